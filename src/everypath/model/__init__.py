@@ -1,0 +1,1 @@
+"""The shared vocabulary: plain data, and the protocols that a language implements."""

@@ -1,0 +1,55 @@
+"""What an executor is asked to do in one run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from everypath.model.accesses import Site
+from everypath.model.terms import Value
+
+
+class Redraw(Enum):
+    """When a thread's random priority is drawn again."""
+
+    NEVER = auto()
+    ON_CONFLICT = auto()  # after its own step, and after a step that conflicts with its next
+    ALWAYS = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """Seeded priorities: the enabled thread with the highest one takes the next step."""
+
+    seed: int
+    redraw: Redraw
+    demote_at: frozenset[int] = frozenset()  # step numbers where the running thread drops to last
+    hold: Site | None = None  # each thread drops to last when it first comes here
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """Sets of threads are bit masks over the order in which a run starts them."""
+
+    # Thread numbers for the first steps. A run that cannot follow them ends as strayed.
+    schedule: Sequence[int] = ()
+    # The sleep set in force when the last of those steps is taken.
+    asleep: int = 0
+    # Thread names for the first steps, followed where they can be.
+    guide: Sequence[str] = ()
+    # The answers to the first choices.
+    choices: Sequence[int] = ()
+    # Values of input variables. One that is missing takes its simplest allowed value.
+    inputs: Mapping[str, Value] = field(default_factory=dict)
+    # How to go on afterwards. None stays on a thread for as long as it can run.
+    policy: Policy | None = None
+    # Accesses at these sites are steps. All others are quiet: logged, but never switched at.
+    racy: frozenset[Site] = frozenset()
+    # Seeds the random draws that are too wide to be choices.
+    seed: int = 0
+    seconds: float = float("inf")
+    # Run in a process that no other run has touched.
+    fresh: bool = False
+    # Run as a person would see it: fresh, with plain values, on real threads, and with a trace.
+    traced: bool = False
+    # With `traced`: open the debugger at the failure.
+    debug: bool = False

@@ -1,0 +1,58 @@
+"""What a search found."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from everypath.model.limits import Limit
+from everypath.model.plans import Plan
+from everypath.model.runs import FailureKind
+from everypath.model.traces import Trace
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    INCOMPLETE = "incomplete"
+    ERROR = "error"
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A failure that was shrunk, and then seen again in a fresh process."""
+
+    kind: FailureKind
+    message: str
+    signature: str
+    switches: int
+    plan: Plan  # its guide, choices, inputs, racy sites and seed repeat the failure
+    trace: Trace
+    race: tuple[int, int] | None = None  # two steps whose other order does not fail this way
+    case: str = ""  # the path of the saved case
+
+    @property
+    def inputs(self) -> dict[str, object]:
+        return self.trace.inputs
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    target: str
+    verdict: Verdict
+    runs: int = 0
+    redundant_runs: int = 0
+    seconds: float = 0.0
+    failures: tuple[Failure, ...] = ()
+    limits: tuple[Limit, ...] = ()
+    trusted: tuple[str, ...] = ()
+    message: str = ""  # why, when the verdict is an error
+    # False when the test started no thread and had no input: its one run proves nothing more.
+    explored: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    runs: int
+    redundant_runs: int
+    seconds: float
+    open_branches: int
+    failures: int

@@ -1,0 +1,132 @@
+"""What an executor reports of one run."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
+from typing import TypeAlias
+
+from everypath.model.accesses import Access, Site
+from everypath.model.limits import Limit
+from everypath.model.terms import Term, Value
+from everypath.model.traces import Trace
+
+
+@dataclass(slots=True)
+class Step:
+    """One thread's operation at a scheduling point. Other steps are named by their index."""
+
+    thread: int
+    site: Site
+    accesses: tuple[Access, ...]
+    # The threads that could have taken this step, and those that the sleep set held back.
+    enabled: int = 0
+    asleep: int = 0
+    # The enabled threads that could only have gone by ending a sleep or timeout early.
+    early: int = 0
+    # Steps that it must follow although it does not conflict with them, such as its start.
+    after: tuple[int, ...] = ()
+    # It had to wait for the last write to what it touches, so it cannot come before that write.
+    waits: bool = False
+    # Steps before which it would not have had to wait, such as the last acquire of its lock.
+    rivals: tuple[int, ...] = ()
+
+
+class ForkKind(Enum):
+    CHOICE = auto()  # one of `options` answers, all possible
+    BRANCH = auto()  # a test of the inputs, which might have gone the other way
+    PIN = auto()  # an expression was fixed to one value, and might have had others
+    GIVEN = auto()  # a fact about the inputs, such as a declared bound
+
+
+@dataclass(frozen=True, slots=True)
+class Fork:
+    """A decision other than which thread goes next."""
+
+    kind: ForkKind
+    steps: int  # how many steps came before it
+    place: str  # "file.py:12"
+    taken: int = 0  # the answer to a choice, or 1 and 0 for the sides of a branch
+    options: int = 0
+    condition: Term | None = None  # true in this run; None for a choice
+
+
+class FailureKind(StrEnum):
+    ASSERTION = "assertion"
+    EXCEPTION = "exception"
+    DEADLOCK = "deadlock"
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """What went wrong in a run."""
+
+    kind: FailureKind
+    message: str
+    signature: str  # equal for faults that a person would call the same
+
+
+class Ending(Enum):
+    COMPLETE = auto()
+    REDUNDANT = auto()  # every enabled thread was asleep
+    DISCARDED = auto()  # an assumption was false
+    CUT = auto()  # a limit stopped it
+    STRAYED = auto()  # it could not follow its schedule
+    VOID = auto()  # it means nothing until `Run.racy` are steps
+
+
+# (object, part, is it a write, site)
+QuietAccess: TypeAlias = tuple[int, Hashable, bool, Site]
+
+# (index of its first quiet access, thread, the step that it follows or -1)
+Stretch: TypeAlias = tuple[int, int, int]
+
+
+@dataclass(slots=True)
+class Run:
+    ending: Ending = Ending.COMPLETE
+    # By thread number: "0" is the main thread, and "0.2" the second thread that it started.
+    threads: list[str] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    # What the unfinished threads were about to do.
+    pending: list[Step] = field(default_factory=list)
+    forks: list[Fork] = field(default_factory=list)
+    # The accesses that were not steps, in order, and which thread made each stretch of them.
+    quiet: list[QuietAccess] = field(default_factory=list)
+    stretches: list[Stretch] = field(default_factory=list)
+    # Quiet sites that the executor itself found must be steps.
+    racy: set[Site] = field(default_factory=set)
+    faults: list[Fault] = field(default_factory=list)
+    limits: list[Limit] = field(default_factory=list)
+    # The parts that ran as one step because the user asked for that.
+    trusted: set[str] = field(default_factory=set)
+    inputs: dict[str, Value] = field(default_factory=dict)
+    # Whether every entry of the plan's guide was followed.
+    guided: bool = True
+    # Changes when the state that runs start from does, as after a lazy import.
+    epoch: int = 0
+    # Time that went into one-off preparation, and is not charged to the budget.
+    setup_seconds: float = 0.0
+    trace: Trace | None = None
+
+    @property
+    def choices(self) -> list[int]:
+        return [fork.taken for fork in self.forks if fork.kind is ForkKind.CHOICE]
+
+    @property
+    def guide(self) -> list[str]:
+        """The schedule, by thread name."""
+        return [self.threads[step.thread] for step in self.steps]
+
+    def preempts(self, index: int) -> bool:
+        """Whether that step took over from a thread that could have gone on."""
+        step = self.steps[index]
+        previous = self.steps[index - 1].thread if index else 0
+        return step.thread != previous and bool((step.enabled & ~step.early) >> previous & 1)
+
+    @property
+    def preemptions(self) -> int:
+        return sum(map(self.preempts, range(len(self.steps))))
+
+    @property
+    def early_endings(self) -> int:
+        return sum(step.early >> step.thread & 1 for step in self.steps)

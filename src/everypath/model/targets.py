@@ -1,0 +1,53 @@
+"""What to explore, and with which settings."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """One test, or a file of them, as data that can be opened in any process."""
+
+    language: str
+    path: str
+    name: str = ""  # "test_x" or "Class::test_x"; empty for the whole file
+    arguments: tuple[str, ...] = ()
+    import_path: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.path}::{self.name}" if self.name else self.path
+
+
+class Strategy(StrEnum):
+    AUTO = "auto"
+    DPOR = "dpor"
+    POS = "pos"
+    PCT = "pct"
+    RANDOM = "random"
+
+
+DEFAULT_SECONDS = 10.0
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """The flags of `everypath explore`."""
+
+    time: float | None = None
+    max_runs: int | None = None
+    max_steps: int = 1_000_000
+    max_preemptions: int | None = None
+    slack: float = 0.3
+    tasks: str = "fifo"
+    atomic: tuple[str, ...] = ()
+    exhaustive: bool = False
+    keep_going: bool = False
+    strategy: Strategy = Strategy.AUTO
+    seed: int = 0
+
+    @property
+    def seconds(self) -> float:
+        """The time budget in force."""
+        if self.time is not None:
+            return self.time
+        return float("inf") if self.exhaustive else DEFAULT_SECONDS

@@ -1,0 +1,75 @@
+"""A run told for people: who did what, where, and with which values."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    path: str
+    line: int
+    function: str
+    source: str  # the text of that line, stripped
+    package: str = ""  # the installed package or standard module; empty for the user's own code
+    plumbing: bool = False  # inside threading, queue or the like: show its caller instead
+
+
+class Action(StrEnum):
+    READ = "read"
+    WRITE = "write"
+    ACQUIRE = "acquire"
+    RELEASE = "release"
+    START = "start"
+    END = "end"
+    JOIN = "join"
+    WAIT = "wait"  # a wait ended because what it waited for happened
+    TIMEOUT = "timeout"  # a sleep or a timeout ended
+    CHOOSE = "choose"
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """A step, or a quiet access to something that several threads use."""
+
+    thread: int
+    action: Action
+    subject: str  # as the source spells it: "self.balance", "jobs.popleft()"; or a thread's label
+    value: str  # what was read, or what a write left; may be empty
+    stack: tuple[Frame, ...]  # outermost first; empty for a thread's end
+    step: int | None = None  # its index among the run's steps
+    location: int | None = None  # equal for moments that touch the same object
+    early: bool = False  # a sleep or timeout that ended while other threads could run
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """One thread's part in a deadlock."""
+
+    thread: int
+    subject: str  # "lock self.mutex", "Thread-1 (work) to end", "a change to self.ready"
+    stack: tuple[Frame, ...]
+    holder: int | None = None  # the thread that holds the lock, or whose end is awaited
+    held_since: tuple[Frame, ...] = ()  # where the holder took the lock
+
+
+@dataclass(frozen=True, slots=True)
+class Raised:
+    """An exception that nothing caught."""
+
+    thread: int
+    stack: tuple[Frame, ...]  # outermost first, without our frames
+    text: str  # as Python prints it, with causes, without our frames
+    values: tuple[tuple[str, str], ...] = ()  # the variables on the failing line
+    pickled: bytes = b""  # for `everypath.replay` to raise; never saved
+
+
+@dataclass(slots=True)
+class Trace:
+    threads: list[str] = field(default_factory=list)  # labels: "main", "Thread-1 (withdraw)"
+    moments: list[Moment] = field(default_factory=list)
+    # The test's inputs by name: JSON values where there is one, and as Python source.
+    inputs: dict[str, object] = field(default_factory=dict)
+    input_texts: dict[str, str] = field(default_factory=dict)
+    raised: Raised | None = None
+    waits: list[Wait] = field(default_factory=list)
+    output: str = ""  # what the run printed
