@@ -23,12 +23,18 @@ class Step:
     asleep: int = 0
     # The enabled threads that could only have gone by ending a sleep or timeout early.
     early: int = 0
-    # Steps that it must follow although it does not conflict with them, such as its start.
+    # Steps that it follows without conflicting. A thread's first step names its start first.
     after: tuple[int, ...] = ()
     # It had to wait for the last write to what it touches, so it cannot come before that write.
     waits: bool = False
     # Steps before which it would not have had to wait, such as the last acquire of its lock.
     rivals: tuple[int, ...] = ()
+
+
+def preempts(steps: list[Step], index: int, thread: int) -> bool:
+    """Whether giving that step to that thread takes over from one that could have gone on."""
+    previous = steps[index - 1].thread if index else 0
+    return thread != previous and bool((steps[index].enabled & ~steps[index].early) >> previous & 1)
 
 
 class ForkKind(Enum):
@@ -63,6 +69,7 @@ class Fault:
     kind: FailureKind
     message: str
     signature: str  # equal for faults that a person would call the same
+    steps: int = 0  # how many steps came before it
 
 
 class Ending(Enum):
@@ -117,15 +124,9 @@ class Run:
         """The schedule, by thread name."""
         return [self.threads[step.thread] for step in self.steps]
 
-    def preempts(self, index: int) -> bool:
-        """Whether that step took over from a thread that could have gone on."""
-        step = self.steps[index]
-        previous = self.steps[index - 1].thread if index else 0
-        return step.thread != previous and bool((step.enabled & ~step.early) >> previous & 1)
-
     @property
     def preemptions(self) -> int:
-        return sum(map(self.preempts, range(len(self.steps))))
+        return sum(preempts(self.steps, i, step.thread) for i, step in enumerate(self.steps))
 
     @property
     def early_endings(self) -> int:

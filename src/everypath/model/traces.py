@@ -36,9 +36,10 @@ class Moment:
     subject: str  # as the source spells it: "self.balance", "jobs.popleft()"; or a thread's label
     value: str  # what was read, or what a write left; may be empty
     stack: tuple[Frame, ...]  # outermost first; empty for a thread's end
-    step: int | None = None  # its index among the run's steps
+    step: int | None = None  # its index among the run's steps, then its pending steps
     location: int | None = None  # equal for moments that touch the same object
     early: bool = False  # a sleep or timeout that ended while other threads could run
+    pending: bool = False  # the thread was about to do this when the run ended
 
 
 @dataclass(frozen=True, slots=True)

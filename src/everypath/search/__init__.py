@@ -1,0 +1,1 @@
+"""The search over schedules and inputs, written once above the executor seam."""

@@ -1,0 +1,242 @@
+"""The search itself: takes branches and samples in turn until nothing is left, and says so."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from time import monotonic
+
+from everypath.model.executors import Executor
+from everypath.model.limits import LimitKind
+from everypath.model.plans import Plan
+from everypath.model.results import Failure, Progress, Result
+from everypath.model.runs import Ending, Fault, Run
+from everypath.model.targets import Options, Strategy
+from everypath.search import audits
+from everypath.search.branches import ForkBranch
+from everypath.search.failures import confirm
+from everypath.search.frontier import Frontier
+from everypath.search.quiet import unordered_sites
+from everypath.search.races import Order
+from everypath.search.reduction import BoundedPreemptions, SourceSets
+from everypath.search.sampling import Sampler
+from everypath.search.tally import Tally
+from everypath.search.tree import Errand, Tree, straying
+from everypath.solver import Solver
+
+PROGRESS_SECONDS = 0.1
+# `auto` lets a small tree finish before it samples, and samples less once that has not paid off.
+SAMPLE_FROM = 20
+SAMPLE_EAGERLY_UNTIL = 2000
+# A fault met while racy sites were still being learnt reads better when it is met again.
+PATIENCE = 40
+
+
+def search(
+    executor: Executor,
+    options: Options,
+    target: str,
+    progress: Callable[[Progress], None] = lambda _: None,
+    cancelled: Callable[[], bool] = lambda: False,
+) -> Result:
+    return Search(executor, options).finish(target, progress, cancelled)
+
+
+class Search:
+    def __init__(self, executor: Executor, options: Options) -> None:
+        self._executor = executor
+        self._options = options
+        self._solver = Solver()
+        self._sampler = Sampler(options.strategy, options.seed)
+        self._tally = Tally(options)
+        self._failures: dict[str, Failure | None] = {}
+        self._put_off: list[tuple[int, Plan, Run, Fault]] = []
+        self._root = Plan(seed=options.seed)
+        self._tree = self._new_tree()
+        self._turns = 0
+        self._epoch = 0
+        self._audited = False
+        self._latest: tuple[Plan, Run] | None = None
+        self._given_up = False
+        systematic = options.exhaustive or options.max_preemptions is not None
+        self._strategy = Strategy.DPOR if systematic else options.strategy
+        self._samples_only = self._strategy not in (Strategy.AUTO, Strategy.DPOR)
+
+    def finish(
+        self, target: str, progress: Callable[[Progress], None], cancelled: Callable[[], bool]
+    ) -> Result:
+        tally = self._tally
+        next_report = monotonic() + PROGRESS_SECONDS
+        while not self._over():
+            if cancelled():
+                tally.limit(LimitKind.INTERRUPTED, "the search was interrupted")
+                break
+            if tally.spent():
+                break
+            self._take_turn()
+            if monotonic() >= next_report:
+                next_report = monotonic() + PROGRESS_SECONDS
+                progress(tally.progress(len(self._tree.frontier), len(self._confirmed())))
+        self._report_put_off(due=float("inf"))
+        if not (tally.limits or self._confirmed() or self._tree.exhausted):
+            tally.limit(LimitKind.UNCONFIRMED, "a run failed, but not when it was repeated")
+        tally.limits.update(self._tree.limits)
+        if self._samples_only and tally.explored:
+            message = f"--strategy {self._strategy} samples schedules, so it cannot try them all"
+            tally.limit(LimitKind.SAMPLED, message)
+        if self._tree.reduction.cut and self._tree.exhausted and not self._confirmed():
+            bound = self._options.max_preemptions
+            message = f"no failure with up to {bound} preemption{'s' * (bound != 1)}"
+            tally.limit(LimitKind.PREEMPTIONS, f"{message}; schedules with more were not tried")
+        return tally.result(target, self._confirmed())
+
+    def new_frontier(self) -> Frontier:
+        return Frontier(keep_narrow=self._options.exhaustive)
+
+    def _new_tree(self) -> Tree:
+        bound = self._options.max_preemptions
+        reduction = SourceSets() if bound is None else BoundedPreemptions(bound)
+        return Tree(self._root, self.new_frontier(), reduction, self._solver)
+
+    def _restart(self) -> None:
+        self._tree = self._new_tree()
+        self._tally.forget_tree()
+
+    def _confirmed(self) -> list[Failure]:
+        return [failure for failure in self._failures.values() if failure]
+
+    def _over(self) -> bool:
+        if self._given_up or (self._confirmed() and not self._options.keep_going):
+            return True
+        if self._tree.exhausted and self._latest:
+            self._audit(*self._latest, fresh=True)
+            self._latest = None
+        return self._given_up or (
+            self._tree.exhausted and not (self._samples_only and self._tally.threaded)
+        )
+
+    def _take_turn(self) -> None:
+        self._turns += 1
+        if self._should_sample():
+            self._sample(self._sampler.plan(self._root))
+        elif errand := self._tree.take():
+            if errand.guess:
+                self._sample(errand.plan, counted=False)
+            else:
+                self._run_errand(errand)
+        self._report_put_off(due=self._turns - PATIENCE)
+
+    def _should_sample(self) -> bool:
+        if self._strategy is Strategy.DPOR or self._turns == 1:
+            return False
+        if self._samples_only:
+            # The tree is still what finds new inputs.
+            return self._tree.exhausted or self._turns % 4 != 0 or not self._tally.has_inputs
+        if self._turns < SAMPLE_FROM or not self._tally.varies:
+            return False
+        return self._turns % (2 if self._turns < SAMPLE_EAGERLY_UNTIL else 4) == 0
+
+    def _execute(self, plan: Plan) -> Run:
+        run = self._executor.run(plan)
+        self._tally.setup_seconds += run.setup_seconds
+        return run
+
+    def _explore(self, plan: Plan) -> Run:
+        """Make a run that counts against the budget."""
+        seconds = self._tally.seconds_left
+        run = self._execute(plan if seconds == float("inf") else replace(plan, seconds=seconds))
+        self._tally.note(run)
+        if self._strategy is not Strategy.DPOR and run.ending is Ending.COMPLETE:
+            self._sampler.observe(run)
+        return run
+
+    def _sample(self, plan: Plan, *, counted: bool = True) -> None:
+        run = self._explore(plan)
+        self._tally.count(run, in_tree=False, repeated=not counted and not run.faults)
+        learnt = self._learn(run, Order(run, len(run.steps)))
+        self._handle_faults(plan, run, put_off=learnt)
+
+    def _run_errand(self, errand: Errand) -> None:
+        plan = errand.plan
+        run = self._explore(plan)
+        if errand.branch is None:
+            self._epoch = run.epoch
+        order = Order(run, errand.new_from, indirect=self._tree.reduction.indirect)
+        strayed = straying(errand, run) if run.epoch == self._epoch else None
+        if strayed:
+            self._handle_straying(errand, strayed)
+        learnt = not strayed and self._learn(run, order)
+        self._tally.count(run, in_tree=True, repeated=bool(strayed or learnt))
+        if not (strayed or learnt):
+            if len(run.steps) >= len(plan.schedule) and len(run.forks) >= errand.old_forks:
+                self._tree.graft(errand, run, order)
+            self._latest = (plan, run) if errand.branch else None
+            if not run.faults and (not self._audited or audits.is_due(self._turns)):
+                self._audit(plan, run, fresh=self._audited)
+        self._handle_faults(plan, run, put_off=learnt)
+
+    def _learn(self, run: Run, order: Order) -> bool:
+        """Start again if the run shows that the tree was built on too few steps, or old state."""
+        racy = (unordered_sites(run, order) | run.racy) - self._root.racy
+        if not racy and run.epoch == self._epoch:
+            return False
+        self._epoch = run.epoch
+        self._root = replace(self._root, racy=self._root.racy | racy)
+        self._restart()
+        return True
+
+    def _audit(self, plan: Plan, run: Run, *, fresh: bool) -> None:
+        if run.ending is Ending.CUT:
+            return
+        self._audited = True
+        again = self._execute(replace(plan, fresh=fresh, seconds=self._tally.seconds_left))
+        if difference := audits.difference(run, again):
+            self._handle_nondeterminism(difference)
+
+    def _handle_straying(self, errand: Errand, where: str) -> None:
+        branch = errand.branch
+        if isinstance(branch, ForkBranch) and errand.plan.inputs is not branch.path.inputs:
+            message = f"an input's effect could not be followed, so a branch was missed: {where}"
+            self._tally.limit(LimitKind.INPUT, message)
+        else:
+            self._handle_nondeterminism(where)
+
+    def _handle_nondeterminism(self, where: str) -> None:
+        if not self._isolate():
+            self._given_up = True
+            message = f"the test is not deterministic, even from a fresh state: {where}"
+            self._tally.limit(LimitKind.NONDETERMINISTIC, message)
+
+    def _isolate(self) -> bool:
+        """State may have leaked between runs: start again with a process for each."""
+        if not self._executor.isolate():
+            return False
+        self._audited = False
+        self._latest = None
+        self._restart()
+        return True
+
+    def _handle_faults(self, plan: Plan, run: Run, *, put_off: bool) -> None:
+        for fault in run.faults:
+            if put_off:
+                self._put_off.append((self._turns, plan, run, fault))
+            else:
+                self._report(plan, run, fault)
+
+    def _report_put_off(self, due: float) -> None:
+        while self._put_off and self._put_off[0][0] <= due:
+            _, plan, run, fault = self._put_off.pop(0)
+            if self._options.keep_going or not self._confirmed():
+                self._report(plan, run, fault)
+
+    def _report(self, plan: Plan, run: Run, fault: Fault) -> None:
+        if fault.signature in self._failures:
+            return
+        failure = confirm(self._execute, self._solver, plan, run, fault)
+        if failure is None and self._isolate():
+            return
+        self._failures[fault.signature] = failure
+        if failure is None:
+            message = (
+                "a run failed, but not when it was repeated on real threads with plain values, "
+                f"so the test may not be deterministic: {fault.message}"
+            )
+            self._tally.limit(LimitKind.UNCONFIRMED, message)

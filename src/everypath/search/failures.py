@@ -1,0 +1,33 @@
+"""Turns a run's fault into a failure: shrunk, and then seen again in a fresh process."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from everypath.model.plans import Plan
+from everypath.model.results import Failure
+from everypath.model.runs import Fault, Run
+from everypath.search.shrinking import Shrinker
+from everypath.solver import Solver
+
+
+def confirm(
+    execute: Callable[[Plan], Run], solver: Solver, plan: Plan, run: Run, fault: Fault
+) -> Failure | None:
+    """None if the fault does not recur with plain values, which means that it was not real."""
+    shrinker = Shrinker(execute, plan, run, fault)
+    as_found = shrinker.plan
+    shrinker.shrink(solver)
+    failure = _seen_again(execute, shrinker.plan, fault)
+    if failure:
+        return replace(failure, race=shrinker.decisive_race())
+    return _seen_again(execute, as_found, fault)
+
+
+def _seen_again(execute: Callable[[Plan], Run], plan: Plan, fault: Fault) -> Failure | None:
+    run = execute(replace(plan, traced=True))
+    for seen in run.faults:
+        if seen.signature == fault.signature and run.trace:
+            return Failure(
+                seen.kind, seen.message, seen.signature, run.preemptions, plan, run.trace
+            )
+    return None

@@ -1,0 +1,39 @@
+"""The order in which open branches are taken. Any order is correct; this one finds bugs early."""
+
+from collections import deque
+from collections.abc import Hashable
+
+from everypath.search.branches import Branch
+
+OLDEST_EVERY = 8
+# Taking old branches widens the tree that is held in memory, so a long proof stops doing it.
+WIDEST = 200
+
+
+class Frontier:
+    """Depth first, except that a kind of branch never seen goes next, and old ones get turns."""
+
+    def __init__(self, *, keep_narrow: bool) -> None:
+        self._keep_narrow = keep_narrow
+        self._novel: deque[Branch] = deque()
+        self._rest: deque[Branch] = deque()
+        self._kinds: set[Hashable] = set()
+        self._taken = 0
+
+    def __len__(self) -> int:
+        return len(self._novel) + len(self._rest)
+
+    def add(self, branch: Branch, kind: Hashable) -> None:
+        if kind in self._kinds:
+            self._rest.append(branch)
+        else:
+            self._kinds.add(kind)
+            self._novel.append(branch)
+
+    def take(self) -> Branch:
+        if self._novel:
+            return self._novel.popleft()
+        self._taken += 1
+        if self._taken % OLDEST_EVERY or (self._keep_narrow and len(self._rest) > WIDEST):
+            return self._rest.pop()
+        return self._rest.popleft()

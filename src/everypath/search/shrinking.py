@@ -1,0 +1,121 @@
+"""Makes a failure short: few preemptions, small inputs, and the one race that it turns on."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, islice
+
+from everypath.model.plans import Plan
+from everypath.model.runs import Ending, Fault, Run
+from everypath.search.races import Order, Race
+from everypath.search.tree import conditions
+from everypath.solver import Solver
+
+# Effort is counted in runs and steps, not seconds, so that a failure always shrinks the same way.
+MOST_RUNS = 200
+MOST_ACCESSES = 1_000_000
+MOST_RACES_TRIED = 30
+
+
+class Shrinker:
+    """Holds the best plan so far. Every plan that it keeps was seen to give the same fault."""
+
+    def __init__(self, execute: Callable[[Plan], Run], plan: Plan, run: Run, fault: Fault) -> None:
+        self._execute = execute
+        self._signature = fault.signature
+        self._runs_left = min(MOST_RUNS, MOST_ACCESSES // (1 + len(run.steps) + len(run.quiet)))
+        self.run = run
+        self.plan = _repeating(plan, run, fault)
+
+    def shrink(self, solver: Solver) -> None:
+        self._attempt(self.plan)
+        while any(self._attempt(replace(self.plan, guide=g)) for g in _merges(self.plan.guide)):
+            pass
+        for index in range(len(self.plan.choices)):
+            if any(self.plan.choices[index : index + 1]):
+                choices = [*self.plan.choices[:index], 0, *self.plan.choices[index + 1 :]]
+                self._attempt(replace(self.plan, choices=choices))
+        if self.run.inputs:
+            inputs = solver.smallest(conditions(self.run.forks), self.run.inputs)
+            self._runs_left = 1
+            self._attempt(replace(self.plan, inputs=inputs), or_equal=True)
+
+    def decisive_race(self) -> tuple[int, int] | None:
+        """Two steps that do not give this fault when they come the other way round."""
+        run = self.run
+        order = Order(run)
+        steps = run.steps + run.pending
+        ranked = sorted(
+            order.races,
+            key=lambda race: (
+                race.second >= len(run.steps),
+                steps[race.second].site not in self.plan.racy,
+                -race.second,
+            ),
+        )
+        for race in islice(ranked, MOST_RACES_TRIED):
+            other = self._execute(replace(self.plan, guide=_reversed(run, order, race)))
+            if other.ending is Ending.COMPLETE and not self._fault_of(other):
+                return race.first, race.second
+        return None
+
+    def _attempt(self, plan: Plan, *, or_equal: bool = False) -> bool:
+        if self._runs_left <= 0:
+            return False
+        self._runs_left -= 1
+        run = self._execute(plan)
+        fault = self._fault_of(run)
+        if not fault or _cost(run) > _cost(self.run):
+            return False
+        if _cost(run) == _cost(self.run) and not or_equal:
+            return False
+        self.run, self.plan = run, _repeating(plan, run, fault)
+        return True
+
+    def _fault_of(self, run: Run) -> Fault | None:
+        return next((fault for fault in run.faults if fault.signature == self._signature), None)
+
+
+def _repeating(plan: Plan, run: Run, fault: Fault) -> Plan:
+    return Plan(
+        guide=tuple(run.guide[: fault.steps]),
+        choices=tuple(run.choices),
+        inputs=run.inputs,
+        racy=plan.racy,
+        seed=plan.seed,
+    )
+
+
+def _cost(run: Run) -> tuple[int, ...]:
+    turns = sum(1 for _ in groupby(step.thread for step in run.steps))
+    return run.early_endings, run.preemptions, turns, len(run.steps), sum(run.choices)
+
+
+def _merges(guide: Sequence[str]) -> Iterator[list[str]]:
+    """Guides with fewer turns: one is cut short, or two turns of one thread are put together."""
+    turns = [list(turn) for _, turn in groupby(guide)]
+    for count in range(len(turns)):
+        yield _flat(turns[:count]) + (turns[count][:1] if count else [])
+    for early, turn in enumerate(turns):
+        late = next((i for i in range(early + 1, len(turns)) if turns[i][0] == turn[0]), None)
+        before, rest = turns[:early], turns[early + 1 :]
+        if late is None:
+            yield _flat([*before, *rest])
+            yield _flat([*before, turn[:1] * len(guide), *rest])
+        else:
+            between, after = turns[early + 1 : late], turns[late + 1 :]
+            yield _flat([*before, turn, turns[late], *between, *after])
+            yield _flat([*before, *between, turn, turns[late], *after])
+
+
+def _flat(turns: list[list[str]]) -> list[str]:
+    return [thread for turn in turns for thread in turn]
+
+
+def _reversed(run: Run, order: Order, race: Race) -> list[str]:
+    """A guide that takes the race's second step, and what it needs, before the first."""
+    guide = run.guide
+    ahead, behind = [], [guide[race.first]]
+    for index in range(race.first + 1, min(race.second, len(guide))):
+        (behind if order.precedes(race.first, index) else ahead).append(guide[index])
+    second = run.threads[race.thread]
+    return [*guide[: race.first], *ahead, second, *behind, *guide[race.second + 1 :]]
