@@ -28,6 +28,7 @@ class Failure:
     trace: Trace
     race: tuple[int, int] | None = None  # two steps whose other order does not fail this way
     case: str = ""  # the path of the saved case
+    unsaved: str = ""  # why there is none, if it could not be written
 
     @property
     def inputs(self) -> dict[str, object]:

@@ -1,0 +1,30 @@
+"""Runs an ordinary test under every thread schedule and every input."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from everypath.api import DeadlockError, EverypathError, Result, explore, replay
+    from everypath.languages.python.calls import assume, atomic, integer, scale, together
+
+__all__ = [
+    "DeadlockError",
+    "EverypathError",
+    "Result",
+    "assume",
+    "atomic",
+    "explore",
+    "integer",
+    "replay",
+    "scale",
+    "together",
+]
+
+if not TYPE_CHECKING:
+    # Most importers are tests that want only the calls above, so the rest loads on first use.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from everypath import api
+        from everypath.languages.python import calls
+
+        return getattr(calls if hasattr(calls, name) else api, name)

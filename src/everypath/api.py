@@ -1,0 +1,128 @@
+"""`everypath.explore` and `everypath.replay`: the commands, for use from Python."""
+
+import builtins
+import inspect
+import os
+import pickle
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from everypath.model.errors import CaseError, EverypathError
+from everypath.model.results import Failure, Result, Verdict
+from everypath.model.targets import Target
+from everypath.report.deadlocks import deadlock_lines
+from everypath.report.lines import plain
+from everypath.tasks import explore as exploring
+from everypath.tasks import replay as replaying
+from everypath.tasks.flags import make_options
+
+__all__ = ["DeadlockError", "EverypathError", "Result", "explore", "replay"]
+
+# The functions that failed in this process, which their cases name but cannot hold.
+_failed: dict[tuple[str, str], Callable[..., object]] = {}
+
+
+class DeadlockError(Exception):
+    """The replayed run ended with threads that can never go on."""
+
+
+def explore(
+    test: Callable[..., object] | str | os.PathLike[str],
+    *,
+    pythonpath: Sequence[str | os.PathLike[str]] | str | os.PathLike[str] = (),
+    **flags: Any,
+) -> Result:
+    """Run a function, or a test named as "file.py::name", under every schedule and input.
+
+    The keywords are the flags of `everypath explore`, such as `time=5` or `exhaustive=True`.
+    The runs happen in another process, so nothing that they change is seen here.
+    """
+    options = make_options(**flags)
+    folders = [pythonpath] if isinstance(pythonpath, str | os.PathLike) else pythonpath
+    import_path = tuple(os.fspath(folder) for folder in folders)
+    if isinstance(test, str | os.PathLike):
+        texts = [os.fspath(test)]
+        [result] = exploring.explore(texts, options, import_path=import_path, single=True)
+        return result
+    if not callable(test):
+        raise TypeError(f"explore takes a function or a target, not {type(test).__name__}")
+    target = replace(_target(test), import_path=import_path)
+    _flush()
+    result = exploring.explore_function(test, target, options)
+    if result.failures:
+        _failed[target.path, target.name] = test
+    return result
+
+
+def replay(case: str | os.PathLike[str]) -> None:
+    """Run a saved case again, and raise what the test raised. Return if the run now passes.
+
+    A deadlock raises DeadlockError, and a case that cannot be run raises EverypathError.
+    """
+    _flush()
+    result = replaying.replay(os.fspath(case), live=lambda t: _failed.get((t.path, t.name)))
+    if result.verdict is Verdict.ERROR:
+        raise CaseError(f"{result.target}: {result.message}")
+    if result.failures:
+        raise _exception(result.failures[0])
+
+
+def _flush() -> None:
+    """A fork would otherwise take the unwritten text along, as if the test had printed it."""
+    for stream in (sys.__stdout__, sys.__stderr__):
+        with suppress(OSError, ValueError):
+            if stream is not None:
+                stream.flush()
+
+
+def _target(test: Callable[..., object]) -> Target:
+    """A name that finds this function again: in its file if possible, or else in `_failed`."""
+    code = getattr(inspect.unwrap(test), "__code__", None)
+    path = code.co_filename if code else "<unknown>"
+    if os.path.isabs(path) and os.path.commonpath([path, os.getcwd()]) == os.getcwd():
+        path = os.path.relpath(path)
+    name = getattr(test, "__qualname__", f"<{type(test).__name__}>")
+    names = (name if number == 1 else f"{name}#{number}" for number in count(1))
+    return Target("python", path, next(n for n in names if _failed.get((path, n), test) == test))
+
+
+def _exception(failure: Failure) -> BaseException:
+    raised = failure.trace.raised
+    if raised is None or failure.kind == "deadlock":
+        details = plain(deadlock_lines(failure.trace, width=100, rows=40))
+        return DeadlockError(f"{failure.message}\n{details}")
+    try:
+        error = pickle.loads(raised.pickled)
+    except Exception:
+        error = None
+    if not isinstance(error, BaseException):
+        error = _imitate(failure.message)
+    thread = failure.trace.threads[raised.thread]
+    error.add_note(f"\nIn the replayed run, {thread} raised it:\n{raised.text.rstrip()}")
+    return error
+
+
+def _imitate(message: str) -> BaseException:
+    """Stand in for an exception that did not survive pickling, with its type if we have that."""
+    name, _, text = message.partition(": ")
+    kinds = {kind for kind in _subclasses(BaseException) if kind.__name__ == name.split(".")[-1]}
+    if len(kinds) > 1:
+        kinds &= {getattr(builtins, name, None)}
+    if kinds:
+        kind = kinds.pop()
+        with suppress(Exception):
+            error = kind.__new__(kind)
+            error.args = (text,)
+            str(error)  # its own __str__ may need attributes that it lacks
+            return error
+    return RuntimeError(message)
+
+
+def _subclasses(kind: type[BaseException]) -> Iterator[type[BaseException]]:
+    for subclass in kind.__subclasses__():
+        yield subclass
+        yield from _subclasses(subclass)

@@ -1,0 +1,139 @@
+"""`everypath explore`."""
+
+from contextlib import closing, suppress
+from typing import Any
+
+import click
+
+from everypath.cli import output
+from everypath.cli.interrupts import interruptible
+from everypath.cli.progress import Meter
+from everypath.cli.status import Status, status_of
+from everypath.model.results import Result
+from everypath.model.targets import DEFAULT_SECONDS, Options, Strategy
+from everypath.report.text import result_lines, summary_lines
+from everypath.tasks import explore as task
+from everypath.tasks.flags import FlagError, make_options
+from everypath.workers.watch import NOT_STARTED
+
+_DEFAULTS = Options()
+
+
+class _WithProgramArguments(click.Command):
+    """Keeps what follows `--` apart from the targets, where click would mix the two."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:split])
+        ctx.params["arguments"] = tuple(args[split + 1 :])
+        return rest
+
+
+@click.command(cls=_WithProgramArguments)
+@click.argument("targets", nargs=-1, required=True, metavar="TARGET... [-- PROGRAM ARGUMENTS]")
+@click.option(
+    "--time",
+    type=float,
+    metavar="SECONDS",
+    help=f"Budget per test.  [default: {DEFAULT_SECONDS:g}]",
+)
+@click.option("--max-runs", type=int, metavar="N", help="Stop after this many runs.")
+@click.option(
+    "--max-steps",
+    default=_DEFAULTS.max_steps,
+    show_default=True,
+    metavar="N",
+    help="Cut a run short after this many steps.",
+)
+@click.option(
+    "--max-preemptions",
+    type=int,
+    metavar="K",
+    help="Try only the schedules with up to K preemptions.",
+)
+@click.option(
+    "--slack",
+    default=_DEFAULTS.slack,
+    show_default=True,
+    metavar="SECONDS",
+    help="How early sleeps and timeouts may end; 0 and inf are allowed.",
+)
+@click.option(
+    "--atomic", multiple=True, metavar="MODULE", help="Trust it: a call into it is one step."
+)
+@click.option(
+    "--pythonpath",
+    multiple=True,
+    type=click.Path(exists=True),
+    metavar="DIR",
+    help="Put first on the tested program's import path.",
+)
+@click.option("--exhaustive", is_flag=True, help="Systematic search only, with no default budget.")
+@click.option("--keep-going", is_flag=True, help="Go on after a failure; report each distinct one.")
+@click.option(
+    "--strategy",
+    type=click.Choice([strategy.value for strategy in Strategy]),
+    default=_DEFAULTS.strategy.value,
+    show_default=True,
+    help="How to pick schedules.",
+)
+@click.option(
+    "--seed", default=_DEFAULTS.seed, show_default=True, metavar="N", help="Seeds the sampling."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of text.")
+def explore(
+    targets: tuple[str, ...],
+    arguments: tuple[str, ...],
+    pythonpath: tuple[str, ...],
+    as_json: bool,
+    **flags: Any,
+) -> Status:
+    """Look for an input and a schedule that break a test.
+
+    A TARGET is file.py (all its test_* functions), file.py::name, file.py::Class::name, or a
+    folder (all its test_*.py and *_test.py).
+
+    \b
+    Examples:
+      everypath explore test_bank.py
+      everypath explore test_bank.py::test_withdraw --exhaustive
+      everypath explore tests --time 60 --atomic logging --json
+
+    \b
+    Exit status:
+      0  no failure was found
+      1  a failure was found
+      2  wrong usage, or a target that could not be run
+      3  --exhaustive was asked for, and the search is incomplete
+    """
+    try:
+        options = make_options(**flags)
+    except FlagError as error:
+        raise click.UsageError(f"--{error.flag.replace('_', '-')} {error.problem}.") from None
+    meter = Meter()
+    results: list[Result] = []
+    with suppress(KeyboardInterrupt), interruptible() as cancelled:
+        found = task.explore(
+            targets,
+            options,
+            arguments=arguments,
+            import_path=pythonpath,
+            progress=meter.show,
+            cancelled=cancelled,
+        )
+        try:
+            with closing(found):
+                for result in found:
+                    meter.clear()
+                    if not as_json and NOT_STARTED not in result.limits:
+                        previous = results[-1] if results else None
+                        output.print_lines(result_lines(result, output.width(), previous))
+                    results.append(result)
+        finally:
+            meter.clear()
+    if as_json:
+        output.print_json(results)
+    elif len(results) > 1 or cancelled():
+        started = [result for result in results if NOT_STARTED not in result.limits]
+        output.print_lines(summary_lines(started, interrupted=cancelled()))
+    return status_of(results, exhaustive=options.exhaustive, interrupted=cancelled())

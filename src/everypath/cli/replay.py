@@ -1,0 +1,58 @@
+"""`everypath replay`."""
+
+import os
+import termios
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from everypath.cli import output
+from everypath.cli.interrupts import interruptible
+from everypath.cli.status import Status, status_of
+from everypath.report.text import replay_lines
+from everypath.tasks import replay as task
+
+
+@click.command()
+@click.argument("case")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of text.")
+@click.option("--pdb", is_flag=True, help="Open the debugger at the failure.")
+def replay(case: str, as_json: bool, pdb: bool) -> Status:
+    """Run a saved failure again, with the same inputs and schedule.
+
+    \b
+    Examples:
+      everypath replay .everypath/cases/test_withdraw-1a2b3c4d.json
+      everypath replay .everypath/cases/test_withdraw-1a2b3c4d.json --pdb
+
+    \b
+    Exit status:
+      0  the run passes now
+      1  the failure recurs
+      2  the case cannot be read, or no longer fits the code
+    """
+    with interruptible() as cancelled:
+        result = task.replay(case, cancelled=cancelled)
+    if as_json:
+        output.print_json([result])
+    else:
+        output.print_lines(replay_lines(result, output.width()))
+    if pdb and result.failures:
+        # A second run, so that the report is there to read at the prompt.
+        with _restoring_the_terminal():
+            task.replay(case, debugger=2 if as_json else 1)
+    return status_of([result], exhaustive=False, interrupted=cancelled())
+
+
+@contextmanager
+def _restoring_the_terminal() -> Iterator[None]:
+    """Ctrl-C ends the debugger at once, perhaps while its line editor has echo turned off."""
+    settings = termios.tcgetattr(0) if os.isatty(0) else None
+    try:
+        yield
+    except KeyboardInterrupt:
+        click.echo(err=True)
+    finally:
+        if settings is not None:
+            termios.tcsetattr(0, termios.TCSADRAIN, settings)

@@ -1,0 +1,34 @@
+"""The languages that can be explored, and the one way to open a target in any of them."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from everypath.model.executors import Executor
+    from everypath.model.targets import Options, Target
+
+# Language: (the suffix of its files, its test files in a folder, the module with `open_suite`).
+LANGUAGES = {
+    "python": (".py", ("test_*.py", "*_test.py"), "everypath.languages.python.suites"),
+}
+
+
+class Suite(Protocol):
+    """The tests that a target names, loaded into this process."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    def executor(self, name: str, options: Options) -> Executor:
+        """An executor for one of them. It may take the process over, so make it in a fork."""
+
+
+def open(target: Target, function: Callable[..., object] | None = None) -> Suite:
+    """Load a target, which runs the user's code. A live function stands in for its file."""
+    *_, module = LANGUAGES[target.language]
+    suite: Suite = import_module(module).open_suite(target, function)
+    return suite

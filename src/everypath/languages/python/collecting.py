@@ -1,0 +1,140 @@
+"""Finds the tests in a module, and refuses those that a plain call would not run properly."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from types import ModuleType
+
+from everypath.model.errors import TargetError
+from everypath.model.targets import Target
+
+_PYTEST_FIXTURES = frozenset(
+    {"caplog", "capfd", "capsys", "monkeypatch", "recwarn", "request", "tmp_path", "tmpdir"}
+)
+_PYTEST_MARKS = frozenset({"parametrize", "skip", "usefixtures", "xfail"})
+_PYTEST_HOOKS = [
+    f"{when}_{scope}"
+    for when in ("setup", "teardown")
+    for scope in ("module", "function", "class", "method")
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    function: Callable[..., object]
+    module: ModuleType | None = None
+    # For a method: the class to make a new instance of in each run, and the method's name.
+    owner: type | None = None
+    attribute: str = ""
+
+
+def collect(module: ModuleType, target: Target) -> dict[str, Test]:
+    """The tests that the target names, in the order of their definition."""
+    tests = dict(_tests(module))
+    if not target.name:
+        if not tests:
+            raise TargetError("it has no tests. A test is a function whose name starts with test_.")
+        return tests
+    prefix = target.name + "::"
+    if methods := {name: test for name, test in tests.items() if name.startswith(prefix)}:
+        return methods
+    if test := _named(module, target.name):
+        return {target.name: test}
+    if close := get_close_matches(target.name, tests, n=1, cutoff=0.8):
+        hint = f"Did you mean {close[0]}?"
+    else:
+        hint = f"Its tests are: {', '.join(tests)}." if tests else "It has no tests."
+    raise TargetError(f"{target.path} has no test called {target.name}. {hint}")
+
+
+def prepare(test: Test) -> tuple[Callable[..., object], list[str] | None]:
+    """What to call in each run, and which parameters are inputs (None for all of them)."""
+    if problem := _unsupported(test):
+        raise TargetError(f"{problem}, which everypath cannot explore yet.")
+    owner = test.owner
+    if owner is None:
+        return test.function, None
+
+    def call(**inputs: object) -> object:
+        return getattr(owner(), test.attribute)(**inputs)
+
+    try:
+        inspect.signature(owner).bind()
+    except TypeError:
+        raise TargetError(f"{owner.__name__}() needs arguments, so no run can make one.") from None
+    names = list(inspect.signature(test.function).parameters)
+    is_unbound = inspect.isfunction(inspect.getattr_static(owner, test.attribute))
+    return call, names[1:] if is_unbound else names
+
+
+def _tests(module: ModuleType) -> Iterator[tuple[str, Test]]:
+    for name, value in list(vars(module).items()):
+        if inspect.isclass(value):
+            if name.startswith("Test") or _is_unittest(value):
+                members = dict.fromkeys(key for base in value.__mro__[::-1] for key in vars(base))
+                for key in members:
+                    if _is_test(key, method := getattr(value, key, None)) and callable(method):
+                        yield f"{name}::{key}", Test(method, module, value, key)
+        elif _is_test(name, value):
+            yield name, Test(value, module)
+
+
+def _is_test(name: str, value: object) -> bool:
+    return name.startswith("test_") and callable(value) and _fixture_marker(value) is None
+
+
+def _named(module: ModuleType, name: str) -> Test | None:
+    """Any function may be asked for by name, whatever it is called."""
+    *classes, attribute = name.split("::")
+    scope: object = module
+    for part in classes:
+        scope = getattr(scope, part, None)
+    function = getattr(scope, attribute, None)
+    if not callable(function) or inspect.isclass(function):
+        return None
+    return Test(function, module, scope if inspect.isclass(scope) else None, attribute)
+
+
+def _unsupported(test: Test) -> str | None:
+    for function in (test.function, inspect.unwrap(test.function)):
+        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+            return "it is an `async def` test"
+        if inspect.isgeneratorfunction(function):
+            return "it is a generator (it has a `yield`)"
+    if test.owner is not None and _is_unittest(test.owner):
+        return "it is a method of a unittest.TestCase"
+    return _needs_pytest(test) if test.module is not None else None
+
+
+def _needs_pytest(test: Test) -> str | None:
+    """Without the set-up that pytest would do, a correct test could fail."""
+    scopes = [scope for scope in (test.module, test.owner) if scope is not None]
+    fixtures = set(_PYTEST_FIXTURES)
+    for scope in scopes:
+        for name, value in inspect.getmembers_static(scope):
+            if name in _PYTEST_HOOKS:
+                return f"it relies on pytest to call {name}"
+            if marker := _fixture_marker(value):
+                if getattr(marker, "autouse", False):
+                    return f"it uses the pytest fixture {name}"
+                fixtures.add(getattr(marker, "name", None) or name)
+    for marked in (test.function, *scopes):
+        marks = getattr(marked, "pytestmark", [])
+        for mark in marks if isinstance(marks, list | tuple) else [marks]:
+            if mark.name in _PYTEST_MARKS or (mark.name == "skipif" and any(mark.args)):
+                return f"it is marked with pytest.mark.{mark.name}"
+    for name, parameter in inspect.signature(test.function).parameters.items():
+        if name in fixtures and parameter.default is parameter.empty:
+            return f"it uses the pytest fixture {name}"
+    return None
+
+
+def _fixture_marker(value: object) -> object:
+    # Static look-ups, because a module's globals may be proxies that raise when touched.
+    marker = inspect.getattr_static(value, "_fixture_function_marker", None)
+    return marker or inspect.getattr_static(value, "_pytestfixturefunction", None)  # pytest < 8.4
+
+
+def _is_unittest(cls: type) -> bool:
+    return any(base.__module__ == "unittest.case" for base in cls.__mro__)

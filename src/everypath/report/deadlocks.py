@@ -1,0 +1,104 @@
+"""Tells a deadlock: who waits for what, and who holds it. A cycle is always shown whole."""
+
+from collections.abc import Sequence
+from textwrap import wrap
+
+from everypath.model.traces import Frame, Trace, Wait
+from everypath.report.lines import Line, Style, counted, line
+from everypath.report.places import place, short_label, shown
+
+
+def deadlock_lines(trace: Trace, width: int, rows: int) -> list[Line]:
+    if not trace.waits:
+        return []
+    cycle = _cycle(trace.waits)
+    # With no cycle, those who merely wait for a stuck thread to end are the least of the story.
+    others = sorted((w for w in trace.waits if w not in cycle), key=lambda w: _joins(w, trace))
+    core = cycle or [wait for wait in others if not _joins(wait, trace)] or others
+    others = [wait for wait in others if wait not in core]
+    title = "A cycle of waits" if cycle else "Waits that nothing can end"
+    heading = line((title + owners([wait.stack for wait in core]), Style.STRONG), width=width)
+    rows -= 1
+    body = [text for wait in core for text in _in_full(wait, trace, width)]
+    if len(body) + bool(others) > rows:
+        if cycle:
+            body = [_in_brief(wait, trace, width) for wait in cycle]
+        else:
+            body, others = _in_full(core[0], trace, width), [*core[1:], *others]
+    if cycle and len(body) > rows:
+        chain = " > ".join(short_label(trace.threads[wait.thread]) for wait in [*cycle, cycle[0]])
+        body = _in_full(cycle[0], trace, width)
+        body += [line("  ", text) for text in wrap(f"each waits for the next: {chain}", width - 2)]
+    room = rows - len(body)
+    listed = others if len(others) <= room else others[: max(room - 1, 0)]
+    body += [_in_brief(wait, trace, width) for wait in listed]
+    if len(listed) < len(others):
+        text = f"  and {counted(len(others) - len(listed), 'more waiting thread')}"
+        body.append(line((text, Style.FAINT), width=width))
+    return [heading, *body]
+
+
+def owners(stacks: Sequence[Sequence[Frame]]) -> str:
+    """The words " in pyee", when the code at these places belongs to a package."""
+    frames = [frame for frame in map(shown, stacks) if frame is not None]
+    packages = dict.fromkeys(frame.package for frame in frames if frame.package)
+    if not packages:
+        return ""
+    own = [] if all(frame.package for frame in frames) else ["your code"]
+    return f" in {' and '.join([*packages, *own])}"
+
+
+def _cycle(waits: Sequence[Wait]) -> list[Wait]:
+    by_thread = {wait.thread: wait for wait in waits}
+    for start in waits:
+        path: list[int] = []
+        thread: int | None = start.thread
+        while thread in by_thread and thread not in path:
+            path.append(thread)
+            thread = by_thread[thread].holder
+        if thread in path:
+            return [by_thread[member] for member in path[path.index(thread) :]]
+    return []
+
+
+def _joins(wait: Wait, trace: Trace) -> bool:
+    return wait.holder is not None and trace.threads[wait.holder] in wait.subject
+
+
+def _holding(wait: Wait, trace: Trace) -> str:
+    if wait.holder is None or _joins(wait, trace):
+        return ""
+    if wait.holder == wait.thread:
+        return "it holds itself"
+    holder = short_label(trace.threads[wait.holder])
+    is_stuck = any(other.thread == wait.holder for other in trace.waits)
+    return f"{holder} holds" if is_stuck else f"{holder} never released"
+
+
+def _in_full(wait: Wait, trace: Trace, width: int) -> list[Line]:
+    who = (trace.threads[wait.thread], Style.STRONG)
+    lines = [line("  ", who, " waits for ", (wait.subject, Style.BAD), width=width)]
+    if frame := shown(wait.stack):
+        lines.append(_at("    at ", frame, width))
+    if holding := _holding(wait, trace):
+        if frame := shown(wait.held_since):
+            lines.append(_at(f"    which {holding}, taken at ", frame, width))
+        else:
+            lines.append(line(f"    which {holding}", width=width))
+    return lines
+
+
+def _at(lead: str, frame: Frame, width: int) -> Line:
+    where = f"{place(frame)} in {frame.function}"
+    return line(lead, (where, Style.FAINT), "  ", frame.source, width=width)
+
+
+def _in_brief(wait: Wait, trace: Trace, width: int) -> Line:
+    holding = _holding(wait, trace)
+    frame = shown(wait.stack)
+    return line(
+        f"  {short_label(trace.threads[wait.thread])} waits for {wait.subject}",
+        f", which {holding}" if holding else "",
+        (f"  {place(frame)}" if frame else "", Style.FAINT),
+        width=width,
+    )

@@ -1,0 +1,36 @@
+"""Results as the JSON document that scripts read."""
+
+import json
+from collections.abc import Sequence
+
+from everypath.model.results import Failure, Result, Verdict
+
+
+def to_json(results: Sequence[Result]) -> str:
+    return json.dumps({"results": [_result(result) for result in results]}, indent=2)
+
+
+def _result(result: Result) -> dict[str, object]:
+    is_error = result.verdict is Verdict.ERROR
+    return {
+        "target": result.target,
+        "verdict": result.verdict,
+        **({"message": result.message} if is_error else {}),
+        "runs": result.runs,
+        "redundant_runs": result.redundant_runs,
+        "seconds": round(result.seconds, 4),
+        "failures": [_failure(failure) for failure in result.failures],
+        "limits": [{"kind": limit.kind, "message": limit.message} for limit in result.limits],
+        "trusted": list(result.trusted),
+        "explored": result.explored and not (is_error and result.runs == 0),
+    }
+
+
+def _failure(failure: Failure) -> dict[str, object]:
+    return {
+        "kind": failure.kind,
+        "message": failure.message,
+        "inputs": failure.inputs,
+        "case": failure.case or None,
+        "switches": failure.switches,
+    }

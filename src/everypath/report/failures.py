@@ -1,0 +1,118 @@
+"""The report of one failure, within a fixed number of lines. The steps get what is left over."""
+
+import shlex
+from textwrap import wrap
+
+from everypath.model.results import Failure
+from everypath.model.traces import Trace
+from everypath.report.columns import step_lines
+from everypath.report.deadlocks import deadlock_lines, owners
+from everypath.report.lines import BLANK, Line, Style, cells, clip, counted, height, line, printable
+from everypath.report.places import place, short_label, shown
+from everypath.report.steps import describe, racing_moments
+from everypath.report.tracebacks import traceback_lines
+
+ROWS = 49
+
+_INPUT_ROWS = 4
+_OUTPUT_ROWS = 4
+_TRACEBACK_ROWS = 12
+_FEWEST_STEP_ROWS = 16
+
+
+def failure_lines(target: str, failure: Failure, how: str, width: int) -> list[Line]:
+    """`how` says how it came to light, as in "found in 3 runs, 0.01 s"."""
+    trace = failure.trace
+    if failure.switches:
+        how += f"; needs {counted(failure.switches, 'preemption')}"
+    head = [_headline(target, failure, width), line("  ", (how, Style.FAINT), width=width)]
+    inputs = _inputs(trace, width)
+    race = _race(failure, width)
+    command = _command(failure)
+
+    def room(*sections: list[Line]) -> int:
+        """The rows left for one more section, after these and the blank lines between."""
+        return ROWS - height(_joined(head, inputs, race, command, *sections), width) - 1
+
+    if failure.kind == "deadlock":
+        # Waits come before steps: the steps can go, but the cycle cannot.
+        ending = deadlock_lines(trace, width, room() - 1)
+    else:
+        rows = min(_TRACEBACK_ROWS, room() - _FEWEST_STEP_ROWS)
+        ending = traceback_lines(trace, failure.message, width, rows)
+    output = _output(trace, width)
+    if room(ending, output) < _FEWEST_STEP_ROWS:
+        output = []
+    steps = step_lines(failure, width, room(ending, output))
+    if len(steps) > room(ending, output):
+        steps = []  # the race's own section still shows both its steps
+    return _joined(head, inputs, steps, race, ending, output, command)
+
+
+def _joined(*sections: list[Line]) -> list[Line]:
+    return [text for section in sections if section for text in (BLANK, *section)][1:]
+
+
+def _headline(target: str, failure: Failure, width: int) -> Line:
+    """Left for the terminal to wrap, so that a search of the output finds it whole."""
+    message = printable(failure.message.strip().partition("\n")[0])
+    if failure.kind == "deadlock" and "deadlock" not in message.lower():
+        message = f"deadlock: {message}"
+    is_early = any(moment.early for moment in failure.trace.moments)
+    return line(
+        ("FAIL", Style.BAD),
+        " ",
+        (target, Style.STRONG),
+        ": ",
+        clip(message, max(60, 2 * width - cells(target) - 7)),
+        (" (needs a sleep or timeout to end early)" if is_early else "", Style.DOUBTFUL),
+    )
+
+
+def _inputs(trace: Trace, width: int) -> list[Line]:
+    texts = [f"{name} = {text}" for name, text in trace.input_texts.items()]
+    if not texts:
+        return []
+    lead = "Inputs  " if len(texts) > 1 else "Input  "
+    room = max(width - len(lead), 1)
+    rows = wrap(printable(", ".join(texts)), room, max_lines=_INPUT_ROWS, placeholder="…")
+    return [
+        line((" " * len(lead) if number else lead, Style.STRONG), (row, Style.VALUE), width=width)
+        for number, row in enumerate(rows)
+    ]
+
+
+def _race(failure: Failure, width: int) -> list[Line]:
+    race = racing_moments(failure)
+    if race is None:
+        return []
+    title = f"The race{owners([moment.stack for moment in race])}"
+    note = ": in the other order, these two do not fail this way"
+    lines = [line((title, Style.STRONG), note if cells(title + note) <= width else "", width=width)]
+    for side, moment in enumerate(race, 1):
+        who = short_label(failure.trace.threads[moment.thread])
+        frame = shown(moment.stack)
+        where = f"  {place(frame)} in {frame.function}" if frame else ""
+        what = clip(printable(describe(moment)), max(width - cells(who + where) - 6, 24))
+        mark = (f"  {side}▶ ", Style.BAD)
+        lines.append(line(mark, who, " ", (what, Style.VALUE), (where, Style.FAINT), width=width))
+    return lines
+
+
+def _output(trace: Trace, width: int) -> list[Line]:
+    printed = trace.output.rstrip().splitlines()
+    if not printed:
+        return []
+    title = "Output"
+    if len(printed) > _OUTPUT_ROWS:
+        title += f" (the last {_OUTPUT_ROWS} of {len(printed):,} lines)"
+    body = [line("  ", text, width=width) for text in printed[-_OUTPUT_ROWS:]]
+    return [line((title, Style.STRONG), width=width), *body]
+
+
+def _command(failure: Failure) -> list[Line]:
+    if failure.case:
+        return [line(("Replay", Style.STRONG), f"  everypath replay {shlex.quote(failure.case)}")]
+    if failure.unsaved:
+        return [line(("No case was saved", Style.DOUBTFUL), f": {failure.unsaved}.")]
+    return []

@@ -1,0 +1,45 @@
+"""Which frame of a stack to show, and short names for places and threads."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from everypath.model.traces import Frame
+
+_LIBRARY = re.compile(r".*/(?:(?:site|dist)-packages|lib/python3\.\d+t?)/")
+
+
+def shown(stack: Sequence[Frame]) -> Frame | None:
+    """The innermost frame that is not inside threading, queue or the like."""
+    return next((f for f in reversed(stack) if not f.plumbing), stack[-1] if stack else None)
+
+
+def through(stack: Sequence[Frame]) -> Frame | None:
+    """The frame of threading, queue or the like that the shown one called, if it did."""
+    outermost = None
+    for frame in reversed(stack):
+        if not frame.plumbing:
+            return outermost
+        outermost = frame
+    return None
+
+
+def place(frame: Frame) -> str:
+    """As in "bank.py:12". A package's __init__.py goes with its folder, or it would say nothing."""
+    folder, name = os.path.split(frame.path)
+    if name == "__init__.py":
+        name = f"{os.path.basename(folder)}/{name}"
+    return f"{name}:{frame.line}"
+
+
+def short_path(path: str, package: str = "") -> str:
+    """From the root of its library, or else from the current folder."""
+    top = package.partition(".")[0]
+    if top and (found := re.search(rf"/({re.escape(top)}(?:/.*|\.py))$", path)):
+        return _LIBRARY.sub("", path) if _LIBRARY.match(path) else found[1]
+    return _LIBRARY.sub("", path).removeprefix(os.getcwd() + os.sep)
+
+
+def short_label(label: str) -> str:
+    """Makes "Thread-1" of "Thread-1 (withdraw)"."""
+    return label.partition(" (")[0]

@@ -1,0 +1,108 @@
+"""Results as text for a terminal or a log."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from everypath.model.results import Progress, Result, Verdict
+from everypath.report.failures import failure_lines
+from everypath.report.lines import BLANK, Line, Style, counted, line, printable
+
+_LIMITS = 8
+_NARROWEST = 20
+
+
+def result_lines(result: Result, width: int, previous: Result | None = None) -> list[Line]:
+    """The outcome of a search. Long reports are set apart from the result before them."""
+    effort = f"{counted(result.runs, 'run')}, {_duration(result.seconds)}"
+    if result.verdict is Verdict.FAIL:
+        lines = _failures(result, f"found in {effort}", width)
+    elif result.verdict is Verdict.ERROR:
+        lines = _error(result)
+    elif result.verdict is Verdict.INCOMPLETE:
+        text = f"no failure in {effort}, but not every path was tried"
+        lines = [_headline("INCOMPLETE", Style.DOUBTFUL, result, text), *_caveats(result)]
+    elif result.explored:
+        text = f"every path was tried ({effort})"
+        lines = [_headline("PASS", Style.GOOD, result, text), *_caveats(result)]
+    else:
+        text = "nothing to explore: it ran once, with no threads and no inputs"
+        lines = [_headline("RAN", Style.STRONG, result, text), *_caveats(result)]
+    if previous is not None and (previous.failures or result.failures):
+        lines.insert(0, BLANK)
+    return lines
+
+
+def replay_lines(result: Result, width: int) -> list[Line]:
+    if result.verdict is Verdict.FAIL:
+        return _failures(result, "replayed", width)
+    if result.verdict is Verdict.ERROR:
+        return _error(result)
+    if result.verdict is Verdict.INCOMPLETE:
+        text = "this one run showed no failure"
+        return [_headline("INCOMPLETE", Style.DOUBTFUL, result, text), *_caveats(result)]
+    text = "this one run no longer fails. Explore the test again to try the others."
+    return [_headline("PASS", Style.GOOD, result, text)]
+
+
+def summary_lines(results: Sequence[Result], *, interrupted: bool = False) -> list[Line]:
+    tally = Counter(
+        result.verdict if result.explored or result.verdict is not Verdict.PASS else None
+        for result in results
+    )
+    wording = {
+        Verdict.FAIL: ("failed", Style.BAD),
+        Verdict.ERROR: ("could not be run", Style.BAD),
+        Verdict.INCOMPLETE: ("incomplete", Style.DOUBTFUL),
+        Verdict.PASS: ("passed on every path", Style.GOOD),
+        None: ("had nothing to explore", Style.STRONG),
+    }
+    parts = [
+        (f"{tally[key]} {text}", style) for key, (text, style) in wording.items() if tally[key]
+    ]
+    if interrupted:
+        parts.append(("interrupted", Style.DOUBTFUL))
+    return [BLANK, line(*[piece for part in parts for piece in (", ", part)][1:])]
+
+
+def progress_text(target: str, progress: Progress) -> str:
+    """The figures come first, so that a narrow terminal cuts the name instead."""
+    parts = [f"{progress.seconds:.0f} s", counted(progress.runs, "run")]
+    if progress.open_branches:
+        parts.append(f"{progress.open_branches:,} open")
+    if progress.failures:
+        parts.append(counted(progress.failures, "failure"))
+    return f"{', '.join(parts)}: {printable(target)}"
+
+
+def _headline(word: str, style: Style, result: Result, text: str) -> Line:
+    return line((word, style), " ", (result.target, Style.STRONG), ": ", text)
+
+
+def _failures(result: Result, how: str, width: int) -> list[Line]:
+    lines: list[Line] = []
+    for number, failure in enumerate(result.failures, 1):
+        which = f"failure {number} of {len(result.failures)}; " if len(result.failures) > 1 else ""
+        report = failure_lines(result.target, failure, which + how, max(width, _NARROWEST))
+        lines += [BLANK, *report]
+    return lines[1:]
+
+
+def _error(result: Result) -> list[Line]:
+    first, *rest = result.message.split("\n")
+    return [_headline("ERROR", Style.BAD, result, first), *(line("  ", text) for text in rest)]
+
+
+def _caveats(result: Result) -> list[Line]:
+    lines = [
+        line("  ", (f"{limit.kind}:", Style.DOUBTFUL), " ", limit.message)
+        for limit in result.limits[:_LIMITS]
+    ]
+    if hidden := len(result.limits[_LIMITS:]):
+        lines.append(line((f"  and {counted(hidden, 'more limit')}; see --json", Style.FAINT)))
+    if result.trusted:
+        lines.append(line("  trusted to be atomic: ", ", ".join(result.trusted)))
+    return lines
+
+
+def _duration(seconds: float) -> str:
+    return f"{max(seconds, 0.01):.2f} s" if seconds < 10 else f"{seconds:,.0f} s"

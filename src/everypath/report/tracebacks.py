@@ -1,0 +1,59 @@
+"""Fits an exception's traceback, and the values on its line, into a few lines."""
+
+import re
+
+from everypath.model.traces import Frame, Raised, Trace
+from everypath.report.lines import Line, Style, counted, line
+from everypath.report.places import short_path
+
+_FILE = re.compile(r'(File ")([^"]+)(", line \d+)')
+_CARETS = re.compile(r"[ |]*[~^]+")
+_HEADING = "Traceback (most recent call last):"
+_VALUES = 3
+
+
+def traceback_lines(trace: Trace, message: str, width: int, rows: int) -> list[Line]:
+    raised = trace.raised
+    if raised is None:
+        return []
+    values = [
+        line("  ", (f"{name} = {value}", Style.VALUE), width=width)
+        for name, value in raised.values[:_VALUES]
+    ]
+    rows -= 1 + len(values)
+    packages = {frame.path: frame.package for frame in raised.stack}
+    text = _FILE.sub(lambda m: m[1] + short_path(m[2], packages.get(m[2], "")) + m[3], raised.text)
+    body = text.removeprefix(_HEADING + "\n").rstrip().split("\n")
+    if len(body) > rows:
+        body = [text for text in body if text and not _CARETS.fullmatch(text)]
+    if len(body) > rows:
+        body = _abridged(raised, message, rows)
+    heading = f"Traceback in {trace.threads[raised.thread]}"
+    lines = [line((heading, Style.STRONG), width=width)]
+    return lines + [line(text, width=width) for text in body] + values
+
+
+def _abridged(raised: Raised, message: str, rows: int) -> list[str]:
+    """Where it began in the user's own code, and the innermost frames."""
+    ending = message.split("\n")
+    if len(ending) > 3:
+        ending = [*ending[:2], f"┆ {counted(len(ending) - 2, 'more line')}"]
+    frames = list(raised.stack)
+    while len(frames) > 1 and frames[0].plumbing:
+        del frames[0]
+    room = rows - len(ending)
+    if 2 * len(frames) <= room:
+        return _frames(frames) + ending
+    inner = max((room - 3) // 2, 1)
+    outer = frames[:-inner]
+    first = [next((f for f in reversed(outer) if not f.package), outer[0])] if room >= 5 else []
+    gap = [f"  ┆ {counted(len(outer) - len(first), 'more frame')}"] if outer != first else []
+    return _frames(first) + gap + _frames(frames[-inner:]) + ending
+
+
+def _frames(frames: list[Frame]) -> list[str]:
+    lines = []
+    for frame in frames:
+        path = short_path(frame.path, frame.package)
+        lines += [f'  File "{path}", line {frame.line}, in {frame.function}', f"    {frame.source}"]
+    return lines

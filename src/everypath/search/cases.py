@@ -1,0 +1,180 @@
+"""Saved cases: a failing run as versioned JSON, which holds data and never code."""
+
+import hashlib
+import json
+import math
+import os
+import re
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from everypath.model.errors import CaseError
+from everypath.model.plans import Plan
+from everypath.model.targets import Options, Strategy, Target
+from everypath.model.terms import Value
+
+FORMAT = "everypath case"
+VERSION = 1
+FOLDER = Path(".everypath", "cases")
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    target: Target
+    options: Options
+    plan: Plan
+    signature: str
+    message: str
+    race: tuple[int, int] | None = None
+    directory: str = "."  # where the test ran; the target's paths are relative to it
+    hash_seed: int | None = None  # PYTHONHASHSEED, where it is known
+
+
+def save(case: Case) -> Path:
+    """Write the case under its directory. The same failing run always gets the same name."""
+    document = _encode(case)
+    identity = json.dumps([document[key] for key in ("target", "options", "plan", "hash_seed")])
+    digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
+    label = re.sub(r"[^A-Za-z0-9_]+", "-", case.target.name.rpartition("::")[2]).strip("-")
+    path = Path(case.directory, FOLDER, f"{label[:60] or 'case'}-{digest}.json")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    fields = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
+    draft = path.with_suffix(f".{os.urandom(4).hex()}.tmp")
+    try:
+        draft.write_text("{\n" + ",\n".join(fields) + "\n}\n", encoding="ascii")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    return path
+
+
+def load(path: Path) -> Case:
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise CaseError(f"the case cannot be read: {error.strerror}.") from None
+    except (ValueError, RecursionError):
+        raise CaseError("this is not a case: it is not JSON, or it was cut short.") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise CaseError("this is not a case that everypath saved.")
+    try:
+        if _typed(document["version"], int) > VERSION:
+            raise CaseError(
+                f"this case has version {document['version']}, and this everypath reads up to "
+                f"version {VERSION}. Upgrade everypath, or explore the test again."
+            )
+        case = _decode(document)
+    except KeyError as error:
+        raise CaseError(f"this case is damaged: it has no {error}.") from None
+    except (TypeError, ValueError, OverflowError) as error:
+        raise CaseError(f"this case is damaged: {error}.") from None
+    return replace(case, directory=_find_directory(case, path))
+
+
+def _find_directory(case: Case, path: Path) -> str:
+    """The project may have been moved with its cases, or the case copied out of it."""
+    folder = Path(os.path.abspath(path)).parent
+    candidates = [Path(case.directory), Path.cwd()]
+    if folder.parts[-2:] == FOLDER.parts:
+        candidates.insert(0, folder.parent.parent)
+    found = (c for c in candidates if os.path.isdir(c) and os.path.exists(c / case.target.path))
+    return str(next(found, Path.cwd()))
+
+
+def _encode(case: Case) -> dict[str, object]:
+    def portable(path: str) -> str:
+        inside = Path(path).is_relative_to(case.directory)
+        return os.path.relpath(path, case.directory) if inside else path
+
+    target = replace(
+        case.target,
+        path=portable(case.target.path),
+        import_path=tuple(map(portable, case.target.import_path)),
+    )
+    options = asdict(case.options)
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "target": asdict(target),
+        "directory": case.directory,
+        "hash_seed": case.hash_seed,
+        "options": {key: "inf" if value == math.inf else value for key, value in options.items()},
+        "failure": {"message": case.message, "signature": case.signature, "race": case.race},
+        "plan": {
+            "inputs": {
+                name: {"bytes": value.hex()} if isinstance(value, bytes) else value
+                for name, value in case.plan.inputs.items()
+            },
+            "choices": list(case.plan.choices),
+            "seed": case.plan.seed,
+            "guide": list(case.plan.guide),
+            "racy": sorted(case.plan.racy),
+        },
+    }
+
+
+def _decode(document: dict[str, Any]) -> Case:
+    target, options, failure, plan = (
+        _typed(document[key], dict) for key in ("target", "options", "failure", "plan")
+    )
+    race = None
+    if failure["race"] is not None:
+        first, second = _each(failure["race"], int)
+        race = first, second
+    return Case(
+        Target(
+            _typed(target["language"], str),
+            _typed(target["path"], str),
+            _typed(target["name"], str),
+            _each(target["arguments"], str),
+            _each(target["import_path"], str),
+        ),
+        Options(
+            time=None if options["time"] is None else float(options["time"]),
+            max_runs=_optional(options["max_runs"], int),
+            max_steps=_typed(options["max_steps"], int),
+            max_preemptions=_optional(options["max_preemptions"], int),
+            slack=float(options["slack"]),
+            tasks=_typed(options["tasks"], str),
+            atomic=_each(options["atomic"], str),
+            exhaustive=_typed(options["exhaustive"], bool),
+            keep_going=_typed(options["keep_going"], bool),
+            strategy=Strategy(options["strategy"]),
+            seed=_typed(options["seed"], int),
+        ),
+        Plan(
+            guide=_each(plan["guide"], str),
+            choices=_each(plan["choices"], int),
+            inputs={name: _value(value) for name, value in _typed(plan["inputs"], dict).items()},
+            racy=frozenset(_each(plan["racy"], str)),
+            seed=_typed(plan["seed"], int),
+        ),
+        _typed(failure["signature"], str),
+        _typed(failure["message"], str),
+        race,
+        _typed(document["directory"], str),
+        _optional(document["hash_seed"], int),
+    )
+
+
+def _value(value: object) -> Value:
+    if isinstance(value, int | str):
+        return value
+    return bytes.fromhex(_typed(value, dict)["bytes"])
+
+
+def _typed(value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise TypeError(f"{value!r:.40} should be of type {kind.__name__}")
+    return value
+
+
+def _optional(value: object, kind: type[T]) -> T | None:
+    return None if value is None else _typed(value, kind)
+
+
+def _each(values: object, kind: type[T]) -> tuple[T, ...]:
+    return tuple(_typed(value, kind) for value in _typed(values, list))

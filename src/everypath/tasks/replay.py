@@ -1,0 +1,58 @@
+"""Runs a saved case again."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from everypath.languages import LANGUAGES
+from everypath.model.errors import CaseError
+from everypath.model.results import Result, Verdict
+from everypath.model.targets import Target
+from everypath.search import cases
+from everypath.tasks.flags import FlagError, check
+from everypath.workers import watch
+from everypath.workers.messages import Job
+
+
+def replay(
+    path: str,
+    *,
+    debugger: int | None = None,
+    live: Callable[[Target], Callable[..., object] | None] = lambda target: None,
+    cancelled: watch.Cancelled = lambda: False,
+) -> Result:
+    """`debugger` is where pdb is to write. `live` may give the test as a function of ours."""
+    try:
+        case = cases.load(Path(path))
+        function = live(case.target)
+        _check(case, has_function=function is not None)
+    except CaseError as error:
+        return Result(path, Verdict.ERROR, message=str(error))
+    # The run sends no progress, so a search's short budget must not make it count as stuck.
+    options = replace(case.options, time=math.inf)
+    job = Job(
+        case.target, options, case.directory, case.hash_seed, case, debugger, function=function
+    )
+    [result] = watch.run(replace(job, single=True), lambda target, progress: None, cancelled)
+    return replace(result, failures=tuple(replace(f, case=path) for f in result.failures))
+
+
+def _check(case: cases.Case, *, has_function: bool) -> None:
+    target = case.target
+    try:
+        check(case.options)
+    except FlagError as error:
+        raise CaseError(f"this case is damaged: {error}.") from None
+    if target.language not in LANGUAGES:
+        raise CaseError(f"this case is for {target.language}, which this everypath cannot run.")
+    if has_function:
+        return
+    if not all(map(str.isidentifier, target.name.split("::"))):
+        raise CaseError(
+            f"{target.name} cannot be imported from a file, so only everypath.replay(), "
+            "in the process that explored it, can run this case."
+        )
+    if not os.path.isfile(os.path.join(case.directory, target.path)):
+        raise CaseError(f"its test file, {target.path}, cannot be found.")

@@ -1,0 +1,54 @@
+"""Turns what a user typed into targets: a file, a test in it, or a folder of test files."""
+
+import os
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from everypath.languages import LANGUAGES
+from everypath.model.errors import TargetError
+from everypath.model.targets import Target
+
+_PATTERNS = [pattern for _, patterns, _ in LANGUAGES.values() for pattern in patterns]
+_NOT_SOURCES = frozenset({"__pycache__", "build", "dist", "node_modules", "site-packages", "venv"})
+
+
+def resolve(
+    text: str, arguments: tuple[str, ...] = (), import_path: tuple[str, ...] = ()
+) -> list[Target]:
+    path, _, name = text.partition("::")
+    if os.path.isdir(path):
+        if name:
+            raise TargetError(f"{path} is a folder. Name a test as file.py::{name}.")
+        paths = list(_test_files(path))
+        if not paths:
+            raise TargetError(f"this folder has no files called {' or '.join(_PATTERNS)}.")
+    elif os.path.isfile(path):
+        paths = [path]
+    elif os.path.isfile(path.rpartition(":")[0]):
+        raise TargetError("there is no such file. Put two colons between a file and a test.")
+    else:
+        raise TargetError("there is no such file or folder.")
+    return [Target(_language(path), path, name, arguments, import_path) for path in paths]
+
+
+def _language(path: str) -> str:
+    for language, (suffix, _, _) in LANGUAGES.items():
+        if path.endswith(suffix):
+            return language
+    if path.endswith(".json"):
+        raise TargetError("this is not a test file. To run a saved case, use `everypath replay`.")
+    suffixes = " or ".join(suffix for suffix, _, _ in LANGUAGES.values())
+    raise TargetError(f"everypath explores {suffixes} files.")
+
+
+def _test_files(folder: str) -> Iterator[str]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if _may_hold_tests(parent, name))
+        for file in sorted(files):
+            if any(fnmatchcase(file, pattern) for pattern in _PATTERNS):
+                yield os.path.normpath(os.path.join(parent, file))
+
+
+def _may_hold_tests(parent: str, name: str) -> bool:
+    is_environment = os.path.exists(os.path.join(parent, name, "pyvenv.cfg"))
+    return not (name.startswith(".") or name in _NOT_SOURCES or is_environment)

@@ -1,0 +1,5 @@
+"""The processes that run the tested code, and the front end's watch over them.
+
+The front end starts a *host* for each file, in a process group of its own. The host imports the
+file once, and forks a *worker* for each test. Whatever happens to either costs only that host.
+"""

@@ -1,0 +1,155 @@
+"""The front end's handle on a host: start it, hear from it, and end its whole process group."""
+
+import os
+import pickle
+import selectors
+import signal
+import subprocess
+import sys
+import time
+import warnings
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from everypath.workers.messages import Exited, Job, Message, unpack
+from everypath.workers.pipes import STACK_SIGNAL, Pipes
+
+_KEPT_BYTES = 4000
+# Our own folder goes last on the path, for a front end that was not found in the usual places.
+_BOOT = "import sys; sys.path.append(sys.argv[1]); from everypath.workers.host import main; main()"
+
+
+class Child:
+    def __init__(self, job: Job) -> None:
+        readers, writers = zip(*(os.pipe() for _ in Pipes._fields), strict=True)
+        self._pipes = Pipes(*readers[:3], *writers[3:])
+        theirs = Pipes(*writers[:3], *readers[3:])
+        self._process = _spawn(job, theirs) if job.function is None else None
+        self.pid = self._process.pid if self._process else _fork(job, theirs, self._pipes)
+        # We keep `cancel` open to read, so that writing to it is safe after the host has gone.
+        self._descriptors = [*self._pipes, theirs.cancel]
+        for descriptor in set(theirs) - {theirs.cancel}:
+            os.close(descriptor)
+        self._buffers = {descriptor: bytearray() for descriptor in readers[:3]}
+        self._selector = selectors.DefaultSelector()
+        for descriptor in self._buffers:
+            self._selector.register(descriptor, selectors.EVENT_READ)
+        self._inbox: deque[Message] = deque()
+        self._code: int | None = None
+        if self._process:
+            with suppress(BrokenPipeError), open(self._pipes.lifeline, "wb", closefd=False) as pipe:
+                pickle.dump(job, pipe)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+        if self._code is None:
+            # A fork may not have made its group yet.
+            with suppress(ProcessLookupError, ChildProcessError):
+                os.kill(self.pid, signal.SIGKILL)
+                os.waitpid(self.pid, 0)
+        if self._process:
+            self._process.poll()  # tells it that the process is gone
+        self._selector.close()
+        for descriptor in self._descriptors:
+            os.close(descriptor)
+
+    def receive(self, seconds: float) -> Message | None:
+        """The next message, or None if none comes in time. After the host's last come `Exited`s."""
+        if not self._inbox:
+            # Asked first, so that all it wrote before it ended is read below.
+            heard = self._read(0 if self._ended() else seconds)
+            if self._code is not None and not heard:
+                return Exited(self._code)
+        return self._inbox.popleft() if self._inbox else None
+
+    def cancel(self) -> None:
+        os.write(self._pipes.cancel, b"!")
+
+    def finish(self) -> None:
+        """Give a host that has done its job a moment to end by itself, and reap its own forks."""
+        deadline = time.monotonic() + 1
+        while not self._ended() and time.monotonic() < deadline:
+            self._read(0.002)
+
+    def ask_for_stack(self, pid: int) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(pid, STACK_SIGNAL)
+        deadline = time.monotonic() + 0.2
+        while (left := deadline - time.monotonic()) > 0:
+            self._read(left)
+
+    def last_words(self) -> tuple[str, str]:
+        """The stack dump and the output since the last call."""
+        self._read(0)
+        stacks, output = self._buffers[self._pipes.stacks], self._buffers[self._pipes.output]
+        words = stacks.decode(errors="replace"), output.decode(errors="replace")
+        stacks.clear()
+        output.clear()
+        return words
+
+    def _ended(self) -> bool:
+        if self._code is None:
+            try:
+                pid, status = os.waitpid(self.pid, os.WNOHANG)
+            except ChildProcessError:  # the caller ignores SIGCHLD, so the status is lost
+                pid, status = self.pid, 0
+            if pid:
+                self._code = os.waitstatus_to_exitcode(status)
+        return self._code is not None
+
+    def _read(self, seconds: float) -> bool:
+        """Read what is waiting in each pipe. True if that included any part of a message."""
+        heard = False
+        for key, _ in self._selector.select(seconds):
+            if data := os.read(key.fd, 1 << 16):
+                self._buffers[key.fd] += data
+                heard |= key.fd == self._pipes.messages
+            else:
+                self._selector.unregister(key.fd)
+        del self._buffers[self._pipes.output][:-_KEPT_BYTES]
+        self._inbox.extend(unpack(self._buffers[self._pipes.messages]))
+        return heard
+
+
+def _spawn(job: Job, pipes: Pipes) -> subprocess.Popen[bytes]:
+    environment = os.environ | {"PYTHONHASHSEED": str(job.hash_seed or 0)}
+    environment.pop("PYTHONOPTIMIZE", None)  # it would remove the asserts
+    debugging = job.debugger is not None
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", _BOOT, str(Path(__file__).parents[2]), *map(str, pipes)],
+        stdin=None if debugging else subprocess.DEVNULL,
+        stdout=job.debugger if debugging else pipes.output,
+        stderr=None if debugging else pipes.output,
+        pass_fds=pipes,
+        env=environment,
+        start_new_session=True,
+    )
+
+
+def _fork(job: Job, pipes: Pipes, callers: Pipes) -> int:
+    from everypath.workers.host import serve  # here, so that the next fork has it already
+
+    with warnings.catch_warnings():
+        # The caller's other threads do not come along, and the test starts its own.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        if pid := os.fork():
+            return pid
+    try:
+        os.setsid()
+        for descriptor in callers:
+            os.close(descriptor)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(pipes.output, 1)
+        os.dup2(pipes.output, 2)
+        # The caller's streams may be a notebook's or pytest's, which write somewhere else.
+        sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+        signal.set_wakeup_fd(-1)
+        serve(job, pipes)
+    finally:
+        os._exit(1)

@@ -1,0 +1,149 @@
+"""The child's side: load a target once, and fork a worker for each of its tests."""
+
+import faulthandler
+import os
+import pickle
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from os import _exit, fork, getpid, waitpid
+from select import POLLIN, poll
+from typing import NoReturn
+
+from everypath import languages
+from everypath.model.errors import EverypathError, TargetError
+from everypath.model.limits import Limit, LimitKind
+from everypath.model.results import Result, Verdict
+from everypath.search.explore import search
+from everypath.workers.messages import Exited, Importing, Job, Loaded, Started, send
+from everypath.workers.pipes import STACK_SIGNAL, Pipes
+from everypath.workers.replaying import replay
+
+_LEFT_THREADS = Limit(
+    LimitKind.UNMODELLED,
+    "importing the test left threads running, which take no part in its runs; "
+    "start them inside the test",
+)
+
+
+def main() -> NoReturn:
+    """The entry point of a spawned host."""
+    pipes = Pipes(*map(int, sys.argv[2:]))
+    with open(pipes.lifeline, "rb", closefd=False) as pipe:
+        job = pickle.load(pipe)
+    serve(job, pipes)
+
+
+def serve(job: Job, pipes: Pipes) -> NoReturn:
+    try:
+        for descriptor in pipes:
+            os.set_inheritable(descriptor, False)
+        guard = _guard(pipes.lifeline)
+        faulthandler.enable(pipes.stacks, all_threads=False)
+        faulthandler.register(STACK_SIGNAL, pipes.stacks, all_threads=False)
+        try:
+            _serve(job, pipes)
+        except Exception as error:
+            send(pipes.messages, _error(str(job.target), error))
+        os.kill(guard, signal.SIGKILL)
+        waitpid(guard, 0)
+    finally:
+        # Not a return: exit handlers and threads that the tested code left must not hold us up.
+        _exit(0)
+
+
+def _guard(lifeline: int) -> int:
+    """Fork a process that ends our whole group if the front end goes away without doing so."""
+    pid = fork()
+    if pid == 0:
+        os.read(lifeline, 1)
+        os.killpg(0, signal.SIGKILL)
+    return pid
+
+
+def _serve(job: Job, pipes: Pipes) -> None:
+    os.chdir(job.directory)
+    with _announcing_imports(pipes.messages):
+        suite = languages.open(job.target, job.function)
+    if job.single and len(suite.names) > 1:
+        example = replace(job.target, name=suite.names[0])
+        raise TargetError(f"it has {len(suite.names)} tests. Name one, as in {example}.")
+    names = tuple(name for name in suite.names if name not in job.done)
+    left_threads = job.function is None and len(sys._current_frames()) > 1
+    # The tested code may have asked for its children to be reaped unseen.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    send(pipes.messages, Loaded(names))
+    cancelled = _readable(pipes.cancel)
+    for name in names:
+        if cancelled():
+            break
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(Exception):
+                stream.flush()
+        if (pid := fork()) == 0:
+            try:
+                send(pipes.messages, Started(getpid()))
+                result = _work(job, suite, name, pipes)
+                send(pipes.messages, _without_proof(result) if left_threads else result)
+            finally:
+                _exit(0)
+        send(pipes.messages, Exited(os.waitstatus_to_exitcode(waitpid(pid, 0)[1])))
+
+
+def _work(job: Job, suite: languages.Suite, name: str, pipes: Pipes) -> Result:
+    target = str(replace(job.target, name=name))
+    cancelled = _readable(pipes.cancel)
+    try:
+        executor = suite.executor(name, job.options)
+        try:
+            if job.case is not None:
+                return replay(executor, job.case, debug=job.debugger is not None)
+            return search(
+                executor, job.options, target, lambda news: send(pipes.messages, news), cancelled
+            )
+        finally:
+            executor.close()
+    except Exception as error:
+        return _error(target, error)
+
+
+def _without_proof(result: Result) -> Result:
+    verdict = Verdict.INCOMPLETE if result.verdict is Verdict.PASS else result.verdict
+    return replace(result, verdict=verdict, limits=(*result.limits, _LEFT_THREADS))
+
+
+def _error(target: str, error: Exception) -> Result:
+    if isinstance(error, EverypathError):
+        return Result(target, Verdict.ERROR, message=str(error))
+    details = "".join(traceback.format_exception(error)).rstrip()
+    message = f"everypath itself failed. This is our bug, not the test's.\n{details}"
+    return Result(target, Verdict.ERROR, message=message)
+
+
+def _readable(descriptor: int) -> Callable[[], bool]:
+    poller = poll()
+    poller.register(descriptor, POLLIN)
+    return lambda: bool(poller.poll(0))
+
+
+@contextmanager
+def _announcing_imports(descriptor: int) -> Iterator[None]:
+    """Tell the front end of each new module, so that it can tell a slow import from a stuck one."""
+    seen: set[str] = set()
+
+    class Announcer:
+        def find_spec(self, name: str, path: object, target: object = None) -> None:
+            if name not in seen:
+                seen.add(name)
+                send(descriptor, Importing())
+
+    announcer = Announcer()
+    sys.meta_path.insert(0, announcer)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            sys.meta_path.remove(announcer)

@@ -1,0 +1,31 @@
+"""Explains a process that died or stopped answering, from what it left in its pipes."""
+
+import os
+import re
+import signal
+from pathlib import Path
+
+_OURS = str(Path(__file__).parents[1]) + os.sep
+_FRAME = re.compile(r'File "(.+)", line (\d+) in (.+)')
+_OUTPUT_LINES = 8
+
+
+def death(code: int) -> str:
+    if code >= 0:
+        return f"exited with status {code}"
+    try:
+        name = signal.Signals(-code).name
+    except ValueError:
+        name = f"signal {-code}"
+    return f"was killed by {name}" + (" (out of memory?)" if name == "SIGKILL" else "")
+
+
+def evidence(stack: str, output: str) -> str:
+    """Lines to follow a message: the innermost frames of a faulthandler dump, and last output."""
+    # faulthandler writes ASCII, with escapes for the rest.
+    frames = _FRAME.findall(stack.encode().decode("unicode_escape", errors="replace"))
+    theirs = [frame for frame in frames if not frame[0].startswith((_OURS, "<"))]
+    lines = [f"  at {path}:{line} in {function}" for path, line, function in theirs[:3]]
+    if printed := output.rstrip().splitlines()[-_OUTPUT_LINES:]:
+        lines += ["Its last output:", *(f"  {line}" for line in printed)]
+    return "".join(f"\n{line}" for line in lines)

@@ -1,0 +1,42 @@
+"""Runs a saved case once, and judges whether it still fails, now passes, or no longer fits."""
+
+from dataclasses import replace
+from time import perf_counter
+
+from everypath.model.errors import CaseError
+from everypath.model.executors import Executor
+from everypath.model.results import Failure, Result, Verdict
+from everypath.model.runs import Ending, Run
+from everypath.search.cases import Case
+
+
+def replay(executor: Executor, case: Case, *, debug: bool) -> Result:
+    began = perf_counter()
+    run = executor.run(replace(case.plan, traced=True, debug=debug))
+    result = Result(
+        str(case.target),
+        Verdict.PASS,
+        runs=1,
+        seconds=max(0.0, perf_counter() - began - run.setup_seconds),
+        trusted=tuple(sorted(run.trusted)),
+    )
+    if run.faults and run.trace is not None:
+        fault = next((f for f in run.faults if f.signature == case.signature), run.faults[0])
+        # The race is a pair of step numbers, which an edit may have moved.
+        unchanged = fault.signature == case.signature and run.guide == list(case.plan.guide)
+        race = case.race if unchanged else None
+        failure = Failure(
+            fault.kind, fault.message, fault.signature, run.preemptions, case.plan, run.trace, race
+        )
+        return replace(result, verdict=Verdict.FAIL, failures=(failure,))
+    if run.faults or not run.guided or run.ending is not Ending.COMPLETE:
+        raise CaseError(f"the case no longer fits the code: {_misfit(run)}. Explore it again.")
+    return result
+
+
+def _misfit(run: Run) -> str:
+    if run.ending is Ending.DISCARDED:
+        return "an assumption now rules out its inputs"
+    if run.ending is Ending.CUT and run.limits:
+        return f"its run was stopped ({run.limits[-1].message})"
+    return "its schedule cannot be followed"

@@ -1,0 +1,159 @@
+"""Runs a job in a host, and turns whatever happens there into one result for each test."""
+
+import math
+from collections.abc import Callable, Generator
+from dataclasses import replace
+from time import monotonic
+from typing import TypeAlias
+
+from everypath.model.limits import Limit, LimitKind
+from everypath.model.results import Progress, Result, Verdict
+from everypath.workers.child import Child
+from everypath.workers.messages import Exited, Job, Loaded, Message, Started
+from everypath.workers.postmortem import death, evidence
+
+OnProgress: TypeAlias = Callable[[str, Progress], None]
+Cancelled: TypeAlias = Callable[[], bool]
+
+# Seconds of silence after which a process counts as stuck. The executor stops endless loops and
+# blocked calls itself, so these only catch what never returns to Python, and imports.
+GRACE = 15.0  # on top of the time budget: instrumenting is not charged to it
+UNBUDGETED_IMPORT = 30.0
+UNBUDGETED_RUN = 120.0  # for each million steps that a run may take
+# Seconds that a cancelled search gets to say what it knows; more if it has found something.
+CANCELLED = 2.0
+CANCELLED_WITH_FAILURES = 20.0
+
+NOT_STARTED = Limit(LimitKind.INTERRUPTED, "interrupted before it started")
+_INTERRUPTED = Limit(LimitKind.INTERRUPTED, "interrupted")
+_NO_PROGRESS = Progress(0, 0, 0.0, 0, 0)
+_TICK = 0.1
+
+
+def run(job: Job, progress: OnProgress, cancelled: Cancelled) -> Generator[Result, None, None]:
+    """A test that takes its process down costs one host: a new one runs the remaining tests."""
+    while True:
+        if cancelled():
+            yield _not_started(str(job.target))
+            return
+        with Child(job) as child:
+            watch = _Watch(child, job, progress, cancelled)
+            loaded = watch.loading()
+            if isinstance(loaded, Result):
+                yield loaded
+                return
+            remaining = list(loaded.names)
+            while remaining and watch.healthy and not cancelled():
+                name = remaining.pop(0)
+                job = replace(job, done=job.done | {name})
+                yield watch.testing(str(replace(job.target, name=name)))
+            if watch.healthy and not remaining:
+                child.finish()
+        if cancelled() or not remaining:
+            yield from (_not_started(str(replace(job.target, name=name))) for name in remaining)
+            return
+
+
+def _not_started(target: str) -> Result:
+    return Result(target, Verdict.INCOMPLETE, limits=(NOT_STARTED,))
+
+
+class _Watch:
+    def __init__(self, child: Child, job: Job, progress: OnProgress, cancelled: Cancelled) -> None:
+        self.healthy = True
+        self._child = child
+        self._job = job
+        self._progress = progress
+        self._cancelled = cancelled
+        self._cancelled_at: float | None = None
+        self._latest = _NO_PROGRESS
+
+    def loading(self) -> Loaded | Result:
+        target = str(self._job.target)
+        patience = self._patience(UNBUDGETED_IMPORT)
+        while True:
+            match self._next(target, patience):
+                case Loaded() as loaded:
+                    self._child.last_words()  # what the import printed explains nothing later
+                    return loaded
+                case Result() as result:
+                    self._child.finish()
+                    return result
+                case _ if self._cancelled():
+                    return _not_started(target)
+                case Exited(code):
+                    return self._lost(target, f"the process {death(code)} while importing it.")
+                case None:
+                    self._child.ask_for_stack(self._child.pid)
+                    return self._lost(
+                        target,
+                        f"importing it got no further in {patience:g} s. "
+                        "If it is only slow, give a larger --time.",
+                    )
+
+    def testing(self, target: str) -> Result:
+        self._latest = _NO_PROGRESS
+        patience = self._patience(UNBUDGETED_RUN * max(1.0, self._job.options.max_steps / 1e6))
+        worker = self._child.pid
+        result: Result | None = None
+        while True:
+            match self._next(target, patience):
+                case Started(pid):
+                    worker = pid
+                case Progress() as latest:
+                    self._latest = latest
+                    self._progress(target, latest)
+                case Result() as final:
+                    result = final
+                case Exited(0) if result is not None:
+                    return result
+                case _ if result is not None:
+                    self.healthy = False
+                    return result
+                case _ if self._cancelled():
+                    return self._known(target, Verdict.INCOMPLETE, limits=(_INTERRUPTED,))
+                case Exited(code):
+                    return self._lost(target, f"the process that ran it {death(code)}.")
+                case None:
+                    self._child.ask_for_stack(worker)
+                    return self._lost(
+                        target,
+                        f"one run did not answer for {patience:g} s, so it is probably stuck "
+                        "inside C code. If it is only slow, give a larger --time.",
+                    )
+
+    def _patience(self, unbudgeted: float) -> float:
+        if self._job.debugger is not None:
+            return math.inf
+        budget = self._job.options.seconds
+        return unbudgeted if budget == math.inf else budget + GRACE
+
+    def _next(self, target: str, patience: float) -> Message | None:
+        """The next message, or None when there is no point in waiting any longer."""
+        began = monotonic()
+        while True:
+            if self._cancelled_at is None and self._cancelled():
+                self._cancelled_at = monotonic()
+                self._child.cancel()
+            if self._cancelled_at is not None:
+                allowed = CANCELLED_WITH_FAILURES if self._latest.failures else CANCELLED
+                if monotonic() - self._cancelled_at > allowed:
+                    return None
+            if (message := self._child.receive(_TICK)) is not None:
+                return message
+            if (silence := monotonic() - began) > patience:
+                return None
+            if silence >= _TICK:
+                seconds = self._latest.seconds + silence
+                self._progress(target, replace(self._latest, seconds=seconds))
+
+    def _lost(self, target: str, what: str) -> Result:
+        if self._latest.failures:
+            what += " It had already found a failure: leave out --keep-going to see it."
+        message = what + evidence(*self._child.last_words())
+        return replace(self._known(target, Verdict.ERROR), message=message)
+
+    def _known(self, target: str, verdict: Verdict, limits: tuple[Limit, ...] = ()) -> Result:
+        self.healthy = False
+        last = self._latest
+        return Result(target, verdict, last.runs, last.redundant_runs, last.seconds, limits=limits)
