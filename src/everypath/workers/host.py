@@ -6,8 +6,8 @@ import pickle
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from os import _exit, fork, getpid, waitpid
 from select import POLLIN, poll
@@ -18,7 +18,8 @@ from everypath.model.errors import EverypathError, TargetError
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.results import Result, Verdict
 from everypath.search.explore import search
-from everypath.workers.messages import Exited, Importing, Job, Loaded, Started, send
+from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
+from everypath.workers.messages import Exited, Job, Loaded, Started, send
 from everypath.workers.pipes import STACK_SIGNAL, Pipes
 from everypath.workers.replaying import replay
 
@@ -66,7 +67,7 @@ def _guard(lifeline: int) -> int:
 
 def _serve(job: Job, pipes: Pipes) -> None:
     os.chdir(job.directory)
-    with _announcing_imports(pipes.messages):
+    with announcing_imports(pipes.messages):
         suite = languages.open(job.target, job.function)
     if job.single and len(suite.names) > 1:
         example = replace(job.target, name=suite.names[0])
@@ -97,7 +98,7 @@ def _work(job: Job, suite: languages.Suite, name: str, pipes: Pipes) -> Result:
     target = str(replace(job.target, name=name))
     cancelled = _readable(pipes.cancel)
     try:
-        executor = suite.executor(name, job.options)
+        executor = AnnouncingExecutor(suite.executor(name, job.options), pipes.messages)
         try:
             if job.case is not None:
                 return replay(executor, job.case, debug=job.debugger is not None)
@@ -127,23 +128,3 @@ def _readable(descriptor: int) -> Callable[[], bool]:
     poller = poll()
     poller.register(descriptor, POLLIN)
     return lambda: bool(poller.poll(0))
-
-
-@contextmanager
-def _announcing_imports(descriptor: int) -> Iterator[None]:
-    """Tell the front end of each new module, so that it can tell a slow import from a stuck one."""
-    seen: set[str] = set()
-
-    class Announcer:
-        def find_spec(self, name: str, path: object, target: object = None) -> None:
-            if name not in seen:
-                seen.add(name)
-                send(descriptor, Importing())
-
-    announcer = Announcer()
-    sys.meta_path.insert(0, announcer)
-    try:
-        yield
-    finally:
-        with suppress(ValueError):
-            sys.meta_path.remove(announcer)

@@ -26,8 +26,8 @@ class Job:
 
 
 @dataclass(frozen=True, slots=True)
-class Importing:
-    """A sign of life: the target has come to a module that it had not imported before."""
+class Alive:
+    """A sign of life: another module is being imported, or another run begins."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Exited:
     code: int
 
 
-Message: TypeAlias = Importing | Loaded | Started | Progress | Result | Exited
+Message: TypeAlias = Alive | Loaded | Started | Progress | Result | Exited
 
 _HEADER = 8
 

@@ -67,6 +67,7 @@ class _Watch:
         self._cancelled = cancelled
         self._cancelled_at: float | None = None
         self._latest = _NO_PROGRESS
+        self._latest_at = monotonic()
 
     def loading(self) -> Loaded | Result:
         target = str(self._job.target)
@@ -92,7 +93,7 @@ class _Watch:
                     )
 
     def testing(self, target: str) -> Result:
-        self._latest = _NO_PROGRESS
+        self._latest, self._latest_at = _NO_PROGRESS, monotonic()
         patience = self._patience(UNBUDGETED_RUN * max(1.0, self._job.options.max_steps / 1e6))
         worker = self._child.pid
         result: Result | None = None
@@ -101,7 +102,7 @@ class _Watch:
                 case Started(pid):
                     worker = pid
                 case Progress() as latest:
-                    self._latest = latest
+                    self._latest, self._latest_at = latest, monotonic()
                     self._progress(target, latest)
                 case Result() as final:
                     result = final
@@ -141,11 +142,10 @@ class _Watch:
                     return None
             if (message := self._child.receive(_TICK)) is not None:
                 return message
-            if (silence := monotonic() - began) > patience:
+            if monotonic() - began > patience:
                 return None
-            if silence >= _TICK:
-                seconds = self._latest.seconds + silence
-                self._progress(target, replace(self._latest, seconds=seconds))
+            if (age := monotonic() - self._latest_at) >= _TICK:
+                self._progress(target, replace(self._latest, seconds=self._latest.seconds + age))
 
     def _lost(self, target: str, what: str) -> Result:
         if self._latest.failures:

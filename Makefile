@@ -1,0 +1,26 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint
+
+# The example has a bug, so the demo succeeds when everypath exits with 1.
+demo: $(VENV)/.has-demo
+	$(BIN)/everypath explore examples/test_bank.py; test $$? -eq 1
+	$(BIN)/everypath explore examples/test_bank_fixed.py
+
+test: $(VENV)/.has-test
+	$(BIN)/python -m pytest -q -n auto $(TESTS)
+
+lint: $(VENV)/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.$(if $(filter demo,$*),,[$*])'
+	@touch $@
