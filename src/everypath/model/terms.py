@@ -1,16 +1,112 @@
-"""Expressions over a test's inputs."""
+"""Expressions over a test's inputs.
 
-from dataclasses import dataclass
-from typing import TypeAlias
+An operand is a term or a constant. Integers are Python's: unbounded, and division rounds down.
+A sequence is a row of integer codes; it stands for text or bytes, and its constants are `str`.
+
+    variables   int, bool, str, bytes (name)
+    integers    add, sub, mul, floordiv, mod, bitand, bitor, bitxor (a, b)    if (condition, a, b)
+                length (s)    code (s, index)    find (s, part): the first index, or -1
+                span (s, ranges): how many leading codes lie in the ranges
+    conditions  eq, lt, le (a, b)    same (s, t)    not (c)    all, any (c, ...)
+                among (code, ranges)
+    sequences   unit (code)    concat (s, t)    slice (s, start, length)    reverse (s)
+                shift (s, low, high, amount): adds to each code from low to high
+
+`ranges` is a constant whose codes are, in pairs, the first and last of each range. A zero divisor
+or a position outside a sequence gives an arbitrary value, so other conditions must rule them out.
+"""
+
+from collections.abc import Container, Iterable
+from hashlib import blake2b
+from typing import Final, TypeAlias
 
 Value: TypeAlias = int | bool | str | bytes
 
+VARIABLES: Final = frozenset({"int", "bool", "str", "bytes"})
 
-@dataclass(frozen=True, slots=True)
+# Terms up to this deep are left to pickle's own recursion, which shares their parts.
+_SHALLOW: Final = 24
+
+
 class Term:
-    operator: str
-    operands: tuple["Term | Value", ...]
+    """Immutable. Its 128-bit digest makes comparing and hashing take constant time."""
+
+    __slots__ = ("depth", "digest", "operands", "operator")
+
+    def __init__(self, operator: str, operands: "tuple[Operand, ...]") -> None:
+        depth = 0
+        pieces = [operator.encode()]
+        for operand in operands:
+            if isinstance(operand, Term):
+                pieces.append(b"t" + operand.digest)
+                if operand.depth > depth:
+                    depth = operand.depth
+            elif type(operand) is int:
+                pieces.append(b"i%x" % operand)
+            else:
+                pieces.append(b"c%a" % operand)
+        self.operator: str = operator
+        self.operands: tuple[Operand, ...] = operands
+        self.depth: int = depth + 1
+        self.digest: bytes = blake2b(b" ".join(pieces), digest_size=16).digest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Term) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        return _text(self, 6)
+
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        if self.depth <= _SHALLOW:
+            return Term, (self.operator, self.operands)
+        terms = subterms([self])
+        row = {term.digest: (index,) for index, term in enumerate(terms)}
+        rows = [
+            (term.operator, [row[o.digest] if isinstance(o, Term) else o for o in term.operands])
+            for term in terms
+        ]
+        return _from_rows, (rows,)
+
+
+Operand: TypeAlias = Term | Value
 
 
 def negate(condition: Term) -> Term:
+    if condition.operator == "not" and isinstance(condition.operands[0], Term):
+        return condition.operands[0]
     return Term("not", (condition,))
+
+
+def subterms(roots: Iterable[Term], known: Container[bytes] = ()) -> list[Term]:
+    """Each distinct term once, after its operands. Terms with a `known` digest are not entered."""
+    found: dict[bytes, Term] = {}
+    stack = [(root, False) for root in roots][::-1]
+    while stack:
+        term, entered = stack.pop()
+        if entered:
+            found[term.digest] = term
+        elif term.digest not in found and term.digest not in known:
+            stack.append((term, True))
+            stack += [(o, False) for o in reversed(term.operands) if isinstance(o, Term)]
+    return list(found.values())
+
+
+def _from_rows(rows: list[tuple[str, list[Value | tuple[int]]]]) -> Term:
+    terms: list[Term] = []
+    for operator, operands in rows:
+        terms.append(
+            Term(operator, tuple(terms[o[0]] if isinstance(o, tuple) else o for o in operands))
+        )
+    return terms[-1]
+
+
+def _text(operand: Operand, levels: int) -> str:
+    if not isinstance(operand, Term):
+        return repr(operand)
+    if operand.operator in VARIABLES:
+        return str(operand.operands[0])
+    inside = ", ".join(_text(o, levels - 1) for o in operand.operands) if levels else "..."
+    return f"{operand.operator}({inside})"

@@ -1,0 +1,69 @@
+"""Computes terms for given inputs. No model from z3 is believed until it passes here."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Final
+
+from everypath.model.terms import VARIABLES, Term, Value, subterms
+
+_SIMPLEST: Final[dict[str, Value]] = {"int": 0, "bool": False, "str": "", "bytes": b""}
+
+
+def _span(text: str, ranges: str) -> int:
+    pairs = list(zip(ranges[::2], ranges[1::2], strict=True))
+    outside = (i for i, c in enumerate(text) if not any(a <= c <= b for a, b in pairs))
+    return next(outside, len(text))
+
+
+def _shift(text: str, low: int, high: int, amount: int) -> str:
+    return text.translate({code: code + amount for code in range(low, high + 1)})
+
+
+_MEANINGS: Final[dict[str, Callable[..., Any]]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "floordiv": lambda a, b: a // b if b else 0,
+    "mod": lambda a, b: a % b if b else 0,
+    "bitand": operator.and_,
+    "bitor": operator.or_,
+    "bitxor": operator.xor,
+    "if": lambda condition, a, b: a if condition else b,
+    "eq": operator.eq,
+    "lt": operator.lt,
+    "le": operator.le,
+    "same": operator.eq,
+    "not": operator.not_,
+    "all": lambda *conditions: all(conditions),
+    "any": lambda *conditions: any(conditions),
+    "length": len,
+    "code": lambda text, index: ord(text[index]) if 0 <= index < len(text) else 0,
+    "find": str.find,
+    "span": _span,
+    "among": lambda code, ranges: 0 <= code <= 0x10FFFF and _span(chr(code), ranges) == 1,
+    "unit": lambda code: chr(code % 0x110000),
+    "concat": operator.add,
+    "slice": lambda text, start, length: text[start : start + length],
+    "reverse": lambda text: text[::-1],
+    "shift": _shift,
+}
+
+
+def value_of(variable: Term, inputs: Mapping[str, Value]) -> Value:
+    return inputs.get(str(variable.operands[0]), _SIMPLEST[variable.operator])
+
+
+def evaluate(terms: Sequence[Term], inputs: Mapping[str, Value]) -> list[Value]:
+    values: dict[bytes, Value] = {}
+    for term in subterms(terms):
+        if term.operator in VARIABLES:
+            value = value_of(term, inputs)
+            values[term.digest] = value.decode("latin-1") if isinstance(value, bytes) else value
+        else:
+            operands = [values[o.digest] if isinstance(o, Term) else o for o in term.operands]
+            values[term.digest] = _MEANINGS[term.operator](*operands)
+    return [values[term.digest] for term in terms]
+
+
+def satisfied(conditions: Sequence[Term], inputs: Mapping[str, Value]) -> bool:
+    return all(evaluate(conditions, inputs))

@@ -1,0 +1,152 @@
+"""Decides queries, by the cheapest encoding that can.
+
+Each encoding either admits too much or too little. "Unsatisfiable" is believed only from one that
+lost nothing, and a model only once it has been evaluated, so a weak encoding costs time and at
+worst gives UNKNOWN.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Final
+
+from everypath.model.terms import VARIABLES, Term, Value, subterms
+from everypath.solver.bit_vectors import wide_enough
+from everypath.solver.evaluation import satisfied, value_of
+from everypath.solver.integers import BIT_OPERATORS, Integers
+from everypath.solver.sessions import Session
+from everypath.solver.shrinking import magnitude, simplify
+from everypath.solver.slicing import Slicer
+from everypath.solver.solutions import Solution, Status
+
+_REACH: Final = 8
+_FURTHER: Final = (_REACH, 32, 128)
+_BOUNDS: Final = (2**4, 2**8, 2**16, 2**32, 2**64, 2**128)
+_SMALL: Final = (16, 1024)
+_SHRINKING_QUERIES: Final = 60
+_UNKNOWN: Final = Solution(Status.UNKNOWN)
+
+
+class Solver:
+    def __init__(self) -> None:
+        self._slicer = Slicer()
+
+    def solve(self, conditions: Sequence[Term], inputs: Mapping[str, Value]) -> Solution:
+        """Change `inputs`, which satisfy all conditions but the last, to satisfy that too."""
+        linked = self._slicer.linked(conditions, conditions[-1])
+        self._running.hold(linked)
+        found = _attempt(self._running, linked, 0.1)
+        if found.status is Status.SAT:
+            found = self._smaller(linked, found)
+        elif found.status is Status.UNKNOWN:
+            found = self._try_harder(linked)
+        return Solution(found.status, {**inputs, **found.inputs})
+
+    def smallest(self, conditions: Sequence[Term], inputs: Mapping[str, Value]) -> dict[str, Value]:
+        """Simpler inputs that, like the given ones, satisfy all the conditions."""
+        best = simplify(conditions, inputs)
+        queries = _SHRINKING_QUERIES
+        settled: list[tuple[Term, int]] = []
+        for variable in subterms(conditions):
+            if variable.operator not in VARIABLES or variable.operator == "bool":
+                continue
+            linked = self._slicer.linked(conditions, variable)
+            low, high = 0, magnitude(value_of(variable, best))
+            while low < high and queries > 0:
+                session = self._running
+                session.hold(linked)
+                # Most answers are tiny, or are already as small as they can be.
+                bound = high - 1 if low == 1 else min((low + high) // 2, low * low * 16)
+                facts = [session.within(size, v) for v, size in [*settled, (variable, bound)]]
+                status, model = session.check(
+                    0.02, f"(and {session.within_reach()} {' '.join(facts)})"
+                )
+                queries -= 10 if status is Status.UNKNOWN else 1
+                if model is not None and satisfied(linked, model):
+                    best.update(model)
+                    high = magnitude(value_of(variable, best))
+                else:
+                    low = bound + 1
+            settled.append((variable, high))
+        return simplify(conditions, best)
+
+    @cached_property
+    def _running(self) -> Session:
+        """Keeps the conditions of one query for the next."""
+        session = Session()
+        session.restart(Integers(), _REACH)
+        return session
+
+    @cached_property
+    def _spare(self) -> Session:
+        return Session()
+
+    def _smaller(self, conditions: list[Term], found: Solution) -> Solution:
+        """An input may be a loop's count or a list's length, so a large one makes a slow run."""
+        size = max(map(magnitude, found.inputs.values()), default=0)
+        for bound in _SMALL:
+            if size > 4 * bound:
+                _, model = self._running.check(0.01, self._running.within(bound))
+                if model is not None and satisfied(conditions, model):
+                    return Solution(Status.SAT, model)
+        return found
+
+    def _try_harder(self, conditions: list[Term]) -> Solution:
+        has_rules = bool(self._running.encoding.sequences.rules)
+        terms = subterms(conditions)
+        if any(term.operator in BIT_OPERATORS for term in terms):
+            ways = [self._as_bits, self._as_integers]
+        elif has_rules:
+            ways = [self._as_integers]
+        else:
+            ways = [self._as_integers, self._as_bits]
+        for way in ways:
+            found = way(conditions)
+            if found.status is not Status.UNKNOWN:
+                return found
+        return _UNKNOWN
+
+    def _as_integers(self, conditions: list[Term]) -> Solution:
+        session = self._spare
+        for reach in _FURTHER:
+            session.restart(Integers(), reach)
+            session.hold(conditions)
+            sequences = session.encoding.sequences
+            sequences.state_at_reads()
+            found = _attempt(session, conditions, 0.4 if sequences.rules else 1, "default")
+            if found.status is not Status.UNKNOWN or not sequences.rules:
+                return found
+        return _UNKNOWN
+
+    def _as_bits(self, conditions: list[Term]) -> Solution:
+        proved = next((bound for bound in _BOUNDS if self._is_bounded(conditions, bound)), None)
+        for bound in [proved] if proved else _BOUNDS[1:5]:
+            numbers = wide_enough(conditions, bound)
+            if numbers is None:
+                break
+            self._spare.restart(numbers, _FURTHER[1])
+            self._spare.hold(conditions)
+            found = _attempt(self._spare, conditions, 2 if proved else 0.3, "default")
+            if proved or found.status is Status.SAT:
+                return found
+        return _UNKNOWN
+
+    def _is_bounded(self, conditions: list[Term], bound: int) -> bool:
+        """Whether the conditions keep every integer and length within the bound."""
+        session = self._running
+        session.hold(conditions)
+        return session.check(0.03, f"(not {session.within(bound)})")[0] is Status.UNSAT
+
+
+def _attempt(
+    session: Session, conditions: list[Term], seconds: float, tactic: str = ""
+) -> Solution:
+    status, model = session.check(seconds, tactic=tactic)
+    if status is Status.UNSAT:
+        return Solution(status)
+    if model is not None and satisfied(conditions, model):
+        return Solution(Status.SAT, model)
+    if session.encoding.sequences.rules:
+        _, model = session.check(seconds, session.within_reach(), tactic)
+        if model is not None and satisfied(conditions, model):
+            return Solution(Status.SAT, model)
+    return _UNKNOWN
