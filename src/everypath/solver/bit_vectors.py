@@ -29,15 +29,15 @@ class BitVectors:
 
     def __init__(self, width: int, bound: int) -> None:
         self.sort = f"(_ BitVec {width})"
-        self._width = width
+        self.width = width
         self._bound = bound
 
     def constant(self, value: int) -> str:
-        return f"(_ bv{value % (1 << self._width)} {self._width})"
+        return f"(_ bv{value % (1 << self.width)} {self.width})"
 
     def parse(self, text: str) -> int:
         value = int("0" + text[1:], 0)
-        return value - (value >> (self._width - 1) << self._width)
+        return value - (value >> (self.width - 1) << self.width)
 
     def apply(self, operator: str, a: str, b: str) -> str:
         return f"({_SYMBOLS[operator]} {a} {b})"

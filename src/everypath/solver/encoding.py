@@ -14,25 +14,31 @@ _CHAIN: Final = 64
 
 
 class Encoding:
-    def __init__(self, script: Script, reach: int) -> None:
+    def __init__(self, script: Script, reach: int, sketches: bool = True) -> None:
         """Rules about sequences are stated for the first `reach` indices."""
         self.script = script
         self.reach = reach
-        self.sequences = Sequences(script)
+        self.sequences = Sequences(script, sketches)
         self.variables: list[tuple[Term, str | View]] = []
         self._names: dict[bytes, str | View] = {}
-        self._scopes: list[tuple[int, int, int, int]] = []
+        self._stacks: list[list[Any]] = [
+            self.variables,
+            self.sequences.rules,
+            self.sequences.reads,
+            self.sequences.sketched,
+        ]
+        self._scopes: list[list[int]] = []
 
     def push(self) -> None:
-        rules, reads = self.sequences.rules, self.sequences.reads
-        self._scopes.append((len(self._names), len(self.variables), len(rules), len(reads)))
+        self._scopes.append([len(self._names), *map(len, self._stacks)])
         self.script.write("(push)")
 
     def pop(self) -> None:
-        names, variables, rules, reads = self._scopes.pop()
+        names, *heights = self._scopes.pop()
         while len(self._names) > names:
             self._names.popitem()
-        del self.variables[variables:], self.sequences.rules[rules:], self.sequences.reads[reads:]
+        for stack, height in zip(self._stacks, heights, strict=True):
+            del stack[height:]
         self.script.write("(pop)")
 
     def require(self, condition: Term) -> None:

@@ -13,6 +13,10 @@ from everypath.solver.scripts import Script, conjunction
 
 _FILLER: Final = ord("a")
 _MOST_ORIGINS: Final = 6
+# A class such as the letters has hundreds of ranges. A sketch of it leaves out the codes from
+# _FAMILIAR up, which few queries need.
+_MANY_RANGES: Final = 16
+_FAMILIAR: Final = 0x100
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +46,13 @@ class Rule:
 
 
 class Sequences:
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: Script, sketches: bool) -> None:
         self._script = script
+        self._sketches = sketches
+        # When this is true, variables hold only familiar codes.
+        self.familiar = script.declare("Bool")
+        # For each class that was sketched: the unknown that stands for the rest, and its ranges.
+        self.sketched: list[tuple[str, str]] = []
         self.rules: list[Rule] = []
         self.reads: list[tuple[View, str]] = []
 
@@ -55,7 +64,8 @@ class Sequences:
         code = f"({raw} i)"
         valid = s.between(0, code, 255)
         if kind == "str":
-            valid = f"(or {s.between(0, code, 0xD7FF)} {s.between(0xE000, code, 0x10FFFF)})"
+            wide = f"(or {s.between(0, code, 0xD7FF)} {s.between(0xE000, code, 0x10FFFF)})"
+            valid = f"(ite {self.familiar} {s.between(0, code, _FAMILIAR - 1)} {wide})"
         codes = s.define(f"(ite {valid} {code} {s.numbers.constant(_FILLER)})", indexed=True)
         return View(length, codes, (Origin(codes, s.zero),))
 
@@ -128,13 +138,32 @@ class Sequences:
         s = self._script
 
         def lookup(start: int, end: int) -> str:
+            if end == start:
+                return "false"
             if end - start == 2:
                 return s.between(ord(ranges[start]), "i", ord(ranges[start + 1]))
             middle = (start + end) // 4 * 2
             below = s.lt("i", ord(ranges[middle]))
             return f"(ite {below} {lookup(start, middle)} {lookup(middle, end)})"
 
-        return s.define(lookup(0, len(ranges)) if ranges else "false", "Bool", indexed=True)
+        if self._sketches and len(ranges) > 2 * _MANY_RANGES:
+            end = 2 * sum(ord(first) < _FAMILIAR for first in ranges[::2])
+            rest = s.declare("Bool", indexed=True)
+            self.sketched.append((rest, ranges))
+            body = f"(ite {s.lt('i', _FAMILIAR)} {lookup(0, end)} ({rest} i))"
+        else:
+            body = lookup(0, len(ranges))
+        return s.define(body, "Bool", indexed=True)
+
+    def filled_in(self, text: str) -> list[str]:
+        """What the sketches leave out about the characters of a text."""
+        facts = []
+        for letter in sorted(set(text)):
+            for rest, ranges in self.sketched if ord(letter) >= _FAMILIAR else ():
+                fact = f"({rest} {self._script.numbers.constant(ord(letter))})"
+                pairs = zip(ranges[::2], ranges[1::2], strict=True)
+                facts.append(fact if any(a <= letter <= b for a, b in pairs) else f"(not {fact})")
+        return facts
 
     def span(self, view: View, member: str) -> str:
         s = self._script

@@ -32,10 +32,10 @@ class Session:
         self._stack: list[Term] = []
         self.encoding = Encoding(Script(Integers()), 0)
 
-    def restart(self, numbers: Integers | BitVectors, reach: int) -> None:
+    def restart(self, numbers: Integers | BitVectors, reach: int, sketches: bool = True) -> None:
         self._evaluate(self._context.ref(), "(reset)")
         self._stack = []
-        self.encoding = Encoding(Script(numbers), reach)
+        self.encoding = Encoding(Script(numbers), reach, sketches)
 
     def hold(self, conditions: Sequence[Term]) -> None:
         """Make these the conditions, sending only those after the prefix already held."""

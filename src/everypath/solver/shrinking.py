@@ -8,7 +8,7 @@ from everypath.solver.evaluation import satisfied, value_of
 
 # How many terms may be evaluated in all: about a twentieth of a second.
 _EFFORT: Final = 40_000
-_READABLE: Final = "a0A b1-_./,:=" + "".join(map(chr, range(33, 127))) + "\n\té²٠"
+_READABLE: Final = "a0A b1-_./,:=" + "".join(map(chr, range(33, 127))) + "\n\té²\u0660"
 
 
 def magnitude(value: Value) -> int:

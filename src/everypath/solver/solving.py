@@ -13,14 +13,17 @@ from everypath.model.terms import VARIABLES, Term, Value, subterms
 from everypath.solver.bit_vectors import wide_enough
 from everypath.solver.evaluation import satisfied, value_of
 from everypath.solver.integers import BIT_OPERATORS, Integers
+from everypath.solver.scripts import conjunction
 from everypath.solver.sessions import Session
 from everypath.solver.shrinking import magnitude, simplify
 from everypath.solver.slicing import Slicer
 from everypath.solver.solutions import Solution, Status
 
-_REACH: Final = 8
-_FURTHER: Final = (_REACH, 32, 128)
+_REACH: Final = 6
+# Each is a reach, and whether large classes of characters are only sketched.
+_FURTHER: Final = ((_REACH, True), (32, True), (2, False), (128, True))
 _BOUNDS: Final = (2**4, 2**8, 2**16, 2**32, 2**64, 2**128)
+_ROUNDS: Final = 6
 _SMALL: Final = (16, 1024)
 _SHRINKING_QUERIES: Final = 60
 _UNKNOWN: Final = Solution(Status.UNKNOWN)
@@ -91,14 +94,9 @@ class Solver:
         return found
 
     def _try_harder(self, conditions: list[Term]) -> Solution:
-        has_rules = bool(self._running.encoding.sequences.rules)
-        terms = subterms(conditions)
-        if any(term.operator in BIT_OPERATORS for term in terms):
-            ways = [self._as_bits, self._as_integers]
-        elif has_rules:
-            ways = [self._as_integers]
-        else:
-            ways = [self._as_integers, self._as_bits]
+        ways = [self._as_integers, self._as_bits]
+        if any(term.operator in BIT_OPERATORS for term in subterms(conditions)):
+            ways.reverse()
         for way in ways:
             found = way(conditions)
             if found.status is not Status.UNKNOWN:
@@ -107,26 +105,35 @@ class Solver:
 
     def _as_integers(self, conditions: list[Term]) -> Solution:
         session = self._spare
-        for reach in _FURTHER:
-            session.restart(Integers(), reach)
+        self._running.hold(conditions)
+        sketched = bool(self._running.encoding.sequences.sketched)
+        for reach, sketches in _FURTHER:
+            if not sketches and not sketched:
+                continue
+            session.restart(Integers(), reach, sketches)
             session.hold(conditions)
             sequences = session.encoding.sequences
             sequences.state_at_reads()
-            found = _attempt(session, conditions, 0.4 if sequences.rules else 1, "default")
-            if found.status is not Status.UNKNOWN or not sequences.rules:
+            found = _attempt(session, conditions, 0.3 if sequences.rules else 2, "default")
+            if found.status is not Status.UNKNOWN or not (sequences.rules or sketched):
                 return found
         return _UNKNOWN
 
     def _as_bits(self, conditions: list[Term]) -> Solution:
-        proved = next((bound for bound in _BOUNDS if self._is_bounded(conditions, bound)), None)
-        for bound in [proved] if proved else _BOUNDS[1:5]:
+        proved = None
+        if self._is_bounded(conditions, _BOUNDS[-1]):
+            proved = next(b for b in _BOUNDS if b == _BOUNDS[-1] or self._is_bounded(conditions, b))
+        # A narrower guess can only find a model, but finds it much sooner.
+        guesses = [bound for bound in _BOUNDS[1:5] if not proved or bound * 256 < proved]
+        for bound in [*guesses, proved] if proved else guesses:
             numbers = wide_enough(conditions, bound)
             if numbers is None:
                 break
-            self._spare.restart(numbers, _FURTHER[1])
+            self._spare.restart(numbers, 16)
             self._spare.hold(conditions)
-            found = _attempt(self._spare, conditions, 2 if proved else 0.3, "default")
-            if proved or found.status is Status.SAT:
+            seconds = 2 if bound == proved else min(0.4, 1000 / numbers.width**2)
+            found = _attempt(self._spare, conditions, seconds, "default")
+            if bound == proved or found.status is Status.SAT:
                 return found
         return _UNKNOWN
 
@@ -140,13 +147,27 @@ class Solver:
 def _attempt(
     session: Session, conditions: list[Term], seconds: float, tactic: str = ""
 ) -> Solution:
-    status, model = session.check(seconds, tactic=tactic)
-    if status is Status.UNSAT:
-        return Solution(status)
-    if model is not None and satisfied(conditions, model):
-        return Solution(Status.SAT, model)
-    if session.encoding.sequences.rules:
-        _, model = session.check(seconds, session.within_reach(), tactic)
+    """Ask the query as it is, and then again with facts that rule out a false model."""
+    sequences, reached = session.encoding.sequences, session.within_reach()
+    restrictions = [f"(and {reached} {sequences.familiar})"] if sequences.sketched else []
+    restrictions += [reached] if sequences.rules else []
+    learnt: list[str] = []
+    extra = "true"
+    for _ in range(_ROUNDS):
+        status, model = session.check(seconds, conjunction([extra, *learnt]), tactic)
+        if status is Status.UNSAT and extra == "true":
+            return Solution(status)
         if model is not None and satisfied(conditions, model):
             return Solution(Status.SAT, model)
+        facts = sequences.filled_in(
+            "".join(v for v in (model or {}).values() if isinstance(v, str))
+        )
+        facts = [fact for fact in facts if fact not in learnt]
+        learnt += facts
+        if restrictions:
+            extra = restrictions.pop(0)
+        elif learnt and (facts or extra != "true"):
+            extra = extra if facts else "true"
+        else:
+            break
     return _UNKNOWN

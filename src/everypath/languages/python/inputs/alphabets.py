@@ -1,5 +1,6 @@
 """The classes of characters that `isdigit` and its kin test for, as this interpreter has them."""
 
+from collections.abc import Iterable
 from typing import Any, Final
 
 from everypath.languages.python.inputs import algebra
@@ -9,22 +10,25 @@ from everypath.languages.python.inputs.strings import codes_of, term_of
 
 ASCII: Final = "\x00\x7f"
 
-_CLASSES: Final[dict[tuple[type, str], str]] = {}
+_CLASSES: Final[dict[tuple[type, str, str], str]] = {}
 
 
-def ranges_for(text: Any, test: str) -> str:
-    """The codes of that kind of string that pass the method named `test`."""
+def ranges_for(text: Any, test: str, beside: str = "") -> str:
+    """The codes of that kind of string that pass the method named `test`, `beside` a letter."""
     kind = type(peek(text))
-    if (kind, test) not in _CLASSES:
-        singles = map(chr, range(0x110000)) if kind is str else (b"%c" % c for c in range(256))
-        passes = bytes(map(getattr(kind, test), singles)) + b"\0"
+    if (kind, test, beside) not in _CLASSES:
+        singles = map(chr, range(0x110000 if kind is str else 256))
+        samples: Iterable[Any] = map(beside.__add__, singles) if beside else singles
+        if kind is bytes:
+            samples = [sample.encode("latin-1") for sample in samples]
+        passes = bytes(map(getattr(kind, test), samples)) + b"\0"
         ranges, start = "", passes.find(1)
         while start >= 0:
             end = passes.find(0, start)
             ranges += chr(start) + chr(end - 1)
             start = passes.find(1, end)
-        _CLASSES[kind, test] = ranges
-    return _CLASSES[kind, test]
+        _CLASSES[kind, test, beside] = ranges
+    return _CLASSES[kind, test, beside]
 
 
 def ranges_of(letters: str | bytes) -> str:

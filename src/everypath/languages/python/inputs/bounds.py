@@ -19,14 +19,14 @@ def constrained(shape: Shape, notes: Iterable[Any]) -> Shape:
     vocabulary = sys.modules.get("annotated_types")
     if vocabulary is None:
         return shape
+    constraints = (vocabulary.BaseMetadata, vocabulary.Predicate)
     for note in notes:
         if isinstance(note, vocabulary.GroupedMetadata):
             shape = constrained(shape, note)
         elif isinstance(getattr(note, "metadata", None), list):  # pydantic's Field
             shape = constrained(shape, note.metadata)
-        elif isinstance(note, (vocabulary.BaseMetadata, vocabulary.Predicate)):
-            if type(note).__name__ not in ("Unit", "DocInfo", "Doc"):
-                shape = _narrowed(shape, note)
+        elif isinstance(note, constraints) and type(note).__name__ not in ("Unit", "DocInfo"):
+            shape = _narrowed(shape, note)
     return shape
 
 
@@ -72,7 +72,7 @@ def _bounded(shape: Number, name: str, edge: Any) -> Number:
 
 
 def _predicate(function: Any) -> Callable[[Any], object]:
-    if isinstance(function, getattr(sys.modules["annotated_types"], "Not", ())):
+    if type(function) is sys.modules["annotated_types"].Not:
         inner = _predicate(function.func)
         return lambda value: not inner(value)
     accepts: Callable[[Any], object] = as_callback(function)

@@ -27,10 +27,10 @@ from types import (
 from typing import Any, Final
 
 from everypath.languages.python.inputs import keys, packing, string_methods
-from everypath.languages.python.inputs.builtins import MODELS
 from everypath.languages.python.inputs.containers import plain_inside
 from everypath.languages.python.inputs.decisions import current
 from everypath.languages.python.inputs.formatting import printed, rendered
+from everypath.languages.python.inputs.functions import MODELS
 from everypath.languages.python.inputs.lists import STANDS_FOR, settle
 from everypath.languages.python.inputs.operators import binary, identical
 from everypath.languages.python.inputs.proxies import is_proxy, peek, plain
@@ -88,7 +88,7 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return function(*args)
     if kind is partial:
         return as_callback(function.func)(*function.args, *args, **{**function.keywords, **kwargs})
-    if kind in _BOUND and not isinstance(function.__self__, (ModuleType, NoneType)):
+    if issubclass(kind, _BOUND) and not isinstance(function.__self__, (ModuleType, NoneType)):
         return _method(function, function.__self__, args, kwargs)
     if kind in _UNBOUND and args:
         if is_proxy(args[0]) and isinstance(args[0], function.__objclass__):
@@ -138,9 +138,9 @@ def _method(function: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, 
         if name == "join" or "format" in name or _has_proxy([*args, *kwargs.values()]):
             return string_methods.invoke(lifted(owner), name, args, kwargs)
         return function(*args, **kwargs)
-    if name == "from_bytes" and owner is int and len(args) in (1, 2) and is_proxy(args[0]):
-        if (result := packing.from_bytes(*args, **kwargs)) is not NotImplemented:
-            return result
+    if name == "from_bytes" and owner is int and len(args) in (1, 2):
+        result = packing.from_bytes(*args, **kwargs)
+        return _pinned(function, args, kwargs) if result is NotImplemented else result
     if name in _ATTRIBUTES and args:
         return function(plain(args[0]), *args[1:], **kwargs)
     if name == "write" and _is_sink(owner):
@@ -193,7 +193,7 @@ def as_callback(function: Any) -> Any:
     """What to hand to C code that will call `function` with proxies."""
     kind = type(function)
     native_type = isinstance(function, type) and function.__flags__ & _IMMUTABLE
-    if not (kind in _BOUND or kind in _UNBOUND or kind is partial or native_type):
+    if not (issubclass(kind, (*_BOUND, *_UNBOUND)) or kind is partial or native_type):
         return function
     return lambda *args, **kwargs: call(function, args, kwargs)
 

@@ -22,7 +22,8 @@ def plain_inside(value: Any, seen: set[int] | None = None) -> Any:
         items = [plain_inside(item, seen) for item in tuple.__iter__(value)]
         if all(new is old for new, old in zip(items, tuple.__iter__(value), strict=True)):
             return value
-        return tuple.__new__(STANDS_FOR.get(kind, kind), items)
+        rebuilt: Any = STANDS_FOR.get(kind, kind)
+        return tuple.__new__(rebuilt, items)
     if id(value) not in seen:
         seen.add(id(value))
         (_pin_list if issubclass(kind, list) else _pin_dict)(value, seen)

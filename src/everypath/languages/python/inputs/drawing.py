@@ -121,7 +121,7 @@ class Inputs:
     def _integer(self, name: str, low: int | None, high: int | None, step: int = 1) -> int:
         least, most = peek(low), peek(high)
 
-        def allowed(value: Any) -> bool:
+        def allowed(value: int) -> bool:
             inside = (least is None or value >= least) and (most is None or value <= most)
             return inside and value % step == 0
 
@@ -145,10 +145,11 @@ class Inputs:
 
     def _string(self, name: str, shape: Row) -> Any:
         value: Any = self._wanted.get(name)
+        value = value if isinstance(value, (str, bytes)) else shape.kind()
         if (
-            type(value) is not shape.kind
-            or len(value) < shape.shortest
+            len(value) < shape.shortest
             or (shape.longest is not None and len(value) > shape.longest)
+            or type(value) is not shape.kind
         ):
             value = ("a" if shape.kind is str else b"\0") * shape.shortest
         term = self._variable(name, value)

@@ -28,7 +28,11 @@ def rendered(make: Callable[[], Any]) -> Any:
         raise
     finally:
         SHOWN.reset(token)
-    return deferred(text, shown)
+    if type(text) in (str, bytes):
+        return deferred(text, shown)
+    for proxy in shown:  # a subclass cannot be stood in for
+        plain(proxy)
+    return text
 
 
 def unpinned(function: Callable[[Any], str], value: object) -> str:
@@ -42,9 +46,9 @@ def unpinned(function: Callable[[Any], str], value: object) -> str:
 
 def converted(function: Callable[[Any], str], value: Any) -> Any:
     """`str`, `repr` or `ascii`."""
-    kind = type(value)
+    kind: type = type(value)
     if kind is SymbolicInt:
-        return numeral(value)  # type: ignore[arg-type]
+        return numeral(value)
     if kind is SymbolicStr and function is str:
         return value
     return rendered(lambda: function(value))
@@ -52,9 +56,10 @@ def converted(function: Callable[[Any], str], value: Any) -> Any:
 
 def with_spec(value: Any, spec: Any = "") -> Any:
     spec = plain(spec)
-    if type(value) is SymbolicInt and spec in ("", "d"):
-        return numeral(value)  # type: ignore[arg-type]
-    if type(value) is SymbolicStr and spec in ("", "s"):
+    kind: type = type(value)
+    if kind is SymbolicInt and spec in ("", "d"):
+        return numeral(value)
+    if kind is SymbolicStr and spec in ("", "s"):
         return value
     return rendered(lambda: format(value, spec))
 

@@ -1,7 +1,7 @@
 """Symbolic keys and indices: a branch for each entry that one could pick, and one for none."""
 
 from collections import Counter, OrderedDict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from types import FunctionType, MappingProxyType, NoneType
 from typing import Any, Final
 
@@ -14,11 +14,14 @@ from everypath.languages.python.inputs.ranges import in_range
 from everypath.languages.python.inputs.strings import SymbolicString, holds, lifted
 
 _ROWS: Final = (list, tuple, deque, bytearray, str, bytes, range)
-_KEY_VIEW: Final = type({}.keys())
+_KEY_VIEW: Final[type] = type({0: 0}.keys())
+_COLLECTIONS: Final[tuple[Any, ...]] = (dict, set, frozenset, list, tuple, deque)
 # A lookup that misses in one of these leaves no trace of the key.
 _FORGETFUL: Final = frozenset({dict, set, frozenset, OrderedDict, Counter, MappingProxyType})
 # Comparing a proxy with a value that has one of these calls no tested code, and pins nothing.
-_PLAIN_EQUALITY: Final = [kind.__eq__ for kind in (object, NoneType, int, float, str, bytes)]
+_PLAIN_EQUALITY: Final[list[object]] = [
+    kind.__eq__ for kind in (object, NoneType, int, float, str, bytes)
+]
 _LONGEST_TABLE: Final = 256
 
 
@@ -73,7 +76,7 @@ def contains(wanted: Any, container: Any) -> Any:
         return holds(container, wanted)
     if kind is range and is_integer(wanted):
         return in_range(wanted, container)
-    if isinstance(container, (list, tuple, deque, dict, set, frozenset, _KEY_VIEW)):
+    if isinstance(container, (*_COLLECTIONS, _KEY_VIEW)):
         entries = _entries(container)
         if all(map(_compares_plainly, entries)) and _compares_plainly(wanted):
             return some(*[_equal(wanted, entry) for entry in entries])
@@ -92,7 +95,7 @@ def _is_symbolic(wanted: Any) -> bool:
 def _entries(container: Any) -> list[Any]:
     """Read past any methods of a subclass."""
     settle(container)
-    for kind in (dict, set, frozenset, list, tuple, deque):
+    for kind in _COLLECTIONS:
         if isinstance(container, kind):
             return list(kind.__iter__(container))
     return list(container)
@@ -131,8 +134,10 @@ def _size(row: Any) -> int:
 
 def _index(row: Any, wanted: Any) -> Any:
     if type(wanted) is slice:
-        ends: Iterable[Any] = (wanted.start, wanted.stop)
-        return slice(*[_slice_end(end, _size(row)) for end in ends], plain(wanted.step))
+        size = _size(row)
+        return slice(
+            _slice_end(wanted.start, size), _slice_end(wanted.stop, size), plain(wanted.step)
+        )
     if not is_integer(wanted):
         return wanted
 

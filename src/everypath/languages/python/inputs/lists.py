@@ -71,7 +71,7 @@ def _watch(base: Any, settled: type) -> type:
     return type(base.__name__, (settled,), members)
 
 
-_DISGUISED: Final = {base: _disguise(base) for base in (list, tuple)}
+_DISGUISED: Final[dict[type, type]] = {base: _disguise(base) for base in (list, tuple)}
 _UNSETTLED: Final = {base: _watch(base, settled) for base, settled in _DISGUISED.items()}
 _SETTLED: Final = {_UNSETTLED[base]: settled for base, settled in _DISGUISED.items()}
 

@@ -8,6 +8,7 @@ from everypath.languages.python.inputs.integers import number_of
 from everypath.languages.python.inputs.proxies import peek, plain
 from everypath.languages.python.inputs.strings import (
     METHODS,
+    Numeral,
     code_at,
     cut,
     deferred,
@@ -31,7 +32,7 @@ def numeral(number: int) -> Any:
                 return algebra.concat([sign, *[algebra.unit(number_of(d)) for d in digits]])
         return str(plain(number))
 
-    return string(str(peek(number)), part)
+    return string(str(peek(number)), Numeral(number, part))
 
 
 def parse(text: Any) -> int:

@@ -7,7 +7,7 @@ A proxy's own attributes end in an underscore, so that no `hasattr` in tested co
 from collections.abc import Callable
 from contextvars import ContextVar
 from types import FunctionType, NoneType
-from typing import Any, ClassVar, Final, SupportsIndex, TypeGuard
+from typing import Any, ClassVar, Final, SupportsIndex
 
 from everypath.languages.python.inputs.decisions import Decisions
 
@@ -75,7 +75,7 @@ class Proxy:
         return self.stands_for_, (plain(self),)
 
 
-def is_proxy(value: object) -> TypeGuard[Proxy]:
+def is_proxy(value: object) -> bool:
     return type(value) in _PROXY_TYPES
 
 

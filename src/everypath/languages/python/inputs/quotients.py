@@ -34,7 +34,7 @@ class Quotient(Proxy, stands_for=float):
         plain(self.bottom_)
 
     def __bool__(self) -> bool:
-        return bool(self != 0)
+        return bool(self.top_)
 
     def __floor__(self) -> int:
         return self.top_ // self.bottom_ if _is_small(self) else math.floor(plain(self))

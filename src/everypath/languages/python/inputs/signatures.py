@@ -56,7 +56,8 @@ def parameters(function: Callable[..., object], names: Collection[str] | None = 
                 place = f"{code.co_filename}:{code.co_firstlineno}: " if code else ""
                 test = getattr(original, "__name__", "the test")
                 raise TargetError(
-                    f"{place}parameter {name!r} of {test} cannot be an input: {reason}. {_SUPPORTED}"
+                    f"{place}parameter {name!r} of {test} cannot be an input: {reason}. "
+                    + _SUPPORTED
                 ) from None
     return Parameters(tuple(shapes))
 

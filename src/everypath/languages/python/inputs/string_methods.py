@@ -45,10 +45,7 @@ def invoke(text: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) 
     method = getattr(peek(text), name)
     values = [*args, *kwargs.values()]
     if name in METHODS and all(_is_understood(value) for value in values):
-        try:
-            method(*map(_peek_inside, args), **{k: peek(v) for k, v in kwargs.items()})
-        except (ValueError, LookupError, OverflowError):
-            pass  # unlike a TypeError, it depends on the values
+        _check_types(method, args, kwargs)
         result = METHODS[name](text, *args, **kwargs)
         if result is not NotImplemented:
             return result
@@ -56,6 +53,13 @@ def invoke(text: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) 
         plain(text)
     result = method(*plain_inside(args), **plain_inside(kwargs))
     return deferred(result, [text]) if name in _TOTAL else result
+
+
+def _check_types(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    try:
+        method(*map(_peek_inside, args), **{name: peek(value) for name, value in kwargs.items()})
+    except (ValueError, LookupError, OverflowError):
+        return  # unlike a TypeError, these depend on the values, and so are left to the model
 
 
 def _is_understood(value: Any) -> bool:
@@ -90,16 +94,10 @@ def _affix_test(at_end: bool) -> Callable[..., Any]:
             room = size(affix) <= length
             if is_proxy(room) or room:
                 first = length - size(affix) if at_end else 0
-                edge = cut(text, first, first + size(affix)) if _is_safe(text, room) else None
-                matches.append(False if edge is None else both(room, equal(edge, affix)))
+                matches.append(both(room, equal(cut(text, first, first + size(affix)), affix)))
         return both(fits, some(*matches))
 
     return model
-
-
-def _is_safe(text: Any, room: bool) -> bool:
-    """A symbolic string may be cut past its end under a false guard; a constant may not."""
-    return isinstance(term_of(text), Term) or bool(room)
 
 
 def _search(from_end: bool, raises: bool) -> Callable[..., Any]:
@@ -188,9 +186,6 @@ def _join(separator: Any, items: Any) -> Any:
     pieces = list(items)
     if not all(alike(separator, piece) for piece in pieces):
         return plain(separator).join([plain(piece) for piece in pieces])
-    if not is_proxy(separator) or all(type(part) is str for part in separator.parts_):
-        if not any(map(is_proxy, pieces)):
-            return peek(separator).join(pieces)
     return joined(peek(separator)[:0], [x for piece in pieces for x in (separator, piece)][1:])
 
 
@@ -233,17 +228,11 @@ def _class_test(name: str) -> Callable[[Any], bool]:
     return lambda text: both(size(text) > 0, made_of(text, alphabets.ranges_for(text, name)))
 
 
-def _case_test(wanted: str, other: str) -> Callable[[Any], bool]:
+def _case_test(name: str, letter: str) -> Callable[[Any], bool]:
     def model(text: Any) -> bool:
-        # A single character is a title if it is upper case or title case.
-        forbidden = alphabets.ranges_for(text, "istitle" if wanted == "islower" else other)
-        lacking = complement(alphabets.ranges_for(text, wanted))
-        allowed = made_of(text, complement(forbidden))
-        if wanted == "isupper":
-            titles = complement(alphabets.ranges_for(text, "istitle"))
-            letters = sorted(zip(*[iter(titles + alphabets.ranges_for(text, wanted))] * 2))
-            allowed = both(allowed, made_of(text, "".join(a + b for a, b in letters)))
-        return both(allowed, untrue(made_of(text, lacking)))
+        allowed = alphabets.ranges_for(text, name, beside=letter)
+        uncased = complement(alphabets.ranges_for(text, name))
+        return both(made_of(text, allowed), untrue(made_of(text, uncased)))
 
     return model
 
@@ -273,8 +262,8 @@ METHODS.update(
     lower=_recase("lower", "AZ", 32),
     upper=_recase("upper", "az", -32),
     casefold=_recase("casefold", "AZ", 32),
-    islower=_case_test("islower", "isupper"),
-    isupper=_case_test("isupper", "islower"),
+    islower=_case_test("islower", "a"),
+    isupper=_case_test("isupper", "A"),
     isascii=lambda text: made_of(text, ASCII),
     isprintable=lambda text: made_of(text, alphabets.ranges_for(text, "isprintable")),
 )

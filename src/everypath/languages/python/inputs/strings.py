@@ -11,7 +11,13 @@ from typing import Any, Final, TypeAlias
 from everypath.languages.python.inputs import algebra
 from everypath.languages.python.inputs.booleans import both, clamp, select, untrue
 from everypath.languages.python.inputs.decisions import current, pin
-from everypath.languages.python.inputs.integers import boolean, integer, is_integer, number_of
+from everypath.languages.python.inputs.integers import (
+    boolean,
+    condition_of,
+    integer,
+    is_integer,
+    number_of,
+)
 from everypath.languages.python.inputs.proxies import (
     Proxy,
     answers_itself,
@@ -26,6 +32,17 @@ Part: TypeAlias = Term | str | Callable[[], Operand]
 
 # Models of methods, which the modules that define them fill in. One may return NotImplemented.
 METHODS: Final[dict[str, Callable[..., Any]]] = {}
+
+
+class Numeral:
+    """A part that is an integer in decimal."""
+
+    def __init__(self, number: int, spell: Callable[[], Operand]) -> None:
+        self.number = number
+        self._spell = spell
+
+    def __call__(self) -> Operand:
+        return self._spell()
 
 
 class SymbolicString(Proxy):
@@ -140,13 +157,12 @@ def deferred(concrete: Any, sources: list[Any]) -> Any:
             plain(source)
         return codes_of(concrete)
 
-    if not any(map(is_proxy, sources)):
-        return concrete
-    return string(concrete, part) if type(concrete) in (str, bytes) else (part(), concrete)[1]
+    return string(concrete, part) if any(map(is_proxy, sources)) else concrete
 
 
 def joined(empty: Any, pieces: Iterable[Any]) -> Any:
-    concrete, parts = [], []
+    concrete = []
+    parts: list[Part] = []
     for piece in pieces:
         concrete.append(peek(piece))
         parts += _parts_of(piece)
@@ -195,6 +211,9 @@ def backwards(text: Any) -> Any:
 
 
 def equal(a: Any, b: Any) -> bool:
+    for template, text in ((a, b), (b, a)):
+        if type(text) is str and (truth := _spells(template, text)) is not None:
+            return truth
     return boolean(peek(a) == peek(b), algebra.same(term_of(a), term_of(b)))
 
 
@@ -220,6 +239,19 @@ def bound(index: int | None, end: int, default: int) -> int:
     if index < 0:
         return select(end < -index, 0, end + index)
     return select(end < index, end, index) if index else 0
+
+
+def _spells(template: Any, text: str) -> bool | None:
+    """`f"user{n}" == "user7"` is `n == 7`, and needs no branch on the number of digits."""
+    parts: tuple[Any, ...] = _parts_of(template)
+    unknown = [index for index, part in enumerate(parts) if type(part) is not str]
+    if len(unknown) != 1 or type(parts[unknown[0]]) is not Numeral or len(text) > 500:
+        return None
+    before, after = "".join(parts[: unknown[0]]), "".join(parts[unknown[0] + 1 :])
+    middle = text.removeprefix(before).removesuffix(after)
+    if not middle.removeprefix("-").isdecimal() or f"{before}{int(middle)}{after}" != text:
+        return False
+    return boolean(peek(template) == text, condition_of(parts[unknown[0]].number == int(middle)))
 
 
 def _parts_of(text: Any) -> tuple[Part, ...]:

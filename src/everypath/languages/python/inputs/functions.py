@@ -41,14 +41,19 @@ def _len(value: Any) -> Any:
     if type(method) is not FunctionType:
         return len(value)
     length = method(value)
-    if type(length) is SymbolicInt and length >= 0:  # type: ignore[operator]
-        return length
-    return len(type("Sized", (), {"__len__": lambda _: length})()) if _is_odd(length) else length
+    if is_integer(length) and length >= 0:
+        return +length
+    return len(_Sized(length))
 
 
-def _is_odd(length: Any) -> bool:
-    """Whether the interpreter would convert or refuse it."""
-    return type(length) is not int or not 0 <= length < 2**63
+class _Sized:
+    """Lets the interpreter convert, or refuse, what a `__len__` returned."""
+
+    def __init__(self, length: int) -> None:
+        self._length = length
+
+    def __len__(self) -> int:
+        return self._length
 
 
 def _int(value: Any, base: Any = None) -> Any:
