@@ -12,10 +12,11 @@ A sequence is a row of integer codes; it stands for text or bytes, and its const
     sequences   unit (code)    concat (s, t)    slice (s, start, length)    reverse (s)
                 shift (s, low, high, amount): adds to each code from low to high
 
-`ranges` is a constant whose codes are, in pairs, the first and last of each range. A zero divisor
-or a position outside a sequence gives an arbitrary value, so other conditions must rule them out.
+`ranges` is a constant that holds the first and last code of each range, in ascending order. A zero
+divisor or a position outside a sequence gives an arbitrary value: other conditions rule them out.
 """
 
+from bisect import bisect_left
 from collections.abc import Container, Iterable
 from hashlib import blake2b
 from typing import Final, TypeAlias
@@ -78,6 +79,11 @@ def negate(condition: Term) -> Term:
     if condition.operator == "not" and isinstance(condition.operands[0], Term):
         return condition.operands[0]
     return Term("not", (condition,))
+
+
+def in_ranges(letter: str, ranges: str) -> bool:
+    index = bisect_left(ranges, letter)
+    return index % 2 == 1 or ranges[index : index + 1] == letter
 
 
 def subterms(roots: Iterable[Term], known: Container[bytes] = ()) -> list[Term]:

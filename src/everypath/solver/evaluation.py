@@ -4,15 +4,13 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Final
 
-from everypath.model.terms import VARIABLES, Term, Value, subterms
+from everypath.model.terms import VARIABLES, Term, Value, in_ranges, subterms
 
 _SIMPLEST: Final[dict[str, Value]] = {"int": 0, "bool": False, "str": "", "bytes": b""}
 
 
 def _span(text: str, ranges: str) -> int:
-    pairs = list(zip(ranges[::2], ranges[1::2], strict=True))
-    outside = (i for i, c in enumerate(text) if not any(a <= c <= b for a, b in pairs))
-    return next(outside, len(text))
+    return next((i for i, c in enumerate(text) if not in_ranges(c, ranges)), len(text))
 
 
 def _shift(text: str, low: int, high: int, amount: int) -> str:
@@ -40,7 +38,7 @@ _MEANINGS: Final[dict[str, Callable[..., Any]]] = {
     "code": lambda text, index: ord(text[index]) if 0 <= index < len(text) else 0,
     "find": str.find,
     "span": _span,
-    "among": lambda code, ranges: 0 <= code <= 0x10FFFF and _span(chr(code), ranges) == 1,
+    "among": lambda code, ranges: 0 <= code <= 0x10FFFF and in_ranges(chr(code), ranges),
     "unit": lambda code: chr(code % 0x110000),
     "concat": operator.add,
     "slice": lambda text, start, length: text[start : start + length],

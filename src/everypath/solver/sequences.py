@@ -9,6 +9,7 @@ where z3's own strings stop at U+2FFFF.
 from dataclasses import dataclass
 from typing import Final
 
+from everypath.model.terms import in_ranges
 from everypath.solver.scripts import Script, conjunction
 
 _FILLER: Final = ord("a")
@@ -161,8 +162,7 @@ class Sequences:
         for letter in sorted(set(text)):
             for rest, ranges in self.sketched if ord(letter) >= _FAMILIAR else ():
                 fact = f"({rest} {self._script.numbers.constant(ord(letter))})"
-                pairs = zip(ranges[::2], ranges[1::2], strict=True)
-                facts.append(fact if any(a <= letter <= b for a, b in pairs) else f"(not {fact})")
+                facts.append(fact if in_ranges(letter, ranges) else f"(not {fact})")
         return facts
 
     def span(self, view: View, member: str) -> str:

@@ -50,7 +50,7 @@ class Host:
 
 
 def _call(function, /, *args, **kwargs):
-    if isinstance(function, (types.FunctionType, types.MethodType)):
+    if isinstance(function, (types.FunctionType, types.MethodType)) and function.__module__ != "re":
         return function(*args, **kwargs)
     if isinstance(getattr(function, "__self__", None), dict) and function.__name__ == "get":
         args = (inputs.key(function.__self__, args[0], False), *args[1:])

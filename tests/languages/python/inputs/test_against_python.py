@@ -111,6 +111,16 @@ struct.unpack_from("b", b, x)
 struct.pack("<hB", x, y), struct.pack("f", x)
 json.JSONEncoder().item_separator.join([s]), re.compile("a+").findall(s)
 re.compile("a").sub(lambda m: f"{x}", "bab"), str(ValueError(s)), repr(KeyError(x))
+re.match("a+(=)?", s).groups(), re.fullmatch(r"\d*|a.", s) is None, re.search("=a*$", s).span()
+re.search(r"\ba", s) is None, re.search("(?m)^a", s) is None, re.match("(?i:A)(?!=)", s)[0]
+re.search(r"(?<=a)(?P<v>\W{1,2}?)", s).groupdict()["v"], re.search(r"a\Z|\B", s).end()
+re.findall(r"\w+", s), re.findall("(a)|(=)", s), re.split(r"(\s)|=", s)
+re.split("a*", s, maxsplit=1)
+re.sub("a|", t, s), re.subn("[^a]", lambda m: m[0] * 2, s, count=1), re.sub("(a)", r"<\1>", s)
+re.match(r"(a)\1", s) is None, re.compile("a").search(s, 1) is None, re.match(rb"\w", b).group()
+re.match("(?:a?){2,}+=", s, re.S) is None, [m.start() for m in re.finditer("^a|a$", s)]
+re.match("a", b), re.match(r"(?a:\w)\w", s).group(0, 0), type(re.match("", s))
+collections.deque([x], y % 3).maxlen, collections.deque(maxlen=x).maxlen, pow(2, x % 5, 7)
 len(xs), bool(xs), xs + [1], [1] + xs, xs == [0], [0] == xs, sum(xs), 1 in xs, x in xs
 xs[x], xs[:y], max(xs), sorted(xs), str(xs), xs.count(1), [*xs], bytes(xs)
 """.strip().splitlines()

@@ -1,6 +1,7 @@
 """Whole searches: which outcomes are reached, in how many paths, and with which limits."""
 
 import enum
+import re
 import struct
 from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
@@ -108,6 +109,7 @@ def test_a_true_claim_is_proved(harness, types, claim, paths):
             "'²'",
         ),
         ({"s": str}, "s[::-1] != 'a rather long password'", False, "'drowssap gnol rehtar a'"),
+        ({"s": text(5)}, r"re.findall(r'^v(\d+)\.7\Z', s) != ['42']", False, "'v42.7'"),
         ({"b": bytes}, "len(b) != 2 or int.from_bytes(b, 'big') != 0x4142", False, "b'AB'"),
         ({"xs": list[int]}, "assume(len(xs) <= 2) or xs != [3, 4]", False, "[3, 4]"),
         ({"p": Point}, "p != (7, None)", False, "Point(x=7, lit=None)"),
@@ -115,7 +117,7 @@ def test_a_true_claim_is_proved(harness, types, claim, paths):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_the_one_bad_input_is_found(harness, types, claim, outcome, witness):
-    found, _ = harness.explore(taking(**types), claim)
+    found, _ = harness.explore(taking(**types), claim, re=re)
     assert [[*shown.values()] for shown, result in found if result is outcome] == [[witness]]
 
 

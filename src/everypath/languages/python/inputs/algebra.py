@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Final
 
-from everypath.model.terms import Operand, Term, negate
+from everypath.model.terms import Operand, Term, in_ranges, negate
 
 _ON_CONSTANTS: Final[dict[str, Callable[[Any, Any], Any]]] = {
     "mul": operator.mul,
@@ -199,12 +199,12 @@ def find(text: Any, part: Any) -> Operand:
 def among(number: Any, ranges: str) -> Operand:
     if isinstance(number, Term):
         return Term("among", (number, ranges))
-    return any(a <= chr(number) <= b for a, b in zip(ranges[::2], ranges[1::2], strict=True))
+    return in_ranges(chr(number), ranges)
 
 
 def span(text: Any, ranges: str) -> Operand:
     if not isinstance(text, Term):
-        return next((i for i, c in enumerate(text) if not among(ord(c), ranges)), len(text))
+        return next((i for i, c in enumerate(text) if not in_ranges(c, ranges)), len(text))
     return Term("span", (text, ranges))
 
 

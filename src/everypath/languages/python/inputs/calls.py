@@ -6,6 +6,7 @@ gets concrete values, and they are pinned.
 
 import _struct
 import operator
+import re
 import sys
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from types import (
     AsyncGeneratorType,
     BuiltinFunctionType,
     CoroutineType,
+    FunctionType,
     GeneratorType,
     MappingProxyType,
     MethodDescriptorType,
@@ -26,7 +28,7 @@ from types import (
 )
 from typing import Any, Final
 
-from everypath.languages.python.inputs import keys, packing, string_methods
+from everypath.languages.python.inputs import keys, matches, packing, string_methods
 from everypath.languages.python.inputs.containers import plain_inside
 from everypath.languages.python.inputs.decisions import current
 from everypath.languages.python.inputs.formatting import printed, rendered
@@ -90,7 +92,7 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return as_callback(function.func)(*function.args, *args, **{**function.keywords, **kwargs})
     if issubclass(kind, _BOUND) and not isinstance(function.__self__, (ModuleType, NoneType)):
         return _method(function, function.__self__, args, kwargs)
-    if kind in _UNBOUND and args:
+    if kind in _UNBOUND and args and args[0] is not None:
         if is_proxy(args[0]) and isinstance(args[0], function.__objclass__):
             return getattr(args[0], function.__name__)(*args[1:], **kwargs)
         if function.__objclass__ is not object:
@@ -98,6 +100,8 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return _method(function.__get__(args[0]), args[0], args[1:], kwargs)
     if kind is BuiltinFunctionType or isinstance(function, type):
         return _function(function, args, kwargs)
+    if kind is FunctionType and function.__module__ == "re":
+        return _regular(function, partial(matches.by_function, function.__name__), args, kwargs)
     if kind.__module__ in _CAREFUL_MODULES:
         return function(*args, **kwargs)
     return _pinned(function, args, kwargs)
@@ -111,6 +115,8 @@ def _function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
             return result
         if function in _OPERATORS and len(args) == 2:
             return _OPERATORS[function](*args)
+    if function is pow and len(args) + len(kwargs) > 2:
+        return _pinned(function, args, kwargs)
     if function is print and _is_sink(kwargs.get("file") or sys.stdout):
         return printed(function, args, kwargs)
     if name in _ATTRIBUTES and len(args) > 1:
@@ -147,8 +153,8 @@ def _method(function: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, 
         return function(*map(peek, args))
     if type(owner) is _struct.Struct and name in _STRUCT and not kwargs and args:
         return _structured(function, owner.format, args, args)
-    if name in ("sub", "subn") and args and callable(replace := args[0]):
-        args = (lambda match: plain(replace(match)), *args[1:])
+    if type(owner) is re.Pattern:
+        return _regular(function, partial(matches.by_method, owner, name), args, kwargs)
     if name == "__new__" and args and isinstance(args[0], type):
         careful = _is_careful(args[0], args[1:])
     else:
@@ -171,6 +177,10 @@ def _careful(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
         for argument in args:
             if type(argument) in STANDS_FOR:
                 settle(argument)
+    initialises = function.__name__ == "__init__" and isinstance(function.__self__, deque)
+    if function is deque or initialises:  # `maxlen` must be a real int
+        args = (*args[:1], *map(plain, args[1:]))
+        kwargs = {name: plain(v) if name == "maxlen" else v for name, v in kwargs.items()}
     if "key" in kwargs and function.__name__ in _KEYED:
         kwargs = {**kwargs, "key": as_callback(kwargs["key"])}
     return function(*args, **kwargs)
@@ -178,6 +188,20 @@ def _careful(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
 
 def _pinned(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return function(*plain_inside(args), **plain_inside(dict(kwargs)))
+
+
+def _regular(function: Any, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    name = function.__name__
+    if name in matches.PARAMETERS and (result := model(args, kwargs)) is not NotImplemented:
+        return result
+    if name in ("sub", "subn"):
+        args = tuple(map(_giving_plain, args))
+        kwargs = {keyword: _giving_plain(value) for keyword, value in kwargs.items()}
+    return _pinned(function, args, kwargs)
+
+
+def _giving_plain(callback: Any) -> Any:
+    return (lambda match: plain(callback(match))) if callable(callback) else callback
 
 
 def _structured(function: Any, layout: Any, values: tuple[Any, ...], args: tuple[Any, ...]) -> Any:
