@@ -16,7 +16,7 @@ _FILLER: Final = ord("a")
 _MOST_ORIGINS: Final = 6
 # A class such as the letters has hundreds of ranges. A sketch of it leaves out the codes from
 # _FAMILIAR up, which few queries need.
-_MANY_RANGES: Final = 16
+_MANY_RANGES: Final = 100
 _FAMILIAR: Final = 0x100
 
 
