@@ -1,0 +1,21 @@
+"""Opens pdb where a replayed run failed."""
+
+import os
+import sys
+
+from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.runtime.faults import strip_our_frames
+
+
+def post_mortem(run: Execution, terminal: tuple[int, int]) -> None:
+    """`terminal` holds the real standard output and error."""
+    import pdb
+
+    if run.error is None:
+        return
+    os.dup2(terminal[0], 1)
+    os.dup2(terminal[1], 2)
+    strip_our_frames(run.error)
+    print(run.record.faults[-1].message, flush=True)
+    pdb.post_mortem(run.error.__traceback__)
+    sys.stdout.flush()

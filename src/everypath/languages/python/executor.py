@@ -1,0 +1,123 @@
+"""The Python executor.
+
+Runs are made in this process and undone. A run that must be fresh is made in a fork of a pristine
+copy, and so is every run once some state has proved impossible to undo.
+"""
+
+import os
+import signal
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from time import monotonic
+
+from everypath.languages.python.debugging import post_mortem
+from everypath.languages.python.freshness.preparation import Preparation
+from everypath.languages.python.freshness.pristine import Pristine
+from everypath.languages.python.inputs import Parameters
+from everypath.languages.python.primitives.outside import note_standard_streams
+from everypath.languages.python.runner import Runner, flush_streams
+from everypath.languages.python.runtime.execution import Execution, Lessons
+from everypath.languages.python.runtime.live import inherited, rebound
+from everypath.languages.python.runtime.watchdog import Watchdog
+from everypath.model.accesses import Site
+from everypath.model.errors import TargetError
+from everypath.model.plans import Plan
+from everypath.model.runs import Run
+from everypath.model.targets import Options
+
+MOST_ATTEMPTS = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    plan: Plan
+    lessons: Lessons
+    rebound: set[str]
+    inherited: set[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Attempt:
+    run: Run
+    spoilt: bool
+    lessons: Lessons
+    rebound: set[str]
+    inherited: set[str]
+
+
+class PythonExecutor:
+    """Takes over its process, so make it in one that can be thrown away."""
+
+    def __init__(
+        self, test: Callable[..., object], parameters: Parameters, options: Options
+    ) -> None:
+        flush_streams()
+        self._terminal = os.dup(1), os.dup(2)
+        silence = os.open(os.devnull, os.O_WRONLY)
+        for descriptor in (1, 2):
+            os.dup2(silence, descriptor)
+        os.close(silence)
+        note_standard_streams()
+        self._runner = Runner(test, parameters, options)
+        self._watchdog = Watchdog()
+        self._preparation = Preparation(options.atomic)
+        self._pristine = Pristine(self._prepare, self._answer)
+        self._preparation.undo_from_now_on()
+        self._preparation.catch_up(Lessons())
+        self._racy: frozenset[Site] = frozenset()
+        self._isolated = False
+        self._watchdog.start()
+
+    def run(self, plan: Plan) -> Run:
+        if plan.racy is not self._racy:
+            self._racy = plan.racy
+            rebound.update(site.rpartition(":")[2].partition("#")[0] for site in plan.racy)
+        began = monotonic()
+        learnt = self._preparation.learnt
+        for _ in range(MOST_ATTEMPTS):
+            self._preparation.catch_up(Lessons())
+            wasted = monotonic() - began
+            attempt = self._attempt(plan)
+            self._preparation.catch_up(attempt.lessons)
+            self._isolated |= learnt.leaks
+            if not attempt.spoilt:
+                attempt.run.setup_seconds += wasted
+                attempt.run.epoch = len(learnt.imports)
+                return attempt.run
+        raise TargetError("every run imports or assigns something new, so none can be repeated")
+
+    def isolate(self) -> bool:
+        was_isolated, self._isolated = self._isolated, True
+        return not was_isolated
+
+    def close(self) -> None:
+        self._watchdog.stop()
+        self._pristine.close()
+
+    def _attempt(self, plan: Plan) -> _Attempt:
+        if not (plan.fresh or plan.traced or self._isolated):
+            return _attempt_of(self._runner.run(plan))
+        attempt = self._pristine.ask(_Request(plan, self._preparation.learnt, rebound, inherited))
+        if isinstance(attempt, int):
+            cause = signal.Signals(-attempt).name if attempt < 0 else f"exit status {attempt}"
+            raise TargetError(f"the test ended its process, with {cause}")
+        rebound.update(attempt.rebound)
+        inherited.update(attempt.inherited)
+        return replace(attempt, lessons=replace(attempt.lessons, leaks=False))
+
+    def _prepare(self, request: _Request) -> None:
+        rebound.update(request.rebound)
+        inherited.update(request.inherited)
+        self._preparation.catch_up(request.lessons)
+
+    def _answer(self, request: _Request) -> _Attempt:
+        self._watchdog.start()
+        run = self._runner.run(request.plan)
+        self._watchdog.stop()
+        if request.plan.debug and not run.spoilt:
+            post_mortem(run, self._terminal)
+        return _attempt_of(run)
+
+
+def _attempt_of(run: Execution) -> _Attempt:
+    return _Attempt(run.record, run.spoilt, run.lessons, rebound, inherited)

@@ -1,0 +1,116 @@
+"""Keeps a process ready for runs: the code they need instrumented, and their imports done."""
+
+import gc
+import importlib
+import sys
+from contextlib import suppress
+from itertools import filterfalse
+from opcode import opmap
+from types import CodeType, FrameType
+from typing import Any
+
+from everypath.languages.python.hooks.table import MODELS, install_hooks
+from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.instrument.tripwire import Tripwire
+from everypath.languages.python.runtime.execution import Lessons
+from everypath.languages.python.runtime.live import Unobserved, live, old
+from everypath.model.limits import LimitKind
+
+_STORES = {opmap[name] for name in ("STORE_ATTR", "STORE_GLOBAL", "STORE_SUBSCR", "STORE_DEREF")}
+_bootstrap: Any = sys.modules["_frozen_importlib"]
+
+
+class Preparation:
+    def __init__(self, atomic: tuple[str, ...]) -> None:
+        self.learnt = Lessons()
+        # Whether runs are made in this very process, and so have to be undone.
+        self._undoes = False
+        self._kept: list[object] = []
+        self._modules = 0
+        self._classified: set[str] = set()
+        self._find_and_load = _bootstrap._find_and_load
+        install_hooks()
+        gc.unfreeze()
+        gc.disable()
+        self._tripwire = Tripwire(self._entering)
+        instrumenter.index(gc.get_objects())
+        instrumenter.trust(atomic)
+        for name in MODELS:
+            module = sys.modules.get(name.partition(":")[0])
+            if module and module.__file__:
+                instrumenter.instrument(module.__file__)
+        _bootstrap._find_and_load = self._importing
+
+    def undo_from_now_on(self) -> None:
+        self._undoes = True
+        self._modules = 0
+        gc.unfreeze()
+
+    def catch_up(self, lessons: Lessons) -> None:
+        """Do what runs found to be needed, and take stock of whatever is new."""
+        for name in lessons.imports:
+            if name not in self.learnt.imports:
+                self.learnt.imports.append(name)
+                # One that fails here is left for each run to try, as it may depend on the test.
+                with suppress(BaseException):
+                    importlib.import_module(name)
+        if len(sys.modules) != self._modules:
+            self._take_stock()
+        for filename in lessons.files:
+            if filename not in self.learnt.files:
+                self.learnt.files.append(filename)
+                instrumenter.instrument(filename)
+        self.learnt.leaks |= lessons.leaks
+
+    def _take_stock(self) -> None:
+        self._modules = len(sys.modules)
+        gc.collect(1)
+        found = gc.get_objects()
+        self._tripwire.lay(instrumenter.index(found))
+        if self._undoes:
+            untracked = list(filterfalse(gc.is_tracked, gc.get_referents(*found)))
+            for objects in (found, untracked, gc.get_referents(*untracked)):
+                old.update(map(id, objects))
+                # Held, so that no new object can come by an old one's id.
+                self._kept.append(objects)
+        gc.freeze()
+
+    def _entering(self, frame: FrameType) -> bool:
+        """Code is being entered for the first time. Returns whether that needs no more watching."""
+        code = frame.f_code
+        filename = code.co_filename
+        if not instrumenter.knows(filename) and filename not in self._classified:
+            self._classified.add(filename)
+            with Unobserved():
+                instrumenter.classify(filename, frame.f_globals)
+        if filename in instrumenter.sourceless and _stores(code):
+            if live.watching:
+                message = f"{code.co_qualname}() has no source file, so it ran as one step"
+                live.run.limit(LimitKind.UNMODELLED, message, frame.f_back)
+            return False
+        if instrumenter.knows(filename):
+            return True
+        if live.on:
+            live.run.lessons.files.append(filename)
+            live.run.start_over()
+        return False
+
+    def _importing(self, name: str, importer: object) -> object:
+        if not live.on:
+            return self._find_and_load(name, importer)
+        run = live.run
+        if name not in sys.modules and name not in self.learnt.imports:
+            run.lessons.imports.append(name)
+            run.start_over()
+        before = len(sys.modules)
+        try:
+            with Unobserved():
+                return self._find_and_load(name, importer)
+        finally:
+            run.lessons.leaks |= len(sys.modules) != before
+
+
+def _stores(code: CodeType) -> bool:
+    """Whether generated code changes anything but the object that it is setting up."""
+    harmless = ("__init__", "__new__", "<module>", "__create_fn__")
+    return code.co_name not in harmless and not _STORES.isdisjoint(code.co_code[::2])

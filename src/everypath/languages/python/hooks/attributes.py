@@ -1,0 +1,106 @@
+"""Attributes. Each hook returns the object, and the access itself follows in the user's frame."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from everypath.languages.python.hooks.observing import observe
+from everypath.languages.python.hooks.operators import updating
+from everypath.languages.python.primitives.thread_locals import own_instance
+from everypath.languages.python.runtime.kinds import LOCAL, known_traits, traits_of
+from everypath.languages.python.runtime.live import inherited, live, log, old, rebound
+from everypath.languages.python.runtime.objects import SIZE, space, spaces
+from everypath.model.accesses import Access, Site
+
+_HEAP_TYPE = 1 << 9
+
+
+def read(owner: Any, name: str, site: Site) -> Any:
+    if live.watching:
+        number = spaces.get(id(owner))
+        if number and site not in live.slow and name not in inherited:
+            log.append((number, name, False, site))
+            return owner
+        traits = known_traits.get(id(type(owner))) or traits_of(owner)
+        if traits.kind == LOCAL:
+            return own_instance(owner)
+        if traits.has_attributes and (not traits.is_static or name in rebound):
+            observe(site, _reading, owner, name)
+    return owner
+
+
+def read_named(owner: Any, name: str, site: Site) -> Any:
+    """A read whose name is worked out as the program runs, or one of `__dict__`."""
+    if not live.on:
+        return owner
+    traits = traits_of(owner)
+    if name == "__dict__" and id(owner) in old and traits.namespace:
+        old.add(id(traits.namespace(owner)))
+    if live.watching and traits.is_static:
+        observe(site, _reading, owner, name)
+        return owner
+    return read(owner, name, site)
+
+
+def write(owner: Any, name: str, site: Site, deletes: bool = False) -> Any:
+    if not live.watching and (id(owner) not in old or not live.on):
+        return owner
+    traits = known_traits.get(id(type(owner))) or traits_of(owner)
+    if traits.kind == LOCAL:
+        owner = own_instance(owner)
+    if type(traits.member(name)) is property:
+        return owner
+    if id(owner) in old:
+        live.run.undo.save_attribute(owner, name)
+    if live.watching and traits.kind != LOCAL:
+        if traits.is_static:
+            live.run.rebind(name)
+            if issubclass(traits.cls, type):
+                live.run.rebind(name, inherited)
+        observe(site, _deleting if deletes else _writing, owner, name)
+        if name == "__dict__":
+            spaces.pop(id(owner), None)
+    elif live.watching:
+        live.run.scheduler.current.effects += 1
+    return owner
+
+
+def delete(owner: Any, name: str, site: Site) -> Any:
+    return write(owner, name, site, deletes=True)
+
+
+def _reading(owner: Any, name: str) -> Sequence[Access]:
+    if name not in inherited:
+        return ((space(owner), name, False),)
+    classes = (owner if issubclass(type(owner), type) else type(owner)).__mro__
+    holders = [owner, *[cls for cls in classes if cls.__flags__ & _HEAP_TYPE]]
+    return [(space(holder), name, False) for holder in holders]
+
+
+def _writing(owner: Any, name: str) -> Sequence[Access]:
+    namespace = traits_of(owner).namespace
+    if namespace is None or name in namespace(owner):
+        return ((space(owner), name, True),)
+    return _deleting(owner, name)
+
+
+def _deleting(owner: Any, name: str) -> Sequence[Access]:
+    number = space(owner)
+    return (number, name, True), (number, SIZE, True)
+
+
+class Update(tuple[Any, Site]):
+    """Stands for the object in `owner.name += value`, which reads and then writes."""
+
+    __slots__ = ()
+
+    def __getattribute__(self, name: str) -> Any:
+        owner, site = self
+        return updating(getattr(read(owner, name, site), name), site)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        owner, site = self
+        setattr(write(owner, name, site), name, value)
+
+
+def update(owner: Any, site: Site) -> Any:
+    return Update((owner, site)) if live.on else owner

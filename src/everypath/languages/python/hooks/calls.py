@@ -1,0 +1,242 @@
+"""The call hook: Python functions go through as they are, and C callables get a model."""
+
+from functools import _lru_cache_wrapper, partial
+from operator import attrgetter, itemgetter, methodcaller
+from types import (
+    BuiltinFunctionType,
+    ClassMethodDescriptorType,
+    FunctionType,
+    MethodDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    WrapperDescriptorType,
+)
+from typing import Any
+from weakref import ReferenceType
+
+from everypath.languages.python import inputs
+from everypath.languages.python.hooks import attributes, functions, items
+from everypath.languages.python.hooks.containers import container_method
+from everypath.languages.python.hooks.natives import INSPECTING, READING, STORING, Model
+from everypath.languages.python.hooks.observing import invoke
+from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.primitives import caches, locks, outside, queues, randomness, timing
+from everypath.languages.python.runtime import kinds
+from everypath.languages.python.runtime.kinds import Traits, traits_of, traits_of_class
+from everypath.languages.python.runtime.live import live
+from everypath.model.accesses import Site
+
+_instrumented = instrumenter.done
+_function_models: dict[object, Model | None] = {}
+_UNBOUND = (MethodDescriptorType, WrapperDescriptorType)
+# These call the functions that they are handed, from C, where no hook would see it.
+_CALLING_BACK = frozenset(
+    """map filter iter sorted min max sort reduce starmap takewhile dropwhile filterfalse groupby
+    accumulate ReferenceType run call""".split()
+)
+# Looking through a weak reference is worth this much sweeping.
+_DEREFERENCE_CREDIT = 2_000
+
+
+def call(function: Any, site: Site) -> Any:
+    """What to call in place of `function`."""
+    if not live.on:
+        return function
+    cls = type(function)
+    if cls is FunctionType:
+        if function.__code__.co_filename not in _instrumented:
+            return _meet(function, function)
+        return function
+    if cls is MethodType:
+        inner = function.__func__
+        if type(inner) is not FunctionType:
+            return partial(call(inner, site), function.__self__)
+        if inner.__code__.co_filename not in _instrumented:
+            return _meet(inner, function)
+        return function
+    if cls is BuiltinFunctionType or cls is MethodWrapperType:
+        receiver = function.__self__
+        if receiver is None or type(receiver) is ModuleType:
+            model = _function_model(function) if cls is BuiltinFunctionType else STORING
+        else:
+            traits = traits_of(receiver)
+            model = traits.models.get(function.__name__) or _method_model(traits, function)
+    elif issubclass(cls, type):
+        model = _constructor_model(function)
+    else:
+        return _other_callable(function, site)
+    return partial(model, site, function) if model else function
+
+
+def _meet(function: FunctionType, callee: Any) -> Any:
+    """Instrument a function's file before the function is entered."""
+    filename = function.__code__.co_filename
+    run = live.run
+    if not instrumenter.knows(filename):
+        run.prepare_for(partial(instrumenter.instrument, filename, function))
+        run.lessons.files.append(filename)
+    if filename not in _instrumented:
+        # We cannot see what it changes, so a loop that calls it is no wait.
+        run.scheduler.current.effects += 1
+    return callee
+
+
+def _function_model(function: Any) -> Model | None:
+    if function not in _function_models:
+        owner = getattr(function, "__self__", None)
+        module = owner.__name__ if type(owner) is ModuleType else function.__module__
+        model = functions.function_model(module or "builtins", function.__name__)
+        _function_models[function] = model and _with_callbacks(model, function.__name__)
+    return _function_models[function]
+
+
+def _method_model(traits: Traits, method: Any) -> Model:
+    name, kind, receiver = method.__name__, traits.kind, method.__self__
+    model: Model
+    if name in ("__getattribute__", "__setattr__", "__delattr__"):
+        model = functions.attribute_method
+    elif issubclass(traits.cls, type):
+        return _class_method_model(receiver, name)
+    elif kind == kinds.LOCK:
+        model = locks.METHODS.get(name, STORING)
+    elif kind == kinds.QUEUE:
+        model = queues.METHODS.get(name, STORING)
+    elif kind >= kinds.OPAQUE:
+        model = randomness.method_model(traits, name) or outside.method_model(traits, name)
+    elif kind >= kinds.TUPLE:
+        model = container_method(kind, name)
+    elif traits.base is _lru_cache_wrapper:
+        model = caches.METHODS.get(name, STORING)
+    elif issubclass(traits.base, str | bytes):
+        model = READING if name == "join" else INSPECTING
+    else:
+        model = STORING if traits.base.__module__ in ("builtins", "_contextvars") else INSPECTING
+    model = traits.models[name] = _with_callbacks(model, name)
+    return model
+
+
+def _class_method_model(cls: type, name: str) -> Model:
+    if name == "__new__" and issubclass(cls, ReferenceType):
+        live.run.notice_mortals()
+    if name in timing.CLASS_METHODS and traits_of_class(cls).base.__module__ == "datetime":
+        return timing.CLASS_METHODS[name]
+    return READING if name in ("fromkeys", "from_iterable") else STORING
+
+
+def _constructor_model(cls: Any) -> Model | None:
+    traits = traits_of_class(cls)
+    if cls is type:
+        return STORING if live.symbolic else None
+    if traits.base is cls:
+        return STORING if issubclass(cls, BaseException) else _function_model(cls)
+    if type(traits.member("__del__")) is FunctionType or issubclass(cls, ReferenceType):
+        live.run.notice_mortals()
+    makers = [traits.member("__init__"), getattr(traits.member("__new__"), "__func__", None)]
+    own = [maker for maker in makers if type(maker) is FunctionType]
+    for maker in own:
+        if maker.__code__.co_filename not in _instrumented:
+            _meet(maker, maker)
+    if own or traits.base is object or issubclass(cls, type):
+        return None
+    return STORING if issubclass(cls, BaseException) else _function_model(traits.base)
+
+
+def _other_callable(function: Any, site: Site) -> Any:
+    traits = traits_of(function)
+    if not traits.is_native("__call__"):
+        method = traits.member("__call__")
+        return _meet(method, function) if type(method) is FunctionType else function
+    if traits.cls in _UNBOUND:
+        return partial(_unbound, site, function)
+    if traits.base is partial:
+        inner = call(function.func, site)
+        same = inner is function.func
+        return function if same else partial(inner, *function.args, **function.keywords)
+    if traits.base is ReferenceType:
+        live.run.scheduler.current.outside_reads += 1
+        live.run.tidy(_DEREFERENCE_CREDIT)
+        return function
+    if traits.base is _lru_cache_wrapper:
+        call(function.__wrapped__, site)
+        return partial(caches.call_cached, site, function)
+    if traits.base in (attrgetter, itemgetter, methodcaller):
+        return partial(_apply_getter, site, function)
+    if traits.base in (staticmethod, ClassMethodDescriptorType) or traits.kind == kinds.PLAIN:
+        return function
+    return partial(functions.function_model(traits.base.__module__, ""), site, function)  # type: ignore[misc,arg-type]
+
+
+def _unbound(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Such as `dict.__setitem__(self, key, value)`."""
+    if not args or inputs.is_proxy(args[0]) or not issubclass(type(args[0]), method.__objclass__):
+        return invoke(method, args, kwargs)
+    if args[0] is None:
+        return method(*args, **kwargs)
+    return call(method.__get__(args[0]), site)(*args[1:], **kwargs)
+
+
+def _apply_getter(site: Site, getter: Any, /, target: Any) -> Any:
+    if type(getter) is itemgetter:
+        return getter(items.item(target, site))
+    maker, arguments = getter.__reduce__()
+    if type(getter) is methodcaller:
+        if type(maker) is partial:
+            name, keywords = maker.args[0], maker.keywords
+        else:
+            name, arguments, keywords = arguments[0], arguments[1:], {}
+        method = getattr(attributes.read_named(target, name, site), name)
+        return call(method, site)(*arguments, **keywords)
+    values = []
+    for path in arguments:
+        value = target
+        for name in path.split("."):
+            value = getattr(attributes.read_named(value, name, site), name)
+        values.append(value)
+    return values[0] if len(values) == 1 else tuple(values)
+
+
+def _with_callbacks(model: Model, name: str) -> Model:
+    if name not in _CALLING_BACK:
+        return model
+
+    def calling_back(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if "key" in kwargs:
+            kwargs["key"] = _callback(kwargs["key"], site)
+        at = int(name in ("ReferenceType", "accumulate", "groupby"))
+        if len(args) > at + (name == "iter") and name not in ("sorted", "min", "max"):
+            args = (*args[:at], _callback(args[at], site), *args[at + 1 :])
+        return model(site, function, *args, **kwargs)
+
+    return calling_back
+
+
+def _callback(function: Any, site: Site) -> Any:
+    if not callable(function) or call(function, site) is function:
+        return function
+    return lambda *args, **kwargs: call(function, site)(*args, **kwargs)
+
+
+class _NativeContext:
+    def __init__(self, manager: Any, traits: Traits, site: Site) -> None:
+        self._enter = traits.member("__enter__").__get__(manager)
+        self._exit = traits.member("__exit__").__get__(manager)
+        self._site = site
+
+    def __enter__(self) -> Any:
+        return call(self._enter, self._site)()
+
+    def __exit__(self, *details: object) -> Any:
+        return call(self._exit, self._site)(*details)
+
+
+def context(manager: Any, site: Site) -> Any:
+    """What to use in place of `manager` in a `with` statement."""
+    if not live.on:
+        return manager
+    traits = traits_of(manager)
+    if traits.kind and traits.is_native("__enter__") and traits.is_native("__exit__"):
+        if traits.kind == kinds.LOCK:
+            return locks.Guard(manager, site)
+        return _NativeContext(manager, traits, site)
+    return manager

@@ -1,0 +1,148 @@
+"""The methods of built-in containers, iterators and generators."""
+
+from functools import partial
+from typing import Any
+
+from everypath.languages.python.hooks import footprints, items, iteration
+from everypath.languages.python.hooks.footprints import (
+    MEASURES,
+    READS,
+    READS_DEEPLY,
+    STORES,
+    WRITES,
+)
+from everypath.languages.python.hooks.natives import STORING, Model, Uses
+from everypath.languages.python.hooks.observing import invoke, observe, remember
+from everypath.languages.python.hooks.ordering import in_order, member
+from everypath.languages.python.runtime import kinds
+from everypath.languages.python.runtime.live import live
+from everypath.languages.python.runtime.operations import Footprint
+from everypath.model.accesses import Site
+
+_READ = Uses(READS)
+_COMPARE = Uses(READS_DEEPLY, READS_DEEPLY)
+_MEASURE = Uses(MEASURES)
+_CHANGE = Uses(WRITES, STORES, STORES)
+_ABSORB = Uses(WRITES, iterates=True)
+_COLLECT = Uses(WRITES, collects=True)
+
+
+def _one_key(footprint: Footprint, site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if kwargs or not args:
+        return _CHANGE(site, method, *args, **kwargs)
+    return items.keyed(site, footprint, method.__self__, method, *args)
+
+
+def _subscript(choose: Any, site: Site, method: Any, /, *args: Any) -> Any:
+    return _one_key(choose(method.__self__), site, method, *args)
+
+
+def _add_member(site: Site, method: Any, /, *args: Any) -> Any:
+    return _one_key(footprints.adding, site, method, *map(member, args))
+
+
+def _pop_member(site: Site, method: Any, /) -> Any:
+    members = method.__self__
+    remember(members)
+    if live.watching:
+        observe(site, footprints.writing_all, members)
+    ordered = in_order(members)
+    if ordered is members:
+        return method()
+    set.remove(members, ordered[0])
+    return ordered[0]
+
+
+def _search_list(site: Site, method: Any, /, *args: Any) -> Any:
+    if len(args) != 1 or not live.run.is_step(site):
+        return _COMPARE(site, method, *args)
+    found = iteration.scan(site, method.__self__, args[0])
+    if method.__name__ == "count":
+        return len(list(found))
+    index = next(found, None)
+    if method.__name__ == "__contains__":
+        return index is not None
+    return invoke([].index, args, {}) if index is None else index
+
+
+def _sort(site: Site, method: Any, /, **kwargs: Any) -> None:
+    """Two steps, between which the list looks empty to other threads."""
+    values = method.__self__
+    if not live.run.is_step(site):
+        _CHANGE(site, method, **kwargs)
+        return
+    remember(values)
+    observe(site, footprints.writing_all, values)
+    taken = list.copy(values)
+    list.clear(values)
+    try:
+        invoke(taken.sort, (), kwargs)
+    finally:
+        if live.watching:
+            observe(site, footprints.writing_all, values)
+        modified = list.__len__(values)
+        list.__setitem__(values, slice(None), taken)
+    if modified:
+        raise ValueError("list modified during sort")
+
+
+def _walk(site: Site, method: Any, /) -> Any:
+    ordered = in_order(method.__self__) is not method.__self__
+    return iteration.SetWalk(method.__self__, site) if ordered else _MEASURE(site, method)
+
+
+def _advance(site: Site, method: Any, /, *args: Any) -> Any:
+    return iteration.advance(site, method.__self__, method, args)
+
+
+def _named(*pairs: tuple[str, Model]) -> dict[str, Model]:
+    return {name: model for names, model in pairs for name in names.split()}
+
+
+_EVERY_CONTAINER = (
+    ("__len__ __bool__ __reversed__", _MEASURE),
+    ("__iter__", _walk),
+    ("copy __copy__ __add__ __mul__ __or__ __and__ __sub__ __xor__ __ror__", _READ),
+    ("__eq__ __ne__ __lt__ __le__ __gt__ __ge__ __repr__ __str__ __reduce__", _COMPARE),
+    ("__getitem__", partial(_subscript, items.getting)),
+    ("__setitem__", partial(_subscript, items.setting)),
+    ("__delitem__", partial(_subscript, items.deleting)),
+    ("append appendleft insert pop popleft popitem clear reverse rotate move_to_end", _CHANGE),
+)
+_METHODS = {
+    kinds.LIST: _named(
+        *_EVERY_CONTAINER, ("index count __contains__", _search_list), ("sort", _sort)
+    ),
+    kinds.DEQUE: _named(*_EVERY_CONTAINER, ("index count __contains__", _COMPARE)),
+    kinds.BUFFER: _named(
+        *_EVERY_CONTAINER,
+        ("decode hex find index count startswith endswith tobytes tolist __contains__", _READ),
+    ),
+    kinds.DICT: _named(
+        *_EVERY_CONTAINER,
+        ("get __contains__", partial(_one_key, footprints.looking_up)),
+        ("setdefault __missing__", partial(_one_key, footprints.adding)),
+        ("pop", partial(_one_key, footprints.removing)),
+        ("keys values items", STORING),
+        ("update __init__ __ior__", Uses(WRITES, READS, STORES)),
+    ),
+    kinds.SET: _named(
+        *_EVERY_CONTAINER,
+        ("__contains__", partial(_one_key, footprints.looking_up)),
+        ("add", _add_member),
+        ("remove discard", partial(_one_key, footprints.removing)),
+        ("pop", _pop_member),
+        ("update __init__ symmetric_difference_update", _COLLECT),
+        ("union symmetric_difference", Uses(READS, collects=True)),
+        ("difference intersection issubset issuperset isdisjoint", _READ),
+    ),
+    kinds.ITERATOR: _named(("__next__", _advance), ("__iter__", STORING)),
+    kinds.GENERATOR: _named(("__next__ send throw close", _advance), ("__iter__", STORING)),
+}
+
+
+def container_method(kind: int, name: str) -> Model:
+    """When in doubt, a method changes its object."""
+    if kind <= kinds.VIEW:
+        return _COMPARE
+    return _METHODS.get(kind, {}).get(name, _ABSORB)

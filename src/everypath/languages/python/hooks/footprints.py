@@ -1,0 +1,155 @@
+"""What each kind of access touches. These call only built-ins, never the tested code."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from enum import Enum
+from gc import get_referents
+from typing import Any, Final
+
+from everypath.languages.python.runtime import kinds
+from everypath.languages.python.runtime.kinds import ATOMS, traits_of
+from everypath.languages.python.runtime.objects import SIZE, serial, space
+from everypath.model.accesses import WHOLE, Access
+
+# How C code uses a value that it is handed.
+STORES: Final = 0
+MEASURES: Final = 1
+READS: Final = 2
+READS_DEEPLY: Final = 3
+WRITES: Final = 4
+
+Use = tuple[Any, int]
+
+_KEY_VIEW: Final = type({0: 0}.keys())
+_SAFE_HASHES: Final = (object.__hash__, Enum.__hash__)
+
+
+def key_part(key: Any) -> Hashable:
+    """A part for a dict key or set member, or WHOLE if only its own code can compare it."""
+    if id(type(key)) in ATOMS:
+        return key  # type: ignore[no-any-return]
+    if type(key) is tuple:
+        parts = tuple(map(key_part, key))
+        return WHOLE if WHOLE in parts else parts
+    traits = traits_of(key)
+    if traits.member("__eq__") is object.__eq__ and traits.member("__hash__") in _SAFE_HASHES:
+        return SIZE, serial(key)
+    return WHOLE
+
+
+def _has(container: Any, key: Any) -> bool:
+    base: Any = dict if issubclass(type(container), dict) else set
+    return base.__contains__(container, key)  # type: ignore[no-any-return]
+
+
+def looking_up(container: Any, key: Any) -> Sequence[Access]:
+    return ((serial(container), key_part(key), False),)
+
+
+def storing(container: Any, key: Any) -> Sequence[Access]:
+    number, part = serial(container), key_part(key)
+    if part is WHOLE or _has(container, key):
+        return ((number, part, True),)
+    return (number, part, True), (number, SIZE, True)
+
+
+def adding(container: Any, key: Any) -> Sequence[Access]:
+    """Adding a key that is there already changes nothing."""
+    if key_part(key) is not WHOLE and _has(container, key):
+        return looking_up(container, key)
+    return storing(container, key)
+
+
+def removing(container: Any, key: Any) -> Sequence[Access]:
+    number, part = serial(container), key_part(key)
+    if part is not WHOLE and not _has(container, key):
+        return ((number, part, False),)
+    return (number, part, True), (number, SIZE, True)
+
+
+def _index_part(items: Any, index: Any) -> Hashable:
+    if type(index) is not int:
+        return WHOLE
+    return index if index >= 0 else index + list.__len__(items)
+
+
+def reading_cell(items: Any, index: Any) -> Sequence[Access]:
+    return ((serial(items), _index_part(items, index), False),)
+
+
+def writing_cell(items: Any, index: Any) -> Sequence[Access]:
+    return ((serial(items), _index_part(items, index), True),)
+
+
+def reading_all(container: Any, _key: Any = None) -> Sequence[Access]:
+    return ((serial(container), WHOLE, False),)
+
+
+def writing_all(container: Any, _key: Any = None) -> Sequence[Access]:
+    return ((serial(container), WHOLE, True),)
+
+
+def measuring(container: Any) -> Sequence[Access]:
+    return ((serial(container), SIZE, False),)
+
+
+def using(_shown: Any, uses: Sequence[Use]) -> Sequence[Access]:
+    accesses: list[Access] = []
+    for value, how in uses:
+        _use(value, how, accesses, set())
+    return accesses
+
+
+def _use(value: Any, how: int, accesses: list[Access], seen: set[int]) -> None:
+    kind = traits_of(value).kind
+    if kind < kinds.TUPLE or id(value) in seen:
+        return
+    seen.add(id(value))
+    if kind == kinds.VIEW:
+        if type(value) is _KEY_VIEW and how != WRITES:
+            how = MEASURES
+        _use_all(get_referents(value), min(how, READS_DEEPLY), accesses, seen)
+    elif kind >= kinds.ITERATOR:
+        if how != MEASURES or kind >= kinds.OPAQUE:
+            accesses.append((serial(value), WHOLE, True))
+        if kind == kinds.ITERATOR and how != MEASURES:
+            _use_sources(value, accesses, seen)
+    elif kind >= kinds.LIST:
+        accesses.append((serial(value), SIZE if how == MEASURES else WHOLE, how == WRITES))
+    elif kind == kinds.RECORD and how == READS_DEEPLY:
+        accesses.append((space(value), WHOLE, False))
+    if how == READS_DEEPLY and kind < kinds.BUFFER and kind != kinds.VIEW:
+        for inner in _contents(value, kind):
+            if id(type(inner)) not in ATOMS and traits_of(inner).kind < kinds.ITERATOR:
+                _use(inner, how, accesses, seen)
+
+
+def _contents(value: Any, kind: int) -> Iterable[Any]:
+    traits = traits_of(value)
+    if kind == kinds.DICT:
+        return dict.values(value)
+    if kind == kinds.RECORD:
+        return traits.namespace(value).values() if traits.namespace else ()
+    base: Any = traits.base
+    return () if kind == kinds.SET or base is frozenset else base.__iter__(value)
+
+
+def _use_all(values: Iterable[Any], how: int, accesses: list[Access], seen: set[int]) -> None:
+    for value in values:
+        _use(value, how, accesses, seen)
+
+
+def _use_sources(iterator: Any, accesses: list[Access], seen: set[int]) -> None:
+    """An iterator of C's reads the containers, and advances the iterators, that it refers to."""
+    for source in get_referents(iterator):
+        if type(source) is tuple:
+            inner = [s for s in source if kinds.ITERATOR <= traits_of(s).kind <= kinds.GENERATOR]
+            _use_all(
+                inner if type(iterator).__name__ != "tuple_iterator" else (), READS, accesses, seen
+            )
+        else:
+            _use(source, READS, accesses, seen)
+
+
+def viewed(view: Any) -> Any:
+    """The mapping behind a dict view or a mapping proxy."""
+    return get_referents(view)[0]

@@ -1,0 +1,158 @@
+"""Models for the C functions and types of the standard library."""
+
+import sys
+from functools import partial
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.hooks import attributes, items, iteration, operators
+from everypath.languages.python.hooks.footprints import MEASURES, READS, STORES, WRITES
+from everypath.languages.python.hooks.natives import INSPECTING, LAZY, READING, STORING, Model, Uses
+from everypath.languages.python.hooks.observing import invoke
+from everypath.languages.python.hooks.ordering import address
+from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
+from everypath.languages.python.primitives import outside, randomness, threads, timing
+from everypath.languages.python.runtime import kinds, objects
+from everypath.languages.python.runtime.kinds import traits_of
+from everypath.languages.python.runtime.live import live
+from everypath.model.accesses import Site
+
+# These look at their caller's frame, so no frame of ours may come between.
+_FRAME_BOUND = frozenset(
+    """builtins.locals builtins.globals builtins.dir builtins.eval builtins.exec builtins.super
+    builtins.compile builtins.__import__ builtins.breakpoint builtins.__build_class__
+    builtins.isinstance builtins.issubclass builtins.callable sys._getframe sys._getframemodulename
+    sys.exc_info sys.exception sys.getrefcount _warnings.warn""".split()
+)
+_PURE_MODULES = frozenset(
+    """builtins sys math cmath _operator operator itertools _functools functools _heapq _bisect
+    _struct _json _pickle marshal binascii _codecs _hashlib zlib unicodedata _string _sre _abc
+    _stat _weakref weakref _collections collections types decimal datetime _contextvars _queue
+    _thread""".split()
+)
+_MEASURING = Uses(first=MEASURES)
+_CHANGING_FIRST = Uses(first=WRITES, rest=STORES)
+_OUTSIDE = Uses(first=INSPECTING.first, rest=INSPECTING.rest, outside=True)
+_FOREIGN = Uses(first=WRITES, rest=WRITES, outside=True)
+
+_ATTRIBUTE_HOOKS = {
+    "getattr": attributes.read_named,
+    "hasattr": attributes.read_named,
+    "__getattribute__": attributes.read_named,
+    "setattr": attributes.write,
+    "__setattr__": attributes.write,
+    "delattr": attributes.delete,
+    "__delattr__": attributes.delete,
+}
+
+
+def attribute_function(site: Site, function: Any, /, *args: Any) -> Any:
+    if len(args) < 2 or not isinstance(args[1], str):
+        return function(*args)
+    name = inputs.plain(args[1])
+    return function(_ATTRIBUTE_HOOKS[function.__name__](args[0], name, site), name, *args[2:])
+
+
+def attribute_method(site: Site, method: Any, /, *args: Any) -> Any:
+    unbound = vars(method.__objclass__)[method.__name__]
+    return attribute_function(site, unbound, method.__self__, *args)
+
+
+def _vars(site: Site, _function: Any, /, *args: Any) -> Any:
+    if not args:
+        return sys._getframe(1).f_locals
+    return vars(attributes.read_named(args[0], "__dict__", site), *args[1:])
+
+
+def _next(site: Site, function: Any, /, *args: Any) -> Any:
+    if args and traits_of(args[0]).kind >= kinds.ITERATOR:
+        return iteration.advance(site, args[0], function, args)
+    return function(*args)
+
+
+def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
+    return objects.collect_cycles(generation)
+
+
+def _print(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    stream = kwargs.get("file") or sys.stdout
+    if traits_of(stream).kind < kinds.OPAQUE or outside.is_standard_stream(stream):
+        return INSPECTING(site, lambda *a: invoke(function, a, kwargs), *args)
+    return INSPECTING(site, function, *args, **{**kwargs, "file": stream})
+
+
+def _weakly(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    live.run.notice_mortals()
+    return function(*args, **kwargs)
+
+
+def _subscripting(site: Site, function: Any, /, container: Any, *args: Any) -> Any:
+    return function(items.item(container, site), *args)
+
+
+def _applying(hook: Any, site: Site, _function: Any, /, left: Any, right: Any) -> Any:
+    return hook(left, right, site)
+
+
+def _in_place(site: Site, function: Any, /, target: Any, value: Any) -> Any:
+    return function(operators.updating(target, site), value)
+
+
+def _named(module: str, *pairs: tuple[str, Any]) -> dict[str, Model]:
+    return {f"{module}.{name}": model for names, model in pairs for name in names.split()}
+
+
+_MODELS: dict[str, Model] = {
+    **_named(
+        "builtins",
+        ("getattr hasattr setattr delattr", attribute_function),
+        ("vars", _vars),
+        ("next", _next),
+        ("print", _print),
+        ("id", lambda _site, _function, value: address(value)),
+        ("len bool", _MEASURING),
+        ("iter enumerate zip map filter reversed", LAZY),
+        ("list tuple sorted min max sum any all", READING),
+        ("dict", Uses(rest=STORES)),
+        ("set frozenset", Uses(collects=True)),
+        ("hash slice range object type property staticmethod classmethod method", STORING),
+        ("mappingproxy memoryview", STORING),
+    ),
+    **_named("collections", ("deque", READING), ("OrderedDict defaultdict", Uses())),
+    **_named("types", ("SimpleNamespace", STORING)),
+    **_named("functools", ("partial _lru_cache_wrapper", STORING)),
+    **_named("_functools", ("reduce", READING)),
+    **_named("_bisect", ("insort_left insort_right", _CHANGING_FIRST)),
+    **_named("_struct", ("pack_into", Uses(first=READS, rest=WRITES))),
+    **_named("_collections", ("_count_elements", Uses(first=WRITES))),
+    **_named("weakref", ("ReferenceType", _weakly)),
+    **_named("_weakref", ("proxy", _weakly), ("_remove_dead_weakref", _CHANGING_FIRST)),
+    **_named("gc", ("collect", _collect)),
+    **_named(
+        "_operator",
+        ("getitem setitem delitem", _subscripting),
+        ("contains", partial(_applying, lambda c, w, site: iteration.contains(w, c, site))),
+        ("iadd isub imul ior iand ixor iconcat", _in_place),
+        *[(name, partial(_applying, operators.binary(name))) for name in OPERATOR_NAMES],
+    ),
+    **timing.FUNCTIONS,
+    **threads.FUNCTIONS,
+    **randomness.FUNCTIONS,
+    **outside.FUNCTIONS,
+}
+
+
+def function_model(module: str, name: str) -> Model | None:
+    """None for a function that must be called directly."""
+    qualified = f"{module}.{name}"
+    if qualified in _FRAME_BOUND or module in ("typing", "_typing"):
+        return None
+    if qualified in _MODELS:
+        return _MODELS[qualified]
+    if module == "itertools":
+        return LAZY
+    if module == "_heapq":
+        return _CHANGING_FIRST
+    if module in _PURE_MODULES:
+        return INSPECTING
+    return _OUTSIDE if module.partition(".")[0] in sys.stdlib_module_names else _FOREIGN

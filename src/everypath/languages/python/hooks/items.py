@@ -1,0 +1,141 @@
+"""Subscripts, and the other operations on one key of a built-in container."""
+
+from collections import defaultdict
+from operator import delitem, getitem, setitem
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.hooks import footprints
+from everypath.languages.python.hooks.observing import Native, observe, perform, remember
+from everypath.languages.python.hooks.operators import spread, updating
+from everypath.languages.python.runtime import kinds
+from everypath.languages.python.runtime.kinds import ATOMS, known_traits, traits_of
+from everypath.languages.python.runtime.live import live, log, old
+from everypath.languages.python.runtime.objects import serial, serials
+from everypath.languages.python.runtime.operations import Footprint
+from everypath.model.accesses import Site
+from everypath.model.limits import LimitKind
+
+_READERS = (footprints.looking_up, footprints.reading_cell, footprints.reading_all)
+_GETTING = {kinds.LIST: footprints.reading_cell, kinds.DICT: footprints.looking_up}
+_SETTING = {kinds.LIST: footprints.writing_cell, kinds.DICT: footprints.storing}
+
+
+def keyed(
+    site: Site, footprint: Footprint, container: Any, function: Native, *args: Any, key_at: int = 0
+) -> Any:
+    """Call a function of C's that works on one key, which is among its arguments."""
+    key = args[key_at]
+    writes = footprint not in _READERS
+    if live.symbolic and traits_of(container).kind <= kinds.BUFFER:
+        key = inputs.key(container, key, writes and footprint is not footprints.removing)
+        args = (*args[:key_at], key, *args[key_at + 1 :])
+    if writes:
+        remember(container)
+    if not live.watching:
+        return function(*args)
+    if writes and type(key) is str and type(container) is dict and "__builtins__" in container:
+        live.run.rebind(key)
+    if id(type(key)) in ATOMS and type(container) in (list, dict, set):
+        observe(site, footprint, container, key)
+        return function(*args)
+    note_if_foreign(container, site)
+    return perform(site, footprint, (container, key), function, args)
+
+
+def note_if_foreign(value: object, site: Site) -> None:
+    if traits_of(value).kind == kinds.FOREIGN and live.run.is_step(site):
+        name = f"{type(value).__module__}.{type(value).__name__}"
+        message = f"two threads use a {name}, and what C extensions do inside is not explored"
+        live.run.limit(LimitKind.UNMODELLED, message)
+
+
+def getting(container: Any) -> Footprint:
+    traits = traits_of(container)
+    if traits.base is defaultdict:
+        return footprints.adding
+    return _GETTING.get(traits.kind, footprints.reading_all)
+
+
+def setting(container: Any) -> Footprint:
+    return _SETTING.get(traits_of(container).kind, footprints.writing_all)
+
+
+def deleting(container: Any) -> Footprint:
+    is_dict = traits_of(container).kind == kinds.DICT
+    return footprints.removing if is_dict else footprints.writing_all
+
+
+class Item:
+    """Stands for the container in `container[key]`, wherever that appears."""
+
+    __slots__ = ("container", "site")
+    container: Any
+    site: Site
+
+    def __getitem__(self, key: Any) -> Any:
+        container, site = self.container, self.site
+        cls = type(container)
+        if live.watching and site not in live.slow:
+            plain_key = type(key) is int and key >= 0
+            if (cls is list and plain_key) or (cls is dict and (plain_key or type(key) is str)):
+                log.append((serials.get(id(container)) or serial(container), key, False, site))
+                return container[key]
+        traits = traits_of(container)
+        if not live.on or not traits.is_native("__getitem__"):
+            return container[key]
+        if traits.kind == kinds.VIEW:
+            return item(footprints.viewed(container), site)[key]
+        if traits.kind < kinds.LIST:
+            return inputs.item(container, key) if live.symbolic else container[key]
+        return keyed(site, getting(container), container, getitem, container, key, key_at=1)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        container = self.container
+        if _is_observed(container, "__setitem__"):
+            if type(key) is slice:
+                value = spread(value, self.site)
+            keyed(
+                self.site, setting(container), container, setitem, container, key, value, key_at=1
+            )
+        else:
+            container[key] = value
+
+    def __delitem__(self, key: Any) -> None:
+        container = self.container
+        if _is_observed(container, "__delitem__"):
+            keyed(self.site, deleting(container), container, delitem, container, key, key_at=1)
+        else:
+            del container[key]
+
+
+class UpdatedItem(Item):
+    __slots__ = ()
+
+    def __getitem__(self, key: Any) -> Any:
+        return updating(super().__getitem__(key), self.site)
+
+
+def _is_observed(container: Any, method: str) -> bool:
+    traits = traits_of(container)
+    return live.on and traits.kind >= kinds.LIST and traits.is_native(method)
+
+
+def item(container: Any, site: Site) -> Any:
+    if live.watching or live.symbolic or (live.on and id(container) in old):
+        traits = known_traits.get(id(type(container))) or traits_of(container)
+        if traits.kind >= kinds.VIEW or (live.symbolic and traits.is_native("__getitem__")):
+            stand_in = Item()
+            stand_in.container = container
+            stand_in.site = site
+            return stand_in
+    return container
+
+
+def update_item(container: Any, site: Site) -> Any:
+    if not live.on:
+        return container
+    stand_in = UpdatedItem()
+    stand_in.container = container
+    stand_in.site = site
+    return stand_in

@@ -1,0 +1,245 @@
+"""Loops over containers and iterators, where each item is an access of its own."""
+
+from collections.abc import Iterator
+from itertools import count
+from sys import getrefcount
+from types import GeneratorType
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.hooks import footprints
+from everypath.languages.python.hooks.footprints import READS
+from everypath.languages.python.hooks.items import keyed
+from everypath.languages.python.hooks.observing import Native, observe, perform, remember
+from everypath.languages.python.hooks.operators import look
+from everypath.languages.python.hooks.ordering import in_order, is_set
+from everypath.languages.python.runtime import kinds
+from everypath.languages.python.runtime.kinds import traits_of
+from everypath.languages.python.runtime.live import live, old
+from everypath.languages.python.runtime.objects import serial
+from everypath.model.accesses import Site
+
+_KEY_VIEW: type = type({0: 0}.keys())
+_SAMPLES: tuple[Any, ...] = ([], (), range(0), {}, {0: 0}.values(), {0: 0}.items(), set())
+# Free-threaded CPython does not lock these, so two threads can be given the same item.
+_UNLOCKED = {type(iter(sample)) for sample in _SAMPLES} | {type(reversed([0]))}
+
+
+class _Walk:
+    """An iterator that only a loop holds. It keeps no item alive, as a generator would."""
+
+    __slots__ = ("index", "iterator", "site", "source")
+
+    def __init__(self, source: Any, site: Site) -> None:
+        self.source = source
+        self.site = site
+        self.index = 0
+        self.iterator: Iterator[Any] = iter(source)
+
+    def __iter__(self) -> "_Walk":
+        return self
+
+    def __next__(self) -> Any:
+        if live.watching:
+            observe(self.site, footprints.using, self.source, ((self.source, READS),))
+        return next(self.iterator)
+
+
+class _ListWalk(_Walk):
+    __slots__ = ()
+
+    def __next__(self) -> Any:
+        if live.watching:
+            observe(self.site, footprints.reading_cell, self.source, self.index)
+        self.index += 1
+        return next(self.iterator)
+
+
+class _KeyWalk(_Walk):
+    __slots__ = ()
+
+    def __next__(self) -> Any:
+        if live.watching:
+            observe(self.site, footprints.measuring, self.source)
+        return next(self.iterator)
+
+
+class SetWalk(_KeyWalk):
+    __slots__ = ("ordered",)
+
+    def __init__(self, source: Any, site: Site) -> None:
+        super().__init__(source, site)
+        ordered = in_order(source)
+        self.ordered = None if ordered is source else ordered[::-1]
+
+    def __next__(self) -> Any:
+        natural = super().__next__()
+        return self.ordered.pop() if self.ordered else natural
+
+
+class _IteratorWalk(_Walk):
+    __slots__ = ()
+
+    def __next__(self) -> Any:
+        if not live.on:
+            return next(self.iterator)
+        live.run.tick()
+        return advance(self.site, self.iterator, next, (self.iterator,))
+
+
+class _Unpacking(_Walk):
+    __slots__ = ()
+
+    def __next__(self) -> Any:
+        value = next(self.iterator)
+        return value if type(value) is tuple else look(value, self.site)
+
+
+def iterate(source: Any, site: Site) -> Any:
+    if not live.on:
+        return source
+    traits = traits_of(source)
+    kind = traits.kind
+    if kind < kinds.TUPLE or not traits.is_native("__iter__"):
+        return source
+    if kind == kinds.LIST:
+        return _ListWalk(source, site)
+    if kind >= kinds.ITERATOR:
+        return _IteratorWalk(source, site) if traits.is_native("__next__") else look(source, site)
+    if kind == kinds.TUPLE:
+        return in_order(source)
+    look(source, site) if kind > kinds.SET else _measure(source, site)
+    if is_set(source):
+        return SetWalk(source, site)
+    if type(source) is _KEY_VIEW:
+        return (
+            _KeyWalk(footprints.viewed(source), site) if _is_plain(source) else _Walk(source, site)
+        )
+    return (_KeyWalk if kind == kinds.DICT else _Walk)(source, site)
+
+
+def _is_plain(view: Any) -> bool:
+    return type(footprints.viewed(view)) is dict
+
+
+def _measure(source: Any, site: Site) -> None:
+    if live.watching:
+        observe(site, footprints.using, source, ((source, footprints.MEASURES),))
+
+
+def _references(value: object, _site: Site) -> int:
+    return getrefcount(value)
+
+
+_TEMPORARY = _references(object(), "")
+
+
+def iterate_result(source: Any, site: Site) -> Any:
+    """A loop over what a call returned. A generator that nothing else refers to cannot race."""
+    if (
+        type(source) is GeneratorType
+        and getrefcount(source) <= _TEMPORARY
+        and id(source) not in old
+    ):
+        return source
+    return iterate(source, site)
+
+
+def iterate_unpacking(source: Any, site: Site) -> Any:
+    """A loop that unpacks each item, and so reads any that is a list."""
+    walk = iterate(source, site)
+    if not live.watching or traits_of(source).kind not in (kinds.LIST, kinds.TUPLE, kinds.DEQUE):
+        return walk
+    return _Unpacking(walk, site)
+
+
+def delegate(source: Any, site: Site) -> Any:
+    """`yield from`, which must still pass `send` and `throw` on to a generator."""
+    if live.on and traits_of(source).kind == kinds.GENERATOR:
+        remember(source)
+        return source
+    return iterate(source, site)
+
+
+def advance(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) -> Any:
+    """Take the next item of one of C's iterators, or resume a generator."""
+    run = live.run
+    if id(iterator) in old:
+        if type(iterator) is count and "." not in repr(iterator):
+            copy = _copy_of_count(iterator)
+            return perform(site, footprints.writing_all, (iterator,), copy.__next__, ())
+        remember(iterator)
+    if not live.watching:
+        return function(*args)
+    if type(iterator) in _UNLOCKED and run.is_step(site):
+        return _advance_unlocked(site, iterator, function, args)
+    return perform(site, footprints.using, (iterator, ((iterator, READS),)), function, args)
+
+
+def _copy_of_count(counter: "count[int]") -> "count[int]":
+    """A counter cannot be set back, so each run counts on a copy."""
+    states, key = live.run.states, ("count", id(counter))
+    if key not in states:
+        states[key] = count(*map(int, repr(counter).removeprefix("count(")[:-1].split(", ")))
+    copy: count[int] = states[key]
+    return copy
+
+
+def _advance_unlocked(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) -> Any:
+    """Two steps: read the position, then move it. A thread that is overtaken repeats an item."""
+    observe(site, footprints.reading_all, iterator)
+    taken: list[Any] = live.run.states.setdefault(("taken", serial(iterator)), [])
+    position = len(taken)
+    observe(site, footprints.using, iterator, ((iterator, READS),))
+    if len(taken) == position:
+        try:
+            taken.append(next(iterator))
+        except StopIteration:
+            return function(*args)
+    return taken[position]
+
+
+def scan(site: Site, items: list[Any], wanted: Any) -> Iterator[int]:
+    """The indices of equal items, found one step at a time, as free-threaded CPython finds them."""
+    for index in count():
+        observe(site, footprints.reading_cell, items, index)
+        if index >= list.__len__(items):
+            return
+        value = list.__getitem__(items, index)
+        if value is wanted or value == wanted:
+            yield index
+
+
+def contains(wanted: Any, container: Any, site: Site) -> Any:
+    if not live.on:
+        return wanted in container
+    traits = traits_of(container)
+    test = _symbolic_contains if live.symbolic else _contains
+    if traits.kind >= kinds.ITERATOR and not traits.member("__contains__"):
+        remember(container)
+    elif not live.watching or traits.kind < kinds.VIEW or not traits.is_native("__contains__"):
+        return test(container, wanted)
+    if traits.kind in (kinds.DICT, kinds.SET):
+        return keyed(site, footprints.looking_up, container, _contains, container, wanted, key_at=1)
+    if traits.kind == kinds.LIST and live.run.is_step(site):
+        return next(scan(site, container, wanted), None) is not None
+    uses = ((container, READS), (wanted, footprints.READS_DEEPLY))
+    return perform(
+        site,
+        footprints.using,
+        (container, uses[: 1 + _is_nested(wanted)]),
+        test,
+        (container, wanted),
+    )
+
+
+def _is_nested(value: object) -> bool:
+    return kinds.TUPLE <= traits_of(value).kind <= kinds.BUFFER
+
+
+def _contains(container: Any, wanted: Any) -> bool:
+    return wanted in container
+
+
+def _symbolic_contains(container: Any, wanted: Any) -> Any:
+    return inputs.contains(wanted, container)

@@ -1,0 +1,78 @@
+"""The model for any C function or method that needs none of its own: what it is handed, it uses."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
+
+from everypath.languages.python.hooks import footprints
+from everypath.languages.python.hooks.footprints import MEASURES, READS, STORES, WRITES, Use
+from everypath.languages.python.hooks.items import note_if_foreign
+from everypath.languages.python.hooks.iteration import SetWalk
+from everypath.languages.python.hooks.observing import Native, invoke, perform, remember
+from everypath.languages.python.hooks.operators import is_looked_into
+from everypath.languages.python.hooks.ordering import in_order, is_set, joining
+from everypath.languages.python.runtime import kinds
+from everypath.languages.python.runtime.kinds import ATOMS, traits_of
+from everypath.languages.python.runtime.live import live, old
+from everypath.languages.python.runtime.objects import ranks
+from everypath.model.accesses import Site
+
+
+class Model(Protocol):
+    """Stands in for a C callable. A method's object is `function.__self__`."""
+
+    def __call__(self, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Uses:
+    """How a callable uses its own object, its first argument, and the others."""
+
+    receiver: int = STORES
+    first: int = READS
+    rest: int = READS
+    # It goes through its arguments in order, so a set's order matters.
+    iterates: bool = False
+    # It puts its arguments' items in a set.
+    collects: bool = False
+    # Its result may depend on something other than the program's own memory.
+    outside: bool = False
+
+    def __call__(self, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if self.outside:
+            live.run.scheduler.current.outside_reads += 1
+        uses: list[Use] = [(function.__self__, self.receiver)] if self.receiver else []
+        how = self.first
+        for value in (*args, *kwargs.values()) if kwargs else args:
+            if how and id(type(value)) not in ATOMS and is_looked_into(value, how):
+                uses.append((value, how))
+            how = self.rest
+        call: Native = invoke
+        if self.collects or (self.iterates and ranks and any(map(is_set, args))):
+            call = partial(self._with_sets, site)
+        for value, how in uses:
+            if id(value) in old and (how == WRITES or traits_of(value).kind >= kinds.ITERATOR):
+                remember(value)
+        if not uses or not live.watching:
+            return call(function, args, kwargs)
+        if site in live.slow:
+            for value, _ in uses:
+                note_if_foreign(value, site)
+        return perform(site, footprints.using, (uses[0][0], uses), call, (function, args, kwargs))
+
+    def _with_sets(
+        self, site: Site, function: Native, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        if self.collects:
+            args = tuple(map(joining, args))
+        elif self.first == MEASURES:
+            args = tuple([a if in_order(a) is a else SetWalk(a, site) for a in args])
+        else:
+            args = tuple(map(in_order, args))
+        return invoke(function, args, kwargs)
+
+
+STORING = Uses(first=STORES, rest=STORES)
+READING = Uses(iterates=True)
+LAZY = Uses(first=MEASURES, rest=MEASURES, iterates=True)
+INSPECTING = Uses(first=footprints.READS_DEEPLY, rest=footprints.READS_DEEPLY)

@@ -1,0 +1,74 @@
+"""The three things that happen around an access: it is undone later, recorded, and performed."""
+
+from collections.abc import Callable
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.runtime.live import live, log, old, reentry
+from everypath.languages.python.runtime.operations import Footprint, Operation
+from everypath.model.accesses import Site
+
+Native = Callable[..., Any]
+NO_KEYWORDS: dict[str, Any] = {}
+
+
+def remember(value: object) -> None:
+    """The value's contents are about to change."""
+    if id(value) in old and not live.run.undo.save(value):
+        live.run.lessons.leaks = True
+        live.run.start_over()
+
+
+def observe(site: Site, footprint: Footprint, *arguments: Any) -> None:
+    """An access comes next. Call this only while `live.watching`."""
+    if site in live.slow:
+        live.run.touch(site, footprint, arguments)
+    else:
+        for owner, part, writes in footprint(*arguments):
+            log.append((owner, part, writes, site))
+
+
+def invoke(function: Native, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return inputs.call(function, args, kwargs) if live.symbolic else function(*args, **kwargs)
+
+
+def perform(
+    site: Site,
+    footprint: Footprint,
+    arguments: tuple[Any, ...],
+    function: Native,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any] = NO_KEYWORDS,
+) -> Any:
+    """Call C code that may call Python back, and go on touching the same things afterwards."""
+    if not live.watching:
+        return function(*args, **kwargs)
+    run = live.run
+    observe(site, footprint, *arguments)
+    strand = run.scheduler.current
+    if not run.is_step(site):
+        last_step = strand.last_step
+        try:
+            return function(*args, **kwargs)
+        finally:
+            if strand.last_step != last_step and live.watching:
+                log.extend([(*access, site) for access in footprint(*arguments)])
+    strand.inside.append(tuple(footprint(*arguments)))
+    reentry[:] = [Operation(site, footprint, arguments)]
+    try:
+        return function(*args, **kwargs)
+    finally:
+        strand.inside.pop()
+        reentry.clear()
+
+
+def enter() -> None:
+    """C code has called back into Python, and another thread may run before it goes on."""
+    if live.on:
+        live.run.step(reentry.pop())
+
+
+def resumed(value: Any) -> Any:
+    if reentry:
+        enter()
+    return value

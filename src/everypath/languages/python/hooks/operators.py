@@ -1,0 +1,160 @@
+"""Operators and statements that look inside a container without naming a method."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.hooks import footprints
+from everypath.languages.python.hooks.footprints import MEASURES, READS, READS_DEEPLY, WRITES, Use
+from everypath.languages.python.hooks.observing import observe, perform, remember
+from everypath.languages.python.hooks.ordering import in_order
+from everypath.languages.python.runtime import kinds
+from everypath.languages.python.runtime.kinds import ATOMS, traits_of
+from everypath.languages.python.runtime.live import live
+from everypath.model.accesses import Site
+
+_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_CONVERSIONS: dict[int, Callable[[object], str]] = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
+
+
+def is_looked_into(value: object, how: int) -> bool:
+    """Whether C code that uses the value in that way touches anything that can change."""
+    kind = traits_of(value).kind
+    if kind == kinds.TUPLE:
+        return how == READS_DEEPLY and not ATOMS.issuperset(map(id, map(type, _items(value))))
+    return kind > kinds.RECORD or (kind == kinds.RECORD and how == READS_DEEPLY)
+
+
+def _items(value: Any) -> Any:
+    return tuple.__iter__(value) if issubclass(type(value), tuple) else ()
+
+
+def _is_data(value: object, how: int) -> bool:
+    """Operators leave iterators and opaque objects as they are, numerical arrays aside."""
+    kind = traits_of(value).kind
+    return (kind <= kinds.BUFFER or kind == kinds.FOREIGN) and is_looked_into(value, how)
+
+
+def _look(value: Any, site: Site, how: int) -> None:
+    if id(type(value)) not in ATOMS and _is_data(value, how):
+        observe(site, footprints.using, value, ((value, how),))
+
+
+def test(value: Any, site: Site) -> Any:
+    if live.watching and type(value) is not bool:
+        _look(value, site, MEASURES)
+    return value
+
+
+def look(value: Any, site: Site) -> Any:
+    if live.watching and type(value) is not int:
+        _look(value, site, READS)
+    return value
+
+
+def subject(value: Any, site: Site) -> Any:
+    if live.watching:
+        _look(value, site, READS_DEEPLY)
+    return inputs.plain(value) if live.symbolic and type(inputs.peek(value)) is bool else value
+
+
+def spread(values: Any, site: Site) -> Any:
+    """`*values`, or the right side of an unpacking assignment."""
+    if not live.on or type(values) is tuple:
+        return values
+    if traits_of(values).kind >= kinds.ITERATOR:
+        remember(values)
+    if live.watching and is_looked_into(values, READS):
+        observe(site, footprints.using, values, ((values, READS),))
+    return in_order(values)
+
+
+def binary(name: str) -> Callable[[Any, Any, Site], Any]:
+    """The hook for one operator. It applies it too, so that nothing comes between."""
+    apply: Callable[[Any, Any], Any] = getattr(operator, name)
+    how = READS_DEEPLY if name in (*_COMPARISONS, "mod") else READS
+
+    def symbolically(left: Any, right: Any) -> Any:
+        return inputs.binary(apply, left, right)
+
+    def hook(left: Any, right: Any, site: Site) -> Any:
+        if live.watching and not (id(type(left)) in ATOMS and id(type(right)) in ATOMS):
+            uses = [(value, how) for value in (left, right) if _is_data(value, how)]
+            if uses:
+                function = symbolically if live.symbolic else apply
+                return perform(site, footprints.using, (uses[0][0], uses), function, (left, right))
+        return symbolically(left, right) if live.symbolic else apply(left, right)
+
+    return hook
+
+
+def identical(left: Any, right: Any) -> Any:
+    return inputs.identical(left, right) if live.symbolic else left is right
+
+
+def field(value: Any, conversion: int, specification: str, site: Site) -> Any:
+    """One field of an f-string."""
+    if live.watching:
+        _look(value, site, READS_DEEPLY)
+    if live.symbolic:
+        return inputs.formatted([(value, conversion, specification)])
+    return format(value if conversion < 0 else _CONVERSIONS[conversion](value), specification)
+
+
+def concatenate(*pieces: Any) -> Any:
+    if len(pieces) == 1:
+        return pieces[0]
+    if live.symbolic:
+        return inputs.formatted(
+            [(piece, -1, "") if inputs.is_proxy(piece) else piece for piece in pieces]
+        )
+    return "".join(pieces)
+
+
+def _changed_in_place(value: object) -> bool:
+    kind = traits_of(value).kind
+    return kinds.LIST <= kind <= kinds.BUFFER or kind == kinds.FOREIGN
+
+
+def _in_place_uses(target: Any, value: Any) -> list[Use]:
+    remember(target)
+    if traits_of(value).kind in (kinds.ITERATOR, kinds.GENERATOR):
+        remember(value)
+    return [(target, WRITES), (value, READS)]
+
+
+def operand(target: Any, value: Any, site: Site) -> Any:
+    """The right side of `target += value`, where the target is a local variable."""
+    if live.on and id(type(target)) not in ATOMS and _changed_in_place(target):
+        uses = _in_place_uses(target, value)
+        if live.watching:
+            observe(site, footprints.using, target, uses)
+        return in_order(value) if type(target) is list else value
+    return value
+
+
+class _Updated:
+    """Stands for a container on the left of `+=` and the like, once it has been read."""
+
+    def __init__(self, target: Any, site: Site) -> None:
+        self.target = target
+        self.site = site
+
+
+def _in_place(apply: Callable[[Any, Any], Any]) -> Callable[[_Updated, Any], Any]:
+    def method(self: _Updated, value: Any) -> Any:
+        arguments = self.target, _in_place_uses(self.target, value)
+        return perform(self.site, footprints.using, arguments, apply, (self.target, value))
+
+    return method
+
+
+for _name in "add sub mul matmul truediv floordiv mod pow lshift rshift and xor or".split():
+    setattr(_Updated, f"__i{_name}__", _in_place(getattr(operator, f"i{_name}")))
+
+
+def updating(target: Any, site: Site) -> Any:
+    if live.on and id(type(target)) not in ATOMS and _changed_in_place(target):
+        return _Updated(target, site)
+    return target

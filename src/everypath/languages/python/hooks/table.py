@@ -1,0 +1,76 @@
+"""Every hook, under the name by which instrumented code calls it."""
+
+import builtins
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.hooks import (
+    attributes,
+    calls,
+    items,
+    iteration,
+    loops,
+    observing,
+    operators,
+    ordering,
+    variables,
+)
+from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
+from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.primitives import events, randomness, threads
+from everypath.languages.python.primitives.atomic import Atomic
+from everypath.languages.python.runtime.live import live, rebound, reentry
+
+# Python functions of the standard library that give way to a model in a run.
+MODELS = {**threads.MODELS, **events.MODELS, **randomness.MODELS}
+
+HOOKS: dict[str, Any] = {
+    "read": attributes.read,
+    "read_named": attributes.read_named,
+    "write": attributes.write,
+    "delete": attributes.delete,
+    "update": attributes.update,
+    "rebound": rebound,
+    "read_global": variables.read_global,
+    "read_cell": variables.read_cell,
+    "global_variable": variables.Global,
+    "cell_variable": variables.Cell,
+    "assigning": variables.assigning,
+    "item": items.item,
+    "update_item": items.update_item,
+    "test": operators.test,
+    "look": operators.look,
+    "subject": operators.subject,
+    "spread": operators.spread,
+    "operand": operators.operand,
+    "identical": operators.identical,
+    "field": operators.field,
+    "concatenate": operators.concatenate,
+    **{name: operators.binary(name) for name in OPERATOR_NAMES},
+    "contains": iteration.contains,
+    "iterate": iteration.iterate,
+    "iterate_result": iteration.iterate_result,
+    "iterate_unpacking": iteration.iterate_unpacking,
+    "delegate": iteration.delegate,
+    "member": ordering.member,
+    "call": calls.call,
+    "context": calls.context,
+    "reentry": reentry,
+    "enter": observing.enter,
+    "resumed": observing.resumed,
+    "returned": inputs.returned,
+    "loop": loops.loop,
+    "round": loops.end_round,
+    "tick": loops.tick,
+    "caught": loops.caught,
+    "locals": loops.local_values,
+    "unbound": NameError,
+    "atomic": Atomic,
+    "running": lambda: live.on,
+    "model": MODELS.__getitem__,
+}
+
+
+def install_hooks() -> None:
+    vars(builtins).update({f"@{name}": hook for name, hook in HOOKS.items()})
+    instrumenter.modelled = list(MODELS)

@@ -1,0 +1,94 @@
+"""Globals and closure cells."""
+
+from collections.abc import Callable
+from sys import _getframe
+from types import CellType
+from typing import Any
+
+from everypath.languages.python.hooks import footprints
+from everypath.languages.python.hooks.observing import observe, remember
+from everypath.languages.python.hooks.operators import updating
+from everypath.languages.python.runtime.live import live, old, rebound
+from everypath.model.accesses import Site
+
+
+def read_global(name: str, site: Site) -> None:
+    if live.watching:
+        observe(site, footprints.looking_up, _getframe(1).f_globals, name)
+
+
+def read_cell(getter: Any, site: Site) -> None:
+    if live.watching:
+        observe(site, footprints.reading_all, getter.__closure__[0])
+
+
+class Global:
+    """Stands where a global is assigned: `x = 1` becomes `Global("x", site).value = 1`."""
+
+    __slots__ = ("name", "namespace", "site")
+
+    def __init__(self, name: str, site: Site) -> None:
+        self.name = name
+        self.site = site
+        self.namespace = _getframe(1).f_globals
+
+    def announce(self) -> None:
+        if live.on:
+            remember(self.namespace)
+            if live.watching:
+                live.run.rebind(self.name)
+                observe(self.site, footprints.storing, self.namespace, self.name)
+
+    @property
+    def value(self) -> Any:
+        if live.watching and self.name in rebound:
+            observe(self.site, footprints.looking_up, self.namespace, self.name)
+        for namespace in (self.namespace, _getframe(1).f_builtins):
+            if self.name in namespace:
+                return updating(namespace[self.name], self.site)
+        raise NameError(f"name {self.name!r} is not defined", name=self.name)
+
+    @value.setter
+    def value(self, value: Any) -> None:
+        self.announce()
+        self.namespace[self.name] = value
+
+
+class Cell:
+    """The same for a variable that closures share. `getter` is a lambda that closes over it."""
+
+    __slots__ = ("cell", "getter", "site")
+
+    def __init__(self, getter: Any, site: Site) -> None:
+        self.getter: Callable[[], Any] = getter
+        self.cell: CellType = getter.__closure__[0]
+        self.site = site
+
+    def announce(self) -> None:
+        if live.on and id(self.cell) in old:
+            live.run.undo.save_attribute(self.cell, "cell_contents")
+        if live.watching:
+            observe(self.site, footprints.writing_all, self.cell)
+
+    @property
+    def value(self) -> Any:
+        read_cell(self.getter, self.site)
+        try:
+            return updating(self.cell.cell_contents, self.site)
+        except ValueError:
+            pass
+        name = self.getter.__code__.co_freevars[0]
+        if name in _getframe(1).f_code.co_freevars:
+            return self.getter()
+        message = f"cannot access local variable {name!r} where it is not associated with a value"
+        raise UnboundLocalError(message)
+
+    @value.setter
+    def value(self, value: Any) -> None:
+        self.announce()
+        self.cell.cell_contents = value
+
+
+def assigning(value: Any, variable: Global | Cell) -> Any:
+    variable.announce()
+    return value

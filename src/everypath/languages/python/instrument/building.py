@@ -1,0 +1,96 @@
+"""What every rewrite needs: where it is in the file, names for sites, and calls of hooks.
+
+A hook is a builtin whose name starts with "@", so that it can clash with no name in a program.
+"""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from everypath.languages.python.instrument.scopes import Function, Scopes, Storage
+
+Node = TypeVar("Node", bound=ast.AST)
+
+# The only parameter of the lambdas that we add to reach a closure's cell.
+CELL_GETTER_MARK = "@"
+
+
+def at(place: ast.AST, node: Node) -> Node:
+    return ast.copy_location(node, place)
+
+
+def hook_name(name: str, place: ast.AST) -> ast.expr:
+    return at(place, ast.Name("@" + name, ast.Load()))
+
+
+def hook(name: str, place: ast.AST, *arguments: ast.expr | str | int) -> ast.expr:
+    """A call of a hook, which takes the position of `place` so that reports can quote that."""
+    values = [a if isinstance(a, ast.expr) else at(place, ast.Constant(a)) for a in arguments]
+    return at(place, ast.Call(hook_name(name, place), values, []))
+
+
+def statement(expression: ast.expr) -> ast.stmt:
+    return at(expression, ast.Expr(expression))
+
+
+def cell_getter(name: str, place: ast.AST) -> ast.expr:
+    mark = at(place, ast.arg(CELL_GETTER_MARK))
+    parameters = ast.arguments([], [], mark, [], [], None, [])
+    return at(place, ast.Lambda(parameters, at(place, ast.Name(name, ast.Load()))))
+
+
+def after_hook(call: ast.expr, value: ast.expr) -> ast.expr:
+    """`value`, evaluated after a call that returns nothing."""
+    return at(value, ast.BoolOp(ast.Or(), [call, value]))
+
+
+def both(condition: ast.expr, call: ast.expr) -> ast.expr:
+    return at(call, ast.BoolOp(ast.And(), [condition, call]))
+
+
+def reentry(place: ast.AST) -> ast.expr:
+    """Lets a thread be switched where C code, or a generator's caller, enters Python code."""
+    return both(hook_name("reentry", place), hook("enter", place))
+
+
+class Builder(ast.NodeTransformer):
+    def __init__(self, tree: ast.Module, module: str) -> None:
+        self.module = module
+        self.scopes = Scopes(tree)
+        self.scope = self.scopes.by_node[tree]
+        self.path: list[str] = []
+        # Module and class bodies run once, before anything is shared, and are left as they are.
+        self.active = False
+        self._class_name = ""
+        self._labels: Counter[str] = Counter()
+
+    def site(self, label: str) -> str:
+        """Such as "bank:Account.withdraw:balance#2", for that function's second such access."""
+        stem = f"{self.module}:{'.'.join(self.path)}:{label}"
+        self._labels[stem] += 1
+        return f"{stem}#{self._labels[stem]}"
+
+    def storage(self, name: str) -> Storage:
+        return self.scope.storage(name) if self.active else Storage.LOCAL
+
+    def mangled(self, name: str) -> str:
+        prefix = self._class_name.lstrip("_")
+        private = name.startswith("__") and not name.endswith("__")
+        return f"_{prefix}{name}" if private and prefix else name
+
+    def rewritten(self, node: ast.expr) -> ast.expr:
+        result: ast.expr = self.visit(node)
+        return result
+
+    @contextmanager
+    def inside(self, node: ast.AST) -> Iterator[None]:
+        saved = self.scope, self.path, self.active, self._class_name
+        self.scope = self.scopes.by_node[node]
+        if isinstance(node, ast.ClassDef):
+            self.path, self.active, self._class_name = [*self.path, node.name], False, node.name
+        elif isinstance(node, Function | ast.GeneratorExp):
+            self.path, self.active = [*self.path, getattr(node, "name", "lambda")], True
+        yield
+        self.scope, self.path, self.active, self._class_name = saved

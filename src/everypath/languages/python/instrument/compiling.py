@@ -1,0 +1,64 @@
+"""Compiles a source file with its hooks, and keeps the result on disk."""
+
+import ast
+import hashlib
+import marshal
+import os
+import sys
+import warnings
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cache
+from types import CodeType
+
+from everypath.languages.python.instrument.statements import Rewriter
+
+
+def instrumented_code(
+    source: bytes, filename: str, module: str, modelled: Collection[str] = (), atomic: bool = False
+) -> CodeType:
+    settings = repr((filename, module, sorted(modelled), atomic, sys.version, sys.flags.optimize))
+    digest = hashlib.blake2b(_rewriter_digest() + settings.encode() + source, digest_size=16)
+    path = os.path.join(cache_folder(), digest.hexdigest())
+    with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as saved:
+        code: CodeType = marshal.loads(saved.read())  # noqa: S302
+        return code
+    code = _compile(source, filename, module, modelled, atomic)
+    # The cache only saves time, so a folder that cannot be written is no error.
+    with suppress(OSError):
+        os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
+        with open(f"{path}.{os.getpid()}", "wb") as draft:
+            draft.write(marshal.dumps(code))
+        os.replace(draft.name, path)
+    return code
+
+
+@cache
+def cache_folder() -> str:
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.abspath(os.environ.get("EVERYPATH_CACHE") or os.path.join(caches, "everypath"))
+
+
+def _compile(
+    source: bytes, filename: str, module: str, modelled: Collection[str], atomic: bool
+) -> CodeType:
+    depth = sys.getrecursionlimit()
+    # Our passes use several frames for each level of an expression that Python itself accepts.
+    sys.setrecursionlimit(depth + 20_000)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+            tree = Rewriter(tree, module, modelled, atomic).visit(tree)
+            code: CodeType = compile(tree, filename, "exec", dont_inherit=True)
+            return code
+    finally:
+        sys.setrecursionlimit(depth)
+
+
+@cache
+def _rewriter_digest() -> bytes:
+    digest = hashlib.blake2b()
+    for name in ("scopes", "rounds", "building", "expressions", "statements"):
+        with open(os.path.join(os.path.dirname(__file__), f"{name}.py"), "rb") as source:
+            digest.update(source.read())
+    return digest.digest()

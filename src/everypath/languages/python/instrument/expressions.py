@@ -1,0 +1,272 @@
+"""Rewrites expressions so that each access to shared state calls a hook first.
+
+Where it can, a hook only returns its object, and the access itself stays in the user's frame.
+That keeps exceptions, `super()`, `locals()` and frame inspection as they were.
+"""
+
+import ast
+import builtins
+
+from everypath.languages.python.instrument.building import (
+    Builder,
+    after_hook,
+    at,
+    both,
+    cell_getter,
+    hook,
+    hook_name,
+    reentry,
+)
+from everypath.languages.python.instrument.scopes import Comprehension, Storage
+
+# The operators that built-in containers have, by their name in the `operator` module.
+_OPERATORS: dict[type[ast.AST], str] = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.Mod: "mod",
+    ast.BitOr: "or_",
+    ast.BitAnd: "and_",
+    ast.BitXor: "xor",
+    ast.Eq: "eq",
+    ast.NotEq: "ne",
+    ast.Lt: "lt",
+    ast.LtE: "le",
+    ast.Gt: "gt",
+    ast.GtE: "ge",
+}
+OPERATOR_NAMES = tuple(_OPERATORS.values())
+_ATTRIBUTE_HOOKS = {ast.Load: "read", ast.Store: "write", ast.Del: "delete"}
+_NEW_VALUES = ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.JoinedStr | ast.ListComp
+
+
+def is_scalar(node: ast.expr) -> bool:
+    """Whether it is a constant, or arithmetic with a number, and so no container."""
+    if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Mult):
+        return is_scalar(node.left) or (is_scalar(node.right) and not isinstance(node.op, ast.Mod))
+    if isinstance(node, ast.UnaryOp):
+        return isinstance(node.op, ast.Not) or is_scalar(node.operand)
+    return isinstance(node, ast.Constant)
+
+
+def _is_super(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super"
+
+
+class Expressions(Builder):
+    def wrapped(self, name: str, node: ast.expr) -> ast.expr:
+        """The expression, handed to a hook because its value is about to be looked into."""
+        plain = not self.active or is_scalar(node) or isinstance(node, _NEW_VALUES)
+        result = self.rewritten(node)
+        return result if plain else hook(name, node, result, self.site(name))
+
+    def tested(self, node: ast.expr) -> ast.expr:
+        """An expression whose truth is about to be taken."""
+        if isinstance(node, ast.BoolOp):
+            node.values = [self.tested(value) for value in node.values]
+            return node
+        return self.rewritten(node) if isinstance(node, ast.Compare) else self.wrapped("test", node)
+
+    def iterated(self, node: ast.expr, target: ast.expr) -> ast.expr:
+        unpacks = isinstance(target, ast.Tuple | ast.List)
+        if isinstance(node, ast.Call) and not unpacks:
+            return self.wrapped("iterate_result", node)
+        return self.wrapped("iterate_unpacking" if unpacks else "iterate", node)
+
+    def variable(self, name: str, place: ast.AST) -> ast.expr | None:
+        """A handle on a global or a changing cell; None for a variable that is not shared."""
+        storage = self.storage(name)
+        if storage is Storage.LOCAL:
+            return None
+        label = self.mangled(name)
+        if storage is Storage.GLOBAL:
+            return hook("global_variable", place, label, self.site(label))
+        return hook("cell_variable", place, cell_getter(name, place), self.site(label))
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        return node
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        if isinstance(node.ctx, ast.Store):
+            variable = self.variable(node.id, node)
+            return at(node, ast.Attribute(variable, "value", node.ctx)) if variable else node
+        storage = self.storage(node.id)
+        if storage is Storage.LOCAL or isinstance(node.ctx, ast.Del):
+            return node
+        name = self.mangled(node.id)
+        if storage is Storage.CELL:
+            getter = cell_getter(node.id, node)
+            return after_hook(hook("read_cell", node, getter, self.site(name)), node)
+        if name not in self.scopes.global_names and (name[0] == "@" or hasattr(builtins, name)):
+            return node
+        constant = at(node, ast.Constant(name))
+        rebound = at(node, ast.Compare(constant, [ast.In()], [hook_name("rebound", node)]))
+        return after_hook(both(rebound, hook("read_global", node, name, self.site(name))), node)
+
+    def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
+        node.value = self.rewritten(node.value)
+        if variable := self.variable(node.target.id, node.target):
+            node.value = hook("assigning", node.target, node.value, variable)
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        observed = self.active and not _is_super(node.value)
+        observed &= not isinstance(node.value, ast.Constant)
+        node.value = self.rewritten(node.value)
+        if observed:
+            name = self.mangled(node.attr)
+            kind = _ATTRIBUTE_HOOKS[type(node.ctx)]
+            kind = "read_named" if (kind, name) == ("read", "__dict__") else kind
+            node.value = hook(kind, node, node.value, name, self.site(name))
+        return node
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        self.generic_visit(node)
+        if self.active:
+            node.value = hook("item", node, node.value, self.site("[]"))
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        label = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        self.generic_visit(node)
+        if self.active and not _is_super(node):
+            node.func = hook("call", node, node.func, self.site(f"{label}()"))
+        return node
+
+    def visit_Starred(self, node: ast.Starred) -> ast.expr:
+        loads = isinstance(node.ctx, ast.Load)
+        node.value = self.wrapped("spread", node.value) if loads else self.rewritten(node.value)
+        return node
+
+    def visit_keyword(self, node: ast.keyword) -> ast.keyword:
+        node.value = self.rewritten(node.value) if node.arg else self.wrapped("look", node.value)
+        return node
+
+    def visit_Dict(self, node: ast.Dict) -> ast.expr:
+        for index, (key, value) in enumerate(zip(node.keys, node.values, strict=True)):
+            node.keys[index] = self.rewritten(key) if key else None
+            node.values[index] = self.rewritten(value) if key else self.wrapped("look", value)
+        return node
+
+    def visit_Set(self, node: ast.Set) -> ast.expr:
+        node.elts = [self._member(element) for element in node.elts]
+        return node
+
+    def _member(self, node: ast.expr) -> ast.expr:
+        plain = not self.active or isinstance(node, ast.Constant | ast.Starred)
+        return self.rewritten(node) if plain else hook("member", node, self.rewritten(node))
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        node.values = [*map(self.tested, node.values[:-1]), self.rewritten(node.values[-1])]
+        return node
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
+        negates = isinstance(node.op, ast.Not)
+        node.operand = self.tested(node.operand) if negates else self.rewritten(node.operand)
+        return node
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
+        node.test = self.tested(node.test)
+        node.body, node.orelse = self.rewritten(node.body), self.rewritten(node.orelse)
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        name = _OPERATORS.get(type(node.op))
+        formats = name == "mod" and not isinstance(getattr(node.right, "value", None), int)
+        if name == "mul" and (is_scalar(node.left) or is_scalar(node.right)):
+            node.left, node.right = (
+                self.wrapped("look", node.left),
+                self.wrapped("look", node.right),
+            )
+            return node
+        plain = not formats and (is_scalar(node.left) or is_scalar(node.right))
+        self.generic_visit(node)
+        if plain or not name or not self.active:
+            return node
+        return hook(name, node, node.left, node.right, self.site(name))
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        if len(node.ops) > 1:
+            node.left = self.wrapped("look", node.left)
+            node.comparators = [self.wrapped("look", operand) for operand in node.comparators]
+            return node
+        operator, operands = node.ops[0], (node.left, node.comparators[0])
+        scalar = any(map(is_scalar, operands))
+        none = any(isinstance(o, ast.Constant) and o.value is None for o in operands)
+        self.generic_visit(node)
+        left, right = node.left, node.comparators[0]
+        if not self.active:
+            return node
+        if isinstance(operator, ast.In | ast.NotIn):
+            result = hook("contains", node, left, right, self.site("in"))
+        elif isinstance(operator, ast.Is | ast.IsNot):
+            if none:
+                return node
+            result = hook("identical", node, left, right)
+        else:
+            name = _OPERATORS[type(operator)]
+            return node if scalar else hook(name, node, left, right, self.site(name))
+        negated = isinstance(operator, ast.NotIn | ast.IsNot)
+        return at(node, ast.UnaryOp(ast.Not(), result)) if negated else result
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
+        if not self.active:
+            self.generic_visit(node)
+            return node
+        return hook("concatenate", node, *map(self._field, node.values))
+
+    def _field(self, node: ast.expr) -> ast.expr:
+        if not isinstance(node, ast.FormattedValue):
+            return node
+        value = self.rewritten(node.value)
+        specification = self.rewritten(node.format_spec) if node.format_spec else ""
+        return hook("field", node.value, value, node.conversion, specification, self.site("{}"))
+
+    def visit_Interpolation(self, node: ast.FormattedValue) -> ast.expr:
+        node.value = self.rewritten(node.value)
+        return node
+
+    def visit_Yield(self, node: ast.Yield) -> ast.expr:
+        self.generic_visit(node)
+        return hook("resumed", node, node)
+
+    def visit_YieldFrom(self, node: ast.YieldFrom) -> ast.expr:
+        node.value = self.wrapped("delegate", node.value)
+        return node
+
+    def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
+        self.rewrite_defaults(node.args)
+        with self.inside(node):
+            node.body = after_hook(reentry(node.body), self.rewritten(node.body))
+        return node
+
+    def rewrite_defaults(self, parameters: ast.arguments) -> None:
+        parameters.defaults = [self.rewritten(value) for value in parameters.defaults]
+        parameters.kw_defaults = [v and self.rewritten(v) for v in parameters.kw_defaults]
+
+    def visit_ListComp(self, node: Comprehension) -> ast.expr:
+        first = node.generators[0]
+        self._rewrite_source(first)
+        with self.inside(node):
+            for generator in node.generators:
+                if generator is not first:
+                    self._rewrite_source(generator)
+                generator.target = self.rewritten(generator.target)
+                generator.ifs = [self.tested(condition) for condition in generator.ifs]
+            if isinstance(node, ast.DictComp):
+                node.key, node.value = self.rewritten(node.key), self.rewritten(node.value)
+            elif isinstance(node, ast.SetComp):
+                node.elt = self._member(node.elt)
+            else:
+                node.elt = self.rewritten(node.elt)
+            if isinstance(node, ast.GeneratorExp):
+                node.elt = after_hook(reentry(node.elt), node.elt)
+        return node
+
+    visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_ListComp
+
+    def _rewrite_source(self, generator: ast.comprehension) -> None:
+        if generator.is_async:
+            generator.iter = self.rewritten(generator.iter)
+        else:
+            generator.iter = self.iterated(generator.iter, generator.target)

@@ -1,0 +1,47 @@
+"""Instruments the user's own files as they are imported.
+
+Other code is instrumented when a run first reaches it. The user's cannot wait, because a generator
+made at import time keeps the code that it started with.
+"""
+
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType
+
+from everypath.languages.python.freshness.bystanders import watch_for_threads
+from everypath.languages.python.hooks.table import install_hooks
+from everypath.languages.python.instrument.compiling import instrumented_code
+from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.instrument.selection import is_left_alone, package_of
+
+
+class InstrumentingLoader(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType:
+        code = instrumented_code(self.get_data(self.path), self.path, fullname)
+        instrumenter.done[self.path] = fullname
+        return code
+
+
+class _Finder(PathFinder):
+    @classmethod
+    def find_spec(
+        cls, fullname: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(fullname, path, target)
+        if spec and spec.origin and type(spec.loader) is SourceFileLoader:
+            if not package_of(spec.origin) and not is_left_alone(fullname, spec.origin):
+                spec.loader = InstrumentingLoader(fullname, spec.origin)
+        return spec
+
+    @staticmethod
+    def find_distributions(*_: object, **__: object) -> tuple[()]:  # type: ignore[override]
+        """PathFinder itself lists the installed packages; a second listing would double them."""
+        return ()
+
+
+def instrument_imports() -> None:
+    install_hooks()
+    watch_for_threads()
+    if _Finder not in sys.meta_path:
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder)

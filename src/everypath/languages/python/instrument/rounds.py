@@ -1,0 +1,60 @@
+"""Which local variables one round of a `while` loop can hand on to the next."""
+
+import ast
+from collections.abc import Iterator
+
+from everypath.languages.python.instrument.scopes import Comprehension, Function
+
+
+def carried_names(loop: ast.While) -> list[str]:
+    """The names that a round may assign, less those that it always assigns before any use."""
+    assigned: dict[str, None] = {}
+    overwritten: set[str] = set()
+    mentioned: set[str] = set()
+    for part in (loop.test, *loop.body):
+        names = [node for node in ast.walk(part) if isinstance(node, ast.Name)]
+        used = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+        overwritten |= _always_assigned(part) - used - mentioned
+        mentioned.update(name.id for name in names)
+        assigned.update(dict.fromkeys(_assigned(part)))
+    return [name for name in assigned if name not in overwritten]
+
+
+def suspends(nodes: list[ast.stmt]) -> bool:
+    """Whether this code yields or awaits, and so lets other code of its own thread run."""
+    kinds = ast.Yield | ast.YieldFrom | ast.Await | ast.AsyncFor | ast.AsyncWith
+    return any(isinstance(inner, kinds) for node in nodes for inner in _own_nodes(node))
+
+
+def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    if not isinstance(node, Function | ast.ClassDef):
+        for child in ast.iter_child_nodes(node):
+            yield from _own_nodes(child)
+
+
+def _assigned(part: ast.AST) -> Iterator[str]:
+    nodes = list(_own_nodes(part))
+    private = {
+        target
+        for node in nodes
+        if isinstance(node, Comprehension)
+        for generator in node.generators
+        for target in ast.walk(generator.target)
+    }
+    for node in nodes:
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            if node not in private:
+                yield node.id
+        elif isinstance(node, ast.MatchAs | ast.MatchStar) and node.name:
+            yield node.name
+
+
+def _always_assigned(part: ast.AST) -> set[str]:
+    while isinstance(part, ast.Compare | ast.UnaryOp):
+        part = part.left if isinstance(part, ast.Compare) else part.operand
+    if isinstance(part, ast.NamedExpr):
+        return {part.target.id}
+    if isinstance(part, ast.Assign):
+        return {target.id for target in part.targets if isinstance(target, ast.Name)}
+    return set()

@@ -1,0 +1,64 @@
+"""Which code is instrumented, and whose it is."""
+
+import os
+import sys
+from functools import cache
+
+OUR_FOLDER = os.path.join(os.path.abspath(__file__).rsplit(os.sep, 4)[0], "")
+_STANDARD_FOLDER = os.path.join(os.path.dirname(os.__file__), "")
+
+# A call into one of these runs as it is. Their state is caches, which no test should notice.
+_LEFT_ALONE = frozenset(
+    """
+    re sre_compile sre_parse importlib _frozen_importlib _frozen_importlib_external zipimport
+    enum typing typing_extensions annotationlib abc _py_abc encodings codecs ast _ast_unparse
+    tokenize dis opcode sysconfig bdb pdb everypath greenlet z3 pluggy _pytest pytest coverage
+    pytest_cov xdist execnet _distutils_hack _virtualenv
+    """.split()
+)
+_PLUMBING = frozenset(["threading", "queue", "contextlib", "multiprocessing/synchronize"])
+
+
+def is_left_alone(module: str, filename: str) -> bool:
+    if filename.startswith(OUR_FOLDER):
+        return True
+    return module.partition(".")[0] in _LEFT_ALONE and bool(package_of(filename))
+
+
+@cache
+def package_of(filename: str) -> str:
+    """The installed package or standard module that a file is part of; empty for the user's own."""
+    if filename.startswith("<frozen "):
+        return filename[8:-1].partition(".")[0]
+    folder, top = os.path.split(filename)
+    while top:
+        if os.path.join(folder, "") == _STANDARD_FOLDER:
+            name = top.removesuffix(".py")
+            return name if name in sys.stdlib_module_names else ""
+        if os.path.basename(folder) in ("site-packages", "dist-packages") or _installs(folder, top):
+            return top.removesuffix(".py")
+        folder, top = os.path.split(folder)
+    return ""
+
+
+def _installs(folder: str, top: str) -> bool:
+    """Whether an installer put `top` there, as `pip install --target` does."""
+    return top in _installed_in(folder)
+
+
+@cache
+def _installed_in(folder: str) -> frozenset[str]:
+    names: set[str] = set()
+    try:
+        for entry in os.listdir(folder):
+            if entry.endswith(".dist-info"):
+                with open(os.path.join(folder, entry, "RECORD"), encoding="utf-8") as record:
+                    names.update(line.partition(",")[0].partition("/")[0] for line in record)
+    except OSError:
+        pass
+    return frozenset(names)
+
+
+def is_plumbing(filename: str) -> bool:
+    """Whether a report does better to show the caller of this code."""
+    return filename.removeprefix(_STANDARD_FOLDER).removesuffix(".py") in _PLUMBING

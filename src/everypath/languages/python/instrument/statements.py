@@ -1,0 +1,228 @@
+"""Rewrites statements: assignments, loops, `with`, and the start of each function."""
+
+import ast
+from collections.abc import Collection, Iterable
+
+from everypath.languages.python.inputs import EXACT_RETURNS
+from everypath.languages.python.instrument.building import at, hook, hook_name, reentry, statement
+from everypath.languages.python.instrument.expressions import Expressions, is_scalar
+from everypath.languages.python.instrument.rounds import carried_names, suspends
+from everypath.languages.python.instrument.scopes import Storage, imported_name, parameter_names
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class Rewriter(Expressions):
+    """`modelled` names functions that give way to our model; `atomic` makes each call one step."""
+
+    def __init__(
+        self, tree: ast.Module, module: str, modelled: Collection[str], atomic: bool
+    ) -> None:
+        super().__init__(tree, module)
+        self._modelled = modelled
+        self._atomic = atomic
+        # What ends a round of the innermost loop, if that is a `while` loop.
+        self._round_end: ast.stmt | None = None
+
+    def _block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+        block: list[ast.stmt] = []
+        for old in statements:
+            new = self.visit(old)
+            block += new if isinstance(new, list) else [new]
+        return block
+
+    def _announcing(self, names: Iterable[str | None], place: ast.AST) -> list[ast.stmt]:
+        """Hooks for variables that a statement binds in a way that cannot be redirected."""
+        variables = [self.variable(name, place) for name in names if name]
+        return [statement(hook("assigning", place, 0, v)) for v in variables if v]
+
+    def visit_FunctionDef(self, node: Definition) -> list[ast.stmt]:
+        node.decorator_list = [self.rewritten(value) for value in node.decorator_list]
+        self.rewrite_defaults(node.args)
+        start = ast.get_docstring(node, clean=False) is not None
+        one_step = self._atomic and not suspends(node.body)
+        with self.inside(node):
+            first = node.body[-1] if start == len(node.body) else node.body[start]
+            body = self._block(node.body[start:])
+            if one_step and body:
+                trusting = ast.withitem(hook("atomic", first, self.module))
+                body = [at(first, ast.With([trusting], body))]
+            prelude = [*self._keeping_cells(node, first), statement(reentry(first))]
+            if (name := f"{self.module}:{'.'.join(self.path)}") in self._modelled:
+                prelude.append(_giving_way(name, node, first))
+        node.body[start:] = prelude + body
+        return [*self._announcing([node.name], node), node]
+
+    visit_AsyncFunctionDef = visit_FunctionDef
+
+    def _keeping_cells(self, node: Definition, place: ast.AST) -> list[ast.stmt]:
+        """Bare annotations, which keep a variable local now that no statement assigns its name."""
+        nothing = at(place, ast.Constant(None))
+        return [
+            at(place, ast.AnnAssign(at(place, ast.Name(name, ast.Store())), nothing, None, 1))
+            for name in self.scope.changing_cells()
+            if name not in parameter_names(node)
+            and all(name != parameter.name for parameter in getattr(node, "type_params", ()))
+        ]
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> list[ast.stmt]:
+        node.decorator_list = [self.rewritten(value) for value in node.decorator_list]
+        node.bases = [self.rewritten(base) for base in node.bases]
+        node.keywords = [self.visit_keyword(keyword) for keyword in node.keywords]
+        with self.inside(node):
+            node.body = self._block(node.body)
+        return [*self._announcing([node.name], node), node]
+
+    def visit_Return(self, node: ast.Return) -> ast.stmt:
+        if node.value:
+            node.value = self.rewritten(node.value)
+            if self.path and self.path[-1] in EXACT_RETURNS:
+                node.value = hook("returned", node.value, node.value)
+        return node
+
+    def visit_TypeAlias(self, node: ast.stmt) -> ast.stmt:
+        return node
+
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
+        return [*self._announcing(map(imported_name, node.names), node), node]
+
+    visit_ImportFrom = visit_Import
+
+    def visit_Delete(self, node: ast.Delete) -> list[ast.stmt]:
+        names = [target.id for target in node.targets if isinstance(target, ast.Name)]
+        self.generic_visit(node)
+        return [*self._announcing(names, node), node]
+
+    def visit_Assign(self, node: ast.Assign) -> ast.stmt:
+        unpacks = any(isinstance(target, ast.Tuple | ast.List) for target in node.targets)
+        if unpacks:
+            node.value = self.wrapped("spread" if len(node.targets) == 1 else "look", node.value)
+        else:
+            node.value = self.rewritten(node.value)
+        node.targets = [self.rewritten(target) for target in node.targets]
+        return node
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt:
+        if node.value:
+            node.value = self.rewritten(node.value)
+            node.target = self.visit(node.target)
+            node.simple &= isinstance(node.target, ast.Name)
+        return node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
+        target = node.target
+        if not self.active:
+            self.generic_visit(node)
+            return node
+        numeric = is_scalar(node.value) and not isinstance(node.op, ast.Mult)
+        numeric &= not isinstance(getattr(node.value, "value", None), str | bytes)
+        if isinstance(target, ast.Attribute):
+            site = self.site(self.mangled(target.attr))
+            target.value = hook("update", target, self.rewritten(target.value), site)
+        elif isinstance(target, ast.Subscript):
+            self.generic_visit(target)
+            target.value = hook("update_item", target, target.value, self.site("[]"))
+        else:
+            node.target = self.visit(target)
+        node.value = self.rewritten(node.value)
+        if isinstance(node.target, ast.Name) and not numeric:
+            current = at(target, ast.Name(node.target.id, ast.Load()))
+            node.value = hook("operand", node, current, node.value, self.site("+="))
+        return node
+
+    def visit_If(self, node: ast.If) -> ast.stmt:
+        node.test = self.tested(node.test)
+        node.body, node.orelse = self._block(node.body), self._block(node.orelse)
+        return node
+
+    def visit_Assert(self, node: ast.Assert) -> ast.stmt:
+        node.test = self.tested(node.test)
+        node.msg = node.msg and self.rewritten(node.msg)
+        return node
+
+    def visit_With(self, node: ast.With) -> ast.stmt:
+        for item in node.items:
+            item.context_expr = self.wrapped("context", item.context_expr)
+            item.optional_vars = item.optional_vars and self.rewritten(item.optional_vars)
+        node.body = self._block(node.body)
+        return node
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.ExceptHandler:
+        caught = ast.walk(node.type) if node.type else ()
+        catches_all = not node.type or any(getattr(n, "id", "") == "BaseException" for n in caught)
+        self.generic_visit(node)
+        node.body[:0] = self._announcing([node.name], node)
+        if catches_all and self.active:
+            node.body.insert(0, statement(hook("caught", node.body[0])))
+        return node
+
+    def visit_Match(self, node: ast.Match) -> ast.stmt:
+        subject = self.rewritten(node.subject)
+        node.subject = (
+            hook("subject", subject, subject, self.site("match")) if self.active else subject
+        )
+        for case in node.cases:
+            names = [getattr(p, "name", getattr(p, "rest", None)) for p in ast.walk(case.pattern)]
+            case.guard = case.guard and self.tested(case.guard)
+            case.body = self._announcing(names, case.pattern) + self._block(case.body)
+        return node
+
+    def visit_For(self, node: ast.For | ast.AsyncFor) -> ast.stmt:
+        if isinstance(node, ast.For):
+            node.iter = self.iterated(node.iter, node.target)
+        else:
+            node.iter = self.rewritten(node.iter)
+        node.target = self.rewritten(node.target)
+        self._rewrite_loop(node, None)
+        return node
+
+    visit_AsyncFor = visit_For
+
+    def visit_While(self, node: ast.While) -> list[ast.stmt]:
+        before: list[ast.stmt] = []
+        round_end = None
+        if self.active and suspends([node]):
+            round_end = statement(hook("tick", node.test))
+        elif self.active:
+            site = self.site("forever" if isinstance(node.test, ast.Constant) else "while")
+            names = [n for n in carried_names(node) if self.storage(n) is Storage.LOCAL]
+            before = [self._reporting("loop", site, names, node.test)]
+            round_end = self._reporting("round", site, names, node.test)
+        node.test = self.tested(node.test)
+        self._rewrite_loop(node, round_end)
+        return [*before, node]
+
+    def _rewrite_loop(
+        self, node: ast.While | ast.For | ast.AsyncFor, round_end: ast.stmt | None
+    ) -> None:
+        outer, self._round_end = self._round_end, round_end
+        node.body = self._block(node.body) + ([round_end] if round_end else [])
+        self._round_end = outer
+        node.orelse = self._block(node.orelse)
+
+    def visit_Continue(self, node: ast.Continue) -> list[ast.stmt]:
+        return [self._round_end, node] if self._round_end else [node]
+
+    def _reporting(self, name: str, site: str, variables: list[str], place: ast.AST) -> ast.stmt:
+        """Hands a hook the variables' values, or only their names if one of them is unbound."""
+        values = [at(place, ast.Name(variable, ast.Load())) for variable in variables]
+        direct = statement(hook(name, place, site, *values))
+        if not variables:
+            return direct
+        named = hook("locals", place, *map(self.mangled, variables))
+        indirect = statement(hook(name, place, site, at(place, ast.Starred(named, ast.Load()))))
+        handler = at(place, ast.ExceptHandler(hook_name("unbound", place), None, [indirect]))
+        return at(place, ast.Try([direct], [handler], [], []))
+
+
+def _giving_way(name: str, node: Definition, place: ast.AST) -> ast.stmt:
+    """`if a run is on: return what our model returns`."""
+    given = node.args
+
+    def value(parameter: ast.arg) -> ast.expr:
+        return at(place, ast.Name(parameter.arg, ast.Load()))
+
+    arguments = [value(parameter) for parameter in (*given.posonlyargs, *given.args)]
+    keywords = [at(place, ast.keyword(p.arg, value(p))) for p in given.kwonlyargs]
+    answer = at(place, ast.Call(hook("model", place, name), arguments, keywords))
+    return at(place, ast.If(hook("running", place), [at(place, ast.Return(answer))], []))

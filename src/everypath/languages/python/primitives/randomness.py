@@ -1,0 +1,106 @@
+"""Random draws. One from a small range is a choice; any other is seeded, and is a limit."""
+
+import _random
+import random
+import sys
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.hooks.footprints import STORES, WRITES, writing_all
+from everypath.languages.python.hooks.natives import Model, Uses
+from everypath.languages.python.hooks.observing import observe, remember
+from everypath.languages.python.runtime.kinds import Traits
+from everypath.languages.python.runtime.live import Unobserved, live
+from everypath.languages.python.runtime.objects import serial
+from everypath.model.accesses import Site
+from everypath.model.limits import LimitKind
+
+MOST_OPTIONS = 1_024
+_USING_STATE = Uses(WRITES, STORES, STORES)
+_shared: Any = random.random.__self__  # type: ignore[attr-defined]
+_real_seed = random.Random.seed
+_real_randbelow = random.Random._randbelow_with_getrandbits  # type: ignore[attr-defined]
+
+
+def _is_seeded(generator: Any) -> bool:
+    """A generator that the test has seeded gives what it always gives."""
+    seeded: bool | None = live.run.states.get(("seeded", serial(generator)))
+    if seeded is not None:
+        return seeded
+    if generator is _shared or isinstance(generator, random.SystemRandom):
+        return False
+    message = "a random generator made before the test was not varied"
+    live.run.limit(LimitKind.RANDOM, message)
+    return True
+
+
+def _source() -> _random.Random:
+    run = live.run
+    strand = run.scheduler.current
+    strand.draws += 1
+    strand.effects += 1
+    run.limit(LimitKind.RANDOM, "a random draw has too many values to try them all")
+    return _random.Random(int.from_bytes(f"{run.plan.seed} {strand.name} {strand.draws}".encode()))
+
+
+def _changing(generator: Any, site: Site) -> None:
+    remember(generator)
+    if live.watching:
+        observe(site, writing_all, generator)
+
+
+def _seed(generator: Any, seed: Any, version: int) -> None:
+    _changing(generator, "random:Random.seed")
+    live.run.states["seeded", serial(generator)] = seed is not None
+    seed = inputs.plain(seed)
+    with Unobserved():
+        _real_seed(generator, seed, version)
+
+
+def _below(generator: Any, bound: Any) -> int:
+    bound = inputs.plain(bound)
+    if _is_seeded(generator):
+        _changing(generator, "random:Random._randbelow")
+        with Unobserved():
+            return int(_real_randbelow(generator, bound))
+    if bound <= MOST_OPTIONS:
+        return live.run.choose(bound)
+    return int(_source().getrandbits(bound.bit_length() + 32) % bound)
+
+
+def _draw(site: Site, method: Any, /, *args: Any) -> Any:
+    if _is_seeded(method.__self__):
+        return _USING_STATE(site, method, *args)
+    args = tuple(map(inputs.plain, args))
+    if args and 0 <= args[0] < MOST_OPTIONS.bit_length():
+        return live.run.choose(2 ** args[0])
+    return getattr(_source(), method.__name__)(*args)
+
+
+def _set_state(site: Site, method: Any, /, *args: Any) -> Any:
+    live.run.states["seeded", serial(method.__self__)] = True
+    return _USING_STATE(site, method, *args)
+
+
+def _bytes(_site: Site, _function: Any, /, size: Any, flags: int = 0) -> bytes:
+    size = inputs.plain(size)
+    return _source().getrandbits(8 * size).to_bytes(size)
+
+
+def _temporary_name(names: Any) -> Any:
+    """Really random, or a run would meet the files of the last. No test depends on the name."""
+    with Unobserved():
+        return sys.modules["tempfile"]._RandomNameSequence.__next__(names)
+
+
+def method_model(traits: Traits, name: str) -> Model | None:
+    methods: dict[str, Any] = {"random": _draw, "getrandbits": _draw, "setstate": _set_state}
+    return methods.get(name) if traits.base is _random.Random else None
+
+
+MODELS: dict[str, Any] = {
+    "random:Random.seed": _seed,
+    "random:Random._randbelow_with_getrandbits": _below,
+    "tempfile:_RandomNameSequence.__next__": _temporary_name,
+}
+FUNCTIONS: dict[str, Any] = {"posix.urandom": _bytes, "posix.getrandom": _bytes}

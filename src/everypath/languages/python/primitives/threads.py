@@ -1,0 +1,245 @@
+"""threading.Thread: start, join and is_alive, and who the current thread is."""
+
+import builtins
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextvars import copy_context
+from functools import partial
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.primitives.timing import timer
+from everypath.languages.python.runtime.clock import Timer
+from everypath.languages.python.runtime.live import Abandon, Unobserved, live, old
+from everypath.languages.python.runtime.objects import THREADS, serial
+from everypath.languages.python.runtime.operations import Blocking, fixed
+from everypath.languages.python.runtime.strands import Strand
+from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.traces import Action
+
+_MAIN = 0
+_FIRST_IDENT = 0x7F00_0000_0000
+_real_init = threading.Thread.__init__
+
+
+class _Life:
+    """A Thread object's state in this run."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self.strand: Strand | None = None
+        self.start_step = -1
+
+    def access(self, writes: bool) -> Access:
+        return THREADS, self.number, writes
+
+
+class _Join(Blocking):
+    def __init__(self, life: _Life, timeout: Timer | None) -> None:
+        super().__init__("threading:Thread.join", Action.JOIN, timeout)
+        self.watched = (THREADS,)
+        self._life = life
+
+    def ready(self) -> bool:
+        strand = self._life.strand
+        return strand is None or strand.done
+
+    def accesses(self) -> Sequence[Access]:
+        return (self._life.access(False),)
+
+    def rivals(self) -> tuple[int, ...]:
+        """Joining a thread that is not yet started does not wait, but raises."""
+        return (self._life.start_step,) if self._life.start_step >= 0 else ()
+
+    def awaited(self, subject: str) -> str:
+        return f"{self._life.strand.label} to end" if self._life.strand else subject
+
+    def holder(self) -> tuple[Strand | None, int]:
+        return self._life.strand, -1
+
+
+def _life(thread: Any) -> _Life:
+    run = live.run
+    is_main = thread is run.scheduler.main.thread
+    key = ("thread", _MAIN if is_main else serial(thread))
+    if key not in run.states:
+        life = run.states[key] = _Life(key[1])
+        life.strand = run.scheduler.main if is_main else None
+    found: _Life = run.states[key]
+    return found
+
+
+def _initialise(thread: Any, *args: Any, daemon: Any, **kwargs: Any) -> None:
+    daemon = live.run.scheduler.current.daemon if daemon is None else bool(daemon)
+    name = None if args[2] is None else str(inputs.peek(args[2]))
+    with Unobserved():
+        _real_init(thread, *args[:2], name, *args[3:], daemon=daemon, **kwargs)
+
+
+def _check_initialised(thread: Any) -> None:
+    if not thread._initialized:
+        raise RuntimeError("thread.__init__() not called")
+
+
+def _start(thread: Any) -> None:
+    _check_initialised(thread)
+    run, life = live.run, _life(thread)
+    if run.scheduler.over:
+        raise Abandon
+    run.inputs.settle()
+    run.set_alone(False)
+    run.step(fixed("threading:Thread.start", Action.START, life.access(True)))
+    if run.tracer:
+        run.tracer.describe(thread._name)
+    if thread._started._flag:
+        raise RuntimeError("threads can only be started once")
+    life.start_step = run.scheduler.current.last_step
+    run.scheduler.current.effects += 1
+    strand = life.strand = run.scheduler.spawn(bool(thread._daemonic), partial(run_thread, life))
+    strand.thread, strand.label = thread, thread._name
+    if id(thread) in old:
+        run.undo.save_attribute(thread, "_ident")
+        run.undo.save_attribute(thread._started, "_flag")
+    thread._ident = thread._native_id = _FIRST_IDENT + strand.number
+    thread._started._flag = True
+    if flag := run.states.get(("event", serial(thread._started))):
+        flag.is_set = True
+    if getattr(thread, "_context", 0) is None and sys.flags.thread_inherit_context:  # type: ignore[attr-defined]
+        thread._context = copy_context()
+    run.scheduler.launch(strand)
+
+
+def run_thread(life: _Life, strand: Strand) -> None:
+    run = live.run
+    try:
+        _call_run(strand.thread)
+    except SystemExit:
+        pass
+    except Abandon:
+        raise
+    except BaseException as error:
+        _report(error, strand.thread)
+    strand.locals.clear()
+    _end(life, strand)
+    strand.thread = None
+    run.scheduler.retire()
+
+
+def _call_run(thread: Any) -> None:
+    body = hooked(thread.run, "threading:Thread.run")
+    context = getattr(thread, "_context", None) if sys.version_info >= (3, 14) else None
+    if type(context).__name__ == "Context":
+        context.run(body)  # type: ignore[union-attr]
+    else:
+        body()
+
+
+def hooked(function: Callable[..., Any], site: Site) -> Callable[..., Any]:
+    """What instrumented code would call in place of the function."""
+    replacement: Callable[..., Any] = vars(builtins)["@call"](function, site)
+    return replacement
+
+
+def _report(error: BaseException, thread: Any) -> None:
+    """A test that sets `threading.excepthook` expects the exception."""
+    run = live.run
+    if threading.excepthook is run.states["excepthook"] or run.scheduler.over:
+        run.fail(error)
+    details = threading.ExceptHookArgs((type(error), error, error.__traceback__, thread))
+    try:
+        hooked(threading.excepthook, "threading:excepthook")(details)
+    except Exception as second:
+        run.fail(second)
+
+
+def _end(life: _Life, strand: Strand) -> None:
+    run = live.run
+    if run.mortal:
+        run.tidy(sys.maxsize // 2)
+    run.step(fixed("threading:Thread.end", Action.END, life.access(True)))
+    if run.tracer and not run.scheduler.over:
+        run.tracer.describe(strand.label)
+
+
+def begin_main() -> None:
+    run = live.run
+    run.scheduler.main.thread = threading.current_thread()
+    run.states["excepthook"] = threading.excepthook
+    threading._counter = iter(range(1, sys.maxsize)).__next__  # type: ignore[attr-defined]
+
+
+def end_main() -> None:
+    """As at the interpreter's exit, where idle thread pools are stopped."""
+    scheduler = live.run.scheduler
+    if any(not strand.done and not strand.daemon for strand in scheduler.strands[1:]):
+        for callback in reversed(threading._threading_atexits):  # type: ignore[attr-defined]
+            hooked(callback, "threading:_shutdown")()
+    _end(_life(scheduler.main.thread), scheduler.main)
+    scheduler.retire()
+
+
+def _join(thread: Any, timeout: Any) -> None:
+    _check_initialised(thread)
+    run, life = live.run, _life(thread)
+    scheduler = run.scheduler
+    me = scheduler.current
+    if life.strand is me:
+        raise RuntimeError("cannot join current thread")
+    timeout = inputs.plain(timeout)
+    if timeout is not None and timeout <= 0:
+        _is_alive(thread)
+    else:
+        run.step(_Join(life, timer(timeout)))
+        if run.tracer and not scheduler.over:
+            run.tracer.describe(thread._name)
+    if not thread._started._flag:
+        raise RuntimeError("cannot join thread before it is started")
+    if life.strand and life.strand.done:
+        me.joined |= life.strand.joined
+        if me.joined + 1 == 1 << len(scheduler.strands) and not scheduler.over:
+            run.set_alone(me is scheduler.main)
+
+
+def _is_alive(thread: Any) -> bool:
+    life = _life(thread)
+    live.run.step(fixed("threading:Thread.is_alive", Action.READ, life.access(False)))
+    alive = life.strand is not None and not life.strand.done
+    if live.run.tracer and not live.run.scheduler.over:
+        live.run.tracer.describe(value=str(alive))
+    return alive
+
+
+def _enumerate() -> list[Any]:
+    scheduler = live.run.scheduler
+    live.run.step(fixed("threading:enumerate", Action.READ, (THREADS, WHOLE, False)))
+    return [s.thread for s in scheduler.strands if s.thread and (not s.done or s.number == _MAIN)]
+
+
+def _ident(_site: Site, function: Callable[[], int], /) -> int:
+    number = live.run.scheduler.current.number
+    return _FIRST_IDENT + number if number else function()
+
+
+def _start_bare(_site: Site, _function: Any, /, target: Any, args: Any, kwargs: Any = None) -> int:
+    """`_thread.start_new_thread`. Nothing waits for such a thread, so it is a daemon."""
+    thread = threading.Thread(target=target, args=args, kwargs=kwargs, daemon=True)
+    _start(thread)
+    return int(thread._ident)  # type: ignore[attr-defined]
+
+
+MODELS: dict[str, Any] = {
+    "threading:Thread.__init__": _initialise,
+    "threading:Thread.start": _start,
+    "threading:Thread.join": _join,
+    "threading:Thread.is_alive": _is_alive,
+    "threading:current_thread": lambda: live.run.scheduler.current.thread,
+    "threading:enumerate": _enumerate,
+    "threading:active_count": lambda: len(_enumerate()),
+}
+FUNCTIONS: dict[str, Any] = {
+    "_thread.get_ident": _ident,
+    "_thread.get_native_id": _ident,
+    "_thread.start_new_thread": _start_bare,
+    "_thread.start_new": _start_bare,
+}

@@ -1,0 +1,110 @@
+"""Makes one run in this process, and puts the state back afterwards."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import copy_context
+from tempfile import TemporaryFile
+
+from everypath.languages.python.inputs import Parameters
+from everypath.languages.python.primitives import threads
+from everypath.languages.python.runtime import kinds, objects
+from everypath.languages.python.runtime.carriers import Greenlets, RealThreads
+from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.runtime.live import Abandon, live, log, old, reentry
+from everypath.model.plans import Plan
+from everypath.model.targets import Options
+
+MOST_OUTPUT = 4_000
+# Garbage is collected between runs, never in one, so that it happens at the same point in each.
+FULL_COLLECTION_EVERY = 256
+
+
+class Runner:
+    def __init__(
+        self, test: Callable[..., object], parameters: Parameters, options: Options
+    ) -> None:
+        self._test = test
+        self._parameters = parameters
+        self._options = options
+        self._greenlets = Greenlets()
+        self._runs = 0
+
+    def run(self, plan: Plan) -> Execution:
+        if not plan.traced:
+            return self._execute(Execution(plan, self._options, self._greenlets))
+        with TemporaryFile() as output:
+            flush_streams()
+            for descriptor in (1, 2):
+                os.dup2(output.fileno(), descriptor)
+            run = self._execute(Execution(plan, self._options, RealThreads()))
+            flush_streams()
+            output.seek(max(output.seek(0, os.SEEK_END) - MOST_OUTPUT, 0))
+            trace = run.record.trace
+            assert trace and run.tracer
+            trace.output = output.read().decode(errors="replace")
+        trace.threads = [strand.label for strand in run.scheduler.strands]
+        trace.moments, trace.waits = run.tracer.moments(), run.tracer.waits
+        trace.inputs, trace.input_texts = run.inputs.shown()
+        return run
+
+    def _execute(self, run: Execution) -> Execution:
+        live.run = run
+        threads.begin_main()
+        live.on = True
+        try:
+            copy_context().run(self.run_main, run)
+        except Abandon:
+            pass
+        try:
+            self._clean_up(run)
+        finally:
+            live.on = live.watching = live.symbolic = False
+        if run.crash:
+            raise RuntimeError("the executor failed in mid-run") from run.crash
+        return run
+
+    def run_main(self, run: Execution) -> None:
+        try:
+            arguments = run.inputs.arguments(self._parameters)
+            run.parameter_names = list(arguments)
+            live.symbolic = run.inputs.live
+            threads.hooked(self._test, "the test")(**arguments)
+            del arguments
+            threads.end_main()
+        except Abandon:
+            raise
+        except BaseException as error:
+            run.fail(error)
+        run.scheduler.pause()
+
+    def _clean_up(self, run: Execution) -> None:
+        """Hooks stay on, since finalizers that run now may change old objects too."""
+        self._runs += 1
+        run.inputs.close()
+        run.scheduler.current = run.scheduler.main
+        live.watching = False
+        log.clear()
+        reentry.clear()
+        if run.plan.traced or not old:
+            return
+        for strand in run.scheduler.strands[1:]:
+            strand.thread = strand.pending = None
+            strand.locals.clear()
+        generation = 0 if self._runs % FULL_COLLECTION_EVERY else 2
+        for _ in range(3):
+            run.states.clear()
+            objects.forget_all()
+            kinds.forget_classes(old)
+            gc.collect(generation)
+            if not run.undo.restore():
+                break
+        objects.forget_all()
+
+
+def flush_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):
+            stream.flush()

@@ -1,0 +1,1 @@
+"""One run of a test: its threads, their scheduler, and the record of what they touch."""

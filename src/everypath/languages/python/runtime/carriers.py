@@ -1,0 +1,68 @@
+"""What the test's threads run on. Either way, exactly one of them runs at a time."""
+
+import _thread
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from greenlet import getcurrent, greenlet
+
+from everypath.languages.python.runtime.strands import Strand
+
+# Runs a thread to its end, and returns the thread that goes next.
+Body = Callable[[], Strand]
+
+
+class Carrier(Protocol):
+    def adopt(self, main: Strand) -> None: ...
+
+    def prepare(self, strand: Strand, body: Body) -> None: ...
+
+    def switch(self, current: Strand, target: Strand) -> None: ...
+
+
+class Greenlets:
+    """For the search, where a hand-off must be cheap. Greenlets are reused from run to run."""
+
+    def __init__(self) -> None:
+        self._idle: list[Any] = []
+        self._bodies: dict[Any, Body] = {}
+
+    def adopt(self, main: Strand) -> None:
+        main.handle = getcurrent()
+
+    def prepare(self, strand: Strand, body: Body) -> None:
+        strand.handle = self._idle.pop() if self._idle else greenlet(self._serve)
+        strand.handle.gr_context = None
+        self._bodies[strand.handle] = body
+
+    def switch(self, current: Strand, target: Strand) -> None:
+        # Asked each time, because the test may be running greenlets of its own on this thread.
+        current.handle = getcurrent()
+        target.handle.switch()
+
+    def _serve(self) -> None:
+        me = getcurrent()
+        while True:
+            successor = self._bodies.pop(me)().handle
+            self._idle.append(me)
+            successor.switch()
+
+
+class RealThreads:
+    """For confirming a failure: real threads, which pass a baton."""
+
+    def adopt(self, main: Strand) -> None:
+        main.handle = _thread.allocate_lock()
+        main.handle.acquire()
+
+    def prepare(self, strand: Strand, body: Body) -> None:
+        def serve() -> None:
+            strand.handle.acquire()
+            body().handle.release()
+
+        self.adopt(strand)
+        _thread.start_new_thread(serve, ())
+
+    def switch(self, current: Strand, target: Strand) -> None:
+        target.handle.release()
+        current.handle.acquire()

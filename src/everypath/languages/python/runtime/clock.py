@@ -1,0 +1,96 @@
+"""Virtual time, in nanoseconds since the run began.
+
+Time passes only when no thread can run, and then the earliest timer ends. A timer may also end
+early, as long as the run's early endings add up to no more than the slack.
+"""
+
+from collections.abc import Iterable, Sequence
+from math import inf
+
+from everypath.languages.python.runtime.strands import Strand
+from everypath.model.accesses import Access
+
+SECOND = 10**9
+# Timeouts that were worked out from clock readings differ by a few readings' length.
+_SAME_MOMENT = 50_000
+_LONGEST = 10**9 * SECOND
+# With endless slack, a wait that is retried could time out early for ever.
+MOST_EARLY_IN_A_ROW = 8
+
+
+class Timer:
+    __slots__ = ("barrier", "deadline", "denied", "due", "duration", "offered")
+
+    def __init__(self, start: int, duration: int) -> None:
+        self.duration = duration
+        self.deadline = start + duration
+        self.due = False
+        # Whether it could have ended early from the start, and so orders nothing.
+        self.offered = False
+        # If not: the steps that had to be over before time could pass.
+        self.barrier: tuple[int, ...] = ()
+        # Whether other early endings used up the slack that it needed.
+        self.denied = False
+
+
+class Clock:
+    def __init__(self, slack: float) -> None:
+        self.slack = slack * SECOND
+        self.idle_time = 0
+        self.early_steps: tuple[int, ...] = ()
+        self.capped = False
+        # When each object was last touched; None until some timer has ended.
+        self.stamps: dict[int, int] | None = None
+        self._spent = 0
+        self._readings = 0
+        self._drift = 0
+
+    def read(self, strand: Strand) -> int:
+        """Each reading is later than the last, so that no measured interval is zero."""
+        self._readings += 1
+        self._drift += 1_000 if self._readings < 10_000 else 100_000
+        strand.outside_reads += 1
+        return max(strand.now, self.idle_time) + self._drift
+
+    def timer(self, strand: Strand, seconds: float) -> Timer:
+        timer = Timer(max(strand.now, self.idle_time), round(min(seconds * SECOND, _LONGEST)))
+        timer.offered = self.affords(strand, timer)
+        return timer
+
+    def affords(self, strand: Strand, timer: Timer) -> bool:
+        if self.slack == inf:
+            self.capped |= strand.early_in_a_row >= MOST_EARLY_IN_A_ROW
+            return strand.early_in_a_row < MOST_EARLY_IN_A_ROW
+        cost = self._cost(timer)
+        timer.denied |= cost <= self.slack < cost + self._spent
+        return cost + self._spent <= self.slack
+
+    def _cost(self, timer: Timer) -> int:
+        return min(timer.duration, timer.deadline - self.idle_time)
+
+    def advance(self, timers: Sequence[Timer], last_steps: Iterable[int]) -> int:
+        """No thread can run: go on to the earliest deadline. Returns the time that passed."""
+        before = self.idle_time
+        self.idle_time = max(before, min(timer.deadline for timer in timers))
+        barrier = tuple(step for step in last_steps if step >= 0)
+        for timer in timers:
+            timer.due = timer.deadline <= self.idle_time + _SAME_MOMENT
+            if not timer.offered and (timer.due or self._cost(timer) + self._spent <= self.slack):
+                timer.offered, timer.barrier = True, barrier
+        return self.idle_time - before
+
+    def expire(self, strand: Strand, timer: Timer, step: int) -> None:
+        if not timer.due:
+            self._spent += self._cost(timer)
+            self.early_steps += (step,)
+        strand.early_in_a_row = 0 if timer.due else strand.early_in_a_row + 1
+        strand.now = timer.deadline
+        strand.sleeps += 1
+        if self.stamps is None:
+            self.stamps = {}
+
+    def carry(self, strand: Strand, accesses: Sequence[Access]) -> None:
+        """Raise a thread's time along happens-before."""
+        assert self.stamps is not None
+        for owner, _, _ in accesses:
+            strand.now = self.stamps[owner] = max(strand.now, self.stamps.get(owner, 0))

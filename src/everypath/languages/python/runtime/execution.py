@@ -1,0 +1,286 @@
+"""One run under way: what hooks and models call to take steps, decide things and fail."""
+
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, field
+from time import monotonic
+from types import FrameType
+from typing import Any, NoReturn
+
+from everypath.languages.python.freshness.bystanders import lost_threads
+from everypath.languages.python.freshness.undo import UndoLog
+from everypath.languages.python.inputs import Inputs
+from everypath.languages.python.runtime import faults, objects, stacks
+from everypath.languages.python.runtime.carriers import Carrier
+from everypath.languages.python.runtime.clock import MOST_EARLY_IN_A_ROW, Clock
+from everypath.languages.python.runtime.live import Everywhere, Unobserved, live, log, rebound
+from everypath.languages.python.runtime.operations import Blocking, Footprint, Operation, fixed
+from everypath.languages.python.runtime.scheduler import Scheduler
+from everypath.languages.python.runtime.tracing import Tracer
+from everypath.model.accesses import WHOLE, Site
+from everypath.model.limits import Limit, LimitKind
+from everypath.model.plans import Plan
+from everypath.model.runs import Ending, FailureKind, Fault, Fork, ForkKind, Run
+from everypath.model.targets import Options
+from everypath.model.terms import Term
+from everypath.model.traces import Action, Trace
+
+# A loop that takes no step for this many rounds may be waiting for a thread that has had no turn.
+LONGEST_QUIET_LOOP = 1_000
+# Sweeping costs about this many held objects' worth per access.
+SWEEP_CREDIT = 32
+_FIRST_SWEEP = 10_000
+
+
+@dataclass(slots=True)
+class Lessons:
+    """What runs found that later ones need from their start."""
+
+    files: list[str] = field(default_factory=list)
+    imports: list[str] = field(default_factory=list)
+    leaks: bool = False
+
+
+class Execution:
+    def __init__(self, plan: Plan, options: Options, carrier: Carrier) -> None:
+        self.plan = plan
+        self.options = options
+        self.record = Run()
+        self.lessons = Lessons()
+        # Set when the run missed something, and is to be made again once the lessons are learnt.
+        self.spoilt = False
+        self.fuel = options.max_steps
+        self.deadline = monotonic() + plan.seconds
+        self.undo = UndoLog()
+        self.scheduler = Scheduler(self, plan, self.record, carrier, Clock(options.slack))
+        self.inputs = Inputs(self, plan.inputs, symbolic=not plan.traced)
+        self.parameter_names: Collection[str] = ()
+        self.tracer = Tracer() if plan.traced else None
+        self.error: BaseException | None = None
+        self.crash: BaseException | None = None  # a bug of ours
+        # What the models keep about locks, threads and the like, by the object's number.
+        self.states: dict[Hashable, Any] = {}
+        # The locations that spinning threads waited on, and from which entry of the log.
+        self.awaited: dict[int, dict[Hashable, int]] = {}
+        # The tested code can tell when objects die.
+        self.mortal = False
+        self._credit = 0
+        self._next_sweep = _FIRST_SWEEP
+        self._discarded = False
+        self._muted = False
+        self.record.trace = Trace() if plan.traced else None
+        live.slow = Everywhere() if plan.traced else plan.racy
+
+    def step(self, operation: Operation) -> None:
+        if self.mortal:
+            self.tidy(SWEEP_CREDIT * (64 if isinstance(operation, Blocking) else 1))
+        scheduler = self.scheduler
+        if self.tracer is None or scheduler.over:
+            scheduler.step(operation)
+            return
+        strand, before = scheduler.current, scheduler.current.last_step
+        self.tracer.arrive(strand)
+        scheduler.step(operation)
+        step = strand.last_step if strand.last_step != before else None
+        early = step is not None and bool(scheduler.steps[step].early & strand.bit)
+        self.tracer.note(strand, operation, step, early)
+
+    def touch(self, site: Site, footprint: Footprint, arguments: tuple[Any, ...]) -> None:
+        """An access at a slow site."""
+        if self.is_step(site):
+            self.step(Operation(site, footprint, arguments))
+            return
+        if self.mortal:
+            self.tidy(SWEEP_CREDIT)
+        for owner, part, writes in footprint(*arguments):
+            log.append((owner, part, writes, site))
+        if self.tracer:
+            self.tracer.arrive(self.scheduler.current)
+            self.tracer.note(self.scheduler.current, Operation(site, footprint, arguments), None)
+
+    def is_step(self, site: Site) -> bool:
+        return site in self.plan.racy and not self.scheduler.alone
+
+    def set_alone(self, alone: bool) -> None:
+        self.scheduler.alone = alone
+        live.watching = not alone or self.tracer is not None
+        if not live.watching:
+            objects.release_unranked()
+
+    def notice_mortals(self) -> None:
+        self.mortal = True
+        live.slow = Everywhere()
+
+    def tidy(self, credit: int) -> None:
+        """Sweep as often as its cost allows, so that objects die when they would have."""
+        self._credit += credit
+        if self._credit >= objects.held_count():
+            self._credit = 0
+            objects.sweep()
+
+    def tick(self) -> None:
+        """A loop has gone round once more."""
+        self.fuel -= 1
+        scheduler = self.scheduler
+        if self.fuel < 0:
+            self.note_exhaustion()
+            scheduler.stop(Ending.CUT)
+        if not scheduler.alone and not scheduler.over:
+            strand = scheduler.current
+            strand.ticks_since_step += 1
+            if strand.ticks_since_step > LONGEST_QUIET_LOOP and not strand.atomic_depth:
+                scheduler.steering.end_turn()
+                self.step(fixed("a long loop", Action.WAIT))
+            if objects.held_count() > self._next_sweep:
+                objects.sweep()
+                self._next_sweep = _FIRST_SWEEP + 2 * objects.held_count()
+
+    def rebind(self, name: str, names: set[str] = rebound) -> None:
+        """A global or class attribute is assigned while several threads run."""
+        if name not in names and not self.scheduler.alone:
+            names.add(name)
+            self.spoilt = True
+
+    def start_over(self) -> NoReturn:
+        self.spoilt = True
+        self.scheduler.stop(Ending.VOID)
+
+    def fork(self, kind: ForkKind, condition: Term, taken: int = 1) -> None:
+        if not (self._muted or self.scheduler.over):
+            steps = len(self.record.steps)
+            self.record.forks.append(Fork(kind, steps, stacks.place(), taken, 0, condition))
+
+    def choose(self, options: int) -> int:
+        if options <= 1 or self.scheduler.over:
+            return 0
+        self.scheduler.current.effects += 1
+        taken = self.scheduler.steering.choose(options)
+        steps = len(self.record.steps)
+        self.record.forks.append(Fork(ForkKind.CHOICE, steps, stacks.place(), taken, options))
+        return taken
+
+    def limit(self, kind: LimitKind, message: str, frame: FrameType | None = None) -> None:
+        if not self._muted:
+            self.note(kind, f"{message} (at {stacks.place(frame)})")
+
+    def note(self, kind: LimitKind, message: str) -> None:
+        if not self.scheduler.over and Limit(kind, message) not in self.record.limits:
+            self.record.limits.append(Limit(kind, message))
+
+    def cut(self, kind: LimitKind, message: str, frame: FrameType | None = None) -> NoReturn:
+        self.limit(kind, message, frame)
+        self.scheduler.stop(Ending.CUT)
+
+    def note_exhaustion(self) -> None:
+        if monotonic() >= self.deadline:
+            self.limit(LimitKind.TIME, "time ran out in the middle of a run")
+        else:
+            most = self.options.max_steps
+            self.limit(LimitKind.STEPS, f"a run did not end within {most:,} steps (--max-steps)")
+
+    def draw_integer(self, name: str, low: int | None, high: int | None) -> int:
+        """Each draw is a variable of its own, named the same however the threads interleave."""
+        strand = self.scheduler.current
+        strand.effects += 1
+        name += f" in thread {strand.name.removeprefix('0.')}" if strand.number else ""
+        draws = self.states["draws", name] = self.states.get(("draws", name), 0) + 1
+        draws += name in self.parameter_names
+        live.symbolic = not self.plan.traced
+        return self.inputs.integer(name if draws == 1 else f"{name} #{draws}", low, high)
+
+    def unobserved(self) -> Unobserved:
+        return Unobserved()
+
+    def discard(self) -> NoReturn:
+        self._discarded = True
+        self._halt()
+
+    def fail(self, error: BaseException) -> NoReturn:
+        scheduler = self.scheduler
+        if faults.is_ours(error) and not scheduler.over:
+            self.crash = error
+        elif not scheduler.over:
+            self._muted = True
+            with Unobserved():
+                self.record.faults.append(faults.fault_of(error, len(scheduler.steps)))
+                if self.record.trace:
+                    self.error = error
+                    self.record.trace.raised = faults.raised_of(error, scheduler.current.number)
+            self._muted = False
+            wanted = self.plan.traced and scheduler.steering.guide_is_used_up
+            if self.options.keep_going and not wanted:
+                self._halt()
+        scheduler.stop(Ending.COMPLETE)
+
+    def _halt(self) -> NoReturn:
+        """Stop only this thread: ending the run would hide the races of the others."""
+        self.scheduler.current.stopped = True
+        if self.tracer:
+            self.tracer.settle()
+        self.scheduler.pause()
+        raise AssertionError("a stopped thread is never picked")
+
+    def standstill(self, unfinished: bool) -> Ending:
+        """No thread can take a step."""
+        strands = self.scheduler.strands
+        if self._discarded:
+            return Ending.DISCARDED
+        if not unfinished or any(strand.stopped for strand in strands):
+            return Ending.COMPLETE
+        if self._quiet_wakers():
+            return Ending.VOID
+        if lost_threads:
+            self.note(LimitKind.BLOCKED, f"the test may be waiting for {lost_threads[0]}")
+            return Ending.CUT
+        waiting = [(s, s.pending) for s in strands if isinstance(s.pending, Blocking)]
+        for _, operation in waiting:
+            if endless := getattr(operation, "endless_at", ""):
+                self.note(LimitKind.STEPS, f"a loop never ends (at {endless})")
+                return Ending.CUT
+        sites = sorted({operation.site for strand, operation in waiting if not strand.daemon})
+        count = sum(not strand.daemon for strand, _ in waiting)
+        who = "a thread waits" if count == 1 else f"{count} threads wait"
+        steps = len(self.record.steps)
+        fault = Fault(FailureKind.DEADLOCK, f"deadlock: {who} for ever", " ".join(sites), steps)
+        self.record.faults.append(fault)
+        return Ending.COMPLETE
+
+    def _quiet_wakers(self) -> set[Site]:
+        """Only a step can end a wait, so a quiet write to what was waited on must become one."""
+        if self.awaited:
+            for index, (owner, part, writes, site) in enumerate(log):
+                if writes and (parts := self.awaited.get(owner)):
+                    starts = parts.values() if part is WHOLE else map(parts.get, (part, WHOLE))
+                    if any(start is not None and start <= index for start in starts):
+                        self.record.racy.add(site)
+            self.record.racy -= self.plan.racy
+        return self.record.racy
+
+    def close_record(self) -> None:
+        """The run is over, though its threads have yet to be unwound."""
+        record, scheduler = self.record, self.scheduler
+        self._quiet_wakers()
+        if scheduler.clock.capped:
+            message = (
+                f"a thread's timers were ended early at most {MOST_EARLY_IN_A_ROW} times on end"
+            )
+            self.note(LimitKind.TIMEOUTS, message)
+        if lost_threads:
+            self.note(LimitKind.UNMODELLED, f"{lost_threads[0]} was not explored")
+        record.quiet = log.copy()
+        record.inputs = dict(self.inputs.values)
+        record.guided = scheduler.steering.guided and scheduler.steering.guide_is_used_up
+        if self.tracer and record.trace:
+            deadlocked = any(fault.kind is FailureKind.DEADLOCK for fault in record.faults)
+            self.tracer.close(scheduler.strands, len(record.steps), deadlocked)
+            if deadlocked:
+                record.trace.raised = self.error = None
+        self.fuel = LONGEST_QUIET_LOOP * 100
+
+    def prepare_for(self, work: Callable[[], None]) -> None:
+        """Do one-off work in mid-run, off the clock."""
+        began = monotonic()
+        self.deadline, deadline = float("inf"), self.deadline
+        with Unobserved():
+            work()
+        self.record.setup_seconds += monotonic() - began
+        self.deadline = deadline + monotonic() - began

@@ -1,0 +1,114 @@
+"""Describes an exception that nothing caught."""
+
+import ast
+import linecache
+import os
+import pickle
+import traceback
+from contextlib import suppress
+from types import FrameType, TracebackType
+
+from everypath.languages.python.inputs import unpinned
+from everypath.languages.python.instrument.selection import OUR_FOLDER, is_plumbing, package_of
+from everypath.languages.python.runtime import stacks
+from everypath.languages.python.runtime.showing import MISSING, show, stored_attribute
+from everypath.model.runs import FailureKind, Fault
+from everypath.model.traces import Raised
+
+MOST_VALUES = 6
+_MACHINERY = [
+    os.path.join(OUR_FOLDER, "languages", "python", name)
+    for name in ("runtime", "freshness", "instrument")
+]
+
+
+def is_ours(error: BaseException) -> bool:
+    """Hooks and models raise on the tested code's behalf. The machinery beneath them never does."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    folder = os.path.dirname(frames[-1].f_code.co_filename) if frames else ""
+    return folder in _MACHINERY and not isinstance(error, RecursionError | MemoryError)
+
+
+def fault_of(error: BaseException, steps: int) -> Fault:
+    name = type(error).__name__
+    entries = _entries(error)
+    shown = [e for e in entries if not is_plumbing(e.tb_frame.f_code.co_filename)] or entries
+    path, line = (shown[-1].tb_frame.f_code.co_filename, shown[-1].tb_lineno) if shown else ("", 0)
+    # `Failed` is what pytest.fail and pytest.raises raise.
+    asserted = isinstance(error, AssertionError) or name == "Failed"
+    try:
+        text = unpinned(str, error)
+    except Exception:
+        text = "<exception str() failed>"
+    if asserted and not text:
+        text = linecache.getline(path, line).strip()
+    kind = FailureKind.ASSERTION if asserted else FailureKind.EXCEPTION
+    where = f"{path.rpartition('/')[2]}:{line}"
+    return Fault(kind, f"{name}: {text}" if text else name, f"{name} at {where}", steps)
+
+
+def raised_of(error: BaseException, thread: int) -> Raised:
+    entries = _entries(error)
+    strip_our_frames(error)
+    own = [e for e in entries if not package_of(e.tb_frame.f_code.co_filename)]
+    last = own[-1:] if isinstance(error, AssertionError) and own else entries[-1:]
+    pickled = b""
+    with suppress(Exception):
+        pickled = pickle.dumps(error)
+    return Raised(
+        thread,
+        stacks.stack((entry.tb_frame.f_code, entry.tb_lasti) for entry in entries),
+        "".join(traceback.format_exception(error)),
+        _values(last[0].tb_frame, last[0].tb_lineno) if last else (),
+        pickled,
+    )
+
+
+def strip_our_frames(error: BaseException) -> None:
+    pending, seen = [error], set()
+    while pending:
+        current = pending.pop()
+        if id(current) in seen:
+            continue
+        seen.add(id(current))
+        kept = None
+        for entry in reversed(_entries(current)):
+            kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+        current.__traceback__ = kept
+        pending += filter(None, (current.__cause__, current.__context__))
+        if isinstance(current, BaseExceptionGroup):
+            pending += current.exceptions
+
+
+def _entries(error: BaseException) -> list[TracebackType]:
+    entries = []
+    entry = error.__traceback__
+    while entry:
+        if not stacks.is_ours(entry.tb_frame.f_code):
+            entries.append(entry)
+        entry = entry.tb_next
+    return entries
+
+
+def _values(frame: FrameType, line: int) -> tuple[tuple[str, str], ...]:
+    """The variables and attribute chains on that line which hold plain data."""
+    text = linecache.getline(frame.f_code.co_filename, line).strip()
+    try:
+        tree = ast.parse(f"{text} pass" if text.endswith(":") else text)
+    except SyntaxError:
+        return ()
+    scope = {**frame.f_globals, **frame.f_locals}
+    values = {}
+    for node in ast.walk(tree):
+        value = _evaluate(node, scope)
+        if value is not MISSING and not (shown := show(value)).startswith("<"):
+            values[ast.unparse(node)] = shown
+    return tuple(values.items())[:MOST_VALUES]
+
+
+def _evaluate(node: ast.AST, scope: dict[str, object]) -> object:
+    if isinstance(node, ast.Name):
+        return scope.get(node.id, MISSING)
+    if isinstance(node, ast.Attribute) and (owner := _evaluate(node.value, scope)) is not MISSING:
+        return stored_attribute(owner, node.attr)
+    return MISSING

@@ -1,0 +1,181 @@
+"""Sorts types by what their C code does with them, which decides how an access is recorded."""
+
+import _random
+import _thread
+import collections
+import gc
+import io
+import sys
+from _queue import SimpleQueue
+from collections.abc import Callable
+from types import (
+    BuiltinFunctionType,
+    GeneratorType,
+    GetSetDescriptorType,
+    MappingProxyType,
+    MemberDescriptorType,
+    MethodDescriptorType,
+    ModuleType,
+    SimpleNamespace,
+    WrapperDescriptorType,
+)
+from typing import Any, Final
+
+from everypath.languages.python.instrument.selection import OUR_FOLDER
+
+# Plain integers, in an order that hooks rely on: `kind >= TUPLE` means that C may look inside.
+PLAIN: Final = 0  # immutable, or changed only through its attributes
+LOCAL: Final = 1
+LOCK: Final = 2
+QUEUE: Final = 3
+TUPLE: Final = 4
+RECORD: Final = 5  # compared and printed by code that we cannot instrument, like a dataclass
+VIEW: Final = 6
+LIST: Final = 7
+DICT: Final = 8
+SET: Final = 9
+DEQUE: Final = 10
+BUFFER: Final = 11
+ITERATOR: Final = 12
+GENERATOR: Final = 13
+OPAQUE: Final = 14  # any other C object: whatever is done with it may change it
+FOREIGN: Final = 15  # such an object, from outside the standard library
+
+ATOMS: Final = frozenset(map(id, (int, str, bool, float, bytes, type(None), complex)))
+
+_KNOWN: dict[type, int] = {
+    list: LIST,
+    dict: DICT,
+    collections.OrderedDict: DICT,
+    collections.defaultdict: DICT,
+    set: SET,
+    collections.deque: DEQUE,
+    bytearray: BUFFER,
+    memoryview: BUFFER,
+    tuple: TUPLE,
+    frozenset: TUPLE,
+    SimpleNamespace: RECORD,
+    MappingProxyType: VIEW,
+    **{type(view): VIEW for view in ({}.keys(), {}.values(), {}.items())},  # type: ignore[var-annotated]
+    GeneratorType: GENERATOR,
+    _thread.LockType: LOCK,
+    _thread.RLock: LOCK,
+    _thread._local: LOCAL,
+    SimpleQueue: QUEUE,
+    _random.Random: OPAQUE,
+    io.IOBase.__mro__[1]: OPAQUE,
+    BaseException: PLAIN,
+}
+_KNOWN_BY_NAME = {"_multiprocessing.SemLock": LOCK, "array.array": BUFFER}
+_IMMUTABLE_MODULES = frozenset(
+    """builtins types typing datetime decimal re _sre _struct weakref _weakref _contextvars
+    functools _functools operator _operator zoneinfo ast _ast collections _collections _json _abc
+    _typing sys posix""".split()
+)
+_PYTHON_CLASS_FLAGS = 1 << 9 | 1 << 8  # of these two, a class statement sets only the first
+_class_namespace = type.__dict__["__dict__"].__get__
+_class_mro = type.__dict__["__mro__"].__get__
+
+
+class Traits:
+    __slots__ = (
+        "base", "cls", "has_attributes", "is_static", "kind", "members", "models", "namespace",
+        "weak",
+    )  # fmt: skip
+
+    def __init__(self, cls: type) -> None:
+        self.cls = cls
+        self.members: dict[str, Any] = {}
+        # The model for each of its C methods, as the call hook comes to need them.
+        self.models: dict[str, Any] = {}
+        self.base = next(base for base in _class_mro(cls) if _is_native(base))
+        self.kind = _kind(self)
+        # A module or a class: its attributes are recorded only under names that are rebound.
+        self.is_static = issubclass(cls, (type, ModuleType))
+        self.namespace = _namespace_getter(self)
+        self.has_attributes = bool(self.namespace) or self.base is not cls or self.kind >= OPAQUE
+        self.weak = bool(type.__dict__["__weakrefoffset__"].__get__(cls))
+
+    def member(self, name: str) -> Any:
+        """What the class has under that name, found without running any of its code."""
+        if name not in self.members:
+            spaces = map(_class_namespace, _class_mro(self.cls))
+            self.members[name] = next((space[name] for space in spaces if name in space), None)
+        return self.members[name]
+
+    def is_native(self, name: str) -> bool:
+        return type(self.member(name)) in (MethodDescriptorType, WrapperDescriptorType)
+
+
+# By the id of the type, since a metaclass may redefine hashing.
+known_traits: dict[int, Traits] = {}
+
+
+def traits_of(value: object) -> Traits:
+    return known_traits.get(id(type(value))) or traits_of_class(type(value))
+
+
+def traits_of_class(cls: type) -> Traits:
+    traits = known_traits.get(id(cls))
+    if traits is None:
+        traits = known_traits[id(cls)] = Traits(cls)
+    return traits
+
+
+def forget_classes(lasting: set[int]) -> None:
+    """Let go of the classes that a run made."""
+    for key in known_traits.keys() - lasting:
+        if known_traits[key].base is not known_traits[key].cls:
+            del known_traits[key]
+
+
+def class_namespace(cls: type) -> dict[str, Any]:
+    """The dict behind a class's read-only `__dict__`."""
+    namespace: dict[str, Any] = gc.get_referents(_class_namespace(cls))[0]
+    return namespace
+
+
+def _is_native(cls: type) -> bool:
+    if type.__dict__["__flags__"].__get__(cls) & _PYTHON_CLASS_FLAGS != 1 << 9:
+        return True
+    return any(
+        member.__objclass__ is cls
+        if type(member) in (MethodDescriptorType, WrapperDescriptorType)
+        else type(member) is BuiltinFunctionType and member.__self__ is cls
+        for member in _class_namespace(cls).values()
+    )
+
+
+def _kind(traits: Traits) -> int:
+    base = traits.base
+    module = sys.modules.get(str(traits.member("__module__")))
+    if base is object and str(getattr(module, "__file__", "")).startswith(OUR_FOLDER):
+        return PLAIN
+    for ancestor in _class_mro(base):
+        if type(ancestor) is type and ancestor in _KNOWN:
+            return _KNOWN[ancestor]
+    package = str(base.__module__)
+    if f"{package}.{base.__name__}" in _KNOWN_BY_NAME:
+        return _KNOWN_BY_NAME[f"{package}.{base.__name__}"]
+    if base is object:
+        generated = traits.member("__dataclass_fields__") or traits.member("__attrs_attrs__")
+        return RECORD if generated else PLAIN
+    if issubclass(base, (int, float, str, bytes, type)):
+        return PLAIN
+    if package.partition(".")[0] not in sys.stdlib_module_names:
+        return FOREIGN
+    if traits.is_native("__next__") and "Proxy" not in base.__name__:
+        return ITERATOR
+    return PLAIN if package in _IMMUTABLE_MODULES and base.__name__ != "Context" else OPAQUE
+
+
+def _namespace_getter(traits: Traits) -> Callable[[Any], dict[str, Any]] | None:
+    if issubclass(traits.cls, type):
+        return class_namespace
+    if traits.kind == LOCAL:
+        return lambda local: _thread._local.__getattribute__(local, "__dict__")
+    for space in map(_class_namespace, _class_mro(traits.cls)):
+        if type(space.get("__dict__")) in (GetSetDescriptorType, MemberDescriptorType):
+            getter: Callable[[Any], dict[str, Any]] = space["__dict__"].__get__
+            return getter
+    return None

@@ -1,0 +1,119 @@
+"""Numbers the objects that a run touches, without changing when they die.
+
+An id can be reused, so an object's entry must go when the object does. Where a weak reference is
+possible it sees to that. Lists, dicts and cells are held instead, and let go by a sweep once
+nothing else refers to them.
+"""
+
+import gc
+from functools import partial
+from itertools import count
+from sys import getrefcount
+from typing import Any, Final
+from weakref import ref
+
+from everypath.languages.python.runtime.kinds import traits_of
+
+# Things that are shared without being objects.
+THREADS: Final = 1
+FILES: Final = 2
+
+# The part of a container that adding and removing change.
+SIZE: Final = "<size>"
+
+# By id: an object's number, the number of what holds its attributes, and its place in sets.
+serials: dict[int, int] = {}
+spaces: dict[int, int] = {}
+ranks: dict[int, int] = {}
+
+_held: dict[int, object] = {}
+_watchers: list[ref[Any]] = []
+_numbers = count(FILES + 1)
+_ONLY_HELD = max(map(getrefcount, {0: []}.values()))  # type: ignore[var-annotated]
+
+
+def serial(value: object) -> int:
+    return serials.get(id(value)) or _enter(serials, value, next(_numbers))
+
+
+def space(owner: object) -> int:
+    """The number under which attributes are recorded: that of `__dict__`, if there is one."""
+    number = spaces.get(id(owner))
+    if number:
+        return number
+    namespace = traits_of(owner).namespace
+    return _enter(spaces, owner, serial(namespace(owner)) if namespace else next(_numbers))
+
+
+def rank(value: object) -> int:
+    """Stands in for an address, which differs from run to run."""
+    return ranks.get(id(value)) or _enter(ranks, value, next(_numbers))
+
+
+def next_number() -> int:
+    return next(_numbers)
+
+
+def _enter(table: dict[int, int], value: object, number: int) -> int:
+    key = id(value)
+    table[key] = number
+    if traits_of(value).weak:
+        _watchers.append(ref(value, partial(table.pop, key)))
+    else:
+        _held[key] = value
+    return number
+
+
+def held_count() -> int:
+    return len(_held)
+
+
+def sweep() -> None:
+    """Let go of what only we hold. Finalizers may run, and may take steps."""
+    while True:
+        counts = list(map(getrefcount, _held.values()))
+        if _ONLY_HELD not in counts:
+            return
+        _drop([key for key, n in zip(_held, counts, strict=True) if n == _ONLY_HELD])
+
+
+def _drop(keys: list[int]) -> None:
+    for key in keys:
+        serials.pop(key, None)
+        spaces.pop(key, None)
+        ranks.pop(key, None)
+    [_held.pop(key) for key in keys].clear()
+
+
+def release_unranked() -> None:
+    """With one thread left, no later access can race with an earlier one."""
+    spaces.clear()
+    _drop([key for key, value in _held.items() if key not in ranks and not _has_state(value)])
+
+
+def _has_state(value: object) -> bool:
+    return type(value).__name__ == "SemLock"
+
+
+def collect_cycles(generation: int = 2) -> int:
+    """`gc.collect`, as if we held nothing. Survivors keep their numbers."""
+    sweep()
+    loose = {id(value) for value in gc.get_objects()} & _held.keys()
+    numbers = [(table, key, table.pop(key)) for table in (serials, spaces, ranks)
+               for key in loose & table.keys()]  # fmt: skip
+    [_held.pop(key) for key in loose].clear()
+    collected = gc.collect(generation)
+    _held.update({id(value): value for value in gc.get_objects() if id(value) in loose})
+    for table, key, number in numbers:
+        if key in _held:
+            table.setdefault(key, number)
+    return collected
+
+
+def forget_all() -> None:
+    _watchers.clear()
+    for table in (serials, spaces, ranks):
+        table.clear()
+    dying = list(_held.values())
+    _held.clear()
+    dying.clear()

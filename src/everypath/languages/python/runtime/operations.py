@@ -1,0 +1,79 @@
+"""What a thread is about to do when it stops at a scheduling point."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from everypath.model.accesses import Access, Site
+from everypath.model.traces import Action
+
+if TYPE_CHECKING:
+    from everypath.languages.python.runtime.clock import Timer
+    from everypath.languages.python.runtime.strands import Strand
+
+# Works out accesses when the step is taken, because what a call touches can depend on the state.
+Footprint = Callable[..., Sequence[Access]]
+
+
+class Operation:
+    """A step that is always possible."""
+
+    __slots__ = ("action", "arguments", "footprint", "site")
+    timer: "Timer | None" = None
+
+    def __init__(
+        self,
+        site: Site,
+        footprint: Footprint,
+        arguments: tuple[Any, ...] = (),
+        action: Action | None = None,
+    ) -> None:
+        self.site = site
+        self.footprint = footprint
+        self.arguments = arguments
+        self.action = action
+
+
+def fixed(site: Site, action: Action, *accesses: Access) -> Operation:
+    return Operation(site, tuple, (accesses,), action)
+
+
+class Blocking(Operation):
+    """A step that has to wait until it is `ready`, or until its timer ends."""
+
+    # The objects whose writes can change whether it is ready.
+    watched: Sequence[int] = ()
+    # Whether it cannot come before the last write to what it touches.
+    waits = True
+
+    def __init__(self, site: Site, action: Action, timer: "Timer | None" = None) -> None:
+        self.site = site
+        self.action = action
+        self.timer = timer
+
+    def accesses(self) -> Sequence[Access]:
+        return ()
+
+    def ready(self) -> bool:
+        return False
+
+    def causes(self) -> tuple[int, ...]:
+        """Steps that it follows without conflicting."""
+        return ()
+
+    def rivals(self) -> tuple[int, ...]:
+        """Steps before which it would not have had to wait."""
+        return ()
+
+    def awaited(self, subject: str) -> str:
+        """What it waits for, in words. `subject` is its source text."""
+        return subject
+
+    def holder(self) -> "tuple[Strand | None, int]":
+        """Whom it waits for, and since which of that thread's moments."""
+        return None, -1
+
+
+def accesses_of(operation: Operation) -> tuple[Access, ...]:
+    if isinstance(operation, Blocking):
+        return tuple(operation.accesses())
+    return tuple(operation.footprint(*operation.arguments))

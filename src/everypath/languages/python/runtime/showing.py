@@ -1,0 +1,52 @@
+"""Short texts for values, made without running the tested code's own `__repr__`."""
+
+import reprlib
+from collections import deque
+from enum import Enum
+from types import MemberDescriptorType
+from typing import Any
+
+from everypath.languages.python.inputs import peek
+from everypath.languages.python.runtime import kinds
+
+
+class _Shortener(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlevel = 2
+        self.maxlist = self.maxtuple = self.maxset = self.maxdeque = 5
+        self.maxdict = 3
+        self.maxstring = self.maxother = 40
+
+    def repr1(self, x: Any, level: int) -> str:
+        x = peek(x)
+        cls = type(x)
+        for container in (dict, list, set, deque):
+            if issubclass(cls, container):
+                contents = dict(dict.items(x)) if container is dict else container.__iter__(x)  # type: ignore[attr-defined]
+                return super().repr1(container(contents), level)
+        if issubclass(cls, Enum):
+            return f"{cls.__name__}.{x._name_}"
+        if id(cls) in kinds.ATOMS or cls in (tuple, frozenset, bytearray, range):
+            return super().repr1(x, level)
+        named = cls.__name__ in ("function", "type", "module", "builtin_function_or_method")
+        return f"<{x.__name__ if named else cls.__name__}>"
+
+
+show = _Shortener().repr
+MISSING = object()
+
+
+def stored_attribute(owner: object, name: str) -> object:
+    """The attribute's value, if it can be had without running any of the tested code."""
+    traits = kinds.traits_of(owner)
+    member = traits.member(name)
+    if type(member) is MemberDescriptorType:
+        try:
+            return member.__get__(owner)
+        except AttributeError:
+            return MISSING
+    spaces = [traits.namespace(owner)] if traits.namespace else []
+    classes = owner.__mro__ if issubclass(type(owner), type) else type(owner).__mro__  # type: ignore[attr-defined]
+    spaces += map(kinds.class_namespace, classes)
+    return next((space[name] for space in spaces if name in space), MISSING)

@@ -1,0 +1,72 @@
+"""Where the tested code is, with our own frames left out."""
+
+import linecache
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from types import CodeType, FrameType
+
+from everypath.languages.python.instrument.selection import OUR_FOLDER, is_plumbing, package_of
+from everypath.model.traces import Frame
+
+# A frame's code and the offset of its instruction: cheap to take, and holds no variables.
+Position = tuple[CodeType, int]
+
+_ENTRY_POINTS = ("run_main", "run_thread")
+
+
+def is_ours(code: CodeType) -> bool:
+    return code.co_filename.startswith(OUR_FOLDER)
+
+
+def frames_of_test(frame: FrameType | None) -> Iterator[FrameType]:
+    """Innermost first, as far out as the test or the thread's own `run`."""
+    while frame:
+        if not is_ours(frame.f_code):
+            yield frame
+        elif frame.f_code.co_name in _ENTRY_POINTS:
+            return
+        frame = frame.f_back
+
+
+def place(frame: FrameType | None = None) -> str:
+    """Such as "bank.py:12". Calls only built-ins, so that it is safe in mid-run."""
+    for outer in frames_of_test(frame or sys._getframe()):
+        if not is_plumbing(outer.f_code.co_filename):
+            return f"{outer.f_code.co_filename.rpartition(os.sep)[2]}:{outer.f_lineno}"
+    return "the test's start or end"
+
+
+def positions() -> list[Position]:
+    """Outermost first."""
+    return [(frame.f_code, frame.f_lasti) for frame in frames_of_test(sys._getframe())][::-1]
+
+
+def stack(places: Iterable[Position]) -> tuple[Frame, ...]:
+    frames = []
+    for code, offset in places:
+        path, line = code.co_filename, _span(code, offset)[0]
+        source = linecache.getline(path, line).strip()
+        function = code.co_qualname.rpartition("<locals>.")[2]
+        frames.append(Frame(path, line, function, source, package_of(path), is_plumbing(path)))
+    return tuple(frames)
+
+
+def subject(places: list[Position]) -> str:
+    """The source text of the innermost expression being evaluated, outside plumbing."""
+    shown = [position for position in places if not is_plumbing(position[0].co_filename)] or places
+    if not shown:
+        return ""
+    code, offset = shown[-1]
+    first, last, start, end = _span(code, offset)
+    line = linecache.getline(code.co_filename, first).encode()
+    text = line[start : end if last == first else None].decode(errors="replace").strip()
+    if last != first and text.startswith("with ") and text.endswith(":"):
+        return text[5:-1]
+    return text if last == first else f"{text} ..."
+
+
+def _span(code: CodeType, offset: int) -> tuple[int, int, int, int]:
+    first, last, start, end = next(islice(code.co_positions(), max(offset, 0) // 2, None))
+    return first or code.co_firstlineno, last or 0, start or 0, end or 0

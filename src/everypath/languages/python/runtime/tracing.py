@@ -1,0 +1,150 @@
+"""Records a run for people: each step and shared access, with its stack and its value."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from types import CellType
+from typing import Any
+
+from everypath.languages.python.runtime import kinds, stacks
+from everypath.languages.python.runtime.live import Unobserved
+from everypath.languages.python.runtime.objects import SIZE
+from everypath.languages.python.runtime.operations import Blocking, Operation, accesses_of
+from everypath.languages.python.runtime.showing import MISSING, show, stored_attribute
+from everypath.languages.python.runtime.stacks import Position
+from everypath.languages.python.runtime.strands import Strand
+from everypath.model.accesses import WHOLE, Access, conflict
+from everypath.model.traces import Action, Moment, Wait
+
+MOST_QUIET_NOTES = 20_000
+_ABSENT = "(absent)"
+
+
+@dataclass(slots=True)
+class _Note:
+    thread: int
+    action: Action
+    accesses: tuple[Access, ...]
+    places: list[Position]
+    step: int | None
+    quiet: bool = False
+    early: bool = False
+    pending: bool = False
+    subject: str = ""
+    value: str = ""
+
+
+class Tracer:
+    def __init__(self) -> None:
+        self.notes: list[_Note] = []
+        self.waits: list[Wait] = []
+        self._places: dict[Strand, list[Position]] = {}
+        # A write's value can be read only after the write, so at the next hook.
+        self._unread: tuple[_Note, tuple[Any, ...]] | None = None
+
+    def arrive(self, strand: Strand) -> None:
+        """The thread has come to an operation."""
+        self.settle()
+        self._places[strand] = stacks.positions()
+
+    def settle(self) -> None:
+        if self._unread:
+            note, arguments = self._unread
+            self._unread = None
+            note.value = _value(note.accesses, arguments)
+
+    def note(
+        self, strand: Strand, operation: Operation, step: int | None, early: bool = False
+    ) -> None:
+        """The thread is about to perform the operation."""
+        quiet = step is None and operation.action is None
+        if quiet and len(self.notes) > MOST_QUIET_NOTES:
+            return
+        accesses = accesses_of(operation)
+        writes = any(access[2] for access in accesses)
+        action = operation.action or (Action.WRITE if writes else Action.READ)
+        if isinstance(operation, Blocking) and operation.timer and not operation.ready():
+            action = Action.TIMEOUT
+        note = _Note(strand.number, action, accesses, self._places[strand], step, quiet, early)
+        self.notes.append(note)
+        if operation.action is None:
+            self._unread = note, operation.arguments
+            if not writes:
+                self.settle()
+
+    def describe(self, subject: str = "", value: str = "") -> None:
+        """Say more about the last operation than its source text does."""
+        self.notes[-1].subject, self.notes[-1].value = subject, value
+
+    def close(self, strands: list[Strand], steps: int, deadlocked: bool) -> None:
+        self.settle()
+        pending = [(strand, strand.pending) for strand in strands if strand.pending]
+        for index, (strand, operation) in enumerate(pending, steps):
+            self.note(strand, operation, index)
+            self._unread = None
+            self.notes[-1].pending, self.notes[-1].value = True, ""
+            if deadlocked and isinstance(operation, Blocking):
+                self.waits.append(self._wait(strand, operation))
+
+    def _wait(self, strand: Strand, operation: Blocking) -> Wait:
+        places = self._places[strand]
+        holder, since = operation.holder()
+        with Unobserved():
+            return Wait(
+                strand.number,
+                operation.awaited(stacks.subject(places)),
+                stacks.stack(places),
+                holder.number if holder else None,
+                stacks.stack(self.notes[since].places) if since >= 0 else (),
+            )
+
+    def moments(self) -> list[Moment]:
+        """The steps, and the quiet accesses that conflict with another thread's."""
+        touched: dict[int, set[tuple[int, Access]]] = defaultdict(set)
+        for note in self.notes:
+            for access in note.accesses:
+                touched[access[0]].add((note.thread, access))
+        return [
+            Moment(
+                note.thread,
+                note.action,
+                note.subject or stacks.subject(note.places),
+                note.value,
+                stacks.stack(note.places),
+                note.step,
+                note.accesses[0][0] if note.accesses else None,
+                note.early,
+                note.pending,
+            )
+            for note in self.notes
+            if not note.quiet
+            or any(
+                thread != note.thread and conflict([access], [other])
+                for access in note.accesses
+                for thread, other in touched[access[0]]
+            )
+        ]
+
+
+def _value(accesses: tuple[Access, ...], arguments: tuple[Any, ...]) -> str:
+    """A footprint's arguments are the object, and then the key or name if it has one."""
+    if not arguments or not accesses:
+        return ""
+    owner, part = arguments[0], accesses[0][1]
+    with Unobserved():
+        if type(owner) is CellType:
+            return show(owner.cell_contents) if owner != CellType() else _ABSENT
+        if len(arguments) < 2 or part is WHOLE or part is SIZE:
+            return show(owner) if kinds.LIST <= kinds.traits_of(owner).kind <= kinds.BUFFER else ""
+        return _part(owner, arguments[1])
+
+
+def _part(owner: Any, key: Any) -> str:
+    traits = kinds.traits_of(owner)
+    if traits.kind == kinds.LIST and type(key) is int:
+        return show(list.__getitem__(owner, key)) if -len(owner) <= key < len(owner) else _ABSENT
+    if traits.kind == kinds.SET:
+        return show(owner)
+    if traits.kind == kinds.DICT and dict.__contains__(owner, key):
+        return show(dict.get(owner, key))
+    value = stored_attribute(owner, key) if type(key) is str else MISSING
+    return _ABSENT if value is MISSING else show(value)
