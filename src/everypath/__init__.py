@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from everypath.languages.python.calls import assume, atomic, integer, scale, together
+
 if TYPE_CHECKING:
     from everypath.api import DeadlockError, EverypathError, Result, explore, replay
-    from everypath.languages.python.calls import assume, atomic, integer, scale, together
 
 __all__ = [
     "DeadlockError",
@@ -25,6 +26,5 @@ if not TYPE_CHECKING:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from everypath import api
-        from everypath.languages.python import calls
 
-        return getattr(calls if hasattr(calls, name) else api, name)
+        return getattr(api, name)

@@ -10,12 +10,14 @@ from everypath.model.results import Failure
 from everypath.model.traces import Moment
 from everypath.report.lines import Line, Span, Style, cells, clip, counted, line, printable
 from everypath.report.places import place, short_label
-from everypath.report.steps import ESSENTIAL, Entry, describe, entries, racing_moments
+from everypath.report.steps import ESSENTIAL, TELLING, Entry, entries, racing_moments
+from everypath.report.wording import describe
 
 _MARGIN = 5  # room for the marks of the race
 _TEXT = 52  # what the last column needs
 _WIDEST_COLUMN = 26
 _NARROWEST_COLUMN = 10
+_FEW_ENTRIES = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,8 @@ def step_lines(failure: Failure, width: int, rows: int) -> list[Line]:
     if not any(entry.moments for entry in everything):
         return []
     ranked = sorted(range(len(everything)), key=lambda index: -everything[index].weight)
+    if len(ranked) > _FEW_ENTRIES:
+        ranked = [index for index in ranked if everything[index].weight >= TELLING]
     kept = [index for index in ranked if everything[index].weight >= ESSENTIAL]
     race = racing_moments(failure) or ()
     drawn = _draw(failure, race, everything, kept, width)
@@ -72,7 +76,7 @@ def _draw(
         if not layout.column and (previous < 0 or everything[previous].thread != entry.thread):
             label = layout.labels[entry.thread]
             lines.append(line(" " * _MARGIN, (label, Style.STRONG), width=width))
-        lines += _entry(layout, entry, race)
+        lines += _entry(layout, entry, race, deadlocked=bool(failure.trace.waits))
         previous = index
     return lines + _fold(layout, everything[previous + 1 :])
 
@@ -96,27 +100,32 @@ def _fold(layout: _Layout, hidden: list[Entry]) -> list[Line]:
     return [layout.row(None, (text, Style.FAINT))]
 
 
-def _entry(layout: _Layout, entry: Entry, race: Sequence[Moment]) -> list[Line]:
+def _entry(
+    layout: _Layout, entry: Entry, race: Sequence[Moment], *, deadlocked: bool
+) -> list[Line]:
     lines = []
-    if entry.frame is not None:
+    if entry.frame is not None and not entry.frame.plumbing:
         source = entry.frame.source or f"in {entry.frame.function}"
         lines.append(layout.row(entry.thread, (place(entry.frame), Style.FAINT), "  ", source))
-    pending: list[str] = []
+    ordinary: list[str] = []
+    marked = ""
 
     def flush() -> None:
-        if texts := list(dict.fromkeys(pending)):
+        if texts := list(dict.fromkeys(ordinary)):
             text = ", ".join(texts if len(texts) <= 3 else [texts[0], "…", texts[-1]])
             lines.append(layout.row(entry.thread, "  ", (text, Style.VALUE)))
-        pending.clear()
+        ordinary.clear()
 
     for moment in entry.moments:
+        text = describe(moment, deadlocked=deadlocked, under_source=True)
         side = next((n for n, racer in enumerate(race, 1) if racer is moment), None)
         if side is not None or (moment.early and moment is _first_early(entry)):
             flush()
             style, mark = (Style.BAD, f"{side}▶") if side else (Style.DOUBTFUL, "")
-            lines.append(layout.row(entry.thread, "  ", (describe(moment), style), mark=mark))
-        else:
-            pending.append(describe(moment))
+            lines.append(layout.row(entry.thread, "  ", (text, style), mark=mark))
+            marked = text
+        elif ordinary or text != marked:
+            ordinary.append(text)
     flush()
     if entry.raises:
         lines.append(layout.row(entry.thread, "  ", (f"raises {entry.raises}", Style.BAD)))

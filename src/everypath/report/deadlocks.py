@@ -5,7 +5,8 @@ from textwrap import wrap
 
 from everypath.model.traces import Frame, Trace, Wait
 from everypath.report.lines import Line, Style, counted, line
-from everypath.report.places import place, short_label, shown
+from everypath.report.places import callers, place, short_label, shown
+from everypath.report.wording import bare
 
 
 def deadlock_lines(trace: Trace, width: int, rows: int) -> list[Line]:
@@ -77,27 +78,30 @@ def _holding(wait: Wait, trace: Trace) -> str:
 
 def _in_full(wait: Wait, trace: Trace, width: int) -> list[Line]:
     who = (trace.threads[wait.thread], Style.STRONG)
-    lines = [line("  ", who, " waits for ", (wait.subject, Style.BAD), width=width)]
-    if frame := shown(wait.stack):
-        lines.append(_at("    at ", frame, width))
+    lines = [line("  ", who, " waits for ", (bare(wait.subject), Style.BAD), width=width)]
+    lines += _at("    at ", wait.stack, width)
     if holding := _holding(wait, trace):
-        if frame := shown(wait.held_since):
-            lines.append(_at(f"    which {holding}, taken at ", frame, width))
-        else:
-            lines.append(line(f"    which {holding}", width=width))
+        since = _at(f"    which {holding}, taken at ", wait.held_since, width)
+        lines += since or [line(f"    which {holding}", width=width)]
     return lines
 
 
-def _at(lead: str, frame: Frame, width: int) -> Line:
+def _at(lead: str, stack: Sequence[Frame], width: int) -> list[Line]:
+    frame = shown(stack)
+    if frame is None:
+        return []
     where = f"{place(frame)} in {frame.function}"
-    return line(lead, (where, Style.FAINT), "  ", frame.source, width=width)
+    lines = [line(lead, (where, Style.FAINT), "  ", frame.source, width=width)]
+    if frame.package and (chain := callers(stack)):
+        lines.append(line((f"      from {chain}", Style.FAINT), width=width))
+    return lines
 
 
 def _in_brief(wait: Wait, trace: Trace, width: int) -> Line:
     holding = _holding(wait, trace)
     frame = shown(wait.stack)
     return line(
-        f"  {short_label(trace.threads[wait.thread])} waits for {wait.subject}",
+        f"  {short_label(trace.threads[wait.thread])} waits for {bare(wait.subject)}",
         f", which {holding}" if holding else "",
         (f"  {place(frame)}" if frame else "", Style.FAINT),
         width=width,

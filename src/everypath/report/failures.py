@@ -8,9 +8,10 @@ from everypath.model.traces import Trace
 from everypath.report.columns import step_lines
 from everypath.report.deadlocks import deadlock_lines, owners
 from everypath.report.lines import BLANK, Line, Style, cells, clip, counted, height, line, printable
-from everypath.report.places import place, short_label, shown
-from everypath.report.steps import describe, racing_moments
+from everypath.report.places import callers, place, short_label, shown
+from everypath.report.steps import racing_moments
 from everypath.report.tracebacks import traceback_lines
+from everypath.report.wording import describe
 
 ROWS = 49
 
@@ -93,9 +94,14 @@ def _race(failure: Failure, width: int) -> list[Line]:
         who = short_label(failure.trace.threads[moment.thread])
         frame = shown(moment.stack)
         where = f"  {place(frame)} in {frame.function}" if frame else ""
-        what = clip(printable(describe(moment)), max(width - cells(who + where) - 6, 24))
+        what = clip(
+            printable(describe(moment, deadlocked=bool(failure.trace.waits))),
+            max(width - cells(who + where) - 6, 24),
+        )
         mark = (f"  {side}▶ ", Style.BAD)
         lines.append(line(mark, who, " ", (what, Style.VALUE), (where, Style.FAINT), width=width))
+        if frame and frame.package and (chain := callers(moment.stack)):
+            lines.append(line((f"       from {chain}", Style.FAINT), width=width))
     return lines
 
 

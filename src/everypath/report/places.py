@@ -32,6 +32,12 @@ def place(frame: Frame) -> str:
     return f"{name}:{frame.line}"
 
 
+def callers(stack: Sequence[Frame]) -> str:
+    """Who called the shown frame, nearest first. A library's own line is often a mere wrapper."""
+    frames = [frame for frame in reversed(stack) if not frame.plumbing]
+    return " < ".join(frame.function for frame in frames[1:])
+
+
 def short_path(path: str, package: str = "") -> str:
     """From the root of its library, or else from the current folder."""
     top = package.partition(".")[0]

@@ -1,6 +1,5 @@
 """Groups a trace's moments by source line, and ranks the groups by how much they explain."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -9,6 +8,8 @@ from everypath.model.traces import Action, Frame, Moment, Trace
 from everypath.report.places import shown, through
 
 ESSENTIAL = 1000.0
+# Once a trace is too long to take in whole, lighter entries are folded even if they would fit.
+TELLING = 48.0
 
 _LIFE_CYCLE = frozenset({Action.START, Action.END, Action.JOIN})
 _DATA = frozenset({Action.READ, Action.WRITE})
@@ -41,31 +42,28 @@ def entries(failure: Failure) -> list[Entry]:
     """Everything that could be shown, in order. The heavier an entry, the later it is folded."""
     trace = failure.trace
     race = racing_moments(failure) or ()
-    found: list[Entry] = []
-    for (thread, frame), group in groupby(_relevant(trace, race), _visit):
-        moments = list(group)
-        weight = max(_weight(moment, trace, race) for moment in moments)
-        if weight > 0:
-            notable = [moment for moment in moments if _weight(moment, trace, race) > 0]
-            found.append(Entry(thread, frame, notable, weight=weight))
+    end = _end(trace)
+    # Until a thread is started there is no schedule to explain, only choices and sleeps.
+    alone = next((i for i, m in enumerate(trace.moments[:end]) if m.action is Action.START), 0)
+    prologue = [
+        m for m in trace.moments[:alone] if m.action is Action.CHOOSE or m.early or m in race
+    ]
+    found = _grouped([*prologue, *trace.moments[alone:end]], trace, race)
     _add_raise(found, failure)
+    # What came after the exception did not lead to it, but may be the other side of the race.
+    found += _grouped([moment for moment in trace.moments[end:] if moment in race], trace, race)
     _favour_turning_points(found)
     return found
 
 
-def describe(moment: Moment) -> str:
-    """The moment in a few words, such as "read self.balance = 100"."""
-    subject, value = moment.subject, moment.value
-    if moment.action is Action.TIMEOUT:
-        text = f"{subject or 'the wait'} {'ends early' if moment.early else 'runs out'}"
-    elif moment.action is Action.WAIT:
-        text = f"done waiting for {subject}"
-    elif moment.action is Action.END:
-        text = "ends"
-    else:
-        text = f"{moment.action} {subject}" + (f" = {value}" if value else "")
-    inside = through(moment.stack)
-    return f"{text} (in {inside.function})" if inside else text
+def _grouped(moments: list[Moment], trace: Trace, race: tuple[Moment, ...]) -> list[Entry]:
+    found = []
+    for (thread, frame), group in groupby(moments, _visit):
+        weighed = [(moment, w) for moment in group if (w := _weight(moment, trace, race)) > 0]
+        if weighed:
+            notable, weights = zip(*weighed, strict=True)
+            found.append(Entry(thread, frame, list(notable), weight=max(weights)))
+    return found
 
 
 def _meet(first: Moment, second: Moment) -> tuple[bool, bool]:
@@ -76,16 +74,18 @@ def _visit(moment: Moment) -> tuple[int, Frame | None]:
     return moment.thread, shown(moment.stack)
 
 
-def _relevant(trace: Trace, race: tuple[Moment, ...]) -> Iterable[Moment]:
-    """What other threads do after an exception has been raised did not lead to it."""
-    end = len(trace.moments)
-    if trace.raised is not None:
-        thread = trace.raised.thread
-        while end and not (
-            trace.moments[end - 1].thread == thread or trace.moments[end - 1] in race
-        ):
-            end -= 1
-    return trace.moments[:end]
+def _end(trace: Trace) -> int:
+    """How many of the moments came before the exception."""
+    if trace.raised is None:
+        return len(trace.moments)
+    own = (
+        count
+        for count, moment in enumerate(trace.moments, 1)
+        if moment.thread == trace.raised.thread
+        and not moment.pending
+        and moment.action is not Action.END
+    )
+    return max(own, default=0)
 
 
 def _weight(moment: Moment, trace: Trace, race: tuple[Moment, ...]) -> float:
@@ -95,6 +95,8 @@ def _weight(moment: Moment, trace: Trace, race: tuple[Moment, ...]) -> float:
         return 90
     if moment.action in _LIFE_CYCLE:
         return 0
+    if moment.pending:
+        return 30 if trace.waits else 0
     is_step = moment.step is not None
     frame = shown(moment.stack)
     if frame is None or frame.plumbing:
@@ -103,12 +105,14 @@ def _weight(moment: Moment, trace: Trace, race: tuple[Moment, ...]) -> float:
         wait.holder == moment.thread and wait.held_since == moment.stack for wait in trace.waits
     ):
         return 60
+    if moment.action is Action.RELEASE and frame.source.startswith("with "):
+        return 0  # it would show the `with` line a second time, as if it ran again
     if moment.action is Action.CHOOSE:
         return 50
     if through(moment.stack):
         return 8 if is_step and moment.action is not Action.READ else 0
     if moment.action not in _DATA:
-        return 14
+        return 5 if trace.waits else 14
     writes = moment.action is Action.WRITE
     rivals = [r for r in race if r.location == moment.location and r.location is not None]
     if any(_last_name(rival.subject) == _last_name(moment.subject) for rival in rivals):
@@ -130,8 +134,7 @@ def _add_raise(found: list[Entry], failure: Failure) -> None:
     if raised is None:
         return
     frame = shown(raised.stack)
-    last = max((i for i, entry in enumerate(found) if entry.thread == raised.thread), default=-1)
-    if last < 0 or found[last].frame != frame or last < len(found) - 1:
+    if not found or (found[-1].thread, found[-1].frame) != (raised.thread, frame):
         found.append(Entry(raised.thread, frame))
     found[-1].raises = failure.message.partition(":")[0]
     found[-1].weight = max(found[-1].weight, ESSENTIAL / 2)

@@ -3,11 +3,12 @@
 import re
 
 from everypath.model.traces import Frame, Raised, Trace
-from everypath.report.lines import Line, Style, counted, line
+from everypath.report.lines import Line, Style, cells, counted, line
 from everypath.report.places import short_path
 
 _FILE = re.compile(r'(File ")([^"]+)(", line \d+)')
 _CARETS = re.compile(r"[ |]*[~^]+")
+_THREAD_RUN = re.compile(r'^  File "threading\.py", line \d+, in run\n(?:    .*\n)*(?=  File)')
 _HEADING = "Traceback (most recent call last):"
 _VALUES = 3
 
@@ -23,14 +24,23 @@ def traceback_lines(trace: Trace, message: str, width: int, rows: int) -> list[L
     rows -= 1 + len(values)
     packages = {frame.path: frame.package for frame in raised.stack}
     text = _FILE.sub(lambda m: m[1] + short_path(m[2], packages.get(m[2], "")) + m[3], raised.text)
-    body = text.removeprefix(_HEADING + "\n").rstrip().split("\n")
+    body = _THREAD_RUN.sub("", text.removeprefix(_HEADING + "\n")).rstrip().split("\n")
     if len(body) > rows:
         body = [text for text in body if text and not _CARETS.fullmatch(text)]
     if len(body) > rows:
         body = _abridged(raised, message, rows)
     heading = f"Traceback in {trace.threads[raised.thread]}"
     lines = [line((heading, Style.STRONG), width=width)]
-    return lines + [line(text, width=width) for text in body] + values
+    return lines + [line(_fit(text, width), width=width) for text in body] + values
+
+
+def _fit(text: str, width: int) -> str:
+    """A long path loses its start, rather than the line number and function after it."""
+    excess = cells(text) - width
+    found = _FILE.search(text)
+    if excess <= 0 or found is None or (cut := found[2].rfind("/")) <= 0:
+        return text
+    return f"{text[: found.start(2)]}…{text[found.start(2) + min(excess + 1, cut) :]}"
 
 
 def _abridged(raised: Raised, message: str, rows: int) -> list[str]:

@@ -15,19 +15,12 @@ from typing import NoReturn
 
 from everypath import languages
 from everypath.model.errors import EverypathError, TargetError
-from everypath.model.limits import Limit, LimitKind
 from everypath.model.results import Result, Verdict
 from everypath.search.explore import search
 from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
 from everypath.workers.messages import Exited, Job, Loaded, Started, send
 from everypath.workers.pipes import STACK_SIGNAL, Pipes
 from everypath.workers.replaying import replay
-
-_LEFT_THREADS = Limit(
-    LimitKind.UNMODELLED,
-    "importing the test left threads running, which take no part in its runs; "
-    "start them inside the test",
-)
 
 
 def main() -> NoReturn:
@@ -73,7 +66,6 @@ def _serve(job: Job, pipes: Pipes) -> None:
         example = replace(job.target, name=suite.names[0])
         raise TargetError(f"it has {len(suite.names)} tests. Name one, as in {example}.")
     names = tuple(name for name in suite.names if name not in job.done)
-    left_threads = job.function is None and len(sys._current_frames()) > 1
     # The tested code may have asked for its children to be reaped unseen.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     send(pipes.messages, Loaded(names))
@@ -87,8 +79,7 @@ def _serve(job: Job, pipes: Pipes) -> None:
         if (pid := fork()) == 0:
             try:
                 send(pipes.messages, Started(getpid()))
-                result = _work(job, suite, name, pipes)
-                send(pipes.messages, _without_proof(result) if left_threads else result)
+                send(pipes.messages, _work(job, suite, name, pipes))
             finally:
                 _exit(0)
         send(pipes.messages, Exited(os.waitstatus_to_exitcode(waitpid(pid, 0)[1])))
@@ -109,11 +100,6 @@ def _work(job: Job, suite: languages.Suite, name: str, pipes: Pipes) -> Result:
             executor.close()
     except Exception as error:
         return _error(target, error)
-
-
-def _without_proof(result: Result) -> Result:
-    verdict = Verdict.INCOMPLETE if result.verdict is Verdict.PASS else result.verdict
-    return replace(result, verdict=verdict, limits=(*result.limits, _LEFT_THREADS))
 
 
 def _error(target: str, error: Exception) -> Result:

@@ -49,7 +49,7 @@ def collect(module: ModuleType, target: Target) -> dict[str, Test]:
 
 
 def prepare(test: Test) -> tuple[Callable[..., object], list[str] | None]:
-    """What to call in each run, and which parameters are inputs (None for all of them)."""
+    """What to call in each run, and which parameters are inputs (None for the usual ones)."""
     if problem := _unsupported(test):
         raise TargetError(f"{problem}, which everypath cannot explore yet.")
     owner = test.owner
@@ -63,9 +63,10 @@ def prepare(test: Test) -> tuple[Callable[..., object], list[str] | None]:
         inspect.signature(owner).bind()
     except TypeError:
         raise TargetError(f"{owner.__name__}() needs arguments, so no run can make one.") from None
-    names = list(inspect.signature(test.function).parameters)
-    is_unbound = inspect.isfunction(inspect.getattr_static(owner, test.attribute))
-    return call, names[1:] if is_unbound else names
+    if not inspect.isfunction(inspect.getattr_static(owner, test.attribute)):
+        return call, None  # a static or class method, whose signature has no `self`
+    after_self = list(inspect.signature(test.function).parameters.values())[1:]
+    return call, [each.name for each in after_self if each.default is each.empty]
 
 
 def _tests(module: ModuleType) -> Iterator[tuple[str, Test]]:

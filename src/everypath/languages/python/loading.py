@@ -8,6 +8,7 @@ from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
+from everypath.languages.python.instrument.imports import InstrumentingLoader
 from everypath.model.errors import TargetError
 from everypath.model.targets import Target
 
@@ -17,6 +18,7 @@ _OURS = str(Path(__file__).parents[2]) + os.sep
 def load(target: Target) -> ModuleType:
     path = Path(os.path.abspath(target.path))
     root, parts = _package_root(path)
+    _protect_the_solver([str(root), *target.import_path])
     # The folder of a test file called queue.py must not hide the real queue from that file.
     sys.path.insert(len(sys.path) if parts[0] in sys.stdlib_module_names else 0, str(root))
     sys.path[:0] = map(os.path.abspath, target.import_path)
@@ -32,6 +34,13 @@ def load(target: Target) -> ModuleType:
     except BaseException as error:
         problem = "a syntax error" if isinstance(error, SyntaxError) else type(error).__name__
         raise TargetError(f"importing it failed with {problem}\n{_explain(error)}") from None
+
+
+def _protect_the_solver(folders: list[str]) -> None:
+    """z3 is slow to load, so it waits for its first use, unless a numbers.py would break it."""
+    names = {entry.stem for folder in folders for entry in Path(folder).glob("*")}
+    if "z3" in names or names & sys.stdlib_module_names:
+        import_module("z3")
 
 
 def _package_root(path: Path) -> tuple[Path, list[str]]:
@@ -67,10 +76,11 @@ def _imports_as(name: str, path: Path) -> bool:
 
 def _execute(path: Path, name: str) -> ModuleType:
     """Import a file that no import statement could name."""
-    spec = spec_from_file_location(name, path)
-    assert spec is not None and spec.loader is not None
+    loader = InstrumentingLoader(name, str(path))
+    spec = spec_from_file_location(name, path, loader=loader)
+    assert spec is not None
     module = sys.modules[name] = module_from_spec(spec)
-    spec.loader.exec_module(module)
+    loader.exec_module(module)
     return module
 
 

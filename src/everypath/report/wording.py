@@ -1,0 +1,43 @@
+"""A moment in a few words."""
+
+import re
+
+from everypath.model.traces import Action, Moment
+from everypath.report.lines import clip
+from everypath.report.places import shown
+
+_LOCK_CALL = re.compile(r"\.(?:acquire|release)\(.*\)$")
+_LONGEST_SUBJECT = 40
+
+
+def describe(moment: Moment, *, deadlocked: bool, under_source: bool = False) -> str:
+    """Such as "read self.balance = 100". Under its source line, it need not repeat that line."""
+    action, frame = moment.action, shown(moment.stack)
+    subject = clip(bare(moment.subject), _LONGEST_SUBJECT)
+    if action in (Action.WAIT, Action.TIMEOUT) and frame is not None and frame.plumbing:
+        subject = f"the wait in {frame.function}"
+    if action is Action.END:
+        return "has yet to end" if moment.pending else "ends"
+    if action in (Action.WAIT, Action.TIMEOUT):
+        if moment.pending:
+            return f"is still in {subject}"
+        if action is Action.WAIT:
+            return f"wakes from {subject}"
+        return f"{subject} {'ends early' if moment.early else 'runs out'}"
+    if moment.pending:
+        return f"{'waits' if deadlocked else 'has yet'} to {action} {subject}"
+    if not moment.value:
+        return f"{action} {subject}"
+    if action not in (Action.READ, Action.WRITE) or not subject.endswith((")", "…", "...")):
+        return f"{action} {subject} = {moment.value}"
+    # The value is that of what the call touched, so "=" would pass it off as the call's result.
+    outcome = f"{'saw' if action is Action.READ else 'left'} {moment.value}"
+    is_the_line = frame is not None and 2 * len(moment.subject) > len(frame.source)
+    return (
+        f"{action}: {outcome}" if under_source and is_the_line else f"{action} {subject}: {outcome}"
+    )
+
+
+def bare(subject: str) -> str:
+    """Makes "self.lock" of "self.lock.acquire()"."""
+    return _LOCK_CALL.sub("", subject)
