@@ -1,5 +1,6 @@
 """The call hook: Python functions go through as they are, and C callables get a model."""
 
+from _queue import SimpleQueue
 from functools import _lru_cache_wrapper, partial
 from operator import attrgetter, itemgetter, methodcaller
 from types import (
@@ -28,6 +29,8 @@ from everypath.languages.python.runtime.live import live
 from everypath.model.accesses import Site
 
 _instrumented = instrumenter.done
+# The subclass of built-in methods that know their defining class.
+_DefinedMethodType = type(SimpleQueue().get)
 _function_models: dict[object, Model | None] = {}
 _UNBOUND = (MethodDescriptorType, WrapperDescriptorType)
 # These call the functions that they are handed, from C, where no hook would see it.
@@ -55,7 +58,7 @@ def call(function: Any, site: Site) -> Any:
         if inner.__code__.co_filename not in _instrumented:
             return _meet(inner, function)
         return function
-    if cls is BuiltinFunctionType or cls is MethodWrapperType:
+    if cls is BuiltinFunctionType or cls is MethodWrapperType or cls is _DefinedMethodType:
         receiver = function.__self__
         if receiver is None or type(receiver) is ModuleType:
             model = _function_model(function) if cls is BuiltinFunctionType else STORING
@@ -79,6 +82,8 @@ def _meet(function: FunctionType, callee: Any) -> Any:
     if filename not in _instrumented:
         # We cannot see what it changes, so a loop that calls it is no wait.
         run.scheduler.current.effects += 1
+        if live.symbolic and function.__module__ == "re":
+            return lambda *args, **kwargs: inputs.call(callee, args, kwargs)
     return callee
 
 

@@ -219,7 +219,7 @@ def contains(wanted: Any, container: Any, site: Site) -> Any:
         remember(container)
     elif not live.watching or traits.kind < kinds.VIEW or not traits.is_native("__contains__"):
         return test(container, wanted)
-    if traits.kind in (kinds.DICT, kinds.SET):
+    if traits.kind in (kinds.DICT, kinds.SET) and not inputs.is_proxy(wanted):
         return keyed(site, footprints.looking_up, container, _contains, container, wanted, key_at=1)
     if traits.kind == kinds.LIST and live.run.is_step(site):
         return next(scan(site, container, wanted), None) is not None

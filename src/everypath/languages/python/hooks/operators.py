@@ -56,7 +56,7 @@ def look(value: Any, site: Site) -> Any:
 def subject(value: Any, site: Site) -> Any:
     if live.watching:
         _look(value, site, READS_DEEPLY)
-    return inputs.plain(value) if live.symbolic and type(inputs.peek(value)) is bool else value
+    return value
 
 
 def spread(values: Any, site: Site) -> Any:
@@ -91,6 +91,16 @@ def binary(name: str) -> Callable[[Any, Any, Site], Any]:
 
 def identical(left: Any, right: Any) -> Any:
     return inputs.identical(left, right) if live.symbolic else left is right
+
+
+class Exactly:
+    """Equal only to one constant itself."""
+
+    def __init__(self, constant: bool) -> None:
+        self._constant = constant
+
+    def __eq__(self, other: object) -> bool:
+        return bool(identical(other, self._constant))
 
 
 def field(value: Any, conversion: int, specification: str, site: Site) -> Any:

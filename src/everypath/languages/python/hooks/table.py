@@ -1,6 +1,7 @@
 """Every hook, under the name by which instrumented code calls it."""
 
 import builtins
+from types import SimpleNamespace
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -44,6 +45,7 @@ HOOKS: dict[str, Any] = {
     "spread": operators.spread,
     "operand": operators.operand,
     "identical": operators.identical,
+    "exactly": SimpleNamespace(true=operators.Exactly(True), false=operators.Exactly(False)),
     "field": operators.field,
     "concatenate": operators.concatenate,
     **{name: operators.binary(name) for name in OPERATOR_NAMES},

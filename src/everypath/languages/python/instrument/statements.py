@@ -163,6 +163,7 @@ class Rewriter(Expressions):
         )
         for case in node.cases:
             names = [getattr(p, "name", getattr(p, "rest", None)) for p in ast.walk(case.pattern)]
+            case.pattern = _Singletons().visit(case.pattern) if self.active else case.pattern
             case.guard = case.guard and self.tested(case.guard)
             case.body = self._announcing(names, case.pattern) + self._block(case.body)
         return node
@@ -213,6 +214,17 @@ class Rewriter(Expressions):
         indirect = statement(hook(name, place, site, at(place, ast.Starred(named, ast.Load()))))
         handler = at(place, ast.ExceptHandler(hook_name("unbound", place), None, [indirect]))
         return at(place, ast.Try([direct], [handler], [], []))
+
+
+class _Singletons(ast.NodeTransformer):
+    """`case True` tests identity, which a symbolic value has to be asked about."""
+
+    def visit_MatchSingleton(self, node: ast.MatchSingleton) -> ast.pattern:
+        if node.value is None:
+            return node
+        name = "true" if node.value else "false"
+        value = at(node, ast.Attribute(hook_name("exactly", node), name, ast.Load()))
+        return at(node, ast.MatchValue(value))
 
 
 def _giving_way(name: str, node: Definition, place: ast.AST) -> ast.stmt:

@@ -9,7 +9,7 @@ class Atomic:
 
     __slots__ = ("_name", "_strand")
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str = "") -> None:
         self._name = name
         self._strand: Strand | None = None
 
@@ -17,7 +17,8 @@ class Atomic:
         if live.on:
             self._strand = live.run.scheduler.current
             self._strand.atomic_depth += 1
-            live.run.record.trusted.add(self._name)
+            if self._name:
+                live.run.record.trusted.add(self._name)
 
     def __exit__(self, *_: object) -> None:
         if self._strand:

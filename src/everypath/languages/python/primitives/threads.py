@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from everypath.languages.python import inputs
+from everypath.languages.python.primitives.atomic import Atomic
 from everypath.languages.python.primitives.timing import timer
 from everypath.languages.python.runtime.clock import Timer
 from everypath.languages.python.runtime.live import Abandon, Unobserved, live, old
@@ -173,8 +174,10 @@ def end_main() -> None:
     """As at the interpreter's exit, where idle thread pools are stopped."""
     scheduler = live.run.scheduler
     if any(not strand.done and not strand.daemon for strand in scheduler.strands[1:]):
-        for callback in reversed(threading._threading_atexits):  # type: ignore[attr-defined]
-            hooked(callback, "threading:_shutdown")()
+        # They are no part of the test, so their own races are not explored.
+        with Atomic():
+            for callback in reversed(threading._threading_atexits):  # type: ignore[attr-defined]
+                hooked(callback, "threading:_shutdown")()
     _end(_life(scheduler.main.thread), scheduler.main)
     scheduler.retire()
 
