@@ -198,3 +198,25 @@ def test_the_summary_counts_unexplored_tests_apart():
     results = [Result("a", Verdict.PASS), Result("b", Verdict.PASS, explored=False), ring(2)]
     summary = plain(summary_lines(results)).strip()
     assert summary == "1 failed, 1 passed on every path, 1 had nothing to explore"
+
+
+def test_a_wait_on_a_condition_is_not_a_lock_held_by_the_waiter():
+    stack = (frame(5, "ready.wait()"), frame(355, "waiter.acquire()", "threading", plumbing=True))
+    trace = Trace(labels(1), waits=[Wait(0, "ready.wait()", stack, 0, stack)])
+    report = text(failed(trace, FailureKind.DEADLOCK, "deadlock"))
+    assert "main waits for ready.wait()" in report
+    assert "holds" not in report and "cycle" not in report
+
+
+def test_a_racing_step_that_never_ran_comes_after_the_exception():
+    trace = lost_update()
+    trace.moments.append(Moment(1, Action.WRITE, "self.done", "", (frame(6),), 5, 1, pending=True))
+    report = text(failed(trace, race=(3, 5)))
+    assert report.index("raises AssertionError") < report.index("has yet to write self.done")
+
+
+def test_a_race_in_a_library_names_the_calls_that_led_to_it():
+    trace = lost_update()
+    stack = (replace(frame(2), function="checkout"), frame(5, package="lib"))
+    trace.moments[1] = replace(trace.moments[1], stack=stack)
+    assert "from checkout" in text(failed(trace, race=(1, 3)))

@@ -17,7 +17,7 @@ _MARGIN = 5  # room for the marks of the race
 _TEXT = 52  # what the last column needs
 _WIDEST_COLUMN = 26
 _NARROWEST_COLUMN = 10
-_FEW_ENTRIES = 10
+_FEW_ENTRIES = 11
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +50,7 @@ def step_lines(failure: Failure, width: int, rows: int) -> list[Line]:
     if not any(entry.moments for entry in everything):
         return []
     ranked = sorted(range(len(everything)), key=lambda index: -everything[index].weight)
-    if len(ranked) > _FEW_ENTRIES:
-        ranked = [index for index in ranked if everything[index].weight >= TELLING]
+    ranked[_FEW_ENTRIES:] = [i for i in ranked[_FEW_ENTRIES:] if everything[i].weight >= TELLING]
     kept = [index for index in ranked if everything[index].weight >= ESSENTIAL]
     race = racing_moments(failure) or ()
     drawn = _draw(failure, race, everything, kept, width)

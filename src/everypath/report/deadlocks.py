@@ -1,17 +1,19 @@
 """Tells a deadlock: who waits for what, and who holds it. A cycle is always shown whole."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from textwrap import wrap
 
 from everypath.model.traces import Frame, Trace, Wait
 from everypath.report.lines import Line, Style, counted, line
-from everypath.report.places import callers, place, short_label, shown
+from everypath.report.places import callers, place, short_label, shown, through
 from everypath.report.wording import bare
 
 
 def deadlock_lines(trace: Trace, width: int, rows: int) -> list[Line]:
     if not trace.waits:
         return []
+    trace = replace(trace, waits=[_without_inner_lock(wait) for wait in trace.waits])
     cycle = _cycle(trace.waits)
     # With no cycle, those who merely wait for a stuck thread to end are the least of the story.
     others = sorted((w for w in trace.waits if w not in cycle), key=lambda w: _joins(w, trace))
@@ -47,6 +49,12 @@ def owners(stacks: Sequence[Sequence[Frame]]) -> str:
         return ""
     own = [] if all(frame.package for frame in frames) else ["your code"]
     return f" in {' and '.join([*packages, *own])}"
+
+
+def _without_inner_lock(wait: Wait) -> Wait:
+    """Condition.wait blocks on a lock that it has just taken itself, which is no self-deadlock."""
+    inside = through(wait.stack) and shown(wait.stack) == shown(wait.held_since)
+    return replace(wait, holder=None) if inside and wait.holder == wait.thread else wait
 
 
 def _cycle(waits: Sequence[Wait]) -> list[Wait]:

@@ -93,11 +93,10 @@ def _race(failure: Failure, width: int) -> list[Line]:
     for side, moment in enumerate(race, 1):
         who = short_label(failure.trace.threads[moment.thread])
         frame = shown(moment.stack)
-        where = f"  {place(frame)} in {frame.function}" if frame else ""
-        what = clip(
-            printable(describe(moment, deadlocked=bool(failure.trace.waits))),
-            max(width - cells(who + where) - 6, 24),
-        )
+        where = f"  {place(frame)}" if frame else ""
+        what = printable(describe(moment, deadlocked=bool(failure.trace.waits)))
+        what = clip(what, max(width - cells(who + where) - 6, 24))
+        where += f" in {frame.function}" if frame else ""
         mark = (f"  {side}▶ ", Style.BAD)
         lines.append(line(mark, who, " ", (what, Style.VALUE), (where, Style.FAINT), width=width))
         if frame and frame.package and (chain := callers(moment.stack)):

@@ -8,7 +8,7 @@ from everypath.model.traces import Action, Frame, Moment, Trace
 from everypath.report.places import shown, through
 
 ESSENTIAL = 1000.0
-# Once a trace is too long to take in whole, lighter entries are folded even if they would fit.
+# Past the first few, lighter entries are folded even if they would fit.
 TELLING = 48.0
 
 _LIFE_CYCLE = frozenset({Action.START, Action.END, Action.JOIN})
@@ -118,7 +118,7 @@ def _weight(moment: Moment, trace: Trace, race: tuple[Moment, ...]) -> float:
     if any(_last_name(rival.subject) == _last_name(moment.subject) for rival in rivals):
         return 45 if writes else 35
     if is_step:
-        return (25 if writes else 18) + (10 if rivals else 0)
+        return (32 if writes else 18) + (10 if rivals else 0)
     if writes:
         return 20 if rivals else 5
     return 0

@@ -4,7 +4,7 @@ import re
 
 from everypath.model.traces import Action, Moment
 from everypath.report.lines import clip
-from everypath.report.places import shown
+from everypath.report.places import shown, through
 
 _LOCK_CALL = re.compile(r"\.(?:acquire|release)\(.*\)$")
 _LONGEST_SUBJECT = 40
@@ -24,11 +24,14 @@ def describe(moment: Moment, *, deadlocked: bool, under_source: bool = False) ->
         if action is Action.WAIT:
             return f"wakes from {subject}"
         return f"{subject} {'ends early' if moment.early else 'runs out'}"
+    if action in (Action.ACQUIRE, Action.RELEASE) and through(moment.stack) and is_call(subject):
+        # The lock is an inner one of a queue or a condition, and the subject only names the call.
+        return f"{'is still in' if moment.pending else 'calls'} {subject}"
     if moment.pending:
         return f"{'waits' if deadlocked else 'has yet'} to {action} {subject}"
     if not moment.value:
         return f"{action} {subject}"
-    if action not in (Action.READ, Action.WRITE) or not subject.endswith((")", "…", "...")):
+    if action not in (Action.READ, Action.WRITE) or not is_call(subject):
         return f"{action} {subject} = {moment.value}"
     # The value is that of what the call touched, so "=" would pass it off as the call's result.
     outcome = f"{'saw' if action is Action.READ else 'left'} {moment.value}"
@@ -36,6 +39,10 @@ def describe(moment: Moment, *, deadlocked: bool, under_source: bool = False) ->
     return (
         f"{action}: {outcome}" if under_source and is_the_line else f"{action} {subject}: {outcome}"
     )
+
+
+def is_call(subject: str) -> bool:
+    return subject.endswith((")", "…", "..."))
 
 
 def bare(subject: str) -> str:

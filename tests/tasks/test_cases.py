@@ -1,0 +1,82 @@
+"""Saving and opening cases."""
+
+import json
+import math
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from everypath.model.errors import CaseError
+from everypath.model.plans import Plan
+from everypath.model.targets import Options, Strategy, Target
+from everypath.search import cases
+
+# Saved by the first release. Never regenerate it: users have files like it.
+VERSION_1 = Path(__file__).with_name("version_1")
+
+
+@pytest.fixture
+def case(project):
+    project.write("test_x.py", "")
+    return cases.Case(
+        Target("python", "test_x.py", "TestX::test_é", ("--fast",), ("vendor",)),
+        Options(slack=math.inf, atomic=("logging",), strategy=Strategy.PCT, max_runs=5),
+        Plan(
+            guide=("0", "0.1"),
+            choices=(1,),
+            inputs={"n": -(10**30), "on": True, "text": "\ud800é", "data": b"\xff"},
+            racy=frozenset({"a", "b"}),
+            seed=7,
+        ),
+        "signature",
+        "AssertionError",
+        (0, 1),
+        str(project.path),
+        42,
+    )
+
+
+def test_a_case_comes_back_as_it_was_saved(case):
+    loaded = cases.load(cases.save(case))
+    assert loaded == case
+    assert loaded.plan.inputs["on"] is True
+
+
+def test_the_same_run_gets_the_same_name_and_another_run_another(case):
+    first = cases.save(case)
+    assert cases.save(case) == first
+    other = cases.save(replace(case, plan=replace(case.plan, seed=8)))
+    assert sorted(first.parent.iterdir()) == sorted([first, other]) and other != first
+
+
+def test_absolute_paths_inside_the_project_are_saved_as_relative(case, project):
+    target = replace(case.target, path=str(project.path / "test_x.py"))
+    assert cases.load(cases.save(replace(case, target=target))).target.path == "test_x.py"
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda text: text[: len(text) // 2], "cut short"),
+        (lambda text: "[1, 2]", "not a case"),
+        (lambda text: '{"version": 1}', "not a case"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "has version 2"),
+        (lambda text: text.replace('"guide"', '"guido"'), "has no 'guide'"),
+        (lambda text: text.replace('"0.1"', "0.1"), "damaged"),
+        (lambda text: text.replace('"ff"', '"zz"'), "damaged"),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_reason(case, edit, message):
+    path = cases.save(case)
+    path.write_text(edit(path.read_text()))
+    with pytest.raises(CaseError, match=message):
+        cases.load(path)
+
+
+def test_a_case_of_version_1_still_replays(project):
+    shutil.copy(VERSION_1 / "bank.py", project.path)
+    assert json.loads((VERSION_1 / "case.json").read_text())["version"] == 1
+    status, [result] = project.json("replay", VERSION_1 / "case.json")
+    assert (status, result["failures"][0]["inputs"]) == (1, {"amount": 51})
