@@ -52,4 +52,7 @@ class Meter:
                 redirect_stderr=False,
             )
             self._live.start()
-        self._live.update(Text(text, "dim", no_wrap=True, overflow="ellipsis"), refresh=True)
+        line = Text(text, "dim")
+        # Room for the ^C that the terminal echoes: if that wraps, the line is never erased.
+        line.truncate(self._live.console.width - 5, overflow="ellipsis")
+        self._live.update(line, refresh=True)
