@@ -55,6 +55,11 @@ class Order:
             return first <= second
         return self.clocks[second][thread] >= first
 
+    def next_step(self, thread: int, after: int) -> int | None:
+        own = self.by_thread[thread]
+        position = bisect_right(own, after)
+        return own[position] if position < len(own) else None
+
     def initials(self, race: Race) -> tuple[int, int]:
         """The threads that could go first in the reversed race, and those of them that it needs."""
         first = race.first

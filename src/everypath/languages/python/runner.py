@@ -19,7 +19,9 @@ from everypath.model.targets import Options
 
 MOST_OUTPUT = 4_000
 # Garbage is collected between runs, never in one, so that it happens at the same point in each.
+COLLECTION_EVERY = 8
 FULL_COLLECTION_EVERY = 256
+MOST_UNDO_ROUNDS = 4
 
 
 class Runner:
@@ -93,14 +95,17 @@ class Runner:
         for strand in run.scheduler.strands[1:]:
             strand.thread = strand.pending = None
             strand.locals.clear()
+        collects = run.mortal or self._runs % COLLECTION_EVERY == 0
         generation = 0 if self._runs % FULL_COLLECTION_EVERY else 2
-        for _ in range(3):
+        for _ in range(MOST_UNDO_ROUNDS):
             run.states.clear()
             objects.forget_all()
-            kinds.forget_classes(old)
-            gc.collect(generation)
+            # A class is found through its bases for as long as it is not collected.
+            if kinds.forget_classes(old) or collects:
+                gc.collect(generation)
             if not run.undo.restore():
                 break
+            generation = max(generation, 1)
         objects.forget_all()
 
 

@@ -47,6 +47,9 @@ class LockState:
     def reading(self) -> Sequence[Access]:
         return ((self.number, HELD, False),)
 
+    def releasing(self) -> Sequence[Access]:
+        return ((self.number, HELD, self.permits < self.most),)
+
     def trying(self) -> Sequence[Access]:
         return ((self.number, HELD, self.permits > 0),)
 
@@ -110,7 +113,7 @@ def give(site: Site, state: LockState) -> None:
         if state.depth > 1:
             state.depth -= 1
             return
-    run.step(Operation(site, state.writing, (), Action.RELEASE))
+    run.step(Operation(site, state.releasing, (), Action.RELEASE))
     if state.permits >= state.most:
         raise RuntimeError("release unlocked lock")
     state.permits += 1

@@ -6,13 +6,14 @@ import threading
 from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from functools import partial
+from types import BuiltinFunctionType, FunctionType, SimpleNamespace
 from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.primitives.atomic import Atomic
 from everypath.languages.python.primitives.timing import timer
 from everypath.languages.python.runtime.clock import Timer
-from everypath.languages.python.runtime.live import Abandon, Unobserved, live, old
+from everypath.languages.python.runtime.live import Abandon, live, old
 from everypath.languages.python.runtime.objects import THREADS, serial
 from everypath.languages.python.runtime.operations import Blocking, fixed
 from everypath.languages.python.runtime.strands import Strand
@@ -21,7 +22,6 @@ from everypath.model.traces import Action
 
 _MAIN = 0
 _FIRST_IDENT = 0x7F00_0000_0000
-_real_init = threading.Thread.__init__
 
 
 class _Life:
@@ -71,11 +71,50 @@ def _life(thread: Any) -> _Life:
     return found
 
 
+def _unset_event() -> threading.Event:
+    event = threading.Event.__new__(threading.Event)
+    event._flag = False  # type: ignore[attr-defined]
+    return event
+
+
+def _new_name(template: str) -> str:
+    states = live.run.states
+    states["thread names"] = states.get("thread names", 0) + 1
+    return template % states["thread names"]
+
+
+# Thread's own `__init__`, as it was before it was instrumented, less what only real threads need.
+_plain_init = FunctionType(
+    threading.Thread.__init__.__code__.replace(co_filename=__file__),
+    {
+        **vars(threading),
+        "Event": _unset_event,
+        "_newname": _new_name,
+        "_dangling": SimpleNamespace(add=id),
+        "_make_invoke_excepthook": type(None),
+    },
+)
+
+
 def _initialise(thread: Any, *args: Any, daemon: Any, **kwargs: Any) -> None:
     daemon = live.run.scheduler.current.daemon if daemon is None else bool(daemon)
-    name = None if args[2] is None else str(inputs.peek(args[2]))
-    with Unobserved():
-        _real_init(thread, *args[:2], name, *args[3:], daemon=daemon, **kwargs)
+    _plain_init(thread, *args[:2], inputs.peek(args[2]), *args[3:], daemon=daemon, **kwargs)
+
+
+def _run_target(thread: Any) -> None:
+    if id(thread) in old:
+        live.run.undo.save_attribute(thread, "_target")
+    try:
+        if thread._target is not None:
+            hooked(thread._target, _target_site(thread._target))(*thread._args, **thread._kwargs)
+    finally:
+        del thread._target, thread._args, thread._kwargs
+
+
+def _target_site(target: object) -> Site:
+    """A C method that is a thread's target has no call site of its own."""
+    name = target.__name__ if type(target) is BuiltinFunctionType else "target"
+    return f"threading:Thread.run:{name}()"
 
 
 def _check_initialised(thread: Any) -> None:
@@ -167,7 +206,6 @@ def begin_main() -> None:
     run = live.run
     run.scheduler.main.thread = threading.current_thread()
     run.states["excepthook"] = threading.excepthook
-    threading._counter = iter(range(1, sys.maxsize)).__next__  # type: ignore[attr-defined]
 
 
 def end_main() -> None:
@@ -234,6 +272,7 @@ def _start_bare(_site: Site, _function: Any, /, target: Any, args: Any, kwargs: 
 MODELS: dict[str, Any] = {
     "threading:Thread.__init__": _initialise,
     "threading:Thread.start": _start,
+    "threading:Thread.run": _run_target,
     "threading:Thread.join": _join,
     "threading:Thread.is_alive": _is_alive,
     "threading:current_thread": lambda: live.run.scheduler.current.thread,

@@ -122,11 +122,12 @@ def traits_of_class(cls: type) -> Traits:
     return traits
 
 
-def forget_classes(lasting: set[int]) -> None:
-    """Let go of the classes that a run made."""
-    for key in known_traits.keys() - lasting:
-        if known_traits[key].base is not known_traits[key].cls:
-            del known_traits[key]
+def forget_classes(lasting: set[int]) -> bool:
+    """Let go of the classes that a run made. Returns whether there were any."""
+    made = [key for key, t in known_traits.items() if key not in lasting and t.base is not t.cls]
+    for key in made:
+        del known_traits[key]
+    return bool(made)
 
 
 def class_namespace(cls: type) -> dict[str, Any]:
