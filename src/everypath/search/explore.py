@@ -130,7 +130,7 @@ class Search:
         if self._samples_only:
             # The tree is still what finds new inputs.
             return self._tree.exhausted or self._turns % 4 != 0 or not self._tally.has_inputs
-        if self._turns < SAMPLE_FROM or not self._tally.varies:
+        if self._turns + len(self._tree.frontier) < SAMPLE_FROM or not self._tally.varies:
             return False
         return self._turns % (2 if self._turns < SAMPLE_EAGERLY_UNTIL else 4) == 0
 

@@ -13,6 +13,7 @@ from everypath.solver import Solver
 # Effort is counted in runs and steps, not seconds, so that a failure always shrinks the same way.
 MOST_RUNS = 200
 MOST_ACCESSES = 1_000_000
+MOST_CHOICES_TRIED = 10
 MOST_RACES_TRIED = 30
 
 
@@ -23,15 +24,16 @@ class Shrinker:
         self._execute = execute
         self._signature = fault.signature
         self._runs_left = min(MOST_RUNS, MOST_ACCESSES // (1 + len(run.steps) + len(run.quiet)))
+        self._tried: set[object] = set()
         self.run = run
         self.plan = _repeating(plan, run, fault)
 
     def shrink(self, solver: Solver) -> None:
-        self._attempt(self.plan)
         while any(self._attempt(replace(self.plan, guide=g)) for g in _merges(self.plan.guide)):
             pass
-        for index in range(len(self.plan.choices)):
-            if any(self.plan.choices[index : index + 1]):
+        if any(self.plan.choices) and not self._attempt(replace(self.plan, choices=())):
+            made = [index for index, choice in enumerate(self.plan.choices) if choice]
+            for index in reversed(made[-MOST_CHOICES_TRIED:]):
                 choices = [*self.plan.choices[:index], 0, *self.plan.choices[index + 1 :]]
                 self._attempt(replace(self.plan, choices=choices))
         if self.run.inputs:
@@ -59,8 +61,10 @@ class Shrinker:
         return None
 
     def _attempt(self, plan: Plan, *, or_equal: bool = False) -> bool:
-        if self._runs_left <= 0:
+        decisions = tuple(plan.guide), tuple(plan.choices)
+        if self._runs_left <= 0 or (decisions in self._tried and not or_equal):
             return False
+        self._tried.add(decisions)
         self._runs_left -= 1
         run = self._execute(plan)
         fault = self._fault_of(run)
@@ -114,7 +118,8 @@ def _flat(turns: list[list[str]]) -> list[str]:
 def _reversed(run: Run, order: Order, race: Race) -> list[str]:
     """A guide that takes the race's second step, and what it needs, before the first."""
     guide = run.guide
-    ahead, behind = [], [guide[race.first]]
+    ahead: list[str] = []
+    behind = [guide[race.first]]
     for index in range(race.first + 1, min(race.second, len(guide))):
         (behind if order.precedes(race.first, index) else ahead).append(guide[index])
     second = run.threads[race.thread]

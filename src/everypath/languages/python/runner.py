@@ -7,13 +7,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
 from tempfile import TemporaryFile
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 
 from everypath.languages.python.inputs import Parameters
-from everypath.languages.python.primitives import threads
+from everypath.languages.python.primitives import event_loops, threads
 from everypath.languages.python.runtime import kinds, objects
 from everypath.languages.python.runtime.carriers import Greenlets, RealThreads
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.live import Abandon, live, log, old, reentry
+from everypath.model.limits import LimitKind
 from everypath.model.plans import Plan
 from everypath.model.targets import Options
 
@@ -48,7 +50,8 @@ class Runner:
             assert trace and run.tracer
             trace.output = output.read().decode(errors="replace")
         trace.threads = [strand.label for strand in run.scheduler.strands]
-        trace.moments, trace.waits = run.tracer.moments(), run.tracer.waits
+        trace.moments, trace.waits = run.tracer.moments(len(trace.threads)), run.tracer.waits
+        trace.threads += run.tracer.task_labels
         trace.inputs, trace.input_texts = run.inputs.shown()
         return run
 
@@ -59,8 +62,6 @@ class Runner:
         try:
             copy_context().run(self.run_main, run)
         except Abandon:
-            pass
-        try:
             self._clean_up(run)
         finally:
             live.on = live.watching = live.symbolic = False
@@ -69,12 +70,17 @@ class Runner:
         return run
 
     def run_main(self, run: Execution) -> None:
+        """Always ends in `Abandon`, once the run is over."""
         try:
             arguments = run.inputs.arguments(self._parameters)
             run.parameter_names = list(arguments)
             live.symbolic = run.inputs.live
-            threads.hooked(self._test, "the test")(**arguments)
-            del arguments
+            result = threads.hooked(self._test, "the test")(**arguments)
+            if type(result) is CoroutineType:
+                event_loops.run_coroutine(result)
+            elif type(result) in (GeneratorType, AsyncGeneratorType):
+                run.note(LimitKind.UNMODELLED, "the test returned a generator, which was not run")
+            del arguments, result
             threads.end_main()
         except Abandon:
             raise

@@ -1,14 +1,13 @@
 """Puts back whatever a run changed in objects that were there before it.
 
 Each object is copied before its first change. One that cannot be copied is a leak, and from then
-on each run gets a process of its own.
+on each run gets a process of its own. Hooks are on while this runs, so it calls only built-ins.
 """
 
 import _random
 import io
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from functools import partial
 from operator import is_
 from types import GetSetDescriptorType, MemberDescriptorType
@@ -40,10 +39,7 @@ class UndoLog:
         if (id(owner), name) in self.restorers:
             return
         if type(member) in (MemberDescriptorType, GetSetDescriptorType):
-            try:
-                value = member.__get__(owner)
-            except (AttributeError, ValueError):
-                value = _MISSING
+            value = _get(member, owner)
             self.restorers[id(owner), name] = partial(_put, member, owner, value)
         elif issubclass(traits.cls, type):
             value = kinds.class_namespace(owner).get(name, _MISSING)
@@ -118,15 +114,22 @@ def _refill_queue(queue: Any, items: list[object]) -> object:
 
 def _put(member: Any, owner: object, value: object) -> object:
     displaced = None
-    with suppress(AttributeError, ValueError):
-        displaced = member.__get__(owner)
-    # These fail only where the run's own assignment did.
-    with suppress(AttributeError, TypeError, ValueError):
+    try:
+        displaced = _get(member, owner)
         if value is _MISSING:
             member.__delete__(owner)
         else:
             member.__set__(owner, value)
+    except (AttributeError, TypeError, ValueError):
+        pass  # the run's own assignment failed too
     return displaced
+
+
+def _get(member: Any, owner: object) -> object:
+    try:
+        return member.__get__(owner)
+    except (AttributeError, ValueError):
+        return _MISSING
 
 
 def _put_in_class(cls: type, name: str, value: object) -> object:

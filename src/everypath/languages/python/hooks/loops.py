@@ -125,7 +125,7 @@ def tick() -> None:
 def caught() -> None:
     """The start of a handler that catches everything."""
     if type(exception()) is Abandon:
-        raise  # noqa: PLE0704
+        raise
 
 
 def local_values(*names: str) -> list[Any]:
@@ -134,10 +134,12 @@ def local_values(*names: str) -> list[Any]:
 
 
 def _identities(values: tuple[Any, ...]) -> list[Hashable]:
-    return [(type(v), v) if id(type(v)) in ATOMS else _identity(v) for v in values]
+    return list(map(_identity, values))
 
 
 def _identity(value: Any) -> Hashable:
+    if id(type(value)) in ATOMS:
+        return type(value), value
     return tuple(_identities(value)) if type(value) is tuple else objects.serial(value)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Final
 
 from everypath.languages.python import inputs
 from everypath.languages.python.primitives.timing import timer
+from everypath.languages.python.runtime import stacks
 from everypath.languages.python.runtime.clock import Timer
 from everypath.languages.python.runtime.live import live
 from everypath.languages.python.runtime.objects import serial
@@ -15,6 +16,7 @@ from everypath.model.accesses import Access, Site
 from everypath.model.traces import Action
 
 HELD: Final = "<held>"
+_Places = list[stacks.Position] | None
 
 
 class LockState:
@@ -82,16 +84,18 @@ def state_of(lock: Any) -> LockState:
     return state
 
 
-def take(site: Site, state: LockState, seconds: float | None = None) -> bool:
+def take(
+    site: Site, state: LockState, seconds: float | None = None, places: _Places = None
+) -> bool:
     run = live.run
     me = run.scheduler.current
     if state.recursive and state.owner is me:
         state.depth += 1
         return True
     if seconds == 0:
-        run.step(Operation(site, state.trying, (), Action.ACQUIRE))
+        run.step(Operation(site, state.trying, (), Action.ACQUIRE), places)
     else:
-        run.step(Acquire(site, state, None if seconds is None else timer(seconds)))
+        run.step(Acquire(site, state, None if seconds is None else timer(seconds)), places)
     if not state.permits:
         if run.tracer and not run.scheduler.over:
             run.tracer.describe(value="False")
@@ -104,7 +108,7 @@ def take(site: Site, state: LockState, seconds: float | None = None) -> bool:
     return True
 
 
-def give(site: Site, state: LockState) -> None:
+def give(site: Site, state: LockState, places: _Places = None) -> None:
     run = live.run
     me = run.scheduler.current
     if state.recursive:
@@ -113,7 +117,7 @@ def give(site: Site, state: LockState) -> None:
         if state.depth > 1:
             state.depth -= 1
             return
-    run.step(Operation(site, state.releasing, (), Action.RELEASE))
+    run.step(Operation(site, state.releasing, (), Action.RELEASE), places)
     if state.permits >= state.most:
         raise RuntimeError("release unlocked lock")
     state.permits += 1
@@ -129,18 +133,20 @@ def give(site: Site, state: LockState) -> None:
 class Guard:
     """Stands for a lock in a `with` statement."""
 
-    __slots__ = ("_lock", "_site")
+    __slots__ = ("_lock", "_places", "_site")
 
     def __init__(self, lock: Any, site: Site) -> None:
         self._lock = lock
         self._site = site
+        # Python enters and leaves a block at the statement, and this is at the lock's own name.
+        self._places = stacks.positions() if live.run.tracer else None
 
     def __enter__(self) -> bool:
-        return take(self._site, state_of(self._lock))
+        return take(self._site, state_of(self._lock), places=self._places)
 
     def __exit__(self, *_: object) -> None:
         if live.on:
-            give(self._site, state_of(self._lock))
+            give(self._site, state_of(self._lock), self._places)
 
 
 def _acquire(

@@ -79,8 +79,9 @@ def _unset_event() -> threading.Event:
 
 def _new_name(template: str) -> str:
     states = live.run.states
-    states["thread names"] = states.get("thread names", 0) + 1
-    return template % states["thread names"]
+    number: int = states.get("thread names", 0) + 1
+    states["thread names"] = number
+    return template % number
 
 
 # Thread's own `__init__`, as it was before it was instrumented, less what only real threads need.

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from greenlet import getcurrent, greenlet
 
+from everypath.languages.python.runtime.running_loops import set_aside
 from everypath.languages.python.runtime.strands import Strand
 
 # Runs a thread to its end, and returns the thread that goes next.
@@ -38,7 +39,10 @@ class Greenlets:
     def switch(self, current: Strand, target: Strand) -> None:
         # Asked each time, because the test may be running greenlets of its own on this thread.
         current.handle = getcurrent()
+        put_back = set_aside()
         target.handle.switch()
+        if put_back:
+            put_back()
 
     def _serve(self) -> None:
         me = getcurrent()

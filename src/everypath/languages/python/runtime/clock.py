@@ -82,7 +82,7 @@ class Clock:
     def expire(self, strand: Strand, timer: Timer, step: int) -> None:
         if not timer.due:
             self._spent += self._cost(timer)
-            self.early_steps += (step,)
+            self.early_steps += (step,) if step >= 0 else ()
         strand.early_in_a_row = 0 if timer.due else strand.early_in_a_row + 1
         strand.now = timer.deadline
         strand.sleeps += 1

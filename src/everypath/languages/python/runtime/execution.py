@@ -70,7 +70,8 @@ class Execution:
         self.record.trace = Trace() if plan.traced else None
         live.slow = Everywhere() if plan.traced else plan.racy
 
-    def step(self, operation: Operation) -> None:
+    def step(self, operation: Operation, places: list[stacks.Position] | None = None) -> None:
+        """`places` says where a trace is to show it, if not where it is performed."""
         if self.mortal:
             self.tidy(SWEEP_CREDIT * (64 if isinstance(operation, Blocking) else 1))
         scheduler = self.scheduler
@@ -78,7 +79,7 @@ class Execution:
             scheduler.step(operation)
             return
         strand, before = scheduler.current, scheduler.current.last_step
-        self.tracer.arrive(strand)
+        self.tracer.arrive(strand, places)
         scheduler.step(operation)
         step = strand.last_step if strand.last_step != before else None
         early = step is not None and bool(scheduler.steps[step].early & strand.bit)

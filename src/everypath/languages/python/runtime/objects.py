@@ -29,7 +29,7 @@ ranks: dict[int, int] = {}
 _held: dict[int, object] = {}
 _watchers: list[ref[Any]] = []
 _numbers = count(FILES + 1)
-_ONLY_HELD = max(map(getrefcount, {0: []}.values()))  # type: ignore[var-annotated]
+_ONLY_HELD = max(map(getrefcount, {0: []}.values()))
 
 
 def serial(value: object) -> int:

@@ -7,7 +7,9 @@ from types import MemberDescriptorType
 from typing import Any
 
 from everypath.languages.python.inputs import peek
-from everypath.languages.python.runtime import kinds
+from everypath.languages.python.runtime import kinds, objects
+
+_numbers: dict[str, dict[int, int]] = {}
 
 
 class _Shortener(reprlib.Repr):
@@ -23,14 +25,18 @@ class _Shortener(reprlib.Repr):
         cls = type(x)
         for container in (dict, list, set, deque):
             if issubclass(cls, container):
-                contents = dict(dict.items(x)) if container is dict else container.__iter__(x)  # type: ignore[attr-defined]
+                contents = dict(dict.items(x)) if container is dict else container.__iter__(x)
                 return super().repr1(container(contents), level)
         if issubclass(cls, Enum):
             return f"{cls.__name__}.{x._name_}"
         if id(cls) in kinds.ATOMS or cls in (tuple, frozenset, bytearray, range):
             return super().repr1(x, level)
         named = cls.__name__ in ("function", "type", "module", "builtin_function_or_method")
-        return f"<{x.__name__ if named else cls.__name__}>"
+        if named:
+            return f"<{x.__name__}>"
+        # Numbered, so that a reader can tell whether two values are the same object.
+        numbers = _numbers.setdefault(cls.__name__, {})
+        return f"<{cls.__name__} {numbers.setdefault(objects.serial(x), len(numbers) + 1)}>"
 
 
 show = _Shortener().repr

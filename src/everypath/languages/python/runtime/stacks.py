@@ -8,6 +8,7 @@ from itertools import islice
 from types import CodeType, FrameType
 
 from everypath.languages.python.instrument.selection import OUR_FOLDER, is_plumbing, package_of
+from everypath.languages.python.runtime.live import Unobserved
 from everypath.model.traces import Frame
 
 # A frame's code and the offset of its instruction: cheap to take, and holds no variables.
@@ -43,6 +44,15 @@ def positions() -> list[Position]:
     return [(frame.f_code, frame.f_lasti) for frame in frames_of_test(sys._getframe())][::-1]
 
 
+def is_in_event_loop(places: list[Position]) -> bool:
+    """Whether this is asyncio's own bookkeeping, or a weak set's on its behalf."""
+    with Unobserved():
+        packages = [package_of(code.co_filename) for code, _ in places]
+    while packages and packages[-1] in ("_weakrefset", "weakref"):
+        packages.pop()
+    return not packages or packages[-1] == "asyncio"
+
+
 def stack(places: Iterable[Position]) -> tuple[Frame, ...]:
     frames = []
     for code, offset in places:
@@ -62,8 +72,6 @@ def subject(places: list[Position]) -> str:
     first, last, start, end = _span(code, offset)
     line = linecache.getline(code.co_filename, first).encode()
     text = line[start : end if last == first else None].decode(errors="replace").strip()
-    if last != first and text.startswith("with ") and text.endswith(":"):
-        return text[5:-1]
     return text if last == first else f"{text} ..."
 
 

@@ -21,7 +21,7 @@ _ABSENT = "(absent)"
 
 @dataclass(slots=True)
 class _Note:
-    thread: int
+    thread: int  # an asyncio task's is negative
     action: Action
     accesses: tuple[Access, ...]
     places: list[Position]
@@ -37,14 +37,27 @@ class Tracer:
     def __init__(self) -> None:
         self.notes: list[_Note] = []
         self.waits: list[Wait] = []
+        self.task_labels: list[str] = []
+        self._task_columns: dict[int, int] = {}
+        self._columns: dict[Strand, int] = {}
         self._places: dict[Strand, list[Position]] = {}
         # A write's value can be read only after the write, so at the next hook.
         self._unread: tuple[_Note, tuple[Any, ...]] | None = None
 
-    def arrive(self, strand: Strand) -> None:
+    def arrive(self, strand: Strand, places: list[Position] | None = None) -> None:
         """The thread has come to an operation."""
         self.settle()
-        self._places[strand] = stacks.positions()
+        self._places[strand] = places or stacks.positions()
+
+    def enter_task(self, strand: Strand, number: int, label: str) -> None:
+        """An asyncio task gets a column of its own."""
+        if number not in self._task_columns:
+            self.task_labels.append(f"task {len(self.task_labels) + 1} ({label})")
+            self._task_columns[number] = -len(self.task_labels)
+        self._columns[strand] = self._task_columns[number]
+
+    def leave_task(self, strand: Strand) -> None:
+        self._columns.pop(strand, None)
 
     def settle(self) -> None:
         if self._unread:
@@ -57,14 +70,16 @@ class Tracer:
     ) -> None:
         """The thread is about to perform the operation."""
         quiet = step is None and operation.action is None
-        if quiet and len(self.notes) > MOST_QUIET_NOTES:
+        places = self._places[strand]
+        if quiet and (len(self.notes) > MOST_QUIET_NOTES or stacks.is_in_event_loop(places)):
             return
         accesses = accesses_of(operation)
         writes = any(access[2] for access in accesses)
         action = operation.action or (Action.WRITE if writes else Action.READ)
         if isinstance(operation, Blocking) and operation.timer and not operation.ready():
             action = Action.TIMEOUT
-        note = _Note(strand.number, action, accesses, self._places[strand], step, quiet, early)
+        column = self._columns.get(strand, strand.number)
+        note = _Note(column, action, accesses, places, step, quiet, early)
         self.notes.append(note)
         if operation.action is None:
             self._unread = note, operation.arguments
@@ -97,7 +112,7 @@ class Tracer:
                 stacks.stack(self.notes[since].places) if since >= 0 else (),
             )
 
-    def moments(self) -> list[Moment]:
+    def moments(self, threads: int) -> list[Moment]:
         """The steps, and the quiet accesses that conflict with another thread's."""
         touched: dict[int, set[tuple[int, Access]]] = defaultdict(set)
         for note in self.notes:
@@ -105,7 +120,7 @@ class Tracer:
                 touched[access[0]].add((note.thread, access))
         return [
             Moment(
-                note.thread,
+                note.thread if note.thread >= 0 else threads - note.thread - 1,
                 note.action,
                 note.subject or stacks.subject(note.places),
                 note.value,
