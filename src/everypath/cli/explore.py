@@ -10,7 +10,7 @@ from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
 from everypath.cli.status import Status, status_of
 from everypath.model.results import Result
-from everypath.model.targets import DEFAULT_SECONDS, Options, Strategy
+from everypath.model.targets import DEFAULT_SECONDS, TASK_ORDERS, Options, Strategy
 from everypath.report.text import result_lines, summary_lines
 from everypath.tasks import explore as task
 from everypath.tasks.flags import FlagError, make_options
@@ -57,6 +57,19 @@ class _WithProgramArguments(click.Command):
     show_default=True,
     metavar="SECONDS",
     help="How early sleeps and timeouts may end; 0 and inf are allowed.",
+)
+@click.option(
+    "--tasks",
+    type=click.Choice(TASK_ORDERS),
+    default=_DEFAULTS.tasks,
+    show_default=True,
+    help="The order of asyncio's ready tasks.",
+)
+@click.option(
+    "--threads",
+    default=_DEFAULTS.threads,
+    metavar="N",
+    help="Run N copies of each test's body at once.",
 )
 @click.option(
     "--atomic", multiple=True, metavar="MODULE", help="Trust it: a call into it is one step."

@@ -17,6 +17,7 @@ class LimitKind(StrEnum):
     TIMEOUTS = "timeouts"
     BLOCKED = "blocked"
     UNMODELLED = "unmodelled"
+    OUTSIDE = "outside"
     NONDETERMINISTIC = "nondeterministic"
     UNCONFIRMED = "unconfirmed"
 

@@ -48,6 +48,10 @@ class Result:
     message: str = ""  # why, when the verdict is an error
     # False when the test started no thread and had no input: its one run proves nothing more.
     explored: bool = True
+    # Whether any run, counted or not, went to its end without a fault.
+    some_run_passed: bool = False
+    # The longest that such a run would have slept on a real clock.
+    virtual_seconds: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)

@@ -113,6 +113,8 @@ class Run:
     epoch: int = 0
     # Time that went into one-off preparation, and is not charged to the budget.
     setup_seconds: float = 0.0
+    # How long its sleeps and timeouts would have taken on a real clock.
+    virtual_seconds: float = 0.0
     trace: Trace | None = None
 
     @property

@@ -27,6 +27,7 @@ class Strategy(StrEnum):
 
 
 DEFAULT_SECONDS = 10.0
+TASK_ORDERS = ("fifo", "any")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,7 @@ class Options:
     keep_going: bool = False
     strategy: Strategy = Strategy.AUTO
     seed: int = 0
+    threads: int = 1
 
     @property
     def seconds(self) -> float:

@@ -144,6 +144,7 @@ def _decode(document: dict[str, Any]) -> Case:
             keep_going=_typed(options["keep_going"], bool),
             strategy=Strategy(options["strategy"]),
             seed=_typed(options["seed"], int),
+            threads=_typed(options.get("threads", 1), int),
         ),
         Plan(
             guide=_each(plan["guide"], str),

@@ -184,7 +184,7 @@ class Search:
         return True
 
     def _audit(self, plan: Plan, run: Run, *, fresh: bool) -> None:
-        if run.ending is Ending.CUT:
+        if run.ending is Ending.CUT or not self._tally.explored:
             return
         self._audited = True
         again = self._execute(replace(plan, fresh=fresh, seconds=self._tally.seconds_left))

@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import cycle
 from random import Random
 
+from everypath.model.accesses import Site
 from everypath.model.plans import Plan, Policy, Redraw
 from everypath.model.runs import Run
 from everypath.model.targets import Strategy
@@ -25,17 +26,18 @@ class Sampler:
                 Strategy.POS: [self._pos],
                 Strategy.PCT: [self._pct],
                 Strategy.RANDOM: [self._uniform],
-            }.get(strategy, [self._pos, self._hold, self._uniform, self._pct])
+            }.get(strategy, [self._pos, self._hold, self._uniform, self._hold, self._pct])
         )
         self._length = 1
-        self._sites: list[str] = []
+        self._holds: dict[Site, int] = {}
         self._inputs: deque[dict[str, Value]] = deque([{}], maxlen=KEPT_INPUTS)
 
     def observe(self, run: Run) -> None:
         """Learn how long runs are, where they switch, and which inputs the solver has found."""
         if run.steps:
             self._length = len(run.steps)
-            self._sites = list(dict.fromkeys([step.site for step in run.steps if step.thread]))
+            for site in dict.fromkeys([step.site for step in run.steps if step.thread]):
+                self._holds.setdefault(site, 0)
         if run.inputs not in self._inputs:
             self._inputs.append(run.inputs)
 
@@ -55,4 +57,7 @@ class Sampler:
         return Policy(seed, Redraw.NEVER, demote_at=points)
 
     def _hold(self, seed: int) -> Policy:
-        return Policy(seed, Redraw.NEVER, hold=self._random.choice(self._sites or [""]))
+        """Holds threads at the site that has been tried least, so that none is passed over."""
+        site = min(self._holds, key=self._holds.__getitem__, default="")
+        self._holds[site] = self._holds.get(site, 0) + 1
+        return Policy(seed, Redraw.NEVER, hold=site)

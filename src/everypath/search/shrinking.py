@@ -54,7 +54,12 @@ class Shrinker:
                 -race.second,
             ),
         )
-        for race in islice(ranked, MOST_RACES_TRIED):
+        # A loop makes many races between the same two sites, and the last stands for them all.
+        distinct: dict[object, Race] = {}
+        for race in ranked:
+            first, second = steps[race.first], steps[race.second]
+            distinct.setdefault((first.thread, first.site, second.thread, second.site), race)
+        for race in islice(distinct.values(), MOST_RACES_TRIED):
             other = self._execute(replace(self.plan, guide=_reversed(run, order, race)))
             if other.ending is Ending.COMPLETE and not self._fault_of(other):
                 return race.first, race.second

@@ -25,6 +25,8 @@ class Tally:
         self._tree_runs = self._samples = self._redundant = self._discarded = self._cut = 0
         self._endless_steps = self._blocked = 0
         self._trusted: set[str] = set()
+        self._some_run_passed = False
+        self._virtual_seconds = 0.0
 
     @property
     def runs(self) -> int:
@@ -55,11 +57,16 @@ class Tally:
         self.has_inputs |= bool(run.inputs)
         self._has_choices |= bool(run.choices)
         self._trusted |= run.trusted
+        if run.ending is Ending.COMPLETE and not run.faults:
+            self._some_run_passed = True
+            self._virtual_seconds = max(self._virtual_seconds, run.virtual_seconds)
         for limit in run.limits:
             if len(self.limits) < MOST_LIMITS:
                 self.limits[limit] = None
             if limit.kind is LimitKind.BLOCKED:
                 self._blocked += 1
+            elif limit.kind is LimitKind.OUTSIDE and run.ending is Ending.CUT:
+                self._blocked = MOST_BLOCKED_RUNS
             elif limit.kind is LimitKind.STEPS:
                 self._endless_steps += self._options.max_steps
 
@@ -120,4 +127,6 @@ class Tally:
             trusted=tuple(sorted(self._trusted)),
             message=message,
             explored=self.explored,
+            some_run_passed=self._some_run_passed,
+            virtual_seconds=self._virtual_seconds,
         )

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from everypath.model.targets import Options, Strategy
+from everypath.model.targets import TASK_ORDERS, Options, Strategy
 
 
 class FlagError(ValueError):
@@ -35,15 +35,15 @@ def check(options: Options) -> None:
         raise FlagError("time", "must be a number of seconds above 0")
     if not (_is_number(options.slack) and options.slack >= 0):
         raise FlagError("slack", "must be 0, a number of seconds, or inf")
-    for flag, least in (("max_runs", 1), ("max_steps", 1), ("max_preemptions", 0)):
+    for flag, least in (("max_runs", 1), ("max_steps", 1), ("max_preemptions", 0), ("threads", 1)):
         value = getattr(options, flag)
-        is_unset = value is None and flag != "max_steps"
+        is_unset = value is None and flag not in ("max_steps", "threads")
         if not (is_unset or (isinstance(value, int) and value >= least)):
             raise FlagError(flag, f"must be a whole number, at least {least}")
     if not isinstance(options.seed, int):
         raise FlagError("seed", "must be a whole number")
-    if options.tasks != "fifo":
-        raise FlagError("tasks", "must be fifo")
+    if options.tasks not in TASK_ORDERS:
+        raise FlagError("tasks", f"must be {' or '.join(TASK_ORDERS)}")
     for module in options.atomic:
         if not (isinstance(module, str) and all(map(str.isidentifier, module.split(".")))):
             raise FlagError("atomic", f"takes a module's name, such as logging, not {module!r}")

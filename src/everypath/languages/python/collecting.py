@@ -99,9 +99,7 @@ def _named(module: ModuleType, name: str) -> Test | None:
 
 def _unsupported(test: Test) -> str | None:
     for function in (test.function, inspect.unwrap(test.function)):
-        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
-            return "it is an `async def` test"
-        if inspect.isgeneratorfunction(function):
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             return "it is a generator (it has a `yield`)"
     if test.owner is not None and _is_unittest(test.owner):
         return "it is a method of a unittest.TestCase"

@@ -30,7 +30,7 @@ from everypath.model.accesses import Site
 
 _instrumented = instrumenter.done
 # The subclass of built-in methods that know their defining class.
-_DefinedMethodType = type(SimpleQueue().get)
+_DefinedMethodType: type = type(SimpleQueue().get)
 _function_models: dict[object, Model | None] = {}
 _UNBOUND = (MethodDescriptorType, WrapperDescriptorType)
 # These call the functions that they are handed, from C, where no hook would see it.
@@ -125,7 +125,8 @@ def _class_method_model(cls: type, name: str) -> Model:
     if name == "__new__" and issubclass(cls, ReferenceType):
         live.run.notice_mortals()
     if name in timing.CLASS_METHODS and traits_of_class(cls).base.__module__ == "datetime":
-        return timing.CLASS_METHODS[name]
+        model: Model = timing.CLASS_METHODS[name]
+        return model
     return READING if name in ("fromkeys", "from_iterable") else STORING
 
 

@@ -139,7 +139,7 @@ def _identities(values: tuple[Any, ...]) -> list[Hashable]:
 
 def _identity(value: Any) -> Hashable:
     if id(type(value)) in ATOMS:
-        return type(value), value
+        return id(type(value)), value
     return tuple(_identities(value)) if type(value) is tuple else objects.serial(value)
 
 

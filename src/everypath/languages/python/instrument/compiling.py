@@ -21,7 +21,7 @@ def instrumented_code(
     digest = hashlib.blake2b(_rewriter_digest() + settings.encode() + source, digest_size=16)
     path = os.path.join(cache_folder(), digest.hexdigest())
     with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as saved:
-        code: CodeType = marshal.loads(saved.read())  # noqa: S302
+        code: CodeType = marshal.loads(saved.read())
         return code
     code = _compile(source, filename, module, modelled, atomic)
     # The cache only saves time, so a folder that cannot be written is no error.
@@ -47,7 +47,7 @@ def _compile(
     sys.setrecursionlimit(depth + 20_000)
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+            tree = ast.parse(source, filename)
             tree = Rewriter(tree, module, modelled, atomic).visit(tree)
             code: CodeType = compile(tree, filename, "exec", dont_inherit=True)
             return code

@@ -29,13 +29,13 @@ class _Finder(PathFinder):
         cls, fullname: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         spec = PathFinder.find_spec(fullname, path, target)
-        if spec and spec.origin and type(spec.loader) is SourceFileLoader:
-            if not package_of(spec.origin) and not is_left_alone(fullname, spec.origin):
-                spec.loader = InstrumentingLoader(fullname, spec.origin)
+        path_name = spec.origin if spec and type(spec.loader) is SourceFileLoader else None
+        if spec and path_name and not (package_of(path_name) or is_left_alone(fullname, path_name)):
+            spec.loader = InstrumentingLoader(fullname, path_name)
         return spec
 
     @staticmethod
-    def find_distributions(*_: object, **__: object) -> tuple[()]:  # type: ignore[override]
+    def find_distributions(*_: object, **__: object) -> tuple[()]:
         """PathFinder itself lists the installed packages; a second listing would double them."""
         return ()
 

@@ -20,6 +20,13 @@ def carried_names(loop: ast.While) -> list[str]:
     return [name for name in assigned if name not in overwritten]
 
 
+def is_endless(loop: ast.While) -> bool:
+    """Whether nothing in the loop's own text can end it."""
+    exits = ast.Break | ast.Return | ast.Raise
+    leaves = any(isinstance(node, exits) for node in _own_nodes(loop))
+    return isinstance(loop.test, ast.Constant) and not leaves
+
+
 def suspends(nodes: list[ast.stmt]) -> bool:
     """Whether this code yields or awaits, and so lets other code of its own thread run."""
     kinds = ast.Yield | ast.YieldFrom | ast.Await | ast.AsyncFor | ast.AsyncWith

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from everypath.languages.python.inputs import EXACT_RETURNS
 from everypath.languages.python.instrument.building import at, hook, hook_name, reentry, statement
 from everypath.languages.python.instrument.expressions import Expressions, is_scalar
-from everypath.languages.python.instrument.rounds import carried_names, suspends
+from everypath.languages.python.instrument.rounds import carried_names, is_endless, suspends
 from everypath.languages.python.instrument.scopes import Storage, imported_name, parameter_names
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
@@ -185,7 +185,7 @@ class Rewriter(Expressions):
         if self.active and suspends([node]):
             round_end = statement(hook("tick", node.test))
         elif self.active:
-            site = self.site("forever" if isinstance(node.test, ast.Constant) else "while")
+            site = self.site("forever" if is_endless(node) else "while")
             names = [n for n in carried_names(node) if self.storage(n) is Storage.LOCAL]
             before = [self._reporting("loop", site, names, node.test)]
             round_end = self._reporting("round", site, names, node.test)

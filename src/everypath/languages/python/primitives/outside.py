@@ -92,7 +92,7 @@ def _unexplored(what: str, site: Site, function: Any, /, *args: Any, **kwargs: A
     """The call is made for real, and from now on time passes for real."""
     run = live.run
     strand = run.scheduler.current
-    run.limit(LimitKind.UNMODELLED, f"{what} are not explored")
+    run.limit(LimitKind.OUTSIDE, f"{what} are not explored")
     run.scheduler.real_time = True
     strand.effects += 1
     began, pid = monotonic_ns(), os.getpid()

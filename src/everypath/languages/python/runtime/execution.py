@@ -11,7 +11,7 @@ from everypath.languages.python.freshness.undo import UndoLog
 from everypath.languages.python.inputs import Inputs
 from everypath.languages.python.runtime import faults, objects, stacks
 from everypath.languages.python.runtime.carriers import Carrier
-from everypath.languages.python.runtime.clock import MOST_EARLY_IN_A_ROW, Clock
+from everypath.languages.python.runtime.clock import MOST_EARLY_IN_A_ROW, SECOND, Clock
 from everypath.languages.python.runtime.live import Everywhere, Unobserved, live, log, rebound
 from everypath.languages.python.runtime.operations import Blocking, Footprint, Operation, fixed
 from everypath.languages.python.runtime.scheduler import Scheduler
@@ -176,7 +176,9 @@ class Execution:
             self.limit(LimitKind.TIME, "time ran out in the middle of a run")
         else:
             most = self.options.max_steps
-            self.limit(LimitKind.STEPS, f"a run did not end within {most:,} steps (--max-steps)")
+            self.limit(
+                LimitKind.STEPS, f"a run did not end within the {most:,} steps of --max-steps"
+            )
 
     def draw_integer(self, name: str, low: int | None, high: int | None) -> int:
         """Each draw is a variable of its own, named the same however the threads interleave."""
@@ -267,6 +269,7 @@ class Execution:
             self.note(LimitKind.TIMEOUTS, message)
         if lost_threads:
             self.note(LimitKind.UNMODELLED, f"{lost_threads[0]} was not explored")
+        record.virtual_seconds = scheduler.clock.idle_time / SECOND
         record.quiet = log.copy()
         record.inputs = dict(self.inputs.values)
         record.guided = scheduler.steering.guided and scheduler.steering.guide_is_used_up

@@ -9,6 +9,7 @@ from contextlib import suppress
 from types import FrameType, TracebackType
 
 from everypath.languages.python.inputs import unpinned
+from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.selection import OUR_FOLDER, is_plumbing, package_of
 from everypath.languages.python.runtime import stacks
 from everypath.languages.python.runtime.showing import MISSING, show, stored_attribute
@@ -84,7 +85,10 @@ def _entries(error: BaseException) -> list[TracebackType]:
     entries = []
     entry = error.__traceback__
     while entry:
-        if not stacks.is_ours(entry.tb_frame.f_code):
+        code = entry.tb_frame.f_code
+        # A function that gave way to a model never ran a line of its own.
+        name = f"{instrumenter.done.get(code.co_filename)}:{code.co_qualname}"
+        if not stacks.is_ours(code) and name not in instrumenter.modelled:
             entries.append(entry)
         entry = entry.tb_next
     return entries

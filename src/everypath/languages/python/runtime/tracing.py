@@ -16,6 +16,7 @@ from everypath.model.accesses import WHOLE, Access, conflict
 from everypath.model.traces import Action, Moment, Wait
 
 MOST_QUIET_NOTES = 20_000
+LONGEST_FOR_SIZE = 30
 _ABSENT = "(absent)"
 
 
@@ -64,6 +65,8 @@ class Tracer:
             note, arguments = self._unread
             self._unread = None
             note.value = _value(note.accesses, arguments)
+            if note.action is Action.WRITE and note.value == _ABSENT:
+                note.value = ""
 
     def note(
         self, strand: Strand, operation: Operation, step: int | None, early: bool = False
@@ -148,8 +151,12 @@ def _value(accesses: tuple[Access, ...], arguments: tuple[Any, ...]) -> str:
     with Unobserved():
         if type(owner) is CellType:
             return show(owner.cell_contents) if owner != CellType() else _ABSENT
+        traits = kinds.traits_of(owner)
+        is_container = kinds.LIST <= traits.kind <= kinds.BUFFER
+        if is_container and part is SIZE and len(show(owner)) > LONGEST_FOR_SIZE:
+            return f"{traits.base.__len__(owner)} items"
         if len(arguments) < 2 or part is WHOLE or part is SIZE:
-            return show(owner) if kinds.LIST <= kinds.traits_of(owner).kind <= kinds.BUFFER else ""
+            return show(owner) if is_container else ""
         return _part(owner, arguments[1])
 
 
