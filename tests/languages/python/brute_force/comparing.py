@@ -1,0 +1,41 @@
+"""Runs programs through everypath and through the oracle, and describes where they differ."""
+
+import json
+import subprocess
+import sys
+from ast import literal_eval
+from math import inf
+from pathlib import Path
+
+from . import interpreter
+from .rendering import render
+
+SCRIPT = Path(__file__).with_name("exploring.py")
+
+
+def explore(programs, folder, order="default", slack=inf, sabotage=""):
+    """For each program: its outcomes as text, the limits met, and the number of runs."""
+    jobs = []
+    for program in programs:
+        path = folder / f"program_{program.seed}.py"
+        path.write_text(render(program), encoding="utf-8")
+        jobs.append({"path": str(path), "order": order, "slack": slack, "sabotage": sabotage})
+    done = subprocess.run(
+        [sys.executable, "-P", SCRIPT], input=json.dumps(jobs), capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def disagreements(programs, folder, order="default", slack=inf, sabotage=""):
+    found = []
+    answers = explore(programs, folder, order, slack, sabotage)
+    for program, answer in zip(programs, answers, strict=True):
+        expected = interpreter.outcomes(program, slack)
+        actual = set(literal_eval(answer["outcomes"]))
+        problems = [f"missed {outcome}" for outcome in expected - actual]
+        problems += [f"invented {outcome}" for outcome in actual - expected]
+        problems += [f"limit: {limit}" for limit in answer["limits"]]
+        if problems:
+            found.append("\n".join([str(program), *sorted(problems)[:3]]))
+    return found

@@ -1,0 +1,122 @@
+"""A script that explores rendered programs with the real executor, and prints every outcome.
+
+It reads a list of jobs as JSON. An executor takes its process over, so each job gets a fork.
+"""
+
+import json
+import os
+import sys
+import traceback
+from random import Random
+
+from everypath.languages.python import suites
+from everypath.languages.python.hooks import footprints
+from everypath.languages.python.primitives import events, locks, queues, threads
+from everypath.languages.python.runtime.execution import Execution
+from everypath.model.runs import Ending
+from everypath.model.targets import Options, Target
+from everypath.search import explore, races
+from everypath.search.frontier import Frontier
+
+# Ways to break the dependency relation: (owner, attribute, replacement).
+SABOTAGE = {
+    "locked() reads nothing": (locks.LockState, "reading", lambda _: ()),
+    "acquires do not race": (locks.Acquire, "rivals", lambda _: ()),
+    "is_set() reads nothing": (events._Flag, "reading", lambda _: ()),
+    "gets do not race": (queues._Get, "rivals", lambda _: ()),
+    "a thread's life is only read": (threads._Life, "access", lambda life, _: (-9, 0, False)),
+    "a new key leaves the size alone": (footprints, "_has", lambda *_: True),
+    "the whole overlaps no part": (races, "WHOLE", object()),
+    "quiet accesses never race": (explore, "unordered_sites", lambda *_: set()),
+}
+
+
+class Reordered(Frontier):
+    def __init__(self, order):
+        self._branches = []
+        self._pick = {
+            "depth": lambda size: size - 1,
+            "breadth": lambda _: 0,
+            "random": Random(0).randrange,
+        }[order]
+
+    def __len__(self):
+        return len(self._branches)
+
+    def add(self, branch, kind):
+        self._branches.append(branch)
+
+    def take(self):
+        return self._branches.pop(self._pick(len(self._branches)))
+
+
+def attach_results(results):
+    """The results are undone after a run, which may be in a fork, so they travel with it."""
+    close_record = Execution.close_record
+
+    def close_with_results(execution):
+        close_record(execution)
+        logs, items, table, members = results
+        seen = tuple(map(tuple, (map(tuple, logs), items, table.items(), sorted(members))))
+        execution.record.trusted.add(seen)
+
+    Execution.close_record = close_with_results
+
+
+class Collector:
+    """An executor that notes each run's outcome, and keeps its faults from the search."""
+
+    def __init__(self, executor):
+        self.outcomes = set()
+        self.isolate, self.close, self._run = executor.isolate, executor.close, executor.run
+
+    def run(self, plan):
+        run = self._run(plan)
+        seen = run.trusted.pop()
+        if run.ending in (Ending.COMPLETE, Ending.DISCARDED):
+            faults = sorted(fault.message.partition(":")[0] for fault in run.faults)
+            faults += ["discarded"] * (run.ending is Ending.DISCARDED)
+            self.outcomes.add((tuple(faults), *seen))
+        run.faults.clear()
+        return run
+
+
+def explore_job(path, order, slack, sabotage):
+    if sabotage:
+        setattr(*SABOTAGE[sabotage])
+    options = Options(exhaustive=True, keep_going=True, slack=slack)
+    suite = suites.open_suite(Target("python", path), None)
+    attach_results(sys.modules[os.path.basename(path).removesuffix(".py")].RESULTS)
+
+    class Search(explore.Search):
+        def new_frontier(self):
+            return Reordered(order) if order != "default" else super().new_frontier()
+
+    collector = Collector(suite.executor("test_program", options))
+    try:
+        result = Search(collector, options).finish(path, lambda _: None, lambda: False)
+    finally:
+        collector.close()
+    limits = [limit.message for limit in result.limits]
+    return {"outcomes": repr(list(collector.outcomes)), "limits": limits, "runs": result.runs}
+
+
+def main():
+    import z3  # noqa: F401  (once, and not in each fork)
+
+    for job in json.load(sys.stdin):
+        if pid := os.fork():
+            if os.waitpid(pid, 0)[1]:
+                sys.exit(f"exploring ended its process: {job}")
+            continue
+        with open(os.dup(1), "w", encoding="utf-8") as output:
+            try:
+                answer = explore_job(**job)
+            except Exception:
+                answer = {"outcomes": "[]", "limits": [traceback.format_exc()], "runs": 0}
+            print(json.dumps(answer), file=output)
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

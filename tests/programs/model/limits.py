@@ -1,0 +1,77 @@
+"""What cannot be explored is named. A docstring's first line is the verdict and the limit."""
+
+import itertools
+import os
+import random
+import socket
+import subprocess
+import sys
+import threading
+import uuid
+
+from everypath import assume, together
+
+
+def test_endless_loop():
+    """incomplete steps"""
+    while True:
+        pass
+
+
+def test_endless_counting_in_a_thread():
+    """incomplete steps"""
+
+    def count():
+        for _ in itertools.count():
+            pass
+
+    together(count)
+
+
+def test_exit():
+    """incomplete unmodelled"""
+    together(lambda: os._exit(0))
+
+
+def test_read_that_blocks_for_ever():
+    """incomplete blocked"""
+    together(lambda: os.read(os.pipe()[0], 1))
+
+
+def test_socket():
+    """incomplete outside"""
+    left, right = socket.socketpair()
+    with left, right:
+        left.send(b"x")
+        assert right.recv(1) == b"x"
+
+
+def test_process_with_a_timeout():
+    """incomplete outside"""
+    subprocess.run([sys.executable, "-c", ""], check=True, timeout=60)
+
+
+def test_wide_random_draw():
+    """incomplete random"""
+    assert 0 <= random.random() < 1 and uuid.uuid4() != uuid.uuid4()
+
+
+def test_not_deterministic():
+    """incomplete nondeterministic"""
+    with open("runs.txt", "a") as runs:
+        count = runs.tell()
+        runs.write("x")
+    lock = threading.Lock()
+    together(*[lock.locked] * (count + 1))
+
+
+def test_code_with_no_source():
+    """incomplete unmodelled"""
+    namespace = {"count": 0}
+    exec("def bump():\n global count\n count += 1", namespace)
+    together(namespace["bump"], namespace["bump"])
+
+
+def test_assumption_that_never_holds(number: int):
+    """error"""
+    assume(number < number)

@@ -1,0 +1,42 @@
+"""Searches toy programs, taking open branches in a chosen order."""
+
+from random import Random
+
+from everypath.model.targets import Options
+from everypath.search.explore import Search
+from everypath.search.frontier import Frontier
+
+from .executor import ToyExecutor
+
+ORDERS = ("default", "depth", "breadth", "random")
+
+
+class Reordered(Frontier):
+    def __init__(self, order):
+        self._branches = []
+        self._pick = {
+            "depth": lambda size: size - 1,
+            "breadth": lambda _: 0,
+            "random": Random(0).randrange,
+        }[order]
+
+    def __len__(self):
+        return len(self._branches)
+
+    def add(self, branch, kind):
+        self._branches.append(branch)
+
+    def take(self):
+        return self._branches.pop(self._pick(len(self._branches)))
+
+
+def explore(program, order="default", **options):
+    """The result, and the executor with its log of runs."""
+
+    class ReorderedSearch(Search):
+        def new_frontier(self):
+            return super().new_frontier() if order == "default" else Reordered(order)
+
+    executor = ToyExecutor(program)
+    search = ReorderedSearch(executor, Options(**{"time": float("inf"), **options}))
+    return search.finish("toy", lambda _: None, lambda: False), executor

@@ -1,0 +1,64 @@
+"""Programs with known verdicts, explored and replayed from the command line."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = Path(__file__).parent / "programs"
+BENCHMARKS = Path(__file__).parents[1] / "benchmarks" / "programs"
+AT_DEFAULT_SETTINGS = ("defaults.py", "timing.py", "limits.py")
+
+
+def expected_verdicts(path):
+    return {
+        node.name: ast.get_docstring(node).splitlines()[0]
+        for node in ast.parse(path.read_bytes()).body
+        if getattr(node, "name", "").startswith("test_")
+    }
+
+
+def verdict(result, expected):
+    words = [result["verdict"], *(failure["kind"] for failure in result["failures"])]
+    if result["verdict"] == "incomplete":
+        words += sorted({limit["kind"] for limit in result["limits"]})
+    if " in " in expected:
+        words.append(f"in {result['runs']} runs")
+    return " ".join(words)
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted([*PROGRAMS.glob("litmus/*.py"), *PROGRAMS.glob("model/*.py")]),
+    ids=lambda path: path.stem,
+)
+def test_each_program_gets_its_verdict_and_each_failure_replays(project, path):
+    flags = [] if path.name in AT_DEFAULT_SETTINGS else ["--slack", "inf", "--tasks", "any"]
+    _, results = project.json("explore", "--exhaustive", "--time", 120, *flags, path)
+    expected = expected_verdicts(path)
+    by_name = {result["target"].rpartition("::")[2]: result for result in results}
+    assert {name: verdict(by_name[name], expected[name]) for name in by_name} == expected
+    for failure in (failure for result in results for failure in result["failures"]):
+        status, [replayed] = project.json("replay", failure["case"])
+        assert (status, replayed["failures"][0]["kind"]) == (1, failure["kind"])
+
+
+@pytest.mark.parametrize(
+    ("program", "size", "classes"),
+    [
+        ("indexer", 13, 64),
+        ("indexer", 15, 4096),
+        ("filesystem", 18, 32),
+        ("filesystem", 22, 512),
+        ("readers", 10, 1024),
+        ("lastzero", 5, 64),
+        ("lastzero", 10, 3328),
+        ("locked", 6, 720),
+        ("counter", 4, 576),
+        ("parallel_pi", 3, 48),
+    ],
+)
+def test_an_exhaustive_search_makes_one_run_for_each_class(project, program, size, classes):
+    path = BENCHMARKS / f"{program}.py"
+    _, [result] = project.json("explore", "--exhaustive", path, env={"N": str(size)})
+    assert (result["verdict"], result["runs"]) == ("pass", classes)
