@@ -17,10 +17,10 @@ WITNESSES = {
     "locked() reads nothing": pair([("locked", "lock")], [("with", "lock", ())]),
     "acquires do not race": pair([("acquire", "lock")], [("acquire", "lock")]),
     "is_set() reads nothing": pair([("is_set",)], [("set",)]),
-    "gets do not race": pair([("put", 0, 3), ("take",)], [("take",)]),
+    "gets do not race": pair([("put", 0, 3), ("take",), ("put", 0, 4)], [("take",)]),
     "a thread's life is only read": pair([("is_alive", 1)], []),
     "a new key leaves the size alone": pair([("dict_len",)], [("store", 1, 4)]),
-    "the whole overlaps no part": pair([("list_get", 0, 3)], [("list_get", 1, 4), ("pop",)]),
+    "the whole overlaps no part": pair([("list_get", 1, 3), ("list_get", 1, 3)], [("pop",)]),
     "quiet accesses never race": pair([("read", "cell")], [("write", "cell", 1)]),
 }
 

@@ -11,6 +11,7 @@ from random import Random
 
 from everypath.languages.python import suites
 from everypath.languages.python.hooks import footprints
+from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.primitives import events, locks, queues, threads
 from everypath.languages.python.runtime.execution import Execution
 from everypath.model.runs import Ending
@@ -84,6 +85,7 @@ class Collector:
 def explore_job(path, order, slack, sabotage):
     if sabotage:
         setattr(*SABOTAGE[sabotage])
+    instrumenter.left_alone.add(__file__)  # parts of this file are called in mid-run
     options = Options(exhaustive=True, keep_going=True, slack=slack)
     suite = suites.open_suite(Target("python", path), None)
     attach_results(sys.modules[os.path.basename(path).removesuffix(".py")].RESULTS)
