@@ -12,6 +12,7 @@ from typing import Any
 from everypath.languages.python.hooks.table import MODELS, install_hooks
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.tripwire import Tripwire
+from everypath.languages.python.primitives import task_registry
 from everypath.languages.python.runtime.execution import Lessons
 from everypath.languages.python.runtime.live import Unobserved, live, old
 from everypath.model.limits import LimitKind
@@ -64,6 +65,7 @@ class Preparation:
 
     def _take_stock(self) -> None:
         self._modules = len(sys.modules)
+        task_registry.take_over()
         gc.collect(1)
         found = gc.get_objects()
         self._tripwire.lay(instrumenter.index(found))

@@ -18,12 +18,24 @@ from everypath.languages.python.hooks import (
 )
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
 from everypath.languages.python.instrument.functions import instrumenter
-from everypath.languages.python.primitives import event_loops, events, randomness, threads
+from everypath.languages.python.primitives import (
+    event_loops,
+    events,
+    randomness,
+    task_registry,
+    threads,
+)
 from everypath.languages.python.primitives.atomic import Atomic
 from everypath.languages.python.runtime.live import live, rebound, reentry
 
 # Python functions of the standard library that give way to a model in a run.
-MODELS = {**threads.MODELS, **events.MODELS, **event_loops.MODELS, **randomness.MODELS}
+MODELS = {
+    **threads.MODELS,
+    **events.MODELS,
+    **event_loops.MODELS,
+    **task_registry.MODELS,
+    **randomness.MODELS,
+}
 
 HOOKS: dict[str, Any] = {
     "read": attributes.read,

@@ -195,6 +195,12 @@ def _run(handle: Any) -> None:
             run.tracer.leave_task(strand)
 
 
+def _is_coroutine(value: Any) -> Any:
+    """Its cache of types would make every two loops conflict."""
+    with Unobserved():
+        return sys.modules["asyncio.coroutines"].iscoroutine(value)
+
+
 def run_coroutine(coroutine: Any) -> None:
     """Run an `async def` test."""
     try:
@@ -208,5 +214,6 @@ def run_coroutine(coroutine: Any) -> None:
 
 MODELS: dict[str, Any] = {
     "asyncio.base_events:BaseEventLoop._run_once": _turn,
+    "asyncio.coroutines:iscoroutine": _is_coroutine,
     "asyncio.selector_events:BaseSelectorEventLoop._write_to_self": _wake,
 }
