@@ -310,6 +310,37 @@ def test_test_and_set_lock():
     bump_twice_under(spinning)
 
 
+def test_spin_that_keeps_storing_the_same_values():
+    """pass"""
+    box, table, state = Box(), {}, None
+
+    def wait():
+        nonlocal state
+        while not box.value:
+            state = table["state"] = box.state = "waiting"
+
+    together(wait, box.bump)
+
+
+def test_spin_whose_store_is_overwritten():
+    """fail assertion"""
+    box, stop = Box(), Box()
+
+    def insist():
+        while not stop.value:
+            box.value = 1
+
+    def clear():
+        cleared = 0
+        for _ in range(4):
+            cleared += box.value
+            box.value = 0
+        stop.value = 1
+        assert cleared < 4
+
+    together(insist, clear)
+
+
 def test_spin_through_a_generator_expression():
     """pass"""
     threads = [threading.Thread(target=int) for _ in range(2)]

@@ -1,12 +1,14 @@
 """Attributes. Each hook returns the object, and the access itself follows in the user's frame."""
 
 from collections.abc import Sequence
+from types import MemberDescriptorType
 from typing import Any
 
 from everypath.languages.python.hooks.observing import observe
 from everypath.languages.python.hooks.operators import updating
+from everypath.languages.python.hooks.rewrites import in_attribute, observe_store
 from everypath.languages.python.primitives.thread_locals import own_instance
-from everypath.languages.python.runtime.kinds import LOCAL, known_traits, traits_of
+from everypath.languages.python.runtime.kinds import LOCAL, Traits, known_traits, traits_of
 from everypath.languages.python.runtime.live import inherited, live, log, old, rebound
 from everypath.languages.python.runtime.objects import SIZE, space, spaces
 from everypath.model.accesses import Access, Site
@@ -41,7 +43,8 @@ def read_named(owner: Any, name: str, site: Site) -> Any:
     return read(owner, name, site)
 
 
-def write(owner: Any, name: str, site: Site, deletes: bool = False) -> Any:
+def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool = False) -> Any:
+    """Returns what to assign to, which is a stand-in only if `itself` allows that."""
     if not live.watching and (id(owner) not in old or not live.on):
         return owner
     traits = known_traits.get(id(type(owner))) or traits_of(owner)
@@ -56,6 +59,8 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False) -> Any:
             live.run.rebind(name)
             if issubclass(traits.cls, type):
                 live.run.rebind(name, inherited)
+        elif live.run.scheduler.current.may_spin and not itself and _is_stored(traits, name):
+            return _Store((owner, site))
         observe(site, _deleting if deletes else _writing, owner, name)
         if name == "__dict__":
             spaces.pop(id(owner), None)
@@ -64,8 +69,26 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False) -> Any:
     return owner
 
 
+def _is_stored(traits: Traits, name: str) -> bool:
+    """Whether assigning the attribute does nothing but store the value."""
+    member = traits.member(name)
+    plain = type(member) is MemberDescriptorType or not traits_of(member).member("__set__")
+    return plain and traits.member("__setattr__") is object.__setattr__ and name != "__dict__"
+
+
+class _Store(tuple[Any, Site]):
+    """Stands for the object in `owner.name = value`, to see the value."""
+
+    __slots__ = ()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        owner, site = self
+        observe_store(site, _writing, in_attribute, value, owner, name)
+        setattr(owner, name, value)
+
+
 def delete(owner: Any, name: str, site: Site) -> Any:
-    return write(owner, name, site, deletes=True)
+    return write(owner, name, site, deletes=True, itself=True)
 
 
 def _reading(owner: Any, name: str) -> Sequence[Access]:
@@ -99,7 +122,7 @@ class Update(tuple[Any, Site]):
 
     def __setattr__(self, name: str, value: Any) -> None:
         owner, site = self
-        setattr(write(owner, name, site), name, value)
+        setattr(write(owner, name, site, itself=True), name, value)
 
 
 def update(owner: Any, site: Site) -> Any:

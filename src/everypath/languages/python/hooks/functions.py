@@ -35,12 +35,12 @@ _CHANGING_FIRST = Uses(first=WRITES, rest=STORES)
 _OUTSIDE = Uses(first=INSPECTING.first, rest=INSPECTING.rest, outside=True)
 _FOREIGN = Uses(first=WRITES, rest=WRITES, outside=True)
 
-_ATTRIBUTE_HOOKS = {
+_ATTRIBUTE_HOOKS: dict[str, Any] = {
     "getattr": attributes.read_named,
     "hasattr": attributes.read_named,
     "__getattribute__": attributes.read_named,
     "setattr": attributes.write,
-    "__setattr__": attributes.write,
+    "__setattr__": partial(attributes.write, itself=True),
     "delattr": attributes.delete,
     "__delattr__": attributes.delete,
 }

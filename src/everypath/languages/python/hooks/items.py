@@ -8,6 +8,7 @@ from everypath.languages.python import inputs
 from everypath.languages.python.hooks import footprints
 from everypath.languages.python.hooks.observing import Native, observe, perform, remember
 from everypath.languages.python.hooks.operators import spread, updating
+from everypath.languages.python.hooks.rewrites import in_item, observe_store
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.kinds import ATOMS, known_traits, traits_of
 from everypath.languages.python.runtime.live import live, log, old
@@ -37,7 +38,10 @@ def keyed(
     if writes and type(key) is str and type(container) is dict and "__builtins__" in container:
         live.run.rebind(key)
     if id(type(key)) in ATOMS and type(container) in (list, dict, set):
-        observe(site, footprint, container, key)
+        if function is setitem:
+            observe_store(site, footprint, in_item, args[2], container, key)
+        else:
+            observe(site, footprint, container, key)
         return function(*args)
     note_if_foreign(container, site)
     return perform(site, footprint, (container, key), function, args)

@@ -154,6 +154,7 @@ def _idle_reads(run: Execution, strand: Strand, began: Round) -> dict[Access, in
             reads[owner, part, False] = min(position, reads.get((owner, part, False), position))
         elif part is not HELD:
             if owner < began.first_object:
+                strand.may_spin |= not run.scheduler.alone
                 return None
             written.add(owner)
     if written:

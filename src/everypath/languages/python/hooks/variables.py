@@ -8,8 +8,11 @@ from typing import Any
 from everypath.languages.python.hooks import footprints
 from everypath.languages.python.hooks.observing import observe, remember
 from everypath.languages.python.hooks.operators import updating
+from everypath.languages.python.hooks.rewrites import in_cell, in_item, observe_store
 from everypath.languages.python.runtime.live import live, old, rebound
 from everypath.model.accesses import Site
+
+_UNKNOWN = object()
 
 
 def read_global(name: str, site: Site) -> None:
@@ -32,12 +35,14 @@ class Global:
         self.site = site
         self.namespace = _getframe(1).f_globals
 
-    def announce(self) -> None:
+    def announce(self, value: Any) -> None:
         if live.on:
             remember(self.namespace)
             if live.watching:
                 live.run.rebind(self.name)
-                observe(self.site, footprints.storing, self.namespace, self.name)
+                observe_store(
+                    self.site, footprints.storing, in_item, value, self.namespace, self.name
+                )
 
     @property
     def value(self) -> Any:
@@ -50,7 +55,7 @@ class Global:
 
     @value.setter
     def value(self, value: Any) -> None:
-        self.announce()
+        self.announce(value)
         self.namespace[self.name] = value
 
 
@@ -64,11 +69,11 @@ class Cell:
         self.cell: CellType = getter.__closure__[0]
         self.site = site
 
-    def announce(self) -> None:
+    def announce(self, value: Any) -> None:
         if live.on and id(self.cell) in old:
             live.run.undo.save_attribute(self.cell, "cell_contents")
         if live.watching:
-            observe(self.site, footprints.writing_all, self.cell)
+            observe_store(self.site, footprints.writing_all, in_cell, value, self.cell)
 
     @property
     def value(self) -> Any:
@@ -85,10 +90,10 @@ class Cell:
 
     @value.setter
     def value(self, value: Any) -> None:
-        self.announce()
+        self.announce(value)
         self.cell.cell_contents = value
 
 
 def assigning(value: Any, variable: Global | Cell) -> Any:
-    variable.announce()
+    variable.announce(_UNKNOWN)
     return value

@@ -1,6 +1,7 @@
 """What a thread is about to do when it stops at a scheduling point."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from everypath.model.accesses import Access, Site
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
 
 # Works out accesses when the step is taken, because what a call touches can depend on the state.
 Footprint = Callable[..., Sequence[Access]]
+
+
+class Rewriting(partial[Sequence[Access]]):
+    """The footprint of an assignment that counts as a read if it changes nothing."""
 
 
 class Operation:

@@ -39,6 +39,8 @@ class Strand:
         self.sleeps = 0
         self.locks_held: tuple[object, ...] = ()
         self.rounds: dict[tuple[str, int], Any] = {}
+        # A round of one of its loops did nothing but assign.
+        self.may_spin = False
         self.ticks_since_step = 0
         # Its own instance of each `threading.local`, by the original's number.
         self.locals: dict[int, Any] = {}

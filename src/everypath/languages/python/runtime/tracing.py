@@ -8,7 +8,12 @@ from typing import Any
 from everypath.languages.python.runtime import kinds, stacks
 from everypath.languages.python.runtime.live import Unobserved
 from everypath.languages.python.runtime.objects import SIZE
-from everypath.languages.python.runtime.operations import Blocking, Operation, accesses_of
+from everypath.languages.python.runtime.operations import (
+    Blocking,
+    Operation,
+    Rewriting,
+    accesses_of,
+)
 from everypath.languages.python.runtime.showing import MISSING, show, stored_attribute
 from everypath.languages.python.runtime.stacks import Position
 from everypath.languages.python.runtime.strands import Strand
@@ -78,6 +83,7 @@ class Tracer:
             return
         accesses = accesses_of(operation)
         writes = any(access[2] for access in accesses)
+        writes |= type(getattr(operation, "footprint", None)) is Rewriting
         action = operation.action or (Action.WRITE if writes else Action.READ)
         if isinstance(operation, Blocking) and operation.timer and not operation.ready():
             action = Action.TIMEOUT
