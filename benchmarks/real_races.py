@@ -1,47 +1,44 @@
 """Time everypath on thread-safety bugs that were reported against published packages.
 
 Each file in races/ is an ordinary test. Its docstring names the release that has the bug, the
-release that fixed it, and the failure to expect. This script installs both, and checks that
-everypath at default settings finds that failure, replays it, and finds none after the fix.
+release that fixed it, the failure to expect and the functions at fault. This script installs both
+releases. At default settings everypath must find that failure in time, report it briefly with the
+package and a function at fault, replay it, and find none after the fix.
 
-The table goes to standard output. The exit status is 1 if anything is off.
+Search is the wall time from the first run to the confirmed failure. Command and CPU are for the
+whole command, with its start-up and the test's imports. The disk cache is warm.
+
+The exit status is 1 if anything is off.
 """
 
-from __future__ import annotations
-
-import argparse
 import ast
-import json
 import platform
 import re
-import subprocess
-import sys
-import tempfile
-import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-RACES = Path(__file__).resolve().parent / "races"
-HEADER_KEYS = ("buggy", "fixed", "report", "python", "expect", "message", "culprits")
-COLUMNS = (
-    "Case",
-    "Runs to the bug",
-    "Search (s)",
-    "Wall (s)",
-    "Report lines",
-    "Replays",
-    "Fixed release",
+from measuring import (
+    BENCHMARKS,
+    MeasurementError,
+    add_cache_flag,
+    explore,
+    install,
+    make_parser,
+    print_header,
+    print_row,
+    python,
+    run_script,
 )
-# Far above the default search budget, so only a hang reaches it.
-TIMEOUT_SECONDS = 180
+
+RACES = BENCHMARKS / "races"
+HEADER_KEYS = ("buggy", "fixed", "report", "python", "expect", "message", "culprits")
+MOST_SECONDS = 2
+MOST_LINES = 50
+OWNER_HEADING = r"^(?:The race|A cycle of waits|Waits that nothing can end) in ([^:\n]+)"
 
 
-class CaseError(Exception):
-    """A step of one case went wrong. The other cases still run."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Case:
     path: Path
     buggy: list[str]  # empty for the standard library
@@ -49,14 +46,17 @@ class Case:
     python: str
     kinds: list[str]
     message: str
+    culprits: list[str]
+    imports: set[str]
 
     @classmethod
-    def read(cls, path: Path) -> Case:
+    def read(cls, path: Path) -> Self:
         # Parsed, not imported: the test's packages are not installed here.
-        docstring = ast.get_docstring(ast.parse(path.read_text(encoding="utf-8"))) or ""
+        source = path.read_text(encoding="utf-8")
+        docstring = ast.get_docstring(ast.parse(source)) or ""
         header = dict(re.findall(r"^(\w+): (.+)$", docstring, re.MULTILINE))
         if missing := [key for key in HEADER_KEYS if key not in header]:
-            raise CaseError(f"the docstring lacks {', '.join(missing)}")
+            raise MeasurementError(f"the docstring of {path.name} lacks {', '.join(missing)}")
         return cls(
             path=path,
             buggy=[] if header["buggy"] == "stdlib" else header["buggy"].split(),
@@ -64,6 +64,8 @@ class Case:
             python=header["python"],
             kinds=header["expect"].split(),
             message=header["message"],
+            culprits=header["culprits"].split(", "),
+            imports=set(re.findall(r"^(?:from|import) (\w+)", source, re.MULTILINE)),
         )
 
     def suits_this_python(self) -> bool:
@@ -74,76 +76,8 @@ class Case:
         return failure["kind"] in self.kinds and bool(re.search(self.message, failure["message"]))
 
 
-@dataclass
-class Row:
-    name: str
-    runs: str = "-"
-    search: str = "-"
-    wall: str = "-"
-    lines: str = "-"
-    replays: str = "-"
-    fixed: str = "-"
-    problems: list[str] = field(default_factory=list)
-
-    def cells(self) -> tuple[str, ...]:
-        return self.name, self.runs, self.search, self.wall, self.lines, self.replays, self.fixed
-
-
-def run_module(*arguments: str | Path, folder: Path) -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(
-            [sys.executable, "-m", *map(str, arguments)],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=TIMEOUT_SECONDS,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        raise CaseError(f"{arguments[0]} {arguments[1]} hung for {TIMEOUT_SECONDS} s") from None
-
-
-def last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2]
-
-
-def install(pins: list[str], cache: Path) -> Path | None:
-    """Return a folder that holds these releases and their dependencies, or None without any."""
-    if not pins:
-        return None
-    target = cache / sys.implementation.cache_tag / "+".join(pins).replace("==", "-")
-    if target.is_dir():
-        return target
-    target.parent.mkdir(parents=True, exist_ok=True)
-    # Renamed into place, so that an interrupted install is never taken for a finished one.
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        staged = Path(scratch, "packages")
-        done = run_module("pip", "install", "--target", staged, *pins, folder=cache)
-        if done.returncode != 0:
-            raise CaseError(f"could not install {' '.join(pins)}: {last_line(done.stderr)}")
-        try:
-            staged.rename(target)
-        except OSError:
-            if not target.is_dir():  # otherwise another run of this script got there first
-                raise
-    return target
-
-
-def explore(case: Case, packages: Path | None, folder: Path) -> dict[str, Any]:
-    flags = ["--pythonpath", str(packages)] if packages else []
-    done = run_module("everypath", "explore", case.path, *flags, "--json", folder=folder)
-    try:
-        (result,) = json.loads(done.stdout)["results"]
-    except (ValueError, KeyError):
-        raise CaseError(
-            f"explore exited {done.returncode} without exactly one result: {last_line(done.stderr)}"
-        ) from None
-    if result["verdict"] == "error":
-        raise CaseError(f"explore could not run the test: {last_line(result['message'])}")
-    if done.returncode != (1 if result["verdict"] == "fail" else 0):
-        raise CaseError(f"explore exited {done.returncode} with verdict {result['verdict']}")
-    return dict(result)
+def path_flags(pins: list[str], cache: Path) -> tuple[object, ...]:
+    return ("--pythonpath", install(pins, cache)) if pins else ()
 
 
 def describe(failure: dict[str, Any]) -> str:
@@ -151,108 +85,91 @@ def describe(failure: dict[str, Any]) -> str:
     return f"{failure['kind']} ({first_line})"
 
 
-def check_buggy(case: Case, row: Row, cache: Path, folder: Path) -> None:
-    packages = install(case.buggy, cache)
-    explore(case, packages, folder)  # warms the instrumentation cache
-    start = time.perf_counter()
-    result = explore(case, packages, folder)
-    row.wall = f"{time.perf_counter() - start:.2f}"
-    row.search = f"{result['seconds']:.2f}"
+def report_problems(case: Case, report: str) -> list[str]:
+    problems = []
+    if len(report.splitlines()) > MOST_LINES:
+        problems.append(f"the report has more than {MOST_LINES} lines")
+    headings = re.findall(OWNER_HEADING, report, re.MULTILINE)
+    if case.imports.isdisjoint(" ".join(headings).split()):
+        problems.append("the report does not name the package")
+    if not any(re.search(rf"\b{re.escape(name)}\b", report) for name in case.culprits):
+        problems.append("the report names none of the functions at fault")
+    return problems
+
+
+def check_buggy(case: Case, cache: Path, folder: Path) -> tuple[list[object], list[str]]:
+    """The cells of its row, and what is off."""
+    flags = path_flags(case.buggy, cache)
+    explore(case.path, *flags, folder=folder)  # warms the disk cache
+    result, done = explore(case.path, *flags, folder=folder)
     if not result["failures"]:
-        row.runs = "missed"
-        raise CaseError(f"no failure in {result['runs']} runs (verdict {result['verdict']})")
-
+        raise MeasurementError(f"no failure in {result['runs']} runs ({result['verdict']})")
     failure = result["failures"][0]
-    row.runs = str(result["runs"])
+    replay = python(
+        "-m", "everypath", "replay", failure["case"], folder=folder, env={"COLUMNS": 100}
+    )
+    # A crash also exits with 1, but prints no report.
+    if replay.status != 1 or not replay.stdout.strip():
+        raise MeasurementError(f"the failure did not replay, {replay.complaint}")
+    problems = report_problems(case, replay.stdout)
     if not case.expects(failure):
-        row.runs += " (wrong failure)"
-        row.problems.append(
-            f"expected {' or '.join(case.kinds)} matching {case.message}, got {describe(failure)}"
-        )
-
-    replay = run_module("everypath", "replay", failure["case"], folder=folder)
-    row.lines = str(len(replay.stdout.splitlines()))
-    # A crash also exits 1, but prints no report.
-    if replay.returncode != 1 or not replay.stdout.strip():
-        row.replays = "no"
-        raise CaseError(f"replay exited {replay.returncode}: {last_line(replay.stderr)}")
-    row.replays = "yes"
+        expected = f"{' or '.join(case.kinds)} matching {case.message}"
+        problems.append(f"expected {expected}, got {describe(failure)}")
+    if done.wall > MOST_SECONDS:
+        problems.append(f"the command took more than {MOST_SECONDS} s")
+    times = [f"{seconds:.2f}" for seconds in (result["seconds"], done.wall, done.cpu)]
+    return [result["runs"], *times, len(replay.stdout.splitlines())], problems
 
 
-def check_fixed(case: Case, row: Row, cache: Path, folder: Path) -> None:
-    row.fixed = "error"  # stays if a step below raises
-    result = explore(case, install(case.fixed, cache), folder)
-    row.fixed = f"{result['verdict']}, {result['runs']:,} runs"
+def check_fixed(case: Case, cache: Path, folder: Path) -> str:
+    result, _ = explore(case.path, *path_flags(case.fixed, cache), folder=folder)
     if result["failures"]:
-        raise CaseError(f"the fixed release fails with {describe(result['failures'][0])}")
+        raise MeasurementError(f"the fixed release fails with {describe(result['failures'][0])}")
+    kinds = ", ".join(sorted({limit["kind"] for limit in result["limits"]}))
+    return f"{result['verdict']}{f' ({kinds})' if kinds else ''}, {result['runs']:,} runs"
 
 
-def measure(path: Path, cache: Path, skip_fixed: bool) -> Row:
-    row = Row(path.stem)
+def check(case: Case, skip_fixed: bool, cache: Path, folder: Path) -> list[str]:
+    """Print the case's row. Whatever goes wrong, the other cases still run."""
     try:
-        case = Case.read(path)
-    except CaseError as error:
-        row.problems.append(str(error))
-        return row
-    if not case.suits_this_python():
-        row.runs = f"skipped: needs Python {case.python}"
-        return row
-
-    checks = [check_buggy]
-    if not case.fixed:
-        row.fixed = "none"
-    elif skip_fixed:
-        row.fixed = "skipped"
-    else:
-        checks.append(check_fixed)
-    # everypath saves its cases in the current folder; keep them out of the checkout.
-    with tempfile.TemporaryDirectory() as folder:
-        for check in checks:
-            try:
-                check(case, row, cache, Path(folder))
-            except CaseError as error:
-                row.problems.append(str(error))
-    return row
+        cells, problems = check_buggy(case, cache, folder)
+    except MeasurementError as error:
+        cells, problems = ["-"] * 5, [str(error)]
+    fixed = "skipped" if case.fixed else "none"
+    if case.fixed and not skip_fixed:
+        try:
+            fixed = check_fixed(case, cache, folder)
+        except MeasurementError as error:
+            fixed = "-"
+            problems.append(str(error))
+    print_row(case.path.stem, *cells, fixed)
+    return [f"{case.path.stem}: {problem}" for problem in problems]
 
 
-def print_row(cells: tuple[str, ...]) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
-def main() -> int:
-    known = {path.stem: path for path in sorted(RACES.glob("*.py"))}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="names in races/ (default: all)")
-    parser.add_argument(
-        "--cache",
-        type=Path,
-        default=Path(tempfile.gettempdir(), "everypath-real-races"),
-        metavar="DIR",
-        help="where the pinned releases are installed and kept (default: %(default)s)",
-    )
-    parser.add_argument("--skip-fixed", action="store_true", help="explore only the buggy releases")
-    options = parser.parse_args()
-
-    names = [Path(name).stem for name in options.cases] or list(known)
-    if unknown := [name for name in names if name not in known]:
-        parser.error(f"no such case: {', '.join(unknown)} (choose from {', '.join(known)})")
-
-    print_row(COLUMNS)
-    print_row(("---", "---:", "---:", "---:", "---:", "---", "---"))
-    rows = []
-    for name in names:
-        rows.append(measure(known[name], options.cache.resolve(), options.skip_fixed))
-        print_row(rows[-1].cells())
-
-    problems = [f"{row.name}: {problem}" for row in rows for problem in row.problems]
-    if all(row.runs.startswith("skipped") for row in rows):
+def measure(paths: list[Path], skip_fixed: bool, cache: Path, folder: Path) -> list[str]:
+    cases = [Case.read(path) for path in paths]
+    columns = "Runs", "Search (s)", "Command (s)", "CPU (s)", "Report lines"
+    print_header("Case", *columns, "Fixed release", text=(0, 6))
+    problems = []
+    for case in cases:
+        if case.suits_this_python():
+            problems += check(case, skip_fixed, cache, folder)
+        else:
+            print_row(case.path.stem, *["-"] * len(columns), f"needs Python {case.python}")
+    if not any(case.suits_this_python() for case in cases):
         problems.append(f"none of these cases runs on Python {platform.python_version()}")
-    if problems:
-        print("", *problems, sep="\n", file=sys.stderr)
-    return 1 if problems else 0
+    return problems
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    known = {path.stem: path for path in sorted(RACES.glob("*.py"))}
+    parser = make_parser(__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="names in races/ (default: all)")
+    parser.add_argument("--skip-fixed", action="store_true", help="explore only the buggy releases")
+    add_cache_flag(parser)
+    options = parser.parse_args()
+    names = [Path(name).stem for name in options.cases] or list(known)
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"no such case: {', '.join(unknown)} (choose from {', '.join(known)})")
+    paths = [known[name] for name in names]
+    run_script(lambda folder: measure(paths, options.skip_fixed, options.cache, folder))
