@@ -7,7 +7,9 @@ Bounding", 2007). A pair that it leaves unordered makes its sites racy, and the 
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from itertools import chain
+from operator import itemgetter
 from typing import TypeAlias
 
 from everypath.model.accesses import WHOLE, Site
@@ -23,33 +25,40 @@ def unordered_sites(run: Run, order: Order) -> set[Site]:
     """The quiet sites that race in this run."""
     racy: set[Site] = set()
     for touches in _contested(run):
-        if len(touches) > 1 and len({touch[2] for touch in touches}) > 1:
-            _add_unordered(sorted(touches, key=lambda touch: touch[:2]), order, racy)
+        touches.sort(key=itemgetter(0, 1))
+        _add_unordered(touches, order, racy)
     return racy - {""}
 
 
-def _contested(run: Run) -> list[list[_Touch]]:
-    """The accesses to each location that is accessed quietly, and written by anyone."""
-    quiet = run.quiet
-    stepped = [(i, s.thread, access) for i, s in enumerate(run.steps) for access in s.accesses]
-    written = {access[0] for access in quiet if access[2]}
-    written.update([access[0] for _, _, access in stepped if access[2]])
-    by_object: dict[int, list[_Touch]] = defaultdict(list)
+def _contested(run: Run) -> Iterator[list[_Touch]]:
+    """The accesses to each location that several threads use, if its object may be in a race."""
+    objects = _quiet_and_written(run)
+    if not objects:
+        return
+    by_object: dict[int, dict[Hashable, list[_Touch]]] = {o: defaultdict(list) for o in objects}
     starts = [stretch[0] for stretch in run.stretches]
-    for index in [index for index, access in enumerate(quiet) if access[0] in written]:
-        owner, part, writes, site = quiet[index]
-        _, thread, follows = run.stretches[bisect_right(starts, index) - 1]
-        by_object[owner].append((follows, index, thread, part, writes, site))
-    for index, thread, (owner, part, writes) in stepped:
-        if owner in by_object:
-            by_object[owner].append((index, -1, thread, part, writes, ""))
-    locations: list[list[_Touch]] = []
-    for touches in by_object.values():
-        by_part: dict[Hashable, list[_Touch]] = defaultdict(list)
-        for touch in touches:
-            by_part[touch[3]].append(touch)
-        locations += [touches] if WHOLE in by_part else by_part.values()
-    return locations
+    for index, (owner, part, writes, site) in enumerate(run.quiet):
+        if owner in objects:
+            _, thread, follows = run.stretches[bisect_right(starts, index) - 1]
+            by_object[owner][part].append((follows, index, thread, part, writes, site))
+    for index, step in enumerate(run.steps):
+        for owner, part, writes in step.accesses:
+            if owner in objects:
+                by_object[owner][part].append((index, -1, step.thread, part, writes, ""))
+    for by_part in by_object.values():
+        overlapping = WHOLE in by_part
+        for touches in [list(chain(*by_part.values()))] if overlapping else by_part.values():
+            for touch in touches:
+                if touch[2] != touches[0][2]:
+                    yield touches
+                    break
+
+
+def _quiet_and_written(run: Run) -> set[int]:
+    """The objects that are accessed quietly, and written by anyone."""
+    written = {access[0] for access in run.quiet if access[2]}
+    written.update([access[0] for step in run.steps for access in step.accesses if access[2]])
+    return written.intersection(map(itemgetter(0), run.quiet))
 
 
 def _add_unordered(touches: list[_Touch], order: Order, racy: set[Site]) -> None:

@@ -35,6 +35,7 @@ class Runner:
         self._options = options
         self._greenlets = Greenlets()
         self._runs = 0
+        self._previous: Execution | None = None
 
     def run(self, plan: Plan) -> Execution:
         if not plan.traced:
@@ -98,6 +99,9 @@ class Runner:
         reentry.clear()
         if run.plan.traced or not old:
             return
+        if self._previous:
+            self._previous.drop_record()
+        self._previous = run
         for strand in run.scheduler.strands[1:]:
             strand.thread = strand.pending = None
             strand.locals.clear()

@@ -1,6 +1,7 @@
 """The call hook: Python functions go through as they are, and C callables get a model."""
 
 from _queue import SimpleQueue
+from _thread import LockType
 from functools import _lru_cache_wrapper, partial
 from operator import attrgetter, itemgetter, methodcaller
 from types import (
@@ -240,6 +241,8 @@ def context(manager: Any, site: Site) -> Any:
     """What to use in place of `manager` in a `with` statement."""
     if not live.on:
         return manager
+    if type(manager) is LockType:
+        return locks.Guard(manager, site)
     traits = traits_of(manager)
     if traits.kind and traits.is_native("__enter__") and traits.is_native("__exit__"):
         if traits.kind == kinds.LOCK:

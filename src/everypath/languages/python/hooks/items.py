@@ -96,7 +96,11 @@ class Item:
 
     def __setitem__(self, key: Any, value: Any) -> None:
         container = self.container
-        if _is_observed(container, "__setitem__"):
+        is_cell = type(container) is list and type(key) is int and key >= 0
+        if is_cell and live.watching and self.site not in live.slow and _is_plain_store(container):
+            log.append((serial(container), key, True, self.site))
+            container[key] = value
+        elif _is_observed(container, "__setitem__"):
             if type(key) is slice:
                 value = spread(value, self.site)
             keyed(
@@ -118,6 +122,10 @@ class UpdatedItem(Item):
 
     def __getitem__(self, key: Any) -> Any:
         return updating(super().__getitem__(key), self.site)
+
+
+def _is_plain_store(container: Any) -> bool:
+    return id(container) not in old and not live.run.scheduler.current.may_spin
 
 
 def _is_observed(container: Any, method: str) -> bool:

@@ -281,6 +281,8 @@ MODELS: dict[str, Any] = {
     "threading:active_count": lambda: len(_enumerate()),
 }
 FUNCTIONS: dict[str, Any] = {
+    # Making a lock touches nothing, and programs make many.
+    **dict.fromkeys(("_thread.allocate_lock", "_thread.lock")),
     "_thread.get_ident": _ident,
     "_thread.get_native_id": _ident,
     "_thread.start_new_thread": _start_bare,

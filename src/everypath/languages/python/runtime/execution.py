@@ -103,7 +103,9 @@ class Execution:
 
     def set_alone(self, alone: bool) -> None:
         self.scheduler.alone = alone
-        live.watching = not alone or self.tracer is not None
+        # A trace shows how the threads' results are used, but not the set-up before them.
+        shown = self.tracer and (len(self.scheduler.strands) > 1 or self.tracer.task_labels)
+        live.watching = bool(shown or not alone)
         if not live.watching:
             objects.release_unranked()
 
@@ -279,6 +281,11 @@ class Execution:
             if deadlocked:
                 record.trace.raised = self.error = None
         self.fuel = LONGEST_QUIET_LOOP * 100
+
+    def drop_record(self) -> None:
+        """An execution dies in a cycle, and its record is too big to leave to the collector."""
+        vars(self.scheduler).clear()
+        del self.record
 
     def prepare_for(self, work: Callable[[], None]) -> None:
         """Do one-off work in mid-run, off the clock."""
