@@ -46,6 +46,8 @@ class Plan:
     racy: frozenset[Site] = frozenset()
     # Seeds the random draws that are too wide to be choices.
     seed: int = 0
+    # Changes that other processes made to the state that runs start from, to be made here too.
+    epoch: tuple[str, ...] = ()
     seconds: float = float("inf")
     # Run in a process that no other run has touched.
     fresh: bool = False

@@ -52,6 +52,8 @@ class Result:
     some_run_passed: bool = False
     # The longest that such a run would have slept on a real clock.
     virtual_seconds: float = 0.0
+    # With an error: the run that took its process down.
+    fatal_plan: Plan | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,3 +63,8 @@ class Progress:
     seconds: float
     open_branches: int
     failures: int
+    share_done: float | None = None  # a rough estimate, from 0 to 1
+    workers: int | None = None  # None for a search in one process
+    resumed_runs: int = 0  # those of the runs, and of the seconds, that came from a checkpoint
+    resumed_seconds: float = 0.0
+    notices: tuple[str, ...] = ()  # all that has gone wrong with workers so far

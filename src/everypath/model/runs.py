@@ -109,8 +109,8 @@ class Run:
     inputs: dict[str, Value] = field(default_factory=dict)
     # Whether every entry of the plan's guide was followed.
     guided: bool = True
-    # Changes when the state that runs start from does, as after a lazy import.
-    epoch: int = 0
+    # Names each one-off change so far to the state that runs start from, such as a lazy import.
+    epoch: tuple[str, ...] = ()
     # Time that went into one-off preparation, and is not charged to the budget.
     setup_seconds: float = 0.0
     # How long its sleeps and timeouts would have taken on a real clock.

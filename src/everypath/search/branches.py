@@ -21,6 +21,8 @@ class Path:
     inputs: dict[str, Value]
     # By node: the threads started there besides this run's own.
     siblings: dict[int, int] = field(default_factory=dict)
+    # Other workers are beneath it too, so only the coordinator may start threads at its nodes.
+    shared: bool = False
 
     def owner(self, node: int) -> "Path":
         """The run that first came to that node."""
@@ -48,6 +50,18 @@ class ForkBranch:
     fork: int
     # For a pin: the conditions of the values that were tried before this path's.
     tried: tuple[Term, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A thread to start at a shared node, unless one of `enough` has been started there."""
+
+    path: Path
+    node: int
+    thread: int
+    enough: int
+    # Its sleep set, but for the siblings. None where there are no sleep sets.
+    asleep: int | None
 
 
 Branch = ThreadBranch | ForkBranch

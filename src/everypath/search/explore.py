@@ -12,13 +12,14 @@ from everypath.model.runs import Ending, Fault, Run
 from everypath.model.targets import Options, Strategy
 from everypath.search import audits
 from everypath.search.branches import ForkBranch
+from everypath.search.estimates import share_done
 from everypath.search.failures import confirm
 from everypath.search.frontier import Frontier
 from everypath.search.quiet import unordered_sites
 from everypath.search.races import Order
 from everypath.search.reduction import BoundedPreemptions, SourceSets
 from everypath.search.sampling import Sampler
-from everypath.search.tally import Tally
+from everypath.search.tally import Tally, samples_only, strategy_of
 from everypath.search.tree import Errand, Tree, straying
 from everypath.solver import Solver
 
@@ -52,13 +53,12 @@ class Search:
         self._root = Plan(seed=options.seed)
         self._tree = self._new_tree()
         self._turns = 0
-        self._epoch = 0
+        self._isolated = False
         self._audited = False
         self._latest: tuple[Plan, Run] | None = None
         self._given_up = False
-        systematic = options.exhaustive or options.max_preemptions is not None
-        self._strategy = Strategy.DPOR if systematic else options.strategy
-        self._samples_only = self._strategy not in (Strategy.AUTO, Strategy.DPOR)
+        self._strategy = strategy_of(options)
+        self._samples_only = samples_only(options)
 
     def finish(
         self, target: str, progress: Callable[[Progress], None], cancelled: Callable[[], bool]
@@ -67,26 +67,22 @@ class Search:
         next_report = monotonic() + PROGRESS_SECONDS
         while not self._over():
             if cancelled():
-                tally.limit(LimitKind.INTERRUPTED, "the search was interrupted")
+                tally.note_interruption()
                 break
-            if tally.spent():
+            if tally.spent:
+                tally.note_spent()
                 break
             self._take_turn()
             if monotonic() >= next_report:
                 next_report = monotonic() + PROGRESS_SECONDS
-                progress(tally.progress(len(self._tree.frontier), len(self._confirmed())))
+                frontier = self._tree.frontier
+                share = share_done(frontier) if self._tree.begun else 0.0
+                progress(tally.progress(len(frontier), len(self._confirmed()), share))
         self._report_put_off(due=float("inf"))
-        if not (tally.limits or self._confirmed() or self._tree.exhausted):
-            tally.limit(LimitKind.UNCONFIRMED, "a run failed, but not when it was repeated")
-        tally.limits.update(self._tree.limits)
-        if self._samples_only and tally.explored:
-            message = f"--strategy {self._strategy} samples schedules, so it cannot try them all"
-            tally.limit(LimitKind.SAMPLED, message)
-        if self._tree.reduction.cut and self._tree.exhausted and not self._confirmed():
-            bound = self._options.max_preemptions
-            message = f"no failure with up to {bound} preemption{'s' * (bound != 1)}"
-            tally.limit(LimitKind.PREEMPTIONS, f"{message}; schedules with more were not tried")
-        return tally.result(target, self._confirmed())
+        tree = self._tree
+        return tally.result(
+            target, self._confirmed(), tree.limits, exhausted=tree.exhausted, cut=tree.reduction.cut
+        )
 
     def new_frontier(self) -> Frontier:
         return Frontier(keep_narrow=self._options.exhaustive)
@@ -98,20 +94,26 @@ class Search:
 
     def _restart(self) -> None:
         self._tree = self._new_tree()
-        self._tally.forget_tree()
+        self._tally.counts.forget_tree()
 
     def _confirmed(self) -> list[Failure]:
         return [failure for failure in self._failures.values() if failure]
 
     def _over(self) -> bool:
-        if self._given_up or (self._confirmed() and not self._options.keep_going):
-            return True
-        if self._tree.exhausted and self._latest:
+        if self._tree.exhausted and not self._stopped():
+            self._audit_latest()
+        return self._stopped() or not self._has_work()
+
+    def _stopped(self) -> bool:
+        return self._given_up or bool(self._confirmed() and not self._options.keep_going)
+
+    def _has_work(self) -> bool:
+        return not self._tree.exhausted or (self._samples_only and self._tally.counts.threaded)
+
+    def _audit_latest(self) -> None:
+        if self._latest:
             self._audit(*self._latest, fresh=True)
             self._latest = None
-        return self._given_up or (
-            self._tree.exhausted and not (self._samples_only and self._tally.threaded)
-        )
 
     def _take_turn(self) -> None:
         self._turns += 1
@@ -125,12 +127,13 @@ class Search:
         self._report_put_off(due=self._turns - PATIENCE)
 
     def _should_sample(self) -> bool:
-        if self._strategy is Strategy.DPOR or self._turns == 1:
+        if self._strategy is Strategy.DPOR or (self._turns == 1 and not self._tree.exhausted):
             return False
+        counts = self._tally.counts
         if self._samples_only:
             # The tree is still what finds new inputs.
-            return self._tree.exhausted or self._turns % 4 != 0 or not self._tally.has_inputs
-        if self._turns + len(self._tree.frontier) < SAMPLE_FROM or not self._tally.varies:
+            return self._tree.exhausted or self._turns % 4 != 0 or not counts.has_inputs
+        if self._turns + len(self._tree.frontier) < SAMPLE_FROM or not counts.varies:
             return False
         return self._turns % (2 if self._turns < SAMPLE_EAGERLY_UNTIL else 4) == 0
 
@@ -158,15 +161,17 @@ class Search:
         plan = errand.plan
         run = self._explore(plan)
         if errand.branch is None:
-            self._epoch = run.epoch
+            self._root = self._tree.root = replace(self._root, epoch=run.epoch)
         order = Order(run, errand.new_from, indirect=self._tree.reduction.indirect)
-        strayed = straying(errand, run) if run.epoch == self._epoch else None
+        strayed = straying(errand, run) if self._is_current(run) else None
         if strayed:
             self._handle_straying(errand, strayed)
         learnt = not strayed and self._learn(run, order)
         self._tally.count(run, in_tree=True, repeated=bool(strayed or learnt))
         if not (strayed or learnt):
-            if len(run.steps) >= len(plan.schedule) and len(run.forks) >= errand.old_forks:
+            if any(limit.kind is LimitKind.TIME for limit in run.limits):
+                self._tree.put_back(errand)  # for a search that is resumed
+            elif len(run.steps) >= len(plan.schedule) and len(run.forks) >= errand.old_forks:
                 self._tree.graft(errand, run, order)
             self._latest = (plan, run) if errand.branch else None
             if not run.faults and (not self._audited or audits.is_due(self._turns)):
@@ -176,15 +181,18 @@ class Search:
     def _learn(self, run: Run, order: Order) -> bool:
         """Start again if the run shows that the tree was built on too few steps, or old state."""
         racy = (unordered_sites(run, order) | run.racy) - self._root.racy
-        if not racy and run.epoch == self._epoch:
+        if not racy and self._is_current(run):
             return False
-        self._epoch = run.epoch
-        self._root = replace(self._root, racy=self._root.racy | racy)
+        self._root = replace(self._root, racy=self._root.racy | racy, epoch=run.epoch)
         self._restart()
         return True
 
+    def _is_current(self, run: Run) -> bool:
+        # Workers may have come to the same state in different orders.
+        return set(run.epoch) == set(self._root.epoch)
+
     def _audit(self, plan: Plan, run: Run, *, fresh: bool) -> None:
-        if run.ending is Ending.CUT or not self._tally.explored:
+        if run.ending is Ending.CUT or not self._tally.counts.explored:
             return
         self._audited = True
         again = self._execute(replace(plan, fresh=fresh, seconds=self._tally.seconds_left))
@@ -209,6 +217,7 @@ class Search:
         """State may have leaked between runs: start again with a process for each."""
         if not self._executor.isolate():
             return False
+        self._isolated = True
         self._audited = False
         self._latest = None
         self._restart()

@@ -1,7 +1,8 @@
 """The order in which open branches are taken. Any order is correct; this one finds bugs early."""
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from itertools import chain
 
 from everypath.search.branches import Branch
 
@@ -23,8 +24,17 @@ class Frontier:
     def __len__(self) -> int:
         return len(self._novel) + len(self._rest)
 
-    def add(self, branch: Branch, kind: Hashable) -> None:
-        if kind in self._kinds:
+    def __iter__(self) -> Iterator[Branch]:
+        """Those that would wait longest come first."""
+        return chain(self._rest, reversed(self._novel))
+
+    def clear(self) -> None:
+        """Drop the branches, but remember their kinds."""
+        self._novel.clear()
+        self._rest.clear()
+
+    def add(self, branch: Branch, kind: Hashable = None) -> None:
+        if kind is None or kind in self._kinds:
             self._rest.append(branch)
         else:
             self._kinds.add(kind)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from everypath.model.runs import preempts
-from everypath.search.branches import Path, ThreadBranch
+from everypath.search.branches import Path, Request, ThreadBranch
 from everypath.search.races import Order, Race
 
 
@@ -17,7 +17,7 @@ class SourceSets:
     indirect = False
     cut = False
 
-    def branches(self, path: Path, order: Order, race: Race) -> Iterator[ThreadBranch]:
+    def branches(self, path: Path, order: Order, race: Race) -> Iterator[ThreadBranch | Request]:
         node = race.first
         owner = path.owner(node)
         step = owner.steps[node]
@@ -29,8 +29,11 @@ class SourceSets:
         candidates = needed & step.enabled
         if candidates and not initials & covered:
             thread = race.thread if candidates >> race.thread & 1 else candidates.bit_length() - 1
-            owner.siblings[node] = siblings | 1 << thread
-            yield ThreadBranch(owner, node, thread, covered)
+            if owner.shared:
+                yield Request(owner, node, thread, initials, covered)
+            else:
+                owner.siblings[node] = siblings | 1 << thread
+                yield ThreadBranch(owner, node, thread, covered)
 
 
 class BoundedPreemptions:
@@ -46,7 +49,7 @@ class BoundedPreemptions:
         self.bound = bound
         self.cut = False
 
-    def branches(self, path: Path, order: Order, race: Race) -> Iterator[ThreadBranch]:
+    def branches(self, path: Path, order: Order, race: Race) -> Iterator[ThreadBranch | Request]:
         steps = path.steps
         switch = race.first
         while switch and steps[switch - 1].thread == steps[switch].thread:
@@ -62,7 +65,9 @@ class BoundedPreemptions:
             spent = sum(preempts(steps, index, steps[index].thread) for index in range(node))
             for thread in range(wanted.bit_length()):
                 if wanted >> thread & 1:
-                    if spent + preempts(steps, node, thread) <= self.bound:
-                        yield ThreadBranch(owner, node, thread, 0)
-                    else:
+                    if spent + preempts(steps, node, thread) > self.bound:
                         self.cut = True
+                    elif owner.shared:
+                        yield Request(owner, node, thread, 1 << thread, None)
+                    else:
+                        yield ThreadBranch(owner, node, thread, 0)

@@ -32,6 +32,9 @@ class Sampler:
         self._holds: dict[Site, int] = {}
         self._inputs: deque[dict[str, Value]] = deque([{}], maxlen=KEPT_INPUTS)
 
+    def reseed(self, seed: int | str) -> None:
+        self._random.seed(seed)
+
     def observe(self, run: Run) -> None:
         """Learn how long runs are, where they switch, and which inputs the solver has found."""
         if run.steps:

@@ -1,11 +1,13 @@
 """A search's counts, limits and budgets, and the verdict that follows from them."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from time import monotonic
 
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.results import Failure, Progress, Result, Verdict
 from everypath.model.runs import Ending, Run
-from everypath.model.targets import Options
+from everypath.model.targets import Options, Strategy
 
 MOST_LIMITS = 50
 # Runs that never end leave endless branches, so even a search with no budget gives up on them.
@@ -13,33 +15,81 @@ MOST_ENDLESS_STEPS = 2_000_000
 MOST_BLOCKED_RUNS = 2
 
 
-class Tally:
-    def __init__(self, options: Options) -> None:
-        self.limits: dict[Limit, None] = {}
-        self.setup_seconds = 0.0
-        self.threaded = False
-        self.has_inputs = False
-        self._has_choices = False
-        self._options = options
-        self._began = monotonic()
-        self._tree_runs = self._samples = self._redundant = self._discarded = self._cut = 0
-        self._endless_steps = self._blocked = 0
-        self._trusted: set[str] = set()
-        self._some_run_passed = False
-        self._virtual_seconds = 0.0
+def strategy_of(options: Options) -> Strategy:
+    systematic = options.exhaustive or options.max_preemptions is not None
+    return Strategy.DPOR if systematic else options.strategy
+
+
+def samples_only(options: Options) -> bool:
+    return strategy_of(options) not in (Strategy.AUTO, Strategy.DPOR)
+
+
+@dataclass(slots=True)
+class Counts:
+    """What some runs came to. Those of several workers add up."""
+
+    tree_runs: int = 0
+    samples: int = 0
+    redundant: int = 0
+    discarded: int = 0
+    cut: int = 0
+    endless_steps: int = 0
+    blocked: int = 0
+    threaded: bool = False
+    has_inputs: bool = False
+    has_choices: bool = False
+    some_run_passed: bool = False
+    virtual_seconds: float = 0.0
+    trusted: set[str] = field(default_factory=set)
 
     @property
     def runs(self) -> int:
-        return self._tree_runs + self._samples
+        return self.tree_runs + self.samples
 
     @property
     def varies(self) -> bool:
         """Whether two runs with the same inputs can differ."""
-        return self.threaded or self._has_choices
+        return self.threaded or self.has_choices
 
     @property
     def explored(self) -> bool:
         return self.varies or self.has_inputs
+
+    def nature(self) -> "Counts":
+        """What is known of the test itself, without the numbers."""
+        return Counts(
+            threaded=self.threaded, has_inputs=self.has_inputs, has_choices=self.has_choices
+        )
+
+    def add(self, other: "Counts") -> None:
+        self.tree_runs += other.tree_runs
+        self.samples += other.samples
+        self.redundant += other.redundant
+        self.discarded += other.discarded
+        self.cut += other.cut
+        self.endless_steps += other.endless_steps
+        self.blocked += other.blocked
+        self.threaded |= other.threaded
+        self.has_inputs |= other.has_inputs
+        self.has_choices |= other.has_choices
+        self.some_run_passed |= other.some_run_passed
+        self.virtual_seconds = max(self.virtual_seconds, other.virtual_seconds)
+        self.trusted |= other.trusted
+
+    def forget_tree(self) -> None:
+        self.redundant += self.tree_runs
+        self.tree_runs = 0
+
+
+class Tally:
+    def __init__(self, options: Options, counts: Counts | None = None) -> None:
+        self.counts = counts or Counts()
+        self.limits: dict[Limit, None] = {}
+        self.setup_seconds = 0.0
+        self._options = options
+        self._began = monotonic()
+        # Runs that were made before do not count against this search's budget.
+        self._free_runs = self.counts.runs + self.counts.cut
 
     @property
     def seconds(self) -> float:
@@ -49,69 +99,105 @@ class Tally:
     def seconds_left(self) -> float:
         return self._options.seconds - self.seconds
 
+    @property
+    def runs_left(self) -> int | None:
+        most = self._options.max_runs
+        return None if most is None else most + self._free_runs - self.counts.runs - self.counts.cut
+
+    @property
+    def spent(self) -> bool:
+        """Whether a budget has run out."""
+        return (
+            self._is_out_of_runs()
+            or self.seconds_left <= 0
+            or self.counts.blocked >= MOST_BLOCKED_RUNS
+            or self.counts.endless_steps >= MOST_ENDLESS_STEPS
+        )
+
     def limit(self, kind: LimitKind, message: str) -> None:
         self.limits[Limit(kind, message)] = None
 
-    def note(self, run: Run) -> None:
-        self.threaded |= len(run.threads) > 1
-        self.has_inputs |= bool(run.inputs)
-        self._has_choices |= bool(run.choices)
-        self._trusted |= run.trusted
-        if run.ending is Ending.COMPLETE and not run.faults:
-            self._some_run_passed = True
-            self._virtual_seconds = max(self._virtual_seconds, run.virtual_seconds)
-        for limit in run.limits:
+    def note_limits(self, limits: Iterable[Limit]) -> None:
+        for limit in limits:
             if len(self.limits) < MOST_LIMITS:
                 self.limits[limit] = None
+
+    def note(self, run: Run) -> None:
+        counts = self.counts
+        counts.threaded |= len(run.threads) > 1
+        counts.has_inputs |= bool(run.inputs)
+        counts.has_choices |= bool(run.choices)
+        counts.trusted |= run.trusted
+        if run.ending is Ending.COMPLETE and not run.faults:
+            counts.some_run_passed = True
+            counts.virtual_seconds = max(counts.virtual_seconds, run.virtual_seconds)
+        self.note_limits(run.limits)
+        for limit in run.limits:
             if limit.kind is LimitKind.BLOCKED:
-                self._blocked += 1
+                counts.blocked += 1
             elif limit.kind is LimitKind.OUTSIDE and run.ending is Ending.CUT:
-                self._blocked = MOST_BLOCKED_RUNS
+                counts.blocked = MOST_BLOCKED_RUNS
             elif limit.kind is LimitKind.STEPS:
-                self._endless_steps += self._options.max_steps
+                counts.endless_steps += self._options.max_steps
 
     def count(self, run: Run, *, in_tree: bool, repeated: bool) -> None:
         """A `repeated` run's class is, or will be, counted by another run."""
+        counts = self.counts
         if run.ending is Ending.CUT:
-            self._cut += 1
+            counts.cut += 1
         elif repeated or run.ending is not Ending.COMPLETE:
-            self._redundant += 1
-            self._discarded += run.ending is Ending.DISCARDED
+            counts.redundant += 1
+            counts.discarded += run.ending is Ending.DISCARDED
         elif in_tree:
-            self._tree_runs += 1
+            counts.tree_runs += 1
         else:
-            self._samples += 1
+            counts.samples += 1
 
-    def forget_tree(self) -> None:
-        self._redundant += self._tree_runs
-        self._tree_runs = 0
+    def note_interruption(self) -> None:
+        self.limit(LimitKind.INTERRUPTED, "the search was interrupted")
 
-    def spent(self) -> bool:
-        """Whether a budget has run out. If one has, it is recorded as a limit."""
-        most_runs = self._options.max_runs
-        if most_runs is not None and self.runs + self._cut >= most_runs:
-            self.limit(LimitKind.RUNS, f"stopped after {most_runs:,} runs (--max-runs)")
+    def note_spent(self) -> None:
+        """Record the budget that has run out. Blocked and endless runs have said so themselves."""
+        if self._is_out_of_runs():
+            self.limit(
+                LimitKind.RUNS, f"stopped after {self._options.max_runs:,} runs (--max-runs)"
+            )
         elif self.seconds_left <= 0:
             self.limits = {limit: None for limit in self.limits if not self._is_minor(limit)}
             self.limit(LimitKind.TIME, f"stopped after {self._options.seconds:g} s (--time)")
-        elif self._blocked < MOST_BLOCKED_RUNS and self._endless_steps < MOST_ENDLESS_STEPS:
-            return False
-        return True
 
-    def _is_minor(self, limit: Limit) -> bool:
-        """Where the last run was when time ran out matters only if no run ever finished."""
-        return limit.kind is LimitKind.TIME and self.runs + self._redundant > 0
+    def progress(self, open_branches: int, failures: int, share_done: float | None) -> Progress:
+        counts = self.counts
+        share = None if samples_only(self._options) else share_done
+        return Progress(counts.runs, counts.redundant, self.seconds, open_branches, failures, share)
 
-    def progress(self, open_branches: int, failures: int) -> Progress:
-        return Progress(self.runs, self._redundant, self.seconds, open_branches, failures)
-
-    def result(self, target: str, failures: list[Failure]) -> Result:
+    def result(
+        self,
+        target: str,
+        failures: list[Failure],
+        tree_limits: Iterable[Limit],
+        *,
+        exhausted: bool,
+        cut: bool,
+    ) -> Result:
+        """`cut` says that the bound on preemptions kept some branch out of the tree."""
+        counts, options = self.counts, self._options
+        if not (self.limits or failures or exhausted):
+            self.limit(LimitKind.UNCONFIRMED, "a run failed, but not when it was repeated")
+        self.limits.update(dict.fromkeys(tree_limits))
+        if samples_only(options) and counts.explored:
+            message = f"--strategy {options.strategy} samples schedules, so it cannot try them all"
+            self.limit(LimitKind.SAMPLED, message)
+        if cut and exhausted and not failures:
+            bound = options.max_preemptions
+            message = f"no failure with up to {bound} preemption{'s' * (bound != 1)}"
+            self.limit(LimitKind.PREEMPTIONS, f"{message}; schedules with more were not tried")
         message = ""
         if failures:
             verdict = Verdict.FAIL
         elif self.limits:
             verdict = Verdict.INCOMPLETE
-        elif self._discarded and not self.runs:
+        elif counts.discarded and not counts.runs:
             verdict = Verdict.ERROR
             message = "assume() discarded every run: no input satisfies the test's assumptions"
         else:
@@ -119,14 +205,22 @@ class Tally:
         return Result(
             target=target,
             verdict=verdict,
-            runs=max(self.runs, len(failures)),
-            redundant_runs=self._redundant,
+            runs=max(counts.runs, len(failures)),
+            redundant_runs=counts.redundant,
             seconds=self.seconds,
             failures=tuple(failures),
             limits=tuple(self.limits),
-            trusted=tuple(sorted(self._trusted)),
+            trusted=tuple(sorted(counts.trusted)),
             message=message,
-            explored=self.explored,
-            some_run_passed=self._some_run_passed,
-            virtual_seconds=self._virtual_seconds,
+            explored=counts.explored,
+            some_run_passed=counts.some_run_passed,
+            virtual_seconds=counts.virtual_seconds,
         )
+
+    def _is_out_of_runs(self) -> bool:
+        left = self.runs_left
+        return left is not None and left <= 0
+
+    def _is_minor(self, limit: Limit) -> bool:
+        """Where the last run was when time ran out matters only if no run ever finished."""
+        return limit.kind is LimitKind.TIME and self.counts.runs + self.counts.redundant > 0

@@ -11,7 +11,7 @@ from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending, Fork, ForkKind, Run
 from everypath.model.terms import Term, Value, negate
-from everypath.search.branches import Branch, ForkBranch, Path, ThreadBranch
+from everypath.search.branches import Branch, ForkBranch, Path, Request, ThreadBranch
 from everypath.search.frontier import Frontier
 from everypath.search.races import Order
 from everypath.search.reduction import BoundedPreemptions, SourceSets
@@ -48,17 +48,18 @@ class Tree:
         self.frontier = frontier
         self.reduction = reduction
         self.limits: dict[Limit, None] = {}
+        self.requests: dict[Request, None] = {}
+        self.begun = False
         self._solver = solver
-        self._begun = False
 
     @property
     def exhausted(self) -> bool:
-        return self._begun and not self.frontier
+        return self.begun and not self.frontier
 
     def take(self) -> Errand | None:
         """The errand for one open branch, or None if no input leads down it."""
-        if not self._begun:
-            self._begun = True
+        if not self.begun:
+            self.begun = True
             return Errand(self.root, None)
         branch = self.frontier.take()
         if isinstance(branch, ForkBranch):
@@ -69,6 +70,12 @@ class Tree:
         schedule.append(branch.thread)
         plan = self._plan(schedule, branch.asleep, _choices(forks), path.inputs)
         return Errand(plan, branch, len(forks))
+
+    def put_back(self, errand: Errand) -> None:
+        if errand.branch:
+            self.frontier.add(errand.branch)
+        else:
+            self.begun = False
 
     def graft(self, errand: Errand, run: Run, order: Order) -> None:
         """Add a run to the tree, and open the branches that it shows."""
@@ -87,13 +94,16 @@ class Tree:
         steps = run.steps + run.pending
         for race in order.races:
             for opened in self.reduction.branches(path, order, race):
-                self.frontier.add(opened, (steps[race.first].site, steps[race.second].site))
+                if isinstance(opened, Request):
+                    self.requests[opened] = None
+                else:
+                    self.frontier.add(opened, (steps[race.first].site, steps[race.second].site))
 
     def _plan(
         self, schedule: list[int], asleep: int, choices: list[int], inputs: Mapping[str, Value]
     ) -> Plan:
         root = self.root
-        return Plan(schedule, asleep, (), choices, inputs, None, root.racy, root.seed)
+        return Plan(schedule, asleep, (), choices, inputs, None, root.racy, root.seed, root.epoch)
 
     def _take_fork(self, branch: ForkBranch) -> Errand | None:
         path = branch.path

@@ -23,7 +23,10 @@ class Reordered(Frontier):
     def __len__(self):
         return len(self._branches)
 
-    def add(self, branch, kind):
+    def __iter__(self):
+        return iter(self._branches)
+
+    def add(self, branch, kind=None):
         self._branches.append(branch)
 
     def take(self):

@@ -75,14 +75,14 @@ class PythonExecutor:
         began = monotonic()
         learnt = self._preparation.learnt
         for _ in range(MOST_ATTEMPTS):
-            self._preparation.catch_up(Lessons())
+            self._preparation.catch_up(Lessons(imports=list(plan.epoch)))
             wasted = monotonic() - began
             attempt = self._attempt(plan)
             self._preparation.catch_up(attempt.lessons)
             self._isolated |= learnt.leaks
             if not attempt.spoilt:
                 attempt.run.setup_seconds += wasted
-                attempt.run.epoch = len(learnt.imports)
+                attempt.run.epoch = tuple(learnt.imports)
                 return attempt.run
         raise TargetError("every run imports or assigns something new, so none can be repeated")
 

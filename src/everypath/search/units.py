@@ -1,0 +1,96 @@
+"""What a coordinator lends to a worker, and what comes back: plain data, the same in any process.
+
+Sites, threads and input variables go by name or by their order in a run. Objects are numbered
+anew in each run, so accesses are never sent.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from everypath.model.accesses import Site
+from everypath.model.limits import Limit
+from everypath.model.results import Failure
+from everypath.search.tally import Counts
+
+
+@dataclass(frozen=True, slots=True)
+class Basis:
+    """What a tree takes for granted. It only grows, and a new tree begins whenever it does."""
+
+    racy: frozenset[Site] = frozenset()
+    epoch: tuple[str, ...] = ()
+    isolated: bool = False
+
+    def __or__(self, other: "Basis") -> "Basis":
+        epoch = tuple(dict.fromkeys(self.epoch + other.epoch))
+        return Basis(self.racy | other.racy, epoch, self.isolated or other.isolated)
+
+    def covers(self, other: "Basis") -> bool:
+        return self | other == self
+
+
+class Stem(NamedTuple):
+    """A path. Its name is larger than its parent's."""
+
+    name: int
+    parent: int | None
+    body: str  # its steps, forks and inputs, which only workers read
+    siblings: dict[int, int]
+
+
+class Shoot(NamedTuple):
+    """An open branch: a thread at a node of a stem, or else the next way out of a fork."""
+
+    stem: int
+    place: int  # the index of the node, or of the fork
+    thread: int | None
+    asleep: int
+    tried: str  # for a pin; only workers read it
+    share: float  # the estimated part of the whole tree that lies beneath it
+
+
+class Wish(NamedTuple):
+    """A shoot that a race asks for, unless one of `enough` has been started at its node."""
+
+    shoot: Shoot
+    enough: int
+    sleeps: bool  # whether the siblings before it join its sleep set
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """Some branches to search for a slice of time. It can be redone any number of times."""
+
+    number: int
+    basis: Basis
+    seconds: float
+    root: bool = False  # the whole tree, of which no run has been made
+    stems: tuple[Stem, ...] = ()  # all that lie above the shoots, parents first
+    shared: frozenset[int] = frozenset()  # those of them that have other branches beneath them
+    shoots: tuple[Shoot, ...] = ()
+    nature: Counts = field(default_factory=Counts)
+    known: frozenset[str] = frozenset()  # the signatures of the faults already dealt with
+    seconds_left: float = float("inf")
+    most_runs: int | None = None
+    audit: bool = False  # the tree is exhausted: repeat the last run in a fresh process
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """With a basis other than the unit's, the stems and shoots are a new tree, from its root."""
+
+    number: int
+    basis: Basis
+    counts: Counts = field(default_factory=Counts)
+    root: bool = False  # the root is still to be run
+    stems: tuple[Stem, ...] = ()  # the new ones above the shoots, parents first
+    siblings: dict[int, dict[int, int]] = field(default_factory=dict)  # of unshared old stems
+    shoots: tuple[Shoot, ...] = ()
+    wishes: tuple[Wish, ...] = ()
+    limits: tuple[Limit, ...] = ()
+    tree_limits: tuple[Limit, ...] = ()
+    cut: bool = False
+    failures: dict[str, Failure | None] = field(default_factory=dict)  # None: it did not recur
+    given_up: bool = False
+    seconds: float = 0.0
+    setup_seconds: float = 0.0
