@@ -1,4 +1,7 @@
-"""Runs an ordinary test under every thread schedule and every input."""
+"""Runs an ordinary test under every thread schedule and every input.
+
+PYTEST_DONT_REWRITE
+"""
 
 from typing import TYPE_CHECKING
 

@@ -1,21 +1,18 @@
 """`everypath.explore` and `everypath.replay`: the commands, for use from Python."""
 
-import builtins
 import inspect
 import os
-import pickle
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from everypath.model.errors import CaseError, EverypathError
-from everypath.model.results import Failure, Result, Verdict
+from everypath.model.errors import CaseError, DeadlockError, EverypathError
+from everypath.model.results import Result, Verdict
 from everypath.model.targets import Target
-from everypath.report.deadlocks import deadlock_lines
-from everypath.report.lines import plain
+from everypath.report.exceptions import exception_of
 from everypath.tasks import explore as exploring
 from everypath.tasks import replay as replaying
 from everypath.tasks.flags import make_options
@@ -24,10 +21,6 @@ __all__ = ["DeadlockError", "EverypathError", "Result", "explore", "replay"]
 
 # The functions that failed in this process, which their cases name but cannot hold.
 _failed: dict[tuple[str, str], Callable[..., object]] = {}
-
-
-class DeadlockError(Exception):
-    """The replayed run ended with threads that can never go on."""
 
 
 def explore(
@@ -68,7 +61,7 @@ def replay(case: str | os.PathLike[str]) -> None:
     if result.verdict is Verdict.ERROR:
         raise CaseError(f"{result.target}: {result.message}")
     if result.failures:
-        raise _exception(result.failures[0])
+        raise exception_of(result.failures[0])
 
 
 def _flush() -> None:
@@ -88,41 +81,3 @@ def _target(test: Callable[..., object]) -> Target:
     name = getattr(test, "__qualname__", f"<{type(test).__name__}>")
     names = (name if number == 1 else f"{name}#{number}" for number in count(1))
     return Target("python", path, next(n for n in names if _failed.get((path, n), test) == test))
-
-
-def _exception(failure: Failure) -> BaseException:
-    raised = failure.trace.raised
-    if raised is None or failure.kind == "deadlock":
-        details = plain(deadlock_lines(failure.trace, width=100, rows=40))
-        return DeadlockError(f"{failure.message}\n{details}")
-    try:
-        error = pickle.loads(raised.pickled)
-    except Exception:
-        error = None
-    if not isinstance(error, BaseException):
-        error = _imitate(failure.message)
-    thread = failure.trace.threads[raised.thread]
-    error.add_note(f"\nIn the replayed run, {thread} raised it:\n{raised.text.rstrip()}")
-    return error
-
-
-def _imitate(message: str) -> BaseException:
-    """Stand in for an exception that did not survive pickling, with its type if we have that."""
-    name, _, text = message.partition(": ")
-    kinds = {kind for kind in _subclasses(BaseException) if kind.__name__ == name.split(".")[-1]}
-    if len(kinds) > 1:
-        kinds &= {getattr(builtins, name, None)}
-    if kinds:
-        kind = kinds.pop()
-        with suppress(Exception):
-            error = kind.__new__(kind)
-            error.args = (text,)
-            str(error)  # its own __str__ may need attributes that it lacks
-            return error
-    return RuntimeError(message)
-
-
-def _subclasses(kind: type[BaseException]) -> Iterator[type[BaseException]]:
-    for subclass in kind.__subclasses__():
-        yield subclass
-        yield from _subclasses(subclass)

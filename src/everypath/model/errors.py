@@ -11,3 +11,7 @@ class TargetError(EverypathError):
 
 class CaseError(EverypathError):
     """A saved case cannot be read, or no longer fits the code."""
+
+
+class DeadlockError(Exception):
+    """The replayed run ended with threads that can never go on."""

@@ -20,6 +20,7 @@ class LimitKind(StrEnum):
     OUTSIDE = "outside"
     NONDETERMINISTIC = "nondeterministic"
     UNCONFIRMED = "unconfirmed"
+    SKIPPED = "skipped"
 
 
 @dataclass(frozen=True, slots=True)

@@ -53,9 +53,19 @@ def save(case: Case) -> Path:
 
 def load(path: Path) -> Case:
     try:
-        document = json.loads(path.read_bytes())
+        case = loads(path.read_bytes())
     except OSError as error:
         raise CaseError(f"the case cannot be read: {error.strerror}.") from None
+    return replace(case, directory=_find_directory(case, path))
+
+
+def dumps(case: Case) -> str:
+    return json.dumps(_encode(case), separators=(",", ":"))
+
+
+def loads(text: bytes) -> Case:
+    try:
+        document = json.loads(text)
     except (ValueError, RecursionError):
         raise CaseError("this is not a case: it is not JSON, or it was cut short.") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -66,12 +76,11 @@ def load(path: Path) -> Case:
                 f"this case has version {document['version']}, and this everypath reads up to "
                 f"version {VERSION}. Upgrade everypath, or explore the test again."
             )
-        case = _decode(document)
+        return _decode(document)
     except KeyError as error:
         raise CaseError(f"this case is damaged: it has no {error}.") from None
     except (TypeError, ValueError, OverflowError) as error:
         raise CaseError(f"this case is damaged: {error}.") from None
-    return replace(case, directory=_find_directory(case, path))
 
 
 def _find_directory(case: Case, path: Path) -> str:

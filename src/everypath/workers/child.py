@@ -133,8 +133,10 @@ def _spawn(job: Job, pipes: Pipes) -> subprocess.Popen[bytes]:
 
 
 def _fork(job: Job, pipes: Pipes, callers: Pipes) -> int:
+    from everypath.languages.python.freshness.bystanders import watch_for_threads
     from everypath.workers.host import serve  # here, so that the next fork has it already
 
+    watch_for_threads()
     with warnings.catch_warnings():
         # The caller's other threads do not come along, and the test starts its own.
         warnings.simplefilter("ignore", DeprecationWarning)

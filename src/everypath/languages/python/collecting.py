@@ -1,4 +1,4 @@
-"""Finds the tests in a module, and refuses those that a plain call would not run properly."""
+"""Finds the tests in a module, and tells those that a plain call would not run properly."""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -10,21 +10,22 @@ from everypath.model.errors import TargetError
 from everypath.model.targets import Target
 
 _PYTEST_FIXTURES = frozenset(
-    {"caplog", "capfd", "capsys", "monkeypatch", "recwarn", "request", "tmp_path", "tmpdir"}
+    """cache capfd capfdbinary caplog capsys capsysbinary capteesys mocker monkeypatch pytestconfig
+    record_property recwarn request subtests tmp_path tmp_path_factory tmpdir
+    tmpdir_factory""".split()
 )
-_PYTEST_MARKS = frozenset({"parametrize", "skip", "usefixtures", "xfail"})
 _PYTEST_HOOKS = [
     f"{when}_{scope}"
     for when in ("setup", "teardown")
     for scope in ("module", "function", "class", "method")
-]
+] + ["setUpModule", "tearDownModule", "pytest_generate_tests", "pytest_plugins"]
 
 
 @dataclass(frozen=True, slots=True)
 class Test:
     function: Callable[..., object]
     module: ModuleType | None = None
-    # For a method: the class to make a new instance of in each run, and the method's name.
+    # For a method: the class to make a new instance of in each run.
     owner: type | None = None
     attribute: str = ""
 
@@ -50,8 +51,8 @@ def collect(module: ModuleType, target: Target) -> dict[str, Test]:
 
 def prepare(test: Test) -> tuple[Callable[..., object], list[str] | None]:
     """What to call in each run, and which parameters are inputs (None for the usual ones)."""
-    if problem := _unsupported(test):
-        raise TargetError(f"{problem}, which everypath cannot explore yet.")
+    if _is_generator(test.function) or _is_generator(inspect.unwrap(test.function)):
+        raise TargetError("it is a generator (it has a `yield`), so calling it would run nothing.")
     owner = test.owner
     if owner is None:
         return test.function, None
@@ -75,10 +76,12 @@ def _tests(module: ModuleType) -> Iterator[tuple[str, Test]]:
             if name.startswith("Test") or _is_unittest(value):
                 members = dict.fromkeys(key for base in value.__mro__[::-1] for key in vars(base))
                 for key in members:
-                    if _is_test(key, method := getattr(value, key, None)) and callable(method):
+                    method = getattr(value, key, None)
+                    is_case = key.startswith("test") and _is_unittest(value)
+                    if callable(method) and (is_case or _is_test(key, method)):
                         yield f"{name}::{key}", Test(method, module, value, key)
         elif _is_test(name, value):
-            yield name, Test(value, module)
+            yield name, Test(value, module, None, name)
 
 
 def _is_test(name: str, value: object) -> bool:
@@ -97,36 +100,32 @@ def _named(module: ModuleType, name: str) -> Test | None:
     return Test(function, module, scope if inspect.isclass(scope) else None, attribute)
 
 
-def _unsupported(test: Test) -> str | None:
-    for function in (test.function, inspect.unwrap(test.function)):
-        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-            return "it is a generator (it has a `yield`)"
-    if test.owner is not None and _is_unittest(test.owner):
-        return "it is a method of a unittest.TestCase"
-    return _needs_pytest(test) if test.module is not None else None
-
-
-def _needs_pytest(test: Test) -> str | None:
-    """Without the set-up that pytest would do, a correct test could fail."""
+def needs_pytest(test: Test, *, has_conftest: bool) -> bool:
+    """Whether a plain call would leave out something that pytest does for this test."""
     scopes = [scope for scope in (test.module, test.owner) if scope is not None]
+    if not test.attribute.startswith("test"):
+        return False  # pytest would not collect it
+    if test.owner is not None and _is_unittest(test.owner):
+        return True
+    if any(getattr(marked, "pytestmark", None) for marked in (test.function, *scopes)):
+        return True
+    if hasattr(test.function, "patchings") or hasattr(test.function, "is_hypothesis_test"):
+        return True
     fixtures = set(_PYTEST_FIXTURES)
     for scope in scopes:
         for name, value in inspect.getmembers_static(scope):
-            if name in _PYTEST_HOOKS:
-                return f"it relies on pytest to call {name}"
-            if marker := _fixture_marker(value):
-                if getattr(marker, "autouse", False):
-                    return f"it uses the pytest fixture {name}"
+            marker = _fixture_marker(value)
+            if name in _PYTEST_HOOKS or getattr(marker, "autouse", False):
+                return True
+            if marker:
                 fixtures.add(getattr(marker, "name", None) or name)
-    for marked in (test.function, *scopes):
-        marks = getattr(marked, "pytestmark", [])
-        for mark in marks if isinstance(marks, list | tuple) else [marks]:
-            if mark.name in _PYTEST_MARKS or (mark.name == "skipif" and any(mark.args)):
-                return f"it is marked with pytest.mark.{mark.name}"
-    for name, parameter in inspect.signature(test.function).parameters.items():
-        if name in fixtures and parameter.default is parameter.empty:
-            return f"it uses the pytest fixture {name}"
-    return None
+    wanted = inspect.signature(test.function).parameters
+    required = {name for name, each in wanted.items() if each.default is each.empty} - {"self"}
+    return bool(required if has_conftest else required & fixtures)
+
+
+def _is_generator(function: Callable[..., object]) -> bool:
+    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
 
 
 def _fixture_marker(value: object) -> object:

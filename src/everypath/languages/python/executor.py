@@ -11,10 +11,12 @@ from dataclasses import dataclass, replace
 from time import monotonic
 
 from everypath.languages.python.debugging import post_mortem
+from everypath.languages.python.freshness.bystanders import other_threads
 from everypath.languages.python.freshness.preparation import Preparation
 from everypath.languages.python.freshness.pristine import Pristine
 from everypath.languages.python.inputs import Parameters
 from everypath.languages.python.primitives.outside import note_standard_streams
+from everypath.languages.python.primitives.timing import start_clocks
 from everypath.languages.python.runner import Runner, flush_streams
 from everypath.languages.python.runtime.execution import Execution, Lessons
 from everypath.languages.python.runtime.live import inherited, rebound
@@ -58,6 +60,7 @@ class PythonExecutor:
             os.dup2(silence, descriptor)
         os.close(silence)
         note_standard_streams()
+        start_clocks()
         self._runner = Runner(test, parameters, options)
         self._watchdog = Watchdog()
         self._preparation = Preparation(options.atomic)
@@ -65,7 +68,8 @@ class PythonExecutor:
         self._preparation.undo_from_now_on()
         self._preparation.catch_up(Lessons())
         self._racy: frozenset[Site] = frozenset()
-        self._isolated = False
+        # A real thread must never meet the hooks, and a fork leaves it behind.
+        self._isolated = bool(other_threads())
         self._watchdog.start()
 
     def run(self, plan: Plan) -> Run:

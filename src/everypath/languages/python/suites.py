@@ -1,17 +1,34 @@
 """Opens a Python target: its tests by name, and an executor for each."""
 
+import re
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, runtime_checkable
 
-from everypath.languages.python.collecting import Test, collect, prepare
+from everypath.languages import Suite
+from everypath.languages.python.collecting import Test, collect, needs_pytest, prepare
+from everypath.languages.python.copies import in_copies
 from everypath.languages.python.executor import PythonExecutor
-from everypath.languages.python.inputs import parameters
+from everypath.languages.python.inputs import Parameters, parameters
 from everypath.languages.python.instrument.imports import instrument_imports
 from everypath.languages.python.loading import load
+from everypath.languages.python.runtime.live import live
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
 from everypath.model.targets import Options, Target
+
+# A conftest.py with these has a say in tests that do not ask for it.
+_MEDDLING = re.compile(rb"autouse|def pytest_(runtest|generate|pyfunc)|pytest_plugins")
+
+
+@runtime_checkable
+class Hosted(Protocol):
+    """A live test that knows what to call in each run, and with which inputs."""
+
+    def prepare(self, options: Options) -> tuple[Callable[..., object], Parameters]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,15 +41,48 @@ class PythonSuite:
 
     def executor(self, name: str, options: Options) -> Executor:
         test = self.tests[name]
+        if isinstance(test.function, Hosted):
+            return PythonExecutor(*test.function.prepare(options), options)
         call, inputs = prepare(test)
+        if options.threads > 1:
+            call = in_copies(call, options.threads, lambda error: live.run.fail(error))
         return PythonExecutor(call, parameters(test.function, inputs), options)
 
 
-def open_suite(target: Target, function: Callable[..., object] | None) -> PythonSuite:
+def open_suite(target: Target, function: Callable[..., object] | None) -> Suite:
     if sys.flags.optimize:
         raise TargetError("Python was started with -O, which removes every assert. Leave it out.")
     instrument_imports()
-    if function is None:
-        return PythonSuite(collect(load(target), target))
-    sys.path[:0] = target.import_path
-    return PythonSuite({target.name: Test(function)})
+    if function is not None:
+        sys.path[:0] = target.import_path
+        return PythonSuite({target.name: Test(function)})
+    conftests = _conftests(Path(target.path).absolute())
+    if "[" in target.name or any(_MEDDLING.search(path.read_bytes()) for path in conftests):
+        return _host(target)
+    try:
+        module = load(target)
+    except TargetError as error:
+        # pytest's settings may put more on the import path, and a module may skip itself.
+        if isinstance(error.__context__, ImportError) or "pytest" in sys.modules:
+            with suppress(TargetError):
+                return _host(target)
+        raise
+    tests = collect(module, target)
+    if any(needs_pytest(test, has_conftest=bool(conftests)) for test in tests.values()):
+        return _host(target)
+    return PythonSuite(tests)
+
+
+def _conftests(path: Path) -> list[Path]:
+    found: list[Path] = []
+    for folder in path.parents:
+        found += folder.glob("conftest.py")
+        if any((folder / name).exists() for name in ("pyproject.toml", "pytest.ini", ".git")):
+            break
+    return found
+
+
+def _host(target: Target) -> Suite:
+    from everypath.languages.python.hosting.sessions import HostedSuite
+
+    return HostedSuite(target)

@@ -14,8 +14,13 @@ def watch_for_threads() -> None:
 
 
 def _note_threads() -> None:
-    _running[:] = [
-        f"the thread {thread.name!r}, which was started before the test"
+    names = [thread.name for thread in other_threads()]
+    _running[:] = [f"the thread {name!r}, which was started before the test" for name in names]
+
+
+def other_threads() -> list[threading.Thread]:
+    return [
+        thread
         for thread in threading.enumerate()
         if thread is not threading.current_thread()
         and not thread.name.startswith("everypath")

@@ -16,12 +16,18 @@ _LEFT_ALONE = frozenset(
     pytest_cov xdist execnet _distutils_hack _virtualenv
     """.split()
 )
+# The parts of pytest that change the tested code's state, or that its threads call.
+_OBSERVED = frozenset(f"_pytest.{name}" for name in "monkeypatch capture recwarn logging".split())
+_RUNNERS = frozenset(["_pytest", "pluggy", "pytest_asyncio"])
+_RUNNER_FILES = ("/unittest/case.py", "/unittest/async_case.py", "/anyio/pytest_plugin.py")
 _PLUMBING = frozenset(["threading", "queue", "contextlib", "multiprocessing/synchronize"])
 
 
 def is_left_alone(module: str, filename: str) -> bool:
     if filename.startswith(OUR_FOLDER):
         return True
+    if module in _OBSERVED:
+        return False
     return module.partition(".")[0] in _LEFT_ALONE and bool(package_of(filename))
 
 
@@ -57,6 +63,11 @@ def _installed_in(folder: str) -> frozenset[str]:
     except OSError:
         pass
     return frozenset(names)
+
+
+def is_test_runner(filename: str) -> bool:
+    """Whether a report leaves this code out, as pytest's own reports do. Safe in mid-run."""
+    return filename.endswith(_RUNNER_FILES) or not _RUNNERS.isdisjoint(filename.split("/")[-3:-1])
 
 
 def is_plumbing(filename: str) -> bool:

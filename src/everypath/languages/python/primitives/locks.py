@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Final
 
 from everypath.languages.python import inputs
+from everypath.languages.python.freshness.bystanders import lost_threads
 from everypath.languages.python.primitives.timing import timer
 from everypath.languages.python.runtime import stacks
 from everypath.languages.python.runtime.clock import Timer
@@ -73,6 +74,8 @@ class Acquire(Blocking):
         return (self.state.step,) if self.state.step >= 0 else ()
 
     def holder(self) -> tuple[Strand | None, int]:
+        if lost_threads and self.state.turn is None:
+            return None, -1  # it was held before the run, perhaps by one of those
         return self.state.owner, self.state.note
 
 

@@ -11,8 +11,9 @@ from everypath.languages.python import inputs
 from everypath.languages.python.hooks.footprints import READS, READS_DEEPLY, WRITES
 from everypath.languages.python.hooks.natives import STORING, Model, Uses
 from everypath.languages.python.hooks.observing import invoke, observe
+from everypath.languages.python.primitives import sealing
 from everypath.languages.python.runtime.kinds import Traits
-from everypath.languages.python.runtime.live import Unobserved, live
+from everypath.languages.python.runtime.live import Unobserved, live, old
 from everypath.languages.python.runtime.objects import FILES
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
@@ -25,9 +26,12 @@ _streams: list[object] = []
 
 
 def note_standard_streams() -> None:
+    count_as_standard(sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__)
+
+
+def count_as_standard(*streams: object) -> None:
     """What is written to these is never read back, so the order of the writes does not matter."""
-    streams = [sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__]
-    _streams[:] = [*streams, *[getattr(stream, "buffer", None) for stream in streams]]
+    _streams.extend([*streams, *[getattr(stream, "buffer", None) for stream in streams]])
 
 
 def is_standard_stream(stream: object) -> bool:
@@ -54,6 +58,13 @@ def _observe_path(site: Site, path: Any, writes: bool) -> None:
     observe(site, _touching, absolute, writes)
 
 
+def _changing(paths: int, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`paths` is how many it names. With none, it changes a folder that others may be in."""
+    changed = args[1:2] if function.__name__ in ("link", "symlink") else args[: paths or 1]
+    sealing.before_changing(changed, kwargs.get("dir_fd", kwargs.get("dst_dir_fd")))
+    return (_on_path if paths == 1 else _on_any_file)(True, site, function, *args, **kwargs)
+
+
 def _on_path(writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     named = args and kwargs.get("dir_fd") is None
     _observe_path(site, args[0] if named else None, writes)
@@ -68,7 +79,22 @@ def _on_any_file(writes: bool, site: Site, function: Any, /, *args: Any, **kwarg
 def _open(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     mode = inputs.plain(args[1] if len(args) > 1 else kwargs.get("mode", kwargs.get("flags", "r")))
     writes = mode & _WRITING_FLAGS if isinstance(mode, int) else set(str(mode)) & set("wax+")
+    # Adding to a log does no harm.
+    if writes and not (mode & os.O_APPEND if isinstance(mode, int) else "a" in str(mode)):
+        sealing.before_changing(args[:1], kwargs.get("dir_fd"))
     return _on_path(bool(writes), site, function, *args, **kwargs)
+
+
+def _open_database(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if args and args[0] not in ("", ":memory:"):
+        sealing.before_changing(args[:1])
+    return _on_path(True, site, function, *args, **kwargs)
+
+
+def _database_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if id(method.__self__) in old:
+        sealing.before_lasting_change("a database that was opened before the test")
+    return _OPAQUE(site, method, *args, **kwargs)
 
 
 def _stream_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -92,6 +118,7 @@ def _unexplored(what: str, site: Site, function: Any, /, *args: Any, **kwargs: A
     """The call is made for real, and from now on time passes for real."""
     run = live.run
     strand = run.scheduler.current
+    sealing.before_leaving(f"{what} are not explored")
     run.limit(LimitKind.OUTSIDE, f"{what} are not explored")
     run.scheduler.real_time = True
     strand.effects += 1
@@ -102,6 +129,12 @@ def _unexplored(what: str, site: Site, function: Any, /, *args: Any, **kwargs: A
         strand.now = max(strand.now, run.scheduler.clock.idle_time) + monotonic_ns() - began
         if os.getpid() != pid:
             live.on = live.watching = live.symbolic = False
+
+
+def _signal_process(site: Site, function: Any, /, pid: Any, number: Any) -> Any:
+    """Signal 0 only asks whether the process exists."""
+    model = partial(_unexplored, "signals") if number else STORING
+    return model(site, function, pid, number)
 
 
 def _ending_process(_site: Site, function: Any, /, *_args: Any, **_kwargs: Any) -> Any:
@@ -130,6 +163,8 @@ def method_model(traits: Traits, name: str) -> Model:
     module = traits.base.__module__
     if module == "_io":
         return _stream_method
+    if module == "sqlite3":
+        return _database_method
     if (module == "select" and name == "poll") or (
         module in ("_socket", "_ssl") and name.startswith(_SOCKET_CALLS)
     ):
@@ -143,13 +178,12 @@ def _named(module: str, names: str, model: Any) -> dict[str, Any]:
 
 FUNCTIONS: dict[str, Any] = {
     **_named("posix", "stat lstat access readlink", partial(_on_path, False)),
-    **_named("posix", "mkdir unlink remove chmod utime truncate", partial(_on_path, True)),
+    **_named("posix", "mkdir unlink remove chmod utime truncate", partial(_changing, 1)),
+    **_named("posix", "rename replace link symlink", partial(_changing, 2)),
+    "posix.rmdir": partial(_changing, 0),
     **_named("posix", "listdir scandir fstat", partial(_on_any_file, False)),
-    **_named(
-        "posix",
-        "rename replace rmdir link symlink read write ftruncate fchmod close",
-        partial(_on_any_file, True),
-    ),
+    **_named("posix", "read write ftruncate fchmod close", partial(_on_any_file, True)),
+    "_sqlite3.connect": _open_database,
     **_named("fcntl", "flock lockf", partial(_on_any_file, True)),
     **dict.fromkeys(("posix.open", "_io.open", "io.open", "_io.FileIO"), _open),
     **_named("posix", "getpid getcwd fspath getuid cpu_count _path_normpath", STORING),
@@ -162,6 +196,12 @@ FUNCTIONS: dict[str, Any] = {
         partial(_unexplored, "processes"),
     ),
     "_posixsubprocess.fork_exec": partial(_unexplored, "processes"),
+    **_named("posix", "killpg", partial(_unexplored, "signals")),
+    "posix.kill": _signal_process,
+    **_named(
+        "_signal", "alarm setitimer raise_signal pthread_kill", partial(_unexplored, "signals")
+    ),
+    "_thread.interrupt_main": partial(_unexplored, "signals"),
     "select.select": partial(_unexplored, "sockets"),
     **_named("_io", "StringIO BytesIO TextIOWrapper BufferedReader BufferedWriter", STORING),
 }

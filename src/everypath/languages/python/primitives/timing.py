@@ -11,8 +11,13 @@ from everypath.languages.python.runtime.operations import Blocking
 from everypath.model.accesses import Site
 from everypath.model.traces import Action
 
-# Every run begins at the same moment.
-_STARTS = {name: getattr(time, f"{name}_ns")() for name in ("time", "monotonic", "perf_counter")}
+_CLOCKS = {name: getattr(time, f"{name}_ns") for name in ("time", "monotonic", "perf_counter")}
+_STARTS = dict.fromkeys(_CLOCKS, 0)
+
+
+def start_clocks() -> None:
+    """Every run begins at this moment, which is after all that imports and fixtures have seen."""
+    _STARTS.update({name: read() for name, read in _CLOCKS.items()})
 
 
 def timer(seconds: Any) -> Timer | None:

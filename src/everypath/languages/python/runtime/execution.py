@@ -13,7 +13,13 @@ from everypath.languages.python.runtime import faults, objects, stacks
 from everypath.languages.python.runtime.carriers import Carrier
 from everypath.languages.python.runtime.clock import MOST_EARLY_IN_A_ROW, SECOND, Clock
 from everypath.languages.python.runtime.live import Everywhere, Unobserved, live, log, rebound
-from everypath.languages.python.runtime.operations import Blocking, Footprint, Operation, fixed
+from everypath.languages.python.runtime.operations import (
+    Blocking,
+    Footprint,
+    Operation,
+    fixed,
+    wait_in_a_circle,
+)
 from everypath.languages.python.runtime.scheduler import Scheduler
 from everypath.languages.python.runtime.tracing import Tracer
 from everypath.model.accesses import WHOLE, Site
@@ -233,10 +239,10 @@ class Execution:
             return Ending.COMPLETE
         if self._quiet_wakers():
             return Ending.VOID
-        if lost_threads:
+        waiting = [(s, s.pending) for s in strands if isinstance(s.pending, Blocking)]
+        if lost_threads and not wait_in_a_circle(dict(waiting)):
             self.note(LimitKind.BLOCKED, f"the test may be waiting for {lost_threads[0]}")
             return Ending.CUT
-        waiting = [(s, s.pending) for s in strands if isinstance(s.pending, Blocking)]
         for _, operation in waiting:
             if endless := getattr(operation, "endless_at", ""):
                 self.note(LimitKind.STEPS, f"a loop never ends (at {endless})")

@@ -10,7 +10,12 @@ from types import FrameType, TracebackType
 
 from everypath.languages.python.inputs import unpinned
 from everypath.languages.python.instrument.functions import instrumenter
-from everypath.languages.python.instrument.selection import OUR_FOLDER, is_plumbing, package_of
+from everypath.languages.python.instrument.selection import (
+    OUR_FOLDER,
+    is_plumbing,
+    is_test_runner,
+    package_of,
+)
 from everypath.languages.python.runtime import stacks
 from everypath.languages.python.runtime.showing import MISSING, show, stored_attribute
 from everypath.model.runs import FailureKind, Fault
@@ -88,7 +93,8 @@ def _entries(error: BaseException) -> list[TracebackType]:
         code = entry.tb_frame.f_code
         # A function that gave way to a model never ran a line of its own.
         name = f"{instrumenter.done.get(code.co_filename)}:{code.co_qualname}"
-        if not stacks.is_ours(code) and name not in instrumenter.modelled:
+        is_hidden = stacks.is_ours(code) or is_test_runner(code.co_filename)
+        if not is_hidden and name not in instrumenter.modelled:
             entries.append(entry)
         entry = entry.tb_next
     return entries

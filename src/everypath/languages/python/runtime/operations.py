@@ -78,6 +78,21 @@ class Blocking(Operation):
         return None, -1
 
 
+def wait_in_a_circle(waiting: "dict[Strand, Blocking]") -> bool:
+    """Whether some threads each wait for the next, so that no other thread could end the wait."""
+    awaited = {strand: operation.holder()[0] for strand, operation in waiting.items()}
+    for first in waiting:
+        strand = awaited[first]
+        for _ in waiting:
+            if strand is None or strand is first:
+                break
+            strand = awaited.get(strand)
+        # A thread that waits for a lock which it took itself is using it as a signal.
+        if strand is first and awaited[first] is not first:
+            return True
+    return False
+
+
 def accesses_of(operation: Operation) -> tuple[Access, ...]:
     if isinstance(operation, Blocking):
         return tuple(operation.accesses())

@@ -7,7 +7,12 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from types import CodeType, FrameType
 
-from everypath.languages.python.instrument.selection import OUR_FOLDER, is_plumbing, package_of
+from everypath.languages.python.instrument.selection import (
+    OUR_FOLDER,
+    is_plumbing,
+    is_test_runner,
+    package_of,
+)
 from everypath.languages.python.runtime.live import Unobserved
 from everypath.model.traces import Frame
 
@@ -24,10 +29,11 @@ def is_ours(code: CodeType) -> bool:
 def frames_of_test(frame: FrameType | None) -> Iterator[FrameType]:
     """Innermost first, as far out as the test or the thread's own `run`."""
     while frame:
-        if not is_ours(frame.f_code):
+        if is_ours(frame.f_code):
+            if frame.f_code.co_name in _ENTRY_POINTS:
+                return
+        elif not is_test_runner(frame.f_code.co_filename):
             yield frame
-        elif frame.f_code.co_name in _ENTRY_POINTS:
-            return
         frame = frame.f_back
 
 
@@ -51,6 +57,11 @@ def is_in_event_loop(places: list[Position]) -> bool:
     while packages and packages[-1] in ("_weakrefset", "weakref"):
         packages.pop()
     return not packages or packages[-1] == "asyncio"
+
+
+def is_for_pytest(places: list[Position]) -> bool:
+    """Whether only the standard library is at work, called by pytest rather than by the test."""
+    return all(package_of(code.co_filename) in sys.stdlib_module_names for code, _ in places)
 
 
 def stack(places: Iterable[Position]) -> tuple[Frame, ...]:

@@ -140,6 +140,7 @@ class Tracer:
                 note.pending,
             )
             for note in self.notes
+            if note.step is not None or note.thread or not stacks.is_for_pytest(note.places)
             if not note.quiet
             or any(
                 thread != note.thread and conflict([access], [other])

@@ -1,0 +1,58 @@
+"""Makes a concurrency test of any test, by running copies of its body at once."""
+
+import inspect
+import threading
+from collections.abc import Callable
+from functools import partial, wraps
+from pathlib import Path
+from typing import Any
+
+from everypath.languages.python.primitives.threads import hooked
+from everypath.languages.python.runtime.live import Abandon, Unobserved
+
+_SITE = "the test"
+
+
+def in_copies(
+    body: Callable[..., object], count: int, failed: Callable[[BaseException], object]
+) -> Callable[..., object]:
+    """The copies share the body's arguments, but each gets a folder of its own in `tmp_path`."""
+    if inspect.iscoroutinefunction(body):
+        return body
+
+    def run_copy(args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        try:
+            hooked(body, _SITE)(*args, **kwargs)
+        except Abandon:
+            raise
+        except BaseException as error:
+            failed(error)
+
+    @wraps(body)
+    def run_all(*args: Any, **kwargs: Any) -> None:
+        threads = [
+            threading.Thread(
+                target=partial(run_copy, args, _with_own_folder(kwargs, number)),
+                name=f"copy {number}",
+            )
+            for number in range(1, count + 1)
+        ]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+
+    return run_all
+
+
+def _with_own_folder(arguments: dict[str, Any], number: int) -> dict[str, Any]:
+    shared = arguments.get("tmp_path")
+    if not isinstance(shared, Path):
+        return arguments
+    with Unobserved():
+        # A fixture that has put files there expects the test to find them.
+        if any(not entry.name.startswith("copy-") for entry in shared.iterdir()):
+            return arguments
+        folder = shared / f"copy-{number}"
+        folder.mkdir()
+    return {**arguments, "tmp_path": folder}

@@ -1,0 +1,209 @@
+"""A pytest session of our own, for a command that is given a test which needs pytest.
+
+pytest wants to drive, so it runs in a greenlet, which is suspended once the tests are collected,
+and again in the middle of the set-up of the test to explore.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Generator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+from greenlet import getcurrent, greenlet
+
+from everypath.languages.python.executor import PythonExecutor
+from everypath.languages.python.hosting import items
+from everypath.languages.python.hosting.muting import EXPLORER
+from everypath.languages.python.hosting.runs import ItemRuns
+from everypath.languages.python.primitives.sealing import Seal
+from everypath.model.errors import TargetError
+from everypath.model.executors import Executor
+from everypath.model.limits import Limit, LimitKind
+from everypath.model.plans import Plan
+from everypath.model.runs import Ending, Run
+from everypath.model.targets import Options, Target
+
+_ARGUMENTS = ("--assert=plain", "--capture=no", "--tb=short", "--color=no", "-q")
+# The flags on a marker that say what a run is. The command's own say how to search.
+_MODEL_FLAGS = ("slack", "tasks", "atomic", "threads", "max_steps")
+
+
+class HostedSuite:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._items: dict[str, pytest.Function] = {}
+        self._problems: list[str] = []
+        self._reports: list[pytest.TestReport] = []
+        self._caller = getcurrent()
+        self._pytest = greenlet(self._main)
+        self._pytest.gr_context = self._caller.gr_context
+        if self._pytest.switch() is not self or self._problems:
+            raise TargetError("pytest could not collect it.\n" + "\n".join(self._problems))
+        if not self._items:
+            skips = [self._skip_reason(report) for report in self._reports]
+            self._skipped = skips[0] if skips else ""
+            if not self._skipped:
+                raise TargetError("pytest finds no test in it.")
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._items) or [self._target.name]
+
+    def executor(self, name: str, options: Options) -> Executor:
+        if not self._items:
+            return _Skipping(self._skipped)
+        item = self._items[name]
+        flags = items.marker_flags(item)
+        if reason := items.foreign_runner(item) or flags.get("skip"):
+            return _Skipping(f"it is not explored: {reason}")
+        scratch = Path(tempfile.mkdtemp(prefix="everypath-")).resolve()
+        try:
+            if reason := self._set_up(item, scratch):
+                self._finish(scratch)
+                return _Skipping(reason)
+            runs = ItemRuns(item, items.inputs_of(item), scratch, Seal.NONE)
+            options = _with_marker(options, flags, item)
+            return _Finishing(PythonExecutor(*runs.prepare(options), options), self, scratch)
+        except BaseException:
+            self._finish(scratch)
+            raise
+
+    def _set_up(self, item: pytest.Function, scratch: Path) -> str:
+        """Returns why it is skipped, if it is."""
+        self._session = item.session
+        if factory := getattr(item.config, "_tmp_path_factory", None):
+            factory._basetemp = scratch
+        self._reports.clear()
+        if self._pytest.switch(item) is item:
+            self._caller.gr_context = self._pytest.gr_context
+            return self._expected_to_fail(item)
+        report = self._reports[0]
+        if report.failed:
+            raise TargetError(f"its set-up failed.\n{report.longreprtext}")
+        return self._skip_reason(report)
+
+    def _expected_to_fail(self, item: pytest.Function) -> str:
+        from _pytest.skipping import evaluate_xfail_marks
+
+        if self._target.name == items.name_of(item) or not evaluate_xfail_marks(item):
+            return ""
+        return "it is marked xfail, so it is explored only when it is named as the target"
+
+    def _skip_reason(self, report: Any) -> str:
+        why = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.wasxfail
+        return f"pytest skips it: {why.removeprefix('Skipped: ')}"
+
+    def _finish(self, scratch: Path) -> None:
+        with suppress(BaseException):
+            self._session._setupstate.teardown_exact(None)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+    def _main(self) -> object:
+        target = self._target
+        sys.path[:0] = map(os.path.abspath, target.import_path)
+        sys.path.append(os.getcwd())
+        sys.argv = [target.path, *target.arguments]
+        return pytest.main(
+            [*_ARGUMENTS, str(replace(target, path=os.path.abspath(target.path)))], [self]
+        )
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_cmdline_parse(self, pluginmanager: Any) -> Generator[None, object, object]:
+        pluginmanager.set_blocked(EXPLORER)
+        return (yield from self._noting_problems())
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection(self) -> Generator[None, object, object]:
+        return (yield from self._noting_problems())
+
+    def _noting_problems(self) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        except Exception as error:
+            self._problems.append(str(error))
+            raise
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(
+        self, early_config: pytest.Config, args: list[str]
+    ) -> Generator[None, object, object]:
+        """The project's own settings may ask for workers and coverage."""
+        known = early_config.known_args_namespace
+        if hasattr(known, "numprocesses"):
+            args += ["-n", "0"]
+        if hasattr(known, "no_cov"):
+            known.no_cov = True
+            args.append("--no-cov")
+        early_config.pluginmanager.set_blocked(EXPLORER)
+        return (yield)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.addinivalue_line("markers", items.MARKER)
+        config.addinivalue_line("markers", "thread_unsafe")
+        if timeout := config.pluginmanager.get_plugin("timeout"):
+            config.pluginmanager.unregister(timeout)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self._problems.append(report.longreprtext)
+        elif report.skipped:
+            self._reports.append(report)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        functions = [item for item in session.items if isinstance(item, pytest.Function)]
+        self._items = {items.name_of(item): item for item in functions}
+        item = self._caller.switch(self)
+
+        def pause() -> None:
+            items.set_up_wider_fixtures(item)
+            self._caller.switch(item)
+
+        item.setup = pause
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+        self._caller.switch(None)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._reports.append(report)
+
+
+def _with_marker(options: Options, flags: dict[str, Any], item: pytest.Function) -> Options:
+    chosen = {name: flags[name] for name in _MODEL_FLAGS if name in flags}
+    if isinstance(chosen.get("atomic"), str):
+        chosen["atomic"] = (chosen["atomic"],)
+    if item.get_closest_marker("thread_unsafe"):
+        chosen["threads"] = 1
+    return replace(options, **chosen)
+
+
+class _Skipping:
+    def __init__(self, reason: str) -> None:
+        self._limit = Limit(LimitKind.SKIPPED, reason)
+
+    def run(self, plan: Plan) -> Run:
+        return Run(Ending.CUT, threads=["0"], limits=[self._limit])
+
+    def isolate(self) -> bool:
+        return False
+
+    def close(self) -> None:
+        pass
+
+
+class _Finishing:
+    """Tears the wider fixtures down at the end."""
+
+    def __init__(self, executor: Executor, suite: HostedSuite, scratch: Path) -> None:
+        self.run, self.isolate = executor.run, executor.isolate
+        self._executor, self._suite, self._scratch = executor, suite, scratch
+
+    def close(self) -> None:
+        self._executor.close()
+        self._suite._finish(self._scratch)

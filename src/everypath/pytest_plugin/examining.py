@@ -1,0 +1,123 @@
+"""Explores one test in forks of this process, and makes sure that a failure is the test's own."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pytest
+
+from everypath.languages.python import suites  # noqa: F401 (so that no fork need import it)
+from everypath.languages.python.freshness.bystanders import other_threads
+from everypath.languages.python.hosting.runs import ItemRuns
+from everypath.languages.python.primitives.sealing import LASTING_CHANGE, Seal
+from everypath.model.results import Result
+from everypath.model.targets import Options, Strategy, Target
+from everypath.model.traces import Action
+from everypath.pytest_plugin.findings import Finding, Standing, finding_of, unexplored
+from everypath.pytest_plugin.plainly import finishes_plainly
+from everypath.search.cases import Case
+from everypath.workers import watch
+from everypath.workers.messages import Job
+
+# The search for a passing run is small: a test that passes plainly has many.
+_CONTROL_RUNS = 300
+_CONTROL_SECONDS = 3.0
+_PLAIN_SECONDS = 3.0
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    item: pytest.Function
+    target: Target
+    inputs: list[str]
+    options: Options
+    seal: Seal
+    # It was written to be explored, so it is not judged by what a plain run does.
+    willing: bool
+    passed_plainly: bool
+
+
+def search(subject: Subject) -> Finding:
+    return _checked(subject, _run(subject, subject.options))
+
+
+def first_failure(subject: Subject, cases: Iterable[Case]) -> tuple[Finding | None, list[Case]]:
+    """The first of the cases that still fails, and those before it, which do not."""
+    stale: list[Case] = []
+    for case in cases:
+        result = _run(subject, replace(case.options, time=subject.options.time), case)
+        if result.failures and (found := _checked(subject, result)).standing is Standing.FAILED:
+            return found, stale
+        stale.append(case)
+    return None, stale
+
+
+def left_a_mark(result: Result) -> bool:
+    """Whether it was stopped by the seal on files, which is lifted after a plain run."""
+    return any(limit.message.startswith(LASTING_CHANGE) for limit in result.limits)
+
+
+def _checked(subject: Subject, result: Result) -> Finding:
+    if result.failures and (doubt := _doubt(subject, result)):
+        return unexplored(doubt, replace(result, failures=()))
+    return finding_of(result)
+
+
+def _doubt(subject: Subject, result: Result) -> str:
+    """Why the failure may come from how we run the test, and not from a schedule or an input."""
+    failure = result.failures[0]
+    message = failure.message.partition("\n")[0]
+    left_behind = other_threads()
+    if left_behind and any(moment.action is Action.TIMEOUT for moment in failure.trace.moments):
+        name = left_behind[0].name
+        return f"it may be waiting for the thread {name!r}, which was started before the test"
+    if subject.willing and not left_behind:
+        return ""
+    # Unless runs are sealed, an early one may have left files that fail all later ones.
+    if result.some_run_passed and (subject.willing or Seal.FILES in subject.seal):
+        return ""
+    if _can_pass(subject):
+        return ""
+    if failure.kind == "deadlock" and not subject.passed_plainly and not _ends(subject):
+        return ""
+    if left_behind:
+        return f"it fails without the thread {left_behind[0].name!r}, which runs cannot take along"
+    return f"it fails in every schedule that was tried, so a plain run decides: {message}"
+
+
+def _can_pass(subject: Subject) -> bool:
+    single = replace(
+        subject.options,
+        threads=1,
+        time=min(subject.options.seconds, _CONTROL_SECONDS),
+        exhaustive=False,
+        max_preemptions=None,
+        strategy=Strategy.AUTO,
+    )
+    first = _run(subject, replace(single, max_runs=1))
+    if first.some_run_passed or not first.explored:
+        return first.some_run_passed
+    return _run(subject, replace(single, max_runs=_CONTROL_RUNS, keep_going=True)).some_run_passed
+
+
+def _ends(subject: Subject) -> bool:
+    return not subject.inputs and finishes_plainly(subject.item, _PLAIN_SECONDS)
+
+
+def _run(subject: Subject, options: Options, case: Case | None = None) -> Result:
+    for stream in (sys.__stdout__, sys.__stderr__):
+        with suppress(OSError, ValueError, AttributeError):
+            stream.flush()  # type: ignore[union-attr]
+    scratch = Path(tempfile.mkdtemp(prefix="everypath-")).resolve()
+    try:
+        runs = ItemRuns(subject.item, subject.inputs, scratch, subject.seal)
+        job = Job(subject.target, options, os.getcwd(), case=case, function=runs)
+        [result] = watch.run(job, lambda target, progress: None, lambda: False)
+        return result
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

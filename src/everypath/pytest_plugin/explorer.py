@@ -1,0 +1,230 @@
+"""The hooks that fit exploring into pytest's own set-up, call and report of each test."""
+
+import inspect
+from collections.abc import Generator
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from typing import Any
+
+import pytest
+
+from everypath.languages.python import calls
+from everypath.languages.python.hosting import items
+from everypath.model.errors import TargetError
+from everypath.model.results import Verdict
+from everypath.pytest_plugin import neighbours
+from everypath.pytest_plugin.budgets import Budget
+from everypath.pytest_plugin.counting import ThreadCounter
+from everypath.pytest_plugin.findings import Finding, Standing, unexplored
+from everypath.pytest_plugin.leads import Leads
+from everypath.pytest_plugin.saved import SavedCases
+from everypath.pytest_plugin.settings import Settings
+from everypath.pytest_plugin.visits import Shared, Visit
+from everypath.pytest_plugin.wording import failure_text
+from everypath.report.exceptions import exception_of
+
+
+class Explorer:
+    def __init__(self, config: pytest.Config, settings: Settings) -> None:
+        self._settings = settings
+        saved = SavedCases(config.rootpath, config.invocation_params.dir)
+        self._shared = Shared(Budget(settings.total), Leads(), saved, settings.replay)
+        self._threads = ThreadCounter()
+        config.add_cleanup(self._threads.close)
+        # The test under way.
+        self._item: Any = None
+        self._visit: Visit | None = None
+        self._teardown_error: BaseException | None = None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection(self) -> Generator[None, object, object]:
+        calls.importing_to_explore = self._settings.everything
+        try:
+            return (yield)
+        finally:
+            calls.importing_to_explore = False
+
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[Any]) -> None:
+        if case := self._settings.replay:
+            named = [item for item in items if _is_named(item, case.target.path, case.target.name)]
+            if not named:
+                raise pytest.UsageError(f"--everypath-replay: {case.target} was not collected.")
+            config.hook.pytest_deselected(items=[item for item in items if item not in named])
+            items[:] = named
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        if self._settings.total is not None:
+            promising = filter(self._is_promising, session.items)
+            workers = neighbours.xdist_workers(session.config)
+            self._shared.budget.expect(promising, len(session.items), workers)
+
+    def pytest_runtest_logstart(self) -> None:
+        self._item = self._visit = None
+
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        """Comes after the skip marks, and before the fixtures."""
+        _remove_overrides(item)
+        self._item = self._visit = self._teardown_error = None
+        self._threads.count = 0
+        self._shared.budget.visit(item)
+        try:
+            request = self._settings.request_for(item)
+        except TargetError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        if request is None:
+            return
+        self._item = item
+        if isinstance(item, pytest.Function):
+            self._visit = Visit(item, request, self._shared)
+            if self._visit.is_promising() or self._visit.inputs:
+                self._override(self._visit)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, object, object]:
+        __tracebackhide__ = True
+        before = self._threads.count
+        try:
+            return (yield)
+        finally:
+            if fixturedef.scope != "function":
+                self._threads.count = before
+
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
+        """An async test that no plugin has taken is run plainly as it is explored."""
+        if pyfuncitem is not self._item or not inspect.iscoroutinefunction(pyfuncitem.obj):
+            return None
+        import asyncio
+
+        names = pyfuncitem._fixtureinfo.argnames
+        asyncio.run(pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in names}))
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        """Every plugin has had its say on the report by now, and none has yet seen the result."""
+        item, visit = self._item, self._visit
+        if item is None or report.nodeid != item.nodeid or hasattr(report, "context"):
+            return  # the last is a subtest's
+        if report.when == "setup" and visit:
+            report.duration = max(report.duration - visit.seconds, 0)
+        if report.when != "call":
+            return
+        started = self._threads.count > 0
+        if visit is None:
+            finding = unexplored("it is no function") if started else Finding(Standing.NOTHING)
+        else:
+            finding = self._conclude(visit, report, started)
+            report.duration += visit.seconds
+        if not report.skipped or hasattr(report, "wasxfail") or (visit and visit.inputs):
+            report.everypath = {
+                "standing": finding.standing.value,
+                "reason": finding.reason,
+                "runs": finding.result.runs if finding.result else 0,
+                "seconds": visit.seconds if visit else 0.0,
+            }
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, None, None]:
+        __tracebackhide__ = True
+        try:
+            yield
+        finally:
+            _remove_overrides(item)
+        error, self._teardown_error = self._teardown_error, None
+        if error:
+            raise error
+
+    def _is_promising(self, item: pytest.Item) -> bool:
+        with suppress(TargetError):
+            if isinstance(item, pytest.Function) and (request := self._settings.request_for(item)):
+                return Visit(item, request, self._shared).is_promising()
+        return False
+
+    def _override(self, visit: Visit) -> None:
+        item: Any = visit.item
+        set_up, call, tear_down = item.setup, item.runtest, item.teardown
+        is_plain = False
+
+        def setup() -> None:
+            __tracebackhide__ = True
+            nonlocal is_plain
+            items.set_up_wider_fixtures(item)
+            if visit.finding is None:
+                visit.explore_first()
+            if is_plain := visit.needs_plain_run():
+                set_up()
+
+        def runtest() -> None:
+            __tracebackhide__ = True
+            finding = visit.finding
+            result = finding.result if finding else None
+            if result and result.failures:
+                with suppress(Exception, pytest.fail.Exception):  # it is run only for coverage
+                    call() if is_plain else None
+                raise exception_of(result.failures[0])
+            if is_plain:
+                call()
+            elif finding and finding.standing is Standing.UNEXPLORED:
+                if result and result.verdict is Verdict.ERROR:
+                    pytest.fail(finding.reason, pytrace=False)
+                if not visit.options.exhaustive:
+                    pytest.skip(f"it has inputs, and could not be explored: {finding.reason}")
+
+        item.setup, item.runtest = setup, runtest
+        item.teardown = lambda: tear_down() if is_plain else None
+
+    def _conclude(self, visit: Visit, report: Any, started: bool) -> Finding:
+        is_set_up = visit.item in visit.item.session._setupstate.stack
+        passed = report.passed and not hasattr(report, "wasxfail")
+        if passed and is_set_up and visit.wants_exploring_afterwards(started):
+            self._tear_down_early(visit.item)
+            visit.explore_afterwards()
+        finding = visit.final_finding(started_threads=started, failed_plainly=not passed)
+        result = finding.result
+        if result and result.failures and not report.skipped:
+            texts = []
+            for failure in result.failures:
+                case = self._shared.saved.case_of(failure, visit.target, visit.options)
+                failure = replace(failure, case=self._shared.saved.save(case))
+                texts.append(failure_text(visit.item, result, failure, case))
+            _fail(visit.item, report, result.failures[0].message, "\n\n".join(texts))
+        elif passed and visit.options.exhaustive and result and finding.reason:
+            text = f"the search was to be exhaustive, and is incomplete: {finding.reason}"
+            _fail(visit.item, report, text, text)
+        return finding
+
+    def _tear_down_early(self, item: pytest.Item) -> None:
+        """Runs make function-scoped fixtures of their own, and must not meet these."""
+        capturing = item.config.pluginmanager.get_plugin("capturemanager")
+        try:
+            with capturing.item_capture("teardown", item) if capturing else nullcontext():
+                item.session._setupstate.teardown_exact(item.parent)  # type: ignore[arg-type]
+        except (KeyboardInterrupt, pytest.exit.Exception):
+            raise
+        except BaseException as error:
+            self._teardown_error = error
+
+
+def _fail(item: pytest.Item, report: Any, message: str, text: str) -> None:
+    try:
+        pytest.fail(text, pytrace=False)
+    except pytest.fail.Exception:
+        report.longrepr = item.repr_failure(pytest.ExceptionInfo.from_current())
+    report.outcome = "failed"
+    if crash := getattr(report.longrepr, "reprcrash", None):
+        crash.message, crash.path, crash.lineno = (
+            message,
+            str(item.path),
+            (item.location[1] or 0) + 1,
+        )
+
+
+def _is_named(item: pytest.Item, path: str, name: str) -> bool:
+    return item.path == (item.config.rootpath / path).resolve() and items.name_of(item) == name
+
+
+def _remove_overrides(item: pytest.Item) -> None:
+    for name in ("setup", "runtest", "teardown"):
+        if getattr(vars(item).get(name), "__module__", "") == __name__:
+            delattr(item, name)

@@ -1,0 +1,54 @@
+"""What exploring showed about one test."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from everypath.model.limits import LimitKind
+from everypath.model.results import Result, Verdict
+
+_OUT_OF_BUDGET = (LimitKind.TIME, LimitKind.RUNS, LimitKind.SAMPLED)
+_STOPPED = (LimitKind.OUTSIDE, LimitKind.BLOCKED, LimitKind.NONDETERMINISTIC, LimitKind.SKIPPED)
+_SHRINK_IT = "Shrink it for exploring, as in range(everypath.scale(1000, explored=2))"
+
+
+class Standing(StrEnum):
+    FAILED = "failed"
+    PROVED = "proved"
+    BOUNDED = "bounded"
+    SAMPLED = "sampled"
+    NOTHING = "had nothing to explore"
+    UNEXPLORED = "not explored"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    standing: Standing
+    reason: str = ""  # why it was not explored, or not proved
+    result: Result | None = None
+
+
+def unexplored(reason: str, result: Result | None = None) -> Finding:
+    return Finding(Standing.UNEXPLORED, reason, result)
+
+
+def finding_of(result: Result) -> Finding:
+    if result.verdict is Verdict.FAIL:
+        return Finding(Standing.FAILED, result=result)
+    if result.verdict is Verdict.ERROR:
+        return unexplored(result.message, result)
+    kinds = {limit.kind: limit.message for limit in reversed(result.limits)}
+    for kind in _STOPPED:
+        if kind in kinds:
+            return unexplored(kinds[kind], result)
+    if not result.some_run_passed:
+        if kinds.keys() & {LimitKind.TIME, LimitKind.STEPS}:
+            return unexplored(f"one run is too long to finish. {_SHRINK_IT}", result)
+        return unexplored(result.limits[-1].message if kinds else "no run finished", result)
+    if not result.explored:
+        return Finding(Standing.NOTHING, result=result)
+    if result.verdict is Verdict.PASS:
+        return Finding(Standing.PROVED, result=result)
+    for kind in _OUT_OF_BUDGET:
+        if kind in kinds:
+            return Finding(Standing.SAMPLED, kinds[kind], result)
+    return Finding(Standing.BOUNDED, result.limits[0].message, result)

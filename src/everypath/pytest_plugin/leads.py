@@ -1,0 +1,156 @@
+"""Guesses from its code whether a test has something to explore.
+
+Such a test is explored before it runs plainly, while its caches are cold and its sleeps are free.
+A wrong guess costs only time: a test that starts a thread unforeseen is explored afterwards.
+"""
+
+import dis
+import inspect
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import pytest
+
+from everypath.languages.python import calls
+
+_STARTERS = frozenset(
+    """Thread ThreadPoolExecutor ThreadPool QueueListener to_thread from_thread
+    run_in_executor start_new_thread start_blocking_portal""".split()
+)
+_OUR_CALLS = (calls.together, calls.integer)
+_ALWAYS_CALLED = ("__init__", "__enter__", "__aenter__", "__call__")
+_SET_UP = ("setUp", "asyncSetUp", "setup_method")
+_DEPTH = 4
+# A shorter sleep costs less than making ready to explore does.
+_LONG_SLEEP = 0.5
+_MOST_MISSES = 2
+_OPAQUE = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy", "everypath"}
+
+
+class Leads:
+    """A lead is the code that made us guess so."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[FunctionType, type | None, int], frozenset[CodeType]] = {}
+        self._misses: Counter[CodeType | str] = Counter()
+
+    def of(self, item: pytest.Function) -> frozenset[CodeType]:
+        owner = item.cls
+        functions = [item.function]
+        functions += [inspect.getattr_static(owner, name, None) for name in _SET_UP if owner]
+        for same in item._fixtureinfo.name2fixturedefs.values():
+            functions += [each.func for each in same if each.scope == "function"]
+        found = frozenset().union(*[self._in(function, owner, _DEPTH) for function in functions])
+        return frozenset(lead for lead in found if self._is_trusted(lead))
+
+    def learn(self, leads: frozenset[CodeType], *, were_right: bool) -> None:
+        """Code that only may start a thread soon stops counting."""
+        for lead in leads:
+            for suspect in (lead, lead.co_filename):
+                self._misses[suspect] += -1 if were_right else 1
+
+    def _is_trusted(self, lead: CodeType) -> bool:
+        misses = self._misses
+        return misses[lead] < _MOST_MISSES and misses[lead.co_filename] < 2 * _MOST_MISSES
+
+    def _in(self, value: object, owner: type | None, depth: int) -> frozenset[CodeType]:
+        function = _function(value)
+        if function is None:
+            return frozenset()
+        key = function, owner, depth
+        if key not in self._known:
+            self._known[key] = frozenset(self._search(function, owner, depth))
+        return self._known[key]
+
+    def _search(self, function: FunctionType, owner: type | None, depth: int) -> Iterator[CodeType]:
+        if wrapped := vars(function).get("__wrapped__"):
+            yield from self._in(wrapped, owner, depth) if wrapped is not function else ()
+        if _is_opaque(function.__globals__.get("__name__")):
+            return
+        code = function.__code__
+        names = names_in(code)
+        names_a_starter = names & _STARTERS or names >= {"threading", "Timer"}
+        if names_a_starter or ("sleep" in names and _sleeps_long(code)):
+            yield code
+            return
+        for value, holder in _reached(function, owner, names):
+            if _starts_threads(value):
+                yield code
+            elif depth:
+                yield from self._in(value, holder, depth - 1)
+
+
+def names_in(code: CodeType) -> set[str]:
+    return {name for each in _with_nested(code) for name in each.co_names}
+
+
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            yield from _with_nested(constant)
+
+
+def _function(value: Any) -> FunctionType | None:
+    if issubclass(type(value), staticmethod | classmethod) or inspect.ismethod(value):
+        value = value.__func__
+    return value if type(value) is FunctionType else None
+
+
+def _is_opaque(module: object) -> bool:
+    top = str(module).partition(".")[0]
+    # A suite's own package may be called `test`, like CPython's.
+    return top in _OPAQUE and top != "test"
+
+
+def _starts_threads(value: Any) -> bool:
+    if issubclass(type(value), type):
+        return threading.Thread in value.__mro__ or value.__name__ in _STARTERS
+    return any(value is call for call in _OUR_CALLS)
+
+
+def _reached(
+    function: FunctionType, owner: type | None, names: set[str]
+) -> Iterator[tuple[object, type | None]]:
+    """What those names may stand for, each with its class. No code of theirs is run to find it."""
+    values = [function.__globals__[name] for name in names if name in function.__globals__]
+    classes = {owner: None} if owner else {}
+    seen: set[int] = set()
+    while values:
+        value = values.pop()
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if type(value) is ModuleType:
+            if value.__name__ == "everypath" or not _is_opaque(value.__name__):
+                values += [vars(value)[name] for name in names if name in vars(value)]
+        elif type(value) is FunctionType:
+            yield value, None
+        elif issubclass(type(value), type):
+            yield value, None
+            classes[value] = None
+            for name in _ALWAYS_CALLED:
+                yield _member(value, name), value
+        else:
+            classes[type(value)] = None
+    for cls in classes:
+        if not _is_opaque(vars(cls).get("__module__", "builtins")):
+            yield from ((_member(cls, name), cls) for name in names)
+
+
+def _member(cls: type, name: str) -> object:
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
+
+
+def _sleeps_long(code: CodeType) -> bool:
+    for each in _with_nested(code):
+        loads = [i.argval for i in dis.get_instructions(each) if i.opname.startswith("LOAD_")]
+        for name, seconds in pairwise(loads):
+            if name == "sleep" and isinstance(seconds, int | float) and seconds >= _LONG_SLEEP:
+                return True
+    return False

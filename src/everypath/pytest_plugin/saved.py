@@ -1,0 +1,62 @@
+"""The cases that earlier sessions saved, which are tried before any search."""
+
+import os
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from everypath.model.errors import CaseError
+from everypath.model.results import Failure
+from everypath.model.targets import Options, Target
+from everypath.search import cases
+from everypath.search.cases import Case
+from everypath.tasks.flags import FlagError, check
+
+
+class SavedCases:
+    def __init__(self, root: Path, invoked_in: Path) -> None:
+        self._root = root
+        self._invoked_in = invoked_in
+        self._found: dict[tuple[str, str], dict[Path, Case]] = defaultdict(dict)
+        for path in sorted((root / cases.FOLDER).glob("*.json")):
+            with suppress(CaseError, FlagError):
+                case = cases.load(path)
+                check(case.options)
+                self._found[os.path.normpath(case.target.path), case.target.name][path] = case
+
+    def __bool__(self) -> bool:
+        return bool(self._found)
+
+    def of(self, target: Target, options: Options) -> dict[Path, Case]:
+        """A failure that needed other flags, such as more slack, is no failure under these."""
+        found = self._found.get((target.path, target.name), {})
+        return {p: c for p, c in found.items() if _model(c.options) == _model(options)}
+
+    def drop(self, path: Path) -> None:
+        with suppress(OSError):
+            path.unlink()
+
+    def case_of(self, failure: Failure, target: Target, options: Options) -> Case:
+        seed = os.environ.get("PYTHONHASHSEED", "")
+        return Case(
+            target,
+            replace(options, time=None),
+            failure.plan,
+            failure.signature,
+            failure.message,
+            failure.race,
+            str(self._root),
+            int(seed) if seed.isdecimal() else None,
+        )
+
+    def save(self, case: Case) -> str:
+        """Its path from where pytest was started; empty if it cannot be written."""
+        try:
+            return os.path.relpath(cases.save(case), self._invoked_in)
+        except OSError:
+            return ""
+
+
+def _model(options: Options) -> tuple[object, ...]:
+    return options.slack, options.tasks, options.atomic, options.threads

@@ -1,0 +1,104 @@
+"""The flags in force. A marker's override the command line's, and those `[tool.everypath]`'s."""
+
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from everypath.languages.python.hosting.items import MARKER, marker_flags
+from everypath.model.errors import CaseError, TargetError
+from everypath.model.targets import Options
+from everypath.pytest_plugin import tokens
+from everypath.search.cases import Case
+from everypath.tasks.flags import FlagError, make_options
+
+_NUMBERS: dict[str, Callable[[str], object]] = {
+    **dict.fromkeys(("total", "time", "slack"), float),
+    **dict.fromkeys(("threads", "max_runs", "max_steps", "max_preemptions", "seed"), int),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """How one test is to be explored."""
+
+    options: Options
+    marked: bool
+    skip: str = ""  # why it is not to be
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    everything: bool  # unmarked tests are explored too
+    flags: dict[str, Any]
+    unmarked: Request
+    total: float | None
+    replay: Case | None
+
+    def request_for(self, item: pytest.Item) -> Request | None:
+        if not item.get_closest_marker(MARKER):
+            return self.unmarked if self.everything else None
+        flags = marker_flags(item)
+        skip = flags.pop("skip", "")
+        try:
+            options = make_options(**self.flags | flags)
+        except (FlagError, TypeError) as error:
+            raise TargetError(f"pytest.mark.everypath: {error}.") from None
+        return Request(options, True, "its marker says skip" if skip is True else str(skip or ""))
+
+
+def read_settings(config: pytest.Config, given: dict[str, Any]) -> Settings:
+    try:
+        replay = tokens.decode(given.pop("replay")) if "replay" in given else None
+    except CaseError as error:
+        raise pytest.UsageError(f"--everypath-replay: {error}") from None
+    path = config.rootpath / "pyproject.toml"
+    stored = _checked(_table(path), lambda name: f"{path}: {name} in [tool.everypath]", {})
+    flags = _checked(given, lambda name: f"--everypath-{name.replace('_', '-')}", stored)
+    total = flags.pop("total", None)
+    everything = bool(config.getoption("everypath") or "threads" in given or replay)
+    # A test that was not written for exploring may count on its sleeps to order its threads.
+    unmarked = Request(make_options(**{"slack": 0.0} | flags), marked=False)
+    return Settings(everything, flags, unmarked, total, replay)
+
+
+def _table(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig")).get("tool", {}).get("everypath", {})
+    except ValueError as error:
+        raise pytest.UsageError(f"{path}: {error}") from None
+    if not isinstance(table, dict):
+        raise pytest.UsageError(f"{path}: [tool.everypath] must be a table")
+    return {name.replace("-", "_"): value for name, value in table.items()}
+
+
+def _checked(
+    flags: dict[str, Any], place: Callable[[str], str], weaker: dict[str, Any]
+) -> dict[str, Any]:
+    """These flags on top of the weaker ones. `place` says where a wrong one was written."""
+    merged = dict(weaker)
+    try:
+        for name, value in flags.items():
+            merged[name] = _number(name, value) if name in _NUMBERS else value
+        total = merged.get("total", 1)
+        if not (isinstance(total, int | float) and total > 0):
+            raise FlagError("total", "must be a number of seconds above 0")
+        make_options(**{name: value for name, value in merged.items() if name != "total"})
+    except FlagError as error:
+        raise pytest.UsageError(f"{place(error.flag)} {error.problem}.") from None
+    except TypeError as error:
+        raise pytest.UsageError(f"{place('a key')} is wrong: {error}.") from None
+    return merged
+
+
+def _number(name: str, value: object) -> object:
+    """Text that is no number is left for the flag's own check to refuse."""
+    try:
+        return _NUMBERS[name](value) if isinstance(value, str) else value
+    except ValueError:
+        return value

@@ -1,0 +1,53 @@
+"""The summary at the end of a session: how far each test was explored, and why no further."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from everypath.pytest_plugin.findings import Standing
+from everypath.report.lines import counted, printable
+
+_MOST_NAMES = 3
+_MOST_REASONS = 12
+_LOOKS = {Standing.FAILED: "red", Standing.PROVED: "green", Standing.UNEXPLORED: "yellow"}
+
+
+def write_summary(reporter: Any, reports: Sequence[Any]) -> None:
+    verbose = reporter.verbosity > 0
+    reporter.section("everypath")
+    for standing in (Standing.SAMPLED, Standing.BOUNDED) if verbose else ():
+        _write_reasons(reporter, standing, reports, verbose)
+    _write_reasons(reporter, Standing.UNEXPLORED, reports, verbose)
+    counts = Counter(report.everypath["standing"] for report in reports)
+    for number, standing in enumerate(s for s in Standing if counts[s]):
+        reporter.write(", " * bool(number))
+        look = {_LOOKS[standing]: True} if standing in _LOOKS else {}
+        reporter.write(f"{counts[standing]:,} {standing}", **look)
+    runs = sum(report.everypath["runs"] for report in reports)
+    seconds = sum(report.everypath["seconds"] for report in reports)
+    reporter.write(f" ({counted(runs, 'run')}, {seconds:.1f} s)\n" if runs else "\n")
+    if counts.keys() <= {Standing.NOTHING}:
+        reporter.line("No test started a thread. --everypath-threads 2 runs two copies of each.")
+
+
+def _write_reasons(
+    reporter: Any, standing: Standing, reports: Sequence[Any], verbose: bool
+) -> None:
+    tests = defaultdict(list)
+    for report in reports:
+        if report.everypath["standing"] == standing:
+            tests[report.everypath["reason"]].append(report.nodeid)
+    reasons = sorted(tests, key=lambda reason: (-len(tests[reason]), reason))
+    for reason in reasons[: None if verbose else _MOST_REASONS]:
+        first, *details = map(printable, reason.split("\n"))
+        reporter.line(f"{standing.capitalize()}: {first}")
+        for detail in details if verbose else ():
+            reporter.line(f"    {detail}")
+        names = tests[reason]
+        for name in names[: None if verbose else _MOST_NAMES]:
+            reporter.line(f"  {name}")
+        if not verbose and len(names) > _MOST_NAMES:
+            reporter.line(f"  and {len(names) - _MOST_NAMES:,} more; -v lists them all")
+    if not verbose and (rest := reasons[_MOST_REASONS:]):
+        count = counted(sum(len(tests[reason]) for reason in rest), "more test")
+        reporter.line(f"{standing.capitalize()}: {count}; -v lists them all")

@@ -1,0 +1,27 @@
+"""A case as one word, which can be pasted from a CI log into a shell on another machine."""
+
+import zlib
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from dataclasses import replace
+
+from everypath.model.errors import CaseError
+from everypath.search import cases
+from everypath.search.cases import Case
+
+_MOST_BYTES = 1 << 26
+
+
+def encode(case: Case) -> str:
+    text = cases.dumps(replace(case, directory=".", message=""))
+    return urlsafe_b64encode(zlib.compress(text.encode(), 9)).decode().rstrip("=")
+
+
+def decode(token: str) -> Case:
+    unpacker = zlib.decompressobj()
+    try:
+        text = unpacker.decompress(urlsafe_b64decode(token + "=="), _MOST_BYTES)
+    except (ValueError, zlib.error):
+        text = b""
+    if not unpacker.eof:
+        raise CaseError("this token is damaged or cut short. Paste the whole line.")
+    return cases.loads(text)

@@ -1,0 +1,154 @@
+"""One test's way through a session: explored first, run plainly, or explored afterwards."""
+
+import inspect
+import os
+from dataclasses import dataclass, replace
+from time import monotonic
+from types import CodeType
+
+import pytest
+
+from everypath.languages.python.hosting import items
+from everypath.model.targets import Options, Target
+from everypath.pytest_plugin import neighbours
+from everypath.pytest_plugin.budgets import Budget
+from everypath.pytest_plugin.copying import why_not_copied
+from everypath.pytest_plugin.findings import Finding, Standing, unexplored
+from everypath.pytest_plugin.leads import Leads
+from everypath.pytest_plugin.saved import SavedCases
+from everypath.pytest_plugin.settings import Request
+from everypath.search.cases import Case
+
+# A test that sleeps less than this is also run plainly, for the tests after it that count on that.
+_CHEAP_SLEEP = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Shared:
+    """What all the tests of a session have in common."""
+
+    budget: Budget
+    leads: Leads
+    saved: SavedCases
+    replay: Case | None
+
+
+class Visit:
+    def __init__(self, item: pytest.Function, request: Request, shared: Shared) -> None:
+        self.item = item
+        self.inputs = items.inputs_of(item)
+        self.finding: Finding | None = None
+        self.seconds = 0.0
+        self._shared = shared
+        self._marked = request.marked
+        self._leads: frozenset[CodeType] = frozenset()
+        self._not_copied = why_not_copied(item) if request.options.threads > 1 else ""
+        self.options = request.options
+        if shared.replay and shared.replay.target == self.target:
+            self.options = replace(shared.replay.options, time=request.options.time)
+        elif self._not_copied:
+            self.options = replace(request.options, threads=1)
+        if reason := request.skip or items.foreign_runner(item):
+            self.finding = unexplored(reason)
+
+    @property
+    def target(self) -> Target:
+        path = os.path.relpath(self.item.path, self.item.config.rootpath)
+        return Target("python", path, items.name_of(self.item))
+
+    def is_promising(self) -> bool:
+        """Whether to explore it before any plain run."""
+        options, shared = self.options, self._shared
+        if self.finding:
+            return False
+        if self._marked or self.inputs or options.threads > 1 or shared.replay:
+            return True
+        if shared.saved and shared.saved.of(self.target, options):
+            return True
+        tasks_vary = options.slack > 0 or options.tasks != "fifo"
+        if tasks_vary and inspect.iscoroutinefunction(self.item.function):
+            return True
+        self._leads = shared.leads.of(self.item)
+        return bool(self._leads)
+
+    def explore_first(self) -> None:
+        from everypath.pytest_plugin.examining import left_a_mark
+
+        finding = self.finding = self._explore(passed_plainly=False)
+        result = finding.result
+        if result is None:
+            return
+        paid_off = bool(result.runs and result.explored) or result.virtual_seconds >= _CHEAP_SLEEP
+        self._shared.leads.learn(self._leads, were_right=paid_off)
+        if left_a_mark(result):
+            self.finding = None
+
+    def needs_plain_run(self) -> bool:
+        if self.inputs:
+            return False
+        if self.finding is None or self.finding.standing is Standing.UNEXPLORED:
+            return True
+        result = self.finding.result
+        assert result is not None
+        if neighbours.is_measuring_coverage():
+            return result.some_run_passed or all(f.kind != "deadlock" for f in result.failures)
+        return not (result.failures or self._marked) and result.virtual_seconds < _CHEAP_SLEEP
+
+    def wants_exploring_afterwards(self, started_threads: bool) -> bool:
+        return self.finding is None and (
+            started_threads or self._marked or self.options.threads > 1
+        )
+
+    def explore_afterwards(self) -> None:
+        self.finding = self._explore(passed_plainly=True)
+
+    def final_finding(self, *, started_threads: bool, failed_plainly: bool) -> Finding:
+        finding = self.finding or Finding(Standing.NOTHING)
+        if finding.standing is Standing.FAILED or finding.standing is Standing.UNEXPLORED:
+            is_idle = finding.result and not (finding.result.explored or started_threads)
+            return Finding(Standing.NOTHING) if is_idle and self._is_plain(finding) else finding
+        if failed_plainly and (started_threads or finding.standing is not Standing.NOTHING):
+            return unexplored("its plain run did not pass")
+        if finding.standing is Standing.NOTHING and self._not_copied:
+            return unexplored(self._not_copied)
+        if finding.standing is Standing.NOTHING and started_threads:
+            return unexplored("only its plain run started a thread")
+        return finding
+
+    def _is_plain(self, finding: Finding) -> bool:
+        """Whether only our guess made us try it."""
+        return bool(self._leads) and finding.standing is Standing.UNEXPLORED
+
+    def _explore(self, *, passed_plainly: bool) -> Finding:
+        from everypath.languages.python.primitives.sealing import Seal
+        from everypath.pytest_plugin import examining
+
+        budget, began = self._shared.budget, monotonic()
+        share = budget.share(foreseen=not passed_plainly)
+        if not share:
+            return unexplored("--everypath-total was spent")
+        seal = Seal.WORLD if self._marked or passed_plainly else Seal.WORLD | Seal.FILES
+        with neighbours.timeout_put_off(self.item) as allowed:
+            subject = examining.Subject(
+                self.item,
+                self.target,
+                self.inputs,
+                _within(self.options, min(share, allowed)),
+                Seal.NONE if self.inputs else seal,
+                willing=bool(self._marked or self.inputs or self._shared.replay),
+                passed_plainly=passed_plainly,
+            )
+            saved = self._shared.saved.of(subject.target, self.options)
+            cases = [self._shared.replay] if self._shared.replay else saved.values()
+            finding, stale = examining.first_failure(subject, [] if passed_plainly else cases)
+            for path, case in saved.items():
+                if case in stale:
+                    self._shared.saved.drop(path)
+            finding = finding or examining.search(subject)
+        self.seconds += monotonic() - began
+        budget.charge(monotonic() - began, finding.result.seconds if finding.result else 0)
+        return finding
+
+
+def _within(options: Options, seconds: float) -> Options:
+    return options if options.seconds <= seconds else replace(options, time=round(seconds, 2))
