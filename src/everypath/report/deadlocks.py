@@ -1,5 +1,6 @@
 """Tells a deadlock: who waits for what, and who holds it. A cycle is always shown whole."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import wrap
@@ -43,12 +44,19 @@ def deadlock_lines(trace: Trace, width: int, rows: int) -> list[Line]:
 
 def owners(stacks: Sequence[Sequence[Frame]]) -> str:
     """The words " in pyee", when the code at these places belongs to a package."""
-    frames = [frame for frame in map(shown, stacks) if frame is not None]
-    packages = dict.fromkeys(frame.package for frame in frames if frame.package)
+    found = [_owner(stack) for stack in stacks if stack]
+    packages = dict.fromkeys(filter(None, found))
     if not packages:
         return ""
-    own = [] if all(frame.package for frame in frames) else ["your code"]
+    own = [] if all(found) else ["your code"]
     return f" in {' and '.join([*packages, *own])}"
+
+
+def _owner(stack: Sequence[Frame]) -> str:
+    """An installed package answers for the standard library's code that it calls."""
+    packages = [frame.package for frame in reversed(stack) if not frame.plumbing]
+    caller = next((name for name in packages if name not in sys.stdlib_module_names), "")
+    return caller or (packages[0] if packages else stack[-1].package)
 
 
 def _without_inner_lock(wait: Wait) -> Wait:

@@ -96,11 +96,17 @@ def _race(failure: Failure, width: int) -> list[Line]:
         where = f"  {place(frame)}" if frame else ""
         what = printable(describe(moment, deadlocked=bool(failure.trace.waits)))
         what = clip(what, max(width - cells(who + where) - 6, 24))
-        where += f" in {frame.function}" if frame else ""
+        function = f" in {frame.function}" if frame else ""
+        chain = callers(moment.stack) if frame and frame.package else ""
+        below = [f" from {chain}"] if chain else []
+        if cells(who + what + where + function) + 6 <= width:
+            where += function
+        else:
+            below.insert(0, function)
         mark = (f"  {side}▶ ", Style.BAD)
         lines.append(line(mark, who, " ", (what, Style.VALUE), (where, Style.FAINT), width=width))
-        if frame and frame.package and (chain := callers(moment.stack)):
-            lines.append(line((f"       from {chain}", Style.FAINT), width=width))
+        if any(below):
+            lines.append(line((f"      {','.join(below)}", Style.FAINT), width=width))
     return lines
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from everypath.model.plans import Plan
 from everypath.model.results import Failure
 from everypath.model.runs import Fault, Run
+from everypath.search.blame import decisive_race
 from everypath.search.shrinking import Shrinker
 from everypath.solver import Solver
 
@@ -19,7 +20,7 @@ def confirm(
     shrinker.shrink(solver)
     failure = _seen_again(execute, shrinker.plan, fault)
     if failure:
-        return replace(failure, race=shrinker.decisive_race())
+        return replace(failure, race=decisive_race(execute, shrinker.plan, shrinker.run, fault))
     return _seen_again(execute, as_found, fault)
 
 

@@ -1,12 +1,11 @@
-"""Makes a failure short: few preemptions, small inputs, and the one race that it turns on."""
+"""Makes a failure short: few preemptions and small inputs."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import groupby
 
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, Fault, Run
-from everypath.search.races import Order, Race
+from everypath.model.runs import Fault, Run
 from everypath.search.tree import conditions
 from everypath.solver import Solver
 
@@ -14,7 +13,6 @@ from everypath.solver import Solver
 MOST_RUNS = 200
 MOST_ACCESSES = 1_000_000
 MOST_CHOICES_TRIED = 10
-MOST_RACES_TRIED = 30
 
 
 class Shrinker:
@@ -40,30 +38,6 @@ class Shrinker:
             inputs = solver.smallest(conditions(self.run.forks), self.run.inputs)
             self._runs_left = 1
             self._attempt(replace(self.plan, inputs=inputs), or_equal=True)
-
-    def decisive_race(self) -> tuple[int, int] | None:
-        """Two steps that do not give this fault when they come the other way round."""
-        run = self.run
-        order = Order(run)
-        steps = run.steps + run.pending
-        ranked = sorted(
-            order.races,
-            key=lambda race: (
-                race.second >= len(run.steps),
-                steps[race.second].site not in self.plan.racy,
-                -race.second,
-            ),
-        )
-        # A loop makes many races between the same two sites, and the last stands for them all.
-        distinct: dict[object, Race] = {}
-        for race in ranked:
-            first, second = steps[race.first], steps[race.second]
-            distinct.setdefault((first.thread, first.site, second.thread, second.site), race)
-        for race in islice(distinct.values(), MOST_RACES_TRIED):
-            other = self._execute(replace(self.plan, guide=_reversed(run, order, race)))
-            if other.ending is Ending.COMPLETE and not self._fault_of(other):
-                return race.first, race.second
-        return None
 
     def _attempt(self, plan: Plan, *, or_equal: bool = False) -> bool:
         decisions = tuple(plan.guide), tuple(plan.choices)
@@ -118,14 +92,3 @@ def _merges(guide: Sequence[str]) -> Iterator[list[str]]:
 
 def _flat(turns: list[list[str]]) -> list[str]:
     return [thread for turn in turns for thread in turn]
-
-
-def _reversed(run: Run, order: Order, race: Race) -> list[str]:
-    """A guide that takes the race's second step, and what it needs, before the first."""
-    guide = run.guide
-    ahead: list[str] = []
-    behind = [guide[race.first]]
-    for index in range(race.first + 1, min(race.second, len(guide))):
-        (behind if order.precedes(race.first, index) else ahead).append(guide[index])
-    second = run.threads[race.thread]
-    return [*guide[: race.first], *ahead, second, *behind, *guide[race.second + 1 :]]
