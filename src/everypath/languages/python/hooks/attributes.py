@@ -8,12 +8,20 @@ from everypath.languages.python.hooks.observing import observe
 from everypath.languages.python.hooks.operators import updating
 from everypath.languages.python.hooks.rewrites import in_attribute, observe_store
 from everypath.languages.python.primitives.thread_locals import own_instance
-from everypath.languages.python.runtime.kinds import LOCAL, Traits, known_traits, traits_of
+from everypath.languages.python.runtime.kinds import (
+    LOCAL,
+    Traits,
+    class_mro,
+    known_traits,
+    note_assignment_in_class,
+    traits_of,
+)
 from everypath.languages.python.runtime.live import inherited, live, log, old, rebound
 from everypath.languages.python.runtime.objects import SIZE, space, spaces
 from everypath.model.accesses import Access, Site
 
 _HEAP_TYPE = 1 << 9
+_flags = type.__dict__["__flags__"].__get__
 
 
 def read(owner: Any, name: str, site: Site) -> Any:
@@ -45,6 +53,8 @@ def read_named(owner: Any, name: str, site: Site) -> Any:
 
 def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool = False) -> Any:
     """Returns what to assign to, which is a stand-in only if `itself` allows that."""
+    if issubclass(type(owner), type):
+        note_assignment_in_class(name)
     if not live.watching and (id(owner) not in old or not live.on):
         return owner
     traits = known_traits.get(id(type(owner))) or traits_of(owner)
@@ -94,8 +104,8 @@ def delete(owner: Any, name: str, site: Site) -> Any:
 def _reading(owner: Any, name: str) -> Sequence[Access]:
     if name not in inherited:
         return ((space(owner), name, False),)
-    classes = (owner if issubclass(type(owner), type) else type(owner)).__mro__
-    holders = [owner, *[cls for cls in classes if cls.__flags__ & _HEAP_TYPE]]
+    classes = class_mro(owner if issubclass(type(owner), type) else type(owner)) or ()
+    holders = [owner, *[cls for cls in classes if _flags(cls) & _HEAP_TYPE]]
     return [(space(holder), name, False) for holder in holders]
 
 

@@ -8,6 +8,7 @@ from types import (
     BuiltinFunctionType,
     ClassMethodDescriptorType,
     FunctionType,
+    GenericAlias,
     MethodDescriptorType,
     MethodType,
     MethodWrapperType,
@@ -15,12 +16,12 @@ from types import (
     WrapperDescriptorType,
 )
 from typing import Any
-from weakref import ReferenceType
+from weakref import CallableProxyType, ReferenceType
 
 from everypath.languages.python import inputs
 from everypath.languages.python.hooks import attributes, functions, items
 from everypath.languages.python.hooks.containers import container_method
-from everypath.languages.python.hooks.natives import INSPECTING, READING, STORING, Model
+from everypath.languages.python.hooks.natives import INSPECTING, READING, STORING, Model, taking
 from everypath.languages.python.hooks.observing import invoke
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.primitives import caches, locks, outside, queues, randomness, timing
@@ -34,6 +35,8 @@ _instrumented = instrumenter.done
 _DefinedMethodType: type = type(SimpleQueue().get)
 _function_models: dict[object, Model | None] = {}
 _UNBOUND = (MethodDescriptorType, WrapperDescriptorType)
+# These only hand their arguments to another callable.
+_PASSING_ON = (staticmethod, ClassMethodDescriptorType, GenericAlias, CallableProxyType)
 # These call the functions that they are handed, from C, where no hook would see it.
 _CALLING_BACK = frozenset(
     """map filter iter sorted min max sort reduce starmap takewhile dropwhile filterfalse groupby
@@ -97,7 +100,7 @@ def _function_model(function: Any) -> Model | None:
     return _function_models[function]
 
 
-def _method_model(traits: Traits, method: Any) -> Model:
+def _method_model(traits: Traits, method: Any) -> Model | None:
     name, kind, receiver = method.__name__, traits.kind, method.__self__
     model: Model
     if name in ("__getattribute__", "__setattr__", "__delattr__"):
@@ -122,7 +125,9 @@ def _method_model(traits: Traits, method: Any) -> Model:
     return model
 
 
-def _class_method_model(cls: type, name: str) -> Model:
+def _class_method_model(cls: type, name: str) -> Model | None:
+    if name == "__new__" and cls is type:
+        return None  # it looks at its caller's frame
     if name == "__new__" and issubclass(cls, ReferenceType):
         live.run.notice_mortals()
     if name in timing.CLASS_METHODS and traits_of_class(cls).base.__module__ == "datetime":
@@ -134,7 +139,7 @@ def _class_method_model(cls: type, name: str) -> Model:
 def _constructor_model(cls: Any) -> Model | None:
     traits = traits_of_class(cls)
     if cls is type:
-        return STORING if live.symbolic else None
+        return functions.symbolic_type if live.symbolic else None
     if traits.base is cls:
         return STORING if issubclass(cls, BaseException) else _function_model(cls)
     if type(traits.member("__del__")) is FunctionType or issubclass(cls, ReferenceType):
@@ -168,9 +173,11 @@ def _other_callable(function: Any, site: Site) -> Any:
         call(function.__wrapped__, site)
         return partial(caches.call_cached, site, function)
     if traits.base in (attrgetter, itemgetter, methodcaller):
-        return partial(_apply_getter, site, function)
-    if traits.base in (staticmethod, ClassMethodDescriptorType) or traits.kind == kinds.PLAIN:
+        return partial(_APPLYING_GETTER, site, function)
+    if traits.base in _PASSING_ON:
         return function
+    if traits.kind == kinds.PLAIN:
+        return partial(INSPECTING, site, function)
     return partial(functions.function_model(traits.base.__module__, ""), site, function)  # type: ignore[misc,arg-type]
 
 
@@ -203,12 +210,15 @@ def _apply_getter(site: Site, getter: Any, /, target: Any) -> Any:
     return values[0] if len(values) == 1 else tuple(values)
 
 
+_APPLYING_GETTER = taking(1, _apply_getter)
+
+
 def _with_callbacks(model: Model, name: str) -> Model:
     if name not in _CALLING_BACK:
         return model
 
     def calling_back(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if "key" in kwargs:
+        if "key" in kwargs and name not in ("run", "call"):
             kwargs["key"] = _callback(kwargs["key"], site)
         at = int(name in ("ReferenceType", "accumulate", "groupby"))
         if len(args) > at + (name == "iter") and name not in ("sorted", "min", "max"):

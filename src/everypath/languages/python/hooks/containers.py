@@ -11,7 +11,7 @@ from everypath.languages.python.hooks.footprints import (
     STORES,
     WRITES,
 )
-from everypath.languages.python.hooks.natives import STORING, Model, Uses
+from everypath.languages.python.hooks.natives import STORING, Model, Uses, taking
 from everypath.languages.python.hooks.observing import invoke, observe, remember
 from everypath.languages.python.hooks.ordering import in_order, member
 from everypath.languages.python.runtime import kinds
@@ -53,9 +53,9 @@ def _pop_member(site: Site, method: Any, /) -> Any:
     return ordered[0]
 
 
-def _search_list(site: Site, method: Any, /, *args: Any) -> Any:
-    if len(args) != 1 or not live.run.is_step(site):
-        return _COMPARE(site, method, *args)
+def _search_list(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if kwargs or len(args) != 1 or not live.run.is_step(site):
+        return _COMPARE(site, method, *args, **kwargs)
     found = iteration.scan(site, method.__self__, args[0])
     if method.__name__ == "count":
         return len(list(found))
@@ -65,11 +65,11 @@ def _search_list(site: Site, method: Any, /, *args: Any) -> Any:
     return invoke([].index, args, {}) if index is None else index
 
 
-def _sort(site: Site, method: Any, /, **kwargs: Any) -> None:
+def _sort(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> None:
     """Two steps, between which the list looks empty to other threads."""
     values = method.__self__
-    if not live.run.is_step(site):
-        _CHANGE(site, method, **kwargs)
+    if args or not live.run.is_step(site):
+        _CHANGE(site, method, *args, **kwargs)
         return
     remember(values)
     observe(site, footprints.writing_all, values)
@@ -101,7 +101,7 @@ def _named(*pairs: tuple[str, Model]) -> dict[str, Model]:
 
 _EVERY_CONTAINER = (
     ("__len__ __bool__ __reversed__", _MEASURE),
-    ("__iter__", _walk),
+    ("__iter__", taking(0, _walk)),
     ("copy __copy__ __add__ __mul__ __or__ __and__ __sub__ __xor__ __ror__", _READ),
     ("__eq__ __ne__ __lt__ __le__ __gt__ __ge__ __repr__ __str__ __reduce__", _COMPARE),
     ("__getitem__", partial(_subscript, items.getting)),
@@ -131,7 +131,7 @@ _METHODS = {
         ("__contains__", partial(_one_key, footprints.looking_up)),
         ("add", _add_member),
         ("remove discard", partial(_one_key, footprints.removing)),
-        ("pop", _pop_member),
+        ("pop", taking(0, _pop_member)),
         ("update __init__ symmetric_difference_update", _COLLECT),
         ("union symmetric_difference", Uses(READS, collects=True)),
         ("difference intersection issubset issuperset isdisjoint", _READ),

@@ -7,7 +7,15 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.hooks import attributes, items, iteration, operators
 from everypath.languages.python.hooks.footprints import MEASURES, READS, STORES, WRITES
-from everypath.languages.python.hooks.natives import INSPECTING, LAZY, READING, STORING, Model, Uses
+from everypath.languages.python.hooks.natives import (
+    INSPECTING,
+    LAZY,
+    READING,
+    STORING,
+    Model,
+    Uses,
+    taking,
+)
 from everypath.languages.python.hooks.observing import invoke
 from everypath.languages.python.hooks.ordering import address
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
@@ -46,9 +54,9 @@ _ATTRIBUTE_HOOKS: dict[str, Any] = {
 }
 
 
-def attribute_function(site: Site, function: Any, /, *args: Any) -> Any:
-    if len(args) < 2 or not isinstance(args[1], str):
-        return function(*args)
+def attribute_function(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if kwargs or len(args) < 2 or not isinstance(args[1], str):
+        return function(*args, **kwargs)
     name = inputs.plain(args[1])
     return function(_ATTRIBUTE_HOOKS[function.__name__](args[0], name, site), name, *args[2:])
 
@@ -64,6 +72,14 @@ def _vars(site: Site, _function: Any, /, *args: Any) -> Any:
     return vars(attributes.read_named(args[0], "__dict__", site), *args[1:])
 
 
+def symbolic_type(site: Site, _function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if len(args) == 3 and type(args[2]) is dict:
+        # A new class takes its module's name from the frame that calls `type`.
+        module = sys._getframe(1).f_globals.get("__name__")
+        args = inputs.plain(args[0]), args[1], {"__module__": module, **args[2]}
+    return STORING(site, type, *args, **kwargs)
+
+
 def _next(site: Site, function: Any, /, *args: Any) -> Any:
     if args and traits_of(args[0]).kind >= kinds.ITERATOR:
         return iteration.advance(site, args[0], function, args)
@@ -71,6 +87,8 @@ def _next(site: Site, function: Any, /, *args: Any) -> Any:
 
 
 def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
+    if live.run.tracer:
+        live.run.tracer.settle()  # it holds the last thing written
     return objects.collect_cycles(generation)
 
 
@@ -94,6 +112,10 @@ def _applying(hook: Any, site: Site, _function: Any, /, left: Any, right: Any) -
     return hook(left, right, site)
 
 
+def _containing(site: Site, _function: Any, /, container: Any, wanted: Any) -> Any:
+    return iteration.contains(wanted, container, site)
+
+
 def _in_place(site: Site, function: Any, /, target: Any, value: Any) -> Any:
     return function(operators.updating(target, site), value)
 
@@ -109,7 +131,7 @@ _MODELS: dict[str, Model] = {
         ("vars", _vars),
         ("next", _next),
         ("print", _print),
-        ("id", lambda _site, _function, value: address(value)),
+        ("id", taking(1, lambda _site, _function, value: address(value))),
         ("len bool", _MEASURING),
         ("iter enumerate zip map filter reversed", LAZY),
         ("list tuple sorted min max sum any all", READING),
@@ -130,10 +152,11 @@ _MODELS: dict[str, Model] = {
     **_named("gc", ("collect", _collect)),
     **_named(
         "_operator",
-        ("getitem setitem delitem", _subscripting),
-        ("contains", partial(_applying, lambda c, w, site: iteration.contains(w, c, site))),
-        ("iadd isub imul ior iand ixor iconcat", _in_place),
-        *[(name, partial(_applying, operators.binary(name))) for name in OPERATOR_NAMES],
+        ("getitem delitem", taking(2, _subscripting)),
+        ("setitem", taking(3, _subscripting)),
+        ("contains", taking(2, _containing)),
+        ("iadd isub imul ior iand ixor iconcat", taking(2, _in_place)),
+        *[(name, taking(2, partial(_applying, operators.binary(name)))) for name in OPERATOR_NAMES],
     ),
     **timing.FUNCTIONS,
     **threads.FUNCTIONS,

@@ -27,10 +27,26 @@ def keyed(
 ) -> Any:
     """Call a function of C's that works on one key, which is among its arguments."""
     key = args[key_at]
-    writes = footprint not in _READERS
-    if live.symbolic and traits_of(container).kind <= kinds.BUFFER:
-        key = inputs.key(container, key, writes and footprint is not footprints.removing)
+    if not live.symbolic or traits_of(container).kind > kinds.BUFFER:
+        return _on_key(site, footprint, container, key, function, args)
+    stores = footprint not in _READERS and footprint is not footprints.removing
+    key = inputs.key(container, key, stores)
+    try:
         args = (*args[:key_at], key, *args[key_at + 1 :])
+        return _on_key(site, footprint, container, key, function, args)
+    finally:
+        inputs.release(key)
+
+
+def _on_key(
+    site: Site,
+    footprint: Footprint,
+    container: Any,
+    key: Any,
+    function: Native,
+    args: tuple[Any, ...],
+) -> Any:
+    writes = footprint not in _READERS
     if writes:
         remember(container)
     if not live.watching:

@@ -1,7 +1,7 @@
 """Loops over containers and iterators, where each item is an access of its own."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, islice
 from sys import getrefcount
 from types import GeneratorType
 from typing import Any
@@ -38,6 +38,9 @@ class _Walk:
 
     def __iter__(self) -> "_Walk":
         return self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.iterator, name)
 
     def __next__(self) -> Any:
         if live.watching:
@@ -85,14 +88,6 @@ class _IteratorWalk(_Walk):
             return next(self.iterator)
         live.run.tick()
         return advance(self.site, self.iterator, next, (self.iterator,))
-
-
-class _Unpacking(_Walk):
-    __slots__ = ()
-
-    def __next__(self) -> Any:
-        value = next(self.iterator)
-        return value if type(value) is tuple else look(value, self.site)
 
 
 def iterate(source: Any, site: Site) -> Any:
@@ -145,17 +140,12 @@ def iterate_result(source: Any, site: Site) -> Any:
     return iterate(source, site)
 
 
-def iterate_unpacking(source: Any, site: Site) -> Any:
-    """A loop that unpacks each item, and so reads any that is a list."""
-    walk = iterate(source, site)
-    if not live.watching or traits_of(source).kind not in (kinds.LIST, kinds.TUPLE, kinds.DEQUE):
-        return walk
-    return _Unpacking(walk, site)
-
-
 def delegate(source: Any, site: Site) -> Any:
-    """`yield from`, which must still pass `send` and `throw` on to a generator."""
-    if live.on and traits_of(source).kind == kinds.GENERATOR:
+    """`yield from`, which must still pass `send`, `throw` and `close` on."""
+    if not live.on:
+        return source
+    traits = traits_of(source)
+    if traits.kind >= kinds.ITERATOR and any(map(traits.member, ("send", "throw", "close"))):
         remember(source)
         return source
     return iterate(source, site)
@@ -192,9 +182,8 @@ def _advance_unlocked(site: Site, iterator: Any, function: Native, args: tuple[A
     position = len(taken)
     observe(site, footprints.using, iterator, ((iterator, READS),))
     if len(taken) == position:
-        try:
-            taken.append(next(iterator))
-        except StopIteration:
+        taken += islice(iterator, 1)
+        if len(taken) == position:
             return function(*args)
     return taken[position]
 

@@ -24,6 +24,17 @@ class Model(Protocol):
     def __call__(self, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any: ...
 
 
+def taking(count: int, model: Any) -> Model:
+    """A model for that many arguments. The real function says what is wrong with any others."""
+
+    def checked(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if kwargs or len(args) != count:
+            return function(*args, **kwargs)
+        return model(site, function, *args)
+
+    return checked
+
+
 @dataclass(frozen=True, slots=True)
 class Uses:
     """How a callable uses its own object, its first argument, and the others."""

@@ -93,14 +93,13 @@ def identical(left: Any, right: Any) -> Any:
     return inputs.identical(left, right) if live.symbolic else left is right
 
 
-class Exactly:
-    """Equal only to one constant itself."""
+class Exactly(type):
+    """A class whose only instance is a constant. Matching it runs none of the subject's code."""
 
-    def __init__(self, constant: bool) -> None:
-        self._constant = constant
+    constant: bool
 
-    def __eq__(self, other: object) -> bool:
-        return bool(identical(other, self._constant))
+    def __instancecheck__(cls, subject: object) -> bool:
+        return bool(identical(subject, cls.constant))
 
 
 def field(value: Any, conversion: int, specification: str, site: Site) -> Any:

@@ -39,7 +39,9 @@ def joining(values: Any) -> Any:
     """These are about to join a set."""
     traits = traits_of(values)
     base: Any = traits.base
-    if not traits.is_native("__iter__") or traits.kind >= kinds.ITERATOR:
+    # One set takes another's members without asking for its iterator.
+    direct = traits.is_native("__iter__") or issubclass(base, set | frozenset)
+    if not direct or traits.kind >= kinds.ITERATOR:
         return map(member, values) if traits.member("__iter__") and not live.symbolic else values
     if traits.kind >= kinds.TUPLE:
         for value in base.__iter__(values):

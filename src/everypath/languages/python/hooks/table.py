@@ -1,7 +1,6 @@
 """Every hook, under the name by which instrumented code calls it."""
 
 import builtins
-from types import SimpleNamespace
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -14,6 +13,7 @@ from everypath.languages.python.hooks import (
     observing,
     operators,
     ordering,
+    unpacking,
     variables,
 )
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
@@ -57,14 +57,15 @@ HOOKS: dict[str, Any] = {
     "spread": operators.spread,
     "operand": operators.operand,
     "identical": operators.identical,
-    "exactly": SimpleNamespace(true=operators.Exactly(True), false=operators.Exactly(False)),
+    **{f"exactly_{c}": operators.Exactly("", (), {"constant": c}) for c in (True, False)},
     "field": operators.field,
     "concatenate": operators.concatenate,
     **{name: operators.binary(name) for name in OPERATOR_NAMES},
     "contains": iteration.contains,
     "iterate": iteration.iterate,
     "iterate_result": iteration.iterate_result,
-    "iterate_unpacking": iteration.iterate_unpacking,
+    "unpack": unpacking.unpack,
+    "unpack_each": unpacking.unpack_each,
     "delegate": iteration.delegate,
     "member": ordering.member,
     "call": calls.call,

@@ -9,7 +9,7 @@ from everypath.languages.python.inputs.calls import call
 from everypath.languages.python.inputs.decisions import Host
 from everypath.languages.python.inputs.drawing import Inputs
 from everypath.languages.python.inputs.formatting import formatted, unpinned
-from everypath.languages.python.inputs.keys import contains, item, key
+from everypath.languages.python.inputs.keys import contains, item, key, release
 from everypath.languages.python.inputs.operators import binary, identical
 from everypath.languages.python.inputs.proxies import (
     EXACT_RETURNS,
@@ -37,6 +37,7 @@ __all__ = [
     "parameters",
     "peek",
     "plain",
+    "release",
     "returned",
     "unpinned",
 ]

@@ -33,13 +33,13 @@ from everypath.languages.python.inputs.containers import plain_inside
 from everypath.languages.python.inputs.decisions import current
 from everypath.languages.python.inputs.formatting import printed, rendered
 from everypath.languages.python.inputs.functions import MODELS
-from everypath.languages.python.inputs.lists import STANDS_FOR, settle
+from everypath.languages.python.inputs.lists import settle
 from everypath.languages.python.inputs.operators import binary, identical
 from everypath.languages.python.inputs.proxies import is_proxy, peek, plain
 from everypath.languages.python.inputs.strings import is_string, lifted
 
 _IMMUTABLE: Final = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
-_SCALARS: Final = frozenset({int, bool, float, str, bytes, NoneType})
+_SCALARS: Final = frozenset(map(id, (int, bool, float, str, bytes, NoneType)))
 _BOUND: Final = (BuiltinFunctionType, MethodWrapperType)
 # These may reach a proxy even when no argument is one.
 _LOADED: Final = (partial, MethodWrapperType)
@@ -86,7 +86,7 @@ _STRUCT: Final[dict[str, Callable[..., Any]]] = {
 def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """`function(*args, **kwargs)`, for a function that is not instrumented."""
     kind = type(function)
-    if not kwargs and kind not in _LOADED and _SCALARS.issuperset(map(type, args)):
+    if not kwargs and kind not in _LOADED and _SCALARS.issuperset(map(id, map(type, args))):
         return function(*args)
     if kind is partial:
         return as_callback(function.func)(*function.args, *args, **{**function.keywords, **kwargs})
@@ -175,8 +175,7 @@ def _is_careful(kind: type, args: tuple[Any, ...]) -> bool:
 def _careful(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if function is not isinstance and function is not id:
         for argument in args:
-            if type(argument) in STANDS_FOR:
-                settle(argument)
+            settle(argument)
     initialises = function.__name__ == "__init__" and isinstance(function.__self__, deque)
     if function is deque or initialises:  # `maxlen` must be a real int
         args = (*args[:1], *map(plain, args[1:]))

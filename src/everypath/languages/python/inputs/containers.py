@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from everypath.languages.python.inputs.lists import STANDS_FOR, settle
+from everypath.languages.python.inputs.lists import settle, stands_for
 from everypath.languages.python.inputs.proxies import is_proxy, plain
 
 
@@ -22,8 +22,7 @@ def plain_inside(value: Any, seen: set[int] | None = None) -> Any:
         items = [plain_inside(item, seen) for item in tuple.__iter__(value)]
         if all(new is old for new, old in zip(items, tuple.__iter__(value), strict=True)):
             return value
-        rebuilt: Any = STANDS_FOR.get(kind, kind)
-        return tuple.__new__(rebuilt, items)
+        return tuple.__new__(stands_for(kind), items)
     if id(value) not in seen:
         seen.add(id(value))
         (_pin_list if issubclass(kind, list) else _pin_dict)(value, seen)

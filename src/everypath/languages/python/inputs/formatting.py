@@ -75,6 +75,8 @@ def formatted(parts: Sequence[str | tuple[Any, int, Any]]) -> Any:
             pieces.append(with_spec(value, "" if spec is None else spec))
         else:
             pieces.append(part)
+    if len(pieces) == 1:
+        return pieces[0]
     return joined("", pieces) if any(map(is_proxy, pieces)) else "".join(pieces)
 
 

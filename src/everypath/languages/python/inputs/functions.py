@@ -9,7 +9,7 @@ from everypath.languages.python.inputs import algebra, numerals, packing
 from everypath.languages.python.inputs.booleans import both, select
 from everypath.languages.python.inputs.formatting import converted, with_spec
 from everypath.languages.python.inputs.integers import SymbolicInt, is_integer, number_of
-from everypath.languages.python.inputs.lists import STANDS_FOR, length_of
+from everypath.languages.python.inputs.lists import is_disguised, length_of, stands_for
 from everypath.languages.python.inputs.proxies import is_proxy, peek, plain
 from everypath.languages.python.inputs.quotients import Quotient
 from everypath.languages.python.inputs.ranges import SymbolicRange
@@ -25,8 +25,7 @@ from everypath.languages.python.inputs.strings import (
 
 
 def _type(value: Any) -> Any:
-    kind = type(peek(value))
-    return STANDS_FOR.get(kind, kind)
+    return stands_for(type(peek(value)))
 
 
 def _len(value: Any) -> Any:
@@ -35,7 +34,7 @@ def _len(value: Any) -> Any:
         return size(value)
     if kind is SymbolicRange:
         return value.size_()
-    if kind in STANDS_FOR:
+    if is_disguised(kind):
         return length_of(value)
     method = getattr(kind, "__len__", None)
     if type(method) is not FunctionType:
@@ -107,8 +106,8 @@ def _range(*ends: Any) -> Any:
 def _extreme(function: Callable[..., Any], better: Callable[..., Any]) -> Callable[..., Any]:
     def model(*values: Any) -> Any:
         items = list(values[0]) if len(values) == 1 else values
-        kinds = set(map(type, items))
-        if SymbolicInt not in kinds or not kinds <= {int, SymbolicInt}:
+        kinds = set(map(id, map(type, items)))
+        if id(SymbolicInt) not in kinds or not kinds <= {id(int), id(SymbolicInt)}:
             return function(items)
         best = items[0]
         for candidate in items[1:]:

@@ -52,6 +52,11 @@ def key(container: Any, wanted: Any, storing: bool = False) -> Any:
     return _map_proxies(lambda proxy: _missing(proxy, recheck), wanted)
 
 
+def release(used: Any) -> None:
+    """A KeyError may hand on what `key` returned, which must be pinned like any other from now."""
+    _map_proxies(lambda proxy: setattr(proxy, "recheck_", None), used)
+
+
 def item(container: Any, wanted: Any) -> Any:
     """`container[wanted]`."""
     kind = type(container)
@@ -60,7 +65,11 @@ def item(container: Any, wanted: Any) -> Any:
     if kind in (str, bytes) and len(container) <= _LONGEST_TABLE:
         return lifted(container)[wanted]
     if isinstance(container, (*_ROWS, dict, MappingProxyType)):
-        return container[key(container, wanted)]
+        wanted = key(container, wanted)
+        try:
+            return container[wanted]
+        finally:
+            release(wanted)
     return container[plain_inside(wanted)]
 
 

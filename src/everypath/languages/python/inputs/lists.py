@@ -17,8 +17,17 @@ _LOOKS: Final = (
 _set_class: Final = object.__dict__["__class__"].__set__
 
 
+def is_disguised(kind: type) -> bool:
+    """Hashes only a class whose metaclass is known to allow that."""
+    return type(kind) is type and kind in _STANDS_FOR
+
+
+def stands_for(kind: type) -> Any:
+    return _STANDS_FOR[kind] if is_disguised(kind) else kind
+
+
 def settle(value: object) -> None:
-    if type(value) in _SETTLED:
+    if is_disguised(type(value)) and type(value) in _SETTLED:
         _set_class(value, _SETTLED[type(value)])
         entry = current().unsettled.pop(id(value), None)
         if entry is not None:
@@ -76,6 +85,6 @@ _UNSETTLED: Final = {base: _watch(base, settled) for base, settled in _DISGUISED
 _SETTLED: Final = {_UNSETTLED[base]: settled for base, settled in _DISGUISED.items()}
 
 # The built-in type that each of these classes passes for.
-STANDS_FOR: Final = {
+_STANDS_FOR: Final = {
     kind: base for kinds in (_DISGUISED, _UNSETTLED) for base, kind in kinds.items()
 }

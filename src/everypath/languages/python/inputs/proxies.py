@@ -20,9 +20,10 @@ EXACT_RETURNS: Final = frozenset(
 # While text is being made in this thread: the proxies that it shows, to pin if it is ever read.
 SHOWN: Final[ContextVar[list["Proxy"] | None]] = ContextVar("shown", default=None)
 
-_STRANGERS: Final = frozenset({NoneType, int, bool, float, str, bytes, tuple, list, dict, set})
+_STRANGERS: Final = (NoneType, int, bool, float, str, bytes, tuple, list, dict, set)
 
-_PROXY_TYPES: Final[set[type]] = set()
+# By id, since a metaclass may make its classes unhashable.
+_PROXY_TYPES: Final[set[int]] = set()
 
 
 class Proxy:
@@ -37,7 +38,7 @@ class Proxy:
     def __init_subclass__(cls, stands_for: type = object) -> None:
         cls.stands_for_ = stands_for
         cls.__name__ = stands_for.__name__  # for the interpreter's own error messages
-        _PROXY_TYPES.add(cls)
+        _PROXY_TYPES.add(id(cls))
 
     def pin_(self) -> None:
         raise NotImplementedError
@@ -76,17 +77,17 @@ class Proxy:
 
 
 def is_proxy(value: object) -> bool:
-    return type(value) in _PROXY_TYPES
+    return id(type(value)) in _PROXY_TYPES
 
 
 def peek(value: Any) -> Any:
     """The concrete value, unrecorded. The run must not go on to depend on it."""
-    return value.concrete_ if type(value) in _PROXY_TYPES else value
+    return value.concrete_ if id(type(value)) in _PROXY_TYPES else value
 
 
 def plain(value: Any) -> Any:
     """The concrete value. The search comes back for the others that it could have had."""
-    if type(value) not in _PROXY_TYPES:
+    if id(type(value)) not in _PROXY_TYPES:
         return value
     if value.run_.open:
         value.pin_()

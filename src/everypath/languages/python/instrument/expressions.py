@@ -53,6 +53,23 @@ def _is_super(node: ast.expr) -> bool:
     return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super"
 
 
+def _move_to_method(call: ast.Call) -> None:
+    """Python blames a method call on the line of the method's name, if it can see that name."""
+    method = call.func
+    starred = ast.Starred in map(type, call.args) or not all(k.arg for k in call.keywords)
+    if isinstance(method, ast.Attribute) and not starred:
+        line, end = method.end_lineno or 0, method.end_col_offset or 0
+        if line > call.lineno:
+            call.lineno, call.col_offset = line, max(end - len(method.attr), 0)
+
+
+def _shape(target: ast.expr) -> str:
+    """The pattern of an unpacking: `a, (b, *c)` gives "(_(_*))". A star's own pattern is new."""
+    if isinstance(target, ast.Tuple | ast.List):
+        return f"({''.join(map(_shape, target.elts))})"
+    return "*" if isinstance(target, ast.Starred) else "_"
+
+
 class Expressions(Builder):
     def wrapped(self, name: str, node: ast.expr) -> ast.expr:
         """The expression, handed to a hook because its value is about to be looked into."""
@@ -68,10 +85,18 @@ class Expressions(Builder):
         return self.rewritten(node) if isinstance(node, ast.Compare) else self.wrapped("test", node)
 
     def iterated(self, node: ast.expr, target: ast.expr) -> ast.expr:
-        unpacks = isinstance(target, ast.Tuple | ast.List)
-        if isinstance(node, ast.Call) and not unpacks:
-            return self.wrapped("iterate_result", node)
-        return self.wrapped("iterate_unpacking" if unpacks else "iterate", node)
+        source = self.wrapped("iterate_result" if isinstance(node, ast.Call) else "iterate", node)
+        shape = _shape(target)
+        if not self.active or shape == "_":
+            return source
+        return hook("unpack_each", node, source, shape, self.site("unpack"))
+
+    def unpacked(self, node: ast.expr, target: ast.expr) -> ast.expr:
+        """An expression whose value is about to be assigned to a tuple of targets."""
+        shape = _shape(target)
+        if not self.active or shape.count("(") == 1:
+            return self.wrapped("spread", node)
+        return hook("unpack", node, self.rewritten(node), shape, self.site("unpack"))
 
     def variable(self, name: str, place: ast.AST) -> ast.expr | None:
         """A handle on a global or a changing cell; None for a variable that is not shared."""
@@ -130,6 +155,7 @@ class Expressions(Builder):
         label = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
         self.generic_visit(node)
         if self.active and not _is_super(node):
+            _move_to_method(node)
             node.func = hook("call", node, node.func, self.site(f"{label}()"))
         return node
 

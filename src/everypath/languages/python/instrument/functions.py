@@ -110,7 +110,8 @@ def _swap(functions: list[FunctionType], module_code: CodeType) -> None:
         old = function.__code__
         matches = candidates[_key(old)]
         matches = [code for code in matches if code.co_qualname == old.co_qualname] or matches
-        if matches:
+        # A lambda that only returns a constant may have no columns. It needs no hooks.
+        if len(matches) == 1 or (matches and any(end for *_, end in old.co_positions())):
             new = matches[0] if len(matches) == 1 else _nearest(old, matches)
             function.__code__ = new.replace(
                 co_flags=new.co_flags | old.co_flags & CO_ITERABLE_COROUTINE,

@@ -23,25 +23,25 @@ def carried_names(loop: ast.While) -> list[str]:
 def is_endless(loop: ast.While) -> bool:
     """Whether nothing in the loop's own text can end it."""
     exits = ast.Break | ast.Return | ast.Raise
-    leaves = any(isinstance(node, exits) for node in _own_nodes(loop))
+    leaves = any(isinstance(node, exits) for node in own_nodes(loop))
     return isinstance(loop.test, ast.Constant) and not leaves
 
 
 def suspends(nodes: list[ast.stmt]) -> bool:
     """Whether this code yields or awaits, and so lets other code of its own thread run."""
     kinds = ast.Yield | ast.YieldFrom | ast.Await | ast.AsyncFor | ast.AsyncWith
-    return any(isinstance(inner, kinds) for node in nodes for inner in _own_nodes(node))
+    return any(isinstance(inner, kinds) for node in nodes for inner in own_nodes(node))
 
 
-def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     yield node
     if not isinstance(node, Function | ast.ClassDef):
         for child in ast.iter_child_nodes(node):
-            yield from _own_nodes(child)
+            yield from own_nodes(child)
 
 
 def _assigned(part: ast.AST) -> Iterator[str]:
-    nodes = list(_own_nodes(part))
+    nodes = list(own_nodes(part))
     private = {
         target
         for node in nodes

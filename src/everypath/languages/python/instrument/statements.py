@@ -1,12 +1,18 @@
 """Rewrites statements: assignments, loops, `with`, and the start of each function."""
 
 import ast
+import sys
 from collections.abc import Collection, Iterable
 
 from everypath.languages.python.inputs import EXACT_RETURNS
 from everypath.languages.python.instrument.building import at, hook, hook_name, reentry, statement
 from everypath.languages.python.instrument.expressions import Expressions, is_scalar
-from everypath.languages.python.instrument.rounds import carried_names, is_endless, suspends
+from everypath.languages.python.instrument.rounds import (
+    carried_names,
+    is_endless,
+    own_nodes,
+    suspends,
+)
 from everypath.languages.python.instrument.scopes import Storage, imported_name, parameter_names
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
@@ -41,6 +47,7 @@ class Rewriter(Expressions):
         self.rewrite_defaults(node.args)
         start = ast.get_docstring(node, clean=False) is not None
         one_step = self._atomic and not suspends(node.body)
+        stores = _stores_to_self(node) if sys.version_info >= (3, 13) else []
         with self.inside(node):
             first = node.body[-1] if start == len(node.body) else node.body[start]
             body = self._block(node.body[start:])
@@ -50,7 +57,7 @@ class Rewriter(Expressions):
             prelude = [*self._keeping_cells(node, first), statement(reentry(first))]
             if (name := f"{self.module}:{'.'.join(self.path)}") in self._modelled:
                 prelude.append(_giving_way(name, node, first))
-        node.body[start:] = prelude + body
+        node.body[start:] = prelude + body + stores
         return [*self._announcing([node.name], node), node]
 
     visit_AsyncFunctionDef = visit_FunctionDef
@@ -95,8 +102,10 @@ class Rewriter(Expressions):
 
     def visit_Assign(self, node: ast.Assign) -> ast.stmt:
         unpacks = any(isinstance(target, ast.Tuple | ast.List) for target in node.targets)
-        if unpacks:
-            node.value = self.wrapped("spread" if len(node.targets) == 1 else "look", node.value)
+        if unpacks and len(node.targets) == 1:
+            node.value = self.unpacked(node.value, node.targets[0])
+        elif unpacks:
+            node.value = self.wrapped("look", node.value)
         else:
             node.value = self.rewritten(node.value)
         node.targets = [self.rewritten(target) for target in node.targets]
@@ -222,9 +231,23 @@ class _Singletons(ast.NodeTransformer):
     def visit_MatchSingleton(self, node: ast.MatchSingleton) -> ast.pattern:
         if node.value is None:
             return node
-        name = "true" if node.value else "false"
-        value = at(node, ast.Attribute(hook_name("exactly", node), name, ast.Load()))
-        return at(node, ast.MatchValue(value))
+        return at(node, ast.MatchClass(hook_name(f"exactly_{node.value}", node), [], [], []))
+
+
+def _stores_to_self(node: Definition) -> list[ast.stmt]:
+    """Dead code, from which the compiler still makes a class's `__static_attributes__`."""
+    stores: list[ast.expr] = [
+        at(target, ast.Attribute(target.value, target.attr, target.ctx))
+        for part in node.body
+        for target in own_nodes(part)
+        if isinstance(target, ast.Attribute) and isinstance(target.ctx, ast.Store)
+        if getattr(target.value, "id", "") == "self"
+    ]
+    if not stores:
+        return []
+    # With no line of its own, so that the function still ends on its last real one.
+    never = ast.Constant(False, lineno=-1, end_lineno=-1, col_offset=-1, end_col_offset=-1)
+    return [at(never, ast.If(never, [at(never, ast.Assign(stores, never))], []))]
 
 
 def _giving_way(name: str, node: Definition, place: ast.AST) -> ast.stmt:

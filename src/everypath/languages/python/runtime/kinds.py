@@ -74,7 +74,7 @@ _IMMUTABLE_MODULES = frozenset(
 )
 _PYTHON_CLASS_FLAGS = 1 << 9 | 1 << 8  # of these two, a class statement sets only the first
 _class_namespace = type.__dict__["__dict__"].__get__
-_class_mro = type.__dict__["__mro__"].__get__
+class_mro = type.__dict__["__mro__"].__get__
 
 
 class Traits:
@@ -84,11 +84,12 @@ class Traits:
     )  # fmt: skip
 
     def __init__(self, cls: type) -> None:
+        type.__getattribute__(cls, "__flags__")  # some of C's types get their MRO on first use
         self.cls = cls
         self.members: dict[str, Any] = {}
         # The model for each of its C methods, as the call hook comes to need them.
         self.models: dict[str, Any] = {}
-        self.base = next(base for base in _class_mro(cls) if _is_native(base))
+        self.base = next(base for base in class_mro(cls) if _is_native(base))
         self.kind = _kind(self)
         # A module or a class: its attributes are recorded only under names that are rebound.
         self.is_static = issubclass(cls, (type, ModuleType))
@@ -98,10 +99,16 @@ class Traits:
 
     def member(self, name: str) -> Any:
         """What the class has under that name, found without running any of its code."""
-        if name not in self.members:
-            spaces = map(_class_namespace, _class_mro(self.cls))
-            self.members[name] = next((space[name] for space in spaces if name in space), None)
-        return self.members[name]
+        if name in self.members:
+            return self.members[name]
+        found = None
+        for space in map(_class_namespace, class_mro(self.cls) or ()):
+            if name in space:
+                found = space[name]
+                break
+        if name not in _reassigned or self.base is self.cls:
+            self.members[name] = found
+        return found
 
     def is_native(self, name: str) -> bool:
         return type(self.member(name)) in (MethodDescriptorType, WrapperDescriptorType)
@@ -109,6 +116,17 @@ class Traits:
 
 # By the id of the type, since a metaclass may redefine hashing.
 known_traits: dict[int, Traits] = {}
+# The names that have been assigned in some class, and so are looked up each time.
+_reassigned: set[str] = set()
+
+
+def note_assignment_in_class(name: str) -> None:
+    if name == "__bases__":
+        known_traits.clear()
+    elif name not in _reassigned:
+        _reassigned.add(name)
+        for traits in known_traits.values():
+            traits.members.pop(name, None)
 
 
 def traits_of(value: object) -> Traits:
@@ -152,7 +170,7 @@ def _kind(traits: Traits) -> int:
     module = sys.modules.get(str(traits.member("__module__")))
     if base is object and str(getattr(module, "__file__", "")).startswith(OUR_FOLDER):
         return PLAIN
-    for ancestor in _class_mro(base):
+    for ancestor in class_mro(base):
         if type(ancestor) is type and ancestor in _KNOWN:
             return _KNOWN[ancestor]
     package = str(base.__module__)
@@ -175,7 +193,7 @@ def _namespace_getter(traits: Traits) -> Callable[[Any], dict[str, Any]] | None:
         return class_namespace
     if traits.kind == LOCAL:
         return lambda local: _thread._local.__getattribute__(local, "__dict__")
-    for space in map(_class_namespace, _class_mro(traits.cls)):
+    for space in map(_class_namespace, class_mro(traits.cls)):
         if type(space.get("__dict__")) in (GetSetDescriptorType, MemberDescriptorType):
             getter: Callable[[Any], dict[str, Any]] = space["__dict__"].__get__
             return getter

@@ -70,11 +70,23 @@ def held_count() -> int:
 
 def sweep() -> None:
     """Let go of what only we hold. Finalizers may run, and may take steps."""
+    rounds = 0
     while True:
         counts = list(map(getrefcount, _held.values()))
         if _ONLY_HELD not in counts:
             return
         _drop([key for key, n in zip(_held, counts, strict=True) if n == _ONLY_HELD])
+        rounds += 1
+        if rounds > 2:
+            _drop_chains()
+
+
+def _drop_chains() -> None:
+    """A round frees one link of a linked list, but one of these two passes frees it all."""
+    keys = list(_held)
+    for key in keys + keys[::-1]:
+        if key in _held and getrefcount(_held[key]) == _ONLY_HELD:
+            _drop([key])
 
 
 def _drop(keys: list[int]) -> None:
