@@ -15,7 +15,7 @@ from everypath.model.targets import Target
 from everypath.report.exceptions import exception_of
 from everypath.tasks import explore as exploring
 from everypath.tasks import replay as replaying
-from everypath.tasks.flags import make_options
+from everypath.tasks.flags import make_crew, make_options
 
 __all__ = ["DeadlockError", "EverypathError", "Result", "explore", "replay"]
 
@@ -27,25 +27,31 @@ def explore(
     test: Callable[..., object] | str | os.PathLike[str],
     *,
     pythonpath: Sequence[str | os.PathLike[str]] | str | os.PathLike[str] = (),
+    jobs: int | str | None = None,
+    cluster: str | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
     **flags: Any,
 ) -> Result:
     """Run a function, or a test named as "file.py::name", under every schedule and input.
 
-    The keywords are the flags of `everypath explore`, such as `time=5` or `exhaustive=True`.
+    The keywords are the flags of `everypath explore`, such as `time=5` or `jobs="auto"`.
     The runs happen in another process, so nothing that they change is seen here.
     """
     options = make_options(**flags)
+    crew = make_crew(jobs, cluster, checkpoint)
     folders = [pythonpath] if isinstance(pythonpath, str | os.PathLike) else pythonpath
     import_path = tuple(os.fspath(folder) for folder in folders)
     if isinstance(test, str | os.PathLike):
         texts = [os.fspath(test)]
-        [result] = exploring.explore(texts, options, import_path=import_path, single=True)
+        [result] = exploring.explore(
+            texts, options, import_path=import_path, single=True, crew=crew
+        )
         return result
     if not callable(test):
         raise TypeError(f"explore takes a function or a target, not {type(test).__name__}")
     target = replace(_target(test), import_path=import_path)
     _flush()
-    result = exploring.explore_function(test, target, options)
+    result = exploring.explore_function(test, target, options, crew)
     if result.failures:
         _failed[target.path, target.name] = test
     return result

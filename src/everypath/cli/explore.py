@@ -13,7 +13,7 @@ from everypath.model.results import Result
 from everypath.model.targets import DEFAULT_SECONDS, TASK_ORDERS, Options, Strategy
 from everypath.report.text import result_lines, summary_lines
 from everypath.tasks import explore as task
-from everypath.tasks.flags import FlagError, make_options
+from everypath.tasks.flags import FlagError, make_crew, make_options
 from everypath.workers.watch import NOT_STARTED
 
 _DEFAULTS = Options()
@@ -93,11 +93,23 @@ class _WithProgramArguments(click.Command):
 @click.option(
     "--seed", default=_DEFAULTS.seed, show_default=True, metavar="N", help="Seeds the sampling."
 )
+@click.option("-j", "--jobs", metavar="N|auto", help="Share each search among N processes.")
+@click.option(
+    "--cluster",
+    metavar="ADDRESS|local",
+    help="Use the workers of this Dask scheduler; local starts one, with -j workers.",
+)
+@click.option(
+    "--checkpoint", metavar="FILE", help="Save the search here, and resume it if the file exists."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of text.")
 def explore(
     targets: tuple[str, ...],
     arguments: tuple[str, ...],
     pythonpath: tuple[str, ...],
+    jobs: str | None,
+    cluster: str | None,
+    checkpoint: str | None,
     as_json: bool,
     **flags: Any,
 ) -> Status:
@@ -111,6 +123,7 @@ def explore(
       everypath explore test_bank.py
       everypath explore test_bank.py::test_withdraw --exhaustive
       everypath explore tests --time 60 --atomic logging --json
+      everypath explore test_bank.py --exhaustive -j auto --checkpoint bank.json
 
     \b
     Exit status:
@@ -121,6 +134,7 @@ def explore(
     """
     try:
         options = make_options(**flags)
+        crew = make_crew(jobs, cluster, checkpoint)
     except FlagError as error:
         raise click.UsageError(f"--{error.flag.replace('_', '-')} {error.problem}.") from None
     meter = Meter()
@@ -131,6 +145,7 @@ def explore(
             options,
             arguments=arguments,
             import_path=pythonpath,
+            crew=crew,
             progress=meter.show,
             cancelled=cancelled,
         )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from everypath.model.results import Progress
+from everypath.report.lines import printable
 from everypath.report.text import progress_text
 
 if TYPE_CHECKING:
@@ -23,8 +24,14 @@ class Meter:
         self._can_redraw = is_terminal and os.environ.get("TERM") != "dumb"
         self._live: Live | None = None
         self._since = monotonic()
+        self._noticed: set[str] = set()
 
     def show(self, target: str, progress: Progress) -> None:
+        for notice in progress.notices:
+            if notice not in self._noticed:
+                self._noticed.add(notice)
+                self.clear()
+                click.echo("\n  ".join(map(printable, notice.splitlines())), err=True)
         waited = monotonic() - self._since
         if self._can_redraw and waited >= _LIVE_AFTER:
             self._draw(progress_text(target, progress))

@@ -52,8 +52,9 @@ class Result:
     some_run_passed: bool = False
     # The longest that such a run would have slept on a real clock.
     virtual_seconds: float = 0.0
-    # With an error: the run that took its process down.
+    # With an error: the run that took its process down, and the path of its saved case.
     fatal_plan: Plan | None = None
+    fatal_case: str = ""
 
 
 @dataclass(frozen=True, slots=True)

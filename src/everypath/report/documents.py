@@ -16,6 +16,7 @@ def _result(result: Result) -> dict[str, object]:
         "target": result.target,
         "verdict": result.verdict,
         **({"message": result.message} if is_error else {}),
+        **({"case": result.fatal_case} if result.fatal_case else {}),
         "runs": result.runs,
         "redundant_runs": result.redundant_runs,
         "seconds": round(result.seconds, 4),

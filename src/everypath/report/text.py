@@ -67,6 +67,12 @@ def summary_lines(results: Sequence[Result], *, interrupted: bool = False) -> li
 def progress_text(target: str, progress: Progress) -> str:
     """The figures come first, so that a narrow terminal cuts the name instead."""
     parts = [f"{progress.seconds:.0f} s", counted(progress.runs, "run")]
+    if (seconds := progress.seconds - progress.resumed_seconds) > 0:
+        parts.append(f"{max(progress.runs - progress.resumed_runs, 0) / seconds:,.0f} runs/s")
+    if progress.workers is not None:
+        parts.append(counted(progress.workers, "worker"))
+    if progress.share_done is not None:
+        parts.append(f"about {min(int(100 * progress.share_done), 99)}% done")
     if progress.open_branches:
         parts.append(f"{progress.open_branches:,} open")
     if progress.failures:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from everypath.model.errors import CaseError
-from everypath.model.plans import Plan
+from everypath.model.plans import Plan, Policy, Redraw
 from everypath.model.targets import Options, Strategy, Target
 from everypath.model.terms import Value
 
@@ -121,8 +121,32 @@ def _encode(case: Case) -> dict[str, object]:
             "seed": case.plan.seed,
             "guide": list(case.plan.guide),
             "racy": sorted(case.plan.racy),
+            **_encode_steering(case.plan),
         },
     }
+
+
+def _encode_steering(plan: Plan) -> dict[str, object]:
+    """A run that crashed its process left no guide, so its case keeps the plan as it was."""
+    steering: dict[str, object] = {}
+    if plan.schedule:
+        steering |= {"schedule": list(plan.schedule), "asleep": plan.asleep}
+    if policy := plan.policy:
+        steering["policy"] = [
+            policy.seed,
+            policy.redraw.name,
+            sorted(policy.demote_at),
+            policy.hold,
+        ]
+    return steering
+
+
+def _decode_policy(saved: object) -> Policy | None:
+    if saved is None:
+        return None
+    seed, redraw, demote_at, hold = _typed(saved, list)
+    points = frozenset(_each(demote_at, int))
+    return Policy(_typed(seed, int), Redraw[redraw], points, _optional(hold, str))
 
 
 def _decode(document: dict[str, Any]) -> Case:
@@ -156,6 +180,9 @@ def _decode(document: dict[str, Any]) -> Case:
             threads=_typed(options.get("threads", 1), int),
         ),
         Plan(
+            schedule=_each(plan.get("schedule", []), int),
+            asleep=_typed(plan.get("asleep", 0), int),
+            policy=_decode_policy(plan.get("policy")),
             guide=_each(plan["guide"], str),
             choices=_each(plan["choices"], int),
             inputs={name: _value(value) for name, value in _typed(plan["inputs"], dict).items()},

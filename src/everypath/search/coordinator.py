@@ -21,6 +21,8 @@ Worker = TypeVar("Worker", bound=Hashable)
 # Slices grow with the age of the search: a short one wastes little, and a long one talks little.
 SHORTEST_SLICE = 0.1
 LONGEST_SLICE = 1.0
+# With many workers slices grow further, since a Dask scheduler spends milliseconds on each.
+MOST_SLICES_A_SECOND = 40
 # More than a worker could take in one slice would only be sent back and forth.
 MOST_SHOOTS = 400
 _BUDGETS = (LimitKind.TIME, LimitKind.RUNS, LimitKind.INTERRUPTED)
@@ -87,6 +89,9 @@ class Coordinator(Generic[Worker]):
         return not self._loans and (
             self._is_stopping() if self._has_work() else not self._unaudited
         )
+
+    def restart_clock(self) -> None:
+        self._tally.restart_clock()
 
     def join(self, worker: Worker) -> None:
         self._idle.insert(0, worker)
@@ -228,10 +233,11 @@ class Coordinator(Generic[Worker]):
 
     def _empty_unit(self) -> Unit:
         self._units += 1
+        longest = max(LONGEST_SLICE, self.workers / MOST_SLICES_A_SECOND)
         return Unit(
             self._units,
             self.basis,
-            min(max(SHORTEST_SLICE, self._tally.seconds / 2), LONGEST_SLICE),
+            min(max(SHORTEST_SLICE, self._tally.seconds / 2), longest),
             nature=self._tally.counts.nature(),
             known=frozenset(self._failures),
             seconds_left=self._tally.seconds_left,

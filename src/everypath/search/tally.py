@@ -114,6 +114,9 @@ class Tally:
             or self.counts.endless_steps >= MOST_ENDLESS_STEPS
         )
 
+    def restart_clock(self) -> None:
+        self._began = monotonic()
+
     def limit(self, kind: LimitKind, message: str) -> None:
         self.limits[Limit(kind, message)] = None
 

@@ -1,17 +1,27 @@
 """Explores targets, and saves a case for each failure."""
 
 import os
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+import shlex
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
+from typing import TypeAlias
 
-from everypath.model.errors import TargetError
+from everypath.model.errors import EverypathError, TargetError
 from everypath.model.results import Failure, Result, Verdict
 from everypath.model.targets import Options, Target
 from everypath.search import cases
 from everypath.tasks.targets import resolve
 from everypath.workers import watch
+from everypath.workers.checkpoints import Checkpoint, describe_command
+from everypath.workers.crew import Crew
 from everypath.workers.messages import Job
+from everypath.workers.spread import Spread
+
+_ALONE = Crew()
+_Runner: TypeAlias = Callable[
+    [Job, watch.OnProgress, watch.Cancelled], Generator[Result, None, None]
+]
 
 
 def explore(
@@ -21,32 +31,64 @@ def explore(
     arguments: tuple[str, ...] = (),
     import_path: tuple[str, ...] = (),
     single: bool = False,
+    crew: Crew = _ALONE,
     progress: watch.OnProgress = lambda target, progress: None,
     cancelled: watch.Cancelled = lambda: False,
 ) -> Generator[Result, None, None]:
     """One result for each test, as it ends; and one for each target that cannot be opened."""
     hash_seed = _hash_seed()
-    for text in dict.fromkeys(texts):
+    command = describe_command(texts, options, arguments, import_path, hash_seed)
+    with ExitStack() as stack:
         try:
-            targets = resolve(text, arguments, import_path)
-            if single and len(targets) > 1:
-                raise TargetError("it has several test files. Name one test, as file.py::name.")
-        except TargetError as error:
-            yield Result(text, Verdict.ERROR, message=str(error))
-            continue
-        for target in targets:
-            job = Job(target, options, os.getcwd(), hash_seed, single=single)
-            with closing(watch.run(job, progress, cancelled)) as results:
-                yield from (_with_cases(result, job) for result in results)
+            run = stack.enter_context(_runner(crew, command))
+        except EverypathError as error:
+            yield Result(" ".join(texts), Verdict.ERROR, message=str(error))
+            return
+        for text in dict.fromkeys(texts):
+            try:
+                targets = resolve(text, arguments, import_path)
+                if single and len(targets) > 1:
+                    raise TargetError("it has several test files. Name one test, as file.py::name.")
+            except TargetError as error:
+                yield Result(text, Verdict.ERROR, message=str(error))
+                continue
+            for target in targets:
+                job = Job(target, options, os.getcwd(), hash_seed, single=single)
+                with closing(run(job, progress, cancelled)) as results:
+                    yield from (_with_cases(result, job) for result in results)
 
 
-def explore_function(function: Callable[..., object], target: Target, options: Options) -> Result:
-    """Explore a function of this process in a fork of it, which keeps this process's hash seed."""
+def explore_function(
+    function: Callable[..., object], target: Target, options: Options, crew: Crew = _ALONE
+) -> Result:
+    """Explore a function of this process in forks of it, which keep this process's hash seed."""
     setting = os.environ.get("PYTHONHASHSEED", "")
     hash_seed = int(setting) if setting.isdecimal() else None
     job = Job(target, options, os.getcwd(), hash_seed, function=function)
-    [result] = watch.run(job, lambda target, progress: None, lambda: False)
+    command = describe_command([str(target)], options, (), target.import_path, hash_seed)
+    try:
+        if crew.cluster:
+            raise TargetError("a function cannot be sent to a cluster. Name it as file.py::name.")
+        if crew.checkpoint and hash_seed is None:
+            raise TargetError(
+                "the next process would order sets differently, so it could not resume this "
+                "search. Set PYTHONHASHSEED, or name the test as file.py::name."
+            )
+        with _runner(crew, command) as run:
+            [result] = run(job, lambda target, progress: None, lambda: False)
+    except EverypathError as error:
+        return Result(str(target), Verdict.ERROR, message=str(error))
     return _with_cases(result, job)
+
+
+@contextmanager
+def _runner(crew: Crew, command: dict[str, object]) -> Iterator[_Runner]:
+    if not crew.needs_coordinator:
+        yield watch.run
+        return
+    checkpoint = Checkpoint(crew.checkpoint, command) if crew.checkpoint else None
+    with closing(Spread(crew, checkpoint)) as spread:
+        yield spread.run
 
 
 def _hash_seed() -> int:
@@ -57,22 +99,25 @@ def _hash_seed() -> int:
 
 def _with_cases(result: Result, job: Job) -> Result:
     target = replace(job.target, name=result.target.removeprefix(f"{job.target.path}::"))
+    if result.fatal_plan:
+        case = cases.Case(target, job.options, result.fatal_plan, "", result.message)
+        with suppress(OSError):
+            path = _write(case, job)
+            message = f"{result.message}\nReplay  everypath replay {shlex.quote(path)}"
+            result = replace(result, message=message, fatal_case=path)
     return replace(result, failures=tuple(_save(f, target, job) for f in result.failures))
 
 
 def _save(failure: Failure, target: Target, job: Job) -> Failure:
     case = cases.Case(
-        target,
-        job.options,
-        failure.plan,
-        failure.signature,
-        failure.message,
-        failure.race,
-        job.directory,
-        job.hash_seed,
+        target, job.options, failure.plan, failure.signature, failure.message, failure.race
     )
     try:
-        path = cases.save(case)
+        return replace(failure, case=_write(case, job))
     except OSError as error:
         return replace(failure, unsaved=f"{cases.FOLDER} cannot be written ({error.strerror})")
-    return replace(failure, case=os.path.relpath(path, job.directory))
+
+
+def _write(case: cases.Case, job: Job) -> str:
+    path = cases.save(replace(case, directory=job.directory, hash_seed=job.hash_seed))
+    return os.path.relpath(path, job.directory)

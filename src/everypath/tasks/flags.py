@@ -1,9 +1,15 @@
 """Checks the flags of an exploration, whether they come from a command line, a call or a case."""
 
+import os
+import re
 from dataclasses import fields
 from typing import Any
 
 from everypath.model.targets import TASK_ORDERS, Options, Strategy
+from everypath.workers.crew import LOCAL_CLUSTER, Crew, cores
+
+MOST_JOBS = 4096
+_ADDRESS = re.compile(rf"{LOCAL_CLUSTER}|\S+:[0-9]{{1,5}}")
 
 
 class FlagError(ValueError):
@@ -27,6 +33,26 @@ def make_options(**flags: Any) -> Options:
     options = Options(**flags)
     check(options)
     return options
+
+
+def make_crew(
+    jobs: int | str | None = None,
+    cluster: str | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+) -> Crew:
+    if isinstance(jobs, str):
+        jobs = cores() if jobs == "auto" else int(jobs) if jobs.isdecimal() and len(jobs) < 9 else 0
+    if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= MOST_JOBS):
+        raise FlagError("jobs", f"must be auto, or a whole number from 1 to {MOST_JOBS:,}")
+    if cluster is not None and not (isinstance(cluster, str) and _ADDRESS.fullmatch(cluster)):
+        raise FlagError("cluster", "must be local, or an address such as tls://scheduler:8786")
+    if jobs is not None and cluster not in (None, LOCAL_CLUSTER):
+        raise FlagError(
+            "jobs", "cannot be given with a cluster's address: all its workers are used"
+        )
+    if checkpoint is not None and not (isinstance(checkpoint, str | os.PathLike) and checkpoint):
+        raise FlagError("checkpoint", "must be the path of a file")
+    return Crew(jobs, cluster, None if checkpoint is None else os.fspath(checkpoint))
 
 
 def check(options: Options) -> None:

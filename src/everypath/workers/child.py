@@ -10,11 +10,13 @@ import time
 import warnings
 from collections import deque
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from everypath.workers.messages import Exited, Job, Message, unpack
+from everypath.workers.messages import Exited, Job, Message, Order, pack, unpack
 from everypath.workers.pipes import STACK_SIGNAL, Pipes
+from everypath.workers.recorder import Recorder
 
 _KEPT_BYTES = 4000
 # Our own folder goes last on the path, for a front end that was not found in the usual places.
@@ -23,6 +25,8 @@ _BOOT = "import sys; sys.path.append(sys.argv[1]); from everypath.workers.host i
 
 class Child:
     def __init__(self, job: Job) -> None:
+        self.recorder = Recorder()
+        job = replace(job, recorder=self.recorder.descriptor)
         readers, writers = zip(*(os.pipe() for _ in Pipes._fields), strict=True)
         self._pipes = Pipes(*readers[:3], *writers[3:])
         theirs = Pipes(*writers[:3], *readers[3:])
@@ -37,6 +41,8 @@ class Child:
         for descriptor in self._buffers:
             self._selector.register(descriptor, selectors.EVENT_READ)
         self._inbox: deque[Message] = deque()
+        self._outbox = bytearray()
+        os.set_blocking(self._pipes.orders, False)
         self._code: int | None = None
         if self._process:
             with suppress(BrokenPipeError), open(self._pipes.lifeline, "wb", closefd=False) as pipe:
@@ -46,6 +52,9 @@ class Child:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
         if self._code is None:
@@ -56,8 +65,13 @@ class Child:
         if self._process:
             self._process.poll()  # tells it that the process is gone
         self._selector.close()
+        self.recorder.close()
         for descriptor in self._descriptors:
             os.close(descriptor)
+
+    @property
+    def has_ended(self) -> bool:
+        return self._code is not None
 
     def receive(self, seconds: float) -> Message | None:
         """The next message, or None if none comes in time. After the host's last come `Exited`s."""
@@ -68,6 +82,16 @@ class Child:
                 return Exited(self._code)
         return self._inbox.popleft() if self._inbox else None
 
+    def fileno(self) -> int:
+        """Readable when `receive` has something to do, unless that is only to notice an exit."""
+        descriptor: int = self._selector.fileno()  # type: ignore[attr-defined,unused-ignore]
+        return descriptor
+
+    def send(self, order: Order) -> None:
+        """Never blocks: what does not fit in the pipe is written by later calls of `receive`."""
+        self._outbox += pack(order)
+        self._write()
+
     def cancel(self) -> None:
         os.write(self._pipes.cancel, b"!")
 
@@ -77,10 +101,10 @@ class Child:
         while not self._ended() and time.monotonic() < deadline:
             self._read(0.002)
 
-    def ask_for_stack(self, pid: int) -> None:
+    def ask_for_stack(self, pid: int, wait: float = 0.2) -> None:
         with suppress(ProcessLookupError):
             os.kill(pid, STACK_SIGNAL)
-        deadline = time.monotonic() + 0.2
+        deadline = time.monotonic() + wait
         while (left := deadline - time.monotonic()) > 0:
             self._read(left)
 
@@ -103,11 +127,27 @@ class Child:
                 self._code = os.waitstatus_to_exitcode(status)
         return self._code is not None
 
+    def _write(self) -> None:
+        orders = self._pipes.orders
+        try:
+            del self._outbox[: os.write(orders, self._outbox)]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            self._outbox.clear()
+        is_watched = orders in self._selector.get_map()
+        if self._outbox and not is_watched:
+            self._selector.register(orders, selectors.EVENT_WRITE)
+        elif is_watched and not self._outbox:
+            self._selector.unregister(orders)
+
     def _read(self, seconds: float) -> bool:
         """Read what is waiting in each pipe. True if that included any part of a message."""
         heard = False
         for key, _ in self._selector.select(seconds):
-            if data := os.read(key.fd, 1 << 16):
+            if key.fd == self._pipes.orders:
+                self._write()
+            elif data := os.read(key.fd, 1 << 16):
                 self._buffers[key.fd] += data
                 heard |= key.fd == self._pipes.messages
             else:
@@ -118,7 +158,8 @@ class Child:
 
 
 def _spawn(job: Job, pipes: Pipes) -> subprocess.Popen[bytes]:
-    environment = os.environ | {"PYTHONHASHSEED": str(job.hash_seed or 0)}
+    wanted = {**os.environ, **job.variables, "PYTHONHASHSEED": str(job.hash_seed or 0)}
+    environment = {name: value for name, value in wanted.items() if value is not None}
     environment.pop("PYTHONOPTIMIZE", None)  # it would remove the asserts
     debugging = job.debugger is not None
     return subprocess.Popen(
@@ -126,7 +167,7 @@ def _spawn(job: Job, pipes: Pipes) -> subprocess.Popen[bytes]:
         stdin=None if debugging else subprocess.DEVNULL,
         stdout=job.debugger if debugging else pipes.output,
         stderr=None if debugging else pipes.output,
-        pass_fds=pipes,
+        pass_fds=(*pipes, job.recorder) if job.recorder else pipes,
         env=environment,
         start_new_session=True,
     )

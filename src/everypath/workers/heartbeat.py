@@ -9,6 +9,7 @@ from everypath.model.executors import Executor
 from everypath.model.plans import Plan
 from everypath.model.runs import Run
 from everypath.workers.messages import Alive, send
+from everypath.workers.recorder import Recorder
 
 _EVERY = 0.5
 
@@ -16,8 +17,9 @@ _EVERY = 0.5
 class AnnouncingExecutor:
     """Covers the runs that shrink and confirm a failure, between which there is no progress."""
 
-    def __init__(self, executor: Executor, descriptor: int) -> None:
+    def __init__(self, executor: Executor, descriptor: int, recorder: Recorder) -> None:
         self._executor = executor
+        self._recorder = recorder
         self._descriptor = descriptor
         self._due = monotonic() + _EVERY
 
@@ -25,7 +27,10 @@ class AnnouncingExecutor:
         if (now := monotonic()) >= self._due:
             self._due = now + _EVERY
             send(self._descriptor, Alive())
-        return self._executor.run(plan)
+        self._recorder.record(plan)
+        run = self._executor.run(plan)
+        self._recorder.erase()
+        return run
 
     def isolate(self) -> bool:
         return self._executor.isolate()

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from os import _exit, fork, getpid, waitpid
 from select import POLLIN, poll
 from typing import NoReturn
@@ -18,9 +19,12 @@ from everypath.model.errors import EverypathError, TargetError
 from everypath.model.results import Result, Verdict
 from everypath.search.explore import search
 from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
-from everypath.workers.messages import Exited, Job, Loaded, Started, send
+from everypath.workers.inventory import Surveyor
+from everypath.workers.messages import Begin, Exited, Job, Loaded, Started, next_order, send
 from everypath.workers.pipes import STACK_SIGNAL, Pipes
+from everypath.workers.recorder import Recorder
 from everypath.workers.replaying import replay
+from everypath.workers.serving import send_inventory, serve_units
 
 
 def main() -> NoReturn:
@@ -60,6 +64,8 @@ def _guard(lifeline: int) -> int:
 
 def _serve(job: Job, pipes: Pipes) -> None:
     os.chdir(job.directory)
+    # A fork of the caller cannot tell the test's modules from the rest.
+    surveyor = Surveyor(job.target, ignored=() if job.function else sys.modules)
     with announcing_imports(pipes.messages):
         suite = languages.open(job.target, job.function)
     if job.single and len(suite.names) > 1:
@@ -68,29 +74,45 @@ def _serve(job: Job, pipes: Pipes) -> None:
     names = tuple(name for name in suite.names if name not in job.done)
     # The tested code may have asked for its children to be reaped unseen.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    if job.serves:
+        surveyor.take()  # now, while the files are still what was imported
     send(pipes.messages, Loaded(names))
+    if job.serves:
+        while isinstance(order := next_order(pipes.orders), Begin):
+            _in_fork(pipes, partial(send_inventory, surveyor, order.epoch, pipes.messages))
+            _in_fork(pipes, partial(_work, job, suite, order.name, pipes))
+        return
     cancelled = _readable(pipes.cancel)
     for name in names:
         if cancelled():
             break
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(Exception):
-                stream.flush()
-        if (pid := fork()) == 0:
-            try:
-                send(pipes.messages, Started(getpid()))
-                send(pipes.messages, _work(job, suite, name, pipes))
-            finally:
-                _exit(0)
-        send(pipes.messages, Exited(os.waitstatus_to_exitcode(waitpid(pid, 0)[1])))
+        _in_fork(pipes, partial(_work, job, suite, name, pipes))
 
 
-def _work(job: Job, suite: languages.Suite, name: str, pipes: Pipes) -> Result:
+def _in_fork(pipes: Pipes, work: Callable[[], Result | None]) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):
+            stream.flush()
+    if (pid := fork()) == 0:
+        try:
+            send(pipes.messages, Started(getpid()))
+            if result := work():
+                send(pipes.messages, result)
+        finally:
+            _exit(0)
+    send(pipes.messages, Exited(os.waitstatus_to_exitcode(waitpid(pid, 0)[1])))
+
+
+def _work(job: Job, suite: languages.Suite, name: str, pipes: Pipes) -> Result | None:
     target = str(replace(job.target, name=name))
     cancelled = _readable(pipes.cancel)
     try:
-        executor = AnnouncingExecutor(suite.executor(name, job.options), pipes.messages)
+        recorder = Recorder(job.recorder)
+        executor = AnnouncingExecutor(suite.executor(name, job.options), pipes.messages, recorder)
         try:
+            if job.serves:
+                serve_units(executor, job.options, pipes, _readable(pipes.orders))
+                return None
             if job.case is not None:
                 return replay(executor, job.case, debug=job.debugger is not None)
             return search(

@@ -1,14 +1,17 @@
 """What the front end and a host say to each other, and how it crosses a pipe."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from os import write
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from os import read, write
 from pickle import dumps, loads
 from typing import TypeAlias
 
 from everypath.model.results import Progress, Result
 from everypath.model.targets import Options, Target
 from everypath.search.cases import Case
+from everypath.search.coordinator import Recall
+from everypath.search.units import Report, Unit
+from everypath.workers.inventory import Inventory
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +26,9 @@ class Job:
     done: frozenset[str] = frozenset()  # the tests that an earlier host dealt with
     # The test itself, when the host is to be a fork of the process that holds it.
     function: Callable[..., object] | None = None
+    serves: bool = False  # take orders from a coordinator instead of searching alone
+    variables: Mapping[str, str | None] = field(default_factory=dict)  # to set, or unset
+    recorder: int | None = None  # the descriptor of the file that holds the plan being run
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,17 +53,50 @@ class Exited:
     code: int
 
 
-Message: TypeAlias = Alive | Loaded | Started | Progress | Result | Exited
+@dataclass(frozen=True, slots=True)
+class Begin:
+    """Fork a worker for this test. It answers with the inventory of its code in this epoch."""
+
+    name: str
+    epoch: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class End:
+    """The test is done with, and the next order is for the host."""
+
+
+Message: TypeAlias = Alive | Loaded | Started | Progress | Result | Exited | Inventory | Report
+Order: TypeAlias = Begin | Unit | Recall | End
 
 _HEADER = 8
 
 
-def send(descriptor: int, message: Message) -> None:
+def pack(message: Message | Order) -> bytes:
     # Built-ins only, bound at import: the tested code may have patched os or pickle by now.
     body = dumps(message)
-    data = memoryview(len(body).to_bytes(_HEADER) + body)
+    return len(body).to_bytes(_HEADER) + body
+
+
+def send(descriptor: int, message: Message) -> None:
+    data = memoryview(pack(message))
     while data:
         data = data[write(descriptor, data) :]
+
+
+def next_order(descriptor: int) -> Order:
+    """Reads no further than its end, since a host and its worker take turns with the pipe."""
+    order: Order = loads(_exactly(descriptor, int.from_bytes(_exactly(descriptor, _HEADER))))
+    return order
+
+
+def _exactly(descriptor: int, size: int) -> bytearray:
+    data = bytearray()
+    while len(data) < size:
+        if not (piece := read(descriptor, size - len(data))):
+            raise EOFError
+        data += piece
+    return data
 
 
 def unpack(buffer: bytearray) -> Iterator[Message]:

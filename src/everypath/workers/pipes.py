@@ -14,4 +14,5 @@ class Pipes(NamedTuple):
     stacks: int  # from the host: where it was when it crashed, or when it was asked
     output: int  # from the host: what the tested code prints outside runs
     cancel: int  # to the host: readable once the search is to stop
+    orders: int  # to the host, when its workers serve a coordinator
     lifeline: int  # to the host: brings the job, then stays silent until the front end is gone

@@ -10,7 +10,21 @@ _FRAME = re.compile(r'File "(.+)", line (\d+) in (.+)')
 _OUTPUT_LINES = 8
 
 
-def death(code: int) -> str:
+def died(code: int, *, importing: bool) -> str:
+    if importing:
+        return f"the process {_death(code)} while importing it."
+    return f"the process that ran it {_death(code)}."
+
+
+def stuck(seconds: float, *, importing: bool) -> str:
+    if importing:
+        what = f"importing it got no further in {seconds:g} s"
+    else:
+        what = f"one run did not answer for {seconds:g} s, so it is probably stuck inside C code"
+    return f"{what}. If it is only slow, give a larger --time."
+
+
+def _death(code: int) -> str:
     if code >= 0:
         return f"exited with status {code}"
     try:

@@ -10,7 +10,7 @@ from everypath.model.limits import Limit, LimitKind
 from everypath.model.results import Progress, Result, Verdict
 from everypath.workers.child import Child
 from everypath.workers.messages import Exited, Job, Loaded, Message, Started
-from everypath.workers.postmortem import death, evidence
+from everypath.workers.postmortem import died, evidence, stuck
 
 OnProgress: TypeAlias = Callable[[str, Progress], None]
 Cancelled: TypeAlias = Callable[[], bool]
@@ -34,7 +34,7 @@ def run(job: Job, progress: OnProgress, cancelled: Cancelled) -> Generator[Resul
     """A test that takes its process down costs one host: a new one runs the remaining tests."""
     while True:
         if cancelled():
-            yield _not_started(str(job.target))
+            yield not_started(str(job.target))
             return
         with Child(job) as child:
             watch = _Watch(child, job, progress, cancelled)
@@ -50,11 +50,20 @@ def run(job: Job, progress: OnProgress, cancelled: Cancelled) -> Generator[Resul
             if watch.healthy and not remaining:
                 child.finish()
         if cancelled() or not remaining:
-            yield from (_not_started(str(replace(job.target, name=name))) for name in remaining)
+            yield from (not_started(str(replace(job.target, name=name))) for name in remaining)
             return
 
 
-def _not_started(target: str) -> Result:
+def patience_with(job: Job, *, importing: bool) -> float:
+    """For how many seconds a process may be silent."""
+    if job.debugger is not None:
+        return math.inf
+    if job.options.seconds < math.inf:
+        return job.options.seconds + GRACE
+    return UNBUDGETED_IMPORT if importing else UNBUDGETED_RUN * max(1, job.options.max_steps / 1e6)
+
+
+def not_started(target: str) -> Result:
     return Result(target, Verdict.INCOMPLETE, limits=(NOT_STARTED,))
 
 
@@ -71,7 +80,7 @@ class _Watch:
 
     def loading(self) -> Loaded | Result:
         target = str(self._job.target)
-        patience = self._patience(UNBUDGETED_IMPORT)
+        patience = patience_with(self._job, importing=True)
         while True:
             match self._next(target, patience):
                 case Loaded() as loaded:
@@ -81,20 +90,16 @@ class _Watch:
                     self._child.finish()
                     return result
                 case _ if self._cancelled():
-                    return _not_started(target)
+                    return not_started(target)
                 case Exited(code):
-                    return self._lost(target, f"the process {death(code)} while importing it.")
+                    return self._lost(target, died(code, importing=True))
                 case None:
                     self._child.ask_for_stack(self._child.pid)
-                    return self._lost(
-                        target,
-                        f"importing it got no further in {patience:g} s. "
-                        "If it is only slow, give a larger --time.",
-                    )
+                    return self._lost(target, stuck(patience, importing=True))
 
     def testing(self, target: str) -> Result:
         self._latest, self._latest_at = _NO_PROGRESS, monotonic()
-        patience = self._patience(UNBUDGETED_RUN * max(1.0, self._job.options.max_steps / 1e6))
+        patience = patience_with(self._job, importing=False)
         worker = self._child.pid
         result: Result | None = None
         while True:
@@ -105,7 +110,7 @@ class _Watch:
                     self._latest, self._latest_at = latest, monotonic()
                     self._progress(target, latest)
                 case Result() as final:
-                    result = final
+                    result = replace(final, fatal_plan=self._child.recorder.take())
                 case Exited(0) if result is not None:
                     return result
                 case _ if result is not None:
@@ -114,20 +119,10 @@ class _Watch:
                 case _ if self._cancelled():
                     return self._known(target, Verdict.INCOMPLETE, limits=(_INTERRUPTED,))
                 case Exited(code):
-                    return self._lost(target, f"the process that ran it {death(code)}.")
+                    return self._lost(target, died(code, importing=False))
                 case None:
                     self._child.ask_for_stack(worker)
-                    return self._lost(
-                        target,
-                        f"one run did not answer for {patience:g} s, so it is probably stuck "
-                        "inside C code. If it is only slow, give a larger --time.",
-                    )
-
-    def _patience(self, unbudgeted: float) -> float:
-        if self._job.debugger is not None:
-            return math.inf
-        budget = self._job.options.seconds
-        return unbudgeted if budget == math.inf else budget + GRACE
+                    return self._lost(target, stuck(patience, importing=False))
 
     def _next(self, target: str, patience: float) -> Message | None:
         """The next message, or None when there is no point in waiting any longer."""
@@ -151,7 +146,8 @@ class _Watch:
         if self._latest.failures:
             what += " It had already found a failure: leave out --keep-going to see it."
         message = what + evidence(*self._child.last_words())
-        return replace(self._known(target, Verdict.ERROR), message=message)
+        plan = self._child.recorder.take()
+        return replace(self._known(target, Verdict.ERROR), message=message, fatal_plan=plan)
 
     def _known(self, target: str, verdict: Verdict, limits: tuple[Limit, ...] = ()) -> Result:
         self.healthy = False

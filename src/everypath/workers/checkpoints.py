@@ -1,0 +1,215 @@
+"""Checkpoints: the state of each search of one command, as versioned JSON that holds no code."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from everypath.model.errors import EverypathError
+from everypath.model.limits import Limit, LimitKind
+from everypath.model.plans import Plan
+from everypath.model.results import Failure
+from everypath.model.runs import FailureKind
+from everypath.model.targets import Options
+from everypath.model.traces import Trace
+from everypath.search.coordinator import Snapshot
+from everypath.search.packing import pack_inputs, unpack_inputs
+from everypath.search.tally import Counts
+from everypath.search.units import Basis, Shoot, Stem
+from everypath.workers.inventory import Inventory
+
+FORMAT = "everypath checkpoint"
+VERSION = 1
+# Each command has budgets of its own.
+_FREE_FLAGS = ("time", "max_runs")
+
+
+class CheckpointError(EverypathError):
+    """A checkpoint cannot be read or written, or belongs to another search."""
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    inventory: Inventory
+    snapshot: Snapshot  # its failures have no traces
+
+
+def describe_command(
+    targets: Sequence[str],
+    options: Options,
+    arguments: Sequence[str],
+    import_path: Sequence[str],
+    hash_seed: int | None,
+) -> dict[str, object]:
+    """All that a later command must repeat, under the names that a person would look for."""
+    flags = {
+        f"--{name.replace('_', '-')}": "inf" if value == math.inf else value
+        for name, value in asdict(options).items()
+        if name not in _FREE_FLAGS
+    }
+    return {
+        "the targets": sorted(set(map(_portable, targets))),
+        **flags,
+        "--pythonpath": list(map(_portable, import_path)),
+        "the program arguments": list(arguments),
+        "PYTHONHASHSEED": hash_seed,
+    }
+
+
+class Checkpoint:
+    def __init__(self, path: str, command: dict[str, object]) -> None:
+        """Reads the file if it exists, and makes sure that it can be written."""
+        self._path = Path(path)
+        self._command = json.loads(json.dumps(command))
+        self._searches: dict[str, Any] = {}
+        if (contents := self._read()) is not None:
+            self._searches = contents["searches"]
+            for name, now in self._command.items():
+                if (then := contents["command"].get(name, now)) != now:
+                    raise self.refusal(
+                        f"it has {name} as {json.dumps(then)}, not {json.dumps(now)}"
+                    )
+        self._write()
+
+    def refusal(self, reason: str) -> CheckpointError:
+        return CheckpointError(
+            f"the checkpoint {self._path} is for another search: {reason}. "
+            "Remove it to start again."
+        )
+
+    def get(self, target: str) -> Saved | None:
+        saved = self._searches.get(_portable(target))
+        return None if saved is None else _decode(saved)
+
+    def put(self, target: str, saved: Saved) -> None:
+        self._searches[_portable(target)] = _encode(saved)
+        self._write()
+
+    def _read(self) -> dict[str, Any] | None:
+        path = self._path
+        if path.exists() and not path.is_file():
+            raise CheckpointError(f"the checkpoint {path} is not a file.")
+        try:
+            text = path.read_bytes()
+            document = json.loads(text) if text else None
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise CheckpointError(
+                f"the checkpoint {path} cannot be read: {error.strerror}."
+            ) from None
+        except (ValueError, RecursionError):
+            raise CheckpointError(f"{path} is not a checkpoint, or it was cut short.") from None
+        if not text:
+            return None
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise CheckpointError(f"{path} is not a checkpoint that everypath wrote.")
+        if document.get("version") != VERSION:
+            raise CheckpointError(
+                f"the checkpoint {path} has version {document.get('version')}, and this everypath "
+                f"reads version {VERSION}. Upgrade everypath, or remove it to start again."
+            )
+        contents: dict[str, Any] = document.get("contents", {})
+        # A branch that went missing would turn into a false pass.
+        if document.get("sha256") != _digest(_compact(contents)):
+            raise CheckpointError(f"the checkpoint {path} is damaged. Remove it to start again.")
+        return contents
+
+    def _write(self) -> None:
+        contents = _compact({"command": self._command, "searches": self._searches})
+        head = json.dumps({"format": FORMAT, "version": VERSION, "sha256": _digest(contents)})
+        draft = self._path.with_name(f"{self._path.name}.tmp")
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("w", encoding="ascii") as file:
+                file.write(f'{head.removesuffix("}")},\n "contents": {contents}}}\n')
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._path)
+        except OSError as error:
+            problem = f"the checkpoint {self._path} cannot be written: {error.strerror}."
+            raise CheckpointError(problem) from None
+
+
+def _portable(target: str) -> str:
+    path, colons, name = target.partition("::")
+    return os.path.relpath(path or ".") + colons + name
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()
+
+
+def _encode(saved: Saved) -> dict[str, object]:
+    state, basis = saved.snapshot, saved.snapshot.basis
+    return {
+        "inventory": {key: part for key, part in asdict(saved.inventory).items() if key != "roots"},
+        "counts": asdict(state.counts) | {"trusted": sorted(state.counts.trusted)},
+        "seconds": state.seconds,
+        "units": state.units,
+        "racy": sorted(basis.racy),
+        "epoch": basis.epoch,
+        "isolated": basis.isolated,
+        "limits": [[limit.kind, limit.message] for limit in state.limits],
+        "tree_limits": [[limit.kind, limit.message] for limit in state.tree_limits],
+        "cut": state.cut,
+        "given_up": state.given_up,
+        "failures": {key: seen and _encode_failure(seen) for key, seen in state.failures.items()},
+        "root": state.root,
+        "shoots": state.shoots,
+        "stems": [[*stem[:3], list(stem.siblings.items())] for stem in state.stems],
+    }
+
+
+def _decode(saved: dict[str, Any]) -> Saved:
+    snapshot = Snapshot(
+        Basis(frozenset(saved["racy"]), tuple(saved["epoch"]), saved["isolated"]),
+        saved["root"],
+        tuple(
+            Stem(name, parent, body, dict(pairs)) for name, parent, body, pairs in saved["stems"]
+        ),
+        tuple(Shoot(*shoot) for shoot in saved["shoots"]),
+        saved["units"],
+        Counts(**saved["counts"] | {"trusted": set(saved["counts"]["trusted"])}),
+        saved["seconds"],
+        tuple(Limit(LimitKind(kind), message) for kind, message in saved["limits"]),
+        tuple(Limit(LimitKind(kind), message) for kind, message in saved["tree_limits"]),
+        saved["cut"],
+        {key: seen and _decode_failure(key, seen) for key, seen in saved["failures"].items()},
+        saved["given_up"],
+    )
+    return Saved(Inventory(**saved["inventory"]), snapshot)
+
+
+def _encode_failure(failure: Failure) -> dict[str, object]:
+    plan = failure.plan
+    return {
+        "kind": failure.kind,
+        "message": failure.message,
+        "race": failure.race,
+        "guide": plan.guide,
+        "choices": plan.choices,
+        "inputs": pack_inputs(plan.inputs),
+        "racy": sorted(plan.racy),
+        "seed": plan.seed,
+    }
+
+
+def _decode_failure(signature: str, saved: dict[str, Any]) -> Failure:
+    plan = Plan(
+        guide=tuple(saved["guide"]),
+        choices=tuple(saved["choices"]),
+        inputs=unpack_inputs(saved["inputs"]),
+        racy=frozenset(saved["racy"]),
+        seed=saved["seed"],
+    )
+    race = saved["race"] and tuple(saved["race"])
+    return Failure(FailureKind(saved["kind"]), saved["message"], signature, 0, plan, Trace(), race)

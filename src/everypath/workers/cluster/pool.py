@@ -1,0 +1,226 @@
+"""One test's workers on a cluster: a seat for each thread of each Dask worker.
+
+Every task is pinned to its worker and returns within a known time, so one that is late means a
+worker that is frozen or cut off. Dask would take minutes to say so.
+"""
+
+import asyncio
+import operator
+import pickle
+import pkgutil
+import uuid
+from collections.abc import Coroutine, Hashable, Iterator
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from everypath.search.coordinator import Recall
+from everypath.search.units import Report, Unit
+from everypath.workers.cluster import cargo, station
+from everypath.workers.cluster.connection import CLOSE_SECONDS, ClusterError, Connection
+from everypath.workers.inventory import Inventory, this_system
+from everypath.workers.messages import Begin, Job
+from everypath.workers.pools import Event, Joined, Left
+from everypath.workers.worker import Loss
+
+ROLL_CALL_SECONDS = 0.25
+WAIT_SECONDS = 2.0
+LATE_SECONDS = 6.0
+WAITING = "waiting for a worker to join the cluster"
+WAITING_AFTER = 3.0
+
+
+class _Refusal(Exception):
+    """A worker cannot run this test as this machine would."""
+
+
+class _Seat:
+    def __init__(self, address: str, name: object) -> None:
+        self.key = uuid.uuid4().hex
+        self.address = address
+        self.label = f"worker {address}" if name == address else f"worker {name} ({address})"
+        self.units: asyncio.Queue[Unit] = asyncio.Queue()
+        self.number = 0  # of the last unit
+        self.exchange: Any = None  # a future that holds the station's function, on its worker
+        self.is_open = False
+
+
+class ClusterPool:
+    """Its public methods are for the coordinator's thread, and all others run on the event loop."""
+
+    def __init__(
+        self, connection: Connection, job: Job, order: Begin, inventory: Inventory
+    ) -> None:
+        self._connection = connection
+        self._job = job
+        self._joined: set[Hashable] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._seats: dict[tuple[str, int], tuple[_Seat, asyncio.Task[None]]] = {}
+        self._refusals: dict[str, str] = {}
+        self._events: SimpleQueue[Event | ClusterError] = SimpleQueue()
+        self.restock(order, inventory)
+
+    def restock(self, order: Begin, inventory: Inventory) -> None:
+        """Send these files to new processes. Whatever the old ones have said is dropped."""
+        self.close()
+        self._events = SimpleQueue()
+        for seat in self._joined:
+            self._events.put((seat, Left()))
+        self._inventory = inventory
+        self._cargo = pickle.dumps(cargo.load(self._job, order, inventory))
+        self._connection.loop.call_soon_threadsafe(self._spawn, self._call_the_roll())
+
+    def close(self) -> None:
+        self._connection.wait(self._close())
+
+    def grow(self) -> None:
+        """Every worker that the cluster has is already asked to join."""
+
+    def send(self, worker: Hashable, order: Unit | Recall) -> None:
+        assert isinstance(worker, _Seat)
+        soon = self._connection.loop.call_soon_threadsafe
+        if isinstance(order, Unit):
+            worker.number = order.number
+            soon(worker.units.put_nowait, order)
+        else:
+            soon(self._spawn, self._tell(worker, station.recall, worker.number))
+
+    def events(self, seconds: float) -> Iterator[Event]:
+        with suppress(Empty):
+            event = self._events.get(timeout=seconds)
+            while not isinstance(event, ClusterError):
+                seat, what = event
+                if isinstance(what, Joined):
+                    self._joined.add(seat)
+                elif isinstance(what, Left | Loss):
+                    self._joined.discard(seat)
+                yield event
+                event = self._events.get_nowait()
+            raise event
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.ensure_future(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _close(self) -> None:
+        seats = [seat for seat, _ in self._seats.values() if seat.is_open]
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._seats.clear()
+        await asyncio.gather(*(self._tell(seat, station.vacate) for seat in seats))
+
+    async def _call_the_roll(self) -> None:
+        empty_for = 0.0
+        while True:
+            try:
+                workers = await self._connection.workers()
+            except ClusterError as error:
+                self._events.put(error)
+                return
+            if workers and workers.keys() <= self._refusals.keys():
+                reasons = "".join(f"\n{self._refusals[address]}" for address in workers)
+                self._events.put(ClusterError(f"no worker of the cluster can run it.{reasons}"))
+                return
+            empty_for = 0.0 if workers else empty_for + ROLL_CALL_SECONDS
+            if empty_for == WAITING_AFTER:
+                self._events.put((None, Left(WAITING)))
+            self._reseat(workers)
+            await asyncio.sleep(ROLL_CALL_SECONDS)
+
+    def _reseat(self, workers: dict[str, dict[str, Any]]) -> None:
+        for place, (seat, task) in list(self._seats.items()):
+            if task.done():
+                del self._seats[place]
+            elif seat.address not in workers:
+                task.cancel()
+                del self._seats[place]
+                self._events.put((seat, Left(f"{seat.label} has left, and its work is redone")))
+        for address, worker in workers.items():
+            for thread in range(0 if address in self._refusals else worker["nthreads"]):
+                if (address, thread) not in self._seats:
+                    seat = _Seat(address, worker["name"])
+                    self._seats[address, thread] = seat, self._spawn(self._attend(seat))
+
+    async def _attend(self, seat: _Seat) -> None:
+        end: Left | Loss
+        try:
+            end = await self._open(seat) or await self._serve(seat)
+        except _Refusal as refusal:
+            self._refusals[seat.address] = f"{seat.label} is refused: {refusal}"
+            end = Left(self._refusals[seat.address])
+        except (Exception, asyncio.CancelledError):
+            # Dask raises the latter too, for a task whose scheduler has gone.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            end = Left(f"{seat.label} does not answer, and its work is redone")
+        self._events.put((seat, end))
+        if seat.is_open:
+            self._spawn(self._tell(seat, station.vacate))
+
+    async def _open(self, seat: _Seat) -> Left | Loss | None:
+        # By name, since the scheduler unpickles a task's function and may not have everypath.
+        # With no time limit: a worker that is frozen, or busy for others, may yet come back.
+        try:
+            describe = self._submit(seat, pkgutil.resolve_name, _name_of(this_system))
+            system = await self._submit(seat, operator.call, describe)
+        except (ImportError, AttributeError):
+            raise _Refusal("everypath is not installed there, or is another release.") from None
+        if difference := Inventory(system, {}, {}, {}).difference(
+            Inventory(this_system(), {}, {}, {})
+        ):
+            raise _Refusal(f"{difference}.")
+        seat.exchange = self._submit(seat, pkgutil.resolve_name, _name_of(station.exchange))
+        seat.is_open = True
+        answer = await self._ask(seat, self._cargo, WAIT_SECONDS)
+        if isinstance(answer, Inventory):
+            if difference := answer.difference(self._inventory):
+                raise _Refusal(f"{difference}.")
+            self._events.put((seat, Joined()))
+            return None
+        if isinstance(answer, Loss) and (answer.is_error or answer.is_stuck):
+            raise _Refusal(answer.message)
+        assert isinstance(answer, Left | Loss)
+        return answer
+
+    async def _serve(self, seat: _Seat) -> Left | Loss:
+        while True:
+            try:
+                async with asyncio.timeout(station.LEASE_SECONDS / 3):
+                    unit = await seat.units.get()
+            except TimeoutError:
+                answer = await self._exchange(seat, pickle.dumps(None), 0)  # keeps the lease
+            else:
+                answer = await self._ask(seat, pickle.dumps(unit), unit.seconds + WAIT_SECONDS)
+            if isinstance(answer, Left | Loss):
+                return answer
+            if isinstance(answer, Report):
+                self._events.put((seat, answer))
+
+    async def _ask(self, seat: _Seat, order: bytes, seconds: float) -> object:
+        while (answer := await self._exchange(seat, order, seconds)) is None:
+            order, seconds = pickle.dumps(None), WAIT_SECONDS
+        return answer
+
+    async def _exchange(self, seat: _Seat, order: bytes, seconds: float) -> object:
+        # A megabyte a second is allowed for, so that large cargo is not taken for silence.
+        async with asyncio.timeout(seconds + LATE_SECONDS + len(order) / 1e6):
+            task = self._submit(seat, operator.call, seat.exchange, seat.key, order, seconds)
+            return pickle.loads(await task)
+
+    def _submit(self, seat: _Seat, *call: object) -> Any:
+        key = f"everypath-{uuid.uuid4().hex}"
+        return self._connection.client.submit(*call, key=key, workers=[seat.address])
+
+    async def _tell(self, seat: _Seat, function: object, *arguments: object) -> None:
+        """Runs at once, beside the worker's tasks. It only hastens what would happen anyway."""
+        with suppress(Exception):
+            async with asyncio.timeout(CLOSE_SECONDS):
+                client = self._connection.client
+                await client.run(function, seat.key, *arguments, workers=[seat.address])
+
+
+def _name_of(function: Any) -> str:
+    return f"{function.__module__}:{function.__name__}"

@@ -1,0 +1,98 @@
+"""The side that runs in a Dask worker: one process for each seat, kept from task to task."""
+
+import os
+import pickle
+import shutil
+import tempfile
+import threading
+from time import monotonic
+
+from distributed import get_worker
+
+from everypath.search.coordinator import Recall
+from everypath.search.units import Unit
+from everypath.workers.cluster.cargo import Cargo, is_in_place, unload
+from everypath.workers.messages import Loaded
+from everypath.workers.pools import Left
+from everypath.workers.worker import Answer, Loss, Worker
+
+# A seat that no task has come to for this long has lost its coordinator, and ends its process.
+LEASE_SECONDS = 10.0
+_TICK = 0.01
+
+_seats: dict[str, "_Seat"] = {}
+
+
+def exchange(key: str, order: bytes, seconds: float) -> bytes:
+    """Pass on an order, if there is one, and wait a bounded time for the answer that is owed.
+
+    Both are pickled by us, so that the scheduler needs no everypath to pass them on.
+    """
+    request = pickle.loads(order)
+    answer: Answer | Left | None = Left("its process was ended for lack of orders")
+    if isinstance(request, Cargo):
+        try:
+            _seats[key], request = _Seat(key, request), None
+        except OSError as error:
+            answer = Loss(f"it cannot set the test up ({error.strerror}).", is_error=True)
+    if seat := _seats.get(key):
+        answer = seat.exchange(request, seconds)
+    return pickle.dumps(answer)
+
+
+def recall(key: str, number: int) -> None:
+    """It may overtake the task that brings that unit."""
+    if seat := _seats.get(key):
+        seat.recalled = number
+
+
+def vacate(key: str) -> None:
+    if seat := _seats.pop(key, None):
+        seat.close()
+
+
+class _Seat:
+    def __init__(self, key: str, cargo: Cargo) -> None:
+        self.recalled = 0
+        self._key = key
+        self._number: int | None = None  # of the unit under way, until it is recalled
+        self._folder: str | None = None
+        job = cargo.job
+        if not is_in_place(cargo):
+            folder = tempfile.mkdtemp(prefix="everypath-", dir=get_worker().local_directory)
+            self._folder = os.path.realpath(folder)
+            job = unload(cargo, self._folder)
+        self._worker = Worker(job)
+        self._worker.send(cargo.order)
+        self._in_use = threading.Lock()
+        self._closed = threading.Event()
+        self._lease = monotonic() + LEASE_SECONDS
+        threading.Thread(target=self._expire, name="everypath lease", daemon=True).start()
+
+    def exchange(self, unit: Unit | None, seconds: float) -> Answer | None:
+        deadline = monotonic() + seconds
+        self._lease = deadline + LEASE_SECONDS
+        with self._in_use:
+            if unit and not self._closed.is_set():
+                self._number = unit.number
+                self._worker.send(unit)
+            while not self._closed.is_set():
+                if self._number == self.recalled:
+                    self._number = None
+                    self._worker.send(Recall())
+                answer = self._worker.receive(_TICK)
+                if not isinstance(answer, Loaded) and (answer or monotonic() >= deadline):
+                    return answer
+        return None
+
+    def close(self) -> None:
+        self._closed.set()
+        with self._in_use:
+            self._worker.close()
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _expire(self) -> None:
+        while not self._closed.wait(1):
+            if monotonic() > self._lease:
+                vacate(self._key)

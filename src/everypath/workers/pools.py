@@ -1,0 +1,36 @@
+"""The seam between a coordinator and wherever its workers are."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+from everypath.search.coordinator import Recall
+from everypath.search.units import Report, Unit
+from everypath.workers.worker import Loss
+
+
+@dataclass(frozen=True, slots=True)
+class Joined:
+    """It has the same code, and is ready for a unit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Left:
+    """It went away or was turned away, which is no fault of the test."""
+
+    notice: str = ""
+
+
+Event: TypeAlias = tuple[Hashable, Joined | Report | Loss | Left]
+
+
+class Pool(Protocol):
+    """The workers of one test. Nothing more is heard of one after its `Loss` or `Left`."""
+
+    def grow(self) -> None:
+        """There is work that nobody is free to take."""
+
+    def send(self, worker: Hashable, order: Unit | Recall) -> None: ...
+
+    def events(self, seconds: float) -> Iterator[Event]:
+        """Waits at most this long for the first. Raises `EverypathError` if none can ever come."""

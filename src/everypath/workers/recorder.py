@@ -1,0 +1,53 @@
+"""Memory that a worker shares with the front end, which holds the plan of the run under way.
+
+It outlives a crash, and costs a run no system call.
+"""
+
+import os
+from mmap import mmap
+from pickle import dumps, loads
+from tempfile import TemporaryFile
+
+from everypath.model.plans import Plan
+
+_BYTES = 1 << 22
+_HEADER = 4
+
+
+class Recorder:
+    def __init__(self, descriptor: int | None = None) -> None:
+        """Opens the front end's recorder, or makes a new one."""
+        if descriptor is None:
+            with TemporaryFile() as file:
+                file.truncate(_BYTES)
+                descriptor = os.dup(file.fileno())
+        self.descriptor = descriptor
+        self._memory = mmap(descriptor, _BYTES)
+
+    @property
+    def is_recording(self) -> bool:
+        return any(self._memory[:_HEADER])
+
+    def record(self, plan: Plan) -> None:
+        body = dumps(plan)
+        if _HEADER + len(body) <= _BYTES:
+            self._memory[_HEADER : _HEADER + len(body)] = body
+            self._memory[:_HEADER] = len(body).to_bytes(_HEADER)
+
+    def erase(self) -> None:
+        self._memory[:_HEADER] = bytes(_HEADER)
+
+    def take(self) -> Plan | None:
+        """The plan of a run that began and never ended."""
+        size = int.from_bytes(self._memory[:_HEADER])
+        body = self._memory[_HEADER : _HEADER + size]
+        self.erase()
+        try:
+            plan: Plan = loads(body)
+        except Exception:  # there is none, or a crash wrote over it
+            return None
+        return plan
+
+    def close(self) -> None:
+        self._memory.close()
+        os.close(self.descriptor)

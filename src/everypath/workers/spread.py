@@ -1,0 +1,97 @@
+"""Runs a job on several workers, or from a checkpoint, with one result for each test."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from everypath.model.errors import EverypathError
+from everypath.model.results import Result, Verdict
+from everypath.search.coordinator import Snapshot
+from everypath.workers import trials, watch
+from everypath.workers.checkpoints import Checkpoint, Saved
+from everypath.workers.coordination import Coordination
+from everypath.workers.crew import Crew, cores
+from everypath.workers.local import Interrupted, LocalPool
+from everypath.workers.messages import Begin, Job
+
+if TYPE_CHECKING:
+    from everypath.workers.cluster.connection import Connection
+
+
+class Spread:
+    """Holds what all the jobs of one command share: the checkpoint, and the way to the cluster."""
+
+    def __init__(self, crew: Crew, checkpoint: Checkpoint | None) -> None:
+        self._crew = crew
+        self._checkpoint = checkpoint
+        self._connection = _connect(crew.cluster, crew.jobs) if crew.cluster else None
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+    def run(
+        self, job: Job, progress: watch.OnProgress, cancelled: watch.Cancelled
+    ) -> Generator[Result, None, None]:
+        with closing(LocalPool(job, self._crew.jobs or 1, cancelled)) as local:
+            try:
+                names = local.load()
+            except (Interrupted, EverypathError) as error:
+                yield _unsearched(str(job.target), error)
+                return
+            for name in names:
+                try:
+                    result = self._search(job, name, local, progress, cancelled)
+                except (Interrupted, EverypathError) as error:
+                    result = _unsearched(str(replace(job.target, name=name)), error)
+                finally:
+                    local.end()
+                yield result
+
+    def _search(
+        self,
+        job: Job,
+        name: str,
+        local: LocalPool,
+        progress: watch.OnProgress,
+        cancelled: watch.Cancelled,
+    ) -> Result:
+        if cancelled():
+            raise Interrupted
+        checkpoint = self._checkpoint
+        saved = checkpoint.get(str(replace(job.target, name=name))) if checkpoint else None
+        state = saved.snapshot if saved else Snapshot()
+        order = Begin(name, state.basis.epoch)
+        inventory = local.begin(order)
+        if checkpoint and saved and (difference := inventory.difference(saved.inventory)):
+            raise checkpoint.refusal(difference)
+        failures, limits = trials.retrace(job, name, state.failures)
+        start = Saved(inventory, replace(state, failures=failures, limits=state.limits + limits))
+        if self._connection is None:
+            return Coordination(job, name, start, local, checkpoint, progress, cancelled).finish()
+        from everypath.workers.cluster.pool import ClusterPool
+
+        local.end()
+        with closing(ClusterPool(self._connection, job, order, inventory)) as pool:
+            return Coordination(
+                job, name, start, pool, checkpoint, progress, cancelled, pool.restock
+            ).finish()
+
+
+def _connect(address: str, jobs: int | None) -> "Connection":
+    if find_spec("distributed") is None:
+        raise EverypathError(
+            "--cluster needs Dask. Install everypath with its `cluster` extra: "
+            'pip install ".[cluster]" in its folder.'
+        )
+    from everypath.workers.cluster.connection import Connection
+
+    return Connection(address, jobs or cores())
+
+
+def _unsearched(target: str, error: Exception) -> Result:
+    if isinstance(error, Interrupted):
+        return watch.not_started(target)
+    return Result(target, Verdict.ERROR, message=str(error))

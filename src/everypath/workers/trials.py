@@ -1,0 +1,55 @@
+"""Repeats, in a new process on this machine, what a worker or a checkpoint says has happened."""
+
+from contextlib import closing
+from dataclasses import replace
+
+from everypath.model.limits import Limit, LimitKind
+from everypath.model.plans import Plan
+from everypath.model.results import Failure, Result
+from everypath.search.cases import Case
+from everypath.workers import watch
+from everypath.workers.inventory import Inventory
+from everypath.workers.local import LocalPool
+from everypath.workers.messages import Begin, Job
+from everypath.workers.worker import Loss
+
+
+def retrace(
+    job: Job, name: str, failures: dict[str, Failure | None]
+) -> tuple[dict[str, Failure | None], tuple[Limit, ...]]:
+    """The failures with traces of this machine's files, and a limit for each that is not seen."""
+    seen: dict[str, Failure | None] = dict.fromkeys(failures)
+    limits = []
+    for signature, failure in failures.items():
+        if failure is None:
+            continue
+        again = _replay(job, name, failure.plan, signature, lambda: False).failures
+        if again and again[0].signature == signature:
+            seen[signature] = replace(again[0], race=failure.race)
+        else:
+            message = (
+                f"a run failed elsewhere, but not when it was repeated here: {failure.message}"
+            )
+            limits.append(Limit(LimitKind.UNCONFIRMED, message))
+    return seen, tuple(limits)
+
+
+def is_fatal(job: Job, name: str, loss: Loss, cancelled: watch.Cancelled) -> bool:
+    """Whether the run was to blame, and not something that kills processes there, or here."""
+    plan = loss.plan
+    tries = range(1 if loss.is_stuck else 2)
+    return plan is not None and all(
+        _replay(job, name, plan, "", cancelled).fatal_plan for _ in tries
+    )
+
+
+def survey(job: Job, order: Begin, cancelled: watch.Cancelled) -> Inventory:
+    with closing(LocalPool(job, 1, cancelled)) as pool:
+        return pool.begin(order)
+
+
+def _replay(job: Job, name: str, plan: Plan, signature: str, cancelled: watch.Cancelled) -> Result:
+    target = replace(job.target, name=name)
+    case = Case(target, job.options, plan, signature, "")
+    [result] = watch.run(replace(job, target=target, case=case), lambda *_: None, cancelled)
+    return result

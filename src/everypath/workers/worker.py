@@ -1,0 +1,100 @@
+"""The watch over one process that serves a coordinator, on this machine or on a cluster's."""
+
+from dataclasses import dataclass, replace
+from time import monotonic
+from typing import TypeAlias
+
+from everypath.model.plans import Plan
+from everypath.model.results import Result
+from everypath.search.units import Report, Unit
+from everypath.workers.child import Child
+from everypath.workers.inventory import Inventory
+from everypath.workers.messages import Begin, Exited, Job, Loaded, Order, Started
+from everypath.workers.postmortem import died, evidence, stuck
+from everypath.workers.watch import patience_with
+
+# A process that is silent for this long is asked for its stack. One that is only in a long run
+# answers that even from inside C code, so one that does not within as long again is frozen.
+FROZEN_SECONDS = 3.0
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """A worker is of no more use."""
+
+    message: str
+    plan: Plan | None = None  # the run that it was making, which may be the cause
+    is_error: bool = False  # it said so itself, and another worker would say the same
+    is_stuck: bool = False
+
+
+Answer: TypeAlias = Loaded | Inventory | Report | Loss
+
+
+class Worker:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._child = Child(replace(job, serves=True))
+        self._pid = self._child.pid
+        self._loaded = False
+        self._owed = 1  # answers
+        self._heard_at = self._probed_at = monotonic()
+        self._is_probed = False
+
+    def fileno(self) -> int:
+        return self._child.fileno()
+
+    def close(self) -> None:
+        self._child.close()
+
+    def send(self, order: Order) -> None:
+        if isinstance(order, Begin | Unit):
+            self._owed += 1
+            self._note_life()
+        self._child.send(order)
+
+    def receive(self, seconds: float) -> Answer | None:
+        """Must be called every second or so while an answer is owed, and never after a loss."""
+        while (message := self._child.receive(seconds)) is not None:
+            seconds = 0
+            self._note_life()
+            match message:
+                case Started(pid):
+                    self._pid = pid
+                case Exited(code) if code or self._child.has_ended:
+                    return self._loss(died(code, importing=not self._loaded))
+                case Exited():
+                    if self._child.recorder.is_recording:  # a run ended its process with status 0
+                        return self._loss(died(0, importing=False))
+                    self._pid = self._child.pid
+                case Result():
+                    plan = self._child.recorder.take()
+                    return Loss(message.message, plan, is_error=plan is None)
+                case Loaded() | Inventory() | Report():
+                    if not self._loaded:
+                        self._child.last_words()  # what the import printed explains nothing later
+                    self._loaded = True
+                    self._owed -= 1
+                    return message
+        return self._check_silence() if self._owed else None
+
+    def _note_life(self) -> None:
+        self._heard_at = self._probed_at = monotonic()
+        self._is_probed = False
+
+    def _check_silence(self) -> Loss | None:
+        now = monotonic()
+        patience = patience_with(self._job, importing=not self._loaded)
+        if now - self._heard_at > patience:
+            self._child.ask_for_stack(self._pid)
+            return replace(self._loss(stuck(patience, importing=not self._loaded)), is_stuck=True)
+        if self._loaded and now - self._probed_at > FROZEN_SECONDS:
+            stack, _ = self._child.last_words()
+            if self._is_probed and not stack:
+                return Loss("the process stopped answering.")
+            self._child.ask_for_stack(self._pid, wait=0)
+            self._probed_at, self._is_probed = now, True
+        return None
+
+    def _loss(self, what: str) -> Loss:
+        return Loss(what + evidence(*self._child.last_words()), self._child.recorder.take())
