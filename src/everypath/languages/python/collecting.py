@@ -1,6 +1,7 @@
 """Finds the tests in a module, and tells those that a plain call would not run properly."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -100,7 +101,7 @@ def _named(module: ModuleType, name: str) -> Test | None:
     return Test(function, module, scope if inspect.isclass(scope) else None, attribute)
 
 
-def needs_pytest(test: Test, *, has_conftest: bool) -> bool:
+def needs_pytest(test: Test, conftests: bytes) -> bool:
     """Whether a plain call would leave out something that pytest does for this test."""
     scopes = [scope for scope in (test.module, test.owner) if scope is not None]
     if not test.attribute.startswith("test"):
@@ -121,7 +122,12 @@ def needs_pytest(test: Test, *, has_conftest: bool) -> bool:
                 fixtures.add(getattr(marker, "name", None) or name)
     wanted = inspect.signature(test.function).parameters
     required = {name for name, each in wanted.items() if each.default is each.empty} - {"self"}
-    return bool(required if has_conftest else required & fixtures)
+    return any(
+        name in fixtures
+        or name.encode() in re.findall(rb"def (\w+)", conftests)
+        or (conftests and wanted[name].annotation is inspect.Parameter.empty)
+        for name in required
+    )
 
 
 def _is_generator(function: Callable[..., object]) -> bool:

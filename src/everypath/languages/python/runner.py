@@ -97,7 +97,7 @@ class Runner:
         live.watching = False
         log.clear()
         reentry.clear()
-        if run.plan.traced or not old:
+        if run.plan.traced or run.lessons.leaks or not old:
             return
         if self._previous:
             self._previous.drop_record()

@@ -21,7 +21,11 @@ from everypath.model.executors import Executor
 from everypath.model.targets import Options, Target
 
 # A conftest.py with these has a say in tests that do not ask for it.
-_MEDDLING = re.compile(rb"autouse|def pytest_(runtest|generate|pyfunc)|pytest_plugins")
+_MEDDLING = re.compile(
+    rb"autouse|def pytest_(runtest|generate|pyfunc|configure)|pytest_plugins|import \*|sys\.path"
+)
+# A file with these may not even import as it should unless its conftest.py comes first.
+_FOR_PYTEST = re.compile(rb"import (pytest|unittest)|^[ \t]+(async )?def test", re.MULTILINE)
 
 
 @runtime_checkable
@@ -57,7 +61,9 @@ def open_suite(target: Target, function: Callable[..., object] | None) -> Suite:
         sys.path[:0] = target.import_path
         return PythonSuite({target.name: Test(function)})
     conftests = _conftests(Path(target.path).absolute())
-    if "[" in target.name or any(_MEDDLING.search(path.read_bytes()) for path in conftests):
+    if "[" in target.name or _MEDDLING.search(conftests):
+        return _host(target)
+    if conftests and _FOR_PYTEST.search(_read(Path(target.path))):
         return _host(target)
     try:
         module = load(target)
@@ -68,18 +74,26 @@ def open_suite(target: Target, function: Callable[..., object] | None) -> Suite:
                 return _host(target)
         raise
     tests = collect(module, target)
-    if any(needs_pytest(test, has_conftest=bool(conftests)) for test in tests.values()):
+    if any(needs_pytest(test, conftests) for test in tests.values()):
         return _host(target)
     return PythonSuite(tests)
 
 
-def _conftests(path: Path) -> list[Path]:
+def _conftests(path: Path) -> bytes:
+    """The text of those that pytest would load for this file."""
     found: list[Path] = []
     for folder in path.parents:
         found += folder.glob("conftest.py")
         if any((folder / name).exists() for name in ("pyproject.toml", "pytest.ini", ".git")):
             break
-    return found
+    return b"\n".join(map(_read, found))
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise TargetError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def _host(target: Target) -> Suite:

@@ -4,6 +4,7 @@ import gc
 import importlib
 import sys
 from contextlib import suppress
+from functools import partial
 from itertools import filterfalse
 from opcode import opmap
 from types import CodeType, FrameType
@@ -94,7 +95,10 @@ class Preparation:
             return True
         if live.on:
             live.run.lessons.files.append(filename)
-            live.run.start_over()
+            if not live.run.scheduler.over:
+                live.run.start_over()
+            # Clean-up and finalizers must go on to their end.
+            live.run.prepare_for(partial(instrumenter.instrument, filename))
         return False
 
     def _importing(self, name: str, importer: object) -> object:

@@ -16,7 +16,8 @@ def remember(value: object) -> None:
     """The value's contents are about to change."""
     if id(value) in old and not live.run.undo.save(value):
         live.run.lessons.leaks = True
-        live.run.start_over()
+        if not live.run.scheduler.over:
+            live.run.start_over()
 
 
 def observe(site: Site, footprint: Footprint, *arguments: Any) -> None:

@@ -7,7 +7,7 @@ import inspect
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -63,6 +63,9 @@ class ItemRuns:
         self._state.stack.pop(item, None)
         lists = [each._finalizers for each in item._request._fixture_defs.values()]
         lists += [finalizers for finalizers, _ in self._state.stack.values()]
+        # A run may be stopped after one of these has a finalizer, and before it has a value.
+        known = [each for same in item._fixtureinfo.name2fixturedefs.values() for each in same]
+        lists += [each._finalizers for each in known if each.cached_result is None]
         lists += [item._report_sections, item.user_properties, item.own_markers]
         self._finalizers = [(each, len(each)) for each in lists]
         self._attributes, self._stash = dict(vars(item)), dict(item.stash._storage)
@@ -149,9 +152,10 @@ class ItemRuns:
         run.note(LimitKind.SKIPPED, f"{what}: {error}" if str(error) else what)
         run.scheduler.stop(Ending.CUT)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> None:
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, Any]:
         self._fixtures.append((fixturedef, request))
+        return (yield)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:

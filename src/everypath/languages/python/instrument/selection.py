@@ -65,6 +65,7 @@ def _installed_in(folder: str) -> frozenset[str]:
     return frozenset(names)
 
 
+@cache
 def is_test_runner(filename: str) -> bool:
     """Whether a report leaves this code out, as pytest's own reports do. Safe in mid-run."""
     return filename.endswith(_RUNNER_FILES) or not _RUNNERS.isdisjoint(filename.split("/")[-3:-1])

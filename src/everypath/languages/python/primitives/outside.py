@@ -13,7 +13,7 @@ from everypath.languages.python.hooks.natives import STORING, Model, Uses
 from everypath.languages.python.hooks.observing import invoke, observe
 from everypath.languages.python.primitives import sealing
 from everypath.languages.python.runtime.kinds import Traits
-from everypath.languages.python.runtime.live import Unobserved, live, old
+from everypath.languages.python.runtime.live import Unobserved, live
 from everypath.languages.python.runtime.objects import FILES
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
@@ -92,8 +92,12 @@ def _open_database(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> A
 
 
 def _database_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if id(method.__self__) in old:
-        sealing.before_lasting_change("a database that was opened before the test")
+    connection = getattr(method.__self__, "connection", method.__self__)
+    if sealing.guards_files() and method.__name__.startswith(("execute", "commit")):
+        with Unobserved():
+            cursor = sys.modules["sqlite3"].Cursor(connection)
+            files = [row[2] for row in cursor.execute("PRAGMA database_list")]
+        sealing.before_changing(filter(None, files))
     return _OPAQUE(site, method, *args, **kwargs)
 
 

@@ -35,21 +35,20 @@ def before_leaving(message: str) -> None:
         live.run.cut(LimitKind.OUTSIDE, message)
 
 
+def guards_files() -> bool:
+    return Seal.FILES in _seal and not live.run.scheduler.over
+
+
 def before_changing(paths: Iterable[object], folder: int | None = None) -> None:
     """`folder` is the descriptor that the paths are relative to."""
-    if Seal.FILES not in _seal or live.run.scheduler.over:
+    if not guards_files():
         return
     for path in map(inputs.plain, paths):
         if isinstance(path, str | bytes | os.PathLike):
             with Unobserved():
                 absolute = os.path.abspath(os.path.join(_folder_of(folder), os.fsdecode(path)))
             if not (absolute + os.sep).startswith(_own):
-                before_lasting_change(absolute)
-
-
-def before_lasting_change(what: str) -> None:
-    if Seal.FILES in _seal:
-        live.run.cut(LimitKind.OUTSIDE, f"{LASTING_CHANGE}: {what}")
+                live.run.cut(LimitKind.OUTSIDE, f"{LASTING_CHANGE}: {absolute}")
 
 
 def _folder_of(descriptor: int | None) -> str:

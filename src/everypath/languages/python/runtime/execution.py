@@ -100,7 +100,9 @@ class Execution:
             self.tidy(SWEEP_CREDIT)
         for owner, part, writes in footprint(*arguments):
             log.append((owner, part, writes, site))
-        if self.tracer:
+        if self.tracer and self.tracer.is_full():
+            self.tracer.settle()
+        elif self.tracer:
             self.tracer.arrive(self.scheduler.current)
             self.tracer.note(self.scheduler.current, Operation(site, footprint, arguments), None)
 

@@ -20,6 +20,8 @@ from everypath.model.traces import Frame
 Position = tuple[CodeType, int]
 
 _ENTRY_POINTS = ("run_main", "run_thread")
+# By the id of the code, which is kept alive, and the offset. A trace has each many times.
+_frames: dict[tuple[int, int], tuple[Frame, CodeType]] = {}
 
 
 def is_ours(code: CodeType) -> bool:
@@ -65,13 +67,17 @@ def is_for_pytest(places: list[Position]) -> bool:
 
 
 def stack(places: Iterable[Position]) -> tuple[Frame, ...]:
-    frames = []
-    for code, offset in places:
+    return tuple([_frame(code, offset) for code, offset in places])
+
+
+def _frame(code: CodeType, offset: int) -> Frame:
+    if (id(code), offset) not in _frames:
         path, line = code.co_filename, _span(code, offset)[0]
         source = linecache.getline(path, line).strip()
         function = code.co_qualname.rpartition("<locals>.")[2]
-        frames.append(Frame(path, line, function, source, package_of(path), is_plumbing(path)))
-    return tuple(frames)
+        frame = Frame(path, line, function, source, package_of(path), is_plumbing(path))
+        _frames[id(code), offset] = frame, code
+    return _frames[id(code), offset][0]
 
 
 def subject(places: list[Position]) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from types import CellType
 from typing import Any
 
@@ -55,6 +56,10 @@ class Tracer:
         self.settle()
         self._places[strand] = places or stacks.positions()
 
+    def is_full(self) -> bool:
+        """From here on only steps are noted."""
+        return len(self.notes) > MOST_QUIET_NOTES
+
     def enter_task(self, strand: Strand, number: int, label: str) -> None:
         """An asyncio task gets a column of its own."""
         if number not in self._task_columns:
@@ -79,7 +84,7 @@ class Tracer:
         """The thread is about to perform the operation."""
         quiet = step is None and operation.action is None
         places = self._places[strand]
-        if quiet and (len(self.notes) > MOST_QUIET_NOTES or stacks.is_in_event_loop(places)):
+        if quiet and (self.is_full() or stacks.is_in_event_loop(places)):
             return
         accesses = accesses_of(operation)
         writes = any(access[2] for access in accesses)
@@ -123,10 +128,16 @@ class Tracer:
 
     def moments(self, threads: int) -> list[Moment]:
         """The steps, and the quiet accesses that conflict with another thread's."""
-        touched: dict[int, set[tuple[int, Access]]] = defaultdict(set)
+        touching: dict[int, dict[Access, set[int]]] = defaultdict(lambda: defaultdict(set))
         for note in self.notes:
             for access in note.accesses:
-                touched[access[0]].add((note.thread, access))
+                touching[access[0]][access].add(note.thread)
+
+        @cache
+        def is_shared(access: Access, thread: int) -> bool:
+            others = touching[access[0]].items()
+            return conflict([access], [other for other, by in others if by != {thread}])
+
         return [
             Moment(
                 note.thread if note.thread >= 0 else threads - note.thread - 1,
@@ -141,12 +152,7 @@ class Tracer:
             )
             for note in self.notes
             if note.step is not None or note.thread or not stacks.is_for_pytest(note.places)
-            if not note.quiet
-            or any(
-                thread != note.thread and conflict([access], [other])
-                for access in note.accesses
-                for thread, other in touched[access[0]]
-            )
+            if not note.quiet or any(is_shared(access, note.thread) for access in note.accesses)
         ]
 
 
