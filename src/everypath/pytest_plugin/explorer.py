@@ -214,7 +214,7 @@ def _fail(item: pytest.Item, report: Any, message: str, text: str) -> None:
     report.outcome = "failed"
     if crash := getattr(report.longrepr, "reprcrash", None):
         crash.message, crash.path, crash.lineno = (
-            message,
+            message.partition("\n")[0],
             str(item.path),
             (item.location[1] or 0) + 1,
         )

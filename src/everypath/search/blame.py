@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from everypath.model.accesses import Site, conflict
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, Fault, Run
+from everypath.model.runs import Ending, Fault, Run, preempts
 from everypath.search.races import Order
 
 MOST_PAIRS_TRIED = 30
@@ -49,7 +49,26 @@ def _likeliest(run: Run, pairs: Iterable[Pair], racy: frozenset[Site]) -> list[P
     for pair in ranked:
         first, second = steps[pair[0]], steps[pair[1]]
         distinct.setdefault((first.thread, first.site, second.thread, second.site), pair)
-    return list(distinct.values())[:MOST_PAIRS_TRIED]
+    if len(distinct) > MOST_PAIRS_TRIED:
+        # Shrinking leaves a thread preempted only where the failure needs that.
+        edges = _preempted(run)
+        ranked.sort(key=lambda pair: (edges.isdisjoint(pair), steps[pair[1]].site not in racy))
+        return ranked[:MOST_PAIRS_TRIED]
+    return list(distinct.values())
+
+
+def _preempted(run: Run) -> set[int]:
+    """The steps of each thread just before and after it was preempted."""
+    edges: set[int] = set()
+    stopped: set[int] = set()
+    for index, step in enumerate(run.steps):
+        if step.thread in stopped:
+            stopped.remove(step.thread)
+            edges.add(index)
+        if preempts(run.steps, index, step.thread) and index:
+            stopped.add(run.steps[index - 1].thread)
+            edges.add(index - 1)
+    return edges
 
 
 def _conflicting(run: Run, racy: frozenset[Site]) -> Iterator[Pair]:

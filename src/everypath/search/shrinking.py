@@ -1,18 +1,26 @@
 """Makes a failure short: few preemptions and small inputs."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
+from math import inf
+from time import monotonic
 
 from everypath.model.plans import Plan
 from everypath.model.runs import Fault, Run
+from everypath.search.races import Order
 from everypath.search.tree import conditions
 from everypath.solver import Solver
 
-# Effort is counted in runs and steps, not seconds, so that a failure always shrinks the same way.
+# Effort is counted in runs and steps, so that a failure always shrinks the same way. Only a test
+# with very slow runs meets the limit in seconds.
+MOST_SECONDS = 10.0
 MOST_RUNS = 200
 MOST_ACCESSES = 1_000_000
 MOST_CHOICES_TRIED = 10
+# A sampled schedule with more turns than this is mostly noise, which is cut out in large pieces.
+FEW_TURNS = 12
 
 
 class Shrinker:
@@ -22,11 +30,14 @@ class Shrinker:
         self._execute = execute
         self._signature = fault.signature
         self._runs_left = min(MOST_RUNS, MOST_ACCESSES // (1 + len(run.steps) + len(run.quiet)))
+        self._deadline = monotonic() + MOST_SECONDS
         self._tried: set[object] = set()
         self.run = run
         self.plan = _repeating(plan, run, fault)
 
     def shrink(self, solver: Solver) -> None:
+        while _turns(self.run) > FEW_TURNS and self._cut_noise():
+            pass
         while any(self._attempt(replace(self.plan, guide=g)) for g in _merges(self.plan.guide)):
             pass
         if any(self.plan.choices) and not self._attempt(replace(self.plan, choices=())):
@@ -36,12 +47,33 @@ class Shrinker:
                 self._attempt(replace(self.plan, choices=choices))
         if self.run.inputs:
             inputs = solver.smallest(conditions(self.run.forks), self.run.inputs)
-            self._runs_left = 1
+            self._runs_left, self._deadline = 1, inf
             self._attempt(replace(self.plan, inputs=inputs), or_equal=True)
+
+    def _cut_noise(self) -> bool:
+        """Find how much of the schedule matters, and then which threads matter in that."""
+        before = _cost(self.run)
+        guide = self.plan.guide
+        too_short, enough = -1, len(guide)
+        while enough - too_short > 1:
+            middle = (too_short + enough) // 2
+            if self._attempt(replace(self.plan, guide=guide[:middle]), or_equal=True):
+                enough = middle
+            else:
+                too_short = middle
+        guide = guide[:enough]
+        for thread in sorted(set(guide) - {"0"}, key=guide.count):
+            without = tuple(name for name in guide if name != thread)
+            if self._attempt(replace(self.plan, guide=without)):
+                guide = without
+        self._attempt(replace(self.plan, guide=_in_long_turns(self.run)))
+        return _cost(self.run) < before
 
     def _attempt(self, plan: Plan, *, or_equal: bool = False) -> bool:
         decisions = tuple(plan.guide), tuple(plan.choices)
-        if self._runs_left <= 0 or (decisions in self._tried and not or_equal):
+        if self._runs_left <= 0 or monotonic() > self._deadline:
+            return False
+        if decisions in self._tried and not or_equal:
             return False
         self._tried.add(decisions)
         self._runs_left -= 1
@@ -69,8 +101,32 @@ def _repeating(plan: Plan, run: Run, fault: Fault) -> Plan:
 
 
 def _cost(run: Run) -> tuple[int, ...]:
-    turns = sum(1 for _ in groupby(step.thread for step in run.steps))
-    return run.early_endings, run.preemptions, turns, len(run.steps), sum(run.choices)
+    return run.early_endings, run.preemptions, _turns(run), len(run.steps), sum(run.choices)
+
+
+def _turns(run: Run) -> int:
+    return sum(1 for _ in groupby(step.thread for step in run.steps))
+
+
+def _in_long_turns(run: Run) -> list[str]:
+    """An equivalent schedule, in which each turn goes to the thread that can go on longest."""
+    order = Order(run, len(run.steps) + len(run.pending))
+    waiting = [deque(own) for own in order.by_thread]
+
+    def free_steps(thread: int) -> int:
+        others = [(other, own[0]) for other, own in enumerate(waiting) if own and other != thread]
+        for count, index in enumerate(waiting[thread]):
+            if any(order.clocks[index][other] >= first for other, first in others):
+                return count
+        return len(waiting[thread])
+
+    guide: list[str] = []
+    while any(waiting):
+        count, thread = max((free_steps(thread), thread) for thread in range(len(waiting)))
+        for _ in range(count):
+            waiting[thread].popleft()
+        guide += [run.threads[thread]] * count
+    return guide
 
 
 def _merges(guide: Sequence[str]) -> Iterator[list[str]]:
