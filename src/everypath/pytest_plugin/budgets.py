@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pytest
 
 # Less than this is not worth a fork.
-_LEAST = 0.25
+_LEAST = 0.1
 # Kept for the tests that start a thread unforeseen, as if there were this many more.
 _SPARE_SHARES = 1
 
@@ -39,7 +39,7 @@ class Budget:
         expected += to_come * self._unforeseen / (self._visited + to_come / 10)
         shares = 1 + expected + min(to_come, _SPARE_SHARES)
         overhead = self._overhead / max(self._searches, 1)
-        return max(self._left / shares - overhead, _LEAST)
+        return max(self._left / shares - overhead, _LEAST / 10)
 
     def charge(self, seconds: float, searching: float) -> None:
         """Of those seconds, all but `searching` went into making ready."""

@@ -7,12 +7,14 @@ import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from everypath.languages.python import suites  # noqa: F401 (so that no fork need import it)
 from everypath.languages.python.freshness.bystanders import other_threads
+from everypath.languages.python.freshness.preparation import warm_up
 from everypath.languages.python.hosting.runs import ItemRuns
 from everypath.languages.python.primitives.sealing import LASTING_CHANGE, Seal
 from everypath.model.results import Result
@@ -109,7 +111,13 @@ def _ends(subject: Subject) -> bool:
     return not subject.inputs and finishes_plainly(subject.item, _PLAIN_SECONDS)
 
 
+@cache
+def _warm_up(_modules: int) -> None:
+    warm_up()
+
+
 def _run(subject: Subject, options: Options, case: Case | None = None) -> Result:
+    _warm_up(len(sys.modules))
     for stream in (sys.__stdout__, sys.__stderr__):
         with suppress(OSError, ValueError, AttributeError):
             stream.flush()  # type: ignore[union-attr]

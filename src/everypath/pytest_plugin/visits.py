@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import sys
 from dataclasses import dataclass, replace
 from time import monotonic
 from types import CodeType
@@ -21,6 +22,9 @@ from everypath.search.cases import Case
 
 # A test that sleeps less than this is also run plainly, for the tests after it that count on that.
 _CHEAP_SLEEP = 0.1
+_SHORT_SHARE = 0.6
+_FEWEST_RUNS = 3
+_RUNS_PER_SECOND = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,4 +155,10 @@ class Visit:
 
 
 def _within(options: Options, seconds: float) -> Options:
-    return options if options.seconds <= seconds else replace(options, time=round(seconds, 2))
+    if options.seconds <= seconds:
+        return options
+    if seconds >= _SHORT_SHARE:
+        return replace(options, time=round(seconds, 1))
+    # A run that is cut short shows nothing, so a short share is counted in runs.
+    runs = min(_FEWEST_RUNS + int(seconds * _RUNS_PER_SECOND), options.max_runs or sys.maxsize)
+    return replace(options, time=min(options.seconds, _SHORT_SHARE), max_runs=runs)

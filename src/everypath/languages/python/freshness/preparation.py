@@ -3,22 +3,25 @@
 import gc
 import importlib
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from itertools import filterfalse
 from opcode import opmap
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from everypath.languages.python.hooks.table import MODELS, install_hooks
 from everypath.languages.python.instrument.functions import instrumenter
-from everypath.languages.python.instrument.tripwire import Tripwire
+from everypath.languages.python.instrument.tripwire import tripwire
 from everypath.languages.python.primitives import task_registry
 from everypath.languages.python.runtime.execution import Lessons
+from everypath.languages.python.runtime.kinds import ATOMS
 from everypath.languages.python.runtime.live import Unobserved, live, old
 from everypath.model.limits import LimitKind
 
 _STORES = {opmap[name] for name in ("STORE_ATTR", "STORE_GLOBAL", "STORE_SUBSCR", "STORE_DEREF")}
+_IMMUTABLE = ATOMS | {id(CodeType)}
 _bootstrap: Any = sys.modules["_frozen_importlib"]
 
 
@@ -34,8 +37,8 @@ class Preparation:
         install_hooks()
         gc.unfreeze()
         gc.disable()
-        self._tripwire = Tripwire(self._entering)
-        instrumenter.index(gc.get_objects())
+        tripwire.arm(self._entering)
+        self._take_stock()
         instrumenter.trust(atomic)
         for name in MODELS:
             module = sys.modules.get(name.partition(":")[0])
@@ -45,8 +48,9 @@ class Preparation:
 
     def undo_from_now_on(self) -> None:
         self._undoes = True
-        self._modules = 0
         gc.unfreeze()
+        self._count_as_old(gc.get_objects())
+        gc.freeze()
 
     def catch_up(self, lessons: Lessons) -> None:
         """Do what runs found to be needed, and take stock of whatever is new."""
@@ -69,14 +73,17 @@ class Preparation:
         task_registry.take_over()
         gc.collect(1)
         found = gc.get_objects()
-        self._tripwire.lay(instrumenter.index(found))
+        tripwire.lay(instrumenter.index(found))
         if self._undoes:
-            untracked = list(filterfalse(gc.is_tracked, gc.get_referents(*found)))
-            for objects in (found, untracked, gc.get_referents(*untracked)):
-                old.update(map(id, objects))
-                # Held, so that no new object can come by an old one's id.
-                self._kept.append(objects)
+            self._count_as_old(found)
         gc.freeze()
+
+    def _count_as_old(self, tracked: list[object]) -> None:
+        untracked = _mutable(filterfalse(gc.is_tracked, gc.get_referents(*tracked)))
+        for objects in (tracked, untracked, _mutable(gc.get_referents(*untracked))):
+            old.update(map(id, objects))
+            # Held, so that no new object can come by an old one's id.
+            self._kept.append(objects)
 
     def _entering(self, frame: FrameType) -> bool:
         """Code is being entered for the first time. Returns whether that needs no more watching."""
@@ -114,6 +121,20 @@ class Preparation:
                 return self._find_and_load(name, importer)
         finally:
             run.lessons.leaks |= len(sys.modules) != before
+
+
+def warm_up() -> None:
+    """Do once, in a process that will fork for many tests, what each fork would have to."""
+    functions = [each for each in gc.get_objects() if type(each) is FunctionType]
+    for function in functions:
+        if not instrumenter.knows(filename := function.__code__.co_filename):
+            instrumenter.classify(filename, function.__globals__)
+    alone = instrumenter.left_alone
+    tripwire.make_ready(f.__code__ for f in functions if f.__code__.co_filename not in alone)
+
+
+def _mutable(objects: Iterable[object]) -> list[object]:
+    return [each for each in objects if id(type(each)) not in _IMMUTABLE]
 
 
 def _stores(code: CodeType) -> bool:

@@ -6,7 +6,7 @@ the bytecode of each function that waits to be instrumented.
 """
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from opcode import opmap
 from types import CodeType, FrameType, FunctionType
 
@@ -15,7 +15,12 @@ Alarm = Callable[[FrameType], bool]
 
 
 class Tripwire:
-    def __init__(self, alarm: Alarm) -> None:
+    def __init__(self) -> None:
+        self._alarm: Alarm = lambda frame: False
+        # By the id of the plain code, which is kept alive.
+        self._wired: dict[int, tuple[CodeType, CodeType]] = {}
+
+    def arm(self, alarm: Alarm) -> None:
         self._alarm = alarm
         if sys.version_info >= (3, 12):
             monitoring = sys.monitoring
@@ -33,7 +38,17 @@ class Tripwire:
         if sys.version_info < (3, 12):
             for function in functions:
                 if not any(constant is self for constant in function.__code__.co_consts[-1:]):
-                    function.__code__ = _with_tripwire(function.__code__, self)
+                    function.__code__ = self._wire(function.__code__)
+
+    def make_ready(self, codes: Iterable[CodeType]) -> None:
+        if sys.version_info < (3, 12):
+            for code in codes:
+                self._wire(code)
+
+    def _wire(self, code: CodeType) -> CodeType:
+        if id(code) not in self._wired:
+            self._wired[id(code)] = _with_tripwire(code, self), code
+        return self._wired[id(code)][0]
 
     def __bool__(self) -> bool:
         return self._alarm(sys._getframe(1))
@@ -70,3 +85,6 @@ def _shifted(table: bytes, distance: int) -> Iterator[int]:
             opens_entry = field == 0 and shift == shifts[0]
             yield opens_entry << 7 | (shift > 0) << 6 | number >> shift & 63
         field, number = (field + 1) % 4, 0
+
+
+tripwire = Tripwire()

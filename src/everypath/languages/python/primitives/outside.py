@@ -11,7 +11,7 @@ from everypath.languages.python import inputs
 from everypath.languages.python.hooks.footprints import READS, READS_DEEPLY, WRITES
 from everypath.languages.python.hooks.natives import STORING, Model, Uses
 from everypath.languages.python.hooks.observing import invoke, observe
-from everypath.languages.python.primitives import sealing
+from everypath.languages.python.primitives import pipes, sealing
 from everypath.languages.python.runtime.kinds import Traits
 from everypath.languages.python.runtime.live import Unobserved, live
 from everypath.languages.python.runtime.objects import FILES
@@ -79,10 +79,24 @@ def _on_any_file(writes: bool, site: Site, function: Any, /, *args: Any, **kwarg
 def _open(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     mode = inputs.plain(args[1] if len(args) > 1 else kwargs.get("mode", kwargs.get("flags", "r")))
     writes = mode & _WRITING_FLAGS if isinstance(mode, int) else set(str(mode)) & set("wax+")
+    if args:
+        pipes.let_go(site, args[0], closing=False)
     # Adding to a log does no harm.
     if writes and not (mode & os.O_APPEND if isinstance(mode, int) else "a" in str(mode)):
         sealing.before_changing(args[:1], kwargs.get("dir_fd"))
     return _on_path(bool(writes), site, function, *args, **kwargs)
+
+
+def _on_descriptor(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    name = function.__name__
+    if args and (pipe := pipes.pipe_at(args[0])):
+        if name == "read" and len(args) == 2 and args[0] == pipe.reader:
+            return pipes.read(site, function, pipe, args[1])
+        if name == "write" and len(args) == 2 and args[0] == pipe.writer:
+            return pipes.write(site, function, pipe, args[1])
+        pipes.let_go(site, args[0], closing=name == "close")
+        return invoke(function, args, kwargs)
+    return _on_any_file(True, site, function, *args, **kwargs)
 
 
 def _open_database(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -186,7 +200,8 @@ FUNCTIONS: dict[str, Any] = {
     **_named("posix", "rename replace link symlink", partial(_changing, 2)),
     "posix.rmdir": partial(_changing, 0),
     **_named("posix", "listdir scandir fstat", partial(_on_any_file, False)),
-    **_named("posix", "read write ftruncate fchmod close", partial(_on_any_file, True)),
+    **_named("posix", "read write readv writev ftruncate fchmod close dup dup2", _on_descriptor),
+    **_named("posix", "pipe pipe2", pipes.make),
     "_sqlite3.connect": _open_database,
     **_named("fcntl", "flock lockf", partial(_on_any_file, True)),
     **dict.fromkeys(("posix.open", "_io.open", "io.open", "_io.FileIO"), _open),

@@ -242,8 +242,9 @@ class Execution:
         if self._quiet_wakers():
             return Ending.VOID
         waiting = [(s, s.pending) for s in strands if isinstance(s.pending, Blocking)]
-        if lost_threads and not wait_in_a_circle(dict(waiting)):
-            self.note(LimitKind.BLOCKED, f"the test may be waiting for {lost_threads[0]}")
+        outsiders = lost_threads or ["something outside its process"] * self.scheduler.real_time
+        if outsiders and not wait_in_a_circle(dict(waiting)):
+            self.note(LimitKind.BLOCKED, f"the test may be waiting for {outsiders[0]}")
             return Ending.CUT
         for _, operation in waiting:
             if endless := getattr(operation, "endless_at", ""):
