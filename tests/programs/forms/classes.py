@@ -309,6 +309,16 @@ def form_generated_classes():
     return sorted(copies), attempts(assign), colours, types.SimpleNamespace(a=[version])
 
 
+def form_weak_proxies():
+    base = Base()
+    proxy = weakref.proxy(base)
+    proxy.size += 1
+    alive = proxy.size, proxy.who(), weakref.proxy(Base).size, vars(base).copy()
+    del base
+    gc.collect()
+    return alive, attempts(lambda: proxy.size)
+
+
 def form_thread_local_attributes():
     class Local(threading.local):
         shared = 1

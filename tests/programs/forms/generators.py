@@ -122,6 +122,20 @@ def form_built_ins_that_call_back():
     )
 
 
+def form_built_ins_that_look_into_items():
+    rows = [[2, 1], [1, 3], []]
+    return attempts(
+        lambda: (sorted(iter(rows)), max(*rows), sum((r for r in rows), []), all(iter(rows))),
+        lambda: (list(itertools.chain(*rows, "a")), list(itertools.chain.from_iterable(rows))),
+        lambda: (dict(rows[:2], a=1), list(filter(None, rows)), list(itertools.product(*rows[:2]))),
+        lambda: ("{0.real} {1[0]}".format(1, rows), [1, 3] in rows, rows.index([])),
+        lambda: dict(rows),
+        lambda: list(itertools.chain([], 1)),
+        lambda: itertools.chain.from_iterable(1),
+        lambda: max(iter([])),
+    )
+
+
 def form_sorting_in_place():
     row = [3, 1, 2]
     seen = []

@@ -15,6 +15,7 @@ from everypath.languages.python.hooks.table import MODELS, install_hooks
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.tripwire import tripwire
 from everypath.languages.python.primitives import task_registry
+from everypath.languages.python.runtime import recursion
 from everypath.languages.python.runtime.execution import Lessons
 from everypath.languages.python.runtime.kinds import ATOMS
 from everypath.languages.python.runtime.live import Unobserved, live, old
@@ -66,6 +67,8 @@ class Preparation:
             if filename not in self.learnt.files:
                 self.learnt.files.append(filename)
                 instrumenter.instrument(filename)
+        recursion.stretch_to(lessons.stack_stretch)
+        self.learnt.stack_stretch = recursion.stretch
         self.learnt.leaks |= lessons.leaks
 
     def _take_stock(self) -> None:

@@ -18,7 +18,7 @@ from everypath.languages.python.runtime.kinds import (
 )
 from everypath.languages.python.runtime.live import inherited, live, log, old, rebound
 from everypath.languages.python.runtime.objects import SIZE, space, spaces
-from everypath.model.accesses import Access, Site
+from everypath.model.accesses import WHOLE, Access, Site
 
 _HEAP_TYPE = 1 << 9
 _flags = type.__dict__["__flags__"].__get__
@@ -35,7 +35,23 @@ def read(owner: Any, name: str, site: Site) -> Any:
             return own_instance(owner)
         if traits.has_attributes and (not traits.is_static or name in rebound):
             observe(site, _reading, owner, name)
+        elif traits.forwards:
+            return _read_through(owner, name, site)
     return owner
+
+
+def _read_through(owner: Any, name: str, site: Site) -> Any:
+    if type(owner) is not super:
+        referent = _referent(owner)
+        return owner if referent is owner else read(referent, name, site)
+    if name in inherited and (cls := owner.__self_class__):  # type: ignore[attr-defined]
+        observe(site, _reading, cls, name)
+    return owner
+
+
+def _referent(proxy: Any) -> Any:
+    """A weak proxy gives its object away only through a bound method."""
+    return proxy if type(proxy) is super else getattr(proxy.__repr__, "__self__", proxy)
 
 
 def read_named(owner: Any, name: str, site: Site) -> Any:
@@ -60,6 +76,8 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
     traits = known_traits.get(id(type(owner))) or traits_of(owner)
     if traits.kind == LOCAL:
         owner = own_instance(owner)
+    elif traits.forwards and (referent := _referent(owner)) is not owner:
+        return write(referent, name, site, deletes, itself)
     if type(traits.member(name)) is property:
         return owner
     if id(owner) in old:
@@ -110,6 +128,8 @@ def _reading(owner: Any, name: str) -> Sequence[Access]:
 
 
 def _writing(owner: Any, name: str) -> Sequence[Access]:
+    if name in ("__class__", "__dict__"):
+        return ((space(owner), WHOLE, True),)
     namespace = traits_of(owner).namespace
     if namespace is None or name in namespace(owner):
         return ((space(owner), name, True),)

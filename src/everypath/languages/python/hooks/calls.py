@@ -19,11 +19,12 @@ from typing import Any
 from weakref import CallableProxyType, ReferenceType
 
 from everypath.languages.python import inputs
-from everypath.languages.python.hooks import attributes, functions, items
+from everypath.languages.python.hooks import attributes, consumers, factories, functions, items
 from everypath.languages.python.hooks.containers import container_method
 from everypath.languages.python.hooks.natives import INSPECTING, READING, STORING, Model, taking
 from everypath.languages.python.hooks.observing import invoke
 from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.instrument.tripwire import tripwire
 from everypath.languages.python.primitives import caches, locks, outside, queues, randomness, timing
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.kinds import Traits, traits_of, traits_of_class
@@ -83,6 +84,8 @@ def _meet(function: FunctionType, callee: Any) -> Any:
     if not instrumenter.knows(filename):
         run.prepare_for(partial(instrumenter.instrument, filename, function))
         run.lessons.files.append(filename)
+    if live.watching and filename in instrumenter.sourceless:
+        tripwire.lay([function])  # it may have been made in this run
     if filename not in _instrumented:
         # We cannot see what it changes, so a loop that calls it is no wait.
         run.scheduler.current.effects += 1
@@ -107,6 +110,8 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
         model = functions.attribute_method
     elif issubclass(traits.cls, type):
         return _class_method_model(receiver, name)
+    elif name in ("__reduce_ex__", "__getstate__") and traits.base is object:
+        model = functions.reducing
     elif kind == kinds.LOCK:
         model = locks.METHODS.get(name, STORING)
     elif kind == kinds.QUEUE:
@@ -117,6 +122,8 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
         model = container_method(kind, name)
     elif traits.base is _lru_cache_wrapper:
         model = caches.METHODS.get(name, STORING)
+    elif traits.base is str and name in ("format", "format_map"):
+        model = functions.formatting
     elif issubclass(traits.base, str | bytes):
         model = READING if name == "join" else INSPECTING
     else:
@@ -133,7 +140,9 @@ def _class_method_model(cls: type, name: str) -> Model | None:
     if name in timing.CLASS_METHODS and traits_of_class(cls).base.__module__ == "datetime":
         model: Model = timing.CLASS_METHODS[name]
         return model
-    return READING if name in ("fromkeys", "from_iterable") else STORING
+    if name == "from_iterable":
+        return consumers.flattening
+    return READING if name == "fromkeys" else STORING
 
 
 def _constructor_model(cls: Any) -> Model | None:
@@ -144,6 +153,8 @@ def _constructor_model(cls: Any) -> Model | None:
         return STORING if issubclass(cls, BaseException) else _function_model(cls)
     if type(traits.member("__del__")) is FunctionType or issubclass(cls, ReferenceType):
         live.run.notice_mortals()
+    if traits.kind == kinds.RECORD and not traits.has_hooked_factories:
+        factories.hook_defaults(traits)
     makers = [traits.member("__init__"), getattr(traits.member("__new__"), "__func__", None)]
     own = [maker for maker in makers if type(maker) is FunctionType]
     for maker in own:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from everypath.languages.python.hooks import footprints, items, iteration
+from everypath.languages.python.hooks import consumers, footprints, items, iteration
 from everypath.languages.python.hooks.footprints import (
     MEASURES,
     READS,
@@ -124,7 +124,7 @@ _METHODS = {
         ("setdefault __missing__", partial(_one_key, footprints.adding)),
         ("pop", partial(_one_key, footprints.removing)),
         ("keys values items", STORING),
-        ("update __init__ __ior__", Uses(WRITES, READS, STORES)),
+        ("update __init__ __ior__", consumers.of_pairs(Uses(WRITES, READS, STORES))),
     ),
     kinds.SET: _named(
         *_EVERY_CONTAINER,

@@ -1,10 +1,13 @@
 """What each kind of access touches. These call only built-ins, never the tested code."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from enum import Enum
 from gc import get_referents
+from types import BuiltinFunctionType, MethodWrapperType
 from typing import Any, Final
 
+from everypath.languages.python.inputs import is_proxy
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.kinds import ATOMS, traits_of
 from everypath.languages.python.runtime.objects import SIZE, serial, space
@@ -16,10 +19,13 @@ MEASURES: Final = 1
 READS: Final = 2
 READS_DEEPLY: Final = 3
 WRITES: Final = 4
+READS_ITEMS: Final = 5  # deeply, whatever a loop over it would give
+READS_ATTRIBUTES: Final = 6  # deeply, and those of ordinary objects too
 
 Use = tuple[Any, int]
 
 _KEY_VIEW: Final = type({0: 0}.keys())
+_factory_of: Final = vars(defaultdict)["default_factory"].__get__
 _SAFE_HASHES: Final = (object.__hash__, Enum.__hash__)
 
 
@@ -57,6 +63,14 @@ def adding(container: Any, key: Any) -> Sequence[Access]:
     if key_part(key) is not WHOLE and _has(container, key):
         return looking_up(container, key)
     return storing(container, key)
+
+
+def defaulting(container: Any, key: Any) -> Sequence[Access]:
+    """A factory such as `count().__next__` changes its object from inside C."""
+    accesses, factory = adding(container, key), _factory_of(container)
+    if accesses[0][2] and type(factory) in (BuiltinFunctionType, MethodWrapperType):
+        return *accesses, *using(None, ((factory.__self__, WRITES),))
+    return accesses
 
 
 def removing(container: Any, key: Any) -> Sequence[Access]:
@@ -100,10 +114,15 @@ def using(_shown: Any, uses: Sequence[Use]) -> Sequence[Access]:
 
 
 def _use(value: Any, how: int, accesses: list[Access], seen: set[int]) -> None:
+    if how == READS_ATTRIBUTES:
+        accesses += reading_inside(value, -1)
+        return
     kind = traits_of(value).kind
     if kind < kinds.TUPLE or id(value) in seen:
         return
     seen.add(id(value))
+    if how == READS_ITEMS:
+        how = READS if kind == kinds.DICT else READS_DEEPLY
     if kind == kinds.VIEW:
         if type(value) is _KEY_VIEW and how != WRITES:
             how = MEASURES
@@ -128,9 +147,38 @@ def _contents(value: Any, kind: int) -> Iterable[Any]:
     if kind == kinds.DICT:
         return dict.values(value)
     if kind == kinds.RECORD:
-        return traits.namespace(value).values() if traits.namespace else ()
+        return _attribute_values(value)
     base: Any = traits.base
     return () if kind == kinds.SET or base is frozenset else base.__iter__(value)
+
+
+def _attribute_values(owner: Any) -> list[Any]:
+    namespace = traits_of(owner).namespace
+    named = namespace(owner) if namespace else {}
+    return [*named.values(), *[slot for slot in get_referents(owner) if slot is not named]]
+
+
+def reading_inside(value: Any, depth: int) -> Sequence[Access]:
+    """Attributes and items, down to that many levels. A negative depth has no end."""
+    accesses: list[Access] = []
+    level, seen = [value], set()
+    while level and depth:
+        outer, level, depth = level, [], depth - 1
+        for owner in outer:
+            traits = traits_of(owner)
+            if id(type(owner)) in ATOMS or traits.is_static or is_proxy(owner):
+                continue
+            if id(owner) in seen:
+                continue
+            seen.add(id(owner))
+            if traits.base is not traits.cls or traits.kind == kinds.RECORD:
+                accesses.append((space(owner), WHOLE, False))
+                level += _attribute_values(owner)
+            if kinds.TUPLE <= traits.kind <= kinds.BUFFER:
+                _use(owner, READS, accesses, set())
+                if traits.kind not in (kinds.VIEW, kinds.BUFFER):
+                    level += _contents(owner, traits.kind)
+    return accesses
 
 
 def _use_all(values: Iterable[Any], how: int, accesses: list[Access], seen: set[int]) -> None:

@@ -5,8 +5,15 @@ from functools import partial
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.hooks import attributes, items, iteration, operators
-from everypath.languages.python.hooks.footprints import MEASURES, READS, STORES, WRITES
+from everypath.languages.python.hooks import attributes, consumers, items, iteration, operators
+from everypath.languages.python.hooks.footprints import (
+    MEASURES,
+    READS,
+    READS_ATTRIBUTES,
+    STORES,
+    WRITES,
+    reading_inside,
+)
 from everypath.languages.python.hooks.natives import (
     INSPECTING,
     LAZY,
@@ -16,7 +23,7 @@ from everypath.languages.python.hooks.natives import (
     Uses,
     taking,
 )
-from everypath.languages.python.hooks.observing import invoke
+from everypath.languages.python.hooks.observing import invoke, observe
 from everypath.languages.python.hooks.ordering import address
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
 from everypath.languages.python.primitives import outside, randomness, threads, timing
@@ -40,6 +47,8 @@ _PURE_MODULES = frozenset(
 )
 _MEASURING = Uses(first=MEASURES)
 _CHANGING_FIRST = Uses(first=WRITES, rest=STORES)
+_READING_ATTRIBUTES = Uses(first=READS_ATTRIBUTES, rest=READS_ATTRIBUTES)
+_PICKLING = Uses(first=READS_ATTRIBUTES, rest=WRITES)
 _OUTSIDE = Uses(first=INSPECTING.first, rest=INSPECTING.rest, outside=True)
 _FOREIGN = Uses(first=WRITES, rest=WRITES, outside=True)
 
@@ -70,6 +79,22 @@ def _vars(site: Site, _function: Any, /, *args: Any) -> Any:
     if not args:
         return sys._getframe(1).f_locals
     return vars(attributes.read_named(args[0], "__dict__", site), *args[1:])
+
+
+def reducing(site: Site, method: Any, /, *args: Any) -> Any:
+    """`object.__reduce_ex__` and its kin, which is how `copy` reads an object's slots."""
+    if live.watching:
+        observe(site, partial(reading_inside, depth=1), method.__self__)
+    return invoke(method, args, {})
+
+
+def formatting(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`str.format`, whose fields can name attributes."""
+    fields = [
+        field.partition("}")[0].partition(":")[0] for field in str.split(method.__self__, "{")
+    ]
+    dotted = any("." in field for field in fields[1:])
+    return (_READING_ATTRIBUTES if dotted else INSPECTING)(site, method, *args, **kwargs)
 
 
 def symbolic_type(site: Site, _function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -133,14 +158,24 @@ _MODELS: dict[str, Model] = {
         ("print", _print),
         ("id", taking(1, lambda _site, _function, value: address(value))),
         ("len bool", _MEASURING),
-        ("iter enumerate zip map filter reversed", LAZY),
-        ("list tuple sorted min max sum any all", READING),
-        ("dict", Uses(rest=STORES)),
+        ("iter enumerate zip map reversed", LAZY),
+        ("filter", consumers.filtering),
+        ("list tuple", READING),
+        ("sorted min max sum any all", consumers.comparing),
+        ("dict", consumers.of_pairs(Uses(rest=STORES))),
         ("set frozenset", Uses(collects=True)),
         ("hash slice range object type property staticmethod classmethod method", STORING),
         ("mappingproxy memoryview", STORING),
     ),
     **_named("collections", ("deque", READING), ("OrderedDict defaultdict", Uses())),
+    **_named(
+        "itertools",
+        ("chain", consumers.chaining),
+        ("starmap", consumers.starmap),
+        ("filterfalse", consumers.filtering),
+        ("product permutations combinations combinations_with_replacement", READING),
+    ),
+    **_named("_pickle", ("dumps", Uses(first=READS_ATTRIBUTES)), ("dump", _PICKLING)),
     **_named("types", ("SimpleNamespace", STORING)),
     **_named("functools", ("partial _lru_cache_wrapper", STORING)),
     **_named("_functools", ("reduce", READING)),

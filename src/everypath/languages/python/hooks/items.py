@@ -73,7 +73,7 @@ def note_if_foreign(value: object, site: Site) -> None:
 def getting(container: Any) -> Footprint:
     traits = traits_of(container)
     if traits.base is defaultdict:
-        return footprints.adding
+        return footprints.defaulting
     return _GETTING.get(traits.kind, footprints.reading_all)
 
 

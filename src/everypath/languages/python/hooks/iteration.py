@@ -11,7 +11,7 @@ from everypath.languages.python.hooks import footprints
 from everypath.languages.python.hooks.footprints import READS
 from everypath.languages.python.hooks.items import keyed
 from everypath.languages.python.hooks.observing import Native, observe, perform, remember
-from everypath.languages.python.hooks.operators import look
+from everypath.languages.python.hooks.operators import binary, look
 from everypath.languages.python.hooks.ordering import in_order, is_set
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.kinds import traits_of
@@ -23,6 +23,8 @@ _KEY_VIEW: type = type({0: 0}.keys())
 _SAMPLES: tuple[Any, ...] = ([], (), range(0), {}, {0: 0}.values(), {0: 0}.items(), set())
 # Free-threaded CPython does not lock these, so two threads can be given the same item.
 _UNLOCKED = {type(iter(sample)) for sample in _SAMPLES} | {type(reversed([0]))}
+_equal = binary("eq")
+_RESUMING = ("send", "throw", "close")
 
 
 class _Walk:
@@ -90,6 +92,16 @@ class _IteratorWalk(_Walk):
         return advance(self.site, self.iterator, next, (self.iterator,))
 
 
+class _Delegation(_IteratorWalk):
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        method = getattr(self.iterator, name)
+        if not live.on or name not in _RESUMING:
+            return method
+        return lambda *args: advance(self.site, self.iterator, method, args)
+
+
 def iterate(source: Any, site: Site) -> Any:
     if not live.on:
         return source
@@ -145,10 +157,15 @@ def delegate(source: Any, site: Site) -> Any:
     if not live.on:
         return source
     traits = traits_of(source)
-    if traits.kind >= kinds.ITERATOR and any(map(traits.member, ("send", "throw", "close"))):
-        remember(source)
-        return source
+    if traits.kind >= kinds.ITERATOR and any(map(traits.member, _RESUMING)):
+        return _Delegation(source, site)
     return iterate(source, site)
+
+
+def delegate_result(source: Any, site: Site) -> Any:
+    if type(source) is GeneratorType and getrefcount(source) <= _TEMPORARY:
+        return source
+    return delegate(source, site)
 
 
 def advance(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) -> Any:
@@ -195,7 +212,7 @@ def scan(site: Site, items: list[Any], wanted: Any) -> Iterator[int]:
         if index >= list.__len__(items):
             return
         value = list.__getitem__(items, index)
-        if value is wanted or value == wanted:
+        if value is wanted or _equal(value, wanted, site):
             yield index
 
 
@@ -212,14 +229,10 @@ def contains(wanted: Any, container: Any, site: Site) -> Any:
         return keyed(site, footprints.looking_up, container, _contains, container, wanted, key_at=1)
     if traits.kind == kinds.LIST and live.run.is_step(site):
         return next(scan(site, container, wanted), None) is not None
-    uses = ((container, READS), (wanted, footprints.READS_DEEPLY))
-    return perform(
-        site,
-        footprints.using,
-        (container, uses[: 1 + _is_nested(wanted)]),
-        test,
-        (container, wanted),
-    )
+    uses = [(container, READS)]
+    if _is_nested(wanted):
+        uses = [(container, footprints.READS_ITEMS), (wanted, footprints.READS_DEEPLY)]
+    return perform(site, footprints.using, (container, uses), test, (container, wanted))
 
 
 def _is_nested(value: object) -> bool:

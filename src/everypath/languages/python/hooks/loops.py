@@ -126,6 +126,8 @@ def caught() -> None:
     """The start of a handler that catches everything."""
     if type(exception()) is Abandon:
         raise
+    if live.on:
+        live.run.check_recursion(exception())
 
 
 def local_values(*names: str) -> list[Any]:

@@ -2,11 +2,20 @@
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.hooks import footprints
-from everypath.languages.python.hooks.footprints import MEASURES, READS, READS_DEEPLY, WRITES, Use
+from everypath.languages.python.hooks.footprints import (
+    MEASURES,
+    READS,
+    READS_ATTRIBUTES,
+    READS_DEEPLY,
+    READS_ITEMS,
+    WRITES,
+    Use,
+)
 from everypath.languages.python.hooks.observing import observe, perform, remember
 from everypath.languages.python.hooks.ordering import in_order
 from everypath.languages.python.runtime import kinds
@@ -20,9 +29,12 @@ _CONVERSIONS: dict[int, Callable[[object], str]] = {ord("s"): str, ord("r"): rep
 
 def is_looked_into(value: object, how: int) -> bool:
     """Whether C code that uses the value in that way touches anything that can change."""
+    if how == READS_ATTRIBUTES:
+        return True
     kind = traits_of(value).kind
     if kind == kinds.TUPLE:
-        return how == READS_DEEPLY and not ATOMS.issuperset(map(id, map(type, _items(value))))
+        deep = how in (READS_DEEPLY, READS_ITEMS)
+        return deep and not ATOMS.issuperset(map(id, map(type, _items(value))))
     return kind > kinds.RECORD or (kind == kinds.RECORD and how == READS_DEEPLY)
 
 
@@ -53,9 +65,16 @@ def look(value: Any, site: Site) -> Any:
     return value
 
 
-def subject(value: Any, site: Site) -> Any:
-    if live.watching:
+def look_deeply(value: Any, site: Site) -> Any:
+    if live.watching and type(value) is not int:
         _look(value, site, READS_DEEPLY)
+    return value
+
+
+def subject(value: Any, depth: int, site: Site) -> Any:
+    """What a `match` statement is about, whose patterns go that many levels into it."""
+    if live.watching and id(type(value)) not in ATOMS:
+        observe(site, partial(footprints.reading_inside, depth=depth), value)
     return value
 
 

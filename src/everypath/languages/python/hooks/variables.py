@@ -1,7 +1,7 @@
 """Globals and closure cells."""
 
 from collections.abc import Callable
-from sys import _getframe
+from sys import _getframe, modules
 from types import CellType
 from typing import Any
 
@@ -10,6 +10,7 @@ from everypath.languages.python.hooks.observing import observe, remember
 from everypath.languages.python.hooks.operators import updating
 from everypath.languages.python.hooks.rewrites import in_cell, in_item, observe_store
 from everypath.languages.python.runtime.live import live, old, rebound
+from everypath.languages.python.runtime.objects import space
 from everypath.model.accesses import Site
 
 _UNKNOWN = object()
@@ -18,6 +19,17 @@ _UNKNOWN = object()
 def read_global(name: str, site: Site) -> None:
     if live.watching:
         observe(site, footprints.looking_up, _getframe(1).f_globals, name)
+
+
+def read_imported(site: Site, module: str, *names: str) -> None:
+    """`from module import names`, inside a function."""
+    if not live.watching or rebound.isdisjoint(names):
+        return
+    if level := len(module) - len(module.lstrip(".")):
+        package = (_getframe(1).f_globals.get("__package__") or "").rsplit(".", level - 1)[0]
+        module = f"{package}.{module[level:]}".rstrip(".")
+    if (source := modules.get(module)) is not None:
+        observe(site, lambda *_: [(space(source), n, False) for n in names], source, names[0])
 
 
 def read_cell(getter: Any, site: Site) -> None:

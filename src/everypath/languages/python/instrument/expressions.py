@@ -135,8 +135,7 @@ class Expressions(Builder):
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
-        observed = self.active and not _is_super(node.value)
-        observed &= not isinstance(node.value, ast.Constant)
+        observed = self.active and not isinstance(node.value, ast.Constant)
         node.value = self.rewritten(node.value)
         if observed:
             name = self.mangled(node.attr)
@@ -213,8 +212,7 @@ class Expressions(Builder):
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         if len(node.ops) > 1:
-            node.left = self.wrapped("look", node.left)
-            node.comparators = [self.wrapped("look", operand) for operand in node.comparators]
+            node.left, *node.comparators = map(self._compared, (node.left, *node.comparators))
             return node
         operator, operands = node.ops[0], (node.left, node.comparators[0])
         scalar = any(map(is_scalar, operands))
@@ -234,6 +232,10 @@ class Expressions(Builder):
             return node if scalar else hook(name, node, left, right, self.site(name))
         negated = isinstance(operator, ast.NotIn | ast.IsNot)
         return at(node, ast.UnaryOp(ast.Not(), result)) if negated else result
+
+    def _compared(self, node: ast.expr) -> ast.expr:
+        plain, result = not self.active or is_scalar(node), self.rewritten(node)
+        return result if plain else hook("look_deeply", node, result, self.site("look"))
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
         if not self.active:
@@ -257,7 +259,8 @@ class Expressions(Builder):
         return hook("resumed", node, node)
 
     def visit_YieldFrom(self, node: ast.YieldFrom) -> ast.expr:
-        node.value = self.wrapped("delegate", node.value)
+        name = "delegate_result" if isinstance(node.value, ast.Call) else "delegate"
+        node.value = self.wrapped(name, node.value)
         return node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:

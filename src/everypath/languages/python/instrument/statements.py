@@ -91,7 +91,14 @@ class Rewriter(Expressions):
         return node
 
     def visit_Import(self, node: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
-        return [*self._announcing(map(imported_name, node.names), node), node]
+        hooks = self._announcing(map(imported_name, node.names), node)
+        if self.active and isinstance(node, ast.ImportFrom):
+            module = "." * node.level + self.mangled(node.module or "")
+            names = [self.mangled(alias.name) for alias in node.names]
+            hooks.append(
+                statement(hook("read_imported", node, self.site("import"), module, *names))
+            )
+        return [*hooks, node]
 
     visit_ImportFrom = visit_Import
 
@@ -166,10 +173,9 @@ class Rewriter(Expressions):
         return node
 
     def visit_Match(self, node: ast.Match) -> ast.stmt:
-        subject = self.rewritten(node.subject)
-        node.subject = (
-            hook("subject", subject, subject, self.site("match")) if self.active else subject
-        )
+        node.subject = self.rewritten(node.subject)
+        if self.active and (depth := max(_depth(case.pattern) for case in node.cases)):
+            node.subject = hook("subject", node.subject, node.subject, depth, self.site("match"))
         for case in node.cases:
             names = [getattr(p, "name", getattr(p, "rest", None)) for p in ast.walk(case.pattern)]
             case.pattern = _Singletons().visit(case.pattern) if self.active else case.pattern
@@ -232,6 +238,16 @@ class _Singletons(ast.NodeTransformer):
         if node.value is None:
             return node
         return at(node, ast.MatchClass(hook_name(f"exactly_{node.value}", node), [], [], []))
+
+
+def _depth(pattern: ast.AST) -> int:
+    """How many levels of attributes and items the pattern looks at."""
+    inner = [part for part in ast.iter_child_nodes(pattern) if isinstance(part, ast.pattern)]
+    if isinstance(pattern, ast.MatchValue):
+        return int(not is_scalar(pattern.value))
+    opens = isinstance(pattern, ast.MatchSequence | ast.MatchMapping)
+    opens |= isinstance(pattern, ast.MatchClass) and bool(inner)
+    return opens + max(map(_depth, inner), default=0)
 
 
 def _stores_to_self(node: Definition) -> list[ast.stmt]:

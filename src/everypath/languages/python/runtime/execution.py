@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from everypath.languages.python.freshness.bystanders import lost_threads
 from everypath.languages.python.freshness.undo import UndoLog
 from everypath.languages.python.inputs import Inputs
-from everypath.languages.python.runtime import faults, objects, stacks
+from everypath.languages.python.runtime import faults, objects, recursion, stacks
 from everypath.languages.python.runtime.carriers import Carrier
 from everypath.languages.python.runtime.clock import MOST_EARLY_IN_A_ROW, SECOND, Clock
 from everypath.languages.python.runtime.live import Everywhere, Unobserved, live, log, rebound
@@ -44,6 +44,7 @@ class Lessons:
     files: list[str] = field(default_factory=list)
     imports: list[str] = field(default_factory=list)
     leaks: bool = False
+    stack_stretch: int = 1
 
 
 class Execution:
@@ -207,7 +208,15 @@ class Execution:
         self._discarded = True
         self._halt()
 
+    def check_recursion(self, error: BaseException | None) -> None:
+        if recursion.is_our_doing(error) and not self.scheduler.over:
+            if recursion.stretch == recursion.MOST_STRETCH:
+                self.cut(LimitKind.UNMODELLED, "the test recurses too deeply to be instrumented")
+            self.lessons.stack_stretch = 2 * recursion.stretch
+            self.start_over()
+
     def fail(self, error: BaseException) -> NoReturn:
+        self.check_recursion(error)
         scheduler = self.scheduler
         if faults.is_ours(error) and not scheduler.over:
             self.crash = error

@@ -20,6 +20,7 @@ from types import (
     WrapperDescriptorType,
 )
 from typing import Any, Final
+from weakref import CallableProxyType, ProxyType
 
 from everypath.languages.python.instrument.selection import OUR_FOLDER
 
@@ -79,8 +80,8 @@ class_mro = type.__dict__["__mro__"].__get__
 
 class Traits:
     __slots__ = (
-        "base", "cls", "has_attributes", "is_static", "kind", "members", "models", "namespace",
-        "weak",
+        "base", "cls", "forwards", "has_attributes", "has_hooked_factories", "is_static", "kind",
+        "members", "models", "namespace", "weak",
     )  # fmt: skip
 
     def __init__(self, cls: type) -> None:
@@ -95,6 +96,9 @@ class Traits:
         self.is_static = issubclass(cls, (type, ModuleType))
         self.namespace = _namespace_getter(self)
         self.has_attributes = bool(self.namespace) or self.base is not cls or self.kind >= OPAQUE
+        # Its attributes are really those of another object.
+        self.forwards = cls is super or cls is ProxyType or cls is CallableProxyType
+        self.has_hooked_factories = False
         self.weak = bool(type.__dict__["__weakrefoffset__"].__get__(cls))
 
     def member(self, name: str) -> Any:
