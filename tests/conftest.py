@@ -56,6 +56,7 @@ def project(tmp_path, monkeypatch):
     """An empty current folder, and none of the settings that change what everypath prints."""
     for name in ("COLUMNS", "FORCE_COLOR", "NO_COLOR", "PYTHONHASHSEED"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     path = tmp_path / "project"
     path.mkdir()
     monkeypatch.chdir(path)

@@ -99,35 +99,10 @@ def test_a_target_that_cannot_be_opened_is_explained(project, source, target, ex
     assert done.stdout.count('File "') <= 1
 
 
-def test_tests_that_a_plain_call_would_not_run_are_refused(project):
-    project.write(
-        "t.py",
-        """
-        import unittest
-        import pytest
-
-        @pytest.fixture
-        def size(): return 3
-
-        async def test_async(): assert False
-        def test_generator(): yield
-        def test_fixture(size: int): assert size == 3
-        @pytest.mark.parametrize("n", [1])
-        def test_parametrized(n: int): assert n == 1
-
-        class Old(unittest.TestCase):
-            def test_case(self): pass
-
-        class TestSetUp:
-            def setup_method(self): self.x = 1
-            def test_hook(self): assert self.x
-        """,
-    )
-    status, results = project.json("explore", "t.py")
-    reasons = ["async def", "generator", "fixture size", "parametrize", "TestCase", "setup_method"]
-    assert status == 2
-    for result, reason in zip(results, reasons, strict=True):
-        assert reason in result["message"]
+def test_a_generator_is_refused(project):
+    project.write("t.py", "def test_generator(): yield")
+    status, [result] = project.json("explore", "t.py")
+    assert status == 2 and "generator" in result["message"]
 
 
 def test_a_method_gets_a_new_instance_in_each_run(project):

@@ -24,6 +24,7 @@ _FLAGS = (
     ("keep-going", "", "Go on after a failure; report each distinct one."),
     ("strategy", "auto|dpor|pos|pct|random", "How to pick schedules."),
     ("seed", "N", "Seeds the sampling."),
+    ("jobs", "N|auto", "Spread each search over this many processes."),
 )
 
 

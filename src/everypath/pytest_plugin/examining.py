@@ -23,7 +23,8 @@ from everypath.model.traces import Action
 from everypath.pytest_plugin.findings import Finding, Standing, finding_of, unexplored
 from everypath.pytest_plugin.plainly import finishes_plainly
 from everypath.search.cases import Case
-from everypath.workers import watch
+from everypath.tasks.explore import run_live
+from everypath.workers.crew import Crew
 from everypath.workers.messages import Job
 
 # The search for a passing run is small: a test that passes plainly has many.
@@ -38,6 +39,7 @@ class Subject:
     target: Target
     inputs: list[str]
     options: Options
+    crew: Crew
     seal: Seal
     # It was written to be explored, so it is not judged by what a plain run does.
     willing: bool
@@ -45,7 +47,7 @@ class Subject:
 
 
 def search(subject: Subject) -> Finding:
-    return _checked(subject, _run(subject, subject.options))
+    return _checked(subject, _run(subject, subject.options, crew=subject.crew))
 
 
 def first_failure(subject: Subject, cases: Iterable[Case]) -> tuple[Finding | None, list[Case]]:
@@ -116,7 +118,9 @@ def _warm_up(_modules: int) -> None:
     warm_up()
 
 
-def _run(subject: Subject, options: Options, case: Case | None = None) -> Result:
+def _run(
+    subject: Subject, options: Options, case: Case | None = None, crew: Crew | None = None
+) -> Result:
     _warm_up(len(sys.modules))
     for stream in (sys.__stdout__, sys.__stderr__):
         with suppress(OSError, ValueError, AttributeError):
@@ -125,7 +129,6 @@ def _run(subject: Subject, options: Options, case: Case | None = None) -> Result
     try:
         runs = ItemRuns(subject.item, subject.inputs, scratch, subject.seal)
         job = Job(subject.target, options, os.getcwd(), case=case, function=runs)
-        [result] = watch.run(job, lambda target, progress: None, lambda: False)
-        return result
+        return run_live(job, crew or Crew())
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

@@ -13,7 +13,8 @@ from everypath.model.errors import CaseError, TargetError
 from everypath.model.targets import Options
 from everypath.pytest_plugin import tokens
 from everypath.search.cases import Case
-from everypath.tasks.flags import FlagError, make_options
+from everypath.tasks.flags import FlagError, make_crew, make_options
+from everypath.workers.crew import Crew
 
 _NUMBERS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("total", "time", "slack"), float),
@@ -26,6 +27,7 @@ class Request:
     """How one test is to be explored."""
 
     options: Options
+    crew: Crew
     marked: bool
     skip: str = ""  # why it is not to be
 
@@ -44,10 +46,15 @@ class Settings:
         flags = marker_flags(item)
         skip = flags.pop("skip", "")
         try:
-            options = make_options(**self.flags | flags)
+            return _request(self.flags | flags, marked=True, skip=skip)
         except (FlagError, TypeError) as error:
             raise TargetError(f"pytest.mark.everypath: {error}.") from None
-        return Request(options, True, "its marker says skip" if skip is True else str(skip or ""))
+
+
+def _request(flags: dict[str, Any], *, marked: bool = False, skip: object = "") -> Request:
+    options = make_options(**{name: flags[name] for name in flags.keys() - {"jobs", "total"}})
+    reason = "its marker says skip" if skip is True else str(skip or "")
+    return Request(options, make_crew(flags.get("jobs")), marked, reason)
 
 
 def read_settings(config: pytest.Config, given: dict[str, Any]) -> Settings:
@@ -61,7 +68,7 @@ def read_settings(config: pytest.Config, given: dict[str, Any]) -> Settings:
     total = flags.pop("total", None)
     everything = bool(config.getoption("everypath") or "threads" in given or replay)
     # A test that was not written for exploring may count on its sleeps to order its threads.
-    unmarked = Request(make_options(**{"slack": 0.0} | flags), marked=False)
+    unmarked = _request({"slack": 0.0} | flags)
     return Settings(everything, flags, unmarked, total, replay)
 
 
@@ -88,7 +95,7 @@ def _checked(
         total = merged.get("total", 1)
         if not (isinstance(total, int | float) and total > 0):
             raise FlagError("total", "must be a number of seconds above 0")
-        make_options(**{name: value for name, value in merged.items() if name != "total"})
+        _request(merged)
     except FlagError as error:
         raise pytest.UsageError(f"{place(error.flag)} {error.problem}.") from None
     except TypeError as error:

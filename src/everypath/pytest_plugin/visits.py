@@ -45,6 +45,7 @@ class Visit:
         self.seconds = 0.0
         self._shared = shared
         self._marked = request.marked
+        self._crew = request.crew
         self._leads: frozenset[CodeType] = frozenset()
         self._not_copied = why_not_copied(item) if request.options.threads > 1 else ""
         self.options = request.options
@@ -138,6 +139,7 @@ class Visit:
                 self.target,
                 self.inputs,
                 _within(self.options, min(share, allowed)),
+                self._crew,
                 Seal.NONE if self.inputs else seal,
                 willing=bool(self._marked or self.inputs or self._shared.replay),
                 passed_plainly=passed_plainly,

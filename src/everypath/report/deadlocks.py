@@ -56,7 +56,7 @@ def _owner(stack: Sequence[Frame]) -> str:
     """An installed package answers for the standard library's code that it calls."""
     packages = [frame.package for frame in reversed(stack) if not frame.plumbing]
     caller = next((name for name in packages if name not in sys.stdlib_module_names), "")
-    return caller or (packages[0] if packages else stack[-1].package)
+    return caller or (packages[0] if packages else "")
 
 
 def _without_inner_lock(wait: Wait) -> Wait:

@@ -81,6 +81,16 @@ def explore_function(
     return _with_cases(result, job)
 
 
+def run_live(job: Job, crew: Crew) -> Result:
+    """The result of a job on a function of this process. No case or checkpoint is saved."""
+    try:
+        with _runner(crew, {}) as run:
+            [result] = run(job, lambda target, progress: None, lambda: False)
+    except EverypathError as error:
+        return Result(str(job.target), Verdict.ERROR, message=str(error))
+    return result
+
+
 @contextmanager
 def _runner(crew: Crew, command: dict[str, object]) -> Iterator[_Runner]:
     if not crew.needs_coordinator:

@@ -1,5 +1,6 @@
 """Opens a Python target: its tests by name, and an executor for each."""
 
+import gc
 import re
 import sys
 from collections.abc import Callable, Mapping
@@ -13,6 +14,7 @@ from everypath.languages.python.collecting import Test, collect, needs_pytest, p
 from everypath.languages.python.copies import in_copies
 from everypath.languages.python.executor import PythonExecutor
 from everypath.languages.python.inputs import Parameters, parameters
+from everypath.languages.python.instrument.audit_hooks import leave_earlier_hooks_alone
 from everypath.languages.python.instrument.imports import instrument_imports
 from everypath.languages.python.loading import load
 from everypath.languages.python.runtime.live import live
@@ -58,6 +60,7 @@ def open_suite(target: Target, function: Callable[..., object] | None) -> Suite:
         raise TargetError("Python was started with -O, which removes every assert. Leave it out.")
     instrument_imports()
     if function is not None:
+        leave_earlier_hooks_alone(gc.get_objects())
         sys.path[:0] = target.import_path
         return PythonSuite({target.name: Test(function)})
     conftests = _conftests(Path(target.path).absolute())

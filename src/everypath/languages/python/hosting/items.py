@@ -33,6 +33,7 @@ def inputs_of(item: pytest.Function) -> list[str]:
 
 def set_up_wider_fixtures(item: pytest.Function) -> None:
     """Runs share these, and start from the state that they leave."""
+    __tracebackhide__ = True
     for name in item.fixturenames:
         definitions = item._fixtureinfo.name2fixturedefs.get(name)
         if definitions and definitions[-1].scope != "function":

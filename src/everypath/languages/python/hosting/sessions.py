@@ -163,6 +163,7 @@ class HostedSuite:
         item = self._caller.switch(self)
 
         def pause() -> None:
+            __tracebackhide__ = True
             items.set_up_wider_fixtures(item)
             self._caller.switch(item)
 

@@ -11,6 +11,7 @@ from types import CodeType, ModuleType
 
 from everypath.languages.python.freshness.bystanders import watch_for_threads
 from everypath.languages.python.hooks.table import install_hooks
+from everypath.languages.python.instrument.audit_hooks import filter_later_hooks
 from everypath.languages.python.instrument.compiling import instrumented_code
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.selection import is_left_alone, package_of
@@ -43,5 +44,6 @@ class _Finder(PathFinder):
 def instrument_imports() -> None:
     install_hooks()
     watch_for_threads()
+    filter_later_hooks()
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder)

@@ -23,6 +23,8 @@ from everypath.model.traces import Action, Moment, Wait
 
 MOST_QUIET_NOTES = 20_000
 LONGEST_FOR_SIZE = 30
+# The site of a C method that is a thread's target, which has no source text to show.
+_TARGET = "threading:Thread.run:"
 _ABSENT = "(absent)"
 
 
@@ -94,6 +96,8 @@ class Tracer:
             action = Action.TIMEOUT
         column = self._columns.get(strand, strand.number)
         note = _Note(column, action, accesses, places, step, quiet, early)
+        if operation.site.startswith(_TARGET) and len(places) == 1:
+            note.subject = operation.site.removeprefix(_TARGET)
         self.notes.append(note)
         if operation.action is None:
             self._unread = note, operation.arguments

@@ -1,0 +1,203 @@
+"""What cannot be explored runs plainly, keeps that result, and is listed with the reason."""
+
+
+def test_what_leaves_the_process_runs_once_and_plainly(project, run_pytest, logged):
+    project.write(
+        "test_it.py",
+        """
+        import socket, subprocess, sys, threading
+        from counting import *
+
+        def test_socket():
+            left, right = socket.socketpair()
+            with left, right:
+                threading.Thread(target=left.sendall, args=[b"x"]).start()
+                assert right.recv(1) == b"x"
+            log("socket")
+
+        def test_process():
+            twice(lambda: subprocess.run([sys.executable, "-c", "import counting as c; c.log(1)"]))
+
+        def test_fails_plainly():
+            twice(lambda: subprocess.run(["true"]))
+            assert 1 + 1 == 3
+
+        def test_stress():
+            counter = Counter(locked=True)
+            twice(lambda: [counter.add() for _ in range(100_000)])
+        """,
+    )
+    session = run_pytest("--everypath", "--everypath-max-steps", "2000", "--everypath-time", "2")
+    assert list(session.outcomes.values()) == ["passed", "passed", "failure", "passed"]
+    assert logged() == ["socket", "1", "1"]
+    assert "assert (1 + 1) == 3" in session.text
+    for reason in ("sockets are not", "processes are not", "everypath.scale(", "4 not explored"):
+        assert reason in session.summary
+
+
+def test_waiting_on_a_wider_fixtures_thread_is_no_deadlock(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import queue, threading, pytest
+        from counting import *
+
+        @pytest.fixture(scope="module")
+        def server():
+            requests = queue.Queue()
+            def serve():
+                for reply in iter(requests.get, None): reply.put("done")
+            thread = threading.Thread(target=serve, name="server")
+            thread.start()
+            yield requests
+            requests.put(None)
+            thread.join()
+
+        @pytest.mark.parametrize("timeout", [None, 30])
+        @pytest.mark.parametrize("marked", [0, pytest.param(1, marks=pytest.mark.everypath)])
+        def test_asks(server, timeout, marked):
+            def ask():
+                reply = queue.Queue()
+                server.put(reply)
+                assert reply.get(timeout=timeout) == "done"
+            twice(ask)
+
+        def test_racy(server): assert count_to_two(locked=False) == 2
+
+        def test_racy_lock_order(server):
+            first, second = threading.Lock(), threading.Lock()
+            def backwards():
+                with second, first: pass
+            thread = threading.Thread(target=backwards)
+            thread.start()
+            with first, second: pass
+            thread.join()
+        """,
+    )
+    session = run_pytest("--everypath")
+    assert list(session.outcomes.values()) == ["passed"] * 4 + ["failure"] * 2
+    assert "'server'" in session.summary and "2 failed, 4 not explored" in session.summary
+    status, results = project.json("explore", "test_it.py::test_asks[0-None]")
+    assert (status, results[0]["verdict"]) == (0, "incomplete")
+
+
+def test_what_runs_leave_behind_fails_no_test(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import sqlite3, threading, time, pytest
+        from counting import *
+
+        order = []
+
+        @pytest.fixture(scope="module")
+        def folder(tmp_path_factory): return tmp_path_factory.mktemp("shared")
+
+        @pytest.fixture(scope="module")
+        def database(folder):
+            connection = sqlite3.connect(folder / "db", isolation_level=None)
+            connection.execute("create table names (name primary key)")
+            yield connection
+            connection.close()
+
+        def test_makes_a_folder(folder):
+            (folder / "once").mkdir()
+            assert count_to_two(locked=True) == 2
+
+        def test_adds_a_row(database):
+            database.execute("insert into names values ('a')")
+            assert count_to_two(locked=True) == 2
+
+        def test_first():
+            twice(lambda: order.append("first"))
+
+        def test_counts_on_the_first():
+            assert order == ["first", "first"]
+
+        def test_reads_the_processors_clock():
+            began = time.process_time()
+            twice(lambda: sum(range(10)))
+            while time.process_time() == began: pass
+
+        @pytest.mark.filterwarnings("ignore")
+        def test_thread_raises_on_purpose():
+            twice(lambda: 1 / 0)
+        """,
+    )
+    session = run_pytest("--everypath")
+    assert session.status == 0 and len(session.outcomes) == 6
+
+
+def test_an_audit_hook_goes_on_working(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import sys
+        from counting import *
+
+        seen = []
+
+        def watch(event, arguments):
+            if event in {"shop.sale"}: seen.append(arguments)
+
+        sys.addaudithook(watch)
+
+        def test_sale():
+            before = len(seen)
+            sys.audit("shop.sale")
+            assert count_to_two(locked=True) == 2 and len(seen) == before + 1
+        """,
+    )
+    assert "1 proved" in run_pytest("--everypath").summary
+    assert project.json("explore", "test_it.py")[1][0]["verdict"] == "pass"
+
+
+def test_a_test_that_always_hangs_is_a_deadlock(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import threading
+
+        def test_hangs():
+            thread = threading.Thread(target=threading.Event().wait)
+            thread.start()
+            thread.join()
+        """,
+    )
+    session = run_pytest("--everypath")
+    assert session.status == 1 and "deadlock" in session.text
+
+
+def test_a_thread_that_no_one_could_foresee_is_explored_afterwards(project, run_pytest, logged):
+    project.write(
+        "conftest.py",
+        """
+        import pytest
+        from counting import log
+
+        @pytest.hookimpl(wrapper=True, tryfirst=True)
+        def pytest_runtest_makereport(item):
+            report = yield
+            setattr(item, report.when + "_report", report)
+            return report
+
+        @pytest.fixture
+        def watched(request, monkeypatch):
+            monkeypatch.setenv("WATCHED", "yes")
+            yield
+            log(request.node.call_report.outcome)
+        """,
+    )
+    project.write(
+        "test_it.py",
+        """
+        import counting, pytest
+
+        @pytest.mark.parametrize("locked", [True, False])
+        def test_hidden(watched, locked):
+            assert getattr(counting, "count_to_two")(locked) == 2
+        """,
+    )
+    session = run_pytest("--everypath")
+    assert list(session.outcomes.values()) == ["passed", "failure"]
+    assert "1 failed, 1 proved" in session.summary and set(logged()) == {"passed"}

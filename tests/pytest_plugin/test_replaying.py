@@ -1,0 +1,51 @@
+"""The line that a failure prints, and the cases that it saves."""
+
+import re
+import shlex
+import shutil
+
+RACY = """
+    import pytest
+    from counting import *
+
+    @pytest.mark.parametrize("label", ["a b"])
+    def test_count(label): assert count_to_two(locked=False) == 2
+
+    def test_other(): pass
+"""
+
+
+def saved(project):
+    return list(project.path.glob(".everypath/cases/*.json"))
+
+
+def test_the_printed_line_works_in_another_checkout(project, run_pytest, tmp_path):
+    project.write("test_it.py", RACY)
+    elsewhere = shutil.copytree(project.path, tmp_path / "elsewhere")
+    line = re.search(r"^Replay  pytest (.*)", run_pytest("--everypath").text, re.MULTILINE)[1]
+    shutil.rmtree(project.path)
+    for arguments in (shlex.split(line), shlex.split(line)[1:]):
+        session = run_pytest(*arguments, cwd=elsewhere)
+        assert session.outcomes == {"test_count[a b]": "failure"}
+        assert "found in 1 run," in session.text
+    (elsewhere / "test_it.py").write_text(
+        (elsewhere / "test_it.py").read_text().replace("False", "True ")
+    )
+    assert run_pytest(*shlex.split(line), cwd=elsewhere).status == 0
+
+
+def test_a_saved_case_is_tried_first_and_dropped_once_it_is_stale(project, run_pytest):
+    project.write("test_it.py", RACY)
+    assert "found in 1 run," not in run_pytest("--everypath").text
+    [case] = saved(project)
+    assert project.run("replay", case).returncode == 1
+    assert "found in 1 run," in run_pytest("--everypath").text
+    assert saved(project) == [case]
+    project.write("test_it.py", RACY.replace("False", "True"))
+    assert run_pytest("--everypath").status == 0 and not saved(project)
+
+
+def test_a_damaged_case_fails_no_test(project, run_pytest):
+    project.write("test_it.py", RACY.replace("False", "True"))
+    project.write(".everypath/cases/test_count-a-b-00000000.json", '{"format": "everypath case"')
+    assert run_pytest("--everypath").status == 0
