@@ -116,6 +116,11 @@ def test_memoryview():
     read_row(lambda _, view=memoryview(row := bytearray(2)): view.tolist(), row)  # noqa: B008
 
 
+def test_buffer_and_a_constant():
+    """fail assertion"""
+    read_row(lambda row: [1, 0] * (row == b"\x01\x00"), bytearray(2))
+
+
 def test_truth_of_each_item():
     """fail assertion"""
     queues = [[], []]

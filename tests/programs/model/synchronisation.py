@@ -7,6 +7,8 @@ import contextvars
 import functools
 import multiprocessing
 import queue
+import random
+import re
 import threading
 import time
 from threading import Lock, current_thread, get_ident
@@ -372,6 +374,61 @@ def test_loop_that_only_advances_an_iterator_is_no_wait():
             pass
 
     together(skip, skip)
+
+
+def test_loops_over_state_that_c_keeps_are_no_waits():
+    """pass"""
+    count, lock = contextvars.ContextVar("count", default=0), threading.RLock()
+    scanner, cached = re.compile("a").scanner("aaaa"), functools.cache(int)
+
+    def work():
+        while count.get() < 4:
+            count.set(count.get() + 1)
+        while scanner.match():
+            pass
+        while cached.cache_info().hits < 4:
+            cached()
+        for _ in range(4):
+            lock.acquire()
+        while lock._is_owned():
+            lock.release()
+
+    together(work, int)
+
+
+def test_spin_on_an_empty_list():
+    """pass"""
+    items = []
+
+    def take():
+        while True:
+            try:
+                return items.pop()
+            except IndexError:
+                pass
+
+    together(take, lambda: items.append(1))
+
+
+def test_drawing_until_the_value_is_new():
+    """fail assertion"""
+    assert len(random.sample(range(100), 3)) < 3
+
+
+def test_dropped_generator_lets_go_of_its_lock():
+    """pass"""
+    lock = Lock()
+
+    def items():
+        with lock:
+            yield from (1, 2)
+
+    def peek():
+        for _ in enumerate(items()):
+            break
+        any(items())
+
+    together(peek, peek)
 
 
 def test_locks_ordered_by_id():

@@ -2,6 +2,7 @@
 
 from _queue import SimpleQueue
 from _thread import LockType
+from dataclasses import replace
 from functools import _lru_cache_wrapper, partial
 from operator import attrgetter, itemgetter, methodcaller
 from types import (
@@ -42,6 +43,10 @@ _PASSING_ON = (staticmethod, ClassMethodDescriptorType, GenericAlias, CallablePr
 _CALLING_BACK = frozenset(
     """map filter iter sorted min max sort reduce starmap takewhile dropwhile filterfalse groupby
     accumulate ReferenceType run call""".split()
+)
+_CONSTANT_TYPES = frozenset(
+    """object int bool float complex range slice date time datetime timedelta timezone Decimal
+    Pattern Match Struct function method property""".split()
 )
 # Looking through a weak reference is worth this much sweeping.
 _DEREFERENCE_CREDIT = 2_000
@@ -127,9 +132,16 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
     elif issubclass(traits.base, str | bytes):
         model = READING if name == "join" else INSPECTING
     else:
-        model = STORING if traits.base.__module__ in ("builtins", "_contextvars") else INSPECTING
+        model = _plain_method_model(traits.base, name)
     model = traits.models[name] = _with_callbacks(model, name)
     return model
+
+
+def _plain_method_model(base: type, name: str) -> Model:
+    """Coroutines, context variables and the like keep state that only one thread should use."""
+    model = STORING if base.__module__ in ("builtins", "_contextvars") else INSPECTING
+    constant = base.__name__ in _CONSTANT_TYPES or name in ("get", "__init__")
+    return model if constant else replace(model, hidden_effect=True)
 
 
 def _class_method_model(cls: type, name: str) -> Model | None:

@@ -12,7 +12,7 @@ from everypath.languages.python.hooks.footprints import (
     WRITES,
 )
 from everypath.languages.python.hooks.natives import STORING, Model, Uses, taking
-from everypath.languages.python.hooks.observing import invoke, observe, remember
+from everypath.languages.python.hooks.observing import invoke, observe, perform, remember
 from everypath.languages.python.hooks.ordering import in_order, member
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.live import live
@@ -41,11 +41,18 @@ def _add_member(site: Site, method: Any, /, *args: Any) -> Any:
     return _one_key(footprints.adding, site, method, *map(member, args))
 
 
+def _pop(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if args or kwargs:
+        return _CHANGE(site, method, *args, **kwargs)
+    remember(method.__self__)
+    return perform(site, footprints.popping, (method.__self__,), method, ())
+
+
 def _pop_member(site: Site, method: Any, /) -> Any:
     members = method.__self__
     remember(members)
     if live.watching:
-        observe(site, footprints.writing_all, members)
+        observe(site, footprints.popping, members)
     ordered = in_order(members)
     if ordered is members:
         return method()
@@ -107,7 +114,8 @@ _EVERY_CONTAINER = (
     ("__getitem__", partial(_subscript, items.getting)),
     ("__setitem__", partial(_subscript, items.setting)),
     ("__delitem__", partial(_subscript, items.deleting)),
-    ("append appendleft insert pop popleft popitem clear reverse rotate move_to_end", _CHANGE),
+    ("append appendleft insert clear reverse rotate move_to_end", _CHANGE),
+    ("pop popleft popitem", _pop),
 )
 _METHODS = {
     kinds.LIST: _named(

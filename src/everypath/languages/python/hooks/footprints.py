@@ -102,6 +102,12 @@ def writing_all(container: Any, _key: Any = None) -> Sequence[Access]:
     return ((serial(container), WHOLE, True),)
 
 
+def popping(container: Any) -> Sequence[Access]:
+    """Nothing is taken from an empty container."""
+    base: Any = traits_of(container).base
+    return writing_all(container) if base.__len__(container) else measuring(container)
+
+
 def measuring(container: Any) -> Sequence[Access]:
     return ((serial(container), SIZE, False),)
 

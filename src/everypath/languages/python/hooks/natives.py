@@ -48,10 +48,14 @@ class Uses:
     collects: bool = False
     # Its result may depend on something other than the program's own memory.
     outside: bool = False
+    # It may change something that no access stands for, so a loop that calls it is no wait.
+    hidden_effect: bool = False
 
     def __call__(self, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if self.outside:
             live.run.scheduler.current.outside_reads += 1
+        if self.hidden_effect:
+            live.run.scheduler.current.effects += 1
         uses: list[Use] = [(function.__self__, self.receiver)] if self.receiver else []
         how = self.first
         for value in (*args, *kwargs.values()) if kwargs else args:

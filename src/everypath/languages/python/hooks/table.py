@@ -84,6 +84,7 @@ HOOKS: dict[str, Any] = {
     "locals": loops.local_values,
     "unbound": NameError,
     "atomic": Atomic,
+    "mortal": lambda: live.run.notice_mortals() if live.on else None,
     "running": lambda: live.on,
     "model": MODELS.__getitem__,
 }

@@ -46,7 +46,7 @@ def is_scalar(node: ast.expr) -> bool:
         return is_scalar(node.left) or (is_scalar(node.right) and not isinstance(node.op, ast.Mod))
     if isinstance(node, ast.UnaryOp):
         return isinstance(node.op, ast.Not) or is_scalar(node.operand)
-    return isinstance(node, ast.Constant)
+    return isinstance(node, ast.Constant) and type(node.value) is not bytes  # as in `buffer + b""`
 
 
 def _is_super(node: ast.expr) -> bool:

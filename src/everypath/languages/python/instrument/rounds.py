@@ -33,6 +33,18 @@ def suspends(nodes: list[ast.stmt]) -> bool:
     return any(isinstance(inner, kinds) for node in nodes for inner in own_nodes(node))
 
 
+def cleans_up_when_dropped(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    """Whether it is a generator that could be left suspended inside a `with` or a `finally`."""
+    if any("contextmanager" in ast.unparse(decorator) for decorator in node.decorator_list):
+        return False
+    return isinstance(node, ast.FunctionDef) and any(
+        (isinstance(inner, ast.With) or getattr(inner, "finalbody", None)) and suspends([inner])
+        for part in node.body
+        for inner in own_nodes(part)
+        if isinstance(inner, ast.stmt)
+    )
+
+
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     yield node
     if not isinstance(node, Function | ast.ClassDef):

@@ -9,6 +9,7 @@ from everypath.languages.python.instrument.building import at, hook, hook_name, 
 from everypath.languages.python.instrument.expressions import Expressions, is_scalar
 from everypath.languages.python.instrument.rounds import (
     carried_names,
+    cleans_up_when_dropped,
     is_endless,
     own_nodes,
     suspends,
@@ -43,6 +44,7 @@ class Rewriter(Expressions):
         return [statement(hook("assigning", place, 0, v)) for v in variables if v]
 
     def visit_FunctionDef(self, node: Definition) -> list[ast.stmt]:
+        mortal = cleans_up_when_dropped(node)
         node.decorator_list = [self.rewritten(value) for value in node.decorator_list]
         self.rewrite_defaults(node.args)
         start = ast.get_docstring(node, clean=False) is not None
@@ -55,6 +57,8 @@ class Rewriter(Expressions):
                 trusting = ast.withitem(hook("atomic", first, self.module))
                 body = [at(first, ast.With([trusting], body))]
             prelude = [*self._keeping_cells(node, first), statement(reentry(first))]
+            if mortal:
+                prelude.append(statement(hook("mortal", first)))
             if (name := f"{self.module}:{'.'.join(self.path)}") in self._modelled:
                 prelude.append(_giving_way(name, node, first))
         node.body[start:] = prelude + body + stores
@@ -131,7 +135,7 @@ class Rewriter(Expressions):
             self.generic_visit(node)
             return node
         numeric = is_scalar(node.value) and not isinstance(node.op, ast.Mult)
-        numeric &= not isinstance(getattr(node.value, "value", None), str | bytes)
+        numeric &= not isinstance(getattr(node.value, "value", None), str)
         if isinstance(target, ast.Attribute):
             site = self.site(self.mangled(target.attr))
             target.value = hook("update", target, self.rewritten(target.value), site)

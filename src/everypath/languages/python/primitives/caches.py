@@ -73,6 +73,7 @@ def _clear(site: Site, method: Any, /) -> Any:
 
 
 def _inspect(site: Site, method: Any, /) -> Any:
+    live.run.scheduler.current.effects += 1  # hits change it, and are recorded as reads
     return perform(site, reading_all, (method.__self__,), method, ())
 
 

@@ -94,6 +94,7 @@ def take(
     me = run.scheduler.current
     if state.recursive and state.owner is me:
         state.depth += 1
+        me.locks_held += (state,)
         return True
     if seconds == 0:
         run.step(Operation(site, state.trying, (), Action.ACQUIRE), places)
@@ -119,6 +120,9 @@ def give(site: Site, state: LockState, places: _Places = None) -> None:
             raise RuntimeError("cannot release un-acquired lock")
         if state.depth > 1:
             state.depth -= 1
+            held = me.locks_held
+            last = len(held) - 1 - held[::-1].index(state)
+            me.locks_held = held[:last] + held[last + 1 :]
             return
     run.step(Operation(site, state.releasing, (), Action.RELEASE), places)
     if state.permits >= state.most:

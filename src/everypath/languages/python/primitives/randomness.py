@@ -16,6 +16,8 @@ from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
 MOST_OPTIONS = 1_024
+# A thread's later draws start from varying values, or drawing until one is new would never end.
+DRAWS_FROM_ZERO = 16
 _USING_STATE = Uses(WRITES, STORES, STORES)
 _shared: Any = random.random.__self__  # type: ignore[attr-defined]
 _real_seed = random.Random.seed
@@ -43,6 +45,14 @@ def _source() -> _random.Random:
     return _random.Random(int.from_bytes(f"{run.plan.seed} {strand.name} {strand.draws}".encode()))
 
 
+def _choose(options: int) -> int:
+    run = live.run
+    key = "choices", run.scheduler.current.number
+    made = run.states[key] = run.states.get(key, 0) + 1
+    first = _random.Random(made).getrandbits(32) if made > DRAWS_FROM_ZERO else 0
+    return (first + run.choose(options)) % options
+
+
 def _changing(generator: Any, site: Site) -> None:
     remember(generator)
     if live.watching:
@@ -64,7 +74,7 @@ def _below(generator: Any, bound: Any) -> int:
         with Unobserved():
             return int(_real_randbelow(generator, bound))
     if bound <= MOST_OPTIONS:
-        return live.run.choose(bound)
+        return _choose(bound)
     return int(_source().getrandbits(bound.bit_length() + 32) % bound)
 
 
@@ -73,7 +83,7 @@ def _draw(site: Site, method: Any, /, *args: Any) -> Any:
         return _USING_STATE(site, method, *args)
     args = tuple(map(inputs.plain, args))
     if args and 0 <= args[0] < MOST_OPTIONS.bit_length():
-        return live.run.choose(2 ** args[0])
+        return _choose(2 ** args[0])
     return getattr(_source(), method.__name__)(*args)
 
 
