@@ -1,13 +1,14 @@
 """The time to each bug in the test programs inputs.py and rich_inputs.py, beside CrossHair's.
 
 Each tool gets 10 seconds for each test, in a process of its own. Search is the wall time without
-start-up; everypath's includes shrinking the failure and confirming it. CPU is for the whole
-process, start-up included.
+start-up; everypath's includes loading z3, shrinking the failure and confirming it. CPU is for the
+whole command, start-up included.
 
 The exit status is 1 if everypath misses a bug.
 """
 
 import ast
+import shutil
 from pathlib import Path
 from statistics import median
 
@@ -59,7 +60,8 @@ def measure(cache: Path, folder: Path) -> list[str]:
     peer = install([PEER], cache)
     print_header("Bug", "Search (s): CrossHair", "everypath", "CPU (s): CrossHair", "everypath")
     missed = []
-    for path in (LITMUS / name for name in FILES):
+    # Copies, or everypath would start pytest for the sake of tests/conftest.py.
+    for path in [Path(shutil.copy(LITMUS / name, folder)) for name in FILES]:
         for name in failing_tests(path):
             theirs: list[Sample] = []
             ours: list[Sample] = []

@@ -9,6 +9,8 @@ from everypath.search.branches import Branch
 OLDEST_EVERY = 8
 # Taking old branches widens the tree that is held in memory, so a long proof stops doing it.
 WIDEST = 200
+# Any other search does it ever more rarely, so that its memory grows with the log of its length.
+THINNING = 256
 
 
 class Frontier:
@@ -44,6 +46,8 @@ class Frontier:
         if self._novel:
             return self._novel.popleft()
         self._taken += 1
-        if self._taken % OLDEST_EVERY or (self._keep_narrow and len(self._rest) > WIDEST):
+        is_wide = len(self._rest) > WIDEST
+        every = max(OLDEST_EVERY, self._taken // THINNING) if is_wide else OLDEST_EVERY
+        if self._taken % every or (is_wide and self._keep_narrow):
             return self._rest.pop()
         return self._rest.popleft()
