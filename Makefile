@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+TEST_EXTRA ?= test-cluster
 BIN = $(VENV)/bin
 
 .PHONY: demo test lint
@@ -9,7 +10,7 @@ demo: $(VENV)/.has-demo
 	$(BIN)/everypath explore examples/test_bank.py; test $$? -eq 1
 	$(BIN)/everypath explore examples/test_bank_fixed.py
 
-test: $(VENV)/.has-test
+test: $(VENV)/.has-$(TEST_EXTRA)
 	$(BIN)/python -m pytest -q -n auto $(TESTS)
 
 lint: $(VENV)/.has-dev

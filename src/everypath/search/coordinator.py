@@ -80,7 +80,8 @@ class Coordinator(Generic[Worker]):
 
     @property
     def is_short_of_workers(self) -> bool:
-        return not self._idle and not self._is_stopping() and self._has_work()
+        is_lent = any(unit.shoots for unit in self._loans.values())
+        return not (self._idle or self._is_stopping()) and (self._has_work() or is_lent)
 
     @property
     def over(self) -> bool:

@@ -69,10 +69,6 @@ class Child:
         for descriptor in self._descriptors:
             os.close(descriptor)
 
-    @property
-    def has_ended(self) -> bool:
-        return self._code is not None
-
     def receive(self, seconds: float) -> Message | None:
         """The next message, or None if none comes in time. After the host's last come `Exited`s."""
         if not self._inbox:

@@ -18,6 +18,8 @@ from everypath.workers.worker import Loss
 
 TICK = 0.1
 CHECKPOINT_SECONDS = 2.0
+# A large tree is saved less often: the search gets this many times as long as the saving took.
+SAVING_RATIO = 20
 # Workers that die this often with no report in between, besides once each, will never make one.
 MOST_LOSSES = 8
 
@@ -165,5 +167,6 @@ class Coordination:
                 self._checkpoint.put(self._target, saved)
             except CheckpointError as error:
                 self._note(str(error))  # the search itself is still worth finishing
-        # A large tree is saved less often, so that saving takes a twentieth of the time at most.
-        self._next_save = monotonic() + max(CHECKPOINT_SECONDS, 20 * (monotonic() - began))
+        self._next_save = monotonic() + max(
+            CHECKPOINT_SECONDS, SAVING_RATIO * (monotonic() - began)
+        )

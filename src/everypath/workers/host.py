@@ -20,11 +20,11 @@ from everypath.model.results import Result, Verdict
 from everypath.search.explore import search
 from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
 from everypath.workers.inventory import Surveyor
-from everypath.workers.messages import Begin, Exited, Job, Loaded, Started, next_order, send
+from everypath.workers.messages import Begin, Exited, Job, Loaded, Ready, Started, next_order, send
 from everypath.workers.pipes import STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
 from everypath.workers.replaying import replay
-from everypath.workers.serving import send_inventory, serve_units
+from everypath.workers.serving import inventory_in, serve_units
 
 
 def main() -> NoReturn:
@@ -79,8 +79,8 @@ def _serve(job: Job, pipes: Pipes) -> None:
     send(pipes.messages, Loaded(names))
     if job.serves:
         while isinstance(order := next_order(pipes.orders), Begin):
-            _in_fork(pipes, partial(send_inventory, surveyor, order.epoch, pipes.messages))
-            _in_fork(pipes, partial(_work, job, suite, order.name, pipes))
+            ready = Ready(inventory_in(order.epoch, surveyor))
+            _in_fork(pipes, partial(_work, job, suite, order.name, pipes, ready))
         return
     cancelled = _readable(pipes.cancel)
     for name in names:
@@ -103,14 +103,17 @@ def _in_fork(pipes: Pipes, work: Callable[[], Result | None]) -> None:
     send(pipes.messages, Exited(os.waitstatus_to_exitcode(waitpid(pid, 0)[1])))
 
 
-def _work(job: Job, suite: languages.Suite, name: str, pipes: Pipes) -> Result | None:
+def _work(
+    job: Job, suite: languages.Suite, name: str, pipes: Pipes, ready: Ready | None = None
+) -> Result | None:
     target = str(replace(job.target, name=name))
     cancelled = _readable(pipes.cancel)
     try:
         recorder = Recorder(job.recorder)
         executor = AnnouncingExecutor(suite.executor(name, job.options), pipes.messages, recorder)
         try:
-            if job.serves:
+            if ready:
+                send(pipes.messages, ready)
                 serve_units(executor, job.options, pipes, _readable(pipes.orders))
                 return None
             if job.case is not None:

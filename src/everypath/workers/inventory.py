@@ -53,7 +53,10 @@ class Surveyor:
     def take(self) -> Inventory:
         """Each file is read only the first time, so a later edit is not taken for what runs."""
         packages: dict[str, str] = {}
-        paths = {os.path.abspath(self._target.path)}
+        test = os.path.abspath(self._target.path)
+        paths = {test}
+        if "pytest" in sys.modules:  # it keeps only the last of several modules called conftest
+            paths.update(str(folder / "conftest.py") for folder in Path(test).parents)
         roots: dict[str, str] = {}
         for name, path in self._modules():
             if not (package := package_of(path)):
@@ -72,7 +75,7 @@ class Surveyor:
             for name in travelling_variables(names)
             if name in os.environ
         }
-        found_anyway = os.getcwd(), roots.get(os.path.abspath(self._target.path))
+        found_anyway = os.getcwd(), roots.get(test)
         other_roots = tuple(sorted({root for root in roots.values() if root not in found_anyway}))
         return Inventory(this_system(), packages, files, variables, other_roots)
 

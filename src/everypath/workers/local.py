@@ -9,10 +9,10 @@ from everypath.model.errors import TargetError
 from everypath.search.coordinator import Recall
 from everypath.search.units import Report, Unit
 from everypath.workers.inventory import Inventory
-from everypath.workers.messages import Begin, End, Job, Loaded
+from everypath.workers.messages import Begin, End, Job, Loaded, Ready
 from everypath.workers.pools import Event, Joined, Left
 from everypath.workers.watch import Cancelled
-from everypath.workers.worker import Loss, Worker
+from everypath.workers.worker import ENDING_SECONDS, Loss, Worker
 
 _TICK = 0.1
 _Wanted = TypeVar("_Wanted")
@@ -29,7 +29,7 @@ class LocalPool:
         self._cancelled = cancelled
         self._selector = selectors.DefaultSelector()
         self._spare: list[Worker] = []  # those that are between tests
-        self._begun: dict[Worker, bool] = {}  # the others, and whether each owes an answer
+        self._begun: set[Worker] = set()
         self._test: tuple[Begin, Inventory] | None = None
         self._first: list[Event] = []
         self._checked_at = monotonic()
@@ -50,18 +50,19 @@ class LocalPool:
         """Starts one worker on a test. Others follow only if the search turns out to need them."""
         worker = self._hire()
         worker.send(order)
-        inventory = self._wait_for(worker, Inventory)
-        self._begun[worker] = False
+        inventory = self._wait_for(worker, Ready).inventory
         self._test, self._first = (order, inventory), [(worker, Joined())]
         return inventory
 
     def end(self) -> None:
-        for worker, is_busy in list(self._begun.items()):
-            if is_busy:
-                self._dismiss(worker)
-            else:
-                worker.send(End())
+        for worker in self._begun:
+            worker.send(End())
+        deadline = monotonic() + ENDING_SECONDS
+        for worker in list(self._begun):
+            if worker.await_end(deadline):
                 self._retire(worker)
+            else:
+                self._dismiss(worker)
 
     def grow(self) -> None:
         assert self._test
@@ -76,7 +77,6 @@ class LocalPool:
 
     def send(self, worker: Hashable, order: Unit | Recall) -> None:
         assert isinstance(worker, Worker)
-        self._begun[worker] = True
         worker.send(order)
 
     def events(self, seconds: float) -> Iterator[Event]:
@@ -95,13 +95,11 @@ class LocalPool:
             if isinstance(answer, Loss):
                 self._dismiss(worker)
                 yield worker, answer
-            elif isinstance(answer, Inventory):
-                if difference := answer.difference(self._test[1]):
+            elif isinstance(answer, Ready):
+                if difference := answer.inventory.difference(self._test[1]):
                     raise TargetError(f"the code changed during the search: {difference}.")
-                self._begun[worker] = False
                 yield worker, Joined()
             elif isinstance(answer, Report):
-                self._begun[worker] = False
                 yield worker, answer
 
     def _wait_for(self, worker: Worker, kind: type[_Wanted]) -> _Wanted:
@@ -118,7 +116,7 @@ class LocalPool:
             worker = self._spare.pop() if self._spare else Worker(self._job)
         except OSError as error:
             raise TargetError(f"a worker cannot be started ({error.strerror}).") from None
-        self._begun[worker] = True
+        self._begun.add(worker)
         self._selector.register(worker, selectors.EVENT_READ, worker)
         return worker
 
@@ -131,5 +129,5 @@ class LocalPool:
         worker.close()
 
     def _forget(self, worker: Worker) -> None:
-        del self._begun[worker]
+        self._begun.remove(worker)
         self._selector.unregister(worker)

@@ -55,18 +55,25 @@ class Exited:
 
 @dataclass(frozen=True, slots=True)
 class Begin:
-    """Fork a worker for this test. It answers with the inventory of its code in this epoch."""
+    """Fork a worker for this test. Its inventory is to be that of this epoch."""
 
     name: str
     epoch: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
+class Ready:
+    """The worker has set its test up."""
+
+    inventory: Inventory
+
+
+@dataclass(frozen=True, slots=True)
 class End:
-    """The test is done with, and the next order is for the host."""
+    """The worker is to tear its test down and exit. Given to a host, it ends that."""
 
 
-Message: TypeAlias = Alive | Loaded | Started | Progress | Result | Exited | Inventory | Report
+Message: TypeAlias = Alive | Loaded | Started | Progress | Result | Exited | Ready | Report
 Order: TypeAlias = Begin | Unit | Recall | End
 
 _HEADER = 8

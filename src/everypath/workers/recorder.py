@@ -24,10 +24,6 @@ class Recorder:
         self.descriptor = descriptor
         self._memory = mmap(descriptor, _BYTES)
 
-    @property
-    def is_recording(self) -> bool:
-        return any(self._memory[:_HEADER])
-
     def record(self, plan: Plan) -> None:
         body = dumps(plan)
         if _HEADER + len(body) <= _BYTES:

@@ -1,24 +1,43 @@
 """A worker's side of the orders that a coordinator gives."""
 
+import os
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from tempfile import TemporaryFile
 
+from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
 from everypath.model.targets import Options
 from everypath.search.slices import SlicedSearch
 from everypath.search.units import Unit
-from everypath.workers.inventory import Surveyor
+from everypath.workers.inventory import Inventory, Surveyor, may_bring_files
 from everypath.workers.messages import End, next_order, send
 from everypath.workers.pipes import Pipes
 
 
-def send_inventory(surveyor: Surveyor, epoch: tuple[str, ...], descriptor: int) -> None:
-    """For a fork that is then thrown away, since runs must meet these imports in their own way."""
-    for name in epoch:
-        with suppress(BaseException):
-            import_module(name)
-    send(descriptor, surveyor.take())
+def inventory_in(epoch: tuple[str, ...], surveyor: Surveyor) -> Inventory:
+    """The epoch's imports are made in a fork, since runs must meet them in their own way."""
+    if not may_bring_files(epoch):
+        return surveyor.take()
+    with TemporaryFile() as answer:
+        if (pid := os.fork()) == 0:
+            try:
+                for name in epoch:
+                    with suppress(BaseException):
+                        import_module(name)
+                pickle.dump(surveyor.take(), answer)
+                answer.flush()
+            finally:
+                os._exit(0)
+        os.waitpid(pid, 0)
+        answer.seek(0)
+        try:
+            inventory: Inventory = pickle.load(answer)
+        except (EOFError, pickle.UnpicklingError):
+            raise TargetError("a module that its runs import ended the process.") from None
+    return inventory
 
 
 def serve_units(

@@ -45,7 +45,9 @@ def is_fatal(job: Job, name: str, loss: Loss, cancelled: watch.Cancelled) -> boo
 
 def survey(job: Job, order: Begin, cancelled: watch.Cancelled) -> Inventory:
     with closing(LocalPool(job, 1, cancelled)) as pool:
-        return pool.begin(order)
+        inventory = pool.begin(order)
+        pool.end()
+    return inventory
 
 
 def _replay(job: Job, name: str, plan: Plan, signature: str, cancelled: watch.Cancelled) -> Result:

@@ -8,14 +8,16 @@ from everypath.model.plans import Plan
 from everypath.model.results import Result
 from everypath.search.units import Report, Unit
 from everypath.workers.child import Child
-from everypath.workers.inventory import Inventory
-from everypath.workers.messages import Begin, Exited, Job, Loaded, Order, Started
+from everypath.workers.messages import Begin, End, Exited, Job, Loaded, Order, Ready, Started
 from everypath.workers.postmortem import died, evidence, stuck
 from everypath.workers.watch import patience_with
 
 # A process that is silent for this long is asked for its stack. One that is only in a long run
 # answers that even from inside C code, so one that does not within as long again is frozen.
 FROZEN_SECONDS = 3.0
+# How long a worker gets to end its run, once the search is over.
+ENDING_SECONDS = 1.0
+_TICK = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +30,7 @@ class Loss:
     is_stuck: bool = False
 
 
-Answer: TypeAlias = Loaded | Inventory | Report | Loss
+Answer: TypeAlias = Loaded | Ready | Report | Loss
 
 
 class Worker:
@@ -38,6 +40,7 @@ class Worker:
         self._pid = self._child.pid
         self._loaded = False
         self._owed = 1  # answers
+        self._is_ending = False
         self._heard_at = self._probed_at = monotonic()
         self._is_probed = False
 
@@ -45,10 +48,26 @@ class Worker:
         return self._child.fileno()
 
     def close(self) -> None:
+        if self._loaded and not self._owed and self._pid == self._child.pid:
+            self._child.send(End())
+            self._child.finish()
         self._child.close()
 
+    def await_end(self, deadline: float) -> bool:
+        """After an `End`: whether the test is torn down, and the host is fit for another.
+
+        The deadline is for the work that was under way, and not for the tear-down.
+        """
+        while self._owed:
+            if isinstance(self.receive(_TICK), Loss):
+                return False
+            if self._owed > 1 and (monotonic() > deadline or not self._loaded):
+                return False
+        return True
+
     def send(self, order: Order) -> None:
-        if isinstance(order, Begin | Unit):
+        if isinstance(order, Begin | Unit | End):
+            self._is_ending = isinstance(order, End)
             self._owed += 1
             self._note_life()
         self._child.send(order)
@@ -61,16 +80,15 @@ class Worker:
             match message:
                 case Started(pid):
                     self._pid = pid
-                case Exited(code) if code or self._child.has_ended:
+                case Exited(0) if self._is_ending and self._owed == 1:
+                    self._pid, self._owed, self._is_ending = self._child.pid, 0, False
+                    return None
+                case Exited(code):
                     return self._loss(died(code, importing=not self._loaded))
-                case Exited():
-                    if self._child.recorder.is_recording:  # a run ended its process with status 0
-                        return self._loss(died(0, importing=False))
-                    self._pid = self._child.pid
                 case Result():
                     plan = self._child.recorder.take()
                     return Loss(message.message, plan, is_error=plan is None)
-                case Loaded() | Inventory() | Report():
+                case Loaded() | Ready() | Report():
                     if not self._loaded:
                         self._child.last_words()  # what the import printed explains nothing later
                     self._loaded = True

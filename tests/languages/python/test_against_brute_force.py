@@ -30,6 +30,10 @@ def test_the_outcomes_are_those_of_brute_force_in_any_order(order, tmp_path):
     assert disagreements([generate(seed) for seed in range(30)], tmp_path, order) == []
 
 
+def test_the_outcomes_are_those_of_brute_force_on_several_workers(tmp_path):
+    assert disagreements([generate(seed) for seed in range(15)], tmp_path, "workers") == []
+
+
 @pytest.mark.parametrize("slack", [0, inf])
 def test_sleeps_and_timeouts_give_the_outcomes_of_brute_force(slack, tmp_path):
     programs = [generate(seed, timers=True) for seed in range(20)]

@@ -11,6 +11,9 @@ from everypath.workers.inventory import Inventory, quoted_names, travelling_vari
 from everypath.workers.messages import Begin, Job
 
 LARGEST_DATA_FILE = 1 << 24
+_PYTEST_SETTINGS = frozenset(
+    ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"]
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +37,10 @@ def load(job: Job, order: Begin, inventory: Inventory) -> Cargo:
             quoted = quoted_names(files[path])
             names |= quoted
             files |= _data_files(quoted, {os.path.dirname(path), job.directory})
+    if "pytest" in inventory.packages:
+        above = Path(os.path.normpath(os.path.join(job.directory, job.target.path))).parents
+        settings = (dict(_data_files(_PYTEST_SETTINGS, {str(folder)})) for folder in above)
+        files |= next(filter(None, settings), {})
     target = replace(job.target, import_path=job.target.import_path + inventory.roots)
     variables = {name: os.environ.get(name) for name in travelling_variables(names)}
     return Cargo(replace(job, target=target, variables=variables), order, files)

@@ -17,7 +17,7 @@ from everypath.workers.crew import LOCAL_CLUSTER
 CONNECT_SECONDS = 5.0
 CLOSE_SECONDS = 3.0
 # What they log of lost workers and cancelled tasks, we report in our own words.
-_LOGGERS = ("distributed", "tornado", "asyncio")
+_LOGGERS = ("distributed", "tornado")
 
 T = TypeVar("T")
 
@@ -34,7 +34,9 @@ class Connection:
         self._levels = {name: logging.getLogger(name).level for name in _LOGGERS}
         for name in _LOGGERS:
             logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+        self._threads_before = set(threading.enumerate())
         self.loop = asyncio.new_event_loop()
+        self.loop.set_exception_handler(lambda loop, context: None)
         self._thread = threading.Thread(target=self.loop.run_forever, name="everypath", daemon=True)
         self._thread.start()
         try:
@@ -61,6 +63,11 @@ class Connection:
         self.loop.call_soon_threadsafe(self.loop.stop)
         self._thread.join()
         self.loop.close()
+        # Dask keeps these for good. Under our name, a later search of a function does not take
+        # them for threads of the test that it could not explore.
+        for thread in set(threading.enumerate()) - self._threads_before:
+            if thread.name.startswith(("Dask-", "Profile")):
+                thread.name = f"everypath {thread.name}"
         for name, level in self._levels.items():
             logging.getLogger(name).setLevel(level)
 

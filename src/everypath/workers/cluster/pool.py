@@ -11,6 +11,7 @@ import pkgutil
 import uuid
 from collections.abc import Coroutine, Hashable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -19,7 +20,7 @@ from everypath.search.units import Report, Unit
 from everypath.workers.cluster import cargo, station
 from everypath.workers.cluster.connection import CLOSE_SECONDS, ClusterError, Connection
 from everypath.workers.inventory import Inventory, this_system
-from everypath.workers.messages import Begin, Job
+from everypath.workers.messages import Begin, Job, Ready
 from everypath.workers.pools import Event, Joined, Left
 from everypath.workers.worker import Loss
 
@@ -168,15 +169,13 @@ class ClusterPool:
             system = await self._submit(seat, operator.call, describe)
         except (ImportError, AttributeError):
             raise _Refusal("everypath is not installed there, or is another release.") from None
-        if difference := Inventory(system, {}, {}, {}).difference(
-            Inventory(this_system(), {}, {}, {})
-        ):
+        if difference := replace(self._inventory, system=system).difference(self._inventory):
             raise _Refusal(f"{difference}.")
         seat.exchange = self._submit(seat, pkgutil.resolve_name, _name_of(station.exchange))
         seat.is_open = True
         answer = await self._ask(seat, self._cargo, WAIT_SECONDS)
-        if isinstance(answer, Inventory):
-            if difference := answer.difference(self._inventory):
+        if isinstance(answer, Ready):
+            if difference := answer.inventory.difference(self._inventory):
                 raise _Refusal(f"{difference}.")
             self._events.put((seat, Joined()))
             return None

@@ -1,5 +1,6 @@
 """The side that runs in a Dask worker: one process for each seat, kept from task to task."""
 
+import asyncio
 import os
 import pickle
 import shutil
@@ -12,9 +13,9 @@ from distributed import get_worker
 from everypath.search.coordinator import Recall
 from everypath.search.units import Unit
 from everypath.workers.cluster.cargo import Cargo, is_in_place, unload
-from everypath.workers.messages import Loaded
+from everypath.workers.messages import End, Loaded
 from everypath.workers.pools import Left
-from everypath.workers.worker import Answer, Loss, Worker
+from everypath.workers.worker import ENDING_SECONDS, Answer, Loss, Worker
 
 # A seat that no task has come to for this long has lost its coordinator, and ends its process.
 LEASE_SECONDS = 10.0
@@ -46,9 +47,9 @@ def recall(key: str, number: int) -> None:
         seat.recalled = number
 
 
-def vacate(key: str) -> None:
-    if seat := _seats.pop(key, None):
-        seat.close()
+async def vacate(key: str) -> None:
+    if seat := _seats.get(key):
+        await asyncio.to_thread(seat.close)  # a tear-down must not hold up Dask's event loop
 
 
 class _Seat:
@@ -86,8 +87,12 @@ class _Seat:
         return None
 
     def close(self) -> None:
+        if _seats.pop(self._key, None) is None:
+            return
         self._closed.set()
         with self._in_use:
+            self._worker.send(End())
+            self._worker.await_end(monotonic() + ENDING_SECONDS)
             self._worker.close()
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
@@ -95,4 +100,4 @@ class _Seat:
     def _expire(self) -> None:
         while not self._closed.wait(1):
             if monotonic() > self._lease:
-                vacate(self._key)
+                self.close()

@@ -7,17 +7,25 @@ import json
 import os
 import sys
 import traceback
+from functools import partial
+from math import inf
 from random import Random
+from types import SimpleNamespace
 
 from everypath.languages.python import suites
+from everypath.languages.python.executor import PythonExecutor
 from everypath.languages.python.hooks import footprints
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.primitives import events, locks, queues, threads
 from everypath.languages.python.runtime.execution import Execution
 from everypath.model.runs import Ending
 from everypath.model.targets import Options, Target
-from everypath.search import explore, races
+from everypath.search import coordinator, explore, races
+from everypath.search.coordinator import Coordinator
 from everypath.search.frontier import Frontier
+from everypath.tasks.explore import explore_function
+from everypath.workers.crew import Crew
+from everypath.workers.local import LocalPool
 
 # Ways to break the dependency relation: (owner, attribute, replacement).
 SABOTAGE = {
@@ -85,6 +93,27 @@ class Collector:
         return run
 
 
+def explore_on_workers(test, target, options):
+    """Three real workers take a run or two at a time. Outcomes come back as what was trusted."""
+    run_plainly, orders, begin = PythonExecutor.run, Coordinator.orders, LocalPool.begin
+
+    def run(executor, plan):
+        plain = SimpleNamespace(run=partial(run_plainly, executor), isolate=None, close=None)
+        collector = Collector(plain)
+        made = collector.run(plan)
+        made.trusted = set(map(repr, collector.outcomes))
+        return made
+
+    PythonExecutor.run = run
+    coordinator.LONGEST_SLICE, coordinator.MOST_SLICES_A_SECOND = 0, inf
+    LocalPool.begin = lambda pool, order: (begin(pool, order), pool.grow())[0]
+    Coordinator.orders = lambda self: orders(self) if self.workers == 3 else ()
+    result = explore_function(test, target, options, Crew(jobs=3))
+    limits = [limit.message for limit in result.limits]
+    limits += [result.message] if result.message and "assume()" not in result.message else []
+    return {"outcomes": f"[{', '.join(result.trusted)}]", "limits": limits, "runs": result.runs}
+
+
 def explore_job(path, order, slack, sabotage):
     if sabotage:
         setattr(*SABOTAGE[sabotage])
@@ -92,6 +121,10 @@ def explore_job(path, order, slack, sabotage):
     options = Options(exhaustive=True, keep_going=True, slack=slack)
     suite = suites.open_suite(Target("python", path), None)
     attach_results(sys.modules[os.path.basename(path).removesuffix(".py")].RESULTS)
+
+    if order == "workers":
+        test = suite.tests["test_program"].function
+        return explore_on_workers(test, Target("python", path, "test_program"), options)
 
     class Search(explore.Search):
         def new_frontier(self):

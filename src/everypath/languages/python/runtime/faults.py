@@ -32,7 +32,9 @@ def is_ours(error: BaseException) -> bool:
     """Hooks and models raise on the tested code's behalf. The machinery beneath them never does."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     folder = os.path.dirname(frames[-1].f_code.co_filename) if frames else ""
-    return folder in _MACHINERY and not isinstance(error, RecursionError | MemoryError)
+    # Python leaves its own frames out of a failed import, so that one seems to end in ours.
+    theirs = isinstance(error, RecursionError | MemoryError | ImportError)
+    return folder in _MACHINERY and not theirs
 
 
 def fault_of(error: BaseException, steps: int) -> Fault:
