@@ -309,6 +309,17 @@ def form_generated_classes():
     return sorted(copies), attempts(assign), colours, types.SimpleNamespace(a=[version])
 
 
+def form_a_class_can_be_collected():
+    class Passing:
+        pass
+
+    Passing().x = 1
+    reference = weakref.ref(Passing)
+    del Passing
+    gc.collect()
+    return reference()
+
+
 def form_weak_proxies():
     base = Base()
     proxy = weakref.proxy(base)

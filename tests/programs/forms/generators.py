@@ -136,6 +136,20 @@ def form_built_ins_that_look_into_items():
     )
 
 
+def form_itertools():
+    first, second = itertools.tee("abc")
+    makers = [
+        itertools.zip_longest("a", [1, 2, 3], ()),
+        itertools.islice(itertools.cycle([1, 2]), 5),
+        itertools.compress(first, second),
+        itertools.pairwise("abc"),
+        itertools.combinations([1, 2, 3], 2),
+        itertools.takewhile(bool, [1, 0]),
+        zip("ab", itertools.repeat([])),
+    ]
+    return [[item for item in made] for made in makers]
+
+
 def form_sorting_in_place():
     row = [3, 1, 2]
     seen = []

@@ -240,6 +240,18 @@ def test_json_of_an_input(number: int):
     assert json.dumps({"number": number}) != '{"number": 3}'
 
 
+def test_json_of_an_input_behind_a_default(number: int):
+    """fail assertion"""
+    assume(0 <= number < 5)
+    assert json.dumps(types.SimpleNamespace(n=number), default=vars) != '{"n": 3}'
+
+
+def test_input_as_the_name_of_a_keyword(number: int):
+    """fail assertion"""
+    assume(0 <= number < 5)
+    assert not hasattr(types.SimpleNamespace(**{f"n{number}": 1}), "n3")
+
+
 def test_input_that_a_key_error_hands_on(number: int):
     """fail assertion"""
     assume(0 <= number < 5)

@@ -196,7 +196,9 @@ def _use_sources(iterator: Any, accesses: list[Access], seen: set[int]) -> None:
     """An iterator of C's reads the containers, and advances the iterators, that it refers to."""
     for source in get_referents(iterator):
         if type(source) is tuple:
-            inner = [s for s in source if kinds.ITERATOR <= traits_of(s).kind <= kinds.GENERATOR]
+            # A loop would crash on the empty places that zip_longest leaves in its tuple.
+            members = get_referents(source)
+            inner = [s for s in members if kinds.ITERATOR <= traits_of(s).kind <= kinds.GENERATOR]
             _use_all(
                 inner if type(iterator).__name__ != "tuple_iterator" else (), READS, accesses, seen
             )

@@ -29,7 +29,7 @@ from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
 from everypath.languages.python.primitives import outside, randomness, threads, timing
 from everypath.languages.python.runtime import kinds, objects
 from everypath.languages.python.runtime.kinds import traits_of
-from everypath.languages.python.runtime.live import live
+from everypath.languages.python.runtime.live import live, old
 from everypath.model.accesses import Site
 
 # These look at their caller's frame, so no frame of ours may come between.
@@ -81,6 +81,16 @@ def _vars(site: Site, _function: Any, /, *args: Any) -> Any:
     return vars(attributes.read_named(args[0], "__dict__", site), *args[1:])
 
 
+def _json_encoder(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """The encoder goes on to read whatever its `default` returns."""
+
+    def default(value: Any) -> Any:
+        result = operators.look_deeply(threads.hooked(args[1], site)(value), site)
+        return inputs.plain_inside(result) if live.symbolic else result
+
+    return invoke(function, (args[0], default, *args[2:]) if len(args) > 1 else args, kwargs)
+
+
 def reducing(site: Site, method: Any, /, *args: Any) -> Any:
     """`object.__reduce_ex__` and its kin, which is how `copy` reads an object's slots."""
     if live.watching:
@@ -114,6 +124,7 @@ def _next(site: Site, function: Any, /, *args: Any) -> Any:
 def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
     if live.run.tracer:
         live.run.tracer.settle()  # it holds the last thing written
+    kinds.forget_classes(old)
     return objects.collect_cycles(generation)
 
 
@@ -156,7 +167,7 @@ _MODELS: dict[str, Model] = {
         ("vars", _vars),
         ("next", _next),
         ("print", _print),
-        ("id", taking(1, lambda _site, _function, value: address(value))),
+        ("id", taking(1, lambda _site, _function, value: address(inputs.plain(value)))),
         ("len bool", _MEASURING),
         ("iter enumerate zip map reversed", LAZY),
         ("filter", consumers.filtering),
@@ -175,6 +186,7 @@ _MODELS: dict[str, Model] = {
         ("filterfalse", consumers.filtering),
         ("product permutations combinations combinations_with_replacement", READING),
     ),
+    **_named("_json", ("Encoder", _json_encoder)),
     **_named("_pickle", ("dumps", Uses(first=READS_ATTRIBUTES)), ("dump", _PICKLING)),
     **_named("types", ("SimpleNamespace", STORING)),
     **_named("functools", ("partial _lru_cache_wrapper", STORING)),

@@ -65,6 +65,14 @@ def look(value: Any, site: Site) -> Any:
     return value
 
 
+def keywords(values: Any, site: Site) -> Any:
+    """`**values` in a call, whose names must be real strings."""
+    look(values, site)
+    if live.symbolic and type(values) is dict and any(map(inputs.is_proxy, values)):
+        return {inputs.plain(name): value for name, value in values.items()}
+    return values
+
+
 def look_deeply(value: Any, site: Site) -> Any:
     if live.watching and type(value) is not int:
         _look(value, site, READS_DEEPLY)

@@ -54,6 +54,7 @@ HOOKS: dict[str, Any] = {
     "update_item": items.update_item,
     "test": operators.test,
     "look": operators.look,
+    "keywords": operators.keywords,
     "look_deeply": operators.look_deeply,
     "subject": operators.subject,
     "spread": operators.spread,

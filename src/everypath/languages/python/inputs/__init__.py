@@ -6,6 +6,7 @@ cannot. It must also pass what the methods in `EXACT_RETURNS` return through `re
 """
 
 from everypath.languages.python.inputs.calls import call
+from everypath.languages.python.inputs.containers import plain_inside
 from everypath.languages.python.inputs.decisions import Host
 from everypath.languages.python.inputs.drawing import Inputs
 from everypath.languages.python.inputs.formatting import formatted, unpinned
@@ -37,6 +38,7 @@ __all__ = [
     "parameters",
     "peek",
     "plain",
+    "plain_inside",
     "release",
     "returned",
     "unpinned",

@@ -164,7 +164,9 @@ class Expressions(Builder):
         return node
 
     def visit_keyword(self, node: ast.keyword) -> ast.keyword:
-        node.value = self.rewritten(node.value) if node.arg else self.wrapped("look", node.value)
+        node.value = self.rewritten(node.value)
+        if self.active and not node.arg:
+            node.value = hook("keywords", node.value, node.value, self.site("look"))
         return node
 
     def visit_Dict(self, node: ast.Dict) -> ast.expr:
