@@ -145,7 +145,7 @@ def test_a_spent_total_leaves_the_rest_to_plain_runs_and_says_so(project, run_py
     project.write("test_it.py", SUITE + many.replace("X", "def test_large(n)"))
     session = run_pytest("-k", "large", "--everypath", "--everypath-total", "0.5")
     assert session.status == 0 and len(session.outcomes) == 40
-    assert "Not explored: --everypath-total was spent" in session.summary
+    assert "Not explored: --everypath-total is too short" in session.summary
 
 
 def test_jobs_spread_one_search(project, run_pytest):

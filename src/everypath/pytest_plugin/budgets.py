@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import pytest
 
-# Less than this is not worth a fork.
-_LEAST = 0.1
+# The shortest search that is worth making ready for.
+_LEAST = 0.05
 # Kept for the tests that start a thread unforeseen, as if there were this many more.
 _SPARE_SHARES = 1
 
@@ -18,31 +18,41 @@ class Budget:
         self._left = math.inf if total is None else total
         self._expected: set[pytest.Item] = set()
         self._workers = 1
-        self._remaining = self._visited = self._unforeseen = self._searches = 0
+        self._tests = self._visited = self._unforeseen = self._searches = 0
+        # All that the searches so far took beyond their shares: making ready, and last runs.
         self._overhead = 0.0
+        self._saved_up = 0.0
 
     def expect(self, promising: Iterable[pytest.Item], tests: int, workers: int) -> None:
-        self._expected, self._remaining, self._workers = set(promising), tests, workers
+        self._expected, self._tests, self._workers = set(promising), tests, workers
 
     def visit(self, item: pytest.Item) -> None:
         self._expected.discard(item)
         self._visited += 1
 
     def share(self, *, foreseen: bool) -> float:
-        """0 once the total is spent."""
-        if self._left < _LEAST:
-            return 0.0
+        """Seconds to search for. 0 if there is too little for every test, and this one must go."""
         self._unforeseen += not foreseen
-        to_come = max(self._remaining / self._workers - self._visited, 0)
-        # Each xdist worker sees the whole suite, but only its own part of it go by.
-        expected = len(self._expected) / max(self._remaining - self._visited, 1) * to_come
-        expected += to_come * self._unforeseen / (self._visited + to_come / 10)
-        shares = 1 + expected + min(to_come, _SPARE_SHARES)
+        fair = self._left / (1 + self._still_to_come())
         overhead = self._overhead / max(self._searches, 1)
-        return max(self._left / shares - overhead, _LEAST / 10)
+        if fair >= overhead + _LEAST:
+            return fair - overhead
+        # Shares are put together, so that the tests left out are spread over the suite.
+        self._saved_up += fair
+        if self._left <= 0 or (self._searches and self._saved_up < overhead + _LEAST):
+            return 0.0
+        self._saved_up = max(self._saved_up - overhead - _LEAST, 0)
+        return _LEAST
 
     def charge(self, seconds: float, searching: float) -> None:
-        """Of those seconds, all but `searching` went into making ready."""
+        """Of those seconds, `searching` came out of the test's share."""
         self._left -= seconds
         self._searches += 1
         self._overhead += max(seconds - searching, 0)
+
+    def _still_to_come(self) -> float:
+        """How many more searches to expect. An xdist worker runs only its part of the suite."""
+        tests = max(self._tests / self._workers - self._visited, 0)
+        foreseen = len(self._expected) / max(self._tests - self._visited, 1)
+        unforeseen = self._unforeseen / (self._visited + tests / 4)
+        return tests * (foreseen + unforeseen) + min(tests, _SPARE_SHARES)

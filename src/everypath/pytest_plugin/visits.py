@@ -22,9 +22,9 @@ from everypath.search.cases import Case
 
 # A test that sleeps less than this is also run plainly, for the tests after it that count on that.
 _CHEAP_SLEEP = 0.1
-_SHORT_SHARE = 0.6
-_FEWEST_RUNS = 3
-_RUNS_PER_SECOND = 100
+_SHORT_SHARE = 1.0
+_FEWEST_RUNS = 1
+_RUNS_PER_SECOND = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +131,7 @@ class Visit:
         budget, began = self._shared.budget, monotonic()
         share = budget.share(foreseen=not passed_plainly)
         if not share:
-            return unexplored("--everypath-total was spent")
+            return unexplored("--everypath-total is too short to reach every test")
         seal = Seal.WORLD if self._marked or passed_plainly else Seal.WORLD | Seal.FILES
         with neighbours.timeout_put_off(self.item) as allowed:
             subject = examining.Subject(
@@ -152,7 +152,8 @@ class Visit:
                     self._shared.saved.drop(path)
             finding = finding or examining.search(subject)
         self.seconds += monotonic() - began
-        budget.charge(monotonic() - began, finding.result.seconds if finding.result else 0)
+        searching = min(finding.result.seconds, share) if finding.result else 0
+        budget.charge(monotonic() - began, searching)
         return finding
 
 
