@@ -155,6 +155,29 @@ def test_a_worker_that_imports_edited_code_stops_the_search(project, short_slice
     assert result.message == "the code changed during the search: the file t.py is different."
 
 
+def test_a_file_that_only_one_process_can_import_is_searched_by_that_one(project, short_slices):
+    write_orders(project, prelude="import os; os.mkdir('taken')")
+    notices = set()
+    [result] = prove(lambda target, news: notices.update(news.notices), jobs=2)
+    assert (result.verdict, result.runs) == ("pass", ORDERS_RUNS)
+    assert all("fewer workers" in notice and "FileExistsError" in notice for notice in notices)
+
+
+def test_a_first_worker_that_is_killed_is_started_again(project):
+    project.write(
+        "t.py",
+        """
+        import os
+        if not os.path.exists("killed"):
+            os.mkdir("killed")
+            os.kill(os.getpid(), 9)
+
+        def test_it(on: bool): pass
+        """,
+    )
+    assert [result.verdict for result in prove(jobs=2)] == ["pass"]
+
+
 def test_progress_tells_the_workers_the_rate_and_the_share_done(project, full_crew):
     full_crew(2)
     write_orders(project)

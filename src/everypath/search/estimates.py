@@ -4,12 +4,16 @@ After Knuth, "Estimating the Efficiency of Backtrack Programs" (1975). A node's 
 not known until races ask for them, so the estimate runs ahead of the truth.
 """
 
-from everypath.model.runs import ForkKind
+from collections.abc import Iterable
+from itertools import islice, takewhile
+
+from everypath.model.runs import Fork, ForkKind
 from everypath.search.branches import Branch, ForkBranch, Path, Request
 from everypath.search.frontier import Frontier
 
 # Beyond this, the estimate would cost a noticeable part of the search.
 MOST_BRANCHES = 500
+_NEGLIGIBLE = 1e-9
 
 
 def share_done(frontier: Frontier) -> float | None:
@@ -20,17 +24,19 @@ def share_done(frontier: Frontier) -> float | None:
 
 def share_beneath(branch: Branch | Request) -> float:
     if isinstance(branch, ForkBranch):
-        forks = branch.path.forks[: branch.fork + 1]
-        last_node = forks[-1].steps - 1
+        forks: Iterable[Fork] = islice(branch.path.forks, branch.fork + 1)
+        last_node = branch.path.forks[branch.fork].steps - 1
     else:
         last_node = branch.node
-        forks = [fork for fork in branch.path.forks if fork.steps <= last_node]
+        forks = takewhile(lambda fork: fork.steps <= branch.node, branch.path.forks)
     share = 0.5 if isinstance(branch, Request) else 1.0
     for fork in forks:
         if fork.kind is not ForkKind.GIVEN:
             share /= fork.options or 2
+        if share < _NEGLIGIBLE:
+            return 0.0
     path: Path | None = branch.path
-    while path:
+    while path and share >= _NEGLIGIBLE:
         for node, siblings in path.siblings.items():
             if node <= last_node:
                 share /= 1 + siblings.bit_count()

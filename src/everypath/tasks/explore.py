@@ -65,7 +65,13 @@ def explore_function(
     setting = os.environ.get("PYTHONHASHSEED", "")
     hash_seed = int(setting) if setting.isdecimal() else None
     job = Job(target, options, os.getcwd(), hash_seed, function=function)
-    command = describe_command([str(target)], options, (), target.import_path, hash_seed)
+    return _with_cases(run_live(job, crew), job)
+
+
+def run_live(job: Job, crew: Crew) -> Result:
+    """The result of a job on a function of this process. No case is saved."""
+    target, hash_seed = job.target, job.hash_seed
+    command = describe_command([str(target)], job.options, (), target.import_path, hash_seed)
     try:
         if crew.cluster:
             raise TargetError("a function cannot be sent to a cluster. Name it as file.py::name.")
@@ -75,16 +81,6 @@ def explore_function(
                 "search. Set PYTHONHASHSEED, or name the test as file.py::name."
             )
         with _runner(crew, command) as run:
-            [result] = run(job, lambda target, progress: None, lambda: False)
-    except EverypathError as error:
-        return Result(str(target), Verdict.ERROR, message=str(error))
-    return _with_cases(result, job)
-
-
-def run_live(job: Job, crew: Crew) -> Result:
-    """The result of a job on a function of this process. No case or checkpoint is saved."""
-    try:
-        with _runner(crew, {}) as run:
             [result] = run(job, lambda target, progress: None, lambda: False)
     except EverypathError as error:
         return Result(str(job.target), Verdict.ERROR, message=str(error))

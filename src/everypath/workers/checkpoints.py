@@ -66,7 +66,7 @@ class Checkpoint:
         self._path = Path(path)
         self._command = json.loads(json.dumps(command))
         self._searches: dict[str, Any] = {}
-        if (contents := self._read()) is not None:
+        if (contents := self._read()) and contents["searches"]:
             self._searches = contents["searches"]
             for name, now in self._command.items():
                 if (then := contents["command"].get(name, now)) != now:

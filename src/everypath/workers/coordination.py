@@ -44,10 +44,9 @@ class Coordination:
         self._checkpoint = checkpoint
         self._progress, self._cancelled = progress, cancelled
         self._restock = restock
-        self._start = start.snapshot
-        self._coordinator: Coordinator[Hashable] = Coordinator(job.options, self._start)
+        self._coordinator: Coordinator[Hashable] = Coordinator(job.options, start.snapshot)
         self._notices: dict[str, None] = {}
-        self._has_begun = self._has_reports = False
+        self._has_reports = False
         self._losses = self._most_workers = 0
         self._next_progress = self._next_save = 0.0
         self._fatal: Loss | None = None
@@ -144,11 +143,11 @@ class Coordination:
             inventory = trials.survey(self._job, order, self._cancelled)
             if difference := inventory.difference(self._inventory, may_grow=True):
                 raise TargetError(f"the code changed during the search: {difference}.")
-            has_grown, self._inventory = inventory != self._inventory, inventory
-            if has_grown and self._restock:
+            if self._restock and inventory != self._inventory:
                 # The worker may have lacked a file, so nothing else that it says can be believed.
                 self._restock(order, inventory)
-                return Report(report.number, report.basis, root=True)
+                report = Report(report.number, report.basis, root=True)
+            self._inventory = inventory
         if self._restock and any(report.failures.values()):
             failures, limits = trials.retrace(self._job, self._name, report.failures)
             return replace(report, failures=failures, limits=report.limits + limits)

@@ -14,6 +14,7 @@ from everypath.workers.pools import Event, Joined, Left
 from everypath.workers.watch import Cancelled
 from everypath.workers.worker import ENDING_SECONDS, Loss, Worker
 
+MOST_STARTS = 3
 _TICK = 0.1
 _Wanted = TypeVar("_Wanted")
 
@@ -29,7 +30,7 @@ class LocalPool:
         self._cancelled = cancelled
         self._selector = selectors.DefaultSelector()
         self._spare: list[Worker] = []  # those that are between tests
-        self._begun: set[Worker] = set()
+        self._begun: dict[Worker, bool] = {}  # the others, and whether each has joined
         self._test: tuple[Begin, Inventory] | None = None
         self._first: list[Event] = []
         self._checked_at = monotonic()
@@ -41,18 +42,16 @@ class LocalPool:
 
     def load(self) -> tuple[str, ...]:
         """The names of the tests."""
-        worker = self._hire()
-        names = self._wait_for(worker, Loaded).names
+        worker, loaded = self._start_one(None, Loaded)
         self._retire(worker)
-        return names
+        return loaded.names
 
     def begin(self, order: Begin) -> Inventory:
         """Starts one worker on a test. Others follow only if the search turns out to need them."""
-        worker = self._hire()
-        worker.send(order)
-        inventory = self._wait_for(worker, Ready).inventory
-        self._test, self._first = (order, inventory), [(worker, Joined())]
-        return inventory
+        worker, ready = self._start_one(order, Ready)
+        self._begun[worker] = True
+        self._test, self._first = (order, ready.inventory), [(worker, Joined())]
+        return ready.inventory
 
     def end(self) -> None:
         for worker in self._begun:
@@ -68,12 +67,11 @@ class LocalPool:
         assert self._test
         while len(self._begun) < self._size:
             try:
-                self._hire().send(self._test[0])
+                self._hire(self._test[0])
             except TargetError as error:
                 if not self._begun:
                     raise
-                self._size = len(self._begun)
-                self._first.append((None, Left(f"going on with {self._size} workers: {error}")))
+                self._first.append((None, self._do_without_more(str(error))))
 
     def send(self, worker: Hashable, order: Unit | Recall) -> None:
         assert isinstance(worker, Worker)
@@ -93,31 +91,46 @@ class LocalPool:
         assert self._test
         while worker in self._begun and (answer := worker.receive(0)):
             if isinstance(answer, Loss):
+                # The import or a fixture may need something that only one process can have.
+                is_extra = answer.is_error and not self._begun[worker] and len(self._begun) > 1
                 self._dismiss(worker)
-                yield worker, answer
+                yield worker, self._do_without_more(answer.message) if is_extra else answer
             elif isinstance(answer, Ready):
                 if difference := answer.inventory.difference(self._test[1]):
                     raise TargetError(f"the code changed during the search: {difference}.")
+                self._begun[worker] = True
                 yield worker, Joined()
             elif isinstance(answer, Report):
                 yield worker, answer
 
-    def _wait_for(self, worker: Worker, kind: type[_Wanted]) -> _Wanted:
-        while not isinstance(answer := worker.receive(_TICK), kind):
-            if isinstance(answer, Loss):
-                self._dismiss(worker)
+    def _start_one(self, order: Begin | None, kind: type[_Wanted]) -> tuple[Worker, _Wanted]:
+        """Waits for its first answer of that kind."""
+        starts = 0
+        while True:
+            worker, starts = self._hire(order), starts + 1
+            while not isinstance(answer := worker.receive(_TICK), kind | Loss):
+                if self._cancelled():
+                    raise Interrupted
+            if isinstance(answer, kind):
+                return worker, answer
+            assert isinstance(answer, Loss)
+            self._dismiss(worker)
+            if not answer.is_killed or starts == MOST_STARTS:
                 raise TargetError(answer.message)
-            if self._cancelled():
-                raise Interrupted
-        return answer
 
-    def _hire(self) -> Worker:
+    def _do_without_more(self, reason: str) -> Left:
+        self._size = len(self._begun)
+        return Left(f"going on with fewer workers, since another cannot start: {reason}")
+
+    def _hire(self, order: Begin | None) -> Worker:
         try:
             worker = self._spare.pop() if self._spare else Worker(self._job)
         except OSError as error:
             raise TargetError(f"a worker cannot be started ({error.strerror}).") from None
-        self._begun.add(worker)
+        self._begun[worker] = False
         self._selector.register(worker, selectors.EVENT_READ, worker)
+        if order:
+            worker.send(order)
         return worker
 
     def _retire(self, worker: Worker) -> None:
@@ -129,5 +142,5 @@ class LocalPool:
         worker.close()
 
     def _forget(self, worker: Worker) -> None:
-        self._begun.remove(worker)
+        del self._begun[worker]
         self._selector.unregister(worker)

@@ -46,8 +46,7 @@ class Spread:
                     result = self._search(job, name, local, progress, cancelled)
                 except (Interrupted, EverypathError) as error:
                     result = _unsearched(str(replace(job.target, name=name)), error)
-                finally:
-                    local.end()
+                local.end()
                 yield result
 
     def _search(

@@ -1,6 +1,7 @@
 """The watch over one process that serves a coordinator, on this machine or on a cluster's."""
 
 from dataclasses import dataclass, replace
+from signal import SIGKILL, SIGTERM
 from time import monotonic
 from typing import TypeAlias
 
@@ -28,6 +29,7 @@ class Loss:
     plan: Plan | None = None  # the run that it was making, which may be the cause
     is_error: bool = False  # it said so itself, and another worker would say the same
     is_stuck: bool = False
+    is_killed: bool = False  # by a signal that usually comes from outside
 
 
 Answer: TypeAlias = Loaded | Ready | Report | Loss
@@ -84,7 +86,8 @@ class Worker:
                     self._pid, self._owed, self._is_ending = self._child.pid, 0, False
                     return None
                 case Exited(code):
-                    return self._loss(died(code, importing=not self._loaded))
+                    loss = self._loss(died(code, importing=not self._loaded))
+                    return replace(loss, is_killed=-code in (SIGKILL, SIGTERM))
                 case Result():
                     plan = self._child.recorder.take()
                     return Loss(message.message, plan, is_error=plan is None)

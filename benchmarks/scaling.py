@@ -1,0 +1,159 @@
+"""How one search scales with its workers. Every search must make one run for each class.
+
+counts       `runs` with 1, 2 and 8 workers, as processes and on Dask
+cores        two workers against one, for the whole command and with nothing slowed
+many         20 workers on a machine with fewer cores, so each run is slowed by a real sleep.
+             The coordinator and the worker processes are the real ones. Search is timed from
+             when all have started. Busy is the share of that time in which a worker had a unit.
+             Ceiling is the speed-up at which the runs' own processor time fills every core.
+coordinator  its processor time with nothing slowed, and the workers that would use all of a core
+
+The exit status is 1 if a target is missed.
+"""
+
+import os
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from measuring import (
+    DRIVERS,
+    PROGRAMS,
+    MeasurementError,
+    explore,
+    make_parser,
+    print_header,
+    print_row,
+    python,
+    run_script,
+)
+
+# Each is a program, a size, and the number of classes that the program's docstring gives.
+Program = tuple[str, int, int]
+COUNTS = [
+    ("counter", 5, 14_400),
+    ("filesystem", 22, 512),
+    ("indexer", 14, 512),
+    ("lastzero", 10, 3_328),
+    ("locked", 7, 5_040),
+    ("parallel_pi", 5, 960),
+    ("readers", 12, 4_096),
+]
+LONG = [("readers", 15, 32_768), ("locked", 8, 40_320)]
+SLOWED = [("readers", 13, 8_192), ("lastzero", 11, 7_168), ("indexer", 15, 4_096)]
+MANY = 20
+TARGETS = {"-j 2": 1.8, "Dask": 1.6, "many": 19, "saturation": 200}
+
+
+def check(program: Program, result: dict[str, Any]) -> None:
+    name, size, classes = program
+    if (result["verdict"], result["runs"]) != ("pass", classes):
+        found = f"{result['verdict']} in {result['runs']} runs"
+        raise MeasurementError(f"{name} {size}: {found}, not pass in {classes}")
+
+
+def command(program: Program, *flags: object, folder: Path) -> tuple[dict[str, Any], float]:
+    """The result of `everypath explore`, and the wall time of all of it."""
+    name, size, _ = program
+    path = PROGRAMS / f"{name}.py"
+    result, done = explore(path, "--exhaustive", *flags, folder=folder, env={"N": size})
+    check(program, result)
+    return result, done.wall
+
+
+def driven(program: Program, sleep: float, *crew: object, folder: Path) -> dict[str, Any]:
+    name, size, _ = program
+    env = {"PROGRAM": name, "N": size, "SLEEP": sleep}
+    done = python(DRIVERS / "on_workers.py", *crew, folder=folder, env=env)
+    check(program, done.document())
+    return done.document() | {"wall": done.wall}
+
+
+def counts(folder: Path, _sleep: float) -> list[str]:
+    crews = [(jobs, *dask) for dask in ((), ("local",)) for jobs in (1, 2, 8)]
+    names = [f"{'Dask' if dask else '-j'} {jobs}" for jobs, *dask in crews]
+    print_header("Runs (redundant)", *names)
+    for program in COUNTS:
+        results = [driven(program, 0, *crew, folder=folder) for crew in crews]
+        cells = [f"{result['runs']:,} ({result['redundant_runs']})" for result in results]
+        print_row(f"{program[0]} {program[1]}", *cells)
+    return []
+
+
+def cores(folder: Path, _sleep: float) -> list[str]:
+    crews = {"-j 1": ("-j", 1), "-j 2": ("-j", 2), "Dask": ("-j", 2, "--cluster", "local")}
+    print_header("Program", "Runs", "-j 1 (s)", "-j 2 (s)", "Speed-up", "Dask (s)", "Speed-up")
+    missed = []
+    for program in LONG:
+        rounds = [
+            [command(program, *flags, folder=folder)[1] for flags in crews.values()]
+            for _ in range(3)
+        ]
+        alone, *others = map(median, zip(*rounds, strict=True))
+        cells = [cell for wall in others for cell in (f"{wall:.1f}", f"{alone / wall:.2f}")]
+        print_row(f"{program[0]} {program[1]}", f"{program[2]:,}", f"{alone:.1f}", *cells)
+        for name, wall in zip(list(crews)[1:], others, strict=True):
+            if alone / wall < TARGETS[name]:
+                missed.append(f"{program[0]}: {name} is under {TARGETS[name]} times as fast")
+    return missed
+
+
+def many(folder: Path, sleep: float) -> list[str]:
+    print(f"Each run is slowed by a sleep of {1000 * sleep:g} ms.")
+    columns = "One (s)", f"{MANY}: search (s)", "Speed-up", "Ceiling", "Busy", "With start-up"
+    print_header("Program", "Runs", "Redundant", *columns)
+    missed = []
+    for program in SLOWED:
+        one, all_ = (driven(program, sleep, workers, folder=folder) for workers in (1, MANY))
+        speed_up = one["seconds"] / all_["seconds"]
+        awake = one["seconds"] - sleep * (one["runs"] + one["redundant_runs"])
+        print_row(
+            f"{program[0]} {program[1]}",
+            f"{program[2]:,}",
+            all_["redundant_runs"],
+            *(f"{one['seconds']:.1f}", f"{all_['seconds']:.2f}", f"{speed_up:.1f}"),
+            f"{(os.cpu_count() or 1) * one['seconds'] / awake:.1f}",
+            f"{all_['busy']:.1%}",
+            f"{one['wall'] / all_['wall']:.1f}",
+        )
+        if speed_up < TARGETS["many"]:
+            missed.append(f"{program[0]}: {MANY} workers are under {TARGETS['many']} times as fast")
+    return missed
+
+
+def coordinator(folder: Path, _sleep: float) -> list[str]:
+    print_header("Program", "Workers", "Slices", "Share of a core", "Saturates at", text=(0, 1))
+    missed = []
+    for program in LONG:
+        for crew in ((2,), (8,), (2, "local")):
+            result = driven(program, 0, *crew, folder=folder)
+            share = result["coordinator_cpu"] / result["seconds"]
+            # Workers beyond the cores run slower than they could, so they are not counted.
+            saturation = min(crew[0], os.cpu_count() or 1) / share
+            label = f"{'Dask, with its scheduler:' if crew[1:] else '-j'} {crew[0]}"
+            cells = result["slices"], f"{share:.2%}", f"{saturation:,.0f}"
+            print_row(f"{program[0]} {program[1]}", label, *cells)
+            if crew == (2,) and saturation < TARGETS["saturation"]:
+                missed.append(f"{program[0]}: the coordinator saturates at {saturation:.0f}")
+    return missed
+
+
+PARTS = {part.__name__: part for part in (counts, cores, many, coordinator)}
+
+
+def measure(parts: list[str], sleep: float, folder: Path) -> list[str]:
+    missed = []
+    for part in parts:
+        missed += PARTS[part](folder, sleep)
+        print()
+    return missed
+
+
+if __name__ == "__main__":
+    parser = make_parser(__doc__)
+    parser.add_argument("--only", choices=PARTS, help="measure one part")
+    parser.add_argument(
+        "--sleep", type=float, default=0.01, metavar="SECONDS", help="for `many` (default: 0.01)"
+    )
+    given = parser.parse_args()
+    run_script(lambda at: measure([given.only] if given.only else list(PARTS), given.sleep, at))
