@@ -128,6 +128,25 @@ def test_what_runs_leave_behind_fails_no_test(project, run_pytest):
     assert session.status == 0 and len(session.outcomes) == 6
 
 
+def test_random_names_and_expected_thread_exceptions_are_explored(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import random, string, pytest
+        from counting import *
+
+        def test_names():
+            names = set()
+            twice(lambda: names.add("".join(random.choice(string.digits) for _ in range(12))))
+            assert len(names) == 2
+
+        @pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+        def test_raises(): twice(lambda: 1 / 0)
+        """,
+    )
+    assert "1 proved, 1 bounded" in run_pytest("--everypath").summary
+
+
 def test_an_audit_hook_goes_on_working(project, run_pytest):
     project.write(
         "test_it.py",

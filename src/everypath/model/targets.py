@@ -46,6 +46,7 @@ class Options:
     strategy: Strategy = Strategy.AUTO
     seed: int = 0
     threads: int = 1
+    vary_random: bool = True
 
     @property
     def seconds(self) -> float:

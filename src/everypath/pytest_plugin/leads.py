@@ -20,7 +20,7 @@ from everypath.languages.python import calls
 
 _STARTERS = frozenset(
     """Thread ThreadPoolExecutor ThreadPool QueueListener to_thread from_thread
-    run_in_executor start_new_thread start_blocking_portal""".split()
+    run_in_executor submit start_new_thread start_blocking_portal""".split()
 )
 _OUR_CALLS = (calls.together, calls.integer)
 _ALWAYS_CALLED = ("__init__", "__enter__", "__aenter__", "__call__")

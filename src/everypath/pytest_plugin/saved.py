@@ -59,4 +59,4 @@ class SavedCases:
 
 
 def _model(options: Options) -> tuple[object, ...]:
-    return options.slack, options.tasks, options.atomic, options.threads
+    return options.slack, options.tasks, options.atomic, options.threads, options.vary_random

@@ -67,8 +67,9 @@ def read_settings(config: pytest.Config, given: dict[str, Any]) -> Settings:
     flags = _checked(given, lambda name: f"--everypath-{name.replace('_', '-')}", stored)
     total = flags.pop("total", None)
     everything = bool(config.getoption("everypath") or "threads" in given or replay)
-    # A test that was not written for exploring may count on its sleeps to order its threads.
-    unmarked = _request({"slack": 0.0} | flags)
+    # A test that was not written for exploring may count on its sleeps to order its threads,
+    # and on its random names to differ.
+    unmarked = _request({"slack": 0.0, "vary_random": False} | flags)
     return Settings(everything, flags, unmarked, total, replay)
 
 

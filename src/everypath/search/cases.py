@@ -178,6 +178,7 @@ def _decode(document: dict[str, Any]) -> Case:
             strategy=Strategy(options["strategy"]),
             seed=_typed(options["seed"], int),
             threads=_typed(options.get("threads", 1), int),
+            vary_random=_typed(options.get("vary_random", True), bool),
         ),
         Plan(
             schedule=_each(plan.get("schedule", []), int),

@@ -38,6 +38,12 @@ def test_read_that_blocks_for_ever():
     together(lambda: os.read(os.pipe()[0], 1))
 
 
+def test_call_that_is_not_modelled_and_blocks():
+    """incomplete blocked"""
+    with open(os.pipe()[0], "rb") as pipe:
+        together(pipe.read)
+
+
 def test_socket():
     """incomplete outside"""
     left, right = socket.socketpair()

@@ -6,6 +6,7 @@ import contextlib
 import contextvars
 import functools
 import multiprocessing
+import os
 import queue
 import random
 import re
@@ -465,3 +466,28 @@ def test_list_looks_empty_while_it_is_sorted():
     """fail exception"""
     items = [2, 1]
     together(items.sort, lambda: items[0])
+
+
+def test_pipe_between_threads():
+    """pass in 4 runs"""
+    queue = multiprocessing.get_context("fork").SimpleQueue()
+    got = []
+    together(lambda: got.append(queue.get()), lambda: got.append(queue.get()), lambda: put(queue))
+    assert sorted(got) == [1, 2]
+
+
+def put(queue):
+    queue.put(1)
+    queue.put(2)
+
+
+def test_read_of_a_pipe_may_be_short():
+    """fail assertion"""
+    reader, writer = os.pipe()
+    got = []
+    together(
+        lambda: (os.write(writer, b"a"), os.write(writer, b"b")),
+        lambda: got.append(os.read(reader, 2)),
+    )
+    os.close(reader), os.close(writer)
+    assert got == [b"ab"]

@@ -2,7 +2,10 @@
 
 import asyncio
 import datetime
+import os
+import pathlib
 import queue
+import tempfile
 import threading
 import time
 from time import monotonic, sleep
@@ -211,3 +214,17 @@ async def test_asyncio_sleeps_cost_nothing():
     began = monotonic()
     await asyncio.gather(asyncio.sleep(100), asyncio.sleep(50))
     assert round(monotonic() - began) == 100
+
+
+def test_files_are_stamped_on_the_virtual_clock():
+    """pass"""
+    with tempfile.TemporaryDirectory() as folder:
+        path = pathlib.Path(folder, "lease")
+        time.sleep(100)
+        together(lambda: path.write_text("mine"))
+        time.sleep(20)
+        assert 19 < time.time() - path.stat().st_mtime < 21
+        os.utime(path)
+        assert abs(time.time() - path.stat().st_mtime) < 1
+        os.utime(path, (5, 5))
+        assert path.stat().st_mtime == 5

@@ -15,7 +15,7 @@ from everypath.languages.python.freshness.bystanders import other_threads
 from everypath.languages.python.freshness.preparation import Preparation
 from everypath.languages.python.freshness.pristine import Pristine
 from everypath.languages.python.inputs import Parameters
-from everypath.languages.python.primitives.outside import note_standard_streams
+from everypath.languages.python.primitives.files import note_standard_streams
 from everypath.languages.python.primitives.timing import start_clocks
 from everypath.languages.python.runner import Runner, flush_streams
 from everypath.languages.python.runtime.execution import Execution, Lessons

@@ -74,6 +74,9 @@ class Preparation:
     def _take_stock(self) -> None:
         self._modules = len(sys.modules)
         task_registry.take_over()
+        if freezegun := sys.modules.get("freezegun"):
+            # It would otherwise stop the clock in our own modules too.
+            freezegun.config.settings.default_ignore_list.append("everypath")
         gc.collect(1)
         found = gc.get_objects()
         tripwire.lay(instrumenter.index(found))

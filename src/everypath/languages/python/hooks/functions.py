@@ -27,6 +27,7 @@ from everypath.languages.python.hooks.observing import invoke, observe
 from everypath.languages.python.hooks.ordering import address
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
 from everypath.languages.python.primitives import outside, randomness, threads, timing
+from everypath.languages.python.primitives.files import is_standard_stream
 from everypath.languages.python.runtime import kinds, objects
 from everypath.languages.python.runtime.kinds import traits_of
 from everypath.languages.python.runtime.live import live, old
@@ -130,7 +131,7 @@ def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
 
 def _print(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     stream = kwargs.get("file") or sys.stdout
-    if traits_of(stream).kind < kinds.OPAQUE or outside.is_standard_stream(stream):
+    if traits_of(stream).kind < kinds.OPAQUE or is_standard_stream(stream):
         return INSPECTING(site, lambda *a: invoke(function, a, kwargs), *args)
     return INSPECTING(site, function, *args, **{**kwargs, "file": stream})
 

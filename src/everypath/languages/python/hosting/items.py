@@ -50,6 +50,11 @@ def marker_flags(item: pytest.Item) -> dict[str, Any]:
     return flags
 
 
+def expects_thread_exceptions(item: pytest.Item) -> bool:
+    filters = [str(text) for mark in item.iter_markers("filterwarnings") for text in mark.args]
+    return any(text.startswith("ignore") and "UnhandledThreadException" in text for text in filters)
+
+
 def foreign_runner(item: pytest.Function) -> str:
     """Why something other than everypath must run this test; empty if nothing does."""
     if getattr(item.function, "is_hypothesis_test", False):

@@ -3,12 +3,13 @@
 import logging
 import os
 import sys
+import threading
 from contextlib import suppress
 from typing import Any
 
 import pytest
 
-from everypath.languages.python.primitives.outside import count_as_standard
+from everypath.languages.python.primitives.files import count_as_standard
 
 EXPLORER = "everypath-explorer"
 # These would time, trace, debug or explore each run, or take exceptions that are ours to see.
@@ -30,6 +31,7 @@ def mute(item: pytest.Function) -> None:
         getattr(config.hook, name)._hookimpls.clear()
     config.option.usepdb = False
     sys.unraisablehook = sys.__unraisablehook__
+    threading.excepthook = threading.__excepthook__
     if capturing := plugins.get_plugin("capturemanager"):
         _stop_capturing(capturing)
     if logs := plugins.get_plugin("logging-plugin"):
@@ -37,9 +39,6 @@ def mute(item: pytest.Function) -> None:
     if coverage := sys.modules.get("coverage"):
         while measuring := coverage.Coverage.current():
             measuring.stop()
-    if freezegun := sys.modules.get("freezegun"):
-        # It would otherwise stop the clock in our own modules too.
-        freezegun.config.settings.default_ignore_list.append("everypath")
 
 
 def _stop_capturing(manager: Any) -> None:
@@ -59,7 +58,7 @@ def _stop_logging(plugin: Any, item: pytest.Function) -> None:
     for handler in (plugin.report_handler, plugin.log_cli_handler, plugin.log_file_handler):
         handler.addFilter(lambda record: False)
         handler.setLevel(_ABOVE_EVERY_LEVEL)
-    if "caplog" not in item._request.fixturenames:
+    if "caplog" not in item._request.fixturenames and "request" not in item._fixtureinfo.argnames:
         item.config.pluginmanager.unregister(plugin)
         for handler in (plugin.report_handler, plugin.caplog_handler):
             logging.getLogger().removeHandler(handler)

@@ -18,6 +18,7 @@ from unittest import SkipTest
 import pytest
 
 from everypath.languages.python.copies import in_copies
+from everypath.languages.python.hosting.items import expects_thread_exceptions
 from everypath.languages.python.hosting.muting import mute
 from everypath.languages.python.inputs import Parameters, parameters
 from everypath.languages.python.primitives import event_loops, sealing
@@ -77,6 +78,8 @@ class ItemRuns:
         item = self._item
         try:
             self._make_instance()
+            if expects_thread_exceptions(item):
+                live.run.states["excepthook"] = None
             item.funcargs.update(inputs)
             self._phase("setup")
             if self._copies > 1:

@@ -13,6 +13,7 @@ from everypath.languages.python.hooks.observing import invoke
 from everypath.languages.python.runtime.live import live
 from everypath.languages.python.runtime.objects import next_number
 from everypath.languages.python.runtime.operations import Blocking, Operation, fixed
+from everypath.languages.python.runtime.stacks import place
 from everypath.model.accesses import Access, Site
 from everypath.model.traces import Action
 
@@ -45,6 +46,7 @@ class _Read(Blocking):
     def __init__(self, site: Site, pipe: _Pipe, size: int) -> None:
         super().__init__(site, Action.WAIT)
         self.watched = (pipe.number,)
+        self.outsider = f"a write to its pipe that no thread makes (at {place()})"
         self._pipe = pipe
         self._size = size
 

@@ -41,7 +41,8 @@ def _source() -> _random.Random:
     strand = run.scheduler.current
     strand.draws += 1
     strand.effects += 1
-    run.limit(LimitKind.RANDOM, "a random draw has too many values to try them all")
+    why = "has too many values to try them all" if run.options.vary_random else "was not varied"
+    run.limit(LimitKind.RANDOM, f"a random draw {why}")
     return _random.Random(int.from_bytes(f"{run.plan.seed} {strand.name} {strand.draws}".encode()))
 
 
@@ -73,7 +74,7 @@ def _below(generator: Any, bound: Any) -> int:
         _changing(generator, "random:Random._randbelow")
         with Unobserved():
             return int(_real_randbelow(generator, bound))
-    if bound <= MOST_OPTIONS:
+    if bound <= MOST_OPTIONS and live.run.options.vary_random:
         return _choose(bound)
     return int(_source().getrandbits(bound.bit_length() + 32) % bound)
 
@@ -82,7 +83,7 @@ def _draw(site: Site, method: Any, /, *args: Any) -> Any:
     if _is_seeded(method.__self__):
         return _USING_STATE(site, method, *args)
     args = tuple(map(inputs.plain, args))
-    if args and 0 <= args[0] < MOST_OPTIONS.bit_length():
+    if args and 0 <= args[0] < MOST_OPTIONS.bit_length() and live.run.options.vary_random:
         return _choose(2 ** args[0])
     return getattr(_source(), method.__name__)(*args)
 

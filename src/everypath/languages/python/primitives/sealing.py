@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from enum import Flag, auto
+from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.runtime.live import Unobserved, live
@@ -30,9 +31,8 @@ def apply(seal: Seal, folder: str) -> None:
     _seal, _own = seal, ("/dev/", os.path.join(folder, ""))
 
 
-def before_leaving(message: str) -> None:
-    if Seal.WORLD in _seal:
-        live.run.cut(LimitKind.OUTSIDE, message)
+def guards_world() -> bool:
+    return Seal.WORLD in _seal
 
 
 def guards_files() -> bool:
@@ -46,13 +46,14 @@ def before_changing(paths: Iterable[object], folder: int | None = None) -> None:
     for path in map(inputs.plain, paths):
         if isinstance(path, str | bytes | os.PathLike):
             with Unobserved():
-                absolute = os.path.abspath(os.path.join(_folder_of(folder), os.fsdecode(path)))
+                absolute = os.path.abspath(os.fsdecode(relative_to(folder, path)))
             if not (absolute + os.sep).startswith(_own):
                 live.run.cut(LimitKind.OUTSIDE, f"{LASTING_CHANGE}: {absolute}")
 
 
-def _folder_of(descriptor: int | None) -> str:
-    if descriptor is not None:
-        with suppress(OSError):
-            return os.readlink(f"/proc/self/fd/{descriptor}")
-    return ""
+def relative_to(folder: int | None, path: Any) -> Any:
+    """The path that a call with `dir_fd=folder` means."""
+    if folder is not None:
+        with Unobserved(), suppress(OSError, TypeError):
+            return os.path.join(os.readlink(f"/proc/self/fd/{folder}"), os.fsdecode(path))
+    return path

@@ -251,7 +251,8 @@ class Execution:
         if self._quiet_wakers():
             return Ending.VOID
         waiting = [(s, s.pending) for s in strands if isinstance(s.pending, Blocking)]
-        outsiders = lost_threads or ["something outside its process"] * self.scheduler.real_time
+        outsiders = lost_threads + ["something outside its process"] * self.scheduler.real_time
+        outsiders += [each.outsider for s, each in waiting if each.outsider and not s.daemon]
         if outsiders and not wait_in_a_circle(dict(waiting)):
             self.note(LimitKind.BLOCKED, f"the test may be waiting for {outsiders[0]}")
             return Ending.CUT

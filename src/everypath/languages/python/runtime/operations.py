@@ -49,6 +49,8 @@ class Blocking(Operation):
     watched: Sequence[int] = ()
     # Whether it cannot come before the last write to what it touches.
     waits = True
+    # If code that we do not see could end the wait: what it waits for, and where.
+    outsider = ""
 
     def __init__(self, site: Site, action: Action, timer: "Timer | None" = None) -> None:
         self.site = site

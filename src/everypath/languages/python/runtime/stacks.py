@@ -47,6 +47,15 @@ def place(frame: FrameType | None = None) -> str:
     return "the test's start or end"
 
 
+def caller_of_library() -> FrameType | None:
+    """The innermost frame outside the standard library."""
+    with Unobserved():
+        for frame in frames_of_test(sys._getframe()):
+            if package_of(frame.f_code.co_filename) not in sys.stdlib_module_names:
+                return frame
+    return None
+
+
 def positions() -> list[Position]:
     """Outermost first."""
     return [(frame.f_code, frame.f_lasti) for frame in frames_of_test(sys._getframe())][::-1]

@@ -1,0 +1,178 @@
+"""Files and streams. Calls conflict by path, and by all paths where it is not known."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.hooks.footprints import READS, READS_DEEPLY, WRITES
+from everypath.languages.python.hooks.natives import STORING, Uses
+from everypath.languages.python.hooks.observing import invoke, observe
+from everypath.languages.python.primitives import pipes, sealing
+from everypath.languages.python.primitives.file_times import restamp
+from everypath.languages.python.runtime.live import Unobserved, live
+from everypath.languages.python.runtime.objects import FILES
+from everypath.model.accesses import WHOLE, Access, Site
+
+OPAQUE = Uses(WRITES, READS_DEEPLY, READS_DEEPLY)
+_FILLING = Uses(WRITES, WRITES, READS)
+_WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+_streams: list[object] = []
+
+
+def note_standard_streams() -> None:
+    count_as_standard(sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__)
+
+
+def count_as_standard(*streams: object) -> None:
+    """What is written to these is never read back, so the order of the writes does not matter."""
+    _streams.extend([*streams, *[getattr(stream, "buffer", None) for stream in streams]])
+
+
+def is_standard_stream(stream: object) -> bool:
+    return any(stream is standard for standard in _streams)
+
+
+def _touching(path: str | None, writes: bool) -> Sequence[Access]:
+    if path is None:
+        return ((FILES, WHOLE, writes),)
+    folders = [path[:at] for at, character in enumerate(path) if at and character == os.sep]
+    return [(FILES, path, writes), *[(FILES, folder, False) for folder in folders]]
+
+
+def _observe_path(site: Site, path: Any, writes: bool) -> None:
+    live.run.scheduler.current.outside_reads += 1
+    if not live.watching:
+        live.run.scheduler.current.effects += writes
+        return
+    path = inputs.plain(path)
+    absolute = None
+    if isinstance(path, str | bytes | os.PathLike):
+        with Unobserved():
+            absolute = os.path.abspath(os.fsdecode(path))
+    observe(site, _touching, absolute, writes)
+
+
+def _changing(paths: int, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`paths` is how many it names. With none, it changes a folder that others may be in."""
+    changed = args[1:2] if function.__name__ in ("link", "symlink") else args[: paths or 1]
+    sealing.before_changing(changed, kwargs.get("dir_fd", kwargs.get("dst_dir_fd")))
+    result = (_on_path if paths == 1 else _on_any_file)(True, site, function, *args, **kwargs)
+    is_now = len(args) < 2 or args[1] is None
+    if function.__name__ in ("mkdir", "truncate") or (
+        function.__name__ == "utime" and is_now and not kwargs.keys() & {"times", "ns"}
+    ):
+        _restamp(args[:1], kwargs)
+    return result
+
+
+def _restamp(paths: Sequence[object], kwargs: dict[str, Any]) -> None:
+    for path in paths:
+        restamp(sealing.relative_to(kwargs.get("dir_fd"), path))
+
+
+def _on_path(writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    named = args and kwargs.get("dir_fd") is None
+    _observe_path(site, args[0] if named else None, writes)
+    return invoke(function, args, kwargs)
+
+
+def _on_any_file(writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    _observe_path(site, None, writes)
+    return invoke(function, args, kwargs)
+
+
+def _open(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    mode = inputs.plain(args[1] if len(args) > 1 else kwargs.get("mode", kwargs.get("flags", "r")))
+    writes = mode & _WRITING_FLAGS if isinstance(mode, int) else set(str(mode)) & set("wax+")
+    if args:
+        pipes.let_go(site, args[0], closing=False)
+    # Adding to a log does no harm.
+    if writes and not (mode & os.O_APPEND if isinstance(mode, int) else "a" in str(mode)):
+        sealing.before_changing(args[:1], kwargs.get("dir_fd"))
+    opened = _on_path(bool(writes), site, function, *args, **kwargs)
+    _restamp(args[:1] if writes else (), kwargs)
+    return opened
+
+
+def _on_descriptor(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    name = function.__name__
+    if args and (pipe := pipes.pipe_at(args[0])):
+        if name == "read" and len(args) == 2 and args[0] == pipe.reader:
+            return pipes.read(site, function, pipe, args[1])
+        if name == "write" and len(args) == 2 and args[0] == pipe.writer:
+            return pipes.write(site, function, pipe, args[1])
+        pipes.let_go(site, args[0], closing=name == "close")
+        return invoke(function, args, kwargs)
+    result = _on_any_file(True, site, function, *args, **kwargs)
+    _restamp(args[:1] if name.startswith(("write", "ftruncate")) else (), {})
+    return result
+
+
+def _open_database(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if args and args[0] not in ("", ":memory:"):
+        sealing.before_changing(args[:1])
+    return _on_path(True, site, function, *args, **kwargs)
+
+
+def database_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    connection = getattr(method.__self__, "connection", method.__self__)
+    if sealing.guards_files() and method.__name__.startswith(("execute", "commit")):
+        with Unobserved():
+            cursor = sys.modules["sqlite3"].Cursor(connection)
+            files = [row[2] for row in cursor.execute("PRAGMA database_list")]
+        sealing.before_changing(filter(None, files))
+    return OPAQUE(site, method, *args, **kwargs)
+
+
+def stream_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    stream, name = method.__self__, method.__name__
+    if is_standard_stream(stream):
+        return STORING(site, method, *args, **kwargs)
+    if live.watching and name.startswith(("read", "write", "flush", "close", "trunc", "__exit")):
+        with Unobserved():
+            path = getattr(stream, "name", "") if name != "close" or not stream.closed else ""
+        if path != "":
+            _observe_path(site, path, not name.startswith("read") and not _is_read_only(stream))
+    result = (_FILLING if name.startswith("readinto") else OPAQUE)(site, method, *args, **kwargs)
+    if name in ("flush", "close", "truncate", "__exit__") or type(stream) is io.FileIO:
+        with Unobserved():
+            is_written = set(str(getattr(stream, "mode", ""))) & set("wax+")
+            path = getattr(stream, "name", None) if is_written else None
+        restamp(path)
+    return result
+
+
+def _is_read_only(stream: Any) -> bool:
+    with Unobserved():
+        return bool(stream.closed or not stream.writable())
+
+
+def _change_folder(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    restorers = live.run.undo.restorers
+    if "folder" not in restorers:
+        restorers["folder"] = partial(os.chdir, os.getcwd())
+    return _on_any_file(True, site, function, *args, **kwargs)
+
+
+def named(module: str, names: str, model: Any) -> dict[str, Any]:
+    return {f"{module}.{name}": model for name in names.split()}
+
+
+FUNCTIONS: dict[str, Any] = {
+    **named("posix", "stat lstat access readlink", partial(_on_path, False)),
+    **named("posix", "mkdir unlink remove chmod utime truncate", partial(_changing, 1)),
+    **named("posix", "rename replace link symlink", partial(_changing, 2)),
+    "posix.rmdir": partial(_changing, 0),
+    **named("posix", "listdir scandir fstat", partial(_on_any_file, False)),
+    **named("posix", "read write readv writev ftruncate fchmod close dup dup2", _on_descriptor),
+    **named("posix", "pipe pipe2", pipes.make),
+    "_sqlite3.connect": _open_database,
+    **named("fcntl", "flock lockf", partial(_on_any_file, True)),
+    **dict.fromkeys(("posix.open", "_io.open", "io.open", "_io.FileIO"), _open),
+    **named("posix", "chdir fchdir", _change_folder),
+    **named("_io", "StringIO BytesIO TextIOWrapper BufferedReader BufferedWriter", STORING),
+}
