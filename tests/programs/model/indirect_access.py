@@ -3,6 +3,7 @@
 Most of these can fail only if the read comes between another thread's two writes.
 """
 
+import colorsys
 import copy
 import dataclasses
 import itertools
@@ -14,6 +15,7 @@ import time
 import types
 import weakref
 from collections import defaultdict
+from unittest import mock
 
 from everypath import assume, together
 
@@ -259,6 +261,12 @@ def test_input_that_a_key_error_hands_on(number: int):
         {0: 1}[number]
     except KeyError as error:
         assert hash(error.args[0]) != 3
+
+
+def test_code_first_reached_while_open_is_patched():
+    """pass"""
+    with mock.patch("builtins.open", mock.mock_open(read_data="text")):
+        assert colorsys.rgb_to_hsv(0, 0, 0) == (0, 0, 0)
 
 
 # Python 3.12 also limits calls from C, and that limit cannot be raised.
