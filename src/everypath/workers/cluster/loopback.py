@@ -18,8 +18,13 @@ from distributed import Scheduler, Worker
 
 HOST = "127.0.0.1"
 MOST_RESTARTS = 20
-_NO_PAGES: dict[str, object] = {
-    f"distributed.{who}.http.routes": [] for who in ("scheduler", "worker")
+# No web pages, and none of the monitoring behind them, which takes a twentieth of a core apiece.
+_SETTINGS: dict[str, object] = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
 }
 _BOOT = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import main; main()"
 
@@ -34,7 +39,7 @@ class Loopback:
 
     async def start(self) -> str:
         """The scheduler's address."""
-        with dask.config.set(_NO_PAGES | {"temporary-directory": self._folder.name}):
+        with dask.config.set(_SETTINGS | {"temporary-directory": self._folder.name}):
             self._scheduler = await Scheduler(
                 host=HOST, port=0, dashboard=False, dashboard_address=f"{HOST}:0"
             )
@@ -83,5 +88,5 @@ def main() -> None:
             await worker.finished()
 
     threading.Thread(target=outlive_nobody, daemon=True).start()
-    dask.config.set(_NO_PAGES)
+    dask.config.set(_SETTINGS)
     asyncio.run(work(*sys.argv[2:]))

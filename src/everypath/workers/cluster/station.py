@@ -19,7 +19,7 @@ from everypath.workers.worker import ENDING_SECONDS, Answer, Loss, Worker
 
 # A seat that no task has come to for this long has lost its coordinator, and ends its process.
 LEASE_SECONDS = 10.0
-_TICK = 0.01
+_TICK = 0.02
 
 _seats: dict[str, "_Seat"] = {}
 
