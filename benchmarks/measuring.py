@@ -19,7 +19,7 @@ BENCHMARKS = Path(__file__).resolve().parent
 DRIVERS = BENCHMARKS / "drivers"
 PROGRAMS = BENCHMARKS / "programs"
 # Far above what any one process here takes, so only a hang reaches it.
-TIMEOUT_SECONDS = 300
+TIMEOUT_SECONDS = 1200
 
 
 class MeasurementError(Exception):
