@@ -57,7 +57,7 @@ def prove(progress=lambda target, news: None, options=None, **crew):
     return list(explore(["t.py"], options, crew=Crew(**crew), progress=progress))
 
 
-def descendants(pid):
+def descendants(pid, *, directly=False):
     """The living processes beneath one, parents first."""
     children = {}
     for stat in Path("/proc").glob("[0-9]*/stat"):
@@ -68,7 +68,7 @@ def descendants(pid):
         if state != "Z":
             children.setdefault(int(parent), []).append(int(stat.parent.name))
     found = sorted(children.get(pid, []))
-    for each in found:
+    for each in () if directly else found:
         found += sorted(children.get(each, []))
     return found
 

@@ -42,8 +42,11 @@ def test_a_coordinator_that_is_killed_again_and_again_gets_the_exact_count(proje
     write_orders(project)
     random = Random(seed)
     flags = "explore", "t.py", "--exhaustive", "--checkpoint", "saved.json"
-    for moment in sorted(random.sample(range(1, 500), 3)):
-        command = [sys.executable, "-P", "-c", HASTY, *flags, "-j", str(random.randint(1, 3))]
+    for _ in range(3):
+        moment = saved_runs() + random.randint(1, 100)
+        # The budget keeps it from finishing, however late the kill comes.
+        more = "--max-runs", "200", "-j", str(random.randint(1, 3))
+        command = [sys.executable, "-P", "-c", HASTY, *flags, *more]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             try:
                 wait_until(lambda moment=moment: saved_runs() >= moment)

@@ -25,6 +25,10 @@ from .crews import (
 )
 
 
+def hosts(project):
+    return sorted(set(descendants(os.getpid(), directly=True)) & set(working_in(project.path)))
+
+
 @pytest.mark.parametrize("jobs", [2, 8])
 def test_each_benchmark_takes_one_run_for_each_class(project, full_crew, jobs):
     full_crew(jobs)
@@ -94,8 +98,7 @@ def test_the_work_of_killed_workers_is_redone_and_counted_once(project, full_cre
     random, killed = Random(seed), []
 
     def kill():
-        ours = set(descendants(os.getpid())) & set(working_in(project.path))
-        host = random.choice(sorted({pid for pid in ours if os.getpgid(pid) == pid}))
+        host = random.choice(hosts(project))
         # Of a host's two children, the worker is the later.
         killed.append(random.choice([host, *descendants(host)[1:2]]))
         with suppress(ProcessLookupError):
@@ -113,8 +116,7 @@ def test_the_work_of_a_frozen_worker_is_redone(project, full_crew, monkeypatch):
     notices = set()
 
     def freeze():
-        ours = set(working_in(project.path))
-        os.killpg(next(pid for pid in descendants(os.getpid()) if pid in ours), signal.SIGSTOP)
+        os.killpg(hosts(project)[0], signal.SIGSTOP)
 
     freezing = at_runs([100], freeze)
     [result] = prove(lambda *news: (freezing(*news), notices.update(news[1].notices)), jobs=2)
@@ -195,7 +197,6 @@ def test_progress_tells_the_workers_the_rate_and_the_share_done(project, full_cr
         (["-j", "0"], "--jobs must be auto, or a whole number"),
         (["-j", "many"], "--jobs must be auto, or a whole number"),
         (["--cluster", "somewhere"], "--cluster must be local, or an address"),
-        (["--cluster", "127.0.0.1:1", "-j", "2"], "--jobs cannot be given with"),
     ],
 )
 def test_a_wrong_flag_is_explained(project, arguments, expected):

@@ -122,7 +122,11 @@ class Tally:
 
     def note_limits(self, limits: Iterable[Limit]) -> None:
         for limit in limits:
-            if len(self.limits) < MOST_LIMITS:
+            # Many workers may be out of time at once, and must not crowd out what outlasts that.
+            is_repeat = limit.kind is LimitKind.TIME and any(
+                known.kind is LimitKind.TIME for known in self.limits
+            )
+            if len(self.limits) < MOST_LIMITS and not is_repeat:
                 self.limits[limit] = None
 
     def note(self, run: Run) -> None:

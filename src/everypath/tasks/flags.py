@@ -40,16 +40,14 @@ def make_crew(
     cluster: str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
 ) -> Crew:
-    if isinstance(jobs, str):
-        jobs = cores() if jobs == "auto" else int(jobs) if jobs.isdecimal() and len(jobs) < 9 else 0
+    if jobs == "auto":
+        jobs = None if cluster else cores()
+    elif isinstance(jobs, str) and jobs.isdecimal() and len(jobs) < 9:
+        jobs = int(jobs)
     if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= MOST_JOBS):
         raise FlagError("jobs", f"must be auto, or a whole number from 1 to {MOST_JOBS:,}")
     if cluster is not None and not (isinstance(cluster, str) and _ADDRESS.fullmatch(cluster)):
         raise FlagError("cluster", "must be local, or an address such as tls://scheduler:8786")
-    if jobs is not None and cluster not in (None, LOCAL_CLUSTER):
-        raise FlagError(
-            "jobs", "cannot be given with a cluster's address: all its workers are used"
-        )
     if checkpoint is not None and not (isinstance(checkpoint, str | os.PathLike) and checkpoint):
         raise FlagError("checkpoint", "must be the path of a file")
     return Crew(jobs, cluster, None if checkpoint is None else os.fspath(checkpoint))

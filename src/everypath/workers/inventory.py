@@ -16,7 +16,9 @@ from everypath.model.targets import Target
 
 _QUOTED = re.compile(rb"""(?=["']([\w./-]{1,200})["'])""")
 # These describe a machine or a shell, and not the test.
-_LOCAL_VARIABLES = re.compile(r"PATH|HOME|PWD|USER|TMPDIR|TERM|_|(LD|XDG|EVERYPATH)_.*|PYT[HE].*")
+_LOCAL_VARIABLES = re.compile(
+    r"_|PATH|HOME|PWD|USER|TMPDIR|TERM|(LD_|XDG_|EVERYPATH_|PYTHON|PYTEST_).*"
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -73,7 +73,8 @@ class Spread:
         from everypath.workers.cluster.pool import ClusterPool
 
         local.end()
-        with closing(ClusterPool(self._connection, job, order, inventory)) as pool:
+        pool = ClusterPool(self._connection, job, order, inventory, self._crew.jobs)
+        with closing(pool):
             return Coordination(
                 job, name, start, pool, checkpoint, progress, cancelled, pool.restock
             ).finish()

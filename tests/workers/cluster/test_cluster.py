@@ -68,7 +68,11 @@ def test_a_failure_or_a_crash_on_a_worker_is_repeated_here(project, cluster):
         def test_fails_only_there(on: bool): assert not any("DASK_" in name for name in os.environ)
         """,
     )
-    fails, crashes, there = prove(cluster=cluster.address)
+    workers = set()
+    fails, crashes, there = prove(
+        lambda target, news: workers.add(news.workers), cluster=cluster.address, jobs=1
+    )
+    assert workers <= {0, 1}
     assert fails.failures[0].inputs == {"n": 7}
     assert crashes.verdict == "error" and "SIGSEGV" in crashes.message and crashes.fatal_case
     assert [limit.kind for limit in there.limits] == ["unconfirmed"]
@@ -120,7 +124,7 @@ def test_a_scheduler_that_cannot_be_reached_is_a_clear_error(project):
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
         done = project.run("explore", "t.py", "--cluster", address)
     assert (done.returncode, done.stderr) == (2, "")
-    assert f"{address} cannot be reached: nothing listens there." in done.stdout
+    assert f"{address} cannot be reached: nothing answered there in 5 s." in done.stdout
 
 
 def test_a_function_cannot_go_to_a_cluster():

@@ -101,8 +101,7 @@ def _reason(error: BaseException) -> str:
     text = " ".join(str(chain[-1]).split()).rstrip(".")
     if any(isinstance(link, ssl.SSLError) or "TLS" in str(link) for link in chain):
         return f"{text}. Check distributed.comm.tls in Dask's configuration"
-    if "ConnectionRefusedError" in " ".join(map(repr, chain)):
-        return "nothing listens there"
-    if any(isinstance(link, TimeoutError) for link in chain):
-        return f"there was no answer in {CONNECT_SECONDS:g} s"
+    # Dask tries again and again, so a refusal and a time-out come to the same.
+    if isinstance(error, TimeoutError) or str(error).startswith("Timed out"):
+        return f"nothing answered there in {CONNECT_SECONDS:g} s"
     return text or type(error).__name__

@@ -10,10 +10,13 @@ import pickle
 import pkgutil
 import uuid
 from collections.abc import Coroutine, Hashable, Iterator
-from contextlib import suppress
+from concurrent.futures import CancelledError
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import Any
+
+from distributed import KilledWorker
 
 from everypath.search.coordinator import Recall
 from everypath.search.units import Report, Unit
@@ -29,6 +32,8 @@ WAIT_SECONDS = 2.0
 LATE_SECONDS = 6.0
 WAITING = "waiting for a worker to join the cluster"
 WAITING_AFTER = 3.0
+# A time-out, a broken connection, or a task that Dask gave up because its worker or client went.
+_OUT_OF_REACH = OSError, KilledWorker, CancelledError, asyncio.CancelledError
 
 
 class _Refusal(Exception):
@@ -50,9 +55,10 @@ class ClusterPool:
     """Its public methods are for the coordinator's thread, and all others run on the event loop."""
 
     def __init__(
-        self, connection: Connection, job: Job, order: Begin, inventory: Inventory
+        self, connection: Connection, job: Job, order: Begin, inventory: Inventory, most: int | None
     ) -> None:
         self._connection = connection
+        self._places = nullcontext() if most is None else asyncio.Semaphore(most)
         self._job = job
         self._joined: set[Hashable] = set()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -148,20 +154,24 @@ class ClusterPool:
     async def _attend(self, seat: _Seat) -> None:
         end: Left | Loss
         try:
-            end = await self._open(seat) or await self._serve(seat)
-        except _Refusal as refusal:
-            self._refusals[seat.address] = f"{seat.label} is refused: {refusal}"
-            end = Left(self._refusals[seat.address])
-        except (Exception, asyncio.CancelledError):
-            # Dask raises the latter too, for a task whose scheduler has gone.
+            await self._check(seat)
+            async with self._places:
+                end = await self._open(seat) or await self._serve(seat)
+            if isinstance(end, Loss):
+                end = replace(end, message=f"on {seat.label}, {end.message}")
+        except _OUT_OF_REACH:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
             end = Left(f"{seat.label} does not answer, and its work is redone")
+        except Exception as error:
+            reason = str(error) if isinstance(error, _Refusal) else f"it raised {error!r}."
+            self._refusals[seat.address] = f"{seat.label} is refused: {reason}"
+            end = Left(self._refusals[seat.address])
         self._events.put((seat, end))
         if seat.is_open:
             self._spawn(self._tell(seat, station.vacate))
 
-    async def _open(self, seat: _Seat) -> Left | Loss | None:
+    async def _check(self, seat: _Seat) -> None:
         # By name, since the scheduler unpickles a task's function and may not have everypath.
         # With no time limit: a worker that is frozen, or busy for others, may yet come back.
         try:
@@ -171,6 +181,8 @@ class ClusterPool:
             raise _Refusal("everypath is not installed there, or is another release.") from None
         if difference := replace(self._inventory, system=system).difference(self._inventory):
             raise _Refusal(f"{difference}.")
+
+    async def _open(self, seat: _Seat) -> Left | Loss | None:
         seat.exchange = self._submit(seat, pkgutil.resolve_name, _name_of(station.exchange))
         seat.is_open = True
         answer = await self._ask(seat, self._cargo, WAIT_SECONDS)

@@ -30,7 +30,9 @@ def exchange(key: str, order: bytes, seconds: float) -> bytes:
     Both are pickled by us, so that the scheduler needs no everypath to pass them on.
     """
     request = pickle.loads(order)
-    answer: Answer | Left | None = Left("its process was ended for lack of orders")
+    answer: Answer | Left | None = Left(
+        "a worker went without orders for too long, and starts again"
+    )
     if isinstance(request, Cargo):
         try:
             _seats[key], request = _Seat(key, request), None
