@@ -6,7 +6,7 @@ each other. Only the first run, or one in a fresh process, shows it.
 
 from everypath.model.runs import Ending, Run
 
-FIRST_FRESH_AUDIT = 16
+FIRST_FRESH_AUDIT = 128
 
 
 def is_due(executions: int) -> bool:
