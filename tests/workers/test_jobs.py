@@ -197,6 +197,7 @@ def test_progress_tells_the_workers_the_rate_and_the_share_done(project, full_cr
         (["-j", "0"], "--jobs must be auto, or a whole number"),
         (["-j", "many"], "--jobs must be auto, or a whole number"),
         (["--cluster", "somewhere"], "--cluster must be local, or an address"),
+        (["--checkpoint", ""], "--checkpoint must be the path of a file"),
     ],
 )
 def test_a_wrong_flag_is_explained(project, arguments, expected):

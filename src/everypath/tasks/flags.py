@@ -9,7 +9,6 @@ from everypath.model.targets import TASK_ORDERS, Options, Strategy
 from everypath.workers.crew import LOCAL_CLUSTER, Crew, cores
 
 MOST_JOBS = 4096
-_ADDRESS = re.compile(rf"{LOCAL_CLUSTER}|\S+:[0-9]{{1,5}}")
 
 
 class FlagError(ValueError):
@@ -46,7 +45,7 @@ def make_crew(
         jobs = int(jobs)
     if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= MOST_JOBS):
         raise FlagError("jobs", f"must be auto, or a whole number from 1 to {MOST_JOBS:,}")
-    if cluster is not None and not (isinstance(cluster, str) and _ADDRESS.fullmatch(cluster)):
+    if cluster is not None and not (isinstance(cluster, str) and _is_address(cluster)):
         raise FlagError("cluster", "must be local, or an address such as tls://scheduler:8786")
     if checkpoint is not None and not (isinstance(checkpoint, str | os.PathLike) and checkpoint):
         raise FlagError("checkpoint", "must be the path of a file")
@@ -73,6 +72,11 @@ def check(options: Options) -> None:
             raise FlagError("atomic", f"takes a module's name, such as logging, not {module!r}")
     if options.exhaustive and options.strategy not in (Strategy.AUTO, Strategy.DPOR):
         raise FlagError("strategy", f"{options.strategy} samples, so it cannot be exhaustive")
+
+
+def _is_address(text: str) -> bool:
+    found = re.fullmatch(r"\S+:([0-9]{1,5})", text)
+    return text == LOCAL_CLUSTER or (found is not None and 0 < int(found[1]) < 1 << 16)
 
 
 def _is_number(value: object) -> bool:

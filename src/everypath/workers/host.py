@@ -130,6 +130,8 @@ def _work(
 def _error(target: str, error: Exception) -> Result:
     if isinstance(error, EverypathError):
         return Result(target, Verdict.ERROR, message=str(error))
+    if isinstance(error, BrokenPipeError | EOFError):
+        return Result(target, Verdict.ERROR, message="one of the processes that ran it has gone.")
     details = "".join(traceback.format_exception(error)).rstrip()
     message = f"everypath itself failed. This is our bug, not the test's.\n{details}"
     return Result(target, Verdict.ERROR, message=message)
