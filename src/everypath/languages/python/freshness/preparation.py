@@ -17,12 +17,11 @@ from everypath.languages.python.instrument.tripwire import tripwire
 from everypath.languages.python.primitives import task_registry
 from everypath.languages.python.runtime import recursion
 from everypath.languages.python.runtime.execution import Lessons
-from everypath.languages.python.runtime.kinds import ATOMS
 from everypath.languages.python.runtime.live import Unobserved, live, old
 from everypath.model.limits import LimitKind
 
 _STORES = {opmap[name] for name in ("STORE_ATTR", "STORE_GLOBAL", "STORE_SUBSCR", "STORE_DEREF")}
-_IMMUTABLE = ATOMS | {id(CodeType)}
+_IMMUTABLE = frozenset([str, int, bool, float, bytes, type(None), type, CodeType])
 _bootstrap: Any = sys.modules["_frozen_importlib"]
 
 
@@ -140,7 +139,7 @@ def warm_up() -> None:
 
 
 def _mutable(objects: Iterable[object]) -> list[object]:
-    return [each for each in objects if id(type(each)) not in _IMMUTABLE]
+    return [each for each in objects if type(each) not in _IMMUTABLE]
 
 
 def _stores(code: CodeType) -> bool:
