@@ -10,12 +10,13 @@ from itertools import count
 from typing import Any
 
 from everypath.model.errors import CaseError, DeadlockError, EverypathError
+from everypath.model.flags import make_options
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Target
 from everypath.report.exceptions import exception_of
 from everypath.tasks import explore as exploring
 from everypath.tasks import replay as replaying
-from everypath.tasks.flags import make_crew, make_options
+from everypath.tasks.flags import make_crew
 
 __all__ = ["DeadlockError", "EverypathError", "Result", "explore", "replay"]
 

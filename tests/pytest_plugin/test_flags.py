@@ -146,6 +146,9 @@ def test_a_spent_total_leaves_the_rest_to_plain_runs_and_says_so(project, run_py
     session = run_pytest("-k", "large", "--everypath", "--everypath-total", "0.5")
     assert session.status == 0 and len(session.outcomes) == 40
     assert "Not explored: --everypath-total is too short" in session.summary
+    flags = ["--everypath-total", "0.01", "--everypath-exhaustive"]
+    assert set(run_pytest("-k", "large", "--everypath", *flags).outcomes.values()) == {"failure"}
+    assert "everypath explored no test" in run_pytest("-k", "alone", *flags).text
 
 
 def test_jobs_spread_one_search(project, run_pytest):
@@ -172,7 +175,7 @@ def test_tests_that_cannot_be_shared_are_not_copied(project, run_pytest):
     project.write(
         "test_it.py",
         """
-        import pytest, unittest
+        import pytest, unittest.mock
         calls = []
 
         def test_own_folder(tmp_path):
@@ -187,6 +190,11 @@ def test_tests_that_cannot_be_shared_are_not_copied(project, run_pytest):
             print("x")
             assert capsys.readouterr().out == "x\\n"
 
+        def patched():
+            with unittest.mock.patch("os.getlogin"): pass
+
+        def test_helper(): patched()
+
         class Shared(unittest.TestCase):
             def setUp(self): self.count = 0
             def test_instance(self):
@@ -195,6 +203,6 @@ def test_tests_that_cannot_be_shared_are_not_copied(project, run_pytest):
         """,
     )
     session = run_pytest("--everypath-threads", "2")
-    assert list(session.outcomes.values()) == ["passed", "passed", "passed", "failure"]
+    assert list(session.outcomes.values()) == ["passed"] * 4 + ["failure"]
     assert "it is marked thread_unsafe" in session.summary
     assert "copies of it cannot share capsys" in session.summary

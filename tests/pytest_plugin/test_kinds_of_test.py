@@ -157,6 +157,12 @@ def test_the_command_reads_conftest_and_the_projects_settings(project):
     assert result["failures"][0]["inputs"] == {"paid": 12}
 
 
+def test_the_command_checks_a_marker(project):
+    project.write("t.py", "import pytest\n@pytest.mark.everypath(slack='x')\ndef test_it(): pass")
+    status, [result] = project.json("explore", "t.py")
+    assert status == 2 and result["message"].startswith("pytest.mark.everypath: slack must be")
+
+
 @pytest.mark.parametrize(
     ("conftest", "message"),
     [

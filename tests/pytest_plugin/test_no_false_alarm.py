@@ -77,8 +77,8 @@ def test_waiting_on_a_wider_fixtures_thread_is_no_deadlock(project, run_pytest):
     session = run_pytest("--everypath")
     assert list(session.outcomes.values()) == ["passed"] * 4 + ["failure"] * 2
     assert "'server'" in session.summary and "2 failed, 4 not explored" in session.summary
-    status, results = project.json("explore", "test_it.py::test_asks[0-None]")
-    assert (status, results[0]["verdict"]) == (0, "incomplete")
+    _, results = project.json("explore", "test_it.py::test_asks")
+    assert [result["verdict"] for result in results] == ["incomplete"] * 4
 
 
 def test_what_runs_leave_behind_fails_no_test(project, run_pytest):
@@ -108,6 +108,9 @@ def test_what_runs_leave_behind_fails_no_test(project, run_pytest):
             database.execute("insert into names values ('a')")
             assert count_to_two(locked=True) == 2
 
+        def test_finds_one_row(database):
+            assert len(database.execute("select * from names").fetchall()) == 1
+
         def test_first():
             twice(lambda: order.append("first"))
 
@@ -125,7 +128,7 @@ def test_what_runs_leave_behind_fails_no_test(project, run_pytest):
         """,
     )
     session = run_pytest("--everypath")
-    assert session.status == 0 and len(session.outcomes) == 6
+    assert session.status == 0 and len(session.outcomes) == 7
 
 
 def test_random_names_and_expected_thread_exceptions_are_explored(project, run_pytest):
@@ -187,6 +190,91 @@ def test_a_test_that_always_hangs_is_a_deadlock(project, run_pytest):
     assert session.status == 1 and "deadlock" in session.text
 
 
+SHARING_FILES = """
+    import shutil, tempfile, pytest
+    from counting import *
+
+    @pytest.fixture(scope="module")
+    def folder(tmp_path_factory):
+        folder = tmp_path_factory.mktemp("shared")
+        (folder / "tree").mkdir()
+        (folder / "tree" / "leaf").write_text("green")
+        (folder / "journal").write_text("begun ")
+        return folder
+
+    @pytest.fixture(scope="module")
+    def handle():
+        with tempfile.TemporaryFile("w+") as file: yield file
+
+    def test_changes_files(folder):
+        (folder / "once").mkdir()
+        assert (folder / "tree" / "leaf").read_text() == "green"
+        shutil.rmtree(folder / "tree")
+        with open(folder / "journal", "a") as journal: journal.write("ended")
+        assert count_to_two(locked=True) == 2
+        assert (folder / "journal").read_text() == "begun ended"
+
+    def test_writes_to_a_handle(handle):
+        handle.write("x" * count_to_two(locked=True))
+        handle.seek(0)
+        assert handle.read() == "xx"
+"""
+
+
+def test_the_temporary_files_of_wider_fixtures_are_put_back(project, run_pytest):
+    project.write("test_it.py", SHARING_FILES)
+    session = run_pytest("--everypath")
+    assert session.status == 0 and "2 proved" in session.summary
+    _, results = project.json("explore", "test_it.py")
+    assert [result["verdict"] for result in results] == ["pass", "pass"]
+
+
+def test_an_idle_thread_hides_no_failure(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import threading
+
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+
+        def test_lost_wake_up():
+            condition = threading.Condition()
+            def notify():
+                with condition: condition.notify()
+            threading.Thread(target=notify).start()
+            with condition: assert condition.wait(timeout=60)
+        """,
+    )
+    assert "1 failed" in run_pytest("--everypath").summary
+
+
+def test_a_first_use_is_explored_through_fixtures_and_local_imports(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import counting, pytest
+
+        made = {}
+        def get(name):
+            if name not in made: made[name] = []
+            made[name].append(1)
+
+        @pytest.fixture(scope="session")
+        def run(): return counting.twice
+
+        def test_fixture(run):
+            run(lambda: get("a"))
+            assert len(made["a"]) >= 2
+
+        def test_import():
+            from counting import twice
+            twice(lambda: get("b"))
+            assert len(made["b"]) >= 2
+        """,
+    )
+    assert "2 failed" in run_pytest("--everypath").summary
+
+
 def test_a_thread_that_no_one_could_foresee_is_explored_afterwards(project, run_pytest, logged):
     project.write(
         "conftest.py",
@@ -219,4 +307,4 @@ def test_a_thread_that_no_one_could_foresee_is_explored_afterwards(project, run_
     )
     session = run_pytest("--everypath")
     assert list(session.outcomes.values()) == ["passed", "failure"]
-    assert "1 failed, 1 proved" in session.summary and set(logged()) == {"passed"}
+    assert "1 failed, 1 bounded" in session.summary and set(logged()) == {"passed"}

@@ -9,11 +9,12 @@ from everypath.cli import output
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
 from everypath.cli.status import Status, status_of
+from everypath.model.flags import FlagError, make_options
 from everypath.model.results import Result
 from everypath.model.targets import DEFAULT_SECONDS, TASK_ORDERS, Options, Strategy
 from everypath.report.text import result_lines, summary_lines
 from everypath.tasks import explore as task
-from everypath.tasks.flags import FlagError, make_crew, make_options
+from everypath.tasks.flags import make_crew
 from everypath.workers.watch import NOT_STARTED
 
 _DEFAULTS = Options()

@@ -24,6 +24,7 @@ _FLAGS = (
     ("keep-going", "", "Go on after a failure; report each distinct one."),
     ("strategy", "auto|dpor|pos|pct|random", "How to pick schedules."),
     ("seed", "N", "Seeds the sampling."),
+    ("pythonpath", "DIR", "Put first on the import path."),
     ("jobs", "N|auto", "Spread each search over this many processes."),
 )
 
@@ -33,7 +34,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--everypath", action="store_true", help="Explore every selected test.")
     for name, value, text in _FLAGS:
         if value:
-            action = "append" if name == "atomic" else "store"
+            action = "append" if name in ("atomic", "pythonpath") else "store"
             group.addoption(f"--everypath-{name}", action=action, metavar=value, help=text)
         else:
             group.addoption(f"--everypath-{name}", action="store_true", default=None, help=text)
@@ -61,6 +62,8 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
         from everypath.pytest_plugin.summary import write_summary
 
         write_summary(terminalreporter, found)
+    elif dict(_given_flags(terminalreporter.config)):
+        terminalreporter.line("everypath explored no test. Add --everypath, or mark some.")
 
 
 def _given_flags(config: pytest.Config) -> Iterator[tuple[str, Any]]:

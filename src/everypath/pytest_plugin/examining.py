@@ -19,7 +19,6 @@ from everypath.languages.python.hosting.runs import ItemRuns
 from everypath.languages.python.primitives.sealing import LASTING_CHANGE, Seal
 from everypath.model.results import Result
 from everypath.model.targets import Options, Strategy, Target
-from everypath.model.traces import Action
 from everypath.pytest_plugin.findings import Finding, Standing, finding_of, unexplored
 from everypath.pytest_plugin.plainly import finishes_plainly
 from everypath.search.cases import Case
@@ -51,13 +50,14 @@ def search(subject: Subject) -> Finding:
 
 
 def first_failure(subject: Subject, cases: Iterable[Case]) -> tuple[Finding | None, list[Case]]:
-    """The first of the cases that still fails, and those before it, which do not."""
+    """The first of the cases that still fails, and those before it that no longer do."""
     stale: list[Case] = []
     for case in cases:
         result = _run(subject, replace(case.options, time=subject.options.time), case)
         if result.failures and (found := _checked(subject, result)).standing is Standing.FAILED:
             return found, stale
-        stale.append(case)
+        if not result.failures:
+            stale.append(case)
     return None, stale
 
 
@@ -77,14 +77,11 @@ def _doubt(subject: Subject, result: Result) -> str:
     failure = result.failures[0]
     message = failure.message.partition("\n")[0]
     left_behind = other_threads()
-    if left_behind and any(moment.action is Action.TIMEOUT for moment in failure.trace.moments):
-        name = left_behind[0].name
-        return f"it may be waiting for the thread {name!r}, which was started before the test"
     if subject.willing and not left_behind:
         return ""
-    # Unless runs are sealed, an early one may have left files that fail all later ones.
-    if result.some_run_passed and (subject.willing or Seal.FILES in subject.seal):
+    if subject.willing and result.some_run_passed:
         return ""
+    # Asked again even if a run has passed, since that may have left files that fail all later ones.
     if _can_pass(subject):
         return ""
     if failure.kind == "deadlock" and not subject.passed_plainly and not _ends(subject):

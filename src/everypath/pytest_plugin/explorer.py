@@ -8,7 +8,6 @@ from typing import Any
 
 import pytest
 
-from everypath.languages.python import calls
 from everypath.languages.python.hosting import items
 from everypath.model.errors import TargetError
 from everypath.model.results import Verdict
@@ -19,6 +18,7 @@ from everypath.pytest_plugin.findings import Finding, Standing, unexplored
 from everypath.pytest_plugin.leads import Leads
 from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Settings
+from everypath.pytest_plugin.temporary import TemporaryFiles
 from everypath.pytest_plugin.visits import Shared, Visit
 from everypath.pytest_plugin.wording import failure_text
 from everypath.report.exceptions import exception_of
@@ -28,21 +28,15 @@ class Explorer:
     def __init__(self, config: pytest.Config, settings: Settings) -> None:
         self._settings = settings
         saved = SavedCases(config.rootpath, config.invocation_params.dir)
-        self._shared = Shared(Budget(settings.total), Leads(), saved, settings.replay)
+        self._shared = Shared(
+            Budget(settings.total), Leads(), saved, TemporaryFiles(config), settings.replay
+        )
         self._threads = ThreadCounter()
         config.add_cleanup(self._threads.close)
         # The test under way.
         self._item: Any = None
         self._visit: Visit | None = None
         self._teardown_error: BaseException | None = None
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_collection(self) -> Generator[None, object, object]:
-        calls.importing_to_explore = self._settings.everything
-        try:
-            return (yield)
-        finally:
-            calls.importing_to_explore = False
 
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[Any]) -> None:
         if case := self._settings.replay:
@@ -108,7 +102,7 @@ class Explorer:
             return  # the last is a subtest's
         if report.when == "setup" and visit:
             report.duration = max(report.duration - visit.seconds, 0)
-        if report.when != "call":
+        if report.when != "call" or report.outcome == "rerun":
             return
         started = self._threads.count > 0
         if visit is None:
@@ -182,14 +176,16 @@ class Explorer:
             visit.explore_afterwards()
         finding = visit.final_finding(started_threads=started, failed_plainly=not passed)
         result = finding.result
-        if result and result.failures and not report.skipped:
+        if result and result.failures and report.skipped:
+            return replace(finding, standing=Standing.EXPECTED)
+        if result and result.failures:
             texts = []
             for failure in result.failures:
                 case = self._shared.saved.case_of(failure, visit.target, visit.options)
                 failure = replace(failure, case=self._shared.saved.save(case))
                 texts.append(failure_text(visit.item, result, failure, case))
             _fail(visit.item, report, result.failures[0].message, "\n\n".join(texts))
-        elif passed and visit.options.exhaustive and result and finding.reason:
+        elif passed and visit.options.exhaustive and finding.reason and not finding.excused:
             text = f"the search was to be exhaustive, and is incomplete: {finding.reason}"
             _fail(visit.item, report, text, text)
         return finding
@@ -221,7 +217,10 @@ def _fail(item: pytest.Item, report: Any, message: str, text: str) -> None:
 
 
 def _is_named(item: pytest.Item, path: str, name: str) -> bool:
-    return item.path == (item.config.rootpath / path).resolve() and items.name_of(item) == name
+    return (
+        item.path.resolve() == (item.config.rootpath / path).resolve()
+        and items.name_of(item) == name
+    )
 
 
 def _remove_overrides(item: pytest.Item) -> None:

@@ -13,6 +13,7 @@ _SHRINK_IT = "Shrink it for exploring, as in range(everypath.scale(1000, explore
 
 class Standing(StrEnum):
     FAILED = "failed"
+    EXPECTED = "failed as expected"
     PROVED = "proved"
     BOUNDED = "bounded"
     SAMPLED = "sampled"
@@ -25,6 +26,12 @@ class Finding:
     standing: Standing
     reason: str = ""  # why it was not explored, or not proved
     result: Result | None = None
+    # No search was wanted, so `exhaustive` does not hold it against the test.
+    excused: bool = False
+
+
+def excused(reason: str) -> Finding:
+    return Finding(Standing.UNEXPLORED, reason, excused=True)
 
 
 def unexplored(reason: str, result: Result | None = None) -> Finding:
@@ -50,5 +57,5 @@ def finding_of(result: Result) -> Finding:
         return Finding(Standing.PROVED, result=result)
     for kind in _OUT_OF_BUDGET:
         if kind in kinds:
-            return Finding(Standing.SAMPLED, kinds[kind], result)
+            return Finding(Standing.SAMPLED, kinds[kind].partition(" (--")[0], result)
     return Finding(Standing.BOUNDED, result.limits[0].message, result)

@@ -1,7 +1,7 @@
 """Guesses from its code whether a test has something to explore.
 
 Such a test is explored before it runs plainly, while its caches are cold and its sleeps are free.
-A wrong guess costs only time: a test that starts a thread unforeseen is explored afterwards.
+A test that starts a thread unforeseen is explored afterwards, which hides races in a first use.
 """
 
 import dis
@@ -26,9 +26,11 @@ _OUR_CALLS = (calls.together, calls.integer)
 _ALWAYS_CALLED = ("__init__", "__enter__", "__aenter__", "__call__")
 _SET_UP = ("setUp", "asyncSetUp", "setup_method")
 _DEPTH = 4
-# A shorter sleep costs less than making ready to explore does.
-_LONG_SLEEP = 0.5
+_IMPORT = dis.opmap["IMPORT_NAME"]
+# A test with no threads runs plainly, unless it would sleep this long.
+LONG_SLEEP = 5.0
 _MOST_MISSES = 2
+_PLUGINS = ("pytest_", "xdist.", "anyio.pytest_plugin")
 _OPAQUE = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy", "everypath"}
 
 
@@ -44,9 +46,16 @@ class Leads:
         functions = [item.function]
         functions += [inspect.getattr_static(owner, name, None) for name in _SET_UP if owner]
         for same in item._fixtureinfo.name2fixturedefs.values():
-            functions += [each.func for each in same if each.scope == "function"]
+            functions += [each.func for each in same]
         found = frozenset().union(*[self._in(function, owner, _DEPTH) for function in functions])
+        if (own := getattr(item.function, "__code__", None)) and self._misses[own] < 0:
+            found |= {own}
         return frozenset(lead for lead in found if self._is_trusted(lead))
+
+    def note_thread(self, item: pytest.Function) -> None:
+        """Its other parameters will probably start one too."""
+        if code := getattr(item.function, "__code__", None):
+            self._misses[code] -= 1
 
     def learn(self, leads: frozenset[CodeType], *, were_right: bool) -> None:
         """Code that only may start a thread soon stops counting."""
@@ -70,7 +79,8 @@ class Leads:
     def _search(self, function: FunctionType, owner: type | None, depth: int) -> Iterator[CodeType]:
         if wrapped := vars(function).get("__wrapped__"):
             yield from self._in(wrapped, owner, depth) if wrapped is not function else ()
-        if _is_opaque(function.__globals__.get("__name__")):
+        module = str(function.__globals__.get("__name__"))
+        if _is_opaque(module) or module.startswith(_PLUGINS):
             return
         code = function.__code__
         names = names_in(code)
@@ -119,6 +129,7 @@ def _reached(
 ) -> Iterator[tuple[object, type | None]]:
     """What those names may stand for, each with its class. No code of theirs is run to find it."""
     values = [function.__globals__[name] for name in names if name in function.__globals__]
+    values += _imported_in(function.__code__)
     classes = {owner: None} if owner else {}
     seen: set[int] = set()
     while values:
@@ -143,6 +154,14 @@ def _reached(
             yield from ((_member(cls, name), cls) for name in names)
 
 
+def _imported_in(code: CodeType) -> Iterator[object]:
+    """The loaded modules that its own import statements name."""
+    for each in _with_nested(code):
+        if _IMPORT in each.co_code[::2]:
+            names = [i.argval for i in dis.get_instructions(each) if i.opcode == _IMPORT]
+            yield from (sys.modules[name] for name in names if name in sys.modules)
+
+
 def _member(cls: type, name: str) -> object:
     return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
 
@@ -151,6 +170,6 @@ def _sleeps_long(code: CodeType) -> bool:
     for each in _with_nested(code):
         loads = [i.argval for i in dis.get_instructions(each) if i.opname.startswith("LOAD_")]
         for name, seconds in pairwise(loads):
-            if name == "sleep" and isinstance(seconds, int | float) and seconds >= _LONG_SLEEP:
+            if name == "sleep" and isinstance(seconds, int | float) and seconds >= LONG_SLEEP:
                 return True
     return False

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from everypath.model.errors import CaseError
+from everypath.model.flags import FlagError, check
 from everypath.model.results import Failure
 from everypath.model.targets import Options, Target
 from everypath.search import cases
 from everypath.search.cases import Case
-from everypath.tasks.flags import FlagError, check
 
 
 class SavedCases:

@@ -1,5 +1,6 @@
 """The flags in force. A marker's override the command line's, and those `[tool.everypath]`'s."""
 
+import sys
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,10 +11,11 @@ import pytest
 
 from everypath.languages.python.hosting.items import MARKER, marker_flags
 from everypath.model.errors import CaseError, TargetError
+from everypath.model.flags import FlagError, make_options
 from everypath.model.targets import Options
 from everypath.pytest_plugin import tokens
 from everypath.search.cases import Case
-from everypath.tasks.flags import FlagError, make_crew, make_options
+from everypath.tasks.flags import make_crew
 from everypath.workers.crew import Crew
 
 _NUMBERS: dict[str, Callable[[str], object]] = {
@@ -52,7 +54,9 @@ class Settings:
 
 
 def _request(flags: dict[str, Any], *, marked: bool = False, skip: object = "") -> Request:
-    options = make_options(**{name: flags[name] for name in flags.keys() - {"jobs", "total"}})
+    options = make_options(
+        **{name: flags[name] for name in flags.keys() - {"jobs", "total", "pythonpath"}}
+    )
     reason = "its marker says skip" if skip is True else str(skip or "")
     return Request(options, make_crew(flags.get("jobs")), marked, reason)
 
@@ -66,6 +70,11 @@ def read_settings(config: pytest.Config, given: dict[str, Any]) -> Settings:
     stored = _checked(_table(path), lambda name: f"{path}: {name} in [tool.everypath]", {})
     flags = _checked(given, lambda name: f"--everypath-{name.replace('_', '-')}", stored)
     total = flags.pop("total", None)
+    folders = flags.pop("pythonpath", [])
+    base = config.invocation_params.dir if "pythonpath" in given else config.rootpath
+    sys.path[:0] = [
+        str(base / str(each)) for each in (folders if type(folders) is list else [folders])
+    ]
     everything = bool(config.getoption("everypath") or "threads" in given or replay)
     # A test that was not written for exploring may count on its sleeps to order its threads,
     # and on its random names to differ.
@@ -94,7 +103,7 @@ def _checked(
         for name, value in flags.items():
             merged[name] = _number(name, value) if name in _NUMBERS else value
         total = merged.get("total", 1)
-        if not (isinstance(total, int | float) and total > 0):
+        if not (type(total) in (int, float) and total > 0):
             raise FlagError("total", "must be a number of seconds above 0")
         _request(merged)
     except FlagError as error:

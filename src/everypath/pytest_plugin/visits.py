@@ -14,14 +14,16 @@ from everypath.model.targets import Options, Target
 from everypath.pytest_plugin import neighbours
 from everypath.pytest_plugin.budgets import Budget
 from everypath.pytest_plugin.copying import why_not_copied
-from everypath.pytest_plugin.findings import Finding, Standing, unexplored
-from everypath.pytest_plugin.leads import Leads
+from everypath.pytest_plugin.findings import Finding, Standing, excused, unexplored
+from everypath.pytest_plugin.leads import LONG_SLEEP, Leads
 from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Request
+from everypath.pytest_plugin.temporary import TemporaryFiles
 from everypath.search.cases import Case
 
 # A test that sleeps less than this is also run plainly, for the tests after it that count on that.
 _CHEAP_SLEEP = 0.1
+_WARM = "a plain run came first, which hides races in a first use. Mark it to explore it first."
 _SHORT_SHARE = 1.0
 _FEWEST_RUNS = 1
 _RUNS_PER_SECOND = 50
@@ -34,6 +36,7 @@ class Shared:
     budget: Budget
     leads: Leads
     saved: SavedCases
+    temporary: TemporaryFiles
     replay: Case | None
 
 
@@ -54,7 +57,7 @@ class Visit:
         elif self._not_copied:
             self.options = replace(request.options, threads=1)
         if reason := request.skip or items.foreign_runner(item):
-            self.finding = unexplored(reason)
+            self.finding = excused(reason)
 
     @property
     def target(self) -> Target:
@@ -83,7 +86,7 @@ class Visit:
         result = finding.result
         if result is None:
             return
-        paid_off = bool(result.runs and result.explored) or result.virtual_seconds >= _CHEAP_SLEEP
+        paid_off = bool(result.runs and result.explored) or result.virtual_seconds >= LONG_SLEEP
         self._shared.leads.learn(self._leads, were_right=paid_off)
         if left_a_mark(result):
             self.finding = None
@@ -97,15 +100,17 @@ class Visit:
         assert result is not None
         if neighbours.is_measuring_coverage():
             return result.some_run_passed or all(f.kind != "deadlock" for f in result.failures)
-        return not (result.failures or self._marked) and result.virtual_seconds < _CHEAP_SLEEP
+        bearable = _CHEAP_SLEEP if result.explored else LONG_SLEEP
+        return not (result.failures or self._marked) and result.virtual_seconds < bearable
 
     def wants_exploring_afterwards(self, started_threads: bool) -> bool:
-        return self.finding is None and (
-            started_threads or self._marked or self.options.threads > 1
-        )
+        return self.finding is None and (started_threads or self.options.threads > 1)
 
     def explore_afterwards(self) -> None:
-        self.finding = self._explore(passed_plainly=True)
+        self._shared.leads.note_thread(self.item)
+        finding = self.finding = self._explore(passed_plainly=True)
+        if finding.standing is Standing.PROVED:
+            self.finding = Finding(Standing.BOUNDED, _WARM, finding.result, excused=True)
 
     def final_finding(self, *, started_threads: bool, failed_plainly: bool) -> Finding:
         finding = self.finding or Finding(Standing.NOTHING)
@@ -115,7 +120,7 @@ class Visit:
         if failed_plainly and (started_threads or finding.standing is not Standing.NOTHING):
             return unexplored("its plain run did not pass")
         if finding.standing is Standing.NOTHING and self._not_copied:
-            return unexplored(self._not_copied)
+            return excused(self._not_copied)
         if finding.standing is Standing.NOTHING and started_threads:
             return unexplored("only its plain run started a thread")
         return finding
@@ -132,7 +137,8 @@ class Visit:
         share = budget.share(foreseen=not passed_plainly)
         if not share:
             return unexplored("--everypath-total is too short to reach every test")
-        seal = Seal.WORLD if self._marked or passed_plainly else Seal.WORLD | Seal.FILES
+        files = not (self._marked or self.inputs or passed_plainly)
+        seal = Seal(self._shared.temporary.test(), world=not self.inputs, files=files)
         with neighbours.timeout_put_off(self.item) as allowed:
             subject = examining.Subject(
                 self.item,
@@ -140,7 +146,7 @@ class Visit:
                 self.inputs,
                 _within(self.options, min(share, allowed)),
                 self._crew,
-                Seal.NONE if self.inputs else seal,
+                seal,
                 willing=bool(self._marked or self.inputs or self._shared.replay),
                 passed_plainly=passed_plainly,
             )

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from everypath.languages import LANGUAGES
 from everypath.model.errors import CaseError
+from everypath.model.flags import FlagError, check
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Target
 from everypath.search import cases
-from everypath.tasks.flags import FlagError, check
 from everypath.workers import watch
 from everypath.workers.messages import Job
 

@@ -14,9 +14,6 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 
-# pytest is collecting tests that will all be explored.
-importing_to_explore = False
-
 
 def _run() -> "Execution | None":
     runtime = sys.modules.get("everypath.languages.python.runtime.live")
@@ -81,4 +78,4 @@ def atomic() -> AbstractContextManager[None]:
 def scale(plain: Value, *, explored: Value) -> Value:
     """A size for a stress test, and a smaller one for when it is explored."""
     # The hooks are installed before a test is imported, so this works at module level too.
-    return explored if importing_to_explore or hasattr(builtins, "@call") else plain
+    return explored if hasattr(builtins, "@call") else plain

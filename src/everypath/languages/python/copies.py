@@ -1,10 +1,10 @@
 """Makes a concurrency test of any test, by running copies of its body at once."""
 
 import inspect
+import os
 import threading
 from collections.abc import Callable
 from functools import partial, wraps
-from pathlib import Path
 from typing import Any
 
 from everypath.languages.python.primitives.threads import hooked
@@ -46,13 +46,11 @@ def in_copies(
 
 
 def _with_own_folder(arguments: dict[str, Any], number: int) -> dict[str, Any]:
-    shared = arguments.get("tmp_path")
-    if not isinstance(shared, Path):
-        return arguments
+    own = {}
     with Unobserved():
-        # A fixture that has put files there expects the test to find them.
-        if any(not entry.name.startswith("copy-") for entry in shared.iterdir()):
-            return arguments
-        folder = shared / f"copy-{number}"
-        folder.mkdir()
-    return {**arguments, "tmp_path": folder}
+        for name in arguments.keys() & {"tmp_path", "tmpdir"}:
+            # A fixture that has put files there expects the test to find them.
+            if all(entry.startswith("copy-") for entry in os.listdir(arguments[name])):
+                own[name] = arguments[name] / f"copy-{number}"
+                os.makedirs(own[name], exist_ok=True)
+    return arguments | own

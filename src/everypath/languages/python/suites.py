@@ -4,7 +4,6 @@ import gc
 import re
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -73,8 +72,12 @@ def open_suite(target: Target, function: Callable[..., object] | None) -> Suite:
     except TargetError as error:
         # pytest's settings may put more on the import path, and a module may skip itself.
         if isinstance(error.__context__, ImportError) or "pytest" in sys.modules:
-            with suppress(TargetError):
+            try:
                 return _host(target)
+            except TargetError as second:
+                cause = str(error).rpartition("\n")[2]
+                if cause not in str(second) and isinstance(error.__context__, ImportError):
+                    raise TargetError(f"{error}\n{second}") from None
         raise
     tests = collect(module, target)
     if any(needs_pytest(test, conftests) for test in tests.values()):

@@ -5,7 +5,11 @@ import threading
 from functools import cache
 
 lost_threads: list[str] = []
+# A failure that follows a sleep or timeout may only mean that a lost thread did not answer.
+doubts_failures_after_waits = True
 _running: list[str] = []
+# The threads of these serve pytest or a debugger, and never a test.
+_TOOLS = ("pytest_", "_pytest.", "xdist", "execnet", "pydevd", "_pydev", "debugpy")
 
 
 @cache
@@ -14,8 +18,7 @@ def watch_for_threads() -> None:
 
 
 def _note_threads() -> None:
-    names = [thread.name for thread in other_threads()]
-    _running[:] = [f"the thread {name!r}, which was started before the test" for name in names]
+    _running[:] = [f"the thread {t.name!r} (started before the test)" for t in other_threads()]
 
 
 def other_threads() -> list[threading.Thread]:
@@ -25,4 +28,10 @@ def other_threads() -> list[threading.Thread]:
         if thread is not threading.current_thread()
         and not thread.name.startswith("everypath")
         and not isinstance(thread, threading._DummyThread)
+        and not _module_of(thread).startswith(_TOOLS)
     ]
+
+
+def _module_of(thread: threading.Thread) -> str:
+    work = getattr(thread, "_target", None) or getattr(thread, "function", None) or type(thread)
+    return str(getattr(work, "__module__", ""))

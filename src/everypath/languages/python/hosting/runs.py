@@ -18,6 +18,7 @@ from unittest import SkipTest
 import pytest
 
 from everypath.languages.python.copies import in_copies
+from everypath.languages.python.freshness import bystanders
 from everypath.languages.python.hosting.items import expects_thread_exceptions
 from everypath.languages.python.hosting.muting import mute
 from everypath.languages.python.inputs import Parameters, parameters
@@ -59,6 +60,8 @@ class ItemRuns:
         item.config.pluginmanager.register(self)
         self._use_own_folder()
         sealing.apply(self._seal, str(self._folder))
+        # The plugin checks such failures by other means.
+        bystanders.doubts_failures_after_waits = not self._seal.world
         for name in _OVERRIDDEN:
             vars(item).pop(name, None)
         self._state.stack.pop(item, None)
@@ -99,6 +102,7 @@ class ItemRuns:
 
     def _start_afresh(self) -> None:
         item = self._item
+        sealing.shared_files.restore()
         for entry in os.scandir(self._folder):
             if entry.is_dir(follow_symlinks=False):
                 shutil.rmtree(entry, ignore_errors=True)
@@ -141,6 +145,8 @@ class ItemRuns:
             definition.cached_result = None
             definition._finalizers.clear()
         self._item.funcargs = self._item._request = None
+        with Unobserved():
+            sealing.shared_files.restore()
         if live.run.scheduler.over:
             raise Abandon
 

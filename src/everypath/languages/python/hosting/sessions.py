@@ -24,6 +24,7 @@ from everypath.languages.python.hosting.runs import ItemRuns
 from everypath.languages.python.primitives.sealing import Seal
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
+from everypath.model.flags import FlagError, make_options
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending, Run
@@ -31,7 +32,7 @@ from everypath.model.targets import Options, Target
 
 _ARGUMENTS = ("--assert=plain", "--capture=no", "--tb=short", "--color=no", "-q")
 # The flags on a marker that say what a run is. The command's own say how to search.
-_MODEL_FLAGS = ("slack", "tasks", "atomic", "threads", "max_steps")
+_MODEL_FLAGS = ("slack", "tasks", "atomic", "threads", "max_steps", "vary_random")
 
 
 class HostedSuite:
@@ -59,16 +60,16 @@ class HostedSuite:
         if not self._items:
             return _Skipping(self._skipped)
         item = self._items[name]
-        flags = items.marker_flags(item)
-        if reason := items.foreign_runner(item) or flags.get("skip"):
+        options = _with_marker(options, item)
+        if reason := items.foreign_runner(item) or items.marker_flags(item).get("skip"):
             return _Skipping(f"it is not explored: {reason}")
         scratch = Path(tempfile.mkdtemp(prefix="everypath-")).resolve()
         try:
             if reason := self._set_up(item, scratch):
                 self._finish(scratch)
                 return _Skipping(reason)
-            runs = ItemRuns(item, items.inputs_of(item), scratch, Seal.NONE)
-            options = _with_marker(options, flags, item)
+            seal = Seal(lambda path: path.startswith(os.path.join(scratch, "")))
+            runs = ItemRuns(item, items.inputs_of(item), scratch, seal)
             return _Finishing(PythonExecutor(*runs.prepare(options), options), self, scratch)
         except BaseException:
             self._finish(scratch)
@@ -77,6 +78,7 @@ class HostedSuite:
     def _set_up(self, item: pytest.Function, scratch: Path) -> str:
         """Returns why it is skipped, if it is."""
         self._session = item.session
+        tempfile.tempdir = str(scratch)
         if factory := getattr(item.config, "_tmp_path_factory", None):
             factory._basetemp = scratch
         self._reports.clear()
@@ -175,10 +177,13 @@ class HostedSuite:
         self._reports.append(report)
 
 
-def _with_marker(options: Options, flags: dict[str, Any], item: pytest.Function) -> Options:
-    chosen = {name: flags[name] for name in _MODEL_FLAGS if name in flags}
-    if isinstance(chosen.get("atomic"), str):
-        chosen["atomic"] = (chosen["atomic"],)
+def _with_marker(options: Options, item: pytest.Function) -> Options:
+    flags = items.marker_flags(item)
+    try:
+        marked = make_options(**{name: flags[name] for name in flags.keys() - {"skip", "jobs"}})
+    except (FlagError, TypeError) as error:
+        raise TargetError(f"pytest.mark.everypath: {error}.") from None
+    chosen = {name: getattr(marked, name) for name in _MODEL_FLAGS if name in flags}
     if item.get_closest_marker("thread_unsafe"):
         chosen["threads"] = 1
     return replace(options, **chosen)

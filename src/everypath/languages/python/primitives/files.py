@@ -59,7 +59,9 @@ def _observe_path(site: Site, path: Any, writes: bool) -> None:
 def _changing(paths: int, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`paths` is how many it names. With none, it changes a folder that others may be in."""
     changed = args[1:2] if function.__name__ in ("link", "symlink") else args[: paths or 1]
-    sealing.before_changing(changed, kwargs.get("dir_fd", kwargs.get("dst_dir_fd")))
+    sealing.before_changing(
+        changed, kwargs.get("dir_fd", kwargs.get("dst_dir_fd")), how=function.__name__
+    )
     result = (_on_path if paths == 1 else _on_any_file)(True, site, function, *args, **kwargs)
     is_now = len(args) < 2 or args[1] is None
     if function.__name__ in ("mkdir", "truncate") or (
@@ -90,9 +92,9 @@ def _open(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     writes = mode & _WRITING_FLAGS if isinstance(mode, int) else set(str(mode)) & set("wax+")
     if args:
         pipes.let_go(site, args[0], closing=False)
-    # Adding to a log does no harm.
-    if writes and not (mode & os.O_APPEND if isinstance(mode, int) else "a" in str(mode)):
-        sealing.before_changing(args[:1], kwargs.get("dir_fd"))
+    if writes:
+        appends = mode & os.O_APPEND if isinstance(mode, int) else "a" in str(mode)
+        sealing.before_changing(args[:1], kwargs.get("dir_fd"), how="append" if appends else "open")
     opened = _on_path(bool(writes), site, function, *args, **kwargs)
     _restamp(args[:1] if writes else (), kwargs)
     return opened
@@ -107,6 +109,7 @@ def _on_descriptor(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> A
             return pipes.write(site, function, pipe, args[1])
         pipes.let_go(site, args[0], closing=name == "close")
         return invoke(function, args, kwargs)
+    sealing.before_using(args[0] if args else None)
     result = _on_any_file(True, site, function, *args, **kwargs)
     _restamp(args[:1] if name.startswith(("write", "ftruncate")) else (), {})
     return result
@@ -114,17 +117,17 @@ def _on_descriptor(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> A
 
 def _open_database(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if args and args[0] not in ("", ":memory:"):
-        sealing.before_changing(args[:1])
+        sealing.before_changing(args[:1], how="database")
     return _on_path(True, site, function, *args, **kwargs)
 
 
 def database_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     connection = getattr(method.__self__, "connection", method.__self__)
-    if sealing.guards_files() and method.__name__.startswith(("execute", "commit")):
+    if sealing.is_applied() and method.__name__.startswith(("execute", "commit")):
         with Unobserved():
             cursor = sys.modules["sqlite3"].Cursor(connection)
             files = [row[2] for row in cursor.execute("PRAGMA database_list")]
-        sealing.before_changing(filter(None, files))
+        sealing.before_changing(filter(None, files), how="database")
     return OPAQUE(site, method, *args, **kwargs)
 
 
@@ -132,6 +135,7 @@ def stream_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     stream, name = method.__self__, method.__name__
     if is_standard_stream(stream):
         return STORING(site, method, *args, **kwargs)
+    sealing.before_using(stream)
     if live.watching and name.startswith(("read", "write", "flush", "close", "trunc", "__exit")):
         with Unobserved():
             path = getattr(stream, "name", "") if name != "close" or not stream.closed else ""

@@ -6,6 +6,7 @@ from time import monotonic
 from types import FrameType
 from typing import Any, NoReturn
 
+from everypath.languages.python.freshness import bystanders
 from everypath.languages.python.freshness.bystanders import lost_threads
 from everypath.languages.python.freshness.undo import UndoLog
 from everypath.languages.python.inputs import Inputs
@@ -220,6 +221,14 @@ class Execution:
         scheduler = self.scheduler
         if faults.is_ours(error) and not scheduler.over:
             self.crash = error
+        elif (
+            lost_threads
+            and bystanders.doubts_failures_after_waits
+            and scheduler.clock.stamps is not None
+        ):
+            message = f"a run failed after a wait, perhaps for {lost_threads[0]}"
+            self.note(LimitKind.BLOCKED, message)
+            scheduler.stop(Ending.CUT)
         elif not scheduler.over:
             self._muted = True
             with Unobserved():
