@@ -116,8 +116,8 @@ def explore(
 ) -> Status:
     """Look for an input and a schedule that break a test.
 
-    A TARGET is file.py (all its test_* functions), file.py::name, file.py::Class::name, or a
-    folder (all its test_*.py and *_test.py).
+    A TARGET is file.py (all its test_* functions), file.py::name, file.py::Class::name, a
+    folder (all its test_*.py and *_test.py), or .pet files (together, one program).
 
     \b
     Examples:

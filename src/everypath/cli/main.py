@@ -7,12 +7,15 @@ import click
 
 from everypath.cli.explore import explore
 from everypath.cli.output import print_json
+from everypath.cli.paths import paths
 from everypath.cli.replay import replay
 from everypath.cli.status import Status
 from everypath.model.results import Result, Verdict
 
 
-@click.group(commands=[explore, replay], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[explore, replay, paths], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="everypath")
 def everypath() -> None:
     """Run an ordinary test under every thread schedule and every input.

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 # Language: (the suffix of its files, its test files in a folder, the module with `open_suite`).
 LANGUAGES = {
     "python": (".py", ("test_*.py", "*_test.py"), "everypath.languages.python.suites"),
+    "pet": (".pet", (), "everypath.languages.pet.suites"),
 }
 
 

@@ -13,9 +13,10 @@ class Target:
     name: str = ""  # "test_x" or "Class::test_x"; empty for the whole file
     arguments: tuple[str, ...] = ()
     import_path: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()  # more files of the same program
 
     def __str__(self) -> str:
-        return f"{self.path}::{self.name}" if self.name else self.path
+        return f"{self.path}::{self.name}" if self.name else " ".join((self.path, *self.others))
 
 
 class Strategy(StrEnum):

@@ -5,6 +5,7 @@ A sequence is a row of integer codes; it stands for text or bytes, and its const
 
     variables   int, bool, str, bytes (name)
     integers    add, sub, mul, floordiv, mod, bitand, bitor, bitxor (a, b)    if (condition, a, b)
+                quot, rem (a, b): Pascal's division, which rounds toward zero
                 length (s)    code (s, index)    find (s, part): the first index, or -1
                 span (s, ranges): how many leading codes lie in the ranges
     conditions  eq, lt, le (a, b)    same (s, t)    not (c)    all, any (c, ...)
@@ -24,6 +25,16 @@ from typing import Final, TypeAlias
 Value: TypeAlias = int | bool | str | bytes
 
 VARIABLES: Final = frozenset({"int", "bool", "str", "bytes"})
+DIVISIONS: Final = frozenset({"floordiv", "mod", "quot", "rem"})
+
+_RELATIONS: Final = {
+    "=": ("eq", False),
+    "<>": ("eq", True),
+    "<": ("lt", False),
+    ">=": ("lt", True),
+    "<=": ("le", False),
+    ">": ("le", True),
+}
 
 # Terms up to this deep are left to pickle's own recursion, which shares their parts.
 _SHALLOW: Final = 24
@@ -79,6 +90,22 @@ def negate(condition: Term) -> Term:
     if condition.operator == "not" and isinstance(condition.operands[0], Term):
         return condition.operands[0]
     return Term("not", (condition,))
+
+
+def opposite(condition: Operand) -> Operand:
+    return negate(condition) if isinstance(condition, Term) else not condition
+
+
+def comparison(relation: str, left: Operand, right: Operand) -> Term:
+    """`a > b` is `not a <= b`, so that it can be written again the way round that it came."""
+    operator, negated = _RELATIONS[relation]
+    term = Term(operator, (left, right))
+    return negate(term) if negated else term
+
+
+def variables_in(operands: Iterable[Operand]) -> dict[str, Term]:
+    terms = subterms([operand for operand in operands if isinstance(operand, Term)])
+    return {str(term.operands[0]): term for term in terms if term.operator in VARIABLES}
 
 
 def in_ranges(letter: str, ranges: str) -> bool:

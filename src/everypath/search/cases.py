@@ -38,7 +38,8 @@ def save(case: Case) -> Path:
     document = _encode(case)
     identity = json.dumps([document[key] for key in ("target", "options", "plan", "hash_seed")])
     digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
-    label = re.sub(r"[^A-Za-z0-9_]+", "-", case.target.name.rpartition("::")[2]).strip("-")
+    name = case.target.name.rpartition("::")[2] or Path(case.target.path).stem
+    label = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")
     path = Path(case.directory, FOLDER, f"{label[:60] or 'case'}-{digest}.json")
     path.parent.mkdir(parents=True, exist_ok=True)
     fields = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
@@ -102,6 +103,7 @@ def _encode(case: Case) -> dict[str, object]:
         case.target,
         path=portable(case.target.path),
         import_path=tuple(map(portable, case.target.import_path)),
+        others=tuple(map(portable, case.target.others)),
     )
     options = asdict(case.options)
     return {
@@ -164,6 +166,7 @@ def _decode(document: dict[str, Any]) -> Case:
             _typed(target["name"], str),
             _each(target["arguments"], str),
             _each(target["import_path"], str),
+            _each(target.get("others", []), str),
         ),
         Options(
             time=None if options["time"] is None else float(options["time"]),

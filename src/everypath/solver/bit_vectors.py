@@ -47,6 +47,8 @@ class BitVectors:
         return f"(and (bvsle {low} {variable}) (bvsle {variable} {high}))"
 
     def divide(self, operator: str, a: str, b: str, divisor: Operand) -> str:
+        if operator in ("quot", "rem"):
+            return f"({'bvsdiv' if operator == 'quot' else 'bvsrem'} {a} {b})"
         if isinstance(divisor, int) and divisor > 0 and divisor.bit_count() == 1:
             if operator == "mod":
                 return f"(bvand {a} {self.constant(divisor - 1)})"
@@ -86,9 +88,9 @@ def _size(term: Term, operands: list[int]) -> int:
         return operands[0] * operands[1]
     if term.operator in ("add", "sub", "concat"):
         return sum(operands)
-    if term.operator == "floordiv":
-        return operands[0] // (operands[1] if isinstance(last, int) else 1) + 1
-    if term.operator == "mod":
+    if term.operator in ("floordiv", "quot"):
+        return operands[0] // (operands[1] if last and isinstance(last, int) else 1) + 1
+    if term.operator in ("mod", "rem"):
         return operands[1]
     if term.operator in BIT_OPERATORS:
         masks = [o for o in term.operands if isinstance(o, int) and o >= 0]

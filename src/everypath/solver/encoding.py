@@ -2,7 +2,7 @@
 
 from typing import Any, Final
 
-from everypath.model.terms import VARIABLES, Operand, Term, subterms
+from everypath.model.terms import DIVISIONS, VARIABLES, Operand, Term, subterms
 from everypath.solver.integers import BIT_OPERATORS
 from everypath.solver.scripts import Script
 from everypath.solver.sequences import Sequences, View
@@ -41,11 +41,15 @@ class Encoding:
             del stack[height:]
         self.script.write("(pop)")
 
-    def require(self, condition: Term) -> None:
-        script, stated = self.script, len(self.sequences.rules)
+    def name(self, condition: Term) -> str:
+        """Define it without asserting it."""
         for term in subterms([condition], self._names):
             self._names[term.digest] = self._encode(term)
-        script.require(self._operand(condition))
+        return str(self._names[condition.digest])
+
+    def require(self, condition: Term) -> None:
+        script, stated = self.script, len(self.sequences.rules)
+        script.require(self.name(condition))
         for rule in self.sequences.rules[stated:]:
             for index in range(self.reach):
                 script.require(f"({rule.name} {script.numbers.constant(index)})")
@@ -102,7 +106,7 @@ class Encoding:
         if term.operator == "if":
             return f"(ite {' '.join(operands)})"
         a, b = operands
-        if term.operator in ("floordiv", "mod"):
+        if term.operator in DIVISIONS:
             return numbers.divide(term.operator, a, b, term.operands[1])
         if term.operator in BIT_OPERATORS:
             result, fact = numbers.bitwise(term, a, b)

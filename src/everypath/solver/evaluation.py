@@ -17,12 +17,18 @@ def _shift(text: str, low: int, high: int, amount: int) -> str:
     return text.translate({code: code + amount for code in range(low, high + 1)})
 
 
-_MEANINGS: Final[dict[str, Callable[..., Any]]] = {
+def _quotient(a: int, b: int) -> int:
+    return 0 if b == 0 else a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+MEANINGS: Final[dict[str, Callable[..., Any]]] = {
     "add": operator.add,
     "sub": operator.sub,
     "mul": operator.mul,
     "floordiv": lambda a, b: a // b if b else 0,
     "mod": lambda a, b: a % b if b else 0,
+    "quot": _quotient,
+    "rem": lambda a, b: a - b * _quotient(a, b) if b else 0,
     "bitand": operator.and_,
     "bitor": operator.or_,
     "bitxor": operator.xor,
@@ -59,7 +65,7 @@ def evaluate(terms: Sequence[Term], inputs: Mapping[str, Value]) -> list[Value]:
             values[term.digest] = value.decode("latin-1") if isinstance(value, bytes) else value
         else:
             operands = [values[o.digest] if isinstance(o, Term) else o for o in term.operands]
-            values[term.digest] = _MEANINGS[term.operator](*operands)
+            values[term.digest] = MEANINGS[term.operator](*operands)
     return [values[term.digest] for term in terms]
 
 

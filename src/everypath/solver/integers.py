@@ -46,7 +46,11 @@ class Integers:
         return "true"
 
     def divide(self, operator: str, a: str, b: str, divisor: Operand) -> str:
-        # SMT-LIB rounds so that the remainder is never negative: Python's way for b > 0 only.
+        # SMT-LIB rounds so that the remainder is never negative: Python's way for b > 0 only,
+        # and Pascal's for a >= 0 only.
+        if operator in ("quot", "rem"):
+            symbol = "div" if operator == "quot" else "mod"
+            return f"(ite (>= {a} 0) ({symbol} {a} {b}) (- ({symbol} (- {a}) {b})))"
         if operator == "floordiv":
             positive, negative = f"(div {a} {b})", f"(div (- {a}) (- {b}))"
         else:

@@ -20,6 +20,14 @@ _PATIENCE: Final = 4
 _LONGEST: Final = 100_000
 _ANSWERS: Final = {"sat": Status.SAT, "unsat": Status.UNSAT}
 _VALUE: Final = r"\s(\(-\s+\d+\)|[#\w]+)\)\)$"
+_UNLIMITED: Final = "(set-option :reproducible-resource-limit 0) (set-option :timeout 4294967295)"
+
+
+def _limited(seconds: float) -> str:
+    return (
+        f"(set-option :reproducible-resource-limit {int(seconds * SECOND)})"
+        f"(set-option :timeout {int(1000 * (seconds * _PATIENCE + 1))})"
+    )
 
 
 class Session:
@@ -62,17 +70,26 @@ class Session:
         self._send(f"(push) (assert {extra})")
         check = f"(check-sat-using {tactic})" if tactic else "(check-sat)"
         try:
-            answer = self._send(
-                f"(set-option :reproducible-resource-limit {int(seconds * SECOND)})"
-                f"(set-option :timeout {int(1000 * (seconds * _PATIENCE + 1))}) {check}"
-            )
+            answer = self._send(_limited(seconds) + check)
         except self._error:  # how some tactics say that they ran out of effort
             answer = "unknown"
-        self._send("(set-option :reproducible-resource-limit 0) (set-option :timeout 4294967295)")
+        self._send(_UNLIMITED)
         status = _ANSWERS.get(answer.strip(), Status.UNKNOWN)
         model = self._model() if status is Status.SAT else None
         self._send("(pop)")
         return status, model
+
+    def refutes(self, facts: Sequence[Sequence[str]], seconds: float) -> list[bool]:
+        """For each list of facts, whether it was shown that they cannot all hold. No models."""
+        checks = [f"(push) (assert {conjunction(list(each))}) (check-sat) (pop)" for each in facts]
+        self._send("")
+        try:
+            answers = self._send(_limited(seconds) + "".join(checks)).split()
+        except self._error:
+            self.restart(Integers(), 0)  # it may have stopped with a fact still pushed
+            raise TimeoutError from None
+        self._send(_UNLIMITED)
+        return [answer == "unsat" for answer in answers]
 
     def within(self, bound: int, only: Term | None = None) -> str:
         """The fact that no integer or length, or just one variable's, is beyond the bound."""

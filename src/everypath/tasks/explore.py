@@ -11,7 +11,7 @@ from everypath.model.errors import EverypathError, TargetError
 from everypath.model.results import Failure, Result, Verdict
 from everypath.model.targets import Options, Target
 from everypath.search import cases
-from everypath.tasks.targets import resolve
+from everypath.tasks.targets import grouped, resolve
 from everypath.workers import watch
 from everypath.workers.checkpoints import Checkpoint, describe_command
 from everypath.workers.crew import Crew
@@ -44,9 +44,9 @@ def explore(
         except EverypathError as error:
             yield Result(" ".join(texts), Verdict.ERROR, message=str(error))
             return
-        for text in dict.fromkeys(texts):
+        for text, *others in grouped(texts):
             try:
-                targets = resolve(text, arguments, import_path)
+                targets = resolve(text, arguments, import_path, tuple(others))
                 if single and len(targets) > 1:
                     raise TargetError("it has several test files. Name one test, as file.py::name.")
             except TargetError as error:
@@ -104,7 +104,7 @@ def _hash_seed() -> int:
 
 
 def _with_cases(result: Result, job: Job) -> Result:
-    target = replace(job.target, name=result.target.removeprefix(f"{job.target.path}::"))
+    target = replace(job.target, name=result.target.partition("::")[2])
     if result.fatal_plan:
         case = cases.Case(target, job.options, result.fatal_plan, "", result.message)
         with suppress(OSError):

@@ -49,7 +49,7 @@ def _check(case: cases.Case, *, has_function: bool) -> None:
         raise CaseError(f"this case is for {target.language}, which this everypath cannot run.")
     if has_function:
         return
-    if not all(map(str.isidentifier, target.name.partition("[")[0].split("::"))):
+    if target.name and not all(map(str.isidentifier, target.name.partition("[")[0].split("::"))):
         raise CaseError(
             f"{target.name} cannot be imported from a file, so only everypath.replay(), "
             "in the process that explored it, can run this case."

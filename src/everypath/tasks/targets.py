@@ -1,7 +1,7 @@
 """Turns what a user typed into targets: a file, a test in it, or a folder of test files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from everypath.languages import LANGUAGES
@@ -12,8 +12,23 @@ _PATTERNS = [pattern for _, patterns, _ in LANGUAGES.values() for pattern in pat
 _NOT_SOURCES = frozenset({"__pycache__", "build", "dist", "node_modules", "site-packages", "venv"})
 
 
+def grouped(texts: Iterable[str]) -> list[list[str]]:
+    """Each is a target of its own, except that all the PET files are one program."""
+    groups: dict[str | None, list[str]] = {}
+    for text in dict.fromkeys(texts):
+        groups.setdefault(None if is_pet(text) else text, []).append(text)
+    return list(groups.values())
+
+
+def is_pet(text: str) -> bool:
+    return text.lower().endswith(LANGUAGES["pet"][0]) and "::" not in text
+
+
 def resolve(
-    text: str, arguments: tuple[str, ...] = (), import_path: tuple[str, ...] = ()
+    text: str,
+    arguments: tuple[str, ...] = (),
+    import_path: tuple[str, ...] = (),
+    others: tuple[str, ...] = (),
 ) -> list[Target]:
     path, _, name = text.partition("::")
     if os.path.isdir(path):
@@ -28,12 +43,12 @@ def resolve(
         raise TargetError("there is no such file. Put two colons between a file and a test.")
     else:
         raise TargetError("there is no such file or folder.")
-    return [Target(_language(path), path, name, arguments, import_path) for path in paths]
+    return [Target(_language(path), path, name, arguments, import_path, others) for path in paths]
 
 
 def _language(path: str) -> str:
     for language, (suffix, _, _) in LANGUAGES.items():
-        if path.endswith(suffix):
+        if path.lower().endswith(suffix):
             return language
     if path.endswith(".json"):
         raise TargetError("this is not a test file. To run a saved case, use `everypath replay`.")

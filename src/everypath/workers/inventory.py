@@ -56,7 +56,7 @@ class Surveyor:
         """Each file is read only the first time, so a later edit is not taken for what runs."""
         packages: dict[str, str] = {}
         test = os.path.abspath(self._target.path)
-        paths = {test}
+        paths = {test, *map(os.path.abspath, self._target.others)}
         if "pytest" in sys.modules:  # it keeps only the last of several modules called conftest
             paths.update(str(folder / "conftest.py") for folder in Path(test).parents)
         roots: dict[str, str] = {}

@@ -1,0 +1,178 @@
+"""`everypath paths`. Each command imports its libraries itself, so that no other pays for them."""
+
+from pathlib import Path
+
+import click
+
+from everypath.cli import output
+from everypath.cli.refusals import json_flag, print_document, refusing
+from everypath.cli.status import Status
+from everypath.model.errors import EverypathError
+
+_files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
+_path = click.option(
+    "--path", "text", required=True, metavar="PATH", help='Steps, as in "p:0 q:0 <p: 2>".'
+)
+
+
+@click.group()
+def paths() -> None:
+    """Ask about the paths of a PET program or a Python function.
+
+    FILE... is .pet files, which together are one program, or one file.py::function.
+
+    \b
+    Examples:
+      everypath paths graph mutex0.pet mutex1.pet
+      everypath paths condition mutex0.pet --path "mutex0:5 mutex0:2 mutex0:3"
+      everypath paths tests shapes.py::triangle --pytest test_triangle.py
+      everypath paths prove divide.pet
+    """
+
+
+@paths.command()
+@_files
+@click.option("--format", "form", type=click.Choice(["text", "dot", "svg", "json"]), default="text")
+@click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+@refusing
+def graph(files: tuple[str, ...], form: str, as_json: bool) -> Status:
+    """Show each process's flow graph, with the numbers of its nodes."""
+    from everypath.report import graphs
+    from everypath.tasks.paths import open_program
+
+    program = open_program(files)
+    if as_json or form == "json":
+        print_document(graphs.graph_document(program))
+    elif form == "text":
+        output.print_lines(graphs.graph_lines(program))
+    else:
+        click.echo((graphs.to_dot if form == "dot" else graphs.to_svg)(program).encode())
+    return Status.OK
+
+
+@paths.command()
+@_files
+@_path
+@json_flag
+@refusing
+def condition(files: tuple[str, ...], text: str, as_json: bool) -> Status:
+    """Say for which start values a path runs."""
+    from everypath.report.path_documents import condition_document
+    from everypath.report.paths import condition_lines
+    from everypath.tasks import paths as task
+
+    path = task.Path.parse(task.open_program(files), text)
+    found = task.condition(path, patient=True)
+    if as_json:
+        print_document(condition_document(path.program, found))
+    else:
+        output.print_lines(condition_lines(path.program, path.steps, found, output.width()))
+    return Status.OK
+
+
+@paths.command()
+@_files
+@_path
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 100_000),
+    metavar="N",
+    help="List the nearest N of each kind.  [default: 500; fewer for a path of over 100 steps]",
+)
+@json_flag
+@refusing
+def neighbours(files: tuple[str, ...], text: str, limit: int | None, as_json: bool) -> Status:
+    """List the paths that turn off a path, and its other interleavings."""
+    from everypath.report.path_documents import neighbours_document
+    from everypath.report.paths import neighbour_lines
+    from everypath.tasks import paths as task
+
+    path = task.Path.parse(task.open_program(files), text)
+    found = task.neighbours(path, limit)
+    if as_json:
+        print_document(neighbours_document(path.program, found))
+    else:
+        output.print_lines(neighbour_lines(path.program, found, output.width()))
+    return Status.OK
+
+
+@paths.command()
+@_files
+@click.option(
+    "--criterion",
+    type=click.Choice(["branch", "condition", "path"]),
+    default="branch",
+    show_default=True,
+    help="What the tests are to cover.",
+)
+@click.option(
+    "--bound",
+    type=click.IntRange(0),
+    default=2,
+    show_default=True,
+    metavar="N",
+    help="For path coverage: how often a loop goes round where it could have ended.",
+)
+@click.option("--pytest", "file", metavar="FILE", help="Write a Python function's tests here.")
+@json_flag
+@refusing
+def tests(
+    files: tuple[str, ...], criterion: str, bound: int, file: str | None, as_json: bool
+) -> Status:
+    """Find inputs that cover a program, and name what none can."""
+    from everypath.model.paths import Criterion
+    from everypath.report.path_documents import tests_document
+    from everypath.report.paths import test_lines
+    from everypath.report.pytest_files import HEADING, pytest_file
+    from everypath.tasks import paths as task
+
+    program = task.open_program(files)
+    if file is not None and program.language != "python":
+        raise EverypathError("--pytest needs a Python function, as file.py::function.")
+    found = task.tests(program, Criterion(criterion), bound)
+    if file is not None:
+        _write(Path(file), pytest_file(program, found, file), HEADING)
+        click.echo(f"Wrote {file}", err=True)
+    if as_json:
+        print_document(tests_document(found))
+    else:
+        output.print_lines(test_lines(program, found, output.width()))
+    return Status.OK
+
+
+@paths.command()
+@click.argument("file")
+@json_flag
+@refusing
+def prove(file: str, as_json: bool) -> Status:
+    """Prove a process partially correct, from its annotations.
+
+    \b
+    Exit status:
+      0  proved
+      1  refuted
+      2  wrong usage, or a loop with no invariant
+      3  the solver could not decide an obligation
+    """
+    from everypath.report.path_documents import proof_document
+    from everypath.report.paths import proof_lines
+    from everypath.tasks import paths as task
+
+    program = task.open_program([file])
+    proof = task.prove(program)
+    if as_json:
+        print_document(proof_document(proof))
+    else:
+        output.print_lines(proof_lines(program, proof, output.width()))
+    statuses = {"proved": Status.OK, "refuted": Status.FAILURE, "unknown": Status.INCOMPLETE}
+    return statuses[proof.verdict]
+
+
+def _write(file: Path, text: str, heading: str) -> None:
+    try:
+        if file.is_file() and file.read_bytes()[: len(heading)] not in (heading.encode(), b""):
+            raise EverypathError(f"{file} exists, and everypath did not write it. Name another.")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise EverypathError(f"{file} cannot be written: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""Paths on flow graphs: conditions, neighbours, proofs and tests, for any language."""

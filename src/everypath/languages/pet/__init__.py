@@ -1,0 +1,1 @@
+"""PET, the Pascal-like language of Gunter and Peled's Path Exploration Tool."""

@@ -1,0 +1,100 @@
+"""The variables of one run: their values, and the terms of those that depend on inputs."""
+
+from collections.abc import Callable
+from typing import Final
+
+from everypath.languages.pet.instructions import Instruction
+from everypath.model.graphs import Guard, Program
+from everypath.model.limits import Limit, LimitKind
+from everypath.model.plans import Plan
+from everypath.model.runs import Fork, ForkKind, Run
+from everypath.model.terms import Operand, Term
+from everypath.solver.algebra import Algebra
+from everypath.solver.computing import within_limit
+from everypath.solver.linearity import Linearity
+
+MOST_FORKS: Final = 2_000
+_HIGHEST_DEGREE: Final = 16
+
+
+class Memory:
+    def __init__(self, program: Program, plan: Plan, run: Run, place: Callable[[], str]) -> None:
+        inputs = [name for name in program.variables if name not in program.starts]
+        self.values = {name: _number(plan.inputs.get(name)) for name in inputs}
+        self.values.update(program.starts)
+        self._terms: dict[str, Operand] = dict(self.values)
+        if not plan.traced:
+            self._terms |= {name: program.variables[name] for name in inputs}
+        self._untouched = set(inputs)
+        self._run = run
+        self._place = place
+        self._algebra = Algebra()
+        self._linearity = Linearity()
+        self._decided: set[Operand] = set()
+
+    @property
+    def contents(self) -> tuple[Operand, ...]:
+        """Equal only if the values are equal for every input."""
+        return tuple(self._terms.values())
+
+    def broken_guard(self, instruction: Instruction) -> Guard | None:
+        """The first thing to ask of an instruction."""
+        for name in instruction.reads:
+            if name in self._untouched:
+                self._untouched.remove(name)
+                self._run.inputs[name] = self.values[name]
+        for guard, holds in instruction.guards:
+            if not self._decide(instruction, guard.condition, holds(self.values)):
+                return guard
+        return None
+
+    def holds(self, instruction: Instruction) -> bool:
+        return self._decide(instruction, instruction.node.test, instruction.test(self.values))
+
+    def would_change(self, instruction: Instruction) -> bool:
+        target = instruction.target
+        return bool(target) and self._assigned(instruction)[1] != self._terms[target]
+
+    def assign(self, instruction: Instruction) -> bool:
+        """Whether that may have changed anything."""
+        target = instruction.target
+        before = self._terms[target]
+        self.values[target], self._terms[target] = self._assigned(instruction)
+        self._untouched.discard(target)
+        return before != self._terms[target]
+
+    def _assigned(self, instruction: Instruction) -> tuple[int, Operand]:
+        value = within_limit(instruction.value(self.values))
+        if not self._is_symbolic(instruction):
+            return value, value
+        return value, self._algebra.substitute(instruction.node.assignments[0][1], self._terms)
+
+    def _is_symbolic(self, instruction: Instruction) -> bool:
+        return any(isinstance(self._terms[name], Term) for name in instruction.reads)
+
+    def _decide(self, instruction: Instruction, condition: Operand, holds: bool) -> bool:
+        if not self._is_symbolic(instruction) or len(self._run.forks) > MOST_FORKS:
+            return holds
+        term = self._algebra.substitute(condition, self._terms)
+        fact = term if holds else self._algebra.negate(term)
+        if isinstance(fact, Term) and fact not in self._decided:
+            self._decided.add(fact)
+            run = self._run
+            if self._linearity.degree(fact) > _HIGHEST_DEGREE:
+                self._limit(LimitKind.SOLVER, "a polynomial's degree is too high for the solver")
+            else:
+                run.forks.append(
+                    Fork(ForkKind.BRANCH, len(run.steps), self._place(), holds, 0, fact)
+                )
+            if len(run.forks) > MOST_FORKS:
+                self._limit(LimitKind.INPUT, f"a run tested its inputs over {MOST_FORKS:,} times")
+        return holds
+
+    def _limit(self, kind: LimitKind, message: str) -> None:
+        limit = Limit(kind, f"{message} (at {self._place()})")
+        if limit not in self._run.limits:
+            self._run.limits.append(limit)
+
+
+def _number(value: object) -> int:
+    return int(value) if isinstance(value, int) else 0

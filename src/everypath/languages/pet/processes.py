@@ -1,0 +1,94 @@
+"""A process in mid-run, and whether it can get anywhere."""
+
+from collections.abc import Callable, Mapping
+from enum import Enum, auto
+from os.path import basename
+
+from everypath.languages.pet.instructions import Instruction
+from everypath.languages.pet.memory import Memory
+from everypath.model.graphs import Graph, NodeKind
+from everypath.model.terms import Term
+from everypath.model.traces import Frame
+
+
+class Halt(Enum):
+    ENDED = auto()
+    FAILED = auto()
+    STALLED = auto()  # its wait was false, or a round of its loop changed nothing
+    PARKED = auto()  # it brought the whole program back to an earlier state
+
+
+class Process:
+    def __init__(self, number: int, graph: Graph, code: list[Instruction]) -> None:
+        self.number = number
+        self.graph = graph
+        self.halt: Halt | None = None
+        self.has_moved = False
+        # The loops that it has come to since it last changed a variable.
+        self.idle_since: set[int] = set()
+        self._code = code
+        self.next = code[0]
+        self.advance(True)
+
+    @property
+    def place(self) -> str:
+        return f"{basename(self.graph.source.path)}:{self.next.node.span.line}"
+
+    @property
+    def frame(self) -> Frame:
+        node, source = self.next.node, self.graph.source
+        return Frame(source.path, node.span.line, self.graph.name, node.text)
+
+    def advance(self, holds: bool) -> None:
+        self.next = self._code[self.next.successor(holds)]
+        if self.next.node.kind is NodeKind.END:
+            self.halt = Halt.ENDED
+
+    def stir(self) -> None:
+        """A variable has changed."""
+        self.idle_since.clear()
+        if self.halt is Halt.STALLED:
+            self.halt = None
+
+    def seems_stalled(self, values: Mapping[str, int]) -> bool:
+        """For these inputs. It decides only which thread to try first."""
+        return bool(
+            self._stall(
+                lambda step: bool(
+                    step.broken_guard(values)
+                    or (step.target and step.value(values) != values[step.target])
+                ),
+                lambda step: step.test(values),
+            )
+        )
+
+    def stall(self, memory: Memory) -> list[Instruction]:
+        """The wait or round that holds it up, for all inputs that come this way; empty if none."""
+        return self._stall(
+            lambda step: bool(memory.broken_guard(step)) or memory.would_change(step), memory.holds
+        )
+
+    def _stall(
+        self, acts: Callable[[Instruction], bool], holds: Callable[[Instruction], bool]
+    ) -> list[Instruction]:
+        step = first = self.next
+        if first.node.kind is NodeKind.WAIT:
+            return [] if acts(first) or holds(first) else [first]
+        visited: dict[int, Instruction] = {}
+        while first.node.body is not None and step.node.number not in visited:
+            visited[step.node.number] = step
+            if step.node.kind is NodeKind.END or acts(step):
+                break
+            if not (outcome := holds(step)) and step.node.kind is not NodeKind.CONDITION:
+                break
+            if (step := self._code[step.successor(outcome)]) is first:
+                return list(visited.values())
+        return []
+
+
+def is_waiting(stall: list[Instruction]) -> bool:
+    """A round of `while true` that changes nothing is idle, and waits for nothing."""
+    return any(
+        isinstance(step.node.test, Term) and (step.node.body is not None or step is stall[0])
+        for step in stall
+    ) or (bool(stall) and stall[0].node.kind is NodeKind.WAIT)

@@ -1,0 +1,1 @@
+"""Flow graphs of Python functions over ints and bools. The source is read, and never run."""

@@ -1,0 +1,111 @@
+"""Flow graphs as text, JSON, DOT and SVG."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from textwrap import shorten, wrap
+from typing import Final
+
+from everypath.model.errors import EverypathError
+from everypath.model.graphs import Edge, Graph, Node, NodeKind, Program
+from everypath.report.lines import BLANK, Line, Style, cells, line, printable
+
+_SHAPES: Final = {"begin": "oval", "end": "oval", "condition": "diamond", "wait": "hexagon"}
+_LABEL_WIDTH: Final = 36
+_LONGEST_LABEL: Final = 300
+_TEXT_WIDTH: Final = 44
+
+
+def node_text(node: Node) -> str:
+    return f"(* {node.text} *)" if node.kind is NodeKind.NO_OP else node.text
+
+
+def graph_lines(program: Program) -> list[Line]:
+    lines: list[Line] = []
+    for graph in program.graphs.values():
+        lines += [BLANK, line((graph.name, Style.STRONG), "  ", (graph.source.path, Style.FAINT))]
+        labels = [node.label(graph.name) for node in graph.nodes]
+        texts = [printable(node_text(node)) for node in graph.nodes]
+        left, middle = max(map(cells, labels)), min(max(map(cells, texts)), _TEXT_WIDTH)
+        digits = len(str(graph.nodes[-1].span.line))
+        for node, label, text in zip(graph.nodes, labels, texts, strict=True):
+            exits = ", ".join(f"{side} -> {e.target}".strip() for side, e in _exits(node))
+            lines.append(
+                line(
+                    (f"  line {node.span.line:<{digits}}  ", Style.FAINT),
+                    label.ljust(left + 2),
+                    (text, Style.VALUE),
+                    " " * max(middle - cells(text) + 2, 2) + exits if exits else "",
+                )
+            )
+    return lines[1:]
+
+
+def graph_document(program: Program) -> dict[str, object]:
+    return {
+        "processes": [
+            {
+                "name": graph.name,
+                "file": graph.source.path,
+                "nodes": list(map(_node_document, graph.nodes)),
+            }
+            for graph in program.graphs.values()
+        ],
+        "variables": list(program.variables),
+    }
+
+
+def to_dot(program: Program) -> str:
+    rows = ["digraph {", '  node [fontname="monospace", fontsize=11]; edge [fontsize=10]']
+    for index, graph in enumerate(program.graphs.values()):
+        rows += [f"  subgraph cluster_{index} {{", *_dot_rows(graph, f"p{index}_"), "  }"]
+    return "\n".join([*rows, "}"])
+
+
+def to_svg(program: Program) -> str:
+    try:
+        from pygraphviz import AGraph
+    except ImportError:
+        raise EverypathError(
+            "SVG needs Graphviz. Install everypath[ui], or pipe --format dot into `dot -Tsvg`."
+        ) from None
+    return bytes(AGraph(string=to_dot(program)).draw(format="svg", prog="dot")).decode()
+
+
+def _exits(node: Node) -> Iterator[tuple[str, Edge]]:
+    sides = ("true", "false") if node.kind is NodeKind.CONDITION else ("",)
+    return zip(sides, node.exits, strict=False)
+
+
+def _node_document(node: Node) -> dict[str, object]:
+    edges = [
+        {
+            "to": edge.target,
+            "when": side == "true" if side else None,
+            "annotations": [annotation.text for annotation in edge.annotations],
+        }
+        for side, edge in _exits(node)
+    ]
+    # A no-op and an assert are drawn as assignments.
+    shape = node.kind if node.kind in _SHAPES else NodeKind.ASSIGN
+    named = {"id": node.number, "type": shape, "statement": node.kind, "text": node.text}
+    return {**named, **asdict(node.span), "edges": edges}
+
+
+def _dot_rows(graph: Graph, prefix: str) -> Iterator[str]:
+    yield f"    label={_quoted(graph.name)}"
+    for node in graph.nodes:
+        label, shape = _quoted(f"{node.number}: {node_text(node)}"), _SHAPES.get(node.kind, "box")
+        name = f"{prefix}{node.number}"
+        yield f'    {name} [id="{name}", shape={shape}, label={label}]'
+    for node in graph.nodes:
+        for side, edge in _exits(node):
+            words = " ".join([side, *(f"{{ {each.text} }}" for each in edge.annotations)]).strip()
+            label = f" [label={_quoted(words)}]" if words else ""
+            yield f"    {prefix}{node.number} -> {prefix}{edge.target}{label}"
+
+
+def _quoted(text: str) -> str:
+    """Graphviz reads escapes and HTML entities in a label."""
+    rows = wrap(shorten(printable(text), _LONGEST_LABEL, placeholder=" ..."), _LABEL_WIDTH)
+    plain = (row.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for row in rows)
+    return '"' + "\\n".join(plain) + '"'

@@ -1,0 +1,74 @@
+"""Computes integer terms over and over, and gives up where a number would fill the memory."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Final, TypeAlias
+
+from everypath.model.terms import VARIABLES, Operand, Term, Value, subterms
+from everypath.solver.evaluation import MEANINGS, value_of
+
+# A variable's value stays within what Python will print. A value on the way to one may be larger.
+MOST_DIGITS: Final = 4_000
+LARGEST: Final[int] = 10**MOST_DIGITS - 1
+TOO_LARGE: Final = f"a number has more than {MOST_DIGITS:,} digits, which is the limit"
+_MOST_BITS: Final = 1 << 18
+_SHALLOW: Final = 12
+
+Computation: TypeAlias = Callable[[Mapping[str, Value]], Any]
+
+
+def _product(a: int, b: int) -> int:
+    if a.bit_length() + b.bit_length() > _MOST_BITS:
+        raise OverflowError(TOO_LARGE)
+    return a * b
+
+
+_MEANINGS: Final[dict[str, Callable[..., Any]]] = MEANINGS | {"mul": _product}
+
+
+class Valuation:
+    """The values of terms for one set of inputs, each computed once. May raise OverflowError."""
+
+    def __init__(self, inputs: Mapping[str, Value]) -> None:
+        self.inputs = inputs
+        self._values: dict[bytes, Value] = {}
+
+    def __call__(self, operand: Operand) -> Any:
+        if not isinstance(operand, Term):
+            return operand
+        values = self._values
+        for term in subterms([operand], values):
+            if term.operator in VARIABLES:
+                values[term.digest] = value_of(term, self.inputs)
+            else:
+                operands = [values[o.digest] if isinstance(o, Term) else o for o in term.operands]
+                values[term.digest] = _MEANINGS[term.operator](*operands)
+        return values[operand.digest]
+
+    def satisfies(self, conditions: Iterable[Term]) -> bool:
+        """False too if the numbers grow too large to tell."""
+        try:
+            return all(map(self, conditions))
+        except OverflowError:
+            return False
+
+
+def compiled(operand: Operand) -> Computation:
+    """A function of the variables, all of which must have values."""
+    if not isinstance(operand, Term):
+        return lambda _: operand
+    if operand.operator in VARIABLES:
+        name = str(operand.operands[0])
+        return lambda values: values[name]
+    if operand.depth > _SHALLOW:
+        return lambda values: Valuation(values)(operand)
+    meaning, parts = _MEANINGS[operand.operator], [compiled(o) for o in operand.operands]
+    if len(parts) == 2:
+        left, right = parts
+        return lambda values: meaning(left(values), right(values))
+    return lambda values: meaning(*[part(values) for part in parts])
+
+
+def within_limit(value: int) -> int:
+    if abs(value) > LARGEST:
+        raise OverflowError(TOO_LARGE)
+    return value
