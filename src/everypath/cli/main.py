@@ -5,6 +5,7 @@ from typing import NoReturn
 
 import click
 
+from everypath.cli.debug import debug
 from everypath.cli.explore import explore
 from everypath.cli.output import print_json
 from everypath.cli.paths import paths
@@ -14,7 +15,8 @@ from everypath.model.results import Result, Verdict
 
 
 @click.group(
-    commands=[explore, replay, paths], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[explore, replay, paths, debug],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="everypath")
 def everypath() -> None:

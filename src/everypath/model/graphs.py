@@ -68,6 +68,10 @@ class Node:
         values = [value for _, value in self.assignments]
         return list(variables_in([self.test, *values, *results, *guards]))
 
+    @property
+    def wording(self) -> str:
+        return f"(* {self.text} *)" if self.kind is NodeKind.NO_OP else self.text
+
     def label(self, process: str) -> str:
         brackets = _BRACKETS.get(self.kind, "[]")
         return f"{brackets[0]}{process}: {self.number}{brackets[1]}"

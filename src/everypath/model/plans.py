@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from everypath.model.accesses import Site
 from everypath.model.terms import Value
+from everypath.model.watches import Watch
 
 
 class Redraw(Enum):
@@ -55,3 +56,5 @@ class Plan:
     traced: bool = False
     # With `traced`: open the debugger at the failure.
     debug: bool = False
+    # Run for the temporal debugger: with plain values, and as this says.
+    watch: Watch | None = None

@@ -9,6 +9,7 @@ from everypath.model.accesses import Access, Site
 from everypath.model.limits import Limit
 from everypath.model.terms import Term, Value
 from everypath.model.traces import Trace
+from everypath.model.watches import Sighting
 
 
 @dataclass(slots=True)
@@ -116,6 +117,7 @@ class Run:
     # How long its sleeps and timeouts would have taken on a real clock.
     virtual_seconds: float = 0.0
     trace: Trace | None = None
+    sighting: Sighting | None = None
 
     @property
     def choices(self) -> list[int]:

@@ -15,16 +15,12 @@ _LONGEST_LABEL: Final = 300
 _TEXT_WIDTH: Final = 44
 
 
-def node_text(node: Node) -> str:
-    return f"(* {node.text} *)" if node.kind is NodeKind.NO_OP else node.text
-
-
 def graph_lines(program: Program) -> list[Line]:
     lines: list[Line] = []
     for graph in program.graphs.values():
         lines += [BLANK, line((graph.name, Style.STRONG), "  ", (graph.source.path, Style.FAINT))]
         labels = [node.label(graph.name) for node in graph.nodes]
-        texts = [printable(node_text(node)) for node in graph.nodes]
+        texts = [printable(node.wording) for node in graph.nodes]
         left, middle = max(map(cells, labels)), min(max(map(cells, texts)), _TEXT_WIDTH)
         digits = len(str(graph.nodes[-1].span.line))
         for node, label, text in zip(graph.nodes, labels, texts, strict=True):
@@ -94,7 +90,7 @@ def _node_document(node: Node) -> dict[str, object]:
 def _dot_rows(graph: Graph, prefix: str) -> Iterator[str]:
     yield f"    label={_quoted(graph.name)}"
     for node in graph.nodes:
-        label, shape = _quoted(f"{node.number}: {node_text(node)}"), _SHAPES.get(node.kind, "box")
+        label, shape = _quoted(f"{node.number}: {node.wording}"), _SHAPES.get(node.kind, "box")
         name = f"{prefix}{node.number}"
         yield f'    {name} [id="{name}", shape={shape}, label={label}]'
     for node in graph.nodes:

@@ -1,6 +1,6 @@
 """What is known of paths, as text for a terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from textwrap import wrap
 from typing import Final
 
@@ -17,7 +17,6 @@ from everypath.model.paths import (
     Relation,
     Steps,
 )
-from everypath.report.graphs import node_text
 from everypath.report.lines import BLANK, Line, Style, counted, line
 from everypath.report.path_documents import MOST_COUNTED
 from everypath.solver.printing import written
@@ -33,9 +32,12 @@ def assigned(values: Mapping[str, object]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in values.items())
 
 
-def step_rows(steps: Sequence[tuple[str, str, str]], width: int, mark: int | None) -> list[Line]:
+def step_rows(
+    steps: Sequence[tuple[str, str, str]], processes: Iterable[str], width: int, mark: int | None
+) -> list[Line]:
     """Each is a process, a label and a text. They are indented by process, and folded if many."""
-    columns = list(dict.fromkeys(process for process, _, _ in steps))
+    moving = {process for process, _, _ in steps}
+    columns = [process for process in processes if process in moving]
     indent, digits = min(8, width // 2 // max(len(columns), 1)), len(str(len(steps)))
     anchors = (0, len(steps) - 1, mark or 0)
     rows: list[Line] = []
@@ -50,13 +52,15 @@ def step_rows(steps: Sequence[tuple[str, str, str]], width: int, mark: int | Non
         number = (f"  {index + 1:>{digits}}", Style.FAINT)
         gap = ("▶ ", Style.BAD) if index == mark else "  "
         lead = " " * indent * columns.index(process)
-        rows.append(line(number, gap, lead, label, "  ", (text, Style.VALUE), width=width))
+        rows.append(
+            line(number, gap, lead, label, "  " * bool(text), (text, Style.VALUE), width=width)
+        )
     return rows
 
 
 def condition_lines(program: Program, steps: Steps, found: Condition, width: int) -> list[Line]:
-    rows = [(s.process, program.label(s), node_text(program.node(s))) for s in steps]
-    lines = [*step_rows(rows, width, found.infeasible_at), BLANK] if rows else []
+    rows = [(s.process, program.label(s), program.node(s).wording) for s in steps]
+    lines = [*step_rows(rows, program.graphs, width, found.infeasible_at), BLANK] if rows else []
     text = written(found.term, program.language)
     lines.append(line(("Condition  ", Style.STRONG), (text.body, Style.VALUE)))
     for index, (name, value) in enumerate(text.names):

@@ -27,7 +27,7 @@ def replay(
     try:
         case = cases.load(Path(path))
         function = live(case.target)
-        _check(case, has_function=function is not None)
+        check_case(case, has_function=function is not None)
     except CaseError as error:
         return Result(path, Verdict.ERROR, message=str(error))
     # The run sends no progress, so a search's short budget must not make it count as stuck.
@@ -39,7 +39,7 @@ def replay(
     return replace(result, failures=tuple(replace(f, case=path) for f in result.failures))
 
 
-def _check(case: cases.Case, *, has_function: bool) -> None:
+def check_case(case: cases.Case, *, has_function: bool) -> None:
     target = case.target
     try:
         check(case.options)

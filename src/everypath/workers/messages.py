@@ -6,8 +6,10 @@ from os import read, write
 from pickle import dumps, loads
 from typing import TypeAlias
 
+from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
 from everypath.model.targets import Options, Target
+from everypath.model.watches import Sighting
 from everypath.search.cases import Case
 from everypath.search.coordinator import Recall
 from everypath.search.units import Report, Unit
@@ -73,8 +75,10 @@ class End:
     """The worker is to tear its test down and exit. Given to a host, it ends that."""
 
 
-Message: TypeAlias = Alive | Loaded | Started | Progress | Result | Exited | Ready | Report
-Order: TypeAlias = Begin | Unit | Recall | End
+Message: TypeAlias = (
+    Alive | Loaded | Started | Progress | Result | Exited | Ready | Report | Sighting
+)
+Order: TypeAlias = Begin | Unit | Recall | Plan | End
 
 _HEADER = 8
 

@@ -9,12 +9,14 @@ from tempfile import TemporaryFile
 
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
+from everypath.model.plans import Plan
 from everypath.model.targets import Options
 from everypath.search.slices import SlicedSearch
 from everypath.search.units import Unit
 from everypath.workers.inventory import Inventory, Surveyor, may_bring_files
 from everypath.workers.messages import End, next_order, send
 from everypath.workers.pipes import Pipes
+from everypath.workers.sighting import sight
 
 
 def inventory_in(epoch: tuple[str, ...], surveyor: Surveyor) -> Inventory:
@@ -48,3 +50,5 @@ def serve_units(
         # A recall ends a slice just by waiting in the pipe, and is then skipped here.
         if isinstance(order, Unit):
             send(pipes.messages, search.work(order, has_order))
+        elif isinstance(order, Plan):
+            send(pipes.messages, sight(executor, order))

@@ -49,7 +49,8 @@ class Expressions:
         for symbol, operand in zip(rest[::2], rest[1::2], strict=True):
             operator, right = _OPERATORS[str(symbol).lower()], self.number(operand, depth + 1)
             if operator in DIVISIONS and (isinstance(right, Term) or right == 0):
-                safe = Term("any", (*self._excuses, comparison("<>", right, 0)))
+                safe = comparison("<>", right, 0) if isinstance(right, Term) else False
+                safe = Term("any", (*self._excuses, safe)) if self._excuses else safe
                 divisor = f"the divisor {text_of(self._source, operand)}"
                 words = f"{divisor} is not zero", f"{divisor} is zero"
                 self.guards.append(Guard(safe, "ZeroDivisionError", *words))

@@ -60,7 +60,7 @@ class Execution:
         self.deadline = monotonic() + plan.seconds
         self.undo = UndoLog()
         self.scheduler = Scheduler(self, plan, self.record, carrier, Clock(options.slack))
-        self.inputs = Inputs(self, plan.inputs, symbolic=not plan.traced)
+        self.inputs = Inputs(self, plan.inputs, symbolic=not (plan.traced or plan.watch))
         self.parameter_names: Collection[str] = ()
         self.tracer = Tracer() if plan.traced else None
         self.error: BaseException | None = None
@@ -77,6 +77,10 @@ class Execution:
         self._muted = False
         self.record.trace = Trace() if plan.traced else None
         live.slow = Everywhere() if plan.traced else plan.racy
+        if plan.watch:
+            from everypath.languages.python.stepping.stepper import Stepper
+
+            self.scheduler.steering = Stepper(self, plan.watch)
 
     def step(self, operation: Operation, places: list[stacks.Position] | None = None) -> None:
         """`places` says where a trace is to show it, if not where it is performed."""
@@ -199,7 +203,7 @@ class Execution:
         name += f" in thread {strand.name.removeprefix('0.')}" if strand.number else ""
         draws = self.states["draws", name] = self.states.get(("draws", name), 0) + 1
         draws += name in self.parameter_names
-        live.symbolic = not self.plan.traced
+        live.symbolic = not (self.plan.traced or self.plan.watch)
         return self.inputs.integer(name if draws == 1 else f"{name} #{draws}", low, high)
 
     def unobserved(self) -> Unobserved:
@@ -291,6 +295,7 @@ class Execution:
     def close_record(self) -> None:
         """The run is over, though its threads have yet to be unwound."""
         record, scheduler = self.record, self.scheduler
+        scheduler.steering.close()
         self._quiet_wakers()
         if scheduler.clock.capped:
             message = (

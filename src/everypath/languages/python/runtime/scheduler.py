@@ -95,6 +95,7 @@ class Scheduler:
 
         def life() -> Strand:
             try:
+                self.steering.enter()
                 body(child)
             except Abandon:
                 child.done = True

@@ -50,6 +50,12 @@ class Steering:
             self._turn = 0
         return chosen
 
+    def enter(self) -> None:
+        """A thread begins. Only the debugger's steering needs to know."""
+
+    def close(self) -> None:
+        """The run is over, and its threads have yet to be unwound."""
+
     def end_turn(self) -> None:
         self._turn = LONGEST_TURN
 

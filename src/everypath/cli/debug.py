@@ -1,0 +1,55 @@
+"""`everypath debug`."""
+
+from contextlib import closing
+from typing import Any
+
+import click
+
+from everypath.cli.refusals import json_flag, refusing
+from everypath.cli.status import Status
+from everypath.model.flags import FlagError, make_options
+from everypath.model.targets import TASK_ORDERS
+
+
+@click.command()
+@click.argument("targets", nargs=-1, required=True, metavar="FILE...|CASE")
+@click.option("-c", "commands", multiple=True, metavar="COMMAND", help="Run these, and end.")
+@click.option("--slack", default=0.3, metavar="SECONDS", help="As for explore.")
+@click.option("--tasks", type=click.Choice(TASK_ORDERS), default="fifo", help="As for explore.")
+@click.option("--atomic", multiple=True, metavar="MODULE", help="As for explore.")
+@click.option(
+    "--pythonpath",
+    multiple=True,
+    type=click.Path(exists=True),
+    metavar="DIR",
+    help="As for explore.",
+)
+@json_flag
+@refusing
+def debug(
+    targets: tuple[str, ...],
+    commands: tuple[str, ...],
+    pythonpath: tuple[str, ...],
+    as_json: bool,
+    **flags: Any,
+) -> Status:
+    """Step through a program by temporal formulas.
+
+    It takes .pet files, one Python test, or a saved case. At its prompt, `help` lists the commands.
+
+    \b
+    Examples:
+      everypath debug mutex0.pet mutex1.pet
+      everypath debug test_bank.py::test_withdraw -c "let amount = 60" -c "step F failed"
+      everypath debug .everypath/cases/test_withdraw-1a2b3c4d.json -c "step F withdraw at 14"
+    """
+    from everypath.cli.prompt import Prompt
+    from everypath.tasks.debug import open_stack
+
+    try:
+        options = make_options(**flags)
+    except FlagError as error:
+        raise click.UsageError(f"--{error.flag} {error.problem}.") from None
+    stack = open_stack(targets, options, pythonpath)
+    with closing(stack.machine):
+        return Prompt(stack, as_json=as_json).run(commands)

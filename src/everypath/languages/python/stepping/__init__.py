@@ -1,0 +1,1 @@
+"""The temporal debugger on Python tests: pausing at lines, and reading variables."""

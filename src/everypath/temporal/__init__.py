@@ -1,0 +1,1 @@
+"""Temporal formulas on finite sequences, the search for steps that satisfy one, and their stack."""

@@ -1,0 +1,59 @@
+"""The child's side of the debugger: one watched run, told as the states that it went through."""
+
+from hashlib import blake2b
+
+from everypath.model.executors import Executor
+from everypath.model.plans import Plan
+from everypath.model.runs import Ending, FailureKind, ForkKind, Run
+from everypath.model.watches import Sighting
+from everypath.search.quiet import unordered_sites
+from everypath.search.races import Order
+
+
+def sight(executor: Executor, plan: Plan) -> Sighting:
+    run = executor.run(plan)
+    sighting, order = run.sighting or Sighting(), Order(run, len(run.steps) + len(run.pending))
+    sighting.racy = (unordered_sites(run, order) | run.racy) - plan.racy
+    sighting.inputs = dict(run.inputs)
+    # A run is stopped by taking its fuel away, which is the last limit that it notes.
+    limits = run.limits[:-1] if sighting.was_stopped and run.ending is Ending.CUT else run.limits
+    sighting.limits = [limit.message for limit in limits]
+    if not run.guided:
+        sighting.sights.clear()
+    if sighting.sights and not sighting.was_stopped:
+        sighting.sights[-1].ending = _ending(run)
+        sighting.sights[-1].failure = run.faults[0].message if run.faults else ""
+    _identify(sighting, run, order)
+    return sighting
+
+
+def _ending(run: Run) -> str:
+    if run.faults:
+        return "deadlock" if run.faults[0].kind is FailureKind.DEADLOCK else "failed"
+    return {Ending.COMPLETE: "terminated", Ending.DISCARDED: "discarded"}.get(run.ending, "stopped")
+
+
+def _identify(sighting: Sighting, run: Run, order: Order) -> None:
+    """Runs with the same happens-before are in the same state, so that is what a key digests."""
+    choices: dict[int, list[int]] = {}
+    for fork in run.forks:
+        if fork.kind is ForkKind.CHOICE:
+            choices.setdefault(fork.steps - 1, []).append(fork.taken)
+    digests: list[bytes] = []
+    latest: dict[str, bytes] = {}
+    for state in sighting.sights:
+        for index in range(len(digests), state.steps):
+            step = run.steps[index]
+            name, clock = run.threads[step.thread], order.clocks[index]
+            causes = sorted(digests[c] for t, c in enumerate(clock) if c >= 0 and t != step.thread)
+            is_early = step.early >> step.thread & 1
+            latest[name] = _digest(
+                name, step.site, latest.get(name), causes, choices.get(index), is_early
+            )
+            digests.append(latest[name])
+        lines = sorted((thread.name, thread.lines) for thread in state.threads)
+        state.key = _digest(sorted(latest.values()), lines)
+
+
+def _digest(*parts: object) -> bytes:
+    return blake2b(ascii(parts).encode(), digest_size=16).digest()
