@@ -5,7 +5,7 @@ cores        two workers against one, for the whole command and with nothing slo
 many         20 workers on a machine with fewer cores, so each run is slowed by a real sleep.
              The coordinator and the worker processes are the real ones. Search is timed from
              when all have started. Busy is the share of that time in which a worker had a unit.
-             Ceiling is the speed-up at which the runs' own processor time fills every core.
+             Cores is the processor time of that whole command over its wall time.
 coordinator  its processor time with nothing slowed, and the workers that would use all of a core
 
 The exit status is 1 if a target is missed.
@@ -28,7 +28,7 @@ from measuring import (
     run_script,
 )
 
-# Each is a program, a size, and the number of classes that the program's docstring gives.
+# Each is a program, a size, and the number of classes. lastzero has (N + 3) * 2 ** (N - 2).
 Program = tuple[str, int, int]
 COUNTS = [
     ("counter", 5, 14_400),
@@ -39,7 +39,7 @@ COUNTS = [
     ("parallel_pi", 5, 960),
     ("readers", 12, 4_096),
 ]
-LONG = [("readers", 15, 32_768), ("locked", 8, 40_320)]
+LONG = [("readers", 14, 16_384), ("locked", 8, 40_320)]
 SLOWED = [("readers", 13, 8_192), ("lastzero", 11, 7_168), ("indexer", 15, 4_096)]
 MANY = 20
 TARGETS = {"-j 2": 1.8, "Dask": 1.6, "many": 19, "saturation": 200}
@@ -66,7 +66,7 @@ def driven(program: Program, sleep: float, *crew: object, folder: Path) -> dict[
     env = {"PROGRAM": name, "N": size, "SLEEP": sleep}
     done = python(DRIVERS / "on_workers.py", *crew, folder=folder, env=env)
     check(program, done.document())
-    return done.document() | {"wall": done.wall}
+    return done.document() | {"wall": done.wall, "cpu": done.cpu}
 
 
 def counts(folder: Path, _sleep: float) -> list[str]:
@@ -100,21 +100,20 @@ def cores(folder: Path, _sleep: float) -> list[str]:
 
 def many(folder: Path, sleep: float) -> list[str]:
     print(f"Each run is slowed by a sleep of {1000 * sleep:g} ms.")
-    columns = "One (s)", f"{MANY}: search (s)", "Speed-up", "Ceiling", "Busy", "With start-up"
+    columns = "One (s)", f"{MANY}: search (s)", "Speed-up", "Busy", "With start-up", "Cores"
     print_header("Program", "Runs", "Redundant", *columns)
     missed = []
     for program in SLOWED:
         one, all_ = (driven(program, sleep, workers, folder=folder) for workers in (1, MANY))
         speed_up = one["seconds"] / all_["seconds"]
-        awake = one["seconds"] - sleep * (one["runs"] + one["redundant_runs"])
         print_row(
             f"{program[0]} {program[1]}",
             f"{program[2]:,}",
             all_["redundant_runs"],
             *(f"{one['seconds']:.1f}", f"{all_['seconds']:.2f}", f"{speed_up:.1f}"),
-            f"{(os.cpu_count() or 1) * one['seconds'] / awake:.1f}",
             f"{all_['busy']:.1%}",
             f"{one['wall'] / all_['wall']:.1f}",
+            f"{all_['cpu'] / all_['wall']:.2f}",
         )
         if speed_up < TARGETS["many"]:
             missed.append(f"{program[0]}: {MANY} workers are under {TARGETS['many']} times as fast")
