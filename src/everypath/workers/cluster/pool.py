@@ -113,9 +113,11 @@ class ClusterPool:
 
     async def _close(self) -> None:
         seats = [seat for seat, _ in self._seats.values() if seat.is_open]
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        # Again and again, since a cancellation is lost if it comes just as a wait ends.
+        while self._tasks:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.wait(self._tasks, timeout=ROLL_CALL_SECONDS)
         self._seats.clear()
         await asyncio.gather(*(self._tell(seat, station.vacate) for seat in seats))
 
