@@ -1,9 +1,11 @@
 """`--cluster` gives the results of one process, as workers join, leave and are refused."""
 
+import asyncio
 import os
 import signal
 import socket
 import sys
+from contextlib import suppress
 from random import Random
 
 import everypath
@@ -125,6 +127,19 @@ def test_a_scheduler_that_cannot_be_reached_is_a_clear_error(project):
         done = project.run("explore", "t.py", "--cluster", address)
     assert (done.returncode, done.stderr) == (2, "")
     assert f"{address} cannot be reached: nothing answered there in 5 s." in done.stdout
+
+
+def test_a_search_ends_even_if_dask_swallows_a_cancellation(project, monkeypatch):
+    call_the_roll = pool.ClusterPool._call_the_roll
+
+    async def deaf_at_first(self):
+        with suppress(asyncio.CancelledError):
+            await call_the_roll(self)
+        await call_the_roll(self)
+
+    monkeypatch.setattr(pool.ClusterPool, "_call_the_roll", deaf_at_first)
+    project.write("t.py", "def test_it(on: bool): pass")
+    assert [result.verdict for result in prove(cluster="local", jobs=1)] == ["pass"]
 
 
 def test_a_function_cannot_go_to_a_cluster():

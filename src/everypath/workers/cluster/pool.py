@@ -49,6 +49,7 @@ class _Seat:
         self.number = 0  # of the last unit
         self.exchange: Any = None  # a future that holds the station's function, on its worker
         self.is_open = False
+        self.is_gone = False
 
 
 class ClusterPool:
@@ -111,13 +112,19 @@ class ClusterPool:
         task.add_done_callback(self._tasks.discard)
         return task
 
+    def _emit(self, seat: _Seat, what: Joined | Report | Left | Loss) -> None:
+        """Nothing follows a seat's departure, even if its task has missed being cancelled."""
+        if not seat.is_gone:
+            seat.is_gone = isinstance(what, Left | Loss)
+            self._events.put((seat, what))
+
     async def _close(self) -> None:
-        seats = [seat for seat, _ in self._seats.values() if seat.is_open]
-        # Again and again, since a cancellation is lost if it comes just as a wait ends.
+        # Again and again: wait_for, which Dask uses, can swallow a cancellation in Python 3.11.
         while self._tasks:
             for task in self._tasks:
                 task.cancel()
-            await asyncio.wait(self._tasks, timeout=ROLL_CALL_SECONDS)
+            await asyncio.wait(self._tasks, timeout=0.05)
+        seats = [seat for seat, _ in self._seats.values() if seat.is_open]
         self._seats.clear()
         await asyncio.gather(*(self._tell(seat, station.vacate) for seat in seats))
 
@@ -146,7 +153,7 @@ class ClusterPool:
             elif seat.address not in workers:
                 task.cancel()
                 del self._seats[place]
-                self._events.put((seat, Left(f"{seat.label} has left, and its work is redone")))
+                self._emit(seat, Left(f"{seat.label} has left, and its work is redone"))
         for address, worker in workers.items():
             for thread in range(0 if address in self._refusals else worker["nthreads"]):
                 if (address, thread) not in self._seats:
@@ -169,7 +176,7 @@ class ClusterPool:
             reason = str(error) if isinstance(error, _Refusal) else f"it raised {error!r}."
             self._refusals[seat.address] = f"{seat.label} is refused: {reason}"
             end = Left(self._refusals[seat.address])
-        self._events.put((seat, end))
+        self._emit(seat, end)
         if seat.is_open:
             self._spawn(self._tell(seat, station.vacate))
 
@@ -191,7 +198,7 @@ class ClusterPool:
         if isinstance(answer, Ready):
             if difference := answer.inventory.difference(self._inventory):
                 raise _Refusal(f"{difference}.")
-            self._events.put((seat, Joined()))
+            self._emit(seat, Joined())
             return None
         if isinstance(answer, Loss) and (answer.is_error or answer.is_stuck):
             raise _Refusal(answer.message)
@@ -210,7 +217,7 @@ class ClusterPool:
             if isinstance(answer, Left | Loss):
                 return answer
             if isinstance(answer, Report):
-                self._events.put((seat, answer))
+                self._emit(seat, answer)
 
     async def _ask(self, seat: _Seat, order: bytes, seconds: float) -> object:
         while (answer := await self._exchange(seat, order, seconds)) is None:
