@@ -194,3 +194,21 @@ def test_explore_fails_just_when_some_input_and_schedule_does():
         found = {failure.kind for failure in result.failures}
         assert result.verdict == ("fail" if kinds else "pass"), seed
         assert found == kinds if options.keep_going else found <= kinds, seed
+
+
+def test_explore_finds_what_lies_behind_a_busy_wait():
+    for seed in range(60 * SCALE):
+        random = Random(seed)
+        blocks = {name: small_process(random) for name in "pq"}
+        for block in blocks.values():
+            test = random.choice(["and", "or"]), ("=", "x", random.randint(0, 1)), ("<>", "y", "z")
+            body = random.choice([[], [(":=", "y", 1)], [("assert", ("<=", "x", 0))]])
+            block.insert(random.randint(0, len(block)), ("while", test, body))
+        graphs = {name: oracle.graph(block) for name, block in blocks.items()}
+        kinds = {k for z in range(-1, 3) for k in oracle.faults(graphs, {"x": 0, "y": 0, "z": z})}
+        text = oracle.pet_program(blocks, {"x": 0, "y": 0})
+        options = Options(exhaustive=True, keep_going=True, max_preemptions=[None, 9][seed % 2])
+        result = search(PetExecutor(read(text), options), options, "p.pet")
+        found = {failure.kind for failure in result.failures}
+        # To the interpreter, a process that spins for ever is not stuck.
+        assert kinds <= found <= kinds | {"deadlock"}, seed

@@ -15,8 +15,12 @@ from everypath.flow.reachability import shortest_path, unreachable
 from everypath.flow.walks import Walk, Walker
 from everypath.model.paths import Gap, PathTest, PathTests
 from everypath.solver import Status
+from everypath.solver.algebra import conjuncts
 
 LONGEST: Final = 10_000
+# A walk whose condition keeps growing may never end, and is put off until others have been tried.
+_FEW_COMPARISONS: Final = 50
+_MOST_COMPARISONS: Final = 500
 
 
 def cover(walker: Walker) -> PathTests:
@@ -37,6 +41,8 @@ class _Search:
         self._order = count()
         self._seen: set[object] = set()
         self._is_exact = True
+        self._put_off: list[Walk] = []
+        self._comparisons = _FEW_COMPARISONS
 
     def finish(self) -> PathTests:
         walker = self._walker
@@ -48,8 +54,13 @@ class _Search:
         infeasible = unreachable(walker, self._open - set(self._unfinished))
         self._open -= infeasible
         walker.effort = 2 * share
+        self._comparisons = _MOST_COMPARISONS
+        put_off, self._put_off = self._put_off, []
+        while put_off and (self._open or not self._tests) and walker.effort > share:
+            self._follow(put_off.pop(0))
+        self._put_off += put_off
         self._search()
-        if self._is_exact and not self._turns:
+        if self._is_exact and not (self._turns or self._put_off):
             infeasible |= self._open - set(self._unfinished)
         for goal, walk in self._unfinished.items():
             if goal in self._open:
@@ -77,6 +88,9 @@ class _Search:
         is_new = not self._open.isdisjoint(walk.ways)
         walker.effort -= walk.length // 16
         while walk.upcoming:
+            if len(conjuncts(walk.known)) > self._comparisons:
+                self._put_off.append(walk)
+                break
             # A state that was met before has had its turns kept, but a test must still get past it.
             is_known = walk.state in self._seen
             self._seen.add(walk.state)

@@ -19,7 +19,7 @@ from everypath.solver.tidying import propagate
 # Effort is counted, not timed, so that the same program always gets the same tests.
 _EFFORT: Final = 400_000
 _QUERY: Final = 60
-_HARD_QUERY: Final = 40_000
+_HARD_QUERY: Final = 4_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -108,6 +108,8 @@ class Walker:
         self.effort -= (
             _HARD_QUERY if solution.status is Status.UNKNOWN else size and _QUERY + 4 * size
         )
+        # One query that takes seconds to no avail is a sign of many.
+        self._decider.patient &= solution.status is not Status.UNKNOWN
         if solution.status is not Status.SAT:
             return solution.status
         return replace(walk, known=known, demand=True, witness=Valuation(solution.inputs))

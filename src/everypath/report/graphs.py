@@ -95,7 +95,7 @@ def _dot_rows(graph: Graph, prefix: str) -> Iterator[str]:
         yield f'    {name} [id="{name}", shape={shape}, label={label}]'
     for node in graph.nodes:
         for side, edge in _exits(node):
-            words = " ".join([side, *(f"{{ {each.text} }}" for each in edge.annotations)]).strip()
+            words = " ".join([side, *(f"{{{each.text}}}" for each in edge.annotations)]).strip()
             label = f" [label={_quoted(words)}]" if words else ""
             yield f"    {prefix}{node.number} -> {prefix}{edge.target}{label}"
 

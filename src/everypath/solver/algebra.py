@@ -96,6 +96,11 @@ class Algebra:
             condition, *sides = subject.operands
             when, unless = (bool(_HOLDS[relation](side, limit)) for side in sides)
             return when if when == unless else condition if when else self.negate(condition)
+        if subject.operator in ("rem", "mod") and (relation, limit) in (("=", 0), ("<>", 0)):
+            # Whether one number divides another does not depend on the multiples in it.
+            dividend, divisor = subject.operands
+            if (less := sums.without_multiples(dividend, divisor)) != dividend:
+                return self.compare(relation, sums.apply(subject.operator, less, divisor), 0)
         return self._literal(subject, relation, limit)
 
     def negate(self, condition: Operand) -> Operand:

@@ -5,6 +5,7 @@ it is never shown a polynomial of high degree.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import combinations, islice, product
 from typing import Final
@@ -13,7 +14,6 @@ from everypath.model.terms import Operand, Term, Value, subterms, variables_in
 from everypath.solver.algebra import Algebra, conjuncts
 from everypath.solver.computing import LARGEST, Valuation
 from everypath.solver.evaluation import value_of
-from everypath.solver.integers import Integers
 from everypath.solver.linearity import Linearity
 from everypath.solver.sessions import Session
 from everypath.solver.solutions import Solution, Status
@@ -34,7 +34,7 @@ class Decider:
     def __init__(self, *, patient: bool = False) -> None:
         self.algebra = Algebra()
         self.linearity = Linearity()
-        self._patient = patient
+        self.patient = patient
 
     def solve(self, condition: Operand) -> Solution:
         if not isinstance(condition, Term):
@@ -65,9 +65,16 @@ class Decider:
             return Solution(Status.SAT, self._solver.smallest(parts, found.inputs))
         return found
 
-    def new_session(self) -> Session:
-        self._session.restart(Integers(), 0)
-        return self._session
+    @contextmanager
+    def scope(self) -> Iterator[Session]:
+        """A session that holds nothing, and forgets what is defined in it afterwards."""
+        self._session.hold([])
+        encoding = self._session.encoding
+        encoding.push()
+        try:
+            yield self._session
+        finally:
+            encoding.pop()
 
     @cached_property
     def _session(self) -> Session:
@@ -87,11 +94,11 @@ class Decider:
         for degree in (_LOW_DEGREE, _HIGHEST_DEGREE):
             some = [part for part in parts if self.linearity.degree(part) <= degree]
             is_all = len(some) == len(parts)
-            if len(some) == asked or not (is_all or self._patient or degree == _LOW_DEGREE):
+            if len(some) == asked or not (is_all or self.patient or degree == _LOW_DEGREE):
                 continue
             asked = len(some)
-            found = self._ask(some, 0.02)
-            if found is _UNKNOWN and self._patient and is_all:
+            found = self._ask(some, 0.1 if self.patient else 0.01)
+            if found is _UNKNOWN and self.patient and is_all:
                 found = self._solver.solve([Term("all", tuple(some))], {})
             if found.status is Status.UNSAT:
                 return found

@@ -94,6 +94,13 @@ class Sums:
     def ordered(self, total: Sum) -> list[Term]:
         return sorted(total.factors, key=self._rank)
 
+    def without_multiples(self, operand: Operand, divisor: Operand) -> Operand:
+        total = self.sum_of(operand)
+        if not isinstance(divisor, int) or not divisor:
+            return operand
+        factors = {factor: times for factor, times in total.factors.items() if times % divisor}
+        return self.term_of(Sum(factors, total.constant if total.constant % divisor else 0))
+
     def cancelled(self, total: Sum) -> Sum:
         """Multiplied out, if that leaves less: `(q + 1) * y - y` is `q * y`."""
         depth = max((factor.depth for factor in total.factors), default=0)

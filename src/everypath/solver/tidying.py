@@ -7,6 +7,7 @@ it answers at once, and every change keeps the condition equivalent.
 
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import compress
 from typing import Final
 
 from everypath.model.terms import DIVISIONS, Operand, Term, subterms, variables_in
@@ -80,7 +81,8 @@ class _Tidier:
             pinned = self._pinned(group)
             results: list[Operand] = [*group]
             if not pinned:
-                results = self._prune_each(results, [], self._decider.new_session())
+                with self._decider.scope() as session:
+                    results = self._prune_each(results, [], session)
             results[0] = self._algebra.conjoin([*pinned, results[0]])
             pruned |= zip(group, results, strict=True)
         return self._algebra.conjoin([pruned.get(part, part) for part in parts])
@@ -110,7 +112,9 @@ class _Tidier:
         return list(groups.values())
 
     def _is_worth_asking(self, group: list[Term]) -> bool:
-        if _leaves(group) > MOST_COMPARISONS:
+        leaves = _leaves(group)
+        is_sketched = self._shown(group[0]) != group[0]
+        if leaves > MOST_COMPARISONS or (leaves == 1 and is_sketched):
             return False
         subjects = {bound.subject if (bound := self._algebra.bounds.get(p)) else p for p in group}
         # Bounds on one linear sum of variables have been merged already.
@@ -132,12 +136,10 @@ class _Tidier:
             if variable.operator == "int" and name in model
         ]
         claims = [claim for claim in claims if claim not in group]
-        session = self._decider.new_session()
-        fact = self._name(whole, session)
-        queries = [[fact, f"(not {self._name(claim, session)})"] for claim in claims]
-        return [
-            c for c, sure in zip(claims, session.refutes(queries, _SECONDS), strict=True) if sure
-        ]
+        with self._decider.scope() as session:
+            fact = self._name(whole, session)
+            queries = [[fact, f"(not {self._name(claim, session)})"] for claim in claims]
+            return list(compress(claims, session.refutes(queries, _SECONDS)))
 
     def _prune_each(
         self, parts: list[Operand], facts: list[str], session: Session

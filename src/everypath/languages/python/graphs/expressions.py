@@ -40,6 +40,16 @@ def span_of(source: Source, node: ast.expr | ast.stmt | ast.arg) -> Span:
     return Span(node.lineno, start, last, end)
 
 
+def text_of(source: Source, node: ast.expr | ast.stmt) -> str:
+    """As it was written, if that is on one line."""
+    if isinstance(node, ast.Assert):
+        return f"assert {text_of(source, node.test)}"
+    span = span_of(source, node)
+    if span.line != span.end_line:
+        return ast.unparse(node)
+    return source.line(span.line)[span.column - 1 : span.end_column - 1]
+
+
 def refusal(source: Source, node: ast.expr | ast.stmt | ast.arg, problem: str) -> SourceError:
     span = span_of(source, node)
     return SourceError(source, span.line, span.column, problem)
@@ -139,7 +149,7 @@ class Expressions:
     def _binary(self, node: ast.BinOp, left: Operand, right: Operand) -> Operand:
         kind, a, b = type(node.op), as_number(left), as_number(right)
         if kind in (ast.FloorDiv, ast.Mod):
-            divisor = f"the divisor {ast.unparse(node.right)}"
+            divisor = f"the divisor {text_of(self._source, node.right)}"
             safe = comparison("<>", b, 0) if isinstance(b, Term) else b != 0
             self.require(safe, "ZeroDivisionError", f"{divisor} is not zero", f"{divisor} is zero")
         if kind in _ARITHMETIC:

@@ -15,6 +15,7 @@ from everypath.languages.python.graphs.expressions import (
     is_condition,
     refusal,
     span_of,
+    text_of,
 )
 from everypath.model.drafts import Draft
 from everypath.model.graphs import Annotation, Node, NodeKind
@@ -154,7 +155,7 @@ class Body:
 
         start, stop, step = kept("start", start), kept("stop", stop), kept("step", step)
         self._add(NodeKind.ASSIGN, loop.iter, expressions, assignments=tuple(setup.items()))
-        text, before = f"{name} in {ast.unparse(loop.iter)}", set(self._unset)
+        text, before = f"{name} in {text_of(self._source, loop.iter)}", set(self._unset)
         more = Node(NodeKind.CONDITION, text, span, _before(counter, stop, step))
         with self._draft.loop(more):
             advance = Term("add", (counter, step))
@@ -193,7 +194,7 @@ class Body:
         expressions = self._expressions()
         tests = [expressions.condition(statement.test) for statement in asserts]
         condition = Term("all", (*(guard.condition for guard in expressions.guards), *tests))
-        text = "; ".join(ast.unparse(statement.test) for statement in asserts)
+        text = "; ".join(text_of(self._source, statement.test) for statement in asserts)
         first, last = span_of(self._source, asserts[0]), span_of(self._source, asserts[-1])
         return Annotation(condition, text, replace(last, line=first.line, column=first.column))
 
@@ -217,9 +218,8 @@ class Body:
         self, kind: NodeKind, syntax: ast.stmt | ast.expr, expressions: Expressions, test: Operand
     ) -> Node:
         self._facts.doubtful |= expressions.doubtful
-        shown = ast.Assert(syntax.test, None) if isinstance(syntax, ast.Assert) else syntax
         span = span_of(self._source, syntax)
-        return Node(kind, ast.unparse(shown), span, test, tuple(expressions.guards))
+        return Node(kind, text_of(self._source, syntax), span, test, tuple(expressions.guards))
 
     def _expressions(self) -> Expressions:
         # A flag that this pass lacks is made by the next.
