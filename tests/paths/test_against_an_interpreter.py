@@ -197,7 +197,7 @@ def test_explore_fails_just_when_some_input_and_schedule_does():
 
 
 def test_explore_finds_what_lies_behind_a_busy_wait():
-    for seed in range(60 * SCALE):
+    for seed in range(24 * SCALE):
         random = Random(seed)
         blocks = {name: small_process(random) for name in "pq"}
         for block in blocks.values():

@@ -137,6 +137,25 @@ def test_a_python_function_is_proved_from_its_asserts(shell):
     assert shell.run("paths", "prove", "wrong.py::sum_below")[0] == 1
 
 
+def test_an_inner_loop_knows_where_the_outer_one_stands(shell):
+    shell.write(
+        "f.py",
+        """
+        def f(n):
+            assert n > 0
+            total = 0
+            for i in range(n):
+                assert total == 3 * i
+                for j in range(3):
+                    assert total == 3 * i + j
+                    total += 1
+            assert total == 3 * n
+            return i // total
+        """,
+    )
+    assert shell.run("paths", "prove", "f.py::f")[0] == 0
+
+
 def test_a_goal_deep_in_a_loop_is_reached_and_one_behind_it_is_shown_infeasible(shell):
     shell.write(
         "f.py",

@@ -66,8 +66,10 @@ def test_the_readmes_case_is_stepped_to_just_before_the_lost_update(shell, proje
         [first] = stack.steps
         assert (first.end.variables["amount"], first.end.variables["account.balance"]) == (51, 100)
         assert step(stack, "F account.balance < 0")["account.balance"] == -2
+        stack.step(phrase("F account.balance == 49"))
+        writer = stack.steps[1].strides[-1].process
         assert stack.other().outcome == "found"
-        assert stack.steps[0].strides != first.strides
+        assert {writer, stack.steps[1].strides[-1].process} == {"Thread-1", "Thread-2"}
         assert step(stack, "F terminated") == "none"
         stack.step(phrase("F failed"))
         assert stack.picture.ending == "AssertionError: overdrawn"

@@ -77,7 +77,8 @@ class Prompt:
                     problem = {"error": str(error)}
                     break
         if self._as_json:
-            print_document(report.stack_document(self._debugger.steps, self._finding) | problem)
+            document = report.stack_document(self._debugger.steps, self._finding)
+            print_document(document | (problem or {"state": self._debugger.picture.variables}))
         return Status.ERROR if problem else Status.OK
 
     def completions(self, before: str) -> list[str]:
@@ -121,6 +122,8 @@ class Prompt:
     def _step(self, formula: Phrase) -> None:
         with interruptible() as cancelled:
             self._found(self._debugger.step(formula, cancelled))
+        if not self._debugger.steps and self._debugger.machine.has_choice_of_start:
+            self._say("That is for these start values. `let` changes one.", Style.FAINT)
 
     def _other(self) -> None:
         depth = len(self._debugger.steps)

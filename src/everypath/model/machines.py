@@ -67,6 +67,7 @@ class Space(Protocol):
 class Machine(Protocol):
     # States are found by running the program again, so a search should visit few.
     is_costly: bool
+    has_choice_of_start: bool  # whether `let` can change anything
 
     def origin(self) -> State: ...
 

@@ -12,6 +12,7 @@ from everypath.languages.pet.expressions import Expressions
 from everypath.languages.pet.instructions import Instruction, instructions
 from everypath.languages.pet.parsing import error_at, parse
 from everypath.languages.pet.programs import constant
+from everypath.model.errors import EverypathError
 from everypath.model.graphs import NodeKind, Program, Visit
 from everypath.model.machines import Phrase, Picture, Space, State, Stride
 from everypath.model.plans import Plan
@@ -43,6 +44,7 @@ class PetMachine:
         self._processes = list(program.graphs)
         self._variables = {name.lower(): name for name in program.variables}
         self._is_case = case is not None
+        self.has_choice_of_start = case is None and bool(program.variables)
         self._starts = dict.fromkeys(program.variables, 0)
         inputs = case.inputs if case else {}
         self._starts |= {
@@ -63,7 +65,10 @@ class PetMachine:
         return State(_Core(zeros, upcoming, tuple(self._starts.values())), None, (), zeros)
 
     def space(self, start: State, atoms: Sequence[Phrase]) -> Space:
-        return _Space(self, start, [self._test(atom) for atom in atoms])
+        try:
+            return _Space(self, start, [self._test(atom) for atom in atoms])
+        except OverflowError as error:
+            raise EverypathError(f"{error}.") from None
 
     def next(self, start: State, process: Phrase) -> Sequence[State]:
         name = self._processes[self._process(process, process.text)]

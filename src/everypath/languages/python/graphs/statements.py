@@ -1,7 +1,7 @@
 """The statements of a Python function as a flow graph.
 
-An assert that comes first in the function, first in a loop's body or last before a return is an
-annotation on the edge into it, as well as a node.
+An assert that comes first in the function or in a loop's body is an annotation on the edge into it,
+as well as a node. A postcondition needs none, since a proof has to show every assert.
 """
 
 import ast
@@ -54,22 +54,19 @@ class Body:
         cleared = tuple((_name(flag), False) for flag in self._flags.values())
         self._draft = Draft(Node(NodeKind.BEGIN, "begin", first, assignments=cleared))
         statements = _effective(function.body)
-        self._cut = {statements[0], statements[-1]} if statements else set()
+        # What the for loops around this point guarantee, which no invariant could say.
+        self._given: list[Operand] = []
+        if statements and isinstance(statements[0], ast.Assert):
+            self._draft.annotate(self._annotation([statements[0]], True))
         self._block(statements, 0)
         last = replace(whole, line=whole.end_line, column=whole.end_column)
         self.nodes = self._draft.finish(Node(NodeKind.END, "end", last))
 
     def _block(self, body: Sequence[ast.stmt], depth: int) -> None:
-        statements = _effective(body)
-        for statement, following in zip(statements, [*statements[1:], None], strict=False):
+        for statement in _effective(body):
             if depth > MOST_NESTING:
                 raise refusal(self._source, statement, TOO_DEEP)
-            if isinstance(statement, ast.Assert):
-                if statement in self._cut or isinstance(following, ast.Return):
-                    self._draft.annotate(self._annotation([statement]))
-                self._assert([statement])
-            else:
-                self._statement(statement, depth + 1)
+            self._statement(statement, depth + 1)
 
     def _statement(self, statement: ast.stmt, depth: int) -> None:
         match statement:
@@ -97,6 +94,9 @@ class Body:
                 1 <= len(bounds) <= 3 and "range" not in self._locals
             ):
                 self._count(statement, name, bounds, depth)
+            case ast.Assert(test):
+                expressions = self._expressions()
+                self._add(NodeKind.ASSERT, statement, expressions, expressions.condition(test))
             case ast.Return(returned):
                 self._return(statement, returned)
             case _:
@@ -172,7 +172,9 @@ class Body:
                 Term("not", (_before(index, start, step),)),
                 _before(index, stop, step),
             )
+            self._given.append(name in assigned_in(loop.body) or Term("all", given))
             self._loop_body(loop.body, Term("all", given), depth)
+            self._given.pop()
         self._unset = before
 
     def _loop_body(self, body: list[ast.stmt], given: Operand, depth: int) -> None:
@@ -180,23 +182,18 @@ class Body:
         leading = takewhile(lambda statement: isinstance(statement, ast.Assert), statements)
         asserts = [statement for statement in leading if isinstance(statement, ast.Assert)]
         if asserts:
-            self._draft.annotate(replace(self._annotation(asserts), given=given))
-            self._assert(asserts)
-        self._block(statements[len(asserts) :], depth)
+            self._draft.annotate(self._annotation(asserts, given))
+        self._block(statements, depth)
 
-    def _assert(self, asserts: list[ast.Assert]) -> None:
-        for statement in asserts:
-            expressions = self._expressions()
-            test = expressions.condition(statement.test)
-            self._add(NodeKind.ASSERT, statement, expressions, test=test)
-
-    def _annotation(self, asserts: list[ast.Assert]) -> Annotation:
+    def _annotation(self, asserts: list[ast.Assert], given: Operand) -> Annotation:
         expressions = self._expressions()
         tests = [expressions.condition(statement.test) for statement in asserts]
         condition = Term("all", (*(guard.condition for guard in expressions.guards), *tests))
         text = "; ".join(text_of(self._source, statement.test) for statement in asserts)
         first, last = span_of(self._source, asserts[0]), span_of(self._source, asserts[-1])
-        return Annotation(condition, text, replace(last, line=first.line, column=first.column))
+        span = replace(last, line=first.line, column=first.column)
+        flags = [flag for name, flag in self._flags.items() if name not in self._unset]
+        return Annotation(condition, text, span, Term("all", (given, *self._given, *flags)))
 
     def _condition(self, test: ast.expr) -> Node:
         expressions = self._expressions()

@@ -51,6 +51,7 @@ class PythonMachine:
         self._racy = saved.racy
         self._vocabulary = Vocabulary()
         self._origin, self._inputs = self._survey()
+        self.has_choice_of_start = case is None and bool(self._inputs)
 
     def origin(self) -> State:
         return self._origin

@@ -242,7 +242,8 @@ class Stepper(Steering):
             return ""
         action = operation.action or (Action.WRITE if _writes(strand) else Action.READ)
         subject = stacks.subject([(frame.f_code, frame.f_lasti) for frame in reversed(frames)])
-        return f"{action} {subject.removeprefix('with ').removesuffix(':')}"
+        is_statement = subject.startswith("with ") or subject.endswith("...")
+        return str(action) if is_statement else f"{action} {subject}"
 
     def _thread(self, strand: Strand) -> _Thread:
         if strand.number not in self._threads:
