@@ -80,10 +80,11 @@ def test_a_wait_on_two_variables_sees_every_pair_of_their_values():
         ("while true do x := 1 - x", "incomplete"),
         ("x := 2; while true do x := x * x", "incomplete"),
         ("x := 0; while true do x := x + 1", "incomplete"),
+        ("x := 0; while x > -5 do x := x - 1", "pass"),
         ("x := 0; while true do assert x = 0", "pass"),
     ],
 )
-def test_an_endless_loop_is_no_failure(body, verdict):
+def test_an_endless_loop_is_no_failure_and_one_that_ends_is_proved(body, verdict):
     assert explore(f"begin {body} end", max_steps=500).verdict == verdict
 
 

@@ -83,7 +83,12 @@ def test_the_worked_example(shell):
     more = [first, second, "set same-end on", "set search all", *["other"] * 9]
     assert "[mutex1: 1]" in shell.run("debug", *MUTEX, *(f"-c{command}" for command in more))[1]
     both = "step F (mutex0 at 3 and mutex1 at 3)"
-    assert debug(shell, both) == {"stack": [], "found": False, "outcome": "none", "state": {"turn": 0}}
+    assert debug(shell, both) == {
+        "stack": [],
+        "found": False,
+        "outcome": "none",
+        "state": {"turn": 0},
+    }
     assert debug(shell, both, "let turn = 2", both)["stack"][0]["state"] == {"turn": 2}
 
 
@@ -94,7 +99,12 @@ def test_other_resumes_after_later_steps_were_pushed_and_popped(shell):
         debug(shell, step, "other", "next mutex1", "step F turn = 0", "pop", "pop", "other")
         == direct
     )
-    assert debug(shell, "next mutex0", "other") == {"stack": [], "found": False, "outcome": "none", "state": {"turn": 0}}
+    assert debug(shell, "next mutex0", "other") == {
+        "stack": [],
+        "found": False,
+        "outcome": "none",
+        "state": {"turn": 0},
+    }
 
 
 def test_repeats_gives_the_same_steps_for_each_way_of_matching(shell):

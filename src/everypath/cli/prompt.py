@@ -78,7 +78,8 @@ class Prompt:
                     break
         if self._as_json:
             document = report.stack_document(self._debugger.steps, self._finding)
-            print_document(document | (problem or {"state": self._debugger.picture.variables}))
+            document.update(problem or {"state": self._debugger.picture.variables})
+            print_document(document)
         return Status.ERROR if problem else Status.OK
 
     def completions(self, before: str) -> list[str]:

@@ -150,7 +150,7 @@ class _Execution:
         if process.next.node.number in process.idle_since:
             process.halt = Halt.STALLED
         elif not self._steering.guide:
-            state = hash((self._memory.contents, *(p.next.site for p in self._processes)))
+            state = self._memory.contents, *(p.next.site for p in self._processes)
             if state in self._states:
                 process.halt = Halt.PARKED
                 self._cut(
