@@ -196,19 +196,28 @@ def test_explore_fails_just_when_some_input_and_schedule_does():
         assert found == kinds if options.keep_going else found <= kinds, seed
 
 
-def test_explore_finds_what_lies_behind_a_busy_wait():
+@pytest.mark.parametrize("endless", [False, True])
+def test_explore_finds_what_lies_behind_a_loop(endless):
+    exhausted = 0
     for seed in range(24 * SCALE):
         random = Random(seed)
         blocks = {name: small_process(random) for name in "pq"}
         for block in blocks.values():
             test = random.choice(["and", "or"]), ("=", "x", random.randint(0, 1)), ("<>", "y", "z")
             body = random.choice([[], [(":=", "y", 1)], [("assert", ("<=", "x", 0))]])
-            block.insert(random.randint(0, len(block)), ("while", test, body))
+            if endless:
+                block[:] = [("while", oracle.FOR_EVER, block[:2] + small_process(random)[:1])]
+            else:
+                block.insert(random.randint(0, len(block)), ("while", test, body))
         graphs = {name: oracle.graph(block) for name, block in blocks.items()}
         kinds = {k for z in range(-1, 3) for k in oracle.faults(graphs, {"x": 0, "y": 0, "z": z})}
         text = oracle.pet_program(blocks, {"x": 0, "y": 0})
-        options = Options(exhaustive=True, keep_going=True, max_preemptions=[None, 9][seed % 2])
+        bound = None if endless or seed % 2 else 9
+        options = Options(exhaustive=True, keep_going=True, max_preemptions=bound, max_runs=80)
         result = search(PetExecutor(read(text), options), options, "p.pet")
         found = {failure.kind for failure in result.failures}
-        # To the interpreter, a process that spins for ever is not stuck.
-        assert kinds <= found <= kinds | {"deadlock"}, seed
+        assert found <= kinds, seed
+        if not result.limits:
+            assert kinds <= found, seed
+            exhausted += 1
+    assert exhausted > 8 * SCALE

@@ -67,6 +67,12 @@ def test_every_strategy_finds_a_broken_protocol(strategy):
     assert explore(broken, strategy=strategy).failures[0].kind == "assertion"
 
 
+def test_a_protocol_that_repeats_for_ever_is_refuted_or_proved():
+    endless = SPINNING.replace("begin\n", "begin while true do begin\n").replace(" end", " end end")
+    assert explore(endless, exhaustive=True).verdict == "pass"
+    assert explore(endless.replace("turn := 1;", "")).failures[0].kind == "assertion"
+
+
 def test_a_wait_on_two_variables_sees_every_pair_of_their_values():
     text = """var a = 0, b = 0;
         process w begin wait a = 1 and b = 1; assert false end
@@ -77,14 +83,14 @@ def test_a_wait_on_two_variables_sees_every_pair_of_their_values():
 @pytest.mark.parametrize(
     ("body", "verdict"),
     [
-        ("while true do x := 1 - x", "incomplete"),
+        ("while true do x := 1 - x", "pass"),
         ("x := 2; while true do x := x * x", "incomplete"),
         ("x := 0; while true do x := x + 1", "incomplete"),
         ("x := 0; while x > -5 do x := x - 1", "pass"),
         ("x := 0; while true do assert x = 0", "pass"),
     ],
 )
-def test_an_endless_loop_is_no_failure_and_one_that_ends_is_proved(body, verdict):
+def test_an_endless_loop_is_proved_only_if_its_states_repeat(body, verdict):
     assert explore(f"begin {body} end", max_steps=500).verdict == verdict
 
 

@@ -72,7 +72,9 @@ def _values(picture: Picture, width: int) -> list[Line]:
     pairs = (
         printable(f"{name} = {text}").replace(" ", "\0") for name, text in picture.texts.items()
     )
-    rows = wrap(", ".join(pairs), max(width - 9, 20), break_on_hyphens=False)
+    rows = wrap(
+        ", ".join(pairs), max(width - 9, 20), break_on_hyphens=False, break_long_words=False
+    )
     lines = [
         line(("" if index else "  State").ljust(9), (row.replace("\0", " "), Style.VALUE))
         for index, row in enumerate(rows)

@@ -7,6 +7,7 @@ import operator
 from itertools import product
 
 VARIABLES = ("x", "y", "z")
+FOR_EVER = ("=", 0, 0)
 RELATIONS = {
     "=": operator.eq,
     "<>": operator.ne,
@@ -171,13 +172,35 @@ def can_follow(graphs, steps, state):
     return True
 
 
+def standing(nodes, place, state):
+    """Left to itself, a process has ended, waits, idles in a loop that reads nothing, or moves."""
+    visited = []
+    while place is not None and place not in visited:
+        try:
+            following, after = execute(nodes[place], state)
+        except Blocked:
+            return "moves" if visited else "waits"
+        except (AssertionError, ZeroDivisionError):
+            return "moves"
+        if after != state:
+            return "moves"
+        visited.append(place)
+        place = following
+    if place is None or place != visited[0]:
+        return "moves" if visited else "ended"
+    tests = [nodes[each][0][1] for each in visited if nodes[each][0][0] == "while"]
+    return "idles" if all(test == FOR_EVER for test in tests) else "waits"
+
+
 def faults(graphs, start):
     """Each kind of failure that some schedule ends in."""
     first = tuple(nodes[0][1][0] for nodes in graphs.values()), tuple(start.items())
     found, seen, stack = set(), {first}, [first]
     while stack:
         places, state = stack.pop()
-        is_stuck = any(place is not None for place in places)
+        pairs = zip(graphs.values(), places, strict=True)
+        standings = {standing(nodes, place, dict(state)) for nodes, place in pairs}
+        found |= {"deadlock"} if standings - {"ended"} == {"waits"} else set()
         for index, (nodes, place) in enumerate(zip(graphs.values(), places, strict=True)):
             try:
                 if place is None:
@@ -191,6 +214,4 @@ def faults(graphs, start):
                 pair = (*places[:index], following, *places[index + 1 :]), tuple(after.items())
                 stack += [pair] * (pair not in seen)
                 seen.add(pair)
-            is_stuck = False
-        found |= {"deadlock"} if is_stuck else set()
     return found

@@ -10,6 +10,7 @@ then always enabled, which is all that the reduction needs.
 from time import monotonic
 from typing import Final
 
+from everypath.languages.pet.cutoffs import Cutoffs
 from everypath.languages.pet.instructions import Instruction, instructions
 from everypath.languages.pet.memory import Memory
 from everypath.languages.pet.processes import Halt, Process, is_waiting
@@ -31,6 +32,8 @@ class PetExecutor:
         self.program = program
         self.options = options
         self.code = {name: instructions(graph) for name, graph in program.graphs.items()}
+        nodes = [node for graph in program.graphs.values() for node in graph.nodes]
+        self.has_loops = any(node.body is not None for node in nodes)
 
     def run(self, plan: Plan) -> Run:
         return _Execution(self, plan).finish()
@@ -58,7 +61,10 @@ class _Execution:
         self._steering = Steering(plan, self._run)
         self._tracer = Tracer(program, self._run, self._memory.values) if plan.traced else None
         self._asleep = 0
-        self._states: set[object] = set()
+        self._cutoffs: Cutoffs | None = None
+        if executor.has_loops:
+            first_nodes = [process.next.node.number for process in self._processes]
+            self._cutoffs = Cutoffs(first_nodes, self._memory.terms)
         # Only the tree makes the run that stands in for a discarded one. Others try again.
         self._retries = bool(plan.guide or plan.policy)
 
@@ -143,20 +149,21 @@ class _Execution:
             if instruction.target and self._tracer:
                 self._tracer.write(process)
             process.advance(holds)
-            if process.next.node.body is not None:
-                self._come_to_loop(process)
+        if self._cutoffs:
+            written = memory.terms[instruction.target] if instruction.target and holds else None
+            index = process.number - self._first
+            self._cutoffs.record(index, instruction, process.next.node.number, written)
+            if process.next.node.body is not None and not process.halt:
+                self._come_to_loop(process, self._cutoffs.is_cut_off(index))
 
-    def _come_to_loop(self, process: Process) -> None:
+    def _come_to_loop(self, process: Process, is_cut_off: bool) -> None:
         if process.next.node.number in process.idle_since:
             process.halt = Halt.STALLED
-        elif not self._steering.guide:
-            state = self._memory.contents, *(p.next.site for p in self._processes)
-            if state in self._states:
-                process.halt = Halt.PARKED
-                self._cut(
-                    LimitKind.STEPS, "a loop never ends, and was stopped as its states repeat"
-                )
-            self._states.add(state)
+        elif is_cut_off and not self._steering.guide:
+            process.halt = Halt.PARKED
+            if self._options.max_preemptions is not None:
+                # The shorter run may need more preemptions.
+                self._cut(LimitKind.UNMODELLED, "an endless loop was stopped where states repeat")
 
     def _fail(self, process: Process, kind: FailureKind, message: str) -> None:
         process.halt = Halt.FAILED
@@ -166,19 +173,18 @@ class _Execution:
             self._tracer.fail(process, message)
 
     def _standstill(self) -> Ending:
-        halts = {process.halt for process in self._processes}
-        if Halt.FAILED in halts:
+        if any(process.halt is Halt.FAILED for process in self._processes):
             return Ending.COMPLETE
-        if Halt.PARKED in halts:
-            return Ending.CUT
-        waiting = []
-        for process in self._processes:
-            if process.halt is Halt.STALLED:
+        waiting, is_idling = [], False
+        for halt, ending in ((Halt.STALLED, Ending.DISCARDED), (Halt.PARKED, Ending.COMPLETE)):
+            for process in [process for process in self._processes if process.halt is halt]:
                 self._current = process
                 if not (stall := process.stall(self._memory)):
-                    return Ending.DISCARDED
-                waiting += [process] * is_waiting(stall)
-        if waiting:
+                    return ending
+                waiting.append(process)
+                is_idling |= not is_waiting(stall)
+        waiting.sort(key=lambda process: process.number)
+        if waiting and not is_idling:
             who = "a process waits" if len(waiting) == 1 else f"{len(waiting)} processes wait"
             sites = " ".join(process.next.site for process in waiting)
             steps = len(self._run.steps)

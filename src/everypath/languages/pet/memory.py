@@ -22,20 +22,15 @@ class Memory:
         inputs = [name for name in program.variables if name not in program.starts]
         self.values = {name: _number(plan.inputs.get(name)) for name in inputs}
         self.values.update(program.starts)
-        self._terms: dict[str, Operand] = dict(self.values)
+        self.terms: dict[str, Operand] = dict(self.values)
         if not plan.traced:
-            self._terms |= {name: program.variables[name] for name in inputs}
+            self.terms |= {name: program.variables[name] for name in inputs}
         self._untouched = set(inputs)
         self._run = run
         self._place = place
         self._algebra = Algebra()
         self._linearity = Linearity()
         self._decided: set[Operand] = set()
-
-    @property
-    def contents(self) -> tuple[Operand, ...]:
-        """Equal only if the values are equal for every input."""
-        return tuple(self._terms.values())
 
     def broken_guard(self, instruction: Instruction) -> Guard | None:
         """The first thing to ask of an instruction."""
@@ -53,29 +48,29 @@ class Memory:
 
     def would_change(self, instruction: Instruction) -> bool:
         target = instruction.target
-        return bool(target) and self._assigned(instruction)[1] != self._terms[target]
+        return bool(target) and self._assigned(instruction)[1] != self.terms[target]
 
     def assign(self, instruction: Instruction) -> bool:
         """Whether that may have changed anything."""
         target = instruction.target
-        before = self._terms[target]
-        self.values[target], self._terms[target] = self._assigned(instruction)
+        before = self.terms[target]
+        self.values[target], self.terms[target] = self._assigned(instruction)
         self._untouched.discard(target)
-        return before != self._terms[target]
+        return before != self.terms[target]
 
     def _assigned(self, instruction: Instruction) -> tuple[int, Operand]:
         value = within_limit(instruction.value(self.values))
         if not self._is_symbolic(instruction):
             return value, value
-        return value, self._algebra.substitute(instruction.node.assignments[0][1], self._terms)
+        return value, self._algebra.substitute(instruction.node.assignments[0][1], self.terms)
 
     def _is_symbolic(self, instruction: Instruction) -> bool:
-        return any(isinstance(self._terms[name], Term) for name in instruction.reads)
+        return any(isinstance(self.terms[name], Term) for name in instruction.reads)
 
     def _decide(self, instruction: Instruction, condition: Operand, holds: bool) -> bool:
         if not self._is_symbolic(instruction) or len(self._run.forks) > MOST_FORKS:
             return holds
-        term = self._algebra.substitute(condition, self._terms)
+        term = self._algebra.substitute(condition, self.terms)
         fact = term if holds else self._algebra.negate(term)
         if isinstance(fact, Term) and fact not in self._decided:
             self._decided.add(fact)

@@ -7,7 +7,6 @@ from os.path import basename
 from everypath.languages.pet.instructions import Instruction
 from everypath.languages.pet.memory import Memory
 from everypath.model.graphs import Graph, NodeKind
-from everypath.model.terms import Term
 from everypath.model.traces import Frame
 
 
@@ -15,7 +14,7 @@ class Halt(Enum):
     ENDED = auto()
     FAILED = auto()
     STALLED = auto()  # its wait was false, or a round of its loop changed nothing
-    PARKED = auto()  # it brought the whole program back to an earlier state
+    PARKED = auto()  # all that it could go on to do, a shorter run does
 
 
 class Process:
@@ -87,8 +86,6 @@ class Process:
 
 
 def is_waiting(stall: list[Instruction]) -> bool:
-    """A round of `while true` that changes nothing is idle, and waits for nothing."""
-    return any(
-        isinstance(step.node.test, Term) and (step.node.body is not None or step is stall[0])
-        for step in stall
-    ) or (bool(stall) and stall[0].node.kind is NodeKind.WAIT)
+    """A round of `while true` that changes nothing is idle: it waits for nothing, and can move."""
+    is_blocked = stall[0].node.kind is NodeKind.WAIT
+    return is_blocked or any(step.reads and step.node.body is not None for step in stall)

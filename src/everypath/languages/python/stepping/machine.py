@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 from typing import Final, NamedTuple, Protocol, TypeVar
 
 from everypath.languages.python.stepping.atoms import Atoms, Vocabulary
@@ -218,7 +219,8 @@ def _stride(thread: ThreadSight) -> Stride:
     if thread.deed and thread.last[0].is_own:
         text += f"  ({thread.deed})"
     elif not thread.last[0].is_own:
-        text += f"  (in {thread.last[0].function})"
+        called = list(takewhile(lambda inner: not inner.is_own, thread.last))[-1]
+        text += f"  (in {called.function})"
     return Stride(label, f"{label}:{place.line}", f"[{label}: {place.line}]", text)
 
 

@@ -84,9 +84,9 @@ class Scopes:
         for scope in self._threads:
             inner = [frame for frame in scope.frames[:1] if frame not in self._test]
             for frame in inner:
-                shared = frame.f_code.co_freevars
                 for name, value in frame.f_locals.items():
-                    if not (name in shared and named.get(name, MISSING) is value):
+                    is_shared = name in frame.f_code.co_freevars or type(value) not in _PLAIN
+                    if not (is_shared and named.get(name, MISSING) is value):
                         named[f"{scope.aliases[0]}.{name}"] = value
         seen: set[int] = set()
         pairs = (pair for name, value in named.items() for pair in _spread(name, value, seen, 2))
@@ -163,7 +163,17 @@ def _fields(value: object) -> Mapping[str, object]:
         with suppress(AttributeError):
             field = object.__getattribute__(value, name)
             found |= field if name == "__dict__" else {name: field}
+    # The private fields of a base such as Thread or TestCase are not the user's.
+    files = [getattr(sys.modules.get(base.__module__), "__file__", "") for base in cls.__mro__]
+    if any(file and package_of(file) for file in files):
+        own = _names_in_class(cls)
+        return {name: field for name, field in found.items() if name[:1] != "_" or name in own}
     return found
+
+
+def _names_in_class(cls: type) -> set[str]:
+    methods = [member for member in vars(cls).values() if type(member) is FunctionType]
+    return {name for method in methods for name in _names_in(method.__code__)}
 
 
 def _spread(name: str, value: object, seen: set[int], depth: int) -> Iterator[tuple[str, object]]:
