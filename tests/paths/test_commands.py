@@ -249,4 +249,4 @@ def test_other_commands_load_none_of_this():
     code = "import sys, everypath.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "everypath.cli.paths" in loaded
-    assert not {"z3", "lark", "prompt_toolkit", "everypath.flow"} & set(loaded.split())
+    assert not {"z3", "lark", "everypath.model.watches", "everypath.flow"} & set(loaded.split())

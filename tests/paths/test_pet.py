@@ -73,6 +73,13 @@ def test_a_protocol_that_repeats_for_ever_is_refuted_or_proved():
     assert explore(endless.replace("turn := 1;", "")).failures[0].kind == "assertion"
 
 
+def test_a_counter_that_never_stops_does_not_hide_a_failure_beside_it():
+    text = """var x = 0;
+        process a begin while true do x := x + 1 end   process b begin assert x <> 3 end"""
+    assert explore(text).verdict == "fail"
+    assert explore(text.replace("<> 3", ">= 0"), exhaustive=True).verdict == "incomplete"
+
+
 def test_a_wait_on_two_variables_sees_every_pair_of_their_values():
     text = """var a = 0, b = 0;
         process w begin wait a = 1 and b = 1; assert false end

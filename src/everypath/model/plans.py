@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from everypath.model.accesses import Site
 from everypath.model.terms import Value
-from everypath.model.watches import Watch
+
+if TYPE_CHECKING:
+    from everypath.model.watches import Watch
 
 
 class Redraw(Enum):
@@ -57,4 +60,4 @@ class Plan:
     # With `traced`: open the debugger at the failure.
     debug: bool = False
     # Run for the temporal debugger: with plain values, and as this says.
-    watch: Watch | None = None
+    watch: "Watch | None" = None

@@ -3,13 +3,15 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from everypath.model.accesses import Access, Site
 from everypath.model.limits import Limit
 from everypath.model.terms import Term, Value
 from everypath.model.traces import Trace
-from everypath.model.watches import Sighting
+
+if TYPE_CHECKING:
+    from everypath.model.watches import Sighting
 
 
 @dataclass(slots=True)
@@ -117,7 +119,7 @@ class Run:
     # How long its sleeps and timeouts would have taken on a real clock.
     virtual_seconds: float = 0.0
     trace: Trace | None = None
-    sighting: Sighting | None = None
+    sighting: "Sighting | None" = None
 
     @property
     def choices(self) -> list[int]:

@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from os import read, write
 from pickle import dumps, loads
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
 from everypath.model.targets import Options, Target
-from everypath.model.watches import Sighting
 from everypath.search.cases import Case
 from everypath.search.coordinator import Recall
 from everypath.search.units import Report, Unit
 from everypath.workers.inventory import Inventory
+
+if TYPE_CHECKING:
+    from everypath.model.watches import Sighting
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,9 +77,14 @@ class End:
     """The worker is to tear its test down and exit. Given to a host, it ends that."""
 
 
-Message: TypeAlias = (
-    Alive | Loaded | Started | Progress | Result | Exited | Ready | Report | Sighting
-)
+@dataclass(frozen=True, slots=True)
+class Seen:
+    """The answer to a plan, which only the debugger sends."""
+
+    sighting: "Sighting"
+
+
+Message: TypeAlias = Alive | Loaded | Started | Progress | Result | Exited | Ready | Report | Seen
 Order: TypeAlias = Begin | Unit | Recall | Plan | End
 
 _HEADER = 8

@@ -10,7 +10,7 @@ from everypath.model.plans import Plan
 from everypath.model.results import Result
 from everypath.model.watches import Sighting
 from everypath.workers.child import Child
-from everypath.workers.messages import Begin, End, Exited, Job, Loaded, Ready
+from everypath.workers.messages import Begin, End, Exited, Job, Loaded, Ready, Seen
 from everypath.workers.postmortem import died, evidence, stuck
 from everypath.workers.watch import UNBUDGETED_IMPORT
 
@@ -33,7 +33,7 @@ class HostObserver:
     def observe(self, plan: Plan) -> Sighting:
         child = self._child or self._start()
         child.send(plan)
-        return self._await(child, Sighting)
+        return self._await(child, Seen).sighting
 
     def close(self) -> None:
         if child := self._child:

@@ -14,9 +14,8 @@ from everypath.model.targets import Options
 from everypath.search.slices import SlicedSearch
 from everypath.search.units import Unit
 from everypath.workers.inventory import Inventory, Surveyor, may_bring_files
-from everypath.workers.messages import End, next_order, send
+from everypath.workers.messages import End, Seen, next_order, send
 from everypath.workers.pipes import Pipes
-from everypath.workers.sighting import sight
 
 
 def inventory_in(epoch: tuple[str, ...], surveyor: Surveyor) -> Inventory:
@@ -51,4 +50,6 @@ def serve_units(
         if isinstance(order, Unit):
             send(pipes.messages, search.work(order, has_order))
         elif isinstance(order, Plan):
-            send(pipes.messages, sight(executor, order))
+            from everypath.workers.sighting import sight
+
+            send(pipes.messages, Seen(sight(executor, order)))

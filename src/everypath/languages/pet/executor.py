@@ -25,6 +25,9 @@ from everypath.model.targets import Options
 
 # The thread that starts the processes, so that none of them is preempted by another going first.
 STARTER: Final = "0"
+# Rounds of `while true` beside other processes, or else the first run could take all the time.
+MOST_ROUNDS: Final = 25
+MOST_SAMPLED_ROUNDS: Final = 250
 
 
 class PetExecutor:
@@ -157,13 +160,20 @@ class _Execution:
                 self._come_to_loop(process, self._cutoffs.is_cut_off(index))
 
     def _come_to_loop(self, process: Process, is_cut_off: bool) -> None:
+        process.rounds += process.next.is_endless
+        most = MOST_SAMPLED_ROUNDS if self._retries else MOST_ROUNDS
         if process.next.node.number in process.idle_since:
             process.halt = Halt.STALLED
-        elif is_cut_off and not self._steering.guide:
+        elif self._steering.guide:
+            return
+        elif is_cut_off:
             process.halt = Halt.PARKED
             if self._options.max_preemptions is not None:
                 # The shorter run may need more preemptions.
                 self._cut(LimitKind.UNMODELLED, "an endless loop was stopped where states repeat")
+        elif self._first and process.rounds >= most:
+            process.halt = Halt.PARKED
+            self._cut(LimitKind.UNMODELLED, f"an endless loop was stopped after {most} rounds")
 
     def _fail(self, process: Process, kind: FailureKind, message: str) -> None:
         process.halt = Halt.FAILED

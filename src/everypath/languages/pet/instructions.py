@@ -19,6 +19,10 @@ class Instruction:
     target: str  # the variable that it assigns, if any
     value: Computation
 
+    @property
+    def is_endless(self) -> bool:
+        return self.node.body is not None and not (self.reads or self.guards) and self.test({})
+
     def successor(self, holds: bool) -> int:
         """-1 after the end."""
         return self.node.exits[not holds].target if self.node.exits else -1

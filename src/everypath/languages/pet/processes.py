@@ -14,7 +14,7 @@ class Halt(Enum):
     ENDED = auto()
     FAILED = auto()
     STALLED = auto()  # its wait was false, or a round of its loop changed nothing
-    PARKED = auto()  # all that it could go on to do, a shorter run does
+    PARKED = auto()  # it was stopped in a loop that would go on
 
 
 class Process:
@@ -23,6 +23,7 @@ class Process:
         self.graph = graph
         self.halt: Halt | None = None
         self.has_moved = False
+        self.rounds = 0  # of endless loops
         # The loops that it has come to since it last changed a variable.
         self.idle_since: set[int] = set()
         self._code = code
