@@ -206,3 +206,21 @@ def test_tests_that_cannot_be_shared_are_not_copied(project, run_pytest):
     assert list(session.outcomes.values()) == ["passed"] * 4 + ["failure"]
     assert "it is marked thread_unsafe" in session.summary
     assert "copies of it cannot share capsys" in session.summary
+
+
+def test_wrong_guesses_leave_the_total_to_the_test_with_threads(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import pytest, threading
+        from counting import *
+
+        def test_racy(): assert count_to_two(locked=False) == 2
+
+        @pytest.mark.parametrize("n", range(300))
+        def test_alone(n):
+            if n < 0: threading.Thread().start()
+        """,
+    )
+    session = run_pytest("--everypath", "--everypath-total", "60")
+    assert "1 failed, 300 had nothing to explore" in session.summary

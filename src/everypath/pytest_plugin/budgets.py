@@ -1,9 +1,13 @@
 """Shares the suite's time among the tests that have something to explore."""
 
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Mapping
+from types import CodeType
 
 import pytest
+
+from everypath.pytest_plugin.leads import Leads
 
 # The shortest search that is worth making ready for.
 _LEAST = 0.05
@@ -14,20 +18,24 @@ _SPARE_SHARES = 1
 class Budget:
     """What a test leaves unused goes to those after it."""
 
-    def __init__(self, total: float | None) -> None:
+    def __init__(self, total: float | None, leads: Leads) -> None:
+        self._leads = leads
         self._left = math.inf if total is None else total
-        self._expected: set[pytest.Item] = set()
+        # The promising tests to come, each with its leads if it is only a guess.
+        self._expected: dict[pytest.Item, frozenset[CodeType]] = {}
         self._workers = 1
         self._tests = self._visited = self._unforeseen = self._searches = 0
         # All that the searches so far took beyond their shares: making ready, and last runs.
         self._overhead = 0.0
         self._saved_up = 0.0
 
-    def expect(self, promising: Iterable[pytest.Item], tests: int, workers: int) -> None:
-        self._expected, self._tests, self._workers = set(promising), tests, workers
+    def expect(
+        self, promising: Mapping[pytest.Item, frozenset[CodeType]], tests: int, workers: int
+    ) -> None:
+        self._expected, self._tests, self._workers = dict(promising), tests, workers
 
     def visit(self, item: pytest.Item) -> None:
-        self._expected.discard(item)
+        self._expected.pop(item, None)
         self._visited += 1
 
     def share(self, *, foreseen: bool) -> float:
@@ -53,6 +61,8 @@ class Budget:
     def _still_to_come(self) -> float:
         """How many more searches to expect. An xdist worker runs only its part of the suite."""
         tests = max(self._tests / self._workers - self._visited, 0)
-        foreseen = len(self._expected) / max(self._tests - self._visited, 1)
+        groups = Counter(self._expected.values()).items()
+        likely = sum(self._leads.likely(leads, count) for leads, count in groups)
+        foreseen = likely / max(self._tests - self._visited, 1)
         unforeseen = self._unforeseen / (self._visited + tests / 4)
         return tests * (foreseen + unforeseen) + min(tests, _SPARE_SHARES)

@@ -28,8 +28,9 @@ class Explorer:
     def __init__(self, config: pytest.Config, settings: Settings) -> None:
         self._settings = settings
         saved = SavedCases(config.rootpath, config.invocation_params.dir)
+        leads = Leads()
         self._shared = Shared(
-            Budget(settings.total), Leads(), saved, TemporaryFiles(config), settings.replay
+            Budget(settings.total, leads), leads, saved, TemporaryFiles(config), settings.replay
         )
         self._threads = ThreadCounter()
         config.add_cleanup(self._threads.close)
@@ -49,7 +50,8 @@ class Explorer:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
         if self._settings.total is not None:
-            promising = filter(self._is_promising, session.items)
+            visits = filter(None, map(self._visit_to, session.items))
+            promising: dict[Any, Any] = {v.item: v.leads for v in visits if v.is_promising()}
             workers = neighbours.xdist_workers(session.config)
             self._shared.budget.expect(promising, len(session.items), workers)
 
@@ -129,11 +131,11 @@ class Explorer:
         if error:
             raise error
 
-    def _is_promising(self, item: pytest.Item) -> bool:
+    def _visit_to(self, item: pytest.Item) -> Visit | None:
         with suppress(TargetError):
             if isinstance(item, pytest.Function) and (request := self._settings.request_for(item)):
-                return Visit(item, request, self._shared).is_promising()
-        return False
+                return Visit(item, request, self._shared)
+        return None
 
     def _override(self, visit: Visit) -> None:
         item: Any = visit.item

@@ -30,6 +30,7 @@ _IMPORT = dis.opmap["IMPORT_NAME"]
 # A test with no threads runs plainly, unless it would sleep this long.
 LONG_SLEEP = 5.0
 _MOST_MISSES = 2
+_MOST_ON_TRUST = 10
 _PLUGINS = ("pytest_", "xdist.", "anyio.pytest_plugin")
 _OPAQUE = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy", "everypath"}
 
@@ -51,6 +52,12 @@ class Leads:
         if (own := getattr(item.function, "__code__", None)) and self._misses[own] < 0:
             found |= {own}
         return frozenset(lead for lead in found if self._is_trusted(lead))
+
+    def likely(self, leads: frozenset[CodeType], tests: int) -> int:
+        """How many of the tests with these leads to count on having something to explore."""
+        if not leads or any(self._misses[lead] < 0 for lead in leads):
+            return tests
+        return min(tests, _MOST_ON_TRUST) if any(map(self._is_trusted, leads)) else 0
 
     def note_thread(self, item: pytest.Function) -> None:
         """Its other parameters will probably start one too."""

@@ -49,7 +49,7 @@ class Visit:
         self._shared = shared
         self._marked = request.marked
         self._crew = request.crew
-        self._leads: frozenset[CodeType] = frozenset()
+        self.leads: frozenset[CodeType] = frozenset()
         self._not_copied = why_not_copied(item) if request.options.threads > 1 else ""
         self.options = request.options
         if shared.replay and shared.replay.target == self.target:
@@ -76,8 +76,8 @@ class Visit:
         tasks_vary = options.slack > 0 or options.tasks != "fifo"
         if tasks_vary and inspect.iscoroutinefunction(self.item.function):
             return True
-        self._leads = shared.leads.of(self.item)
-        return bool(self._leads)
+        self.leads = shared.leads.of(self.item)
+        return bool(self.leads)
 
     def explore_first(self) -> None:
         from everypath.pytest_plugin.examining import left_a_mark
@@ -86,8 +86,9 @@ class Visit:
         result = finding.result
         if result is None:
             return
-        paid_off = bool(result.runs and result.explored) or result.virtual_seconds >= LONG_SLEEP
-        self._shared.leads.learn(self._leads, were_right=paid_off)
+        if finding.standing is not Standing.UNEXPLORED:
+            paid_off = result.explored or result.virtual_seconds >= LONG_SLEEP
+            self._shared.leads.learn(self.leads, were_right=paid_off)
         if left_a_mark(result):
             self.finding = None
 
@@ -114,9 +115,13 @@ class Visit:
 
     def final_finding(self, *, started_threads: bool, failed_plainly: bool) -> Finding:
         finding = self.finding or Finding(Standing.NOTHING)
-        if finding.standing is Standing.FAILED or finding.standing is Standing.UNEXPLORED:
-            is_idle = finding.result and not (finding.result.explored or started_threads)
-            return Finding(Standing.NOTHING) if is_idle and self._is_plain(finding) else finding
+        if finding.standing is Standing.UNEXPLORED and self.leads and not started_threads:
+            result = finding.result
+            if result is None or not result.explored:
+                self._shared.leads.learn(self.leads, were_right=False)
+                return Finding(Standing.NOTHING)  # only a wrong guess made us try
+        if finding.standing in (Standing.FAILED, Standing.UNEXPLORED):
+            return finding
         if failed_plainly and (started_threads or finding.standing is not Standing.NOTHING):
             return unexplored("its plain run did not pass")
         if finding.standing is Standing.NOTHING and self._not_copied:
@@ -124,10 +129,6 @@ class Visit:
         if finding.standing is Standing.NOTHING and started_threads:
             return unexplored("only its plain run started a thread")
         return finding
-
-    def _is_plain(self, finding: Finding) -> bool:
-        """Whether only our guess made us try it."""
-        return bool(self._leads) and finding.standing is Standing.UNEXPLORED
 
     def _explore(self, *, passed_plainly: bool) -> Finding:
         from everypath.languages.python.primitives.sealing import Seal
