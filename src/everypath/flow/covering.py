@@ -18,6 +18,7 @@ from everypath.solver import Status
 from everypath.solver.algebra import conjuncts
 
 LONGEST: Final = 10_000
+_REWARD: Final = 500
 # A walk whose condition keeps growing may never end, and is put off until others have been tried.
 _FEW_COMPARISONS: Final = 50
 _MOST_COMPARISONS: Final = 500
@@ -80,7 +81,10 @@ class _Search:
                 del self._turns[way]
             settled = self._walker.settle(turn)
             if isinstance(settled, Walk):
+                effort, missing = self._walker.effort, len(self._open)
                 self._follow(settled)
+                if len(self._open) < missing:  # only a fruitless search is limited
+                    self._walker.effort = effort + _REWARD
             self._is_exact &= settled is not Status.UNKNOWN
 
     def _follow(self, walk: Walk) -> None:

@@ -172,7 +172,7 @@ class Algebra:
         factors = self._sums.sum_of(subject).factors
         left = Sum({factor: times for factor, times in factors.items() if times > 0}, 0)
         right = {factor: -times for factor, times in factors.items() if times < 0}
-        if right and (relation, limit) in _WITHOUT_ONE:
+        if subject.operator != "int" and (relation, limit) in _WITHOUT_ONE:
             relation, limit = _WITHOUT_ONE[relation, limit], 0
         sides = self._sums.term_of(left), self._sums.term_of(Sum(right, limit))
         literal = comparison(relation, *sides)

@@ -9,12 +9,13 @@ from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
 from everypath.model.runs import Fork, ForkKind, Run
 from everypath.model.terms import Operand, Term
-from everypath.solver.algebra import Algebra
+from everypath.solver.algebra import Algebra, conjuncts
 from everypath.solver.computing import within_limit
 from everypath.solver.linearity import Linearity
 
 MOST_FORKS: Final = 2_000
 _HIGHEST_DEGREE: Final = 16
+_MOST_BOUNDS: Final = 8
 
 
 class Memory:
@@ -30,7 +31,7 @@ class Memory:
         self._place = place
         self._algebra = Algebra()
         self._linearity = Linearity()
-        self._decided: set[Operand] = set()
+        self._known: dict[Term, Operand] = {}  # what forks have said of each sum
 
     def broken_guard(self, instruction: Instruction) -> Guard | None:
         """The first thing to ask of an instruction."""
@@ -72,8 +73,7 @@ class Memory:
             return holds
         term = self._algebra.substitute(condition, self.terms)
         fact = term if holds else self._algebra.negate(term)
-        if isinstance(fact, Term) and fact not in self._decided:
-            self._decided.add(fact)
+        if isinstance(fact, Term) and self._is_news(fact):
             run = self._run
             if self._linearity.degree(fact) > _HIGHEST_DEGREE:
                 self._limit(LimitKind.SOLVER, "a polynomial's degree is too high for the solver")
@@ -84,6 +84,17 @@ class Memory:
             if len(run.forks) > MOST_FORKS:
                 self._limit(LimitKind.INPUT, f"a run tested its inputs over {MOST_FORKS:,} times")
         return holds
+
+    def _is_news(self, fact: Term) -> bool:
+        """`x > 3` is none after `x > 5`, and would cost the search a query."""
+        algebra = self._algebra
+        subject = bound.subject if (bound := algebra.bounds.get(fact)) else fact
+        known = self._known.get(subject, True)
+        if known == fact or algebra.conjoin([known, algebra.negate(fact)]) is False:
+            return False
+        merged = algebra.conjoin([known, fact])
+        self._known[subject] = merged if len(conjuncts(merged)) <= _MOST_BOUNDS else fact
+        return True
 
     def _limit(self, kind: LimitKind, message: str) -> None:
         limit = Limit(kind, f"{message} (at {self._place()})")
