@@ -146,6 +146,9 @@ class _Tidier:
     ) -> list[Operand]:
         """Conjuncts, each in the light of the others as they then are."""
         names = [self._name(part, session) for part in parts]
+        # If they can all hold, then so can each: one query answers that for all.
+        if session.refutes([[*facts, *names]], _SECONDS)[0]:
+            return [False for _ in parts]
         for index in range(len(parts)):
             others = [*facts, *names[:index], *names[index + 1 :]]
             parts[index] = self._prune(parts[index], others, session)
@@ -158,9 +161,8 @@ class _Tidier:
         if not isinstance(condition, Term):
             return condition
         name, algebra = self._name(condition, session), self._algebra
-        never, always = session.refutes([[*facts, name], [*facts, f"(not {name})"]], _SECONDS)
-        if never or always:
-            return not never
+        if session.refutes([[*facts, f"(not {name})"]], _SECONDS)[0]:
+            return True
         if condition.operator == "all":
             parts = self._prune_each(list(condition.operands), facts, session)
             return propagate(algebra.conjoin(parts), algebra)
