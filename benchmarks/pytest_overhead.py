@@ -12,7 +12,8 @@ MOST_EXPLORING = 3.0
 # Two sessions of the same kind differ by up to this much.
 MOST_IDLE = 1.03
 KINDS = {
-    "without the plugin": (),
+    # Any `-p` makes pytest list the installed plugins, as every ordinary session does.
+    "without the plugin": ("-p", "empty"),
     "idle": ("-p", "everypath"),
     "`--everypath`": ("-p", "everypath", "--everypath"),
 }
@@ -29,6 +30,7 @@ HEADER = "import json, pytest\n\n@pytest.fixture\ndef numbers():\n    return [3,
 
 def measure(folder: Path, sizes: list[int], rounds: int) -> list[str]:
     problems = []
+    (folder / "empty.py").touch()
     print_header("Tests", *KINDS, "idle / without", "`--everypath` / without", text=())
     for size in sizes:
         tests = "".join(TEST.format(n=n) for n in range(size // 2))
