@@ -1,5 +1,6 @@
 """`everypath paths` on the examples, and on bad input."""
 
+import json
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -250,3 +251,18 @@ def test_other_commands_load_none_of_this():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "everypath.cli.paths" in loaded
     assert not {"z3", "lark", "everypath.model.watches", "everypath.flow"} & set(loaded.split())
+
+
+def test_a_variable_with_no_value_is_not_an_input(shell):
+    shell.write("late.py", "def late(n):\n    if n > 0:\n        r = 1\n    return r\n")
+    tests = shell.json("paths", "tests", "late.py::late")[1]["tests"]
+    assert [test["inputs"] for test in tests] == [{"n": 1}, {"n": 0}]
+    obligations = shell.json("paths", "prove", "late.py::late")[1]["obligations"]
+    assert [o["counterexample"] for o in obligations if o["verdict"] == "refuted"] == [{"n": 0}]
+
+
+@pytest.mark.parametrize("command", [("paths", "condition", "p.pet"), ("debug",)])
+def test_wrong_usage_gives_the_same_document_as_bad_input(project, command):
+    done = project.run(*command, "--json")
+    assert done.returncode == 2
+    assert list(json.loads(done.stdout)) == ["error"]

@@ -9,6 +9,7 @@ from everypath.cli.debug import debug
 from everypath.cli.explore import explore
 from everypath.cli.output import print_json
 from everypath.cli.paths import paths
+from everypath.cli.refusals import print_document
 from everypath.cli.replay import replay
 from everypath.cli.status import Status
 from everypath.model.results import Result, Verdict
@@ -36,7 +37,9 @@ def main() -> NoReturn:
     except click.ClickException as error:
         error.show()
         ours = arguments[: arguments.index("--")] if "--" in arguments else arguments
-        if "--json" in ours:
+        if "--json" in ours and ours[0] in (paths.name, debug.name):
+            print_document({"error": error.format_message()})
+        elif "--json" in ours:
             print_json([Result("", Verdict.ERROR, message=error.format_message())])
         status = Status.ERROR
     except click.Abort:

@@ -69,6 +69,8 @@ def after(node: Node, values: Mapping[str, Operand], algebra: Algebra) -> dict[s
 
 def read_first(program: Program, steps: Steps) -> list[str]:
     """The variables whose start values the path reads."""
+    if program.language == "python" and steps and steps[0].node == 0:
+        return list(program.parameters)  # at a function's begin, nothing else has a value
     is_read: dict[str, bool] = {}
     for step in dict.fromkeys(steps):
         node = program.node(step)
