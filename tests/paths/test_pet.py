@@ -61,6 +61,12 @@ def test_a_busy_wait_is_explored_to_the_end():
     assert explore(SPINNING.replace("want0 := 0", "")).failures[0].kind == "deadlock"
 
 
+def test_a_process_that_keeps_getting_past_its_busy_wait_is_not_deadlocked():
+    text = "begin while true do begin while turn = 1 do (* spin *); (* critical section *) end end"
+    assert explore(f"var turn = 0; {text}").verdict == "pass"
+    assert explore(f"var turn = 1; {text}").failures[0].kind == "deadlock"
+
+
 @pytest.mark.parametrize("strategy", Strategy)
 def test_every_strategy_finds_a_broken_protocol(strategy):
     broken = SPINNING.replace("want0 := 1; turn := 1", "turn := 1; want0 := 1")

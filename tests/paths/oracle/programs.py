@@ -189,7 +189,7 @@ def standing(nodes, place, state):
     if place is None or place != visited[0]:
         return "moves" if visited else "ended"
     tests = [nodes[each][0][1] for each in visited if nodes[each][0][0] == "while"]
-    return "idles" if all(test == FOR_EVER for test in tests) else "waits"
+    return "waits" if any(test != FOR_EVER and value(test, state) for test in tests) else "idles"
 
 
 def faults(graphs, start):

@@ -88,5 +88,6 @@ class Process:
 
 def is_waiting(stall: list[Instruction]) -> bool:
     """A round of `while true` that changes nothing is idle: it waits for nothing, and can move."""
-    is_blocked = stall[0].node.kind is NodeKind.WAIT
-    return is_blocked or any(step.reads and step.node.body is not None for step in stall)
+    # Of the loops in a round, the one that it goes round is numbered last. It leaves the others.
+    last = max(stall, key=lambda step: step.node.number)
+    return last.node.kind is NodeKind.WAIT or bool(last.reads)
