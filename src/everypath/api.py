@@ -2,9 +2,7 @@
 
 import inspect
 import os
-import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -51,7 +49,6 @@ def explore(
     if not callable(test):
         raise TypeError(f"explore takes a function or a target, not {type(test).__name__}")
     target = replace(_target(test), import_path=import_path)
-    _flush()
     result = exploring.explore_function(test, target, options, crew)
     if result.failures:
         _failed[target.path, target.name] = test
@@ -63,20 +60,11 @@ def replay(case: str | os.PathLike[str]) -> None:
 
     A deadlock raises DeadlockError, and a case that cannot be run raises EverypathError.
     """
-    _flush()
     result = replaying.replay(os.fspath(case), live=lambda t: _failed.get((t.path, t.name)))
     if result.verdict is Verdict.ERROR:
         raise CaseError(f"{result.target}: {result.message}")
     if result.failures:
         raise exception_of(result.failures[0])
-
-
-def _flush() -> None:
-    """A fork would otherwise take the unwritten text along, as if the test had printed it."""
-    for stream in (sys.__stdout__, sys.__stderr__):
-        with suppress(OSError, ValueError):
-            if stream is not None:
-                stream.flush()
 
 
 def _target(test: Callable[..., object]) -> Target:

@@ -5,7 +5,6 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -119,9 +118,6 @@ def _run(
     subject: Subject, options: Options, case: Case | None = None, crew: Crew | None = None
 ) -> Result:
     _warm_up(len(sys.modules))
-    for stream in (sys.__stdout__, sys.__stderr__):
-        with suppress(OSError, ValueError, AttributeError):
-            stream.flush()  # type: ignore[union-attr]
     scratch = Path(tempfile.mkdtemp(prefix="everypath-")).resolve()
     try:
         runs = ItemRuns(subject.item, subject.inputs, scratch, subject.seal)

@@ -38,7 +38,6 @@ class SavedCases:
             path.unlink()
 
     def case_of(self, failure: Failure, target: Target, options: Options) -> Case:
-        seed = os.environ.get("PYTHONHASHSEED", "")
         return Case(
             target,
             replace(options, time=None),
@@ -47,7 +46,7 @@ class SavedCases:
             failure.message,
             failure.race,
             str(self._root),
-            int(seed) if seed.isdecimal() else None,
+            cases.own_hash_seed(),
         )
 
     def save(self, case: Case) -> str:

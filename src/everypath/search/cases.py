@@ -33,6 +33,12 @@ class Case:
     hash_seed: int | None = None  # PYTHONHASHSEED, where it is known
 
 
+def own_hash_seed() -> int | None:
+    """That of this process and its forks, if it is known."""
+    setting = os.environ.get("PYTHONHASHSEED", "")
+    return int(setting) if setting.isdecimal() else None
+
+
 def save(case: Case) -> Path:
     """Write the case under its directory. The same failing run always gets the same name."""
     document = _encode(case)

@@ -62,9 +62,7 @@ def explore_function(
     function: Callable[..., object], target: Target, options: Options, crew: Crew = _ALONE
 ) -> Result:
     """Explore a function of this process in forks of it, which keep this process's hash seed."""
-    setting = os.environ.get("PYTHONHASHSEED", "")
-    hash_seed = int(setting) if setting.isdecimal() else None
-    job = Job(target, options, os.getcwd(), hash_seed, function=function)
+    job = Job(target, options, os.getcwd(), cases.own_hash_seed(), function=function)
     return _with_cases(run_live(job, crew), job)
 
 

@@ -174,6 +174,10 @@ def _fork(job: Job, pipes: Pipes, callers: Pipes) -> int:
     from everypath.workers.host import serve  # here, so that the next fork has it already
 
     watch_for_threads()
+    # The fork would otherwise take the unwritten text along, as if the test had printed it.
+    for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
+        with suppress(OSError, ValueError):
+            stream.flush()
     with warnings.catch_warnings():
         # The caller's other threads do not come along, and the test starts its own.
         warnings.simplefilter("ignore", DeprecationWarning)

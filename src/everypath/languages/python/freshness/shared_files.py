@@ -31,10 +31,8 @@ class SharedFiles:
             return self.save(os.path.realpath(path))
         if stat.S_ISDIR(status.st_mode):
             self._restorers[path] = partial(_remake, path, status)
-        elif stat.S_ISREG(status.st_mode) and status.st_size <= MOST_BYTES:
-            with suppress(OSError):
-                self._restorers[path] = partial(_rewrite, path, Path(path).read_bytes(), status)
-        return path in self._restorers
+            return True
+        return stat.S_ISREG(status.st_mode) and self._save_contents(path, status)
 
     def save_open(self, descriptor: int) -> bool:
         """A file that a fixture holds open shares its position with pytest's own process."""
@@ -43,7 +41,9 @@ class SharedFiles:
         copy = os.dup(descriptor)
         position = os.lseek(copy, 0, os.SEEK_CUR)
         self._restorers[descriptor] = partial(os.lseek, copy, position, os.SEEK_SET)
-        path, status = f"/proc/self/fd/{copy}", os.fstat(copy)
+        return self._save_contents(f"/proc/self/fd/{copy}", os.fstat(copy))
+
+    def _save_contents(self, path: str, status: os.stat_result) -> bool:
         if status.st_size <= MOST_BYTES:
             with suppress(OSError):
                 self._restorers[path] = partial(_rewrite, path, Path(path).read_bytes(), status)

@@ -34,6 +34,12 @@ _SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, SkipTest)
 _OVERRIDDEN = ("setup", "runtest", "teardown")
 
 
+def put_temporary_files_in(folder: Path, config: pytest.Config) -> None:
+    tempfile.tempdir = str(folder)
+    if factory := getattr(config, "_tmp_path_factory", None):
+        factory._basetemp = folder
+
+
 class ItemRuns:
     """Call `prepare` in a process that can be thrown away, with the wider fixtures set up."""
 
@@ -96,9 +102,7 @@ class ItemRuns:
         """Every run then gets the same temporary paths, and none of an earlier run's files."""
         self._folder /= str(os.getpid())
         self._folder.mkdir()
-        tempfile.tempdir = str(self._folder)
-        if factory := getattr(self._item.config, "_tmp_path_factory", None):
-            factory._basetemp = self._folder
+        put_temporary_files_in(self._folder, self._item.config)
 
     def _start_afresh(self) -> None:
         item = self._item

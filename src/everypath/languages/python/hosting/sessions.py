@@ -20,7 +20,7 @@ from greenlet import getcurrent, greenlet
 from everypath.languages.python.executor import PythonExecutor
 from everypath.languages.python.hosting import items
 from everypath.languages.python.hosting.muting import EXPLORER
-from everypath.languages.python.hosting.runs import ItemRuns
+from everypath.languages.python.hosting.runs import ItemRuns, put_temporary_files_in
 from everypath.languages.python.primitives.sealing import Seal
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
@@ -78,9 +78,7 @@ class HostedSuite:
     def _set_up(self, item: pytest.Function, scratch: Path) -> str:
         """Returns why it is skipped, if it is."""
         self._session = item.session
-        tempfile.tempdir = str(scratch)
-        if factory := getattr(item.config, "_tmp_path_factory", None):
-            factory._basetemp = scratch
+        put_temporary_files_in(scratch, item.config)
         self._reports.clear()
         if self._pytest.switch(item) is item:
             self._caller.gr_context = self._pytest.gr_context
@@ -142,7 +140,6 @@ class HostedSuite:
         if hasattr(known, "no_cov"):
             known.no_cov = True
             args.append("--no-cov")
-        early_config.pluginmanager.set_blocked(EXPLORER)
         return (yield)
 
     @pytest.hookimpl(tryfirst=True)
