@@ -61,3 +61,16 @@ def project(tmp_path, monkeypatch):
     path.mkdir()
     monkeypatch.chdir(path)
     return Project(path)
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """Finds an outside program. Without it a test is skipped, except in CI, where it fails."""
+
+    def find(name):
+        path = shutil.which(name)
+        if path is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
+        return path
+
+    return find

@@ -1,24 +1,31 @@
 """The `everypath` command."""
 
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from typing import NoReturn
 
 import click
 
-from everypath.cli.debug import debug
-from everypath.cli.explore import explore
-from everypath.cli.output import print_json
-from everypath.cli.paths import paths
-from everypath.cli.refusals import print_document
-from everypath.cli.replay import replay
 from everypath.cli.status import Status
-from everypath.model.results import Result, Verdict
+
+_COMMANDS = ("explore", "replay", "paths", "debug", "ui", "locate", "cover")
 
 
-@click.group(
-    commands=[explore, replay, paths, debug],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+class _OnDemand(click.Group):
+    """Imports only the command that is run. Each is in the module of its name."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in _COMMANDS if find_spec(f"everypath.cli.{name}")]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = getattr(import_module(f"everypath.cli.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=_OnDemand, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="everypath")
 def everypath() -> None:
     """Run an ordinary test under every thread schedule and every input.
@@ -37,11 +44,21 @@ def main() -> NoReturn:
     except click.ClickException as error:
         error.show()
         ours = arguments[: arguments.index("--")] if "--" in arguments else arguments
-        if "--json" in ours and ours[0] in (paths.name, debug.name):
-            print_document({"error": error.format_message()})
-        elif "--json" in ours:
-            print_json([Result("", Verdict.ERROR, message=error.format_message())])
+        if "--json" in ours:
+            _print_refusal(ours[0], error.format_message())
         status = Status.ERROR
     except click.Abort:
         status = Status.INTERRUPTED
     sys.exit(int(status or 0))
+
+
+def _print_refusal(command: str, message: str) -> None:
+    """Wrong usage, in the shape of that command's other JSON documents."""
+    from everypath.cli.output import print_json
+    from everypath.cli.refusals import print_document
+    from everypath.model.results import Result, Verdict
+
+    if command in _COMMANDS and command not in ("explore", "replay"):
+        print_document({"error": message})
+    else:
+        print_json([Result("", Verdict.ERROR, message=message)])
