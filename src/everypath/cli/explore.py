@@ -82,6 +82,13 @@ class _WithProgramArguments(click.Command):
     metavar="DIR",
     help="Put first on the tested program's import path.",
 )
+@click.option(
+    "--classpath",
+    "-cp",
+    multiple=True,
+    metavar="PATH",
+    help="For Java: folders and jars, with colons between them.",
+)
 @click.option("--exhaustive", is_flag=True, help="Systematic search only, with no default budget.")
 @click.option("--keep-going", is_flag=True, help="Go on after a failure; report each distinct one.")
 @click.option(
@@ -108,6 +115,7 @@ def explore(
     targets: tuple[str, ...],
     arguments: tuple[str, ...],
     pythonpath: tuple[str, ...],
+    classpath: tuple[str, ...],
     jobs: str | None,
     cluster: str | None,
     checkpoint: str | None,
@@ -145,7 +153,7 @@ def explore(
             targets,
             options,
             arguments=arguments,
-            import_path=pythonpath,
+            import_path=(*pythonpath, *(p for text in classpath for p in text.split(":") if p)),
             crew=crew,
             progress=meter.show,
             cancelled=cancelled,

@@ -28,8 +28,13 @@ class Suite(Protocol):
         """An executor for one of them. It may take the process over, so make it in a fork."""
 
 
-def open(target: Target, function: Callable[..., object] | None = None) -> Suite:
-    """Load a target, which runs the user's code. A live function stands in for its file."""
+def open(
+    target: Target, function: Callable[..., object] | None = None, *, covers: bool = False
+) -> Suite:
+    """Load a target, which runs the user's code. A live function stands in for its file.
+
+    `covers` is that of the options to come, for a language that places its probes as it loads.
+    """
     *_, module = LANGUAGES[target.language]
-    suite: Suite = import_module(module).open_suite(target, function)
+    suite: Suite = import_module(module).open_suite(target, function, covers)
     return suite

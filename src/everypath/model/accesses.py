@@ -3,7 +3,7 @@
 Accesses are tuples because a search makes millions of them.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Final, TypeAlias
 
 # A place in the source, named so that it survives edits elsewhere in the file.
@@ -27,3 +27,19 @@ def conflict(first: Sequence[Access], second: Sequence[Access]) -> bool:
             ):
                 return True
     return False
+
+
+def writes_seen(operations: Iterable[Sequence[Access]]) -> Iterator[int | None]:
+    """For each operation, the index of the latest earlier one that wrote what it touches."""
+    written: dict[int, dict[Hashable, int]] = {}
+    latest: dict[int, int] = {}
+    for index, accesses in enumerate(operations):
+        seen = -1
+        for owner, part, _ in accesses:
+            if parts := written.get(owner):
+                own = latest[owner] if part is WHOLE else parts.get(part, -1)
+                seen = max(seen, own, parts.get(WHOLE, -1))
+        yield seen if seen >= 0 else None
+        for owner, part, writes in accesses:
+            if writes:
+                written.setdefault(owner, {})[part] = latest[owner] = index

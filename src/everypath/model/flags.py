@@ -14,7 +14,7 @@ class FlagError(ValueError):
 
 
 def make_options(**flags: Any) -> Options:
-    known = [field.name for field in fields(Options)]
+    known = [field.name for field in fields(Options) if field.name != "covers"]
     if unknown := sorted(flags.keys() - known):
         raise TypeError(f"there is no flag {unknown[0]!r}; the flags are {', '.join(known)}")
     if "atomic" in flags:

@@ -57,6 +57,8 @@ class Plan:
     fresh: bool = False
     # Run as a person would see it: fresh, with plain values, on real threads, and with a trace.
     traced: bool = False
+    # With `traced`: give each moment its variables.
+    variables: bool = False
     # With `traced`: open the debugger at the failure.
     debug: bool = False
     # Run for the temporal debugger: with plain values, and as this says.

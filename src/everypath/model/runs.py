@@ -90,6 +90,9 @@ QuietAccess: TypeAlias = tuple[int, Hashable, bool, Site]
 # (index of its first quiet access, thread, the step that it follows or -1)
 Stretch: TypeAlias = tuple[int, int, int]
 
+# (source file, number): a block or a branch's outcome, as its language's coverage map numbers them.
+Probe: TypeAlias = tuple[str, int]
+
 
 @dataclass(slots=True)
 class Run:
@@ -118,6 +121,8 @@ class Run:
     setup_seconds: float = 0.0
     # How long its sleeps and timeouts would have taken on a real clock.
     virtual_seconds: float = 0.0
+    # With `Options.covers`: all that ran before it ended.
+    reached: frozenset[Probe] = frozenset()
     trace: Trace | None = None
     sighting: "Sighting | None" = None
 

@@ -48,6 +48,8 @@ class Options:
     seed: int = 0
     threads: int = 1
     vary_random: bool = True
+    # Runs say which probes they reached. It is no flag itself: `--cover` and `locate` set it.
+    covers: bool = False
 
     @property
     def seconds(self) -> float:

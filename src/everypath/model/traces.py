@@ -40,6 +40,8 @@ class Moment:
     location: int | None = None  # equal for moments that touch the same object
     early: bool = False  # a sleep or timeout that ended while other threads could run
     pending: bool = False  # the thread was about to do this when the run ended
+    saw: int | None = None  # for a read: the moment that wrote its value, if the trace has that
+    variables: tuple[tuple[str, str], ...] = ()  # names and values in scope, if the plan asked
 
 
 @dataclass(frozen=True, slots=True)

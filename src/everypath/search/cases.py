@@ -112,6 +112,7 @@ def _encode(case: Case) -> dict[str, object]:
         others=tuple(map(portable, case.target.others)),
     )
     options = asdict(case.options)
+    del options["covers"]
     return {
         "format": FORMAT,
         "version": VERSION,

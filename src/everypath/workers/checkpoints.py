@@ -51,6 +51,7 @@ def describe_command(
         for name, value in asdict(options).items()
         if name not in _FREE_FLAGS
     }
+    flags["--cover"] = flags.pop("--covers")
     return {
         "the targets": sorted(set(map(_portable, targets))),
         **flags,
@@ -69,7 +70,7 @@ class Checkpoint:
         if (contents := self._read()) and contents["searches"]:
             self._searches = contents["searches"]
             for name, now in self._command.items():
-                if (then := contents["command"].get(name, now)) != now:
+                if (then := ({"--cover": False} | contents["command"]).get(name, now)) != now:
                     raise self.refusal(
                         f"it has {name} as {json.dumps(then)}, not {json.dumps(now)}"
                     )

@@ -67,7 +67,7 @@ def _serve(job: Job, pipes: Pipes) -> None:
     # A fork of the caller cannot tell the test's modules from the rest.
     surveyor = Surveyor(job.target, ignored=() if job.function else sys.modules)
     with announcing_imports(pipes.messages):
-        suite = languages.open(job.target, job.function)
+        suite = languages.open(job.target, job.function, covers=job.options.covers)
     if job.single and len(suite.names) > 1:
         example = replace(job.target, name=suite.names[0])
         raise TargetError(f"it has {len(suite.names)} tests. Name one, as in {example}.")

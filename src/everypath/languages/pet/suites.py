@@ -23,7 +23,7 @@ class PetSuite:
         return PetExecutor(self.program, options)
 
 
-def open_suite(target: Target, function: Callable[..., object] | None) -> Suite:
+def open_suite(target: Target, function: Callable[..., object] | None, covers: bool) -> Suite:
     if target.name:
         raise TargetError(f"a PET program is explored whole. Leave out ::{target.name}.")
     return PetSuite(load([target.path, *target.others]))

@@ -54,7 +54,7 @@ class PythonSuite:
         return PythonExecutor(call, parameters(test.function, inputs), options)
 
 
-def open_suite(target: Target, function: Callable[..., object] | None) -> Suite:
+def open_suite(target: Target, function: Callable[..., object] | None, covers: bool) -> Suite:
     if sys.flags.optimize:
         raise TargetError("Python was started with -O, which removes every assert. Leave it out.")
     instrument_imports()

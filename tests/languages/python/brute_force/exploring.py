@@ -119,7 +119,7 @@ def explore_job(path, order, slack, sabotage):
         setattr(*SABOTAGE[sabotage])
     instrumenter.left_alone.add(__file__)  # parts of this file are called in mid-run
     options = Options(exhaustive=True, keep_going=True, slack=slack)
-    suite = suites.open_suite(Target("python", path), None)
+    suite = suites.open_suite(Target("python", path), None, False)
     attach_results(sys.modules[os.path.basename(path).removesuffix(".py")].RESULTS)
 
     if order == "workers":
