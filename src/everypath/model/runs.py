@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from everypath.model.accesses import Access, Site
 from everypath.model.limits import Limit
 from everypath.model.terms import Term, Value
-from everypath.model.traces import Trace
+from everypath.model.traces import Frame, Trace
 
 if TYPE_CHECKING:
     from everypath.model.watches import Sighting
@@ -57,6 +57,12 @@ class Fork:
     taken: int = 0  # the answer to a choice, or 1 and 0 for the sides of a branch
     options: int = 0
     condition: Term | None = None  # true in this run; None for a choice
+    owner: tuple[str, str] = ("", "")  # the path and the function of its place, for `locate`
+
+    @property
+    def frame(self) -> Frame | None:
+        path, function = self.owner
+        return Frame(path, int(self.place.rpartition(":")[2]), function, "") if path else None
 
 
 class FailureKind(StrEnum):

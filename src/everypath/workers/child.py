@@ -69,7 +69,7 @@ class Child:
         for descriptor in self._descriptors:
             os.close(descriptor)
 
-    def receive(self, seconds: float) -> Message | None:
+    def receive(self, seconds: float) -> "Message | None":
         """The next message, or None if none comes in time. After the host's last come `Exited`s."""
         if not self._inbox:
             # Asked first, so that all it wrote before it ended is read below.

@@ -6,6 +6,7 @@ from os import read, write
 from pickle import dumps, loads
 from typing import TYPE_CHECKING, TypeAlias
 
+from everypath.model.errors import CaseError
 from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
 from everypath.model.targets import Options, Target
@@ -16,6 +17,7 @@ from everypath.workers.inventory import Inventory
 
 if TYPE_CHECKING:
     from everypath.model.watches import Sighting
+    from everypath.search.inquiries import Answer, Inquiry
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,13 +86,21 @@ class Seen:
     sighting: "Sighting"
 
 
-Message: TypeAlias = Alive | Loaded | Started | Progress | Result | Exited | Ready | Report | Seen
-Order: TypeAlias = Begin | Unit | Recall | Plan | End
+@dataclass(frozen=True, slots=True)
+class Refused:
+    """An inquiry has no answer, though the worker is well."""
+
+    error: CaseError
+
+
+Message: TypeAlias = "Alive | Loaded | Started | Progress | Result | Exited | Ready | _Reply"
+_Reply: TypeAlias = "Report | Seen | Answer | Refused"
+Order: TypeAlias = "Begin | Unit | Recall | Plan | Inquiry | End"
 
 _HEADER = 8
 
 
-def pack(message: Message | Order) -> bytes:
+def pack(message: "Message | Order") -> bytes:
     # Built-ins only, bound at import: the tested code may have patched os or pickle by now.
     body = dumps(message)
     return len(body).to_bytes(_HEADER) + body

@@ -7,14 +7,15 @@ from contextlib import suppress
 from importlib import import_module
 from tempfile import TemporaryFile
 
-from everypath.model.errors import TargetError
+from everypath.model.errors import CaseError, TargetError
 from everypath.model.executors import Executor
 from everypath.model.plans import Plan
 from everypath.model.targets import Options
+from everypath.search.coordinator import Recall
 from everypath.search.slices import SlicedSearch
 from everypath.search.units import Unit
 from everypath.workers.inventory import Inventory, Surveyor, may_bring_files
-from everypath.workers.messages import End, Seen, next_order, send
+from everypath.workers.messages import Begin, End, Refused, Seen, next_order, send
 from everypath.workers.pipes import Pipes
 
 
@@ -53,3 +54,8 @@ def serve_units(
             from everypath.workers.sighting import sight
 
             send(pipes.messages, Seen(sight(executor, order)))
+        elif not isinstance(order, Begin | Recall):
+            try:
+                send(pipes.messages, order.answer(executor))
+            except CaseError as error:
+                send(pipes.messages, Refused(error))

@@ -124,7 +124,7 @@ class _Watch:
                     self._child.ask_for_stack(worker)
                     return self._lost(target, stuck(patience, importing=False))
 
-    def _next(self, target: str, patience: float) -> Message | None:
+    def _next(self, target: str, patience: float) -> "Message | None":
         """The next message, or None when there is no point in waiting any longer."""
         began = monotonic()
         while True:

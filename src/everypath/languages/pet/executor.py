@@ -60,9 +60,11 @@ class _Execution:
             for number, graph in enumerate(program.graphs.values(), self._first)
         ]
         self._current = self._processes[0]
-        self._memory = Memory(program, plan, self._run, lambda: self._current.place)
+        self._memory = Memory(program, plan, self._run, lambda: self._current)
         self._steering = Steering(plan, self._run)
-        self._tracer = Tracer(program, self._run, self._memory.values) if plan.traced else None
+        self._tracer: Tracer | None = None
+        if plan.traced:
+            self._tracer = Tracer(program, self._run, self._memory.values, plan.variables)
         self._asleep = 0
         self._cutoffs: Cutoffs | None = None
         if executor.has_loops:

@@ -1,10 +1,10 @@
 """The variables of one run: their values, and the terms of those that depend on inputs."""
 
 from collections.abc import Callable
-from typing import Final
+from typing import Final, Protocol
 
 from everypath.languages.pet.instructions import Instruction
-from everypath.model.graphs import Guard, Program
+from everypath.model.graphs import Graph, Guard, Program
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
 from everypath.model.runs import Fork, ForkKind, Run
@@ -18,8 +18,19 @@ _HIGHEST_DEGREE: Final = 16
 _MOST_BOUNDS: Final = 8
 
 
+class Placed(Protocol):
+    """A process, as far as forks and limits name it."""
+
+    graph: Graph
+
+    @property
+    def place(self) -> str: ...
+
+
 class Memory:
-    def __init__(self, program: Program, plan: Plan, run: Run, place: Callable[[], str]) -> None:
+    def __init__(
+        self, program: Program, plan: Plan, run: Run, current: Callable[[], Placed]
+    ) -> None:
         inputs = [name for name in program.variables if name not in program.starts]
         self.values = {name: _number(plan.inputs.get(name)) for name in inputs}
         self.values.update(program.starts)
@@ -28,7 +39,7 @@ class Memory:
             self.terms |= {name: program.variables[name] for name in inputs}
         self._untouched = set(inputs)
         self._run = run
-        self._place = place
+        self._current = current
         self._algebra = Algebra()
         self._linearity = Linearity()
         self._known: dict[Term, Operand] = {}  # what forks have said of each sum
@@ -78,8 +89,10 @@ class Memory:
             if self._linearity.degree(fact) > _HIGHEST_DEGREE:
                 self._limit(LimitKind.SOLVER, "a polynomial's degree is too high for the solver")
             else:
+                process = self._current()
+                owner = process.graph.source.path, process.graph.name
                 run.forks.append(
-                    Fork(ForkKind.BRANCH, len(run.steps), self._place(), holds, 0, fact)
+                    Fork(ForkKind.BRANCH, len(run.steps), process.place, holds, 0, fact, owner)
                 )
             if len(run.forks) > MOST_FORKS:
                 self._limit(LimitKind.INPUT, f"a run tested its inputs over {MOST_FORKS:,} times")
@@ -97,7 +110,7 @@ class Memory:
         return True
 
     def _limit(self, kind: LimitKind, message: str) -> None:
-        limit = Limit(kind, f"{message} (at {self._place()})")
+        limit = Limit(kind, f"{message} (at {self._current().place})")
         if limit not in self._run.limits:
             self._run.limits.append(limit)
 

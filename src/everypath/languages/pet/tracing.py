@@ -1,6 +1,7 @@
 """Records a run of a PET program for people."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from everypath.languages.pet.processes import Process
 from everypath.model.graphs import NodeKind, Program
@@ -9,7 +10,11 @@ from everypath.model.traces import Action, Moment, Raised, Trace, Wait
 
 
 class Tracer:
-    def __init__(self, program: Program, run: Run, values: Mapping[str, int]) -> None:
+    def __init__(
+        self, program: Program, run: Run, values: Mapping[str, int], with_variables: bool
+    ) -> None:
+        self._with_variables = with_variables
+        self._writes: dict[str, int] = {}
         self._trace = run.trace = Trace(threads=list(program.graphs))
         self._run = run
         self._values = values
@@ -45,6 +50,12 @@ class Tracer:
     def _note(self, process: Process, action: Action, name: str) -> None:
         column, step = self._columns[process.graph.name], len(self._run.steps) - 1
         value, location = str(self._values[name]), self._locations[name]
-        self._trace.moments.append(
-            Moment(column, action, name, value, (process.frame,), step, location)
-        )
+        moment = Moment(column, action, name, value, (process.frame,), step, location)
+        if action is Action.WRITE:
+            self._writes[name] = len(self._trace.moments)
+        else:
+            moment = replace(moment, saw=self._writes.get(name))
+        if self._with_variables:
+            variables = tuple((each, str(number)) for each, number in self._values.items())
+            moment = replace(moment, variables=variables)
+        self._trace.moments.append(moment)

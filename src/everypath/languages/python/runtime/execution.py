@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
+from sys import _getframe
 from time import monotonic
 from types import FrameType
 from typing import Any, NoReturn
@@ -62,7 +63,7 @@ class Execution:
         self.scheduler = Scheduler(self, plan, self.record, carrier, Clock(options.slack))
         self.inputs = Inputs(self, plan.inputs, symbolic=not (plan.traced or plan.watch))
         self.parameter_names: Collection[str] = ()
-        self.tracer = Tracer() if plan.traced else None
+        self.tracer = Tracer(plan.variables) if plan.traced else None
         self.error: BaseException | None = None
         self.crash: BaseException | None = None  # a bug of ours
         # What the models keep about locks, threads and the like, by the object's number.
@@ -95,6 +96,7 @@ class Execution:
         scheduler.step(operation)
         step = strand.last_step if strand.last_step != before else None
         early = step is not None and bool(scheduler.steps[step].early & strand.bit)
+        self.tracer.resume(strand)
         self.tracer.note(strand, operation, step, early)
 
     def touch(self, site: Site, footprint: Footprint, arguments: tuple[Any, ...]) -> None:
@@ -163,17 +165,20 @@ class Execution:
 
     def fork(self, kind: ForkKind, condition: Term, taken: int = 1) -> None:
         if not (self._muted or self.scheduler.over):
-            steps = len(self.record.steps)
-            self.record.forks.append(Fork(kind, steps, stacks.place(), taken, 0, condition))
+            self._note_fork(kind, taken, 0, condition)
 
     def choose(self, options: int) -> int:
         if options <= 1 or self.scheduler.over:
             return 0
         self.scheduler.current.effects += 1
         taken = self.scheduler.steering.choose(options)
-        steps = len(self.record.steps)
-        self.record.forks.append(Fork(ForkKind.CHOICE, steps, stacks.place(), taken, options))
+        self._note_fork(ForkKind.CHOICE, taken, options, None)
         return taken
+
+    def _note_fork(self, kind: ForkKind, taken: int, options: int, condition: Term | None) -> None:
+        place, owner = stacks.place_and_owner(_getframe())
+        steps = len(self.record.steps)
+        self.record.forks.append(Fork(kind, steps, place, taken, options, condition, owner))
 
     def limit(self, kind: LimitKind, message: str, frame: FrameType | None = None) -> None:
         if not self._muted:

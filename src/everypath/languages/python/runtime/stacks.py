@@ -41,10 +41,24 @@ def frames_of_test(frame: FrameType | None) -> Iterator[FrameType]:
 
 def place(frame: FrameType | None = None) -> str:
     """Such as "bank.py:12". Calls only built-ins, so that it is safe in mid-run."""
-    for outer in frames_of_test(frame or sys._getframe()):
+    return place_and_owner(frame or sys._getframe())[0]
+
+
+def place_and_owner(frame: FrameType) -> tuple[str, tuple[str, str]]:
+    """The owner is the place's path and function."""
+    if outer := shown_frame(frame):
+        path, function = outer.f_code.co_filename, outer.f_code.co_qualname
+        owner = path, function.rpartition("<locals>.")[2]
+        return f"{path.rpartition(os.sep)[2]}:{outer.f_lineno}", owner
+    return "the test's start or end", ("", "")
+
+
+def shown_frame(frame: FrameType) -> FrameType | None:
+    """The innermost frame of the tested code that is not inside threading, queue or the like."""
+    for outer in frames_of_test(frame):
         if not is_plumbing(outer.f_code.co_filename):
-            return f"{outer.f_code.co_filename.rpartition(os.sep)[2]}:{outer.f_lineno}"
-    return "the test's start or end"
+            return outer
+    return None
 
 
 def caller_of_library() -> FrameType | None:

@@ -18,7 +18,8 @@ from everypath.languages.python.runtime.operations import (
 from everypath.languages.python.runtime.showing import MISSING, show, stored_attribute
 from everypath.languages.python.runtime.stacks import Position
 from everypath.languages.python.runtime.strands import Strand
-from everypath.model.accesses import WHOLE, Access, conflict
+from everypath.languages.python.runtime.variables import Variables, variables_here
+from everypath.model.accesses import WHOLE, Access, conflict, writes_seen
 from everypath.model.traces import Action, Moment, Wait
 
 MOST_QUIET_NOTES = 20_000
@@ -40,10 +41,13 @@ class _Note:
     pending: bool = False
     subject: str = ""
     value: str = ""
+    variables: Variables = ()
 
 
 class Tracer:
-    def __init__(self) -> None:
+    def __init__(self, with_variables: bool) -> None:
+        self._with_variables = with_variables
+        self._variables: dict[Strand, Variables] = {}
         self.notes: list[_Note] = []
         self.waits: list[Wait] = []
         self.task_labels: list[str] = []
@@ -57,6 +61,13 @@ class Tracer:
         """The thread has come to an operation."""
         self.settle()
         self._places[strand] = places or stacks.positions()
+        if self._with_variables:
+            self._variables[strand] = variables_here()
+
+    def resume(self, strand: Strand) -> None:
+        """The thread's turn has come, and others may have changed its objects meanwhile."""
+        if self._with_variables:
+            self._variables[strand] = variables_here()
 
     def is_full(self) -> bool:
         """From here on only steps are noted."""
@@ -96,6 +107,7 @@ class Tracer:
             action = Action.TIMEOUT
         column = self._columns.get(strand, strand.number)
         note = _Note(column, action, accesses, places, step, quiet, early)
+        note.variables = self._variables.get(strand, ())
         if operation.site.startswith(_TARGET) and len(places) == 1:
             note.subject = operation.site.removeprefix(_TARGET)
         self.notes.append(note)
@@ -142,6 +154,20 @@ class Tracer:
             others = touching[access[0]].items()
             return conflict([access], [other for other, by in others if by != {thread}])
 
+        kept = [
+            index
+            for index, note in enumerate(self.notes)
+            if note.step is not None or note.thread or not stacks.is_for_pytest(note.places)
+            if not note.quiet or any(is_shared(access, note.thread) for access in note.accesses)
+        ]
+        numbers: dict[int | None, int] = {index: number for number, index in enumerate(kept)}
+        # Once quiet accesses go unnoted, the write that a read saw may be among them.
+        writes = list(writes_seen(note.accesses for note in self.notes[:MOST_QUIET_NOTES]))
+        saw = {
+            index: numbers.get(write)
+            for index, (note, write) in enumerate(zip(self.notes, writes, strict=False))
+            if note.action is Action.READ and not note.pending
+        }
         return [
             Moment(
                 note.thread if note.thread >= 0 else threads - note.thread - 1,
@@ -153,10 +179,11 @@ class Tracer:
                 note.accesses[0][0] if note.accesses else None,
                 note.early,
                 note.pending,
+                saw.get(index),
+                note.variables,
             )
-            for note in self.notes
-            if note.step is not None or note.thread or not stacks.is_for_pytest(note.places)
-            if not note.quiet or any(is_shared(access, note.thread) for access in note.accesses)
+            for index in kept
+            for note in [self.notes[index]]
         ]
 
 

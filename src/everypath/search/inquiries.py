@@ -1,0 +1,194 @@
+"""Questions about a saved failure, each answered by running the test again."""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import TypeAlias
+
+from everypath.model.errors import CaseError
+from everypath.model.executors import Executor
+from everypath.model.neighbourhoods import (
+    Comparison,
+    Evidence,
+    Ordering,
+    Pair,
+    Share,
+    Story,
+    Swapped,
+    Turn,
+)
+from everypath.model.plans import Plan
+from everypath.model.runs import Ending, Fault, Run
+from everypath.model.traces import Trace
+from everypath.search.neighbours import Neighbour, Neighbourhood
+from everypath.search.races import Order
+from everypath.search.reorders import is_swapped, overtaking
+
+# Passing runs that are tried on real threads before we say that none was found.
+MOST_CONFIRMATIONS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Compare:
+    """The failing run and the nearest passing one. If the plan no longer fails, just its run."""
+
+    plan: Plan
+    signature: str
+    race: Pair | None
+
+    def answer(self, executor: Executor) -> Comparison:
+        failing = _story(executor, self.plan, self.signature)
+        run = executor.run(self.plan)
+        if failing.fault is None or not (fault := _fault(run, failing.fault.signature)):
+            return Comparison(failing, None)
+        candidates: list[tuple[tuple[int, ...], Plan, Pair | None]] = []
+        runs = 0
+        for neighbour in Neighbourhood(executor.run, self.plan, run, fault):
+            runs += 1
+            is_far = neighbour.race is None and neighbour.fork is None
+            if is_far and candidates:
+                break
+            if neighbour.passes:
+                distance = (neighbour.race != self.race, *_distance(run, neighbour))
+                candidates.append((distance, _exact(neighbour.plan, neighbour.run), neighbour.race))
+                if self.race and neighbour.race == self.race:
+                    break
+        for _, plan, race in sorted(candidates, key=lambda each: each[0])[:MOST_CONFIRMATIONS]:
+            passing = _story(executor, plan)
+            if passing.is_whole and passing.fault is None:
+                return Comparison(failing, passing, runs, race)
+        return Comparison(failing, None, runs)
+
+
+@dataclass(frozen=True, slots=True)
+class Swap:
+    """The plan's run again, with the later of two steps taken before the earlier."""
+
+    plan: Plan
+    steps: Pair
+
+    def answer(self, executor: Executor) -> Swapped:
+        run = executor.run(replace(self.plan, traced=True))
+        first, second = pair = min(self.steps), max(self.steps)
+        steps = run.steps + run.pending
+        if first < 0 or first >= len(run.steps) or second >= len(steps):
+            raise CaseError(f"this run has no steps {first} and {second} to swap.")
+        if steps[first].thread == steps[second].thread:
+            raise CaseError("these two steps are in one thread, so their order is fixed.")
+        if second >= len(run.steps):
+            run = replace(run, steps=[*run.steps, steps[second]])
+            pair = first, len(run.steps) - 1
+        plan = replace(self.plan, guide=overtaking(run, pair))
+        other = executor.run(replace(plan, traced=True, variables=True))
+        return Swapped(_told(plan, other, ""), is_swapped(run, other, pair))
+
+
+@dataclass(frozen=True, slots=True)
+class Weigh:
+    """What the failing run did, and how often passing and failing neighbours did the same."""
+
+    plan: Plan
+    signature: str
+
+    def answer(self, executor: Executor) -> Evidence:
+        traced = executor.run(replace(self.plan, traced=True))
+        if not (traced.faults and traced.trace):
+            if traced.guided and traced.ending is Ending.COMPLETE:
+                raise CaseError("this case no longer fails, so there is nothing to locate.")
+            raise CaseError("the case no longer fits the code. Explore its test again.")
+        signature = (_fault(traced, self.signature) or traced.faults[0]).signature
+        run = executor.run(self.plan)
+        if not (fault := _fault(run, signature)):
+            limit = "the run failed only on real threads, so its neighbours were not tried"
+            return Evidence(traced.trace, Share(1, 0), limits=(limit,))
+        return _weigh(Neighbourhood(executor.run, self.plan, run, fault), traced.trace)
+
+
+Inquiry: TypeAlias = Compare | Swap | Weigh
+Answer: TypeAlias = Comparison | Swapped | Evidence
+
+
+def _fault(run: Run, signature: str) -> Fault | None:
+    return next((fault for fault in run.faults if fault.signature == signature), None)
+
+
+def _story(executor: Executor, plan: Plan, signature: str = "") -> Story:
+    return _told(plan, executor.run(replace(plan, traced=True, variables=True)), signature)
+
+
+def _told(plan: Plan, run: Run, signature: str) -> Story:
+    return Story(
+        _exact(plan, run),
+        run.trace or Trace(),
+        _fault(run, signature) or next(iter(run.faults), None),
+        run.preemptions,
+        tuple((race.first, race.second) for race in Order(run).races),
+        tuple(run.limits),
+        run.ending is Ending.COMPLETE,
+    )
+
+
+def _exact(plan: Plan, run: Run) -> Plan:
+    """A plan that repeats the run, whatever steered it."""
+    inputs = {**plan.inputs, **run.inputs}
+    guide, choices = tuple(run.guide), tuple(run.choices)
+    return Plan(guide=guide, choices=choices, inputs=inputs, racy=plan.racy, seed=plan.seed)
+
+
+def _distance(run: Run, neighbour: Neighbour) -> tuple[int, ...]:
+    """The same inputs come first, then the same steps, and then the latest parting."""
+    ours, theirs = _visits(run), _visits(neighbour.run)
+    alike = next(groupby(map(tuple.__eq__, ours, theirs)), (False, ()))
+    shared = sum(1 for _ in alike[1]) if alike[0] else 0
+    unmatched = (Counter(ours) - Counter(theirs)).total()
+    return neighbour.run.inputs != run.inputs, unmatched, -shared, -(neighbour.fork or 0)
+
+
+def _visits(run: Run) -> list[tuple[str, str]]:
+    return [(run.threads[step.thread], step.site) for step in run.steps]
+
+
+def _traits(run: Run) -> set[Hashable]:
+    """All that a run is compared by: its races, its forks and its probes."""
+    steps = run.steps + run.pending
+    return {
+        *(("race", steps[race.first].site, steps[race.second].site) for race in Order(run).races),
+        *(("fork", fork.place, fork.taken) for fork in run.forks),
+        *run.reached,
+    }
+
+
+def _weigh(neighbourhood: Neighbourhood, trace: Trace) -> Evidence:
+    run = neighbourhood.run
+    failing, passing = Counter(_traits(run)), Counter[Hashable]()
+    failures, passes = 1, 0
+    reversed_races: dict[Pair, bool] = {}
+    turned: dict[int, bool] = {}
+    for neighbour in neighbourhood:
+        fails = neighbourhood.fails_alike(neighbour.run)
+        cures = neighbour.run.ending is Ending.COMPLETE and not fails
+        if neighbour.race:
+            reversed_races[neighbour.race] = cures
+        if neighbour.fork is not None:
+            turned[neighbour.fork] = cures
+        if fails or neighbour.passes:
+            (failing if fails else passing).update(_traits(neighbour.run))
+            failures, passes = failures + fails, passes + neighbour.passes
+
+    def share(trait: Hashable) -> Share:
+        return Share(failing[trait], passing[trait])
+
+    steps = run.steps + run.pending
+    orderings = [
+        Ordering(pair, cures, share(("race", steps[pair[0]].site, steps[pair[1]].site)))
+        for pair, cures in reversed_races.items()
+    ]
+    turns = [
+        Turn(frame, fork.kind, turned.get(index, False), share(("fork", fork.place, fork.taken)))
+        for index, fork in enumerate(run.forks)
+        if index in turned and (frame := fork.frame)
+    ]
+    reached = {probe: share(probe) for probe in run.reached}
+    limits = ("the failure has more neighbours than were tried",) * neighbourhood.is_cut_short
+    return Evidence(trace, Share(failures, passes), tuple(orderings), tuple(turns), reached, limits)
