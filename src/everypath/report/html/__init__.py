@@ -1,0 +1,1 @@
+"""Reports as one HTML file that works offline, and the look that they share."""
