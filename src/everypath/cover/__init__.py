@@ -1,0 +1,1 @@
+"""Cover profiles: reading, writing, merging and summing up."""

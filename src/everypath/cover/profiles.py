@@ -1,0 +1,119 @@
+"""Profiles on disk, each with its file of details beside it.
+
+Both files are replaced whole, under a lock on their folder. So parallel runs lose nothing, a reader
+sees a pair that belongs together, and no lock file is left behind.
+"""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from everypath.cover import details, go_format
+from everypath.cover.merging import ChangedSourceError, merge
+from everypath.model.coverage import Profile, ProfileError
+
+
+def read(path: str) -> Profile:
+    try:
+        with _locked(path, fcntl.LOCK_SH):
+            return _read(path)
+    except OSError as error:
+        raise ProfileError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def write(path: str, profile: Profile, *, append: bool = False) -> None:
+    """In set mode, counts above 1 are written as 1. A refusal leaves the files as they were."""
+    with _writing(path), _locked(path, fcntl.LOCK_EX):
+        whole = _combined(path, profile, append)
+        if _is_stream(path):
+            with open(path, "ab") as stream:
+                stream.write(go_format.encode(whole))
+        else:
+            real = os.path.realpath(path)
+            replace_files({real: go_format.encode(whole), _beside(path): details.encode(whole)})
+
+
+def check(path: str, profile: Profile, *, append: bool = False) -> None:
+    """Raise what `write` would, so that a long run is not made in vain."""
+    with _writing(path), _locked(path, fcntl.LOCK_SH):
+        go_format.encode(_combined(path, profile, append))
+        if os.path.isdir(path):
+            raise ProfileError(f"the profile {path} cannot be written: it is a folder.")
+        if not os.access(path if _is_stream(path) else _folder(path), os.W_OK):
+            raise ProfileError(f"the profile {path} cannot be written: Permission denied.")
+
+
+def replace_files(contents: dict[str, bytes]) -> None:
+    """No file changes until all are written in full."""
+    drafts = {path: f"{path}.{os.urandom(4).hex()}.tmp" for path in contents}
+    try:
+        for path, data in contents.items():
+            with open(drafts[path], "xb") as file:
+                file.write(data)
+        for path, draft in drafts.items():
+            os.replace(draft, path)
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                os.unlink(draft)
+
+
+def _combined(path: str, profile: Profile, append: bool) -> Profile:
+    if not (append and os.path.isfile(path) and os.path.getsize(path)):
+        return merge([profile])
+    earlier = _read(path)
+    remedy = "It was left as it is: delete it, or name another profile."
+    if earlier.mode is not profile.mode:
+        raise ProfileError(
+            f"{path} is in mode {earlier.mode}, and this run is in mode {profile.mode}. {remedy}"
+        )
+    try:
+        return merge([earlier, profile])
+    except ChangedSourceError as error:
+        raise ProfileError(f"{error.path} has changed since {path} was made. {remedy}") from None
+
+
+def _read(path: str) -> Profile:
+    with open(path, "rb") as file:
+        profile = go_format.decode(file.read(), path)
+    try:
+        with open(_beside(path), "rb") as file:
+            return details.attach(profile, file.read(), _beside(path))
+    except FileNotFoundError:
+        return profile
+
+
+def _beside(path: str) -> str:
+    return (os.path.realpath(path) if os.path.islink(path) else path) + details.SUFFIX
+
+
+def _folder(path: str) -> str:
+    return os.path.dirname(os.path.realpath(path))
+
+
+def _is_stream(path: str) -> bool:
+    """A pipe or a device, which must not be replaced. /dev/stdout is one wherever it leads."""
+    named = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/"))
+    return named or (os.path.exists(path) and not os.path.isfile(path))
+
+
+@contextmanager
+def _locked(path: str, kind: int) -> Iterator[None]:
+    if _is_stream(path):
+        yield
+        return
+    folder = os.open(_folder(path), os.O_RDONLY)
+    try:
+        fcntl.flock(folder, kind)
+        yield
+    finally:
+        os.close(folder)
+
+
+@contextmanager
+def _writing(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ProfileError(f"the profile {path} cannot be written: {error.strerror}.") from None
