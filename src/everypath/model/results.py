@@ -1,11 +1,11 @@
 """What a search found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from everypath.model.limits import Limit
 from everypath.model.plans import Plan
-from everypath.model.runs import FailureKind
+from everypath.model.runs import FailureKind, Probe
 from everypath.model.traces import Trace
 
 
@@ -55,6 +55,7 @@ class Result:
     # With an error: the run that took its process down, and the path of its saved case.
     fatal_plan: Plan | None = None
     fatal_case: str = ""
+    reached: frozenset[Probe] = field(default=frozenset(), repr=False)  # with `Options.covers`
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from time import monotonic
 
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.results import Failure, Progress, Result, Verdict
-from everypath.model.runs import Ending, Run
+from everypath.model.runs import Ending, Probe, Run
 from everypath.model.targets import Options, Strategy
 
 MOST_LIMITS = 50
@@ -41,6 +41,7 @@ class Counts:
     some_run_passed: bool = False
     virtual_seconds: float = 0.0
     trusted: set[str] = field(default_factory=set)
+    reached: set[Probe] = field(default_factory=set)
 
     @property
     def runs(self) -> int:
@@ -75,6 +76,7 @@ class Counts:
         self.some_run_passed |= other.some_run_passed
         self.virtual_seconds = max(self.virtual_seconds, other.virtual_seconds)
         self.trusted |= other.trusted
+        self.reached |= other.reached
 
     def forget_tree(self) -> None:
         self.redundant += self.tree_runs
@@ -135,6 +137,8 @@ class Tally:
         counts.has_inputs |= bool(run.inputs)
         counts.has_choices |= bool(run.choices)
         counts.trusted |= run.trusted
+        if run.ending in (Ending.COMPLETE, Ending.CUT):
+            counts.reached |= run.reached
         if run.ending is Ending.COMPLETE and not run.faults:
             counts.some_run_passed = True
             counts.virtual_seconds = max(counts.virtual_seconds, run.virtual_seconds)
@@ -222,6 +226,7 @@ class Tally:
             explored=counts.explored,
             some_run_passed=counts.some_run_passed,
             virtual_seconds=counts.virtual_seconds,
+            reached=frozenset(counts.reached),
         )
 
     def _is_out_of_runs(self) -> bool:

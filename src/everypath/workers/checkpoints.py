@@ -151,9 +151,10 @@ def _digest(text: str) -> str:
 
 def _encode(saved: Saved) -> dict[str, object]:
     state, basis = saved.snapshot, saved.snapshot.basis
+    sets = {"trusted": sorted(state.counts.trusted), "reached": sorted(state.counts.reached)}
     return {
         "inventory": {key: part for key, part in asdict(saved.inventory).items() if key != "roots"},
-        "counts": asdict(state.counts) | {"trusted": sorted(state.counts.trusted)},
+        "counts": asdict(state.counts) | sets,
         "seconds": state.seconds,
         "units": state.units,
         "racy": sorted(basis.racy),
@@ -171,6 +172,8 @@ def _encode(saved: Saved) -> dict[str, object]:
 
 
 def _decode(saved: dict[str, Any]) -> Saved:
+    reached = saved["counts"].get("reached", ())
+    sets = {"trusted": set(saved["counts"]["trusted"]), "reached": set(map(tuple, reached))}
     snapshot = Snapshot(
         Basis(frozenset(saved["racy"]), tuple(saved["epoch"]), saved["isolated"]),
         saved["root"],
@@ -179,7 +182,7 @@ def _decode(saved: dict[str, Any]) -> Saved:
         ),
         tuple(Shoot(*shoot) for shoot in saved["shoots"]),
         saved["units"],
-        Counts(**saved["counts"] | {"trusted": set(saved["counts"]["trusted"])}),
+        Counts(**saved["counts"] | sets),
         saved["seconds"],
         tuple(Limit(LimitKind(kind), message) for kind, message in saved["limits"]),
         tuple(Limit(LimitKind(kind), message) for kind, message in saved["tree_limits"]),

@@ -15,6 +15,7 @@ from everypath.languages.python.runtime import kinds, objects
 from everypath.languages.python.runtime.carriers import Greenlets, RealThreads
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.live import Abandon, live, log, old, reentry
+from everypath.languages.python.runtime.reaching import reaching
 from everypath.model.limits import LimitKind
 from everypath.model.plans import Plan
 from everypath.model.targets import Options
@@ -59,6 +60,7 @@ class Runner:
     def _execute(self, run: Execution) -> Execution:
         live.run = run
         threads.begin_main()
+        reaching.begin_run()
         live.on = True
         try:
             copy_context().run(self.run_main, run)
@@ -66,6 +68,7 @@ class Runner:
             self._clean_up(run)
         finally:
             live.on = live.watching = live.symbolic = False
+            reaching.lately.clear()  # what ran while the threads were unwound is no part of the run
         if run.crash:
             raise RuntimeError("the executor failed in mid-run") from run.crash
         return run

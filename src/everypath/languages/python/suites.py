@@ -17,6 +17,7 @@ from everypath.languages.python.instrument.audit_hooks import leave_earlier_hook
 from everypath.languages.python.instrument.imports import instrument_imports
 from everypath.languages.python.loading import load
 from everypath.languages.python.runtime.live import live
+from everypath.languages.python.runtime.reaching import reaching
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
 from everypath.model.targets import Options, Target
@@ -57,6 +58,8 @@ class PythonSuite:
 def open_suite(target: Target, function: Callable[..., object] | None, covers: bool) -> Suite:
     if sys.flags.optimize:
         raise TargetError("Python was started with -O, which removes every assert. Leave it out.")
+    if covers:
+        reaching.turn_on()
     instrument_imports()
     if function is not None:
         leave_earlier_hooks_alone(gc.get_objects())

@@ -27,6 +27,7 @@ from everypath.languages.python.primitives import (
 )
 from everypath.languages.python.primitives.atomic import Atomic
 from everypath.languages.python.runtime.live import live, rebound, reentry
+from everypath.languages.python.runtime.reaching import reaching
 
 # Python functions of the standard library that give way to a model in a run.
 MODELS = {
@@ -85,6 +86,7 @@ HOOKS: dict[str, Any] = {
     "locals": loops.local_values,
     "unbound": NameError,
     "atomic": Atomic,
+    "reached": reaching.lately.add,
     "mortal": lambda: live.run.notice_mortals() if live.on else None,
     "running": lambda: live.on,
     "model": MODELS.__getitem__,

@@ -12,19 +12,23 @@ from contextlib import suppress
 from functools import cache
 from types import CodeType
 
+from everypath.languages.python.instrument.probes import ProbingRewriter
 from everypath.languages.python.instrument.statements import Rewriter
+from everypath.languages.python.runtime.reaching import reaching
 
 
 def instrumented_code(
     source: bytes, filename: str, module: str, modelled: Collection[str] = (), atomic: bool = False
 ) -> CodeType:
-    settings = repr((filename, module, sorted(modelled), atomic, sys.version, sys.flags.optimize))
+    probed = reaching.enlist(filename, source)
+    python = sys.version, sys.flags.optimize
+    settings = repr((filename, module, sorted(modelled), atomic, probed, python))
     digest = hashlib.blake2b(_rewriter_digest() + settings.encode() + source, digest_size=16)
     path = os.path.join(cache_folder(), digest.hexdigest())
     with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as saved:
         code: CodeType = marshal.loads(saved.read())
         return code
-    code = _compile(source, filename, module, modelled, atomic)
+    code = _compile(source, filename, module, modelled, atomic, probed)
     # The cache only saves time, so a folder that cannot be written is no error.
     with suppress(OSError):
         os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
@@ -41,7 +45,7 @@ def cache_folder() -> str:
 
 
 def _compile(
-    source: bytes, filename: str, module: str, modelled: Collection[str], atomic: bool
+    source: bytes, filename: str, module: str, modelled: Collection[str], atomic: bool, probed: str
 ) -> CodeType:
     depth = sys.getrecursionlimit()
     # Our passes use several frames for each level of an expression that Python itself accepts.
@@ -49,7 +53,10 @@ def _compile(
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, filename)
-            tree = Rewriter(tree, module, modelled, atomic).visit(tree)
+            if probed:
+                tree = ProbingRewriter(tree, module, modelled, atomic, probed).visit(tree)
+            else:
+                tree = Rewriter(tree, module, modelled, atomic).visit(tree)
             code: CodeType = compile(tree, filename, "exec", dont_inherit=True)
             return code
     finally:
@@ -59,7 +66,7 @@ def _compile(
 @cache
 def _rewriter_digest() -> bytes:
     digest = hashlib.blake2b()
-    for name in ("scopes", "rounds", "building", "expressions", "statements"):
+    for name in ("scopes", "rounds", "building", "expressions", "statements", "spots", "probes"):
         with open(os.path.join(os.path.dirname(__file__), f"{name}.py"), "rb") as source:
             digest.update(source.read())
     return digest.digest()

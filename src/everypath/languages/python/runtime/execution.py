@@ -22,6 +22,7 @@ from everypath.languages.python.runtime.operations import (
     fixed,
     wait_in_a_circle,
 )
+from everypath.languages.python.runtime.reaching import reaching
 from everypath.languages.python.runtime.scheduler import Scheduler
 from everypath.languages.python.runtime.tracing import Tracer
 from everypath.model.accesses import WHOLE, Site
@@ -311,6 +312,8 @@ class Execution:
             self.note(LimitKind.UNMODELLED, f"{lost_threads[0]} was not explored")
         record.virtual_seconds = scheduler.clock.idle_time / SECOND
         record.quiet = log.copy()
+        if self.options.covers:
+            record.reached = reaching.so_far()
         record.inputs = dict(self.inputs.values)
         record.guided = scheduler.steering.guided and scheduler.steering.guide_is_used_up
         if self.tracer and record.trace:

@@ -1,0 +1,41 @@
+"""Which coverage probes have been reached."""
+
+import os
+import sys
+from zlib import crc32
+
+from everypath.languages.python.instrument.selection import package_of
+from everypath.model.runs import Probe
+
+
+class Reaching:
+    def __init__(self) -> None:
+        self.lately: set[Probe] = set()  # the probes add to this
+        self._outside_runs: set[Probe] = set()  # by imports and by fixtures of a wide scope
+        self._folder = ""
+
+    def turn_on(self) -> None:
+        self._folder = os.getcwd()
+
+    def enlist(self, filename: str, source: bytes) -> str:
+        """The path that a file's probes are to carry; empty if it gets none."""
+        if not self._folder or package_of(filename) in sys.stdlib_module_names:
+            return ""
+        path = os.path.relpath(filename, self._folder)
+        self._outside_runs.add((path, fingerprint(source)))
+        return path
+
+    def begin_run(self) -> None:
+        self._outside_runs |= self.lately
+        self.lately.clear()
+
+    def so_far(self) -> frozenset[Probe]:
+        return frozenset(self._outside_runs | self.lately)
+
+
+def fingerprint(source: bytes) -> int:
+    """A probe that every loaded file reaches. It tells which text the others were numbered in."""
+    return ~crc32(source)
+
+
+reaching = Reaching()
