@@ -29,6 +29,7 @@ def explore(
     jobs: int | str | None = None,
     cluster: str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
+    cover: str | os.PathLike[str] | None = None,
     **flags: Any,
 ) -> Result:
     """Run a function, or a test named as "file.py::name", under every schedule and input.
@@ -40,16 +41,17 @@ def explore(
     crew = make_crew(jobs, cluster, checkpoint)
     folders = [pythonpath] if isinstance(pythonpath, str | os.PathLike) else pythonpath
     import_path = tuple(os.fspath(folder) for folder in folders)
+    profile = None if cover is None else os.fspath(cover)
     if isinstance(test, str | os.PathLike):
         texts = [os.fspath(test)]
         [result] = exploring.explore(
-            texts, options, import_path=import_path, single=True, crew=crew
+            texts, options, import_path=import_path, single=True, crew=crew, cover=profile
         )
         return result
     if not callable(test):
         raise TypeError(f"explore takes a function or a target, not {type(test).__name__}")
     target = replace(_target(test), import_path=import_path)
-    result = exploring.explore_function(test, target, options, crew)
+    result = exploring.explore_function(test, target, options, crew, profile)
     if result.failures:
         _failed[target.path, target.name] = test
     return result

@@ -9,8 +9,9 @@ from everypath.cli import output
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
 from everypath.cli.status import Status, status_of
+from everypath.model.errors import EverypathError
 from everypath.model.flags import FlagError, make_options
-from everypath.model.results import Result
+from everypath.model.results import Result, Verdict
 from everypath.model.targets import DEFAULT_SECONDS, TASK_ORDERS, Options, Strategy
 from everypath.report.text import result_lines, summary_lines
 from everypath.tasks import explore as task
@@ -110,6 +111,9 @@ class _WithProgramArguments(click.Command):
 @click.option(
     "--checkpoint", metavar="FILE", help="Save the search here, and resume it if the file exists."
 )
+@click.option(
+    "--cover", metavar="PROFILE", help="Write the lines and branches that the runs reached."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of text.")
 def explore(
     targets: tuple[str, ...],
@@ -119,6 +123,7 @@ def explore(
     jobs: str | None,
     cluster: str | None,
     checkpoint: str | None,
+    cover: str | None,
     as_json: bool,
     **flags: Any,
 ) -> Status:
@@ -155,6 +160,7 @@ def explore(
             arguments=arguments,
             import_path=(*pythonpath, *(p for text in classpath for p in text.split(":") if p)),
             crew=crew,
+            cover=cover,
             progress=meter.show,
             cancelled=cancelled,
         )
@@ -166,6 +172,10 @@ def explore(
                         previous = results[-1] if results else None
                         output.print_lines(result_lines(result, output.width(), previous))
                     results.append(result)
+        except EverypathError as error:
+            results.append(Result(str(cover), Verdict.ERROR, message=str(error)))
+            if not as_json:
+                output.print_lines(result_lines(results[-1], output.width()))
         finally:
             meter.clear()
     if as_json:

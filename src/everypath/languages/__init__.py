@@ -6,9 +6,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Collection, Iterable, Sequence
 
     from everypath.model.executors import Executor
+    from everypath.model.probes import ProbeMap
+    from everypath.model.runs import Probe
     from everypath.model.targets import Options, Target
 
 # Language: (the suffix of its files, its test files in a folder, the module with `open_suite`).
@@ -38,3 +40,10 @@ def open(
     *_, module = LANGUAGES[target.language]
     suite: Suite = import_module(module).open_suite(target, function, covers)
     return suite
+
+
+def probe_maps(target: Target, directory: str, reached: Collection[Probe]) -> Iterable[ProbeMap]:
+    """What the probes that its runs reached stand for. None of the user's code is run."""
+    module = import_module(f"everypath.languages.{target.language}.coverage")
+    maps: Iterable[ProbeMap] = module.probe_maps(target, directory, reached)
+    return maps

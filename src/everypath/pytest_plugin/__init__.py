@@ -26,6 +26,7 @@ _FLAGS = (
     ("seed", "N", "Seeds the sampling."),
     ("pythonpath", "DIR", "Put first on the import path."),
     ("jobs", "N|auto", "Spread each search over this many processes."),
+    ("cover", "PROFILE", "Write the lines and branches that the explored runs reached."),
 )
 
 
@@ -62,6 +63,10 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
         from everypath.pytest_plugin.summary import write_summary
 
         write_summary(terminalreporter, found)
+        if any("reached" in report.everypath for report in found):
+            from everypath.pytest_plugin.covering import write_profile
+
+            write_profile(terminalreporter, found)
     elif dict(_given_flags(terminalreporter.config)):
         terminalreporter.line("everypath explored no test. Add --everypath, or mark some.")
 

@@ -119,6 +119,10 @@ class Explorer:
                 "runs": finding.result.runs if finding.result else 0,
                 "seconds": visit.seconds if visit else 0.0,
             }
+            if self._settings.cover and finding.result:
+                from everypath.pytest_plugin.covering import reach_of
+
+                report.everypath |= reach_of(finding.result, self._settings.cover)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, None, None]:

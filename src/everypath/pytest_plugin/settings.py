@@ -3,14 +3,14 @@
 import sys
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from everypath.languages.python.hosting.items import MARKER, marker_flags
-from everypath.model.errors import CaseError, TargetError
+from everypath.model.errors import CaseError, EverypathError, TargetError
 from everypath.model.flags import FlagError, make_options
 from everypath.model.targets import Options
 from everypath.pytest_plugin import tokens
@@ -41,12 +41,15 @@ class Settings:
     unmarked: Request
     total: float | None
     replay: Case | None
+    cover: str  # the absolute path of the profile, if one is wanted
 
     def request_for(self, item: pytest.Item) -> Request | None:
         if not item.get_closest_marker(MARKER):
             return self.unmarked if self.everything else None
         flags = marker_flags(item)
         skip = flags.pop("skip", "")
+        if "cover" in flags:
+            raise TargetError("pytest.mark.everypath: cover is for a whole session, not a test.")
         try:
             return _request(self.flags | flags, marked=True, skip=skip)
         except (FlagError, TypeError) as error:
@@ -55,8 +58,9 @@ class Settings:
 
 def _request(flags: dict[str, Any], *, marked: bool = False, skip: object = "") -> Request:
     options = make_options(
-        **{name: flags[name] for name in flags.keys() - {"jobs", "total", "pythonpath"}}
+        **{name: flags[name] for name in flags.keys() - {"jobs", "total", "pythonpath", "cover"}}
     )
+    options = replace(options, covers=bool(flags.get("cover")))
     reason = "its marker says skip" if skip is True else str(skip or "")
     return Request(options, make_crew(flags.get("jobs")), marked, reason)
 
@@ -79,7 +83,19 @@ def read_settings(config: pytest.Config, given: dict[str, Any]) -> Settings:
     # A test that was not written for exploring may count on its sleeps to order its threads,
     # and on its random names to differ.
     unmarked = _request({"slack": 0.0, "vary_random": False} | flags)
-    return Settings(everything, flags, unmarked, total, replay)
+    base = config.invocation_params.dir if "cover" in given else config.rootpath
+    cover = _writable(str(base / str(flags["cover"]))) if flags.get("cover") else ""
+    return Settings(everything, flags, unmarked, total, replay, cover)
+
+
+def _writable(profile: str) -> str:
+    from everypath.tasks.reached import Reach
+
+    try:
+        Reach(profile)
+    except EverypathError as error:
+        raise pytest.UsageError(f"--everypath-cover: {error}") from None
+    return profile
 
 
 def _table(path: Path) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from typing import TypeAlias
@@ -32,17 +32,52 @@ def explore(
     import_path: tuple[str, ...] = (),
     single: bool = False,
     crew: Crew = _ALONE,
+    cover: str | None = None,
     progress: watch.OnProgress = lambda target, progress: None,
     cancelled: watch.Cancelled = lambda: False,
 ) -> Generator[Result, None, None]:
-    """One result for each test, as it ends; and one for each target that cannot be opened."""
+    """One result for each test, as it ends; and one for each target that cannot be opened.
+
+    The profile `cover` is written after the last, and a ProfileError says if it cannot be.
+    """
+    options = replace(options, covers=cover is not None)
+    results = _results(texts, options, arguments, import_path, single, crew, progress, cancelled)
+    with closing(results):
+        yield from _covering(results, cover)
+
+
+def _covering(
+    results: Iterable[tuple[Result, Target | None]], path: str | None
+) -> Iterator[Result]:
+    if path is None:
+        yield from (result for result, _ in results)
+        return
+    from everypath.tasks.reached import Reach
+
+    reach = Reach(path)
+    for result, target in results:
+        reach.add(result, target)
+        yield result
+    reach.write()
+
+
+def _results(
+    texts: Sequence[str],
+    options: Options,
+    arguments: tuple[str, ...],
+    import_path: tuple[str, ...],
+    single: bool,
+    crew: Crew,
+    progress: watch.OnProgress,
+    cancelled: watch.Cancelled,
+) -> Generator[tuple[Result, Target | None], None, None]:
     hash_seed = _hash_seed()
     command = describe_command(texts, options, arguments, import_path, hash_seed)
     with ExitStack() as stack:
         try:
             run = stack.enter_context(_runner(crew, command))
         except EverypathError as error:
-            yield Result(" ".join(texts), Verdict.ERROR, message=str(error))
+            yield Result(" ".join(texts), Verdict.ERROR, message=str(error)), None
             return
         for text, *others in grouped(texts):
             try:
@@ -50,20 +85,28 @@ def explore(
                 if single and len(targets) > 1:
                     raise TargetError("it has several test files. Name one test, as file.py::name.")
             except TargetError as error:
-                yield Result(text, Verdict.ERROR, message=str(error))
+                yield Result(text, Verdict.ERROR, message=str(error)), None
                 continue
             for target in targets:
                 job = Job(target, options, os.getcwd(), hash_seed, single=single)
                 with closing(run(job, progress, cancelled)) as results:
-                    yield from (_with_cases(result, job) for result in results)
+                    yield from ((_with_cases(result, job), target) for result in results)
 
 
 def explore_function(
-    function: Callable[..., object], target: Target, options: Options, crew: Crew = _ALONE
+    function: Callable[..., object],
+    target: Target,
+    options: Options,
+    crew: Crew = _ALONE,
+    cover: str | None = None,
 ) -> Result:
     """Explore a function of this process in forks of it, which keep this process's hash seed."""
+    options = replace(options, covers=cover is not None)
     job = Job(target, options, os.getcwd(), cases.own_hash_seed(), function=function)
-    return _with_cases(run_live(job, crew), job)
+    # A generator, so that a profile that cannot be written is refused before the search.
+    found = ((_with_cases(run_live(job, crew), job), target) for _ in range(1))
+    [result] = _covering(found, cover)
+    return result
 
 
 def run_live(job: Job, crew: Crew) -> Result:

@@ -10,6 +10,7 @@ then always enabled, which is all that the reduction needs.
 from time import monotonic
 from typing import Final
 
+from everypath.languages.pet.coverage import Probes
 from everypath.languages.pet.cutoffs import Cutoffs
 from everypath.languages.pet.instructions import Instruction, instructions
 from everypath.languages.pet.memory import Memory
@@ -37,6 +38,7 @@ class PetExecutor:
         self.code = {name: instructions(graph) for name, graph in program.graphs.items()}
         nodes = [node for graph in program.graphs.values() for node in graph.nodes]
         self.has_loops = any(node.body is not None for node in nodes)
+        self.probes = Probes(program) if options.covers else None
 
     def run(self, plan: Plan) -> Run:
         return _Execution(self, plan).finish()
@@ -65,6 +67,8 @@ class _Execution:
         self._tracer: Tracer | None = None
         if plan.traced:
             self._tracer = Tracer(program, self._run, self._memory.values, plan.variables)
+        self._probes = executor.probes
+        self._reached = set(self._probes.at_start if self._probes else ())
         self._asleep = 0
         self._cutoffs: Cutoffs | None = None
         if executor.has_loops:
@@ -83,6 +87,7 @@ class _Execution:
             run.ending = self._go()
         except OverflowError as error:
             run.ending = self._cut(LimitKind.UNMODELLED, str(error))
+        run.reached = frozenset(self._reached)
         run.guided &= not self._steering.guide
         run.pending = [self._step_of(p) for p in self._processes if not p.halt]
         if self._tracer:
@@ -139,6 +144,9 @@ class _Execution:
         holds = not guard and memory.holds(instruction)
         if self._tracer:
             self._tracer.read(process)
+        if self._probes:
+            ways = (None,) if guard else (None, bool(holds))
+            self._reached.update(self._probes.of(process.graph, node, way) for way in ways)
         if guard:
             self._fail(process, FailureKind.EXCEPTION, f"{guard.error}: {guard.problem}")
         elif not holds and node.kind is NodeKind.ASSERT:

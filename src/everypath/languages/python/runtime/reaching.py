@@ -2,9 +2,9 @@
 
 import os
 import sys
-from zlib import crc32
 
 from everypath.languages.python.instrument.selection import package_of
+from everypath.model.probes import fingerprint
 from everypath.model.runs import Probe
 
 
@@ -31,11 +31,6 @@ class Reaching:
 
     def so_far(self) -> frozenset[Probe]:
         return frozenset(self._outside_runs | self.lately)
-
-
-def fingerprint(source: bytes) -> int:
-    """A probe that every loaded file reaches. It tells which text the others were numbered in."""
-    return ~crc32(source)
 
 
 reaching = Reaching()

@@ -1,0 +1,35 @@
+"""`--everypath-cover`: what each search reached travels on its report until the session ends."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from everypath.model.coverage import ProfileError
+from everypath.model.results import Result
+from everypath.model.targets import Target
+from everypath.pytest_plugin.findings import Standing
+from everypath.tasks.reached import Reach
+
+_ANY_TEST = Target("python", "")
+
+
+def reach_of(result: Result, profile: str) -> dict[str, object]:
+    """Plain values only, since xdist may have to send them."""
+    reached = [(os.path.abspath(path), number) for path, number in result.reached]
+    return {"profile": profile, "reached": reached, "trusted": bool(result.trusted)}
+
+
+def write_profile(reporter: Any, reports: Sequence[Any]) -> None:
+    searched = {r.nodeid: r.everypath for r in reports if "reached" in r.everypath}
+    [path] = {found["profile"] for found in searched.values()}
+    try:
+        reach = Reach(path)
+        for test, found in searched.items():
+            is_over = found["standing"] in (Standing.PROVED, Standing.NOTHING)
+            reached = [(file, number) for file, number in found["reached"]]
+            reach.note(test, _ANY_TEST, reached, is_complete=is_over and not found["trusted"])
+        reach.write()
+    except ProfileError as error:
+        reporter.line(f"--everypath-cover: {error}", red=True)
+    else:
+        reporter.line(f"Coverage  everypath cover report {os.path.relpath(path)}")

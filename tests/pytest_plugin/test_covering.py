@@ -1,0 +1,26 @@
+"""`--everypath-cover`."""
+
+from everypath.cover import profiles
+
+
+def test_the_searches_of_all_workers_are_in_one_profile(project, run_pytest):
+    project.write(
+        "test_two.py",
+        """
+        from counting import count_to_two
+
+        def test_locked():
+            assert count_to_two(locked=True) == 2
+
+        def test_unlocked():
+            assert count_to_two(locked=False) == 2
+        """,
+    )
+    session = run_pytest("--everypath", "--everypath-cover", "c.out", "-n", "2", plugins=["xdist"])
+    assert "everypath cover report c.out" in session.summary
+    [file] = [f for f in profiles.read("c.out").files if f.map.path.endswith("counting.py")]
+    unrun = [f.name for f, n in zip(file.map.functions, file.functions, strict=True) if not n]
+    assert unrun == ["log"]
+    assert file.branches[0] == (1, 1)
+    assert file.searches.complete == {"test_two.py::test_locked"}
+    assert file.searches.incomplete == {"test_two.py::test_unlocked"}
