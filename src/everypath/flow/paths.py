@@ -15,6 +15,10 @@ _STEP: Final = re.compile(r"""[\s,;"'(<\[]*([^\s,;"':()<>\[\]]+)\s*:\s*(\d{1,9})
 class PathError(EverypathError):
     """A path cannot be read, or does not follow the graphs."""
 
+    def __init__(self, message: str, before: Steps = ()) -> None:
+        super().__init__(message)
+        self.before = before  # the steps that come before the trouble
+
 
 @dataclass(frozen=True, slots=True)
 class Path:
@@ -29,7 +33,8 @@ class Path:
         latest: dict[str, Visit] = {}
         for number, step in enumerate(self.steps, 1):
             if problem := self._misfit(step, latest.get(step.process)):
-                raise PathError(f"step {number} of the path, {step}, {problem}.")
+                message = f"step {number} of the path, {step}, {problem}."
+                raise PathError(message, self.steps[: number - 1])
             latest[step.process] = step
 
     @classmethod
@@ -42,11 +47,21 @@ class Path:
                 example = Visit(next(iter(program.graphs)), 0)
                 raise PathError(
                     f"step {len(steps) + 1} of the path, {word!r}, is not a process and a node, "
-                    f"such as {example}."
+                    f"such as {example}.",
+                    tuple(steps),
                 )
             steps.append(Visit(program.process_called(found[1]) or found[1], int(found[2])))
             position = found.end()
         return cls(program, tuple(steps))
+
+    @classmethod
+    def salvage(cls, program: Program, text: str) -> tuple[Self, str]:
+        """As much of its start as is a path, and what is wrong with the step after that."""
+        try:
+            return cls.parse(program, text), ""
+        except PathError as error:
+            start, earlier = cls.salvage(program, " ".join(map(str, error.before)))
+            return start, earlier or str(error)
 
     def __str__(self) -> str:
         return " ".join(map(self.program.label, self.steps))
@@ -71,14 +86,22 @@ class Path:
 
     def swap(self, index: int) -> Self:
         """Exchange this step and the next."""
-        if not 0 <= index < len(self.steps) - 1:
-            raise PathError(f"the path does not have steps {index + 1} and {index + 2}.")
-        if self.steps[index].process == self.steps[index + 1].process:
-            raise PathError(
-                f"steps {index + 1} and {index + 2} are both {self.steps[index].process}'s. "
-                "Only steps of different processes can be swapped."
-            )
-        return replace(self, steps=swapped(self.steps, index))
+        return self.move(index, index + 1)
+
+    def move(self, index: int, to: int) -> Self:
+        """Swap a step with its neighbour, again and again, until it is there."""
+        low, high = sorted((index, to))
+        if low < 0 or high >= len(self.steps):
+            raise PathError(f"the path does not have steps {low + 1} and {high + 1}.")
+        steps = list(self.steps)
+        for other in range(low, high + 1):
+            if other != index and steps[other].process == steps[index].process:
+                raise PathError(
+                    f"steps {min(index, other) + 1} and {max(index, other) + 1} are both "
+                    f"{steps[index].process}'s. Only steps of different processes can be swapped."
+                )
+        steps.insert(to, steps.pop(index))
+        return replace(self, steps=tuple(steps))
 
     def _misfit(self, step: Visit, previous: Visit | None) -> str:
         program = self.program

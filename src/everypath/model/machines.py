@@ -26,6 +26,8 @@ class Stride(NamedTuple):
     name: str  # "mutex0:5"
     label: str  # "<mutex0: 5>"
     text: str
+    path: str = ""  # where it is, in a language whose steps are not nodes
+    line: int = 0
 
 
 @dataclass(frozen=True, slots=True, eq=False)

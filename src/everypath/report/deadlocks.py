@@ -14,8 +14,8 @@ from everypath.report.wording import bare
 def deadlock_lines(trace: Trace, width: int, rows: int) -> list[Line]:
     if not trace.waits:
         return []
-    trace = replace(trace, waits=[_without_inner_lock(wait) for wait in trace.waits])
-    cycle = _cycle(trace.waits)
+    trace = replace(trace, waits=[without_inner_lock(wait) for wait in trace.waits])
+    cycle = cycle_of(trace.waits)
     # With no cycle, those who merely wait for a stuck thread to end are the least of the story.
     others = sorted((w for w in trace.waits if w not in cycle), key=lambda w: _joins(w, trace))
     core = cycle or [wait for wait in others if not _joins(wait, trace)] or others
@@ -59,13 +59,13 @@ def _owner(stack: Sequence[Frame]) -> str:
     return caller or (packages[0] if packages else "")
 
 
-def _without_inner_lock(wait: Wait) -> Wait:
+def without_inner_lock(wait: Wait) -> Wait:
     """Condition.wait blocks on a lock that it has just taken itself, which is no self-deadlock."""
     inside = through(wait.stack) and shown(wait.stack) == shown(wait.held_since)
     return replace(wait, holder=None) if inside and wait.holder == wait.thread else wait
 
 
-def _cycle(waits: Sequence[Wait]) -> list[Wait]:
+def cycle_of(waits: Sequence[Wait]) -> list[Wait]:
     by_thread = {wait.thread: wait for wait in waits}
     for start in waits:
         path: list[int] = []
@@ -82,7 +82,7 @@ def _joins(wait: Wait, trace: Trace) -> bool:
     return wait.holder is not None and trace.threads[wait.holder] in wait.subject
 
 
-def _holding(wait: Wait, trace: Trace) -> str:
+def holding_of(wait: Wait, trace: Trace) -> str:
     if wait.holder is None or _joins(wait, trace):
         return ""
     if wait.holder == wait.thread:
@@ -96,7 +96,7 @@ def _in_full(wait: Wait, trace: Trace, width: int) -> list[Line]:
     who = (trace.threads[wait.thread], Style.STRONG)
     lines = [line("  ", who, " waits for ", (bare(wait.subject), Style.BAD), width=width)]
     lines += _at("    at ", wait.stack, width)
-    if holding := _holding(wait, trace):
+    if holding := holding_of(wait, trace):
         since = _at(f"    which {holding}, taken at ", wait.held_since, width)
         lines += since or [line(f"    which {holding}", width=width)]
     return lines
@@ -114,7 +114,7 @@ def _at(lead: str, stack: Sequence[Frame], width: int) -> list[Line]:
 
 
 def _in_brief(wait: Wait, trace: Trace, width: int) -> Line:
-    holding = _holding(wait, trace)
+    holding = holding_of(wait, trace)
     frame = shown(wait.stack)
     return line(
         f"  {short_label(trace.threads[wait.thread])} waits for {bare(wait.subject)}",

@@ -27,13 +27,18 @@ class Entry:
 
 
 def racing_moments(failure: Failure) -> tuple[Moment, Moment] | None:
-    """The two sides of the race. Of a step's several moments, those that meet the other's."""
+    """The two sides of the race."""
     if failure.race is None:
         return None
     firsts, seconds = (
         [moment for moment in failure.trace.moments if moment.step == step]
         for step in sorted(failure.race)
     )
+    return meeting(firsts, seconds)
+
+
+def meeting(firsts: list[Moment], seconds: list[Moment]) -> tuple[Moment, Moment] | None:
+    """Of two steps' several moments, the two that meet."""
     pairs = [(first, second) for first in firsts for second in seconds]
     return max(pairs, key=lambda pair: _meet(*pair), default=None)
 
@@ -42,7 +47,7 @@ def entries(failure: Failure) -> list[Entry]:
     """Everything that could be shown, in order. The heavier an entry, the later it is folded."""
     trace = failure.trace
     race = racing_moments(failure) or ()
-    end = _end(trace)
+    end = before_exception(trace)
     # Until a thread is started there is no schedule to explain, only choices and sleeps.
     alone = next((i for i, m in enumerate(trace.moments[:end]) if m.action is Action.START), 0)
     prologue = [
@@ -74,7 +79,7 @@ def _visit(moment: Moment) -> tuple[int, Frame | None]:
     return moment.thread, shown(moment.stack)
 
 
-def _end(trace: Trace) -> int:
+def before_exception(trace: Trace) -> int:
     """How many of the moments came before the exception."""
     if trace.raised is None:
         return len(trace.moments)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from everypath.model.errors import CaseError, TargetError
+from everypath.model.graphs import Program
 from everypath.model.machines import Machine
 from everypath.model.plans import Plan
 from everypath.model.targets import Options
@@ -35,6 +36,13 @@ def open_stack(
     except (CaseError, TargetError) as error:
         raise TargetError(f"{text}: {error}") from None
     return TemporalStack(_machine(job, plan))
+
+
+def stack_on(program: Program) -> TemporalStack:
+    """For a PET program that need not be in files."""
+    from everypath.languages.pet.machine import PetMachine
+
+    return TemporalStack(PetMachine(program, None))
 
 
 def _machine(job: Job, plan: Plan | None) -> Machine:

@@ -89,6 +89,7 @@ class _Quest:
 @dataclass(frozen=True, slots=True, eq=False)
 class _Entry:
     shown: TemporalStep
+    states: list[State]  # after each of its steps
     end: State
     others: _Quest | Iterator[State]
 
@@ -106,6 +107,11 @@ class TemporalStack:
     @property
     def picture(self) -> Picture:
         return self._entries[-1].shown.end if self._entries else self.machine.picture(self._here)
+
+    @property
+    def states(self) -> list[State]:
+        """The start, and the state after each program step on the stack."""
+        return [self.machine.origin(), *(s for e in self._entries for s in e.states if s.stride)]
 
     def step(self, formula: Phrase, cancelled: Callable[[], bool] = lambda: False) -> Finding:
         quest = _Quest(self.machine, self._here, formula)
@@ -158,4 +164,6 @@ class TemporalStack:
         self, formula: str, states: list[State], end: State, others: _Quest | Iterator[State]
     ) -> _Entry:
         strides = tuple(state.stride for state in states if state.stride)
-        return _Entry(TemporalStep(formula, strides, self.machine.picture(end)), end, others)
+        return _Entry(
+            TemporalStep(formula, strides, self.machine.picture(end)), states, end, others
+        )

@@ -221,7 +221,9 @@ def _stride(thread: ThreadSight) -> Stride:
     elif not thread.last[0].is_own:
         called = list(takewhile(lambda inner: not inner.is_own, thread.last))[-1]
         text += f"  (in {called.function})"
-    return Stride(label, f"{label}:{place.line}", f"[{label}: {place.line}]", text)
+    return Stride(
+        label, f"{label}:{place.line}", f"[{label}: {place.line}]", text, place.path, place.line
+    )
 
 
 def _doing(thread: ThreadSight, sight: Sight) -> str:
