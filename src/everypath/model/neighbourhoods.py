@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from everypath.model.limits import Limit
 from everypath.model.plans import Plan
-from everypath.model.runs import Fault, ForkKind, Probe
+from everypath.model.runs import Fault, ForkKind, Pair, Probe
 from everypath.model.traces import Frame, Trace
-
-# Two steps of a run, the earlier first. Pending steps are numbered on from the last step.
-Pair: TypeAlias = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from everypath.model.limits import Limit
 from everypath.model.plans import Plan
 from everypath.model.runs import FailureKind, Probe
-from everypath.model.traces import Trace
+from everypath.model.traces import Frame, Trace
 
 
 class Verdict(StrEnum):
@@ -29,6 +29,7 @@ class Failure:
     race: tuple[int, int] | None = None  # two steps whose other order does not fail this way
     case: str = ""  # the path of the saved case
     unsaved: str = ""  # why there is none, if it could not be written
+    last_branch: Frame | None = None  # the last test of an input, outside the test's own function
 
     @property
     def inputs(self) -> dict[str, object]:

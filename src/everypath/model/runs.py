@@ -96,6 +96,9 @@ QuietAccess: TypeAlias = tuple[int, Hashable, bool, Site]
 # (index of its first quiet access, thread, the step that it follows or -1)
 Stretch: TypeAlias = tuple[int, int, int]
 
+# Two steps of a run, the earlier first. Pending steps are numbered on from the last step.
+Pair: TypeAlias = tuple[int, int]
+
 # (source file, number): a block or a branch's outcome, as its language's coverage map numbers them.
 Probe: TypeAlias = tuple[str, int]
 

@@ -76,3 +76,26 @@ class Trace:
     raised: Raised | None = None
     waits: list[Wait] = field(default_factory=list)
     output: str = ""  # what the run printed
+
+    @property
+    def test_frame(self) -> Frame | None:
+        """The test's own function, if the trace shows it."""
+        stacks = [moment.stack for moment in self.moments if moment.thread == 0]
+        stacks += [self.raised.stack] if self.raised and self.raised.thread == 0 else []
+        frames = (frame for stack in stacks for frame in stack)
+        return next((frame for frame in frames if not (frame.package or frame.plumbing)), None)
+
+    def racing(self, steps: tuple[int, int]) -> tuple[Moment, Moment] | None:
+        """The two sides of a race between these steps."""
+        firsts, seconds = ([m for m in self.moments if m.step == step] for step in sorted(steps))
+        return meeting(firsts, seconds)
+
+
+def meeting(firsts: list[Moment], seconds: list[Moment]) -> tuple[Moment, Moment] | None:
+    """Of two steps' several moments, the two that meet."""
+
+    def meet(pair: tuple[Moment, Moment]) -> tuple[bool, bool]:
+        first, second = pair
+        return first.location == second.location, Action.WRITE in (first.action, second.action)
+
+    return max(((a, b) for a in firsts for b in seconds), key=meet, default=None)

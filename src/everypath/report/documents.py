@@ -34,4 +34,14 @@ def _failure(failure: Failure) -> dict[str, object]:
         "inputs": failure.inputs,
         "case": failure.case or None,
         "switches": failure.switches,
+        "suspect": _suspect(failure),
     }
+
+
+def _suspect(failure: Failure) -> dict[str, object] | None:
+    from everypath.locate.clues import top_suspect  # a search that passes need not load it
+
+    if (clue := top_suspect(failure)) is None:
+        return None
+    frame = clue.frame
+    return {"name": frame.function, "file": frame.path, "line": frame.line, "reason": clue.reason}

@@ -17,6 +17,7 @@ ROWS = 49
 
 _INPUT_ROWS = 4
 _OUTPUT_ROWS = 4
+_SUSPECT_ROWS = 2
 _TRACEBACK_ROWS = 12
 _FEWEST_STEP_ROWS = 16
 
@@ -29,7 +30,7 @@ def failure_lines(target: str, failure: Failure, how: str, width: int) -> list[L
     head = [_headline(target, failure, width), line("  ", (how, Style.FAINT), width=width)]
     inputs = _inputs(trace, width)
     race = _race(failure, width)
-    command = _command(failure)
+    command = [*_suspect(failure, width), *_command(failure)]
 
     def room(*sections: list[Line]) -> int:
         """The rows left for one more section, after these and the blank lines between."""
@@ -119,6 +120,20 @@ def _output(trace: Trace, width: int) -> list[Line]:
         title += f" (the last {_OUTPUT_ROWS} of {len(printed):,} lines)"
     body = [line("  ", text, width=width) for text in printed[-_OUTPUT_ROWS:]]
     return [line((title, Style.STRONG), width=width), *body]
+
+
+def _suspect(failure: Failure, width: int) -> list[Line]:
+    from everypath.locate.clues import top_suspect  # a search that passes need not load it
+
+    if (clue := top_suspect(failure)) is None:
+        return []
+    lead, frame = "Suspect  ", clue.frame
+    text = printable(f"{frame.function} ({place(frame)}): {clue.reason.partition('; ')[0]}")
+    rows = wrap(text, max(width - len(lead), 1), max_lines=_SUSPECT_ROWS, placeholder="…")
+    return [
+        line((" " * len(lead) if number else lead, Style.STRONG), row, width=width)
+        for number, row in enumerate(rows)
+    ]
 
 
 def _command(failure: Failure) -> list[Line]:

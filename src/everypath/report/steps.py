@@ -27,20 +27,7 @@ class Entry:
 
 
 def racing_moments(failure: Failure) -> tuple[Moment, Moment] | None:
-    """The two sides of the race."""
-    if failure.race is None:
-        return None
-    firsts, seconds = (
-        [moment for moment in failure.trace.moments if moment.step == step]
-        for step in sorted(failure.race)
-    )
-    return meeting(firsts, seconds)
-
-
-def meeting(firsts: list[Moment], seconds: list[Moment]) -> tuple[Moment, Moment] | None:
-    """Of two steps' several moments, the two that meet."""
-    pairs = [(first, second) for first in firsts for second in seconds]
-    return max(pairs, key=lambda pair: _meet(*pair), default=None)
+    return failure.race and failure.trace.racing(failure.race)
 
 
 def entries(failure: Failure) -> list[Entry]:
@@ -69,10 +56,6 @@ def _grouped(moments: list[Moment], trace: Trace, race: tuple[Moment, ...]) -> l
             notable, weights = zip(*weighed, strict=True)
             found.append(Entry(thread, frame, list(notable), weight=max(weights)))
     return found
-
-
-def _meet(first: Moment, second: Moment) -> tuple[bool, bool]:
-    return first.location == second.location, Action.WRITE in (first.action, second.action)
 
 
 def _visit(moment: Moment) -> tuple[int, Frame | None]:

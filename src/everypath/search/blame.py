@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from everypath.model.accesses import Site
-from everypath.model.neighbourhoods import Pair
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, Fault, Run, preempts
+from everypath.model.runs import Ending, Fault, Pair, Run, preempts
 from everypath.search.races import Order
 from everypath.search.reorders import conflicting, is_swapped, overtaking, reversing
 

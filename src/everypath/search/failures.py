@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from everypath.model.plans import Plan
 from everypath.model.results import Failure
-from everypath.model.runs import Fault, Run
+from everypath.model.runs import Fault, ForkKind, Run
+from everypath.model.traces import Frame, Trace
 from everypath.search.blame import decisive_race
 from everypath.search.shrinking import Shrinker
 from everypath.solver import Solver
@@ -20,8 +21,15 @@ def confirm(
     shrinker.shrink(solver)
     failure = _seen_again(execute, shrinker.plan, fault)
     if failure:
-        return replace(failure, race=decisive_race(execute, shrinker.plan, shrinker.run, fault))
+        race = decisive_race(execute, shrinker.plan, shrinker.run, fault)
+        return replace(failure, race=race, last_branch=_last_branch(shrinker.run, failure.trace))
     return _seen_again(execute, as_found, fault)
+
+
+def _last_branch(run: Run, trace: Trace) -> Frame | None:
+    test = trace.test_frame
+    frames = (fork.frame for fork in reversed(run.forks) if fork.kind is ForkKind.BRANCH)
+    return next((f for f in frames if f and not (test and f.function == test.function)), None)
 
 
 def _seen_again(execute: Callable[[Plan], Run], plan: Plan, fault: Fault) -> Failure | None:

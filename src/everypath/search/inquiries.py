@@ -12,14 +12,13 @@ from everypath.model.neighbourhoods import (
     Comparison,
     Evidence,
     Ordering,
-    Pair,
     Share,
     Story,
     Swapped,
     Turn,
 )
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, Fault, Run
+from everypath.model.runs import Ending, Fault, Pair, Run
 from everypath.model.traces import Trace
 from everypath.search.neighbours import Neighbour, Neighbourhood
 from everypath.search.races import Order

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from time import monotonic
 
-from everypath.model.neighbourhoods import Pair
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, Fault, ForkKind, Run
+from everypath.model.runs import Ending, Fault, ForkKind, Pair, Run
 from everypath.model.targets import Strategy
 from everypath.model.terms import negate
 from everypath.search.blame import likeliest

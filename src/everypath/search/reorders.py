@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from everypath.model.accesses import Site, conflict
-from everypath.model.neighbourhoods import Pair
-from everypath.model.runs import Run
+from everypath.model.runs import Pair, Run
 from everypath.search.races import Order
 
 

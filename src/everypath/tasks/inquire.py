@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from everypath.model.errors import CaseError
-from everypath.model.neighbourhoods import Comparison, Evidence, Pair, Swapped
+from everypath.model.neighbourhoods import Comparison, Evidence, Swapped
 from everypath.model.plans import Plan
+from everypath.model.runs import Pair
 from everypath.search import cases
 from everypath.search.inquiries import Compare, Swap, Weigh
 from everypath.tasks.replay import check_case

@@ -25,7 +25,7 @@ def retrace(
             continue
         again = _replay(job, name, failure.plan, signature, lambda: False).failures
         if again and again[0].signature == signature:
-            seen[signature] = replace(again[0], race=failure.race)
+            seen[signature] = replace(again[0], race=failure.race, last_branch=failure.last_branch)
         else:
             message = (
                 f"a run failed elsewhere, but not when it was repeated here: {failure.message}"

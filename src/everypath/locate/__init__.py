@@ -1,0 +1,1 @@
+"""Rankings of the functions and lines likeliest to hold a fault."""
