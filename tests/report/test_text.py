@@ -120,6 +120,9 @@ def test_a_lost_update_reads_as_one_column_for_each_thread():
         "AssertionError: lost",
         "  counter.count = 1",
         "",
+        "Suspect  bump (test_x.py:5): Thread-2's write at test_x.py:5 comes between its read and "
+        "write of",
+        "         self.count",
         f"Replay  everypath replay {CASE}",
     ]
 

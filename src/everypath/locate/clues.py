@@ -105,10 +105,7 @@ def _of_ordering(ordering: Ordering, evidence: Evidence) -> Iterator[Clue]:
         yield from _along(own.stack, 0.8 * weight, reason)
     for before, between, after in _windows(trace.moments, first, second):
         if frame := _spanning(before.stack, after.stack):
-            reason = (
-                f"{_whose(between, trace)} gets between its {_deed(before)} and its "
-                f"{_deed(after)}; {note}"
-            )
+            reason = f"{_whose(between, trace)} comes between its {_both(before, after)}; {note}"
             yield Clue(frame, weight * _distance_of(frame, before.stack), reason)
 
 
@@ -157,7 +154,7 @@ def _of_waits(trace: Trace) -> Iterator[Clue]:
             yield from _along(wait.held_since, 0.5, reason)
             stuck = (other.stack for other in trace.waits if other.thread == wait.holder)
             if frame := _spanning(next(stuck, ()), wait.held_since):
-                reason = f"{holder} waits under it for ever, and holds a lock that {who} needs"
+                reason = f"in it, {holder} takes a lock that {who} needs, and then waits for ever"
                 yield Clue(frame, _distance_of(frame, wait.held_since), reason)
 
 
@@ -188,6 +185,14 @@ def _frames(stack: Sequence[Frame]) -> list[Frame]:
 
 def _deed(moment: Moment) -> str:
     return f"{moment.action} of {moment.subject}"
+
+
+def _both(first: Moment, second: Moment) -> str:
+    if first.subject != second.subject:
+        return f"{_deed(first)} and its {_deed(second)}"
+    if first.action is second.action:
+        return f"two {first.action}s of {first.subject}"
+    return f"{first.action} and {_deed(second)}"
 
 
 def _whose(moment: Moment, trace: Trace) -> str:

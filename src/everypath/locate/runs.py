@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from everypath.locate.clues import Clue, clues, in_runs, score, separation
 from everypath.model.neighbourhoods import Evidence
@@ -19,7 +20,7 @@ _MERELY_RAN = 0.01
 
 @dataclass(frozen=True, slots=True)
 class _Function:
-    path: str
+    file: str
     name: str
     line: int  # 0 where there is no map to say
 
@@ -28,10 +29,10 @@ def rank(
     evidence: Evidence, maps: Sequence[ProbeMap], name_of: Callable[[str], str]
 ) -> tuple[tuple[SuspectFunction, ...], tuple[SuspectLine, ...]]:
     """`name_of` gives the name under which a file is to be shown."""
-    grouped = _by_function(clues(evidence, list(_of_probes(evidence, maps))), maps)
+    grouped = _by_function(clues(evidence, list(_of_probes(evidence, maps))), maps, cache(name_of))
     functions, lines = [], []
     for function, found in grouped.items():
-        file = name_of(function.path)
+        file = function.file
         defined = function.line or found[0].frame.line
         functions.append(
             SuspectFunction(function.name, file, defined, score(found), _reasons(found))
@@ -68,17 +69,19 @@ def _of_probes(evidence: Evidence, maps: Sequence[ProbeMap]) -> Iterator[Clue]:
                 yield Clue(frame, max(scale * apart, _MERELY_RAN), reason)
 
 
-def _by_function(found: Iterable[Clue], maps: Sequence[ProbeMap]) -> dict[_Function, list[Clue]]:
-    functions = {each.map.path: each.map.functions for each in maps}
+def _by_function(
+    found: Iterable[Clue], maps: Sequence[ProbeMap], name_of: Callable[[str], str]
+) -> dict[_Function, list[Clue]]:
+    functions = {name_of(each.map.path): each.map.functions for each in maps}
     grouped = defaultdict(list)
     for clue in found:
-        frame = clue.frame
+        frame, file = clue.frame, name_of(clue.frame.path)
         starts = [
             each.span.line
-            for each in functions.get(frame.path, ())
+            for each in functions.get(file, ())
             if each.name == frame.function and each.span.line <= frame.line <= each.span.end_line
         ]
-        grouped[_Function(frame.path, frame.function, max(starts, default=0))].append(clue)
+        grouped[_Function(file, frame.function, max(starts, default=0))].append(clue)
     return grouped
 
 

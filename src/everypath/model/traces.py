@@ -80,6 +80,8 @@ class Trace:
     @property
     def test_frame(self) -> Frame | None:
         """The test's own function, if the trace shows it."""
+        if self.threads[:1] != ["main"]:
+            return None  # its threads are all alike, as in PET
         stacks = [moment.stack for moment in self.moments if moment.thread == 0]
         stacks += [self.raised.stack] if self.raised and self.raised.thread == 0 else []
         frames = (frame for stack in stacks for frame in stack)

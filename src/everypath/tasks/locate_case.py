@@ -33,9 +33,9 @@ def locate_case(path: str, cancelled: Cancelled = lambda: False) -> Ranking:
 
     functions, lines = rank(evidence, maps, name_of)
     sources = {}
-    for name, whole in paths.items():
+    for name in {function.file for function in functions}:
         with suppress(OSError):  # a frozen module has no file
-            sources[name] = Source(name, whole.read_text("utf-8-sig", errors="replace"))
+            sources[name] = Source(name, paths[name].read_text("utf-8-sig", errors="replace"))
     limits = [Limit(LimitKind.RUNS, message) for message in evidence.limits]
     if not evidence.runs.passing:
         message = "no run near this one passes, so only the failing run itself was weighed"
