@@ -129,4 +129,4 @@ def test_the_process_at_fault_is_found_in_pet(project):
     project.write("meddle.pet", "begin x := 5 end.")
     _, [result] = project.json("explore", "idle.pet", "count.pet", "meddle.pet")
     names = [function.name for function in locate_case(result["failures"][0]["case"]).functions]
-    assert names[2:] == ["idle"]
+    assert sorted(names[:2]) == ["count", "meddle"]
