@@ -1,0 +1,135 @@
+"""Makes a counting copy of a whole program, the command that runs it, and sense of its counts."""
+
+import itertools
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Final
+
+from everypath.languages.awk.command_lines import CommandLine
+from everypath.languages.awk.counters import Counted, add_counters
+from everypath.languages.awk.interpreters import Interpreter
+from everypath.languages.awk.loading import Loaded
+from everypath.languages.awk.texts import Edits, escaped
+from everypath.languages.awk.tree import Directive, Rule
+from everypath.model.coverage import FileCoverage
+
+_PREFIX: Final = "__ep"
+_OURS: Final = re.compile(rf"{_PREFIX}x*_file=")
+_PER_STATEMENT: Final = 20  # counters; some awks limit the arguments of printf
+_LONGEST_ARGUMENT: Final = 120_000  # bytes; Linux refuses one of 128 KiB
+
+
+@dataclass(frozen=True, slots=True)
+class Instrumented:
+    loaded: Loaded
+    copies: tuple[tuple[str, bytes], ...]  # for each unit, a path and what goes there
+    counted: tuple[Counted, ...]
+    prefix: str
+    counters: int
+
+    def write(self) -> None:
+        for path, data in self.copies:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, "wb") as file:
+                file.write(data)
+
+    def arguments(self, awk: Interpreter, line: CommandLine, counts_file: str) -> list[str]:
+        """What to give the awk in place of `line`."""
+        arguments = [[argument] for argument in line.arguments]
+        for piece, unit in zip(line.pieces, self.loaded.roots, strict=True):
+            path, data = self.copies[unit]
+            flag = line.arguments[piece.index].removesuffix(piece.value)
+            before = line.arguments[piece.index - 1] if piece.index else ""
+            if piece.kind != "inline":
+                arguments[piece.index] = [flag + path]
+            elif len(data) <= _LONGEST_ARGUMENT:
+                arguments[piece.index] = [flag + os.fsdecode(data)]
+            elif not flag and before in ("-e", "--source", "--"):
+                arguments[piece.index - 1 : piece.index + 1] = [["-f", path], []]
+            else:
+                arguments[piece.index] = ["-f", path]
+        return [
+            *awk.arguments,
+            *("-v", f"{self.prefix}_file={escaped(counts_file)}"),
+            *("-v", f"{self.prefix}_name={escaped(awk.name)}"),
+            *itertools.chain.from_iterable(arguments),
+        ]
+
+    def read_counts(self, counts_file: str) -> list[int] | None:
+        """None if the run ended without saving any."""
+        try:
+            with open(counts_file, "rb") as file:
+                whole_lines = file.read().split(b"\n")[:-1]
+            counts = [int(count) for count in whole_lines[-1].split()]
+        except (OSError, IndexError, ValueError):
+            return None
+        return counts if len(counts) == self.counters else None
+
+    def coverage(self, counts: Sequence[int] | None = None) -> list[FileCoverage]:
+        counts = counts or [0] * self.counters
+        return [
+            counted.coverage(counts)
+            for counted, unit in zip(self.counted, self.loaded.units, strict=True)
+            if not unit.is_stock
+        ]
+
+
+def is_instrumented(arguments: Iterable[str]) -> bool:
+    """One awk on the PATH may be a script that starts another."""
+    return any(map(_OURS.match, arguments))
+
+
+def instrument(loaded: Loaded, folder: str) -> Instrumented:
+    """The copies are to go in `folder`. They keep their names, which show in the awk's errors."""
+    prefix = _PREFIX
+    while any(f"{prefix}_".encode() in unit.text.data for unit in loaded.units):
+        prefix += "x"
+    paths = [
+        os.path.join(folder, str(index), os.path.basename(unit.path))
+        for index, unit in enumerate(loaded.units)
+    ]
+    numbers = itertools.count()
+    texts, counted = [], []
+    for unit in loaded.units:
+        edits = Edits(unit.text)
+        counted.append(
+            add_counters(unit.program, edits, path=unit.path, prefix=prefix, numbers=numbers)
+        )
+        for directive, included in unit.includes:
+            edits.replace(directive.start, directive.end, f'"{escaped(paths[included])}"')
+        texts.append(edits.applied())
+    counters = next(numbers)
+    texts[loaded.last] += _runtime(loaded, prefix, counters).encode()
+    copies = tuple(zip(paths, texts, strict=True))
+    return Instrumented(loaded, copies, tuple(counted), prefix, counters)
+
+
+def _runtime(loaded: Loaded, prefix: str, counters: int) -> str:
+    with open(os.path.join(os.path.dirname(__file__), "runtime.awk"), encoding="ascii") as file:
+        template = file.read().replace(_PREFIX, prefix)
+    names = [f"{prefix}_{number}" for number in range(counters)]
+    rows = [names[at : at + _PER_STATEMENT] for at in range(0, counters, _PER_STATEMENT)]
+    fillings = {
+        "ZERO": "\n\t".join("=".join([*row, "0"]) for row in rows),
+        "SAVE": "\n\t".join(
+            f'printf "{"%.0f " * len(row)}",{",".join(row)} >> {prefix}_file' for row in rows
+        ),
+        "LAST": f"{'END' if _goes_past_begin(loaded) else 'BEGIN'} {{ {prefix}_save(0) }}",
+    }
+    items = loaded.units[loaded.last].program.items
+    is_namespaced = any(isinstance(i, Directive) and i.name == "namespace" for i in items)
+    runtime = re.sub(r"# ([A-Z]+):.*", lambda found: fillings[found[1]], template)
+    return "\n" + '@namespace "awk"\n' * is_namespaced + runtime
+
+
+def _goes_past_begin(loaded: Loaded) -> bool:
+    """Empty rules do not count: they count nothing, and BusyBox reads no input for them."""
+    return any(
+        isinstance(item, Rule)
+        and item.kind != "BEGIN"
+        and (item.patterns or (item.body and item.body.statements))
+        for unit in loaded.units
+        for item in unit.program.items
+    )

@@ -1,0 +1,135 @@
+"""Reads and parses all the files of a program, finding them as its awk would."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Final
+
+from everypath.languages.awk import parsing
+from everypath.languages.awk.command_lines import CommandLine, Piece
+from everypath.languages.awk.interpreters import Interpreter, default_search_path
+from everypath.languages.awk.texts import Text
+from everypath.languages.awk.tree import Directive, Program
+from everypath.model.errors import TargetError
+from everypath.model.sources import MOST_NESTING, TOO_DEEP, read_bytes
+
+INLINE: Final = "<cmdline>"
+STDIN: Final = "<stdin>"
+
+# A test suite starts the same few programs again and again.
+parse: Final = lru_cache(maxsize=64)(parsing.parse)
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """What decides which file a name means."""
+
+    interpreter: Interpreter
+    directory: str
+    search_path: str = ""  # AWKPATH
+    streams: Mapping[str, str] = field(default_factory=dict)  # names of pipes, to copies of them
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    text: Text
+    path: str  # absolute and cleaned, with links unresolved
+    is_stock: bool  # one of the libraries that come with gawk
+    includes: tuple[tuple[Directive, int], ...]  # each `@include`, and the unit that it names
+
+    @property
+    def program(self) -> Program:
+        return parse(self.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    units: tuple[Unit, ...]
+    roots: tuple[int, ...]  # the unit for each piece of the command line
+    last: int  # the unit whose end is the end of the whole program
+
+
+def is_stream(name: str) -> bool:
+    """Whether this name means something else to each process."""
+    return name in ("-", "/dev/stdin") or name.startswith(("/dev/fd/", "/proc/self/fd/"))
+
+
+def load(line: CommandLine, surroundings: Surroundings) -> Loaded:
+    loader = _Loader(surroundings)
+    roots, last = [], 0
+    for piece in line.pieces:
+        known = len(loader.units)
+        roots.append(loader.piece(piece))
+        if roots[-1] >= known:
+            last = roots[-1]
+    return Loaded(tuple(loader.units), tuple(roots), last)
+
+
+class _Loader:
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._around = surroundings
+        self._included: dict[str, int] = {}
+        self.units: list[Unit] = []
+
+    def piece(self, piece: Piece) -> int:
+        name = piece.value
+        if piece.kind == "inline":
+            return self._add(Text(INLINE, os.fsencode(name)), INLINE, 0)
+        if is_stream(name):
+            source = self._around.streams.get(name, "/dev/stdin" if name == "-" else name)
+            return self._add(Text(STDIN, read_bytes(source)), STDIN, 0)
+        found = self._find(name) or name
+        if piece.kind == "library":
+            return self._include(found, 0)
+        return self._add(self._read(found), found, 0)
+
+    def _include(self, name: str, depth: int) -> int:
+        real = os.path.realpath(self._located(name))
+        if real not in self._included:
+            self._included[real] = len(self.units)
+            self._add(self._read(name), name, depth)
+        return self._included[real]
+
+    def _add(self, text: Text, name: str, depth: int) -> int:
+        path = os.path.normpath(self._located(name))
+        index = len(self.units)
+        self.units.append(Unit(text, path, False, ()))  # holds its place before what it includes
+        includes = []
+        for item in parse(text).items:
+            if isinstance(item, Directive) and item.name == "include":
+                found = self._find(item.value)
+                if found is None:
+                    raise text.error(item.start, f"{item.value} was not found to include")
+                if depth == MOST_NESTING:
+                    raise text.error(item.start, TOO_DEEP)
+                includes.append((item, self._include(found, depth + 1)))
+        self.units[index] = Unit(text, path, self._is_stock(name), tuple(includes))
+        return index
+
+    def _read(self, name: str) -> Text:
+        try:
+            return Text(name, read_bytes(self._located(name)))
+        except TargetError as error:
+            raise TargetError(str(error).replace(self._located(name), name, 1)) from None
+
+    def _find(self, name: str) -> str | None:
+        """gawk looks for a bare name along AWKPATH, and then does it all again with `.awk`."""
+        if self._around.interpreter.family != "gawk":
+            return name if os.path.exists(self._located(name)) else None
+        search_path = self._around.search_path or default_search_path(self._around.interpreter)
+        for file in (name, name + ".awk"):
+            for folder in [""] if "/" in name else search_path.split(":"):
+                candidate = file if folder == "." else os.path.join(folder, file)
+                if os.path.exists(self._located(candidate)):
+                    return candidate
+        return None
+
+    def _is_stock(self, name: str) -> bool:
+        awk = self._around.interpreter
+        if awk.family != "gawk" or not os.path.isabs(name):
+            return False
+        return os.path.dirname(name) in default_search_path(awk).split(":")
+
+    def _located(self, name: str) -> str:
+        return os.path.join(self._around.directory, name)
