@@ -9,7 +9,7 @@ from everypath.model.sources import Span
 
 _MODES: Final = {"set": Mode.SET, "count": Mode.COUNT, "atomic": Mode.COUNT}
 _BLOCK: Final = re.compile(r"(.+):N\.N,N\.N[ \t]+N[ \t]+N".replace("N", "([0-9]{1,19})"))
-_LAST_LINE: Final = 10_000_000
+_LAST_LINE: Final = 1_000_000
 
 
 def encode(profile: Profile) -> bytes:

@@ -31,7 +31,7 @@ def write(path: str, profile: Profile, *, append: bool = False) -> None:
                 stream.write(go_format.encode(whole))
         else:
             real = os.path.realpath(path)
-            replace_files({real: go_format.encode(whole), _beside(path): details.encode(whole)})
+            replace_files({real: go_format.encode(whole), beside(path): details.encode(whole)})
 
 
 def check(path: str, profile: Profile, *, append: bool = False) -> None:
@@ -78,13 +78,13 @@ def _read(path: str) -> Profile:
     with open(path, "rb") as file:
         profile = go_format.decode(file.read(), path)
     try:
-        with open(_beside(path), "rb") as file:
-            return details.attach(profile, file.read(), _beside(path))
+        with open(beside(path), "rb") as file:
+            return details.attach(profile, file.read(), beside(path))
     except FileNotFoundError:
         return profile
 
 
-def _beside(path: str) -> str:
+def beside(path: str) -> str:
     return (os.path.realpath(path) if os.path.islink(path) else path) + details.SUFFIX
 
 

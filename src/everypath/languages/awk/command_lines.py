@@ -1,7 +1,7 @@
 """Finds the program in an awk's arguments. Every other argument is left as it is."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Final, Literal
 
@@ -30,6 +30,7 @@ _GOAWK_WORDS: Final = ("-coverprofile", "-covermode", "-cpuprofile", "-memprofil
 _GAWK_CLUSTER: Final = re.compile(r"-[bcIkMnNOPrst]*(.)", re.DOTALL)
 # With these, the awk runs no program, or shows it, or would forbid writing the counts.
 _OBSTACLES: Final = frozenset("-h -V -C -D -d -g -o -p -S".split())
+_QUESTIONS: Final = ("-h", "-V", "-C")  # no program is run, so none goes unmeasured
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,13 @@ class CommandLine:
     pieces: tuple[Piece, ...]
     obstacle: str = ""  # a flag under which nothing can be measured
 
+    def respelled(self, values: Mapping[Piece, str]) -> list[str]:
+        """The arguments, with other values for some of the pieces."""
+        arguments = list(self.arguments)
+        for piece, value in values.items():
+            arguments[piece.index] = arguments[piece.index].removesuffix(piece.value) + value
+        return arguments
+
 
 def read(arguments: Sequence[str], family: str) -> CommandLine:
     pieces: list[Piece] = []
@@ -61,7 +69,8 @@ def read(arguments: Sequence[str], family: str) -> CommandLine:
     while option := option_at(arguments, index, family):
         name, value = option.name, option.value
         if name in _OBSTACLES and (name, family) != ("-o", "goawk"):
-            return CommandLine(tuple(arguments), (), " ".join(arguments[index : option.after]))
+            flag = "" if name in _QUESTIONS else " ".join(arguments[index : option.after])
+            return CommandLine(tuple(arguments), (), flag)
         index = option.after
         if value is not None and name in ("-f", "-E", "-e"):
             pieces.append(Piece("inline" if name == "-e" else "file", value, index - 1))

@@ -37,24 +37,23 @@ class Instrumented:
 
     def arguments(self, awk: Interpreter, line: CommandLine, counts_file: str) -> list[str]:
         """What to give the awk in place of `line`."""
-        arguments = [[argument] for argument in line.arguments]
-        for piece, unit in zip(line.pieces, self.loaded.roots, strict=True):
-            path, data = self.copies[unit]
-            flag = line.arguments[piece.index].removesuffix(piece.value)
-            before = line.arguments[piece.index - 1] if piece.index else ""
-            if piece.kind != "inline":
-                arguments[piece.index] = [flag + path]
-            elif len(data) <= _LONGEST_ARGUMENT:
-                arguments[piece.index] = [flag + os.fsdecode(data)]
-            elif not flag and before in ("-e", "--source", "--"):
-                arguments[piece.index - 1 : piece.index + 1] = [["-f", path], []]
-            else:
-                arguments[piece.index] = ["-f", path]
+        copies = dict(zip(line.pieces, (self.copies[n] for n in self.loaded.roots), strict=True))
+        values = {
+            piece: os.fsdecode(data) if piece.kind == "inline" else path
+            for piece, (path, data) in copies.items()
+        }
+        arguments = line.respelled(values)
+        for piece, (path, data) in reversed(copies.items()):
+            if piece.kind == "inline" and len(data) > _LONGEST_ARGUMENT:
+                before = arguments[piece.index - 1] if piece.index else ""
+                start = piece.index - (before in ("-e", "--source", "--"))
+                ends_options = before not in ("-e", "--source") and piece is line.pieces[-1]
+                arguments[start : piece.index + 1] = ["-f", path, *["--"] * ends_options]
         return [
             *awk.arguments,
             *("-v", f"{self.prefix}_file={escaped(counts_file)}"),
             *("-v", f"{self.prefix}_name={escaped(awk.name)}"),
-            *itertools.chain.from_iterable(arguments),
+            *arguments,
         ]
 
     def read_counts(self, counts_file: str) -> list[int] | None:
@@ -72,7 +71,7 @@ class Instrumented:
         return [
             counted.coverage(counts)
             for counted, unit in zip(self.counted, self.loaded.units, strict=True)
-            if not unit.is_stock
+            if not unit.is_stock and (counted.blocks or counted.branches or counted.functions)
         ]
 
 

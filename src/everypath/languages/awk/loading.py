@@ -1,8 +1,8 @@
 """Reads and parses all the files of a program, finding them as its awk would."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import stat
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Final
 
@@ -28,7 +28,6 @@ class Surroundings:
     interpreter: Interpreter
     directory: str
     search_path: str = ""  # AWKPATH
-    streams: Mapping[str, str] = field(default_factory=dict)  # names of pipes, to copies of them
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +49,25 @@ class Loaded:
     last: int  # the unit whose end is the end of the whole program
 
 
-def is_stream(name: str) -> bool:
-    """Whether this name means something else to each process."""
-    return name in ("-", "/dev/stdin") or name.startswith(("/dev/fd/", "/proc/self/fd/"))
+def streamed(line: CommandLine, directory: str) -> list[Piece]:
+    """The files that can be read only once, or only by the process that names them.
+
+    Copy each to a file named STDIN, and load that.
+    """
+    return [
+        piece
+        for piece in line.pieces
+        if piece.kind != "inline"
+        and (
+            piece.value in ("-", "/dev/stdin")
+            or piece.value.startswith(("/dev/fd/", "/proc/self/fd/"))
+            or _is_pipe(os.path.join(directory, piece.value))
+        )
+    ]
+
+
+def _is_pipe(path: str) -> bool:
+    return os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode)
 
 
 def load(line: CommandLine, surroundings: Surroundings) -> Loaded:
@@ -76,9 +91,8 @@ class _Loader:
         name = piece.value
         if piece.kind == "inline":
             return self._add(Text(INLINE, os.fsencode(name)), INLINE, 0)
-        if is_stream(name):
-            source = self._around.streams.get(name, "/dev/stdin" if name == "-" else name)
-            return self._add(Text(STDIN, read_bytes(source)), STDIN, 0)
+        if os.path.basename(name) == STDIN:
+            return self._add(Text(STDIN, read_bytes(name)), STDIN, 0)
         found = self._find(name) or name
         if piece.kind == "library":
             return self._include(found, 0)

@@ -1,0 +1,43 @@
+"""`everypath cover run`."""
+
+import click
+
+from everypath.cli import foreground
+from everypath.cli.cover_awk import pass_on
+from everypath.cli.refusals import print_refusal
+from everypath.cli.status import Status
+from everypath.model.coverage import Mode
+from everypath.model.errors import EverypathError
+from everypath.tasks import cover_run as task
+from everypath.tasks.cover_awk import Destination
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.option("--profile", required=True, metavar="FILE", help="Write the profile here.")
+@click.option(
+    "--mode",
+    type=click.Choice([mode.value for mode in Mode]),
+    default="set",
+    help="Record whether each block ran (the default), or how often.",
+)
+@click.option("--append", is_flag=True, help="Add to the profile. Parallel runs may share one.")
+@click.option("--awk", metavar="PROGRAM", help="What the name `awk` runs, such as mawk or busybox.")
+@click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
+def run(profile: str, mode: str, append: bool, awk: str | None, command: tuple[str, ...]) -> int:
+    """Run a command, and measure every awk that it starts.
+
+    That is each awk, gawk, mawk, nawk, original-awk, goawk and `busybox awk` that is found through
+    PATH. The command's output and exit status are passed on untouched.
+
+    \b
+    Examples:
+      everypath cover run --profile cover.out -- make test
+      everypath cover run --awk mawk --mode count --profile cover.out -- ./t.sh
+    """
+    try:
+        to = Destination(profile, Mode(mode), append)
+        measured = task.measure(command, awk, to, foreground.run)
+    except EverypathError as error:
+        print_refusal(error)
+        return Status.ERROR
+    return pass_on(measured)
