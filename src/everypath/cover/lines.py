@@ -1,6 +1,7 @@
 """From the counts of blocks to the counts of stretches of text, and of lines."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final
@@ -20,7 +21,7 @@ class Stretch:
 
 @dataclass(frozen=True, slots=True)
 class LineCount:
-    most: int  # of all that is on the line
+    most: int  # of the blocks on the line
     is_missed: bool  # a statement on it never ran
 
 
@@ -55,21 +56,21 @@ def line_counts(file: FileCoverage, source: bytes | None) -> dict[int, LineCount
     texts = None if source is None else source.split(b"\n")
     cut = stretches(file)
     starts = {(stretch.span.line, stretch.span.column) for stretch in cut}
-    counts = [
-        (line, stretch.count, not stretch.count)
-        for stretch in cut
-        for line in (
-            _spanned(stretch.span, starts) if texts is None else _coded(stretch.span, texts)
-        )
-    ]
+    ran: dict[int, list[int]] = defaultdict(list)
+    for stretch in cut:
+        span = stretch.span
+        for line in _spanned(span, starts) if texts is None else _coded(span, texts):
+            ran[line].append(stretch.count)
+    # A pattern is in no block. Its line has run if it was tried, even if its action never did.
+    tried: dict[int, list[int]] = defaultdict(list)
     for branch, outcomes in zip(file.map.branches, file.branches, strict=True):
-        counts.append((branch.span.line, sum(outcomes), False))
+        tried[branch.span.line].append(sum(outcomes))
     for function, calls in zip(file.map.functions, file.functions, strict=True):
-        counts.append((function.span.line, calls, False))
-    lines: dict[int, LineCount] = {}
-    for line, count, is_missed in sorted(counts):
-        lines[line] = LineCount(count, is_missed or (line in lines and lines[line].is_missed))
-    return lines
+        tried[function.span.line].append(calls)
+    return {
+        line: LineCount(max([0, *ran[line]]) or max([0, *tried[line]]), 0 in ran[line])
+        for line in sorted(ran.keys() | tried.keys())
+    }
 
 
 def _coded(span: Span, texts: Sequence[bytes]) -> Iterator[int]:

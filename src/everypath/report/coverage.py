@@ -11,6 +11,7 @@ from everypath.report.lines import BLANK, Line, Span, Style, cells, clip, line, 
 
 _MISSED: Final = "Missed lines"
 _SHORTEST_NAME: Final = 12
+_SHORTEST_QUOTE: Final = 8
 
 
 def coverage_lines(summary: Summary, width: int) -> Iterator[Line]:
@@ -18,7 +19,8 @@ def coverage_lines(summary: Summary, width: int) -> Iterator[Line]:
         yield line("Nothing was measured.")
         return
     yield from _table(summary, width)
-    yield from _missed_branches(summary, width)
+    for file in summary.files:
+        yield from _missed_branches(file, width)
     remarks = [
         *(
             (c, Style.GOOD if whole else Style.DOUBTFUL)
@@ -29,7 +31,8 @@ def coverage_lines(summary: Summary, width: int) -> Iterator[Line]:
     if remarks:
         yield BLANK
     for remark, style in remarks:
-        yield line((remark, style))
+        rows = textwrap.wrap(remark, width, break_long_words=False, break_on_hyphens=False)
+        yield from (line((row, style)) for row in rows)
 
 
 def _table(summary: Summary, width: int) -> Iterator[Line]:
@@ -41,7 +44,7 @@ def _table(summary: Summary, width: int) -> Iterator[Line]:
         columns = _columns([tallies for _, tallies in rows], with_counts=False)
     names = min(longest, max(width - _width(columns), _SHORTEST_NAME))
     used = names + _width(columns) + 2
-    is_beside = width - used >= len(_MISSED)
+    is_beside = width - used >= len(_MISSED) + 4
     indent = " " * (used if is_beside else 2)
     heads = "".join(column[0][0] for column in columns)
     yield line(("File".ljust(names) + heads + f"  {_MISSED}" * is_beside, Style.STRONG))
@@ -95,29 +98,23 @@ def _style(tally: Tally) -> Style:
     return Style.GOOD if tally.covered == tally.total else Style.PLAIN
 
 
-def _missed_branches(summary: Summary, width: int) -> Iterator[Line]:
+def _missed_branches(file: FileSummary, width: int) -> Iterator[Line]:
     """A branch that was never reached is left out: the table shows its line, or what guards it."""
-    rows = [row for file in summary.files for row in _misses(file)]
-    if not rows:
+    missed = [miss for miss in file.missed if miss.was_reached or miss.kind == "function"]
+    if not missed:
         return
     yield BLANK
-    yield line(("Missed branches and functions", Style.STRONG))
-    places = min(max(cells(place) for place, _, _ in rows), width // 2)
-    for place, what, code in rows:
-        start = f"  {place}{' ' * (places - cells(place))}  {what}"
-        room = width - cells(start) - 2
-        yield line(
-            start, ": " if code and room > 8 else "", (clip(code, room) * (room > 8), Style.VALUE)
-        )
-
-
-def _misses(file: FileSummary) -> Iterator[tuple[str, str, str]]:
+    yield line((wording.shown_path(file), Style.STRONG))
     texts = (file.found.source or b"").split(b"\n")
-    path = printable(wording.shown_path(file))
-    for miss in file.missed:
-        if miss.was_reached or miss.kind == "function":
-            code = _quoted(miss.span, texts) if miss.was_reached else ""
-            yield f"{path}:{miss.span.line}", miss.what, code
+    digits = len(str(missed[-1].span.line))
+    for miss in missed:
+        number = f"  {miss.span.line:>{digits}}  "
+        code = _quoted(miss.span, texts) if miss.was_reached else ""
+        room = width - len(number) - cells(miss.what) - 2
+        quote = (": ", (clip(code, room), Style.VALUE)) if code and room >= _SHORTEST_QUOTE else ()
+        first, *more = textwrap.wrap(miss.what, max(width - len(number), 20)) or [""]
+        yield line((number, Style.FAINT), first, *quote)
+        yield from (line(" " * len(number), rest) for rest in more)
 
 
 def _quoted(place: Place, texts: Sequence[bytes]) -> str:

@@ -31,8 +31,10 @@ def _record(file: FileSummary) -> Iterator[str]:
     on_line: Counter[int] = Counter()
     for branch, outcomes in zip(shape.branches, counts.branches, strict=True):
         line = branch.span.line
+        # A dash means never evaluated, which lcov 2 refuses to believe of a line that ran.
+        is_reached = file.lines[line].most > 0
         for index, count in enumerate(outcomes):
-            yield f"BRDA:{line},{on_line[line]},{index},{count if any(outcomes) else '-'}"
+            yield f"BRDA:{line},{on_line[line]},{index},{count if is_reached else '-'}"
         on_line[line] += 1
     yield from _totals("BR", file.tallies.branches)
     yield from (f"DA:{line},{count.most}" for line, count in file.lines.items())

@@ -41,7 +41,7 @@ def measure(
     line = command_lines.read(arguments, awk.family)
     if to is None or not (line.pieces or line.obstacle):
         return Measured(run([awk.name, *awk.arguments, *arguments], executable=awk.path))
-    with tempfile.TemporaryDirectory(prefix="everypath-") as folder:
+    with tempfile.TemporaryDirectory(prefix="everypath-awk-") as folder:
         line, program = _prepare(awk, line, folder)
         profiles.check(to.path, Profile(to.mode, tuple(program.coverage())), append=to.append)
         program.write()
@@ -57,7 +57,7 @@ def measure(
 
 def instrumented_text(awk: Interpreter, arguments: Sequence[str]) -> bytes:
     """Each file of the program in turn. It can be run as it is, and then saves no counts."""
-    with tempfile.TemporaryDirectory(prefix="everypath-") as folder:
+    with tempfile.TemporaryDirectory(prefix="everypath-awk-") as folder:
         _, program = _prepare(awk, command_lines.read(arguments, awk.family), folder)
     return b"".join(data.removesuffix(b"\n") + b"\n" for _, data in program.copies)
 

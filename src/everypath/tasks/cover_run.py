@@ -30,7 +30,7 @@ def measure(command: Sequence[str], awk: str | None, to: Destination, run: Runne
         name: [found.path, *(() if name == "busybox" else found.arguments)]
         for name, found in awks.items()
     }
-    folder, is_in_use = tempfile.mkdtemp(prefix="everypath-"), False
+    folder, is_in_use = tempfile.mkdtemp(prefix="everypath-awk-"), False
     try:
         runs = SuiteRuns(awks, folder)
         with standing_in(commands, folder, runs.answer) as launchers:

@@ -66,7 +66,11 @@ def _view(file: FileSummary, data: bytes, anchor: str, mode: Mode) -> Markup:
         source,
         anchor,
         marks=[Mark(in_characters(m.span), m.kind, m.title) for m in _marks(file, mode)],
-        gutter={n: f"{count.most:,}" for n, count in file.lines.items() if mode is Mode.COUNT},
+        gutter={
+            n: f"{count.most:,}\N{MULTIPLICATION SIGN}"
+            for n, count in file.lines.items()
+            if mode is Mode.COUNT
+        },
         notes=notes,
         kinds={miss.span.line: "partly" for miss in file.missed}
         | {n: "missed" for n, count in file.lines.items() if count.is_missed or not count.most},
