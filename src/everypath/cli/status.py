@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
-from everypath.model.results import Result, Verdict
+if TYPE_CHECKING:
+    from everypath.model.results import Result
 
 
 class Status(IntEnum):
@@ -14,7 +16,9 @@ class Status(IntEnum):
     INTERRUPTED = 130
 
 
-def status_of(results: Sequence[Result], *, exhaustive: bool, interrupted: bool) -> Status:
+def status_of(results: Sequence["Result"], *, exhaustive: bool, interrupted: bool) -> Status:
+    from everypath.model.results import Verdict  # slow to load, and `cover awk` must start quickly
+
     verdicts = {result.verdict for result in results}
     if Verdict.FAIL in verdicts:
         return Status.FAILURE
