@@ -136,7 +136,7 @@ def local_values(*names: str) -> list[Any]:
 
 
 def _identities(values: tuple[Any, ...]) -> list[Hashable]:
-    return list(map(_identity, values))
+    return [(id(int), value) if type(value) is int else _identity(value) for value in values]
 
 
 def _identity(value: Any) -> Hashable:

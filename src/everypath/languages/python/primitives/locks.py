@@ -23,10 +23,14 @@ _Places = list[stacks.Position] | None
 class LockState:
     """A multiprocessing semaphore is a lock with several permits."""
 
-    __slots__ = ("depth", "most", "note", "number", "owner", "permits", "recursive", "step", "turn")
+    __slots__ = (
+        "depth", "most", "note", "number", "owner", "permits", "recursive", "step", "turn",
+        "written",
+    )  # fmt: skip
 
     def __init__(self, lock: Any, number: int) -> None:
         self.number = number
+        self.written = ((number, HELD, True),)
         self.most = 1
         if type(lock) is _thread.LockType:
             self.recursive, self.permits = False, int(not lock.locked())
@@ -44,9 +48,6 @@ class LockState:
         self.step = self.note = -1
         self.turn: object = None
 
-    def writing(self) -> Sequence[Access]:
-        return ((self.number, HELD, True),)
-
     def reading(self) -> Sequence[Access]:
         return ((self.number, HELD, False),)
 
@@ -58,9 +59,10 @@ class LockState:
 
 
 class Acquire(Blocking):
+    action = Action.ACQUIRE
+
     def __init__(self, site: Site, state: LockState, timeout: Timer | None) -> None:
-        super().__init__(site, Action.ACQUIRE, timeout)
-        self.state = state
+        self.site, self.timer, self.state = site, timeout, state
         self.watched = (state.number,)
         self.waits = state.most == 1
 
@@ -68,7 +70,7 @@ class Acquire(Blocking):
         return self.state.permits > 0
 
     def accesses(self) -> Sequence[Access]:
-        return self.state.trying() if self.timer else self.state.writing()
+        return self.state.trying() if self.timer else self.state.written
 
     def rivals(self) -> tuple[int, ...]:
         return (self.state.step,) if self.state.step >= 0 else ()
@@ -140,20 +142,21 @@ def give(site: Site, state: LockState, places: _Places = None) -> None:
 class Guard:
     """Stands for a lock in a `with` statement."""
 
-    __slots__ = ("_lock", "_places", "_site")
+    __slots__ = ("_lock", "_places", "_site", "_state")
 
     def __init__(self, lock: Any, site: Site) -> None:
-        self._lock = lock
+        self._lock = lock  # kept alive, as a `with` statement would keep it
+        self._state = state_of(lock)
         self._site = site
         # Python enters and leaves a block at the statement, and this is at the lock's own name.
         self._places = stacks.positions() if live.run.tracer else None
 
     def __enter__(self) -> bool:
-        return take(self._site, state_of(self._lock), places=self._places)
+        return take(self._site, self._state, None, self._places)
 
     def __exit__(self, *_: object) -> None:
         if live.on:
-            give(self._site, state_of(self._lock), self._places)
+            give(self._site, self._state, self._places)
 
 
 def _acquire(

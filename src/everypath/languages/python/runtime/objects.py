@@ -33,15 +33,13 @@ _ONLY_HELD = max(map(getrefcount, {0: []}.values()))
 
 
 def serial(value: object) -> int:
-    return serials.get(id(value)) or _enter(serials, value, _new_serial(value))
-
-
-def _new_serial(value: object) -> int:
+    if number := serials.get(id(value)):
+        return number
     if type(value) is memoryview:
         # Through its managed buffer, which a released view no longer has.
         for viewed in gc.get_referents(*gc.get_referents(value)):
-            return serial(viewed)
-    return next(_numbers)
+            return _enter(serials, value, serial(viewed))
+    return _enter(serials, value, next(_numbers))
 
 
 def space(owner: object) -> int:

@@ -37,6 +37,9 @@ class Operation:
         self.arguments = arguments
         self.action = action
 
+    def accesses(self) -> Sequence[Access]:
+        return self.footprint(*self.arguments)
+
 
 def fixed(site: Site, action: Action, *accesses: Access) -> Operation:
     return Operation(site, tuple, (accesses,), action)
@@ -96,6 +99,4 @@ def wait_in_a_circle(waiting: "dict[Strand, Blocking]") -> bool:
 
 
 def accesses_of(operation: Operation) -> tuple[Access, ...]:
-    if isinstance(operation, Blocking):
-        return tuple(operation.accesses())
-    return tuple(operation.footprint(*operation.arguments))
+    return tuple(operation.accesses())

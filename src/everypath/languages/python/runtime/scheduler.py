@@ -185,7 +185,9 @@ class Scheduler:
         ready = self._ready
         asleep = self._asleep = self._asleep & (ready | early)
         index = len(self.steps)
-        if self.over or not self._has_fuel():
+        execution = self._execution
+        execution.fuel -= 1
+        if self.over or ((execution.fuel < 0 or not self._unfinished) and not self._may_go_on()):
             return self.main
         if index < self._planned:
             number = self._plan.schedule[index]
@@ -203,9 +205,8 @@ class Scheduler:
         self._take(chosen, ready | early, asleep, early)
         return chosen
 
-    def _has_fuel(self) -> bool:
+    def _may_go_on(self) -> bool:
         execution = self._execution
-        execution.fuel -= 1
         if execution.fuel < 0:
             execution.note_exhaustion()
             self._end(Ending.CUT)
@@ -268,7 +269,10 @@ class Scheduler:
         return sum(strand.inside, accesses) if strand.inside else accesses
 
     def _describe(self, strand: Strand, operation: Operation) -> Step:
-        step = Step(strand.number, operation.site, self._touched(strand, operation))
+        accesses = tuple(operation.accesses())
+        step = Step(strand.number, operation.site, accesses)
+        if strand.inside:
+            step.accesses = sum(strand.inside, accesses)
         if strand.last_step < 0:
             step.after = strand.after
         if isinstance(operation, Blocking):
