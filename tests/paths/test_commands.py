@@ -247,7 +247,7 @@ def test_python_that_cannot_be_followed_is_refused_with_its_line(shell, line, me
 
 
 def test_other_commands_load_none_of_this():
-    code = "import sys, everypath.cli.main; print(*sys.modules)"
+    code = "import sys, everypath.cli.paths, everypath.cli.debug; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "everypath.cli.paths" in loaded
     assert not {"z3", "lark", "everypath.model.watches", "everypath.flow"} & set(loaded.split())

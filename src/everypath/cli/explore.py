@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from everypath.cli import output
+from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
 from everypath.cli.status import Status, status_of
@@ -114,6 +115,7 @@ class _WithProgramArguments(click.Command):
 @click.option(
     "--cover", metavar="PROFILE", help="Write the lines and branches that the runs reached."
 )
+@html_flag
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of text.")
 def explore(
     targets: tuple[str, ...],
@@ -124,6 +126,7 @@ def explore(
     cluster: str | None,
     checkpoint: str | None,
     cover: str | None,
+    html: str | None,
     as_json: bool,
     **flags: Any,
 ) -> Status:
@@ -183,4 +186,5 @@ def explore(
     elif len(results) > 1 or cancelled():
         started = [result for result in results if NOT_STARTED not in result.limits]
         output.print_lines(summary_lines(started, interrupted=cancelled()))
-    return status_of(results, exhaustive=options.exhaustive, interrupted=cancelled())
+    status = status_of(results, exhaustive=options.exhaustive, interrupted=cancelled())
+    return status if html is None else write_report(html, results, status, cancelled)

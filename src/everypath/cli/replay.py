@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import click
 
 from everypath.cli import output
+from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.status import Status, status_of
 from everypath.report.text import replay_lines
@@ -17,14 +18,16 @@ from everypath.tasks import replay as task
 @click.command()
 @click.argument("case")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of text.")
+@html_flag
 @click.option("--pdb", is_flag=True, help="Open the debugger at the failure.")
-def replay(case: str, as_json: bool, pdb: bool) -> Status:
+def replay(case: str, as_json: bool, html: str | None, pdb: bool) -> Status:
     """Run a saved failure again, with the same inputs and schedule.
 
     \b
     Examples:
       everypath replay .everypath/cases/test_withdraw-1a2b3c4d.json
       everypath replay .everypath/cases/test_withdraw-1a2b3c4d.json --pdb
+      everypath replay .everypath/cases/test_withdraw-1a2b3c4d.json --html report.html
 
     \b
     Exit status:
@@ -38,11 +41,14 @@ def replay(case: str, as_json: bool, pdb: bool) -> Status:
         output.print_json([result])
     else:
         output.print_lines(replay_lines(result, output.width()))
+    status = status_of([result], exhaustive=False, interrupted=cancelled())
+    if html is not None:
+        status = write_report(html, [result], status, cancelled, replayed=True)
     if pdb and result.failures:
         # A second run, so that the report is there to read at the prompt.
         with _restoring_the_terminal():
             task.replay(case, debugger=2 if as_json else 1)
-    return status_of([result], exhaustive=False, interrupted=cancelled())
+    return status
 
 
 @contextmanager

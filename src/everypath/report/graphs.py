@@ -9,7 +9,7 @@ from everypath.model.errors import EverypathError
 from everypath.model.graphs import Edge, Graph, Node, NodeKind, Program
 from everypath.report.lines import BLANK, Line, Style, cells, line, printable
 
-_SHAPES: Final = {"begin": "oval", "end": "oval", "condition": "diamond", "wait": "hexagon"}
+SHAPES: Final = {"begin": "oval", "end": "oval", "condition": "diamond", "wait": "hexagon"}
 _LABEL_WIDTH: Final = 36
 _LONGEST_LABEL: Final = 300
 _TEXT_WIDTH: Final = 44
@@ -24,7 +24,7 @@ def graph_lines(program: Program) -> list[Line]:
         left, middle = max(map(cells, labels)), min(max(map(cells, texts)), _TEXT_WIDTH)
         digits = len(str(graph.nodes[-1].span.line))
         for node, label, text in zip(graph.nodes, labels, texts, strict=True):
-            exits = ", ".join(f"{side} -> {e.target}".strip() for side, e in _exits(node))
+            exits = ", ".join(f"{side} -> {e.target}".strip() for side, e in exits_of(node))
             lines.append(
                 line(
                     (f"  line {node.span.line:<{digits}}  ", Style.FAINT),
@@ -67,7 +67,7 @@ def to_svg(program: Program) -> str:
     return bytes(AGraph(string=to_dot(program)).draw(format="svg", prog="dot")).decode()
 
 
-def _exits(node: Node) -> Iterator[tuple[str, Edge]]:
+def exits_of(node: Node) -> Iterator[tuple[str, Edge]]:
     sides = ("true", "false") if node.kind is NodeKind.CONDITION else ("",)
     return zip(sides, node.exits, strict=False)
 
@@ -79,10 +79,10 @@ def _node_document(node: Node) -> dict[str, object]:
             "when": side == "true" if side else None,
             "annotations": [annotation.text for annotation in edge.annotations],
         }
-        for side, edge in _exits(node)
+        for side, edge in exits_of(node)
     ]
     # A no-op and an assert are drawn as assignments.
-    shape = node.kind if node.kind in _SHAPES else NodeKind.ASSIGN
+    shape = node.kind if node.kind in SHAPES else NodeKind.ASSIGN
     named = {"id": node.number, "type": shape, "statement": node.kind, "text": node.text}
     return {**named, **asdict(node.span), "edges": edges}
 
@@ -90,11 +90,11 @@ def _node_document(node: Node) -> dict[str, object]:
 def _dot_rows(graph: Graph, prefix: str) -> Iterator[str]:
     yield f"    label={_quoted(graph.name)}"
     for node in graph.nodes:
-        label, shape = _quoted(f"{node.number}: {node.wording}"), _SHAPES.get(node.kind, "box")
+        label, shape = _quoted(f"{node.number}: {node.wording}"), SHAPES.get(node.kind, "box")
         name = f"{prefix}{node.number}"
         yield f'    {name} [id="{name}", shape={shape}, label={label}]'
     for node in graph.nodes:
-        for side, edge in _exits(node):
+        for side, edge in exits_of(node):
             words = " ".join([side, *(f"{{{each.text}}}" for each in edge.annotations)]).strip()
             label = f" [label={_quoted(words)}]" if words else ""
             yield f"    {prefix}{node.number} -> {prefix}{edge.target}{label}"

@@ -98,20 +98,22 @@ def neighbour_lines(program: Program, found: Neighbourhood, width: int) -> list[
     return lines[1:] or [line("The path has no neighbours: it has one process, and no branch.")]
 
 
-def proof_lines(program: Program, proof: Proof, width: int) -> list[Line]:
-    [graph] = program.graphs.values()
-    total = len(proof.obligations)
-    failing = [each for each in proof.obligations if each.verdict is not ProofVerdict.PROVED]
+def proof_summary(proof: Proof) -> str:
+    if not (total := len(proof.obligations)):
+        return "but only because it claims nothing: it has no assert, divisor or postcondition"
     count = sum(each.verdict is proof.verdict for each in proof.obligations)
-    summary = {
+    return {
         ProofVerdict.PROVED: f"{counted(total, 'obligation')}, and none can fail",
         ProofVerdict.REFUTED: f"{count:,} of {counted(total, 'obligation')} can fail",
         ProofVerdict.UNKNOWN: f"the solver could not decide {count:,} of {total:,}",
     }[proof.verdict]
-    if not total:
-        summary = "but only because it claims nothing: it has no assert, divisor or postcondition"
+
+
+def proof_lines(program: Program, proof: Proof, width: int) -> list[Line]:
+    [graph] = program.graphs.values()
+    failing = [each for each in proof.obligations if each.verdict is not ProofVerdict.PROVED]
     heading = (proof.verdict.upper(), _STYLES[proof.verdict])
-    lines = [line(heading, " ", (graph.name, Style.STRONG), f": {summary}")]
+    lines = [line(heading, " ", (graph.name, Style.STRONG), f": {proof_summary(proof)}")]
     listed = (failing or proof.obligations)[:_LISTED]
     for obligation in listed:
         lines += [BLANK, *_obligation(program, obligation, width)]

@@ -13,7 +13,7 @@ _NARROWEST = 20
 
 def result_lines(result: Result, width: int, previous: Result | None = None) -> list[Line]:
     """The outcome of a search. Long reports are set apart from the result before them."""
-    effort = f"{counted(result.runs, 'run')}, {_duration(result.seconds)}"
+    effort = effort_text(result)
     if result.verdict is Verdict.FAIL:
         lines = _failures(result, f"found in {effort}", width)
     elif result.verdict is Verdict.ERROR:
@@ -30,6 +30,10 @@ def result_lines(result: Result, width: int, previous: Result | None = None) -> 
     if previous is not None and (previous.failures or result.failures):
         lines.insert(0, BLANK)
     return lines
+
+
+def effort_text(result: Result) -> str:
+    return f"{counted(result.runs, 'run')}, {_duration(result.seconds)}"
 
 
 def replay_lines(result: Result, width: int) -> list[Line]:

@@ -22,9 +22,7 @@ def traceback_lines(trace: Trace, message: str, width: int, rows: int) -> list[L
         for name, value in raised.values[:_VALUES]
     ]
     rows -= 1 + len(values)
-    packages = {frame.path: frame.package for frame in raised.stack}
-    text = _FILE.sub(lambda m: m[1] + short_path(m[2], packages.get(m[2], "")) + m[3], raised.text)
-    body = _THREAD_RUN.sub("", text.removeprefix(_HEADING + "\n")).rstrip().split("\n")
+    body = traceback_text(raised).split("\n")
     if len(body) > rows:
         body = [text for text in body if text and not _CARETS.fullmatch(text)]
     if len(body) > rows:
@@ -32,6 +30,13 @@ def traceback_lines(trace: Trace, message: str, width: int, rows: int) -> list[L
     heading = f"Traceback in {trace.threads[raised.thread]}"
     lines = [line((heading, Style.STRONG), width=width)]
     return lines + [line(_fit(text, width), width=width) for text in body] + values
+
+
+def traceback_text(raised: Raised) -> str:
+    """With short paths, and without its heading."""
+    packages = {frame.path: frame.package for frame in raised.stack}
+    text = _FILE.sub(lambda m: m[1] + short_path(m[2], packages.get(m[2], "")) + m[3], raised.text)
+    return _THREAD_RUN.sub("", text.removeprefix(_HEADING + "\n")).rstrip()
 
 
 def _fit(text: str, width: int) -> str:

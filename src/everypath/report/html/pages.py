@@ -29,6 +29,7 @@ TEMPLATES: Final = Environment(
 )
 TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
+_OPENING: Final = b"<!doctype html>"
 _IMPORT: Final = re.compile(r'^import \{[^}]*\} from "\./([\w./-]+)";\n', re.MULTILINE)
 
 
@@ -51,6 +52,20 @@ def render_page(
     return TEMPLATES.get_template(template).render(
         title=title, policy=policy, style=Markup(style), script=Markup(script), **context
     )
+
+
+def check_destination(path: str) -> None:
+    """A flag that is given no name takes the next word, which may well be a test file's."""
+    file = Path(path)
+    try:
+        if file.is_dir():
+            raise EverypathError(f"{path or '.'} is a folder. Name a file, such as report.html.")
+        if file.suffix.lower() not in (".html", ".htm") and file.is_file() and file.stat().st_size:
+            with file.open("rb") as opened:
+                if opened.read(len(_OPENING)) != _OPENING:
+                    raise EverypathError(f"{path} exists, and is not a page. Name another file.")
+    except OSError as error:
+        raise EverypathError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def write_page(path: str | Path, page: str) -> None:

@@ -1,0 +1,53 @@
+"""`--html FILE` on `explore` and `replay`."""
+
+from collections.abc import Callable, Sequence
+
+import click
+
+from everypath.cli.refusals import print_refusal
+from everypath.cli.status import Status
+from everypath.model.errors import EverypathError
+from everypath.model.results import Result
+
+
+def _checked(context: click.Context, parameter: click.Parameter, path: str | None) -> str | None:
+    """Before the search, which may be long."""
+    if path is not None:
+        from everypath.report.html.pages import check_destination
+
+        try:
+            check_destination(path)
+        except EverypathError as error:
+            raise click.UsageError(f"--html: {error}") from None
+    return path
+
+
+html_flag = click.option(
+    "--html", metavar="FILE", callback=_checked, help="Also write the report as one HTML page."
+)
+
+
+def write_report(
+    path: str,
+    results: Sequence[Result],
+    status: Status,
+    cancelled: Callable[[], bool],
+    *,
+    replayed: bool = False,
+) -> Status:
+    """The command's status, which is an error if the page is not written and nothing failed."""
+    from everypath.report.html.pages import write_page
+    from everypath.report.html.results import Entry, entries_of, results_page
+    from everypath.tasks.examine import examine_saved
+
+    entries: list[Entry] = []
+    for result in results:
+        examinations = [examine_saved(failure, cancelled) for failure in result.failures]
+        entries += entries_of(result, examinations, replayed=replayed)
+    try:
+        write_page(path, results_page(entries))
+    except EverypathError as error:
+        print_refusal(error)
+        return status if status is Status.FAILURE else Status.ERROR
+    click.echo(f"Wrote {path}", err=True)
+    return status

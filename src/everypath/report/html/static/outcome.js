@@ -1,0 +1,53 @@
+// How a run ended: its race, its cycle of waits or its traceback, and what it printed.
+
+import { button, byId, element, fill, hue, variableTable } from "./dom.js";
+
+/** jump(event) selects one. swap(one, other), if given, runs them the other way round. */
+export function showOutcome({ story, places }, jump, swap) {
+  const who = (thread) => element(`b.${hue(thread)}`, {}, story.threads[thread][0]);
+  const link = (event, text) => (event === null ? text : button("link", text, () => jump(event)));
+  const section = (title, ...content) => element("section", {}, element("h3", {}, title), content);
+
+  const racer = (number) => {
+    const { thread, words, value = "" } = story.events[number];
+    const step = link(number, `step ${places.get(number).number}`);
+    return element("li", {}, step, " ", who(thread), " ", element("code", {}, words + value));
+  };
+  const waiter = ({ thread, subject, holding, event, place, taken, since }) =>
+    element(
+      "li",
+      {},
+      [who(thread), " waits for ", element("code", {}, subject)],
+      place && [" at ", link(event, place)],
+      holding && `, which ${holding}`,
+      holding && since && [" since ", link(taken, since)],
+    );
+
+  const { race, cycle, waits, traceback, values, raising, output, limits } = story;
+  const sections = [
+    cycle.length > 0 &&
+      section(
+        "A cycle of waits",
+        element("ol.cycle", {}, cycle.map(waiter)),
+        element("ul.faint", {}, waits.map(waiter)),
+      ),
+    !cycle.length && waits.length > 0 && section("Waits that nothing can end", element("ul", {}, waits.map(waiter))),
+    race &&
+      section(
+        "The race",
+        element("ul", {}, race.map(racer)),
+        element("p.faint", {}, "In the other order, these two do not fail this way."),
+        swap && button("", "Swap them", () => swap(...race)),
+      ),
+    traceback &&
+      section(
+        ["Traceback in ", link(raising, story.threads[story.events[raising].thread][0])],
+        element("pre", {}, traceback),
+        variableTable(values),
+      ),
+    limits.length > 0 && section("Limits", element("ul", {}, limits.map((limit) => element("li", {}, limit)))),
+    output && section("Output", element("pre", {}, output)),
+  ];
+  const otherwise = element("p.empty", {}, "This run ended with no failure, and printed nothing.");
+  fill(byId("outcome"), sections.some(Boolean) ? sections : otherwise);
+}

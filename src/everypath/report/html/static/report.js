@@ -1,0 +1,37 @@
+// The one-file report. Its data is in the page.
+
+import { address, goTo } from "./address.js";
+import { button, byId, element, fill } from "./dom.js";
+import { FailureView } from "./failure.js";
+
+const report = JSON.parse(byId("data").textContent);
+const failureView = new FailureView(null);
+
+function listResults() {
+  const item = ({ word, tone, target, message }, index) => {
+    const [file, ...names] = target.split("::");
+    const label = [
+      element("span.name", {}, element(`span.badge.${tone}`, {}, word), names.join("::") || file),
+      element("span.faint", {}, word === "FAIL" ? message : names.length > 0 && file),
+    ];
+    const pick = () => {
+      goTo({ test: index || null, view: null });
+      follow();
+    };
+    return button("result", label, pick, { title: target });
+  };
+  fill(byId("results"), report.entries.map(item)).hidden = report.entries.length < 2;
+}
+
+function follow() {
+  const entry = report.entries[Number(address().get("test"))] ?? report.entries[0];
+  for (const [index, item] of [...byId("results").children].entries()) {
+    item.ariaCurrent = report.entries[index] === entry;
+  }
+  for (const source of Object.values(entry.sources)) source.html = report.sources[source.shared];
+  failureView.show(report.entries.length > 1 ? { ...entry, isOneOfSeveral: true } : entry);
+}
+
+addEventListener("popstate", follow);
+listResults();
+follow();

@@ -1,0 +1,161 @@
+"""One run, as the failure page shows it.
+
+Its events are the trace's moments, in the same order, and then the exception if there is one.
+Frames, stacks and variables repeat from event to event, so each is sent once and then numbered.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import Generic, TypeVar
+
+from everypath.model.neighbourhoods import Pair, Story
+from everypath.model.traces import Action, Frame, Moment, Trace, Wait
+from everypath.report.deadlocks import cycle_of, holding_of, without_inner_lock
+from everypath.report.lines import printable
+from everypath.report.places import place, short_label, shown
+from everypath.report.steps import before_exception, meeting
+from everypath.report.tracebacks import traceback_text
+from everypath.report.wording import bare, describe
+
+_T = TypeVar("_T", bound=Hashable)
+
+
+class _Numbers(dict[_T, int], Generic[_T]):
+    def __missing__(self, key: _T) -> int:
+        return self.setdefault(key, len(self))
+
+
+class Telling:
+    """A story's events, and the order in which they are told."""
+
+    def __init__(self, story: Story, race: Pair | None = None) -> None:
+        """`race` is the one that the failure depends on."""
+        self.story = story
+        trace = story.trace
+        self._by_step: dict[int | None, list[int]] = defaultdict(list)
+        for number, moment in enumerate(trace.moments):
+            self._by_step[moment.step].append(number)
+        self.race = self._meeting(race) if race else None
+        self.races = [pair for pair in map(self._meeting, story.races) if pair]
+        self.moments = list(trace.moments)
+        self.order = [
+            number
+            for number, moment in enumerate(trace.moments)
+            if not moment.pending or trace.waits or number in (self.race or ())
+        ]
+        self.raising: int | None = None
+        if raised := trace.raised:
+            self.raising = len(self.moments)
+            name = story.fault.message.partition(":")[0].partition("\n")[0] if story.fault else ""
+            self.moments.append(
+                Moment(raised.thread, Action.END, name, "", raised.stack, variables=raised.values)
+            )
+            self.order.insert(self._place_of_raise(raised.thread), self.raising)
+
+    def is_notable(self, number: int) -> bool:
+        moment = self.moments[number]
+        return (
+            number == self.raising or number in (self.race or ()) or moment.pending or moment.early
+        )
+
+    def view(self) -> dict[str, object]:
+        trace = self.story.trace
+        frames, stacks = _Numbers[Frame](), _Numbers[tuple[int, ...]]()
+        pairs, scopes = _Numbers[tuple[str, str]](), _Numbers[tuple[int, ...]]()
+
+        def stack_number(stack: tuple[Frame, ...]) -> int:
+            return stacks[tuple(frames[frame] for frame in visible(stack))]
+
+        events = [
+            {
+                "thread": moment.thread,
+                "stack": stack_number(moment.stack),
+                "scope": scopes[tuple(pairs[pair] for pair in moment.variables)],
+                "step": moment.step,
+                **self._wording(number, moment),
+            }
+            for number, moment in enumerate(self.moments)
+        ]
+        return {
+            "threads": [(printable(short_label(t)), printable(t)) for t in trace.threads],
+            "inputs": [(name, printable(text)) for name, text in trace.input_texts.items()],
+            "events": events,
+            "frames": [(frame.path, frame.line, frame.function, place(frame)) for frame in frames],
+            "stacks": list(stacks),
+            "pairs": [(name, printable(text)) for name, text in pairs],
+            "scopes": list(scopes),
+            "race": self.race,
+            "races": self.races,
+            "raising": self.raising,
+            "traceback": traceback_text(trace.raised) if trace.raised else "",
+            "values": trace.raised.values if trace.raised else (),
+            "output": trace.output,
+            "limits": [limit.message for limit in self.story.limits],
+            **_waits(trace),
+        }
+
+    def _wording(self, number: int, moment: Moment) -> dict[str, object]:
+        if number == self.raising:
+            return {"kind": "raise", "words": f"raises {printable(moment.subject)}"}
+        text = describe(moment, deadlocked=bool(self.story.trace.waits))
+        value = moment.value if text.endswith(f" {moment.value}") else ""
+        return {
+            "kind": "pending" if moment.pending else moment.action,
+            "words": printable(text.removesuffix(value)),
+            **({"value": printable(value)} if value else {}),
+            **({"saw": moment.saw} if moment.saw is not None else {}),
+        }
+
+    def _meeting(self, steps: Pair) -> Pair | None:
+        moments = self.story.trace.moments
+        firsts, seconds = (self._by_step[step] for step in sorted(steps))
+        found = meeting([moments[n] for n in firsts], [moments[n] for n in seconds])
+        if found is None:
+            return None
+        first = next(n for n in firsts if moments[n] is found[0])
+        return first, next(n for n in seconds if moments[n] is found[1])
+
+    def _place_of_raise(self, thread: int) -> int:
+        """Right after the thread's last moment; or with none, before its end."""
+        count = before_exception(self.story.trace)
+        later = (
+            index
+            for index, number in enumerate(self.order)
+            if (number >= count if count else self.moments[number].thread == thread)
+        )
+        return next(later, len(self.order))
+
+
+def visible(stack: tuple[Frame, ...]) -> list[Frame]:
+    """Without the frames inside threading, queue or the like, unless there are no others."""
+    return [frame for frame in stack if not frame.plumbing] or list(stack[-1:])
+
+
+def _waits(trace: Trace) -> dict[str, object]:
+    if not trace.waits:
+        return {"cycle": [], "waits": []}
+    waits = list(map(without_inner_lock, trace.waits))
+    cycle = cycle_of(waits)
+    last = {moment.thread: number for number, moment in enumerate(trace.moments)}
+    taken = {
+        (moment.thread, moment.location): number
+        for number, moment in enumerate(trace.moments)
+        if moment.action is Action.ACQUIRE and not moment.pending
+    }
+
+    def view(wait: Wait) -> dict[str, object]:
+        number, frame = last.get(wait.thread), shown(wait.stack)
+        location = None if number is None else trace.moments[number].location
+        since = shown(wait.held_since)
+        return {
+            "thread": wait.thread,
+            "subject": printable(bare(wait.subject)),
+            "holding": printable(holding_of(wait, trace)),
+            "event": number,
+            "place": place(frame) if frame else "",
+            "taken": None if wait.holder is None else taken.get((wait.holder, location)),
+            "since": place(since) if since else "",
+        }
+
+    others = [wait for wait in waits if wait not in cycle]
+    return {"cycle": list(map(view, cycle)), "waits": list(map(view, others))}
