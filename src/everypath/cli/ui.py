@@ -57,7 +57,7 @@ def ui(
 
     def announce(address: str) -> None:
         click.echo(address)
-        click.echo("Press Ctrl-C to stop.", err=True)
+        click.echo("The page is at that address until you press Ctrl-C.", err=True)
         if not no_browser:
             # A browser that runs in the terminal does not return until it is closed.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()

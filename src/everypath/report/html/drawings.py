@@ -56,7 +56,7 @@ def shape_of(node: Node) -> str:
 
 
 def _dot(graph: Graph) -> Iterator[str]:
-    yield "digraph { nodesep=0.25; ranksep=0.25; nslimit=4; mclimit=0.5; edge [arrowsize=0.6]"
+    yield "digraph { nodesep=0.2; ranksep=0.34; nslimit=4; mclimit=0.5; edge [arrowsize=0.6]"
     for node in graph.nodes:
         width, height = (side / _POINTS_IN_AN_INCH for side in _size(node))
         # Its ovals are drawn with straight sides, which a box's edges meet better.

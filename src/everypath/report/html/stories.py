@@ -12,7 +12,7 @@ from everypath.model.neighbourhoods import Pair, Story
 from everypath.model.traces import Action, Frame, Moment, Trace, Wait
 from everypath.report.deadlocks import cycle_of, holding_of, without_inner_lock
 from everypath.report.lines import printable
-from everypath.report.places import place, short_label, shown
+from everypath.report.places import place, short_label
 from everypath.report.steps import before_exception, meeting
 from everypath.report.tracebacks import traceback_text
 from everypath.report.wording import bare, describe
@@ -43,6 +43,8 @@ class Telling:
             for number, moment in enumerate(trace.moments)
             if not moment.pending or trace.waits or number in (self.race or ())
         ]
+        waits = list(map(without_inner_lock, trace.waits))
+        self._stuck = {wait.thread for wait in cycle_of(waits) or waits}
         self.raising: int | None = None
         if raised := trace.raised:
             self.raising = len(self.moments)
@@ -100,7 +102,11 @@ class Telling:
         text = describe(moment, deadlocked=bool(self.story.trace.waits))
         value = moment.value if text.endswith(f" {moment.value}") else ""
         return {
-            "kind": "pending" if moment.pending else moment.action,
+            "kind": moment.action
+            if not moment.pending
+            else "stuck"
+            if moment.thread in self._stuck
+            else "pending",
             "words": printable(text.removesuffix(value)),
             **({"value": printable(value)} if value else {}),
             **({"saw": moment.saw} if moment.saw is not None else {}),
@@ -144,17 +150,14 @@ def _waits(trace: Trace) -> dict[str, object]:
     }
 
     def view(wait: Wait) -> dict[str, object]:
-        number, frame = last.get(wait.thread), shown(wait.stack)
+        number = last.get(wait.thread)
         location = None if number is None else trace.moments[number].location
-        since = shown(wait.held_since)
         return {
             "thread": wait.thread,
             "subject": printable(bare(wait.subject)),
             "holding": printable(holding_of(wait, trace)),
             "event": number,
-            "place": place(frame) if frame else "",
             "taken": None if wait.holder is None else taken.get((wait.holder, location)),
-            "since": place(since) if since else "",
         }
 
     others = [wait for wait in waits if wait not in cycle]

@@ -1,10 +1,10 @@
 // Arrows over a trace: its races, its waits for locks, and the write that the selected read saw.
 
-import { byId, drawn } from "./dom.js";
+import { byId, drawn, hue } from "./dom.js";
 import { ROW_HEIGHT } from "./rows.js";
 
 // How far left of a lane each kind runs, in pixels. No event's text is ever there.
-const SWERVES = { race: 12, wait: 12, saw: 17, other: 8 };
+const SWERVES = { race: 12, wait: 9, saw: 17, other: 8 };
 const DOT_RADIUS = 6;
 const CORNER = 5;
 
@@ -13,18 +13,18 @@ export function drawArrows(sheet, runs, selected, ends, first, end) {
   const arrows = [];
   const isInView = ({ row }) => row >= first && row < end;
   for (const [side, { story }] of runs.entries()) {
-    const add = (kind, pair) => {
+    const add = (kind, pair, extra = 0, colour = "") => {
       const [from, to] = pair.map((event) => ends(side, event));
       const isWanted = kind !== "other" || isInView(from) || isInView(to);
-      if (isWanted && Math.abs(from.row - to.row) > 0) arrows.push(arrow(kind, from, to));
+      if (isWanted && Math.abs(from.row - to.row) > 0) arrows.push(arrow(`${kind}.${colour}`, SWERVES[kind] + extra, from, to));
     };
     const isShown = (pair) => byId("all-races").checked || pair.includes(selected[side]);
     const isOther = (pair) => pair[0] !== story.race?.[0] || pair[1] !== story.race[1];
     for (const pair of story.races) if (isOther(pair) && isShown(pair)) add("other", pair);
     const saw = story.events[selected[side]]?.saw;
     if (saw !== undefined) add("saw", [saw, selected[side]]);
-    for (const { event, taken } of [...story.cycle, ...story.waits]) {
-      if (event !== null && taken !== null) add("wait", [event, taken]);
+    for (const [index, { event, taken, thread }] of [...story.cycle, ...story.waits].entries()) {
+      if (event !== null && taken !== null) add("wait", [event, taken], 4 * (index % 3), hue(thread));
     }
     if (story.race && !story.cycle.length) add("race", story.race);
   }
@@ -35,15 +35,15 @@ export function drawArrows(sheet, runs, selected, ends, first, end) {
   sheet.prepend(drawn("svg.arrows", { style, "aria-hidden": "true" }, shifted));
 }
 
-function arrow(kind, from, to) {
+function arrow(classes, swerve, from, to) {
   const [fromY, toY] = [from, to].map(({ row }) => (row + 0.5) * ROW_HEIGHT);
-  const x = Math.min(from.x, to.x) - SWERVES[kind] - CORNER;
+  const x = Math.min(from.x, to.x) - swerve - CORNER;
   const [turn, tip] = [Math.sign(toY - fromY) * CORNER, to.x - DOT_RADIUS];
   const line =
     `M${from.x - DOT_RADIUS} ${fromY}H${x + CORNER}q${-CORNER} 0 ${-CORNER} ${turn}` +
     `V${toY - turn}q0 ${turn} ${CORNER} ${turn}H${tip - 4}`;
   return drawn(
-    `g.${kind}`,
+    `g.${classes}`,
     {},
     drawn("path.shaft", { d: line }),
     drawn("path.tip", { d: `M${tip} ${toY}l-6 -3.5v7z` }),

@@ -12,12 +12,11 @@ export class FailureView {
   inspector = new Inspector((path, line) => byId("trace").hidden || this.#trace.jumpToLine(path, line));
   #trace;
   #live;
-  #told = null;
 
   /** `live` is for a page with a server. It has swap(run, one, other), and follow() for new tabs. */
   constructor(live) {
     this.#live = live;
-    this.#trace = new Trace({ swap: live?.swap, showEvent: (...where) => this.#showEvent(...where) });
+    this.#trace = new Trace({ swap: live?.swap, showEvent: (...where) => this.inspector.showEvent(...where) });
   }
 
   /** `swapped` has the runs after the swaps in the address. Gives the name of the view shown. */
@@ -26,6 +25,7 @@ export class FailureView {
     const hasRuns = Boolean(entry.stories);
     byId("trace-pane").hidden = byId("inspector").hidden = !hasRuns;
     fill(byId("details"), entry.details).hidden = hasRuns;
+    byId("failure").classList.remove("wide");
     if (!hasRuns) return null;
 
     const fails = entry.word === "FAIL";
@@ -57,19 +57,16 @@ export class FailureView {
       isTitled: isPaired || name === "swapped",
     });
     byId("races-label").hidden = !names.some((name) => told.stories[name].races.length);
-    this.#told = null;
+    byId("failure").classList.toggle("wide", isPaired);
+    byId("outcome").hidden = isPaired;
     fill(byId("source"));
     fill(byId("source-name"));
     this.#trace.show(names.map(run), isPaired ? told.aligned : told.rows);
+    const [shown] = this.#trace.runs;
+    const swap = this.#live && ((one, other) => this.#live.swap(shown, one, other));
+    showOutcome(shown, (number) => this.#trace.jump(number), swap);
+    this.#trace.jumpToCause();
     return view;
-  }
-
-  #showEvent(run, event, frame) {
-    this.inspector.showEvent(run, event, frame);
-    if (this.#told === run) return;
-    this.#told = run;
-    const swap = this.#live && ((one, other) => this.#live.swap(run, one, other));
-    showOutcome(run, (number) => this.#trace.jump(number), swap);
   }
 }
 

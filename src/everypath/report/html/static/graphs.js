@@ -4,6 +4,7 @@ import { byId, drawn, element, fill, hue } from "./dom.js";
 import { outline } from "./steps.js";
 
 const MARGIN = 8;
+const SCROLLBAR = 12;
 const LINE_HEIGHT = 14;
 const ZOOM = { least: 0.3, fitted: 0.75, most: 2, step: 1.2 };
 
@@ -121,7 +122,7 @@ export class Graphs {
   }
 
   #fit(least) {
-    const room = this.#host.clientWidth - 2 * MARGIN * (this.#pictures.length + 1);
+    const room = this.#host.clientWidth - MARGIN * (this.#pictures.length + 1) - SCROLLBAR;
     const needed = this.#pictures.reduce((sum, { width }) => sum + width, 0);
     this.#scale(Math.max(Math.min(room / needed, 1), least));
   }

@@ -5,22 +5,23 @@ import { button, byId, element, fill, hue, variableTable } from "./dom.js";
 /** jump(event) selects one. swap(one, other), if given, runs them the other way round. */
 export function showOutcome({ story, places }, jump, swap) {
   const who = (thread) => element(`b.${hue(thread)}`, {}, story.threads[thread][0]);
-  const link = (event, text) => (event === null ? text : button("link", text, () => jump(event)));
+  const link = (event, text) => button("link", text, () => jump(event));
   const section = (title, ...content) => element("section", {}, element("h3", {}, title), content);
+  const stepLink = (event) => link(event, `step ${places.get(event).number}`);
 
   const racer = (number) => {
     const { thread, words, value = "" } = story.events[number];
-    const step = link(number, `step ${places.get(number).number}`);
-    return element("li", {}, step, " ", who(thread), " ", element("code", {}, words + value));
+    const deed = element("code", {}, words + value);
+    return element("li", {}, who(thread), " ", deed, " at ", stepLink(number));
   };
-  const waiter = ({ thread, subject, holding, event, place, taken, since }) =>
+  const waiter = ({ thread, subject, holding, event, taken }) =>
     element(
       "li",
       {},
       [who(thread), " waits for ", element("code", {}, subject)],
-      place && [" at ", link(event, place)],
+      event !== null && [" at ", stepLink(event)],
       holding && `, which ${holding}`,
-      holding && since && [" since ", link(taken, since)],
+      holding && taken !== null && [" since ", stepLink(taken)],
     );
 
   const { race, cycle, waits, traceback, values, raising, output, limits } = story;
@@ -33,6 +34,7 @@ export function showOutcome({ story, places }, jump, swap) {
       ),
     !cycle.length && waits.length > 0 && section("Waits that nothing can end", element("ul", {}, waits.map(waiter))),
     race &&
+      !cycle.length &&
       section(
         "The race",
         element("ul", {}, race.map(racer)),

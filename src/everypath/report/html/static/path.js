@@ -62,7 +62,7 @@ export class PathPanel {
     const row = stepRow(
       index + 1,
       this.#nodeOf(steps[index]),
-      ways[index] && element("span.way", {}, ways[index]),
+      ways[index] && element("span.way", {}, `is ${ways[index]}`),
       index === infeasible && element("span.badge.bad", {}, "infeasible"),
       element(
         "span.swaps",
@@ -119,7 +119,7 @@ export class PathPanel {
     const choice = (key, index) => {
       const { shape, text, column } = this.#nodeOf(key);
       const way = this.#view.choices[key];
-      const label = [glyph(shape), key, way && element("span.way", {}, way)];
+      const label = [glyph(shape), key, way && element("span.way", {}, `if ${way}`)];
       const title = index < 9 ? `${text} (key ${index + 1})` : text;
       return button(hue(column), label, () => this.extend([key]), { "data-key": key, title });
     };

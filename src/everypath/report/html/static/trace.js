@@ -43,11 +43,16 @@ export class Trace {
     this.side = 0;
     this.#viewport.classList.toggle("paired", runs.length > 1);
     this.#viewport.scrollTo(0, 0);
+    this.#rows.selected = -1;
     this.#refold();
-    const { race, raising, cycle, waits } = runs[0].story;
-    const difference = table.findIndex((row) => row.marks);
-    if (difference < 0) return this.jump(race?.[0] ?? raising ?? [...cycle, ...waits][0]?.event ?? 0);
-    this.#rows.choose(this.#positions[difference]);
+  }
+
+  /** To where two runs first differ, or else to what best explains the one. */
+  jumpToCause() {
+    const { race, raising, cycle, waits } = this.runs[0].story;
+    const difference = this.#table.findIndex((row) => row.marks);
+    if (difference >= 0) this.#rows.choose(this.#positions[difference]);
+    else this.jump([...cycle, ...waits][0]?.event ?? race?.[0] ?? raising ?? 0);
   }
 
   /** Selects an event of the current run, and opens the folds around it. */
@@ -130,7 +135,7 @@ export class Trace {
     if (number === null) return cell;
     const event = story.events[number];
     const [, line, , place] = story.frames[story.stacks[event.stack].at(row.frame ?? -1)] ?? [];
-    const isRacing = !row.call && story.race?.includes(number);
+    const isRacing = !row.call && !story.cycle.length && story.race?.includes(number);
     if (row.call) cell.ariaExpanded = Boolean(this.#isOpen[rowNumber]);
     const content = row.call
       ? [element("span.twisty"), element("code.call", {}, row.call), element("span.faint", {}, row.note)]
