@@ -27,6 +27,7 @@ _FLAGS = (
     ("pythonpath", "DIR", "Put first on the import path."),
     ("jobs", "N|auto", "Spread each search over this many processes."),
     ("cover", "PROFILE", "Write the lines and branches that the explored runs reached."),
+    ("html", "FILE", "Also write the report as one HTML page."),
 )
 
 
@@ -67,6 +68,10 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
             from everypath.pytest_plugin.covering import write_profile
 
             write_profile(terminalreporter, found)
+        if any("page" in report.everypath for report in found):
+            from everypath.pytest_plugin.paging import write_report
+
+            write_report(terminalreporter, found)
     elif dict(_given_flags(terminalreporter.config)):
         terminalreporter.line("everypath explored no test. Add --everypath, or mark some.")
 

@@ -4,7 +4,8 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -58,6 +59,19 @@ def first_failure(subject: Subject, cases: Iterable[Case]) -> tuple[Finding | No
         if not result.failures:
             stale.append(case)
     return None, stale
+
+
+def with_examinations(subject: Subject, finding: Finding) -> Finding:
+    from everypath.tasks.examine import examine
+    from everypath.tasks.inquire import OpenCase
+
+    examinations = []
+    for failure in finding.result.failures if finding.result else ():
+        facts = failure.plan, failure.signature, failure.message, failure.race
+        case = Case(subject.target, subject.options, *facts, os.getcwd())
+        with _runs_of(subject) as runs, closing(OpenCase(case, runs)) as opened:
+            examinations.append(examine(failure, opened))
+    return replace(finding, examinations=tuple(examinations))
 
 
 def left_a_mark(result: Result) -> bool:
@@ -117,11 +131,16 @@ def _warm_up(_modules: int) -> None:
 def _run(
     subject: Subject, options: Options, case: Case | None = None, crew: Crew | None = None
 ) -> Result:
+    with _runs_of(subject) as runs:
+        job = Job(subject.target, options, os.getcwd(), case=case, function=runs)
+        return run_live(job, crew or Crew())
+
+
+@contextmanager
+def _runs_of(subject: Subject) -> Iterator[ItemRuns]:
     _warm_up(len(sys.modules))
     scratch = Path(tempfile.mkdtemp(prefix="everypath-")).resolve()
     try:
-        runs = ItemRuns(subject.item, subject.inputs, scratch, subject.seal)
-        job = Job(subject.target, options, os.getcwd(), case=case, function=runs)
-        return run_live(job, crew or Crew())
+        yield ItemRuns(subject.item, subject.inputs, scratch, subject.seal)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

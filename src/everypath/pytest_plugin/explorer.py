@@ -30,7 +30,12 @@ class Explorer:
         saved = SavedCases(config.rootpath, config.invocation_params.dir)
         leads = Leads()
         self._shared = Shared(
-            Budget(settings.total, leads), leads, saved, TemporaryFiles(config), settings.replay
+            Budget(settings.total, leads),
+            leads,
+            saved,
+            TemporaryFiles(config),
+            settings.replay,
+            bool(settings.html),
         )
         self._threads = ThreadCounter()
         config.add_cleanup(self._threads.close)
@@ -123,6 +128,10 @@ class Explorer:
                 from everypath.pytest_plugin.covering import reach_of
 
                 report.everypath |= reach_of(finding.result, self._settings.cover)
+            if self._settings.html:
+                from everypath.pytest_plugin.paging import part_of_page
+
+                report.everypath |= part_of_page(item.nodeid, finding, self._settings.html)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -185,11 +194,12 @@ class Explorer:
         if result and result.failures and report.skipped:
             return replace(finding, standing=Standing.EXPECTED)
         if result and result.failures:
-            texts = []
+            texts, saved = [], []
             for failure in result.failures:
                 case = self._shared.saved.case_of(failure, visit.target, visit.options)
-                failure = replace(failure, case=self._shared.saved.save(case))
-                texts.append(failure_text(visit.item, result, failure, case))
+                saved.append(replace(failure, case=self._shared.saved.save(case)))
+                texts.append(failure_text(visit.item, result, saved[-1], case))
+            finding = replace(finding, result=replace(result, failures=tuple(saved)))
             _fail(visit.item, report, result.failures[0].message, "\n\n".join(texts))
         elif passed and visit.options.exhaustive and finding.reason and not finding.excused:
             text = f"the search was to be exhaustive, and is incomplete: {finding.reason}"

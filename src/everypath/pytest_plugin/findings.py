@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from everypath.model.examinations import Examination
 from everypath.model.limits import LimitKind
 from everypath.model.results import Result, Verdict
 
@@ -28,6 +29,7 @@ class Finding:
     result: Result | None = None
     # No search was wanted, so `exhaustive` does not hold it against the test.
     excused: bool = False
+    examinations: tuple[Examination, ...] = ()  # of its failures, if a page is wanted
 
 
 def excused(reason: str) -> Finding:

@@ -18,6 +18,7 @@ from everypath.search.cases import Case
 from everypath.tasks.flags import make_crew
 from everypath.workers.crew import Crew
 
+_FOR_A_SESSION = ("cover", "html")
 _NUMBERS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("total", "time", "slack"), float),
     **dict.fromkeys(("threads", "max_runs", "max_steps", "max_preemptions", "seed"), int),
@@ -42,14 +43,15 @@ class Settings:
     total: float | None
     replay: Case | None
     cover: str  # the absolute path of the profile, if one is wanted
+    html: str  # and that of the page
 
     def request_for(self, item: pytest.Item) -> Request | None:
         if not item.get_closest_marker(MARKER):
             return self.unmarked if self.everything else None
         flags = marker_flags(item)
         skip = flags.pop("skip", "")
-        if "cover" in flags:
-            raise TargetError("pytest.mark.everypath: cover is for a whole session, not a test.")
+        for name in sorted(flags.keys() & _FOR_A_SESSION):
+            raise TargetError(f"pytest.mark.everypath: {name} is for a whole session, not a test.")
         try:
             return _request(self.flags | flags, marked=True, skip=skip)
         except (FlagError, TypeError) as error:
@@ -58,7 +60,10 @@ class Settings:
 
 def _request(flags: dict[str, Any], *, marked: bool = False, skip: object = "") -> Request:
     options = make_options(
-        **{name: flags[name] for name in flags.keys() - {"jobs", "total", "pythonpath", "cover"}}
+        **{
+            name: flags[name]
+            for name in flags.keys() - {"jobs", "total", "pythonpath", *_FOR_A_SESSION}
+        }
     )
     options = replace(options, covers=bool(flags.get("cover")))
     reason = "its marker says skip" if skip is True else str(skip or "")
@@ -85,7 +90,19 @@ def read_settings(config: pytest.Config, given: dict[str, Any]) -> Settings:
     unmarked = _request({"slack": 0.0, "vary_random": False} | flags)
     base = config.invocation_params.dir if "cover" in given else config.rootpath
     cover = _writable(str(base / str(flags["cover"]))) if flags.get("cover") else ""
-    return Settings(everything, flags, unmarked, total, replay, cover)
+    base = config.invocation_params.dir if "html" in given else config.rootpath
+    html = _for_a_page(str(base / str(flags["html"]))) if flags.get("html") else ""
+    return Settings(everything, flags, unmarked, total, replay, cover, html)
+
+
+def _for_a_page(path: str) -> str:
+    from everypath.report.html.pages import check_destination
+
+    try:
+        check_destination(path)
+    except EverypathError as error:
+        raise pytest.UsageError(f"--everypath-html: {error}") from None
+    return path
 
 
 def _writable(profile: str) -> str:

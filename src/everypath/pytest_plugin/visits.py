@@ -38,6 +38,7 @@ class Shared:
     saved: SavedCases
     temporary: TemporaryFiles
     replay: Case | None
+    wants_page: bool
 
 
 class Visit:
@@ -158,6 +159,8 @@ class Visit:
                 if case in stale:
                     self._shared.saved.drop(path)
             finding = finding or examining.search(subject)
+            if self._shared.wants_page:
+                finding = examining.with_examinations(subject, finding)
         self.seconds += monotonic() - began
         searching = min(finding.result.seconds, share) if finding.result else 0
         budget.charge(monotonic() - began, searching)

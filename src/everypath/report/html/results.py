@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Final
 
+from everypath.locate.clues import top_suspect
 from everypath.model.examinations import Examination
 from everypath.model.neighbourhoods import Story
 from everypath.model.results import Failure, Result, Verdict
@@ -14,6 +15,7 @@ from everypath.report.html.folding import folded_rows
 from everypath.report.html.pages import render_page
 from everypath.report.html.stories import Telling, visible
 from everypath.report.lines import counted, plain, printable
+from everypath.report.places import place
 from everypath.report.text import effort_text, replay_lines, result_lines
 
 Entry = dict[str, Any]  # JSON values only, so that it can travel on a pytest report
@@ -76,6 +78,7 @@ def entries_of(
             | _runs(failure, examination)
             | {
                 "how": how + needs,
+                "suspect": _suspect(failure),
                 "command": failure.case and f"everypath replay {shlex.quote(failure.case)}",
                 "text": "" if number else text,
             }
@@ -97,6 +100,19 @@ def swapped_runs(examination: Examination, swapped: Story) -> Entry:
     found = examination.comparison
     tellings = {"failing": Telling(found.failing, found.race), "swapped": Telling(swapped)}
     return _told(tellings, "swapped", examination.directory)
+
+
+def _suspect(failure: Failure) -> dict[str, object] | None:
+    if (clue := top_suspect(failure)) is None:
+        return None
+    frame, reason = clue.frame, printable(clue.reason.partition("; ")[0])
+    return {
+        "name": frame.function,
+        "path": frame.path,
+        "line": frame.line,
+        "place": place(frame),
+        "reason": reason,
+    }
 
 
 def _runs(failure: Failure, examination: Examination) -> Entry:

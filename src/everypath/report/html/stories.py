@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import Generic, TypeVar
 
-from everypath.model.neighbourhoods import Pair, Story
-from everypath.model.traces import Action, Frame, Moment, Trace, Wait
+from everypath.model.neighbourhoods import Story
+from everypath.model.runs import Pair
+from everypath.model.traces import Action, Frame, Moment, Trace, Wait, meeting
 from everypath.report.deadlocks import cycle_of, holding_of, without_inner_lock
 from everypath.report.lines import printable
 from everypath.report.places import place, short_label
-from everypath.report.steps import before_exception, meeting
+from everypath.report.steps import before_exception
 from everypath.report.tracebacks import traceback_text
 from everypath.report.wording import bare, describe
 
@@ -43,8 +44,10 @@ class Telling:
             for number, moment in enumerate(trace.moments)
             if not moment.pending or trace.waits or number in (self.race or ())
         ]
-        waits = list(map(without_inner_lock, trace.waits))
-        self._stuck = {wait.thread for wait in cycle_of(waits) or waits}
+        self._deadlock = _deadlock(trace)
+        stuck = self._deadlock["cycle"] or self._deadlock["waits"]
+        self._stuck = {wait["thread"] for wait in stuck}
+        self._turning_points = {*(self.race or ()), *(wait["taken"] for wait in stuck)}
         self.raising: int | None = None
         if raised := trace.raised:
             self.raising = len(self.moments)
@@ -57,7 +60,10 @@ class Telling:
     def is_notable(self, number: int) -> bool:
         moment = self.moments[number]
         return (
-            number == self.raising or number in (self.race or ()) or moment.pending or moment.early
+            number == self.raising
+            or number in self._turning_points
+            or moment.pending
+            or moment.early
         )
 
     def view(self) -> dict[str, object]:
@@ -93,21 +99,26 @@ class Telling:
             "values": trace.raised.values if trace.raised else (),
             "output": trace.output,
             "limits": [limit.message for limit in self.story.limits],
-            **_waits(trace),
+            **self._deadlock,
         }
 
     def _wording(self, number: int, moment: Moment) -> dict[str, object]:
         if number == self.raising:
-            return {"kind": "raise", "words": f"raises {printable(moment.subject)}"}
+            return {"kind": "raise", "verb": "raises", "words": f" {printable(moment.subject)}"}
         text = describe(moment, deadlocked=bool(self.story.trace.waits))
         value = moment.value if text.endswith(f" {moment.value}") else ""
+        text, subject = text.removesuffix(value), bare(moment.subject)[:20]
+        # The words before the subject are ours, and those from there on are the program's.
+        split = f" {text}".rfind(f" {subject}") if subject else -1
+        verb = text[:split].rstrip() if split >= 0 else text
         return {
             "kind": moment.action
             if not moment.pending
             else "stuck"
             if moment.thread in self._stuck
             else "pending",
-            "words": printable(text.removesuffix(value)),
+            "verb": printable(verb),
+            "words": printable(text.removeprefix(verb)),
             **({"value": printable(value)} if value else {}),
             **({"saw": moment.saw} if moment.saw is not None else {}),
         }
@@ -137,7 +148,7 @@ def visible(stack: tuple[Frame, ...]) -> list[Frame]:
     return [frame for frame in stack if not frame.plumbing] or list(stack[-1:])
 
 
-def _waits(trace: Trace) -> dict[str, object]:
+def _deadlock(trace: Trace) -> dict[str, list[dict[str, object]]]:
     if not trace.waits:
         return {"cycle": [], "waits": []}
     waits = list(map(without_inner_lock, trace.waits))

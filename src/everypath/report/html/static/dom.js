@@ -86,7 +86,7 @@ export function variableTable(variables) {
     element(
       isChanged ? "tr.changed" : "tr",
       {},
-      element("th", { scope: "row" }, name),
+      element("th", { scope: "row", title: name }, name),
       element("td", {}, value),
     );
   return element("table.variables", {}, variables.map(row));

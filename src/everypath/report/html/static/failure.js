@@ -64,7 +64,7 @@ export class FailureView {
     this.#trace.show(names.map(run), isPaired ? told.aligned : told.rows);
     const [shown] = this.#trace.runs;
     const swap = this.#live && ((one, other) => this.#live.swap(shown, one, other));
-    showOutcome(shown, (number) => this.#trace.jump(number), swap);
+    showOutcome(shown, view !== "swapped" && entry.suspect, this.#trace, swap);
     this.#trace.jumpToCause();
     return view;
   }

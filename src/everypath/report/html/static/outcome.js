@@ -2,16 +2,16 @@
 
 import { button, byId, element, fill, hue, variableTable } from "./dom.js";
 
-/** jump(event) selects one. swap(one, other), if given, runs them the other way round. */
-export function showOutcome({ story, places }, jump, swap) {
+/** swap(one, other), if given, runs them the other way round. */
+export function showOutcome({ story, places }, suspect, trace, swap) {
   const who = (thread) => element(`b.${hue(thread)}`, {}, story.threads[thread][0]);
-  const link = (event, text) => button("link", text, () => jump(event));
+  const link = (event, text) => button("link", text, () => trace.jump(event));
   const section = (title, ...content) => element("section", {}, element("h3", {}, title), content);
   const stepLink = (event) => link(event, `step ${places.get(event).number}`);
 
   const racer = (number) => {
-    const { thread, words, value = "" } = story.events[number];
-    const deed = element("code", {}, words + value);
+    const { thread, verb, words, value = "" } = story.events[number];
+    const deed = element("code", {}, verb + words + value);
     return element("li", {}, who(thread), " ", deed, " at ", stepLink(number));
   };
   const waiter = ({ thread, subject, holding, event, taken }) =>
@@ -46,6 +46,16 @@ export function showOutcome({ story, places }, jump, swap) {
         ["Traceback in ", link(raising, story.threads[story.events[raising].thread][0])],
         element("pre", {}, traceback),
         variableTable(values),
+      ),
+    suspect &&
+      element(
+        "p.suspect",
+        {},
+        element("b", {}, "Suspect "),
+        element("code", {}, suspect.name),
+        " at ",
+        button("link", suspect.place, () => trace.jumpToLine(suspect.path, suspect.line)),
+        `: ${suspect.reason}.`,
       ),
     limits.length > 0 && section("Limits", element("ul", {}, limits.map((limit) => element("li", {}, limit)))),
     output && section("Output", element("pre", {}, output)),

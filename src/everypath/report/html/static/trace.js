@@ -5,7 +5,7 @@ import { button, byId, element, fill, hue } from "./dom.js";
 import { Rows } from "./rows.js";
 
 // In pixels. An event's text starts at its lane, and may run over the lanes to its right.
-const LANES = { first: 58, narrowest: 72, widest: 190, text: 270, indent: 14 };
+const LANES = { first: 58, narrowest: 72, widest: 190, text: 370, leastText: 200, indent: 14 };
 const MARKS = { moved: "moved", only: "only here", value: "other value" };
 
 export class Trace {
@@ -134,11 +134,12 @@ export class Trace {
     const cell = element(`div.cell.${mark}`, { "data-side": side, style });
     if (number === null) return cell;
     const event = story.events[number];
-    const [, line, , place] = story.frames[story.stacks[event.stack].at(row.frame ?? -1)] ?? [];
+    const [, , , place] = story.frames[story.stacks[event.stack].at(row.frame ?? -1)] ?? [];
+    const isNewMark = this.#table[rowNumber - 1]?.marks?.[side] !== mark;
     const isRacing = !row.call && !story.cycle.length && story.race?.includes(number);
     if (row.call) cell.ariaExpanded = Boolean(this.#isOpen[rowNumber]);
     const content = row.call
-      ? [element("span.twisty"), element("code.call", {}, row.call), element("span.faint", {}, row.note)]
+      ? [element("span.twisty"), element("code.call", { title: row.call }, row.call), element("span.faint", {}, row.note)]
       : this.#wording(event, side, places);
     return fill(
       cell,
@@ -146,13 +147,12 @@ export class Trace {
       element(`span.dot.${hue(event.thread)}.${row.call ? "fold" : event.kind}.${isRacing ? "racing" : ""}.${event.step === null && event.kind !== "raise" ? "quiet" : ""}`, { title: story.threads[event.thread][1] }),
       element("span.deed", { style: `padding-left: ${6 + LANES.indent * (row.indent ?? 0)}px` }, content),
       this.#page.swap && !row.call && event.step !== null && this.#swapButtons(number),
-      element("span.place", { title: MARKS[mark] && place }, this.runs.length > 1 ? MARKS[mark] : line && place),
+      element("span.place", {}, this.runs.length > 1 ? isNewMark && MARKS[mark] : place),
     );
   }
 
-  #wording({ kind, words, value, saw }, side, places) {
-    const [, verb, rest] = words.match(/^(\S*)(.*)/);
-    const text = element(`code.words.${kind}`, { title: words + (value ?? "") }, element("span.verb", {}, verb), rest);
+  #wording({ kind, verb, words, value, saw }, side, places) {
+    const text = element(`code.words.${kind}`, { title: verb + words + (value ?? "") }, element("span.verb", {}, verb), words);
     if (value === undefined) return text;
     if (!places.has(saw)) return [text, element("code.value", { title: value }, value)];
     const jump = () => {
@@ -228,13 +228,13 @@ export class Trace {
 
   #layOut() {
     const room = Math.floor(this.#viewport.clientWidth / this.runs.length);
-    const text = LANES.text + (this.runs.length > 1 ? 0 : 100);
+    const text = LANES.text + (this.runs.length > 1 ? 0 : 70);
     let left = 0;
     for (const run of this.runs) {
       const gaps = run.story.threads.length - 1;
       const even = Math.floor((room - LANES.first - text) / Math.max(gaps, 1));
       run.lane = Math.max(LANES.narrowest, Math.min(even, LANES.widest));
-      run.width = Math.max(room, LANES.first + gaps * run.lane + LANES.text - 80);
+      run.width = Math.max(room, LANES.first + gaps * run.lane + LANES.leastText);
       run.left = left;
       left += run.width;
     }

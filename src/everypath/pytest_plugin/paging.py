@@ -1,0 +1,44 @@
+"""`--everypath-html`: each test's part of the page travels on its report until the session ends."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Final
+
+from everypath.model.errors import EverypathError
+from everypath.pytest_plugin.findings import Finding, Standing
+from everypath.report.html.pages import write_page
+from everypath.report.html.results import Entry, entries_of, plain_entry, results_page
+
+_LOOKS: Final = {
+    Standing.BOUNDED: ("INCOMPLETE", "doubtful"),
+    Standing.SAMPLED: ("INCOMPLETE", "doubtful"),
+    Standing.UNEXPLORED: ("NOT EXPLORED", "doubtful"),
+    Standing.EXPECTED: ("XFAIL", ""),
+}
+
+
+def part_of_page(test: str, finding: Finding, path: str) -> dict[str, str]:
+    """As text, since xdist may have to send it."""
+    entries: list[Entry] = []
+    if finding.result and finding.standing in (Standing.FAILED, Standing.PROVED):
+        result = replace(finding.result, target=test)
+        entries += entries_of(result, finding.examinations, replayed=False)
+    elif finding.standing in _LOOKS:
+        message, _, details = (finding.reason or finding.standing.value).partition("\n")
+        entries.append(plain_entry(test, *_LOOKS[finding.standing], message, details))
+    return {"page": path, "entries": json.dumps(entries)}
+
+
+def write_report(reporter: Any, reports: Sequence[Any]) -> None:
+    parts = {report.nodeid: report.everypath for report in reports if "page" in report.everypath}
+    [path] = {part["page"] for part in parts.values()}
+    entries = [entry for test in sorted(parts) for entry in json.loads(parts[test]["entries"])]
+    nothing = plain_entry("pytest", "RAN", "", "no test had anything to explore")
+    try:
+        write_page(path, results_page(entries or [nothing]))
+    except EverypathError as error:
+        reporter.line(f"--everypath-html: {error}", red=True)
+    else:
+        reporter.line(f"Report  {os.path.relpath(path)}")
