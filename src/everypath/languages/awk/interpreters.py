@@ -5,18 +5,18 @@ import shlex
 import shutil
 import subprocess
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from everypath.model.errors import TargetError
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Interpreter:
     name: str  # as it was asked for, which some awks show in ARGV[0]
     path: str
     arguments: tuple[str, ...] = ()  # "awk", after busybox
 
-    @property
+    @cached_property
     def family(self) -> str:
         """What its file is called once links are followed. Flags and AWKPATH depend on it."""
         real = os.path.basename(os.path.realpath(self.path))

@@ -9,7 +9,7 @@ function __ep_start() {
 }
 
 # Each exit calls this. It appends one line of counts, and the last whole line is the one to read.
-function __ep_save(__ep_status) {
+function __ep_save(__ep_status, __ep_format) {
 	if (__ep_file == "") return __ep_status
 	# SAVE: the counters are written here.
 	printf "\n" >> __ep_file
