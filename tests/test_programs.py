@@ -1,9 +1,11 @@
-"""Programs with known verdicts, explored and replayed from the command line."""
+"""Programs with known verdicts, explored from the command line and then replayed."""
 
 import ast
 from pathlib import Path
 
 import pytest
+
+from everypath.tasks.replay import replay
 
 PROGRAMS = Path(__file__).parent / "programs"
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks" / "programs"
@@ -39,8 +41,7 @@ def test_each_program_gets_its_verdict_and_each_failure_replays(project, path):
     by_name = {result["target"].rpartition("::")[2]: result for result in results}
     assert {name: verdict(by_name[name], expected[name]) for name in by_name} == expected
     for failure in (failure for result in results for failure in result["failures"]):
-        status, [replayed] = project.json("replay", failure["case"])
-        assert (status, replayed["failures"][0]["kind"]) == (1, failure["kind"])
+        assert [again.kind for again in replay(failure["case"]).failures] == [failure["kind"]]
 
 
 @pytest.mark.parametrize(

@@ -1,24 +1,11 @@
 """`everypath cover`. A suite may start `cover awk` hundreds of times, so each loads only itself."""
 
-from importlib import import_module
-
 import click
 
-_COMMANDS = ("awk", "run", "report")
+from everypath.cli.groups import OnDemand
 
 
-class _OnDemand(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"everypath.cli.cover_{cmd_name}"), cmd_name)
-        return command
-
-
-@click.group(cls=_OnDemand)
+@click.group(cls=OnDemand, modules={name: f"cover_{name}" for name in ("awk", "run", "report")})
 def cover() -> None:
     """Find what has never run: measure AWK, and report on profiles.
 

@@ -60,7 +60,8 @@ def awk(context: click.Context, arguments: Sequence[str]) -> int:
           -coverprofile=cover.out -F: '$3 == 0 { print $1 }' /etc/passwd
     """
     try:
-        split = _split(arguments)
+        configured = (context.default_map or {}).get("awk")
+        split = _split([f"--awk={configured}", *arguments] if configured else arguments)
         ours = split.ours
         if "-h" in ours or "-help" in ours:
             click.echo(context.get_help())

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from everypath.cli.refusals import json_flag, refusing
+from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status
 from everypath.model.flags import FlagError, make_options
 from everypath.model.targets import TASK_ORDERS
@@ -49,7 +50,7 @@ def debug(
     try:
         options = make_options(**flags)
     except FlagError as error:
-        raise click.UsageError(f"--{error.flag} {error.problem}.") from None
+        raise refusal_of(error.flag, error.problem) from None
     stack = open_stack(targets, options, pythonpath)
     with closing(stack.machine):
         return Prompt(stack, as_json=as_json).run(commands)

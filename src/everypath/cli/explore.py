@@ -1,5 +1,6 @@
 """`everypath explore`."""
 
+import os
 from contextlib import closing, suppress
 from typing import Any
 
@@ -9,11 +10,13 @@ from everypath.cli import output
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
+from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status, status_of
 from everypath.model.errors import EverypathError
 from everypath.model.flags import FlagError, make_options
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import DEFAULT_SECONDS, TASK_ORDERS, Options, Strategy
+from everypath.report.lines import BLANK
 from everypath.report.text import result_lines, summary_lines
 from everypath.tasks import explore as task
 from everypath.tasks.flags import make_crew
@@ -153,9 +156,10 @@ def explore(
         options = make_options(**flags)
         crew = make_crew(jobs, cluster, checkpoint)
     except FlagError as error:
-        raise click.UsageError(f"--{error.flag.replace('_', '-')} {error.problem}.") from None
+        raise refusal_of(error.flag, error.problem) from None
     meter = Meter()
     results: list[Result] = []
+    is_covered = False
     with suppress(KeyboardInterrupt), interruptible() as cancelled:
         found = task.explore(
             targets,
@@ -175,6 +179,7 @@ def explore(
                         previous = results[-1] if results else None
                         output.print_lines(result_lines(result, output.width(), previous))
                     results.append(result)
+            is_covered = True
         except EverypathError as error:
             results.append(Result(str(cover), Verdict.ERROR, message=str(error)))
             if not as_json:
@@ -186,5 +191,15 @@ def explore(
     elif len(results) > 1 or cancelled():
         started = [result for result in results if NOT_STARTED not in result.limits]
         output.print_lines(summary_lines(started, interrupted=cancelled()))
+    if cover and not as_json and is_covered:
+        _print_coverage(cover)
     status = status_of(results, exhaustive=options.exhaustive, interrupted=cancelled())
     return status if html is None else write_report(html, results, status, cancelled)
+
+
+def _print_coverage(profile: str) -> None:
+    from everypath.report.coverage import coverage_lines
+    from everypath.tasks.cover_report import summarise
+
+    if os.path.isfile(profile):  # a pipe cannot be read back
+        output.print_lines([BLANK, *coverage_lines(summarise([profile]), output.width())])

@@ -1,31 +1,33 @@
 """The `everypath` command."""
 
 import sys
-from importlib import import_module
 from importlib.util import find_spec
 from typing import NoReturn
 
 import click
 
+from everypath.cli.groups import OnDemand
+from everypath.cli.settings import defaults_for
 from everypath.cli.status import Status
 
 _COMMANDS = ("explore", "replay", "paths", "debug", "ui", "locate", "cover")
 
 
-class _OnDemand(click.Group):
-    """Imports only the command that is run. Each is in the module of its name."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in _COMMANDS if find_spec(f"everypath.cli.{name}")]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = getattr(import_module(f"everypath.cli.{cmd_name}"), cmd_name)
-        return command
+class _WithSettings(OnDemand):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if name and command and not ctx.resilient_parsing:
+            ctx.default_map = {name: defaults_for(command, rest, ctx)}
+        return name, command, rest
 
 
-@click.group(cls=_OnDemand, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_WithSettings,
+    modules={name: name for name in _COMMANDS if find_spec(f"everypath.cli.{name}")},
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="everypath")
 def everypath() -> None:
     """Run an ordinary test under every thread schedule and every input.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from zlib import crc32
 
 from everypath.model.coverage import CoverageMap, FileCoverage, ProfileError, Searches
-from everypath.model.runs import Probe
+from everypath.model.runs import Probe, fingerprint
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +27,6 @@ class ProbeMap:
         return FileCoverage(
             self.map, counts(self.blocks), branches, counts(self.functions), searches
         )
-
-
-def fingerprint(source: bytes) -> int:
-    """A probe that each loaded file reaches. It tells which text the others were numbered in."""
-    return ~(crc32(source) >> 1)  # negative, and within the 32 bits that xdist can send
 
 
 def check_unchanged(path: str, source: bytes, reached: Collection[Probe]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING, TypeAlias
+from zlib import crc32
 
 from everypath.model.accesses import Access, Site
 from everypath.model.limits import Limit
@@ -101,6 +102,11 @@ Pair: TypeAlias = tuple[int, int]
 
 # (source file, number): a block or a branch's outcome, as its language's coverage map numbers them.
 Probe: TypeAlias = tuple[str, int]
+
+
+def fingerprint(source: bytes) -> int:
+    """A probe that each loaded file reaches. It tells which text the others were numbered in."""
+    return ~(crc32(source) >> 1)  # negative, and within the 32 bits that xdist can send
 
 
 @dataclass(slots=True)

@@ -12,6 +12,7 @@ import pytest
 from everypath.languages.python.hosting.items import MARKER, marker_flags
 from everypath.model.errors import CaseError, EverypathError, TargetError
 from everypath.model.flags import FlagError, make_options
+from everypath.model.settings import FILE, FOR_PYTEST, SettingsError, read_table
 from everypath.model.targets import Options
 from everypath.pytest_plugin import tokens
 from everypath.search.cases import Case
@@ -75,7 +76,7 @@ def read_settings(config: pytest.Config, given: dict[str, Any]) -> Settings:
         replay = tokens.decode(given.pop("replay")) if "replay" in given else None
     except CaseError as error:
         raise pytest.UsageError(f"--everypath-replay: {error}") from None
-    path = config.rootpath / "pyproject.toml"
+    path = config.rootpath / FILE
     stored = _checked(_table(path), lambda name: f"{path}: {name} in [tool.everypath]", {})
     flags = _checked(given, lambda name: f"--everypath-{name.replace('_', '-')}", stored)
     total = flags.pop("total", None)
@@ -116,15 +117,10 @@ def _writable(profile: str) -> str:
 
 
 def _table(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        return {}
     try:
-        table = tomllib.loads(path.read_text("utf-8-sig")).get("tool", {}).get("everypath", {})
-    except ValueError as error:
-        raise pytest.UsageError(f"{path}: {error}") from None
-    if not isinstance(table, dict):
-        raise pytest.UsageError(f"{path}: [tool.everypath] must be a table")
-    return {name.replace("-", "_"): value for name, value in table.items()}
+        return {key: value for key, value in read_table(str(path)).items() if key in FOR_PYTEST}
+    except SettingsError as error:
+        raise pytest.UsageError(str(error)) from None
 
 
 def _checked(
@@ -142,7 +138,7 @@ def _checked(
     except FlagError as error:
         raise pytest.UsageError(f"{place(error.flag)} {error.problem}.") from None
     except TypeError as error:
-        raise pytest.UsageError(f"{place('a key')} is wrong: {error}.") from None
+        raise pytest.UsageError(f"{place('a value')} is wrong: {error}.") from None
     return merged
 
 

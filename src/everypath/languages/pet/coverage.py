@@ -7,8 +7,8 @@ from everypath.languages.pet.instructions import instructions
 from everypath.languages.pet.programs import load
 from everypath.model.coverage import Block, Branch, CoverageMap, Function
 from everypath.model.graphs import Graph, Node, NodeKind, Program
-from everypath.model.probes import ProbeMap, check_unchanged, fingerprint
-from everypath.model.runs import Probe
+from everypath.model.probes import ProbeMap, check_unchanged
+from everypath.model.runs import Probe, fingerprint
 from everypath.model.sources import Source, Span
 from everypath.model.targets import Target
 

@@ -4,8 +4,7 @@ import os
 import sys
 
 from everypath.languages.python.instrument.selection import package_of
-from everypath.model.probes import fingerprint
-from everypath.model.runs import Probe
+from everypath.model.runs import Probe, fingerprint
 
 
 class Reaching:
