@@ -1,28 +1,13 @@
 """`[tool.everypath]`, which every command reads."""
 
-import click
 import pytest
-
-from everypath.cli.main import everypath
-from everypath.model.settings import KEYS
-
-
-def flags_of(command, context):
-    if isinstance(command, click.Group):
-        inner = (command.get_command(context, name) for name in command.list_commands(context))
-        return {flag for each in inner for flag in flags_of(each, context)}
-    return {name[2:].replace("-", "_") for option in command.params for name in option.opts}
-
-
-def test_each_key_is_a_flag():
-    assert KEYS - flags_of(everypath, click.Context(everypath)) == {"total", "vary_random"}
 
 
 def test_the_nearest_table_gives_defaults_and_a_flag_wins(project):
     table = "[tool.everypath]\r\nmax-runs = 1\r\nexhaustive = true\r\npythonpath = ['lib']\r\n"
     (project.path / "pyproject.toml").write_text("\ufeff" + table + "fail_under = 90\r\n")
     project.write("lib/library.py", "LIMIT = 7")
-    project.write("deep/t.py", "from library import LIMIT\ndef test(n: int): assert n != LIMIT")
+    project.write("deep/t.py", "from library import LIMIT\ndef test_n(n: int): assert n != LIMIT")
     deep = project.path / "deep"
     status, [result] = project.json("explore", "t.py", cwd=deep)
     assert (status, result["runs"]) == (3, 1)

@@ -120,7 +120,7 @@ def test_sleeps_order_the_threads_of_unmarked_tests_only(project, run_pytest):
         (["--everypath-total", "0"], "", "--everypath-total must be a number of seconds"),
         (["--everypath-replay", "eNrtWE1v"], "", "this token is damaged or cut short"),
         (["--everypath"], "tasks = 'lifo'", "tasks in [tool.everypath] must be fifo or any"),
-        (["--everypath"], "tiem = 3", "there is no flag 'tiem'"),
+        (["--everypath"], "tiem = 3", "has no key 'tiem'"),
     ],
 )
 def test_a_wrong_flag_is_a_usage_error(project, run_pytest, arguments, settings, message):

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from zlib import crc32
 
 from everypath.model.coverage import CoverageMap, FileCoverage, ProfileError, Searches
 from everypath.model.runs import Probe, fingerprint

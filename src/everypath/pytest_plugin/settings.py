@@ -1,7 +1,6 @@
 """The flags in force. A marker's override the command line's, and those `[tool.everypath]`'s."""
 
 import sys
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
