@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+import timeit
 from dataclasses import replace
 from pathlib import Path
 
@@ -80,3 +81,15 @@ def test_a_case_of_version_1_still_replays(project):
     assert json.loads((VERSION_1 / "case.json").read_text())["version"] == 1
     status, [result] = project.json("replay", VERSION_1 / "case.json")
     assert (status, result["failures"][0]["inputs"]) == (1, {"amount": 51})
+
+
+@pytest.mark.parametrize("command", ["replay", "debug"])
+def test_a_case_cannot_carry_a_program_in_its_arguments(project, command):
+    document = json.loads((VERSION_1 / "case.json").read_text())
+    program = ["-n1", "-r1", "open('carried', 'w')"]
+    document["target"] |= {"path": timeit.__file__, "name": "main", "arguments": program}
+    document["directory"] = str(project.path)
+    done = project.run(command, project.write("case.json", json.dumps(document)))
+    assert done.returncode == 2
+    assert "hands text of its own to timeit" in done.stdout + done.stderr
+    assert not (project.path / "carried").exists()

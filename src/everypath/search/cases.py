@@ -31,6 +31,7 @@ class Case:
     race: tuple[int, int] | None = None
     directory: str = "."  # where the test ran; the target's paths are relative to it
     hash_seed: int | None = None  # PYTHONHASHSEED, where it is known
+    is_stray: bool = False  # it was read from a file outside any folder of cases
 
 
 def own_hash_seed() -> int | None:
@@ -63,7 +64,8 @@ def load(path: Path) -> Case:
         case = loads(path.read_bytes())
     except OSError as error:
         raise CaseError(f"the case cannot be read: {error.strerror}.") from None
-    return replace(case, directory=_find_directory(case, path))
+    is_stray = Path(os.path.abspath(path)).parent.parts[-2:] != FOLDER.parts
+    return replace(case, directory=_find_directory(case, path), is_stray=is_stray)
 
 
 def dumps(case: Case) -> str:

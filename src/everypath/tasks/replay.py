@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from everypath.languages import LANGUAGES
+from everypath.languages.python.instrument.selection import package_of
 from everypath.model.errors import CaseError
 from everypath.model.flags import FlagError, check
 from everypath.model.results import Result, Verdict
@@ -56,3 +57,16 @@ def check_case(case: cases.Case, *, has_function: bool) -> None:
         )
     if not os.path.isfile(os.path.join(case.directory, target.path)):
         raise CaseError(f"its test file, {target.path}, cannot be found.")
+    if case.is_stray and (package := _fed_package(case)):
+        raise CaseError(
+            f"it hands text of its own to {package}, an installed package, which might run it as "
+            f"code. If you trust this case, move it to {cases.FOLDER}."
+        )
+
+
+def _fed_package(case: cases.Case) -> str:
+    """A case that names timeit's main, say, could otherwise carry a program in its arguments."""
+    has_text = any(not isinstance(value, int) for value in case.plan.inputs.values())
+    path = os.path.realpath(os.path.join(case.directory, case.target.path))
+    is_fed = case.target.language == "python" and (has_text or case.target.arguments)
+    return package_of(path) if is_fed else ""

@@ -94,6 +94,8 @@ class Body:
                 1 <= len(bounds) <= 3 and "range" not in self._locals
             ):
                 self._count(statement, name, bounds, depth)
+            case ast.While(orelse=[first, *_]) | ast.For(orelse=[first, *_]):
+                raise refusal(self._source, first, "paths cannot follow the else of a loop")
             case ast.Assert(test):
                 expressions = self._expressions()
                 self._add(NodeKind.ASSERT, statement, expressions, expressions.condition(test))
