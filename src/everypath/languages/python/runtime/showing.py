@@ -10,6 +10,7 @@ from everypath.languages.python.inputs import peek
 from everypath.languages.python.runtime import kinds, objects
 
 _numbers: dict[str, dict[int, int]] = {}
+_SHORT = 10**18
 
 
 class _Shortener(reprlib.Repr):
@@ -23,6 +24,8 @@ class _Shortener(reprlib.Repr):
     def repr1(self, x: Any, level: int) -> str:
         x = peek(x)
         cls = type(x)
+        if cls is int and -_SHORT < x < _SHORT:
+            return str(x)
         for container in (dict, list, set, deque):
             if issubclass(cls, container):
                 contents = dict(dict.items(x)) if container is dict else container.__iter__(x)

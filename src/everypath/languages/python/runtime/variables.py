@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from functools import cache
 from inspect import CO_OPTIMIZED
 from itertools import islice
 from types import FunctionType, ModuleType
@@ -42,9 +43,14 @@ def _texts(scope: dict[str, object]) -> Iterator[tuple[str, str]]:
 
 
 def _attributes(value: object) -> Iterator[tuple[str, object]]:
-    """Those of a thread, a lock or the like are of no help."""
-    module = sys.modules.get(type(value).__module__)
-    path = vars(module).get("__file__") if module else None
-    namespace = kinds.traits_of(value).namespace
-    if namespace and path and package_of(path) not in (*sys.stdlib_module_names, "everypath"):
-        yield from list(namespace(value).items())
+    traits = kinds.traits_of(value)
+    if traits.namespace and _is_tested(str(traits.member("__module__"))):
+        yield from list(traits.namespace(value).items())
+
+
+@cache
+def _is_tested(module: str) -> bool:
+    """The attributes of a thread, a lock or the like are of no help."""
+    path = vars(sys.modules[module]).get("__file__") if module in sys.modules else None
+    package = package_of(path) if path else "everypath"
+    return package != "everypath" and package not in sys.stdlib_module_names
