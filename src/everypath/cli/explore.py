@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from everypath.cli import output
+from everypath.cli.arguments import WithProgramArguments
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
@@ -25,17 +26,7 @@ from everypath.workers.watch import NOT_STARTED
 _DEFAULTS = Options()
 
 
-class _WithProgramArguments(click.Command):
-    """Keeps what follows `--` apart from the targets, where click would mix the two."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        split = args.index("--") if "--" in args else len(args)
-        rest = super().parse_args(ctx, args[:split])
-        ctx.params["arguments"] = tuple(args[split + 1 :])
-        return rest
-
-
-@click.command(cls=_WithProgramArguments)
+@click.command(cls=WithProgramArguments)
 @click.argument("targets", nargs=-1, required=True, metavar="TARGET... [-- PROGRAM ARGUMENTS]")
 @click.option(
     "--time",

@@ -15,7 +15,7 @@ _PASSED_ON: Final = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUI
 
 def run(command: Sequence[str], *, executable: str = "", first: str = "") -> int:
     """After Ctrl-C, waits for the program to end, and raises KeyboardInterrupt."""
-    environment = _environment()
+    environment = given_environment()
     if first:
         environment["PATH"] = first + os.pathsep + environment.get("PATH", os.defpath)
     child: subprocess.Popen[bytes] | None = None
@@ -60,7 +60,7 @@ def end_like(status: int) -> int:
     return status if status >= 0 else 128 - status
 
 
-def _environment() -> dict[str, str]:
+def given_environment() -> dict[str, str]:
     """In the C locale, Python sets LC_CTYPE to UTF-8. That would change what gawk prints."""
     environment = dict(os.environ)
     if "LC_CTYPE" in environment:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -32,11 +33,14 @@ class Meter:
                 self._noticed.add(notice)
                 self.clear()
                 click.echo("\n  ".join(map(printable, notice.splitlines())), err=True)
+        self.say(lambda: progress_text(target, progress))
+
+    def say(self, text: Callable[[], str]) -> None:
         waited = monotonic() - self._since
         if self._can_redraw and waited >= _LIVE_AFTER:
-            self._draw(progress_text(target, progress))
+            self._draw(text())
         elif waited >= _PLAIN_EVERY:
-            click.echo(progress_text(target, progress), err=True)
+            click.echo(text(), err=True)
             self._since = monotonic()
 
     def clear(self) -> None:

@@ -1,0 +1,197 @@
+"""Runs the tests, and records a sample of them on the program and on its references."""
+
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+from typing import Final, TypeVar
+
+from everypath.locate.spectra import Spectrum
+from everypath.model.errors import EverypathError
+from everypath.model.limits import Limit, LimitKind
+from everypath.model.recordings import (
+    MOST_EVENTS,
+    Attempt,
+    Ending,
+    Program,
+    Recording,
+    Subject,
+    Watch,
+)
+
+MOST_WITNESSES: Final = 40
+_MOST_CONTROLS: Final = 12
+_MOST_ENDLESS: Final = 3  # each recording of one takes a whole time limit
+_EVENT_BUDGET: Final = 6 * MOST_EVENTS  # for one version's recordings
+_NAMED: Final = 5
+
+Item = TypeVar("Item")
+
+
+class NothingToLocateError(EverypathError):
+    """No test fails, or none fails reliably."""
+
+
+@dataclass(slots=True)
+class Witness:
+    """A test that was recorded, and its recording on a reference where it passes."""
+
+    attempt: Attempt
+    recording: Recording
+    again: Recording | None = None  # what differs between the two is chance
+    reference: Program | None = None
+    theirs: Recording | None = None
+
+
+@dataclass(slots=True)
+class Evidence:
+    program: Program
+    spectrum: Spectrum = field(default_factory=Spectrum)
+    witnesses: list[Witness] = field(default_factory=list)  # of failure
+    controls: list[Witness] = field(default_factory=list)  # these pass on both versions
+    limits: list[Limit] = field(default_factory=list)
+
+
+def gather(subject: Subject, references: Sequence[Subject], watch: Watch) -> Evidence:
+    evidence = Evidence(subject.program)
+    spectrum = evidence.spectrum
+    with closing(subject.survey()) as attempts:
+        for done, attempt in enumerate(attempts, 1):
+            spectrum.add(attempt)
+            watch.progress("running", done, subject.size)
+    if not spectrum.failing:
+        raise no_failure(len(spectrum.passing), subject.program)
+    sample = _sample(spectrum)
+    controls = _controls(spectrum, sample, _MOST_CONTROLS if references else 1)
+    recorded = _record(subject, sample + controls, watch)
+    again = _record(subject, _not_endless(recorded.values()), watch) if references else {}
+    flaky = [n for n in sample if any(n in run and run[n].passed for run in (recorded, again))]
+    for name, attempt in recorded.items():
+        if attempt.recording and name not in flaky and attempt.passed == (name in controls):
+            witness = Witness(
+                attempt, attempt.recording, again[name].recording if name in again else None
+            )
+            (evidence.controls if attempt.passed else evidence.witnesses).append(witness)
+    _set_aside(evidence, flaky)
+    _consult(evidence, references, watch)
+    evidence.limits += _shortfalls(evidence)
+    return evidence
+
+
+def no_failure(passed: int, program: Program) -> NothingToLocateError:
+    tests = "the one test passes" if passed == 1 else f"all {passed:,} tests pass"
+    notes = "".join(f"\n  {limit.message}" for limit in program.limits)
+    found = tests if passed else "no test could be judged"
+    return NothingToLocateError(f"No test fails, so there is no fault to locate: {found}.{notes}")
+
+
+def named(tests: Sequence[str]) -> str:
+    more = f" and {len(tests) - _NAMED:,} more" if len(tests) > _NAMED else ""
+    return f"test{'s' * (len(tests) > 1)} {', '.join(tests[:_NAMED])}{more}"
+
+
+def _sample(spectrum: Spectrum) -> list[str]:
+    """Some from each cluster in turn, so that a rare fault is heard."""
+    spread = [_evenly(cluster, MOST_WITNESSES) for cluster in spectrum.clusters()]
+    turns = [attempt for attempt in chain(*zip_longest(*spread)) if attempt]
+    endless = [attempt.test for attempt in turns if _is_endless(attempt)]
+    return [a.test for a in turns if a.test not in endless[_MOST_ENDLESS:]][:MOST_WITNESSES]
+
+
+def _controls(spectrum: Spectrum, sample: list[str], most: int) -> list[str]:
+    """Passing tests show which differences from a reference do no harm."""
+    near = [a for a in spectrum.failing if a.test in sample[: 1 + most // 4]]
+    chosen = [*filter(None, map(spectrum.nearest_passing, near))]
+    chosen += _evenly(spectrum.passing, most - len(chosen))
+    return list(dict.fromkeys(attempt.test for attempt in chosen))
+
+
+def _evenly(items: list[Item], most: int) -> list[Item]:
+    count = min(most, len(items))
+    return [items[index * len(items) // count] for index in range(count)]
+
+
+def _is_endless(attempt: Attempt) -> bool:
+    return attempt.ending in (Ending.TIMED_OUT, Ending.FLOODED)
+
+
+def _not_endless(attempts: Iterable[Attempt]) -> list[str]:
+    return [attempt.test for attempt in attempts if not _is_endless(attempt)]
+
+
+def _record(subject: Subject, tests: Sequence[str], watch: Watch) -> dict[str, Attempt]:
+    found: dict[str, Attempt] = {}
+    budget = _EVENT_BUDGET
+    attempts: Generator[Attempt]
+    with closing(subject.record(tests)) as attempts:
+        for attempt in attempts if tests else ():
+            found[attempt.test] = attempt
+            watch.progress(f"recording {subject.program.version.label}", len(found), len(tests))
+            recording = attempt.recording
+            budget -= len(recording.places) - recording.start if recording else 0
+            if budget < 0:
+                break
+    return found
+
+
+def _set_aside(evidence: Evidence, flaky: list[str]) -> None:
+    if not flaky:
+        return
+    steady = [attempt for attempt in evidence.spectrum.failing if attempt.test not in flaky]
+    found = f"{named(flaky)} failed, then passed when run again (flaky, or hurt by another test)"
+    then = "left out" if steady else "ranked by the one failing run, as no other test fails"
+    evidence.limits.append(Limit(LimitKind.NONDETERMINISTIC, f"{found}: {then}"))
+    if steady:
+        evidence.spectrum.failing = steady
+
+
+def _consult(evidence: Evidence, references: Sequence[Subject], watch: Watch) -> None:
+    """For each failing test, take the first reference on which it passes."""
+    for reference in references:
+        wanted = [witness for witness in evidence.witnesses if witness.theirs is None]
+        if not wanted:
+            break
+        wanted += [control for control in evidence.controls if control.theirs is None]
+        answers = _record(reference, [witness.attempt.test for witness in wanted], watch)
+        useful = [w for w in wanted if w.attempt.test in answers and answers[w.attempt.test].passed]
+        if any(not witness.attempt.passed for witness in useful):
+            for witness in useful:
+                witness.reference = reference.program
+                witness.theirs = answers[witness.attempt.test].recording
+        evidence.limits += reference.program.limits
+    unmatched = [w.attempt.test for w in evidence.witnesses if w.theirs is None]
+    if references and unmatched:
+        message = f"no reference passes {named(unmatched)}, so none was compared there"
+        evidence.limits.append(Limit(LimitKind.SKIPPED, message))
+
+
+def _shortfalls(evidence: Evidence) -> list[Limit]:
+    spectrum, limits = evidence.spectrum, list(evidence.program.limits)
+    if not spectrum.passing:
+        message = "no test passes, so the lines that ran say little: add tests that pass"
+        limits.append(Limit(LimitKind.RUNS, message))
+    limits += endless_limits(spectrum.failing)
+    if cut := [w.attempt.test for w in evidence.witnesses if w.recording.cut]:
+        limits.append(cut_limit(cut))
+    if untraced := [attempt.test for attempt in spectrum.failing if not attempt.reached]:
+        label = evidence.program.version.label
+        message = f"{named(untraced)} failed without running any line of {label}"
+        limits.append(Limit(LimitKind.OUTSIDE, message))
+    return limits
+
+
+def endless_limits(failing: Sequence[Attempt]) -> list[Limit]:
+    wording = {
+        Ending.TIMED_OUT: "did not end in time (see --timeout)",
+        Ending.FLOODED: "printed more than the limit of 64 MB",
+    }
+    return [
+        Limit(LimitKind.TIME, f"{named(tests)} {what}: stopped, and counted as failing")
+        for ending, what in wording.items()
+        if (tests := [attempt.test for attempt in failing if attempt.ending is ending])
+    ]
+
+
+def cut_limit(tests: Sequence[str]) -> Limit:
+    message = f"of {named(tests)}, only the first {MOST_EVENTS:,} events were recorded in order"
+    return Limit(LimitKind.STEPS, message)

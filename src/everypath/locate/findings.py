@@ -1,0 +1,129 @@
+"""Pieces of evidence against a line, and those that come from a reference."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Final
+
+from everypath.locate.comparisons import shown
+from everypath.locate.pairing import is_outside
+from everypath.locate.partings import Parting
+from everypath.locate.votes import Ballot
+from everypath.model.recordings import Function, Kind, Place
+
+# How much a kind of change counts, beside an edited line that the test ran.
+_INDIRECT: Final = 0.8
+_NOT_RUN: Final = 0.5
+_CONTEXT: Final = 12  # characters of two long values, before they differ
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    place: int  # a line, or a call
+    function: Function
+    weight: float
+    reason: str = ""
+    # A function counts each kind of evidence once, though several of its lines may share in it.
+    is_for_function: bool = True
+
+    def scaled(self, factor: float) -> "Finding":
+        return replace(self, weight=self.weight * factor)
+
+
+def once_for_each_function(findings: list[Finding]) -> list[Finding]:
+    seen: set[Function] = set()
+    kept = []
+    for finding in sorted(findings, key=lambda finding: -finding.weight):
+        is_first = finding.function not in seen
+        kept.append(finding if is_first else replace(finding, is_for_function=False))
+        seen.add(finding.function)
+    return kept
+
+
+def from_votes(
+    ballots: list[Ballot], places: Mapping[int, Place], source_diff: bool
+) -> list[Finding]:
+    cast: dict[Function, list[tuple[Ballot, Parting, float]]] = defaultdict(list)
+    for ballot in ballots:
+        for parting, vote in ballot.votes:
+            cast[places[parting.line].function].append((ballot, parting, vote / len(ballots)))
+    findings = []
+    for function, votes in cast.items():
+        by_line: dict[int, float] = defaultdict(float)
+        for ballot, parting, vote in votes:
+            by_line[_blamed(ballot, parting, places) if source_diff else parting.line] += vote
+        line, *others = sorted(by_line, key=lambda number: -by_line[number])
+        findings.append(
+            Finding(line, function, sum(by_line.values()), _told(votes, len(ballots), places))
+        )
+        findings += [Finding(other, function, by_line[other], "", False) for other in others]
+    return findings
+
+
+def from_changes(ballots: list[Ballot], places: Mapping[int, Place]) -> list[Finding]:
+    weights: dict[int, float] = defaultdict(float)
+    reasons: dict[int, str] = {}
+    for ballot in ballots:
+        pairing, since = ballot.pairing, f"since {ballot.reference.version.label}"
+        reached = set(ballot.witness.attempt.reached)
+        entered = {places[number].function for number in reached}
+        used = {name for number, name in pairing.users.items() if number in reached}
+        defining = {
+            place.owner
+            for place in (places.values() if used else ())
+            if place.kind is Kind.STORE and place.text in used and is_outside(place.function)
+        }
+        changes = {
+            n: (_INDIRECT, f"uses {name}, which changed") for n, name in pairing.users.items()
+        }
+        changes |= dict.fromkeys(pairing.beside_removed, (1.0, "is followed by code removed"))
+        changes |= dict.fromkeys(pairing.edited, (1.0, "changed"))
+        for number, (weight, what) in changes.items():
+            if number in reached or number in defining or places[number].function in entered:
+                weight *= 1 if number in reached or number in defining else _NOT_RUN
+                weights[number] += weight / len(ballots)
+                reasons[number] = f"line {places[number].line} {what} {since}"
+    found = [Finding(n, places[n].function, weight, reasons[n]) for n, weight in weights.items()]
+    return once_for_each_function(found)
+
+
+def _blamed(ballot: Ballot, parting: Parting, places: Mapping[int, Place]) -> int:
+    """The last changed line that its function ran before the parting showed."""
+    function, events = places[parting.line].function, ballot.witness.recording.places
+    changed = {n for n in ballot.pairing.edited if places[n].function == function}
+    if not changed or parting.line in changed:
+        return parting.line
+    return next((n for n in reversed(events[: parting.index]) if n in changed), parting.line)
+
+
+def _told(
+    votes: list[tuple[Ballot, Parting, float]], total: int, places: Mapping[int, Place]
+) -> str:
+    ballot, parting, _ = max(votes, key=lambda each: each[2])
+    firsts = sum(parting is ballot.votes[0][0] for ballot, parting, _ in votes)
+    label, test = ballot.reference.version.label, ballot.witness.attempt.test
+    count = firsts or len(votes)
+    tests = f" in {count} of {total} failing tests compared" if total > 1 else ""
+    when = "runs first part" if firsts else "runs later part"
+    where = f"on line {places[parting.line].line}" + f" in test {test}" * (total > 1)
+    return f"{when} from {label} here{tests}: {where}, {_difference(parting, places)}"
+
+
+def _difference(parting: Parting, places: Mapping[int, Place]) -> str:
+    if parting.seen is None:
+        return "they go different ways"
+    place, (ours, theirs) = places[parting.seen], parting.values
+    if place.kind is Kind.OUTPUT:
+        ours, theirs = repr(ours), repr(theirs)
+    if shown(ours) == shown(theirs):
+        ours, theirs = (f"{v!r}" if isinstance(v, float) else str(v) for v in (ours, theirs))
+        same = next((n for n, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b), 0)
+        if same > 2 * _CONTEXT:
+            ours, theirs = (f"…{text[same - _CONTEXT :]}" for text in (ours, theirs))
+    subject = {
+        Kind.ARGUMENT: f"{place.function.name} is given {place.text} =",
+        Kind.STORE: f"{place.text} is",
+        Kind.RESULT: "it returns",
+        Kind.OUTPUT: "it prints",
+    }[place.kind]
+    return f"{subject} {shown(ours)}, not {shown(theirs)}"

@@ -1,0 +1,151 @@
+"""Runs tests as processes, several at once, and stops those that loop or print without end."""
+
+import os
+import signal
+import subprocess
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from queue import SimpleQueue
+from time import monotonic
+from typing import Final, TypeVar
+
+from everypath.model.errors import TargetError
+from everypath.model.patience import Patience
+from everypath.model.recordings import Ending, InterruptedRunError, Launch, Watch
+
+MOST_OUTPUT: Final = 64_000_000
+_TICK: Final = 0.02
+_GRACE: Final = 1.0  # to write out a trace, between SIGTERM and SIGKILL
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    output: bytes
+    status: int  # negative for a signal
+    ending: Ending
+
+
+@dataclass(slots=True)
+class _Running:
+    pid: int
+    began: float
+    stopped: Ending | None = None
+    stopped_at: float = 0.0
+
+
+class Slot:
+    """Runs one process at a time."""
+
+    def __init__(self, folder: Path, cwd: Path, patience: Patience, records: bool) -> None:
+        self.folder = folder
+        self._cwd, self._patience, self._records = str(cwd), patience, records
+        self._inherited = dict(os.environb)
+        self._output = os.open(folder / "output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
+        self._running: _Running | None = None
+        self._is_cancelled = False
+
+    def run(self, launch: Launch, stdin: str) -> Finished:
+        if self._is_cancelled:
+            raise InterruptedRunError
+        os.ftruncate(self._output, 0)
+        os.lseek(self._output, 0, os.SEEK_SET)
+        process = self._start(launch, stdin)
+        self._running = running = _Running(process.pid, monotonic())
+        status = process.wait()
+        self._running = None
+        _signal(process.pid, signal.SIGKILL)  # whatever it left behind
+        if self._is_cancelled:
+            raise InterruptedRunError
+        size = os.fstat(self._output).st_size
+        ending = running.stopped or (Ending.CRASHED if status < 0 else Ending.ENDED)
+        ending = Ending.FLOODED if size > MOST_OUTPUT else ending
+        if not self._records:
+            self._patience.learn(ending, monotonic() - running.began)
+        return Finished(os.pread(self._output, min(size, MOST_OUTPUT), 0), status, ending)
+
+    def _start(self, launch: Launch, stdin: str) -> subprocess.Popen[bytes]:
+        added = {os.fsencode(key): os.fsencode(text) for key, text in launch.environment.items()}
+        try:
+            with open(stdin, "rb", buffering=0) as file:
+                return subprocess.Popen(
+                    launch.arguments,
+                    executable=launch.executable,
+                    stdin=file,
+                    stdout=self._output,
+                    stderr=subprocess.DEVNULL,
+                    cwd=self._cwd,
+                    env=self._inherited | added,
+                    start_new_session=True,
+                )
+        except OSError as error:
+            raise TargetError(f"A test could not be started: {error}.") from None
+
+    def guard(self, is_cancelled: bool) -> None:
+        """Called from another thread, now and then."""
+        self._is_cancelled |= is_cancelled
+        if (running := self._running) is None:
+            return
+        now = monotonic()
+        if is_cancelled or (running.stopped and now > running.stopped_at + _GRACE):
+            _signal(running.pid, signal.SIGKILL)
+        elif not running.stopped:
+            is_flooded = os.fstat(self._output).st_size > MOST_OUTPUT
+            if is_flooded or now > running.began + self._patience.seconds(self._records):
+                running.stopped = Ending.FLOODED if is_flooded else Ending.TIMED_OUT
+                running.stopped_at = now
+                _signal(running.pid, signal.SIGTERM)
+
+    def close(self) -> None:
+        os.close(self._output)
+
+
+def in_parallel(
+    work: Callable[[Slot, Item], Answer], items: Iterable[Item], slots: list[Slot], watch: Watch
+) -> Generator[Answer]:
+    """Gives the answers in order. However it ends, no process is left and the slots are closed."""
+    free: SimpleQueue[Slot] = SimpleQueue()
+    is_over, is_quiet = threading.Event(), threading.Event()
+
+    def on_a_free_slot(item: Item) -> Answer:
+        slot = free.get()
+        try:
+            return work(slot, item)
+        finally:
+            free.put(slot)
+
+    def guard() -> None:
+        while not is_quiet.wait(_TICK):
+            for slot in slots:
+                slot.guard(is_over.is_set() or watch.cancelled())
+
+    with ExitStack() as ending:
+        for slot in slots:
+            free.put(slot)
+            ending.callback(slot.close)
+        guardian = threading.Thread(target=guard, daemon=True)
+        guardian.start()
+        pool = ThreadPoolExecutor(len(slots))
+        ending.callback(guardian.join)
+        ending.callback(is_quiet.set)
+        ending.callback(pool.shutdown, cancel_futures=True)
+        ending.callback(is_over.set)
+        ahead: deque[Future[Answer]] = deque()
+        for item in items:
+            ahead.append(pool.submit(on_a_free_slot, item))
+            if len(ahead) > 2 * len(slots):
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+
+
+def _signal(group: int, number: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)

@@ -1,0 +1,62 @@
+"""Which tests reached which places, and Ochiai's measure of how suspect that makes a place."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import sqrt
+from typing import Final
+
+from everypath.model.recordings import Attempt
+
+_MOST_CLUSTERS: Final = 5
+
+
+@dataclass(slots=True)
+class Spectrum:
+    failing: list[Attempt] = field(default_factory=list)
+    passing: list[Attempt] = field(default_factory=list)
+    passes: Counter[int] = field(default_factory=Counter)  # how many of those reached each place
+
+    def add(self, attempt: Attempt) -> None:
+        if attempt.passed:
+            self.passing.append(attempt)
+            self.passes.update(attempt.reached)
+        else:
+            self.failing.append(attempt)
+
+    def ochiai(self, failing: Sequence[Attempt]) -> dict[int, float]:
+        """For each place that any of these reached (Abreu, Zoeteweij and van Gemund, 2006)."""
+        return {
+            place: fails / sqrt(len(failing) * (fails + self.passes[place]))
+            for place, fails in count_reached(failing).items()
+        }
+
+    def nearest_passing(self, failing: Attempt) -> Attempt | None:
+        """The passing test that reached most nearly the same places."""
+        ours = set(failing.reached)
+
+        def likeness(other: Attempt) -> float:
+            shared = len(ours.intersection(other.reached))
+            return shared / (len(ours) + len(other.reached) - shared or 1)
+
+        return max(self.passing, key=likeness, default=None)
+
+    def clusters(self) -> list[list[Attempt]]:
+        """The failing tests, split by the places that nearly only failing tests reach."""
+        clusters: list[list[Attempt]] = []
+        rest = self.failing
+        while len(clusters) < _MOST_CLUSTERS - 1 and (counts := count_reached(rest)):
+            _, telling = max(
+                ((fails / (fails + self.passes[place] + 0.5)) ** 2 * sqrt(fails), place)
+                for place, fails in counts.items()
+            )
+            clusters.append([attempt for attempt in rest if telling in attempt.reached])
+            rest = [attempt for attempt in rest if telling not in attempt.reached]
+        return clusters + [rest] * bool(rest)
+
+
+def count_reached(attempts: Sequence[Attempt]) -> Counter[int]:
+    counts: Counter[int] = Counter()
+    for attempt in attempts:
+        counts.update(attempt.reached)
+    return counts

@@ -1,0 +1,118 @@
+"""Ranks the functions and lines of a program by its failing and passing tests."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Final
+
+from everypath.locate.commands import Bench, CommandSubject
+from everypath.locate.evidence import gather
+from everypath.locate.listings import read_tests
+from everypath.model.errors import TargetError
+from everypath.model.patience import Patience
+from everypath.model.recordings import Build, Settings, Subject, Version, Watch
+from everypath.model.sources import Source
+from everypath.model.suspects import Centrality, Method, Ranking
+from everypath.tasks.locate_versions import find_language, open_program, open_reference
+from everypath.workers.crew import cores
+
+COMMAND_SECONDS: Final = 5.0
+PYTEST_SECONDS: Final = 30.0
+MOST_JOBS: Final = 200
+# Language: the module with `build`.
+_TRACERS: Final = {
+    "c": "everypath.languages.c.tracer",
+    "python": "everypath.languages.python.tracer.scripts",
+    "awk": "everypath.languages.awk.tracer",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    source: Path
+    tests: Path | None = None  # None for pytest
+    expected: Path | None = None
+    references: tuple[str, ...] = ()
+    method: Method = Method.BEST
+    centrality: Centrality = Centrality.OUT_DEGREE
+    source_diff: bool = True
+    main: str | None = None
+    jobs: int | None = None
+    seconds: float | None = None
+    cflags: tuple[str, ...] = ()
+    awk: str | None = None
+    pytest_arguments: tuple[str, ...] = ()
+
+
+def locate(request: Request, watch: Watch | None = None) -> Ranking:
+    from everypath.locate import best, drc, ochiai
+
+    watch = watch or Watch()
+    with opened(request, watch) as (subject, *references):
+        if request.method is Method.DRC:
+            ranking = drc.rank(subject, references, request.centrality, watch)
+        elif request.method is Method.OCHIAI:
+            ranking = ochiai.rank(gather(subject, [], watch))
+        else:
+            ranking = best.rank(gather(subject, references, watch), request.source_diff)
+    sources = {}
+    for name in {function.file for function in ranking.functions}:
+        with suppress(OSError):
+            path = subject.program.version.root / name
+            sources[name] = Source(name, path.read_text("utf-8-sig", errors="replace"))
+    return replace(ranking, sources=sources, limits=tuple(dict.fromkeys(ranking.limits)))
+
+
+@contextmanager
+def opened(request: Request, watch: Watch) -> Iterator[list[Subject]]:
+    """The program and then its references, built in a folder that lasts as long as this does."""
+    source = request.source
+    is_suite = request.tests is None
+    language = "python" if is_suite and source.is_dir() else find_language(source, request.main)
+    program = open_program(source, language, request.main)
+    settings = Settings(program, request.cflags, request.awk, request.pytest_arguments)
+    patience = Patience(request.seconds or (PYTEST_SECONDS if is_suite else COMMAND_SECONDS))
+    if is_suite and language != "python":
+        raise TargetError(f"--pytest is for Python, and {source} is not.")
+    with tempfile.TemporaryDirectory(prefix="everypath-") as name:
+        scratch = Path(name).resolve()
+        versions = [program] + [
+            open_reference(label, source, program, language, scratch / f"revision{number}")
+            for number, label in enumerate(request.references)
+        ]
+        folders = [Path(tempfile.mkdtemp(dir=scratch)) for _ in versions]
+        pairs = list(zip(versions, folders, strict=True))
+        if is_suite:
+            from everypath.languages.python.tracer.suites import PytestSubject
+
+            yield [PytestSubject(each, settings, folder, patience, watch) for each, folder in pairs]
+        else:
+            yield _commands(request, language, pairs, settings, patience, scratch, watch)
+
+
+def _commands(
+    request: Request,
+    language: str,
+    versions: list[tuple[Version, Path]],
+    settings: Settings,
+    patience: Patience,
+    scratch: Path,
+    watch: Watch,
+) -> list[Subject]:
+    assert request.tests is not None
+    tests = read_tests(request.tests, request.expected)
+    build = import_module(_TRACERS[language]).build
+    builds: list[Build] = [build(version, settings, folder) for version, folder in versions]
+    bench = Bench(
+        {test.name: test for test in tests},
+        request.tests.parent,
+        scratch,
+        request.jobs or min(cores(), MOST_JOBS),
+        patience,
+        None if request.expected else builds[1],
+        watch,
+    )
+    return [CommandSubject(each, bench) for each in builds]
