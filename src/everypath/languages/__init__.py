@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 LANGUAGES = {
     "python": (".py", ("test_*.py", "*_test.py"), "everypath.languages.python.suites"),
     "pet": (".pet", (), "everypath.languages.pet.suites"),
+    "java": (".java", (), "everypath.languages.java.suites"),
 }
 
 

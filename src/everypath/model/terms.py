@@ -15,6 +15,8 @@ A sequence is a row of integer codes; it stands for text or bytes, and its const
 
 `ranges` is a constant that holds the first and last code of each range, in ascending order. A zero
 divisor or a position outside a sequence gives an arbitrary value: other conditions rule them out.
+
+Integers of a fixed width have variables and operators of their own, which solver/words.py lists.
 """
 
 from bisect import bisect_left
@@ -24,7 +26,7 @@ from typing import Final, TypeAlias
 
 Value: TypeAlias = int | bool | str | bytes
 
-VARIABLES: Final = frozenset({"int", "bool", "str", "bytes"})
+VARIABLES: Final = frozenset({"int", "bool", "str", "bytes", "word"})
 DIVISIONS: Final = frozenset({"floordiv", "mod", "quot", "rem"})
 
 _RELATIONS: Final = {

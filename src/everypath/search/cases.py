@@ -98,7 +98,11 @@ def _find_directory(case: Case, path: Path) -> str:
     candidates = [Path(case.directory), Path.cwd()]
     if folder.parts[-2:] == FOLDER.parts:
         candidates.insert(0, folder.parent.parent)
-    found = (c for c in candidates if os.path.isdir(c) and os.path.exists(c / case.target.path))
+    # A Java class is no file: it is found through its class path.
+    target = case.target
+    is_class = target.language == "java" and not target.path.lower().endswith(".java")
+    mark = next(iter(target.import_path), ".").removesuffix("*") if is_class else target.path
+    found = (c for c in candidates if os.path.isdir(c) and os.path.exists(c / mark))
     return str(next(found, Path.cwd()))
 
 

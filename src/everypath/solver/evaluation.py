@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from everypath.model.terms import VARIABLES, Term, Value, in_ranges, subterms
 
-_SIMPLEST: Final[dict[str, Value]] = {"int": 0, "bool": False, "str": "", "bytes": b""}
+_SIMPLEST: Final[dict[str, Value]] = {"int": 0, "bool": False, "str": "", "bytes": b"", "word": 0}
 
 
 def _span(text: str, ranges: str) -> int:
@@ -21,6 +21,20 @@ def _quotient(a: int, b: int) -> int:
     return 0 if b == 0 else a // b if (a < 0) == (b < 0) else -(-a // b)
 
 
+def wrap(bits: int, number: int) -> int:
+    """The signed number that has these low bits."""
+    half = 1 << bits - 1
+    return (number + half) % (2 * half) - half
+
+
+def _wrapping(meaning: Callable[[int, int], int]) -> Callable[[int, int, int], int]:
+    return lambda bits, a, b: wrap(bits, meaning(a, b))
+
+
+def _remainder(a: int, b: int) -> int:
+    return a - b * _quotient(a, b) if b else 0
+
+
 MEANINGS: Final[dict[str, Callable[..., Any]]] = {
     "add": operator.add,
     "sub": operator.sub,
@@ -28,7 +42,7 @@ MEANINGS: Final[dict[str, Callable[..., Any]]] = {
     "floordiv": lambda a, b: a // b if b else 0,
     "mod": lambda a, b: a % b if b else 0,
     "quot": _quotient,
-    "rem": lambda a, b: a - b * _quotient(a, b) if b else 0,
+    "rem": _remainder,
     "bitand": operator.and_,
     "bitor": operator.or_,
     "bitxor": operator.xor,
@@ -50,6 +64,21 @@ MEANINGS: Final[dict[str, Callable[..., Any]]] = {
     "slice": lambda text, start, length: text[start : start + length],
     "reverse": lambda text: text[::-1],
     "shift": _shift,
+    "bvadd": _wrapping(operator.add),
+    "bvsub": _wrapping(operator.sub),
+    "bvmul": _wrapping(operator.mul),
+    "bvsdiv": _wrapping(_quotient),
+    "bvsrem": _wrapping(_remainder),
+    "bvand": _wrapping(operator.and_),
+    "bvor": _wrapping(operator.or_),
+    "bvxor": _wrapping(operator.xor),
+    "bvshl": _wrapping(operator.lshift),
+    "bvashr": _wrapping(operator.rshift),
+    "bvlshr": lambda bits, a, count: wrap(bits, a % (1 << bits) >> count),
+    "resize": wrap,
+    "bveq": lambda bits, a, b: a == b,
+    "bvslt": lambda bits, a, b: a < b,
+    "bvsle": lambda bits, a, b: a <= b,
 }
 
 

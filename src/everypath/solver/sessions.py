@@ -38,6 +38,7 @@ class Session:
         self._evaluate = z3.Z3_eval_smtlib2_string
         self._error = z3.Z3Exception
         self._stack: list[Term] = []
+        self._has_script = False
         self.encoding = Encoding(Script(Integers()), 0)
 
     def restart(self, numbers: Integers | BitVectors, reach: int, sketches: bool = True) -> None:
@@ -78,6 +79,20 @@ class Session:
         model = self._model() if status is Status.SAT else None
         self._send("(pop)")
         return status, model
+
+    def check_script(
+        self, script: str, seconds: float, symbols: list[str]
+    ) -> tuple[Status, list[str]]:
+        """Whether a whole script about bit-vectors can hold, and then these symbols' values."""
+        self._send(f"(pop {int(self._has_script)}) (push) {script}")
+        self._has_script = True
+        try:
+            answer = self._send(f"{_limited(seconds)} (check-sat-using qfbv)")
+        except self._error:
+            answer = "unknown"
+        self._send(_UNLIMITED)
+        status = _ANSWERS.get(answer.strip(), Status.UNKNOWN)
+        return status, self._values(symbols) if status is Status.SAT else []
 
     def refutes(self, facts: Sequence[Sequence[str]], seconds: float) -> list[bool]:
         """For each list of facts, whether it was shown that they cannot all hold. No models."""

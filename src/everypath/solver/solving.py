@@ -18,6 +18,7 @@ from everypath.solver.sessions import Session
 from everypath.solver.shrinking import magnitude, simplify
 from everypath.solver.slicing import Slicer
 from everypath.solver.solutions import Solution, Status
+from everypath.solver.words import Words, is_of_words
 
 _REACH: Final = 6
 # Each is a reach, and whether large classes of characters are only sketched.
@@ -36,6 +37,9 @@ class Solver:
     def solve(self, conditions: Sequence[Term], inputs: Mapping[str, Value]) -> Solution:
         """Change `inputs`, which satisfy all conditions but the last, to satisfy that too."""
         linked = self._slicer.linked(conditions, conditions[-1])
+        if is_of_words(conditions[-1]):
+            found = self._words.solve(linked)
+            return Solution(found.status, {**inputs, **found.inputs})
         self._running.hold(linked)
         found = _attempt(self._running, linked, 0.1)
         if found.status is Status.SAT:
@@ -47,6 +51,8 @@ class Solver:
     def smallest(self, conditions: Sequence[Term], inputs: Mapping[str, Value]) -> dict[str, Value]:
         """Simpler inputs that, like the given ones, satisfy all the conditions."""
         best = simplify(conditions, inputs)
+        if any(map(is_of_words, conditions)):
+            return simplify(conditions, self._words.smallest(conditions, best))
         queries = _SHRINKING_QUERIES
         settled: list[tuple[Term, int]] = []
         for variable in subterms(conditions):
@@ -82,6 +88,10 @@ class Solver:
     @cached_property
     def _spare(self) -> Session:
         return Session()
+
+    @cached_property
+    def _words(self) -> Words:
+        return Words(Session())
 
     def _smaller(self, conditions: list[Term], found: Solution) -> Solution:
         """An input may be a loop's count or a list's length, so a large one makes a slow run."""

@@ -13,6 +13,7 @@ from everypath.model.flags import FlagError, check
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Target
 from everypath.search import cases
+from everypath.tasks.targets import is_class
 from everypath.workers import watch
 from everypath.workers.messages import Job
 
@@ -50,7 +51,13 @@ def check_case(case: cases.Case, *, has_function: bool) -> None:
         raise CaseError(f"this case is for {target.language}, which this everypath cannot run.")
     if has_function:
         return
-    if target.name and not all(map(str.isidentifier, target.name.partition("[")[0].split("::"))):
+    if target.language == "java":
+        class_path = tuple(os.path.join(case.directory, each) for each in target.import_path)
+        if is_class(target.path, class_path or (case.directory,)):
+            return
+        if not target.path.lower().endswith(".java"):
+            raise CaseError(f"its class, {target.path}, is no longer on its class path.")
+    elif target.name and not all(map(str.isidentifier, target.name.partition("[")[0].split("::"))):
         raise CaseError(
             f"{target.name} cannot be imported from a file, so only everypath.replay(), "
             "in the process that explored it, can run this case."

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from everypath.languages import LANGUAGES
+from everypath.languages.java.class_paths import CLASS_NAME, expand, has_class
 from everypath.model.errors import TargetError
 from everypath.model.targets import Target
 
 _PATTERNS = [pattern for _, patterns, _ in LANGUAGES.values() for pattern in patterns]
+_SUFFIXES = tuple(suffix for suffix, _, _ in LANGUAGES.values())
 _NOT_SOURCES = frozenset({"__pycache__", "build", "dist", "node_modules", "site-packages", "venv"})
 
 
@@ -22,6 +24,11 @@ def grouped(texts: Iterable[str]) -> list[list[str]]:
 
 def is_pet(text: str) -> bool:
     return text.lower().endswith(LANGUAGES["pet"][0]) and "::" not in text
+
+
+def is_class(name: str, class_path: tuple[str, ...]) -> bool:
+    """As for java, the class path is the current folder unless one is given."""
+    return bool(CLASS_NAME.fullmatch(name)) and has_class(class_path or (".",), name)
 
 
 def resolve(
@@ -39,6 +46,14 @@ def resolve(
             raise TargetError(f"this folder has no files called {' or '.join(_PATTERNS)}.")
     elif os.path.isfile(path):
         paths = [path]
+    elif is_class(path, import_path):
+        return [Target("java", path, name, arguments, import_path)]
+    elif import_path and CLASS_NAME.fullmatch(path) and not path.endswith(_SUFFIXES):
+        missing = [entry for entry in expand(import_path) if not os.path.exists(entry)]
+        advice = f"{missing[0]} does not exist" if missing else "Give a class with its package"
+        raise TargetError(
+            f"there is no such file, and no such class in {':'.join(import_path)}. {advice}."
+        )
     elif os.path.isfile(path.rpartition(":")[0]):
         raise TargetError("there is no such file. Put two colons between a file and a test.")
     else:
@@ -52,8 +67,9 @@ def _language(path: str) -> str:
             return language
     if path.endswith(".json"):
         raise TargetError("this is not a test file. To run a saved case, use `everypath replay`.")
-    suffixes = " or ".join(suffix for suffix, _, _ in LANGUAGES.values())
-    raise TargetError(f"everypath explores {suffixes} files.")
+    if path.endswith((".class", ".jar")):
+        raise TargetError("name a class, and give its folder or jar with --classpath.")
+    raise TargetError(f"everypath explores {', '.join(_SUFFIXES[:-1])} or {_SUFFIXES[-1]} files.")
 
 
 def _test_files(folder: str) -> Iterator[str]:

@@ -54,6 +54,8 @@ class Surveyor:
 
     def take(self) -> Inventory:
         """Each file is read only the first time, so a later edit is not taken for what runs."""
+        if self._target.language == "java":
+            return _of_java(self._target)
         packages: dict[str, str] = {}
         test = os.path.abspath(self._target.path)
         paths = {test, *map(os.path.abspath, self._target.others)}
@@ -92,9 +94,18 @@ class Surveyor:
 
 
 @cache
+def _of_java(target: Target) -> Inventory:
+    from everypath.languages.java.suites import make_up
+
+    paths, version = make_up(target)
+    files = {os.path.relpath(path): _read(os.path.abspath(path))[0] for path in paths}
+    return Inventory(this_system(), {"Java": version}, files, {})
+
+
+@cache
 def this_system() -> dict[str, str]:
     """Another release of either may name its sites otherwise, or take other steps."""
-    sources = sorted(Path(OUR_FOLDER).rglob("*.py"))
+    sources = sorted([*Path(OUR_FOLDER).rglob("*.py"), *Path(OUR_FOLDER).rglob("*.java")])
     ours = _digest(b"".join(source.read_bytes() for source in sources))
     return {"Python": sys.version.split()[0] + sys.abiflags, "everypath": f"build {ours[:12]}"}
 

@@ -15,6 +15,7 @@ from types import CodeType
 from everypath.languages.python.instrument.probes import ProbingRewriter
 from everypath.languages.python.instrument.statements import Rewriter
 from everypath.languages.python.runtime.reaching import reaching
+from everypath.model.caches import cache_folder
 
 
 def instrumented_code(
@@ -36,12 +37,6 @@ def instrumented_code(
             draft.write(marshal.dumps(code))
         os.replace(draft.name, path)
     return code
-
-
-@cache
-def cache_folder() -> str:
-    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.path.abspath(os.environ.get("EVERYPATH_CACHE") or os.path.join(caches, "everypath"))
 
 
 def _compile(

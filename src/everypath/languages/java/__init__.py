@@ -1,0 +1,1 @@
+"""Java: a probe in a JVM makes the runs, and this package talks to it."""

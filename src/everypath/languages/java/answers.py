@@ -1,0 +1,74 @@
+"""Reads the run that the probe's Answers.java writes."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import starmap
+from pathlib import Path
+from typing import Any
+
+from everypath.languages.java.sources import Place, Sources
+from everypath.languages.java.tracing import trace_of
+from everypath.model.limits import Limit, LimitKind
+from everypath.model.probes import fingerprint
+from everypath.model.runs import Ending, FailureKind, Fault, Fork, ForkKind, Probe, Run, Step
+from everypath.model.terms import Operand, Term, negate
+
+
+def run_of(answer: tuple[Any, ...], sources: Sources) -> Run:
+    ending, threads, steps, pending, terms, forks, quiet, stretches, racy, *rest = answer
+    faults, limits, inputs, guided, setup_nanos, virtual_nanos, reached, trace = rest
+    conditions = _terms(terms)
+    return Run(
+        ending=Ending[ending],
+        threads=list(threads),
+        steps=list(starmap(Step, steps)),
+        pending=list(starmap(Step, pending)),
+        forks=[_fork(fork, conditions, sources) for fork in forks],
+        quiet=list(quiet),
+        stretches=list(stretches),
+        racy=set(racy),
+        faults=[Fault(FailureKind(kind), *details) for kind, *details in faults],
+        limits=[Limit(LimitKind[kind], message) for kind, message in limits],
+        inputs=dict(inputs),
+        guided=guided,
+        setup_seconds=setup_nanos / 1e9,
+        virtual_seconds=virtual_nanos / 1e9,
+        reached=_probes(reached, sources),
+        trace=trace and trace_of(trace, dict(inputs), sources),
+    )
+
+
+def _terms(rows: Sequence[tuple[str, int, Any, Any]]) -> list[Any]:
+    """A row refers to its operands by their rows. A constant's has no operator."""
+    made: list[Operand] = []
+    for operator, bits, first, second in rows:
+        if not operator:
+            made.append(first)
+        elif operator == "word":
+            made.append(Term(operator, (first, bits)))
+        elif operator == "not" and isinstance(condition := made[first], Term):
+            made.append(negate(condition))
+        else:
+            operands = (made[first],) if second < 0 else (made[first], made[second])
+            made.append(Term(operator, (bits, *operands)))
+    return made
+
+
+def _fork(
+    row: tuple[str, int, str, int, int, int, Place | None], conditions: list[Term], sources: Sources
+) -> Fork:
+    kind, steps, where, taken, options, condition, place = row
+    frame = sources.frame(place) if place and place[4] else None
+    owner = (frame.path, frame.function) if frame else ("", "")
+    term = conditions[condition] if condition >= 0 else None
+    return Fork(ForkKind[kind], steps, where, taken, options, term, owner)
+
+
+def _probes(reached: Sequence[tuple[str, int]], sources: Sources) -> frozenset[Probe]:
+    found = {(path, number) for file, number in reached if (path := sources.path_of(file))}
+    return frozenset(found | {(path, _fingerprint(path)) for path in {path for path, _ in found}})
+
+
+@cache
+def _fingerprint(path: str) -> int:
+    return fingerprint(Path(path).read_bytes())

@@ -1,0 +1,87 @@
+"""Compiles the probe into the cache, the first time that it is needed."""
+
+import fcntl
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Final
+from zipfile import ZipFile
+
+from everypath.languages.java.jdk import Jdk
+from everypath.model.caches import cache_folder
+from everypath.model.errors import TargetError
+
+SOURCES: Final = Path(__file__).with_name("probe")
+# The probe itself needs the first two, and the copies of the JDK's classes need the rest.
+_INTERNALS: Final = ("vm", "misc", "access", "util", "invoke", "ref", "event", "util.random")
+EXPORTS: Final = tuple(
+    f"--add-exports=java.base/jdk.internal.{package}=ALL-UNNAMED" for package in _INTERNALS
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    jdk: Jdk
+    folder: Path  # in the cache. All that was compiled with this probe is kept there too
+
+    @property
+    def jar(self) -> Path:
+        return self.folder / "probe.jar"
+
+
+@cache
+def built_probe(jdk: Jdk) -> Probe:
+    sources = sorted(SOURCES.rglob("*.java"))
+    digest = sha256(os.fsencode(f"{jdk}") + b"".join(source.read_bytes() for source in sources))
+    probe = Probe(jdk, Path(cache_folder(), f"java-{digest.hexdigest()[:16]}"))
+    if not probe.jar.exists():
+        with drafting(probe.jar) as draft:
+            if not probe.jar.exists():
+                _compile(jdk, sources, draft).replace(probe.jar)
+    return probe
+
+
+@contextmanager
+def drafting(product: Path) -> Iterator[Path]:
+    """A folder in which to make something for the cache. Workers that start together take turns."""
+    try:
+        os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
+        product.parent.mkdir(parents=True, exist_ok=True)
+        with open(product.with_suffix(".lock"), "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            with TemporaryDirectory(prefix="draft-", dir=product.parent) as draft:
+                yield Path(draft)
+    except OSError as error:
+        raise TargetError(
+            f"the cache, {cache_folder()}, cannot be written ({error.strerror}). "
+            "Set EVERYPATH_CACHE to a folder that can."
+        ) from None
+
+
+def javac_command(jdk: Jdk, output: Path) -> list[str]:
+    """All but the source files."""
+    quick = ("-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-J-XX:-UsePerfData")
+    # Linking a concatenation or a lambda when it is first used would slow every start.
+    options = ("-encoding", "UTF-8", "-proc:none", "-XDstringConcat=inline", "-cp", str(output))
+    return [jdk.tool("javac"), *quick, *options, *EXPORTS, "-d", str(output)]
+
+
+def _compile(jdk: Jdk, sources: list[Path], draft: Path) -> Path:
+    classes, jar = draft / "classes", draft / "probe.jar"
+    command = [*javac_command(jdk, classes), *(str(s.relative_to(SOURCES)) for s in sources)]
+    done = subprocess.run(command, cwd=SOURCES, capture_output=True, errors="replace")
+    if done.returncode:
+        raise TargetError(
+            f"everypath's probe does not compile with Java {jdk.version}. "
+            f"It is written for JDK 25.\n{done.stderr.rstrip()[-2000:]}"
+        )
+    with ZipFile(jar, "w") as archive:
+        for file in sorted(classes.rglob("*.class")):
+            archive.write(file, file.relative_to(classes))
+    return jar

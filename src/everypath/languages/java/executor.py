@@ -1,0 +1,66 @@
+"""The Java executor. It sends each plan to a JVM that it keeps, and gets the whole run back."""
+
+from collections.abc import Callable
+from time import monotonic
+
+from everypath.languages.java.answers import run_of
+from everypath.languages.java.building import Probe
+from everypath.languages.java.jvm import Jvm
+from everypath.languages.java.programs import Program
+from everypath.languages.java.requests import open_request, run_request
+from everypath.languages.java.sources import Sources
+from everypath.model.accesses import Site
+from everypath.model.errors import TargetError
+from everypath.model.plans import Plan
+from everypath.model.runs import Run
+from everypath.model.targets import Options
+
+
+class JavaExecutor:
+    """A fresh run gets a class loader of its own, and traced runs also get a JVM of their own."""
+
+    def __init__(
+        self, program: Program, options: Options, probe: Probe, start: Callable[[Probe], Jvm] = Jvm
+    ) -> None:
+        self._program = program
+        self._options = options
+        self._start = lambda: start(probe)
+        self._sources = Sources(program, probe.jdk)
+        # By whether it makes the traced runs: a JVM, and the racy sites that it was last sent.
+        self._jvms: dict[bool, Jvm] = {}
+        self._sent: dict[Jvm, frozenset[Site]] = {}
+        self._is_isolated = False
+
+    def run(self, plan: Plan) -> Run:
+        if plan.watch:
+            raise TargetError("the temporal debugger steps through Python and PET, but not Java.")
+        began = monotonic()
+        jvm = self._jvms.get(plan.traced) or self._open(plan.traced)
+        setup_seconds = monotonic() - began
+        is_fresh = plan.fresh or plan.traced or self._is_isolated
+        is_news = self._sent.get(jvm) != plan.racy
+        self._sent[jvm] = plan.racy
+        answer = jvm.ask(run_request(plan, self._options, fresh=is_fresh, has_new_sites=is_news))
+        if isinstance(answer, str):
+            raise TargetError(answer)
+        run = run_of(answer, self._sources)
+        run.setup_seconds += setup_seconds
+        if not run.threads:  # the run was stuck, and its JVM has ended
+            run.threads.append("0")
+            self._jvms.pop(plan.traced).close()
+        return run
+
+    def isolate(self) -> bool:
+        was_isolated, self._is_isolated = self._is_isolated, True
+        return not was_isolated
+
+    def close(self) -> None:
+        while self._jvms:
+            self._jvms.popitem()[1].close()
+
+    def _open(self, traces: bool) -> Jvm:
+        program = self._program
+        jvm = self._jvms[traces] = self._start()
+        entry = program.class_name, program.method, program.arguments
+        jvm.ask(open_request(program.class_path, *entry, self._options.covers))
+        return jvm

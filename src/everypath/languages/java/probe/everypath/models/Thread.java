@@ -1,0 +1,210 @@
+package everypath.models;
+
+import everypath.runtime.Faults;
+import everypath.runtime.Gate;
+import everypath.runtime.Mutex;
+import everypath.runtime.Strand;
+import everypath.runtime.Threads;
+import java.time.Duration;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+
+/** java.lang.Thread. */
+public class Thread implements Runnable {
+    public static final int NORM_PRIORITY = 5;
+
+    /** As in the JDK. */
+    public enum State { NEW, RUNNABLE, BLOCKED, WAITING, TIMED_WAITING, TERMINATED }
+
+    /** A program that sets one expects the exception, so that is no failure. */
+    public interface UncaughtExceptionHandler {
+        void uncaughtException(Thread thread, Throwable error);
+    }
+
+    /** As in the JDK. */
+    public interface Builder {
+        Builder name(String name);
+        Builder name(String prefix, long start);
+        Builder uncaughtExceptionHandler(UncaughtExceptionHandler handler);
+        Thread unstarted(Runnable task);
+        Thread start(Runnable task);
+        ThreadFactory factory();
+
+        /** As in the JDK. */
+        interface OfVirtual extends Builder {
+            @Override OfVirtual name(String name);
+            @Override OfVirtual name(String prefix, long start);
+            @Override OfVirtual uncaughtExceptionHandler(UncaughtExceptionHandler handler);
+        }
+
+        /** As in the JDK. */
+        interface OfPlatform extends Builder {
+            @Override OfPlatform name(String name);
+            @Override OfPlatform name(String prefix, long start);
+            @Override OfPlatform uncaughtExceptionHandler(UncaughtExceptionHandler handler);
+            OfPlatform daemon();
+            OfPlatform daemon(boolean on);
+            OfPlatform priority(int priority);
+        }
+    }
+
+    private static int unnamed;
+    private static long lastId = 1;
+    private static UncaughtExceptionHandler defaultHandler;
+
+    final Strand strand;
+    final Map<ThreadLocal<?>, Object> locals = new IdentityHashMap<>();
+    boolean isVirtual;
+
+    private final Runnable task;
+    private final long id;
+    private String name;
+    private int priority = NORM_PRIORITY;
+    private UncaughtExceptionHandler handler;
+    private ClassLoader loader = Thread.class.getClassLoader();
+
+    public Thread() { this((Runnable) null); }
+    public Thread(Runnable task) { this(task, "Thread-" + unnamed++); }
+    public Thread(String name) { this((Runnable) null, name); }
+    public Thread(ThreadGroup group, Runnable task) { this(task); }
+    public Thread(ThreadGroup group, String name) { this(name); }
+    public Thread(ThreadGroup group, Runnable task, String name) { this(task, name); }
+    public Thread(ThreadGroup group, Runnable task, String name, long stack) { this(task, name); }
+
+    public Thread(ThreadGroup group, Runnable task, String name, long stack, boolean inherits) {
+        this(task, name);
+        locals.keySet().removeIf(_ -> !inherits);
+    }
+
+    public Thread(Runnable task, String name) {
+        this(new Strand(), ++lastId, task, Objects.requireNonNull(name));
+        Thread parent = currentThread();
+        strand.isDaemon = parent.strand.isDaemon;
+        parent.strand.noteEffect();
+        for (ThreadLocal<?> local : parent.locals.keySet()) {
+            if (local instanceof InheritableThreadLocal<?> inherited) {
+                locals.put(local, inherited.forChild());
+            }
+        }
+    }
+
+    @SuppressWarnings("this-escape")
+    private Thread(Strand strand, long id, Runnable task, String name) {
+        this.strand = strand;
+        this.id = id;
+        this.task = task;
+        strand.thread = this;
+        setName(name);
+    }
+
+    public static Thread currentThread() {
+        Strand me = Strand.current();
+        return me.thread != null ? (Thread) me.thread : new Thread(me, 1, null, "main");
+    }
+
+    public static Builder.OfVirtual ofVirtual() { return new ThreadBuilder(true); }
+    public static Builder.OfPlatform ofPlatform() { return new ThreadBuilder(false); }
+    public static Thread startVirtualThread(Runnable task) { return ofVirtual().start(task); }
+
+    public static void yield() {}
+    public static void onSpinWait() {}
+    public static void dumpStack() {}
+    public static boolean interrupted() { return Threads.interrupted(); }
+    public static boolean holdsLock(Object object) { return Mutex.holds(object); }
+    public static int activeCount() { return Threads.aliveCount(); }
+    public static void sleep(long millis) throws InterruptedException { sleep(millis, 0); }
+
+    public static void sleep(long millis, int nanos) throws InterruptedException {
+        Threads.sleep(Natives.nanosOf(millis, nanos));
+    }
+
+    public static void sleep(Duration duration) throws InterruptedException {
+        Threads.sleep(TimeUnit.NANOSECONDS.convert(duration));
+    }
+
+    public static UncaughtExceptionHandler getDefaultUncaughtExceptionHandler() { return defaultHandler; }
+    public static void setDefaultUncaughtExceptionHandler(UncaughtExceptionHandler h) { defaultHandler = h; }
+
+    /** Deals with what a thread did not catch. */
+    public static void report(Throwable error) {
+        Faults.inspect(error);
+        Thread me = currentThread();
+        UncaughtExceptionHandler chosen = me.handler != null ? me.handler : defaultHandler;
+        if (chosen == null) {
+            Faults.fail(error);
+        } else {
+            chosen.uncaughtException(me, error);
+        }
+    }
+
+    public void start() {
+        Threads.start(strand, () -> {
+            try {
+                run();
+            } catch (Throwable error) {
+                report(error);
+            }
+        });
+    }
+
+    @Override
+    public void run() {
+        if (task != null) {
+            task.run();
+        }
+    }
+
+    public final void join() throws InterruptedException { join(0); }
+    public final void join(long millis) throws InterruptedException { join(millis, 0); }
+
+    public final void join(long millis, int nanos) throws InterruptedException {
+        long whole = Natives.nanosOf(millis, nanos);
+        Threads.join(strand, whole == 0 ? Gate.FOREVER : whole);
+    }
+
+    public final boolean join(Duration duration) throws InterruptedException {
+        return Threads.join(strand, TimeUnit.NANOSECONDS.convert(duration));
+    }
+
+    public void interrupt() { Threads.interrupt(strand); }
+    public boolean isInterrupted() { return Threads.isInterrupted(strand); }
+    public final boolean isAlive() { return Threads.isAlive(strand); }
+    public State getState() { return State.valueOf(Threads.state(strand)); }
+    public final boolean isVirtual() { return isVirtual; }
+    public final boolean isDaemon() { return strand.isDaemon; }
+
+    public final void setDaemon(boolean on) {
+        if (Threads.hasStarted(strand) && isAlive()) {
+            throw new IllegalThreadStateException();
+        }
+        strand.isDaemon = on;
+    }
+
+    public final String getName() { return name; }
+
+    public final void setName(String name) {
+        this.name = name;
+        strand.label = name.isEmpty() ? "virtual-" + id : name;
+    }
+
+    public long getId() { return id; }
+    public final long threadId() { return id; }
+    public final int getPriority() { return priority; }
+    public final void setPriority(int priority) { this.priority = priority; }
+    public final ThreadGroup getThreadGroup() { return java.lang.Thread.currentThread().getThreadGroup(); }
+    public ClassLoader getContextClassLoader() { return loader; }
+    public void setContextClassLoader(ClassLoader loader) { this.loader = loader; }
+    public StackTraceElement[] getStackTrace() { return new Throwable().getStackTrace(); }
+    public void setUncaughtExceptionHandler(UncaughtExceptionHandler handler) { this.handler = handler; }
+
+    public UncaughtExceptionHandler getUncaughtExceptionHandler() {
+        return handler != null ? handler : (_, error) -> report(error);
+    }
+
+    @Override
+    public String toString() {
+        return "Thread[#" + id + "," + name + "," + priority + ",main]";
+    }
+}

@@ -1,0 +1,67 @@
+package everypath.probe;
+
+import everypath.rewrite.Loader;
+import everypath.runtime.ClassState;
+import everypath.runtime.Execution;
+import everypath.runtime.Plan;
+import everypath.runtime.Record;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The program that is being explored, loaded once for each way of rewriting it that runs need. */
+final class Program {
+    /** One run, and the classes that it ran. */
+    record Result(Record record, Loader loader, long setupNanos) {}
+
+    private final URLClassLoader classPath;
+    private final String className;
+    private final String methodName;
+    private final List<String> arguments;
+    private final boolean covers;
+    private final Map<Loader.Mode, Entry> entries = new HashMap<>();
+    /** Following inputs costs time, so it begins when a run first draws one. */
+    private boolean hasInputs;
+
+    Program(List<String> path, String className, String methodName, List<String> arguments, boolean covers)
+            throws IOException {
+        URL[] urls = new URL[path.size()];
+        for (int index = 0; index < urls.length; index++) {
+            urls[index] = Path.of(path.get(index)).toUri().toURL();
+        }
+        classPath = new URLClassLoader(urls, null);
+        this.className = className;
+        this.methodName = methodName;
+        this.arguments = arguments;
+        this.covers = covers;
+    }
+
+    Result run(Plan plan, Watchdog watchdog) {
+        long began = System.nanoTime();
+        var mode = new Loader.Mode(hasInputs && !plan.traced(), plan.traced(), plan.variables(), covers);
+        Entry entry = plan.fresh() ? load(mode) : entries.computeIfAbsent(mode, this::load);
+        Loader loader = entry.loader;
+        long loading = System.nanoTime() - began - loader.nanos;
+        loader.image.classes.forEach(ClassState::forgetConstants);
+        Thread.currentThread().setContextClassLoader(loader);
+        Execution execution = new Execution(plan, loader.image);
+        watchdog.begin(execution, plan.seconds(), loader);
+        Record record = execution.perform(entry::call);
+        watchdog.end();
+        if (record.needsShadows) {
+            hasInputs = true;
+            long wasted = System.nanoTime() - began;
+            Result again = run(plan, watchdog);
+            return new Result(again.record, again.loader, again.setupNanos + wasted);
+        }
+        return new Result(record, loader, loading + loader.nanos);
+    }
+
+    private Entry load(Loader.Mode mode) {
+        return new Entry(new Loader(classPath, mode), className, methodName, arguments);
+    }
+}

@@ -1,0 +1,145 @@
+package everypath.rewrite;
+
+import everypath.runtime.Limit;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** What we know of the JDK's methods that are not rewritten. Each is named as "owner.method". */
+final class Library {
+    /** Something whose use leaves a search incomplete. */
+    record Facility(Pattern methods, Limit.Kind kind, String message) {}
+
+    static final String NATIVES = Names.MODELS + "Natives";
+
+    /** Each goes to the method of Natives with this name, if one takes the same arguments. */
+    private static final Map<String, String> REDIRECTS = table("""
+            java/lang/Object.wait monitorWait
+            java/lang/Object.notify monitorNotify
+            java/lang/Object.notifyAll monitorNotifyAll
+            java/lang/Object.hashCode hashOf
+            java/lang/Enum.hashCode hashOf
+            java/util/Objects.hashCode hashOrZero
+            java/util/Objects.equals areEqual
+            java/lang/System.identityHashCode identityHashCode
+            java/lang/System.nanoTime nanoTime
+            java/lang/System.currentTimeMillis currentTimeMillis
+            java/lang/System.exit exit
+            java/lang/Runtime.exit exit
+            java/lang/Runtime.halt exit
+            java/lang/Runtime.availableProcessors availableProcessors
+            java/lang/Runtime.addShutdownHook addShutdownHook
+            java/lang/Class.forName forName
+            java/lang/Math.random random
+            java/lang/StrictMath.random random
+            java/lang/ref/Cleaner.register register
+            java/time/Clock.systemUTC systemUtc
+            java/time/Clock.systemDefaultZone systemDefaultZone
+            java/util/UUID.randomUUID randomUuid
+            java/util/concurrent/TimeUnit.sleep sleep
+            java/util/concurrent/TimeUnit.timedWait timedWait
+            java/util/concurrent/TimeUnit.timedJoin timedJoin
+            java/util/Collection.parallelStream parallelStream
+            """);
+
+    private static final List<Facility> FACILITIES = List.of(
+            facility("java/net/(?:\\w*Socket|\\w*URLConnection|URL\\.open|http/|InetAddress).*"
+                    + "|javax/net/.*|java/rmi/.*|java/sql/DriverManager.*"
+                    + "|java/nio/channels/\\w*(?:Socket|Selector|Datagram|Pipe).*",
+                    Limit.Kind.OUTSIDE, "the program uses the network"),
+            facility("java/lang/(?:Process\\w*\\..*|Runtime\\.exec)",
+                    Limit.Kind.OUTSIDE, "the program uses another process"),
+            facility("java/io/(?:File\\w+\\.<init>|RandomAccessFile\\.<init>|File\\.(?:create|delete"
+                    + "|exists|length|list|mkdir|rename|is[DF]|lastMod|can).*)|java/nio/file/Files\\..*"
+                    + "|java/nio/channels/\\w*FileChannel\\.open",
+                    Limit.Kind.UNMODELLED, "files are neither watched nor put back between runs"),
+            facility("java/io/Piped\\w+\\.<init>", Limit.Kind.OUTSIDE, "pipes are not modelled"),
+            facility("java/lang/(?:(?:System|Runtime)\\.gc|ref/(?:\\w+Reference|ReferenceQueue)\\.<init>)"
+                    + "|java/util/WeakHashMap\\.<init>",
+                    Limit.Kind.UNMODELLED, "garbage collection is not modelled"),
+            facility("java/util/(?:stream/\\w*Stream\\.parallel|Arrays\\.parallel\\w+)",
+                    Limit.Kind.UNMODELLED, "parallel streams are run in one thread"),
+            facility("java/lang/(?:ThreadGroup|ScopedValue\\S*|management/\\w+)\\..*",
+                    Limit.Kind.UNMODELLED, "thread groups, scoped values and management are not modelled"),
+            facility("java/awt/(?:EventQueue|Toolkit|Frame)\\..*|javax/swing/.*",
+                    Limit.Kind.OUTSIDE, "the program uses a window system"),
+            facility("java/lang/(?:invoke/MethodHandle\\.invoke\\w*|foreign/.*|\\w+\\.loadLibrary"
+                    + "|ClassLoader\\.<init>)|java/net/URLClassLoader\\.<init>"
+                    + "|java/io/Object(?:In|Out)putStream\\.<init>",
+                    Limit.Kind.UNMODELLED,
+                    "method handles, native code, class loaders and serialisation are not watched"),
+            facility("java/util/random/RandomGenerator\\w*\\.(?:getDefault|of|create)",
+                    Limit.Kind.RANDOM, "the values of this generator were not varied"));
+
+    private static final Pattern READS = Pattern.compile("(?:get|is|has|contains|to|size|length|char"
+            + "|index|last|equals|compare|iterator|listIterator|spliterator|stream|keySet|values"
+            + "|entrySet|forEach|peek|sub|starts|ends|clone|first|code|capacity).*");
+    /** The methods that write an array, or another object, that they are given. */
+    private static final Pattern WRITES_ARGUMENTS = Pattern.compile(".*\\.(?:fill|sort|setAll|parallel\\w+"
+            + "|read\\w*|getChars|getBytes|nextBytes|toArray|drainTo|invoke)|java/lang/reflect/Array\\.set.*"
+            + "|java/nio/\\w+Buffer\\.(?:get|wrap)");
+    /** These never look inside what they are given. */
+    private static final Pattern OPAQUE = Pattern.compile("java/util/Objects\\.(?:requireNonNull.*|isNull"
+            + "|nonNull)|java/lang/(?:Object\\.(?:getClass|<init>)|Class\\.(?:cast|isInstance)"
+            + "|reflect/Array\\.getLength)");
+    /** These only turn what they are given into text. */
+    private static final Pattern TEXT = Pattern.compile("java/lang/(?:String\\.(?:valueOf|format"
+            + "|formatted|concat)|(?:Object|Integer|Long|Short|Byte|Character|Boolean)\\.toString"
+            + "|StringBuilder\\.(?:append|toString))|java/util/(?:Objects|Arrays)\\.toString");
+    private static final Pattern PRINTS = Pattern.compile("java/io/PrintStream\\.(?:print.*|format)"
+            + "|java/lang/IO\\.print.*|java/util/logging/Logger\\..*");
+    private static final Pattern SETTINGS = Pattern.compile(
+            "java/lang/System\\.(?:[gs]et|clear)Propert.*|java/util/Locale\\.setDefault");
+
+    private Library() {}
+
+    static String redirect(String method) {
+        return REDIRECTS.get(method);
+    }
+
+    static Facility facility(String method) {
+        for (Facility facility : FACILITIES) {
+            if (facility.methods.matcher(method).matches()) {
+                return facility;
+            }
+        }
+        return null;
+    }
+
+    static boolean writesReceiver(String name) {
+        return !READS.matcher(name).matches();
+    }
+
+    static boolean writesArgument(String method, int index) {
+        return method.equals("java/lang/System.arraycopy")
+                ? index == 2
+                : WRITES_ARGUMENTS.matcher(method).matches();
+    }
+
+    static boolean isOpaque(String method) {
+        return OPAQUE.matcher(method).matches();
+    }
+
+    static boolean makesText(String method) {
+        return TEXT.matcher(method).matches();
+    }
+
+    static boolean prints(String method) {
+        return PRINTS.matcher(method).matches();
+    }
+
+    static boolean usesSettings(String method) {
+        return SETTINGS.matcher(method).matches();
+    }
+
+    private static Facility facility(String methods, Limit.Kind kind, String message) {
+        return new Facility(Pattern.compile(methods), kind, message);
+    }
+
+    private static Map<String, String> table(String rows) {
+        Map<String, String> table = new HashMap<>();
+        rows.lines().map(row -> row.split(" ")).forEach(row -> table.put(row[0], row[1]));
+        return table;
+    }
+}

@@ -1,0 +1,245 @@
+package everypath.runtime;
+
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** One run under way: what hooks and models call to take steps, decide things and fail. */
+public final class Execution {
+    /** Unwinds a thread that cannot be dropped where it stands. */
+    static final class Abandon extends Error {
+        private static final long serialVersionUID = 1;
+    }
+
+    private static Execution latest;
+
+    public final Record record = new Record();
+
+    final Plan plan;
+    final Image image;
+    final Clock clock;
+    final Scheduler scheduler;
+    final QuietLog log = new QuietLog(this);
+    final Tracer tracer;
+    final Decisions decisions = new Decisions(this);
+    final Initialisation initialisation = new Initialisation(this);
+    final Map<Object, Mutex> monitors = new IdentityHashMap<>();
+    final Map<Object, Integer> hashes = new IdentityHashMap<>();
+    /** For each object of the JDK's that is not thread-safe, the first thread to call it. */
+    final Map<Object, Strand> firstCallers = new IdentityHashMap<>();
+
+    Strand strand;
+    /** Every other thread has been joined, so nothing that the main thread does can race. */
+    boolean isAlone = true;
+    boolean isOver;
+    boolean isExiting;
+    boolean isDiscarded;
+    boolean isDeadlocked;
+    /** Something that is not modelled could end a wait. */
+    boolean hasStrangers;
+
+    private final Thread carrier = Thread.currentThread();
+    private final Map<Object, Integer> numbers = new IdentityHashMap<>();
+    private int lastNumber = Access.STATICS;
+    private long fuel;
+    private volatile boolean isLate;
+    private volatile boolean wasIntruded;
+
+    public Execution(Plan plan, Image image) {
+        this.plan = plan;
+        this.image = image;
+        fuel = plan.maxSteps();
+        clock = new Clock(plan.slack());
+        scheduler = new Scheduler(this);
+        tracer = plan.traced() ? new Tracer(this) : null;
+    }
+
+    static Execution current() {
+        Execution run = latest;
+        if (Thread.currentThread() != run.carrier) {
+            run.wasIntruded = true;
+            throw new Abandon();
+        }
+        return run;
+    }
+
+    public Record perform(Threads.Body main) {
+        latest = this;
+        Shadows.reset();
+        Surroundings.reset(tracer);
+        strand = new Strand();
+        strand.life.set(Strand.ALIVE);
+        Threads.admit(this, strand, main);
+        scheduler.runAll();
+        return record;
+    }
+
+    /** Called from another thread: the run stops at its next step or round of a loop. */
+    public void expire() {
+        isLate = true;
+    }
+
+    int nextNumber() {
+        return ++lastNumber;
+    }
+
+    int numberOf(Object object) {
+        Integer number = numbers.get(object);
+        if (number == null) {
+            number = nextNumber();
+            numbers.put(object, number);
+        }
+        return number;
+    }
+
+    /** A trace shows how the threads' results are used, but not the set-up before them. */
+    boolean isWatching() {
+        return (!isAlone || tracer != null && scheduler.strands.size() > 1)
+                && !initialisation.isUnobserved();
+    }
+
+    /** Stops here until it is this thread's turn to perform the operation. */
+    void step(Operation operation) {
+        Strand me = strand;
+        Shadows.flush();
+        if (tracer != null) {
+            tracer.arrive(me);
+        }
+        boolean isStep = !needsNoStep(me, operation);
+        if (isStep) {
+            me.pending = operation;
+            scheduler.pause();
+        }
+        if (operation.hasEffect()) {
+            me.effects++;
+        }
+        me.reads += operation.action == Action.TIMEOUT ? 0 : 1;
+        if (tracer != null && isWatching()) {
+            tracer.note(me, operation, isStep ? me.lastStep : -1);
+        }
+    }
+
+    /** An access to a field or an array, which is a step only if it is volatile or has raced. */
+    void access(int owner, int part, Site site) {
+        if (!isAlone && (site.isVolatile || site.isIn(plan.racy()))) {
+            Action action = site.writes ? Action.WRITE : Action.READ;
+            step(new Operation(site, action, new Access(owner, part, site.writes)));
+        } else {
+            quietly(site, List.of(new Access(owner, part, site.writes)));
+        }
+    }
+
+    void quietly(Site site, List<Access> accesses) {
+        if (!isAlone) {
+            for (Access access : accesses) {
+                log.add(access.owner(), access.part(), access.writes(), site);
+            }
+        }
+        if (tracer != null) {
+            tracer.noteQuiet(strand, site, accesses);
+        }
+    }
+
+    boolean burnFuel() {
+        if (--fuel >= 0 && !isLate) {
+            return true;
+        }
+        if (isLate) {
+            note(Limit.Kind.TIME, "time ran out in the middle of a run" + Stacks.at(null));
+        } else {
+            String most = String.format(Locale.ROOT, "%,d", plan.maxSteps());
+            note(Limit.Kind.STEPS,
+                    "a run did not end within the " + most + " steps of --max-steps" + Stacks.at(null));
+        }
+        return false;
+    }
+
+    int choose(int options, Site site) {
+        if (options <= 1) {
+            return 0;
+        }
+        initialisation.mustBeObserved();
+        Shadows.flush();
+        strand.effects++;
+        int taken = scheduler.steering.choose(options);
+        record.forks.add(new Record.Fork(
+                Record.ForkKind.CHOICE, record.steps.size(), site, taken, options, null));
+        return taken;
+    }
+
+    void note(Limit.Kind kind, String message) {
+        if (!isOver) {
+            record.limits.add(new Limit(kind, message));
+        }
+    }
+
+    void unmodelled(String what) {
+        note(Limit.Kind.UNMODELLED, what + " is not modelled" + Stacks.at(null));
+    }
+
+    void cut(Limit.Kind kind, String message, Site site) {
+        note(kind, message + Stacks.at(site));
+        stop(Ending.CUT);
+    }
+
+    void fault(String kind, String message, String signature) {
+        record.faults.add(new Record.Fault(kind, message, signature, record.steps.size()));
+    }
+
+    /** Ends the run here, and never returns. */
+    void stop(Ending ending) {
+        Shadows.flush();
+        end(ending);
+        scheduler.switchTo(strand);
+    }
+
+    /** Stops only this thread, for good: ending the run would hide the races of the others. */
+    void halt() {
+        initialisation.mustBeObserved();
+        Shadows.flush();
+        strand.isStopped = true;
+        scheduler.pause();
+    }
+
+    void end(Ending ending) {
+        if (isOver) {
+            return;
+        }
+        record.ending = ending;
+        for (Strand each : scheduler.strands) {
+            if (each.pending != null) {
+                record.pending.add(scheduler.describe(each));
+            }
+        }
+        log.findWakers();
+        if (clock.wasCapped) {
+            note(Limit.Kind.TIMEOUTS, "a thread's timers were ended early at most "
+                    + Clock.MOST_EARLY_IN_A_ROW + " times on end");
+        }
+        if (wasIntruded) {
+            note(Limit.Kind.UNMODELLED, "a thread of the JDK's own ran the program's code");
+        }
+        record.virtualNanos = clock.idleTime;
+        record.quiet = log.contested();
+        record.isGuided = scheduler.steering.hasFollowedGuide();
+        if (tracer != null) {
+            tracer.close();
+            record.trace = tracer;
+        }
+        isOver = true;
+    }
+
+    private boolean needsNoStep(Strand me, Operation operation) {
+        if (operation.isReady()) {
+            return isAlone || initialisation.isUnobserved();
+        }
+        initialisation.mustBeObserved();
+        if (!isAlone || operation.timer == null) {
+            return false;
+        }
+        clock.advance(List.of(operation.timer), scheduler.strands);
+        clock.expire(me, operation.timer, -1);
+        return true;
+    }
+}

@@ -1,0 +1,115 @@
+package everypath.runtime;
+
+import java.util.List;
+import java.util.function.LongPredicate;
+
+/** A step on a gate, which may have to wait until a test of the gate's number holds. */
+class Passage extends Operation {
+    final Gate gate;
+    final Strand strand = Strand.current();
+
+    private final LongPredicate test;
+    private final long arrival = Execution.current().clock.timeOf(strand);
+    private boolean isInterruptible;
+    private boolean waits;
+
+    /** With no test it never waits. With no action it is a read or a write. */
+    Passage(Gate gate, Site site, Action action, LongPredicate test) {
+        super(site, action);
+        this.gate = gate;
+        this.test = test;
+        waits = test != null;
+    }
+
+    /** Takes the step, and says whether the test holds. */
+    final boolean perform(long nanos) {
+        Execution run = Execution.current();
+        if (nanos <= 0) {
+            waits = false;
+        } else if (nanos != Gate.FOREVER) {
+            timer = run.clock.timer(strand, nanos);
+        }
+        run.step(this);
+        return isOpen();
+    }
+
+    /** As `perform`, but an interrupt ends the wait, and leaves the flag set. */
+    final boolean performUnlessInterrupted(long nanos) {
+        isInterruptible = true;
+        return perform(nanos);
+    }
+
+    final boolean performInterruptibly(long nanos) throws InterruptedException {
+        boolean isOpen = performUnlessInterrupted(nanos);
+        if (isInterrupted()) {
+            Threads.clearInterrupt();
+            throw new InterruptedException();
+        }
+        return isOpen;
+    }
+
+    boolean writes() {
+        return !isInterrupted() && (isOpen() || waits && timer == null);
+    }
+
+    final boolean isInterrupted() {
+        return isInterruptible && strand.interrupt.get() != 0;
+    }
+
+    @Override
+    List<Access> accesses() {
+        Access own = gate.access(writes());
+        return isInterruptible ? List.of(own, strand.interrupt.access(false)) : List.of(own);
+    }
+
+    @Override
+    final boolean isReady() {
+        return !waits || isOpen() || isInterrupted();
+    }
+
+    @Override
+    boolean hasEffect() {
+        return !gate.isLock && writes();
+    }
+
+    /** Its rival is the latest change before which the test held, or it would wait there too. */
+    @Override
+    void relate(Step step) {
+        List<Gate.Change> history = gate.history;
+        int index = history.size() - 1;
+        if (!waits || index < 0 || test.test(history.get(index).before())) {
+            return;
+        }
+        step.waits = timer == null && (!isInterruptible || strand.interrupt.history.isEmpty());
+        while (--index >= 0) {
+            if (test.test(history.get(index).before())) {
+                step.rivals.add(history.get(index).step());
+                return;
+            }
+        }
+    }
+
+    @Override
+    final void taken(int index) {
+        if (writes()) {
+            gate.history.add(new Gate.Change(index, gate.get()));
+        }
+    }
+
+    private boolean isOpen() {
+        return test == null || test.test(gate.get()) && !(gate.isFair && waits && isBehind());
+    }
+
+    /** Threads that came at the same time may have come in any order. */
+    private boolean isBehind() {
+        for (Strand other : Execution.current().scheduler.strands) {
+            if (other.pending instanceof Passage each
+                    && each.gate == gate
+                    && each.waits
+                    && each.arrival < arrival) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,26 @@
+package everypath.runtime;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+
+/** One thread's operation at a scheduling point, as in model/runs.py. */
+public final class Step {
+    private static final BitSet NOBODY = new BitSet();
+
+    public final int thread;
+    public final Site site;
+    public final List<Integer> after = new ArrayList<>(0);
+    public final List<Integer> rivals = new ArrayList<>(0);
+    public List<Access> accesses;
+    public BitSet enabled = NOBODY;
+    public BitSet asleep = NOBODY;
+    public BitSet early = NOBODY;
+    public boolean waits;
+
+    Step(int thread, Site site, List<Access> accesses) {
+        this.thread = thread;
+        this.site = site;
+        this.accesses = accesses;
+    }
+}

@@ -1,0 +1,231 @@
+package everypath.runtime;
+
+import java.util.function.LongPredicate;
+
+/** The steps in a thread's life: start, join, interrupt, sleep and park. */
+public final class Threads {
+    /** All that a thread does. */
+    public interface Body {
+        void run() throws Throwable;
+    }
+
+    private static final int MOST = 2_000;
+
+    private Threads() {}
+
+    static void admit(Execution run, Strand strand, Body body) {
+        run.scheduler.admit(strand, () -> {
+            try {
+                body.run();
+            } catch (Throwable error) {
+                Faults.fail(error);
+            }
+            Passage end = new Passage(strand.life, Site.END, Action.END, null);
+            end.subject = strand.label;
+            run.step(end);
+            strand.life.set(Strand.ENDED);
+        });
+    }
+
+    public static void start(Strand child, Body body) {
+        Execution run = Execution.current();
+        Strand me = run.strand;
+        run.initialisation.mustBeObserved();
+        if (run.scheduler.strands.size() >= MOST) {
+            run.cut(Limit.Kind.STEPS, "a run started more than 2,000 threads", null);
+        }
+        run.isAlone = false;
+        Passage start = new Passage(child.life, me.call, Action.START, null);
+        start.subject = child.label;
+        run.step(start);
+        if (child.life.get() != Strand.NEW) {
+            throw new IllegalThreadStateException();
+        }
+        child.life.set(Strand.ALIVE);
+        child.name = me.name + "." + ++me.children;
+        child.startStep = me.lastStep;
+        child.follows = me.lastStep;
+        child.now = me.now;
+        child.initialised.or(me.initialised);
+        admit(run, child, body);
+        run.scheduler.launch(child);
+    }
+
+    /** False if the time ran out first. */
+    public static boolean join(Strand other, long nanos) throws InterruptedException {
+        return join(other, nanos, life -> life != Strand.ALIVE);
+    }
+
+    /** As `join`, but it also waits for a thread that has yet to be started. */
+    public static boolean awaitEnd(Strand other, long nanos) throws InterruptedException {
+        return join(other, nanos, life -> life == Strand.ENDED);
+    }
+
+    public static boolean hasEnded(Strand strand) {
+        return strand.life.read() == Strand.ENDED;
+    }
+
+    private static boolean join(Strand other, long nanos, LongPredicate isOver)
+            throws InterruptedException {
+        Execution run = Execution.current();
+        Strand me = run.strand;
+        Passage join = new Passage(other.life, me.call, Action.JOIN, isOver) {
+            @Override
+            boolean writes() {
+                return false;
+            }
+
+            @Override
+            String awaited() {
+                return other.label + " to end";
+            }
+
+            @Override
+            Strand holder() {
+                return other;
+            }
+        };
+        join.subject = other.label;
+        if (!join.performUnlessInterrupted(nanos)) {
+            throwIfInterrupted(me, null);
+            return false;
+        }
+        me.joined.or(other.joined);
+        me.initialised.or(other.initialised);
+        if (me.number == 0 && me.joined.cardinality() == run.scheduler.strands.size()) {
+            run.isAlone = true;
+        }
+        return true;
+    }
+
+    public static boolean isAlive(Strand strand) {
+        boolean isAlive = strand.life.read() == Strand.ALIVE;
+        Hooks.value(isAlive);
+        return isAlive;
+    }
+
+    public static boolean hasStarted(Strand strand) {
+        return strand.life.get() != Strand.NEW;
+    }
+
+    public static int aliveCount() {
+        Execution run = Execution.current();
+        run.strand.life.whole().read();
+        int count = 0;
+        for (Strand strand : run.scheduler.strands) {
+            count += strand.life.get() == Strand.ALIVE ? 1 : 0;
+        }
+        Hooks.value(count);
+        return count;
+    }
+
+    /** The name of its Thread.State. */
+    public static String state(Strand strand) {
+        long life = strand.life.read();
+        if (life != Strand.ALIVE) {
+            return life == Strand.NEW ? "NEW" : "TERMINATED";
+        }
+        Operation pending = strand.pending;
+        if (pending == null) {
+            return "RUNNABLE";
+        }
+        peek(Execution.current(), "asking whether a thread waits");
+        if (pending.isReady() || pending instanceof Retry) {
+            return "RUNNABLE";
+        }
+        if (pending.timer != null) {
+            return "TIMED_WAITING";
+        }
+        return pending.awaited().startsWith(Mutex.MONITOR) ? "BLOCKED" : "WAITING";
+    }
+
+    /** Coming to a wait is no step, so the search cannot order it against this. */
+    static void peek(Execution run, String what) {
+        run.strand.clockReads++;
+        if (!run.isAlone) {
+            run.note(Limit.Kind.UNMODELLED, what + " was not tried at every moment" + Stacks.at(null));
+        }
+    }
+
+    public static void interrupt(Strand strand) {
+        strand.interrupt.write();
+        strand.interrupt.set(1);
+    }
+
+    public static boolean isInterrupted(Strand strand) {
+        boolean isSet = strand.interrupt.read() != 0;
+        Hooks.value(isSet);
+        return isSet;
+    }
+
+    /** Reads this thread's flag, and clears it. */
+    public static boolean interrupted() {
+        Gate flag = Strand.current().interrupt;
+        boolean wasSet = flag.update(state -> state != 0) != 0;
+        if (!wasSet) {
+            Tracer.dropLast();
+        }
+        flag.set(0);
+        return wasSet;
+    }
+
+    static void clearInterrupt() {
+        interrupted();
+    }
+
+    public static void sleep(long nanos) throws InterruptedException {
+        Execution run = Execution.current();
+        Strand me = run.strand;
+        Operation sleep = new Operation(me.call, Action.TIMEOUT, me.interrupt.access(false)) {
+            @Override
+            boolean isReady() {
+                return nanos <= 0 || me.interrupt.get() != 0;
+            }
+        };
+        sleep.timer = nanos <= 0 ? null : run.clock.timer(me, nanos);
+        run.step(sleep);
+        throwIfInterrupted(me, "sleep interrupted");
+    }
+
+    public static void park(long nanos) {
+        Strand me = Strand.current();
+        Passage park = new Passage(me.permit, me.call, Action.WAIT, permit -> permit != 0) {
+            @Override
+            boolean writes() {
+                return gate.get() != 0;
+            }
+
+            @Override
+            String awaited() {
+                return subject.startsWith("LockSupport") ? "an unpark" : subject + " to return";
+            }
+        };
+        park.performUnlessInterrupted(nanos);
+        me.permit.set(0);
+    }
+
+    public static void unpark(Strand strand) {
+        if (hasStarted(strand) || isAlive(strand)) {
+            strand.permit.update(permit -> permit == 0);
+            strand.permit.set(1);
+        }
+    }
+
+    /** The JVM may take any time to go down, so the other threads go on as daemons do. */
+    public static void exit(int status) {
+        Execution run = Execution.current();
+        if (status != 0) {
+            Faults.fail(new Faults.Exit(status));
+        }
+        run.initialisation.mustBeObserved();
+        run.isExiting = true;
+        run.halt();
+    }
+
+    private static void throwIfInterrupted(Strand me, String message) throws InterruptedException {
+        if (me.interrupt.get() != 0) {
+            clearInterrupt();
+            throw new InterruptedException(message);
+        }
+    }
+}

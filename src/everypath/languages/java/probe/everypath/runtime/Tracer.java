@@ -1,0 +1,155 @@
+package everypath.runtime;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Records a run for people: each step and access, with its stack and its value. */
+public final class Tracer {
+    private static final int MOST_QUIET_NOTES = 20_000;
+    private static final int MOST_CAUSES = 5;
+
+    /** A step, or with `step` at -1 something that needed to be none. */
+    public static final class Note {
+        public int thread;
+        public Action action;
+        public String subject;
+        public String value = "";
+        public List<Access> accesses;
+        public List<StackTraceElement> stack;
+        public List<List<String>> variables;
+        public int step = -1;
+        public boolean isQuiet;
+        public boolean isEarly;
+        public boolean isPending;
+    }
+
+    /** One thread's part in a deadlock. `holder` is -1 if none is known. */
+    public record Blocked(int thread, String subject, List<StackTraceElement> stack, int holder,
+            List<StackTraceElement> heldSince) {}
+
+    /** The exception that nothing caught, or one of its causes. */
+    public record Thrown(String heading, List<StackTraceElement> stack) {}
+
+    public final List<Note> notes = new ArrayList<>();
+    public final List<Blocked> waits = new ArrayList<>();
+    public final List<String> labels = new ArrayList<>();
+    public final List<Thrown> thrown = new ArrayList<>();
+    public final StringBuilder output = new StringBuilder();
+    public List<List<String>> thrownVariables = List.of();
+    public int thrower;
+
+    private final Execution run;
+    private final Showing showing = new Showing();
+    private final Map<Strand, List<StackTraceElement>> stacks = new HashMap<>();
+    private final Map<Strand, List<List<String>>> scopes = new HashMap<>();
+    /** The note that the next value is for. */
+    private Note open;
+
+    Tracer(Execution run) {
+        this.run = run;
+    }
+
+    /** The last step was the model's own business, and would only puzzle a reader. */
+    static void dropLast() {
+        Tracer tracer = Execution.current().tracer;
+        if (tracer != null && tracer.open != null) {
+            tracer.notes.removeLast();
+            tracer.open = null;
+        }
+    }
+
+    void arrive(Strand strand) {
+        stacks.put(strand, Stacks.here());
+        open = null;
+    }
+
+    List<StackTraceElement> stackOf(Strand strand) {
+        return stacks.get(strand);
+    }
+
+    void note(Strand strand, Operation operation, int step) {
+        add(strand, operation.action, operation.subject, operation.accesses());
+        open.step = step;
+        open.isEarly = step >= 0 && run.record.steps.get(step).early.get(strand.number);
+        if (operation.timer != null && !operation.isReady()) {
+            open.action = Action.TIMEOUT;
+            open.subject = operation.site.subject;
+        } else if (operation.action == Action.TIMEOUT) {
+            open.action = Action.WAIT;
+        }
+    }
+
+    void noteQuiet(Strand strand, Site site, List<Access> accesses) {
+        open = null;
+        if (notes.size() < MOST_QUIET_NOTES) {
+            arrive(strand);
+            add(strand, null, site.subject, accesses);
+            open.isQuiet = true;
+        }
+    }
+
+    void show(Object value) {
+        if (open != null && run.isWatching()) {
+            describe(showing.text(value));
+        }
+    }
+
+    void describe(String value) {
+        if (open != null) {
+            open.value = value;
+            open = null;
+        }
+    }
+
+    void scope(String[] names, Object[] values) {
+        List<List<String>> variables = new ArrayList<>();
+        for (int index = 0; index < values.length; index++) {
+            variables.add(List.of(names[index], showing.withFields(values[index])));
+        }
+        scopes.put(run.strand, variables);
+    }
+
+    void raise(Throwable error) {
+        thrown.clear();
+        thrower = run.strand.number;
+        thrownVariables = scopes.getOrDefault(run.strand, List.of());
+        for (Throwable e = error; e != null && thrown.size() < MOST_CAUSES; e = e.getCause()) {
+            String type = e instanceof Faults.Exit ? Faults.typeOf(e) : e.getClass().getName();
+            String heading = e.getMessage() == null ? type : type + ": " + e.getMessage();
+            thrown.add(new Thrown(Stacks.plain(heading), Stacks.visible(e.getStackTrace())));
+        }
+    }
+
+    void close() {
+        int step = run.record.steps.size();
+        for (Strand strand : run.scheduler.strands) {
+            labels.add(strand.label);
+            Operation pending = strand.pending;
+            if (pending == null) {
+                continue;
+            }
+            add(strand, pending.action, pending.subject, pending.accesses());
+            open.step = step++;
+            open.isPending = true;
+            if (run.isDeadlocked && !strand.isIdle) {
+                Strand holder = pending.holder();
+                waits.add(new Blocked(strand.number, pending.awaited(), stacks.get(strand),
+                        holder == null ? -1 : holder.number, pending.heldSince()));
+            }
+        }
+    }
+
+    private void add(Strand strand, Action action, String subject, List<Access> accesses) {
+        boolean writes = accesses.stream().anyMatch(Access::writes);
+        open = new Note();
+        open.thread = strand.number;
+        open.action = action != null ? action : writes ? Action.WRITE : Action.READ;
+        open.subject = subject;
+        open.accesses = accesses;
+        open.stack = stacks.get(strand);
+        open.variables = run.plan.variables() ? scopes.getOrDefault(strand, List.of()) : List.of();
+        notes.add(open);
+    }
+}

@@ -1,0 +1,40 @@
+"""Opens a Java target, which is one test: a class's main, or the method that it names."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from everypath.languages import Suite
+from everypath.languages.java.building import Probe, built_probe
+from everypath.languages.java.class_paths import files_on
+from everypath.languages.java.executor import JavaExecutor
+from everypath.languages.java.jdk import find_jdk
+from everypath.languages.java.programs import Program, is_source, load
+from everypath.model.errors import TargetError
+from everypath.model.executors import Executor
+from everypath.model.targets import Options, Target
+
+
+@dataclass(frozen=True, slots=True)
+class JavaSuite:
+    program: Program
+    probe: Probe
+    names: tuple[str, ...]
+
+    def executor(self, name: str, options: Options) -> Executor:
+        if options.threads > 1:
+            raise TargetError("--threads is for Python tests. In Java, start the threads yourself.")
+        if options.atomic:
+            raise TargetError("--atomic is for Python tests. Leave it out.")
+        return JavaExecutor(self.program, options, self.probe)
+
+
+def open_suite(target: Target, function: Callable[..., object] | None, covers: bool) -> Suite:
+    probe = built_probe(find_jdk())
+    return JavaSuite(load(target, probe), probe, (target.name,))
+
+
+def make_up(target: Target) -> tuple[list[str], str]:
+    """The files that the program consists of, and the version of the JDK that runs it."""
+    probe = built_probe(find_jdk())
+    class_path = target.import_path or (() if is_source(target.path) else (".",))
+    return [*load(target, probe).sources, *files_on(class_path)], probe.jdk.version

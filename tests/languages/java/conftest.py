@@ -1,0 +1,56 @@
+"""One JVM that compiles and explores for all the tests, since starting one costs a second."""
+
+import os
+
+import pytest
+
+from everypath.languages.java.building import built_probe
+from everypath.languages.java.executor import JavaExecutor
+from everypath.languages.java.jdk import find_jdk
+from everypath.languages.java.jvm import Jvm
+from everypath.languages.java.programs import load
+from everypath.model.errors import TargetError
+from everypath.model.targets import Options, Target
+from everypath.search.explore import search
+
+
+class KeptJvm(Jvm):
+    def close(self):
+        pass
+
+
+class Java:
+    def __init__(self, probe):
+        self.probe = probe
+        self.jvm = KeptJvm(probe)
+
+    def program(self, path, name="", arguments=(), class_path=()):
+        target = Target("java", str(path), name, arguments, tuple(map(str, class_path)))
+        return load(target, self.probe, lambda probe: self.jvm)
+
+    def executor(self, program, options):
+        return JavaExecutor(program, options, self.probe, lambda probe: self.jvm)
+
+    def explore(self, path, name="", arguments=(), class_path=(), **flags):
+        options = Options(**{"exhaustive": True, "time": 60, **flags})
+        executor = self.executor(self.program(path, name, arguments, class_path), options)
+        return search(executor, options, str(path))
+
+    def close(self):
+        Jvm.close(self.jvm)
+
+
+@pytest.fixture(scope="session")
+def jdk():
+    """Without one a test is skipped, except in CI, where it fails."""
+    try:
+        return find_jdk()
+    except TargetError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+
+
+@pytest.fixture(scope="session")
+def java(jdk):
+    shared = Java(built_probe(jdk))
+    yield shared
+    shared.close()
