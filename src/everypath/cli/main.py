@@ -10,7 +10,7 @@ from everypath.cli.groups import OnDemand
 from everypath.cli.settings import defaults_for
 from everypath.cli.status import Status
 
-_COMMANDS = ("explore", "replay", "paths", "debug", "ui", "locate", "cover")
+_COMMANDS = ("explore", "replay", "paths", "debug", "ui", "locate", "cover", "java")
 
 
 class _WithSettings(OnDemand):

@@ -9,8 +9,17 @@ from typing import Any
 from everypath.languages.java.sources import Place, Sources
 from everypath.languages.java.tracing import trace_of
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.probes import fingerprint
-from everypath.model.runs import Ending, FailureKind, Fault, Fork, ForkKind, Probe, Run, Step
+from everypath.model.runs import (
+    Ending,
+    FailureKind,
+    Fault,
+    Fork,
+    ForkKind,
+    Probe,
+    Run,
+    Step,
+    fingerprint,
+)
 from everypath.model.terms import Operand, Term, negate
 
 

@@ -104,8 +104,8 @@ def _outcomes(code: str, spots: Sequence[_Spot]) -> dict[Outcome, int]:
         return {}
     if cases := [spot.number for spot in spots if spot.kind == "CASE"]:
         names = [f"case {index}" for index in range(1, len(cases))] + ["the default"]
-        ways = zip(names, cases, strict=True)
-        return {Outcome(name, f"the switch never went to {name}"): n for name, n in ways}
+        named = zip(names, cases, strict=True)
+        return {Outcome(name, f"the switch never went to {name}"): n for name, n in named}
     tests = [
         (falls.number, jumps.number) for falls, jumps in zip(spots[::2], spots[1::2], strict=True)
     ]

@@ -1,6 +1,7 @@
 """The Java executor. It sends each plan to a JVM that it keeps, and gets the whole run back."""
 
 from collections.abc import Callable
+from functools import partial
 from time import monotonic
 
 from everypath.languages.java.answers import run_of
@@ -24,7 +25,7 @@ class JavaExecutor:
     ) -> None:
         self._program = program
         self._options = options
-        self._start = lambda: start(probe)
+        self._start = partial(start, probe)
         self._sources = Sources(program, probe.jdk)
         # By whether it makes the traced runs: a JVM, and the racy sites that it was last sent.
         self._jvms: dict[bool, Jvm] = {}

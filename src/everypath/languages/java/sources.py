@@ -37,7 +37,7 @@ class Sources:
         entries = [Path(entry) for entry in self._program.class_path[bool(self._program.sources) :]]
         folders = [near for e in entries for near in (e, *e.parents[:_LEVELS_UP])] + [Path.cwd()]
         nearby = (folder / layout / file for folder in folders for layout in _LAYOUTS)
-        found = next(filter(os.path.isfile, [*compiled, *nearby, name]), None)
+        found = next(filter(os.path.isfile, [*compiled, *map(str, nearby), name]), None)
         return found and os.path.relpath(found)
 
     def _frame(self, place: Place) -> Frame:
