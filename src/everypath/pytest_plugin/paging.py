@@ -35,9 +35,8 @@ def write_report(reporter: Any, reports: Sequence[Any]) -> None:
     parts = {report.nodeid: report.everypath for report in reports if "page" in report.everypath}
     [path] = {part["page"] for part in parts.values()}
     entries = [entry for test in sorted(parts) for entry in json.loads(parts[test]["entries"])]
-    nothing = plain_entry("pytest", "RAN", "", "no test had anything to explore")
     try:
-        write_page(path, results_page(entries or [nothing]))
+        write_page(path, results_page(entries))
     except EverypathError as error:
         reporter.line(f"--everypath-html: {error}", red=True)
     else:

@@ -27,6 +27,7 @@ _TEXT_WIDTH: Final = 100
 
 def results_page(entries: Sequence[Entry]) -> str:
     """The worst come first. A source that several entries show is in the page once."""
+    entries = entries or [plain_entry("no test", "NOT EXPLORED", "", "nothing was explored")]
     entries = sorted(entries, key=lambda entry: _URGENCY.index(entry["tone"]))
     texts: dict[str, int] = {}
 
@@ -120,12 +121,10 @@ def _runs(failure: Failure, examination: Examination) -> Entry:
     tellings = {"failing": Telling(found.failing, failure.race or found.race)}
     if found.passing:
         tellings["passing"] = Telling(found.passing)
-    why = (
-        examination.problem or f"None of the {counted(found.runs, 'run')} next to this one passes."
-    )
-    if not (examination.problem or found.runs):
-        why = "There is no other schedule or input next to this one to try."
-    return _told(tellings, "failing", examination.directory) | {"unmatched": printable(why)}
+    tried = f"No passing run was found near this one, in {counted(found.runs, 'more run')}."
+    why = examination.problem or (tried if found.runs else "No other run is near this one.")
+    unmatched = "" if found.passing else printable(why)
+    return _told(tellings, "failing", examination.directory) | {"unmatched": unmatched}
 
 
 def _told(tellings: Mapping[str, Telling], alone: str, directory: str) -> Entry:
