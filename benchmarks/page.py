@@ -18,6 +18,7 @@ from html import escape
 from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter
+from typing import NamedTuple
 
 from measuring import (
     BENCHMARKS,
@@ -43,7 +44,8 @@ def branching_program() -> str:
     """Loops with branches in them, of 10 nodes each."""
     loop = (
         "while x < {0} do begin if y mod {0} = 0 then begin a := a + x; wait z > {0} end "
-        "else if a > b then b := b + 1 else begin a := a - 1; z := z + a end; x := x + 1; y := y - x end"
+        "else if a > b then b := b + 1 else begin a := a - 1; z := z + a end; "
+        "x := x + 1; y := y - x end"
     )
     loops = [loop.format(number + 2) for number in range(NODES // 10)]
     return "begin\n" + ";\n".join(loops) + "\nend\n"
@@ -74,14 +76,32 @@ def serving(target: object, folder: Path) -> Iterator[tuple[str, str]]:
             server.terminate()
 
 
-def visit(browser: Browser, address: str, content: str, scroller: str) -> tuple[float, list[float]]:
+class Visit(NamedTuple):
+    """In milliseconds. CPU time is that of the page's main thread."""
+
+    opening: float
+    opening_cpu: float
+    frames: list[float]
+    frame_cpu: float
+
+
+def visit(browser: Browser, address: str, content: str, scroller: str) -> Visit:
     with browser.new_page(viewport={"width": 1280, "height": 800}) as page:
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def cpu() -> float:
+            metrics = tools.send("Performance.getMetrics")["metrics"]
+            return next(1000 * each["value"] for each in metrics if each["name"] == "TaskDuration")
+
         page.goto(address, wait_until="commit")
-        opening = page.evaluate(OPENING, content)
+        opening, opening_cpu = page.evaluate(OPENING, content), cpu()
         if (unfold := page.locator("#fold-all:visible")).count():
             unfold.click()
             page.check("#all-races")
-        return opening, page.evaluate(FRAMES, [scroller, 120])
+        before = cpu()
+        frames = page.evaluate(FRAMES, [scroller, 120])
+        return Visit(opening, opening_cpu, frames, (cpu() - before) / len(frames))
 
 
 def measure(folder: Path) -> list[str]:
@@ -124,22 +144,23 @@ def measure(folder: Path) -> list[str]:
             {name: visit(browser, *page[:3]) for name, page in pages.items()}
             for _ in range(repeats)
         ]
-    print_header(
-        "Page", "Command, s", "Opening, ms", "Against plain", "Median frame, ms", "95th percentile"
-    )
+    columns = ("Command, s", "Opening", "Against plain", "Opening, CPU", "Frame", "95% of frames")
+    print_header("Page", *columns, "Frame, CPU")
     baseline = 0.0
     for name, (*_, command) in pages.items():
-        opening = median(each[name][0] for each in visits)
-        frames = [frame for each in visits for frame in each[name][1]]
+        some = [each[name] for each in visits]
+        opening = median(each.opening for each in some)
+        frames = [frame for each in some for frame in each.frames]
         baseline = opening if "plain" in name else baseline
-        slow = quantiles(frames, n=20)[-1]
         print_row(
             name,
             command,
             f"{opening:,.0f}",
             f"{opening / baseline:.2f}",
+            f"{median(each.opening_cpu for each in some):,.0f}",
             f"{median(frames):.1f}",
-            f"{slow:.1f}",
+            f"{quantiles(frames, n=20)[-1]:.1f}",
+            f"{median(each.frame_cpu for each in some):.1f}",
         )
         if opening > TARGET_MS and "plain" not in name:
             problems.append(f"{name} took {opening:,.0f} ms to open")

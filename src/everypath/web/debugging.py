@@ -115,7 +115,10 @@ class Debugger:
         is_missed = finding is not None and finding.outcome is not Outcome.FOUND
         if verb == "other" or not is_missed:
             self._commands.append(command)
-        return miss_view(finding, command) if finding and is_missed else ""
+        if not (finding and is_missed):
+            return ""
+        is_at_start = verb == "step" and not stack.steps and stack.machine.has_choice_of_start
+        return miss_view(finding, command) + "\nThat is for these start values." * is_at_start
 
 
 def _phrase(text: str) -> Phrase:

@@ -40,14 +40,21 @@ class Lanes:
         await asyncio.gather(*(lane.close() for lane in self._lanes.values()))
 
 
+def _refusal(problem: str) -> bytes:
+    return json.dumps({"error": problem}).encode()
+
+
 class _Lane:
     def __init__(self, arguments: str) -> None:
         self._arguments = arguments
         self._process: asyncio.subprocess.Process | None = None
         self._turn = asyncio.Lock()
+        self._is_closed = False
 
     async def ask(self, line: bytes) -> bytes:
         async with self._turn:
+            if self._is_closed:
+                return _refusal("everypath ui has stopped.")
             if self._process is None or self._process.returncode is not None:
                 self._process = await self._start()
             process, answer = self._process, b""
@@ -60,11 +67,11 @@ class _Lane:
                     await self._kill(process)
         if answer.endswith(b"\n"):
             return answer
-        problem = f"the process that was working on this has ended (status {process.returncode})."
-        return json.dumps({"error": problem}).encode()
+        return _refusal(f"the process that worked on this has ended (status {process.returncode}).")
 
     async def close(self) -> None:
         """It gets a moment to tear a test's fixtures down."""
+        self._is_closed = True
         if (process := self._process) and process.stdin:
             process.stdin.close()
             try:
@@ -86,4 +93,4 @@ class _Lane:
         self._process = None
         with suppress(ProcessLookupError):
             process.kill()
-        await process.communicate()
+        await process.wait()

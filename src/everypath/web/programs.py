@@ -1,7 +1,9 @@
 """Answers the page's questions about a program and its paths."""
 
+import json
 from collections.abc import Sequence
 from functools import lru_cache
+from hashlib import sha256
 
 from everypath.model.errors import EverypathError
 from everypath.model.graphs import Program, Visit
@@ -21,7 +23,7 @@ class Programs:
     def program(self, question: Question) -> Answer:
         sources = self._sources(question)
         try:
-            return _view(self._targets, sources)
+            return _view(self._targets, sources) | {"version": _version(sources)}
         except SourceError as error:
             if not self._targets[0].rpartition("::")[2].startswith("test") or question.edits:
                 raise
@@ -30,7 +32,10 @@ class Programs:
 
     def path(self, question: Question) -> Answer:
         """A path from the address may be older than the source, so it is cut where it must be."""
-        program = self.open(question)
+        sources = self._sources(question)
+        program = _program(self._targets, sources)
+        if question.text("version", _version(sources)) != _version(sources):
+            return {"is_outdated": True}
         path, problem = paths.Path.salvage(program, question.text("path"))
         match question.text("edit"):
             case "extend":
@@ -66,6 +71,11 @@ class Programs:
     def _sources(self, question: Question) -> tuple[Source, ...]:
         """Read for each question, so that a reload shows what an editor has saved."""
         return tuple(paths.read_sources(self._targets, question.edits))
+
+
+def _version(sources: Sequence[Source]) -> str:
+    """A page that shows other texts must not be told of nodes that it does not have."""
+    return sha256(json.dumps([source.text for source in sources]).encode()).hexdigest()[:16]
 
 
 def _steps(program: Program, text: str) -> tuple[Visit, ...]:

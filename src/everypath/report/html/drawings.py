@@ -1,6 +1,7 @@
 """Where a flow graph's nodes and edges go on a page. Graphviz is given sizes, and no text."""
 
 import json
+import re
 from collections.abc import Iterator
 from textwrap import wrap
 from typing import Any, Final
@@ -14,7 +15,7 @@ MOST_NODES: Final = 2_000
 # In pixels, for the type that graphs.css sets.
 _CHARACTER: Final = 6.7
 _ROW: Final = 14
-_WRAP: Final = 24
+_WRAP: Final = 26
 _POINTS_IN_AN_INCH: Final = 72
 
 
@@ -47,7 +48,7 @@ def drawing(graph: Graph) -> dict[str, object] | None:
         {"at": point(laid["pos"]), "size": _size(node), "rows": _node_rows(node)}
         for node, laid in zip(graph.nodes, layout["objects"], strict=True)
     ]
-    edges = [edge(laid) for laid in layout["edges"] if "pos" in laid]
+    edges = [edge(laid) for laid in layout["edges"] if laid.get("id")]
     return {"size": (width, height), "nodes": nodes, "edges": edges}
 
 
@@ -66,7 +67,16 @@ def _dot(graph: Graph) -> Iterator[str]:
         for index, (edge, rows) in enumerate(zip(node.exits, _edge_rows(node), strict=True)):
             label = f" label=<{_blank(*_extent(rows))}>" if rows else ""
             yield f"{node.number} -> {edge.target} [id={index}{label}]"
+    # Else each loop's way out lies beside its body, and a long program runs off to the right.
+    for node in graph.nodes:
+        for loop in (graph.nodes[edge.target] for edge in node.exits):
+            if _is_inside(node, loop) and not _is_inside(loop, graph.nodes[loop.exits[1].target]):
+                yield f"{node.number} -> {loop.exits[1].target} [style=invis weight=4]"
     yield "}"
+
+
+def _is_inside(node: Node, loop: Node) -> bool:
+    return node.number in (loop.body or ())
 
 
 def _blank(width: float, height: float) -> str:
@@ -98,4 +108,10 @@ def _edge_rows(node: Node) -> list[list[str]]:
 
 
 def _rows(text: str) -> list[str]:
-    return wrap(printable(text[: 10 * _WRAP]), _WRAP, max_lines=3, placeholder="…")
+    """Broken before `and` or `or` if that will do, and otherwise between any words."""
+    text = printable(text[: 10 * _WRAP])
+    clauses = [clause.replace(" ", "\0") for clause in re.split(r"(?i) (?=and |or )", text)]
+    if max(map(len, clauses)) <= _WRAP:
+        text = " ".join(clauses)
+    rows = wrap(text, _WRAP, max_lines=3, placeholder="…", break_on_hyphens=False)
+    return [row.replace("\0", " ") for row in rows]

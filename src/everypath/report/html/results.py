@@ -28,7 +28,9 @@ _TEXT_WIDTH: Final = 100
 def results_page(entries: Sequence[Entry]) -> str:
     """The worst come first. A source that several entries show is in the page once."""
     entries = entries or [plain_entry("no test", "NOT EXPLORED", "", "nothing was explored")]
-    entries = sorted(entries, key=lambda entry: _URGENCY.index(entry["tone"]))
+    entries = sorted(
+        entries, key=lambda entry: (_URGENCY.index(entry["tone"]), "stories" not in entry)
+    )
     texts: dict[str, int] = {}
 
     def sharing(entry: Entry) -> Entry:

@@ -15,5 +15,9 @@ export function addressWith(changes) {
 export function goTo(changes, { replace = false } = {}) {
   const text = addressWith(changes).toString();
   if (text === address().toString()) return;
-  history[replace ? "replaceState" : "pushState"](null, "", `#${text.replaceAll("%3A", ":")}`);
+  history[replace ? "replaceState" : "pushState"](
+    history.state,
+    "",
+    `#${text.replaceAll("%3A", ":")}`,
+  );
 }

@@ -16,15 +16,18 @@ export function drawArrows(sheet, runs, selected, ends, first, end) {
     const add = (kind, pair, extra = 0, colour = "") => {
       const [from, to] = pair.map((event) => ends(side, event));
       const isWanted = kind !== "other" || isInView(from) || isInView(to);
-      if (isWanted && Math.abs(from.row - to.row) > 0) arrows.push(arrow(`${kind}.${colour}`, SWERVES[kind] + extra, from, to));
+      if (isWanted && Math.abs(from.row - to.row) > 0)
+        arrows.push(arrow(`${kind}.${colour}`, SWERVES[kind] + extra, from, to));
     };
-    const isShown = (pair) => byId("all-races").checked || pair.includes(selected[side]);
+    const isShown = (pair) =>
+      byId("all-races").checked || (!story.cycle.length && pair.includes(selected[side]));
     const isOther = (pair) => pair[0] !== story.race?.[0] || pair[1] !== story.race[1];
     for (const pair of story.races) if (isOther(pair) && isShown(pair)) add("other", pair);
     const saw = story.events[selected[side]]?.saw;
     if (saw !== undefined) add("saw", [saw, selected[side]]);
     for (const [index, { event, taken, thread }] of [...story.cycle, ...story.waits].entries()) {
-      if (event !== null && taken !== null) add("wait", [event, taken], 4 * (index % 3), hue(thread));
+      if (event !== null && taken !== null)
+        add("wait", [event, taken], 4 * (index % 3), hue(thread));
     }
     if (story.race && !story.cycle.length) add("race", story.race);
   }

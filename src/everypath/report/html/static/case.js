@@ -24,7 +24,8 @@ async function runSwaps(fields) {
 
 async function follow() {
   if (!caseEntry?.word) caseEntry = await asker.ask("case", address(), "Running the case");
-  if (caseEntry.error) return showHeadline({ word: "ERROR", tone: "bad", message: caseEntry.error });
+  if (caseEntry.error)
+    return showHeadline({ word: "ERROR", tone: "bad", message: caseEntry.error });
   const problem = await runSwaps(address());
   const view = failureView.show(caseEntry, problem ? null : swappedRuns.runs);
   if (problem) notify(byId("trace-notice"), `Not swapped: ${problem}`);

@@ -56,7 +56,13 @@ export class Debugger {
     const { at, stride, title, note, depth } = this.#lines[index];
     if (!stride) {
       const badge = element("span.number", {}, depth && `#${depth}`);
-      return element("div.step.heading", {}, badge, element("code.text", { title }, title), element("span.way.far", {}, note));
+      return element(
+        "div.step.heading",
+        {},
+        badge,
+        element("code.text", { title }, title),
+        element("span.way.far", {}, note),
+      );
     }
     const { processes } = this.#view;
     const plain = { label: stride.name, text: stride.text, columns: processes.length };
@@ -103,8 +109,14 @@ export class Debugger {
     }
     const characters = [...input.value];
     const before = characters.slice(0, column - 1).join("");
-    const [, culprit, after] = characters.slice(column - 1).join("").match(/^(\w+|.?)(.*)/);
-    notify(notice, [element("code", {}, before, element("mark", {}, culprit || " "), after), problem]);
+    const [, culprit, after] = characters
+      .slice(column - 1)
+      .join("")
+      .match(/^(\w+|.?)(.*)/);
+    notify(notice, [
+      element("code", {}, before, element("mark", {}, culprit || " "), after),
+      problem,
+    ]);
     input.focus();
     input.setSelectionRange(before.length, before.length + culprit.length);
   }
@@ -140,10 +152,16 @@ export class Debugger {
     fill(byId("state-title"), at ? `State after step ${at}` : "State at the start");
     if (error) return fill(byId("state"), element("p.empty", {}, error));
     const place = ([name, doing], column) =>
-      element(`p.place.${hue(column)}`, { title: doing }, element("span.label", {}, name), ` ${doing}`);
+      element(
+        `p.place.${hue(column)}`,
+        { title: doing },
+        element("span.label", {}, name),
+        ` ${doing}`,
+      );
     fill(
       byId("state"),
-      ending && element(`p.place.${ending === "terminated" ? "good" : "bad"}`, { title: ending }, ending),
+      ending &&
+        element(`p.place.${ending === "terminated" ? "good" : "bad"}`, { title: ending }, ending),
       variableTable(variables),
       places.map(place),
     );

@@ -4,19 +4,26 @@ import { address, goTo } from "./address.js";
 import { byId, element, fill, notify, showTabs } from "./dom.js";
 import { Inspector } from "./inspector.js";
 import { showOutcome } from "./outcome.js";
+import { addSplitter } from "./splitters.js";
 import { Trace } from "./trace.js";
 
 const TITLES = { failing: "Failing run", passing: "Nearest passing run", swapped: "Swapped run" };
 
 export class FailureView {
-  inspector = new Inspector((path, line) => byId("trace").hidden || this.#trace.jumpToLine(path, line));
+  inspector = new Inspector(
+    (path, line) => byId("trace").hidden || this.#trace.jumpToLine(path, line),
+  );
   #trace;
   #live;
 
   /** `live` is for a page with a server. It has swap(run, one, other), and follow() for new tabs. */
   constructor(live) {
     this.#live = live;
-    this.#trace = new Trace({ swap: live?.swap, showEvent: (...where) => this.inspector.showEvent(...where) });
+    addSplitter("inspector", "left");
+    this.#trace = new Trace({
+      swap: live?.swap,
+      showEvent: (...where) => this.inspector.showEvent(...where),
+    });
   }
 
   /** `swapped` has the runs after the swaps in the address. Gives the name of the view shown. */
@@ -41,7 +48,8 @@ export class FailureView {
       goTo({ view: name === "failing" ? null : name });
       return this.#live ? this.#live.follow() : this.show(entry);
     });
-    for (const id of ["trace", "outcome", "moment", "trace-tools"]) byId(id).hidden = view === "debugger";
+    for (const id of ["trace", "outcome", "moment", "trace-tools"])
+      byId(id).hidden = view === "debugger";
     const isUnmatched = view === "passing" && !entry.aligned;
     notify(byId("trace-notice"), isUnmatched && entry.unmatched, "doubtful");
     if (view === "debugger") return view;
@@ -70,7 +78,16 @@ export class FailureView {
   }
 }
 
-export function showHeadline({ word, tone, message, how, command, stories, target, isOneOfSeveral }) {
+export function showHeadline({
+  word,
+  tone,
+  message,
+  how,
+  command,
+  stories,
+  target,
+  isOneOfSeveral,
+}) {
   const inputs = stories?.failing.inputs.map((pair) => pair.join(" = ")).join(", ");
   fill(
     byId("headline"),

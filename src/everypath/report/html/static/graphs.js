@@ -6,7 +6,7 @@ import { outline } from "./steps.js";
 const MARGIN = 8;
 const SCROLLBAR = 12;
 const LINE_HEIGHT = 14;
-const ZOOM = { least: 0.3, fitted: 0.75, most: 2, step: 1.2 };
+const ZOOM = { least: 0.3, legible: 0.8, most: 2, step: 1.2 };
 
 export class Graphs {
   #host = byId("graphs");
@@ -20,10 +20,10 @@ export class Graphs {
     this.#pick = pick;
     byId("zoom-in").onclick = () => this.#scale(this.#zoom * ZOOM.step);
     byId("zoom-out").onclick = () => this.#scale(this.#zoom / ZOOM.step);
-    byId("zoom-fit").onclick = () => this.#fit(ZOOM.least);
+    byId("zoom-fit").onclick = () => this.#scale(this.#fitting);
   }
 
-  show({ processes, graphless }) {
+  show({ processes }) {
     this.#nodes.clear();
     this.#edges.clear();
     this.#pictures = [];
@@ -34,9 +34,9 @@ export class Graphs {
         element("figcaption", {}, process.name),
         process.drawing ? this.#picture(process) : element("p.empty", {}, process.problem),
       );
-    fill(this.#host, processes.map(figure), graphless && element("p.empty", {}, graphless));
-    this.#fit(ZOOM.fitted);
-    this.#host.querySelector(".node")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    fill(this.#host, processes.map(figure));
+    this.#scale(Math.max(this.#fitting, ZOOM.legible));
+    this.#host.querySelector(".node")?.scrollIntoView({ block: "nearest", inline: "center" });
   }
 
   /** `steps` were taken, `open` may be picked, and `next` of those are pointed out. */
@@ -121,10 +121,10 @@ export class Graphs {
     event.preventDefault();
   }
 
-  #fit(least) {
+  get #fitting() {
     const room = this.#host.clientWidth - MARGIN * (this.#pictures.length + 1) - SCROLLBAR;
     const needed = this.#pictures.reduce((sum, { width }) => sum + width, 0);
-    this.#scale(Math.max(Math.min(room / needed, 1), least));
+    return Math.min(room / needed, 1);
   }
 
   #scale(zoom) {

@@ -26,7 +26,8 @@ export class Inspector {
     found?.classList.add("here");
     const { top, bottom } = host.getBoundingClientRect();
     const box = found?.getBoundingClientRect();
-    if (box && (box.top < top + 20 || box.bottom > bottom - 20)) found.scrollIntoView({ block: "center" });
+    if (box && (box.top < top + 20 || box.bottom > bottom - 20))
+      found.scrollIntoView({ block: "center" });
   }
 
   /** `frame` is the one whose line is shown, counted from the outermost; by default the last. */
@@ -40,12 +41,21 @@ export class Inspector {
     const stack = story.stacks[event.stack].map((each) => story.frames[each]);
     const current = frame ?? stack.length - 1;
     this.showLine(sources, ...(stack[current] ?? []));
-    fill(byId("moment-name"), `at step ${places.get(number).number}, in ${story.threads[event.thread][0]}`);
+    fill(
+      byId("moment-name"),
+      `at step ${places.get(number).number}, in ${story.threads[event.thread][0]}`,
+    );
 
     const scope = (of) => story.scopes[of.scope].map((pair) => story.pairs[pair]);
-    const earlier = story.events.findLast(({ thread }, each) => each < number && thread === event.thread);
+    const earlier = story.events.findLast(
+      ({ thread }, each) => each < number && thread === event.thread,
+    );
     const before = new Map(earlier ? scope(earlier) : []);
-    const variables = scope(event).map(([name, text]) => [name, text, (before.get(name) ?? text) !== text]);
+    const variables = scope(event).map(([name, text]) => [
+      name,
+      text,
+      (before.get(name) ?? text) !== text,
+    ]);
     const call = ([, , name, place], index) =>
       button(
         "frame",
@@ -58,7 +68,9 @@ export class Inspector {
       );
     fill(
       byId("variables"),
-      variables.length ? variableTable(variables) : element("p.faint", {}, "None were recorded here."),
+      variables.length
+        ? variableTable(variables)
+        : element("p.faint", {}, "None were recorded here."),
       stack.length > 1 && [element("h3", {}, "Calls"), stack.map(call).reverse()],
     );
   }

@@ -7,7 +7,7 @@ import { Rows } from "./rows.js";
 
 const LISTS = { neighbours: "Neighbours", tests: "Tests", proof: "Proof" };
 const DOING = { neighbours: "Finding neighbours", tests: "Generating tests", proof: "Proving" };
-const PREVIEWED = 22;
+const PREVIEWED = 16;
 
 export class Lists {
   #rows = new Rows(byId("entries"), this);
@@ -42,15 +42,22 @@ export class Lists {
     this.#asked = `${name} ${fields}`;
     if (name === "neighbours" && !this.#around) {
       this.#asker.cancel();
-      return this.#show({}, "The paths next to yours: its other branches, and its steps in other orders.");
+      return this.#show(
+        {},
+        "The paths next to yours: its other branches, and its steps in other orders.",
+      );
     }
     if (!isRefresh) this.#show({}, "");
     byId("entries").inert = true;
     const asked = this.#asked;
     const answer = await this.#asker.ask(name, fields, DOING[name]);
     if (answer.isStale || asked !== this.#asked) return;
-    const again = answer.isCancelled && button("link", "Try again", () => this.follow({ anew: true }));
-    const nothing = name === "neighbours" ? "This path has no other branch and no other order." : "There are none.";
+    const again =
+      answer.isCancelled && button("link", "Try again", () => this.follow({ anew: true }));
+    const nothing =
+      name === "neighbours"
+        ? "This path has no other branch and no other order."
+        : "There are none.";
     this.#show(answer, answer.error ? [answer.error, " ", again] : nothing);
   }
 
@@ -64,13 +71,18 @@ export class Lists {
     const { badge, tone, text, note, path } = this.#entries[index];
     const keys = path ? path.split(" ") : [];
     const chip = (key) =>
-      element(`span.${hue(this.#nodeOf(key).column)}`, { title: key }, key.split(":")[1]);
+      element(`span.${hue(this.#nodeOf(key)?.column ?? 0)}`, { title: key }, key.split(":")[1]);
     const more = keys.length > PREVIEWED && element("i", {}, `+${keys.length - PREVIEWED}`);
     return element(
       "div.entry",
       {},
       element("span.kind", {}, element(`span.badge.${tone}`, {}, badge)),
-      element("span.text", { title: `${text}\n${note}`.trim() }, element("code", {}, text), element("span.faint", {}, note)),
+      element(
+        "span.text",
+        { title: `${text}\n${note}`.trim() },
+        element("code", {}, text),
+        element("span.faint", {}, note),
+      ),
       element("span.preview", {}, keys.slice(0, PREVIEWED).map(chip), more),
     );
   }
@@ -95,6 +107,11 @@ export class Lists {
 
   #show({ entries = [], summary = "" }, otherwise) {
     this.#entries = entries;
+    const longest = entries.reduce(
+      (most, { path }) => Math.max(most, path.split(" ", PREVIEWED).length),
+      0,
+    );
+    byId("entries").style.setProperty("--chips", longest + 1);
     fill(byId("list-summary"), summary).title = summary;
     fill(byId("list-hint"), otherwise).hidden = entries.length > 0;
     Object.assign(byId("entries"), { hidden: !entries.length, inert: false, scrollTop: 0 });

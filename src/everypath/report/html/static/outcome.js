@@ -1,12 +1,15 @@
 // How a run ended: its race, its cycle of waits or its traceback, and what it printed.
 
-import { button, byId, element, fill, hue, variableTable } from "./dom.js";
+import { button, byId, element, fill, hue } from "./dom.js";
+
+const RACE = "The race";
 
 /** swap(one, other), if given, runs them the other way round. */
 export function showOutcome({ story, places }, suspect, trace, swap) {
   const who = (thread) => element(`b.${hue(thread)}`, {}, story.threads[thread][0]);
   const link = (event, text) => button("link", text, () => trace.jump(event));
-  const section = (title, ...content) => element("section", {}, element("h3", {}, title), content);
+  const section = (title, ...content) =>
+    element(title === RACE ? "section.race" : "section", {}, element("h3", {}, title), content);
   const stepLink = (event) => link(event, `step ${places.get(event).number}`);
 
   const racer = (number) => {
@@ -32,20 +35,22 @@ export function showOutcome({ story, places }, suspect, trace, swap) {
         element("ol.cycle", {}, cycle.map(waiter)),
         element("ul.faint", {}, waits.map(waiter)),
       ),
-    !cycle.length && waits.length > 0 && section("Waits that nothing can end", element("ul", {}, waits.map(waiter))),
+    !cycle.length &&
+      waits.length > 0 &&
+      section("Waits that nothing can end", element("ul", {}, waits.map(waiter))),
     race &&
       !cycle.length &&
       section(
-        "The race",
+        RACE,
         element("ul", {}, race.map(racer)),
-        element("p.faint", {}, "In the other order, these two do not fail this way."),
+        element("p.faint", {}, "The other order avoids this failure."),
         swap && button("", "Swap them", () => swap(...race)),
       ),
     traceback &&
       section(
         ["Traceback in ", link(raising, story.threads[story.events[raising].thread][0])],
         element("pre", {}, traceback),
-        variableTable(values),
+        element("pre.faint", {}, values.map((pair) => `  ${pair.join(" = ")}`).join("\n")),
       ),
     suspect &&
       element(
@@ -57,7 +62,15 @@ export function showOutcome({ story, places }, suspect, trace, swap) {
         button("link", suspect.place, () => trace.jumpToLine(suspect.path, suspect.line)),
         `: ${suspect.reason}.`,
       ),
-    limits.length > 0 && section("Limits", element("ul", {}, limits.map((limit) => element("li", {}, limit)))),
+    limits.length > 0 &&
+      section(
+        "Limits",
+        element(
+          "ul",
+          {},
+          limits.map((limit) => element("li", {}, limit)),
+        ),
+      ),
     output && section("Output", element("pre", {}, output)),
   ];
   const otherwise = element("p.empty", {}, "This run ended with no failure, and printed nothing.");

@@ -42,6 +42,9 @@ export class PathPanel {
     this.#showVerdict();
     markNodes("chosen", []);
     this.#rows.show(steps.length);
+    const isAhead = (key) =>
+      steps.length > 0 && this.#nodeOf(key).column === this.#nodeOf(steps.at(-1)).column;
+    for (const key of this.next.filter(isAhead)) revealNode(key, byId("sources"));
     this.#rows.choose(selected ?? view.infeasible ?? steps.length - 1);
   }
 
@@ -63,13 +66,15 @@ export class PathPanel {
       index + 1,
       this.#nodeOf(steps[index]),
       ways[index] && element("span.way", {}, `is ${ways[index]}`),
-      index === infeasible && element("span.badge.bad", {}, "infeasible"),
-      element(
-        "span.swaps",
-        {},
-        swap(-1, "↑", "Swap with the step above (Alt+↑)"),
-        swap(1, "↓", "Swap with the step below (Alt+↓)"),
-      ),
+      index === infeasible &&
+        element("b.bad", { title: "Infeasible from here", "aria-label": "infeasible" }, "✕"),
+      this.#nodeOf(steps[index]).columns > 1 &&
+        element(
+          "span.swaps",
+          {},
+          swap(-1, "↑", "Swap with the step above (Alt+↑)"),
+          swap(1, "↓", "Swap with the step below (Alt+↓)"),
+        ),
     );
     row.classList.toggle("impossible", index === infeasible);
     row.classList.toggle("beyond", infeasible !== null && index > infeasible);
@@ -105,7 +110,8 @@ export class PathPanel {
   }
 
   #shortcut(event) {
-    if (isTyping(event) || byId("path").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (isTyping(event) || byId("path").hidden || event.ctrlKey || event.metaKey || event.altKey)
+      return;
     const { key } = event;
     if (key === "Backspace") this.#undo();
     if (/^[1-9]$/.test(key)) {
@@ -132,7 +138,8 @@ export class PathPanel {
     const { condition, names, satisfiable, witness, infeasible, reason } = this.#view;
     const line = (label, ...content) => [element("dt", {}, label), element("dd", {}, content)];
     const outcome = () => {
-      if (satisfiable) return line("Witness", element("code", { id: "witness" }, witness || "any values"));
+      if (satisfiable)
+        return line("Witness", element("code", { id: "witness" }, witness || "any values"));
       if (satisfiable === null) {
         const harder = button("", "Try harder", () => this.#change(() => ({ patient: 1 })));
         return line(element("b.doubtful", {}, "Undecided"), "The solver could not tell. ", harder);

@@ -9,6 +9,7 @@ import { Graphs } from "./graphs.js";
 import { lightOnHover, markNodes, revealNode } from "./lighting.js";
 import { Lists } from "./lists.js";
 import { PathPanel } from "./path.js";
+import { addSplitter } from "./splitters.js";
 
 const asker = new Asker(byId("path-busy"));
 const nodes = new Map();
@@ -45,7 +46,12 @@ function showProgram(view) {
 function showPath(view, selected) {
   panel.show(view, selected);
   const { steps, choices, infeasible } = view;
-  graphs.mark({ steps, open: Object.keys(choices), next: panel.next, impossible: steps[infeasible] });
+  graphs.mark({
+    steps,
+    open: Object.keys(choices),
+    next: panel.next,
+    impossible: steps[infeasible],
+  });
   notify(byId("path-notice"), view.problem, "doubtful");
   lists.follow();
 }
@@ -69,7 +75,7 @@ async function follow() {
     if (view.error) return refuseProgram(view.error);
     showProgram(view);
   }
-  notify(byId("program-notice"), "");
+  notify(byId("program-notice"), program.graphless, "doubtful");
   const modes = { ...(program.graphless ? {} : { path: "Path" }), debugger: "Debugger" };
   const mode = isDebugging() ? "debugger" : "path";
   showTabs(byId("modes"), modes, mode, (name) => navigate({ mode: name === "path" ? null : name }));
@@ -82,10 +88,21 @@ async function follow() {
     stepper.follow();
     return program.graphless || lists.follow();
   }
-  const view = await asker.ask("path", address(), "Deciding the condition");
+  const view = await askAboutPath({});
+  if (!view) return;
   if (view.error) return notify(byId("path-notice"), view.error);
   goTo({ path: view.steps.join(" ") || null }, { replace: true });
   showPath(view);
+}
+
+/** If a file has changed on disk, the page shows that instead, and this gives nothing. */
+async function askAboutPath(edit) {
+  const fields = addressWith({ ...edit, version: program.version });
+  const view = await asker.ask("path", fields, "Deciding the condition");
+  if (!view.is_outdated) return view;
+  shownEdits = null;
+  await follow();
+  notify(byId("program-notice"), "A file had changed on disk, and was read again.", "doubtful");
 }
 
 function refuseProgram(error) {
@@ -114,7 +131,8 @@ function changePath(editNow) {
   asker.inTurn(async () => {
     const edit = editNow();
     if (!edit) return;
-    const view = await asker.ask("path", addressWith(edit), "Deciding the condition");
+    const view = await askAboutPath(edit);
+    if (!view) return;
     if (view.error) return notify(byId("path-notice"), view.error);
     goTo({ path: view.steps.join(" ") || null });
     showPath(view, edit.to ?? (edit.edit === "extend" ? view.steps.length - 1 : undefined));
@@ -134,5 +152,8 @@ function editFile(path, text) {
 
 byId("as-path").onclick = () => loadPath(stepper.path.join(" "));
 addEventListener("popstate", () => asker.inTurn(follow));
+addSplitter("sources-pane", "right");
+addSplitter("side-pane", "left");
+addSplitter("lists-pane", "top");
 lightOnHover();
 asker.inTurn(follow);

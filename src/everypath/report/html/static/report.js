@@ -12,7 +12,7 @@ function listResults() {
     const [file, ...names] = target.split("::");
     const label = [
       element("span.name", {}, element(`span.badge.${tone}`, {}, word), names.join("::") || file),
-      element("span.faint", {}, word === "FAIL" ? message : names.length > 0 && file),
+      element("span.faint", {}, tone === "bad" || !names.length ? message : file),
     ];
     const pick = () => {
       goTo({ test: index || null, view: null });

@@ -117,7 +117,8 @@ export class Rows {
       }
     };
     listen("pointermove", (move) => {
-      if (!this.#owner.drag || (!isDrag && Math.abs(move.clientY - press.clientY) < DRAG_PIXELS)) return;
+      if (!this.#owner.drag || (!isDrag && Math.abs(move.clientY - press.clientY) < DRAG_PIXELS))
+        return;
       if (!isDrag) this.choose(from, press);
       isDrag = true;
       markTarget(this.#indexAt(move));
