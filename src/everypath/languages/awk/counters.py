@@ -4,6 +4,7 @@ Blocks are cut and ordered as GoAWK does it. Each counter is a scalar of its own
 less than an element of an array. Where an outcome leads straight to a block, the two share one.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final
@@ -39,6 +40,7 @@ _OUTCOMES: Final = {
     "from": _outcomes("the pattern that opens the range"),
     "to": _outcomes("the pattern that closes the range"),
 }
+_BARE_LENGTH: Final = re.compile(rb"(?<=\blength)")
 _SECTIONS: Final = {"BEGIN": 0, "": 1, "BEGINFILE": 1, "ENDFILE": 1, "END": 2, "function": 3}
 
 
@@ -161,9 +163,7 @@ class _Counting:
         if not statement.expressions:
             self._insert(statement.start, f"{self._name('save')}(0);")
         for status in statement.expressions:
-            self._insert(status.start, f" {self._name('save')}((")
-            self._expressions([status])
-            self._insert(status.end, ")+0)")
+            self._bracket(f" {self._name('save')}(", status, "+0)")
 
     def _if(self, statement: tree.If) -> None:
         entered, taken = [], []
@@ -230,18 +230,21 @@ class _Counting:
     def _decision(self, condition: tree.Expression, kind: str) -> None:
         """Only the truth of a condition is ever used, and that is kept."""
         true, false = next(self._numbers), next(self._numbers)
-        self._insert(condition.start, "((")
-        self._expressions([condition])
-        self._insert(condition.end, f")?++{self._name(true)}:!++{self._name(false)})")
+        self._bracket("(", condition, f"?++{self._name(true)}:!++{self._name(false)})")
         self._branch(condition, _OUTCOMES[kind], (true, false))
 
     def _guarded(self, condition: tree.Expression, body: tree.Body, kind: str) -> None:
         """A condition whose body is entered just when it is true, so only false needs counting."""
         false = next(self._numbers)
-        self._insert(condition.start, "(")
-        self._expressions([condition])
-        self._insert(condition.end, f")||!++{self._name(false)}")
+        self._bracket("", condition, f"||!++{self._name(false)}")
         self._branch(condition, _OUTCOMES[kind], (self._entries(body), false))
+
+    def _bracket(self, before: str, expression: tree.Expression, after: str) -> None:
+        self._insert(expression.start, f"{before}(")
+        self._expressions([expression])
+        if _BARE_LENGTH.match(self._text.data, expression.end):
+            self._insert(expression.end, "()")  # BusyBox refuses `(length)`
+        self._insert(expression.end, f"){after}")
 
     def _count(self, offset: int) -> int:
         counter = next(self._numbers)
