@@ -56,7 +56,7 @@ def measure(
 
 
 def instrumented_text(awk: Interpreter, arguments: Sequence[str]) -> bytes:
-    """Each file of the program in turn. It can be run as it is, and then saves no counts."""
+    """Each file of the program in turn. Run on its own, it saves no counts."""
     with tempfile.TemporaryDirectory(prefix="everypath-awk-") as folder:
         _, program = _prepare(awk, command_lines.read(arguments, awk.family), folder)
     return b"".join(data.removesuffix(b"\n") + b"\n" for _, data in program.copies)

@@ -15,7 +15,7 @@ function decided(place, truth) { logged(place " " truth); return truth }
 ATOMS = [
     *"0 1 2 x y n++ --y $1 $NF NR NF length unset a[x] $2 /a/ !/b/ /[}#;]/ !x x/2/1".split(),
     *('""', '"0"', '"}#;\\""', "(x in a)", "x % 2", "$1 ~ /^[ab]/", "$2 == 0", "x y", "RSTART"),
-    *("(y > 1)", "(y < 2)", '((getline z) > 0)', "0.1 + y", "match($0, /b/)"),
+    *("(y > 1)", "(y < 2)", "((getline z) > 0)", "0.1 + y", "match($0, /b/)"),
 ]
 SETTINGS = ['OFS = "-"', 'ORS = "|"', 'CONVFMT = "%.2g"', 'OFMT = "%.1f"', "$2 = y", "delete a[x]"]
 
@@ -37,7 +37,7 @@ def generate(seed):
             twin += "{" if piece == OPEN else "}"
         else:
             plain, twin = plain + piece, twin + piece
-    return plain, twin + LOGGING
+    return plain, twin.replace("length)", "length())") + LOGGING  # BusyBox needs the brackets
 
 
 class _Generator:
@@ -102,7 +102,13 @@ class _Generator:
     def simple(self, jumps):
         usual = ["print @", "print x, @", 'printf "%s\\n", @', "x = @", "a[@]++", "y++", "print"]
         roll = self.chance.random()
-        forms = usual if roll < 0.75 else SETTINGS if roll < 0.82 else ["exit", "exit 3", "exit (@) ? 1 : 0"]
+        forms = (
+            usual
+            if roll < 0.75
+            else SETTINGS
+            if roll < 0.82
+            else ["exit", "exit 3", "exit (@) ? 1 : 0"]
+        )
         form = self.pick(jumps if jumps and roll > 0.82 and roll < 0.96 else forms)
         if form.startswith("exit (@)"):
             return f"exit {self.decision(0)} ? 1 : 0"

@@ -29,7 +29,7 @@ _WORDS: Final = {"-version": "-V", "-safe": "-S", "-csv": "-k"}
 _GOAWK_WORDS: Final = ("-coverprofile", "-covermode", "-cpuprofile", "-memprofile")
 _GAWK_CLUSTER: Final = re.compile(r"-[bcIkMnNOPrst]*(.)", re.DOTALL)
 # With these, the awk runs no program, or shows it, or would forbid writing the counts.
-_OBSTACLES: Final = frozenset("-h -V -C -D -d -g -o -p -S".split())
+_OBSTACLES: Final = frozenset("-h -V -C -D -d -g -o -p -S -coverprofile".split())
 _QUESTIONS: Final = ("-h", "-V", "-C")  # no program is run, so none goes unmeasured
 
 

@@ -1,0 +1,3 @@
+module example.com/signs
+
+go 1.21
