@@ -221,3 +221,33 @@ def test_explore_finds_what_lies_behind_a_loop(endless):
             assert kinds <= found, seed
             exhausted += 1
     assert exhausted > 8 * SCALE
+
+
+def test_what_a_proof_did_not_reach_no_schedule_reaches():
+    proved = 0
+    for seed in range(60 * SCALE):
+        random = Random(seed)
+        blocks = {}
+        for name in "pq":
+            block, body = ([s for s in small_process(random) if s[0] != "assert"] for _ in "ab")
+            test = random.choice(["=", "<>"]), random.choice("xy"), random.randint(0, 1)
+            branch = random.choice([("while", test, body[:1]), ("if", test, body[:1], [])])
+            block.insert(random.randint(0, len(block)), branch)
+            blocks[name] = [("while", oracle.FOR_EVER, block)] if seed % 5 == 0 else block
+        start = {"x": 0, "y": 0, "z": seed % 2}
+        program = read(oracle.pet_program(blocks, start))
+        options = Options(exhaustive=True, covers=True, max_runs=60)
+        executor = PetExecutor(program, options)
+        if (result := search(executor, options, "p.pet")).verdict == "pass":
+            proved += 1
+            ways = [
+                (name, node.number, way)
+                for name, graph in program.graphs.items()
+                for node in graph.nodes[1:-1]
+                for way in ((None, True, False) if node.kind == "condition" else (None,))
+                if executor.probes.of(graph, node, way) in result.reached
+            ]
+            graphs = {name: oracle.graph(block) for name, block in blocks.items()}
+            true = {w for w in oracle.reachable(graphs, start) if w[1] < len(graphs[w[0]]) - 1}
+            assert set(ways) == true, seed
+    assert proved > 15 * SCALE

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import z3
 
 from everypath.flow.paths import PathError
 from everypath.model.graphs import Visit
@@ -266,3 +267,13 @@ def test_wrong_usage_gives_the_same_document_as_bad_input(project, command):
     done = project.run(*command, "--json")
     assert done.returncode == 2
     assert list(json.loads(done.stdout)) == ["error"]
+
+
+def test_a_variable_named_like_a_built_in_is_renamed_for_z3(shell):
+    names = ["distinct", "ite", "abs", "xor", "as", "let"]
+    shell.write("p.pet", f"begin wait {' + '.join(names)} = 1 end")
+    text = shell.json("paths", "condition", "p.pet", "--path", "p:1")[1]["smtlib"]
+    symbols = [f"{name}!" for name in names[:-1]] + ["|let|"]
+    declarations = "".join(f"(declare-const {symbol} Int)" for symbol in symbols)
+    [formula] = z3.parse_smt2_string(f"{declarations}(assert {text})")
+    assert len(z3.z3util.get_vars(formula)) == len(names)

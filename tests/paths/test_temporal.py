@@ -198,3 +198,24 @@ def test_the_prompt_completes_remembers_and_outlives_an_error(shell, tmp_path):
     assert b"<mutex1: 2>" in screens[3]
     assert b"same-end" in screens[4]
     assert "mutex1" in (tmp_path / "everypath/history").read_text()
+
+
+def test_a_process_that_spins_for_ever_is_deadlocked_as_explore_says(shell):
+    shell.write("p.pet", "var x = 1; begin while x = 1 do (* spin *) end")
+    assert debug(shell, "step F deadlock", files=["p.pet"])["found"]
+    assert "spins at <p: 2>" in shell.run("debug", "p.pet", "-c", "state")[1]
+    shell.write("p.pet", "begin while true do (* idle *) end")
+    assert debug(shell, "step F deadlock", files=["p.pet"])["outcome"] == "none"
+
+
+def test_a_case_says_when_the_code_has_changed_under_it(shell):
+    def warnings(a, b):
+        shell.write("p.pet", f"var x = 0; process a begin {a} end process b begin {b} end")
+        return [row for row in shell.run("debug", case, "-cstate")[1].split("\n") if "Warn" in row]
+
+    shell.write("p.pet", "var x = 0; process a begin x := 1 end process b begin assert x = 0 end")
+    case = shell.json("explore", "p.pet")[1]["results"][0]["failures"][0]["case"]
+    assert warnings("x := 1", "assert x = 0") == []
+    assert warnings("x := 0", "assert x = 0") == ["Warning: this case no longer fails."]
+    assert "fails in another way: ZeroDivisionError" in warnings("x := 1", "x := 1 / (x - 1)")[0]
+    assert "no longer fits the code: its schedule cannot" in warnings("", "assert x = 0")[0]

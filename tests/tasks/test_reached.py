@@ -208,3 +208,19 @@ def test_a_profile_that_cannot_be_written_is_refused_before_the_search(shop):
     status, [result] = shop.json("explore", "test_shop.py", "--cover", "absent/c.out")
     assert (status, result["runs"]) == (2, 0)
     assert "cannot be written" in result["message"]
+
+
+def test_a_line_before_a_false_assumption_is_not_called_unreachable(project):
+    project.write(
+        "test_assuming.py",
+        """
+        import everypath
+
+        def test_assuming(large: bool):
+            if large:
+                print("it runs")
+            everypath.assume(not large)
+        """,
+    )
+    assert everypath.explore("test_assuming.py", cover="c.out").verdict == "pass"
+    assert missed("c.out", "test_assuming.py")[:2] == ([], [])

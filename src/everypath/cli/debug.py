@@ -10,6 +10,11 @@ from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status
 from everypath.model.flags import FlagError, make_options
 from everypath.model.targets import TASK_ORDERS
+from everypath.report.lines import printable
+
+
+def _warn(words: str) -> None:
+    click.echo(printable(f"Warning: {words}"), err=True)
 
 
 @click.command()
@@ -51,6 +56,6 @@ def debug(
         options = make_options(**flags)
     except FlagError as error:
         raise refusal_of(error.flag, error.problem) from None
-    stack = open_stack(targets, options, pythonpath)
+    stack = open_stack(targets, options, pythonpath, _warn)
     with closing(stack.machine):
         return Prompt(stack, as_json=as_json).run(commands)

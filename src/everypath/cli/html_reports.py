@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import click
 
+from everypath.cli.interrupts import interruptible
 from everypath.cli.refusals import print_refusal
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
@@ -41,9 +42,10 @@ def write_report(
     from everypath.tasks.examine import examine_saved
 
     entries: list[Entry] = []
-    for result in results:
-        examinations = [examine_saved(failure, cancelled) for failure in result.failures]
-        entries += entries_of(result, examinations, replayed=replayed)
+    with interruptible() as stopped:
+        for result in results:
+            found = [examine_saved(f, lambda: cancelled() or stopped()) for f in result.failures]
+            entries += entries_of(result, found, replayed=replayed)
     try:
         write_page(path, results_page(entries))
     except EverypathError as error:

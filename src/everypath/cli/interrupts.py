@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def interruptible() -> Iterator[Callable[[], bool]]:
+def interruptible(*, by_sigterm: bool = True) -> Iterator[Callable[[], bool]]:
     """Gives a function that says whether we were asked to stop. SIGTERM counts as Ctrl-C."""
     asked = False
 
@@ -16,7 +16,8 @@ def interruptible() -> Iterator[Callable[[], bool]]:
             raise KeyboardInterrupt
         asked = True
 
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = (signal.SIGINT, signal.SIGTERM) if by_sigterm else (signal.SIGINT,)
+    before = {number: signal.signal(number, handle) for number in numbers}
     try:
         yield lambda: asked
     finally:

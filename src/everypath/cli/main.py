@@ -1,14 +1,18 @@
 """The `everypath` command."""
 
+import os
+import signal
 import sys
 from importlib.util import find_spec
 from typing import NoReturn
 
 import click
 
+from everypath.cli import streams
 from everypath.cli.groups import OnDemand
 from everypath.cli.settings import defaults_for
 from everypath.cli.status import Status
+from everypath.model.errors import shortage
 
 _COMMANDS = ("explore", "replay", "paths", "debug", "ui", "locate", "cover", "java")
 
@@ -40,22 +44,41 @@ def everypath() -> None:
 
 
 def main() -> NoReturn:
-    arguments = sys.argv[1:]
+    output = streams.take_over()
     try:
-        status = everypath.main(arguments, prog_name="everypath", standalone_mode=False)
+        status = _run(sys.argv[1:], output)
+        sys.stdout.flush()
+    except streams.OutputLost as lost:
+        if isinstance(lost.error, BrokenPipeError):
+            status = Status.UNREAD
+        else:
+            click.echo(f"Error: the output cannot be written: {lost.error.strerror}.", err=True)
+            status = Status.ERROR
+    # From here on Ctrl-C would only be shown as an exception in some finalizer.
+    signal.signal(signal.SIGINT, lambda number, frame: os._exit(status))
+    sys.exit(int(status))
+
+
+def _run(arguments: list[str], output: streams.Outlet) -> int:
+    status = Status.ERROR
+    try:
+        return int(everypath.main(arguments, prog_name="everypath", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
-        ours = arguments[: arguments.index("--")] if "--" in arguments else arguments
-        if "--json" in ours:
-            _print_refusal(ours[0], error.format_message())
-        status = Status.ERROR
+        message = error.format_message()
+    except (OSError, MemoryError) as error:
+        message = shortage(error)
+        click.echo(f"Error: {message}", err=True)
     except click.Abort:
-        status = Status.INTERRUPTED
-    sys.exit(int(status or 0))
+        status, message = Status.INTERRUPTED, "it was interrupted."
+    ours = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    if "--json" in ours and not output.is_used:
+        _print_refusal(ours[0], message)
+    return status
 
 
 def _print_refusal(command: str, message: str) -> None:
-    """Wrong usage, in the shape of that command's other JSON documents."""
+    """Why there is no answer, in the shape of that command's other JSON documents."""
     from everypath.cli.output import print_json
     from everypath.cli.refusals import print_document
     from everypath.model.results import Result, Verdict

@@ -8,6 +8,7 @@ from everypath.cli import output
 from everypath.cli.refusals import json_flag, print_document, refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
+from everypath.model.files import write_file
 
 _files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 _path = click.option(
@@ -172,7 +173,6 @@ def _write(file: Path, text: str, heading: str) -> None:
     try:
         if file.is_file() and file.read_bytes()[: len(heading)] not in (heading.encode(), b""):
             raise EverypathError(f"{file} exists, and everypath did not write it. Name another.")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, encoding="utf-8")
+        write_file(file, text.encode("utf-8", "backslashreplace"))
     except OSError as error:
         raise EverypathError(f"{file} cannot be written: {error.strerror}.") from None

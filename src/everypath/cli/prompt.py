@@ -2,8 +2,8 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from typing import Final
 
 from everypath.cli import output
@@ -56,10 +56,11 @@ class Prompt:
         self._debugger = stack
         self._as_json = as_json
         self._finding: Finding | None = None
+        self._is_typed = self._is_interrupted = False
 
     def run(self, commands: Sequence[str]) -> Status:
-        """At a terminal an error is shown and forgotten. Anywhere else it is the end."""
-        is_typed = not commands and sys.stdin.isatty()
+        """At a terminal an error or Ctrl-C is shown and forgotten. Anywhere else it is the end."""
+        is_typed = self._is_typed = not commands and sys.stdin.isatty()
         if is_typed:
             self._show(report.state_lines(self._debugger.picture, output.width()))
             self._say("Type help for the commands.", Style.FAINT)
@@ -76,11 +77,15 @@ class Prompt:
                 if not is_typed:
                     problem = {"error": str(error)}
                     break
+            if self._is_interrupted:
+                break
         if self._as_json:
             document = report.stack_document(self._debugger.steps, self._finding)
             document.update(problem or {"state": self._debugger.picture.variables})
             print_document(document)
-        return Status.ERROR if problem else Status.OK
+        if problem:
+            return Status.ERROR
+        return Status.INTERRUPTED if self._is_interrupted else Status.OK
 
     def completions(self, before: str) -> list[str]:
         """The words that can follow this start of a line."""
@@ -120,15 +125,21 @@ class Prompt:
         phrases = [Phrase(g, text, given.start(i)) for i, g in enumerate(given.groups(), 1) if g]
         getattr(self, f"_{command}")(*phrases)
 
+    @contextmanager
+    def _searching(self) -> Iterator[Callable[[], bool]]:
+        with interruptible(by_sigterm=not self._is_typed) as cancelled:
+            yield cancelled
+        self._is_interrupted = cancelled() and not self._is_typed
+
     def _step(self, formula: Phrase) -> None:
-        with interruptible() as cancelled:
+        with self._searching() as cancelled:
             self._found(self._debugger.step(formula, cancelled))
         if not self._debugger.steps and self._debugger.machine.has_choice_of_start:
             self._say("That is for these start values. `let` changes one.", Style.FAINT)
 
     def _other(self) -> None:
         depth = len(self._debugger.steps)
-        with interruptible() as cancelled:
+        with self._searching() as cancelled:
             self._found(self._debugger.other(cancelled), is_other=True)
         if len(self._debugger.steps) < depth:
             self._say(f"Popped #{depth}.")

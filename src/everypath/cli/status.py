@@ -14,6 +14,7 @@ class Status(IntEnum):
     ERROR = 2
     INCOMPLETE = 3
     INTERRUPTED = 130
+    UNREAD = 141  # what a shell shows for SIGPIPE
 
 
 def status_of(results: Sequence["Result"], *, exhaustive: bool, interrupted: bool) -> Status:

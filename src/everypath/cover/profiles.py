@@ -7,11 +7,12 @@ sees a pair that belongs together, and no lock file is left behind.
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from everypath.cover import details, go_format
 from everypath.cover.merging import ChangedSourceError, merge
 from everypath.model.coverage import Profile, ProfileError
+from everypath.model.files import replace_files
 
 
 def read(path: str) -> Profile:
@@ -42,21 +43,6 @@ def check(path: str, profile: Profile, *, append: bool = False) -> None:
             raise ProfileError(f"the profile {path} cannot be written: it is a folder.")
         if not os.access(path if _is_stream(path) else _folder(path), os.W_OK):
             raise ProfileError(f"the profile {path} cannot be written: Permission denied.")
-
-
-def replace_files(contents: dict[str, bytes]) -> None:
-    """No file changes until all are written in full."""
-    drafts = {path: f"{path}.{os.urandom(4).hex()}.tmp" for path in contents}
-    try:
-        for path, data in contents.items():
-            with open(drafts[path], "xb") as file:
-                file.write(data)
-        for path, draft in drafts.items():
-            os.replace(draft, path)
-    finally:
-        for draft in drafts.values():
-            with suppress(OSError):
-                os.unlink(draft)
 
 
 def _combined(path: str, profile: Profile, append: bool) -> Profile:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from everypath.model.errors import CaseError
+from everypath.model.files import write_file
 from everypath.model.plans import Plan, Policy, Redraw
 from everypath.model.targets import Options, Strategy, Target
 from everypath.model.terms import Value
@@ -48,14 +49,8 @@ def save(case: Case) -> Path:
     name = case.target.name.rpartition("::")[2] or Path(case.target.path).stem
     label = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")
     path = Path(case.directory, FOLDER, f"{label[:60] or 'case'}-{digest}.json")
-    path.parent.mkdir(parents=True, exist_ok=True)
     fields = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
-    draft = path.with_suffix(f".{os.urandom(4).hex()}.tmp")
-    try:
-        draft.write_text("{\n" + ",\n".join(fields) + "\n}\n", encoding="ascii")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_file(path, ("{\n" + ",\n".join(fields) + "\n}\n").encode())
     return path
 
 

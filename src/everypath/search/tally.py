@@ -137,8 +137,7 @@ class Tally:
         counts.has_inputs |= bool(run.inputs)
         counts.has_choices |= bool(run.choices)
         counts.trusted |= run.trusted
-        if run.ending in (Ending.COMPLETE, Ending.CUT):
-            counts.reached |= run.reached
+        counts.reached |= run.reached  # even if it was abandoned: it may be the only way there
         if run.ending is Ending.COMPLETE and not run.faults:
             counts.some_run_passed = True
             counts.virtual_seconds = max(counts.virtual_seconds, run.virtual_seconds)

@@ -29,7 +29,9 @@ _INFIX: Final = {
 _RELATIONS: Final = {"eq": ("=", "<>"), "lt": ("<", ">="), "le": ("<=", ">")}
 _IN_PYTHON: Final = {"=": "==", "<>": "!="}
 _PREFIX: Final = {"all": "and", "any": "or", "if": "ite", "not": "not"}
-_SIMPLE_SYMBOL: Final = re.compile(r"(?!(_|as|let|par|match|exists|forall)$)\w+", re.ASCII)
+# Bars would not help these: |abs| and abs are one symbol.
+_BUILT_IN: Final = frozenset("_ as true false not and or xor distinct ite abs div mod".split())
+_SIMPLE_SYMBOL: Final = re.compile(r"(?!(let|par|match|exists|forall)$)\w+", re.ASCII)
 
 # Text, and how tightly its outermost operator binds.
 _Piece: TypeAlias = tuple[str, int]
@@ -126,6 +128,8 @@ def _prefix(term: Operand, piece: Callable[[Operand], _Piece]) -> _Piece:
         return str(term).lower() if isinstance(term, bool) else numbers.constant(int(term)), _ATOM
     if term.operator in VARIABLES:
         name = str(term.operands[0])
+        if name in _BUILT_IN:
+            return f"{name}!", _ATOM
         return name if _SIMPLE_SYMBOL.fullmatch(name) else f"|{name}|", _ATOM
     if compared := _compared(term):
         relation, sides = compared[0], " ".join(piece(side)[0] for side in compared[1:])

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from typing import Final
 
+from everypath.model.errors import EverypathError
 from everypath.model.terms import Term, Value
 from everypath.solver.bit_vectors import BitVectors
 from everypath.solver.encoding import Encoding
@@ -32,8 +34,13 @@ def _limited(seconds: float) -> str:
 
 class Session:
     def __init__(self) -> None:
-        import z3
-
+        try:
+            with redirect_stdout(None):  # where it lists the folders that it has tried
+                import z3
+        except Exception as error:
+            raise EverypathError(f"z3 cannot be loaded (out of memory?): {error}") from None
+        # z3 would catch Ctrl-C itself, answer "unknown", and tell nobody.
+        z3.set_param("ctrl_c", False)
         self._context = z3.Context()
         self._evaluate = z3.Z3_eval_smtlib2_string
         self._error = z3.Z3Exception
@@ -144,4 +151,9 @@ class Session:
         return re.findall(_VALUE, answer, re.MULTILINE)
 
     def _send(self, commands: str) -> str:
-        return str(self._evaluate(self._context.ref(), self.encoding.script.take() + commands))
+        try:
+            return str(self._evaluate(self._context.ref(), self.encoding.script.take() + commands))
+        except self._error as error:
+            if "out of memory" in str(error):
+                raise MemoryError from None
+            raise

@@ -14,6 +14,7 @@ from everypath.languages.awk import interpreters
 from everypath.languages.awk.launchers import standing_in
 from everypath.languages.awk.suite_runs import Gathered, SuiteRuns
 from everypath.model.coverage import FileCoverage, Profile, ProfileError
+from everypath.model.files import replace_files
 from everypath.tasks.cover_awk import Destination, Measured, Runner
 
 NAMES: Final = ("awk", "gawk", "mawk", "nawk", "original-awk", "goawk", "busybox")
@@ -62,7 +63,7 @@ def _save_inline_programs(files: Sequence[FileCoverage], folder: str) -> None:
     try:
         if texts:
             os.makedirs(folder, exist_ok=True)
-        profiles.replace_files(texts)
+        replace_files(texts)
     except OSError as error:
         raise ProfileError(f"{folder} cannot be written: {error.strerror}.") from None
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from everypath.model.errors import EverypathError
+from everypath.model.files import write_file
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
 from everypath.model.results import Failure
@@ -92,7 +93,7 @@ class Checkpoint:
 
     def _read(self) -> dict[str, Any] | None:
         path = self._path
-        if path.exists() and not path.is_file():
+        if os.path.exists(path) and not os.path.isfile(path):
             raise CheckpointError(f"the checkpoint {path} is not a file.")
         try:
             text = path.read_bytes()
@@ -123,14 +124,9 @@ class Checkpoint:
     def _write(self) -> None:
         contents = _compact({"command": self._command, "searches": self._searches})
         head = json.dumps({"format": FORMAT, "version": VERSION, "sha256": _digest(contents)})
-        draft = self._path.with_name(f"{self._path.name}.tmp")
+        text = f'{head.removesuffix("}")},\n "contents": {contents}}}\n'
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("w", encoding="ascii") as file:
-                file.write(f'{head.removesuffix("}")},\n "contents": {contents}}}\n')
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self._path)
+            write_file(self._path, text.encode(), durable=True)
         except OSError as error:
             problem = f"the checkpoint {self._path} cannot be written: {error.strerror}."
             raise CheckpointError(problem) from None

@@ -9,13 +9,14 @@ import sys
 import time
 import warnings
 from collections import deque
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from everypath.model.errors import TargetError
 from everypath.workers.messages import Exited, Job, Message, Order, pack, unpack
-from everypath.workers.pipes import STACK_SIGNAL, Pipes
+from everypath.workers.pipes import FROM_HOST, STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
 
 _KEPT_BYTES = 4000
@@ -25,19 +26,28 @@ _BOOT = "import sys; sys.path.append(sys.argv[1]); from everypath.workers.host i
 
 class Child:
     def __init__(self, job: Job) -> None:
-        self.recorder = Recorder()
-        job = replace(job, recorder=self.recorder.descriptor)
-        readers, writers = zip(*(os.pipe() for _ in Pipes._fields), strict=True)
-        self._pipes = Pipes(*readers[:3], *writers[3:])
-        theirs = Pipes(*writers[:3], *readers[3:])
-        self._process = _spawn(job, theirs) if job.function is None else None
-        self.pid = self._process.pid if self._process else _fork(job, theirs, self._pipes)
-        # We keep `cancel` open to read, so that writing to it is safe after the host has gone.
-        self._descriptors = [*self._pipes, theirs.cancel]
-        for descriptor in set(theirs) - {theirs.cancel}:
-            os.close(descriptor)
-        self._buffers = {descriptor: bytearray() for descriptor in readers[:3]}
-        self._selector = selectors.DefaultSelector()
+        try:
+            self._start(job)
+        except OSError as error:
+            raise TargetError(f"a process cannot be started for it: {error.strerror}.") from None
+
+    def _start(self, job: Job) -> None:
+        with ExitStack() as ours, ExitStack() as lent:
+            self.recorder = ours.enter_context(closing(Recorder()))
+            self._selector = ours.enter_context(selectors.DefaultSelector())
+            ends = []
+            for name in Pipes._fields:
+                our_end, their_end = os.pipe()[:: 1 if name in FROM_HOST else -1]
+                ours.callback(os.close, our_end)
+                # We keep `cancel` open to read, so that writing to it is safe after the host goes.
+                (ours if name == "cancel" else lent).callback(os.close, their_end)
+                ends.append((our_end, their_end))
+            self._pipes, theirs = map(Pipes._make, zip(*ends, strict=True))
+            job = replace(job, recorder=self.recorder.descriptor)
+            self._process = _spawn(job, theirs) if job.function is None else None
+            self.pid = self._process.pid if self._process else _fork(job, theirs, self._pipes)
+            self._held = ours.pop_all()
+        self._buffers = {getattr(self._pipes, name): bytearray() for name in FROM_HOST}
         for descriptor in self._buffers:
             self._selector.register(descriptor, selectors.EVENT_READ)
         self._inbox: deque[Message] = deque()
@@ -64,10 +74,7 @@ class Child:
                 os.waitpid(self.pid, 0)
         if self._process:
             self._process.poll()  # tells it that the process is gone
-        self._selector.close()
-        self.recorder.close()
-        for descriptor in self._descriptors:
-            os.close(descriptor)
+        self._held.close()
 
     def receive(self, seconds: float) -> "Message | None":
         """The next message, or None if none comes in time. After the host's last come `Exited`s."""

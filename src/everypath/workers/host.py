@@ -15,7 +15,7 @@ from select import POLLIN, poll
 from typing import NoReturn
 
 from everypath import languages
-from everypath.model.errors import EverypathError, TargetError
+from everypath.model.errors import EverypathError, TargetError, shortage
 from everypath.model.results import Result, Verdict
 from everypath.search.explore import search
 from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
@@ -132,6 +132,9 @@ def _error(target: str, error: Exception) -> Result:
         return Result(target, Verdict.ERROR, message=str(error))
     if isinstance(error, BrokenPipeError | EOFError):
         return Result(target, Verdict.ERROR, message="one of the processes that ran it has gone.")
+    for cause in (error, error.__cause__):
+        if isinstance(cause, OSError | MemoryError):
+            return Result(target, Verdict.ERROR, message=shortage(cause))
     details = "".join(traceback.format_exception(error)).rstrip()
     message = f"everypath itself failed. This is our bug, not the test's.\n{details}"
     return Result(target, Verdict.ERROR, message=message)

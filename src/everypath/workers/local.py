@@ -123,10 +123,7 @@ class LocalPool:
         return Left(f"going on with fewer workers, since another cannot start: {reason}")
 
     def _hire(self, order: Begin | None) -> Worker:
-        try:
-            worker = self._spare.pop() if self._spare else Worker(self._job)
-        except OSError as error:
-            raise TargetError(f"a worker cannot be started ({error.strerror}).") from None
+        worker = self._spare.pop() if self._spare else Worker(self._job)
         self._begun[worker] = False
         self._selector.register(worker, selectors.EVENT_READ, worker)
         if order:

@@ -17,6 +17,7 @@ from everypath.workers.inventory import Inventory
 
 if TYPE_CHECKING:
     from everypath.model.watches import Sighting
+    from everypath.search.fitting import Change, Recheck
     from everypath.search.inquiries import Answer, Inquiry
 
 
@@ -94,8 +95,8 @@ class Refused:
 
 
 Message: TypeAlias = "Alive | Loaded | Started | Progress | Result | Exited | Ready | _Reply"
-_Reply: TypeAlias = "Report | Seen | Answer | Refused"
-Order: TypeAlias = "Begin | Unit | Recall | Plan | Inquiry | End"
+_Reply: TypeAlias = "Report | Seen | Answer | Change | Refused"
+Order: TypeAlias = "Begin | Unit | Recall | Plan | Inquiry | Recheck | End"
 
 _HEADER = 8
 

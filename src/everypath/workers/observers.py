@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from everypath.model.plans import Plan
 from everypath.model.watches import Sighting
+from everypath.search.fitting import Change, Recheck
 from everypath.workers.messages import Job, Seen
 from everypath.workers.standby import Standby
 
@@ -17,6 +18,9 @@ class HostObserver:
 
     def observe(self, plan: Plan) -> Sighting:
         return self._host.ask(plan, Seen).sighting
+
+    def recheck(self, question: Recheck) -> Change:
+        return self._host.ask(question, Change)
 
     def close(self) -> None:
         self._host.close()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 # Asks a process to write its stack, even from inside a C loop. Others ignore it by default.
 STACK_SIGNAL = signal.SIGURG
+FROM_HOST = ("messages", "stacks", "output")
 
 
 class Pipes(NamedTuple):

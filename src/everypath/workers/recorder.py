@@ -4,9 +4,11 @@ It outlives a crash, and costs a run no system call.
 """
 
 import os
+import sys
 from mmap import mmap
 from pickle import dumps, loads
 from tempfile import TemporaryFile
+from typing import BinaryIO
 
 from everypath.model.plans import Plan
 
@@ -18,7 +20,7 @@ class Recorder:
     def __init__(self, descriptor: int | None = None) -> None:
         """Opens the front end's recorder, or makes a new one."""
         if descriptor is None:
-            with TemporaryFile() as file:
+            with _nameless_file() as file:
                 file.truncate(_BYTES)
                 descriptor = os.dup(file.fileno())
         self.descriptor = descriptor
@@ -47,3 +49,10 @@ class Recorder:
     def close(self) -> None:
         self._memory.close()
         os.close(self.descriptor)
+
+
+def _nameless_file() -> BinaryIO:
+    # On a disk that is full, the first write to the mapping would be a SIGBUS.
+    if sys.platform == "linux":
+        return open(os.memfd_create("everypath"), "r+b")
+    return TemporaryFile()

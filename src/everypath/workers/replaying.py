@@ -6,8 +6,8 @@ from time import perf_counter
 from everypath.model.errors import CaseError
 from everypath.model.executors import Executor
 from everypath.model.results import Failure, Result, Verdict
-from everypath.model.runs import Ending, Run
 from everypath.search.cases import Case
+from everypath.search.fitting import misfit
 
 
 def replay(executor: Executor, case: Case, *, debug: bool) -> Result:
@@ -29,14 +29,6 @@ def replay(executor: Executor, case: Case, *, debug: bool) -> Result:
             fault.kind, fault.message, fault.signature, run.preemptions, case.plan, run.trace, race
         )
         return replace(result, verdict=Verdict.FAIL, failures=(failure,))
-    if run.faults or not run.guided or run.ending is not Ending.COMPLETE:
-        raise CaseError(f"the case no longer fits the code: {_misfit(run)}. Explore it again.")
+    if why := misfit(run):
+        raise CaseError(f"the case no longer fits the code: {why}. Explore it again.")
     return result
-
-
-def _misfit(run: Run) -> str:
-    if run.ending is Ending.DISCARDED:
-        return "an assumption now rules out its inputs"
-    if run.ending is Ending.CUT and run.limits:
-        return f"its run was stopped ({run.limits[-1].message})"
-    return "its schedule cannot be followed"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from time import monotonic
 from typing import TypeAlias
 
+from everypath.model.errors import TargetError
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.results import Progress, Result, Verdict
 from everypath.workers.child import Child
@@ -36,7 +37,12 @@ def run(job: Job, progress: OnProgress, cancelled: Cancelled) -> Generator[Resul
         if cancelled():
             yield not_started(str(job.target))
             return
-        with Child(job) as child:
+        try:
+            child = Child(job)
+        except TargetError as error:
+            yield Result(str(job.target), Verdict.ERROR, message=str(error))
+            return
+        with child:
             watch = _Watch(child, job, progress, cancelled)
             loaded = watch.loading()
             if isinstance(loaded, Result):

@@ -62,7 +62,9 @@ def holds(formula, states):
         case ("terminated",):
             return set(first.upcoming.values()) == {None}
         case ("deadlock",):
-            return not holds(("terminated",), states) and not list(first.successors())
+            places = first.upcoming.items()
+            standings = {programs.standing(first.graphs[p], at, first.values) for p, at in places}
+            return standings - {"ended"} == {"waits"}
         case ("not", f):
             return not holds(f, states)
         case ("X", f):

@@ -4,6 +4,7 @@ Nothing here uses everypath. Nodes are numbered again from the rules of the lang
 """
 
 import operator
+from contextlib import suppress
 from itertools import product
 
 VARIABLES = ("x", "y", "z")
@@ -211,6 +212,27 @@ def faults(graphs, start):
             except (AssertionError, ZeroDivisionError) as error:
                 found.add("assertion" if isinstance(error, AssertionError) else "exception")
             else:
+                pair = (*places[:index], following, *places[index + 1 :]), tuple(after.items())
+                stack += [pair] * (pair not in seen)
+                seen.add(pair)
+    return found
+
+
+def reachable(graphs, start):
+    """Each process, node and value of its test that some schedule comes to."""
+    first = tuple(nodes[0][1][0] for nodes in graphs.values()), tuple(start.items())
+    found, seen, stack = set(), {first}, [first]
+    while stack:
+        places, state = stack.pop()
+        for index, (name, place) in enumerate(zip(graphs, places, strict=True)):
+            if place is None:
+                continue
+            (kind, *parts), _ = node = graphs[name][place]
+            found.add((name, place, None))
+            if kind in ("if", "while"):
+                found.add((name, place, bool(value(parts[0], dict(state)))))
+            with suppress(Blocked):
+                following, after = execute(node, dict(state))
                 pair = (*places[:index], following, *places[index + 1 :]), tuple(after.items())
                 stack += [pair] * (pair not in seen)
                 seen.add(pair)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Final, NamedTuple, TypeAlias
 
 from lark import Token
@@ -11,6 +11,7 @@ from lark import Token
 from everypath.languages.pet.expressions import Expressions
 from everypath.languages.pet.instructions import Instruction, instructions
 from everypath.languages.pet.parsing import error_at, parse
+from everypath.languages.pet.processes import spins
 from everypath.languages.pet.programs import constant
 from everypath.model.errors import EverypathError
 from everypath.model.graphs import NodeKind, Program, Visit
@@ -81,7 +82,7 @@ class PetMachine:
         places = []
         for code, strides, number in zip(self.code, self._strides, core.upcoming, strict=True):
             stride = strides[number]
-            verb = "is blocked at" if _blocks(code[number], values) else "is before"
+            verb = _hold_up(code, number, values) or "is before"
             doing = "has ended" if number == _ENDED else f"{verb} {stride.label} {stride.text}"
             places.append((stride.process, doing))
         ending = "deadlock" * self._is_deadlock(core, values) or "terminated" * _is_over(core)
@@ -127,7 +128,7 @@ class PetMachine:
 
     def _is_deadlock(self, core: _Core, values: Mapping[str, int]) -> bool:
         pairs = zip(self.code, core.upcoming, strict=True)
-        return not _is_over(core) and all(n == _ENDED or _blocks(c[n], values) for c, n in pairs)
+        return not _is_over(core) and all(n == _ENDED or _hold_up(c, n, values) for c, n in pairs)
 
     def _test(self, atom: Phrase) -> _Test:
         match atom.text.lower():
@@ -222,11 +223,14 @@ def _core(state: State) -> _Core:
     return state.key
 
 
-def _blocks(step: Instruction, values: Mapping[str, int]) -> bool:
-    try:
-        return step.blocks(values)
-    except OverflowError:
-        return False
+def _hold_up(code: list[Instruction], number: int, values: Mapping[str, int]) -> str:
+    """How a process waits for the others, in words; empty if it does not."""
+    with suppress(OverflowError):
+        if code[number].blocks(values):
+            return "is blocked at"
+        if spins(code, code[number], values):
+            return "spins at"
+    return ""
 
 
 def _is_over(core: _Core) -> bool:

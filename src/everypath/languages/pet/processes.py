@@ -3,11 +3,14 @@
 from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from os.path import basename
+from typing import TypeAlias
 
 from everypath.languages.pet.instructions import Instruction
 from everypath.languages.pet.memory import Memory
 from everypath.model.graphs import Graph, NodeKind
 from everypath.model.traces import Frame
+
+_Question: TypeAlias = Callable[[Instruction], bool]
 
 
 class Halt(Enum):
@@ -52,15 +55,7 @@ class Process:
 
     def seems_stalled(self, values: Mapping[str, int]) -> bool:
         """For these inputs. It decides only which thread to try first."""
-        return bool(
-            self._stall(
-                lambda step: bool(
-                    step.broken_guard(values)
-                    or (step.target and step.value(values) != values[step.target])
-                ),
-                lambda step: step.test(values),
-            )
-        )
+        return bool(self._stall(*_on_values(values)))
 
     def stall(self, memory: Memory) -> list[Instruction]:
         """The wait or round that holds it up, for all inputs that come this way; empty if none."""
@@ -68,22 +63,43 @@ class Process:
             lambda step: bool(memory.broken_guard(step)) or memory.would_change(step), memory.holds
         )
 
-    def _stall(
-        self, acts: Callable[[Instruction], bool], holds: Callable[[Instruction], bool]
-    ) -> list[Instruction]:
-        step = first = self.next
+    def _stall(self, acts: _Question, holds: _Question) -> list[Instruction]:
+        first = self.next
         if first.node.kind is NodeKind.WAIT:
             return [] if acts(first) or holds(first) else [first]
-        visited: dict[int, Instruction] = {}
-        while first.node.body is not None and step.node.number not in visited:
-            visited[step.node.number] = step
-            if step.node.kind is NodeKind.END or acts(step):
-                break
-            if not (outcome := holds(step)) and step.node.kind is not NodeKind.CONDITION:
-                break
-            if (step := self._code[step.successor(outcome)]) is first:
-                return list(visited.values())
-        return []
+        return [] if first.node.body is None else _idle_round(self._code, first, acts, holds)
+
+
+def spins(code: list[Instruction], first: Instruction, values: Mapping[str, int]) -> bool:
+    """Whether a process here goes round for as long as no other changes a variable."""
+    steps = _idle_round(code, first, *_on_values(values))
+    return bool(steps) and is_waiting(steps)
+
+
+def _on_values(values: Mapping[str, int]) -> tuple[_Question, _Question]:
+    def acts(step: Instruction) -> bool:
+        return bool(
+            step.broken_guard(values) or (step.target and step.value(values) != values[step.target])
+        )
+
+    return acts, lambda step: step.test(values)
+
+
+def _idle_round(
+    code: list[Instruction], first: Instruction, acts: _Question, holds: _Question
+) -> list[Instruction]:
+    """The steps that lead back to the first with nothing changed; empty if none do."""
+    step = first
+    visited: dict[int, Instruction] = {}
+    while step.node.number not in visited:
+        visited[step.node.number] = step
+        if step.node.kind is NodeKind.END or acts(step):
+            break
+        if not (outcome := holds(step)) and step.node.kind is not NodeKind.CONDITION:
+            break
+        if (step := code[step.successor(outcome)]) is first:
+            return list(visited.values())
+    return []
 
 
 def is_waiting(stall: list[Instruction]) -> bool:

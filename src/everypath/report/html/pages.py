@@ -6,7 +6,6 @@ have no style attribute and no event handler, and nothing on a page can run or f
 
 import base64
 import hashlib
-import os
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -17,6 +16,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from everypath.model.errors import EverypathError
+from everypath.model.files import write_file
 
 STATIC: Final = Path(__file__).with_name("static")
 TEMPLATES: Final = Environment(
@@ -70,19 +70,8 @@ def check_destination(path: str) -> None:
 
 def write_page(path: str | Path, page: str) -> None:
     """Writes all of it or nothing."""
-    target = Path(os.path.realpath(path))
-    data = page.encode("utf-8", "backslashreplace")
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
-        if Path(path).exists() and not Path(path).is_file():  # such as /dev/stdout
-            Path(path).write_bytes(data)
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(data)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_file(path, page.encode("utf-8", "backslashreplace"))
     except OSError as error:
         raise EverypathError(f"{path} cannot be written: {error.strerror}.") from None
 

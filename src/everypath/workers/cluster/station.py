@@ -10,6 +10,7 @@ from time import monotonic
 
 from distributed import get_worker
 
+from everypath.model.errors import TargetError
 from everypath.search.coordinator import Recall
 from everypath.search.units import Unit
 from everypath.workers.cluster.cargo import Cargo, is_in_place, unload
@@ -36,6 +37,8 @@ def exchange(key: str, order: bytes, seconds: float) -> bytes:
     if isinstance(request, Cargo):
         try:
             _seats[key], request = _Seat(key, request), None
+        except TargetError as error:
+            answer = Loss(str(error), is_error=True)
         except OSError as error:
             answer = Loss(f"it cannot set the test up ({error.strerror}).", is_error=True)
     if seat := _seats.get(key):

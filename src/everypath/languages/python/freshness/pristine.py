@@ -34,8 +34,8 @@ class Pristine(Generic[Request, Answer]):
         """The answer, or the exit code of a fork that ended without one."""
         pickle.dump(request, self._requests)
         self._requests.flush()
-        answer: Answer | int | RuntimeError = pickle.load(self._answers)
-        if isinstance(answer, RuntimeError):
+        answer: Answer | int | Exception = pickle.load(self._answers)
+        if isinstance(answer, Exception):
             raise answer
         return answer
 
@@ -81,6 +81,8 @@ def _answer(descriptor: int, answer: Callable[[Request], Answer], request: Reque
     try:
         try:
             reply = pickle.dumps(answer(request))
+        except (OSError, MemoryError) as error:  # the system is short of something
+            reply = pickle.dumps(error)
         except Exception:
             reply = pickle.dumps(RuntimeError(traceback.format_exc()))
         with open(descriptor, "wb") as pipe:

@@ -1,0 +1,38 @@
+"""Writes files so that no interruption, and no full disk, leaves half of one."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+
+
+def replace_files(contents: Mapping[str, bytes], *, durable: bool = False) -> None:
+    """No file changes until all are written in full. A durable one outlasts a power cut, too."""
+    # Not named after the file, whose name may already be as long as a name can be.
+    drafts = {
+        path: os.path.join(os.path.dirname(path), f".everypath-{os.urandom(4).hex()}.tmp")
+        for path in contents
+    }
+    try:
+        for path, data in contents.items():
+            with open(drafts[path], "xb") as file:
+                file.write(data)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            os.replace(draft, path)
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                os.unlink(draft)
+
+
+def write_file(path: str | os.PathLike[str], data: bytes, *, durable: bool = False) -> None:
+    """Makes its folder, and follows links. A pipe or a device, such as /dev/stdout, is kept."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as stream:
+            stream.write(data)
+        return
+    real = os.path.realpath(path)
+    os.makedirs(os.path.dirname(real), exist_ok=True)
+    replace_files({real: data}, durable=durable)

@@ -1,0 +1,104 @@
+"""The commands when the system is against them: no room, no reader, no folder, or Ctrl-C."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from everypath.cli.main import everypath
+from everypath.report.pytest_files import HEADING
+from everypath.temporal.stacks import TemporalStack
+
+PET = "var x = 0; process a begin x := 1 end process b begin assert x = 0 end"
+
+
+def shell(project, script):
+    """In the script, `everypath` is the command."""
+    project.write("p.pet", PET)
+    # Python itself would leave half a .pyc file under a limit on size.
+    prelude = f'everypath() {{ "{sys.executable}" -B -m everypath "$@"; }}\n'
+    done = subprocess.run(["sh", "-c", prelude + script], capture_output=True, text=True)
+    assert "Traceback" not in done.stdout + done.stderr
+    return done
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+def test_a_full_standard_output_is_an_error_but_a_full_standard_error_is_not(project):
+    done = shell(project, "everypath --help > /dev/full")
+    assert done.returncode == 2
+    assert done.stderr == "Error: the output cannot be written: No space left on device.\n"
+    done = shell(project, "everypath debug p.pet -c 'step F failed' --json 2> /dev/full")
+    assert (done.returncode, json.loads(done.stdout)["found"]) == (0, True)
+
+
+def test_a_reader_that_has_gone_is_not_taken_for_a_failure(project):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "everypath", "--help"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_closed_standard_streams_change_no_verdict(project):
+    assert shell(project, "everypath explore p.pet <&- >&- 2>&-").returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("ulimit -n 10", "Too many open files"),
+        ("ulimit -f 1", "File too large"),
+        ("mkdir gone; cd gone; rmdir ../gone", "the current folder no longer exists"),
+    ],
+)
+def test_what_the_system_refuses_is_named_in_the_document(project, setting, cause):
+    done = shell(project, f'here=$PWD; {setting}; everypath explore "$here/p.pet" --json')
+    [result] = json.loads(done.stdout)["results"]
+    assert (done.returncode, result["verdict"]) == (2, "error")
+    assert cause in result["message"]
+
+
+def test_a_write_that_finds_no_room_leaves_the_old_file_and_no_other(project):
+    project.write("f.py", "def f(a):\n    return a")
+    Path("test_f.py").write_text(HEADING)
+    commands = "explore p.pet --checkpoint saved.json", "paths tests f.py::f --pytest test_f.py"
+    for command in commands:
+        done = shell(project, f"ulimit -f 0; everypath {command}")
+        assert "cannot be written: File too large" in done.stdout + done.stderr
+    assert sorted(os.listdir()) == ["f.py", "p.pet", "test_f.py"]
+    assert Path("test_f.py").read_text() == HEADING
+
+
+def test_ctrl_c_is_not_swallowed_by_the_solver():
+    code = """if True:
+        import os, signal, threading, time
+        from everypath.solver.sessions import Session
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        session = Session()
+        x, y, z = (session.encoding.script.declare() for _ in range(3))
+        cubes = f"(= (+ (* {x} {x} {x}) (* {y} {y} {y}) (* {z} {z} {z})) 33)"
+        session.check(0.01, cubes)
+        threading.Timer(0.03, os.kill, (os.getpid(), signal.SIGINT)).start()
+        session.check(0.1, cubes)
+        time.sleep(5)
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert done.returncode == -signal.SIGINT
+
+
+def test_ctrl_c_ends_a_debugging_script_with_its_document(project, monkeypatch, capsys):
+    def interrupted(*arguments, step=TemporalStack.step):
+        signal.raise_signal(signal.SIGINT)
+        return step(*arguments)
+
+    project.write("p.pet", PET)
+    monkeypatch.setattr(TemporalStack, "step", interrupted)
+    arguments = ["debug", "p.pet", "--json", "-cstep F x < 0", "-cstep F x = 1"]
+    assert everypath.main(arguments, standalone_mode=False) == 130
+    document = json.loads(capsys.readouterr().out)
+    assert (document["outcome"], document["stack"]) == ("interrupted", [])
