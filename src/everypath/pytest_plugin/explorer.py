@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 
+from everypath.languages.python.freshness import originals  # noqa: F401 (before a fixture patches)
 from everypath.languages.python.hosting import items
 from everypath.model.errors import TargetError
 from everypath.model.results import Verdict

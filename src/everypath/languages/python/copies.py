@@ -7,8 +7,9 @@ from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
+from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.primitives.threads import hooked
-from everypath.languages.python.runtime.live import Abandon, Unobserved
+from everypath.languages.python.runtime.live import Abandon
 
 _SITE = "the test"
 
@@ -47,7 +48,7 @@ def in_copies(
 
 def _with_own_folder(arguments: dict[str, Any], number: int) -> dict[str, Any]:
     own = {}
-    with Unobserved():
+    with Unpatched():
         for name in arguments.keys() & {"tmp_path", "tmpdir"}:
             # A fixture that has put files there expects the test to find them.
             if all(entry.startswith("copy-") for entry in os.listdir(arguments[name])):

@@ -9,6 +9,7 @@ from contextvars import copy_context
 from tempfile import TemporaryFile
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 
+from everypath.languages.python.freshness.originals import drop_patches
 from everypath.languages.python.inputs import Parameters
 from everypath.languages.python.primitives import event_loops, threads
 from everypath.languages.python.runtime import kinds, objects
@@ -46,6 +47,7 @@ class Runner:
             for descriptor in (1, 2):
                 os.dup2(output.fileno(), descriptor)
             run = self._execute(Execution(plan, self._options, RealThreads()))
+            drop_patches()  # a traced run is not undone, and is the last of its process
             flush_streams()
             output.seek(max(output.seek(0, os.SEEK_END) - MOST_OUTPUT, 0))
             trace = run.record.trace

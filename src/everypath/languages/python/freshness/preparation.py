@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from itertools import filterfalse
-from opcode import opmap
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
+from everypath.languages.python.freshness.originals import Unpatched, pin_built_ins
+from everypath.languages.python.hooks.generated import entering_generated
 from everypath.languages.python.hooks.table import MODELS, install_hooks
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.tripwire import tripwire
@@ -18,9 +19,7 @@ from everypath.languages.python.primitives import task_registry
 from everypath.languages.python.runtime import recursion
 from everypath.languages.python.runtime.execution import Lessons
 from everypath.languages.python.runtime.live import Unobserved, live, old
-from everypath.model.limits import LimitKind
 
-_STORES = {opmap[name] for name in ("STORE_ATTR", "STORE_GLOBAL", "STORE_SUBSCR", "STORE_DEREF")}
 _IMMUTABLE = frozenset([str, int, bool, float, bytes, type(None), type, CodeType])
 _bootstrap: Any = sys.modules["_frozen_importlib"]
 
@@ -39,11 +38,12 @@ class Preparation:
         gc.disable()
         tripwire.arm(self._entering)
         self._take_stock()
-        instrumenter.trust(atomic)
-        for name in MODELS:
-            module = sys.modules.get(name.partition(":")[0])
-            if module and module.__file__:
-                instrumenter.instrument(module.__file__)
+        with Unpatched():
+            instrumenter.trust(atomic)
+            for name in MODELS:
+                module = sys.modules.get(name.partition(":")[0])
+                if module and module.__file__:
+                    instrumenter.instrument(module.__file__)
         _bootstrap._find_and_load = self._importing
 
     def undo_from_now_on(self) -> None:
@@ -65,20 +65,23 @@ class Preparation:
         for filename in lessons.files:
             if filename not in self.learnt.files:
                 self.learnt.files.append(filename)
-                instrumenter.instrument(filename)
+                with Unpatched():
+                    instrumenter.instrument(filename)
         recursion.stretch_to(lessons.stack_stretch)
         self.learnt.stack_stretch = recursion.stretch
         self.learnt.leaks |= lessons.leaks
 
     def _take_stock(self) -> None:
         self._modules = len(sys.modules)
+        pin_built_ins()
         task_registry.take_over()
         if freezegun := sys.modules.get("freezegun"):
             # It would otherwise stop the clock in our own modules too.
             freezegun.config.settings.default_ignore_list.append("everypath")
         gc.collect(1)
         found = gc.get_objects()
-        tripwire.lay(instrumenter.index(found))
+        with Unpatched():
+            tripwire.lay(instrumenter.index(found))
         if self._undoes:
             self._count_as_old(found)
         gc.freeze()
@@ -96,13 +99,10 @@ class Preparation:
         filename = code.co_filename
         if not instrumenter.knows(filename) and filename not in self._classified:
             self._classified.add(filename)
-            with Unobserved():
+            with Unpatched():
                 instrumenter.classify(filename, frame.f_globals)
-        if filename in instrumenter.sourceless and _stores(code):
-            if live.watching:
-                message = f"{code.co_qualname}() has no source file, so it ran as one step"
-                live.run.limit(LimitKind.UNMODELLED, message, frame.f_back)
-            return False
+        if filename in instrumenter.sourceless:
+            return entering_generated(frame)
         if instrumenter.knows(filename):
             return True
         if live.on:
@@ -140,9 +140,3 @@ def warm_up() -> None:
 
 def _mutable(objects: Iterable[object]) -> list[object]:
     return [each for each in objects if type(each) not in _IMMUTABLE]
-
-
-def _stores(code: CodeType) -> bool:
-    """Whether generated code changes anything but the object that it is setting up."""
-    harmless = ("__init__", "__new__", "<module>", "__create_fn__")
-    return code.co_name not in harmless and not _STORES.isdisjoint(code.co_code[::2])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from types import MemberDescriptorType
 from typing import Any
 
+from everypath.languages.python.hooks.members import SPECIAL_METHODS
 from everypath.languages.python.hooks.observing import observe
 from everypath.languages.python.hooks.operators import updating
 from everypath.languages.python.hooks.rewrites import in_attribute, observe_store
@@ -12,6 +13,7 @@ from everypath.languages.python.runtime.kinds import (
     LOCAL,
     Traits,
     class_mro,
+    class_namespace,
     known_traits,
     note_assignment_in_class,
     traits_of,
@@ -19,6 +21,7 @@ from everypath.languages.python.runtime.kinds import (
 from everypath.languages.python.runtime.live import inherited, live, log, old, rebound
 from everypath.languages.python.runtime.objects import SIZE, space, spaces
 from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.limits import LimitKind
 
 _HEAP_TYPE = 1 << 9
 _flags = type.__dict__["__flags__"].__get__
@@ -80,6 +83,8 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
         return write(referent, name, site, deletes, itself)
     if type(traits.member(name)) is property:
         return owner
+    if not (itself or traits.namespace) and traits.base is object and traits.member(name) is None:
+        return owner  # a proxy, with nowhere to store it: its `__setattr__` makes the real write
     if id(owner) in old:
         live.run.undo.save_attribute(owner, name)
     if live.watching and traits.kind != LOCAL:
@@ -87,6 +92,10 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
             live.run.rebind(name)
             if issubclass(traits.cls, type):
                 live.run.rebind(name, inherited)
+                if name in SPECIAL_METHODS:
+                    _note_special_method(owner, name)
+        elif name == "__class__":
+            live.run.rebind(name)
         elif live.run.scheduler.current.may_spin and not itself and _is_stored(traits, name):
             return _Store((owner, site))
         observe(site, _deleting if deletes else _writing, owner, name)
@@ -95,6 +104,15 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
     elif live.watching:
         live.run.scheduler.current.effects += 1
     return owner
+
+
+def _note_special_method(cls: type, name: str) -> None:
+    """The interpreter looks these up with no hook. A mock assigns its own at their first use."""
+    is_mock = any("_get_child_mock" in class_namespace(each) for each in class_mro(cls))
+    in_use = id(cls) in old or id(cls) in known_traits
+    if in_use and not (is_mock or live.run.scheduler.alone):
+        message = f"{cls.__name__}.{name} is assigned while other threads could be using it"
+        live.run.limit(LimitKind.UNMODELLED, message)
 
 
 def _is_stored(traits: Traits, name: str) -> bool:
@@ -122,9 +140,12 @@ def delete(owner: Any, name: str, site: Site) -> Any:
 def _reading(owner: Any, name: str) -> Sequence[Access]:
     if name not in inherited:
         return ((space(owner), name, False),)
+    return [(space(holder), name, False) for holder in _holders(owner)]
+
+
+def _holders(owner: Any) -> list[Any]:
     classes = class_mro(owner if issubclass(type(owner), type) else type(owner)) or ()
-    holders = [owner, *[cls for cls in classes if _flags(cls) & _HEAP_TYPE]]
-    return [(space(holder), name, False) for holder in holders]
+    return [owner, *[cls for cls in classes if _flags(cls) & _HEAP_TYPE]]
 
 
 def _writing(owner: Any, name: str) -> Sequence[Access]:
@@ -157,3 +178,8 @@ class Update(tuple[Any, Site]):
 
 def update(owner: Any, site: Site) -> Any:
     return Update((owner, site)) if live.on else owner
+
+
+def names_in(owner: Any) -> Sequence[Access]:
+    """What `dir` reads."""
+    return [(number, SIZE, False) for number in map(space, _holders(owner))]

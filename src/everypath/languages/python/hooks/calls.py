@@ -2,6 +2,7 @@
 
 from _queue import SimpleQueue
 from _thread import LockType
+from _warnings import warn
 from dataclasses import replace
 from functools import _lru_cache_wrapper, partial
 from operator import attrgetter, itemgetter, methodcaller
@@ -27,9 +28,10 @@ from everypath.languages.python.hooks.observing import invoke
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.tripwire import tripwire
 from everypath.languages.python.primitives import caches, locks, outside, queues, randomness, timing
+from everypath.languages.python.primitives.lock_texts import showing_locks
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.kinds import Traits, traits_of, traits_of_class
-from everypath.languages.python.runtime.live import live
+from everypath.languages.python.runtime.live import live, rebound
 from everypath.model.accesses import Site
 
 _instrumented = instrumenter.done
@@ -79,7 +81,13 @@ def call(function: Any, site: Site) -> Any:
         model = _constructor_model(function)
     else:
         return _other_callable(function, site)
-    return partial(model, site, function) if model else function
+    if model:
+        return partial(model, site, function)
+    if function is warn:
+        functions.before_warning(site)
+    elif "__class__" in rebound and (function is isinstance or function is type):
+        return partial(functions.classifying, site, function)
+    return function
 
 
 def _meet(function: FunctionType, callee: Any) -> Any:
@@ -118,7 +126,7 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
     elif name in ("__reduce_ex__", "__getstate__") and traits.base is object:
         model = functions.reducing
     elif kind == kinds.LOCK:
-        model = locks.METHODS.get(name, STORING)
+        model = locks.METHODS.get(name) or showing_locks(STORING)
     elif kind == kinds.QUEUE:
         model = queues.METHODS.get(name, STORING)
     elif kind >= kinds.OPAQUE:
@@ -128,7 +136,7 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
     elif traits.base is _lru_cache_wrapper:
         model = caches.METHODS.get(name, STORING)
     elif traits.base is str and name in ("format", "format_map"):
-        model = functions.formatting
+        model = showing_locks(functions.formatting)
     elif issubclass(traits.base, str | bytes):
         model = READING if name == "join" else INSPECTING
     else:

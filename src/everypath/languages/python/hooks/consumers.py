@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import chain
+from gc import get_referents
+from itertools import chain, compress
 from typing import Any
 
-from everypath.languages.python.hooks import iteration, operators
-from everypath.languages.python.hooks.footprints import READS_ITEMS
+from everypath.languages.python.hooks import footprints, iteration, operators
+from everypath.languages.python.hooks.footprints import READS_DEEPLY, READS_ITEMS, STORES, WRITES
 from everypath.languages.python.hooks.natives import LAZY, READING, Model, Uses
+from everypath.languages.python.hooks.observing import invoke, perform, remember
 from everypath.languages.python.hooks.ordering import in_order
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.kinds import traits_of
@@ -17,6 +19,7 @@ from everypath.model.accesses import Site
 Look = Callable[..., Any]
 
 _READING_ITEMS = Uses(first=READS_ITEMS, rest=READS_ITEMS, iterates=True)
+_CHANGING_FIRST = Uses(first=WRITES, rest=STORES)
 _ROWS = (kinds.TUPLE, kinds.LIST, kinds.DEQUE)
 _STREAMS = (kinds.ITERATOR, kinds.GENERATOR)
 
@@ -35,6 +38,28 @@ def comparing(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if len(args) == 1 or function is sum:
         args = _each(operators.look_deeply, args[0], site, _STREAMS), *args[1:]
     return _READING_ITEMS(site, function, *args, **kwargs)
+
+
+def ordering(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`heappush`, `insort` and the like, which change a list and compare its entries."""
+    if not (live.watching and args and kwargs.get("key") is None and has_changeable_entries(*args)):
+        return _CHANGING_FIRST(site, function, *args, **kwargs)
+    remember(args[0])
+    uses = [(args[0], WRITES), *[(value, READS_DEEPLY) for value in args]]
+    return perform(site, footprints.using, (args[0], uses), invoke, (function, args, kwargs))
+
+
+def has_changeable_entries(entries: Any, *others: Any) -> bool:
+    """Whether comparing them reads a container. A heap can be long, so C does the looking."""
+    level = [*others, *(list.__iter__(entries) if issubclass(type(entries), list) else ())]
+    while level:
+        samples = dict(zip(map(id, map(type, level)), level, strict=True))
+        found = {key: traits_of(sample).kind for key, sample in samples.items()}
+        if any(kinds.TUPLE < kind <= kinds.BUFFER for kind in found.values()):
+            return True
+        tuples = {key for key, kind in found.items() if kind == kinds.TUPLE}
+        level = get_referents(*compress(level, map(tuples.__contains__, map(id, map(type, level)))))
+    return False
 
 
 def of_pairs(model: Model) -> Model:

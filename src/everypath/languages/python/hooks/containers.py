@@ -75,6 +75,8 @@ def _search_list(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
 def _sort(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> None:
     """Two steps, between which the list looks empty to other threads."""
     values = method.__self__
+    if live.watching and kwargs.get("key") is None and consumers.has_changeable_entries(values):
+        observe(site, footprints.using, values, ((values, READS_DEEPLY),))
     if args or not live.run.is_step(site):
         _CHANGE(site, method, *args, **kwargs)
         return

@@ -7,9 +7,8 @@ from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodWrapperType
 from typing import Any
 
-from everypath.languages.python.primitives.threads import hooked
+from everypath.languages.python.hooks.members import through_hook
 from everypath.languages.python.runtime.kinds import Traits, class_mro, class_namespace
-from everypath.model.accesses import Site
 
 _NATIVE = (BuiltinFunctionType, MethodWrapperType, partial)
 
@@ -27,12 +26,8 @@ def _hook_in(initialiser: FunctionType, fields: dict[str, Any]) -> None:
     factories = {id(field.default_factory) for field in fields.values()}
     for cell in initialiser.__closure__ or ():
         if id(cell.cell_contents) in factories and type(cell.cell_contents) in _NATIVE:
-            cell.cell_contents = _through_hook(cell.cell_contents, site)
+            cell.cell_contents = through_hook(cell.cell_contents, site)
     namespace = initialiser.__globals__
     for name in [name for name in namespace if name.startswith("__attr_factory_")]:
         if type(namespace[name]) in _NATIVE:
-            namespace[name] = _through_hook(namespace[name], site)
-
-
-def _through_hook(factory: Any, site: Site) -> Any:
-    return lambda *args: hooked(factory, site)(*args)
+            namespace[name] = through_hook(namespace[name], site)

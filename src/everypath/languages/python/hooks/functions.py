@@ -1,7 +1,9 @@
 """Models for the C functions and types of the standard library."""
 
 import sys
+import warnings
 from functools import partial
+from types import FrameType
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -28,6 +30,7 @@ from everypath.languages.python.hooks.ordering import address
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
 from everypath.languages.python.primitives import outside, randomness, threads, timing
 from everypath.languages.python.primitives.files import is_standard_stream
+from everypath.languages.python.primitives.lock_texts import showing_locks
 from everypath.languages.python.runtime import kinds, objects
 from everypath.languages.python.runtime.kinds import traits_of
 from everypath.languages.python.runtime.live import live, old
@@ -35,7 +38,7 @@ from everypath.model.accesses import Site
 
 # These look at their caller's frame, so no frame of ours may come between.
 _FRAME_BOUND = frozenset(
-    """builtins.locals builtins.globals builtins.dir builtins.eval builtins.exec builtins.super
+    """builtins.locals builtins.globals builtins.eval builtins.exec builtins.super
     builtins.compile builtins.__import__ builtins.breakpoint builtins.__build_class__
     builtins.isinstance builtins.issubclass builtins.callable sys._getframe sys._getframemodulename
     sys.exc_info sys.exception sys.getrefcount _warnings.warn""".split()
@@ -82,6 +85,23 @@ def _vars(site: Site, _function: Any, /, *args: Any) -> Any:
     return vars(attributes.read_named(args[0], "__dict__", site), *args[1:])
 
 
+def _dir(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if not (args or kwargs):
+        return sorted(sys._getframe(1).f_locals.keys())
+    if live.watching and args and traits_of(args[0]).has_attributes:
+        observe(site, attributes.names_in, args[0])
+    return invoke(function, args, kwargs)
+
+
+def classifying(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`isinstance` and `type`, once some thread has been seen to change an object's class."""
+    if args:
+        attributes.read(args[0], "__class__", site)
+    if function is type:
+        return STORING(site, type, *_in_module_of(sys._getframe(1), args), **kwargs)
+    return function(*args, **kwargs)
+
+
 def _json_encoder(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """The encoder goes on to read whatever its `default` returns."""
 
@@ -109,11 +129,15 @@ def formatting(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def symbolic_type(site: Site, _function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if len(args) == 3 and type(args[2]) is dict:
-        # A new class takes its module's name from the frame that calls `type`.
-        module = sys._getframe(1).f_globals.get("__name__")
-        args = inputs.plain(args[0]), args[1], {"__module__": module, **args[2]}
-    return STORING(site, type, *args, **kwargs)
+    return STORING(site, type, *_in_module_of(sys._getframe(1), args), **kwargs)
+
+
+def _in_module_of(caller: FrameType, args: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A new class takes its module's name from the frame that calls `type`."""
+    if len(args) != 3 or type(args[2]) is not dict:
+        return args
+    module = caller.f_globals.get("__name__")
+    return inputs.plain(args[0]), args[1], {"__module__": module, **args[2]}
 
 
 def _next(site: Site, function: Any, /, *args: Any) -> Any:
@@ -130,10 +154,18 @@ def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
 
 
 def _print(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    stream = kwargs.get("file") or sys.stdout
+    stream = kwargs.get("file") or attributes.read(sys, "stdout", site).stdout
     if traits_of(stream).kind < kinds.OPAQUE or is_standard_stream(stream):
         return INSPECTING(site, lambda *a: invoke(function, a, kwargs), *args)
     return INSPECTING(site, function, *args, **{**kwargs, "file": stream})
+
+
+def before_warning(site: Site) -> None:
+    """`warnings.warn` counts its caller's frames, so it has no model. This is what it reads."""
+    if live.watching:
+        for name in ("filters", "showwarning", "_showwarnmsg_impl"):
+            attributes.read(warnings, name, site)
+        operators.look(warnings.filters, site)
 
 
 def _weakly(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -166,6 +198,8 @@ _MODELS: dict[str, Model] = {
         "builtins",
         ("getattr hasattr setattr delattr", attribute_function),
         ("vars", _vars),
+        ("dir", _dir),
+        ("repr str ascii format", showing_locks(INSPECTING)),
         ("next", _next),
         ("print", _print),
         ("id", taking(1, lambda _site, _function, value: address(inputs.plain(value)))),
@@ -192,7 +226,7 @@ _MODELS: dict[str, Model] = {
     **_named("types", ("SimpleNamespace", STORING)),
     **_named("functools", ("partial _lru_cache_wrapper", STORING)),
     **_named("_functools", ("reduce", READING)),
-    **_named("_bisect", ("insort_left insort_right", _CHANGING_FIRST)),
+    **_named("_bisect", ("insort_left insort_right", consumers.ordering)),
     **_named("_struct", ("pack_into", Uses(first=READS, rest=WRITES))),
     **_named("_collections", ("_count_elements", Uses(first=WRITES))),
     **_named("weakref", ("ReferenceType", _weakly)),
@@ -223,7 +257,7 @@ def function_model(module: str, name: str) -> Model | None:
     if module == "itertools":
         return LAZY
     if module == "_heapq":
-        return _CHANGING_FIRST
+        return consumers.ordering
     if module in _PURE_MODULES:
         return INSPECTING
     return _OUTSIDE if module.partition(".")[0] in sys.stdlib_module_names else _FOREIGN

@@ -1,9 +1,10 @@
 """Loops over containers and iterators, where each item is an access of its own."""
 
 from collections.abc import Iterator
+from inspect import CO_GENERATOR
 from itertools import count, islice
 from sys import getrefcount
-from types import GeneratorType
+from types import FunctionType, GeneratorType
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -102,13 +103,31 @@ class _Delegation(_IteratorWalk):
         return lambda *args: advance(self.site, self.iterator, method, args)
 
 
+class _Forwarding:
+    """Stands for an object whose `__iter__` may return one of C's iterators, over its contents."""
+
+    __slots__ = ("site", "source")
+
+    def __init__(self, source: Any, site: Site) -> None:
+        self.source = source
+        self.site = site
+
+    def __iter__(self) -> Iterator[Any]:
+        iterator: Iterator[Any] = iter(self.source)
+        traits = traits_of(iterator)
+        is_native = traits.kind == kinds.ITERATOR and traits.is_native("__iter__")
+        return _IteratorWalk(iterator, self.site) if is_native else iterator
+
+
 def iterate(source: Any, site: Site) -> Any:
     if not live.on:
         return source
     traits = traits_of(source)
     kind = traits.kind
     if kind < kinds.TUPLE or not traits.is_native("__iter__"):
-        return source
+        method = traits.member("__iter__")
+        forwards = type(method) is FunctionType and not method.__code__.co_flags & CO_GENERATOR
+        return _Forwarding(source, site) if forwards else source
     if kind == kinds.LIST:
         return _ListWalk(source, site)
     if kind >= kinds.ITERATOR:

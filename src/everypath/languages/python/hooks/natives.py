@@ -1,5 +1,6 @@
 """The model for any C function or method that needs none of its own: what it is handed, it uses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
@@ -15,7 +16,7 @@ from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.kinds import ATOMS, traits_of
 from everypath.languages.python.runtime.live import live, old
 from everypath.languages.python.runtime.objects import ranks
-from everypath.model.accesses import Site
+from everypath.model.accesses import Access, Site
 
 
 class Model(Protocol):
@@ -50,6 +51,8 @@ class Uses:
     outside: bool = False
     # It may change something that no access stands for, so a loop that calls it is no wait.
     hidden_effect: bool = False
+    # What else it touches in the same step, such as a stream's file.
+    besides: Sequence[Access] = ()
 
     def __call__(self, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if self.outside:
@@ -73,7 +76,11 @@ class Uses:
         if site in live.slow:
             for value, _ in uses:
                 note_if_foreign(value, site)
-        return perform(site, footprints.using, (uses[0][0], uses), call, (function, args, kwargs))
+        footprint = self._using_more if self.besides else footprints.using
+        return perform(site, footprint, (uses[0][0], uses), call, (function, args, kwargs))
+
+    def _using_more(self, shown: Any, uses: list[Use]) -> Sequence[Access]:
+        return [*self.besides, *footprints.using(shown, uses)]
 
     def _with_sets(
         self, site: Site, function: Native, args: tuple[Any, ...], kwargs: dict[str, Any]

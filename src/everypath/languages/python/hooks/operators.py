@@ -18,6 +18,7 @@ from everypath.languages.python.hooks.footprints import (
 )
 from everypath.languages.python.hooks.observing import observe, perform, remember
 from everypath.languages.python.hooks.ordering import in_order
+from everypath.languages.python.primitives.lock_texts import with_true_locks
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.kinds import ATOMS, traits_of
 from everypath.languages.python.runtime.live import live
@@ -113,7 +114,10 @@ def binary(name: str) -> Callable[[Any, Any, Site], Any]:
                 return perform(site, footprints.using, (uses[0][0], uses), function, (left, right))
         return symbolically(left, right) if live.symbolic else apply(left, right)
 
-    return hook
+    def formatting(left: Any, right: Any, site: Site) -> Any:
+        return with_true_locks(hook(left, right, site), (right,), site)
+
+    return formatting if name == "mod" else hook
 
 
 def identical(left: Any, right: Any) -> Any:
@@ -135,7 +139,8 @@ def field(value: Any, conversion: int, specification: str, site: Site) -> Any:
         _look(value, site, READS_DEEPLY)
     if live.symbolic:
         return inputs.formatted([(value, conversion, specification)])
-    return format(value if conversion < 0 else _CONVERSIONS[conversion](value), specification)
+    text = format(value if conversion < 0 else _CONVERSIONS[conversion](value), specification)
+    return text if id(type(value)) in ATOMS else with_true_locks(text, (value,), site)
 
 
 def concatenate(*pieces: Any) -> Any:

@@ -10,6 +10,7 @@ from everypath.languages.python.hooks import (
     items,
     iteration,
     loops,
+    members,
     observing,
     operators,
     ordering,
@@ -26,6 +27,7 @@ from everypath.languages.python.primitives import (
     threads,
 )
 from everypath.languages.python.primitives.atomic import Atomic
+from everypath.languages.python.runtime.kinds import class_adapters
 from everypath.languages.python.runtime.live import live, rebound, reentry
 from everypath.languages.python.runtime.reaching import reaching
 
@@ -96,3 +98,4 @@ HOOKS: dict[str, Any] = {
 def install_hooks() -> None:
     vars(builtins).update({f"@{name}": hook for name, hook in HOOKS.items()})
     instrumenter.modelled = list(MODELS)
+    class_adapters[:] = [members.hook_members]

@@ -1,6 +1,6 @@
 """Globals and closure cells."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from sys import _getframe, modules
 from types import CellType
 from typing import Any
@@ -10,15 +10,21 @@ from everypath.languages.python.hooks.observing import observe, remember
 from everypath.languages.python.hooks.operators import updating
 from everypath.languages.python.hooks.rewrites import in_cell, in_item, observe_store
 from everypath.languages.python.runtime.live import live, old, rebound
-from everypath.languages.python.runtime.objects import space
-from everypath.model.accesses import Site
+from everypath.languages.python.runtime.objects import serial, space
+from everypath.model.accesses import Access, Site
 
 _UNKNOWN = object()
 
 
 def read_global(name: str, site: Site) -> None:
     if live.watching:
-        observe(site, footprints.looking_up, _getframe(1).f_globals, name)
+        frame = _getframe(1)
+        observe(site, _finding, frame.f_globals, name, frame.f_builtins)
+
+
+def _finding(own: dict[str, Any], name: str, built_ins: dict[str, Any]) -> Sequence[Access]:
+    namespaces = (own,) if name in own else (own, built_ins)
+    return [(serial(namespace), name, False) for namespace in namespaces]
 
 
 def read_imported(site: Site, module: str, *names: str) -> None:

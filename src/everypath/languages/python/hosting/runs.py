@@ -19,13 +19,14 @@ import pytest
 
 from everypath.languages.python.copies import in_copies
 from everypath.languages.python.freshness import bystanders
+from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.hosting.items import expects_thread_exceptions
 from everypath.languages.python.hosting.muting import mute
 from everypath.languages.python.inputs import Parameters, parameters
 from everypath.languages.python.primitives import event_loops, sealing
 from everypath.languages.python.primitives.sealing import Seal
 from everypath.languages.python.primitives.threads import hooked
-from everypath.languages.python.runtime.live import Abandon, Unobserved, live
+from everypath.languages.python.runtime.live import Abandon, live
 from everypath.model.limits import LimitKind
 from everypath.model.runs import Ending
 from everypath.model.targets import Options
@@ -82,7 +83,7 @@ class ItemRuns:
         return self, shapes
 
     def __call__(self, **inputs: object) -> None:
-        with Unobserved():
+        with Unpatched():
             self._start_afresh()
         item = self._item
         try:
@@ -149,7 +150,7 @@ class ItemRuns:
             definition.cached_result = None
             definition._finalizers.clear()
         self._item.funcargs = self._item._request = None
-        with Unobserved():
+        with Unpatched():
             sealing.shared_files.restore()
         if live.run.scheduler.over:
             raise Abandon

@@ -15,6 +15,8 @@ Node = TypeVar("Node", bound=ast.AST)
 
 # The only parameter of the lambdas that we add to reach a closure's cell.
 CELL_GETTER_MARK = "@"
+# The variable that holds what a `with` statement is about to unpack.
+ENTERED = "@entered"
 
 
 def at(place: ast.AST, node: Node) -> Node:
@@ -61,7 +63,7 @@ class Builder(ast.NodeTransformer):
         self.scopes = Scopes(tree)
         self.scope = self.scopes.by_node[tree]
         self.path: list[str] = []
-        # Module and class bodies run once, before anything is shared, and are left as they are.
+        # What is outside every function runs once, before anything is shared, and is left as it is.
         self.active = False
         self._class_name = ""
         self._labels: Counter[str] = Counter()
@@ -73,7 +75,7 @@ class Builder(ast.NodeTransformer):
         return f"{stem}#{self._labels[stem]}"
 
     def storage(self, name: str) -> Storage:
-        return self.scope.storage(name) if self.active else Storage.LOCAL
+        return self.scope.storage(name) if self.active and name != ENTERED else Storage.LOCAL
 
     def mangled(self, name: str) -> str:
         prefix = self._class_name.lstrip("_")
@@ -89,7 +91,7 @@ class Builder(ast.NodeTransformer):
         saved = self.scope, self.path, self.active, self._class_name
         self.scope = self.scopes.by_node[node]
         if isinstance(node, ast.ClassDef):
-            self.path, self.active, self._class_name = [*self.path, node.name], False, node.name
+            self.path, self._class_name = [*self.path, node.name], node.name
         elif isinstance(node, Function | ast.GeneratorExp):
             self.path, self.active = [*self.path, getattr(node, "name", "lambda")], True
         yield

@@ -6,7 +6,6 @@ import marshal
 import os
 import sys
 import warnings
-from builtins import open  # noqa: UP029  (a test may have patched it by the time we need it)
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache

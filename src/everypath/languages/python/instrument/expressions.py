@@ -5,7 +5,6 @@ That keeps exceptions, `super()`, `locals()` and frame inspection as they were.
 """
 
 import ast
-import builtins
 
 from everypath.languages.python.instrument.building import (
     Builder,
@@ -122,7 +121,7 @@ class Expressions(Builder):
         if storage is Storage.CELL:
             getter = cell_getter(node.id, node)
             return after_hook(hook("read_cell", node, getter, self.site(name)), node)
-        if name not in self.scopes.global_names and (name[0] == "@" or hasattr(builtins, name)):
+        if name[0] == "@":
             return node
         constant = at(node, ast.Constant(name))
         rebound = at(node, ast.Compare(constant, [ast.In()], [hook_name("rebound", node)]))

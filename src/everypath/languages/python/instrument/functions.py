@@ -4,7 +4,6 @@ A second copy of a module would break its classes and singletons, so the live fu
 """
 
 import gc
-from builtins import open  # noqa: UP029  (a test may have patched it by the time we need it)
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from inspect import CO_ITERABLE_COROUTINE

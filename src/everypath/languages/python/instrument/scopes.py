@@ -63,9 +63,7 @@ class Scopes(ast.NodeVisitor):
         self._time = 0
         self.by_node: dict[ast.AST, Scope] = {module: self._scope}
         self.generic_visit(module)
-        self.global_names = set(self._scope.last_bound)
         for scope in self.by_node.values():
-            self.global_names |= scope.declared_global
             self._note_captures(scope)
 
     def _note_captures(self, scope: Scope) -> None:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from builtins import open  # noqa: UP029  (a test may have patched it by the time we need it)
 from functools import cache
 
 OUR_FOLDER = os.path.join(os.path.abspath(__file__).rsplit(os.sep, 4)[0], "")

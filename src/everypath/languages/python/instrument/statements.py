@@ -5,7 +5,14 @@ import sys
 from collections.abc import Collection, Iterable
 
 from everypath.languages.python.inputs import EXACT_RETURNS
-from everypath.languages.python.instrument.building import at, hook, hook_name, reentry, statement
+from everypath.languages.python.instrument.building import (
+    ENTERED,
+    at,
+    hook,
+    hook_name,
+    reentry,
+    statement,
+)
 from everypath.languages.python.instrument.expressions import Expressions, is_scalar
 from everypath.languages.python.instrument.rounds import (
     carried_names,
@@ -82,6 +89,8 @@ class Rewriter(Expressions):
         node.keywords = [self.visit_keyword(keyword) for keyword in node.keywords]
         with self.inside(node):
             node.body = self._block(node.body)
+        if self.active:
+            _bypass_namespace(node)
         return [*self._announcing([node.name], node), node]
 
     def visit_Return(self, node: ast.Return) -> ast.stmt:
@@ -89,6 +98,9 @@ class Rewriter(Expressions):
             node.value = self.rewritten(node.value)
             if self.path and self.path[-1] in EXACT_RETURNS:
                 node.value = hook("returned", node.value, node.value)
+            elif self.path and self.path[-1] in ("__iter__", "__reversed__"):
+                # Whoever asked may be C code, which goes on to read all that it leads to.
+                node.value = hook("spread", node.value, node.value, self.site("return"))
         return node
 
     def visit_TypeAlias(self, node: ast.stmt) -> ast.stmt:
@@ -160,12 +172,19 @@ class Rewriter(Expressions):
         node.msg = node.msg and self.rewritten(node.msg)
         return node
 
-    def visit_With(self, node: ast.With) -> ast.stmt:
+    def visit_With(self, node: ast.With | ast.AsyncWith) -> ast.stmt:
+        if self.active:
+            _unpack_in_body(node)
         for item in node.items:
-            item.context_expr = self.wrapped("context", item.context_expr)
+            if isinstance(node, ast.With):
+                item.context_expr = self.wrapped("context", item.context_expr)
+            else:
+                item.context_expr = self.rewritten(item.context_expr)
             item.optional_vars = item.optional_vars and self.rewritten(item.optional_vars)
         node.body = self._block(node.body)
         return node
+
+    visit_AsyncWith = visit_With
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.ExceptHandler:
         caught = ast.walk(node.type) if node.type else ()
@@ -242,6 +261,29 @@ class _Singletons(ast.NodeTransformer):
         if node.value is None:
             return node
         return at(node, ast.MatchClass(hook_name(f"exactly_{node.value}", node), [], [], []))
+
+
+def _bypass_namespace(node: ast.ClassDef) -> None:
+    """Declare the hooks global, since a metaclass's namespace would be asked for them first."""
+    names = {getattr(part, "id", "") for part in ast.walk(node)} - {ENTERED}
+    if hooks := sorted(name for name in names if name.startswith("@")):
+        start = ast.get_docstring(node, clean=False) is not None
+        node.body.insert(start, at(node, ast.Global(hooks)))
+
+
+def _unpack_in_body(node: ast.With | ast.AsyncWith) -> None:
+    """Turn `with x as (a, b)` into an assignment, whose unpacking gets its hook."""
+    for index, item in enumerate(node.items, 1):
+        if isinstance(targets := item.optional_vars, ast.Tuple | ast.List):
+            stored, loaded, deleted = [
+                at(targets, ast.Name(ENTERED, use)) for use in (ast.Store(), ast.Load(), ast.Del())
+            ]
+            if later := node.items[index:]:
+                node.body = [at(node, type(node)(later, node.body))]
+            unpacking = ast.Assign([targets], loaded), ast.Delete([deleted])
+            node.body[:0] = [at(targets, each) for each in unpacking]
+            node.items, item.optional_vars = node.items[:index], stored
+            return
 
 
 def _depth(pattern: ast.AST) -> int:

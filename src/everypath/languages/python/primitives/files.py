@@ -4,15 +4,18 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from everypath.languages.python import inputs
+from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.hooks.footprints import READS, READS_DEEPLY, WRITES
-from everypath.languages.python.hooks.natives import STORING, Uses
+from everypath.languages.python.hooks.natives import STORING, Uses, taking
 from everypath.languages.python.hooks.observing import invoke, observe
-from everypath.languages.python.primitives import pipes, sealing
+from everypath.languages.python.primitives import file_locks, pipes, sealing
 from everypath.languages.python.primitives.file_times import restamp
+from everypath.languages.python.primitives.settings import FOLDER
 from everypath.languages.python.runtime.live import Unobserved, live
 from everypath.languages.python.runtime.objects import FILES
 from everypath.model.accesses import WHOLE, Access, Site
@@ -45,15 +48,18 @@ def _touching(path: str | None, writes: bool) -> Sequence[Access]:
 
 def _observe_path(site: Site, path: Any, writes: bool) -> None:
     live.run.scheduler.current.outside_reads += 1
-    if not live.watching:
+    if live.watching:
+        observe(site, _touching, _absolute(path), writes)
+    else:
         live.run.scheduler.current.effects += writes
-        return
+
+
+def _absolute(path: Any) -> str | None:
     path = inputs.plain(path)
-    absolute = None
-    if isinstance(path, str | bytes | os.PathLike):
-        with Unobserved():
-            absolute = os.path.abspath(os.fsdecode(path))
-    observe(site, _touching, absolute, writes)
+    if not isinstance(path, str | bytes | os.PathLike):
+        return None
+    with Unpatched():
+        return os.path.abspath(os.fsdecode(path))
 
 
 def _changing(paths: int, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -62,7 +68,7 @@ def _changing(paths: int, site: Site, function: Any, /, *args: Any, **kwargs: An
     sealing.before_changing(
         changed, kwargs.get("dir_fd", kwargs.get("dst_dir_fd")), how=function.__name__
     )
-    result = (_on_path if paths == 1 else _on_any_file)(True, site, function, *args, **kwargs)
+    result = (on_path if paths == 1 else _on_any_file)(True, site, function, *args, **kwargs)
     is_now = len(args) < 2 or args[1] is None
     if function.__name__ in ("mkdir", "truncate") or (
         function.__name__ == "utime" and is_now and not kwargs.keys() & {"times", "ns"}
@@ -76,7 +82,7 @@ def _restamp(paths: Sequence[object], kwargs: dict[str, Any]) -> None:
         restamp(sealing.relative_to(kwargs.get("dir_fd"), path))
 
 
-def _on_path(writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+def on_path(writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     named = args and kwargs.get("dir_fd") is None
     _observe_path(site, args[0] if named else None, writes)
     return invoke(function, args, kwargs)
@@ -95,7 +101,7 @@ def _open(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if writes:
         appends = mode & os.O_APPEND if isinstance(mode, int) else "a" in str(mode)
         sealing.before_changing(args[:1], kwargs.get("dir_fd"), how="append" if appends else "open")
-    opened = _on_path(bool(writes), site, function, *args, **kwargs)
+    opened = on_path(bool(writes), site, function, *args, **kwargs)
     _restamp(args[:1] if writes else (), kwargs)
     return opened
 
@@ -115,33 +121,21 @@ def _on_descriptor(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> A
     return result
 
 
-def _open_database(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if args and args[0] not in ("", ":memory:"):
-        sealing.before_changing(args[:1], how="database")
-    return _on_path(True, site, function, *args, **kwargs)
-
-
-def database_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-    connection = getattr(method.__self__, "connection", method.__self__)
-    if sealing.is_applied() and method.__name__.startswith(("execute", "commit")):
-        with Unobserved():
-            cursor = sys.modules["sqlite3"].Cursor(connection)
-            files = [row[2] for row in cursor.execute("PRAGMA database_list")]
-        sealing.before_changing(filter(None, files), how="database")
-    return OPAQUE(site, method, *args, **kwargs)
-
-
 def stream_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     stream, name = method.__self__, method.__name__
     if is_standard_stream(stream):
         return STORING(site, method, *args, **kwargs)
     sealing.before_using(stream)
+    model = _FILLING if name.startswith("readinto") else OPAQUE
     if live.watching and name.startswith(("read", "write", "flush", "close", "trunc", "__exit")):
         with Unobserved():
             path = getattr(stream, "name", "") if name != "close" or not stream.closed else ""
         if path != "":
-            _observe_path(site, path, not name.startswith("read") and not _is_read_only(stream))
-    result = (_FILLING if name.startswith("readinto") else OPAQUE)(site, method, *args, **kwargs)
+            writes = not name.startswith("read") and not _is_read_only(stream)
+            # Closing any file gives up its locks.
+            writes |= name in ("close", "__exit__") and file_locks.are_used()
+            model = replace(model, outside=True, besides=_touching(_absolute(path), writes))
+    result = model(site, method, *args, **kwargs)
     if name in ("flush", "close", "truncate", "__exit__") or type(stream) is io.FileIO:
         with Unobserved():
             is_written = set(str(getattr(stream, "mode", ""))) & set("wax+")
@@ -156,10 +150,12 @@ def _is_read_only(stream: Any) -> bool:
 
 
 def _change_folder(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    restorers = live.run.undo.restorers
-    if "folder" not in restorers:
-        restorers["folder"] = partial(os.chdir, os.getcwd())
-    return _on_any_file(True, site, function, *args, **kwargs)
+    FOLDER.save()
+    live.run.scheduler.current.outside_reads += 1
+    live.run.scheduler.current.effects += 1
+    if live.watching:
+        observe(site, lambda: [*_touching(None, True), *FOLDER.touching(True)])
+    return invoke(function, args, kwargs)
 
 
 def named(module: str, names: str, model: Any) -> dict[str, Any]:
@@ -167,15 +163,15 @@ def named(module: str, names: str, model: Any) -> dict[str, Any]:
 
 
 FUNCTIONS: dict[str, Any] = {
-    **named("posix", "stat lstat access readlink", partial(_on_path, False)),
+    **named("posix", "stat lstat access readlink", partial(on_path, False)),
     **named("posix", "mkdir unlink remove chmod utime truncate", partial(_changing, 1)),
     **named("posix", "rename replace link symlink", partial(_changing, 2)),
     "posix.rmdir": partial(_changing, 0),
     **named("posix", "listdir scandir fstat", partial(_on_any_file, False)),
     **named("posix", "read write readv writev ftruncate fchmod close dup dup2", _on_descriptor),
     **named("posix", "pipe pipe2", pipes.make),
-    "_sqlite3.connect": _open_database,
-    **named("fcntl", "flock lockf", partial(_on_any_file, True)),
+    "fcntl.flock": taking(2, file_locks.flock),
+    "fcntl.lockf": partial(_on_any_file, True),
     **dict.fromkeys(("posix.open", "_io.open", "io.open", "_io.FileIO"), _open),
     **named("posix", "chdir fchdir", _change_folder),
     **named("_io", "StringIO BytesIO TextIOWrapper BufferedReader BufferedWriter", STORING),

@@ -2,16 +2,18 @@
 
 import os
 from functools import partial
+from os import getpid
 from time import monotonic_ns
 from typing import Any
 
 from everypath.languages.python import inputs
+from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.hooks.natives import STORING, Model
 from everypath.languages.python.hooks.observing import invoke
-from everypath.languages.python.primitives import files, sealing
+from everypath.languages.python.primitives import databases, files, sealing, settings
 from everypath.languages.python.primitives.files import named
 from everypath.languages.python.runtime.kinds import Traits
-from everypath.languages.python.runtime.live import Unobserved, live
+from everypath.languages.python.runtime.live import live
 from everypath.languages.python.runtime.stacks import caller_of_library
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
@@ -27,12 +29,12 @@ def _unexplored(what: str, site: Site, function: Any, /, *args: Any, **kwargs: A
     record(LimitKind.OUTSIDE, f"{what} are not explored", caller_of_library())
     run.scheduler.real_time = True
     strand.effects += 1
-    began, pid = monotonic_ns(), os.getpid()
+    began, pid = monotonic_ns(), getpid()
     try:
         return invoke(function, args, kwargs)
     finally:
         strand.now = max(strand.now, run.scheduler.clock.idle_time) + monotonic_ns() - began
-        if os.getpid() != pid:
+        if getpid() != pid:
             live.on = live.watching = live.symbolic = False
 
 
@@ -48,7 +50,7 @@ def _ending_process(_site: Site, function: Any, /, *_args: Any, **_kwargs: Any) 
 
 
 def _set_variable(_site: Site, function: Any, /, name: Any, *value: Any) -> Any:
-    with Unobserved():
+    with Unpatched():
         key = os.fsencode(inputs.plain(name))
         before = os.environb.get(key)
     restorer = partial(os.unsetenv, key) if before is None else partial(os.putenv, key, before)
@@ -62,7 +64,7 @@ def method_model(traits: Traits, name: str) -> Model:
     if module == "_io":
         return files.stream_method
     if module == "sqlite3":
-        return files.database_method
+        return databases.use
     if (module == "select" and name == "poll") or (
         module in ("_socket", "_ssl") and name.startswith(_SOCKET_CALLS)
     ):
@@ -72,7 +74,9 @@ def method_model(traits: Traits, name: str) -> Model:
 
 FUNCTIONS: dict[str, Any] = {
     **files.FUNCTIONS,
-    **named("posix", "getpid getcwd fspath getuid cpu_count _path_normpath", STORING),
+    **databases.FUNCTIONS,
+    **settings.FUNCTIONS,
+    **named("posix", "getpid fspath getuid cpu_count _path_normpath", STORING),
     **named("posix", "putenv unsetenv", _set_variable),
     **named("posix", "_exit abort execv execve", _ending_process),
     **named(

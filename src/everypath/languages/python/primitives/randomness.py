@@ -6,12 +6,14 @@ import sys
 from typing import Any
 
 from everypath.languages.python import inputs
+from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.hooks.footprints import STORES, WRITES, writing_all
 from everypath.languages.python.hooks.natives import Model, Uses
 from everypath.languages.python.hooks.observing import observe, remember
 from everypath.languages.python.runtime.kinds import Traits
-from everypath.languages.python.runtime.live import Unobserved, live
+from everypath.languages.python.runtime.live import live
 from everypath.languages.python.runtime.objects import serial
+from everypath.languages.python.runtime.stacks import caller_of_library
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
@@ -42,7 +44,7 @@ def _source() -> _random.Random:
     strand.draws += 1
     strand.effects += 1
     why = "has too many values to try them all" if run.options.vary_random else "was not varied"
-    run.limit(LimitKind.RANDOM, f"a random draw {why}")
+    run.limit(LimitKind.RANDOM, f"a random draw {why}", caller_of_library())
     return _random.Random(int.from_bytes(f"{run.plan.seed} {strand.name} {strand.draws}".encode()))
 
 
@@ -64,7 +66,7 @@ def _seed(generator: Any, seed: Any, version: int) -> None:
     _changing(generator, "random:Random.seed")
     live.run.states["seeded", serial(generator)] = seed is not None
     seed = inputs.plain(seed)
-    with Unobserved():
+    with Unpatched():
         _real_seed(generator, seed, version)
 
 
@@ -72,7 +74,7 @@ def _below(generator: Any, bound: Any) -> int:
     bound = inputs.plain(bound)
     if _is_seeded(generator):
         _changing(generator, "random:Random._randbelow")
-        with Unobserved():
+        with Unpatched():
             return int(_real_randbelow(generator, bound))
     if bound <= MOST_OPTIONS and live.run.options.vary_random:
         return _choose(bound)
@@ -100,7 +102,7 @@ def _bytes(_site: Site, _function: Any, /, size: Any, flags: int = 0) -> bytes:
 
 def _temporary_name(names: Any) -> Any:
     """Really random, or a run would meet the files of the last. No test depends on the name."""
-    with Unobserved():
+    with Unpatched():
         return sys.modules["tempfile"]._RandomNameSequence.__next__(names)
 
 

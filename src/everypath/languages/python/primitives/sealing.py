@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from everypath.languages.python import inputs
+from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.freshness.shared_files import SharedFiles
-from everypath.languages.python.runtime.live import Unobserved, live
+from everypath.languages.python.runtime.live import live
 from everypath.model.limits import LimitKind
 
 LASTING_CHANGE = "it changes a file that outlasts a run"
@@ -59,7 +60,7 @@ def before_changing(
     """`folder` is the descriptor that the paths are relative to. `how` is the call's name."""
     for path in map(inputs.plain, paths) if _seal else ():
         if isinstance(path, str | bytes | os.PathLike):
-            with Unobserved():
+            with Unpatched():
                 absolute = os.path.abspath(os.fsdecode(relative_to(folder, path)))
                 problem = _problem(absolute, how)
             if problem and not live.run.scheduler.over:
@@ -71,7 +72,7 @@ def before_using(file: Any) -> None:
     if not _held_open:
         return
     is_safe = True
-    with Unobserved(), suppress(OSError, ValueError, AttributeError):
+    with Unpatched(), suppress(OSError, ValueError, AttributeError):
         descriptor = file if isinstance(file, int) else file.fileno()
         if _held_open.get(descriptor) == os.fstat(descriptor).st_ino:
             is_safe = shared_files.save_open(descriptor)
@@ -93,6 +94,6 @@ def _problem(path: str, how: str) -> str:
 def relative_to(folder: int | None, path: Any) -> Any:
     """The path that a call with `dir_fd=folder` means."""
     if folder is not None:
-        with Unobserved(), suppress(OSError, TypeError):
+        with Unpatched(), suppress(OSError, TypeError):
             return os.path.join(os.readlink(f"/proc/self/fd/{folder}"), os.fsdecode(path))
     return path

@@ -263,6 +263,17 @@ def _ident(_site: Site, function: Callable[[], int], /) -> int:
     return _FIRST_IDENT + number if number else function()
 
 
+def ident_of(strand: Strand) -> int:
+    return _FIRST_IDENT + strand.number if strand.number else int(strand.thread._ident)
+
+
+def _text(thread: Any) -> str:
+    alive = _is_alive(thread)
+    words = ["started" if alive else "stopped" if thread._started._flag else "initial"]
+    words += ["daemon"] * thread._daemonic + [str(thread._ident)] * (thread._ident is not None)
+    return f"<{type(thread).__name__}({thread._name}, {' '.join(words)})>"
+
+
 def _start_bare(_site: Site, _function: Any, /, target: Any, args: Any, kwargs: Any = None) -> int:
     """`_thread.start_new_thread`. Nothing waits for such a thread, so it is a daemon."""
     thread = threading.Thread(target=target, args=args, kwargs=kwargs, daemon=True)
@@ -276,6 +287,7 @@ MODELS: dict[str, Any] = {
     "threading:Thread.run": _run_target,
     "threading:Thread.join": _join,
     "threading:Thread.is_alive": _is_alive,
+    "threading:Thread.__repr__": _text,
     "threading:current_thread": lambda: live.run.scheduler.current.thread,
     "threading:enumerate": _enumerate,
     "threading:active_count": lambda: len(_enumerate()),

@@ -12,6 +12,8 @@ from everypath.model.accesses import Site
 from everypath.model.traces import Action
 
 _CLOCKS = {name: getattr(time, f"{name}_ns") for name in ("time", "monotonic", "perf_counter")}
+_NUMBERED = {time.CLOCK_REALTIME: "time", time.CLOCK_MONOTONIC: "monotonic"}
+_localtime = time.localtime  # bound now, because tests replace it
 _STARTS = dict.fromkeys(_CLOCKS, 0)
 
 
@@ -50,6 +52,17 @@ def _convert(_site: Site, function: Any, /, seconds: Any = None) -> Any:
     return function(nanoseconds("time") / SECOND if seconds is None else inputs.plain(seconds))
 
 
+def _format(leading: int, _site: Site, function: Any, /, *args: Any) -> Any:
+    """`strftime` and `asctime`, whose last argument is the present by default."""
+    present = [_localtime(nanoseconds("time") / SECOND)] * (len(args) == leading)
+    return function(*map(inputs.plain, args), *present)
+
+
+def _read_by_number(unit: int, site: Site, function: Any, /, clock: Any) -> Any:
+    name = _NUMBERED.get(inputs.plain(clock))
+    return _read(name, unit, site, function) if name else function(inputs.plain(clock))
+
+
 def _now(_site: Site, method: Any, /, tz: Any = None) -> Any:
     return method.__self__.fromtimestamp(nanoseconds("time") / SECOND, *[tz] * (tz is not None))
 
@@ -64,5 +77,9 @@ FUNCTIONS: dict[str, Any] = {
     **{f"time.{name}": partial(_read, name, SECOND) for name in _STARTS},
     **{f"time.{name}_ns": partial(_read, name, 1) for name in _STARTS},
     **{f"time.{name}": _convert for name in ("localtime", "gmtime", "ctime")},
+    "time.strftime": partial(_format, 1),
+    "time.asctime": partial(_format, 0),
+    "time.clock_gettime": partial(_read_by_number, SECOND),
+    "time.clock_gettime_ns": partial(_read_by_number, 1),
 }
 CLASS_METHODS: dict[str, Any] = {"now": _now, "today": _now, "utcnow": _utc_now}

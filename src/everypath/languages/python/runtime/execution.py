@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from everypath.languages.python.freshness import bystanders
 from everypath.languages.python.freshness.bystanders import lost_threads
+from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.freshness.undo import UndoLog
 from everypath.languages.python.inputs import Inputs
 from everypath.languages.python.runtime import faults, objects, recursion, stacks
@@ -241,7 +242,7 @@ class Execution:
             scheduler.stop(Ending.CUT)
         elif not scheduler.over:
             self._muted = True
-            with Unobserved():
+            with Unpatched():
                 self.record.faults.append(faults.fault_of(error, len(scheduler.steps)))
                 if self.record.trace:
                     self.error = error
@@ -332,7 +333,7 @@ class Execution:
         """Do one-off work in mid-run, off the clock."""
         began = monotonic()
         self.deadline, deadline = float("inf"), self.deadline
-        with Unobserved():
+        with Unpatched():
             work()
         self.record.setup_seconds += monotonic() - began
         self.deadline = deadline + monotonic() - began

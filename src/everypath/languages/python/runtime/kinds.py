@@ -120,6 +120,8 @@ class Traits:
 
 # By the id of the type, since a metaclass may redefine hashing.
 known_traits: dict[int, Traits] = {}
+# Called with each class written in Python, when it is first met.
+class_adapters: list[Callable[[type], None]] = []
 # The names that have been assigned in some class, and so are looked up each time.
 _reassigned: set[str] = set()
 
@@ -141,6 +143,12 @@ def traits_of_class(cls: type) -> Traits:
     traits = known_traits.get(id(cls))
     if traits is None:
         traits = known_traits[id(cls)] = Traits(cls)
+        for ancestor in (class_mro(cls) or ())[1:]:
+            traits_of_class(ancestor)
+        if traits.base is not cls:
+            for adapt in class_adapters:
+                adapt(cls)
+        traits.members.clear()
     return traits
 
 

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from types import CodeType, FrameType
 
+from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.instrument.selection import (
     OUR_FOLDER,
     is_plumbing,
     is_test_runner,
     package_of,
 )
-from everypath.languages.python.runtime.live import Unobserved
 from everypath.model.traces import Frame
 
 # A frame's code and the offset of its instruction: cheap to take, and holds no variables.
@@ -63,7 +63,7 @@ def shown_frame(frame: FrameType) -> FrameType | None:
 
 def caller_of_library() -> FrameType | None:
     """The innermost frame outside the standard library."""
-    with Unobserved():
+    with Unpatched():
         for frame in frames_of_test(sys._getframe()):
             if package_of(frame.f_code.co_filename) not in sys.stdlib_module_names:
                 return frame
@@ -77,7 +77,7 @@ def positions() -> list[Position]:
 
 def is_in_event_loop(places: list[Position]) -> bool:
     """Whether this is asyncio's own bookkeeping, or a weak set's on its behalf."""
-    with Unobserved():
+    with Unpatched():
         packages = [package_of(code.co_filename) for code, _ in places]
     while packages and packages[-1] in ("_weakrefset", "weakref"):
         packages.pop()

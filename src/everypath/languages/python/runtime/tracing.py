@@ -6,8 +6,8 @@ from functools import cache
 from types import CellType
 from typing import Any
 
+from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.runtime import kinds, stacks
-from everypath.languages.python.runtime.live import Unobserved
 from everypath.languages.python.runtime.objects import SIZE
 from everypath.languages.python.runtime.operations import (
     Blocking,
@@ -133,7 +133,7 @@ class Tracer:
     def _wait(self, strand: Strand, operation: Blocking) -> Wait:
         places = self._places[strand]
         holder, since = operation.holder()
-        with Unobserved():
+        with Unpatched():
             return Wait(
                 strand.number,
                 operation.awaited(stacks.subject(places)),
@@ -192,7 +192,7 @@ def _value(accesses: tuple[Access, ...], arguments: tuple[Any, ...]) -> str:
     if not arguments or not accesses:
         return ""
     owner, part = arguments[0], accesses[0][1]
-    with Unobserved():
+    with Unpatched():
         if type(owner) is CellType:
             return show(owner.cell_contents) if owner != CellType() else _ABSENT
         traits = kinds.traits_of(owner)

@@ -8,9 +8,9 @@ from itertools import islice
 from types import FunctionType, ModuleType
 from typing import TypeAlias
 
+from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.instrument.selection import package_of
 from everypath.languages.python.runtime import kinds, stacks
-from everypath.languages.python.runtime.live import Unobserved
 from everypath.languages.python.runtime.showing import show
 
 Variables: TypeAlias = tuple[tuple[str, str], ...]
@@ -21,7 +21,7 @@ _CODE = (type, FunctionType, ModuleType)
 
 
 def variables_here() -> Variables:
-    with Unobserved():
+    with Unpatched():
         frame = stacks.shown_frame(sys._getframe())
         if frame is None:
             return ()

@@ -1,0 +1,86 @@
+"""Functions with no source file, as from `exec`. They get no hooks, so a call is one step.
+
+What a call may read is worked out from the names in its code. A limit is recorded if one of those
+reads races, or if the code may change anything. No thread is switched here, inside the tripwire.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from opcode import opname
+from types import CodeType, FrameType
+
+from everypath.languages.python.hooks import footprints
+from everypath.languages.python.runtime import kinds
+from everypath.languages.python.runtime.kinds import ATOMS, traits_of
+from everypath.languages.python.runtime.live import live, log
+from everypath.languages.python.runtime.objects import serial, space
+from everypath.languages.python.runtime.showing import MISSING, stored_attribute
+from everypath.model.accesses import Access
+from everypath.model.limits import LimitKind
+
+# These set up an object that is not shared yet, or are a record's, whose reads the hooks know.
+_HARMLESS = frozenset(
+    """__init__ __new__ <module> __create_fn__ __repr__ __eq__ __ne__ __lt__ __le__ __gt__ __ge__
+    __hash__""".split()
+)
+_CHANGING_OPERATIONS = frozenset(
+    """STORE_ATTR STORE_GLOBAL STORE_SUBSCR STORE_SLICE STORE_DEREF DELETE_ATTR DELETE_GLOBAL
+    DELETE_SUBSCR BEFORE_WITH LOAD_SPECIAL""".split()
+)
+_CHANGING_NAMES = frozenset(
+    """append appendleft extend insert pop popleft popitem remove discard add clear update sort
+    reverse setdefault setattr delattr acquire release""".split()
+)
+# Code with none of these, and no built-in, only passes its arguments on.
+_LOOKING = "ATTR METHOD BINARY ITER CONTAINS UNPACK _IF_ COMPARE FORMAT".split()
+_DEPTH = 4
+
+
+@dataclass(frozen=True, slots=True)
+class _Habits:
+    changes: bool
+    looks: bool
+
+
+@cache
+def _habits(code: CodeType) -> _Habits:
+    operations = {opname[byte] for byte in code.co_code[::2]}
+    changes = operations & _CHANGING_OPERATIONS or _CHANGING_NAMES.intersection(code.co_names)
+    looks = any(part in operation for operation in operations for part in _LOOKING)
+    return _Habits(bool(changes), looks)
+
+
+def entering_generated(frame: FrameType) -> bool:
+    """Returns whether this code needs no more watching."""
+    code = frame.f_code
+    if code.co_name in _HARMLESS:
+        return True
+    if live.watching:
+        site = f"{code.co_filename}:{code.co_qualname}:generated()"
+        habits = _habits(code)
+        if habits.changes or site in live.run.plan.racy:
+            message = f"{code.co_qualname}() has no source file, so it ran as one step"
+            live.run.limit(LimitKind.UNMODELLED, message, frame.f_back)
+        else:
+            log.extend([(*access, site) for access in _reads(frame, habits)])
+    return False
+
+
+def _reads(frame: FrameType, habits: _Habits) -> list[Access]:
+    names, namespace = frame.f_code.co_names, frame.f_globals
+    accesses: list[Access] = [(serial(namespace), name, False) for name in names]
+    if not habits.looks and frame.f_builtins.keys().isdisjoint(names):
+        return accesses
+    level = [*frame.f_locals.values(), *map(namespace.get, names)]
+    for _ in range(_DEPTH):
+        owners = {id(owner): owner for owner in level if id(type(owner)) not in ATOMS}
+        level = []
+        for owner in owners.values():
+            traits = traits_of(owner)
+            if kinds.TUPLE <= traits.kind <= kinds.BUFFER and traits.kind != kinds.RECORD:
+                accesses += footprints.using(owner, ((owner, footprints.READS_DEEPLY),))
+            if traits.has_attributes and traits.kind != kinds.LOCAL:
+                accesses += [(space(owner), name, False) for name in names]
+                values = [stored_attribute(owner, name) for name in names]
+                level += [value for value in values if value is not MISSING]
+    return accesses

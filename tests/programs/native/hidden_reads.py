@@ -1,0 +1,187 @@
+"""Reads that no expression in a function spells out. A docstring's first line is the verdict."""
+
+import bisect
+import builtins
+import heapq
+from contextlib import nullcontext
+from types import SimpleNamespace
+
+from everypath import together
+
+
+def race(read, write, before):
+    """Fails only if the write can come first, which is never the first schedule."""
+    seen = []
+    together(lambda: seen.append(read()), write)
+    assert seen == [before]
+
+
+def test_class_body_reads_an_attribute():
+    """fail assertion"""
+    settings = SimpleNamespace(size=1)
+
+    def define():
+        class Form:
+            size = settings.size
+
+        return Form.size
+
+    race(define, lambda: setattr(settings, "size", 2), 1)
+
+
+def test_class_body_reads_a_closure_variable():
+    """fail assertion"""
+    size = 1
+
+    def define():
+        class Form:
+            limit = size
+
+        return Form.limit
+
+    def grow():
+        nonlocal size
+        size = 2
+
+    race(define, grow, 1)
+
+
+def test_class_body_changes_a_list():
+    """fail assertion"""
+    registry = []
+
+    def define():
+        class Plugin:
+            registry.append("plugin")
+
+    race(registry.copy, define, [])
+
+
+def test_with_unpacks_a_list():
+    """fail assertion"""
+    pair = [1, 2]
+
+    def first():
+        with nullcontext(pair) as (left, _):
+            return left
+
+    race(first, pair.reverse, 1)
+
+
+def test_dir():
+    """fail assertion"""
+    owner = SimpleNamespace()
+    race(lambda: "extra" in dir(owner), lambda: setattr(owner, "extra", 1), False)
+
+
+def test_isinstance_of_an_object_that_changes_class():
+    """fail assertion"""
+
+    class Closed:
+        pass
+
+    class Open:
+        pass
+
+    door = Closed()
+    race(lambda: isinstance(door, Open), lambda: setattr(door, "__class__", Open), False)
+
+
+def test_heap_compares_entries():
+    """fail assertion"""
+    entry = [1]
+
+    def smallest():
+        heap = [entry]
+        heapq.heappush(heap, [2])
+        return heap[0] is entry
+
+    race(smallest, lambda: entry.insert(0, 3), True)
+
+
+def test_insort_compares_entries():
+    """fail assertion"""
+    entry = [1]
+
+    def smallest():
+        entries = [entry]
+        bisect.insort(entries, [2])
+        return entries[0] is entry
+
+    race(smallest, lambda: entry.insert(0, 3), True)
+
+
+def test_sort_compares_entries():
+    """fail assertion"""
+    entry = [1]
+
+    def smallest():
+        entries = [entry, [2]]
+        entries.sort()
+        return entries[0] is entry
+
+    race(smallest, lambda: entry.insert(0, 3), True)
+
+
+def test_built_in_that_another_thread_replaces():
+    """fail assertion"""
+    race(lambda: abs(-1), lambda: setattr(builtins, "abs", str), 1)
+
+
+def test_special_method_that_another_thread_assigns():
+    """incomplete unmodelled"""
+
+    class Box:
+        def __len__(self):
+            return 1
+
+    race(lambda: len(Box()), lambda: setattr(Box, "__len__", lambda _: 2), 1)
+
+
+def generated(source):
+    namespace = {}
+    exec(source, namespace)
+    return namespace["function"]
+
+
+def test_generated_function_reads_an_attribute():
+    """incomplete unmodelled"""
+    size_of, box = generated("def function(box): return box.size"), SimpleNamespace(size=1)
+    race(lambda: size_of(box), lambda: setattr(box, "size", 2), 1)
+
+
+def test_generated_function_changes_a_list():
+    """incomplete unmodelled"""
+    take, items = generated("def function(items): items and items.pop()"), [1]
+    together(lambda: take(items), lambda: take(items))
+
+
+def test_generated_function_on_objects_that_no_thread_changes():
+    """pass in 1 runs"""
+    size_of, box = generated("def function(box): return box.size"), SimpleNamespace(size=1)
+    race(lambda: size_of(box), lambda: setattr(box, "colour", "red"), 1)
+
+
+class Registry:
+    def __init__(self, contents):
+        self.contents = contents
+
+    def __iter__(self):
+        return iter(self.contents)
+
+
+def test_loop_over_an_iterator_that_iter_returns():
+    """fail exception"""
+    registry = Registry({"first": 1, "second": 2})
+
+    def go_through():
+        for _ in registry:
+            pass
+
+    together(go_through, lambda: registry.contents.update(third=3))
+
+
+def test_built_in_given_an_iterator_that_iter_returns():
+    """fail assertion"""
+    registry = Registry([1])
+    race(lambda: sum(registry), lambda: registry.contents.__setitem__(0, 2), 1)

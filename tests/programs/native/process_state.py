@@ -1,0 +1,79 @@
+"""State that C keeps for the process or for a thread. A docstring's first line is the verdict."""
+
+import csv
+import io
+import os
+import signal
+import sqlite3
+import time
+import warnings
+from contextlib import closing, redirect_stdout
+
+from everypath import together
+
+
+def test_connection_used_by_another_thread():
+    """fail exception"""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        together(lambda: connection.execute("SELECT 1"))
+
+
+def test_connection_that_may_be_shared():
+    """pass"""
+    with closing(sqlite3.connect(":memory:", check_same_thread=False)) as connection:
+        together(connection.commit, connection.commit)
+
+
+def test_only_the_main_thread_sets_a_signal_handler():
+    """fail exception"""
+    together(lambda: signal.signal(signal.SIGUSR1, signal.SIG_DFL))
+
+
+def test_print_goes_where_another_thread_redirects_it():
+    """fail assertion"""
+    captured = io.StringIO()
+
+    def capture():
+        with redirect_stdout(captured):
+            pass
+
+    together(lambda: print("unrelated"), capture)
+    assert not captured.getvalue()
+
+
+def test_warning_meets_another_threads_filter():
+    """fail exception"""
+    warnings.simplefilter("ignore")
+    together(lambda: warnings.warn("old", stacklevel=1), lambda: warnings.simplefilter("error"))
+
+
+def test_current_folder():
+    """fail assertion"""
+    start, seen = os.getcwd(), []
+    together(lambda: seen.append(os.getcwd()), lambda: os.chdir(os.sep))
+    assert seen == [start]
+
+
+def test_reading_the_umask_by_setting_it():
+    """fail assertion"""
+    os.umask(0o022)
+
+    def read_umask():
+        os.umask(os.umask(0))
+
+    together(read_umask, read_umask)
+    assert os.umask(0o022) == 0o022
+
+
+def test_setting_is_put_back_for_the_next_run():
+    """pass in 2 runs"""
+    assert csv.field_size_limit() > 2
+    together(lambda: csv.field_size_limit(1), lambda: csv.field_size_limit(2))
+
+
+def test_every_clock_is_virtual():
+    """pass"""
+    year, began = time.strftime("%Y"), time.clock_gettime(time.CLOCK_MONOTONIC)
+    together(lambda: time.sleep(400 * 86400))
+    assert time.strftime("%Y") > year and not time.asctime().endswith(year)
+    assert time.clock_gettime(time.CLOCK_MONOTONIC) - began > 86400
