@@ -148,7 +148,9 @@ def _of_waits(trace: Trace) -> Iterator[Clue]:
         who = _name(trace, wait.thread)
         reason = f"{who} waits here for ever, for {wait.subject}"
         yield from _along(wait.stack, 0.15 if is_join else 0.6, reason)
-        if wait.holder is not None and wait.held_since:
+        # A condition waits on a lock that the same call has just made and taken.
+        is_signal = wait.holder == wait.thread and _frames(wait.held_since) == _frames(wait.stack)
+        if wait.holder is not None and wait.held_since and not is_signal:
             holder = _name(trace, wait.holder)
             reason = f"{holder} takes {wait.subject} here, and {who} then waits for it for ever"
             yield from _along(wait.held_since, 0.5, reason)

@@ -36,7 +36,7 @@ class _Shortener(reprlib.Repr):
             return super().repr1(x, level)
         named = cls.__name__ in ("function", "type", "module", "builtin_function_or_method")
         if named:
-            return f"<{x.__name__}>"
+            return f"<{x.__name__.strip('<>')}>"
         # Numbered, so that a reader can tell whether two values are the same object.
         numbers = _numbers.setdefault(cls.__name__, {})
         return f"<{cls.__name__} {numbers.setdefault(objects.serial(x), len(numbers) + 1)}>"

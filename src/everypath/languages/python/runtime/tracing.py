@@ -115,6 +115,8 @@ class Tracer:
             self._unread = note, operation.arguments
             if not writes:
                 self.settle()
+            if _asks_for_key(operation) and note.value != _ABSENT:
+                note.value = "(present)"
 
     def describe(self, subject: str = "", value: str = "") -> None:
         """Say more about the last operation than its source text does."""
@@ -185,6 +187,12 @@ class Tracer:
             for index in kept
             for note in [self.notes[index]]
         ]
+
+
+def _asks_for_key(operation: Operation) -> bool:
+    """Whether it is `key in mapping`, which does not read the key's value."""
+    is_test = operation.site.rpartition(":")[2].startswith("in#")
+    return is_test and kinds.traits_of(operation.arguments[0]).kind == kinds.DICT
 
 
 def _value(accesses: tuple[Access, ...], arguments: tuple[Any, ...]) -> str:
