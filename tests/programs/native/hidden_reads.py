@@ -2,7 +2,11 @@
 
 import bisect
 import builtins
+import csv
 import heapq
+import io
+import threading
+import weakref
 from contextlib import nullcontext
 from types import SimpleNamespace
 
@@ -185,3 +189,59 @@ def test_built_in_given_an_iterator_that_iter_returns():
     """fail assertion"""
     registry = Registry([1])
     race(lambda: sum(registry), lambda: registry.contents.__setitem__(0, 2), 1)
+
+
+def test_built_in_given_the_keys_that_a_wrapper_returns():
+    """fail assertion"""
+    contents = {"first": 1}
+
+    class Wrapper:
+        def keys(self):
+            return contents.keys()
+
+        def __getitem__(self, _key):
+            return 1
+
+    race(lambda: dict(Wrapper()), lambda: contents.update(second=2), {"first": 1})
+
+
+def test_eval():
+    """incomplete unmodelled"""
+    box = SimpleNamespace(size=1)
+    race(lambda: eval("box.size", {"box": box}), lambda: setattr(box, "size", 2), 1)
+
+
+def test_field_of_a_stream():
+    """fail assertion"""
+    stream = io.StringIO()
+    race(lambda: stream.closed, stream.close, False)
+
+
+def test_stream_that_a_writer_wraps():
+    """fail assertion"""
+    stream = io.StringIO()
+    writer = csv.writer(stream)
+    race(stream.getvalue, lambda: writer.writerow([1]), "")
+
+
+def test_ident_of_a_thread_that_another_starts():
+    """fail assertion"""
+    thread = threading.Thread(target=int)
+    race(lambda: thread.ident, thread.start, None)
+
+
+class Point:
+    __slots__ = ("__weakref__", "x")
+
+
+def test_slot_set_through_its_descriptor():
+    """fail assertion"""
+    point = Point()
+    race(lambda: hasattr(point, "x"), lambda: Point.x.__set__(point, 1), False)
+
+
+def test_object_dies_before_a_look_through_a_weak_reference():
+    """fail assertion"""
+    owners = [Point()]
+    reference = weakref.ref(owners[0])
+    race(lambda: reference() is None, owners.clear, False)

@@ -11,6 +11,7 @@ from types import (
     ClassMethodDescriptorType,
     FunctionType,
     GenericAlias,
+    MemberDescriptorType,
     MethodDescriptorType,
     MethodType,
     MethodWrapperType,
@@ -27,7 +28,15 @@ from everypath.languages.python.hooks.natives import INSPECTING, READING, STORIN
 from everypath.languages.python.hooks.observing import invoke
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.tripwire import tripwire
-from everypath.languages.python.primitives import caches, locks, outside, queues, randomness, timing
+from everypath.languages.python.primitives import (
+    caches,
+    locks,
+    outside,
+    queues,
+    randomness,
+    timing,
+    weak_references,
+)
 from everypath.languages.python.primitives.lock_texts import showing_locks
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.kinds import Traits, traits_of, traits_of_class
@@ -50,8 +59,6 @@ _CONSTANT_TYPES = frozenset(
     """object int bool float complex range slice date time datetime timedelta timezone Decimal
     Pattern Match Struct function method property""".split()
 )
-# Looking through a weak reference is worth this much sweeping.
-_DEREFERENCE_CREDIT = 2_000
 
 
 def call(function: Any, site: Site) -> Any:
@@ -121,6 +128,8 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
     model: Model
     if name in ("__getattribute__", "__setattr__", "__delattr__"):
         model = functions.attribute_method
+    elif traits.cls is MemberDescriptorType and name in ("__get__", "__set__", "__delete__"):
+        model = functions.slot_method
     elif issubclass(traits.cls, type):
         return _class_method_model(receiver, name)
     elif name in ("__reduce_ex__", "__getstate__") and traits.base is object:
@@ -197,8 +206,7 @@ def _other_callable(function: Any, site: Site) -> Any:
         same = inner is function.func
         return function if same else partial(inner, *function.args, **function.keywords)
     if traits.base is ReferenceType:
-        live.run.scheduler.current.outside_reads += 1
-        live.run.tidy(_DEREFERENCE_CREDIT)
+        weak_references.before_looking(function, site)
         return function
     if traits.base is _lru_cache_wrapper:
         call(function.__wrapped__, site)

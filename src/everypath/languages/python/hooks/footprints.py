@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from enum import Enum
+from functools import cache
 from gc import get_referents
-from types import BuiltinFunctionType, MethodWrapperType
+from types import BuiltinFunctionType, GetSetDescriptorType, MemberDescriptorType, MethodWrapperType
 from typing import Any, Final
 
 from everypath.languages.python.inputs import is_proxy
@@ -26,6 +27,7 @@ Use = tuple[Any, int]
 
 _KEY_VIEW: Final = type({0: 0}.keys())
 _factory_of: Final = vars(defaultdict)["default_factory"].__get__
+_FIXED_FIELDS: Final = ("name", "mode", "encoding", "errors", "buffer", "raw", "connection")
 _SAFE_HASHES: Final = (object.__hash__, Enum.__hash__)
 
 
@@ -138,6 +140,8 @@ def _use(value: Any, how: int, accesses: list[Access], seen: set[int]) -> None:
             accesses.append((serial(value), WHOLE, True))
         if kind == kinds.ITERATOR and how != MEASURES:
             _use_sources(value, accesses, seen)
+        elif kind == kinds.OPAQUE:
+            _use_opaque(value, accesses, seen)
     elif kind >= kinds.LIST:
         accesses.append((serial(value), SIZE if how == MEASURES else WHOLE, how == WRITES))
     elif kind == kinds.RECORD and how == READS_DEEPLY:
@@ -204,6 +208,27 @@ def _use_sources(iterator: Any, accesses: list[Access], seen: set[int]) -> None:
             )
         else:
             _use(source, READS, accesses, seen)
+
+
+def _use_opaque(value: Any, accesses: list[Access], seen: set[int]) -> None:
+    """It may change its own fields, such as `closed`, and the stream or database that it wraps."""
+    accesses += [(space(value), name, True) for name in _fields(traits_of(value).base)]
+    for referent in get_referents(value):
+        inner = referent.__self__ if issubclass(type(referent), BuiltinFunctionType) else referent
+        traits = traits_of(inner)
+        if traits.kind == kinds.OPAQUE and traits.base.__module__ in ("_io", "sqlite3"):
+            _use(inner, WRITES, accesses, seen)
+
+
+@cache
+def _fields(base: type) -> list[str]:
+    return [
+        name
+        for cls in base.__mro__
+        for name, member in vars(cls).items()
+        if type(member) in (GetSetDescriptorType, MemberDescriptorType)
+        if name[0] != "_" and name not in _FIXED_FIELDS
+    ]
 
 
 def viewed(view: Any) -> Any:

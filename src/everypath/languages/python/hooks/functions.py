@@ -28,7 +28,13 @@ from everypath.languages.python.hooks.natives import (
 from everypath.languages.python.hooks.observing import invoke, observe
 from everypath.languages.python.hooks.ordering import address
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
-from everypath.languages.python.primitives import outside, randomness, threads, timing
+from everypath.languages.python.primitives import (
+    outside,
+    randomness,
+    threads,
+    timing,
+    weak_references,
+)
 from everypath.languages.python.primitives.files import is_standard_stream
 from everypath.languages.python.primitives.lock_texts import showing_locks
 from everypath.languages.python.runtime import kinds, objects
@@ -64,6 +70,9 @@ _ATTRIBUTE_HOOKS: dict[str, Any] = {
     "__setattr__": partial(attributes.write, itself=True),
     "delattr": attributes.delete,
     "__delattr__": attributes.delete,
+    "__get__": attributes.read_named,
+    "__set__": partial(attributes.write, itself=True),
+    "__delete__": attributes.delete,
 }
 
 
@@ -77,6 +86,13 @@ def attribute_function(site: Site, function: Any, /, *args: Any, **kwargs: Any) 
 def attribute_method(site: Site, method: Any, /, *args: Any) -> Any:
     unbound = vars(method.__objclass__)[method.__name__]
     return attribute_function(site, unbound, method.__self__, *args)
+
+
+def slot_method(site: Site, method: Any, /, *args: Any) -> Any:
+    """Such as `Point.x.__set__(point, 1)`."""
+    if args:
+        _ATTRIBUTE_HOOKS[method.__name__](args[0], method.__self__.__name__, site)
+    return method(*args)
 
 
 def _vars(site: Site, _function: Any, /, *args: Any) -> Any:
@@ -168,11 +184,6 @@ def before_warning(site: Site) -> None:
         operators.look(warnings.filters, site)
 
 
-def _weakly(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    live.run.notice_mortals()
-    return function(*args, **kwargs)
-
-
 def _subscripting(site: Site, function: Any, /, container: Any, *args: Any) -> Any:
     return function(items.item(container, site), *args)
 
@@ -229,8 +240,10 @@ _MODELS: dict[str, Model] = {
     **_named("_bisect", ("insort_left insort_right", consumers.ordering)),
     **_named("_struct", ("pack_into", Uses(first=READS, rest=WRITES))),
     **_named("_collections", ("_count_elements", Uses(first=WRITES))),
-    **_named("weakref", ("ReferenceType", _weakly)),
-    **_named("_weakref", ("proxy", _weakly), ("_remove_dead_weakref", _CHANGING_FIRST)),
+    **_named("weakref", ("ReferenceType", weak_references.make)),
+    **_named(
+        "_weakref", ("proxy", weak_references.make), ("_remove_dead_weakref", _CHANGING_FIRST)
+    ),
     **_named("gc", ("collect", _collect)),
     **_named(
         "_operator",

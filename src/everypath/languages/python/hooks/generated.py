@@ -6,6 +6,7 @@ reads races, or if the code may change anything. No thread is switched here, ins
 
 from dataclasses import dataclass
 from functools import cache
+from inspect import CO_OPTIMIZED
 from opcode import opname
 from types import CodeType, FrameType
 
@@ -20,9 +21,10 @@ from everypath.model.limits import LimitKind
 
 # These set up an object that is not shared yet, or are a record's, whose reads the hooks know.
 _HARMLESS = frozenset(
-    """__init__ __new__ <module> __create_fn__ __repr__ __eq__ __ne__ __lt__ __le__ __gt__ __ge__
+    """__init__ __new__ __create_fn__ __repr__ __eq__ __ne__ __lt__ __le__ __gt__ __ge__
     __hash__""".split()
 )
+_NAMED_TUPLE_MAKER = ("_tuple_new",)
 _CHANGING_OPERATIONS = frozenset(
     """STORE_ATTR STORE_GLOBAL STORE_SUBSCR STORE_SLICE STORE_DEREF DELETE_ATTR DELETE_GLOBAL
     DELETE_SUBSCR BEFORE_WITH LOAD_SPECIAL""".split()
@@ -53,13 +55,14 @@ def _habits(code: CodeType) -> _Habits:
 def entering_generated(frame: FrameType) -> bool:
     """Returns whether this code needs no more watching."""
     code = frame.f_code
-    if code.co_name in _HARMLESS:
+    if code.co_name in _HARMLESS or code.co_names == _NAMED_TUPLE_MAKER:
         return True
     if live.watching:
         site = f"{code.co_filename}:{code.co_qualname}:generated()"
         habits = _habits(code)
         if habits.changes or site in live.run.plan.racy:
-            message = f"{code.co_qualname}() has no source file, so it ran as one step"
+            what = f"{code.co_qualname}()".replace("<module>()", "code given to exec or eval")
+            message = f"{what} has no source file, so it ran as one step"
             live.run.limit(LimitKind.UNMODELLED, message, frame.f_back)
         else:
             log.extend([(*access, site) for access in _reads(frame, habits)])
@@ -71,7 +74,11 @@ def _reads(frame: FrameType, habits: _Habits) -> list[Access]:
     accesses: list[Access] = [(serial(namespace), name, False) for name in names]
     if not habits.looks and frame.f_builtins.keys().isdisjoint(names):
         return accesses
-    level = [*frame.f_locals.values(), *map(namespace.get, names)]
+    level, own = list(map(namespace.get, names)), frame.f_locals
+    if frame.f_code.co_flags & CO_OPTIMIZED:
+        level += own.values()
+    elif type(own) is dict:
+        level += map(own.get, names)
     for _ in range(_DEPTH):
         owners = {id(owner): owner for owner in level if id(type(owner)) not in ATOMS}
         level = []

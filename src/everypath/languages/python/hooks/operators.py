@@ -98,6 +98,13 @@ def spread(values: Any, site: Site) -> Any:
     return in_order(values)
 
 
+def handed_out(values: Any, site: Site) -> Any:
+    """What `__iter__` or `keys` returns. If C code asked, it goes on to read all of it."""
+    if live.watching and kinds.VIEW <= traits_of(values).kind <= kinds.ITERATOR:
+        observe(site, footprints.using, values, ((values, READS),))
+    return values
+
+
 def binary(name: str) -> Callable[[Any, Any, Site], Any]:
     """The hook for one operator. It applies it too, so that nothing comes between."""
     apply: Callable[[Any, Any], Any] = getattr(operator, name)

@@ -61,6 +61,7 @@ HOOKS: dict[str, Any] = {
     "look_deeply": operators.look_deeply,
     "subject": operators.subject,
     "spread": operators.spread,
+    "handed_out": operators.handed_out,
     "operand": operators.operand,
     "identical": operators.identical,
     **{f"exactly_{c}": operators.Exactly("", (), {"constant": c}) for c in (True, False)},

@@ -98,9 +98,8 @@ class Rewriter(Expressions):
             node.value = self.rewritten(node.value)
             if self.path and self.path[-1] in EXACT_RETURNS:
                 node.value = hook("returned", node.value, node.value)
-            elif self.path and self.path[-1] in ("__iter__", "__reversed__"):
-                # Whoever asked may be C code, which goes on to read all that it leads to.
-                node.value = hook("spread", node.value, node.value, self.site("return"))
+            elif self.path and self.path[-1] in ("__iter__", "__reversed__", "keys"):
+                node.value = hook("handed_out", node.value, node.value, self.site("return"))
         return node
 
     def visit_TypeAlias(self, node: ast.stmt) -> ast.stmt:

@@ -14,7 +14,7 @@ from everypath.languages.python.primitives.atomic import Atomic
 from everypath.languages.python.primitives.timing import timer
 from everypath.languages.python.runtime.clock import Timer
 from everypath.languages.python.runtime.live import Abandon, live, old
-from everypath.languages.python.runtime.objects import THREADS, serial
+from everypath.languages.python.runtime.objects import THREADS, serial, space
 from everypath.languages.python.runtime.operations import Blocking, fixed
 from everypath.languages.python.runtime.strands import Strand
 from everypath.model.accesses import WHOLE, Access, Site
@@ -130,7 +130,8 @@ def _start(thread: Any) -> None:
         raise Abandon
     run.inputs.settle()
     run.set_alone(False)
-    run.step(fixed("threading:Thread.start", Action.START, life.access(True)))
+    ident = space(thread), "_ident", True
+    run.step(fixed("threading:Thread.start", Action.START, life.access(True), ident))
     if run.tracer:
         run.tracer.describe(thread._name)
     if thread._started._flag:
