@@ -1,9 +1,11 @@
-"""Time everypath on thread-safety bugs that were reported against published packages.
+"""Time everypath on races in published packages.
 
 Each file in races/ is an ordinary test. Its docstring names the release that has the bug, the
 release that fixed it, the failure to expect and the functions at fault. This script installs both
 releases. At default settings everypath must find that failure in time, report it briefly with the
 package and a function at fault, replay it, and find none after the fix.
+
+A case with a `report:` line was reported upstream. One without it was found with everypath.
 
 Search is the wall time from the first run to the confirmed failure. Command and CPU are for the
 whole command, with its start-up and the test's imports. The disk cache is warm.
@@ -32,7 +34,7 @@ from measuring import (
 )
 
 RACES = BENCHMARKS / "races"
-HEADER_KEYS = ("buggy", "fixed", "report", "python", "expect", "message", "culprits")
+HEADER_KEYS = ("buggy", "fixed", "python", "expect", "message", "culprits")
 MOST_SECONDS = 2
 MOST_LINES = 50
 OWNER_HEADING = r"^(?:The race|A cycle of waits|Waits that nothing can end) in ([^:\n]+)"
@@ -43,6 +45,7 @@ class Case:
     path: Path
     buggy: list[str]  # empty for the standard library
     fixed: list[str]  # empty when no release has the fix
+    is_reported: bool
     python: str
     kinds: list[str]
     message: str
@@ -61,6 +64,7 @@ class Case:
             path=path,
             buggy=[] if header["buggy"] == "stdlib" else header["buggy"].split(),
             fixed=[] if header["fixed"] == "none" else header["fixed"].split(),
+            is_reported="report" in header,
             python=header["python"],
             kinds=header["expect"].split(),
             message=header["message"],
@@ -149,13 +153,18 @@ def check(case: Case, skip_fixed: bool, cache: Path, folder: Path) -> list[str]:
 def measure(paths: list[Path], skip_fixed: bool, cache: Path, folder: Path) -> list[str]:
     cases = [Case.read(path) for path in paths]
     columns = "Runs", "Search (s)", "Command (s)", "CPU (s)", "Report lines"
-    print_header("Case", *columns, "Fixed release", text=(0, 6))
     problems = []
-    for case in cases:
-        if case.suits_this_python():
-            problems += check(case, skip_fixed, cache, folder)
-        else:
-            print_row(case.path.stem, *["-"] * len(columns), f"needs Python {case.python}")
+    reported = [case for case in cases if case.is_reported]
+    others = [case for case in cases if not case.is_reported]
+    for title, group in (("Case", reported), ("Case with no report", others)):
+        if group:
+            print_header(title, *columns, "Fixed release", text=(0, 6))
+        for case in group:
+            if case.suits_this_python():
+                problems += check(case, skip_fixed, cache, folder)
+            else:
+                print_row(case.path.stem, *["-"] * len(columns), f"needs Python {case.python}")
+        print()
     if not any(case.suits_this_python() for case in cases):
         problems.append(f"none of these cases runs on Python {platform.python_version()}")
     return problems
