@@ -1,6 +1,21 @@
 """`[tool.everypath]`, which every command reads."""
 
+import click
 import pytest
+
+from everypath.cli.main import everypath
+from everypath.model.settings import KEYS
+
+
+def flags_of(command, context):
+    if isinstance(command, click.Group):
+        inner = (command.get_command(context, name) for name in command.list_commands(context))
+        return {flag for each in inner for flag in flags_of(each, context)}
+    return {name[2:].replace("-", "_") for option in command.params for name in option.opts}
+
+
+def test_each_key_is_a_flag():
+    assert KEYS - flags_of(everypath, click.Context(everypath)) == {"total", "vary_random"}
 
 
 def test_the_nearest_table_gives_defaults_and_a_flag_wins(project):
