@@ -5,6 +5,7 @@ Each figure is against the same awk uninstrumented, best of several interleaved 
     python benchmarks/awk_coverage.py
 """
 
+import json
 import os
 import resource
 import shutil
@@ -14,7 +15,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from measuring import BENCHMARKS, MeasurementError, make_parser, print_header, print_row, run_script
+from measuring import (
+    BENCHMARKS,
+    DRIVERS,
+    MeasurementError,
+    make_parser,
+    print_header,
+    print_row,
+    run_script,
+)
 
 from everypath.languages.awk import interpreters
 from everypath.languages.awk.parsing import parse
@@ -26,7 +35,7 @@ AWKS = {"gawk": 50_000, "mawk": 100_000, "original-awk": 30_000, "busybox": 15_0
 PROGRAMS = sorted((BENCHMARKS / "awk").glob("*.awk"))
 MOST_SLOWDOWN = 1.6
 MOST_MILLISECONDS = 10
-MOST_PARSING_RATIO = 12.5
+MOST_PARSING_RATIO = 12
 STARTS = 200
 FUNCTION = """function f{n}(text, parts,    i, size) {{
     size = split(text, parts, /[ ,]+/)
@@ -41,17 +50,16 @@ FUNCTION = """function f{n}(text, parts,    i, size) {{
 """
 
 
-def timed(command: list[str], folder: Path) -> tuple[float, float, bytes]:
-    """Wall seconds, CPU seconds and output."""
+def timed(command: list[str], folder: Path) -> tuple[float, bytes]:
+    """CPU seconds and output."""
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-    cpu, began = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
+    cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     done = subprocess.run(
         command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True
     )
-    wall = time.perf_counter() - began
     if done.returncode or done.stderr:
         raise MeasurementError(f"{' '.join(command)}: status {done.returncode}, {done.stderr!r}")
-    return wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu, done.stdout
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu, done.stdout
 
 
 def best_of(rounds: int, *measures: Callable[[], float]) -> list[float]:
@@ -73,7 +81,7 @@ def slowdown(name: str, program: Path, rounds: int, folder: Path) -> float:
 
     def cpu(path: Path) -> float:
         command = [awk.path, *awk.arguments, "-v", f"N={AWKS[name]}", "-f", str(path)]
-        _, seconds, output = timed(command, folder)
+        seconds, output = timed(command, folder)
         outputs.add(output)
         return seconds
 
@@ -83,17 +91,17 @@ def slowdown(name: str, program: Path, rounds: int, folder: Path) -> float:
     return counting / plain
 
 
-def added_milliseconds(name: str, lines: int, rounds: int, folder: Path) -> float:
-    """`cover run` itself starts once, and that is shared among the starts, not taken off."""
+def added_milliseconds(name: str, lines: int, folder: Path) -> tuple[float, float]:
+    """The wait that a start gains, and its share of all the CPU time that `cover run` adds."""
     (folder / "started.awk").write_text(generated(lines))
-    awk = "busybox awk" if name == "busybox" else name
-    loop = f"i=0; while [ $i -lt {STARTS} ]; do {awk} -f started.awk; i=$((i + 1)); done"
-    suite = ["sh", "-c", loop]
+    awk = interpreters.find(name)
+    arguments = [*awk.arguments, "-f", "started.awk"]
     cover = [sys.executable, "-m", "everypath", "cover", "run", "--profile", "cover.out", "--"]
-    plain, measured = best_of(
-        rounds, lambda: timed(suite, folder)[0], lambda: timed(cover + suite, folder)[0]
-    )
-    return (measured - plain) * 1000 / STARTS
+    driver = [sys.executable, str(DRIVERS / "awk_starts.py"), str(STARTS), awk.path, *arguments]
+    plain, _ = timed(driver, folder)
+    measured, output = timed(cover + driver, folder)
+    best = json.loads(output)
+    return (best["measured"] - best["plain"]) * 1000, (measured - plain) * 1000 / STARTS
 
 
 def parsing_seconds(lines: int) -> Callable[[], float]:
@@ -118,10 +126,10 @@ def measure(rounds: int, folder: Path) -> list[str]:
         if max(ratios) > MOST_SLOWDOWN:
             problems.append(f"{name} is {max(ratios):.2f} times slower, over {MOST_SLOWDOWN}")
 
-    print(f"\nWall milliseconds added to each of {STARTS} starts by `cover run`\n")
-    print_header("awk", "10 lines", "1,000 lines")
+    print(f"\nMilliseconds that `cover run` adds to each of {STARTS} starts\n")
+    print_header("awk", "10 lines, wait", "10 lines, CPU", "1,000 lines, wait", "1,000 lines, CPU")
     for name in awks:
-        added = [added_milliseconds(name, lines, min(rounds, 3), folder) for lines in (10, 1000)]
+        added = [each for lines in (10, 1000) for each in added_milliseconds(name, lines, folder)]
         print_row(name, *(f"{milliseconds:.1f}" for milliseconds in added))
         if max(added) > MOST_MILLISECONDS:
             problems.append(f"a start of {name} costs {max(added):.1f} ms more")
