@@ -17,8 +17,7 @@ from everypath.model.coverage import FileCoverage
 
 _PREFIX: Final = "__ep"
 _OURS: Final = re.compile(rf"{_PREFIX}x*_file=")
-_PER_PRINTF: Final = 40
-_PER_ASSIGNMENT: Final = 8  # a chain of over 16 can overrun mawk's buffer for code
+_PER_STATEMENT: Final = 40  # counters
 _LONGEST_ARGUMENT: Final = 120_000  # bytes; Linux refuses one of 128 KiB
 
 
@@ -110,13 +109,14 @@ def _runtime(loaded: Loaded, prefix: str, counters: int) -> str:
     with open(os.path.join(os.path.dirname(__file__), "runtime.awk"), encoding="ascii") as file:
         template = file.read().replace(_PREFIX, prefix)
     names = [f"{prefix}_{number}" for number in range(counters)]
+    rows = [names[at : at + _PER_STATEMENT] for at in range(0, counters, _PER_STATEMENT)]
     saving = []
-    for index, row in enumerate(_rows(names, _PER_PRINTF)):
-        if index == 0 or len(row) < _PER_PRINTF:
+    for index, row in enumerate(rows):
+        if index == 0 or len(row) < _PER_STATEMENT:
             saving.append(f'{prefix}_format = "{"%.0f " * len(row)}"')  # %d stops at 2**31 in mawk
         saving.append(f"printf {prefix}_format,{','.join(row)} >> {prefix}_file")
     fillings = {
-        "ZERO": "\n\t".join("=".join([*row, "0"]) for row in _rows(names, _PER_ASSIGNMENT)),
+        "ZERO": "\n\t".join("=".join([*row, "0"]) for row in rows if loaded.is_linted),
         "SAVE": "\n\t".join(saving),
         "LAST": f"{'END' if _goes_past_begin(loaded) else 'BEGIN'} {{ {prefix}_save(0) }}",
     }
@@ -124,10 +124,6 @@ def _runtime(loaded: Loaded, prefix: str, counters: int) -> str:
     is_namespaced = any(isinstance(i, Directive) and i.name == "namespace" for i in items)
     runtime = re.sub(r"# ([A-Z]+):.*", lambda found: fillings[found[1]], template)
     return "\n" + '@namespace "awk"\n' * is_namespaced + runtime
-
-
-def _rows(names: list[str], size: int) -> list[list[str]]:
-    return [names[at : at + size] for at in range(0, len(names), size)]
 
 
 def _goes_past_begin(loaded: Loaded) -> bool:

@@ -1,6 +1,7 @@
 """Reads and parses all the files of a program, finding them as its awk would."""
 
 import os
+import re
 import stat
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +17,7 @@ from everypath.model.sources import MOST_NESTING, TOO_DEEP, read_bytes
 
 INLINE: Final = "<cmdline>"
 STDIN: Final = "<stdin>"
+_LINT: Final = re.compile(r"(?:--|-W)?lin|-[a-zA-Z]*L|LINT=")
 
 # A test suite starts the same few programs again and again.
 parse: Final = lru_cache(maxsize=64)(parsing.parse)
@@ -47,6 +49,7 @@ class Loaded:
     units: tuple[Unit, ...]
     roots: tuple[int, ...]  # the unit for each piece of the command line
     last: int  # the unit whose end is the end of the whole program
+    is_linted: bool  # gawk may warn of each variable that is read before it is set
 
 
 def streamed(line: CommandLine, directory: str) -> list[Piece]:
@@ -78,7 +81,10 @@ def load(line: CommandLine, surroundings: Surroundings) -> Loaded:
         roots.append(loader.piece(piece))
         if roots[-1] >= known:
             last = roots[-1]
-    return Loaded(tuple(loader.units), tuple(roots), last)
+    is_linted = surroundings.interpreter.family == "gawk" and (
+        any(map(_LINT.match, line.arguments)) or any(b"LINT" in u.text.data for u in loader.units)
+    )
+    return Loaded(tuple(loader.units), tuple(roots), last, is_linted)
 
 
 class _Loader:

@@ -5,7 +5,7 @@ function __ep_start() {
 	if (__ep_name == "") return
 	if (ARGV[0] ~ /\//) ARGV[0] = __ep_name
 	__ep_name = ""
-	# ZERO: the counters are set here, or gawk's --lint would warn of each.
+	# ZERO: under gawk's --lint, the counters are set here. Otherwise that only slows the start.
 }
 
 # Each exit calls this. It appends one line of counts, and the last whole line is the one to read.
