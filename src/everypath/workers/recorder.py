@@ -4,7 +4,6 @@ It outlives a crash, and costs a run no system call.
 """
 
 import os
-import sys
 from mmap import mmap
 from pickle import dumps, loads
 from tempfile import TemporaryFile
@@ -53,6 +52,6 @@ class Recorder:
 
 def _nameless_file() -> BinaryIO:
     # On a disk that is full, the first write to the mapping would be a SIGBUS.
-    if sys.platform == "linux":
+    if hasattr(os, "memfd_create"):
         return open(os.memfd_create("everypath"), "r+b")
     return TemporaryFile()
