@@ -19,10 +19,14 @@ class DeadlockError(Exception):
     """The replayed run ended with threads that can never go on."""
 
 
-def shortage(error: OSError | MemoryError) -> str:
-    """What the system would not give us, where no more particular message was made of it."""
+def shortage(error: BaseException) -> str:
+    """What the system would not give us, if that is the error or its cause. Empty if it is not."""
     if isinstance(error, MemoryError):
         return "everypath ran out of memory."
+    if error.args == ("can't start new thread",):
+        return "everypath cannot start another thread (out of memory?)."
+    if not isinstance(error, OSError):
+        return shortage(error.__cause__) if error.__cause__ else ""
     try:
         os.getcwd()
     except FileNotFoundError:

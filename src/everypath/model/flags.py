@@ -5,6 +5,8 @@ from typing import Any
 
 from everypath.model.targets import TASK_ORDERS, Options, Strategy
 
+MOST_THREADS = 10_000
+
 
 class FlagError(ValueError):
     def __init__(self, flag: str, problem: str) -> None:
@@ -40,6 +42,8 @@ def check(options: Options) -> None:
         is_unset = value is None and flag not in ("max_steps", "threads")
         if not (is_unset or (isinstance(value, int) and value >= least)):
             raise FlagError(flag, f"must be a whole number, at least {least}")
+    if options.threads > MOST_THREADS:
+        raise FlagError("threads", f"must be at most {MOST_THREADS:,}")
     if not isinstance(options.seed, int):
         raise FlagError("seed", "must be a whole number")
     for flag in ("exhaustive", "keep_going", "vary_random"):

@@ -22,7 +22,7 @@ Integers of a fixed width have variables and operators of their own, which solve
 from bisect import bisect_left
 from collections.abc import Container, Iterable
 from hashlib import blake2b
-from typing import Final, TypeAlias
+from typing import Final, TypeAlias, TypeGuard
 
 Value: TypeAlias = int | bool | str | bytes
 
@@ -145,3 +145,8 @@ def _text(operand: Operand, levels: int) -> str:
         return str(operand.operands[0])
     inside = ", ".join(_text(o, levels - 1) for o in operand.operands) if levels else "..."
     return f"{operand.operator}({inside})"
+
+
+def is_vast(value: object) -> TypeGuard[int]:
+    """Python refuses to write, or to read, a number of over 4,300 digits in decimal."""
+    return isinstance(value, int) and value.bit_length() > 14_000

@@ -13,7 +13,7 @@ from everypath.model.errors import CaseError
 from everypath.model.files import write_file
 from everypath.model.plans import Plan, Policy, Redraw
 from everypath.model.targets import Options, Strategy, Target
-from everypath.model.terms import Value
+from everypath.model.terms import Value, is_vast
 
 FORMAT = "everypath case"
 VERSION = 1
@@ -123,10 +123,7 @@ def _encode(case: Case) -> dict[str, object]:
         "options": {key: "inf" if value == math.inf else value for key, value in options.items()},
         "failure": {"message": case.message, "signature": case.signature, "race": case.race},
         "plan": {
-            "inputs": {
-                name: {"bytes": value.hex()} if isinstance(value, bytes) else value
-                for name, value in case.plan.inputs.items()
-            },
+            "inputs": {name: _encode_value(value) for name, value in case.plan.inputs.items()},
             "choices": list(case.plan.choices),
             "seed": case.plan.seed,
             "guide": list(case.plan.guide),
@@ -134,6 +131,12 @@ def _encode(case: Case) -> dict[str, object]:
             **_encode_steering(case.plan),
         },
     }
+
+
+def _encode_value(value: Value) -> object:
+    if isinstance(value, bytes):
+        return {"bytes": value.hex()}
+    return {"hex": hex(value)} if is_vast(value) else value
 
 
 def _encode_steering(plan: Plan) -> dict[str, object]:
@@ -165,16 +168,16 @@ def _decode(document: dict[str, Any]) -> Case:
     )
     race = None
     if failure["race"] is not None:
-        first, second = _each(failure["race"], int)
+        first, second = _counts(failure["race"])
         race = first, second
     return Case(
         Target(
             _typed(target["language"], str),
             _typed(target["path"], str),
             _typed(target["name"], str),
-            _each(target["arguments"], str),
-            _each(target["import_path"], str),
-            _each(target.get("others", []), str),
+            _texts(target["arguments"]),
+            _texts(target["import_path"]),
+            _texts(target.get("others", [])),
         ),
         Options(
             time=None if options["time"] is None else float(options["time"]),
@@ -192,11 +195,11 @@ def _decode(document: dict[str, Any]) -> Case:
             vary_random=_typed(options.get("vary_random", True), bool),
         ),
         Plan(
-            schedule=_each(plan.get("schedule", []), int),
+            schedule=_counts(plan.get("schedule", [])),
             asleep=_typed(plan.get("asleep", 0), int),
             policy=_decode_policy(plan.get("policy")),
             guide=_each(plan["guide"], str),
-            choices=_each(plan["choices"], int),
+            choices=_counts(plan["choices"]),
             inputs={name: _value(value) for name, value in _typed(plan["inputs"], dict).items()},
             racy=frozenset(_each(plan["racy"], str)),
             seed=_typed(plan["seed"], int),
@@ -212,7 +215,23 @@ def _decode(document: dict[str, Any]) -> Case:
 def _value(value: object) -> Value:
     if isinstance(value, int | str):
         return value
-    return bytes.fromhex(_typed(value, dict)["bytes"])
+    packed = _typed(value, dict)
+    return int(packed["hex"], 16) if "hex" in packed else bytes.fromhex(packed["bytes"])
+
+
+def _texts(values: object) -> tuple[str, ...]:
+    """Those that the system is to be given, as paths or arguments."""
+    texts = _each(values, str)
+    if any(b"\0" in os.fsencode(text) for text in texts):
+        raise ValueError("a path or an argument holds a null character")
+    return texts
+
+
+def _counts(values: object) -> tuple[int, ...]:
+    counts = _each(values, int)
+    if strange := [count for count in counts if not 0 <= count < 1 << 31]:
+        raise ValueError(f"{strange[0]} cannot be the number of a thread, a step or a choice")
+    return counts
 
 
 def _typed(value: object, kind: type[T]) -> T:

@@ -132,9 +132,8 @@ def _error(target: str, error: Exception) -> Result:
         return Result(target, Verdict.ERROR, message=str(error))
     if isinstance(error, BrokenPipeError | EOFError):
         return Result(target, Verdict.ERROR, message="one of the processes that ran it has gone.")
-    for cause in (error, error.__cause__):
-        if isinstance(cause, OSError | MemoryError):
-            return Result(target, Verdict.ERROR, message=shortage(cause))
+    if message := shortage(error):
+        return Result(target, Verdict.ERROR, message=message)
     details = "".join(traceback.format_exception(error)).rstrip()
     message = f"everypath itself failed. This is our bug, not the test's.\n{details}"
     return Result(target, Verdict.ERROR, message=message)

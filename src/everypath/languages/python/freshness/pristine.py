@@ -9,6 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO, Generic, NoReturn, TypeVar
 
+from everypath.model.errors import TargetError, shortage
+
 Request = TypeVar("Request")
 Answer = TypeVar("Answer")
 
@@ -81,10 +83,10 @@ def _answer(descriptor: int, answer: Callable[[Request], Answer], request: Reque
     try:
         try:
             reply = pickle.dumps(answer(request))
-        except (OSError, MemoryError) as error:  # the system is short of something
-            reply = pickle.dumps(error)
-        except Exception:
-            reply = pickle.dumps(RuntimeError(traceback.format_exc()))
+        except Exception as error:
+            words = shortage(error)
+            problem = TargetError(words) if words else RuntimeError(traceback.format_exc())
+            reply = pickle.dumps(problem)
         with open(descriptor, "wb") as pipe:
             pipe.write(len(reply).to_bytes(8) + reply)
     finally:

@@ -6,6 +6,8 @@ A *picture* is an input as it was drawn: concrete, and out of the test's reach.
 from enum import Enum
 from typing import Any
 
+from everypath.model.terms import is_vast
+
 
 class Instance:
     """The picture of a dataclass or a named tuple."""
@@ -22,7 +24,7 @@ def as_json(picture: Any) -> object:
         return picture._name_ or picture._value_
     if isinstance(picture, (list, tuple, bytes)):
         return [as_json(item) for item in picture]
-    return picture
+    return hex(picture) if is_vast(picture) else picture
 
 
 def as_source(picture: Any) -> str:
@@ -39,4 +41,4 @@ def as_source(picture: Any) -> str:
         if isinstance(picture, list):
             return f"[{items}]"
         return f"({items},)" if len(picture) == 1 else f"({items})"
-    return repr(picture)
+    return hex(picture) if is_vast(picture) else repr(picture)

@@ -32,7 +32,7 @@ def spots(tree: ast.Module) -> list[Spot]:
         found += _own(node) if is_inside else ()
         children = [(child, is_inside) for child in ast.iter_child_nodes(node)]
         if isinstance(node, Definition | ast.Lambda):
-            body = node.body if isinstance(node.body, list) else [node.body]
+            body = set(node.body if isinstance(node.body, list) else [node.body])
             children = [(child, is_inside or child in body) for child, _ in children]
         elif isinstance(node, ast.ClassDef):
             children = [(child, False) for child, _ in children]

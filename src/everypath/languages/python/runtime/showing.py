@@ -8,6 +8,7 @@ from typing import Any
 
 from everypath.languages.python.inputs import peek
 from everypath.languages.python.runtime import kinds, objects
+from everypath.model.terms import is_vast
 
 _numbers: dict[str, dict[int, int]] = {}
 _SHORT = 10**18
@@ -26,6 +27,8 @@ class _Shortener(reprlib.Repr):
         cls = type(x)
         if cls is int and -_SHORT < x < _SHORT:
             return str(x)
+        if cls is int and is_vast(x):
+            return f"{hex(x)[:20]}..."
         for container in (dict, list, set, deque):
             if issubclass(cls, container):
                 contents = dict(dict.items(x)) if container is dict else container.__iter__(x)
