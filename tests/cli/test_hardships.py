@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from everypath import api
 from everypath.cli.main import everypath
 from everypath.report.pytest_files import HEADING
 from everypath.temporal.stacks import TemporalStack
@@ -102,3 +103,11 @@ def test_ctrl_c_ends_a_debugging_script_with_its_document(project, monkeypatch, 
     assert everypath.main(arguments, standalone_mode=False) == 130
     document = json.loads(capsys.readouterr().out)
     assert (document["outcome"], document["stack"]) == ("interrupted", [])
+
+
+def test_an_input_too_long_for_decimal_is_reported_and_replays(project):
+    project.write("test_vast.py", "def test_vast(x: int):\n    assert x != 7**6000")
+    [failure] = api.explore("test_vast.py").failures
+    assert failure.inputs == {"x": hex(7**6000)}
+    with pytest.raises(AssertionError):
+        api.replay(failure.case)

@@ -24,3 +24,21 @@ def test_the_searches_of_all_workers_are_in_one_profile(project, run_pytest):
     assert file.branches[0] == (1, 1)
     assert file.searches.complete == {"test_two.py::test_locked"}
     assert file.searches.incomplete == {"test_two.py::test_unlocked"}
+
+
+def test_a_draw_that_was_not_varied_leaves_the_search_incomplete(project, run_pytest):
+    project.write(
+        "test_draw.py",
+        """
+        import random
+        import pytest
+
+        @pytest.mark.everypath
+        def test_draw():
+            if random.random() < 0.001:
+                print("rarely")
+        """,
+    )
+    run_pytest("--everypath-cover", "c.out")
+    [file] = profiles.read("c.out").files
+    assert file.searches.incomplete == {"test_draw.py::test_draw"}

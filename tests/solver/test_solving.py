@@ -10,6 +10,7 @@ import pytest
 
 from everypath.model.terms import Term, negate
 from everypath.solver import Solver, Status
+from everypath.solver.sessions import Session
 
 
 def term(name, *operands):
@@ -130,3 +131,11 @@ def test_a_failure_shrinks_to_small_numbers_and_readable_text(solver):
 def test_z3_is_not_loaded_until_there_is_a_query():
     program = "import sys, everypath.solver as s; s.Solver(); sys.exit('z3' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_a_limit_on_effort_does_not_outlast_a_restart():
+    session = Session()
+    with pytest.raises(TimeoutError):
+        session.refutes([["(> 1 0)"], ["(misspelt)"]], 1e-6)
+    session.hold([term("lt", term("mul", i, X), i) for i in range(2, 30)])
+    assert session.check(1)[0] is Status.SAT

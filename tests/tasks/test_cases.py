@@ -27,7 +27,13 @@ def case(project):
         Plan(
             guide=("0", "0.1"),
             choices=(1,),
-            inputs={"n": -(10**30), "on": True, "text": "\ud800é", "data": b"\xff"},
+            inputs={
+                "n": -(10**30),
+                "m": -(7**6000),
+                "on": True,
+                "text": "\ud800é",
+                "data": b"\xff",
+            },
             racy=frozenset({"a", "b"}),
             seed=7,
         ),
@@ -67,6 +73,9 @@ def test_absolute_paths_inside_the_project_are_saved_as_relative(case, project):
         (lambda text: text.replace('"guide"', '"guido"'), "has no 'guide'"),
         (lambda text: text.replace('"0.1"', "0.1"), "damaged"),
         (lambda text: text.replace('"ff"', '"zz"'), "damaged"),
+        (lambda text: text.replace("[1]", "[-1]"), "-1 cannot be the number of"),
+        (lambda text: text.replace("vendor", r"a\u0000"), "holds a null character"),
+        (lambda text: text.replace("--fast", r"\ud800"), "damaged"),
     ],
 )
 def test_a_bad_file_is_refused_with_the_reason(case, edit, message):

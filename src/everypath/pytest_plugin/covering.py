@@ -7,8 +7,7 @@ from typing import Any
 from everypath.model.coverage import ProfileError
 from everypath.model.results import Result
 from everypath.model.targets import Target
-from everypath.pytest_plugin.findings import Standing
-from everypath.tasks.reached import Reach
+from everypath.tasks.reached import Reach, is_complete
 
 _ANY_TEST = Target("python", "")
 
@@ -16,7 +15,7 @@ _ANY_TEST = Target("python", "")
 def reach_of(result: Result, profile: str) -> dict[str, object]:
     """Plain values only, since xdist may have to send them."""
     reached = [(os.path.abspath(path), number) for path, number in result.reached]
-    return {"profile": profile, "reached": reached, "trusted": bool(result.trusted)}
+    return {"profile": profile, "reached": reached, "is_complete": is_complete(result)}
 
 
 def write_profile(reporter: Any, reports: Sequence[Any]) -> None:
@@ -25,9 +24,8 @@ def write_profile(reporter: Any, reports: Sequence[Any]) -> None:
     try:
         reach = Reach(path)
         for test, found in searched.items():
-            is_over = found["standing"] in (Standing.PROVED, Standing.NOTHING)
             reached = [(file, number) for file, number in found["reached"]]
-            reach.note(test, _ANY_TEST, reached, is_complete=is_over and not found["trusted"])
+            reach.note(test, _ANY_TEST, reached, is_complete=found["is_complete"])
         reach.write()
     except ProfileError as error:
         reporter.line(f"--everypath-cover: {error}", red=True)

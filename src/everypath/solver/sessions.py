@@ -49,7 +49,7 @@ class Session:
         self.encoding = Encoding(Script(Integers()), 0)
 
     def restart(self, numbers: Integers | BitVectors, reach: int, sketches: bool = True) -> None:
-        self._evaluate(self._context.ref(), "(reset)")
+        self._evaluate(self._context.ref(), f"{_UNLIMITED} (reset)")  # a reset keeps the limits
         self._stack = []
         self.encoding = Encoding(Script(numbers), reach, sketches)
 

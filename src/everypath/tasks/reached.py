@@ -11,6 +11,11 @@ from everypath.model.runs import Probe
 from everypath.model.targets import Target
 
 
+def is_complete(result: Result) -> bool:
+    # Trusted code may reach more under the schedules that trusting it hid.
+    return result.verdict is Verdict.PASS and not result.trusted
+
+
 class Reach:
     """Gathers results. Making one refuses a profile that could not be written."""
 
@@ -21,9 +26,7 @@ class Reach:
         self._reached: dict[Target, set[Probe]] = {}
 
     def add(self, result: Result, target: Target | None = None) -> None:
-        # Trusted code may reach more under the schedules that trusting it hid.
-        is_complete = result.verdict is Verdict.PASS and not result.trusted
-        self.note(result.target, target, result.reached, is_complete=is_complete)
+        self.note(result.target, target, result.reached, is_complete=is_complete(result))
 
     def note(
         self, test: str, target: Target | None, reached: Iterable[Probe], *, is_complete: bool

@@ -6,6 +6,7 @@ in the terminal's process group, where Ctrl-C ends them before their work is sav
 
 import asyncio
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -80,6 +81,7 @@ def main() -> None:
 
     def outlive_nobody() -> None:
         os.read(0, 1)
+        shutil.rmtree(sys.argv[3], ignore_errors=True)
         os._exit(0)
 
     async def work(address: str, folder: str) -> None:

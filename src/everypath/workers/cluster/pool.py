@@ -16,6 +16,7 @@ from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import Any
 
+import dask.config
 from distributed import KilledWorker
 
 from everypath.search.coordinator import Recall
@@ -232,7 +233,9 @@ class ClusterPool:
 
     def _submit(self, seat: _Seat, *call: object) -> Any:
         key = f"everypath-{uuid.uuid4().hex}"
-        return self._connection.client.submit(*call, key=key, workers=[seat.address])
+        # Dask would warn the user of large cargo, with advice that only we could take.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+            return self._connection.client.submit(*call, key=key, workers=[seat.address])
 
     async def _tell(self, seat: _Seat, function: object, *arguments: object) -> None:
         """Runs at once, beside the worker's tasks. It only hastens what would happen anyway."""

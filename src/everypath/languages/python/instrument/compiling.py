@@ -30,11 +30,15 @@ def instrumented_code(
         return code
     code = _compile(source, filename, module, modelled, atomic, probed)
     # The cache only saves time, so a folder that cannot be written is no error.
-    with suppress(OSError):
+    draft = f"{path}.{os.getpid()}"
+    try:
         os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
-        with open(f"{path}.{os.getpid()}", "wb") as draft:
-            draft.write(marshal.dumps(code))
-        os.replace(draft.name, path)
+        with open(draft, "wb") as file:
+            file.write(marshal.dumps(code))
+        os.replace(draft, path)
+    except OSError:
+        with suppress(OSError):
+            os.unlink(draft)
     return code
 
 
