@@ -47,6 +47,8 @@ def test_cover_awk_runs_the_awk_that_the_table_names(project, installed):
         ("max-runs = 'many'", "max-runs in [tool.everypath]: 'many' is not a valid integer"),
         ("seed = [1, 2]", "seed in [tool.everypath]: it takes one value"),
         ("max-run = 3", "has no key 'max-run'. Did you mean 'max-runs'?"),
+        ('html = "a\\u0000"', "html in [tool.everypath] holds what no flag can take"),
+        ("threads = 10_001", "threads in [tool.everypath] must be at most 10,000"),
         ("time = ", "pyproject.toml: Invalid value (at"),
     ],
 )

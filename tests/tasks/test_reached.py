@@ -224,3 +224,9 @@ def test_a_line_before_a_false_assumption_is_not_called_unreachable(project):
     )
     assert everypath.explore("test_assuming.py", cover="c.out").verdict == "pass"
     assert missed("c.out", "test_assuming.py")[:2] == ([], [])
+
+
+def test_a_file_that_is_no_profile_is_not_overwritten(shop):
+    with pytest.raises(everypath.EverypathError, match="exists, and is not a profile"):
+        everypath.explore("test_shop.py", cover="shop.py")
+    assert "class Shop" in (shop.path / "shop.py").read_text()

@@ -39,10 +39,19 @@ def read_table(path: str) -> dict[str, Any]:
     table = tools.get("everypath", {}) if isinstance(tools, dict) else {}
     if not isinstance(table, dict):
         raise SettingsError(f"{path}: [tool.everypath] must be a table")
-    for key in table:
+    for key, value in table.items():
         if key.replace("-", "_") not in KEYS:
             raise SettingsError(f"{path}: [tool.everypath] has no key {key!r}.{_hint(key)}")
+        if any(map(_cannot_be_typed, value if isinstance(value, list) else [value])):
+            raise SettingsError(f"{path}: {key} in [tool.everypath] holds what no flag can take.")
     return {key.replace("-", "_"): value for key, value in table.items()}
+
+
+def _cannot_be_typed(value: object) -> bool:
+    try:
+        return "\0" in str(value)
+    except ValueError:  # a number too long to write
+        return True
 
 
 def _hint(key: str) -> str:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
-from typing import Final
 
 from everypath.model.debugging import Finding, Outcome, TemporalStep
 from everypath.model.errors import EverypathError
@@ -11,8 +10,6 @@ from everypath.model.machines import Machine, Phrase, Picture, Refined, State
 from everypath.temporal.formulas import parse
 from everypath.temporal.options import Settings
 from everypath.temporal.searches import Answer, Answers, Search
-
-_COSTLY_STATES: Final = 10_000
 
 
 class _Quest:
@@ -97,7 +94,7 @@ class _Entry:
 class TemporalStack:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self.settings = Settings(states=_COSTLY_STATES) if machine.is_costly else Settings()
+        self.settings = Settings(states=min(machine.most_states, Settings().states))
         self._entries: list[_Entry] = []
 
     @property

@@ -66,7 +66,8 @@ def patience_with(job: Job, *, importing: bool) -> float:
         return math.inf
     if job.options.seconds < math.inf:
         return job.options.seconds + GRACE
-    return UNBUDGETED_IMPORT if importing else UNBUDGETED_RUN * max(1, job.options.max_steps / 1e6)
+    steps = min(max(job.options.max_steps, 1e6), 1e18)
+    return UNBUDGETED_IMPORT if importing else UNBUDGETED_RUN * steps / 1e6
 
 
 def not_started(target: str) -> Result:

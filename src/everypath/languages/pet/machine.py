@@ -23,6 +23,7 @@ from everypath.solver.computing import compiled, within_limit
 
 _AT: Final = re.compile(r"""["']?([\w.-]+)["']?\s+at\b\s*(.*)""", re.IGNORECASE | re.DOTALL)
 _ENDED: Final = -1
+_MOST_NUMBERS: Final = 25_000_000  # in all the states of one search, which are kept
 
 
 class _Core(NamedTuple):
@@ -44,6 +45,9 @@ class PetMachine:
         self.guide = case.guide if case else ()
         self._processes = list(program.graphs)
         self._variables = {name.lower(): name for name in program.variables}
+        self.most_states = max(
+            1, _MOST_NUMBERS // (3 * len(self.code) + len(program.variables) + 1)
+        )
         self._is_case = case is not None
         self.has_choice_of_start = case is None and bool(program.variables)
         self._starts = dict.fromkeys(program.variables, 0)
