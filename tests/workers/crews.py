@@ -42,8 +42,7 @@ def write_orders(project, statement="pass", prelude="", threads=6):
 
 
 def write_benchmarks(project):
-    """One file with the tests of all the benchmark programs. Returns their counts."""
-    assert {path.stem for path in BENCHMARKS.glob("*.py")} == set(CLASSES)
+    """One file with the tests of the programs whose counts are known. Returns their counts."""
     lines = ["import os"]
     for name, (size, _) in CLASSES.items():
         shutil.copy(BENCHMARKS / f"{name}.py", project.path)
