@@ -308,3 +308,27 @@ def test_a_thread_that_no_one_could_foresee_is_explored_afterwards(project, run_
     session = run_pytest("--everypath")
     assert list(session.outcomes.values()) == ["passed", "failure"]
     assert "1 failed, 1 bounded" in session.summary and set(logged()) == {"passed"}
+
+
+def test_a_wider_fixtures_mocks_meet_the_test_and_not_everypath(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import os, pytest
+        from unittest import mock
+        from counting import *
+
+        @pytest.fixture(scope="module", autouse=True)
+        def no_files():
+            with mock.patch("builtins.open"), mock.patch("os.mkdir", side_effect=OSError):
+                yield
+
+        @pytest.mark.parametrize("locked", [True, False])
+        def test_count(locked):
+            assert isinstance(open, mock.Mock) and not open.called
+            assert count_to_two(locked) == 2
+        """,
+    )
+    session = run_pytest("--everypath")
+    assert "1 failed, 1 proved" in session.summary
+    assert len(list(project.path.glob(".everypath/cases/*.json"))) == 1

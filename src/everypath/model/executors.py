@@ -11,7 +11,7 @@ class Executor(Protocol):
         """Run the test once, from its initial state."""
 
     def isolate(self) -> bool:
-        """Make every later run a fresh one. False if they already were."""
+        """Make every later run as fresh and as real as it can be. False if they already were."""
 
     def close(self) -> None:
         """End the processes, and remove the files, that runs needed."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from everypath.languages.python.freshness import originals  # noqa: F401 (before a fixture patches)
+from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.hosting import items
 from everypath.model.errors import TargetError
 from everypath.model.results import Verdict
@@ -197,9 +197,10 @@ class Explorer:
         if result and result.failures:
             texts, saved = [], []
             for failure in result.failures:
-                case = self._shared.saved.case_of(failure, visit.target, visit.options)
-                saved.append(replace(failure, case=self._shared.saved.save(case)))
-                texts.append(failure_text(visit.item, result, saved[-1], case))
+                with Unpatched():
+                    case = self._shared.saved.case_of(failure, visit.target, visit.options)
+                    saved.append(replace(failure, case=self._shared.saved.save(case)))
+                    texts.append(failure_text(visit.item, result, saved[-1], case))
             finding = replace(finding, result=replace(result, failures=tuple(saved)))
             _fail(visit.item, report, result.failures[0].message, "\n\n".join(texts))
         elif passed and visit.options.exhaustive and finding.reason and not finding.excused:

@@ -6,6 +6,7 @@ import warnings
 
 import pytest
 
+from everypath.languages.python.freshness.originals import resume_patches
 from everypath.languages.python.hosting.muting import mute
 
 
@@ -28,6 +29,7 @@ def _run_plainly(item: pytest.Function) -> None:
         silence = os.open(os.devnull, os.O_WRONLY)
         os.dup2(silence, 1)
         os.dup2(silence, 2)
+        resume_patches()
         try:
             type(item).setup(item)
             type(item).runtest(item)

@@ -9,6 +9,7 @@ from types import CodeType
 
 import pytest
 
+from everypath.languages.python.freshness.originals import Unpatched, patches_set_aside
 from everypath.languages.python.hosting import items
 from everypath.model.targets import Options, Target
 from everypath.pytest_plugin import neighbours
@@ -62,7 +63,8 @@ class Visit:
 
     @property
     def target(self) -> Target:
-        path = os.path.relpath(self.item.path, self.item.config.rootpath)
+        with Unpatched():
+            path = os.path.relpath(self.item.path, self.item.config.rootpath)
         return Target("python", path, items.name_of(self.item))
 
     def is_promising(self) -> bool:
@@ -131,6 +133,7 @@ class Visit:
             return unexplored("only its plain run started a thread")
         return finding
 
+    @patches_set_aside()
     def _explore(self, *, passed_plainly: bool) -> Finding:
         from everypath.languages.python.primitives.sealing import Seal
         from everypath.pytest_plugin import examining

@@ -100,6 +100,8 @@ class Search:
         return [failure for failure in self._failures.values() if failure]
 
     def _over(self) -> bool:
+        if not self._has_work():
+            self._report_put_off(due=float("inf"))  # which may start the search again
         if self._tree.exhausted and not self._stopped():
             self._audit_latest()
         return self._stopped() or not self._has_work()
@@ -220,6 +222,7 @@ class Search:
         self._isolated = True
         self._audited = False
         self._latest = None
+        self._put_off.clear()
         self._restart()
         return True
 

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sqlite3
+import threading
 import time
 import warnings
 from contextlib import closing, redirect_stdout
@@ -77,3 +78,27 @@ def test_every_clock_is_virtual():
     together(lambda: time.sleep(400 * 86400))
     assert time.strftime("%Y") > year and not time.asctime().endswith(year)
     assert time.clock_gettime(time.CLOCK_MONOTONIC) - began > 86400
+
+
+def test_two_threads_show_one_list():
+    """pass"""
+    lock, texts = threading.Lock(), []
+
+    class Guarded:
+        def __repr__(self):
+            with lock:
+                return "guarded"
+
+    # `repr` notes for each real thread what it is in the middle of, and gives "[...]" for that.
+    items = [Guarded()]
+    together(lambda: texts.append(repr(items)), lambda: texts.append(repr(items)))
+    assert texts == ["[guarded]"] * 2
+
+
+def test_thread_has_a_stack_of_its_own():
+    """pass"""
+
+    def after(depth, work):
+        return after(depth - 1, work) if depth else work()
+
+    after(600, lambda: together(lambda: after(600, int)))

@@ -1,7 +1,8 @@
 """The Python executor.
 
 Runs are made in this process and undone. A run that must be fresh is made in a fork of a pristine
-copy, and so is every run once some state has proved impossible to undo.
+copy, and so is every run once some state has proved impossible to undo. If two runs disagree, the
+cause may be state that C keeps for each real thread, so from then on runs use real threads too.
 """
 
 import os
@@ -36,6 +37,7 @@ class _Request:
     lessons: Lessons
     rebound: set[str]
     inherited: set[str]
+    real_threads: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +72,7 @@ class PythonExecutor:
         self._racy: frozenset[Site] = frozenset()
         # A real thread must never meet the hooks, and a fork leaves it behind.
         self._isolated = bool(other_threads())
+        self._real_threads = False
         self._watchdog.start()
 
     def run(self, plan: Plan) -> Run:
@@ -91,8 +94,9 @@ class PythonExecutor:
         raise TargetError("every run imports or assigns something new, so none can be repeated")
 
     def isolate(self) -> bool:
-        was_isolated, self._isolated = self._isolated, True
-        return not was_isolated
+        is_new = not self._real_threads
+        self._isolated = self._real_threads = True
+        return is_new
 
     def close(self) -> None:
         self._watchdog.stop()
@@ -101,7 +105,8 @@ class PythonExecutor:
     def _attempt(self, plan: Plan) -> _Attempt:
         if not (plan.fresh or plan.traced or self._isolated):
             return _attempt_of(self._runner.run(plan))
-        attempt = self._pristine.ask(_Request(plan, self._preparation.learnt, rebound, inherited))
+        learnt = self._preparation.learnt
+        attempt = self._pristine.ask(_Request(plan, learnt, rebound, inherited, self._real_threads))
         if isinstance(attempt, int):
             cause = signal.Signals(-attempt).name if attempt < 0 else f"exit status {attempt}"
             raise TargetError(f"the test ended its process, with {cause}")
@@ -116,7 +121,7 @@ class PythonExecutor:
 
     def _answer(self, request: _Request) -> _Attempt:
         self._watchdog.start()
-        run = self._runner.run(request.plan)
+        run = self._runner.run(request.plan, real_threads=request.real_threads)
         self._watchdog.stop()
         if request.plan.debug and not run.spoilt:
             post_mortem(run, self._terminal)

@@ -39,9 +39,10 @@ class Runner:
         self._runs = 0
         self._previous: Execution | None = None
 
-    def run(self, plan: Plan) -> Execution:
+    def run(self, plan: Plan, *, real_threads: bool = False) -> Execution:
         if not plan.traced:
-            return self._execute(Execution(plan, self._options, self._greenlets))
+            carrier = RealThreads() if real_threads else self._greenlets
+            return self._execute(Execution(plan, self._options, carrier))
         with TemporaryFile() as output:
             flush_streams()
             for descriptor in (1, 2):

@@ -4,6 +4,8 @@ import builtins
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from operator import is_
 from typing import Any
 
@@ -12,6 +14,7 @@ from everypath.languages.python.runtime.live import Unobserved
 _BUILT_INS = {name: value for name, value in vars(builtins).items() if name[0].isalpha()}
 _NAMESPACES = [(vars(module), dict(vars(module))) for module in (builtins, os, os.path, io)]
 _Patch = tuple[dict[str, Any], str, Any]
+_set_aside: list[_Patch] = []
 
 
 def pin_built_ins() -> None:
@@ -31,8 +34,7 @@ class Unpatched(Unobserved):
         self._patches = drop_patches()
 
     def __exit__(self, *_: object) -> None:
-        for namespace, name, stand_in in self._patches:
-            namespace[name] = stand_in
+        _apply(self._patches)
         super().__exit__()
 
 
@@ -46,3 +48,23 @@ def drop_patches() -> list[_Patch]:
                     patches.append((namespace, name, namespace[name]))
                     namespace[name] = original
     return patches
+
+
+def _apply(patches: list[_Patch]) -> None:
+    for namespace, name, stand_in in patches:
+        namespace[name] = stand_in
+
+
+@contextmanager
+def patches_set_aside() -> Iterator[None]:
+    """For pytest's process while it explores. A fork that runs the test calls `resume_patches`."""
+    _set_aside[:] = drop_patches()
+    try:
+        yield
+    finally:
+        resume_patches()
+
+
+def resume_patches() -> None:
+    _apply(_set_aside)
+    _set_aside.clear()

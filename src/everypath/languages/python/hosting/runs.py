@@ -19,7 +19,7 @@ import pytest
 
 from everypath.languages.python.copies import in_copies
 from everypath.languages.python.freshness import bystanders
-from everypath.languages.python.freshness.originals import Unpatched
+from everypath.languages.python.freshness.originals import Unpatched, resume_patches
 from everypath.languages.python.hosting.items import expects_thread_exceptions
 from everypath.languages.python.hosting.muting import mute
 from everypath.languages.python.inputs import Parameters, parameters
@@ -80,6 +80,7 @@ class ItemRuns:
         lists += [item._report_sections, item.user_properties, item.own_markers]
         self._finalizers = [(each, len(each)) for each in lists]
         self._attributes, self._stash = dict(vars(item)), dict(item.stash._storage)
+        resume_patches()
         return self, shapes
 
     def __call__(self, **inputs: object) -> None:

@@ -40,7 +40,7 @@ def _check_thread(connection: Any) -> None:
     """The search's threads are all one real thread, so the connection's own check would pass."""
     run, number = live.run, serial(connection)
     if (
-        run.plan.traced
+        run.on_real_threads
         or run.states.get(("connected by", number), 0) == run.scheduler.current.number
     ):
         return

@@ -53,7 +53,7 @@ class Greenlets:
 
 
 class RealThreads:
-    """For confirming a failure: real threads, which pass a baton."""
+    """For confirming a failure, and where greenlets differ: real threads, which pass a baton."""
 
     def adopt(self, main: Strand) -> None:
         main.handle = _thread.allocate_lock()

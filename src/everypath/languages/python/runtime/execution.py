@@ -13,7 +13,7 @@ from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.freshness.undo import UndoLog
 from everypath.languages.python.inputs import Inputs
 from everypath.languages.python.runtime import faults, objects, recursion, stacks
-from everypath.languages.python.runtime.carriers import Carrier
+from everypath.languages.python.runtime.carriers import Carrier, RealThreads
 from everypath.languages.python.runtime.clock import MOST_EARLY_IN_A_ROW, SECOND, Clock
 from everypath.languages.python.runtime.live import Everywhere, Unobserved, live, log, rebound
 from everypath.languages.python.runtime.operations import (
@@ -55,6 +55,7 @@ class Execution:
     def __init__(self, plan: Plan, options: Options, carrier: Carrier) -> None:
         self.plan = plan
         self.options = options
+        self.on_real_threads = isinstance(carrier, RealThreads)
         self.record = Run()
         self.lessons = Lessons()
         # Set when the run missed something, and is to be made again once the lessons are learnt.

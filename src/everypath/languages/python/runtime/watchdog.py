@@ -55,7 +55,7 @@ class Watchdog:
     def _stop_run(self) -> None:
         self._where = None
         scheduler = live.run.scheduler
-        if live.run.plan.traced and scheduler.current is not scheduler.main:
+        if live.run.on_real_threads and scheduler.current is not scheduler.main:
             # Signals come to the main thread, and a real thread cannot be unwound from there.
             scheduler.desert()
             raise Abandon
