@@ -52,6 +52,19 @@ def test_each_event_is_under_the_calls_that_led_to_it():
                 ]
 
 
+def test_the_loop_that_runs_a_task_is_not_among_its_calls():
+    calls = [
+        ("test", ""),
+        ("run", "asyncio"),
+        ("Handle._run", "asyncio"),
+        ("job", ""),
+        ("get", "lib"),
+    ]
+    stack = tuple(Frame("a.py", 1, function, "", package) for function, package in calls)
+    rows = folded_rows(telling([replace(moment(0, "x"), stack=stack)]))
+    assert [row.get("call") for row in rows] == ["get", None]
+
+
 def test_two_runs_share_as_many_rows_as_any_alignment_could():
     chance = random.Random(0)
     for _ in range(200):

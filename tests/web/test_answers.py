@@ -77,6 +77,17 @@ def test_each_edge_is_drawn_between_its_nodes_and_no_nodes_overlap(examples, tar
         assert all(f"{graph.name}:{n}" in view["sources"][0]["html"] for n in range(len(nodes)))
 
 
+def test_the_long_edges_of_many_returns_end_at_connectors(project):
+    pytest.importorskip("pygraphviz")
+    returns = "".join(f"    if x == {n}:\n        return {n}\n" for n in range(60))
+    project.write("many.py", f"def f(x):\n{returns}")
+    [process] = Programs(["many.py::f"]).program(question())["processes"]
+    edges = process["drawing"]["edges"]
+    assert len(edges) == 1 + 3 * 60
+    assert {edge["to"] for edge in edges if edge["connector"]} == {121}
+    assert max(abs(edge["tip"][1] - edge["curve"][0][1]) for edge in edges) < 1_500
+
+
 def test_a_stack_is_the_same_whether_it_was_kept_or_made_again(mutexes):
     chance, kept = random.Random(1), Debugger(mutexes)
     commands = ["step F mutex1 at 3", "step F false", "step F turn = 1", "next mutex0", "other"]

@@ -3,14 +3,21 @@
 import json
 import re
 from collections.abc import Iterator
+from graphlib import TopologicalSorter
 from textwrap import wrap
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from everypath.model.graphs import Graph, Node, NodeKind
 from everypath.report.graphs import SHAPES, exits_of
 from everypath.report.lines import cells, printable
 
-MOST_NODES: Final = 2_000
+MOST_NODES: Final = 1_000
+
+# Each of Graphviz's rounds of straightening edges costs more in a larger graph, which gets fewer.
+_STRAIGHTENING: Final = 4 * 300**3
+# Routing an edge costs the square of the ranks that it spans.
+_ROUTING: Final = 8_000
+_LONGEST_SPAN: Final = 12
 
 # In pixels, for the type that graphs.css sets.
 _CHARACTER: Final = 6.7
@@ -19,36 +26,49 @@ _WRAP: Final = 26
 _POINTS_IN_AN_INCH: Final = 72
 
 
+class _Link(NamedTuple):
+    tail: int
+    head: int
+    rows: list[str]
+    is_drawn: bool = True
+
+
 def drawing(graph: Graph) -> dict[str, object] | None:
     """With y downwards. None for a graph that is too large."""
     from pygraphviz import AGraph
 
     if len(graph.nodes) > MOST_NODES:
         return None
-    layout = json.loads(AGraph(string="\n".join(_dot(graph))).draw(format="json0", prog="dot"))
+    links = list(_links(graph))
+    cut = _too_long(graph, links)
+    dot = "\n".join(_dot(graph, links, cut))
+    layout = json.loads(AGraph(string=dot).draw(format="json0", prog="dot"))
     *_, width, height = map(float, layout["bb"].split(","))
 
     def point(text: str) -> tuple[float, float]:
         x, y = map(float, text.split(",")[-2:])
         return round(x, 1), round(height - y, 1)
 
+    places = [point(laid["pos"]) for laid in layout["objects"]]
+
     def edge(laid: dict[str, Any]) -> dict[str, object]:
-        node = graph.nodes[laid["tail"]]
+        link = links[int(laid["id"])]
         tip, *curve = map(point, laid["pos"].split())
         return {
-            "from": node.number,
-            "to": laid["head"],
+            "from": link.tail,
+            "to": link.head,
             "curve": curve,
             "tip": tip,
-            "rows": _edge_rows(node)[int(laid["id"])],
+            "rows": link.rows,
             "at": point(laid["lp"]) if "lp" in laid else None,
+            "connector": places[laid["head"]] if int(laid["id"]) in cut else None,
         }
 
     nodes = [
-        {"at": point(laid["pos"]), "size": _size(node), "rows": _node_rows(node)}
-        for node, laid in zip(graph.nodes, layout["objects"], strict=True)
+        {"at": at, "size": _size(node), "rows": _node_rows(node)}
+        for node, at in zip(graph.nodes, places, strict=False)
     ]
-    edges = [edge(laid) for laid in layout["edges"] if laid.get("id")]
+    edges = [edge(laid) for laid in layout["edges"] if links[int(laid["id"])].is_drawn]
     return {"size": (width, height), "nodes": nodes, "edges": edges}
 
 
@@ -56,27 +76,57 @@ def shape_of(node: Node) -> str:
     return SHAPES.get(node.kind, "box")
 
 
-def _dot(graph: Graph) -> Iterator[str]:
-    yield "digraph { nodesep=0.2; ranksep=0.34; nslimit=4; mclimit=0.5; edge [arrowsize=0.6]"
+def _links(graph: Graph) -> Iterator[_Link]:
+    for node in graph.nodes:
+        for edge, rows in zip(node.exits, _edge_rows(node), strict=True):
+            yield _Link(node.number, edge.target, rows)
+            # Else a loop's way out lies beside its body, and a long program runs off to the right.
+            if _goes_back(graph, node.number, edge.target):
+                way_out = graph.nodes[edge.target].exits[1].target
+                if not _goes_back(graph, edge.target, way_out):
+                    yield _Link(node.number, way_out, [], is_drawn=False)
+
+
+def _goes_back(graph: Graph, tail: int, head: int) -> bool:
+    return tail == head or tail in (graph.nodes[head].body or ())
+
+
+def _too_long(graph: Graph, links: list[_Link]) -> set[int]:
+    """Many long edges, as from a hundred returns, cannot be followed and take minutes to lay out.
+
+    Each then ends at a connector, which names its head.
+    """
+    above: dict[int, list[int]] = {node.number: [] for node in graph.nodes}
+    for link in links:
+        if not _goes_back(graph, link.tail, link.head):
+            above[link.head].append(link.tail)
+    depths: dict[int, int] = {}
+    for number in TopologicalSorter(above).static_order():
+        depths[number] = max((depths[tail] + 1 for tail in above[number]), default=0)
+    spans = [abs(depths[link.head] - depths[link.tail]) for link in links]
+    if sum(span**2 for span in spans) <= _ROUTING:
+        return set()
+    return {index for index, span in enumerate(spans) if span > _LONGEST_SPAN}
+
+
+def _dot(graph: Graph, links: list[_Link], cut: set[int]) -> Iterator[str]:
+    effort = min(_STRAIGHTENING / len(graph.nodes) ** 3, 10)
+    yield f"digraph {{ nodesep=0.2; ranksep=0.34; nslimit={effort:.4f}; mclimit=0.5"
+    yield 'node [label="" fixedsize=true]; edge [arrowsize=0.6]'
     for node in graph.nodes:
         width, height = (side / _POINTS_IN_AN_INCH for side in _size(node))
         # Its ovals are drawn with straight sides, which a box's edges meet better.
         shape = shape_of(node).replace("oval", "box")
-        yield f'{node.number} [shape={shape} label="" fixedsize=true width={width} height={height}]'
-    for node in graph.nodes:
-        for index, (edge, rows) in enumerate(zip(node.exits, _edge_rows(node), strict=True)):
-            label = f" label=<{_blank(*_extent(rows))}>" if rows else ""
-            yield f"{node.number} -> {edge.target} [id={index}{label}]"
-    # Else each loop's way out lies beside its body, and a long program runs off to the right.
-    for node in graph.nodes:
-        for loop in (graph.nodes[edge.target] for edge in node.exits):
-            if _is_inside(node, loop) and not _is_inside(loop, graph.nodes[loop.exits[1].target]):
-                yield f"{node.number} -> {loop.exits[1].target} [style=invis weight=4]"
+        yield f"{node.number} [shape={shape} width={width} height={height}]"
+    for index, link in enumerate(links):
+        head = f"connector{index}" if index in cut else link.head
+        label = f"label=<{_blank(*_extent(link.rows))}>" if link.rows else ""
+        if link.is_drawn:
+            yield f"{head} [shape=box width=0.7 height=0.25]" * (index in cut)
+            yield f"{link.tail} -> {head} [id={index} {label}]"
+        elif index not in cut:
+            yield f"{link.tail} -> {head} [id={index} style=invis weight=4]"
     yield "}"
-
-
-def _is_inside(node: Node, loop: Node) -> bool:
-    return node.number in (loop.body or ())
 
 
 def _blank(width: float, height: float) -> str:

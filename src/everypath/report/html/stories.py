@@ -6,7 +6,7 @@ Frames, stacks and variables repeat from event to event, so each is sent once an
 
 from collections import defaultdict
 from collections.abc import Hashable
-from typing import Generic, TypeVar
+from typing import Final, Generic, TypeVar
 
 from everypath.model.neighbourhoods import Story
 from everypath.model.runs import Pair
@@ -18,6 +18,7 @@ from everypath.report.steps import before_exception
 from everypath.report.tracebacks import traceback_text
 from everypath.report.wording import bare, describe
 
+_RUNS_A_TASK: Final = "Handle._run"
 _T = TypeVar("_T", bound=Hashable)
 
 
@@ -84,8 +85,11 @@ class Telling:
             }
             for number, moment in enumerate(self.moments)
         ]
+        busy = 1 + max(
+            [m.thread for m in self.moments] + [w.thread for w in trace.waits], default=0
+        )
         return {
-            "threads": [(printable(short_label(t)), printable(t)) for t in trace.threads],
+            "threads": [(printable(short_label(t)), printable(t)) for t in trace.threads[:busy]],
             "inputs": [(name, printable(text)) for name, text in trace.input_texts.items()],
             "events": events,
             "frames": [(frame.path, frame.line, frame.function, place(frame)) for frame in frames],
@@ -144,8 +148,10 @@ class Telling:
 
 
 def visible(stack: tuple[Frame, ...]) -> list[Frame]:
-    """Without the frames inside threading, queue or the like, unless there are no others."""
-    return [frame for frame in stack if not frame.plumbing] or list(stack[-1:])
+    """Without threading, queue or the like, or the loop or pool that runs the user's code."""
+    frames = [frame for frame in stack if not frame.plumbing] or list(stack[-1:])
+    task = max((n for n, frame in enumerate(frames) if frame.function == _RUNS_A_TASK), default=0)
+    return frames[next((n for n in range(task, len(frames)) if not frames[n].package), 0) :]
 
 
 def _deadlock(trace: Trace) -> dict[str, list[dict[str, object]]]:

@@ -1,6 +1,7 @@
 // The flow graphs, drawn where Graphviz put things.
 
 import { byId, drawn, element, fill, hue } from "./dom.js";
+import { revealNode } from "./lighting.js";
 import { outline } from "./steps.js";
 
 const MARGIN = 8;
@@ -94,7 +95,7 @@ export class Graphs {
     return node;
   }
 
-  #edge(process, { from, to, curve, tip, rows, at }) {
+  #edge(process, { from, to, curve, tip, rows, at, connector }) {
     const [x, y] = curve.at(-1);
     const [dx, dy] = [(tip[0] - x) * 0.45, (tip[1] - y) * 0.45];
     const edge = drawn(
@@ -103,6 +104,7 @@ export class Graphs {
       drawn("path.curve", { d: `M${curve[0]}C${curve.slice(1).join(" ")}` }),
       drawn("path.tip", { d: `M${tip}L${x - dy} ${y + dx}L${x + dy} ${y - dx}Z` }),
       at && drawn("g", { transform: `translate(${at})` }, textRows(rows)),
+      connector && connectorTo(`${process}:${to}`, connector),
     );
     this.#edges.set(edge, `${process}:${from} ${process}:${to}`);
     return edge;
@@ -134,6 +136,16 @@ export class Graphs {
       picture.setAttribute("height", height * this.#zoom);
     }
   }
+}
+
+/** Stands for the far end of an edge that is too long to draw. */
+function connectorTo(key, at) {
+  const attributes = {
+    "data-key": key,
+    transform: `translate(${at})`,
+    onclick: () => revealNode(key),
+  };
+  return drawn("g.connector", attributes, textRows([`to ${key.split(":")[1]}`]));
 }
 
 function textRows(rows) {

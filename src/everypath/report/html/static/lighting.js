@@ -14,7 +14,8 @@ export function markNodes(name, keys) {
 export function revealNode(key, from) {
   for (const each of withKey(key)) {
     const pane = each.closest("#sources, #graphs");
-    if (pane && !pane.contains(from)) each.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (pane && !each.matches(".connector") && !pane.contains(from))
+      each.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 }
 
