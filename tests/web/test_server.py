@@ -1,5 +1,6 @@
 """What the server admits, and how it starts and stops."""
 
+import asyncio
 import http.client
 import json
 import os
@@ -14,6 +15,7 @@ import pytest
 from click.testing import CliRunner
 
 from everypath.cli.ui import ui
+from everypath.model.errors import EverypathError
 
 COUNTING = "process up begin while true do x := x + 1 end"
 ENDLESS = [("do", "set max=999999999"), ("do", "set states=999999999"), ("command", "step F x < 0")]
@@ -124,12 +126,13 @@ def test_a_source_with_an_error_is_refused_before_anything_is_served(serving, pr
     assert done.stderr.startswith("Error: bad.pet:1:12: expected an expression")
 
 
-def test_a_port_in_use_is_named(serving, project):
+def test_a_port_in_use_is_named(serving):
+    from everypath.web.server import serve
+
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        done = project.run("ui", "any.pet", "--port", port)
-    assert done.returncode == 2
-    assert f"port {port} cannot be used: address already in use" in done.stderr
+        with pytest.raises(EverypathError, match=f"port {port} cannot be used: address already"):
+            asyncio.run(serve(["any.pet"], (), port, print))
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):

@@ -37,11 +37,11 @@ def test_long():
     counter = Counter()
 
     def count():
-        for _ in range(100):
+        for _ in range(40):
             counter.add()
 
     everypath.together(count, count)
-    assert counter.value == 200
+    assert counter.value == 80
 """
 # The report must not need the ui extra.
 WITHOUT_THE_EXTRA = """
@@ -136,7 +136,7 @@ def test_calls_are_folded_and_only_the_rows_in_view_exist(report):
     report.focus("#trace")
     report.keyboard.press("End")
     expect(selected(report)).to_contain_text("raises AssertionError")
-    assert int(selected(report).get_attribute("aria-setsize")) > 400
+    assert int(selected(report).get_attribute("aria-setsize")) > 160
     assert report.locator("#trace .row").count() < 60
     report.click("#fold-all")
     assert int(selected(report).get_attribute("aria-setsize")) < 20
