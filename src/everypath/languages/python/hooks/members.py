@@ -4,6 +4,8 @@ The interpreter calls `__enter__ = lock.acquire` or `__getattr__ = dict.get` wit
 so each is replaced by a function that goes through the call hook.
 """
 
+import sys
+from contextlib import suppress
 from functools import partial
 from operator import attrgetter, itemgetter, methodcaller
 from types import (
@@ -16,6 +18,7 @@ from typing import Any
 
 from everypath.languages.python.primitives.threads import hooked
 from everypath.languages.python.runtime import kinds
+from everypath.languages.python.runtime.live import Unobserved
 from everypath.model.accesses import Site
 
 _qualified_name = vars(type)["__qualname__"].__get__
@@ -38,13 +41,20 @@ def hook_members(cls: type) -> None:
     for name, member in list(namespace.items()):
         if issubclass(type(member), property):
             _hook_accessors(member, f"{prefix}:{name}()")
-        elif name in SPECIAL_METHODS:
-            site = f"{prefix}:{name}()"
-            function = member.__func__ if type(member) is staticmethod else member
-            if type(function) in _NATIVE:
-                type.__setattr__(cls, name, staticmethod(through_hook(function, site)))
-            elif type(member) in _UNBOUND and member.__name__ != name and _has_state(member):
-                type.__setattr__(cls, name, through_hook(member, site))
+        elif name in SPECIAL_METHODS and (stand_in := _hooked_method(member, name, prefix)):
+            with Unobserved(), suppress(TypeError):  # an extension's metaclass may refuse
+                type.__setattr__(cls, name, stand_in)
+
+
+def _hooked_method(member: Any, name: str, prefix: str) -> Any:
+    site = f"{prefix}:{name}()"
+    function = member.__func__ if type(member) is staticmethod else member
+    if type(function) in _NATIVE:
+        binds = type(member) is partial and sys.version_info >= (3, 14)
+        return through_hook(function, site) if binds else staticmethod(through_hook(function, site))
+    if type(member) in _UNBOUND and member.__name__ != name and _has_state(member):
+        return through_hook(member, site)
+    return None
 
 
 def _has_state(method: Any) -> bool:
