@@ -38,9 +38,8 @@ class _Scores:
     lines: dict[int, float]
     findings: list[Finding]  # the weightiest first
 
-    def best(self, besides: Sequence[Function] = ()) -> Function | None:
-        others = (each for each in self.functions if each not in besides)
-        return min(others, key=self.order, default=None)
+    def best(self) -> Function | None:
+        return min(self.functions, key=self.order, default=None)
 
     def order(self, function: Function) -> tuple[float, str, int]:
         return -self.functions[function], function.file, function.line
@@ -59,7 +58,7 @@ def rank(evidence: Evidence, source_diff: bool) -> Ranking:
     clusters = _by_votes(ballots, spectrum.failing, places) if ballots else spectrum.clusters()
     groups = _promote(scores, [(each, score(each)) for each in clusters] if clusters[1:] else [])
     order = sorted(scores.functions, key=scores.order)
-    functions = _functions(order, scores, places)
+    functions = _functions(order, scores)
     return Ranking(
         evidence.program.version.label,
         Method.BEST,
@@ -132,27 +131,27 @@ def _promote(
     """Lets each cluster's own scores count. Returns each suspect's tests, if there are two."""
     groups: dict[Function, list[str]] = defaultdict(list)
     ceiling = max(scores.functions.values(), default=0.0)
+    blamed: set[int] = set()
     for cluster, own in sorted(clusters, key=lambda each: -len(each[0])):
         if (suspect := own.best()) is None or suspect not in scores.functions:
             continue
         groups[suspect] += [attempt.test for attempt in cluster]
         ceiling *= _PROMOTED
-        promoted = min(own.functions[suspect], ceiling)
+        # Tests that never reach an earlier suspect's line need a fault of their own.
+        is_apart = all(blamed.isdisjoint(attempt.reached) for attempt in cluster)
+        promoted = ceiling if is_apart and blamed else min(own.functions[suspect], ceiling)
+        findings = [each for each in own.findings if each.function == suspect]
+        blamed.add(findings[0].place)
         if promoted > scores.functions[suspect]:
-            scale = promoted / own.functions[suspect]
             scores.functions[suspect] = promoted
-            for finding in own.findings:
-                if finding.function == suspect:
-                    line = own.lines[finding.place] * scale
-                    scores.lines[finding.place] = max(scores.lines[finding.place], line)
-            kept = [each for each in scores.findings if each.function != suspect]
-            scores.findings[:] = kept + [each for each in own.findings if each.function == suspect]
+            for each in findings:
+                line = own.lines[each.place] * promoted / own.functions[suspect]
+                scores.lines[each.place] = max(scores.lines[each.place], line)
+            scores.findings[:] = [f for f in scores.findings if f.function != suspect] + findings
     return groups if len(groups) > 1 else {}
 
 
-def _functions(
-    order: list[Function], scores: _Scores, places: Mapping[int, Place]
-) -> tuple[SuspectFunction, ...]:
+def _functions(order: list[Function], scores: _Scores) -> tuple[SuspectFunction, ...]:
     reasons: dict[Function, dict[str, None]] = defaultdict(dict)
     for finding in scores.findings:
         if finding.is_for_function and finding.reason:

@@ -59,13 +59,14 @@ class Usable:
 def rank(
     subject: Subject, references: Sequence[Subject], centrality: Centrality, watch: Watch
 ) -> Ranking:
-    passed, flaky = 0, []
+    passing: list[Attempt] = []
     failing: list[Attempt] = []
+    flaky: list[str] = []
     with closing(subject.survey()) as attempts:
         for attempt in attempts:
-            watch.progress("running", passed + len(failing) + 1, subject.size)
+            watch.progress("running", len(passing) + len(failing) + 1, subject.size)
             if attempt.passed:
-                passed += 1
+                passing.append(attempt)
                 continue
             failing.append(attempt)
             again = list(subject.record([attempt.test]))
@@ -73,9 +74,9 @@ def rank(
                 flaky.append(attempt.test)
             elif usable := _usable(again[0], references):
                 limits = _limits(flaky, failing)
-                return explain(subject.program, usable, centrality, passed, failing, limits)
+                return _explain(subject.program, usable, centrality, len(passing), failing, limits)
     if not failing:
-        raise no_failure(passed, subject.program)
+        raise no_failure(passing, subject.program)
     notes = "".join(f"\n  {limit.message}" for limit in _limits(flaky, failing))
     raise NothingToLocateError(
         f"DRC needs a test that fails here and passes on a reference. That is not true of "
@@ -83,7 +84,7 @@ def rank(
     )
 
 
-def explain(
+def _explain(
     program: Program,
     usable: Usable,
     centrality: Centrality,

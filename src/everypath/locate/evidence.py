@@ -1,6 +1,6 @@
 """Runs the tests, and records a sample of them on the program and on its references."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
@@ -60,7 +60,7 @@ def gather(subject: Subject, references: Sequence[Subject], watch: Watch) -> Evi
             spectrum.add(attempt)
             watch.progress("running", done, subject.size)
     if not spectrum.failing:
-        raise no_failure(len(spectrum.passing), subject.program)
+        raise no_failure(spectrum.passing, subject.program)
     sample = _sample(spectrum)
     controls = _controls(spectrum, sample, _MOST_CONTROLS if references else 1)
     recorded = _record(subject, sample + controls, watch)
@@ -78,9 +78,12 @@ def gather(subject: Subject, references: Sequence[Subject], watch: Watch) -> Evi
     return evidence
 
 
-def no_failure(passed: int, program: Program) -> NothingToLocateError:
+def no_failure(passing: Sequence[Attempt], program: Program) -> NothingToLocateError:
+    passed = len(passing)
     tests = "the one test passes" if passed == 1 else f"all {passed:,} tests pass"
     notes = "".join(f"\n  {limit.message}" for limit in program.limits)
+    if passing and all(attempt.crash for attempt in passing):
+        notes += f"\n  but each of them ends as the first does: {passing[0].crash}"
     found = tests if passed else "no test could be judged"
     return NothingToLocateError(f"No test fails, so there is no fault to locate: {found}.{notes}")
 
@@ -95,7 +98,10 @@ def _sample(spectrum: Spectrum) -> list[str]:
     spread = [_evenly(cluster, MOST_WITNESSES) for cluster in spectrum.clusters()]
     turns = [attempt for attempt in chain(*zip_longest(*spread)) if attempt]
     endless = [attempt.test for attempt in turns if _is_endless(attempt)]
-    return [a.test for a in turns if a.test not in endless[_MOST_ENDLESS:]][:MOST_WITNESSES]
+    names = [a.test for a in turns if a.test not in endless[_MOST_ENDLESS:]][:MOST_WITNESSES]
+    # After the first turn, in the suite's order, as tests that share a fixture expect.
+    first, rest = names[: len(spread)], set(names[len(spread) :])
+    return first + [attempt.test for attempt in spectrum.failing if attempt.test in rest]
 
 
 def _controls(spectrum: Spectrum, sample: list[str], most: int) -> list[str]:
@@ -119,10 +125,10 @@ def _not_endless(attempts: Iterable[Attempt]) -> list[str]:
     return [attempt.test for attempt in attempts if not _is_endless(attempt)]
 
 
-def _record(subject: Subject, tests: Sequence[str], watch: Watch) -> dict[str, Attempt]:
+def _record(
+    subject: Subject, tests: Sequence[str], watch: Watch, budget: int = _EVENT_BUDGET
+) -> dict[str, Attempt]:
     found: dict[str, Attempt] = {}
-    budget = _EVENT_BUDGET
-    attempts: Generator[Attempt]
     with closing(subject.record(tests)) as attempts:
         for attempt in attempts if tests else ():
             found[attempt.test] = attempt
@@ -152,7 +158,9 @@ def _consult(evidence: Evidence, references: Sequence[Subject], watch: Watch) ->
         if not wanted:
             break
         wanted += [control for control in evidence.controls if control.theirs is None]
-        answers = _record(reference, [witness.attempt.test for witness in wanted], watch)
+        answers = _record(
+            reference, [each.attempt.test for each in wanted], watch, 3 * _EVENT_BUDGET
+        )
         useful = [w for w in wanted if w.attempt.test in answers and answers[w.attempt.test].passed]
         if any(not witness.attempt.passed for witness in useful):
             for witness in useful:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 from everypath.locate.comparisons import shown
+from everypath.locate.ochiai import titled
 from everypath.locate.pairing import is_outside
 from everypath.locate.partings import Parting
 from everypath.locate.votes import Ballot
@@ -105,7 +106,7 @@ def _told(
     count = firsts or len(votes)
     tests = f" in {count} of {total} failing tests compared" if total > 1 else ""
     when = "runs first part" if firsts else "runs later part"
-    where = f"on line {places[parting.line].line}" + f" in test {test}" * (total > 1)
+    where = f"on line {places[parting.line].line}" + f" in {titled(test)}" * (total > 1)
     return f"{when} from {label} here{tests}: {where}, {_difference(parting, places)}"
 
 

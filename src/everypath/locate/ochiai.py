@@ -55,3 +55,8 @@ def share(some: int, total: int, which: str) -> str:
     if some == total:
         return f"the one {which} test" if total == 1 else f"all {total:,} {which} tests"
     return f"{some:,} of {total:,} {which} tests"
+
+
+def titled(test: str) -> str:
+    """As in "test 12". A pytest test needs no more than its own name."""
+    return f"test {test}" if test.isdecimal() else test.partition("::")[2] or test

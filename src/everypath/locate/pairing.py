@@ -61,6 +61,11 @@ def is_outside(function: Function) -> bool:
     return function.name in (OUTSIDE, "BEGIN")
 
 
+def used_names(reached: Iterable[int], places: Mapping[int, Place]) -> set[str]:
+    lines = (places[number] for number in reached if places[number].kind is Kind.LINE)
+    return {name for line in lines for name in names_in(line)}
+
+
 def names_in(place: Place) -> list[str]:
     return _NAME.findall(place.text)
 

@@ -2,17 +2,20 @@
 
 The two recordings are walked in step. Where they take different ways, the walk goes on from the
 nearest place that both reach in the same call. A parting is a *cause* if nothing that its call
-was given or got back had differed before, and otherwise an effect.
+was given or got back had differed before, nor any table or field that its statement names.
 """
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Final
 
-from everypath.model.recordings import Function, Kind, Place, Recording, Value
+from everypath.locate.pairing import names_in
+from everypath.model.recordings import Kind, Place, Recording, Value
 
 _LOOK_AHEAD: Final = 60
 _MOST_PARTINGS: Final = 200
+_SHARED: Final = re.compile(r"(\w+)\[|(?:\.|->)(\w+)$")
 _CALL, _RETURN, _LINE = Kind.CALL, Kind.RETURN, Kind.LINE
 
 
@@ -31,7 +34,7 @@ class Parting:
 class _Frame:
     line: int
     is_tainted: bool
-    first: int  # the partings from this one on happened during the call
+    first: int  # the unmasked partings from this one on happened during the call
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,24 +53,36 @@ def find_partings(
     places: Mapping[int, Place],
     partners: Mapping[int, int],
     noisy: Collection[int] = (),
+    imports: bool = False,
 ) -> list[Parting]:
-    """The first of each kind at each statement, in order. Values at noisy places are ignored."""
+    """The first of each kind at each statement, in order. Values at noisy places are ignored.
+
+    It compares either the imports that come before the test, or the test itself.
+    """
     kinds = {number: places[number].kind for number in partners.values()}
-    left = _side(ours, {number: number for number in kinds}, kinds)
-    right = _side(theirs, partners, kinds)
+    left = _side(ours, {number: number for number in kinds}, kinds, imports)
+    right = _side(theirs, partners, kinds, imports)
     if left.places == right.places and left.values == right.values:
         return []
-    found: list[Parting] = []
-    known: set[tuple[int, int | None]] = set()
+    found: dict[tuple[int, int | None], Parting] = {}
+    unmasked: list[Parting] = []
+    spoiled: set[str] = set()  # the tables and fields that were given other values
     stack = [_Frame(-1, False, 0)]
     i = j = 0
 
     def part(frame: _Frame, line: int, seen: int | None) -> None:
-        if line >= 0 and (line, seen) not in known:
-            known.add((line, seen))
+        if known := found.get((line, seen)):
+            unmasked.extend([known] * known.is_masked)
+            known.is_masked = False
+        elif line >= 0:
             values = (None, None) if seen is None else (left.values[i], right.values[j])
-            at = left.indexes[i], right.indexes[j]
-            found.append(Parting(line, *at, seen, values, not frame.is_tainted))
+            is_cause = not frame.is_tainted and spoiled.isdisjoint(names_in(places[line]))
+            found[line, seen] = Parting(
+                line, left.indexes[i], right.indexes[j], seen, values, is_cause
+            )
+            unmasked.append(found[line, seen])
+            if seen is not None and (shared := _SHARED.search(places[seen].text)):
+                spoiled.add(shared[1] or shared[2])
         frame.is_tainted = True
 
     while i < len(left.places) and j < len(right.places) and len(found) < _MOST_PARTINGS:
@@ -80,7 +95,7 @@ def find_partings(
         if kind is _LINE:
             frame.line = number
         elif kind is _CALL:
-            stack.append(_Frame(number, False, len(found)))
+            stack.append(_Frame(number, False, len(unmasked)))
         elif kind is _RETURN:
             if len(stack) > 1:
                 stack.pop()
@@ -92,29 +107,30 @@ def find_partings(
             else:
                 part(frame, places[number].owner, number)
         elif kind is Kind.RESULT and frame.is_tainted and left.values[i] != "None":
-            for parting in found[frame.first :]:
-                parting.is_masked = True
+            while len(unmasked) > frame.first:
+                unmasked.pop().is_masked = True
         i, j = i + 1, j + 1
     has_ended_alone = (i < len(left.places) and not theirs.cut) or (
         j < len(right.places) and not ours.cut
     )
-    if has_ended_alone and len(found) < _MOST_PARTINGS:
+    if has_ended_alone and not imports and len(found) < _MOST_PARTINGS:
         part(stack[-1], stack[-1].line, None)
-    return found
+    return list(found.values())
 
 
-def function_of(parting: Parting, places: Mapping[int, Place]) -> Function:
-    return places[parting.line].function
-
-
-def _side(recording: Recording, numbers: Mapping[int, int], kinds: Mapping[int, Kind]) -> _Side:
-    indexes = [index for index, number in enumerate(recording.places) if number in numbers]
+def _side(
+    recording: Recording, numbers: Mapping[int, int], kinds: Mapping[int, Kind], imports: bool
+) -> _Side:
+    start, end = (0, recording.start) if imports else (recording.start, len(recording.places))
+    indexes = [
+        i for i, number in enumerate(recording.places[start:end], start) if number in numbers
+    ]
     places = [numbers[recording.places[index]] for index in indexes]
     values = [recording.values[index] for index in indexes]
-    return _Side(places, values, [*indexes, len(recording.places)], call_ends(places, kinds))
+    return _Side(places, values, [*indexes, end], _call_ends(places, kinds))
 
 
-def call_ends(places: list[int], kinds: Mapping[int, Kind]) -> dict[int, int]:
+def _call_ends(places: list[int], kinds: Mapping[int, Kind]) -> dict[int, int]:
     ends, calls = {}, []
     for index, number in enumerate(places):
         kind = kinds[number]

@@ -14,6 +14,7 @@ from queue import SimpleQueue
 from time import monotonic
 from typing import Final, TypeVar
 
+from everypath.locate.servers import Server
 from everypath.model.errors import TargetError
 from everypath.model.patience import Patience
 from everypath.model.recordings import Ending, InterruptedRunError, Launch, Watch
@@ -50,6 +51,7 @@ class Slot:
         self._inherited = dict(os.environb)
         self._output = os.open(folder / "output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
         self._running: _Running | None = None
+        self._servers: dict[tuple[str, ...], Server] = {}
         self._is_cancelled = False
 
     def run(self, launch: Launch, stdin: str) -> Finished:
@@ -57,11 +59,13 @@ class Slot:
             raise InterruptedRunError
         os.ftruncate(self._output, 0)
         os.lseek(self._output, 0, os.SEEK_SET)
-        process = self._start(launch, stdin)
+        process = self._fork(launch, stdin) if launch.serves else self._start(launch, stdin)
         self._running = running = _Running(process.pid, monotonic())
-        status = process.wait()
-        self._running = None
-        _signal(process.pid, signal.SIGKILL)  # whatever it left behind
+        try:
+            status = process.wait()
+        finally:
+            self._running = None
+            _signal(running.pid, signal.SIGKILL)  # whatever it left behind
         if self._is_cancelled:
             raise InterruptedRunError
         size = os.fstat(self._output).st_size
@@ -71,7 +75,18 @@ class Slot:
             self._patience.learn(ending, monotonic() - running.began)
         return Finished(os.pread(self._output, min(size, MOST_OUTPUT), 0), status, ending)
 
-    def _start(self, launch: Launch, stdin: str) -> subprocess.Popen[bytes]:
+    def _fork(self, launch: Launch, stdin: str) -> Server:
+        key = (launch.executable, *launch.environment.values())
+        if key not in self._servers:
+            self._servers[key] = Server(
+                launch, lambda each, fds: self._start(each, os.devnull, fds)
+            )
+        self._servers[key].fork(launch.arguments, stdin)
+        return self._servers[key]
+
+    def _start(
+        self, launch: Launch, stdin: str, fds: tuple[int, ...] = ()
+    ) -> subprocess.Popen[bytes]:
         added = {os.fsencode(key): os.fsencode(text) for key, text in launch.environment.items()}
         try:
             with open(stdin, "rb", buffering=0) as file:
@@ -83,7 +98,8 @@ class Slot:
                     stderr=subprocess.DEVNULL,
                     cwd=self._cwd,
                     env=self._inherited | added,
-                    start_new_session=True,
+                    process_group=0,
+                    pass_fds=fds,
                 )
         except OSError as error:
             raise TargetError(f"A test could not be started: {error}.") from None
@@ -104,6 +120,8 @@ class Slot:
                 _signal(running.pid, signal.SIGTERM)
 
     def close(self) -> None:
+        for server in self._servers.values():
+            server.close()
         os.close(self._output)
 
 
@@ -137,6 +155,9 @@ def in_parallel(
         ending.callback(is_quiet.set)
         ending.callback(pool.shutdown, cancel_futures=True)
         ending.callback(is_over.set)
+        if len(slots) == 1:
+            yield from (work(slots[0], item) for item in items)
+            return
         ahead: deque[Future[Answer]] = deque()
         for item in items:
             ahead.append(pool.submit(on_a_free_slot, item))

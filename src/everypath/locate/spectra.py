@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import sqrt
+from math import inf, sqrt
 from typing import Final
 
 from everypath.model.recordings import Attempt
 
 _MOST_CLUSTERS: Final = 5
+_MOST_COMPARED: Final = 500_000  # places, in the search for one nearest test
 
 
 @dataclass(slots=True)
@@ -16,11 +17,15 @@ class Spectrum:
     failing: list[Attempt] = field(default_factory=list)
     passing: list[Attempt] = field(default_factory=list)
     passes: Counter[int] = field(default_factory=Counter)  # how many of those reached each place
+    # One passing test for each set of places, by the size and the hash of that set.
+    _by_size: dict[int, dict[int, Attempt]] = field(default_factory=dict)
 
     def add(self, attempt: Attempt) -> None:
         if attempt.passed:
             self.passing.append(attempt)
-            self.passes.update(attempt.reached)
+            reached = tuple(attempt.reached)
+            self.passes.update(reached)
+            self._by_size.setdefault(len(reached), {}).setdefault(hash(reached), attempt)
         else:
             self.failing.append(attempt)
 
@@ -34,12 +39,17 @@ class Spectrum:
     def nearest_passing(self, failing: Attempt) -> Attempt | None:
         """The passing test that reached most nearly the same places."""
         ours = set(failing.reached)
-
-        def likeness(other: Attempt) -> float:
-            shared = len(ours.intersection(other.reached))
-            return shared / (len(ours) + len(other.reached) - shared or 1)
-
-        return max(self.passing, key=likeness, default=None)
+        sizes = sorted(self._by_size, key=lambda size: abs(size - len(ours)))
+        nearest, least, tried = None, inf, 0
+        for size in sizes:
+            if abs(size - len(ours)) >= least or tried > _MOST_COMPARED:
+                break  # two sets differ by at least as much as their sizes
+            for other in self._by_size[size].values():
+                distance = len(ours) + size - 2 * len(ours.intersection(other.reached))
+                if distance < least:
+                    nearest, least = other, distance
+                tried += size
+        return nearest
 
     def clusters(self) -> list[list[Attempt]]:
         """The failing tests, split by the places that nearly only failing tests reach."""

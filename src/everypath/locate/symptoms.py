@@ -22,7 +22,6 @@ class Symptoms:
     late: frozenset[int]  # these ran only when it was too late to matter
     departure: int | None  # where it first does what the nearest passing test never does
     nearest: str
-    printer: int | None  # what printed the first wrong byte
     loop: int | None  # the outermost line that an endless run keeps coming back to
 
 
@@ -41,7 +40,6 @@ def symptoms_of(witness: Witness, spectrum: Spectrum, places: Mapping[int, Place
         frozenset(events[end:]) - early - near,
         _departure(witness, nearest, places) if nearest else None,
         nearest.test if nearest else "",
-        None if wrong is None else places[events[wrong]].owner,
         _loop(witness, places) if attempt.ending in (Ending.TIMED_OUT, Ending.FLOODED) else None,
     )
 
@@ -60,7 +58,9 @@ def _words(name: str) -> str:
 
 def _departure(witness: Witness, nearest: Attempt, places: Mapping[int, Place]) -> int | None:
     new = set(witness.attempt.reached).difference(nearest.reached)
-    lines = {places[number].owner for number in new}
+    entered = {places[number].function for number in new if places[number].kind is Kind.LINE}
+    # A condition is to blame only where its new way leads to no new line.
+    lines = new | {places[n].owner for n in new if places[n].function not in entered}
     events = witness.recording.places[witness.recording.start :]
     return next((n for n in events if n in lines and places[n].kind is Kind.LINE), None)
 
@@ -73,4 +73,4 @@ def _loop(witness: Witness, places: Mapping[int, Place]) -> int | None:
         depth += (kind is Kind.CALL) - (kind is Kind.RETURN)
         if kind is Kind.LINE:
             found.append((depth, places[number].line, number))
-    return min(found)[2] if found and witness.recording.cut else None
+    return min(found)[2] if found else None

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 from everypath.locate.evidence import Evidence, Witness
-from everypath.locate.pairing import Pairing, pair
+from everypath.locate.pairing import Pairing, is_outside, pair, used_names
 from everypath.locate.partings import Parting, find_partings
 from everypath.model.recordings import Function, Kind, Place, Program
 
@@ -33,29 +33,37 @@ def cast(evidence: Evidence, source_diff: bool) -> list[Ballot]:
     pairings = {key: pair(program, reference) for key, reference in references.items()}
     noisy = _noisy(compared, places)
 
-    def partings(witness: Witness) -> list[Parting]:
+    def partings(witness: Witness, imports: bool = False) -> list[Parting]:
         assert witness.theirs is not None
         partners = pairings[id(witness.reference)].partners
-        return find_partings(witness.recording, witness.theirs, places, partners, noisy)
+        return find_partings(witness.recording, witness.theirs, places, partners, noisy, imports)
 
     controls = [each for each in compared if each.attempt.passed]
     harmless = Counter(key for each in controls for key in {_key(p) for p in partings(each)})
+    one_for_each = {id(each.reference): each for each in compared}
+    on_import = {key: partings(each, imports=True) for key, each in one_for_each.items()}
     ballots = []
     for witness in compared:
-        if not witness.attempt.passed and witness.reference:
-            pairing = pairings[id(witness.reference)]
-            changed = changed_functions(pairing, places) if source_diff else None
-            chances = [
-                (
-                    parting,
-                    _chance(
-                        parting, harmless[_key(parting)] / (len(controls) + 1), changed, places
-                    ),
-                )
-                for parting in partings(witness)
-            ]
-            ballots.append(Ballot(witness, witness.reference, pairing, _shared(chances, places)))
+        if witness.attempt.passed or witness.reference is None:
+            continue
+        pairing = pairings[id(witness.reference)]
+        changed = changed_functions(pairing, places) if source_diff else None
+        shares = [(p, 1.0) for p in _used(on_import[id(witness.reference)], witness, places)]
+        shares += [(p, harmless[_key(p)] / (len(controls) + 1)) for p in partings(witness)]
+        chances = [(p, _chance(p, share, changed, places)) for p, share in shares]
+        ballots.append(Ballot(witness, witness.reference, pairing, _shared(chances, places)))
     return ballots
+
+
+def _used(partings: list[Parting], witness: Witness, places: Mapping[int, Place]) -> list[Parting]:
+    """Of what differs at import, the definitions that this test uses. A version number is none."""
+    stores = [(p, places[p.seen]) for p in partings if p.seen is not None]
+    names = used_names(witness.attempt.reached, places) if stores else set()
+    return [
+        replace(parting, is_cause=True)
+        for parting, store in stores
+        if is_outside(store.function) and store.text in names
+    ]
 
 
 def changed_functions(pairing: Pairing, places: Mapping[int, Place]) -> set[Function]:
@@ -72,9 +80,12 @@ def _noisy(witnesses: list[Witness], places: Mapping[int, Place]) -> set[int]:
     same = {number: number for number, place in places.items() if place.kind is not Kind.WAY}
     return {
         parting.seen
-        for witness in witnesses
+        for witness, imports in [
+            *((each, False) for each in witnesses),
+            *((each, True) for each in witnesses[:1]),
+        ]
         if witness.again
-        for parting in find_partings(witness.recording, witness.again, places, same)
+        for parting in find_partings(witness.recording, witness.again, places, same, (), imports)
         if parting.seen is not None
     }
 

@@ -110,6 +110,7 @@ class Launch:
     executable: str
     arguments: Sequence[str]  # from the program's name on
     environment: Mapping[str, str]  # added to ours
+    serves: bool = False  # it can fork itself for each test, as languages/c/serving.c does
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,7 +49,7 @@ def is_declaration(tokens: Tokens, start: int, end: int) -> bool:
         start += 1
     if texts[start] in SPECIFIERS:
         return True
-    if not tokens.is_name(start) or start + 1 == end:
+    if not tokens.is_name(start) or start + 1 == end or texts[start] in ("return", "goto"):
         return False
     if texts[start + 1] == "(":  # as in `T (*f)(int)`
         following = tokens.after(start + 1)

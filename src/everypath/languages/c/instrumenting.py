@@ -40,6 +40,7 @@ class Instrumenter:
         self.before: dict[int, str] = {}
         self.after: dict[int, str] = {}
         self.dropped: set[int] = set()
+        self.serves = False  # it is a main that forks for each test
         self._tokens, self._texts = tokens, tokens.texts
         self._function, self._first = function, first
         self._sees = depth is Depth.VALUES
@@ -53,6 +54,12 @@ class Instrumenter:
         body, end = definition.body, self._tokens.partners[definition.body]
         call = self._place(Kind.CALL, " ".join(self._texts[definition.start : body]))
         self._place(Kind.RETURN)
+        names = [self._texts[name] for name in definition.parameters[:2]]
+        if self._sees and self._function.name == "main" and len(names) != 1:
+            self.serves = True
+            self._append(
+                body, f"EVERYPATH_SERVE({', '.join(names)})" if names else "everypath_serve(0);"
+            )
         self._append(body, f"EVERYPATH_CALL({call})")
         for name in definition.parameters:
             self._see(body, Kind.ARGUMENT, self._texts[name])

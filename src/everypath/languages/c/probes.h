@@ -9,6 +9,10 @@ void everypath_real(unsigned place, double value);
 void everypath_pointer(unsigned place, int is_set);
 void everypath_output(unsigned place);
 void everypath_leave(unsigned *place);
+int everypath_serve(int count);
+void *everypath_arguments(void *given);
+
+#define EVERYPATH_SERVE(argc, argv) argc = everypath_serve(argc), argv = everypath_arguments(argv);
 
 /* These two are true, so that they can stand inside a condition. */
 #define EVERYPATH_WAY(n) (everypath_reached[n] = 1)

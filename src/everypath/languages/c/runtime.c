@@ -14,6 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "serving.c"
+
 enum form { NOTHING, INTEGER, REAL, POINTER };
 
 struct header {

@@ -31,6 +31,7 @@ from everypath.model.recordings import (
 
 _HERE: Final = Path(__file__).parent
 _OLD_C: Final = ("-std=gnu89", "-fcommon")
+_EARLY: Final = frozenset({"constructor", "__constructor__"})
 _COMPLAINT: Final = re.compile(r"^(.+?):(\d+):(?:\d+:)? ", re.MULTILINE)
 # As in runtime.c.
 _HEADER: Final = struct.Struct("QQ")
@@ -74,7 +75,10 @@ def _build(version: Version, name: str, compiler: Compiler, folder: Path) -> Bui
             message = f"our probes do not fit {', '.join(names)} in {version.label}: run {what}"
             program.limits.append(Limit(LimitKind.UNMODELLED, message))
 
-    return Build(program, lambda place, records: _Probe(executable, name, size, place, records))
+    # What runs before main must run in every test.
+    starts_early = any(not _EARLY.isdisjoint(unit.tokens.texts) for unit in units)
+    start = Launch(str(executable), [name], {}, numbering.serves and not starts_early)
+    return Build(program, lambda place, records: _Probe(start, size, place, records))
 
 
 def _units(version: Version, compiler: Compiler) -> list[Unit]:
@@ -127,8 +131,8 @@ def _retreat(depths: dict[Function, Depth], units: list[Unit], said: str, root: 
 
 
 class _Probe:
-    def __init__(self, executable: Path, name: str, size: int, folder: Path, records: bool) -> None:
-        self._executable, self._name, self._records = str(executable), name, records
+    def __init__(self, start: Launch, size: int, folder: Path, records: bool) -> None:
+        self._start, self._records = start, records
         self._environment = {"EVERYPATH_TRACE": str(folder / "trace")}
         self._numbers = range(size)
         self._blank = bytes(_HEADER.size + size)
@@ -138,7 +142,10 @@ class _Probe:
 
     def launch(self, arguments: Sequence[str]) -> Launch:
         self._map[: len(self._blank)] = self._blank
-        return Launch(self._executable, [self._name, *arguments], self._environment)
+        start = self._start
+        return Launch(
+            start.executable, [*start.arguments, *arguments], self._environment, start.serves
+        )
 
     def harvest(self, output: bytes, status: int) -> Harvest:
         reached = array("I", compress(self._numbers, self._map[_HEADER.size : len(self._blank)]))

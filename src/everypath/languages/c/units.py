@@ -58,6 +58,7 @@ class Numbering:
     def __init__(self, depths: Mapping[Function, Depth]) -> None:
         self.places: dict[int, Place] = {}
         self.unreadable: set[Function] = set()
+        self.serves = False
         self._depths = depths
         self._firsts: dict[tuple[Function, str], int] = {}
 
@@ -86,6 +87,7 @@ class Numbering:
             return
         self._firsts[key] = min(found.places)
         self.places |= found.places
+        self.serves |= found.serves
         for index in sorted({*found.before, *found.after, *found.dropped}):
             start, end = tokens.spans[index]
             yield start, end if index in found.dropped else start, found.before.get(index, "")

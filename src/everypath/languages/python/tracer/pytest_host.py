@@ -6,7 +6,9 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Generator, Sequence
+import unittest.case
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import open_code as _open_code
 from pathlib import Path
@@ -56,6 +58,8 @@ class Tracing:
         self._is_testing = False
         self._test = _Test("")
         loading.install(plan, self.code_of)
+        for name in ("safe_repr", "_common_shorten_repr"):
+            setattr(unittest.case, name, self._unnoticed()(getattr(unittest.case, name)))
         signal.signal(signal.SIGXCPU, self._time_out)
 
     def code_of(self, index: int) -> CodeType | None:
@@ -157,12 +161,13 @@ class Tracing:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
-        report = yield
-        if report.failed and call.excinfo and self._test.wrong is None:
-            self._test.crash, self._test.wrong = (
-                describe(call.excinfo.value),
-                self._recorder.position,
-            )
+        if call.excinfo is None:
+            return (yield)
+        position = self._recorder.position
+        with self._unnoticed():
+            report = yield
+            if report.failed and call.excinfo and self._test.wrong is None:
+                self._test.crash, self._test.wrong = describe(call.excinfo.value), position
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -170,6 +175,16 @@ class Tracing:
             self._test.outcome = "failed"
         elif report.when == "call" and report.passed and self._test.outcome == "skipped":
             self._test.outcome = "passed"
+
+    @contextmanager
+    def _unnoticed(self) -> Iterator[None]:
+        """A failure is worded with the user's reprs, which would seem to run only in failures."""
+        hits, count = self._recorder.hits, len(self._recorder.hits)
+        try:
+            yield
+        finally:
+            while len(hits) > count:
+                hits.popitem()
 
     def _note_assertions(self, entered: FrameType) -> None:
         """If the test got past an assertion since its last call, all was well until now."""

@@ -159,7 +159,13 @@ class _Session:
         (folder / "channel").touch()
         plan |= {"channel": str(folder / "channel"), "temporary": str(folder / "tmp")}
         (folder / "plan").write_bytes(marshal.dumps(plan))
-        ours = ["-o", f"cache_dir={folder / 'cache'}", "--continue-on-collection-errors"]
+        # A rewritten assertion would call __repr__ methods, in failing tests only.
+        ours = [
+            "--assert=plain",
+            "-o",
+            f"cache_dir={folder / 'cache'}",
+            "--continue-on-collection-errors",
+        ]
         elsewhere = {"HYPOTHESIS_STORAGE_DIRECTORY": "hypothesis", "COVERAGE_FILE": "coverage"}
         with open(folder / "said", "wb") as said:
             self._process = subprocess.Popen(
