@@ -53,7 +53,10 @@ def branching_program() -> str:
 
 def plain_table(report: Path) -> str:
     found = re.search(r'type="application/json">(.*?)</script>', report.read_text())
-    story = json.loads(found[1])["entries"][0]["stories"]["failing"] if found else {"events": []}
+    [entry] = json.loads(found[1])["entries"]
+    if entry["unmatched"]:
+        raise MeasurementError(entry["unmatched"])
+    story = entry["stories"]["failing"]
     if len(story["events"]) < STEPS:
         raise MeasurementError(f"the trace has only {len(story['events'])} steps")
     fields = ("step", "thread", "verb", "words", "value")
@@ -115,10 +118,9 @@ def measure(folder: Path) -> list[str]:
         done = python("-m", "everypath", *arguments, folder=folder)
         return done.stdout, f"{done.wall:.1f}"
 
-    everypath("explore", PROGRAMS / "long_trace.py", "--time", 120)
-    [case] = folder.glob(".everypath/cases/*.json")
     report, table, svg = (folder / name for name in ("report.html", "table.html", "graph.html"))
-    _, reporting = everypath("replay", case, "--html", report)
+    _, reporting = everypath("explore", PROGRAMS / "long_trace.py", "--time", 120, "--html", report)
+    [case] = folder.glob(".everypath/cases/*.json")
     table.write_text(plain_table(report))
     (folder / "wide.pet").write_text(branching_program())
     picture, drawing = everypath("paths", "graph", "wide.pet", "--format", "svg")

@@ -88,6 +88,18 @@ def test_the_long_edges_of_many_returns_end_at_connectors(project):
     assert max(abs(edge["tip"][1] - edge["curve"][0][1]) for edge in edges) < 1_500
 
 
+def test_a_test_with_no_flow_graph_is_shown_and_another_function_is_refused(project):
+    project.write(
+        "test_a.py",
+        "def test_a(): print()\ndef b(): print()\nclass TestC:\n def test_c(self): pass",
+    )
+    for name in ("test_a", "TestC::test_c"):
+        view = Programs([f"test_a.py::{name}"]).program(question())
+        assert view["graphless"].startswith("This test has no flow graph: ")
+    with pytest.raises(EverypathError, match=r"test_a\.py:2:10: paths cannot follow"):
+        Programs(["test_a.py::b"]).program(question())
+
+
 def test_a_stack_is_the_same_whether_it_was_kept_or_made_again(mutexes):
     chance, kept = random.Random(1), Debugger(mutexes)
     commands = ["step F mutex1 at 3", "step F false", "step F turn = 1", "next mutex0", "other"]

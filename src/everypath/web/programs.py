@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import sha256
 
-from everypath.model.errors import EverypathError
+from everypath.model.errors import EverypathError, TargetError
 from everypath.model.graphs import Program, Visit
 from everypath.model.paths import Criterion
 from everypath.model.sources import Source, SourceError
@@ -24,8 +24,9 @@ class Programs:
         sources = self._sources(question)
         try:
             return _view(self._targets, sources) | {"version": _version(sources)}
-        except SourceError as error:
-            if not self._targets[0].rpartition("::")[2].startswith("test") or question.edits:
+        except (SourceError, TargetError) as error:
+            _, colons, name = self._targets[0].rpartition("::")
+            if not (colons and name.startswith("test")) or question.edits:
                 raise
             # Most tests have no flow graph, but any can be stepped through.
             return programs.graphless_view(sources[0], error)

@@ -5,6 +5,7 @@ Values go as text, because JavaScript would round a large number.
 
 from collections.abc import Sequence, Set
 
+from everypath.model.errors import EverypathError
 from everypath.model.graphs import Graph, NodeKind, Program, Visit
 from everypath.model.paths import Condition, Steps
 from everypath.model.sources import Source, SourceError, Span
@@ -28,12 +29,13 @@ def program_view(
     }
 
 
-def graphless_view(source: Source, why: SourceError) -> dict[str, object]:
+def graphless_view(source: Source, why: EverypathError) -> dict[str, object]:
+    reason = f"line {why.line}: {why.problem}." if isinstance(why, SourceError) else why
     return {
         "language": "python",
         "sources": [{"path": source.path, "text": source.text, "html": source_view(source, "s0")}],
         "processes": [],
-        "graphless": f"There is no flow graph, because of line {why.line}: {why.problem}.",
+        "graphless": f"This test has no flow graph: {reason}",
     }
 
 
