@@ -49,6 +49,11 @@ def test_closed_standard_streams_change_no_verdict(project):
     assert shell(project, "everypath explore p.pet <&- >&- 2>&-").returncode == 1
 
 
+def test_a_script_that_is_not_text_is_refused(project):
+    script = r"export PYTHONIOENCODING=utf-8:strict; printf 'step \377' | everypath debug p.pet"
+    assert "this is not UTF-8" in shell(project, script).stderr
+
+
 @pytest.mark.parametrize(
     ("setting", "cause"),
     [

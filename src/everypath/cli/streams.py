@@ -44,6 +44,8 @@ def take_over() -> Outlet:
         pass
     os.close(descriptor)
     sys.stdin = sys.stdin or open(0, closefd=False)  # noqa: SIM115
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")  # for a parser to refuse, with the place
     outlet = Outlet(1, "w", closefd=False)
     sys.stdout = _text(outlet, sys.stdout)
     sys.stderr = _text(Outlet(2, "w", closefd=False), sys.stderr)
