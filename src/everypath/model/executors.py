@@ -1,5 +1,6 @@
 """The seam between the search and a language."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from everypath.model.plans import Plan
@@ -15,3 +16,13 @@ class Executor(Protocol):
 
     def close(self) -> None:
         """End the processes, and remove the files, that runs needed."""
+
+
+class Pulse:
+    """Beats after each piece of one-off work, so that a long first run is not taken for stuck."""
+
+    def __init__(self) -> None:
+        self.beat: Callable[[], None] = lambda: None
+
+
+pulse = Pulse()

@@ -16,11 +16,22 @@ from typing import NoReturn
 
 from everypath import languages
 from everypath.model.errors import EverypathError, TargetError, shortage
+from everypath.model.executors import pulse
 from everypath.model.results import Result, Verdict
 from everypath.search.explore import search
 from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
 from everypath.workers.inventory import Surveyor
-from everypath.workers.messages import Begin, Exited, Job, Loaded, Ready, Started, next_order, send
+from everypath.workers.messages import (
+    Alive,
+    Begin,
+    Exited,
+    Job,
+    Loaded,
+    Ready,
+    Started,
+    next_order,
+    send,
+)
 from everypath.workers.pipes import STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
 from everypath.workers.replaying import replay
@@ -108,6 +119,7 @@ def _work(
 ) -> Result | None:
     target = str(replace(job.target, name=name))
     cancelled = _readable(pipes.cancel)
+    pulse.beat = partial(send, pipes.messages, Alive())
     try:
         recorder = Recorder(job.recorder)
         executor = AnnouncingExecutor(suite.executor(name, job.options), pipes.messages, recorder)

@@ -19,6 +19,7 @@ from everypath.languages.python.primitives import task_registry
 from everypath.languages.python.runtime import recursion
 from everypath.languages.python.runtime.execution import Lessons
 from everypath.languages.python.runtime.live import Unobserved, live, old
+from everypath.model.executors import pulse
 
 _IMMUTABLE = frozenset([str, int, bool, float, bytes, type(None), type, CodeType])
 _bootstrap: Any = sys.modules["_frozen_importlib"]
@@ -60,6 +61,7 @@ class Preparation:
                 # One that fails here is left for each run to try, as it may depend on the test.
                 with suppress(BaseException):
                     importlib.import_module(name)
+                pulse.beat()
         if len(sys.modules) != self._modules:
             self._take_stock()
         for filename in lessons.files:

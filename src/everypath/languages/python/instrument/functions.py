@@ -14,6 +14,7 @@ from weakref import ref
 from everypath.languages.python.instrument.building import CELL_GETTER_MARK
 from everypath.languages.python.instrument.compiling import instrumented_code
 from everypath.languages.python.instrument.selection import is_left_alone
+from everypath.model.executors import pulse
 
 
 class Instrumenter:
@@ -85,6 +86,7 @@ class Instrumenter:
             return
         _swap(functions, code)
         self.done[filename] = module
+        pulse.beat()
 
 
 def _module_name(namespace: dict[str, Any]) -> str:
