@@ -76,29 +76,18 @@ class Session:
         A tactic starts from nothing, and so may preprocess what the incremental solver cannot.
         """
         self._send(f"(push) (assert {extra})")
-        check = f"(check-sat-using {tactic})" if tactic else "(check-sat)"
-        try:
-            answer = self._send(_limited(seconds) + check)
-        except self._error:  # how some tactics say that they ran out of effort
-            answer = "unknown"
-        self._send(_UNLIMITED)
-        status = _ANSWERS.get(answer.strip(), Status.UNKNOWN)
+        status = self._decide(seconds, tactic)
         model = self._model() if status is Status.SAT else None
         self._send("(pop)")
         return status, model
 
     def check_script(
-        self, script: str, seconds: float, symbols: list[str]
+        self, script: str, seconds: float, symbols: list[str], tactic: str = ""
     ) -> tuple[Status, list[str]]:
         """Whether a whole script about bit-vectors can hold, and then these symbols' values."""
         self._send(f"(pop {int(self._has_script)}) (push) {script}")
         self._has_script = True
-        try:
-            answer = self._send(f"{_limited(seconds)} (check-sat-using qfbv)")
-        except self._error:
-            answer = "unknown"
-        self._send(_UNLIMITED)
-        status = _ANSWERS.get(answer.strip(), Status.UNKNOWN)
+        status = self._decide(seconds, tactic)
         return status, self._values(symbols) if status is Status.SAT else []
 
     def refutes(self, facts: Sequence[Sequence[str]], seconds: float) -> list[bool]:
@@ -129,6 +118,15 @@ class Session:
         """The fact that makes the rules about sequences exact."""
         script, rules = self.encoding.script, self.encoding.sequences.rules
         return conjunction([script.le(rule.extent, self.encoding.reach) for rule in rules])
+
+    def _decide(self, seconds: float, tactic: str) -> Status:
+        check = f"(check-sat-using {tactic})" if tactic else "(check-sat)"
+        try:
+            answer = self._send(_limited(seconds) + check)
+        except self._error:  # how some tactics say that they ran out of effort
+            answer = "unknown"
+        self._send(_UNLIMITED)
+        return _ANSWERS.get(answer.strip(), Status.UNKNOWN)
 
     def _model(self) -> dict[str, Value] | None:
         numbers = self.encoding.script.numbers

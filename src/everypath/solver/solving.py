@@ -33,12 +33,13 @@ _UNKNOWN: Final = Solution(Status.UNKNOWN)
 class Solver:
     def __init__(self) -> None:
         self._slicer = Slicer()
+        self._words = Words()
 
     def solve(self, conditions: Sequence[Term], inputs: Mapping[str, Value]) -> Solution:
         """Change `inputs`, which satisfy all conditions but the last, to satisfy that too."""
         linked = self._slicer.linked(conditions, conditions[-1])
         if is_of_words(conditions[-1]):
-            found = self._words.solve(linked)
+            found = self._words.solve(linked, inputs)
             return Solution(found.status, {**inputs, **found.inputs})
         self._running.hold(linked)
         found = _attempt(self._running, linked, 0.1)
@@ -88,10 +89,6 @@ class Solver:
     @cached_property
     def _spare(self) -> Session:
         return Session()
-
-    @cached_property
-    def _words(self) -> Words:
-        return Words(Session())
 
     def _smaller(self, conditions: list[Term], found: Solution) -> Solution:
         """An input may be a loop's count or a list's length, so a large one makes a slow run."""

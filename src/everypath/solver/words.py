@@ -10,10 +10,11 @@ Values and constants are signed. A query has either only words or none.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Final
 
-from everypath.model.terms import Operand, Term, Value, subterms
+from everypath.model.terms import Operand, Term, Value, subterms, variables_in
 from everypath.solver.evaluation import satisfied, wrap
 from everypath.solver.sessions import Session
 from everypath.solver.solutions import Solution, Status
@@ -21,6 +22,7 @@ from everypath.solver.solutions import Solution, Status
 _CONDITIONS: Final = {"bveq": "=", "bvslt": "bvslt", "bvsle": "bvsle", "not": "not"}
 # An input may be a loop's count or an array's length, so a large one makes a slow run.
 _SMALL: Final = (16, 1024)
+_MOST_GUESSED: Final = 3
 _SHRINKING_QUERIES: Final = 80
 
 
@@ -30,20 +32,28 @@ def is_of_words(condition: Term) -> bool:
 
 
 class Words:
-    """Each query is stated afresh, since z3 simplifies bit-vectors only outside its stack."""
+    """Each query goes first to z3's quick solver, and then to its thorough tactic."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    @cached_property
+    def _session(self) -> Session:
+        return Session()
 
-    def solve(self, conditions: Sequence[Term]) -> Solution:
+    def solve(self, conditions: Sequence[Term], inputs: Mapping[str, Value]) -> Solution:
+        """`inputs` satisfy all conditions but the last."""
+        for guess in _guesses(conditions[-1], inputs):
+            if satisfied(conditions[-1:], guess) and satisfied(conditions, guess):
+                return Solution(Status.SAT, guess)
         query = _Query(conditions)
-        for bound in _SMALL:
-            found = self._check(query, [query.within(name, bound) for name in query.widths], 0.05)
-            if found.status is Status.SAT:
-                return found
-            if bound == _SMALL[0] and (whole := self._check(query, [], 3)).status is Status.UNSAT:
-                break
-        return whole
+        found = self._check(query, [], 0.05)
+        if found.status is Status.UNKNOWN:
+            found = self._check(query, [], 4, "qfbv")
+        size = max((abs(int(value)) for value in found.inputs.values()), default=0)
+        for bound in _SMALL if found.status is not Status.UNSAT else ():
+            if size > 4 * bound or found.status is Status.UNKNOWN:
+                small = self._check(query, [query.within(n, bound) for n in query.widths], 0.05)
+                if small.status is Status.SAT:
+                    return small
+        return found
 
     def smallest(self, conditions: Sequence[Term], inputs: Mapping[str, Value]) -> dict[str, Value]:
         """Brings each variable in turn as near to zero as the earlier ones allow."""
@@ -61,9 +71,13 @@ class Words:
             settled.append(query.within(name, high))
         return best
 
-    def _check(self, query: "_Query", facts: list[str], seconds: float) -> Solution:
+    def _check(
+        self, query: "_Query", facts: list[str], seconds: float, tactic: str = ""
+    ) -> Solution:
         script = query.text + "".join(f"(assert {fact})" for fact in facts)
-        status, texts = self._session.check_script(script, seconds, list(query.symbols.values()))
+        status, texts = self._session.check_script(
+            script, seconds, list(query.symbols.values()), tactic
+        )
         if status is not Status.SAT:
             return Solution(status)
         model: dict[str, Value] = {
@@ -74,6 +88,17 @@ class Words:
             Solution(status, model)
             if satisfied(query.conditions, model)
             else Solution(Status.UNKNOWN)
+        )
+
+
+def _guesses(condition: Term, inputs: Mapping[str, Value]) -> Iterator[dict[str, Value]]:
+    """Small changes to one variable, which settle most queries without z3."""
+    for name in list(variables_in([condition]))[:_MOST_GUESSED]:
+        value = int(inputs.get(name, 0))
+        yield from (
+            {**inputs, name: near}
+            for near in (value + 1, value - 1, -value)
+            if abs(near) <= _SMALL[-1]
         )
 
 

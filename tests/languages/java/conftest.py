@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from everypath.languages.java.building import built_probe
 from everypath.languages.java.executor import JavaExecutor
 from everypath.languages.java.jdk import find_jdk
 from everypath.languages.java.jvm import Jvm
 from everypath.languages.java.programs import load
+from everypath.languages.java.warming import ready_probe
 from everypath.model.errors import TargetError
 from everypath.model.targets import Options, Target
 from everypath.search.explore import search
@@ -51,6 +51,6 @@ def jdk():
 
 @pytest.fixture(scope="session")
 def java(jdk):
-    shared = Java(built_probe(jdk))
+    shared = Java(ready_probe())
     yield shared
     shared.close()

@@ -34,6 +34,10 @@ class Probe:
     def jar(self) -> Path:
         return self.folder / "probe.jar"
 
+    @property
+    def archive(self) -> Path:
+        return self.folder / "classes.jsa"
+
 
 @cache
 def built_probe(jdk: Jdk) -> Probe:
@@ -67,7 +71,7 @@ def drafting(product: Path) -> Iterator[Path]:
 def javac_command(jdk: Jdk, output: Path) -> list[str]:
     """All but the source files."""
     quick = ("-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-J-XX:-UsePerfData")
-    # Linking a concatenation or a lambda when it is first used would slow every start.
+    # Linking each concatenation when it is first used would slow every start.
     options = ("-encoding", "UTF-8", "-proc:none", "-XDstringConcat=inline", "-cp", str(output))
     return [jdk.tool("javac"), *quick, *options, *EXPORTS, "-d", str(output)]
 

@@ -9,12 +9,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from everypath.languages.java.building import built_probe
-from everypath.languages.java.jdk import find_jdk
 from everypath.languages.java.jvm import Jvm
 from everypath.languages.java.programs import load
 from everypath.languages.java.requests import spots_request
 from everypath.languages.java.sources import Place, Sources, function_name
+from everypath.languages.java.warming import ready_probe
 from everypath.model.coverage import TRUE_OR_FALSE, Block, Branch, CoverageMap, Function, Outcome
 from everypath.model.probes import ProbeMap, check_unchanged
 from everypath.model.runs import Probe
@@ -36,7 +35,7 @@ class _Spot(NamedTuple):
 
 def probe_maps(target: Target, directory: str, reached: Collection[Probe]) -> Iterator[ProbeMap]:
     """For each source file that a run came to. A jar's classes are left out."""
-    probe = built_probe(find_jdk())
+    probe = ready_probe()
     paths = {path for path, _ in reached}
     spots: dict[str, list[_Spot]] = defaultdict(list)
     with chdir(directory):

@@ -18,6 +18,7 @@ _FLAGS: Final = (
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
     "-XX:-OmitStackTraceInFastThrow",  # a failure is known by where it was thrown
+    "-Xlog:disable",
     "-XX:+ErrorFileToStderr",
     "-XX:-CreateCoredumpOnCrash",
     "-Djava.awt.headless=true",
@@ -37,7 +38,8 @@ class _Answers(pickle.Unpickler):
 
 
 class Jvm:
-    def __init__(self, probe: Probe) -> None:
+    def __init__(self, probe: Probe, sharing: str = "") -> None:
+        """`sharing` is a flag to use in place of the probe's archive of classes."""
         self.probe = probe
         self._output = TemporaryFile()  # noqa: SIM115
         their_input, requests = os.pipe()
@@ -45,7 +47,8 @@ class Jvm:
         self._requests = open(requests, "wb")  # noqa: SIM115
         self._stream = open(answers, "rb")  # noqa: SIM115
         self._answers = _Answers(self._stream)
-        command = [probe.jdk.tool("java"), *_FLAGS, *EXPORTS, "-cp", str(probe.jar)]
+        sharing = sharing or f"-XX:SharedArchiveFile={probe.archive}"
+        command = [probe.jdk.tool("java"), *_FLAGS, sharing, *EXPORTS, "-cp", str(probe.jar)]
         try:
             self._process = subprocess.Popen(
                 [
@@ -71,6 +74,11 @@ class Jvm:
             return self._answers.load()
         except (BrokenPipeError, EOFError, pickle.UnpicklingError):
             raise TargetError(self._postmortem()) from None
+
+    def finish(self) -> None:
+        """Let it end by itself."""
+        self._requests.close()
+        self._process.wait()
 
     def close(self) -> None:
         self._process.kill()

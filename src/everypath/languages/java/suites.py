@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from everypath.languages import Suite
-from everypath.languages.java.building import Probe, built_probe
+from everypath.languages.java.building import Probe
 from everypath.languages.java.class_paths import files_on
 from everypath.languages.java.executor import JavaExecutor
-from everypath.languages.java.jdk import find_jdk
 from everypath.languages.java.programs import Program, is_source, load
+from everypath.languages.java.warming import ready_probe
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
 from everypath.model.targets import Options, Target
@@ -29,12 +29,12 @@ class JavaSuite:
 
 
 def open_suite(target: Target, function: Callable[..., object] | None, covers: bool) -> Suite:
-    probe = built_probe(find_jdk())
+    probe = ready_probe()
     return JavaSuite(load(target, probe), probe, (target.name,))
 
 
 def make_up(target: Target) -> tuple[list[str], str]:
     """The files that the program consists of, and the version of the JDK that runs it."""
-    probe = built_probe(find_jdk())
+    probe = ready_probe()
     class_path = target.import_path or (() if is_source(target.path) else (".",))
     return [*load(target, probe).sources, *files_on(class_path)], probe.jdk.version

@@ -67,6 +67,12 @@ public class ConcurrentHashMap<K, V> extends AbstractMap<K, V> implements Concur
         return slot.value;
     }
 
+    @Override
+    public V getOrDefault(Object key, V otherwise) {
+        V value = get(key);
+        return value != null ? value : otherwise;
+    }
+
     @Override public boolean containsKey(Object key) { return get(key) != null; }
     @Override public V put(K key, V value) { return store(change(key, _ -> true), key, Objects.requireNonNull(value)); }
     @Override public V remove(Object key) { return store(change(key, state -> state == PRESENT), key, null); }

@@ -2,7 +2,6 @@ package everypath.models;
 
 import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 
 /**
@@ -35,9 +34,7 @@ public class ForkJoinPool extends PerTaskExecutor {
     }
 
     public static ForkJoinPool commonPool() { return COMMON; }
-    public static ForkJoinPool asyncCommonPool() { return COMMON; }
     public static int getCommonPoolParallelism() { return COMMON.parallelism; }
-    public static void helpAsyncBlocker(Executor executor, ManagedBlocker blocker) {}
 
     public static void managedBlock(ManagedBlocker blocker) throws InterruptedException {
         ForkJoinPool pool = ForkJoinTask.getPool();

@@ -2,7 +2,7 @@ package everypath.models;
 
 /** The thread of one task of a ForkJoinPool. */
 public class ForkJoinWorkerThread extends Thread {
-    public final ForkJoinPool pool;
+    private final ForkJoinPool pool;
 
     ForkJoinWorkerThread(ForkJoinPool pool, String name, Runnable task) {
         super(task, name);

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Spliterator;
@@ -54,6 +55,15 @@ public abstract class GatedQueue<E> extends AbstractQueue<E> {
     public E poll() {
         gate.update(GatedQueue::hasItems);
         return takeOut();
+    }
+
+    @Override
+    public E remove() {
+        E item = poll();
+        if (item == null) {
+            throw new NoSuchElementException();
+        }
+        return item;
     }
 
     public E take() throws InterruptedException {

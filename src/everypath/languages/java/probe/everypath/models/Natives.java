@@ -99,6 +99,9 @@ public final class Natives {
     public static void exit(Runtime runtime, int status) { Threads.exit(status); }
     public static int availableProcessors(Runtime runtime) { return PROCESSORS; }
 
+    /** What the JDK's own classes are told, so that they do not spin before they wait. */
+    public static int oneProcessor(Runtime runtime) { return 1; }
+
     public static void addShutdownHook(Runtime runtime, Thread hook) {
         Surroundings.limit(Limit.Kind.UNMODELLED, "a shutdown hook was not run");
     }

@@ -59,12 +59,16 @@ public abstract class Outcome<V> implements Future<V> {
         return isOpen;
     }
 
+    Throwable cause() {
+        return error;
+    }
+
     private V report() throws ExecutionException {
         if (state.get() == CANCELLED) {
             throw new CancellationException();
         }
         if (state.get() == THREW) {
-            throw new ExecutionException(error);
+            throw new ExecutionException(cause());
         }
         return value;
     }

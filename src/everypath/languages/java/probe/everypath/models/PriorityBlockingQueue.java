@@ -13,11 +13,8 @@ public class PriorityBlockingQueue<E> extends GatedQueue<E> implements BlockingQ
     public PriorityBlockingQueue(int room) { this(room, null); }
 
     /** Items are compared here and not by the JDK, so that inputs in them are followed. */
-    @SuppressWarnings("unchecked")
     public PriorityBlockingQueue(int room, Comparator<? super E> order) {
-        super(new PriorityQueue<>(room, (a, b) -> order == null
-                ? ((Comparable<? super E>) a).compareTo(b)
-                : order.compare(a, b)), Integer.MAX_VALUE);
+        super(new PriorityQueue<>(room, (a, b) -> Integer.compare(Sorting.compare(order, a, b), 0)), Integer.MAX_VALUE);
         this.order = order;
     }
 

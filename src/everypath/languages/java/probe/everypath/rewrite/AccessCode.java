@@ -14,9 +14,12 @@ import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
 import java.lang.reflect.AccessFlag;
+import java.util.Set;
 
 /** Puts a hook before each access to a field or an array, and moves the value's shadow with it. */
 final class AccessCode {
+    private static final Set<String> VIEWS = Set.of("keySet", "values", "entrySet", "navigableKeySet");
+
     private final Body body;
     private final CodeBuilder code;
     private final ShadowCode shadows;
@@ -102,7 +105,9 @@ final class AccessCode {
         boolean isOwn = body.stack.peek(writes ? 1 : 0).isThis();
         boolean isFixed = field.flags().has(AccessFlag.FINAL)
                 && (declaring.origin != Origin.PROGRAM || field.flags().has(AccessFlag.SYNTHETIC));
-        boolean isHooked = body.isWatched() && !isFixed && (body.isThisReady || !isOwn);
+        // A map makes its views when they are first asked for, and it does not matter who does.
+        boolean isCache = declaring.origin == Origin.COPY && VIEWS.contains(access.name().stringValue());
+        boolean isHooked = body.isWatched() && !isFixed && !isCache && (body.isThisReady || !isOwn);
         boolean hasShadow = declaring.origin != Origin.REAL && body.owner.hasShadow(field);
         String shadow = access.name().stringValue() + Taints.SHADOW;
         int[] value = body.spill(writes && (isHooked || hasShadow) ? 1 : 0);

@@ -27,6 +27,7 @@ final class Names {
             "java/lang/ThreadLocal", MODELS + "ThreadLocal",
             "java/lang/InheritableThreadLocal", MODELS + "InheritableThreadLocal",
             "java/security/SecureRandom", MODELS + "SecureRandom",
+            "java/util/concurrent/CompletionStage", MODELS + "CompletableFuture",
             "java/util/Random", MODELS + "Random",
             "java/util/stream/Collectors", COPIES + "java/util/stream/Collectors");
     private static final Map<String, String> KNOWN = new HashMap<>();
@@ -79,8 +80,7 @@ final class Names {
         if (ClassLoader.getSystemResource(MODELS + simple + ".class") != null) {
             return MODELS + simple;
         }
-        boolean isCopied = simple.equals("CompletionStage") || lacks(name, Modifier.INTERFACE);
-        return isCopied ? COPIES + name : name;
+        return lacks(name, Modifier.INTERFACE) ? COPIES + name : name;
     }
 
     private static boolean lacks(String name, int modifier) {

@@ -11,6 +11,10 @@ final class Redirects {
     private static final ClassDesc NATIVES = ClassDesc.ofInternalName(Library.NATIVES);
     private static final ClassDesc CLOCK = ClassDesc.of("java.time.Clock");
 
+    /** A class, which also stands in for the interface CompletionStage. */
+    private static final String STAGE = Names.MODELS + "CompletableFuture";
+    private static final String SORTING = Names.MODELS + "Sorting";
+
     private final Body body;
 
     Redirects(Body body) {
@@ -19,6 +23,11 @@ final class Redirects {
 
     /** The call to make instead, which takes the same operands; or the same call. */
     InvokeInstruction of(Call call) {
+        InvokeInstruction old = call.instruction();
+        if (old.opcode() == Opcode.INVOKEINTERFACE && old.owner().asInternalName().endsWith(STAGE)) {
+            return InvokeInstruction.of(Opcode.INVOKEVIRTUAL,
+                    body.code.constantPool().methodRefEntry(old.owner(), old.method().nameAndType()));
+        }
         if (!call.isReal() || body.type.name.equals(Library.NATIVES)) {
             return call.instruction();
         }
@@ -32,6 +41,9 @@ final class Redirects {
         }
         if (call.instruction().opcode() == Opcode.INVOKESPECIAL && name.equals("hashOf")) {
             name = "identityHashCode";
+        }
+        if (body.type.origin == Origin.COPY && name.equals("availableProcessors")) {
+            name = "oneProcessor";
         }
         ClassDesc receiver = name.equals("hashOf") ? ConstantDescs.CD_Object : call.declaring().desc();
         MethodTypeDesc type = call.isStatic() ? call.type() : call.type().insertParameterTypes(0, receiver);
@@ -55,11 +67,21 @@ final class Redirects {
         if (method.equals("java/util/SplittableRandom.<init>()V")) {
             return supply(call, "seed", MethodTypeDesc.of(ConstantDescs.CD_long));
         }
+        if (isSort(call, body.loader)) {
+            body.code.invokestatic(ClassDesc.ofInternalName(SORTING), "sort", call.type());
+            return true;
+        }
         if (method.matches("java/util/stream/\\w+\\.parallel\\(\\).*")) {
             body.code.invokeinterface(call.instruction().owner().asSymbol(), "sequential", call.type());
             return true;
         }
         return false;
+    }
+
+    /** Whether it is an Arrays.sort that inputs are to be followed through. */
+    static boolean isSort(Call call, Loader loader) {
+        return loader.mode.shadows() && call.isReal() && call.method().equals("java/util/Arrays.sort")
+                && loader.types.find(SORTING).methods.containsKey(call.signature());
     }
 
     private boolean supply(Call call, String supplier, MethodTypeDesc type) {

@@ -91,7 +91,7 @@ final class ShadowCallCode {
     }
 
     private Use useOf(Call call) {
-        if (!call.isReal()) {
+        if (!call.isReal() || body.isWatched() && Redirects.isSort(call, body.loader)) {
             return Use.PASSES;
         }
         String method = call.method();
@@ -159,6 +159,7 @@ final class ShadowCallCode {
                 code.checkcast(returned);
             }
             case TEXT -> mark(returned);
+            case PRINTS -> body.call("Taints", "printed", "()V");
             case COPIES -> copied(call);
             default -> {}
         }

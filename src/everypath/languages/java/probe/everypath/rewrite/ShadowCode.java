@@ -50,7 +50,7 @@ final class ShadowCode {
 
     /** Whether a call of such a method has any shadows to pass or to get. */
     static boolean follows(MethodTypeDesc type) {
-        return follows(TypeKind.from(type.returnType()))
+        return follows(TypeKind.from(type.returnType())) || !type.returnType().isPrimitive()
                 || type.parameterList().stream().anyMatch(each -> follows(TypeKind.from(each)));
     }
 
@@ -192,6 +192,10 @@ final class ShadowCode {
                 load(0);
                 code.aload(given);
                 body.call("Shadows", "leave", "(T[T)V");
+            }
+            case ReturnInstruction result when result.typeKind() == TypeKind.REFERENCE -> {
+                code.dup().aload(given).loadConstant(body.name.equals("toString") ? 1 : 0);
+                body.call("Taints", "leave", "(O[TZ)V");
             }
             case OperatorInstruction operator -> {
                 return operator(operator);

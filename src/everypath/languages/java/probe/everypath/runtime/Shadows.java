@@ -77,6 +77,7 @@ public final class Shadows {
     /** Pins what no method has taken. */
     static void flush() {
         callee = null;
+        Taints.flush();
         if (arguments != NONE) {
             Term[] untaken = arguments;
             arguments = NONE;

@@ -22,6 +22,9 @@ public final class Taints {
     /** The terms that go into the text that is being made. */
     private static List<Term> gathered = new ArrayList<>();
 
+    /** Those in what a `toString` has just returned to the JDK. */
+    private static final List<Term> RETURNED = new ArrayList<>();
+
     private Taints() {}
 
     static void reset() {
@@ -29,6 +32,7 @@ public final class Taints {
             MARKED.clear();
         }
         gathered.clear();
+        RETURNED.clear();
     }
 
     static List<Term> termsOf(Object value) {
@@ -170,13 +174,35 @@ public final class Taints {
     }
 
     public static Object mark(Object text, Object terms) {
-        if (terms == null) {
+        if (terms == null && RETURNED.isEmpty() || text == null) {
             return text;
         }
+        RETURNED.addAll(terms == null ? List.of() : List.of((Term[]) terms));
         // A string may be one that others have too, such as "true".
         Object own = text instanceof String string ? new String(string) : text;
-        MARKED.put(own, List.of((Term[]) terms));
+        MARKED.put(own, RETURNED.stream().distinct().toList());
+        RETURNED.clear();
         return own;
+    }
+
+    public static void printed() {
+        RETURNED.clear();
+    }
+
+    /** A method returns this. `given` is null if its caller is not rewritten. */
+    public static void leave(Object value, Term[] given, boolean isText) {
+        if (given == null && isText) {
+            collect(value, RETURNED, null);
+        } else if (given == null) {
+            pin(value);
+        }
+    }
+
+    /** Pins text that the JDK was given, and did not just print or make more text of. */
+    static void flush() {
+        while (!RETURNED.isEmpty()) {
+            Shadows.pin(RETURNED.removeFirst());
+        }
     }
 
     private static void collect(Object value, List<Term> terms, Set<Object> seen) {

@@ -1,0 +1,154 @@
+import java.util.*;
+import java.util.function.*;
+import java.util.stream.*;
+
+public class Language {
+    static int count;
+
+    enum Colour { RED, GREEN { @Override int weight() { return 2; } }; int weight() { return 1; } }
+    enum Registry { INSTANCE; int hits; }
+    sealed interface Shape permits Circle, Square, Dot {}
+    record Circle(int radius) implements Shape {}
+    record Square(int side, Colour colour) implements Shape {}
+    enum Dot implements Shape { ONLY }
+    interface Named { List<String> NAMES = new ArrayList<>(); default int size() { return NAMES.size(); } }
+    static class Broken { static int value = 1 / count; }
+    static class First { static int value = Second.value + 1; }
+    static class Second { static int value = First.value + 1; }
+    static class Plain { static final int[] TABLE = {1, 2, 3}; static void use() { assert TABLE[1] == 2; } }
+    static class Leaky { final int value; Leaky() { Race.start(() -> { assert get() == 1; }); value = 1; } int get() { return value; } }
+    class Inner { void add() { total++; } }
+
+    int total;
+
+    // pass in 2 runs
+    static void enumsAreFreshInEachRun() throws Exception {
+        assert Registry.INSTANCE.hits == 0 && Registry.valueOf("INSTANCE") == Registry.INSTANCE;
+        assert EnumSet.allOf(Colour.class).iterator().next() == Colour.RED;
+        Race.Task hit = () -> { synchronized (Registry.INSTANCE) { Registry.INSTANCE.hits++; } };
+        Race.run(hit, hit);
+        Map<Colour, Integer> weights = new EnumMap<>(Colour.class);
+        weights.put(Colour.GREEN, Colour.GREEN.weight());
+        assert weights.toString().equals("{GREEN=2}");
+    }
+
+    static int measure(Shape shape) {
+        return switch (shape) {
+            case Circle(int radius) when radius > 5 -> -1;
+            case Circle circle -> circle.radius();
+            case Square(int side, Colour colour) -> switch (colour) { case RED -> side; case GREEN -> 2 * side; };
+            case Dot.ONLY -> 0;
+        };
+    }
+
+    // pass in 2 runs
+    static void recordsAndPatternSwitches() throws Exception {
+        Race.run(() -> count = 1, () -> count = 2);
+        assert measure(new Circle(2)) == 2 && measure(new Circle(9)) == -1 && measure(Dot.ONLY) == 0;
+        assert measure(new Square(3, Colour.GREEN)) == 6;
+        assert new HashSet<>(List.of(new Square(1, Colour.RED))).contains(new Square(1, Colour.RED));
+        assert (new Circle(1) + " " + 1.5 + 'c').equals("Circle[radius=1] 1.5c");
+        assert switch ("b" + count / 5) { case "a0" -> false; case "b0" -> true; default -> false; };
+    }
+
+    // pass in 2 runs
+    static void anInterfacesFieldsAreFreshInEachRun() throws Exception {
+        Named.NAMES.add("x");
+        Race.run(() -> count = 1, () -> count = 2);
+        assert new Named() {}.size() == 1;
+    }
+
+    // pass
+    static void lambdasAndMethodReferences() {
+        Supplier<List<Integer>> make = ArrayList::new;
+        Function<Integer, Long> widen = Integer::longValue;
+        ToLongFunction<String> length = String::length;
+        IntFunction<int[]> array = int[]::new;
+        BinaryOperator<Integer> sum = Integer::sum;
+        Runnable ignoring = new StringBuilder("ab")::reverse;
+        Comparator<String> order = Comparator.comparing(String::length);
+        Runnable marked = (Runnable & java.io.Serializable) () -> count++;
+        ignoring.run();
+        marked.run();
+        assert make.get().isEmpty() && widen.apply(3) == 3L && length.applyAsLong("abc") == 3;
+        assert array.apply(2).length == 2 && sum.apply(1, 2) == 3 && order.compare("a", "bb") < 0;
+        ArrayList<Integer> squares = (ArrayList<Integer>) IntStream.range(0, 4).mapToObj(i -> i * i).collect(Collectors.toList());
+        assert squares.equals(List.of(0, 1, 4, 9));
+        assert Stream.of("a", "bb", "cc").collect(Collectors.groupingBy(String::length, Collectors.counting())).get(2) == 2;
+    }
+
+    // fail assertion
+    void anInnerClassRacesOnItsOuterObject() throws Exception {
+        Race.run(new Inner()::add, new Inner()::add);
+        assert total == 2;
+    }
+
+    synchronized void failInside() {
+        total++;
+        throw new IllegalStateException();
+    }
+
+    // pass in 2 runs
+    void anExceptionReleasesTheMonitor() throws Exception {
+        Race.Task task = () -> { try { failInside(); } catch (IllegalStateException e) { assert !Thread.holdsLock(this); } };
+        Race.run(task, task);
+        assert total == 2;
+    }
+
+    // pass in 1 runs
+    static void itDoesNotMatterWhoRunsAPlainInitialiser() throws Exception {
+        Race.run(Plain::use, Plain::use);
+    }
+
+    // fail deadlock
+    static void initialisersThatNeedEachOther() throws Exception {
+        Race.run(() -> { int a = First.value; }, () -> { int b = Second.value; });
+    }
+
+    // pass
+    static void aFailedInitialiserIsNotRunAgain() {
+        try { count = Broken.value; assert false; } catch (ExceptionInInitializerError e) { assert e.getCause() instanceof ArithmeticException; }
+        try { count = Broken.value; assert false; } catch (NoClassDefFoundError expected) {}
+    }
+
+    // fail assertion
+    static void thisEscapesBeforeAFinalFieldIsSet() {
+        new Leaky();
+    }
+
+    // pass in 2 runs
+    static void hashesOfPlainObjectsAreTheSameInEachRun() throws Exception {
+        Set<Object> things = new HashSet<>(List.of(new Object(), new Language(), Colour.RED, new int[0], new Object()));
+        for (Object thing : things) {
+            if (thing instanceof Language) { synchronized (thing) { Race.run(() -> count = 1, () -> count = 2); } }
+            else { synchronized (thing) { count += thing.hashCode() & 1; } }
+        }
+    }
+
+    // fail exception: NullPointerException: Cannot invoke "String.length()" because "name" is null
+    static void aNullIsNamedAsTheJvmNamesIt() {
+        String name = count == 0 ? null : "";
+        name.length();
+    }
+
+    // fail exception: StackOverflowError
+    static void endlessRecursion() {
+        endlessRecursion();
+    }
+
+    // pass
+    static void wideValuesOnTheStack() {
+        long[] longs = {1, 2};
+        double[] doubles = {0.5};
+        long kept = longs[0]++ + (longs[1] += 5) + (count = 3);
+        assert kept == 11 && (doubles[0] *= 4) == 2 && longs[0] == 2;
+    }
+
+    // fail assertion
+    static void aRaceThroughReflection() throws Exception {
+        var field = Language.class.getDeclaredField("count");
+        Race.Task add = () -> field.setInt(null, field.getInt(null) + 1);
+        Race.run(add, add);
+        assert count == 2;
+    }
+}
