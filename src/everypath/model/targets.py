@@ -15,6 +15,11 @@ class Target:
     import_path: tuple[str, ...] = ()
     others: tuple[str, ...] = ()  # more files of the same program
 
+    @property
+    def is_class(self) -> bool:
+        """Whether `path` is no file, but the name of a Java class on `import_path`."""
+        return self.language == "java" and not self.path.lower().endswith(".java")
+
     def __str__(self) -> str:
         return f"{self.path}::{self.name}" if self.name else " ".join((self.path, *self.others))
 

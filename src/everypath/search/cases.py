@@ -46,7 +46,9 @@ def save(case: Case) -> Path:
     document = _encode(case)
     identity = json.dumps([document[key] for key in ("target", "options", "plan", "hash_seed")])
     digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
-    name = case.target.name.rpartition("::")[2] or Path(case.target.path).stem
+    file = Path(case.target.path)
+    stem = file.name.rpartition(".")[2] if case.target.is_class else file.stem
+    name = case.target.name.rpartition("::")[2] or stem
     label = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")
     path = Path(case.directory, FOLDER, f"{label[:60] or 'case'}-{digest}.json")
     fields = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
@@ -93,10 +95,8 @@ def _find_directory(case: Case, path: Path) -> str:
     candidates = [Path(case.directory), Path.cwd()]
     if folder.parts[-2:] == FOLDER.parts:
         candidates.insert(0, folder.parent.parent)
-    # A Java class is no file: it is found through its class path.
     target = case.target
-    is_class = target.language == "java" and not target.path.lower().endswith(".java")
-    mark = next(iter(target.import_path), ".").removesuffix("*") if is_class else target.path
+    mark = next(iter(target.import_path), ".").removesuffix("*") if target.is_class else target.path
     found = (c for c in candidates if os.path.isdir(c) and os.path.exists(c / mark))
     return str(next(found, Path.cwd()))
 

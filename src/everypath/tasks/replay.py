@@ -51,13 +51,12 @@ def check_case(case: cases.Case, *, has_function: bool) -> None:
         raise CaseError(f"this case is for {target.language}, which this everypath cannot run.")
     if has_function:
         return
-    if target.language == "java":
+    if target.is_class:
         class_path = tuple(os.path.join(case.directory, each) for each in target.import_path)
-        if is_class(target.path, class_path or (case.directory,)):
-            return
-        if not target.path.lower().endswith(".java"):
+        if not is_class(target.path, class_path or (case.directory,)):
             raise CaseError(f"its class, {target.path}, is no longer on its class path.")
-    elif target.name and not all(map(str.isidentifier, target.name.partition("[")[0].split("::"))):
+        return
+    if target.name and not all(map(str.isidentifier, target.name.partition("[")[0].split("::"))):
         raise CaseError(
             f"{target.name} cannot be imported from a file, so only everypath.replay(), "
             "in the process that explored it, can run this case."

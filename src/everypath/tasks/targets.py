@@ -50,7 +50,7 @@ def resolve(
         return [Target("java", path, name, arguments, import_path)]
     elif import_path and CLASS_NAME.fullmatch(path) and not path.endswith(_SUFFIXES):
         missing = [entry for entry in expand(import_path) if not os.path.exists(entry)]
-        advice = f"{missing[0]} does not exist" if missing else "Give a class with its package"
+        advice = f"There is no {missing[0]}" if missing else "Name a class with its package"
         raise TargetError(
             f"there is no such file, and no such class in {':'.join(import_path)}. {advice}."
         )

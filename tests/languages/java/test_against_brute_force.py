@@ -51,7 +51,7 @@ def test_threads_reach_the_same_outcomes(java, tmp_path):
     for name, program in generated.items():
         wanted = interpreter.outcomes(program)
         found = explored_outcomes(java, replace(compiled, class_name=name))
-        assert found == wanted, programs.java_source(name, program)
+        assert found == wanted, f"{name}: {program}"
         kinds |= set(map(type, found))
     assert kinds == {str, tuple}, "some runs should end, and some deadlock"
 

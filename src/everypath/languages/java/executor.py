@@ -27,20 +27,23 @@ class JavaExecutor:
         self._options = options
         self._start = partial(start, probe)
         self._sources = Sources(program, probe.jdk)
-        # By whether it makes the traced runs: a JVM, and the racy sites that it was last sent.
+        self._unused: Jvm | None = self._open()
+        # By whether it makes the traced runs.
         self._jvms: dict[bool, Jvm] = {}
-        self._sent: dict[Jvm, frozenset[Site]] = {}
+        self._racy_sent: dict[Jvm, frozenset[Site]] = {}
         self._is_isolated = False
 
     def run(self, plan: Plan) -> Run:
         if plan.watch:
             raise TargetError("the temporal debugger steps through Python and PET, but not Java.")
         began = monotonic()
-        jvm = self._jvms.get(plan.traced) or self._open(plan.traced)
+        if (jvm := self._jvms.get(plan.traced)) is None:
+            jvm = self._jvms[plan.traced] = self._unused or self._open()
+            self._unused = None
         setup_seconds = monotonic() - began
         is_fresh = plan.fresh or plan.traced or self._is_isolated
-        is_news = self._sent.get(jvm) != plan.racy
-        self._sent[jvm] = plan.racy
+        is_news = self._racy_sent.get(jvm) != plan.racy
+        self._racy_sent[jvm] = plan.racy
         answer = jvm.ask(run_request(plan, self._options, fresh=is_fresh, has_new_sites=is_news))
         if isinstance(answer, str):
             raise TargetError(answer)
@@ -56,12 +59,13 @@ class JavaExecutor:
         return not was_isolated
 
     def close(self) -> None:
-        while self._jvms:
-            self._jvms.popitem()[1].close()
+        for jvm in filter(None, (self._unused, *self._jvms.values())):
+            jvm.close()
 
-    def _open(self, traces: bool) -> Jvm:
-        program = self._program
-        jvm = self._jvms[traces] = self._start()
+    def _open(self) -> Jvm:
+        program, jvm = self._program, self._start()
         entry = program.class_name, program.method, program.arguments
-        jvm.ask(open_request(program.class_path, *entry, self._options.covers))
+        if refusal := jvm.ask(open_request(program.class_path, *entry, self._options.covers)):
+            jvm.close()
+            raise TargetError(refusal)
         return jvm

@@ -30,15 +30,11 @@ class Program:
     sources: tuple[str, ...] = ()  # those that were compiled for it, the target first
 
 
-def is_source(path: str) -> bool:
-    return path.lower().endswith(".java")
-
-
 def load(target: Target, probe: Probe, start: Callable[[Probe], Jvm] = Jvm) -> Program:
     """`start` is called only if there is something to compile."""
     *classes, method = target.name.split("::")
     class_path = tuple(map(os.path.abspath, expand(target.import_path)))
-    if not is_source(target.path):
+    if target.is_class:
         name = "$".join([target.path, *classes])
         return Program(class_path or (os.getcwd(),), name, method, target.arguments)
     output, compiled = _compiled(os.path.abspath(target.path), class_path, probe, start)

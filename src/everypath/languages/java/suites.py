@@ -7,7 +7,7 @@ from everypath.languages import Suite
 from everypath.languages.java.building import Probe
 from everypath.languages.java.class_paths import files_on
 from everypath.languages.java.executor import JavaExecutor
-from everypath.languages.java.programs import Program, is_source, load
+from everypath.languages.java.programs import Program, load
 from everypath.languages.java.warming import ready_probe
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
@@ -36,5 +36,5 @@ def open_suite(target: Target, function: Callable[..., object] | None, covers: b
 def make_up(target: Target) -> tuple[list[str], str]:
     """The files that the program consists of, and the version of the JDK that runs it."""
     probe = ready_probe()
-    class_path = target.import_path or (() if is_source(target.path) else (".",))
+    class_path = target.import_path or ((".",) if target.is_class else ())
     return [*load(target, probe).sources, *files_on(class_path)], probe.jdk.version

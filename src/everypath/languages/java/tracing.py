@@ -35,7 +35,7 @@ def trace_of(answer: tuple[Any, ...], inputs: dict[str, Value], sources: Sources
     def stack(places: Sequence[Place]) -> tuple[Frame, ...]:
         return tuple(map(sources.frame, reversed(places[:_MOST_FRAMES])))
 
-    notes = [_Note(*row) for row in rows]
+    notes = [_as_spelt(_Note(*row), sources) for row in rows]
     shown = _of_interest(notes)
     moments = [
         Moment(
@@ -67,6 +67,15 @@ def trace_of(answer: tuple[Any, ...], inputs: dict[str, Value], sources: Sources
         reads = [(n, stack(n.stack)) for n in notes[-50:] if n.thread == thrower]
         trace.raised = Raised(thrower, frames, text, _values(frames, reads, variables))
     return trace
+
+
+def _as_spelt(note: _Note, sources: Sources) -> _Note:
+    """Without -g a class does not name its local variables, but its source line does."""
+    if "…" not in note.subject or not note.stack:
+        return note
+    pattern = r"[\w.]+".join(map(re.escape, note.subject.split("…")))
+    found = set(re.findall(pattern, sources.frame(note.stack[0]).source))
+    return note._replace(subject=found.pop()) if len(found) == 1 else note
 
 
 def _of_interest(notes: list[_Note]) -> list[_Note]:

@@ -68,6 +68,14 @@ public class Synchronisers {
         assert count == 2;
     }
 
+    // fail assertion
+    static void aWaiterCouldHaveComeBeforeAFailedTry() throws Exception {
+        Semaphore permits = new Semaphore(1);
+        Thread first = Race.start(() -> { permits.acquire(); permits.tryAcquire(); });
+        Thread.ofPlatform().daemon().start(() -> { permits.acquireUninterruptibly(); assert false; });
+        first.join();
+    }
+
     // pass
     static void aBarrierSeparatesPhases() throws Exception {
         int[] cells = new int[2];

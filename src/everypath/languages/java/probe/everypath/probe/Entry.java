@@ -68,7 +68,7 @@ final class Entry {
         return values;
     }
 
-    private void find() {
+    void find() {
         Class<?> type = load();
         List<Method> named = new ArrayList<>();
         for (Class<?> each = type; each.getClassLoader() == loader; each = each.getSuperclass()) {

@@ -12,6 +12,7 @@ import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 
 /** The probe: answers requests, one message each way for a whole run, until its input ends. */
 public final class Main implements Runnable {
@@ -71,7 +72,7 @@ public final class Main implements Runnable {
             }
             case 'o' -> {
                 program = new Program(in.texts(), in.text(), in.text(), in.texts(), in.truth());
-                out.none();
+                out.text(Objects.requireNonNullElse(program.refusal(), ""));
             }
             default -> {
                 Program.Result result = program.run(in.plan(), watchdog);
@@ -85,10 +86,10 @@ public final class Main implements Runnable {
     }
 
     /** Answers for a run that is stuck. A record without threads says that this JVM has gone. */
-    private void giveUp(Limit limit) {
+    private void giveUp(List<Limit> limits) {
         Record record = new Record();
         record.ending = Ending.CUT;
-        record.limits.add(limit);
+        record.limits.addAll(limits);
         answers.run(record, List.of(), 0);
         try {
             out.send();

@@ -3,6 +3,7 @@ package everypath.probe;
 import everypath.rewrite.Loader;
 import everypath.runtime.ClassState;
 import everypath.runtime.Execution;
+import everypath.runtime.Faults;
 import everypath.runtime.Plan;
 import everypath.runtime.Record;
 import java.io.IOException;
@@ -38,6 +39,18 @@ final class Program {
         this.methodName = methodName;
         this.arguments = arguments;
         this.covers = covers;
+    }
+
+    /** Why it cannot be run, or null. */
+    String refusal() {
+        try {
+            entries.computeIfAbsent(new Loader.Mode(false, false, false, covers), this::load).find();
+        } catch (Faults.Refusal refusal) {
+            return refusal.getMessage();
+        } catch (LinkageError other) {
+            return null; // the first run meets it again, and knows what to make of it
+        }
+        return null;
     }
 
     Result run(Plan plan, Watchdog watchdog) {

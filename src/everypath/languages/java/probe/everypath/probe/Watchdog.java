@@ -5,6 +5,8 @@ import everypath.runtime.Execution;
 import everypath.runtime.Limit;
 import everypath.runtime.Stacks;
 import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** Watches the thread that makes the runs, for one that is out of time or blocked in the JDK. */
@@ -12,15 +14,17 @@ final class Watchdog implements Runnable {
     private static final long TICK_MILLIS = 50;
     /** How long a run may be blocked, or may take to notice that its time is up. */
     private static final double PATIENCE = 2e9;
+    /** A call that only polls now and then uses less time than this. */
+    private static final long BUSY_NANOS = 1_000_000;
 
     private record Watched(Execution run, long began, double nanos, Loader loader, long loading) {}
 
     private final Thread runner;
     /** Told of a run that will not end by itself. */
-    private final Consumer<Limit> giveUp;
+    private final Consumer<List<Limit>> giveUp;
     private volatile Watched watched;
 
-    Watchdog(Thread runner, Consumer<Limit> giveUp) {
+    Watchdog(Thread runner, Consumer<List<Limit>> giveUp) {
         this.runner = runner;
         this.giveUp = giveUp;
     }
@@ -53,9 +57,11 @@ final class Watchdog implements Runnable {
                 now.run.expire();
             }
             // Asking for a thread's CPU time loads many classes, so only a long run does it.
-            long using = time - now.began < PATIENCE / 2 ? used + 1 : cpuTime();
-            busyAt = using != used ? time : busyAt;
-            used = using;
+            boolean isYoung = time - now.began < PATIENCE / 2;
+            if (isYoung || cpuTime() - used > BUSY_NANOS) {
+                used = isYoung ? 0 : cpuTime();
+                busyAt = time;
+            }
             if (time - busyAt > PATIENCE / 2) {
                 abandon(now, Limit.Kind.BLOCKED, "a call that is not modelled blocked for 2 s");
             } else if (late > PATIENCE) {
@@ -70,7 +76,9 @@ final class Watchdog implements Runnable {
 
     private synchronized void abandon(Watched stuck, Limit.Kind kind, String message) {
         if (watched == stuck) {
-            giveUp.accept(new Limit(kind, message + Stacks.placeIn(runner.getStackTrace())));
+            List<Limit> limits = new ArrayList<>(stuck.run.record.limits);
+            limits.add(new Limit(kind, message + Stacks.placeIn(runner.getStackTrace())));
+            giveUp.accept(limits);
         }
     }
 }

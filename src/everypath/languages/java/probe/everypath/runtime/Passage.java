@@ -76,16 +76,13 @@ class Passage extends Operation {
     @Override
     void relate(Step step) {
         List<Gate.Change> history = gate.history;
-        int index = history.size() - 1;
-        if (!waits || index < 0 || test.test(history.get(index).before())) {
-            return;
-        }
-        step.waits = timer == null && (!isInterruptible || strand.interrupt.history.isEmpty());
-        while (--index >= 0) {
+        boolean isOnlyWay = timer == null && (!isInterruptible || strand.interrupt.history.isEmpty());
+        for (int index = history.size() - 1; waits && index >= 0; index--) {
             if (test.test(history.get(index).before())) {
                 step.rivals.add(history.get(index).step());
                 return;
             }
+            step.waits = isOnlyWay;
         }
     }
 
