@@ -41,7 +41,7 @@ class JavaExecutor:
             jvm = self._jvms[plan.traced] = self._unused or self._open()
             self._unused = None
         setup_seconds = monotonic() - began
-        is_fresh = plan.fresh or plan.traced or self._is_isolated
+        is_fresh = plan.fresh or self._is_isolated
         is_news = self._racy_sent.get(jvm) != plan.racy
         self._racy_sent[jvm] = plan.racy
         answer = jvm.ask(run_request(plan, self._options, fresh=is_fresh, has_new_sites=is_news))

@@ -10,11 +10,9 @@ import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
-/** The program that is being explored, loaded once for each way of rewriting it that runs need. */
+/** The program that is being explored. A fresh or traced run loads it anew. */
 final class Program {
     /** One run, and the classes that it ran. */
     record Result(Record record, Loader loader, long setupNanos) {}
@@ -24,7 +22,8 @@ final class Program {
     private final String methodName;
     private final List<String> arguments;
     private final boolean covers;
-    private final Map<Loader.Mode, Entry> entries = new HashMap<>();
+    /** The classes that all ordinary runs share. */
+    private Entry kept;
     /** Following inputs costs time, so it begins when a run first draws one. */
     private boolean hasInputs;
 
@@ -39,12 +38,13 @@ final class Program {
         this.methodName = methodName;
         this.arguments = arguments;
         this.covers = covers;
+        kept = load(new Loader.Mode(false, false, false, covers));
     }
 
     /** Why it cannot be run, or null. */
     String refusal() {
         try {
-            entries.computeIfAbsent(new Loader.Mode(false, false, false, covers), this::load).find();
+            kept.find();
         } catch (Faults.Refusal refusal) {
             return refusal.getMessage();
         } catch (LinkageError other) {
@@ -56,7 +56,7 @@ final class Program {
     Result run(Plan plan, Watchdog watchdog) {
         long began = System.nanoTime();
         var mode = new Loader.Mode(hasInputs && !plan.traced(), plan.traced(), plan.variables(), covers);
-        Entry entry = plan.fresh() ? load(mode) : entries.computeIfAbsent(mode, this::load);
+        Entry entry = plan.fresh() || plan.traced() ? load(mode) : kept;
         Loader loader = entry.loader;
         long loading = System.nanoTime() - began - loader.nanos;
         loader.image.classes.forEach(ClassState::forgetConstants);
@@ -67,6 +67,7 @@ final class Program {
         watchdog.end();
         if (record.needsShadows) {
             hasInputs = true;
+            kept = load(new Loader.Mode(true, false, false, covers));
             long wasted = System.nanoTime() - began;
             Result again = run(plan, watchdog);
             return new Result(again.record, again.loader, again.setupNanos + wasted);

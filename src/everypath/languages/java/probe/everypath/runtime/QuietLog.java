@@ -2,8 +2,8 @@ package everypath.runtime;
 
 import everypath.runtime.Record.Quiet;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -12,11 +12,12 @@ import java.util.Set;
 /** The accesses that were not steps. The search checks that none of them had to be one. */
 final class QuietLog {
     private static final int LONGEST = 4_000_000;
-    private static final int SEVERAL = -1;
+    private static final int NOBODY = -1;
+    private static final int SEVERAL = -2;
 
     /** Who has touched a location. */
     private static final class Use {
-        int thread;
+        int thread = NOBODY;
         boolean isWritten;
     }
 
@@ -57,48 +58,41 @@ final class QuietLog {
 
     /** Those that could be in a race: several threads use the location, and one writes it. */
     List<Quiet> contested() {
-        if (entries.isEmpty()) {
-            return entries;
-        }
-        Set<Integer> wholes = new HashSet<>();
-        visitAll((owner, part, _, _) -> {
-            if (part == Access.WHOLE) {
-                wholes.add(owner);
+        BitSet logged = new BitSet();
+        entries.forEach(entry -> logged.set(entry.owner()));
+        List<Quiet> all = new ArrayList<>(entries);
+        for (Step step : run.record.steps) {
+            for (Access access : step.accesses) {
+                if (logged.get(access.owner())) {
+                    all.add(new Quiet(access.owner(), access.part(), access.writes(), null, step.thread, 0));
+                }
             }
-        });
-        Map<Long, Use> uses = new HashMap<>();
-        visitAll((owner, part, writes, thread) -> {
-            Use use = uses.computeIfAbsent(key(owner, part, wholes), _ -> new Use());
-            use.thread = use.thread == 0 || use.thread == thread + 1 ? thread + 1 : SEVERAL;
-            use.isWritten |= writes;
-        });
+        }
+        BitSet written = new BitSet();
+        BitSet wholes = new BitSet();
+        for (Quiet each : all) {
+            written.set(each.owner(), written.get(each.owner()) || each.writes());
+            wholes.set(each.owner(), wholes.get(each.owner()) || each.part() == Access.WHOLE);
+        }
+        all.removeIf(each -> !written.get(each.owner()));
+        Map<Long, Use> uses = HashMap.newHashMap(Math.min(all.size(), 1 << 10));
+        for (Quiet each : all) {
+            Use use = uses.computeIfAbsent(key(each, wholes), _ -> new Use());
+            use.thread = use.thread == NOBODY || use.thread == each.thread() ? each.thread() : SEVERAL;
+            use.isWritten |= each.writes();
+        }
         Set<Quiet> kept = new LinkedHashSet<>();
-        for (Quiet entry : entries) {
-            Use use = uses.get(key(entry.owner(), entry.part(), wholes));
-            if (use.thread == SEVERAL && use.isWritten) {
-                kept.add(entry);
+        for (Quiet each : all) {
+            Use use = uses.get(key(each, wholes));
+            if (each.site() != null && use.thread == SEVERAL && use.isWritten) {
+                kept.add(each);
             }
         }
         return new ArrayList<>(kept);
     }
 
-    private interface Visitor {
-        void visit(int owner, int part, boolean writes, int thread);
-    }
-
-    private void visitAll(Visitor visitor) {
-        for (Quiet entry : entries) {
-            visitor.visit(entry.owner(), entry.part(), entry.writes(), entry.thread());
-        }
-        for (Step step : run.record.steps) {
-            for (Access access : step.accesses) {
-                visitor.visit(access.owner(), access.part(), access.writes(), step.thread);
-            }
-        }
-    }
-
-    private static long key(int owner, int part, Set<Integer> wholes) {
+    private static long key(Quiet access, BitSet wholes) {
         // Multiplied, because a Long's hash is the XOR of its halves.
-        return owner * 0x1_9E37_79B1L + (wholes.contains(owner) ? 0 : part);
+        return access.owner() * 0x1_9E37_79B1L + (wholes.get(access.owner()) ? 0 : access.part());
     }
 }

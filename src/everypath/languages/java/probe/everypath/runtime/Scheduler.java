@@ -132,7 +132,7 @@ final class Scheduler {
             }
             return schedule[index];
         }
-        BitSet awake = (BitSet) enabled.clone();
+        BitSet awake = asleep.isEmpty() ? enabled : (BitSet) enabled.clone();
         awake.andNot(asleep);
         if (awake.isEmpty()) {
             run.end(enabled.isEmpty() ? Standstill.judge(run) : Ending.REDUNDANT);
@@ -211,7 +211,7 @@ final class Scheduler {
         Step step = describe(strand);
         step.enabled = enabled;
         step.early = early;
-        step.asleep = (BitSet) asleep.clone();
+        step.asleep = asleep.isEmpty() ? step.asleep : (BitSet) asleep.clone();
         int index = steps.size();
         steps.add(step);
         strand.lastStep = index;

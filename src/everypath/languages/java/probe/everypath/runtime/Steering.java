@@ -73,11 +73,11 @@ final class Steering {
     }
 
     private static int inTurn(BitSet candidates, BitSet early, int last, boolean isOverdue) {
-        BitSet ready = (BitSet) candidates.clone();
-        ready.andNot(early);
-        if (ready.get(last) && !isOverdue) {
+        if (candidates.get(last) && !early.get(last) && !isOverdue) {
             return last;
         }
+        BitSet ready = (BitSet) candidates.clone();
+        ready.andNot(early);
         BitSet among = ready.isEmpty() ? candidates : ready;
         int next = among.nextSetBit(last + 1);
         return next >= 0 ? next : among.nextSetBit(0);
