@@ -1,6 +1,6 @@
-"""Proves slowed.py on WORKERS workers, and prints as JSON what that took.
+"""Proves slowed.py, or a target, on WORKERS workers, and prints as JSON what that took.
 
-Usage: on_workers.py WORKERS [local]
+Usage: on_workers.py WORKERS [local] [TARGET ARGUMENT...]
 
 The coordinator and the workers are the real ones. The one change is that the first unit is held
 back until every worker has started, so that the search can be timed apart from that.
@@ -20,7 +20,7 @@ from everypath.workers.local import LocalPool
 HERE = Path(__file__).resolve().parent
 
 
-def main(workers: int, cluster: str | None) -> None:
+def main(workers: int, cluster: str | None, target: str, *arguments: str) -> None:
     orders, settle, begin = Coordinator.orders, Coordinator.settle, LocalPool.begin
     clocks: list[tuple[float, float]] = []
     slices: list[float] = []
@@ -44,9 +44,10 @@ def main(workers: int, cluster: str | None) -> None:
     if cluster is None:
         LocalPool.begin = begin_all
     [result] = explore(
-        [str(HERE / "slowed.py")],
+        [target],
         Options(exhaustive=True),
-        import_path=(str(HERE.parent / "programs"),),
+        arguments=arguments,
+        import_path=(str(HERE.parent / "programs"),) if target.endswith(".py") else (),
         crew=Crew(workers, cluster),
     )
     (began, cpu_before), (ended, cpu_after) = clocks or [(0, 0), (result.seconds, 0)]
@@ -64,4 +65,6 @@ def main(workers: int, cluster: str | None) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2] if sys.argv[2:] else None)
+    count, *rest = sys.argv[1:]
+    dask = rest.pop(0) if rest[:1] == ["local"] else None
+    main(int(count), dask, *(rest or [str(HERE / "slowed.py")]))

@@ -1,11 +1,21 @@
-"""With this folder on PYTHONPATH, each Java run is preceded by a real sleep of SLEEP seconds."""
+"""With this folder on PYTHONPATH, each Java run is preceded by a real sleep of SLEEP seconds.
+
+Each JVM also makes a few runs before it says that it is ready, so that loading is not timed.
+"""
 
 import os
 import time
 
 from everypath.languages.java.executor import JavaExecutor
+from everypath.model.plans import Plan
 
-_run = JavaExecutor.run
+_begin, _run = JavaExecutor.__init__, JavaExecutor.run
+
+
+def _warm_begin(executor, *arguments):
+    _begin(executor, *arguments)
+    for _ in range(10):
+        _run(executor, Plan())
 
 
 def _slowed_run(executor, plan):
@@ -13,4 +23,4 @@ def _slowed_run(executor, plan):
     return _run(executor, plan)
 
 
-JavaExecutor.run = _slowed_run
+JavaExecutor.__init__, JavaExecutor.run = _warm_begin, _slowed_run

@@ -71,5 +71,6 @@ def generate(random):
             return "/ by zero"
         return "".join("FT"[x < y if less else x == y] for x, y, less in pairs)
 
-    body = f'int a = Input.anyByte(), b = Input.anyInt(0, 1); String s = ""; {" ".join(lines)} throw new Error(s);'
+    start = 'int a = Input.anyByte(), b = Input.anyInt(0, 1); String s = "";'
+    body = " ".join([start, *lines, "throw new Error(s);"])
     return body, {outcome(a, b) for a in range(-128, 128) for b in (0, 1)}

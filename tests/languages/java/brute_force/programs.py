@@ -46,9 +46,9 @@ BLOCKS = {
     "monitor": "synchronized (MONITOR) {{ {body} }}",
     "lock": "LOCK.lock(); try {{ {body} }} finally {{ LOCK.unlock(); }}",
     "interruptibly": "LOCK.lockInterruptibly(); try {{ {body} }} finally {{ LOCK.unlock(); }}",
-    "try lock": "if (LOCK.tryLock()) {{ try {{ {body} }} finally {{ LOCK.unlock(); }} }} else s += 9;",
-    "reading": "SHARED.readLock().lock(); try {{ {body} }} finally {{ SHARED.readLock().unlock(); }}",
-    "writing": "SHARED.writeLock().lock(); try {{ {body} }} finally {{ SHARED.writeLock().unlock(); }}",
+    "try lock": "if (!LOCK.tryLock()) s += 9; else try {{ {body} }} finally {{ LOCK.unlock(); }}",
+    "reading": "READ.lock(); try {{ {body} }} finally {{ READ.unlock(); }}",
+    "writing": "WRITE.lock(); try {{ {body} }} finally {{ WRITE.unlock(); }}",
     "if": "if ({0} == {1}) {{ {body} }}",
     "if input": "if (input * 3 > {0}) {{ s += 7; {body} }}",
 }
