@@ -122,7 +122,7 @@ def generate(seed: int, folder: Path) -> Path:
     random = Random(seed)
 
     def body() -> str:
-        forms = [random.choice(("seen = {0};", "{0} = {1};")) for _ in range(4)]
+        forms = [random.choice(("seen = {0};", "{0} = {1};")) for _ in range(6)]
         return " ".join(form.format(random.choice("abc"), random.randrange(9)) for form in forms)
 
     path = folder / f"Random{seed}.java"

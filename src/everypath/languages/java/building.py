@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,6 @@ from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Final
 from zipfile import ZipFile
 
@@ -59,8 +59,13 @@ def drafting(product: Path) -> Iterator[Path]:
         product.parent.mkdir(parents=True, exist_ok=True)
         with open(product.with_suffix(".lock"), "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            with TemporaryDirectory(prefix="draft-", dir=product.parent) as draft:
-                yield Path(draft)
+            draft = product.with_suffix(".draft")
+            shutil.rmtree(draft, ignore_errors=True)  # what a process that was killed left
+            draft.mkdir()
+            try:
+                yield draft
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
     except OSError as error:
         raise TargetError(
             f"the cache, {cache_folder()}, cannot be written ({error.strerror}). "

@@ -1,6 +1,8 @@
 """The Java executor. It sends each plan to a JVM that it keeps, and gets the whole run back."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from time import monotonic
 
@@ -44,10 +46,12 @@ class JavaExecutor:
         is_fresh = plan.fresh or self._is_isolated
         is_news = self._racy_sent.get(jvm) != plan.racy
         self._racy_sent[jvm] = plan.racy
-        answer = jvm.ask(run_request(plan, self._options, fresh=is_fresh, has_new_sites=is_news))
-        if isinstance(answer, str):
-            raise TargetError(answer)
-        run = run_of(answer, self._sources)
+        request = run_request(plan, self._options, fresh=is_fresh, has_new_sites=is_news)
+        with _uncollected():
+            answer = jvm.ask(request)
+            if isinstance(answer, str):
+                raise TargetError(answer)
+            run = run_of(answer, self._sources)
         run.setup_seconds += setup_seconds
         if not run.threads:  # the run was stuck, and its JVM has ended
             run.threads.append("0")
@@ -69,3 +73,15 @@ class JavaExecutor:
             jvm.close()
             raise TargetError(refusal)
         return jvm
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A long run is many small objects and no cycle, which the collector would go over in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -20,7 +20,7 @@ class _Note(NamedTuple):
     action: str
     subject: str
     value: str
-    stack: Sequence[Place]
+    stack: int  # which of the trace's stacks
     accesses: Sequence[Access]
     step: int
     is_quiet: bool
@@ -30,12 +30,13 @@ class _Note(NamedTuple):
 
 
 def trace_of(answer: tuple[Any, ...], inputs: dict[str, Value], sources: Sources) -> Trace:
-    names, rows, waits, thrower, thrown, variables, output = answer
+    names, places_of_notes, rows, waits, thrower, thrown, variables, output = answer
 
     def stack(places: Sequence[Place]) -> tuple[Frame, ...]:
         return tuple(map(sources.frame, reversed(places[:_MOST_FRAMES])))
 
-    notes = [_as_spelt(_Note(*row), sources) for row in rows]
+    stacks = list(map(stack, places_of_notes))
+    notes = [_as_spelt(_Note(*row), stacks) for row in rows]
     shown = _of_interest(notes)
     moments = [
         Moment(
@@ -43,7 +44,7 @@ def trace_of(answer: tuple[Any, ...], inputs: dict[str, Value], sources: Sources
             Action[note.action],
             note.subject,
             note.value,
-            stack(note.stack),
+            stacks[note.stack],
             note.step if note.step >= 0 else None,
             note.accesses[0][0] if note.accesses else None,
             note.is_early,
@@ -64,17 +65,17 @@ def trace_of(answer: tuple[Any, ...], inputs: dict[str, Value], sources: Sources
     if thrown:
         frames = stack(thrown[0][1])
         text = _stack_trace([(heading, stack(places)) for heading, places in thrown])
-        reads = [(n, stack(n.stack)) for n in notes[-50:] if n.thread == thrower]
+        reads = [(n, stacks[n.stack]) for n in notes[-50:] if n.thread == thrower]
         trace.raised = Raised(thrower, frames, text, _values(frames, reads, variables))
     return trace
 
 
-def _as_spelt(note: _Note, sources: Sources) -> _Note:
+def _as_spelt(note: _Note, stacks: list[tuple[Frame, ...]]) -> _Note:
     """Without -g a class does not name its local variables, but its source line does."""
-    if "…" not in note.subject or not note.stack:
+    if "…" not in note.subject or not stacks[note.stack]:
         return note
     pattern = r"[\w.]+".join(map(re.escape, note.subject.split("…")))
-    found = set(re.findall(pattern, sources.frame(note.stack[0]).source))
+    found = set(re.findall(pattern, stacks[note.stack][-1].source))
     return note._replace(subject=found.pop()) if len(found) == 1 else note
 
 

@@ -114,6 +114,18 @@ public class Inputs {
         assert ("" + x).length() < 3 : x;
     }
 
+    // fail assertion
+    static void aBoxThatTheJdkComparesIsPinned() {
+        int x = Input.anyInt(0, 20);
+        assert java.util.stream.Stream.of(1, 2).map(n -> n == 1 ? x : 17).distinct().count() == 2;
+    }
+
+    // pass in 1 runs
+    static void anObjectThatIsOnlyPrintedPinsNothing() {
+        int x = Input.anyInt();
+        System.out.println("it is " + new Object() { @Override public String toString() { return "#" + x; } });
+    }
+
     // incomplete input: only 300 of its values
     static void floatingPointPins() {
         assert Input.anyInt() * 0.0 == 0;
@@ -122,6 +134,13 @@ public class Inputs {
     // fail exception: NegativeArraySizeException
     static void anArraysLength() {
         total = new int[Input.anyInt()].length;
+    }
+
+    // fail assertion
+    static void everyIndexOfALongArray() {
+        boolean[] marked = new boolean[400];
+        marked[399] = true;
+        assert !marked[Input.anyInt(0, 399)];
     }
 
     // fail assertion

@@ -105,6 +105,29 @@ public class Language {
         Race.run(() -> { int a = First.value; }, () -> { int b = Second.value; });
     }
 
+    static class Names { static final List<String> ALL = new ArrayList<>(); static void add(String name) { ALL.add(name); } }
+    static class Left { static { Names.add("left"); } }
+    static class Right { static { Names.add("right"); } }
+
+    // fail assertion
+    static void initialisersRaceThroughAnotherClass() throws Exception {
+        Names.add("main");
+        Race.run(Left::new, Right::new);
+        assert Names.ALL.get(1).equals("left");
+    }
+
+    static class Counted { int n; Counted() { while (n < 3) n++; } }
+
+    // pass
+    static void loopsThatChangeNoLocalAreNotAllWaiting() {
+        new Counted();
+        java.nio.ByteBuffer buffer = java.nio.ByteBuffer.allocate(4);
+        while (buffer.hasRemaining()) buffer.get();
+        for (int value : new java.util.concurrent.ConcurrentHashMap<>(Map.of(1, 1, 2, 1, 3, 1)).values()) assert value == 1;
+        for (int value : new java.util.concurrent.LinkedBlockingQueue<>(List.of(1, 1, 1))) assert value == 1;
+        for (int value : List.of(1, 1, 1)) assert value == 1;
+    }
+
     // pass
     static void aFailedInitialiserIsNotRunAgain() {
         try { count = Broken.value; assert false; } catch (ExceptionInInitializerError e) { assert e.getCause() instanceof ArithmeticException; }
@@ -129,6 +152,12 @@ public class Language {
     static void aNullIsNamedAsTheJvmNamesIt() {
         String name = count == 0 ? null : "";
         name.length();
+    }
+
+    // pass
+    static void standInsGoByTheirOwnNames() {
+        assert new ArrayList<>().getClass().getName().equals("java.util.ArrayList");
+        assert Thread.currentThread().getClass().getName().equals("java.lang.Thread");
     }
 
     // fail exception: StackOverflowError

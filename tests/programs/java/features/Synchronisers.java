@@ -93,10 +93,10 @@ public class Synchronisers {
         assert barrier.isBroken();
     }
 
-    // pass
-    static void aPhaser() throws Exception {
+    // fail assertion
+    static void arrivingAtAPhaserTooEarly() throws Exception {
         Phaser phaser = new Phaser(2);
-        Race.run(() -> { count = 1; phaser.arriveAndAwaitAdvance(); }, () -> { phaser.arriveAndAwaitAdvance(); assert count == 1; });
+        Race.run(() -> { phaser.arrive(); count = 1; }, () -> { phaser.arriveAndAwaitAdvance(); assert count == 1; });
     }
 
     // pass

@@ -92,7 +92,11 @@ public class ConcurrentHashMap<K, V> extends AbstractMap<K, V> implements Concur
     }
 
     @Override public boolean remove(Object key, Object value) { return exchange(key, value, null); }
-    @Override public boolean replace(K key, V old, V value) { return exchange(key, old, Objects.requireNonNull(value)); }
+
+    @Override
+    public boolean replace(K key, V old, V value) {
+        return exchange(key, old, Objects.requireNonNull(value));
+    }
 
     @Override
     public V computeIfAbsent(K key, Function<? super K, ? extends V> function) {
@@ -159,7 +163,7 @@ public class ConcurrentHashMap<K, V> extends AbstractMap<K, V> implements Concur
         if (slot.locker == Strand.current()) {
             throw new IllegalStateException("Recursive update");
         }
-        slot.gate.pass("the update of a key of %s to end", state -> state < LOCKED, writes);
+        slot.gate.pass("the update of a key of %s to end", state -> state < LOCKED, writes, Gate.FOREVER);
         slot.gate.show(slot.value);
         return slot;
     }

@@ -12,16 +12,34 @@ public final class Executors {
 
     private Executors() {}
 
-    public static ExecutorService newFixedThreadPool(int size) { return newFixedThreadPool(size, defaultThreadFactory()); }
+    public static ExecutorService newFixedThreadPool(int size) {
+        return newFixedThreadPool(size, defaultThreadFactory());
+    }
+
     public static ExecutorService newSingleThreadExecutor() { return newFixedThreadPool(1); }
-    public static ExecutorService newSingleThreadExecutor(ThreadFactory factory) { return newFixedThreadPool(1, factory); }
+
+    public static ExecutorService newSingleThreadExecutor(ThreadFactory factory) {
+        return newFixedThreadPool(1, factory);
+    }
+
     public static ExecutorService newCachedThreadPool() { return newCachedThreadPool(defaultThreadFactory()); }
-    public static ExecutorService newThreadPerTaskExecutor(ThreadFactory factory) { return new PerTaskExecutor(factory); }
-    public static ExecutorService newVirtualThreadPerTaskExecutor() { return new PerTaskExecutor(Thread.ofVirtual().factory()); }
+
+    public static ExecutorService newThreadPerTaskExecutor(ThreadFactory factory) {
+        return new PerTaskExecutor(factory);
+    }
+
+    public static ExecutorService newVirtualThreadPerTaskExecutor() {
+        return new PerTaskExecutor(Thread.ofVirtual().factory());
+    }
+
     public static ExecutorService newWorkStealingPool() { return new ForkJoinPool(); }
     public static ExecutorService newWorkStealingPool(int size) { return new ForkJoinPool(size); }
     public static ExecutorService unconfigurableExecutorService(ExecutorService pool) { return pool; }
-    public static ScheduledExecutorService newScheduledThreadPool(int size) { return new ScheduledThreadPoolExecutor(size); }
+
+    public static ScheduledExecutorService newScheduledThreadPool(int size) {
+        return new ScheduledThreadPoolExecutor(size);
+    }
+
     public static ScheduledExecutorService newSingleThreadScheduledExecutor() { return newScheduledThreadPool(1); }
     public static Callable<Object> callable(Runnable task) { return callable(task, null); }
 

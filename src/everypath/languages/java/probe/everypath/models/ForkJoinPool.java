@@ -54,7 +54,11 @@ public class ForkJoinPool extends PerTaskExecutor {
     public void execute(ForkJoinTask<?> task) { submit(task); }
     @Override public <T> ForkJoinTask<T> submit(Callable<T> task) { return submit(ForkJoinTask.adapt(task)); }
     @Override public ForkJoinTask<?> submit(Runnable task) { return submit(task, null); }
-    @Override public <T> ForkJoinTask<T> submit(Runnable task, T result) { return submit(ForkJoinTask.adapt(task, result)); }
+
+    @Override
+    public <T> ForkJoinTask<T> submit(Runnable task, T result) {
+        return submit(ForkJoinTask.adapt(task, result));
+    }
 
     public <T> ForkJoinTask<T> submit(ForkJoinTask<T> task) {
         execute(task::perform);

@@ -1,6 +1,7 @@
 package everypath.models;
 
 import everypath.runtime.Gate;
+import everypath.runtime.Strand;
 import everypath.runtime.Wait;
 import java.util.AbstractQueue;
 import java.util.ArrayList;
@@ -95,7 +96,11 @@ public abstract class GatedQueue<E> extends AbstractQueue<E> {
     @Override public boolean contains(Object item) { return find(snapshot(), item) != null; }
     @Override public Object[] toArray() { return snapshot().toArray(); }
     @Override public <T> T[] toArray(T[] array) { return snapshot().toArray(array); }
-    @Override public Spliterator<E> spliterator() { return Spliterators.spliteratorUnknownSize(iterator(), Spliterator.ORDERED); }
+
+    @Override
+    public Spliterator<E> spliterator() {
+        return Spliterators.spliteratorUnknownSize(iterator(), Spliterator.ORDERED);
+    }
 
     public int drainTo(Collection<? super E> target, int most) {
         gate.update(GatedQueue::hasItems);
@@ -126,6 +131,7 @@ public abstract class GatedQueue<E> extends AbstractQueue<E> {
 
             @Override
             public E next() {
+                Strand.current().noteEffect();
                 last = rest.next();
                 return last;
             }

@@ -1,5 +1,6 @@
 package everypath.models;
 
+import everypath.runtime.Strand;
 import java.util.AbstractCollection;
 import java.util.AbstractMap.SimpleEntry;
 import java.util.AbstractSet;
@@ -64,6 +65,7 @@ public final class MapViews {
             if (next == null) {
                 throw new NoSuchElementException();
             }
+            Strand.current().noteEffect();
             last = next;
             advance();
             return view.apply(last);

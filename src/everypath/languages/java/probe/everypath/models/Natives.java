@@ -5,6 +5,7 @@ import everypath.runtime.Handles;
 import everypath.runtime.Hooks;
 import everypath.runtime.Limit;
 import everypath.runtime.Mutex;
+import everypath.runtime.Stacks;
 import everypath.runtime.Surroundings;
 import everypath.runtime.Taints;
 import everypath.runtime.Threads;
@@ -23,6 +24,8 @@ public final class Natives {
     /** Every run begins on 1 January 2026, on every machine. */
     private static final long EPOCH_MILLIS = 1_767_225_600_000L;
     private static final int PROCESSORS = 2;
+    private static final String HOMES =
+            "java.lang. java.util. java.util.concurrent. java.util.concurrent.atomic. java.util.concurrent.locks.";
 
     private Natives() {}
 
@@ -117,6 +120,17 @@ public final class Natives {
             Handles.initialise(type);
         }
         return type;
+    }
+
+    /** A stand-in goes by the name of the class that it stands in for. */
+    public static String nameOf(Class<?> type) {
+        String name = Stacks.plain(type.getName());
+        for (String home : type.getName().startsWith(Stacks.MODELS) ? HOMES.split(" ") : new String[0]) {
+            if (Class.forName(Object.class.getModule(), home + name) != null) {
+                return home + name;
+            }
+        }
+        return name;
     }
 
     /** Nothing is collected during a run, so the action runs only if it is asked to. */

@@ -19,7 +19,12 @@ public abstract class Stage<T> extends Outcome<T> {
     public boolean complete(T result) { return finish(result, null); }
     public boolean completeExceptionally(Throwable failure) { return finish(null, Objects.requireNonNull(failure)); }
     public boolean isCompletedExceptionally() { return state.read() > RETURNED; }
-    @Override public boolean cancel(boolean interrupts) { return finish(null, new CancellationException()) || isCancelled(); }
+
+    @Override
+    public boolean cancel(boolean interrupts) {
+        return finish(null, new CancellationException()) || isCancelled();
+    }
+
     public T getNow(T otherwise) { return isDone() ? resultOrThrow() : otherwise; }
 
     public T join() {

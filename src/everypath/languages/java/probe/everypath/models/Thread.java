@@ -82,7 +82,6 @@ public class Thread implements Runnable {
         this(new Strand(), ++lastId, task, Objects.requireNonNull(name));
         Thread parent = currentThread();
         strand.isDaemon = parent.strand.isDaemon;
-        parent.strand.noteEffect();
         for (ThreadLocal<?> local : parent.locals.keySet()) {
             if (local instanceof InheritableThreadLocal<?> inherited) {
                 locals.put(local, inherited.forChild());
@@ -185,6 +184,7 @@ public class Thread implements Runnable {
     public final String getName() { return name; }
 
     public final void setName(String name) {
+        Strand.current().noteEffect();
         this.name = name;
         strand.label = name.isEmpty() ? "virtual-" + id : name;
     }

@@ -5,7 +5,6 @@ import everypath.runtime.Gate;
 import everypath.runtime.Strand;
 import everypath.runtime.Surroundings;
 import everypath.runtime.Threads;
-import everypath.runtime.Wait;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -56,8 +55,6 @@ public class ThreadPoolExecutor extends Service {
             }
         }
     }
-
-    static final Wait TASK = Wait.toChange("a task");
 
     final GatedQueue<Runnable> queue;
     int core;
@@ -200,8 +197,8 @@ public class ThreadPoolExecutor extends Service {
         while (true) {
             boolean isSpare = coreTimesOut || workers > core;
             me.isIdle = true;
-            boolean isOpen = queue.gate.awaitUninterruptibly(TASK,
-                    state -> GatedQueue.hasItems(state) || isClosed(state), isSpare ? keepAlive : Gate.FOREVER);
+            boolean isOpen = queue.gate.pass("a task", state -> GatedQueue.hasItems(state) || isClosed(state),
+                    GatedQueue::hasItems, isSpare ? keepAlive : Gate.FOREVER);
             me.isIdle = false;
             long state = isOpen ? queue.gate.get() : queue.gate.write();
             if (GatedQueue.hasItems(state) || isClosed(state) || coreTimesOut || workers > core) {

@@ -9,7 +9,9 @@ import everypath.runtime.Term;
 import everypath.runtime.Tracer;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Writes what languages/java/answers.py reads. */
 final class Answers {
@@ -29,11 +31,13 @@ final class Answers {
         out.close().each(run.forks, this::fork);
         quiet(run.quiet);
         out.each(run.racy, out::name);
-        out.each(run.faults, f -> out.open().name(f.kind()).text(f.message()).text(f.signature()).number(f.steps()).close());
+        out.each(run.faults, fault -> out.open().name(fault.kind()).text(fault.message())
+                .text(fault.signature()).number(fault.steps()).close());
         out.each(run.limits, limit -> out.open().name(limit.kind().name()).text(limit.message()).close());
         out.each(run.inputs.entrySet(), input -> {
+            Object value = input.getValue();
             out.open().name(input.getKey());
-            (input.getValue() instanceof Boolean truth ? out.truth(truth) : out.number((Long) input.getValue())).close();
+            (value instanceof Boolean truth ? out.truth(truth) : out.number((Long) value)).close();
         });
         out.truth(run.isGuided).number(setupNanos).number(run.virtualNanos).open();
         run.reached.stream().mapToObj(spots::get).forEach(spot ->
@@ -115,9 +119,16 @@ final class Answers {
     }
 
     private void trace(Tracer trace) {
-        out.open().each(trace.labels, out::text).each(trace.notes, note -> {
-            out.open().number(note.thread).name(note.action.name()).text(note.subject).text(note.value);
-            out.each(note.stack, this::frame).each(note.accesses, this::access).number(note.step);
+        Map<List<StackTraceElement>, Integer> stacks = new IdentityHashMap<>();
+        out.open().each(trace.labels, out::text).open();
+        for (Tracer.Note note : trace.notes) {
+            if (stacks.putIfAbsent(note.stack, stacks.size()) == null) {
+                out.each(note.stack, this::frame);
+            }
+        }
+        out.close().each(trace.notes, note -> {
+            out.open().number(note.thread).name(note.action.name()).name(note.subject).text(note.value);
+            out.number(stacks.get(note.stack)).each(note.accesses, this::access).number(note.step);
             out.truth(note.isQuiet).truth(note.isEarly).truth(note.isPending);
             variables(note.variables).close();
         });

@@ -115,7 +115,7 @@ final class AccessCode {
             Site site = site(writes, body.effects.fieldText(access, writes ? 1 : 0));
             site.field = Handles.fieldNumber(access.name().stringValue());
             site.isVolatile = field.flags().has(AccessFlag.VOLATILE);
-            site.isHarmless = isOwn && body.name.equals("<init>");
+            site.isHarmless = isOwn && body.name.equals("<init>") && !body.hasLoops;
             code.dup();
             body.push(site);
             body.call("Hooks", "field", "(OI)V");
@@ -150,7 +150,7 @@ final class AccessCode {
         }
         String name = access.name().stringValue();
         boolean isFinal = field.flags().has(AccessFlag.FINAL);
-        if (body.isWatched() && (!isFinal || declaring.origin == Origin.PROGRAM && declaring != body.type)) {
+        if (body.isWatched() && (!isFinal || declaring.origin == Origin.PROGRAM)) {
             Site site = site(writes, body.effects.fieldText(access, 0));
             site.owner = body.loader.states(declaring).getFirst();
             site.field = isFinal ? -1 : Handles.fieldNumber(declaring.name + "." + name);

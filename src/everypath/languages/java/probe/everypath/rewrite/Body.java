@@ -37,6 +37,7 @@ final class Body {
     int line;
     /** False in a constructor until it has called another. */
     boolean isThisReady;
+    boolean hasLoops;
 
     private int nextLocal;
 

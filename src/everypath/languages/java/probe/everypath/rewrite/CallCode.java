@@ -89,7 +89,9 @@ final class CallCode {
         code.loadConstant(labels.size()).anewarray(ConstantDescs.CD_Object);
         for (int index = 0; index < labels.size(); index++) {
             code.dup().loadConstant(index).loadConstant(labels.get(index));
-            Conversions.box(code, labels.get(index) instanceof Integer ? ConstantDescs.CD_int : ConstantDescs.CD_Object);
+            if (labels.get(index) instanceof Integer) {
+                Conversions.box(code, ConstantDescs.CD_int);
+            }
             code.aastore();
         }
         code.invokestatic(ClassDesc.ofInternalName(Library.NATIVES), "firstMatch",

@@ -31,6 +31,7 @@ final class Library {
             java/lang/Runtime.availableProcessors availableProcessors
             java/lang/Runtime.addShutdownHook addShutdownHook
             java/lang/Class.forName forName
+            java/lang/Class.getName nameOf
             java/lang/Math.random random
             java/lang/StrictMath.random random
             java/lang/ref/Cleaner.register register
@@ -72,7 +73,10 @@ final class Library {
             facility("java/util/random/RandomGenerator\\w*\\.(?:getDefault|of|create)",
                     Limit.Kind.RANDOM, "the values of this generator were not varied"));
 
-    private static final Pattern READS = Pattern.compile("(?:get|is|has|contains|to|size|length|char"
+    /** Elsewhere even a getter may change its object, as a buffer's does. */
+    private static final Pattern READS = Pattern.compile("java/(?:lang/(?:Object|Iterable|Comparable"
+            + "|CharSequence|\\w*StringB\\w+)|util/(?:\\w*(?:Collection|List|Set|Map|Queue|Deque|Iterator)"
+            + "|Map\\$Entry|Date|Properties|Comparator))\\.(?:get|is|has|contains|to|size|length|char"
             + "|index|last|equals|compare|iterator|listIterator|spliterator|stream|keySet|values"
             + "|entrySet|forEach|peek|sub|starts|ends|clone|first|code|capacity).*");
     /** The methods that write an array, or another object, that they are given. */
@@ -107,8 +111,8 @@ final class Library {
         return null;
     }
 
-    static boolean writesReceiver(String name) {
-        return !READS.matcher(name).matches();
+    static boolean writesReceiver(String method) {
+        return !READS.matcher(method).matches();
     }
 
     static boolean writesArgument(String method, int index) {

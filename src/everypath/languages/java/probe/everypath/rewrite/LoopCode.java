@@ -39,7 +39,8 @@ final class LoopCode {
             }
         }
         ends.keySet().forEach(top -> rounds.put(top, body.reserve(1)));
-        if (!ends.isEmpty()) {
+        body.hasLoops = !ends.isEmpty();
+        if (body.hasLoops) {
             body.old.findAttribute(Attributes.stackMapTable()).ifPresent(table -> table.entries()
                     .forEach(frame -> frames.put(body.old.labelToBci(frame.target()), frame)));
         }

@@ -46,7 +46,7 @@ final class RealCallCode {
             indirect(call, site);
         } else if (!Library.isOpaque(method)) {
             boolean hasReceiver = call.hasReceiver() && mayHaveState(call.instruction().owner().asSymbol());
-            Boolean writes = hasReceiver ? Library.writesReceiver(call.name()) : null;
+            Boolean writes = hasReceiver ? Library.writesReceiver(method) : null;
             watch(call.type(), writes, index -> Library.writesArgument(method, index), site);
         }
     }

@@ -5,10 +5,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassHierarchyResolver;
-import java.lang.classfile.ClassModel;
 import java.lang.constant.ClassDesc;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -116,13 +116,11 @@ final class Types implements ClassHierarchyResolver {
         try (InputStream stream = url.openStream()) {
             bytes = stream.readAllBytes();
         }
-        ClassModel model =
-                ClassFile.of().parse(origin == Origin.REAL ? bytes : Renamer.rename(bytes, origin));
-        if (model.majorVersion() > ClassFile.latestMajorVersion()) {
-            throw new Faults.Refusal("the class " + model.thisClass().asInternalName()
-                    + " was compiled for Java " + (model.majorVersion() - 44)
-                    + ", which is newer than this JDK. Compile it with --release 25.");
+        ByteBuffer header = ByteBuffer.wrap(bytes);
+        if (header.getInt(0) == ClassFile.MAGIC_NUMBER && header.getChar(6) > ClassFile.latestMajorVersion()) {
+            throw new Faults.Refusal(url.getPath().replaceAll(".*/", "") + " was compiled for Java "
+                    + (header.getChar(6) - 44) + ", which is newer than this JDK. Compile it with --release 25.");
         }
-        return new Type(origin, model);
+        return new Type(origin, ClassFile.of().parse(origin == Origin.REAL ? bytes : Renamer.rename(bytes, origin)));
     }
 }

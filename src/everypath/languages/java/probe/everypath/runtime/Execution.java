@@ -104,7 +104,7 @@ public final class Execution {
         Strand me = strand;
         Shadows.flush();
         if (tracer != null) {
-            tracer.arrive(me);
+            tracer.arrive(me, operation.site);
         }
         boolean isStep = !needsNoStep(me, operation);
         if (isStep) {

@@ -92,8 +92,8 @@ public final class Gate {
     }
 
     /** Waits until the first test holds, for a step that is a write if the second does. */
-    public void pass(String awaited, LongPredicate test, LongPredicate writes) {
-        passage(Wait.toChange(awaited), test, now -> !test.test(now) || writes.test(now)).perform(FOREVER);
+    public boolean pass(String awaited, LongPredicate test, LongPredicate writes, long nanos) {
+        return passage(Wait.toChange(awaited), test, test.negate().or(writes)).perform(nanos);
     }
 
     /** Waits until the test holds. False if the time ran out first. */

@@ -110,8 +110,10 @@ public final class Hooks {
     public static int identity(Object object) {
         Execution run = Execution.current();
         Strand me = run.strand;
-        return object == null ? 0 : run.hashes.computeIfAbsent(
-                object, _ -> (me.name.hashCode() * 1_000_003 + ++me.hashes) * 0x9E3779B1 >>> 1);
+        return object == null ? 0 : run.hashes.computeIfAbsent(object, _ -> {
+            me.effects++;
+            return (me.name.hashCode() * 1_000_003 + ++me.hashes) * 0x9E3779B1 >>> 1;
+        });
     }
 
     /** In a traced run: what the last access read or wrote. */

@@ -20,7 +20,7 @@ public enum Kinds {
             + "|ImmutableCollections\\$(?:List12|ListN|Set12|SetN|Map1|MapN|SubList)"
             + "|regex\\.Pattern|logging\\..*|concurrent\\.atomic\\..*Updater.*))"
             + "|(?:jdk\\.internal|sun)\\.(?:misc|nio\\.cs|access|loader)\\..*|java\\.lang\\.System\\$.*"
-            + "|sun\\.nio\\.fs\\.\\w+Path|everypath\\..*");
+            + "|java\\.io\\.File|java\\.net\\.UR[IL]|sun\\.nio\\.fs\\.\\w+Path|everypath\\..*");
     private static final Set<String> ATOMIC = Set.of("java.lang.StringBuffer",
             "java.util.Properties", "java.io.PrintStream", "java.io.ByteArrayOutputStream");
 

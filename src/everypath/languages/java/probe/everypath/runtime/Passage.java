@@ -42,7 +42,7 @@ class Passage extends Operation {
     final boolean performInterruptibly(long nanos) throws InterruptedException {
         boolean isOpen = performUnlessInterrupted(nanos);
         if (isInterrupted()) {
-            Threads.clearInterrupt();
+            Threads.interrupted();
             throw new InterruptedException();
         }
         return isOpen;

@@ -13,6 +13,8 @@ import java.util.Map;
  */
 public final class Shadows {
     private static final Term[] NONE = {};
+    /** The search tries only so many values of a pin, so a longer array is first halved by branches. */
+    private static final int MOST_PINNED = 64;
 
     static final Map<Object, Term[]> ARRAYS = new IdentityHashMap<>();
 
@@ -109,6 +111,12 @@ public final class Shadows {
             int length = Array.getLength(array);
             if (Arithmetic.branch(index, 0, shadow, null, Arithmetic.GE, site)
                     && Arithmetic.branch(index, length, shadow, null, Arithmetic.LT, site)) {
+                for (int low = 0, high = length; high - low > MOST_PINNED;) {
+                    int middle = low + high >>> 1;
+                    boolean isBelow = Arithmetic.branch(index, middle, shadow, null, Arithmetic.LT, site);
+                    low = isBelow ? low : middle;
+                    high = isBelow ? middle : high;
+                }
                 pin(shadow, site);
             }
         }

@@ -29,7 +29,7 @@ public final class Stacks {
             boolean isOurs = type.startsWith(MODELS) || type.contains(ADDED) || type.endsWith("sv_benchmarks.Verifier")
                     || !isRewritten && (type.startsWith("everypath.") || type.startsWith("jdk.internal."));
             // A method reference has no frame but its bridge's, and a lambda has one of its own.
-            boolean isSpare = frame.getMethodName().matches("lambda.*everypath.*")
+            boolean isSpare = frame.getMethodName().startsWith("lambda$") && frame.getMethodName().contains(ADDED)
                     && !kept.isEmpty() && isProgram(kept.getLast());
             if (!isOurs && !isSpare && (isRewritten || frame.getLineNumber() > 0)) {
                 kept.add(frame);

@@ -169,10 +169,6 @@ public final class Threads {
         return wasSet;
     }
 
-    static void clearInterrupt() {
-        interrupted();
-    }
-
     public static void sleep(long nanos) throws InterruptedException {
         Execution run = Execution.current();
         Strand me = run.strand;
@@ -224,7 +220,7 @@ public final class Threads {
 
     private static void throwIfInterrupted(Strand me, String message) throws InterruptedException {
         if (me.interrupt.get() != 0) {
-            clearInterrupt();
+            interrupted();
             throw new InterruptedException(message);
         }
     }

@@ -8,6 +8,7 @@ import java.util.Map;
 /** Records a run for people: each step and access, with its stack and its value. */
 public final class Tracer {
     private static final int MOST_QUIET_NOTES = 20_000;
+    private static final int MOST_OWN_STACKS = 5_000;
     private static final int MOST_CAUSES = 5;
 
     /** A step, or with `step` at -1 something that needed to be none. */
@@ -43,6 +44,7 @@ public final class Tracer {
     private final Execution run;
     private final Showing showing = new Showing();
     private final Map<Strand, List<StackTraceElement>> stacks = new HashMap<>();
+    private final Map<Strand, Map<Site, List<StackTraceElement>>> visits = new HashMap<>();
     private final Map<Strand, List<List<String>>> scopes = new HashMap<>();
     /** The note that the next value is for. */
     private Note open;
@@ -60,8 +62,13 @@ public final class Tracer {
         }
     }
 
-    void arrive(Strand strand) {
-        stacks.put(strand, Stacks.here());
+    /** Taking a stack is slow, so in a long run a thread's visits to a site share one. */
+    void arrive(Strand strand, Site site) {
+        Map<Site, List<StackTraceElement>> known = visits.computeIfAbsent(strand, _ -> new HashMap<>());
+        if (notes.size() < MOST_OWN_STACKS || !known.containsKey(site) || site.frame == null) {
+            known.put(site, Stacks.here());
+        }
+        stacks.put(strand, known.get(site));
         open = null;
     }
 
@@ -84,7 +91,7 @@ public final class Tracer {
     void noteQuiet(Strand strand, Site site, List<Access> accesses) {
         open = null;
         if (notes.size() < MOST_QUIET_NOTES) {
-            arrive(strand);
+            arrive(strand, site);
             add(strand, null, site.subject, accesses);
             open.isQuiet = true;
         }
