@@ -103,6 +103,7 @@ def test_a_race_is_told_with_its_source_its_variables_and_its_passing_run(report
 
     report.get_by_role("tab", name="Beside a passing run").click()
     expect(report.locator(".caption .badge")).to_have_text(["FAIL", "PASS"])
+    expect(report.locator("#source .here code")).to_contain_text("if 0 < amount")
     expect(report.locator(".cell.moved .deed")).to_have_text(
         ["read self.balance = 100", "read self.balance = 49"]
     )

@@ -5,6 +5,7 @@ import { button, byId, element, fill, sourceView, variableTable } from "./dom.js
 export class Inspector {
   #views = new Map();
   #path = null;
+  #here = null;
 
   /** pickLine(path, line) is told of a click in the source. */
   constructor(pickLine) {
@@ -16,13 +17,13 @@ export class Inspector {
 
   showLine(sources, path, line) {
     const host = byId("source");
-    host.querySelector(".here")?.classList.remove("here");
+    this.#here?.classList.remove("here");
     if (!sources[path]) return;
     const { name, html } = sources[path];
     if (!this.#views.has(html)) this.#views.set(html, sourceView(html));
     if (host.firstChild !== this.#views.get(html)) fill(host, this.#views.get(html));
     fill(byId("source-name"), name).title = this.#path = path;
-    const found = byId(`line-${line}`);
+    const found = (this.#here = byId(`line-${line}`));
     found?.classList.add("here");
     const { top, bottom } = host.getBoundingClientRect();
     const box = found?.getBoundingClientRect();

@@ -73,6 +73,6 @@ export function showOutcome({ story, places }, suspect, trace, swap) {
       ),
     output && section("Output", element("pre", {}, output)),
   ];
-  const otherwise = element("p.empty", {}, "This run ended with no failure, and printed nothing.");
+  const otherwise = element("p.empty", {}, `${story.word}: ${story.message}.`);
   fill(byId("outcome"), sections.some(Boolean) ? sections : otherwise);
 }
