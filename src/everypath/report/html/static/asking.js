@@ -28,7 +28,7 @@ export class Asker {
       return { error: "Cancelled.", isCancelled: true, isStale: this.#controller !== controller };
     } finally {
       clearTimeout(timer);
-      if (this.#controller === controller) this.#status.hidden = true;
+      if (this.#controller === controller) fill(this.#status).hidden = true;
     }
   }
 
@@ -40,7 +40,7 @@ export class Asker {
 
   cancel() {
     this.#controller?.abort();
-    this.#status.hidden = true;
+    fill(this.#status).hidden = true;
   }
 
   #showBusy(doing) {
