@@ -8,6 +8,8 @@ worst rank.
 
 import csv
 import random
+import subprocess
+import sys
 from collections import defaultdict
 from dataclasses import replace
 from itertools import combinations
@@ -28,13 +30,23 @@ PAIRS = 10
 TARGETS = {"reference": 85, "reference, no diff": 85, "no reference": 70}
 
 
-def write_tests(program: Path, folder: Path) -> Path:
+def plain_command(original: Path, folder: Path) -> list[str | Path]:
+    if original.suffix == ".c":
+        subprocess.run(["cc", original, "-o", folder / "plain"], check=True)
+        return [folder / "plain"]
+    return [sys.executable, original] if original.suffix == ".py" else ["awk", "-f", original]
+
+
+def write_tests(original: Path, folder: Path) -> Path:
     """Each line of inputs.txt is one test's standard input, with Python's escapes."""
-    inputs = (program / "inputs.txt").read_bytes().splitlines()
-    for number, text in enumerate(inputs):
-        (folder / f"{number}.in").write_text(text.decode("unicode_escape") + "\n")
+    inputs = original.with_name("inputs.txt").read_bytes().splitlines()
+    command = plain_command(original, folder)
+    for number, line in enumerate(inputs, 1):
+        text = (line.decode("unicode_escape") + "\n").encode()
+        (folder / f"{number}.in").write_bytes(text)
+        (folder / f"{number}.out").write_bytes(subprocess.check_output(command, input=text))
     tests = folder / "tests.txt"
-    tests.write_text("".join(f"< {number}.in\n" for number in range(len(inputs))))
+    tests.write_text("".join(f"< {number}.in\n" for number in range(1, len(inputs) + 1)))
     return tests
 
 
@@ -70,14 +82,14 @@ def worst_rank(ranking: Ranking, name: str) -> float:
 def measure_language(language: str, folder: Path) -> list[str]:
     program = PROGRAMS / language
     (original,) = program.glob("main.*")
-    tests = write_tests(program, folder)
+    tests = write_tests(original, folder)
     with open(program / "faults.tsv", newline="") as file:
         faults = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     apart = [pair for pair in combinations(faults, 2) if pair[0]["function"] != pair[1]["function"]]
     ranks: dict[tuple[str, int], list[float]] = defaultdict(list)
     executed = set()
     for chosen in [(fault,) for fault in faults] + random.Random(0).sample(apart, PAIRS):
-        request = Request(seed(original, chosen, folder), tests, references=(str(original),))
+        request = Request(seed(original, chosen, folder), tests, folder, (str(original),))
         with opened(request, Watch()) as (subject, reference):
             evidence = gather(subject, [reference], Watch())
         executed |= {evidence.program.places[n].function.name for n in evidence.spectrum.passes}

@@ -29,6 +29,7 @@ def install(plan: dict[str, Any], code_of: Callable[[int], CodeType | None]) -> 
 
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
     sys.dont_write_bytecode = True
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # for the processes that a test starts
     if plan["root"] != plan["original"]:
         sys.meta_path.insert(0, _SinceRemoved(plan["original"], plan["root"], files))
 

@@ -56,8 +56,8 @@ class Tables:
 
 
 def environment() -> dict[str, str]:
-    """Every run orders its sets alike, and no process that a test starts writes bytecode."""
-    return {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0"), "PYTHONDONTWRITEBYTECODE": "1"}
+    """So that every run orders its sets alike."""
+    return {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0")}
 
 
 def host(name: str) -> str:
