@@ -29,6 +29,7 @@ from everypath.model.suspects import (
 _VOTES: Final = 0.7  # their share of the score
 _CHANGES: Final = 0.4
 _EXPLAINED: Final = 0.1  # a vote of this much for a function
+_SAMPLES: Final = 4
 _PROMOTED: Final = 0.95  # a group's own score, as a share of the score of the group before it
 
 
@@ -116,12 +117,11 @@ def _by_votes(
         clusters.append([attempt for attempt in failing if attempt.test in explained])
         rest = {test: each for test, each in rest.items() if test not in explained}
     compared = {ballot.witness.attempt.test for ballot in ballots}
-    samples = [(set(attempt.reached), cluster) for cluster in clusters for attempt in cluster]
+    samples = [(set(each.reached), cluster) for cluster in clusters for each in cluster[:_SAMPLES]]
     for attempt in failing if clusters[1:] else ():
         if attempt.test not in compared:  # it joins the one that reached the most similar places
-            min(samples, key=lambda each: len(each[0].symmetric_difference(attempt.reached)))[
-                1
-            ].append(attempt)
+            _, nearest = min(samples, key=lambda each: len(each[0] ^ set(attempt.reached)))
+            nearest.append(attempt)
     return clusters
 
 

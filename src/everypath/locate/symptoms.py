@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Final
 
 from everypath.locate.evidence import Witness
@@ -52,6 +53,7 @@ def is_named_for(test: str, function: Function) -> bool:
     return len(subject) > len(" ab ") and subject in title
 
 
+@lru_cache(maxsize=4096)
 def _words(name: str) -> str:
     return f" {' '.join(re.findall(r'[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+', name))} ".lower()
 

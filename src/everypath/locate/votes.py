@@ -31,12 +31,14 @@ def cast(evidence: Evidence, source_diff: bool) -> list[Ballot]:
     compared = [each for each in evidence.witnesses + evidence.controls if each.theirs]
     references = {id(each.reference): each.reference for each in compared if each.reference}
     pairings = {key: pair(program, reference) for key, reference in references.items()}
-    noisy = _noisy(compared, places)
+    by_chance = _by_chance(compared, places)
+    noisy = {seen for _, seen in by_chance if seen is not None}
 
     def partings(witness: Witness, imports: bool = False) -> list[Parting]:
         assert witness.theirs is not None
         partners = pairings[id(witness.reference)].partners
-        return find_partings(witness.recording, witness.theirs, places, partners, noisy, imports)
+        found = find_partings(witness.recording, witness.theirs, places, partners, noisy, imports)
+        return [parting for parting in found if _key(parting) not in by_chance]
 
     controls = [each for each in compared if each.attempt.passed]
     harmless = Counter(key for each in controls for key in {_key(p) for p in partings(each)})
@@ -75,18 +77,17 @@ def _key(parting: Parting) -> tuple[int, int | None]:
     return parting.line, parting.seen
 
 
-def _noisy(witnesses: list[Witness], places: Mapping[int, Place]) -> set[int]:
-    """Where two runs of one test on one version see different values: times, addresses, ids."""
+def _by_chance(
+    witnesses: list[Witness], places: Mapping[int, Place]
+) -> set[tuple[int, int | None]]:
+    """Where two runs of one test on one version part: over times, addresses or a schedule."""
     same = {number: number for number, place in places.items() if place.kind is not Kind.WAY}
+    parts = [(each, False) for each in witnesses] + [(each, True) for each in witnesses[:1]]
     return {
-        parting.seen
-        for witness, imports in [
-            *((each, False) for each in witnesses),
-            *((each, True) for each in witnesses[:1]),
-        ]
+        _key(parting)
+        for witness, imports in parts
         if witness.again
         for parting in find_partings(witness.recording, witness.again, places, same, (), imports)
-        if parting.seen is not None
     }
 
 

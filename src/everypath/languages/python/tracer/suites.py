@@ -34,6 +34,7 @@ _TICK: Final = 0.01
 _GRACE: Final = 2.0  # to tear down after an interrupt
 _MOST_DEATHS: Final = 5
 _COLLECTING: Final = 10  # times the limit for one test
+_RAN_TO_THE_END: Final = (0, 1, 5)  # the last if no test was left to run
 _SHOWN_LINES: Final = 30
 _TEST_FOLDERS: Final = {"test", "tests"}
 
@@ -61,7 +62,8 @@ class PytestSubject:
         if not has_reached and not self.program.places:
             raise TargetError(
                 f"The tests imported no file of {self.program.version.label}. If they import an"
-                " installed copy of it, install it with `pip install -e`."
+                " installed copy of it, install it with `pip install -e`. If they start it as a"
+                " process, list its arguments in a file, and use --tests."
             )
 
     def record(self, tests: Sequence[str]) -> Generator[Attempt]:
@@ -136,7 +138,7 @@ class PytestSubject:
         if not done:
             what = "hung before its first test" if session.was_killed else "ran no test"
             raise TargetError(f"pytest {what}. It said:\n{session.last_words()}")
-        if session.status not in (0, 1):
+        if session.status not in _RAN_TO_THE_END:
             self._note(LimitKind.RUNS, f"pytest stopped early, with status {session.status}")
 
     def _note(self, kind: LimitKind, message: str) -> None:
