@@ -112,7 +112,9 @@ def locate(source: Path, html: str | None, dot: str | None, as_json: bool, **fla
     meter = Meter()
     with interruptible() as cancelled:
         try:
-            ranking = _rank(source, flags, Watch(cancelled, _telling(meter)))
+            ranking = _rank(
+                source, flags | {"side_by_side": bool(html)}, Watch(cancelled, _telling(meter))
+            )
         except (InterruptedRunError, EverypathError):
             if cancelled():
                 return Status.INTERRUPTED

@@ -52,7 +52,10 @@ class Evidence:
     limits: list[Limit] = field(default_factory=list)
 
 
-def gather(subject: Subject, references: Sequence[Subject], watch: Watch) -> Evidence:
+def gather(
+    subject: Subject, references: Sequence[Subject], watch: Watch, side_by_side: bool = False
+) -> Evidence:
+    """With no reference, a passing test is recorded only if it is to be shown side by side."""
     evidence = Evidence(subject.program)
     spectrum = evidence.spectrum
     with closing(subject.survey()) as attempts:
@@ -62,8 +65,8 @@ def gather(subject: Subject, references: Sequence[Subject], watch: Watch) -> Evi
     if not spectrum.failing:
         raise no_failure(spectrum.passing, subject.program)
     sample = _sample(spectrum)
-    controls = _controls(spectrum, sample, _MOST_CONTROLS if references else 1)
-    recorded = _record(subject, sample + controls, watch)
+    controls = _controls(spectrum, sample, _MOST_CONTROLS if references else int(side_by_side))
+    recorded = _record(subject, sample + controls, watch, controls=controls)
     again = _record(subject, _not_endless(recorded.values()), watch) if references else {}
     flaky = [n for n in sample if any(n in run and run[n].passed for run in (recorded, again))]
     for name, attempt in recorded.items():
@@ -106,7 +109,7 @@ def _sample(spectrum: Spectrum) -> list[str]:
 
 def _controls(spectrum: Spectrum, sample: list[str], most: int) -> list[str]:
     """Passing tests show which differences from a reference do no harm."""
-    near = [a for a in spectrum.failing if a.test in sample[: 1 + most // 4]]
+    near = [a for a in spectrum.failing if a.test in sample[: (most + 2) // 3]]
     chosen = [*filter(None, map(spectrum.nearest_passing, near))]
     chosen += _evenly(spectrum.passing, most - len(chosen))
     return list(dict.fromkeys(attempt.test for attempt in chosen))
@@ -126,14 +129,20 @@ def _not_endless(attempts: Iterable[Attempt]) -> list[str]:
 
 
 def _record(
-    subject: Subject, tests: Sequence[str], watch: Watch, budget: int = _EVENT_BUDGET
+    subject: Subject,
+    tests: Sequence[str],
+    watch: Watch,
+    budget: int = _EVENT_BUDGET,
+    controls: Sequence[str] = (),
 ) -> dict[str, Attempt]:
     found: dict[str, Attempt] = {}
     with closing(subject.record(tests)) as attempts:
         for attempt in attempts if tests else ():
+            recording = attempt.recording
+            if attempt.test in controls and recording and recording.cut:
+                break  # the rest are controls too, and not worth that much memory
             found[attempt.test] = attempt
             watch.progress(f"recording {subject.program.version.label}", len(found), len(tests))
-            recording = attempt.recording
             budget -= len(recording.places) - recording.start if recording else 0
             if budget < 0:
                 break

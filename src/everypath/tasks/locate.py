@@ -39,6 +39,7 @@ class Request:
     method: Method = Method.BEST
     centrality: Centrality = Centrality.OUT_DEGREE
     source_diff: bool = True
+    side_by_side: bool = False  # two call sequences are wanted, even with no reference
     main: str | None = None
     jobs: int | None = None
     seconds: float | None = None
@@ -57,7 +58,8 @@ def locate(request: Request, watch: Watch | None = None) -> Ranking:
         elif request.method is Method.OCHIAI:
             ranking = ochiai.rank(gather(subject, [], watch))
         else:
-            ranking = best.rank(gather(subject, references, watch), request.source_diff)
+            evidence = gather(subject, references, watch, request.side_by_side)
+            ranking = best.rank(evidence, request.source_diff)
     sources = {}
     for name in {function.file for function in ranking.functions}:
         with suppress(OSError):
