@@ -114,7 +114,7 @@ def test_what_earlier_assertions_checked_is_less_suspect(project, locate):
     project.write("m.py", "def a():\n    return 1\ndef b():\n    return 2\ndef c():\n    return 0")
     checks = "    assert m.a() == 1\n    two = m.b()\n    assert two == 2\n    assert m.c() == 3"
     project.write("test_m.py", f"import m\ndef test_all():\n{checks}")
-    answer = locate("m.py", "--pytest")
+    answer = locate("m.py", "--pytest", "--", "-p", "no:cacheprovider", "--strict-config")
     assert answer.names[0] == "c" and "no test passes" in answer.limits
     assert answer["functions"][0]["score"] > answer["functions"][1]["score"]
 

@@ -88,6 +88,10 @@ class Tracing:
         config.option.log_file, config.option.basetemp = os.devnull, self._plan["temporary"]
         return (yield)
 
+    def pytest_addoption(self, parser: pytest.Parser) -> None:
+        """We set this, so it must be known even under `-p no:cacheprovider`."""
+        parser.addini("cache_dir", "Cache directory path", default=".pytest_cache")
+
     def pytest_configure(self, config: pytest.Config) -> None:
         files = {config.rootpath / name.partition("::")[0] for name in self._plan["wanted"] or ()}
         self._wanted_files = files if files and all(map(Path.is_file, files)) else None
