@@ -105,14 +105,14 @@ def _told(
     label, test = ballot.reference.version.label, ballot.witness.attempt.test
     count = firsts or len(votes)
     tests = f" in {count} of {total} failing tests compared" if total > 1 else ""
-    when = "runs first part" if firsts else "runs later part"
+    when = "the run first differs" if firsts else "the run later differs"
     where = f"on line {places[parting.line].line}" + f" in {titled(test)}" * (total > 1)
     return f"{when} from {label} here{tests}: {where}, {_difference(parting, places)}"
 
 
 def _difference(parting: Parting, places: Mapping[int, Place]) -> str:
     if parting.seen is None:
-        return "they go different ways"
+        return "it goes another way"
     place, (ours, theirs) = places[parting.seen], parting.values
     if place.kind is Kind.OUTPUT:
         ours, theirs = repr(ours), repr(theirs)

@@ -52,6 +52,8 @@ def reached_by(place: Place, fails: int, passes: int, spectrum: Spectrum) -> str
 def share(some: int, total: int, which: str) -> str:
     if some == 0:
         return f"no {which} test"
+    if some == total == 2:
+        return f"both {which} tests"
     if some == total:
         return f"the one {which} test" if total == 1 else f"all {total:,} {which} tests"
     return f"{some:,} of {total:,} {which} tests"

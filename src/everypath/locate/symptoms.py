@@ -48,8 +48,7 @@ def symptoms_of(witness: Witness, spectrum: Spectrum, places: Mapping[int, Place
 def is_named_for(test: str, function: Function) -> bool:
     """Whether a pytest test is named after this function, as test_parse_empty is after parse."""
     title = _words(test.partition("[")[0].partition("::")[2])
-    *owner, name = function.name.split(".")
-    subject = _words(owner[-1] if owner and name.startswith("__") else name)
+    subject = _words(function.name.rpartition(".")[2])
     return len(subject) > len(" ab ") and subject in title
 
 
