@@ -122,7 +122,7 @@ def generate(seed: int, folder: Path) -> Path:
     random = Random(seed)
 
     def body() -> str:
-        forms = [random.choice(("seen = {0};", "{0} = {1};")) for _ in range(6)]
+        forms = [random.choice(("seen = {0};", "{0} = {1};")) for _ in range(5)]
         return " ".join(form.format(random.choice("abc"), random.randrange(9)) for form in forms)
 
     path = folder / f"Random{seed}.java"
@@ -169,9 +169,9 @@ if __name__ == "__main__":
     parser.add_argument(
         "--sleep",
         type=float,
-        default=0.4,
+        default=0.2,
         metavar="SECONDS",
-        help="for `workers` (default: 0.4, which is what a run cost LCT)",
+        help="for `workers` (default: 0.2; a run cost LCT 0.4)",
     )
     given = parser.parse_args()
     run_script(lambda at: measure([given.only] if given.only else list(PARTS), given.sleep, at))

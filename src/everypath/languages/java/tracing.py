@@ -129,5 +129,9 @@ def _values(
             break
         if note.value and note.action == "READ":
             values = {note.subject: note.value} | values
-    words = re.findall(r"(?<![\w.])\w+(?![\w.\[(])", own[0].source) if own else []
+    words = (
+        re.findall(r"(?<![\w.])\w+(?![\w.\[(])", own[0].source)
+        if own and own[0] == frames[-1]
+        else []
+    )
     return (*values.items(), *[pair for pair in variables if pair[0] in words])

@@ -133,7 +133,11 @@ final class MethodRewriter {
             case NewObjectInstruction made ->
                     body.initialise(body.loader.types.find(made.className().asInternalName()));
             case ReturnInstruction _ when monitor >= 0 -> ownMonitor("exit");
-            case ThrowInstruction _ -> body.showVariables();
+            case ThrowInstruction _ when body.isTraced() && body.type.origin == Origin.PROGRAM -> {
+                body.showVariables();
+                code.dup();
+                body.call("Hooks", "throwing", "(O)V");
+            }
             case TypeCheckInstruction check when body.type.origin == Origin.PROGRAM
                     && check.type().asInternalName().startsWith(Names.COPIES) -> {
                 code.dup().loadConstant(Stacks.plain(check.type().asInternalName().replace('/', '.')));

@@ -5,8 +5,6 @@ import java.util.List;
 /** Tells the program's failures from the errors that come of running it under control. */
 public final class Faults {
     static final String NOT_INITIALISED = "Could not initialize class ";
-    /** All their failures are thrown from the same line, so it is their caller's that counts. */
-    private static final String ASSERTERS = "(?:org\\.(?:junit|testng|assertj|hamcrest)|junit)\\..*";
 
     /** System.exit with a status that means failure. */
     static final class Exit extends Error {
@@ -101,7 +99,7 @@ public final class Faults {
         }
         List<StackTraceElement> frames = Stacks.visible(error.getStackTrace());
         return frames.stream()
-                .filter(frame -> Stacks.isProgram(frame) && !frame.getClassName().matches(ASSERTERS))
+                .filter(Stacks::isProgram)
                 .findFirst()
                 .map(f -> " in " + f.getClassName() + "." + f.getMethodName() + ":" + f.getLineNumber())
                 .orElse("");

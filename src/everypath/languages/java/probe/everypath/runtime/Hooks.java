@@ -129,6 +129,11 @@ public final class Hooks {
         Execution.current().tracer.scope(names.split(" "), values);
     }
 
+    /** In a traced run, after `variables`. */
+    public static void throwing(Object error) {
+        Execution.current().tracer.throwing(error);
+    }
+
     private static boolean isWatched(Execution run, Site site) {
         if (!site.writes) {
             run.strand.reads++;

@@ -13,6 +13,10 @@ public final class Stacks {
     /** In the name of each class, method and field that we add. */
     public static final String ADDED = "everypath$";
 
+    /** Of a failure that a test framework throws, it is the caller's line that counts. */
+    private static final List<String> NOT_THE_PROGRAM = List.of("everypath.", "org.sosy_lab.sv_benchmarks.",
+            "junit.", "org.junit.", "org.testng.", "org.assertj.", "org.hamcrest.");
+
     private Stacks() {}
 
     static List<StackTraceElement> here() {
@@ -41,8 +45,7 @@ public final class Stacks {
 
     public static boolean isProgram(StackTraceElement frame) {
         return LOADER.equals(frame.getClassLoaderName())
-                && !frame.getClassName().startsWith("everypath.")
-                && !frame.getClassName().startsWith("org.sosy_lab.sv_benchmarks.")
+                && NOT_THE_PROGRAM.stream().noneMatch(frame.getClassName()::startsWith)
                 && !frame.getClassName().contains(ADDED);
     }
 

@@ -2,6 +2,7 @@ package everypath.runtime;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -46,6 +47,7 @@ public final class Tracer {
     private final Map<Strand, List<StackTraceElement>> stacks = new HashMap<>();
     private final Map<Strand, Map<Site, List<StackTraceElement>>> visits = new HashMap<>();
     private final Map<Strand, List<List<String>>> scopes = new HashMap<>();
+    private final Map<Object, List<List<String>>> scopesOfThrows = new IdentityHashMap<>();
     /** The note that the next value is for. */
     private Note open;
 
@@ -118,10 +120,14 @@ public final class Tracer {
         scopes.put(run.strand, variables);
     }
 
+    void throwing(Object error) {
+        scopesOfThrows.putIfAbsent(error, scopes.getOrDefault(run.strand, List.of()));
+    }
+
     void raise(Throwable error) {
         thrown.clear();
         thrower = run.strand.number;
-        thrownVariables = scopes.getOrDefault(run.strand, List.of());
+        thrownVariables = scopesOfThrows.getOrDefault(error, List.of());
         for (Throwable e = error; e != null && thrown.size() < MOST_CAUSES; e = e.getCause()) {
             String type = e instanceof Faults.Exit ? Faults.typeOf(e) : e.getClass().getName();
             String heading = e.getMessage() == null ? type : type + ": " + e.getMessage();
