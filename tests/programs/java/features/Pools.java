@@ -62,6 +62,15 @@ public class Pools {
     }
 
     // pass
+    static void cancellingNeverInterruptsTheNextTask() throws Exception {
+        ExecutorService pool = Executors.newFixedThreadPool(1);
+        Future<?> first = pool.submit(() -> {});
+        Future<Boolean> second = pool.submit(() -> Thread.currentThread().isInterrupted());
+        first.cancel(true);
+        assert !second.get();
+    }
+
+    // pass
     static void aFullPoolLetsTheCallerRun() throws Exception {
         AtomicInteger total = new AtomicInteger();
         var pool = new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1), new ThreadPoolExecutor.CallerRunsPolicy());

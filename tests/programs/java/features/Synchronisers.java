@@ -39,6 +39,12 @@ public class Synchronisers {
         assert order.equals(List.of(1, 2));
     }
 
+    // fail assertion
+    static void aShortSleepDoesNotLoseAFairLock() throws Exception {
+        Lock lock = new ReentrantLock(true);
+        Race.run(() -> { lock.lock(); count = 1; lock.unlock(); }, () -> { Thread.sleep(1); lock.lock(); assert count == 1; lock.unlock(); });
+    }
+
     // fail deadlock
     static void aReadLockCannotBeUpgraded() {
         ReadWriteLock lock = new ReentrantReadWriteLock();

@@ -1,5 +1,6 @@
 package everypath.models;
 
+import everypath.runtime.Gate;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.RunnableFuture;
@@ -7,6 +8,8 @@ import java.util.concurrent.RunnableFuture;
 /** java.util.concurrent.FutureTask. */
 public class FutureTask<V> extends Outcome<V> implements RunnableFuture<V> {
     private final Callable<V> work;
+    /** The runner waits for this, or the interrupt could hit the next task that it runs. */
+    private final Gate interrupting = new Gate(0);
     private Thread runner;
 
     public FutureTask(Callable<V> work) { this.work = Objects.requireNonNull(work); }
@@ -18,12 +21,15 @@ public class FutureTask<V> extends Outcome<V> implements RunnableFuture<V> {
     public boolean cancel(boolean interrupts) {
         boolean wasOpen = settle(CANCELLED, null, null);
         if (wasOpen && interrupts && runner != null) {
+            interrupting.set(1);
             runner.interrupt();
+            interrupting.write();
+            interrupting.set(0);
         }
         return announce(wasOpen);
     }
 
-    protected boolean runAndReset() { return attempt(false) && state.read() == OPEN; }
+    protected boolean runAndReset() { return attempt(false); }
     protected void set(V result) { announce(settle(RETURNED, result, null)); }
     protected void setException(Throwable failure) { announce(settle(THREW, null, failure)); }
     protected void done() {}
@@ -45,11 +51,14 @@ public class FutureTask<V> extends Outcome<V> implements RunnableFuture<V> {
             if (settles) {
                 set(result);
             }
-            return true;
+            return settles || state.read() == OPEN;
         } catch (Throwable failure) {
             setException(failure);
             return false;
         } finally {
+            if (state.get() == CANCELLED) {
+                interrupting.awaitUninterruptibly(RESULT, now -> now == 0, Gate.FOREVER);
+            }
             runner = null;
         }
     }

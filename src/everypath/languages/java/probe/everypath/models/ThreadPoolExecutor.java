@@ -61,6 +61,7 @@ public class ThreadPoolExecutor extends Service {
     int workers;
 
     private int most;
+    private int largest;
     private long keepAlive;
     private boolean coreTimesOut;
     private ThreadFactory factory;
@@ -149,6 +150,11 @@ public class ThreadPoolExecutor extends Service {
         return workers;
     }
 
+    public int getLargestPoolSize() {
+        queue.gate.read();
+        return largest;
+    }
+
     public boolean prestartCoreThread() { return addWorkerIf(!isClosed(queue.gate.write()) && workers < core); }
 
     public int prestartAllCoreThreads() {
@@ -213,7 +219,7 @@ public class ThreadPoolExecutor extends Service {
     }
 
     private void addWorker(Runnable first) {
-        workers++;
+        largest = Math.max(largest, ++workers);
         launch(factory.newThread(() -> work(first)));
     }
 

@@ -9,7 +9,7 @@ class Passage extends Operation {
     final Strand strand = Strand.current();
 
     private final LongPredicate test;
-    private final long arrival = Execution.current().clock.timeOf(strand);
+    private final long arrival = Execution.current().clock.idleTime;
     private boolean isInterruptible;
     private boolean waits;
 
