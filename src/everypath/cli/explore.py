@@ -127,13 +127,15 @@ def explore(
     """Look for an input and a schedule that break a test.
 
     A TARGET is file.py (all its test_* functions), file.py::name, file.py::Class::name, a
-    folder (all its test_*.py and *_test.py), or .pet files (together, one program).
+    folder (all its test_*.py and *_test.py), .pet files (together, one program),
+    Main.java, or a Java class on --classpath. A Java target may end in ::method.
 
     \b
     Examples:
       everypath explore test_bank.py
       everypath explore test_bank.py::test_withdraw --exhaustive
       everypath explore tests --time 60 --atomic logging --json
+      everypath explore shop.Bank --classpath classes
       everypath explore test_bank.py --exhaustive -j auto --checkpoint bank.json
 
     \b

@@ -75,6 +75,7 @@ def _guard(lifeline: int) -> int:
 
 def _serve(job: Job, pipes: Pipes) -> None:
     os.chdir(job.directory)
+    pulse.beat = partial(send, pipes.messages, Alive())
     # A fork of the caller cannot tell the test's modules from the rest.
     surveyor = Surveyor(job.target, ignored=() if job.function else sys.modules)
     with announcing_imports(pipes.messages):
@@ -119,7 +120,6 @@ def _work(
 ) -> Result | None:
     target = str(replace(job.target, name=name))
     cancelled = _readable(pipes.cancel)
-    pulse.beat = partial(send, pipes.messages, Alive())
     try:
         recorder = Recorder(job.recorder)
         executor = AnnouncingExecutor(suite.executor(name, job.options), pipes.messages, recorder)

@@ -2,14 +2,17 @@
 
 import os
 import shutil
+import threading
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from everypath.languages.java.building import drafting
 from everypath.languages.java.executor import JavaExecutor
 from everypath.languages.java.jdk import find_jdk
 from everypath.model.errors import EverypathError, TargetError
+from everypath.model.executors import pulse
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending
 from everypath.model.targets import Options
@@ -140,6 +143,14 @@ def test_running_out_of_memory_is_no_failure(project, java):
     assert [limit.message for limit in result.limits] == [
         "a run was out of memory (at Hostile.java:13)"
     ]
+
+
+def test_a_slow_compiler_is_not_taken_for_stuck(tmp_path, monkeypatch):
+    has_beaten = threading.Event()
+    monkeypatch.setattr(pulse, "beat", has_beaten.set)
+    with drafting(tmp_path / "product") as draft:
+        assert has_beaten.wait(60)
+    assert not draft.exists()
 
 
 def test_the_input_class_never_replaces_another_file(project):

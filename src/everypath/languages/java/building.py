@@ -4,6 +4,7 @@ import fcntl
 import os
 import shutil
 import subprocess
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from zipfile import ZipFile
 from everypath.languages.java.jdk import Jdk
 from everypath.model.caches import cache_folder
 from everypath.model.errors import TargetError
+from everypath.model.executors import pulse
 
 SOURCES: Final = Path(__file__).with_name("probe")
 # The probe itself needs the first two, and the copies of the JDK's classes need the rest.
@@ -57,7 +59,7 @@ def drafting(product: Path) -> Iterator[Path]:
     try:
         os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
         product.parent.mkdir(parents=True, exist_ok=True)
-        with open(product.with_suffix(".lock"), "w") as lock:
+        with open(product.with_suffix(".lock"), "w") as lock, _beating():
             fcntl.flock(lock, fcntl.LOCK_EX)
             draft = product.with_suffix(".draft")
             shutil.rmtree(draft, ignore_errors=True)  # what a process that was killed left
@@ -71,6 +73,24 @@ def drafting(product: Path) -> Iterator[Path]:
             f"the cache, {cache_folder()}, cannot be written ({error.strerror}). "
             "Set EVERYPATH_CACHE to a folder that can."
         ) from None
+
+
+@contextmanager
+def _beating() -> Iterator[None]:
+    """On a busy machine a compiler may take longer than a silent process is given."""
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(1):
+            pulse.beat()
+
+    beater = threading.Thread(target=beat)
+    beater.start()
+    try:
+        yield
+    finally:
+        done.set()
+        beater.join()
 
 
 def javac_command(jdk: Jdk, output: Path) -> list[str]:
