@@ -11,7 +11,7 @@ demo: $(VENV)/.has-demo
 	$(BIN)/everypath explore examples/test_bank_fixed.py
 
 test: $(VENV)/.has-$(TEST_EXTRA)
-	$(BIN)/python -m pytest -q -n auto $(TESTS)
+	$(BIN)/python -m pytest -q -n auto --dist worksteal $(TESTS)
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

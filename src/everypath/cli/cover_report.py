@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import click
 
-from everypath.cli import output
+from everypath.cli import completion, output
 from everypath.cli.refusals import print_document, print_refusal
 from everypath.cli.status import Status
 from everypath.cover.merging import is_inline
@@ -50,7 +50,9 @@ def _percentage(context: click.Context, flag: click.Parameter, text: str | None)
 
 
 @click.command()
-@click.argument("profiles", nargs=-1, required=True, metavar="PROFILE...")
+@click.argument(
+    "profiles", nargs=-1, required=True, metavar="PROFILE...", shell_complete=completion.files
+)
 @click.option(
     "--format",
     "form",
@@ -58,7 +60,14 @@ def _percentage(context: click.Context, flag: click.Parameter, text: str | None)
     help="Default: by the suffix of -o, or else text.",
 )
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
-@click.option("-o", "--output", "path", metavar="PATH", help="Write the report to this file.")
+@click.option(
+    "-o",
+    "--output",
+    "path",
+    metavar="PATH",
+    shell_complete=completion.files,
+    help="Write the report to this file.",
+)
 @click.option(
     "--fail-under",
     metavar="PERCENT",

@@ -2,7 +2,7 @@
 
 import click
 
-from everypath.cli import foreground
+from everypath.cli import completion, foreground
 from everypath.cli.cover_awk import pass_on
 from everypath.cli.refusals import print_refusal
 from everypath.cli.status import Status
@@ -13,7 +13,13 @@ from everypath.tasks.cover_awk import Destination
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
-@click.option("--profile", required=True, metavar="FILE", help="Write the profile here.")
+@click.option(
+    "--profile",
+    required=True,
+    metavar="FILE",
+    shell_complete=completion.files,
+    help="Write the profile here.",
+)
 @click.option(
     "--mode",
     type=click.Choice([mode.value for mode in Mode]),
@@ -22,7 +28,9 @@ from everypath.tasks.cover_awk import Destination
 )
 @click.option("--append", is_flag=True, help="Add to the profile. Parallel runs may share one.")
 @click.option("--awk", metavar="PROGRAM", help="What the name `awk` runs, such as mawk or busybox.")
-@click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
+@click.argument(
+    "command", nargs=-1, required=True, metavar="-- COMMAND...", shell_complete=completion.files
+)
 def run(profile: str, mode: str, append: bool, awk: str | None, command: tuple[str, ...]) -> int:
     """Run a command, and measure every awk that it starts.
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from everypath.cli import completion
 from everypath.cli.refusals import json_flag, refusing
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status
@@ -18,7 +19,9 @@ def _warn(words: str) -> None:
 
 
 @click.command()
-@click.argument("targets", nargs=-1, required=True, metavar="FILE...|CASE")
+@click.argument(
+    "targets", nargs=-1, required=True, metavar="FILE...|CASE", shell_complete=completion.files
+)
 @click.option("-c", "commands", multiple=True, metavar="COMMAND", help="Run these, and end.")
 @click.option("--slack", default=0.3, metavar="SECONDS", help="As for explore.")
 @click.option("--tasks", type=click.Choice(TASK_ORDERS), default="fifo", help="As for explore.")

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from everypath.cli import output
+from everypath.cli import completion, output
 from everypath.cli.arguments import WithProgramArguments
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
@@ -27,7 +27,13 @@ _DEFAULTS = Options()
 
 
 @click.command(cls=WithProgramArguments)
-@click.argument("targets", nargs=-1, required=True, metavar="TARGET... [-- PROGRAM ARGUMENTS]")
+@click.argument(
+    "targets",
+    nargs=-1,
+    required=True,
+    metavar="TARGET... [-- PROGRAM ARGUMENTS]",
+    shell_complete=completion.files,
+)
 @click.option(
     "--time",
     type=float,
@@ -83,6 +89,7 @@ _DEFAULTS = Options()
     "-cp",
     multiple=True,
     metavar="PATH",
+    shell_complete=completion.files,
     help="For Java: folders and jars, with colons between them.",
 )
 @click.option("--exhaustive", is_flag=True, help="Systematic search only, with no default budget.")
@@ -104,10 +111,16 @@ _DEFAULTS = Options()
     help="Use the workers of this Dask scheduler; local starts one, with -j workers.",
 )
 @click.option(
-    "--checkpoint", metavar="FILE", help="Save the search here, and resume it if the file exists."
+    "--checkpoint",
+    metavar="FILE",
+    shell_complete=completion.files,
+    help="Save the search here, and resume it if the file exists.",
 )
 @click.option(
-    "--cover", metavar="PROFILE", help="Write the lines and branches that the runs reached."
+    "--cover",
+    metavar="PROFILE",
+    shell_complete=completion.files,
+    help="Write the lines and branches that the runs reached.",
 )
 @html_flag
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of text.")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import click
 
+from everypath.cli import completion
 from everypath.cli.interrupts import interruptible
 from everypath.cli.refusals import print_refusal
 from everypath.cli.status import Status
@@ -24,7 +25,11 @@ def _checked(context: click.Context, parameter: click.Parameter, path: str | Non
 
 
 html_flag = click.option(
-    "--html", metavar="FILE", callback=_checked, help="Also write the report as one HTML page."
+    "--html",
+    metavar="FILE",
+    shell_complete=completion.files,
+    callback=_checked,
+    help="Also write the report as one HTML page.",
 )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from everypath.cli import output
+from everypath.cli import completion, output
 from everypath.cli.arguments import WithProgramArguments
 from everypath.cli.foreground import given_environment
 from everypath.cli.html_reports import html_flag
@@ -39,20 +39,33 @@ def _checked_dot(context: click.Context, option: click.Parameter, path: str | No
 
 
 @click.command(cls=WithProgramArguments)
-@click.argument("source", type=Path, metavar="SOURCE|CASE [-- PYTEST ARGUMENTS]")
+@click.argument(
+    "source",
+    type=Path,
+    metavar="SOURCE|CASE [-- PYTEST ARGUMENTS]",
+    shell_complete=completion.files,
+)
 @click.option(
     "--tests",
     type=Path,
     metavar="FILE",
+    shell_complete=completion.files,
     help="One test on each line: shell-quoted arguments, and perhaps < FILE.",
 )
-@click.option("--expected", type=Path, metavar="DIR", help="Test N must print DIR/N.out.")
+@click.option(
+    "--expected",
+    type=Path,
+    metavar="DIR",
+    shell_complete=completion.files,
+    help="Test N must print DIR/N.out.",
+)
 @click.option("--pytest", "is_suite", is_flag=True, help="Run pytest in the current folder.")
 @click.option(
     "--reference",
     "references",
     multiple=True,
     metavar="SOURCE|git:REVISION",
+    shell_complete=completion.files,
     help="A version to compare with. Without --expected, the first says what is right.",
 )
 @click.option(
@@ -68,7 +81,12 @@ def _checked_dot(context: click.Context, option: click.Parameter, path: str | No
     help="The order of drc's second stage.  [default: out-degree]",
 )
 @click.option("--no-source-diff", is_flag=True, help="Ignore what changed since the reference.")
-@click.option("--main", metavar="FILE", help="The entry file in a folder.  [default: main.*]")
+@click.option(
+    "--main",
+    metavar="FILE",
+    shell_complete=completion.files,
+    help="The entry file in a folder.  [default: main.*]",
+)
 @click.option(
     "--cflags", default="", metavar="FLAGS", help="For the C compiler, which is $CC or cc."
 )
@@ -85,7 +103,11 @@ def _checked_dot(context: click.Context, option: click.Parameter, path: str | No
 )
 @html_flag
 @click.option(
-    "--dot", metavar="FILE", callback=_checked_dot, help="Write the call network for Graphviz."
+    "--dot",
+    metavar="FILE",
+    shell_complete=completion.files,
+    callback=_checked_dot,
+    help="Write the call network for Graphviz.",
 )
 @json_flag
 @refusing

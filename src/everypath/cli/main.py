@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-from importlib.util import find_spec
 from typing import NoReturn
 
 import click
@@ -29,7 +28,7 @@ class _WithSettings(OnDemand):
 
 @click.group(
     cls=_WithSettings,
-    modules={name: name for name in _COMMANDS if find_spec(f"everypath.cli.{name}")},
+    modules={name: name for name in _COMMANDS},
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="everypath")
@@ -40,6 +39,8 @@ def everypath() -> None:
     Examples:
       everypath explore test_bank.py
       everypath replay .everypath/cases/test_withdraw-1a2b3c4d.json --pdb
+      everypath locate src --pytest
+      everypath cover run --profile cover.out -- make test
     """
 
 

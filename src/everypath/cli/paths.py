@@ -4,13 +4,15 @@ from pathlib import Path
 
 import click
 
-from everypath.cli import output
+from everypath.cli import completion, output
 from everypath.cli.refusals import json_flag, print_document, refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
 from everypath.model.files import write_file
 
-_files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
+_files = click.argument(
+    "files", nargs=-1, required=True, metavar="FILE...", shell_complete=completion.files
+)
 _path = click.option(
     "--path", "text", required=True, metavar="PATH", help='Steps, as in "p:0 q:0 <p: 2>".'
 )
@@ -114,7 +116,13 @@ def neighbours(files: tuple[str, ...], text: str, limit: int | None, as_json: bo
     metavar="N",
     help="For path coverage: how often a loop goes round where it could have ended.",
 )
-@click.option("--pytest", "file", metavar="FILE", help="Write a Python function's tests here.")
+@click.option(
+    "--pytest",
+    "file",
+    metavar="FILE",
+    shell_complete=completion.files,
+    help="Write a Python function's tests here.",
+)
 @json_flag
 @refusing
 def tests(
@@ -142,7 +150,7 @@ def tests(
 
 
 @paths.command()
-@click.argument("file")
+@click.argument("file", shell_complete=completion.files)
 @json_flag
 @refusing
 def prove(file: str, as_json: bool) -> Status:

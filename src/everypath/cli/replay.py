@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-from everypath.cli import output
+from everypath.cli import completion, output
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.status import Status, status_of
@@ -16,7 +16,7 @@ from everypath.tasks import replay as task
 
 
 @click.command()
-@click.argument("case")
+@click.argument("case", shell_complete=completion.files)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of text.")
 @html_flag
 @click.option("--pdb", is_flag=True, help="Open the debugger at the failure.")

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 import click
 
+from everypath.cli import completion
 from everypath.cli.refusals import refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
@@ -15,7 +16,9 @@ _EXTRA = ("pygraphviz", "starlette", "uvicorn")
 
 
 @click.command()
-@click.argument("targets", nargs=-1, required=True, metavar="FILE...|CASE")
+@click.argument(
+    "targets", nargs=-1, required=True, metavar="FILE...|CASE", shell_complete=completion.files
+)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
