@@ -18,10 +18,17 @@ def branches(files):
     ]
 
 
-@pytest.mark.parametrize("case", sorted(path.name for path in CASES.iterdir()))
+@pytest.mark.parametrize(
+    ("awk", "case"),
+    [
+        (name, path.name)
+        for name in ("gawk", "mawk", "original-awk", "busybox")
+        for path in sorted(CASES.iterdir())
+        if (name, path.name) != ("busybox", "expressions")  # it may be built without ^
+    ],
+    indirect=["awk"],
+)
 def test_the_profile_is_the_one_that_goawk_writes(awk, case, project):
-    if (awk.name, case) == ("busybox", "expressions"):
-        pytest.skip("BusyBox may be built without ^")
     shutil.copytree(CASES / case, project.path, dirs_exist_ok=True)
     library = ["-f", "lib.awk"] * Path("lib.awk").exists()
     awk.measured(*library, "-f", "main.awk", input=Path("input.txt").read_bytes())
@@ -109,9 +116,8 @@ def test_a_large_program_is_counted_to_its_end(awk):
     assert (awk.behaviour.stdout, file.blocks) == (b"-operand\n", (0, 1) * 2500 + (1,))
 
 
+@pytest.mark.parametrize("awk", ["mawk", "original-awk", "busybox"], indirect=True)
 def test_gawks_keywords_are_names_to_the_others(awk):
-    if awk.name == "gawk":
-        pytest.skip("they are keywords")
     program = "function switch(a, b) { case = a; default = b } BEGIN { switch(1, 2); print case }"
     assert awk.measured(program)[0].functions == (1,)
 
