@@ -1,4 +1,5 @@
 import os
+import select
 import signal
 import time
 import tracemalloc
@@ -145,3 +146,23 @@ def test_ctrl_c_leaves_no_process_and_no_file(project, expect, tmp_path):
     assert not list(scratch.iterdir())
     with pytest.raises(ProcessLookupError):
         os.kill(int(Path("pid").read_text()), 0)
+
+
+@pytest.mark.parametrize("is_suite", [False, True])
+def test_sigkill_leaves_no_process_and_no_file(project, expect, tmp_path, is_suite):
+    project.write("main.py", "import time\nheld = open('alive', 'w')\ntime.sleep(90)")
+    project.write("test_main.py", "import main")
+    os.mkfifo("alive")
+    (scratch := tmp_path / "scratch é").mkdir()
+    flags = ("--pytest",) if is_suite else expect(("a", ""))
+    environment = {"TMPDIR": str(scratch), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    with (
+        project.start("locate", "main.py", *flags, "--timeout", 600, env=environment) as process,
+        open("alive") as alive,
+    ):
+        process.kill()
+        assert select.select([alive], [], [], 60)[0], "the test's process holds the pipe open"
+    deadline = time.monotonic() + 60
+    while list(scratch.iterdir()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -18,6 +18,7 @@ from everypath.locate.servers import Server
 from everypath.model.errors import TargetError
 from everypath.model.patience import Patience
 from everypath.model.recordings import Ending, InterruptedRunError, Launch, Watch
+from everypath.model.sweeping import GroupNote
 
 MOST_OUTPUT: Final = 64_000_000
 _TICK: Final = 0.02
@@ -50,6 +51,7 @@ class Slot:
         self._cwd, self._patience, self._records = str(cwd), patience, records
         self._inherited = dict(os.environb)
         self._output = os.open(folder / "output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
+        self._note = GroupNote(folder)
         self._running: _Running | None = None
         self._servers: dict[tuple[str, ...], Server] = {}
         self._is_cancelled = False
@@ -62,10 +64,12 @@ class Slot:
         process = self._fork(launch, stdin) if launch.serves else self._start(launch, stdin)
         self._running = running = _Running(process.pid, monotonic())
         try:
+            self._note.write(process.pid)
             status = process.wait()
         finally:
             self._running = None
             _signal(running.pid, signal.SIGKILL)  # whatever it left behind
+            self._note.write(0)
         if self._is_cancelled:
             raise InterruptedRunError
         size = os.fstat(self._output).st_size
@@ -122,6 +126,7 @@ class Slot:
     def close(self) -> None:
         for server in self._servers.values():
             server.close()
+        self._note.close()
         os.close(self._output)
 
 

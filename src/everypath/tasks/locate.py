@@ -16,6 +16,7 @@ from everypath.model.patience import Patience
 from everypath.model.recordings import Build, Settings, Subject, Version, Watch
 from everypath.model.sources import Source
 from everypath.model.suspects import Centrality, Method, Ranking
+from everypath.model.sweeping import swept_folder
 from everypath.tasks.locate_versions import find_language, open_program, open_reference
 from everypath.workers.crew import cores
 
@@ -79,8 +80,7 @@ def opened(request: Request, watch: Watch) -> Iterator[list[Subject]]:
     patience = Patience(request.seconds or (PYTEST_SECONDS if is_suite else COMMAND_SECONDS))
     if is_suite and language != "python":
         raise TargetError(f"--pytest is for Python, and {source} is not.")
-    with tempfile.TemporaryDirectory(prefix="everypath-") as name:
-        scratch = Path(name).resolve()
+    with swept_folder() as scratch:
         versions = [program] + [
             open_reference(label, source, program, language, scratch / f"revision{number}")
             for number, label in enumerate(request.references)

@@ -29,6 +29,7 @@ from everypath.model.recordings import (
     Version,
     Watch,
 )
+from everypath.model.sweeping import GroupNote
 
 _TICK: Final = 0.01
 _GRACE: Final = 2.0  # to tear down after an interrupt
@@ -152,6 +153,7 @@ class _Session:
         self._folder, self._patience, self._records, self._watch = folder, patience, records, watch
         self._process: subprocess.Popen[bytes] | None = None
         self._since, self._warnings = time.monotonic(), 0
+        self._note = GroupNote(folder)
         self.running: str | None = None
         self.was_killed = False
         self.status: int | None = None
@@ -188,6 +190,7 @@ class _Session:
                 stderr=said,
                 start_new_session=True,
             )
+        self._note.write(self._process.pid)
 
     def messages(self) -> Iterator[tuple[Any, ...]]:
         assert self._process is not None
@@ -209,6 +212,7 @@ class _Session:
                 self._process.wait(_GRACE)
             self._signal(signal.SIGKILL)
             self._process.wait()
+        self._note.close()
 
     def last_words(self) -> str:
         said = (self._folder / "said").read_text(errors="replace")

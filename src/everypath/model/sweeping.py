@@ -1,0 +1,44 @@
+"""A scratch folder that goes, with the tests that are running, even if we are killed."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Final
+
+_NOTE: Final = "everypath-group"
+
+
+@contextmanager
+def swept_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="everypath-") as name:
+        folder = Path(name).resolve()
+        with subprocess.Popen(
+            ["/bin/sh", Path(__file__).with_suffix(".sh"), folder, _NOTE],
+            env={"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        ) as sweeper:
+            try:
+                yield folder
+            finally:
+                sweeper.kill()
+
+
+class GroupNote:
+    """Names the process group that is running. Its folder is two levels below a swept one."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = os.open(folder / _NOTE, os.O_WRONLY | os.O_CREAT)
+
+    def write(self, group: int) -> None:
+        """Zero is for none."""
+        os.pwrite(self._file, b"%10d\n" % group, 0)
+
+    def close(self) -> None:
+        self.write(0)
+        os.close(self._file)
