@@ -19,6 +19,25 @@ def test_probes_change_nothing_that_a_program_prints(project, trace):
     assert sum(event.endswith("(") for event in events) == events.count(")")
 
 
+def test_finalizers_still_run_at_exit(project, trace):
+    source = """
+        class Log:
+            def __del__(self):
+                print("closed" if self else "")
+        def lines():
+            try:
+                yield
+            finally:
+                print(__builtins__.len("ab"))
+        log, open_one = Log(), lines()
+        next(open_one)
+    """
+    project.write("main.py", source)
+    plain = subprocess.run([sys.executable, "main.py"], capture_output=True, text=True).stdout
+    assert sorted(plain.split()) == ["2", "closed"]
+    trace("main.py", plain)
+
+
 def test_generators_and_exceptions_leave_and_come_back(project, trace):
     source = """
         def pairs(word):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import builtins
 import marshal
 import os
 import sys
@@ -49,17 +50,28 @@ def main() -> None:
         crash[:] = describe(error)
 
     loading.install(plan, code_of)
+    atexit.register(_keep_probes, {plan["script"], *plan["files"]})
     atexit.register(save)
     signal(SIGTERM, save_and_leave)
     os._exit, sys.excepthook = save_and_leave, note
     recorder.tell = _tell
     recorder.start(plan["room"])
     module = type(sys)("__main__")
-    vars(module).update(__file__=plan["script"], __package__=plan["package"])
+    vars(module).update(__file__=plan["script"], __package__=plan["package"], __builtins__=builtins)
     sys.modules["__main__"] = module
     sys.path.insert(0, plan["path"])
     sys.argv[:2] = [plan["script"]]
     exec(marshal.loads(plan["code"][plan["main"]]), vars(module))
+
+
+def _keep_probes(paths: set[str]) -> None:
+    """Python resets its builtins before the last finalizers run, and those have probes too."""
+    probes = {name: each for name, each in vars(builtins).items() if name.startswith("__everypath")}
+    names = {path.rpartition(os.sep)[2] for path in paths}  # a path may go through a link
+    for module in [*sys.modules.values()]:
+        file = vars(module).get("__file__") if type(module) is type(sys) else None
+        if isinstance(file, str) and file.rpartition(os.sep)[2] in names:
+            vars(module).update(probes)
 
 
 def _tell() -> int:
