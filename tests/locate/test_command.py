@@ -24,7 +24,11 @@ def echo(project, installed):
 def test_a_tests_file_is_read_as_a_shell_would_but_nothing_is_expanded(project):
     project.write("in put", "")
     lines = b"a 'b c' \"d\\\"\"<'in put'\n\n# no test\n'<' $(id) ; * '' e\\ f # why\n\xff\n"
-    for data in (lines, b"\xef\xbb\xbf" + lines.replace(b"\n", b"\r\n")):
+    for data in (
+        lines,
+        b"\xef\xbb\xbf" + lines.replace(b"\n", b"\r\n"),
+        lines.replace(b"\n", b"\r"),
+    ):
         Path("tests.txt").write_bytes(data)
         assert [(t.name, t.arguments, t.stdin) for t in read_tests(Path("tests.txt"), None)] == [
             ("1", ("a", "b c", 'd"'), "./in put"),

@@ -56,6 +56,7 @@ def _read(path: Path) -> str:
         raise TargetError(f"{path} is over the limit of {_MOST_BYTES:,} bytes.")
     if b"\0" in data:
         raise TargetError(f"{path} holds a zero byte. If it is UTF-16, save it as UTF-8.")
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")
     return os.fsdecode(data.removeprefix(codecs.BOM_UTF8))
 
 
