@@ -43,6 +43,45 @@ def test_probes_change_nothing_that_a_program_prints(project, trace):
     assert not limits
 
 
+def test_compound_literals_live_on_and_deep_recursion_still_fits(project, trace):
+    source = """
+        #include <stdio.h>
+        #define STEP a++; a--; a += 2; a -= 2;
+        typedef struct { int v[20]; } row;
+        int deep(int n) { int a = n; STEP STEP STEP STEP return n ? 1 + deep(a - 1) : 0; }
+        int main(void) {
+            row *p, *q;
+            p = &(row){{1}};
+            q = &(row){{2}};
+            printf("%d %d %d", p->v[0], q->v[0], deep(90000));
+        }
+    """
+    project.write("main.c", source)
+    trace("main.c", "1 2 90000")
+
+
+def test_a_makefiles_flags_leave_no_file_behind(project, trace):
+    project.write("main.c", "int main(void) { return 0; }")
+    trace("main.c", "", cflags=("-MMD", "-MP", "-MF", "main.dep", "-save-temps", "-pg"))
+    assert {path.name for path in project.path.iterdir()} == {"main.c", "tests.txt", "out"}
+
+
+def test_a_reference_has_the_programs_file_names_and_the_headers_that_it_lacks(project, locate):
+    source = """
+        #include <stdio.h>
+        #include "config.h"
+        int main(int argc, char **argv) { printf("%s %d", __FILE__, argc > LIMIT); }
+    """
+    project.write("new/main.c", source.replace("> L", ">= L"))
+    project.write("new/config.h", "#define LIMIT 2")
+    project.write("old/main.c", source)
+    project.write("old/before.c", source)
+    project.write("tests.txt", "a\na b\n")
+    for program, reference in (("new", "old"), ("new/main.c", "old/before.c")):
+        answer = locate(program, "--tests", "tests.txt", "--reference", reference)
+        assert answer["tests"] == {"passed": 1, "failed": 1}
+
+
 def test_a_trace_has_calls_lines_values_and_output(project, trace):
     source = """
         #include <stdio.h>

@@ -14,6 +14,9 @@ from everypath.model.recordings import Settings, Version
 
 _PATH_FLAGS: Final = ("-I", "-iquote", "-include", "-imacros")
 _MACRO_FLAGS: Final = ("-D", "-U", "-include", "-imacros")
+# These write files to the current folder, which is the user's.
+_DEPENDENCY_FLAGS: Final = ("-MF", "-MT", "-MQ")
+_LITTERING_FLAGS: Final = ("-MD", "-MMD", "-MP", "-save-temps", *_DEPENDENCY_FLAGS)
 _SHOWN_LINES: Final = 40
 
 
@@ -51,18 +54,27 @@ def find_compiler(version: Version, settings: Settings) -> Compiler:
     if shutil.which(command[0]) is None:
         raise TargetError(f"There is no C compiler called {command[0]}. Install one, or set CC.")
     flags = [
-        _for_version(flag, version, settings.original.root) for flag in _joined(settings.cflags)
+        _for_version(flag, version, settings.original.root)
+        for flag in _joined(settings.cflags)
+        if flag != "-pg" and not flag.startswith(_LITTERING_FLAGS)
     ]
-    headers = {(version.root / name).parent for name in version.files if name.endswith(".h")}
-    # After the system's folders, so that a header called time.h hides nothing.
-    flags += [f"-idirafter{folder}" for folder in sorted({version.root, *headers})]
+    original = settings.original
+    # After the system's folders, so that a header called time.h hides nothing. A revision lacks
+    # the headers that are generated or lie outside its folder, and so takes the program's.
+    for each in (version, original):
+        headers = {(each.root / name).parent for name in each.files if name.endswith(".h")}
+        flags += [f"-idirafter{folder}" for folder in sorted({each.root, *headers})]
+    # __FILE__ must be the same in every version. The last flag that fits is the one used.
+    flags.append(f"-fmacro-prefix-map={version.root}{os.sep}=")
+    if version.main and original.main and version.main != original.main:
+        flags.append(f"-fmacro-prefix-map={version.root / version.main}={original.main}")
     return Compiler(version.label, tuple(command), tuple(flags))
 
 
 def _joined(flags: Sequence[str]) -> list[str]:
     joined: list[str] = []
     for flag in flags:
-        if joined and joined[-1] in _PATH_FLAGS + _MACRO_FLAGS:
+        if joined and joined[-1] in _PATH_FLAGS + _MACRO_FLAGS + _DEPENDENCY_FLAGS:
             joined[-1] += flag
         else:
             joined.append(flag)

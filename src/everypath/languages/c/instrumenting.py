@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from itertools import pairwise
 from typing import Final
 
 from everypath.languages.c.declarations import Definition, declared_name, is_declaration
@@ -193,6 +194,8 @@ class Instrumenter:
         texts = self._texts
         if not self._sees or any(texts[i] == "?" for i in self._before_assignment(start, end)):
             return
+        if (")", "{") in pairwise(texts[start:end]):
+            return  # a compound literal would live only as long as the probe's block
         parts = self._tokens.split(start, end, ",")
         if len(parts) > 1 and "?" in texts[start:end]:
             return

@@ -36,8 +36,8 @@ void *everypath_arguments(void *given);
     else if (EVERYPATH_CLASS(v, 8, 8)) everypath_real(n, EVERYPATH_AS(v, 8, 8)); \
     else if (EVERYPATH_CLASS(v, 5, 5)) everypath_pointer(n, EVERYPATH_AS(v, 5, 5) != 0);
 
-/* The comma makes a plain value of a bit-field. */
-#define EVERYPATH_HOLD(...) __auto_type everypath_value = ((void) 0, (__VA_ARGS__));
+/* The comma makes a plain value of a bit-field. A register leaves the stack to deep recursion. */
+#define EVERYPATH_HOLD(...) register __auto_type everypath_value = ((void) 0, (__VA_ARGS__));
 #define EVERYPATH_SEE(n, ...) \
     __extension__({ EVERYPATH_HOLD(__VA_ARGS__) EVERYPATH_KEEP(n, everypath_value) (void) 0; })
 #define EVERYPATH_RETURN(n, ...) \

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -61,6 +62,7 @@ __attribute__((constructor(101))) static void begin(void)
     }
     if (file >= 0)
         close(file);
+    setrlimit(RLIMIT_CORE, &(struct rlimit) {0, 0}); /* a crash would leave a file among the tests */
     errno = before;
 }
 
