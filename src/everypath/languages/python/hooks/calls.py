@@ -22,7 +22,14 @@ from typing import Any
 from weakref import CallableProxyType, ReferenceType
 
 from everypath.languages.python import inputs
-from everypath.languages.python.hooks import attributes, consumers, factories, functions, items
+from everypath.languages.python.hooks import (
+    attributes,
+    consumers,
+    factories,
+    functions,
+    generated,
+    items,
+)
 from everypath.languages.python.hooks.containers import container_method
 from everypath.languages.python.hooks.natives import INSPECTING, READING, STORING, Model, taking
 from everypath.languages.python.hooks.observing import invoke
@@ -81,6 +88,8 @@ def call(function: Any, site: Site) -> Any:
         receiver = function.__self__
         if receiver is None or type(receiver) is ModuleType:
             model = _function_model(function) if cls is BuiltinFunctionType else STORING
+            if model is None and function in generated.UNSEEN_EVALUATORS:
+                generated.note_evaluation(site)
         else:
             traits = traits_of(receiver)
             model = traits.models.get(function.__name__) or _method_model(traits, function)

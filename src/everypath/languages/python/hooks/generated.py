@@ -4,6 +4,7 @@ What a call may read is worked out from the names in its code. A limit is record
 reads races, or if the code may change anything. No thread is switched here, inside the tripwire.
 """
 
+import sys
 from dataclasses import dataclass
 from functools import cache
 from inspect import CO_OPTIMIZED
@@ -16,7 +17,7 @@ from everypath.languages.python.runtime.kinds import ATOMS, traits_of
 from everypath.languages.python.runtime.live import live, log
 from everypath.languages.python.runtime.objects import serial, space
 from everypath.languages.python.runtime.showing import MISSING, stored_attribute
-from everypath.model.accesses import Access
+from everypath.model.accesses import Access, Site
 from everypath.model.limits import LimitKind
 
 # These set up an object that is not shared yet, or are a record's, whose reads the hooks know.
@@ -36,6 +37,10 @@ _CHANGING_NAMES = frozenset(
 # Code with none of these, and no built-in, only passes its arguments on.
 _LOOKING = "ATTR METHOD BINARY ITER CONTAINS UNPACK _IF_ COMPARE FORMAT".split()
 _DEPTH = 4
+# Python 3.11 has a tripwire only in functions, so the code that these run is never seen.
+UNSEEN_EVALUATORS = (eval, exec) if sys.version_info < (3, 12) else ()
+# These only define the methods of a new class.
+_DEFINERS = ("collections:", "dataclasses:")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +72,12 @@ def entering_generated(frame: FrameType) -> bool:
         else:
             log.extend([(*access, site) for access in _reads(frame, habits)])
     return False
+
+
+def note_evaluation(site: Site) -> None:
+    if live.watching and not site.startswith(_DEFINERS):
+        message = "code given to exec or eval has no source file, so it ran as one step"
+        live.run.limit(LimitKind.UNMODELLED, message)
 
 
 def _reads(frame: FrameType, habits: _Habits) -> list[Access]:
