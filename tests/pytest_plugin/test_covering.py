@@ -42,3 +42,12 @@ def test_a_draw_that_was_not_varied_leaves_the_search_incomplete(project, run_py
     run_pytest("--everypath-cover", "c.out")
     [file] = profiles.read("c.out").files
     assert file.searches.incomplete == {"test_draw.py::test_draw"}
+
+
+def test_it_says_when_no_test_was_searched(project, run_pytest):
+    project.write("test_alone.py", "def test_alone():\n    assert True\n")
+    said = "--everypath-cover: no test was searched, so c.out "
+    assert said + "was not written." in run_pytest("--everypath-cover=c.out", "-k", "none").text
+    project.write("c.out", "mode: set\n")
+    session = run_pytest("--everypath", "--everypath-cover=c.out")
+    assert said + "is from an earlier session." in session.text

@@ -64,7 +64,7 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
         from everypath.pytest_plugin.summary import write_summary
 
         write_summary(terminalreporter, found)
-        if any("reached" in report.everypath for report in found):
+        if any("profile" in report.everypath for report in found):
             from everypath.pytest_plugin.covering import write_profile
 
             write_profile(terminalreporter, found)
@@ -74,6 +74,10 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
             write_report(terminalreporter, found)
     elif dict(_given_flags(terminalreporter.config)):
         terminalreporter.line("everypath explored no test. Add --everypath, or mark some.")
+        if path := terminalreporter.config.getoption("everypath_cover"):
+            from everypath.pytest_plugin.covering import not_written
+
+            terminalreporter.line(not_written(path), yellow=True)
 
 
 def _given_flags(config: pytest.Config) -> Iterator[tuple[str, Any]]:

@@ -12,15 +12,25 @@ from everypath.tasks.reached import Reach, is_complete
 _ANY_TEST = Target("python", "")
 
 
-def reach_of(result: Result, profile: str) -> dict[str, object]:
+def reach_of(result: Result | None, profile: str) -> dict[str, object]:
     """Plain values only, since xdist may have to send them."""
+    if result is None:
+        return {"profile": profile}
     reached = [(os.path.abspath(path), number) for path, number in result.reached]
     return {"profile": profile, "reached": reached, "is_complete": is_complete(result)}
 
 
+def not_written(path: str) -> str:
+    fate = "is from an earlier session" if os.path.isfile(path) else "was not written"
+    return f"--everypath-cover: no test was searched, so {os.path.relpath(path)} {fate}."
+
+
 def write_profile(reporter: Any, reports: Sequence[Any]) -> None:
     searched = {r.nodeid: r.everypath for r in reports if "reached" in r.everypath}
-    [path] = {found["profile"] for found in searched.values()}
+    [path] = {r.everypath["profile"] for r in reports if "profile" in r.everypath}
+    if not searched:
+        reporter.line(not_written(path), yellow=True)
+        return
     try:
         reach = Reach(path)
         for test, found in searched.items():

@@ -125,7 +125,7 @@ class Explorer:
                 "runs": finding.result.runs if finding.result else 0,
                 "seconds": visit.seconds if visit else 0.0,
             }
-            if self._settings.cover and finding.result:
+            if self._settings.cover:
                 from everypath.pytest_plugin.covering import reach_of
 
                 report.everypath |= reach_of(finding.result, self._settings.cover)
