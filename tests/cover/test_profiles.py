@@ -153,3 +153,14 @@ def test_damaged_details_are_refused(path, damage, message):
     beside.write_text(damage(beside.read_text()))
     with pytest.raises(ProfileError, match=message):
         profiles.read(str(path))
+
+
+def test_a_profile_that_was_cut_short_is_refused_wherever_the_cut_is(path):
+    profiles.write(str(path), Profile(Mode.COUNT, (replace(FILE, blocks=(0, 30)),)))
+    whole = path.read_bytes().rstrip()
+    for size in range(len(whole)):
+        path.write_bytes(whole[:size])
+        with pytest.raises(ProfileError, match=r"cover\.out:[1-3]: "):
+            profiles.read(str(path))
+    path.write_bytes(whole)
+    assert profiles.read(str(path)).files[0].branches == FILE.branches

@@ -5,6 +5,7 @@ a reader can tell when another tool has written to the profile since.
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Final
 
@@ -30,9 +31,9 @@ def encode(profile: Profile) -> bytes:
     return json.dumps(document, separators=(",", ":")).encode() + b"\n"
 
 
-def attach(profile: Profile, data: bytes, name: str) -> Profile:
+def attach(profile: Profile, details: Sequence[FileCoverage]) -> Profile:
     """Give a profile, as read from Go's format, the details that still belong to it."""
-    described = {file.map.path: file for file in _decode(data, name)}
+    described = {file.map.path: file for file in details}
     files = [_joined(file, described.pop(file.map.path, None)) for file in profile.files]
     # A file with patterns but no statements has no line in the profile.
     files += [file for file in described.values() if not file.blocks]
@@ -76,7 +77,7 @@ def _place(span: Span) -> list[int]:
     return [span.line, span.column, span.end_line, span.end_column]
 
 
-def _decode(data: bytes, name: str) -> list[FileCoverage]:
+def decode(data: bytes, name: str) -> list[FileCoverage]:
     remedy = "Delete it to use the profile without its branches."
     try:
         document = json.loads(data)
@@ -126,4 +127,5 @@ def _number(value: object) -> int:
 def _text(value: object) -> str:
     if not isinstance(value, str):
         raise TypeError
+    value.encode(errors="surrogateescape")  # JSON can spell what no report could write
     return value

@@ -62,12 +62,22 @@ def _combined(path: str, profile: Profile, append: bool) -> Profile:
 
 def _read(path: str) -> Profile:
     with open(path, "rb") as file:
-        profile = go_format.decode(file.read(), path)
+        data = file.read()
+    profile = go_format.decode(data, path)
     try:
         with open(beside(path), "rb") as file:
-            return details.attach(profile, file.read(), beside(path))
+            described = details.decode(file.read(), beside(path))
     except FileNotFoundError:
         return profile
+    # What is left of a profile may well be valid, and pass --fail-under for the lines it has lost.
+    written = go_format.encode(Profile(profile.mode, tuple(described))).rstrip()
+    if (data := data.rstrip()) != written and written.startswith(data):
+        line, lines = data.count(b"\n") + 1, written.count(b"\n") + 1
+        raise ProfileError(
+            f"{path}:{line}: the profile was cut short, as it was written with {lines:,} lines. "
+            f"Delete {beside(path)} to use what is left."
+        )
+    return details.attach(profile, described)
 
 
 def beside(path: str) -> str:
