@@ -163,22 +163,24 @@ class _Counting:
         if not statement.expressions:
             self._insert(statement.start, f"{self._name('save')}(0);")
         for status in statement.expressions:
-            self._bracket(f" {self._name('save')}(", status, "+0)")
+            # Not `+0`: to gawk, an unset status means that of the earlier `exit`.
+            self._bracket(f" {self._name('save')}(1?", status, ":0)")
 
     def _if(self, statement: tree.If) -> None:
         entered, taken = [], []
         for index, arm in enumerate(statement.arms):
             if index:
-                self._insert(arm.start, "{")
-                entered.append(self._count(arm.start))
-            self._expressions([arm.condition])
+                # Braces around each `else if` would overflow the stack of mawk's parser.
+                entered.append(next(self._numbers))
+                self._bracket(f"++{self._name(entered[-1])}&&", arm.condition, "")
+            else:
+                self._expressions([arm.condition])
             taken.append(self._entries(arm.body))
         if statement.otherwise is None:
             rest = next(self._numbers)
             self._insert(statement.end, f" else {{++{self._name(rest)}}}")
         else:
             rest = self._entries(statement.otherwise)
-        self._insert(statement.end, "}" * len(entered))
         for arm, counters in zip(
             statement.arms, zip(taken, [*entered, rest], strict=True), strict=True
         ):

@@ -118,6 +118,8 @@ def _runtime(loaded: Loaded, prefix: str, counters: int) -> str:
     fillings = {
         "ZERO": "\n\t".join("=".join([*row, "0"]) for row in rows if loaded.is_linted),
         "SAVE": "\n\t".join(saving),
+        # gawk's close() flushes standard output too, which would then overtake `print | "sort"`.
+        "FLUSH": f"{'close' if loaded.is_linted else 'fflush'}({prefix}_file)",
         "LAST": f"{'END' if _goes_past_begin(loaded) else 'BEGIN'} {{ {prefix}_save(0) }}",
     }
     items = loaded.units[loaded.last].program.items

@@ -13,7 +13,7 @@ function __ep_save(__ep_status, __ep_format) {
 	if (__ep_file == "") return __ep_status
 	# SAVE: the counters are written here.
 	printf "\n" >> __ep_file
-	close(__ep_file)
+	# FLUSH: the file is flushed here.
 	return __ep_status
 }
 
