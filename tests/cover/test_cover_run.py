@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -156,3 +157,38 @@ def test_the_example_gives_the_report_in_the_manual(project):
     report = project.run("cover", "report", "cover.out").stdout
     assert "12/16" in report
     assert report in (EXAMPLE.parents[1] / "docs/cover.md").read_text()
+
+
+@pytest.mark.parametrize("awk", ["gawk", "mawk", "original-awk", "busybox awk"])
+@pytest.mark.parametrize(
+    "program",
+    [
+        'BEGIN { print "b\\na" | "sort"; print "total" }',
+        'BEGIN { print "a" | "sort"; print "b"; exit } END { print "c" }',
+        "BEGIN { exit 3 } END { exit unset }",
+        "BEGIN { x = 59; " + " else ".join(f"if (x == {n}) print {n};" for n in range(60)) + " }",
+    ],
+    ids=["open pipe", "open pipe and exit", "unset status", "long else-if"],
+)
+def test_the_order_of_output_and_the_status_are_the_awks_own(suite, awk, program):
+    script = f"{awk} '{program}'"
+    plain = subprocess.run(script, shell=True, capture_output=True, text=True)
+    assert suite(script) == (plain.returncode, plain.stdout, "")
+
+
+def test_an_awk_that_may_write_no_file_runs_unmeasured(suite):
+    status, stdout, stderr = suite("(ulimit -f 0; mawk 'BEGIN { print 7 }') | cat")
+    assert (status, stdout) == (0, "7\n")
+    assert "1 awk ran unmeasured: no file could be written" in stderr
+
+
+def test_the_suite_goes_on_if_we_are_killed(project, installed, tmp_path):
+    installed("mawk")
+    script = """
+        kill -STOP $PPID; mawk 'BEGIN { print 1 }' &
+        until [ -s "$TMPDIR"/everypath-awk-*/$!.ask ]; do sleep 0.02; done
+        kill -KILL $PPID; wait; mawk 'BEGIN { print 2 }'
+    """
+    arguments = ["cover", "run", "--profile=c.out", "--", "sh", "-c", script]
+    with project.start(*arguments, env={"TMPDIR": str(tmp_path)}) as process:
+        assert process.communicate(timeout=20)[0] == "1\n2\n"

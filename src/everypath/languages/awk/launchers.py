@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -46,6 +47,7 @@ def standing_in(
     writer = os.open(requests, os.O_WRONLY)  # so that the reader sees no end between launchers
     os.set_blocking(reader, True)
     thread = threading.Thread(target=_serve, args=(reader, folder, answer), daemon=True)
+    keeper = _start_keeper(folder, reader)
     thread.start()
     try:
         yield launchers
@@ -55,6 +57,24 @@ def standing_in(
             os.rename(door, f"{door}.shut")
         os.close(writer)
         thread.join()
+        with keeper:
+            keeper.kill()
+
+
+def unheard(folder: str) -> int:
+    """How many launchers could not write their request, as on a full disk."""
+    return sum(name.endswith(".wait") for name in os.listdir(folder))
+
+
+def _start_keeper(folder: str, reader: int) -> subprocess.Popen[bytes]:
+    script = os.path.join(os.path.dirname(os.path.abspath(__file__)), "keeper.sh")
+    return subprocess.Popen(
+        ["/bin/sh", script, standard_program("mv")],
+        cwd=folder,
+        stdin=subprocess.PIPE,
+        stdout=reader,
+        start_new_session=True,
+    )
 
 
 def standard_program(name: str) -> str:
@@ -102,10 +122,9 @@ def _reply(path: str, pid: int, answer: Callable[[Start], str | None]) -> bool:
 
 
 def _wake(path: str, reply: bytes) -> None:
+    """The name is freed first, as the launcher may ask again. The keeper knows the new one too."""
+    waking = os.path.join(os.path.dirname(path), "waking")
     with suppress(OSError):  # it was killed while it waited
-        try:
-            waiting = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
-        finally:
-            os.unlink(path)
-        with open(waiting, "wb") as fifo:
+        os.replace(path, waking)
+        with open(os.open(waking, os.O_WRONLY | os.O_NONBLOCK), "wb") as fifo:
             fifo.write(reply)
