@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 from dataclasses import replace
 
 import pytest
@@ -164,3 +165,17 @@ def test_a_profile_that_was_cut_short_is_refused_wherever_the_cut_is(path):
             profiles.read(str(path))
     path.write_bytes(whole)
     assert profiles.read(str(path)).files[0].branches == FILE.branches
+
+
+def test_ctrl_c_does_not_part_a_profile_from_its_details(path, monkeypatch):
+    def interrupted(*names, rename=os.replace):
+        rename(*names)
+        signal.raise_signal(signal.SIGINT)
+
+    profiles.write(str(path), ONE_RUN)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(os, "replace", interrupted)
+        profiles.write(str(path), ONE_RUN, append=True)
+    signal.signal(signal.SIGINT, before)
+    assert profiles.read(str(path)) == merge([ONE_RUN, ONE_RUN])

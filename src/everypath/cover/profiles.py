@@ -6,6 +6,7 @@ sees a pair that belongs together, and no lock file is left behind.
 
 import fcntl
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -32,7 +33,9 @@ def write(path: str, profile: Profile, *, append: bool = False) -> None:
                 stream.write(go_format.encode(whole))
         else:
             real = os.path.realpath(path)
-            replace_files({real: go_format.encode(whole), beside(path): details.encode(whole)})
+            pair = {real: go_format.encode(whole), beside(path): details.encode(whole)}
+            with _uninterrupted():
+                replace_files(pair)
 
 
 def check(path: str, profile: Profile, *, append: bool = False) -> None:
@@ -105,6 +108,17 @@ def _locked(path: str, kind: int) -> Iterator[None]:
         yield
     finally:
         os.close(folder)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C between the two renames would leave a profile whose branches lack its last run."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+    try:
+        signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP))
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager
