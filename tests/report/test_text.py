@@ -1,4 +1,4 @@
-"""The text report, on results built by hand."""
+"""The text report, on results that are built here."""
 
 from dataclasses import replace
 
