@@ -9,6 +9,7 @@ import pytest
 
 import everypath
 from everypath.model.errors import CaseError, EverypathError
+from everypath.report.graphs import to_dot, to_svg
 from everypath.web.cases import Cases
 from everypath.web.debugging import Debugger
 from everypath.web.programs import Programs
@@ -86,6 +87,22 @@ def test_the_long_edges_of_many_returns_end_at_connectors(project):
     assert len(edges) == 1 + 3 * 60
     assert {edge["to"] for edge in edges if edge["connector"]} == {121}
     assert max(abs(edge["tip"][1] - edge["curve"][0][1]) for edge in edges) < 1_500
+
+
+def test_an_svg_has_the_limits_of_the_page(project):
+    pytest.importorskip("pygraphviz")
+
+    def program(returns):
+        body = "".join(f"    if x == {n}:\n        return {n}\n" for n in range(returns))
+        project.write("many.py", f"def f(x):\n{body}")
+        return Programs(["many.py::f"]).open(question())
+
+    svg = to_svg(program(60))
+    assert svg.count('class="edge"') == 1 + 3 * 60
+    assert svg.count(">to 121<") > 40
+    assert "connector" not in to_svg(program(3)) + to_dot(program(60))
+    with pytest.raises(EverypathError, match="1,002 nodes are over the limit of 1,000"):
+        to_svg(program(500))
 
 
 def test_a_test_with_no_flow_graph_is_shown_and_another_function_is_refused(project):

@@ -7,6 +7,7 @@ from typing import Final
 
 from everypath.model.errors import EverypathError
 from everypath.model.graphs import Edge, Graph, Node, NodeKind, Program
+from everypath.report.layout_limits import MOST_NODES, effort_for, too_long
 from everypath.report.lines import BLANK, Line, Style, cells, line, printable
 
 SHAPES: Final = {"begin": "oval", "end": "oval", "condition": "diamond", "wait": "hexagon"}
@@ -51,10 +52,7 @@ def graph_document(program: Program) -> dict[str, object]:
 
 
 def to_dot(program: Program) -> str:
-    rows = ["digraph {", '  node [fontname="monospace", fontsize=11]; edge [fontsize=10]']
-    for index, graph in enumerate(program.graphs.values()):
-        rows += [f"  subgraph cluster_{index} {{", *_dot_rows(graph, f"p{index}_"), "  }"]
-    return "\n".join([*rows, "}"])
+    return _dot(program, "", cuts_edges=False)
 
 
 def to_svg(program: Program) -> str:
@@ -64,7 +62,14 @@ def to_svg(program: Program) -> str:
         raise EverypathError(
             "SVG needs Graphviz. Install everypath[ui], or pipe --format dot into `dot -Tsvg`."
         ) from None
-    return bytes(AGraph(string=to_dot(program)).draw(format="svg", prog="dot")).decode()
+    nodes = sum(len(graph.nodes) for graph in program.graphs.values())
+    if nodes > MOST_NODES:
+        raise EverypathError(
+            f"{nodes:,} nodes are over the limit of {MOST_NODES:,} for SVG. "
+            "Give fewer processes, or pipe --format dot into `dot -Tsvg`."
+        )
+    dot = _dot(program, f"; {effort_for(nodes)}", cuts_edges=True)
+    return bytes(AGraph(string=dot).draw(format="svg", prog="dot")).decode()
 
 
 def exits_of(node: Node) -> Iterator[tuple[str, Edge]]:
@@ -87,17 +92,31 @@ def _node_document(node: Node) -> dict[str, object]:
     return {**named, **asdict(node.span), "edges": edges}
 
 
-def _dot_rows(graph: Graph, prefix: str) -> Iterator[str]:
+def _dot(program: Program, settings: str, *, cuts_edges: bool) -> str:
+    fonts = 'node [fontname="monospace", fontsize=11]; edge [fontsize=10]'
+    rows = ["digraph {", f"  {fonts}{settings}"]
+    for index, graph in enumerate(program.graphs.values()):
+        cluster = _dot_rows(graph, f"p{index}_", cuts_edges)
+        rows += [f"  subgraph cluster_{index} {{", *cluster, "  }"]
+    return "\n".join([*rows, "}"])
+
+
+def _dot_rows(graph: Graph, prefix: str, cuts_edges: bool) -> Iterator[str]:
     yield f"    label={_quoted(graph.name)}"
     for node in graph.nodes:
         label, shape = _quoted(f"{node.number}: {node.wording}"), SHAPES.get(node.kind, "box")
         name = f"{prefix}{node.number}"
         yield f'    {name} [id="{name}", shape={shape}, label={label}]'
-    for node in graph.nodes:
-        for side, edge in exits_of(node):
-            words = " ".join([side, *(f"{{{each.text}}}" for each in edge.annotations)]).strip()
-            label = f" [label={_quoted(words)}]" if words else ""
-            yield f"    {prefix}{node.number} -> {prefix}{edge.target}{label}"
+    exits = [(node.number, side, edge) for node in graph.nodes for side, edge in exits_of(node)]
+    links = [(tail, edge.target) for tail, _, edge in exits]
+    cut = too_long(graph, links) if cuts_edges else set()
+    for index, (tail, side, edge) in enumerate(exits):
+        words = " ".join([side, *(f"{{{each.text}}}" for each in edge.annotations)]).strip()
+        label = f" [label={_quoted(words)}]" if words else ""
+        head = f"{prefix}connector{index}" if index in cut else f"{prefix}{edge.target}"
+        if index in cut:
+            yield f'    {head} [shape=plain, label="to {edge.target}"]'
+        yield f"    {prefix}{tail} -> {head}{label}"
 
 
 def _quoted(text: str) -> str:

@@ -3,21 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from graphlib import TopologicalSorter
 from textwrap import wrap
 from typing import Any, Final, NamedTuple
 
 from everypath.model.graphs import Graph, Node, NodeKind
 from everypath.report.graphs import SHAPES, exits_of
+from everypath.report.layout_limits import MOST_NODES, effort_for, goes_back, too_long
 from everypath.report.lines import cells, printable
-
-MOST_NODES: Final = 1_000
-
-# Each of Graphviz's rounds of straightening edges costs more in a larger graph, which gets fewer.
-_STRAIGHTENING: Final = 4 * 300**3
-# Routing an edge costs the square of the ranks that it spans.
-_ROUTING: Final = 8_000
-_LONGEST_SPAN: Final = 12
 
 # In pixels, for the type that graphs.css sets.
 _CHARACTER: Final = 6.7
@@ -40,7 +32,7 @@ def drawing(graph: Graph) -> dict[str, object] | None:
     if len(graph.nodes) > MOST_NODES:
         return None
     links = list(_links(graph))
-    cut = _too_long(graph, links)
+    cut = too_long(graph, [(link.tail, link.head) for link in links])
     dot = "\n".join(_dot(graph, links, cut))
     layout = json.loads(AGraph(string=dot).draw(format="json0", prog="dot"))
     *_, width, height = map(float, layout["bb"].split(","))
@@ -81,37 +73,14 @@ def _links(graph: Graph) -> Iterator[_Link]:
         for edge, rows in zip(node.exits, _edge_rows(node), strict=True):
             yield _Link(node.number, edge.target, rows)
             # Else a loop's way out lies beside its body, and a long program runs off to the right.
-            if _goes_back(graph, node.number, edge.target):
+            if goes_back(graph, node.number, edge.target):
                 way_out = graph.nodes[edge.target].exits[1].target
-                if not _goes_back(graph, edge.target, way_out):
+                if not goes_back(graph, edge.target, way_out):
                     yield _Link(node.number, way_out, [], is_drawn=False)
 
 
-def _goes_back(graph: Graph, tail: int, head: int) -> bool:
-    return tail == head or tail in (graph.nodes[head].body or ())
-
-
-def _too_long(graph: Graph, links: list[_Link]) -> set[int]:
-    """Many long edges, as from a hundred returns, cannot be followed and take minutes to lay out.
-
-    Each then ends at a connector, which names its head.
-    """
-    above: dict[int, list[int]] = {node.number: [] for node in graph.nodes}
-    for link in links:
-        if not _goes_back(graph, link.tail, link.head):
-            above[link.head].append(link.tail)
-    depths: dict[int, int] = {}
-    for number in TopologicalSorter(above).static_order():
-        depths[number] = max((depths[tail] + 1 for tail in above[number]), default=0)
-    spans = [abs(depths[link.head] - depths[link.tail]) for link in links]
-    if sum(span**2 for span in spans) <= _ROUTING:
-        return set()
-    return {index for index, span in enumerate(spans) if span > _LONGEST_SPAN}
-
-
 def _dot(graph: Graph, links: list[_Link], cut: set[int]) -> Iterator[str]:
-    effort = min(_STRAIGHTENING / len(graph.nodes) ** 3, 10)
-    yield f"digraph {{ nodesep=0.2; ranksep=0.34; nslimit={effort:.4f}; mclimit=0.5"
+    yield f"digraph {{ nodesep=0.2; ranksep=0.34; {effort_for(len(graph.nodes))}"
     yield 'node [label="" fixedsize=true]; edge [arrowsize=0.6]'
     for node in graph.nodes:
         width, height = (side / _POINTS_IN_AN_INCH for side in _size(node))

@@ -9,8 +9,9 @@ from everypath.model.errors import EverypathError
 from everypath.model.graphs import Graph, NodeKind, Program, Visit
 from everypath.model.paths import Condition, Steps
 from everypath.model.sources import Source, SourceError, Span
-from everypath.report.html.drawings import MOST_NODES, drawing, shape_of
+from everypath.report.html.drawings import drawing, shape_of
 from everypath.report.html.sources import Mark, source_view
+from everypath.report.layout_limits import MOST_NODES
 from everypath.report.lines import printable
 from everypath.report.paths import assigned
 from everypath.solver.printing import written
