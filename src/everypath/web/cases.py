@@ -68,4 +68,5 @@ class Cases:
     def _entry(self) -> Answer:
         result, found = self._result, self._examination
         [entry] = entries_of(result, [found] * len(result.failures), replayed=True)
+        entry["can_debug"] = self._case.case.target.language != "java"
         return entry if result.failures else entry | passing_runs(found)

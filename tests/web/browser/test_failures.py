@@ -21,7 +21,7 @@ def test_markup():
     thread = threading.Thread(target=write, name="{SCRIPT}")
     thread.start()
     thread.join()
-    print("{SCRIPT}")
+    print("\\x1b[31m{SCRIPT}\\x1b[0m")
     assert not box.text, "{SCRIPT}"
 """
 CALLS = """
@@ -43,6 +43,18 @@ def test_long():
     everypath.together(count, count)
     assert counter.value == 80
 """
+HALVES = """
+def halve(n):
+    if n == 7:
+        return 0
+    return n // 2
+"""
+INPUT = """
+from halves import halve
+
+def test_input(n: int):
+    assert halve(n) == n // 2
+"""
 # The report must not need the ui extra.
 WITHOUT_THE_EXTRA = """
 import sys
@@ -56,7 +68,10 @@ main()
 def written(examples):
     (examples / "test_markup.py").write_text(MARKUP)
     (examples / "test_calls.py").write_text(CALLS)
-    targets = ["test_bank.py", "test_philosophers.py", "test_markup.py", "test_calls.py", "no.py"]
+    (examples / "test_input.py").write_text(INPUT)
+    (examples / "halves.py").write_text(HALVES)
+    targets = ["test_bank.py", "test_philosophers.py", "test_markup.py", "test_calls.py"]
+    targets += ["test_input.py", "no.py"]
     command = [sys.executable, "-c", WITHOUT_THE_EXTRA, "explore", *targets, "--html", "r.html"]
     done = subprocess.run(command, cwd=examples, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, "Wrote r.html\n")
@@ -111,7 +126,7 @@ def test_a_race_is_told_with_its_source_its_variables_and_its_passing_run(report
 
 
 def test_a_deadlock_is_its_cycle_and_every_result_is_listed(report):
-    badges = ["FAIL"] * 4 + ["ERROR", "PASS"]
+    badges = ["FAIL"] * 5 + ["ERROR", "PASS"]
     expect(report.locator("#results .badge")).to_have_text(badges)
     report.get_by_role("button", name="test_left_fork_first").click()
     waits = [re.compile(f"Thread-{n} waits .* Thread-{n % 3 + 1} holds") for n in (1, 2, 3)]
@@ -127,8 +142,15 @@ def test_markup_in_a_comment_a_value_or_a_thread_name_stays_text(report):
     report.get_by_role("button", name="test_markup").click()
     for place in ("#headline", "#source .comment", ".threads", "#outcome pre >> nth=-1"):
         expect(report.locator(place)).to_contain_text(SCRIPT)
+    expect(report.locator("#outcome pre").last).to_have_text(SCRIPT)
     expect(row(report, "write box.text")).to_contain_text("'<script>'")
     assert (report.locator("script").count(), report.locator("img").count()) == (2, 0)
+
+
+def test_a_suspect_line_is_shown_though_it_has_no_step(report):
+    report.get_by_role("button", name="test_input").click()
+    report.get_by_role("button", name="halves.py:3").click()
+    expect(report.locator("#source .here code")).to_have_text("if n == 7:")
 
 
 def test_calls_are_folded_and_only_the_rows_in_view_exist(report):

@@ -9,6 +9,7 @@ from everypath.locate.clues import top_suspect
 from everypath.model.examinations import Examination
 from everypath.model.neighbourhoods import Story
 from everypath.model.results import Failure, Result, Verdict
+from everypath.model.traces import Frame
 from everypath.report.html.alignment import aligned_rows
 from everypath.report.html.excerpts import sources_of
 from everypath.report.html.folding import folded_rows
@@ -126,10 +127,13 @@ def _runs(failure: Failure, examination: Examination) -> Entry:
     tried = f"No passing run was found near this one, in {counted(found.runs, 'more run')}."
     why = examination.problem or (tried if found.runs else "No other run is near this one.")
     unmatched = "" if found.passing else printable(why)
-    return _told(tellings, "failing", examination.directory) | {"unmatched": unmatched}
+    suspected = [clue.frame] if (clue := top_suspect(failure)) else []
+    return _told(tellings, "failing", examination.directory, suspected) | {"unmatched": unmatched}
 
 
-def _told(tellings: Mapping[str, Telling], alone: str, directory: str) -> Entry:
+def _told(
+    tellings: Mapping[str, Telling], alone: str, directory: str, stepless: Sequence[Frame] = ()
+) -> Entry:
     frames = (
         frame
         for telling in tellings.values()
@@ -140,7 +144,7 @@ def _told(tellings: Mapping[str, Telling], alone: str, directory: str) -> Entry:
         "stories": {name: t.view() | _outcome(t.story) for name, t in tellings.items()},
         "rows": folded_rows(tellings[alone]),
         "aligned": aligned_rows(*tellings.values()) if len(tellings) == 2 else None,
-        "sources": sources_of(frames, directory),
+        "sources": sources_of([*frames, *stepless], directory),
     }
 
 

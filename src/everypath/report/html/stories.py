@@ -4,6 +4,7 @@ Its events are the trace's moments, in the same order, and then the exception if
 Frames, stacks and variables repeat from event to event, so each is sent once and then numbered.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable
 from typing import Final, Generic, TypeVar
@@ -19,6 +20,7 @@ from everypath.report.tracebacks import traceback_text
 from everypath.report.wording import bare, describe
 
 _RUNS_A_TASK: Final = "Handle._run"
+_COLOUR: Final = re.compile(r"\x1b\[[0-9;]*m")
 _T = TypeVar("_T", bound=Hashable)
 
 
@@ -101,7 +103,7 @@ class Telling:
             "raising": self.raising,
             "traceback": traceback_text(trace.raised) if trace.raised else "",
             "values": trace.raised.values if trace.raised else (),
-            "output": trace.output,
+            "output": _COLOUR.sub("", trace.output),
             "limits": [limit.message for limit in self.story.limits],
             **self._deadlock,
         }

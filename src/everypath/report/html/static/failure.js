@@ -41,7 +41,7 @@ export class FailureView {
       failing: first,
       ...(fails && { passing: "Beside a passing run" }),
       ...(swapped && { swapped: TITLES.swapped, both: "What the swap changed" }),
-      ...(this.#live && { debugger: "Debugger" }),
+      ...(entry.can_debug && { debugger: "Debugger" }),
     };
     const view = Object.hasOwn(labels, address().get("view")) ? address().get("view") : "failing";
     showTabs(byId("views"), labels, view, (name) => {
@@ -72,9 +72,18 @@ export class FailureView {
     this.#trace.show(names.map(run), isPaired ? told.aligned : told.rows);
     const [shown] = this.#trace.runs;
     const swap = this.#live && ((one, other) => this.#live.swap(shown, one, other));
-    showOutcome(shown, view !== "swapped" && entry.suspect, this.#trace, swap);
+    showOutcome(shown, view !== "swapped" && this.#suspect(entry), this.#trace, swap);
     this.#trace.jumpToCause();
     return view;
+  }
+
+  /** Its line may have no step, as a branch on an input has none. */
+  #suspect({ suspect, sources }) {
+    if (!suspect) return null;
+    const { path, line } = suspect;
+    const show = () =>
+      this.#trace.jumpToLine(path, line) || this.inspector.showLine(sources, path, line);
+    return { ...suspect, show };
   }
 }
 

@@ -59,7 +59,7 @@ export function showOutcome({ story, places }, suspect, trace, swap) {
         element("b", {}, "Suspect "),
         element("code", {}, suspect.name),
         " at ",
-        button("link", suspect.place, () => trace.jumpToLine(suspect.path, suspect.line)),
+        button("link", suspect.place, suspect.show),
         `: ${suspect.reason}.`,
       ),
     limits.length > 0 &&

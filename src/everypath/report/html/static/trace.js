@@ -64,6 +64,7 @@ export class Trace {
   }
 
   /** To the next event on a line of the source, and round to the first. */
+  /** Says whether the line has a step. */
   jumpToLine(path, line) {
     const { story, places } = this.#run;
     const isThere = (frame) => story.frames[frame][0] === path && story.frames[frame][1] === line;
@@ -72,6 +73,7 @@ export class Trace {
     );
     const found = there.find(([, { row }]) => row > this.#selectedRow) ?? there[0];
     if (found) this.jump(found[0]);
+    return Boolean(found);
   }
 
   draw(index) {
