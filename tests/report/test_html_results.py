@@ -26,7 +26,7 @@ def telling(moments):
 
 def moment(thread, subject, functions="f", value=""):
     stack = tuple(Frame("gone.py", 1, function, "x = 1") for function in functions)
-    return Moment(thread, Action.READ, subject, value, stack)
+    return Moment(thread, Action.READ, subject, value, stack, step=0)
 
 
 def entries_in(page):
@@ -85,6 +85,12 @@ def test_two_runs_share_as_many_rows_as_any_alignment_could():
             if all(a < b for a, b in pairwise(some))
         )
         assert sum("marks" not in row for row in rows) == most
+
+
+def test_an_access_that_the_other_trace_may_just_not_list_is_not_called_only_here():
+    lock, quiet = moment(0, "lock"), replace(moment(0, "x"), step=None)
+    rows = aligned_rows(telling([lock, quiet, moment(0, "y"), quiet]), telling([lock]))
+    assert [row["marks"][0] for row in rows[1:]] == ["", "only", "only"]
 
 
 def test_a_long_stretch_that_is_alike_is_folded_and_another_value_is_marked():

@@ -139,5 +139,6 @@ def test_a_case_that_was_mended_shows_its_run_and_one_that_is_gone_says_so(proje
     with closing(Cases(path)) as cases:
         entry = cases.case(question())
     assert (entry["word"], entry["stories"]["failing"]["word"]) == ("PASS", "PASS")
+    assert entry["can_debug"]
     with pytest.raises(CaseError, match=r"gone\.json: the case cannot be read"):
         Cases("gone.json").case(question())

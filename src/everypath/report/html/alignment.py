@@ -6,10 +6,11 @@ series of those that keep their order share rows, as in a patience diff, and the
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence, Set
 from itertools import groupby, zip_longest
 from typing import Final
 
+from everypath.model.traces import Action
 from everypath.report.html.folding import Row
 from everypath.report.html.stories import Telling
 from everypath.report.lines import counted
@@ -24,11 +25,13 @@ def aligned_rows(left: Telling, right: Telling) -> list[Row]:
     positions = {identity: index for index, identity in enumerate(theirs)}
     shared = [(i, positions[identity]) for i, identity in enumerate(ours) if identity in positions]
     moved = {i for i, _ in shared}, {j for _, j in shared}
+    only = _only(left, moved[0]), _only(right, moved[1])
 
     def alone(side: int, index: int | None) -> tuple[int | None, str]:
         if index is None:
             return None, ""
-        return (left, right)[side].order[index], "moved" if index in moved[side] else "only"
+        mark = "moved" if index in moved[side] else "only" if index in only[side] else ""
+        return (left, right)[side].order[index], mark
 
     rows: list[Row] = []
     before = -1, -1
@@ -43,6 +46,22 @@ def aligned_rows(left: Telling, right: Telling) -> list[Row]:
                 rows[-1]["marks"] = "value", "value"
         before = i, j
     return list(_with_folds(rows, left))
+
+
+def _only(telling: Telling, shared: Set[int]) -> set[int]:
+    """A trace lists an access between steps only if it conflicts in that run.
+
+    So the other run may have made it too, unless it lacks the step before it.
+    """
+    only: set[int] = set()
+    has_parted: dict[int, bool] = {}
+    for index, number in enumerate(telling.order):
+        moment = telling.moments[number]
+        if moment.step is not None or moment.action is Action.END:
+            has_parted[moment.thread] = index not in shared
+        if has_parted.get(moment.thread) and index not in shared:
+            only.add(index)
+    return only
 
 
 def _identities(telling: Telling) -> list[Hashable]:

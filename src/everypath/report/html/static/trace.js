@@ -51,7 +51,7 @@ export class Trace {
   /** To where two runs first differ, or else to what best explains the one. */
   jumpToCause() {
     const { race, raising, cycle, waits } = this.#run.story;
-    const difference = this.#table.findIndex((row) => row.marks);
+    const difference = this.#table.findIndex((row) => row.marks?.some(Boolean));
     if (difference >= 0) this.#rows.choose(this.#folds.positions[difference]);
     else this.jump([...cycle, ...waits][0]?.event ?? race?.[0] ?? raising ?? 0);
   }
