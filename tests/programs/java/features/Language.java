@@ -105,6 +105,14 @@ public class Language {
         Race.run(() -> { int a = First.value; }, () -> { int b = Second.value; });
     }
 
+    static class Hen { static final Egg EGG = new Egg(); }
+    static class Egg { static final Hen HEN = new Hen(); }
+
+    // fail deadlock
+    static void initialisersThatOnlyConstructEachOther() throws Exception {
+        Race.run(Hen::new, Egg::new);
+    }
+
     static class Names { static final List<String> ALL = new ArrayList<>(); static void add(String name) { ALL.add(name); } }
     static class Left { static { Names.add("left"); } }
     static class Right { static { Names.add("right"); } }

@@ -33,6 +33,10 @@ final class Initialisation {
             type.initialiser = null;
             type.isKnownToAll = false;
         }
+        if (type.initialiser == me && isUnobserved() && !type.isTrusted
+                && type != unobserved.getLast() && !unobserved.getLast().isTrusted) {
+            mustBeObserved(); // a cycle, which two threads could enter from both ends
+        }
         if (type.isKnownToAll || type.initialiser == me || me.initialised.get(type.number)) {
             return;
         }
