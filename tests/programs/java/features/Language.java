@@ -113,6 +113,15 @@ public class Language {
         Race.run(Hen::new, Egg::new);
     }
 
+    // incomplete blocked
+    static void waitingOnAThreadForItsEndIsNoDeadlock() throws Exception {
+        Thread thread = new Thread(() -> count = 1);
+        synchronized (thread) {
+            thread.start();
+            while (thread.isAlive()) thread.wait();
+        }
+    }
+
     static class Names { static final List<String> ALL = new ArrayList<>(); static void add(String name) { ALL.add(name); } }
     static class Left { static { Names.add("left"); } }
     static class Right { static { Names.add("right"); } }

@@ -96,6 +96,10 @@ public final class Mutex {
         }
     }
 
+    boolean isInUse() {
+        return owner != null || waitSet != null && waitSet.hasWaiters();
+    }
+
     /** Lets go however often it is held, and returns how often that was. */
     int surrender() {
         int holds = depth;

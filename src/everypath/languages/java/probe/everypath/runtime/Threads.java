@@ -24,6 +24,9 @@ public final class Threads {
             end.subject = strand.label;
             run.step(end);
             strand.life.set(Strand.ENDED);
+            // The JVM now notifies the thread's monitor, so a wait on it may be no deadlock.
+            Mutex monitor = run.monitors.get(strand.thread);
+            run.hasStrangers |= monitor != null && monitor.isInUse();
         });
     }
 

@@ -28,6 +28,10 @@ public final class WaitSet {
         return waiters.size();
     }
 
+    boolean hasWaiters() {
+        return !waiters.isEmpty();
+    }
+
     /** False if the time ran out first. */
     public boolean await(long nanos) throws InterruptedException {
         checkOwner();
