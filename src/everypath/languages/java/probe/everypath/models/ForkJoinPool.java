@@ -1,5 +1,7 @@
 package everypath.models;
 
+import everypath.runtime.Limit;
+import everypath.runtime.Surroundings;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.RejectedExecutionException;
@@ -106,6 +108,10 @@ public class ForkJoinPool extends PerTaskExecutor {
             sit(this);
             try {
                 task.run();
+                if (!Thread.currentThread().locals.isEmpty()) {
+                    Surroundings.limit(Limit.Kind.UNMODELLED,
+                            "a task left a ThreadLocal set, which a later task of its pool may see");
+                }
             } finally {
                 stand(this);
             }

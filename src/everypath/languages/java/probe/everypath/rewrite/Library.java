@@ -83,6 +83,12 @@ final class Library {
     private static final Pattern WRITES_ARGUMENTS = Pattern.compile(".*\\.(?:fill|sort|setAll|parallel\\w+"
             + "|read\\w*|getChars|getBytes|nextBytes|toArray|drainTo|invoke)|java/lang/reflect/Array\\.set.*"
             + "|java/nio/\\w+Buffer\\.(?:get|wrap)");
+    /** These read the rows of an array of arrays too. */
+    private static final Pattern READS_ROWS = Pattern.compile("java/util/(?:Arrays|Objects)\\.deep.*");
+    /** What these return goes on using the array that they were given. */
+    private static final Pattern KEEPS_ARRAY = Pattern.compile("java/util/Arrays\\.(?:stream|spliterator)"
+            + "|java/util/stream/\\w*Stream\\.of|java/nio/\\w+Buffer\\.wrap"
+            + "|java/io/(?:ByteArrayInputStream|CharArrayReader)\\.<init>");
     /** These never look inside what they are given. */
     private static final Pattern OPAQUE = Pattern.compile("java/util/Objects\\.(?:requireNonNull.*|isNull"
             + "|nonNull)|java/lang/(?:Object\\.(?:getClass|<init>)|Class\\.(?:cast|isInstance)"
@@ -119,6 +125,12 @@ final class Library {
         return method.equals("java/lang/System.arraycopy")
                 ? index == 2
                 : WRITES_ARGUMENTS.matcher(method).matches();
+    }
+
+    /** The method of Calls that is to be told of an argument. */
+    static String argumentHook(String method) {
+        return READS_ROWS.matcher(method).matches() ? "rows"
+                : KEEPS_ARRAY.matcher(method).matches() ? "kept" : "argument";
     }
 
     static boolean isOpaque(String method) {

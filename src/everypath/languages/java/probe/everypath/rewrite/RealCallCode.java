@@ -3,6 +3,7 @@ package everypath.rewrite;
 import everypath.runtime.Kinds;
 import everypath.runtime.Site;
 import java.lang.classfile.CodeBuilder;
+import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
@@ -44,16 +45,21 @@ final class RealCallCode {
         if (isIndirect(call)) {
             site.writes = !call.name().matches("get(?!And).*");
             indirect(call, site);
+        } else if (method.equals("java/lang/Object.clone") && call.instruction().opcode() == Opcode.INVOKESPECIAL) {
+            code.dup();
+            body.push(site);
+            body.call("Calls", "cloned", "(OI)V");
         } else if (!Library.isOpaque(method)) {
             boolean hasReceiver = call.hasReceiver() && mayHaveState(call.instruction().owner().asSymbol());
             Boolean writes = hasReceiver ? Library.writesReceiver(method) : null;
-            watch(call.type(), writes, index -> Library.writesArgument(method, index), site);
+            watch(call.type(), writes, index -> Library.writesArgument(method, index),
+                    Library.argumentHook(method), site);
         }
     }
 
     /** For a call site that the JVM links, such as a concatenation of strings. */
     void before(MethodTypeDesc type, Site site) {
-        watch(type, null, _ -> false, site);
+        watch(type, null, _ -> false, "argument", site);
     }
 
     void after(Call call) {
@@ -109,7 +115,8 @@ final class RealCallCode {
     }
 
     /** `writesReceiver` is null if there is no receiver to watch. */
-    private void watch(MethodTypeDesc type, Boolean writesReceiver, IntPredicate writes, Site site) {
+    private void watch(
+            MethodTypeDesc type, Boolean writesReceiver, IntPredicate writes, String hook, Site site) {
         if (writesReceiver == null && type.parameterList().stream().noneMatch(RealCallCode::mayHaveState)) {
             return;
         }
@@ -124,7 +131,7 @@ final class RealCallCode {
             ClassDesc parameter = type.parameterType(index);
             if (TypeKind.from(parameter) == TypeKind.REFERENCE && mayHaveState(parameter)) {
                 code.aload(arguments[index]).loadConstant(writes.test(index) ? 1 : 0);
-                body.call("Calls", "argument", "(OZ)V");
+                body.call("Calls", hook, "(OZ)V");
             }
         }
         body.push(site);

@@ -1,7 +1,15 @@
 package everypath.runtime;
 
+import java.io.ByteArrayInputStream;
+import java.io.CharArrayReader;
+import java.nio.Buffer;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
+import java.util.Spliterator;
+import java.util.stream.BaseStream;
 
 /**
  * A call into code of the JDK's that is not rewritten. It is one access, to the whole of each array
@@ -26,6 +34,34 @@ public final class Calls {
         begin();
         argument(receiver, writes);
         isRewritten = receiver == null || Kinds.isAllRewritten(receiver);
+        boolean isBuffer = receiver instanceof Buffer;
+        if (isBuffer || receiver instanceof BaseStream || receiver instanceof Spliterator
+                || receiver instanceof ByteArrayInputStream || receiver instanceof CharArrayReader) {
+            Execution.current().keptArrays.forEach(array -> argument(array, isBuffer));
+        }
+    }
+
+    /** Which stream or buffer keeps the array is not known, so a call on any counts as using it. */
+    public static void kept(Object value, boolean writes) {
+        argument(value, writes);
+        if (value != null && value.getClass().isArray()) {
+            Execution.current().keptArrays.add(value);
+        }
+    }
+
+    public static void rows(Object value, boolean writes) {
+        addRows(value, Collections.newSetFromMap(new IdentityHashMap<>()));
+    }
+
+    /** `Object.clone` reads every field. */
+    public static void cloned(Object object, int site) {
+        begin();
+        Execution run = Execution.current();
+        run.strand.reads++;
+        if (run.isWatching()) {
+            ACCESSES.add(new Access(run.numberOf(object), Access.WHOLE, false));
+        }
+        commit(site);
     }
 
     public static void argument(Object value, boolean writes) {
@@ -60,6 +96,15 @@ public final class Calls {
                     + ", whose inside is not explored" + Stacks.at(null));
         }
         run.step(new Operation(site, null, ACCESSES.toArray(new Access[0])));
+    }
+
+    private static void addRows(Object value, Set<Object> seen) {
+        argument(value, false);
+        if (value instanceof Object[] rows && seen.add(rows)) {
+            for (Object row : rows) {
+                addRows(row, seen);
+            }
+        }
     }
 
     /** An object of the JDK's own class cannot pass for one of our copy or model of that class. */

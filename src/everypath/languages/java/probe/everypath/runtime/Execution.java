@@ -1,9 +1,11 @@
 package everypath.runtime;
 
 import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 
 /** One run under way: what hooks and models call to take steps, decide things and fail. */
 public final class Execution {
@@ -28,6 +30,8 @@ public final class Execution {
     final Map<Object, Integer> hashes = new IdentityHashMap<>();
     /** For each object of the JDK's that is not thread-safe, the first thread to call it. */
     final Map<Object, Strand> firstCallers = new IdentityHashMap<>();
+    /** The arrays that some stream or buffer was made on. */
+    final Set<Object> keptArrays = new LinkedHashSet<>();
 
     Strand strand;
     /** Every other thread has been joined, so nothing that the main thread does can race. */
