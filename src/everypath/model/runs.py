@@ -141,6 +141,9 @@ class Run:
     trace: Trace | None = None
     sighting: "Sighting | None" = None
 
+    def fault(self, signature: str) -> Fault | None:
+        return next((fault for fault in self.faults if fault.signature == signature), None)
+
     @property
     def choices(self) -> list[int]:
         return [fork.taken for fork in self.forks if fork.kind is ForkKind.CHOICE]

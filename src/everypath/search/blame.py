@@ -18,8 +18,7 @@ def decisive_race(
     """Two steps that do not give this fault when they come the other way round."""
 
     def cured(other: Run) -> bool:
-        recurs = any(seen.signature == fault.signature for seen in other.faults)
-        return other.ending is Ending.COMPLETE and not recurs
+        return other.ending is Ending.COMPLETE and not other.fault(fault.signature)
 
     order = Order(run)
     races = [(race.first, race.second) for race in order.races]

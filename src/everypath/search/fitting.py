@@ -33,7 +33,7 @@ class Recheck:
     def answer(self, executor: Executor) -> Change:
         run = executor.run(replace(self.plan, traced=True, seconds=_MOST_SECONDS))
         is_slow = any(limit.kind is LimitKind.TIME for limit in run.limits)
-        if is_slow or any(fault.signature == self.signature for fault in run.faults):
+        if is_slow or run.fault(self.signature):
             return Change("")
         if run.faults:
             return Change(f"this case now fails in another way: {run.faults[0].message}")

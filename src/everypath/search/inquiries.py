@@ -18,7 +18,7 @@ from everypath.model.neighbourhoods import (
     Turn,
 )
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, Fault, Pair, Run
+from everypath.model.runs import Ending, Pair, Run
 from everypath.model.traces import Trace
 from everypath.search.neighbours import Neighbour, Neighbourhood
 from everypath.search.races import Order
@@ -39,7 +39,7 @@ class Compare:
     def answer(self, executor: Executor) -> Comparison:
         failing = _story(executor, self.plan, self.signature)
         run = executor.run(self.plan)
-        if failing.fault is None or not (fault := _fault(run, failing.fault.signature)):
+        if failing.fault is None or not (fault := run.fault(failing.fault.signature)):
             return Comparison(failing, None)
         candidates: list[tuple[tuple[int, ...], Plan, Pair | None]] = []
         runs = 0
@@ -96,9 +96,9 @@ class Weigh:
             if traced.guided and traced.ending is Ending.COMPLETE:
                 raise CaseError("this case no longer fails, so there is nothing to locate.")
             raise CaseError("the case no longer fits the code. Explore its test again.")
-        signature = (_fault(traced, self.signature) or traced.faults[0]).signature
+        signature = (traced.fault(self.signature) or traced.faults[0]).signature
         run = executor.run(self.plan)
-        if not (fault := _fault(run, signature)):
+        if not (fault := run.fault(signature)):
             limit = "the run failed only on real threads, so its neighbours were not tried"
             return Evidence(traced.trace, Share(1, 0), limits=(limit,))
         return _weigh(Neighbourhood(executor.run, self.plan, run, fault), traced.trace)
@@ -106,10 +106,6 @@ class Weigh:
 
 Inquiry: TypeAlias = Compare | Swap | Weigh
 Answer: TypeAlias = Comparison | Swapped | Evidence
-
-
-def _fault(run: Run, signature: str) -> Fault | None:
-    return next((fault for fault in run.faults if fault.signature == signature), None)
 
 
 def _story(executor: Executor, plan: Plan, signature: str = "") -> Story:
@@ -120,7 +116,7 @@ def _told(plan: Plan, run: Run, signature: str) -> Story:
     return Story(
         _exact(plan, run),
         run.trace or Trace(),
-        _fault(run, signature) or next(iter(run.faults), None),
+        run.fault(signature) or next(iter(run.faults), None),
         run.preemptions,
         tuple((race.first, race.second) for race in Order(run).races),
         tuple(run.limits),

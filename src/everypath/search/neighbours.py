@@ -49,7 +49,7 @@ class Neighbourhood:
         self._deadline = monotonic() + MOST_SECONDS
 
     def fails_alike(self, run: Run) -> bool:
-        return any(fault.signature == self._fault.signature for fault in run.faults)
+        return run.fault(self._fault.signature) is not None
 
     def __iter__(self) -> Iterator[Neighbour]:
         """The nearer kinds come first."""

@@ -78,16 +78,13 @@ class Shrinker:
         self._tried.add(decisions)
         self._runs_left -= 1
         run = self._execute(plan)
-        fault = self._fault_of(run)
+        fault = run.fault(self._signature)
         if not fault or _cost(run) > _cost(self.run):
             return False
         if _cost(run) == _cost(self.run) and not or_equal:
             return False
         self.run, self.plan = run, _repeating(plan, run, fault)
         return True
-
-    def _fault_of(self, run: Run) -> Fault | None:
-        return next((fault for fault in run.faults if fault.signature == self._signature), None)
 
 
 def _repeating(plan: Plan, run: Run, fault: Fault) -> Plan:

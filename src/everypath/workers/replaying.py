@@ -21,7 +21,7 @@ def replay(executor: Executor, case: Case, *, debug: bool) -> Result:
         trusted=tuple(sorted(run.trusted)),
     )
     if run.faults and run.trace is not None:
-        fault = next((f for f in run.faults if f.signature == case.signature), run.faults[0])
+        fault = run.fault(case.signature) or run.faults[0]
         # The race is a pair of step numbers, which an edit may have moved.
         unchanged = fault.signature == case.signature and run.guide == list(case.plan.guide)
         race = case.race if unchanged else None
