@@ -4,7 +4,7 @@ Each tool gets 10 seconds for each test, in a process of its own. Search is the 
 start-up; everypath's includes loading z3, shrinking the failure and confirming it. CPU is for the
 whole command, start-up included.
 
-The exit status is 1 if everypath misses a bug.
+The exit status is 3 if everypath misses a bug.
 """
 
 import ast

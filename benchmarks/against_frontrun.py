@@ -3,7 +3,7 @@
 Both tools run with no bound on preemptions, one after the other. Search is the wall time without
 start-up. CPU is for frontrun's search, and for everypath's whole command with its start-up.
 
-The exit status is 1 if everypath's search does not end the target number of times sooner.
+The exit status is 3 if everypath's search does not end the target number of times sooner.
 """
 
 from pathlib import Path

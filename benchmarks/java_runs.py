@@ -5,8 +5,9 @@ rate     explored runs of Indexer 13 in the time of one plain `java Indexer 13`,
 counts   `runs` in one process, with -j 2, and on Dask
 workers  the table of LCT's paper. Beyond this machine's cores, workers could only take turns, so
          every run is slowed by a real sleep. Timing begins when all the workers have started.
+         A run cost LCT 0.4 s.
 
-The exit status is 1 if a target is missed.
+The exit status is 3 if a target is missed.
 """
 
 import os
@@ -18,16 +19,7 @@ from pathlib import Path
 from random import Random
 from string import Template
 
-from measuring import (
-    BENCHMARKS,
-    DRIVERS,
-    MeasurementError,
-    make_parser,
-    print_header,
-    print_row,
-    python,
-    run_script,
-)
+from measuring import BENCHMARKS, DRIVERS, print_header, print_row, proved, python, run_parts
 
 from everypath.languages.java.suites import open_suite
 from everypath.model.targets import Options, Target
@@ -75,7 +67,7 @@ def rate(_folder: Path, _sleep: float) -> list[str]:
 
         def prove() -> None:
             result = search(executor, options, name)
-            check(name, classes, {"verdict": result.verdict, "runs": result.runs})
+            proved(name, classes, {"verdict": result.verdict, "runs": result.runs})
 
         for _ in range(WARMING_SEARCHES):
             prove()
@@ -93,14 +85,7 @@ def rate(_folder: Path, _sleep: float) -> list[str]:
     return []
 
 
-def check(name: str, classes: int, result: dict) -> dict:
-    if (result["verdict"], result["runs"]) != ("pass", classes):
-        found = f"{result['verdict']} in {result['runs']} runs"
-        raise MeasurementError(f"{name}: {found}, not pass in {classes}")
-    return result
-
-
-def proved(path: Path, size: object, *flags: object, folder: Path) -> dict:
+def explored(path: Path, size: object, *flags: object, folder: Path) -> dict:
     command = "-m", "everypath", "explore", path, "--exhaustive", "--json", *flags, "--", size
     return python(*command, folder=folder).document()["results"][0]
 
@@ -110,10 +95,10 @@ def counts(folder: Path, _sleep: float) -> list[str]:
     print_header("Runs", "LCT", *crews)
     for name, size, classes, theirs in STANDARD:
         results = [
-            proved(PROGRAMS / f"{name}.java", size, *f, folder=folder) for f in crews.values()
+            explored(PROGRAMS / f"{name}.java", size, *f, folder=folder) for f in crews.values()
         ]
         print_row(
-            f"{name} {size}", f"{theirs:,}", *(check(name, classes, r)["runs"] for r in results)
+            f"{name} {size}", f"{theirs:,}", *(proved(name, classes, r)["runs"] for r in results)
         )
     return []
 
@@ -134,7 +119,7 @@ def generate(seed: int, folder: Path) -> Path:
 def workers(folder: Path, sleep: float) -> list[str]:
     programs = [(PROGRAMS / f"{name}.java", size, classes) for name, size, classes, _ in STANDARD]
     for path in (generate(seed, folder) for seed in (1, 2)):
-        programs.append((path, "", proved(path, "", folder=folder)["runs"]))
+        programs.append((path, "", explored(path, "", folder=folder)["runs"]))
     print(
         f"This machine has {os.cpu_count()} cores, so each run is slowed by a sleep of {sleep:g} s."
     )
@@ -146,32 +131,11 @@ def workers(folder: Path, sleep: float) -> list[str]:
             done = python(
                 *driver, folder=folder, packages=DRIVERS / "slowed_java", env={"SLEEP": sleep}
             )
-            seconds.append(check(path.stem, classes, done.document())["seconds"])
+            seconds.append(proved(path.stem, classes, done.document())["seconds"])
         cells = [f"{each:.1f} s, {seconds[0] / each:.2f}x" for each in seconds[1:]]
         print_row(f"{path.stem} {size}".strip(), classes, f"{seconds[0]:.1f}", *cells)
     return []
 
 
-PARTS = {part.__name__: part for part in (rate, counts, workers)}
-
-
-def measure(parts: list[str], sleep: float, folder: Path) -> list[str]:
-    missed = []
-    for part in parts:
-        missed += PARTS[part](folder, sleep)
-        print()
-    return missed
-
-
 if __name__ == "__main__":
-    parser = make_parser(__doc__)
-    parser.add_argument("--only", choices=PARTS, help="measure one part")
-    parser.add_argument(
-        "--sleep",
-        type=float,
-        default=0.2,
-        metavar="SECONDS",
-        help="for `workers` (default: 0.2; a run cost LCT 0.4)",
-    )
-    given = parser.parse_args()
-    run_script(lambda at: measure([given.only] if given.only else list(PARTS), given.sleep, at))
+    run_parts(__doc__, rate, counts, workers, sleep=0.2)

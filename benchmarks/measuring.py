@@ -20,6 +20,8 @@ DRIVERS = BENCHMARKS / "drivers"
 PROGRAMS = BENCHMARKS / "programs"
 # Far above what any one process here takes, so only a hang reaches it.
 TIMEOUT_SECONDS = 1200
+# Not 1 or 2, which Python and argparse give when there are no figures.
+MISSED_A_TARGET = 3
 
 
 class MeasurementError(Exception):
@@ -98,14 +100,21 @@ def explore(
     return results[0], done
 
 
-def prove(program: str, size: int, classes: int, folder: Path) -> tuple[dict[str, Any], Finished]:
+def prove(
+    program: str, size: int, classes: int, folder: Path, *flags: object
+) -> tuple[dict[str, Any], Finished]:
     """An exhaustive search of a file in programs/, which must make one run for each class."""
     path = PROGRAMS / f"{program}.py"
-    result, done = explore(path, "--exhaustive", folder=folder, env={"N": size})
+    result, done = explore(path, "--exhaustive", *flags, folder=folder, env={"N": size})
+    return proved(f"{program} {size}", classes, result), done
+
+
+def proved(name: str, classes: int, result: dict[str, Any]) -> dict[str, Any]:
+    """The result, once it is seen to be a pass with one run for each class."""
     if (result["verdict"], result["runs"]) != ("pass", classes):
         found = f"{result['verdict']} in {result['runs']} runs"
-        raise MeasurementError(f"{program} {size}: {found}, not pass in {classes}")
-    return result, done
+        raise MeasurementError(f"{name}: {found}, not pass in {classes}")
+    return result
 
 
 def add_cache_flag(parser: argparse.ArgumentParser) -> None:
@@ -166,13 +175,39 @@ def _processor() -> str:
 
 
 def run_script(measure: Callable[[Path], list[str]]) -> NoReturn:
-    """Call `measure` with a scratch folder. Exit with 1 if it returns any missed targets."""
+    """Call `measure` with a scratch folder. It returns the targets that were missed."""
     # everypath saves its cases in the current folder; this keeps them out of the checkout.
     with tempfile.TemporaryDirectory() as folder:
         try:
-            problems = measure(Path(folder))
+            missed = measure(Path(folder))
         except MeasurementError as error:
-            problems = [str(error)]
-    if problems:
-        print("", *problems, sep="\n", file=sys.stderr)
-    sys.exit(1 if problems else 0)
+            sys.exit(f"\n{error}")
+    if missed:
+        print("", *missed, sep="\n", file=sys.stderr)
+    sys.exit(MISSED_A_TARGET if missed else 0)
+
+
+def run_parts(
+    description: str | None, *parts: Callable[[Path, float], list[str]], sleep: float
+) -> NoReturn:
+    """A script of several tables, where runs may be slowed by a sleep to stand in for cores."""
+    parser = make_parser(description)
+    parser.add_argument("--only", choices=[part.__name__ for part in parts], help="one part")
+    parser.add_argument(
+        "--sleep",
+        type=float,
+        default=sleep,
+        metavar="SECONDS",
+        help="added to each slowed run (default: %(default)s)",
+    )
+    given = parser.parse_args()
+
+    def measure(folder: Path) -> list[str]:
+        missed = []
+        for part in parts:
+            if given.only in (None, part.__name__):
+                missed += part(folder, given.sleep)
+                print()
+        return missed
+
+    run_script(measure)

@@ -4,7 +4,7 @@ Each figure comes from a command of its own, stopped by --max-runs. The searchin
 one under that command that used the most CPU time, and its peak is the kernel's high-water mark of
 its resident memory. That is read from /proc, so this script needs Linux.
 
-The exit status is 1 if a peak grows by more than the target.
+The exit status is 3 if a peak grows by more than the target.
 """
 
 import os

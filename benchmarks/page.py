@@ -4,7 +4,7 @@ Opening is from the start of navigation until the content has been painted. Scro
 of 120 pixels each, and a smooth frame takes 16.7 ms. Each baseline is the plainest page with the
 same content: a table with a row for each step, and the SVG that `paths graph` prints.
 
-It needs Playwright, and chromium on PATH. The exit status is 1 if a page takes over 1.5 s to open.
+It needs Playwright, and chromium on PATH. The exit status is 3 if a page takes over 1.5 s to open.
 """
 
 import json

@@ -4,7 +4,7 @@ Each figure is the median CPU time, in milliseconds and in a warm process, of al
 needs: read the path, build and simplify its condition, decide it, find a witness or the step that
 cannot run, and write it as text and as SMT-LIB. Nothing is kept from one click to the next.
 
-The exit status is 1 if 200 steps take 100 ms, or if 2,000 take over twice as long per step.
+The exit status is 3 if 200 steps take 100 ms, or if 2,000 take over twice as long per step.
 """
 
 from collections.abc import Callable

@@ -3,7 +3,7 @@
 Rank     that of the first function that the docstring lists under `culprits`; a tie takes its worst
 Report   whether the suspect that `explore` itself names is one of them
 
-The exit status is 1 if fewer than 80% are in the top three.
+The exit status is 3 if fewer than 80% are in the top three.
 """
 
 from pathlib import Path

@@ -10,7 +10,7 @@ A case with a `report:` line was reported upstream. One without it was found wit
 Search is the wall time from the first run to the confirmed failure. Command and CPU are for the
 whole command, with its start-up and the test's imports. The disk cache is warm.
 
-The exit status is 1 if anything is off.
+The exit status is 3 if anything is off.
 """
 
 import ast

@@ -7,7 +7,7 @@ Search   the `seconds` of an exhaustive search over its number of classes. That 
 Command  the CPU time of the whole command over the number of classes, with nothing left out
 
 All are in milliseconds per run. The two sides take turns, and each figure is a median. The exit
-status is 1 if Search is above the target number of times Plain.
+status is 3 if Search is above the target number of times Plain.
 """
 
 from pathlib import Path

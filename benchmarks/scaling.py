@@ -8,7 +8,7 @@ many         20 workers on a machine with fewer cores, so each run is slowed by 
              Cores is the processor time of that whole command over its wall time.
 coordinator  its processor time with nothing slowed, and the workers that would use all of a core
 
-The exit status is 1 if a target is missed.
+The exit status is 3 if a target is missed.
 """
 
 import os
@@ -16,17 +16,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from measuring import (
-    DRIVERS,
-    PROGRAMS,
-    MeasurementError,
-    explore,
-    make_parser,
-    print_header,
-    print_row,
-    python,
-    run_script,
-)
+from measuring import DRIVERS, print_header, print_row, prove, proved, python, run_parts
 
 # Each is a program, a size, and the number of classes. lastzero has (N + 3) * 2 ** (N - 2).
 Program = tuple[str, int, int]
@@ -45,28 +35,11 @@ MANY = 20
 TARGETS = {"-j 2": 1.8, "Dask": 1.6, "many": 19, "saturation": 200}
 
 
-def check(program: Program, result: dict[str, Any]) -> None:
-    name, size, classes = program
-    if (result["verdict"], result["runs"]) != ("pass", classes):
-        found = f"{result['verdict']} in {result['runs']} runs"
-        raise MeasurementError(f"{name} {size}: {found}, not pass in {classes}")
-
-
-def command(program: Program, *flags: object, folder: Path) -> tuple[dict[str, Any], float]:
-    """The result of `everypath explore`, and the wall time of all of it."""
-    name, size, _ = program
-    path = PROGRAMS / f"{name}.py"
-    result, done = explore(path, "--exhaustive", *flags, folder=folder, env={"N": size})
-    check(program, result)
-    return result, done.wall
-
-
 def driven(program: Program, sleep: float, *crew: object, folder: Path) -> dict[str, Any]:
-    name, size, _ = program
+    name, size, classes = program
     env = {"PROGRAM": name, "N": size, "SLEEP": sleep}
     done = python(DRIVERS / "on_workers.py", *crew, folder=folder, env=env)
-    check(program, done.document())
-    return done.document() | {"wall": done.wall, "cpu": done.cpu}
+    return proved(f"{name} {size}", classes, done.document()) | {"wall": done.wall, "cpu": done.cpu}
 
 
 def counts(folder: Path, _sleep: float) -> list[str]:
@@ -86,8 +59,7 @@ def cores(folder: Path, _sleep: float) -> list[str]:
     missed = []
     for program in LONG:
         rounds = [
-            [command(program, *flags, folder=folder)[1] for flags in crews.values()]
-            for _ in range(3)
+            [prove(*program, folder, *flags)[1].wall for flags in crews.values()] for _ in range(3)
         ]
         alone, *others = map(median, zip(*rounds, strict=True))
         cells = [cell for wall in others for cell in (f"{wall:.1f}", f"{alone / wall:.2f}")]
@@ -137,22 +109,5 @@ def coordinator(folder: Path, _sleep: float) -> list[str]:
     return missed
 
 
-PARTS = {part.__name__: part for part in (counts, cores, many, coordinator)}
-
-
-def measure(parts: list[str], sleep: float, folder: Path) -> list[str]:
-    missed = []
-    for part in parts:
-        missed += PARTS[part](folder, sleep)
-        print()
-    return missed
-
-
 if __name__ == "__main__":
-    parser = make_parser(__doc__)
-    parser.add_argument("--only", choices=PARTS, help="measure one part")
-    parser.add_argument(
-        "--sleep", type=float, default=0.01, metavar="SECONDS", help="for `many` (default: 0.01)"
-    )
-    given = parser.parse_args()
-    run_script(lambda at: measure([given.only] if given.only else list(PARTS), given.sleep, at))
+    run_parts(__doc__, counts, cores, many, coordinator, sleep=0.01)
