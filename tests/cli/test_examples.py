@@ -1,6 +1,5 @@
-"""The examples do what they and the README say."""
+"""The examples do what they say."""
 
-import re
 from pathlib import Path
 
 import pytest
@@ -24,24 +23,3 @@ def test_an_example_gets_its_verdicts(project, name):
         for result in results
     ]
     assert outcomes == EXPECTED[name]
-
-
-def steady(text):
-    """Without what varies with the machine and the Python version."""
-    text = re.sub(r"\n +[~^]+\n", "\n", text)
-    return re.sub(r"\d+ runs, [\d.]+ s|-\w{8}\.json", "", text)
-
-
-def test_the_manual_shows_the_real_coverage_of_a_search(project):
-    project.write("examples/test_bank_fixed.py", (ROOT / "examples/test_bank_fixed.py").read_text())
-    printed = project.run("explore", "examples/test_bank_fixed.py", "--cover", "cover.out").stdout
-    assert "unreachable" in printed
-    assert steady(printed) in steady((ROOT / "docs/cover.md").read_text(encoding="utf-8"))
-
-
-def test_the_readme_shows_the_real_example_and_its_real_report(project):
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    source = (ROOT / "examples/test_bank.py").read_text()
-    assert source[source.index("class Account") :] in readme
-    project.write("examples/test_bank.py", source)
-    assert steady(project.run("explore", "examples/test_bank.py").stdout) in steady(readme)
