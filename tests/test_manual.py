@@ -119,7 +119,7 @@ def test_the_script_on_paths_builds_a_path(project):
     copy("examples/pet", ".")
     [script], names = blocks("paths", "python"), {}
     exec(script, names)
-    assert names["paths"].condition(names["path"]).satisfiable is False
+    assert names["paths"].condition(names["path"]).term is True  # `start` makes mutex1 wait
 
 
 def test_the_tests_with_inputs_pass(project):
