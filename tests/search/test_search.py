@@ -7,7 +7,9 @@ import pytest
 from everypath.model.limits import LimitKind
 from everypath.model.plans import Plan
 from everypath.model.results import Verdict
+from everypath.model.runs import preempts
 from everypath.model.targets import Options, Strategy
+from everypath.search import failures, reduction, shrinking
 from everypath.search.explore import search
 from everypath.search.failures import confirm
 from everypath.solver import Solver
@@ -45,6 +47,30 @@ def test_a_failure_is_shrunk_to_its_smallest_input_and_first_choice():
     run = executor.run(plan)
     failure = confirm(executor.run, Solver(), plan, run, run.faults[0])
     assert (failure.plan.inputs, list(failure.plan.choices)) == ({"number": 1}, [0])
+
+
+def noisy_failure(rounds):
+    noise = [("write", "y", 0, 1)] * rounds
+    executor = ToyExecutor(together([*noise, *WRITES], [*noise, READ, ("forbid", 2)]))
+    plan = Plan(guide=list("00" + "12" * rounds + "1121"))
+    run = executor.run(plan)
+    return executor, (executor.run, Solver(), plan, run, run.faults[0])
+
+
+def test_a_cancelled_search_confirms_its_failure_unshrunk():
+    executor, found = noisy_failure(3)
+    assert confirm(*found, cancelled=lambda: True).switches > 5
+    # The run as found, its confirmation, and the likeliest reversal.
+    assert [plan.traced for plan, _, _ in executor.log] == [False, True, False]
+
+
+def test_shrinking_lists_no_more_schedules_once_it_is_out_of_time(monkeypatch):
+    executor, found = noisy_failure(200)
+    listed = []
+    monkeypatch.setattr(shrinking, "_flat", lambda turns: listed.append(turns) or [])
+    monkeypatch.setattr(failures, "monotonic", lambda: 2.0 * len(executor.log))  # 2 s for each run
+    assert confirm(*found, budget=1)
+    assert len(executor.log) <= 6 and len(listed) <= 1
 
 
 def test_a_failure_names_the_race_that_it_turns_on():
@@ -97,6 +123,15 @@ def test_a_bound_that_hides_a_failure_is_a_limit():
     result, _ = explore(TORN, max_preemptions=0)
     assert (result.verdict, kinds(result)) == (Verdict.INCOMPLETE, [LimitKind.PREEMPTIONS])
     assert explore(TORN, max_preemptions=1)[0].verdict is Verdict.FAIL
+
+
+def test_a_bounded_search_does_not_recount_the_preemptions_for_each_race(monkeypatch):
+    asked = []
+    monkeypatch.setattr(reduction, "preempts", lambda *step: asked.append(step) or preempts(*step))
+    fill = [("write", "x", cell, 1) for cell in range(100)]
+    executor = ToyExecutor(together(fill, fill))
+    search(executor, Options(max_preemptions=1, max_runs=1), "toy")
+    assert 100 <= len(asked) < 300
 
 
 class Leaky(ToyExecutor):

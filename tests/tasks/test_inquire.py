@@ -5,9 +5,10 @@ from contextlib import closing
 import pytest
 
 import everypath
-from everypath.model.errors import CaseError
+from everypath.model.errors import CaseError, TargetError
 from everypath.model.traces import Action
 from everypath.tasks.inquire import OpenCase
+from everypath.workers import watch
 
 
 def opened(file):
@@ -23,15 +24,15 @@ def test_the_nearest_passing_run_reverses_the_race_and_keeps_the_input(project):
         assert passing.trace.inputs == failing.trace.inputs == {"amount": 51}
         assert found.race in failing.races
 
-        cured = case.swap(failing.plan, found.race)
+        cured = case.swap(failing, found.race)
         assert (cured.is_swapped, cured.story.fault) == (True, None)
 
         start, read = (m.step for m in failing.trace.moments[0:3:2])
-        assert not case.swap(failing.plan, (start, read)).is_swapped
+        assert not case.swap(failing, (start, read)).is_swapped
         with pytest.raises(CaseError, match="in one thread"):
-            case.swap(failing.plan, (0, 1))
+            case.swap(failing, (0, 1))
         with pytest.raises(CaseError, match="has no steps"):
-            case.swap(failing.plan, (0, 1000))
+            case.swap(failing, (0, 1000))
 
     moments = failing.trace.moments
     reads = [moment for moment in moments if moment.action is Action.READ]
@@ -85,3 +86,24 @@ def test_showing_variables_keeps_no_object_alive(project):
     )
     with opened(file) as case:
         assert case.compare().failing.fault
+
+
+def test_a_rerun_may_be_silent_for_as_long_as_a_replay(project, monkeypatch):
+    file = project.write(
+        "test_slow.py",
+        """
+        import collections, itertools, os
+
+        def test_slow():
+            if os.path.exists("stuck"):
+                collections.deque(itertools.repeat(0), maxlen=0)
+            assert False
+        """,
+    )
+    with opened(file) as case:
+        assert case.compare().failing.fault
+        monkeypatch.setattr(watch, "UNBUDGETED_RUN", 0.5)
+        project.write("stuck", "")
+        with pytest.raises(TargetError, match=r"did not answer for 0\.5 s") as caught:
+            case.compare()
+    assert "--time" not in str(caught.value)

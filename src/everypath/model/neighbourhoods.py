@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from everypath.model.limits import Limit
 from everypath.model.plans import Plan
-from everypath.model.runs import Fault, ForkKind, Pair, Probe
+from everypath.model.runs import Fault, ForkKind, Pair, Probe, Visit
 from everypath.model.traces import Frame, Trace
 
 
@@ -21,6 +21,7 @@ class Story:
     races: tuple[Pair, ...] = ()  # conflicting steps of two threads that nothing else orders
     limits: tuple[Limit, ...] = ()
     is_whole: bool = True  # False if a limit or an assumption stopped it: then it did not pass
+    visits: tuple[Visit, ...] = ()  # its steps, and then its pending ones
 
 
 @dataclass(frozen=True, slots=True)

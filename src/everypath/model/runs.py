@@ -100,6 +100,9 @@ Stretch: TypeAlias = tuple[int, int, int]
 # Two steps of a run, the earlier first. Pending steps are numbered on from the last step.
 Pair: TypeAlias = tuple[int, int]
 
+# A step as (thread name, site), which means the same in any run.
+Visit: TypeAlias = tuple[str, Site]
+
 # (source file, number): a block or a branch's outcome, as its language's coverage map numbers them.
 Probe: TypeAlias = tuple[str, int]
 
@@ -152,6 +155,10 @@ class Run:
     def guide(self) -> list[str]:
         """The schedule, by thread name."""
         return [self.threads[step.thread] for step in self.steps]
+
+    @property
+    def visits(self) -> list[Visit]:
+        return [(self.threads[step.thread], step.site) for step in self.steps]
 
     @property
     def preemptions(self) -> int:

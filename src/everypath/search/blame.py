@@ -1,6 +1,6 @@
 """Finds the two steps whose order decides a failure, by running them the other way round."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from everypath.model.accesses import Site
@@ -13,28 +13,43 @@ MOST_PAIRS_TRIED = 30
 
 
 def decisive_race(
-    execute: Callable[[Plan], Run], plan: Plan, run: Run, fault: Fault
+    execute: Callable[[Plan], Run],
+    plan: Plan,
+    run: Run,
+    fault: Fault,
+    must_stop: Callable[[], bool],
 ) -> Pair | None:
     """Two steps that do not give this fault when they come the other way round."""
-
-    def cured(other: Run) -> bool:
-        return other.ending is Ending.COMPLETE and not other.fault(fault.signature)
-
-    order = Order(run)
-    races = [(race.first, race.second) for race in order.races]
-    for pair in likeliest(run, races, plan.racy):
-        if cured(execute(replace(plan, guide=reversing(run, order, pair)))):
+    for _, other, pair in reversals(execute, plan, run):
+        if pair and cures(other, fault):
             return pair
-    # The pair that matters may be ordered by a harmless race, such as on a list of results.
-    ordered = sorted(set(conflicting(run, plan.racy)).difference(races), reverse=True)
-    for pair in likeliest(run, ordered, plan.racy):
-        other = execute(replace(plan, guide=overtaking(run, pair)))
-        if cured(other) and is_swapped(run, other, pair):
-            return pair
+        if must_stop():
+            break
     return None
 
 
-def likeliest(run: Run, pairs: Iterable[Pair], racy: frozenset[Site]) -> list[Pair]:
+def cures(run: Run, fault: Fault) -> bool:
+    return run.ending is Ending.COMPLETE and not run.fault(fault.signature)
+
+
+def reversals(
+    execute: Callable[[Plan], Run], plan: Plan, run: Run
+) -> Iterator[tuple[Plan, Run, Pair | None]]:
+    """Runs that each try to reverse two steps of this one, with the pair if that succeeded."""
+    order = Order(run)
+    races = [(race.first, race.second) for race in order.races]
+    for pair in _likeliest(run, races, plan.racy):
+        changed = replace(plan, guide=reversing(run, order, pair))
+        yield changed, execute(changed), pair
+    # The pair that matters may be ordered by a harmless race, such as on a list of results.
+    ordered = sorted(set(conflicting(run, plan.racy)).difference(races), reverse=True)
+    for pair in _likeliest(run, ordered, plan.racy):
+        changed = replace(plan, guide=overtaking(run.guide, pair))
+        other = execute(changed)
+        yield changed, other, pair if is_swapped(run.visits, other.visits, pair) else None
+
+
+def _likeliest(run: Run, pairs: Iterable[Pair], racy: frozenset[Site]) -> list[Pair]:
     steps = run.steps + run.pending
     ranked = sorted(
         pairs,

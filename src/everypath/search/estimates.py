@@ -36,9 +36,11 @@ def share_beneath(branch: Branch | Request) -> float:
         if share < _NEGLIGIBLE:
             return 0.0
     path: Path | None = branch.path
-    while path and share >= _NEGLIGIBLE:
+    while path:
         for node, siblings in path.siblings.items():
             if node <= last_node:
                 share /= 1 + siblings.bit_count()
+            if share < _NEGLIGIBLE:
+                return 0.0
         last_node, path = path.first_node - 1, path.parent
     return share

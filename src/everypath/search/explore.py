@@ -38,12 +38,15 @@ def search(
     progress: Callable[[Progress], None] = lambda _: None,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Result:
-    return Search(executor, options).finish(target, progress, cancelled)
+    return Search(executor, options, cancelled).finish(target, progress)
 
 
 class Search:
-    def __init__(self, executor: Executor, options: Options) -> None:
+    def __init__(
+        self, executor: Executor, options: Options, cancelled: Callable[[], bool] = lambda: False
+    ) -> None:
         self._executor = executor
+        self._cancelled = cancelled
         self._options = options
         self._solver = Solver()
         self._sampler = Sampler(options.strategy, options.seed)
@@ -60,13 +63,11 @@ class Search:
         self._strategy = strategy_of(options)
         self._samples_only = samples_only(options)
 
-    def finish(
-        self, target: str, progress: Callable[[Progress], None], cancelled: Callable[[], bool]
-    ) -> Result:
+    def finish(self, target: str, progress: Callable[[Progress], None]) -> Result:
         tally = self._tally
         next_report = monotonic() + PROGRESS_SECONDS
         while not self._over():
-            if cancelled():
+            if self._cancelled():
                 tally.note_interruption()
                 break
             if tally.spent:
@@ -242,7 +243,8 @@ class Search:
     def _report(self, plan: Plan, run: Run, fault: Fault) -> None:
         if fault.signature in self._failures:
             return
-        failure = confirm(self._execute, self._solver, plan, run, fault)
+        budget = self._options.seconds
+        failure = confirm(self._execute, self._solver, plan, run, fault, budget, self._cancelled)
         if failure is None and self._isolate():
             return
         self._failures[fault.signature] = failure

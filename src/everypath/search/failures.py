@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from time import monotonic
 
 from everypath.model.plans import Plan
 from everypath.model.results import Failure
@@ -11,17 +12,32 @@ from everypath.search.blame import decisive_race
 from everypath.search.shrinking import Shrinker
 from everypath.solver import Solver
 
+# Shrinking gets as long as the search's budget, within these bounds, and so does finding the race.
+# Only a very long or slow run needs that.
+LEAST_SECONDS = 3.0
+MOST_SECONDS = 10.0
+
 
 def confirm(
-    execute: Callable[[Plan], Run], solver: Solver, plan: Plan, run: Run, fault: Fault
+    execute: Callable[[Plan], Run],
+    solver: Solver,
+    plan: Plan,
+    run: Run,
+    fault: Fault,
+    budget: float = MOST_SECONDS,
+    cancelled: Callable[[], bool] = lambda: False,
 ) -> Failure | None:
     """None if the fault does not recur with plain values, which means that it was not real."""
-    shrinker = Shrinker(execute, plan, run, fault)
+
+    def start_timer() -> Callable[[], bool]:
+        deadline = monotonic() + min(max(budget, LEAST_SECONDS), MOST_SECONDS)
+        return lambda: monotonic() > deadline or cancelled()
+
+    shrinker = Shrinker(execute, plan, run, fault, start_timer())
     as_found = shrinker.plan
     shrinker.shrink(solver)
-    failure = _seen_again(execute, shrinker.plan, fault)
-    if failure:
-        race = decisive_race(execute, shrinker.plan, shrinker.run, fault)
+    if failure := _seen_again(execute, shrinker.plan, fault):
+        race = decisive_race(execute, shrinker.plan, shrinker.run, fault, start_timer())
         return replace(failure, race=race, last_branch=_last_branch(shrinker.run, failure.trace))
     return _seen_again(execute, as_found, fault)
 
@@ -34,9 +50,6 @@ def _last_branch(run: Run, trace: Trace) -> Frame | None:
 
 def _seen_again(execute: Callable[[Plan], Run], plan: Plan, fault: Fault) -> Failure | None:
     run = execute(replace(plan, traced=True))
-    for seen in run.faults:
-        if seen.signature == fault.signature and run.trace:
-            return Failure(
-                seen.kind, seen.message, seen.signature, run.preemptions, plan, run.trace
-            )
+    if (seen := run.fault(fault.signature)) and run.trace:
+        return Failure(seen.kind, seen.message, seen.signature, run.preemptions, plan, run.trace)
     return None

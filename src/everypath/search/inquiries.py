@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import takewhile
+from operator import eq
 from typing import TypeAlias
 
 from everypath.model.errors import CaseError
@@ -18,8 +19,9 @@ from everypath.model.neighbourhoods import (
     Turn,
 )
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, Pair, Run
+from everypath.model.runs import Ending, Fault, Pair, Run, Visit
 from everypath.model.traces import Trace
+from everypath.search.blame import cures
 from everypath.search.neighbours import Neighbour, Neighbourhood
 from everypath.search.races import Order
 from everypath.search.reorders import is_swapped, overtaking
@@ -39,11 +41,11 @@ class Compare:
     def answer(self, executor: Executor) -> Comparison:
         failing = _story(executor, self.plan, self.signature)
         run = executor.run(self.plan)
-        if failing.fault is None or not (fault := run.fault(failing.fault.signature)):
+        if failing.fault is None or not run.fault(failing.fault.signature):
             return Comparison(failing, None)
         candidates: list[tuple[tuple[int, ...], Plan, Pair | None]] = []
         runs = 0
-        for neighbour in Neighbourhood(executor.run, self.plan, run, fault):
+        for neighbour in Neighbourhood(executor.run, self.plan, run):
             runs += 1
             is_far = neighbour.race is None and neighbour.fork is None
             if is_far and candidates:
@@ -62,25 +64,26 @@ class Compare:
 
 @dataclass(frozen=True, slots=True)
 class Swap:
-    """The plan's run again, with the later of two steps taken before the earlier."""
+    """A story's run again, with the later of two steps taken before the earlier."""
 
     plan: Plan
+    visits: tuple[Visit, ...]
     steps: Pair
 
     def answer(self, executor: Executor) -> Swapped:
-        run = executor.run(replace(self.plan, traced=True))
-        first, second = pair = min(self.steps), max(self.steps)
-        steps = run.steps + run.pending
-        if first < 0 or first >= len(run.steps) or second >= len(steps):
+        first, second = sorted(self.steps)
+        taken = len(self.plan.guide)
+        if first < 0 or first >= taken or second >= len(self.visits):
             raise CaseError(f"this run has no steps {first} and {second} to swap.")
-        if steps[first].thread == steps[second].thread:
+        if self.visits[first][0] == self.visits[second][0]:
             raise CaseError("these two steps are in one thread, so their order is fixed.")
-        if second >= len(run.steps):
-            run = replace(run, steps=[*run.steps, steps[second]])
-            pair = first, len(run.steps) - 1
-        plan = replace(self.plan, guide=overtaking(run, pair))
+        visits = self.visits[:taken]
+        if second >= taken:  # a pending step comes after all the others
+            visits, second = (*visits, self.visits[second]), taken
+        guide = overtaking([thread for thread, _ in visits], (first, second))
+        plan = replace(self.plan, guide=guide)
         other = executor.run(replace(plan, traced=True, variables=True))
-        return Swapped(_told(plan, other, ""), is_swapped(run, other, pair))
+        return Swapped(_told(plan, other, ""), is_swapped(visits, other.visits, (first, second)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +104,7 @@ class Weigh:
         if not (fault := run.fault(signature)):
             limit = "the run failed only on real threads, so its neighbours were not tried"
             return Evidence(traced.trace, Share(1, 0), limits=(limit,))
-        return _weigh(Neighbourhood(executor.run, self.plan, run, fault), traced.trace)
+        return _weigh(Neighbourhood(executor.run, self.plan, run), fault, traced.trace)
 
 
 Inquiry: TypeAlias = Compare | Swap | Weigh
@@ -121,6 +124,7 @@ def _told(plan: Plan, run: Run, signature: str) -> Story:
         tuple((race.first, race.second) for race in Order(run).races),
         tuple(run.limits),
         run.ending is Ending.COMPLETE,
+        tuple((run.threads[step.thread], step.site) for step in run.steps + run.pending),
     )
 
 
@@ -133,15 +137,10 @@ def _exact(plan: Plan, run: Run) -> Plan:
 
 def _distance(run: Run, neighbour: Neighbour) -> tuple[int, ...]:
     """The same inputs come first, then the same steps, and then the latest parting."""
-    ours, theirs = _visits(run), _visits(neighbour.run)
-    alike = next(groupby(map(tuple.__eq__, ours, theirs)), (False, ()))
-    shared = sum(1 for _ in alike[1]) if alike[0] else 0
+    ours, theirs = run.visits, neighbour.run.visits
+    shared = sum(takewhile(bool, map(eq, ours, theirs)))
     unmatched = (Counter(ours) - Counter(theirs)).total()
     return neighbour.run.inputs != run.inputs, unmatched, -shared, -(neighbour.fork or 0)
-
-
-def _visits(run: Run) -> list[tuple[str, str]]:
-    return [(run.threads[step.thread], step.site) for step in run.steps]
 
 
 def _traits(run: Run) -> set[Hashable]:
@@ -154,19 +153,18 @@ def _traits(run: Run) -> set[Hashable]:
     }
 
 
-def _weigh(neighbourhood: Neighbourhood, trace: Trace) -> Evidence:
+def _weigh(neighbourhood: Neighbourhood, fault: Fault, trace: Trace) -> Evidence:
     run = neighbourhood.run
     failing, passing = Counter(_traits(run)), Counter[Hashable]()
     failures, passes = 1, 0
     reversed_races: dict[Pair, bool] = {}
     turned: dict[int, bool] = {}
     for neighbour in neighbourhood:
-        fails = neighbourhood.fails_alike(neighbour.run)
-        cures = neighbour.run.ending is Ending.COMPLETE and not fails
+        fails = neighbour.run.fault(fault.signature) is not None
         if neighbour.race:
-            reversed_races[neighbour.race] = cures
+            reversed_races[neighbour.race] = cures(neighbour.run, fault)
         if neighbour.fork is not None:
-            turned[neighbour.fork] = cures
+            turned[neighbour.fork] = cures(neighbour.run, fault)
         if fails or neighbour.passes:
             (failing if fails else passing).update(_traits(neighbour.run))
             failures, passes = failures + fails, passes + neighbour.passes
@@ -176,8 +174,8 @@ def _weigh(neighbourhood: Neighbourhood, trace: Trace) -> Evidence:
 
     steps = run.steps + run.pending
     orderings = [
-        Ordering(pair, cures, share(("race", steps[pair[0]].site, steps[pair[1]].site)))
-        for pair, cures in reversed_races.items()
+        Ordering(pair, cured, share(("race", steps[pair[0]].site, steps[pair[1]].site)))
+        for pair, cured in reversed_races.items()
     ]
     turns = [
         Turn(frame, fork.kind, turned.get(index, False), share(("fork", fork.place, fork.taken)))

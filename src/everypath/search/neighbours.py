@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import starmap
 from time import monotonic
 
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, Fault, ForkKind, Pair, Run
+from everypath.model.runs import Ending, ForkKind, Pair, Run
 from everypath.model.targets import Strategy
 from everypath.model.terms import negate
-from everypath.search.blame import likeliest
-from everypath.search.races import Order
-from everypath.search.reorders import conflicting, is_swapped, overtaking, reversing
+from everypath.search.blame import reversals
 from everypath.search.sampling import Sampler
 from everypath.search.tree import conditions
 from everypath.solver import Solver, Status
@@ -39,17 +38,13 @@ class Neighbour:
 
 
 class Neighbourhood:
-    def __init__(self, execute: Callable[[Plan], Run], plan: Plan, run: Run, fault: Fault) -> None:
+    def __init__(self, execute: Callable[[Plan], Run], plan: Plan, run: Run) -> None:
         self.run = run
         self.is_cut_short = False
         self._execute = execute
         self._plan = replace(plan, guide=run.guide, choices=run.choices, inputs=run.inputs)
-        self._fault = fault
         self._accesses_left = MOST_ACCESSES
         self._deadline = monotonic() + MOST_SECONDS
-
-    def fails_alike(self, run: Run) -> bool:
-        return run.fault(self._fault.signature) is not None
 
     def __iter__(self) -> Iterator[Neighbour]:
         """The nearer kinds come first."""
@@ -61,19 +56,14 @@ class Neighbourhood:
                     self.is_cut_short = True
                     return
 
-    def _try(self, plan: Plan, race: Pair | None = None, fork: int | None = None) -> Neighbour:
-        run = self._execute(replace(plan, seconds=max(self._deadline - monotonic(), 1.0)))
-        return Neighbour(plan, run, race, fork)
+    def _run_in_time(self, plan: Plan) -> Run:
+        return self._execute(replace(plan, seconds=max(self._deadline - monotonic(), 1.0)))
+
+    def _try(self, plan: Plan, fork: int | None = None) -> Neighbour:
+        return Neighbour(plan, self._run_in_time(plan), fork=fork)
 
     def _reversals(self) -> Iterator[Neighbour]:
-        run, plan, order = self.run, self._plan, Order(self.run)
-        races = [(race.first, race.second) for race in order.races]
-        for pair in likeliest(run, races, plan.racy):
-            yield self._try(replace(plan, guide=reversing(run, order, pair)), pair)
-        ordered = sorted(set(conflicting(run, plan.racy)).difference(races), reverse=True)
-        for pair in likeliest(run, ordered, plan.racy):
-            found = self._try(replace(plan, guide=overtaking(run, pair)), pair)
-            yield found if is_swapped(run, found.run, pair) else replace(found, race=None)
+        return starmap(Neighbour, reversals(self._run_in_time, self._plan, self.run))
 
     def _turns(self) -> Iterator[Neighbour]:
         forks, plan, solver = self.run.forks, self._plan, Solver()

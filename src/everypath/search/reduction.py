@@ -1,10 +1,14 @@
 """Which threads a race asks the tree to start, and where."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from typing import TypeAlias
 
 from everypath.model.runs import preempts
 from everypath.search.branches import Path, Request, ThreadBranch
 from everypath.search.races import Order, Race
+
+Opened: TypeAlias = tuple[Race, ThreadBranch | Request]
 
 
 class SourceSets:
@@ -17,23 +21,25 @@ class SourceSets:
     indirect = False
     cut = False
 
-    def branches(self, path: Path, order: Order, race: Race) -> Iterator[ThreadBranch | Request]:
-        node = race.first
-        owner = path.owner(node)
-        step = owner.steps[node]
-        siblings = owner.siblings.get(node, 0)
-        covered = step.asleep | siblings | 1 << step.thread
-        if race.leads and covered >> race.thread & 1:
-            return
-        initials, needed = order.initials(race)
-        candidates = needed & step.enabled
-        if candidates and not initials & covered:
+    def branches(self, path: Path, order: Order) -> Iterator[Opened]:
+        for race in order.races:
+            node = race.first
+            owner = path.owner(node)
+            step = owner.steps[node]
+            siblings = owner.siblings.get(node, 0)
+            covered = step.asleep | siblings | 1 << step.thread
+            if race.leads and covered >> race.thread & 1:
+                continue
+            initials, needed = order.initials(race)
+            candidates = needed & step.enabled
+            if not candidates or initials & covered:
+                continue
             thread = race.thread if candidates >> race.thread & 1 else candidates.bit_length() - 1
             if owner.shared:
-                yield Request(owner, node, thread, initials, covered)
+                yield race, Request(owner, node, thread, initials, covered)
             else:
                 owner.siblings[node] = siblings | 1 << thread
-                yield ThreadBranch(owner, node, thread, covered)
+                yield race, ThreadBranch(owner, node, thread, covered)
 
 
 class BoundedPreemptions:
@@ -49,25 +55,33 @@ class BoundedPreemptions:
         self.bound = bound
         self.cut = False
 
-    def branches(self, path: Path, order: Order, race: Race) -> Iterator[ThreadBranch | Request]:
+    def branches(self, path: Path, order: Order) -> Iterator[Opened]:
         steps = path.steps
-        switch = race.first
-        while switch and steps[switch - 1].thread == steps[switch].thread:
-            switch -= 1
-        for node in dict.fromkeys((race.first, switch)):
-            owner = path.owner(node)
-            step = owner.steps[node]
-            wanted = step.enabled & 1 << race.thread or step.enabled
-            wanted &= ~(owner.siblings.get(node, 0) | 1 << step.thread)
-            if not wanted:
-                continue
+        switches = [
+            i for i, step in enumerate(steps) if not i or steps[i - 1].thread != step.thread
+        ]
+        preemptions = [i for i in switches if preempts(steps, i, steps[i].thread)]
+        for race in order.races:
+            switch = switches[bisect_right(switches, race.first) - 1]
+            for node in dict.fromkeys((race.first, switch)):
+                for branch in self._start(path, node, race, bisect_left(preemptions, node)):
+                    yield race, branch
+
+    def _start(
+        self, path: Path, node: int, race: Race, spent: int
+    ) -> Iterator[ThreadBranch | Request]:
+        """`spent` counts the preemptions above the node."""
+        owner = path.owner(node)
+        step = owner.steps[node]
+        wanted = step.enabled & 1 << race.thread or step.enabled
+        wanted &= ~(owner.siblings.get(node, 0) | 1 << step.thread)
+        if wanted:
             owner.siblings[node] = owner.siblings.get(node, 0) | wanted
-            spent = sum(preempts(steps, index, steps[index].thread) for index in range(node))
-            for thread in range(wanted.bit_length()):
-                if wanted >> thread & 1:
-                    if spent + preempts(steps, node, thread) > self.bound:
-                        self.cut = True
-                    elif owner.shared:
-                        yield Request(owner, node, thread, 1 << thread, None)
-                    else:
-                        yield ThreadBranch(owner, node, thread, 0)
+        for thread in range(wanted.bit_length()):
+            if wanted >> thread & 1:
+                if spent + preempts(path.steps, node, thread) > self.bound:
+                    self.cut = True
+                elif owner.shared:
+                    yield Request(owner, node, thread, 1 << thread, None)
+                else:
+                    yield ThreadBranch(owner, node, thread, 0)

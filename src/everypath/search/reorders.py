@@ -1,10 +1,10 @@
 """Guides that repeat a run with two of its steps the other way round."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from everypath.model.accesses import Site, conflict
-from everypath.model.runs import Pair, Run
+from everypath.model.runs import Pair, Run, Visit
 from everypath.search.races import Order
 
 
@@ -31,25 +31,21 @@ def reversing(run: Run, order: Order, pair: Pair) -> list[str]:
     return [*guide[:first], *ahead, thread, *behind, *guide[second + 1 :]]
 
 
-def overtaking(run: Run, pair: Pair) -> list[str]:
+def overtaking(guide: Sequence[str], pair: Pair) -> list[str]:
     """A guide that holds the first step's thread back until the second step has been taken."""
     first, second = pair
-    guide = run.guide
     between = sorted(guide[first : second + 1], key=lambda thread: thread == guide[first])
     return [*guide[:first], *between, *guide[second + 1 :]]
 
 
-def is_swapped(run: Run, other: Run, pair: Pair) -> bool:
+def is_swapped(before: Sequence[Visit], after: Sequence[Visit], pair: Pair) -> bool:
     """Holding a thread back may also change what the others do, so this has to be checked."""
-    first, second = (_counterpart(run, index, other) for index in pair)
+    first, second = (_counterpart(before, index, after) for index in pair)
     return second < first
 
 
-def _counterpart(run: Run, index: int, other: Run) -> int:
+def _counterpart(visits: Sequence[Visit], index: int, others: Sequence[Visit]) -> int:
     """When the other run made the same visit to that step's site; past its end if it did not."""
-    visits, others = (
-        [(r.threads[step.thread], step.site) for step in r.steps] for r in (run, other)
-    )
     same = [at for at, visit in enumerate(others) if visit == visits[index]]
     earlier = visits[:index].count(visits[index])
     return same[earlier] if earlier < len(same) else len(others)

@@ -3,9 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
-from math import inf
-from time import monotonic
+from itertools import groupby, takewhile
 
 from everypath.model.plans import Plan
 from everypath.model.runs import Fault, Run
@@ -13,9 +11,7 @@ from everypath.search.races import Order
 from everypath.search.tree import conditions
 from everypath.solver import Solver
 
-# Effort is counted in runs and steps, so that a failure always shrinks the same way. Only a test
-# with very slow runs meets the limit in seconds.
-MOST_SECONDS = 10.0
+# Effort is counted in runs and steps, so that a failure always shrinks the same way.
 MOST_RUNS = 200
 MOST_ACCESSES = 1_000_000
 MOST_CHOICES_TRIED = 10
@@ -26,29 +22,43 @@ FEW_TURNS = 12
 class Shrinker:
     """Holds the best plan so far. Every plan that it keeps was seen to give the same fault."""
 
-    def __init__(self, execute: Callable[[Plan], Run], plan: Plan, run: Run, fault: Fault) -> None:
+    def __init__(
+        self,
+        execute: Callable[[Plan], Run],
+        plan: Plan,
+        run: Run,
+        fault: Fault,
+        must_stop: Callable[[], bool],
+    ) -> None:
         self._execute = execute
         self._signature = fault.signature
+        self._must_stop = must_stop
         self._runs_left = min(MOST_RUNS, MOST_ACCESSES // (1 + len(run.steps) + len(run.quiet)))
-        self._deadline = monotonic() + MOST_SECONDS
         self._tried: set[object] = set()
         self.run = run
         self.plan = _repeating(plan, run, fault)
 
     def shrink(self, solver: Solver) -> None:
-        while _turns(self.run) > FEW_TURNS and self._cut_noise():
+        while _turns(self.run) > FEW_TURNS and self._may_go_on() and self._cut_noise():
             pass
-        while any(self._attempt(replace(self.plan, guide=g)) for g in _merges(self.plan.guide)):
+        while self._merge_turns():
             pass
         if any(self.plan.choices) and not self._attempt(replace(self.plan, choices=())):
             made = [index for index, choice in enumerate(self.plan.choices) if choice]
             for index in reversed(made[-MOST_CHOICES_TRIED:]):
                 choices = [*self.plan.choices[:index], 0, *self.plan.choices[index + 1 :]]
                 self._attempt(replace(self.plan, choices=choices))
-        if self.run.inputs:
+        if self.run.inputs:  # this one run is always worth making
             inputs = solver.smallest(conditions(self.run.forks), self.run.inputs)
-            self._runs_left, self._deadline = 1, inf
-            self._attempt(replace(self.plan, inputs=inputs), or_equal=True)
+            self._keep_if_better(replace(self.plan, inputs=inputs), or_equal=True)
+
+    def _may_go_on(self) -> bool:
+        return self._runs_left > 0 and not self._must_stop()
+
+    def _merge_turns(self) -> bool:
+        # Even listing the merges of a long schedule takes quadratic time.
+        guides = takewhile(lambda _: self._may_go_on(), _merges(self.plan.guide))
+        return any(self._attempt(replace(self.plan, guide=guide)) for guide in guides)
 
     def _cut_noise(self) -> bool:
         """Find how much of the schedule matters, and then which threads matter in that."""
@@ -71,12 +81,13 @@ class Shrinker:
 
     def _attempt(self, plan: Plan, *, or_equal: bool = False) -> bool:
         decisions = tuple(plan.guide), tuple(plan.choices)
-        if self._runs_left <= 0 or monotonic() > self._deadline:
-            return False
-        if decisions in self._tried and not or_equal:
+        if not self._may_go_on() or (decisions in self._tried and not or_equal):
             return False
         self._tried.add(decisions)
         self._runs_left -= 1
+        return self._keep_if_better(plan, or_equal=or_equal)
+
+    def _keep_if_better(self, plan: Plan, *, or_equal: bool) -> bool:
         run = self._execute(plan)
         fault = run.fault(self._signature)
         if not fault or _cost(run) > _cost(self.run):

@@ -92,12 +92,11 @@ class Tree:
             if fork.kind is not ForkKind.GIVEN:
                 self.frontier.add(ForkBranch(path, index), (fork.place, fork.taken))
         steps = run.steps + run.pending
-        for race in order.races:
-            for opened in self.reduction.branches(path, order, race):
-                if isinstance(opened, Request):
-                    self.requests[opened] = None
-                else:
-                    self.frontier.add(opened, (steps[race.first].site, steps[race.second].site))
+        for race, opened in self.reduction.branches(path, order):
+            if isinstance(opened, Request):
+                self.requests[opened] = None
+            else:
+                self.frontier.add(opened, (steps[race.first].site, steps[race.second].site))
 
     def _plan(
         self, schedule: list[int], asleep: int, choices: list[int], inputs: Mapping[str, Value]

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from everypath.model.errors import CaseError
-from everypath.model.neighbourhoods import Comparison, Evidence, Swapped
-from everypath.model.plans import Plan
+from everypath.model.neighbourhoods import Comparison, Evidence, Story, Swapped
 from everypath.model.runs import Pair
 from everypath.search import cases
 from everypath.search.inquiries import Compare, Swap, Weigh
@@ -41,9 +40,9 @@ class OpenCase:
         case = self.case
         return self._host.ask(Compare(case.plan, case.signature, case.race), Comparison, cancelled)
 
-    def swap(self, plan: Plan, steps: Pair, cancelled: Cancelled = lambda: False) -> Swapped:
-        """`plan` is a story's, and `steps` are the `step`s of two of its moments."""
-        return self._host.ask(Swap(plan, steps), Swapped, cancelled)
+    def swap(self, story: Story, steps: Pair, cancelled: Cancelled = lambda: False) -> Swapped:
+        """`steps` are the `step`s of two of the story's moments."""
+        return self._host.ask(Swap(story.plan, story.visits, steps), Swapped, cancelled)
 
     def weigh(self, cancelled: Cancelled = lambda: False) -> Evidence:
         return self._host.ask(Weigh(self.case.plan, self.case.signature), Evidence, cancelled)

@@ -35,7 +35,7 @@ class Cases:
             if swaps not in self._stories:
                 first, _, second = text.partition("-")
                 steps = whole_number("a step", first), whole_number("a step", second)
-                swapped = self._case.swap(story.plan, steps)
+                swapped = self._case.swap(story, steps)
                 if not swapped.is_swapped:
                     raise CaseError("the later step cannot go first: it has to wait for the other.")
                 self._stories[swaps] = swapped.story

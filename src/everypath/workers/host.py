@@ -35,7 +35,7 @@ from everypath.workers.messages import (
 from everypath.workers.pipes import STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
 from everypath.workers.replaying import replay
-from everypath.workers.serving import inventory_in, serve_units
+from everypath.workers.serving import inventory_in, serve_orders
 
 
 def main() -> NoReturn:
@@ -126,7 +126,7 @@ def _work(
         try:
             if ready:
                 send(pipes.messages, ready)
-                serve_units(executor, job.options, pipes, _readable(pipes.orders))
+                serve_orders(executor, job.options, pipes, _readable(pipes.orders))
                 return None
             if job.case is not None:
                 return replay(executor, job.case, debug=job.debugger is not None)

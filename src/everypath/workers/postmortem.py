@@ -16,12 +16,12 @@ def died(code: int, *, importing: bool) -> str:
     return f"the process that ran it {_death(code)}."
 
 
-def stuck(seconds: float, *, importing: bool) -> str:
+def stuck(seconds: float, *, importing: bool, is_search: bool = True) -> str:
     if importing:
         what = f"importing it got no further in {seconds:g} s"
     else:
         what = f"one run did not answer for {seconds:g} s, so it is probably stuck inside C code"
-    return f"{what}. If it is only slow, give a larger --time."
+    return f"{what}. If it is only slow, give a larger --time." if is_search else f"{what}."
 
 
 def _death(code: int) -> str:

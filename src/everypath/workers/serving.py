@@ -1,4 +1,4 @@
-"""A worker's side of the orders that a coordinator gives."""
+"""A worker's side of the orders that a coordinator, the debugger or a page gives."""
 
 import os
 import pickle
@@ -42,7 +42,7 @@ def inventory_in(epoch: tuple[str, ...], surveyor: Surveyor) -> Inventory:
     return inventory
 
 
-def serve_units(
+def serve_orders(
     executor: Executor, options: Options, pipes: Pipes, has_order: Callable[[], bool]
 ) -> None:
     search = SlicedSearch(executor, options)

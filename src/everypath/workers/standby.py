@@ -8,9 +8,19 @@ from typing import TypeVar
 from everypath.model.errors import EverypathError, TargetError
 from everypath.model.results import Result
 from everypath.workers.child import Child
-from everypath.workers.messages import Begin, End, Exited, Job, Loaded, Order, Ready, Refused
+from everypath.workers.messages import (
+    Begin,
+    End,
+    Exited,
+    Job,
+    Loaded,
+    Order,
+    Ready,
+    Refused,
+    Started,
+)
 from everypath.workers.postmortem import died, evidence, stuck
-from everypath.workers.watch import UNBUDGETED_IMPORT, Cancelled
+from everypath.workers.watch import Cancelled, patience_with
 
 _Wanted = TypeVar("_Wanted")
 _TICK = 0.1
@@ -28,12 +38,14 @@ class Standby:
         options = replace(job.options, time=math.inf)
         self._job = replace(job, options=options, single=True, serves=True)
         self._child: Child | None = None
+        self._worker = 0  # the process that an answer is to come from
         self.name = ""  # the test's, once it is loaded
 
     def start(self, cancelled: Cancelled = lambda: False) -> Child:
         if self._child:
             return self._child
         child = self._child = Child(self._job)
+        self._worker = child.pid
         [self.name] = self._await(child, Loaded, cancelled).names
         child.send(Begin(self.name, ()))
         self._await(child, Ready, cancelled)
@@ -59,6 +71,7 @@ class Standby:
 
     def _await(self, child: Child, wanted: type[_Wanted], cancelled: Cancelled) -> _Wanted:
         importing, heard = wanted is Loaded, monotonic()
+        patience = patience_with(self._job, importing=importing)
         try:
             while not isinstance(message := child.receive(_TICK), (wanted, Refused)):
                 if cancelled():
@@ -67,11 +80,13 @@ class Standby:
                     raise TargetError(f"{message.target}: {message.message}")
                 if isinstance(message, Exited):
                     raise self._lost(child, died(message.code, importing=importing))
+                if isinstance(message, Started):
+                    self._worker = message.pid
                 if message is not None:
                     heard = monotonic()
-                elif monotonic() - heard > UNBUDGETED_IMPORT:
-                    problem = stuck(UNBUDGETED_IMPORT, importing=importing).partition(". If")[0]
-                    raise self._lost(child, f"{problem}.")
+                elif monotonic() - heard > patience:
+                    child.ask_for_stack(self._worker)
+                    raise self._lost(child, stuck(patience, importing=importing, is_search=False))
         except BaseException:
             self._child = None
             child.close()

@@ -101,8 +101,7 @@ class _Watch:
                 case Exited(code):
                     return self._lost(target, died(code, importing=True))
                 case None:
-                    self._child.ask_for_stack(self._child.pid)
-                    return self._lost(target, stuck(patience, importing=True))
+                    return self._stuck(target, self._child.pid, patience, importing=True)
 
     def testing(self, target: str) -> Result:
         self._latest, self._latest_at = _NO_PROGRESS, monotonic()
@@ -128,8 +127,7 @@ class _Watch:
                 case Exited(code):
                     return self._lost(target, died(code, importing=False))
                 case None:
-                    self._child.ask_for_stack(worker)
-                    return self._lost(target, stuck(patience, importing=False))
+                    return self._stuck(target, worker, patience, importing=False)
 
     def _next(self, target: str, patience: float) -> "Message | None":
         """The next message, or None when there is no point in waiting any longer."""
@@ -148,6 +146,11 @@ class _Watch:
                 return None
             if (age := monotonic() - self._latest_at) >= _TICK:
                 self._progress(target, replace(self._latest, seconds=self._latest.seconds + age))
+
+    def _stuck(self, target: str, pid: int, seconds: float, *, importing: bool) -> Result:
+        self._child.ask_for_stack(pid)
+        is_search = self._job.case is None
+        return self._lost(target, stuck(seconds, importing=importing, is_search=is_search))
 
     def _lost(self, target: str, what: str) -> Result:
         if self._latest.failures:

@@ -42,4 +42,4 @@ def explore(program, order="default", **options):
 
     executor = ToyExecutor(program)
     search = ReorderedSearch(executor, Options(**{"time": float("inf"), **options}))
-    return search.finish("toy", lambda _: None, lambda: False), executor
+    return search.finish("toy", lambda _: None), executor

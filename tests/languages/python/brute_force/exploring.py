@@ -132,7 +132,7 @@ def explore_job(path, order, slack, sabotage):
 
     collector = Collector(suite.executor("test_program", options))
     try:
-        result = Search(collector, options).finish(path, lambda _: None, lambda: False)
+        result = Search(collector, options).finish(path, lambda _: None)
     finally:
         collector.close()
     limits = [limit.message for limit in result.limits]
