@@ -3,10 +3,10 @@
 PYTEST_DONT_REWRITE
 """
 
-from typing import TYPE_CHECKING
+from everypath.calls import assume, atomic, integer, scale, together
 
-from everypath.languages.python.calls import assume, atomic, integer, scale, together
-
+# Not typing's, which is slow to load: until this module ends, the command cannot handle Ctrl-C.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from everypath.api import DeadlockError, EverypathError, Result, explore, replay
 

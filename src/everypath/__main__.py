@@ -1,16 +1,16 @@
 """Where the `everypath` command starts. `python -m everypath` is the same."""
 
+import _signal  # type: ignore[import-not-found]  # unlike `signal`, it is loaded already
 import os
 import sys
 
 
 def main() -> None:
-    try:
-        from everypath.cli.main import main as run
+    # Ctrl-C waits until the command is loaded, and can answer it. `cli.main` then unblocks it.
+    _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGINT])
+    from everypath.cli.main import main as run
 
-        run()
-    except KeyboardInterrupt:  # most likely while the imports above were under way
-        sys.exit(130)
+    run()
 
 
 if __name__ == "__main__":

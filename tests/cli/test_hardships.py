@@ -80,6 +80,34 @@ def test_a_write_that_finds_no_room_leaves_the_old_file_and_no_other(project):
     assert Path("test_f.py").read_text() == HEADING
 
 
+def test_nothing_slow_is_imported_before_ctrl_c_is_held_back():
+    code = "import os, sys; old = {*sys.modules}; import everypath.__main__; "
+    code += "print(*sorted({*sys.modules} - old))"
+    root = Path(api.__file__).parents[1]
+    done = subprocess.run([sys.executable, "-S", "-c", code], cwd=root, capture_output=True)
+    assert done.stdout.split() == [b"everypath", b"everypath.__main__", b"everypath.calls"]
+
+
+@pytest.mark.parametrize("module", ["click", "everypath.cli.explore"])
+def test_ctrl_c_during_an_import_still_gives_the_document(project, module):
+    code = f"""if True:
+        import signal, sys
+        from everypath.__main__ import main
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        class Interrupting:
+            def find_spec(name, *_):
+                if name == {module!r}:
+                    signal.raise_signal(signal.SIGINT)
+        sys.meta_path.insert(0, Interrupting)
+        main()
+    """
+    command = [sys.executable, "-c", code, "explore", "--json", project.write("p.pet", PET)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    [result] = json.loads(done.stdout)["results"]
+    assert (done.returncode, done.stderr.strip()) == (130, "")
+    assert result["message"] == "it was interrupted."
+
+
 def test_ctrl_c_is_not_swallowed_by_the_solver():
     code = """if True:
         import os, signal, threading, time

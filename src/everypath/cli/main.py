@@ -42,6 +42,7 @@ def everypath() -> None:
       everypath locate src --pytest
       everypath cover run --profile cover.out -- make test
     """
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])  # blocked by `__main__`
 
 
 def main() -> NoReturn:
@@ -55,6 +56,8 @@ def main() -> NoReturn:
         else:
             click.echo(f"Error: the output cannot be written: {lost.error.strerror}.", err=True)
             status = Status.ERROR
+    except KeyboardInterrupt:  # a second one, while the first was being answered
+        status = Status.INTERRUPTED
     # From here on Ctrl-C would only be shown as an exception in some finalizer.
     signal.signal(signal.SIGINT, lambda number, frame: os._exit(status))
     sys.exit(int(status))

@@ -16,7 +16,7 @@ from typing import Any
 
 import pytest
 
-from everypath.languages.python import calls
+from everypath import calls
 
 _STARTERS = frozenset(
     """Thread ThreadPoolExecutor ThreadPool QueueListener to_thread from_thread

@@ -1,18 +1,20 @@
 """What a test can call: each does the plain thing when the test is not being explored.
 
-This module loads nothing of ours. If the runtime is not loaded already, no run can be on.
+Importing it loads nothing else. If the runtime is not loaded already, no run can be on.
 """
 
 import builtins
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, TypeVar
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+    from contextlib import AbstractContextManager
+    from typing import TypeVar
+
     from everypath.languages.python.runtime.execution import Execution
 
-Value = TypeVar("Value")
+    Value = TypeVar("Value")
 
 
 def _run() -> "Execution | None":
@@ -41,13 +43,13 @@ def integer(name: str, low: int | None = None, high: int | None = None) -> int:
     return nearest if high is None else min(nearest, high)
 
 
-def together(*jobs: Callable[[], object]) -> None:
+def together(*jobs: "Callable[[], object]") -> None:
     """Run each function in a thread of its own, and wait for them all."""
     from threading import Thread
 
     errors: list[BaseException] = []
 
-    def keeping_errors(job: Callable[[], object]) -> None:
+    def keeping_errors(job: "Callable[[], object]") -> None:
         try:
             job()
         except Exception as error:
@@ -65,9 +67,11 @@ def together(*jobs: Callable[[], object]) -> None:
         raise errors[0]
 
 
-def atomic() -> AbstractContextManager[None]:
+def atomic() -> "AbstractContextManager[None]":
     """A block in which the explorer does not switch threads, unless this one blocks."""
     if not _run():
+        from contextlib import nullcontext
+
         return nullcontext()
     from everypath.languages.python.primitives.atomic import Atomic
     from everypath.languages.python.runtime.stacks import place
@@ -75,7 +79,7 @@ def atomic() -> AbstractContextManager[None]:
     return Atomic(f"the atomic() block at {place()}")
 
 
-def scale(plain: Value, *, explored: Value) -> Value:
+def scale(plain: "Value", *, explored: "Value") -> "Value":
     """A size for a stress test, and a smaller one for when it is explored."""
     # The hooks are installed before a test is imported, so this works at module level too.
     return explored if hasattr(builtins, "@call") else plain
