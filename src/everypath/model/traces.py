@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from operator import attrgetter
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,7 @@ class Action(StrEnum):
     WAIT = "wait"  # a wait ended because what it waited for happened
     TIMEOUT = "timeout"  # a sleep or a timeout ended
     CHOOSE = "choose"
+    BRANCH = "branch"  # on an input; only the page shows these
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,13 @@ class Moment:
     pending: bool = False  # the thread was about to do this when the run ended
     saw: int | None = None  # for a read: the moment that wrote its value, if the trace has that
     variables: tuple[tuple[str, str], ...] = ()  # names and values in scope, if the plan asked
+
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        """Much quicker than a dataclass's own. A trace is pickled twice, and may be long."""
+        return Moment, _FIELDS(self)
+
+
+_FIELDS = attrgetter(*Moment.__match_args__)
 
 
 @dataclass(frozen=True, slots=True)

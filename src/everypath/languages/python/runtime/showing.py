@@ -6,6 +6,7 @@ from enum import Enum
 from types import MemberDescriptorType
 from typing import Any
 
+from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.inputs import peek
 from everypath.languages.python.runtime import kinds, objects
 from everypath.model.terms import is_vast
@@ -22,27 +23,37 @@ class _Shortener(reprlib.Repr):
         self.maxdict = 3
         self.maxstring = self.maxother = 40
 
+    def repr(self, x: Any) -> str:
+        return self.repr1(x, self.maxlevel)  # as reprlib's, which would set the tripwire off
+
     def repr1(self, x: Any, level: int) -> str:
         x = peek(x)
         cls = type(x)
-        if cls is int and -_SHORT < x < _SHORT:
+        if (cls is int and -_SHORT < x < _SHORT) or cls is bool or x is None:
             return str(x)
+        if cls is str and len(x) <= self.maxstring and len(text := repr(x)) <= self.maxstring:
+            return text
         if cls is int and is_vast(x):
             return f"{hex(x)[:20]}..."
         for container in (dict, list, set, deque):
             if issubclass(cls, container):
                 contents = dict(dict.items(x)) if container is dict else container.__iter__(x)
-                return super().repr1(container(contents), level)
+                return self._standard(container(contents), level)
         if issubclass(cls, Enum):
             return f"{cls.__name__}.{x._name_}"
         if id(cls) in kinds.ATOMS or cls in (tuple, frozenset, bytearray, range):
-            return super().repr1(x, level)
+            return self._standard(x, level)
         named = cls.__name__ in ("function", "type", "module", "builtin_function_or_method")
         if named:
             return f"<{x.__name__.strip('<>')}>"
         # Numbered, so that a reader can tell whether two values are the same object.
         numbers = _numbers.setdefault(cls.__name__, {})
         return f"<{cls.__name__} {numbers.setdefault(objects.serial(x), len(numbers) + 1)}>"
+
+    def _standard(self, x: Any, level: int) -> str:
+        """Only here, since a trace shows many values and `Unpatched` takes long to enter."""
+        with Unpatched():
+            return super().repr1(x, level)
 
 
 show = _Shortener().repr

@@ -4,6 +4,7 @@ import linecache
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from types import CodeType, FrameType
 
@@ -31,10 +32,11 @@ def is_ours(code: CodeType) -> bool:
 def frames_of_test(frame: FrameType | None) -> Iterator[FrameType]:
     """Innermost first, as far out as the test or the thread's own `run`."""
     while frame:
-        if is_ours(frame.f_code):
-            if frame.f_code.co_name in _ENTRY_POINTS:
+        code = frame.f_code
+        if code.co_filename.startswith(OUR_FOLDER):
+            if code.co_name in _ENTRY_POINTS:
                 return
-        elif not is_test_runner(frame.f_code.co_filename):
+        elif not is_test_runner(code.co_filename):
             yield frame
         frame = frame.f_back
 
@@ -63,11 +65,17 @@ def shown_frame(frame: FrameType) -> FrameType | None:
 
 def caller_of_library() -> FrameType | None:
     """The innermost frame outside the standard library."""
-    with Unpatched():
-        for frame in frames_of_test(sys._getframe()):
-            if package_of(frame.f_code.co_filename) not in sys.stdlib_module_names:
-                return frame
+    for frame in frames_of_test(sys._getframe()):
+        if package_in_run(frame.f_code.co_filename) not in sys.stdlib_module_names:
+            return frame
     return None
+
+
+@cache
+def package_in_run(filename: str) -> str:
+    """`package_of`, safe and quick in mid-run."""
+    with Unpatched():
+        return package_of(filename)
 
 
 def positions() -> list[Position]:
@@ -77,8 +85,7 @@ def positions() -> list[Position]:
 
 def is_in_event_loop(places: list[Position]) -> bool:
     """Whether this is asyncio's own bookkeeping, or a weak set's on its behalf."""
-    with Unpatched():
-        packages = [package_of(code.co_filename) for code, _ in places]
+    packages = [package_in_run(code.co_filename) for code, _ in places]
     while packages and packages[-1] in ("_weakrefset", "weakref"):
         packages.pop()
     return not packages or packages[-1] == "asyncio"

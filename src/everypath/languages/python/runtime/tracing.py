@@ -8,6 +8,7 @@ from typing import Any
 
 from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.runtime import kinds, stacks
+from everypath.languages.python.runtime.live import Unobserved
 from everypath.languages.python.runtime.objects import SIZE
 from everypath.languages.python.runtime.operations import (
     Blocking,
@@ -20,7 +21,7 @@ from everypath.languages.python.runtime.stacks import Position
 from everypath.languages.python.runtime.strands import Strand
 from everypath.languages.python.runtime.variables import Variables, variables_here
 from everypath.model.accesses import WHOLE, Access, conflict, writes_seen
-from everypath.model.traces import Action, Moment, Wait
+from everypath.model.traces import Action, Frame, Moment, Wait
 
 MOST_QUIET_NOTES = 20_000
 LONGEST_FOR_SIZE = 30
@@ -48,6 +49,7 @@ class Tracer:
     def __init__(self, with_variables: bool) -> None:
         self._with_variables = with_variables
         self._variables: dict[Strand, Variables] = {}
+        self._last_to_arrive: Strand | None = None
         self.notes: list[_Note] = []
         self.waits: list[Wait] = []
         self.task_labels: list[str] = []
@@ -61,12 +63,13 @@ class Tracer:
         """The thread has come to an operation."""
         self.settle()
         self._places[strand] = places or stacks.positions()
+        self._last_to_arrive = strand
         if self._with_variables:
             self._variables[strand] = variables_here()
 
     def resume(self, strand: Strand) -> None:
         """The thread's turn has come, and others may have changed its objects meanwhile."""
-        if self._with_variables:
+        if self._with_variables and strand is not self._last_to_arrive:
             self._variables[strand] = variables_here()
 
     def is_full(self) -> bool:
@@ -170,13 +173,22 @@ class Tracer:
             for index, (note, write) in enumerate(zip(self.notes, writes, strict=False))
             if note.action is Action.READ and not note.pending
         }
+        # By its places, of which a long trace has few.
+        spelt: dict[tuple[tuple[int, int], ...], tuple[str, tuple[Frame, ...]]] = {}
+
+        def spell(places: list[Position]) -> tuple[str, tuple[Frame, ...]]:
+            key = tuple([(id(code), offset) for code, offset in places])
+            if key not in spelt:
+                spelt[key] = stacks.subject(places), stacks.stack(places)
+            return spelt[key]
+
         return [
             Moment(
                 note.thread if note.thread >= 0 else threads - note.thread - 1,
                 note.action,
-                note.subject or stacks.subject(note.places),
+                note.subject or subject,
                 note.value,
-                stacks.stack(note.places),
+                stack,
                 note.step,
                 note.accesses[0][0] if note.accesses else None,
                 note.early,
@@ -186,6 +198,7 @@ class Tracer:
             )
             for index in kept
             for note in [self.notes[index]]
+            for subject, stack in [spell(note.places)]
         ]
 
 
@@ -200,7 +213,7 @@ def _value(accesses: tuple[Access, ...], arguments: tuple[Any, ...]) -> str:
     if not arguments or not accesses:
         return ""
     owner, part = arguments[0], accesses[0][1]
-    with Unpatched():
+    with Unobserved():
         if type(owner) is CellType:
             return show(owner.cell_contents) if owner != CellType() else _ABSENT
         traits = kinds.traits_of(owner)

@@ -8,9 +8,8 @@ from itertools import islice
 from types import FunctionType, ModuleType
 from typing import TypeAlias
 
-from everypath.languages.python.freshness.originals import Unpatched
-from everypath.languages.python.instrument.selection import package_of
 from everypath.languages.python.runtime import kinds, stacks
+from everypath.languages.python.runtime.live import Unobserved
 from everypath.languages.python.runtime.showing import show
 
 Variables: TypeAlias = tuple[tuple[str, str], ...]
@@ -21,7 +20,7 @@ _CODE = (type, FunctionType, ModuleType)
 
 
 def variables_here() -> Variables:
-    with Unpatched():
+    with Unobserved():
         frame = stacks.shown_frame(sys._getframe())
         if frame is None:
             return ()
@@ -52,5 +51,5 @@ def _attributes(value: object) -> Iterator[tuple[str, object]]:
 def _is_tested(module: str) -> bool:
     """The attributes of a thread, a lock or the like are of no help."""
     path = vars(sys.modules[module]).get("__file__") if module in sys.modules else None
-    package = package_of(path) if path else "everypath"
+    package = stacks.package_in_run(path) if path else "everypath"
     return package != "everypath" and package not in sys.stdlib_module_names
