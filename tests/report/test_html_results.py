@@ -136,6 +136,26 @@ def test_html_leaves_the_json_alone_and_never_overwrites_a_test(project):
     assert file.read_text().startswith("process p")
 
 
+def test_a_failure_that_needs_only_an_input_shows_the_branches_that_led_to_it(project):
+    source = """
+        def test_it(n: int, s: str):
+            if n > 5:
+                if s == "a":
+                    assert n != 7
+    """
+    project.write("test_it.py", source)
+    assert project.run("explore", "test_it.py", "--html", "r.html").returncode == 1
+    [entry] = entries_in((project.path / "r.html").read_text("utf-8"))
+    story = entry["stories"]["failing"]
+    *branches, last = (story["events"][row["events"][0]] for row in entry["rows"])
+    lines = [event["words"].strip() for event in branches]
+    assert list(dict.fromkeys(lines)) == ["if n > 5:", 'if s == "a":', "assert n != 7"]
+    facts = " and ".join(filter(None, (event["value"] for event in branches)))
+    assert [n for n in range(20) if eval(facts, {"n": n, "s": "a"})] == [7]
+    assert last["kind"] == "raise"
+    assert entry["stories"]["passing"]["events"][0]["kind"] == "branch"
+
+
 def test_the_pytest_plugin_writes_the_same_page(project):
     project.example("test_philosophers.py")
     project.write("test_plain.py", "def test_plain(): pass")

@@ -10,6 +10,14 @@ from everypath.model.runs import Fault, ForkKind, Pair, Probe, Visit
 from everypath.model.traces import Frame, Trace
 
 
+class Branch(NamedTuple):
+    """A branch on an input."""
+
+    steps: int  # how many steps came before it
+    frame: Frame
+    condition: str  # what it found to be true of the inputs; empty if that cannot be written
+
+
 @dataclass(frozen=True, slots=True)
 class Story:
     """One run with plain values, told in full."""
@@ -22,6 +30,7 @@ class Story:
     limits: tuple[Limit, ...] = ()
     is_whole: bool = True  # False if a limit or an assumption stopped it: then it did not pass
     visits: tuple[Visit, ...] = ()  # its steps, and then its pending ones
+    branches: tuple[Branch, ...] = ()  # the last ones, if the run has only one thread
 
 
 @dataclass(frozen=True, slots=True)

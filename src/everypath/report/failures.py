@@ -7,7 +7,18 @@ from everypath.model.results import Failure
 from everypath.model.traces import Trace
 from everypath.report.columns import step_lines
 from everypath.report.deadlocks import deadlock_lines, owners
-from everypath.report.lines import BLANK, Line, Style, cells, clip, counted, height, line, printable
+from everypath.report.lines import (
+    BLANK,
+    Line,
+    Span,
+    Style,
+    cells,
+    clip,
+    counted,
+    height,
+    line,
+    printable,
+)
 from everypath.report.places import callers, place, short_label, shown
 from everypath.report.steps import racing_moments
 from everypath.report.tracebacks import traceback_lines
@@ -76,10 +87,15 @@ def _inputs(trace: Trace, width: int) -> list[Line]:
     if not texts:
         return []
     lead = "Inputs  " if len(texts) > 1 else "Input  "
-    room = max(width - len(lead), 1)
-    rows = wrap(printable(", ".join(texts)), room, max_lines=_INPUT_ROWS, placeholder="…")
+    return _labelled(lead, (", ".join(texts), Style.VALUE), width, _INPUT_ROWS)
+
+
+def _labelled(lead: str, span: Span, width: int, most_rows: int) -> list[Line]:
+    """Wraps the text beside its label."""
+    text, style = span
+    rows = wrap(printable(text), max(width - len(lead), 1), max_lines=most_rows, placeholder="…")
     return [
-        line((" " * len(lead) if number else lead, Style.STRONG), (row, Style.VALUE), width=width)
+        line((" " * len(lead) if number else lead, Style.STRONG), (row, style), width=width)
         for number, row in enumerate(rows)
     ]
 
@@ -127,13 +143,8 @@ def _suspect(failure: Failure, width: int) -> list[Line]:
 
     if (clue := top_suspect(failure)) is None:
         return []
-    lead, frame = "Suspect  ", clue.frame
-    text = printable(f"{frame.function} ({place(frame)}): {clue.reason.partition('; ')[0]}")
-    rows = wrap(text, max(width - len(lead), 1), max_lines=_SUSPECT_ROWS, placeholder="…")
-    return [
-        line((" " * len(lead) if number else lead, Style.STRONG), row, width=width)
-        for number, row in enumerate(rows)
-    ]
+    text = f"{clue.frame.function} ({place(clue.frame)}): {clue.reason.partition('; ')[0]}"
+    return _labelled("Suspect  ", (text, Style.PLAIN), width, _SUSPECT_ROWS)
 
 
 def _command(failure: Failure) -> list[Line]:

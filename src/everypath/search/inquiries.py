@@ -1,15 +1,17 @@
 """Questions about a saved failure, each answered by running the test again."""
 
+import linecache
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import groupby, takewhile
 from operator import eq
 from typing import TypeAlias
 
 from everypath.model.errors import CaseError
 from everypath.model.executors import Executor
 from everypath.model.neighbourhoods import (
+    Branch,
     Comparison,
     Evidence,
     Ordering,
@@ -19,15 +21,17 @@ from everypath.model.neighbourhoods import (
     Turn,
 )
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, Fault, Pair, Run, Visit
+from everypath.model.runs import Ending, Fault, ForkKind, Pair, Run, Visit
 from everypath.model.traces import Trace
 from everypath.search.blame import cures
 from everypath.search.neighbours import Neighbour, Neighbourhood
 from everypath.search.races import Order
 from everypath.search.reorders import is_swapped, overtaking
+from everypath.solver.printing import can_write, written
 
 # Passing runs that are tried on real threads before we say that none was found.
 MOST_CONFIRMATIONS = 3
+MOST_BRANCHES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,7 @@ class Compare:
     def answer(self, executor: Executor) -> Comparison:
         failing = _story(executor, self.plan, self.signature)
         run = executor.run(self.plan)
+        failing = replace(failing, branches=_branches(run))
         if failing.fault is None or not run.fault(failing.fault.signature):
             return Comparison(failing, None)
         candidates: list[tuple[tuple[int, ...], Plan, Pair | None]] = []
@@ -58,6 +63,8 @@ class Compare:
         for _, plan, race in sorted(candidates, key=lambda each: each[0])[:MOST_CONFIRMATIONS]:
             passing = _story(executor, plan)
             if passing.is_whole and passing.fault is None:
+                if len(passing.trace.threads) == 1:
+                    passing = replace(passing, branches=_branches(executor.run(plan)))
                 return Comparison(failing, passing, runs, race)
         return Comparison(failing, None, runs)
 
@@ -126,6 +133,19 @@ def _told(plan: Plan, run: Run, signature: str) -> Story:
         run.ending is Ending.COMPLETE,
         tuple((run.threads[step.thread], step.site) for step in run.steps + run.pending),
     )
+
+
+def _branches(run: Run) -> tuple[Branch, ...]:
+    """A traced run has plain values, and so none. A fork does not say which thread took it."""
+    forks = [fork for fork in run.forks if fork.kind is ForkKind.BRANCH and len(run.threads) == 1]
+    found = []
+    for fork in forks[-MOST_BRANCHES:]:
+        if (frame := fork.frame) and (term := fork.condition):
+            source = linecache.getline(frame.path, frame.line).strip()
+            language = "pet" if frame.path.endswith(".pet") else "python"
+            condition = str(written(term, language)) if can_write(term) else ""
+            found.append(Branch(fork.steps, replace(frame, source=source), condition))
+    return tuple(branch for branch, _ in groupby(found))
 
 
 def _exact(plan: Plan, run: Run) -> Plan:

@@ -52,6 +52,12 @@ def written(operand: Operand, language: str) -> Text:
     return _render(operand, lambda o, piece: _infix(o, piece, language == "python"), _SHORT)
 
 
+def can_write(term: Term) -> bool:
+    """Whether `written` has words for it. It has none for sequences, bits and fixed widths."""
+    known = {"int", "bool", *_INFIX, *_RELATIONS, *_PREFIX}
+    return all(part.operator in known for part in subterms([term]))
+
+
 def smtlib(operand: Operand) -> str:
     text = _render(operand, _prefix, _SHORT // 2)
     bindings = "".join(f"(let (({name} {value})) " for name, value in text.names)

@@ -9,6 +9,14 @@ import pytest
 expect = pytest.importorskip("playwright.sync_api").expect
 
 SCRIPT = "</script><img src=x onerror=alert(1)><script>alert(1)</script>"
+ARROWS_OVER_TEXT = """[...document.querySelectorAll(".deed")].filter((deed) => {
+  const box = deed.getBoundingClientRect();
+  return [...document.querySelectorAll(".shaft")].some((shaft) =>
+    Array.from({ length: shaft.getTotalLength() }, (_, at) =>
+      shaft.getPointAtLength(at).matrixTransform(shaft.getScreenCTM()),
+    ).some(({ x, y }) => box.left < x && x < box.right && box.top < y && y < box.bottom),
+  );
+}).map((deed) => deed.textContent)"""
 MARKUP = f"""
 import threading, types
 
@@ -132,6 +140,7 @@ def test_a_deadlock_is_its_cycle_and_every_result_is_listed(report):
     waits = [re.compile(f"Thread-{n} waits .* Thread-{n % 3 + 1} holds") for n in (1, 2, 3)]
     expect(report.locator(".cycle li")).to_have_text(waits)
     expect(report.locator(".arrows .wait")).to_have_count(3)
+    assert report.evaluate(ARROWS_OVER_TEXT) == []
     report.get_by_role("button", name="test_lower_fork_first").click()
     expect(report.locator("#headline")).to_contain_text("every path was tried")
     report.go_back()

@@ -57,7 +57,7 @@ def _only(telling: Telling, shared: Set[int]) -> set[int]:
     has_parted: dict[int, bool] = {}
     for index, number in enumerate(telling.order):
         moment = telling.moments[number]
-        if moment.step is not None or moment.action is Action.END:
+        if moment.step is not None or moment.action in (Action.END, Action.BRANCH):
             has_parted[moment.thread] = index not in shared
         if has_parted.get(moment.thread) and index not in shared:
             only.add(index)

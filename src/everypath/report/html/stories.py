@@ -1,6 +1,7 @@
 """One run, as the failure page shows it.
 
-Its events are the trace's moments, in the same order, and then the exception if there is one.
+Its events are the trace's moments, in the same order, then the exception if there is one, and
+then the branches on inputs.
 Frames, stacks and variables repeat from event to event, so each is sent once and then numbered.
 """
 
@@ -13,7 +14,7 @@ from everypath.model.neighbourhoods import Story
 from everypath.model.runs import Pair
 from everypath.model.traces import Action, Frame, Moment, Trace, Wait, meeting
 from everypath.report.deadlocks import cycle_of, holding_of, without_inner_lock
-from everypath.report.lines import printable
+from everypath.report.lines import clip, printable
 from everypath.report.places import place, short_label
 from everypath.report.steps import before_exception
 from everypath.report.tracebacks import traceback_text
@@ -21,6 +22,8 @@ from everypath.report.wording import bare, describe
 
 _RUNS_A_TASK: Final = "Handle._run"
 _COLOUR: Final = re.compile(r"\x1b\[[0-9;]*m")
+_LONGEST_BRANCH: Final = 200
+_UNORDERED: Final = "The branches are in order, but may have come before the other rows above them."
 _T = TypeVar("_T", bound=Hashable)
 
 
@@ -59,6 +62,8 @@ class Telling:
                 Moment(raised.thread, Action.END, name, "", raised.stack, variables=raised.values)
             )
             self.order.insert(self._place_of_raise(raised.thread), self.raising)
+        if len(trace.threads) == 1:  # asyncio's tasks have lanes, and a branch names none
+            self._add_branches()
 
     def is_notable(self, number: int) -> bool:
         moment = self.moments[number]
@@ -87,6 +92,7 @@ class Telling:
             }
             for number, moment in enumerate(self.moments)
         ]
+        has_branches = any(moment.action is Action.BRANCH for moment in self.moments)
         busy = 1 + max(
             [m.thread for m in self.moments] + [w.thread for w in trace.waits], default=0
         )
@@ -104,25 +110,26 @@ class Telling:
             "traceback": traceback_text(trace.raised) if trace.raised else "",
             "values": trace.raised.values if trace.raised else (),
             "output": _COLOUR.sub("", trace.output),
-            "limits": [limit.message for limit in self.story.limits],
+            "limits": [limit.message for limit in self.story.limits]
+            + [_UNORDERED] * (has_branches and any(m.step is None for m in trace.moments)),
             **self._deadlock,
         }
 
     def _wording(self, number: int, moment: Moment) -> dict[str, object]:
         if number == self.raising:
             return {"kind": "raise", "verb": "raises", "words": f" {printable(moment.subject)}"}
+        if moment.action is Action.BRANCH:
+            code = {"kind": "branch", "verb": "branch", "words": f" {printable(moment.subject)}"}
+            return {**code, "value": printable(moment.value)}
         text = describe(moment, deadlocked=bool(self.story.trace.waits))
         value = moment.value if text.endswith(f" {moment.value}") else ""
         text, subject = text.removesuffix(value), bare(moment.subject)[:20]
         # The words before the subject are ours, and those from there on are the program's.
         split = f" {text}".rfind(f" {subject}") if subject else -1
         verb = text[:split].rstrip() if split >= 0 else text
+        waiting = "stuck" if moment.thread in self._stuck else "pending"
         return {
-            "kind": moment.action
-            if not moment.pending
-            else "stuck"
-            if moment.thread in self._stuck
-            else "pending",
+            "kind": waiting if moment.pending else moment.action,
             "verb": printable(verb),
             "words": printable(text.removeprefix(verb)),
             **({"value": printable(value)} if value else {}),
@@ -137,6 +144,20 @@ class Telling:
             return None
         first = next(n for n in firsts if moments[n] is found[0])
         return first, next(n for n in seconds if moments[n] is found[1])
+
+    def _add_branches(self) -> None:
+        """Each goes before the step that followed it, or else before the exception."""
+        for steps, frame, condition in self.story.branches:
+            later = (
+                index
+                for index, number in enumerate(self.order)
+                for step in [self.moments[number].step]
+                if number == self.raising or (step is not None and step >= steps)
+            )
+            self.order.insert(next(later, len(self.order)), len(self.moments))
+            code = clip(frame.source or f"in {frame.function}", _LONGEST_BRANCH)
+            fact = clip(condition, _LONGEST_BRANCH)
+            self.moments.append(Moment(0, Action.BRANCH, code, fact, (frame,)))
 
     def _place_of_raise(self, thread: int) -> int:
         """Right after the thread's last moment; or with none, before its end."""

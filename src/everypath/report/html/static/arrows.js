@@ -3,21 +3,26 @@
 import { byId, drawn, hue } from "./dom.js";
 import { ROW_HEIGHT } from "./rows.js";
 
-// How far left of a lane each kind runs, in pixels. No event's text is ever there.
+// How far each kind runs left of every dot that it passes, in pixels. Text is only right of a dot.
 const SWERVES = { race: 12, wait: 9, saw: 17, other: 8 };
 const DOT_RADIUS = 6;
 const CORNER = 5;
 
-/** ends(side, event) gives an event's x and row. Only rows from `first` to `end` are drawn over. */
-export function drawArrows(sheet, runs, selected, ends, first, end) {
+/**
+ * ends(side, event) gives an event's x and row, and leftmost(side, one, other) the least x in the
+ * rows from one to the other. Only rows from `first` to `end` are drawn over.
+ */
+export function drawArrows(sheet, runs, selected, { ends, leftmost }, first, end) {
   const arrows = [];
   const isInView = ({ row }) => row >= first && row < end;
   for (const [side, { story }] of runs.entries()) {
     const add = (kind, pair, extra = 0, colour = "") => {
       const [from, to] = pair.map((event) => ends(side, event));
       const isWanted = kind !== "other" || isInView(from) || isInView(to);
-      if (isWanted && Math.abs(from.row - to.row) > 0)
-        arrows.push(arrow(`${kind}.${colour}`, SWERVES[kind] + extra, from, to));
+      if (isWanted && Math.abs(from.row - to.row) > 0) {
+        const x = leftmost(side, from.row, to.row) - SWERVES[kind] - extra - CORNER;
+        arrows.push(arrow(`${kind}.${colour}`, x, from, to));
+      }
     };
     const isShown = (pair) =>
       byId("all-races").checked || (!story.cycle.length && pair.includes(selected[side]));
@@ -38,9 +43,8 @@ export function drawArrows(sheet, runs, selected, ends, first, end) {
   sheet.prepend(drawn("svg.arrows", { style, "aria-hidden": "true" }, shifted));
 }
 
-function arrow(classes, swerve, from, to) {
+function arrow(classes, x, from, to) {
   const [fromY, toY] = [from, to].map(({ row }) => (row + 0.5) * ROW_HEIGHT);
-  const x = Math.min(from.x, to.x) - swerve - CORNER;
   const [turn, tip] = [Math.sign(toY - fromY) * CORNER, to.x - DOT_RADIUS];
   const line =
     `M${from.x - DOT_RADIUS} ${fromY}H${x + CORNER}q${-CORNER} 0 ${-CORNER} ${turn}` +

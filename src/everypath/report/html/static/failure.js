@@ -77,7 +77,7 @@ export class FailureView {
     return view;
   }
 
-  /** Its line may have no step, as a branch on an input has none. */
+  /** Its line may have no row, as a branch on an input has none in a run of several threads. */
   #suspect({ suspect, sources }) {
     if (!suspect) return null;
     const { path, line } = suspect;

@@ -63,8 +63,7 @@ export class Trace {
     this.#rows.choose(this.#folds.positions[row]);
   }
 
-  /** To the next event on a line of the source, and round to the first. */
-  /** Says whether the line has a step. */
+  /** To the next event on a line of the source, and round to the first. Says if there is one. */
   jumpToLine(path, line) {
     const { story, places } = this.#run;
     const isThere = (frame) => story.frames[frame][0] === path && story.frames[frame][1] === line;
@@ -141,10 +140,18 @@ export class Trace {
       x: laneOf(this.runs[side], event),
       row: this.#folds.positions[this.runs[side].places.get(event)?.row],
     });
+    const leftmost = (side, one, other) => {
+      let least = Infinity;
+      for (let index = Math.min(one, other); index <= Math.max(one, other); index++) {
+        const event = this.#table[this.#folds.visible[index]].events[side];
+        if (event !== null) least = Math.min(least, laneOf(this.runs[side], event));
+      }
+      return least;
+    };
     const chosen = this.runs.map((run) =>
       run === this.#run ? this.#eventAt(this.#rows.selected) : null,
     );
-    drawArrows(this.#rows.sheet, this.runs, chosen, ends, first, end);
+    drawArrows(this.#rows.sheet, this.runs, chosen, { ends, leftmost }, first, end);
   }
 
   get #run() {
