@@ -7,11 +7,11 @@ from .programs import BLOCKS, uses_input
 
 LOCKS = {
     "monitor": "MONITOR", "lock": "LOCK", "interruptibly": "LOCK", "try lock": "LOCK",
-    "reading": "READ", "writing": "WRITE",
+    "reading": "READ", "timed reading": "READ", "writing": "WRITE",
 }  # fmt: skip
 INTERRUPTIBLE = {
     "acquire", "await latch", "timed await", "put", "take", "interruptibly",
-    "wait", "timed wait", "await", "check",
+    "wait", "timed wait", "await", "check", "timed reading", "join the queue", "queued",
 }  # fmt: skip
 START = {"PERMITS": 2, "LATCH": 1, "QUEUE": None}
 
@@ -60,8 +60,10 @@ def moves(state, me):
     is_interrupted = state.get(("flag", me))
     unlocks = tuple(each for each in rest if each[0] == "unlock")
     thrown = state | {("code", me): unlocks, ("seen", me): "interrupted", ("flag", me): False}
+    queue = state.get("PERMITS QUEUE", ())
+    left_queue = {"PERMITS QUEUE": tuple(each for each in queue if each != me)}
     if (is_interrupted and kind in INTERRUPTIBLE) or kind == "throw":
-        return [thrown]
+        return [thrown | left_queue]
     if kind in LOCKS or kind in ("unlock", "regain"):
         return locking(state, me, kind, arguments, after)
     if kind in ("wait", "timed wait", "await", "wake", "notify", "notify all", "signal"):
@@ -94,7 +96,14 @@ def moves(state, me):
         case "cas":
             return [after({"ATOMIC": arguments[1]}, 1) if atomic == first else after(saw=0)]
         case "acquire":
-            return [after({"PERMITS": permits - first})] if permits >= first else []
+            if permits >= first:
+                return [after({"PERMITS": permits - first})]
+            return [after(then=[("join the queue", first)])]
+        case "join the queue":
+            return [after({"PERMITS QUEUE": (*queue, me)}, then=[("queued", first)])]
+        case "queued":
+            is_served = queue[0] == me and permits >= first
+            return [after({"PERMITS": permits - first} | left_queue)] if is_served else []
         case "try acquire":
             return [after({"PERMITS": permits - first}, 1) if permits >= first else after(saw=0)]
         case "release":
@@ -136,11 +145,17 @@ def locking(state, me, kind, arguments, after):
         return [after({name: holders[:index] + holders[index + 1 :]})]
     rivals = state.get("WRITE", ()) if name == "READ" else holders
     is_free = set(rivals) <= {me} and not (name == "WRITE" and state.get("READ") and not holders)
+    writers = state.get("WRITERS", ())  # those who wait
+    if name == "READ" and writers and me not in holders + rivals:
+        is_free = False
+    if not is_free and name == "WRITE" and me not in writers:
+        return [state | {"WRITERS": tuple(sorted((*writers, me)))}]
     if not is_free:
-        return [after(saw=9)] if kind == "try lock" else []
+        return [after(saw=9)] if kind in ("try lock", "timed reading") else []
     if kind == "regain":
         return [after({name: (me,) * arguments[1]})]
-    return [after({name: (*holders, me)}, then=(*arguments[0], ("unlock", name)))]
+    taken = {name: (*holders, me), "WRITERS": tuple(each for each in writers if each != me)}
+    return [after(taken, then=(*arguments[0], ("unlock", name)))]
 
 
 def waiting(state, me, kind, arguments, after):

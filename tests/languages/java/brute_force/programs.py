@@ -48,6 +48,10 @@ BLOCKS = {
     "interruptibly": "LOCK.lockInterruptibly(); try {{ {body} }} finally {{ LOCK.unlock(); }}",
     "try lock": "if (!LOCK.tryLock()) s += 9; else try {{ {body} }} finally {{ LOCK.unlock(); }}",
     "reading": "READ.lock(); try {{ {body} }} finally {{ READ.unlock(); }}",
+    "timed reading": (
+        "if (!READ.tryLock(1, TimeUnit.MILLISECONDS)) s += 9; "
+        "else try {{ {body} }} finally {{ READ.unlock(); }}"
+    ),
     "writing": "WRITE.lock(); try {{ {body} }} finally {{ WRITE.unlock(); }}",
     "if": "if ({0} == {1}) {{ {body} }}",
     "if input": "if (input * 3 > {0}) {{ s += 7; {body} }}",
@@ -67,6 +71,7 @@ THEMES = (
     ("lock", "try lock", "interruptibly"),
     ("lock", "interruptibly", "interrupt"),
     ("reading", "writing"),
+    ("reading", "timed reading", "writing", "join"),
     ("if input", "write", "read"),
 )
 INSIDE = {

@@ -1,5 +1,6 @@
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Date;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
@@ -52,6 +53,48 @@ public class HiddenReads {
         byte[] bytes = {0};
         ByteBuffer buffer = ByteBuffer.wrap(bytes);
         Race.run(() -> { assert buffer.get(0) == 0; }, () -> bytes[0] = 1);
+    }
+
+    record Holder(Object value) {}
+
+    // fail assertion
+    static void aRecordsEqualsReadsItsComponents() throws Exception {
+        Date date = new Date(0);
+        Race.run(() -> { assert new Holder(date).equals(new Holder(new Date(0))); }, () -> date.setTime(1));
+    }
+
+    // fail assertion
+    static void aRecordsHashCodeReadsItsComponents() throws Exception {
+        Date date = new Date(0);
+        Race.run(() -> { assert new Holder(date).hashCode() == 0; }, () -> date.setTime(1));
+    }
+
+    // fail assertion
+    static void aRecordsToStringReadsItsComponents() throws Exception {
+        StringBuffer text = new StringBuffer();
+        Race.run(() -> { assert new Holder(text).toString().equals("Holder[value=]"); }, () -> text.append('x'));
+    }
+
+    record Pair(int first, long second, Integer boxed) {}
+
+    // fail assertion
+    static void inputsAreFollowedThroughARecordsEquals(int a, long b, int c) {
+        assert !new Pair(a, b, c).equals(new Pair(70_000, 1L << 40, -70_000));
+    }
+
+    // fail assertion
+    static void inputsAreFollowedThroughARecordsHashCode(int a) {
+        assert new Pair(a, 1, 2).hashCode() != 961 * 70_000 + 33;
+    }
+
+    // pass in 1 runs
+    static void printingARecordPinsNothing(int a) {
+        System.out.println(new Holder(new Pair(a, a, a)));
+    }
+
+    // fail assertion
+    static void readingARecordsTextPinsItsInputs(byte a) {
+        assert !new Holder(new Pair(a, 0, 0)).toString().contains("77");
     }
 
     // incomplete unmodelled: left a ThreadLocal set

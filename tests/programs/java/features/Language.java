@@ -113,6 +113,51 @@ public class Language {
         Race.run(Hen::new, Egg::new);
     }
 
+    static class Base { static final Base EMPTY = new Derived(); }
+    static class Derived extends Base {}
+
+    // fail deadlock
+    static void anInitialiserMakesASubclassWithoutStaticState() throws Exception {
+        Race.run(Base::new, Derived::new);
+    }
+
+    interface Default { Default ONLY = new Standard(); default void use() {} }
+    static class Standard implements Default {}
+
+    // fail deadlock
+    static void anInterfaceMakesItsImplementation() throws Exception {
+        Race.run(() -> Default.ONLY.use(), Standard::new);
+    }
+
+    static class Table extends Plain {}
+
+    // pass in 1 runs
+    static void itDoesNotMatterWhoInitialisesAPlainSubclass() throws Exception {
+        Race.run(Plain::new, Table::new, Table::new, () -> Colour.GREEN.weight(), () -> Colour.GREEN.weight());
+    }
+
+    static class Counting { static { count++; } }
+    static class Later extends Counting { static int own; static void use() {} }
+
+    // pass
+    static void aSubclassWaitsForItsParent() throws Exception {
+        Race.run(() -> { new Counting(); Later.use(); }, () -> { Later.use(); assert count == 1; });
+    }
+
+    record All(boolean z, byte b, short s, char c, int i, long j, float f, double d, String text, Object none) {}
+    record Nothing() {}
+
+    // pass
+    static void aRecordsImplicitMethodsGiveWhatTheJdksGive() {
+        Function<Double, All> make = d -> new All(true, (byte) -1, (short) 2, 'c', 3, 1L << 40, 0.5f, d, "t", null);
+        All all = make.apply(Double.NaN);
+        assert all.toString().equals("All[z=true, b=-1, s=2, c=c, i=3, j=1099511627776, f=0.5, d=NaN, text=t, none=null]");
+        assert all.hashCode() == 870048218;
+        assert all.equals(make.apply(Double.NaN)) && !make.apply(0.0).equals(make.apply(-0.0));
+        assert !all.equals(null) && !all.equals(new Nothing()) && new Nothing().equals(new Nothing());
+        assert new Nothing().toString().equals("Nothing[]") && new Nothing().hashCode() == 0;
+    }
+
     // incomplete blocked
     static void waitingOnAThreadForItsEndIsNoDeadlock() throws Exception {
         Thread thread = new Thread(() -> count = 1);

@@ -66,6 +66,52 @@ public class Synchronisers {
         Race.run(task, task);
     }
 
+    // fail deadlock
+    static void aWaitingWriterHoldsUpAReader() throws Exception {
+        ReadWriteLock lock = new ReentrantReadWriteLock();
+        Race.Task read = () -> { lock.readLock().lock(); lock.readLock().unlock(); };
+        Race.run(() -> { lock.readLock().lock(); Race.run(read); lock.readLock().unlock(); },
+                () -> { lock.writeLock().lock(); lock.writeLock().unlock(); });
+    }
+
+    // pass
+    static void aWaitingWriterHoldsUpNoHolderAndNoTry(boolean isFair) throws Exception {
+        ReadWriteLock lock = new ReentrantReadWriteLock(isFair);
+        Lock read = lock.readLock(), write = lock.writeLock();
+        write.lock();
+        Thread writer = Race.start(() -> { write.lock(); write.unlock(); });
+        Thread.sleep(1000);
+        read.lock();
+        write.unlock();
+        Thread.sleep(1000);
+        read.lock();
+        Race.run(() -> { assert !read.tryLock(1, TimeUnit.SECONDS) && read.tryLock(); read.unlock(); });
+        read.unlock();
+        read.unlock();
+        writer.join();
+    }
+
+    // pass
+    static void aWriterThatGivesUpLetsReadersIn() throws Exception {
+        ReadWriteLock lock = new ReentrantReadWriteLock();
+        lock.readLock().lock();
+        Race.run(() -> { assert !lock.writeLock().tryLock(5, TimeUnit.SECONDS); }, lock.readLock()::lock);
+    }
+
+    // fail deadlock
+    static void aWaiterForTwoPermitsHoldsUpAWaiterForOne(boolean isFair) throws Exception {
+        Semaphore permits = new Semaphore(0, isFair);
+        Race.run(() -> permits.acquire(2), () -> { permits.acquire(); permits.release(2); }, permits::release);
+    }
+
+    // pass
+    static void theFirstWaiterForPermitsIsNotHeldUp(boolean isFair) throws Exception {
+        Semaphore permits = new Semaphore(0, isFair);
+        Race.run(() -> { permits.acquire(); permits.release(2); },
+                () -> { Thread.sleep(1000); permits.acquire(2); },
+                () -> { Thread.sleep(2000); permits.release(); });
+    }
+
     // fail assertion
     static void twoPermitsLetTwoIn() throws Exception {
         Semaphore permits = new Semaphore(2);

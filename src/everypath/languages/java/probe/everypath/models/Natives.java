@@ -1,5 +1,6 @@
 package everypath.models;
 
+import everypath.runtime.Calls;
 import everypath.runtime.Gate;
 import everypath.runtime.Handles;
 import everypath.runtime.Hooks;
@@ -56,12 +57,25 @@ public final class Natives {
             return constant.name().hashCode() | 1;
         }
         Taints.pin(object);
-        return Hooks.hasOwnHash(object) ? object.hashCode() : Hooks.identity(object);
+        if (!Hooks.hasOwnHash(object)) {
+            return Hooks.identity(object);
+        }
+        Calls.compared(object, null);
+        return object.hashCode();
     }
 
     public static int hashOrZero(Object object) { return object == null ? 0 : hashOf(object); }
     public static int identityHashCode(Object object) { return Hooks.identity(object); }
-    public static boolean areEqual(Object a, Object b) { return a == null ? b == null : a == b || a.equals(b); }
+
+    public static boolean areEqual(Object a, Object b) {
+        if (a == b || a == null) {
+            return a == b;
+        }
+        if (Hooks.hasOwnHash(a)) {
+            Calls.compared(a, b);
+        }
+        return a.equals(b);
+    }
 
     public static long nanoTime() { return 1_000_000_000L + Surroundings.nanoTime(); }
     public static long currentTimeMillis() { return EPOCH_MILLIS + Surroundings.nanoTime() / 1_000_000; }

@@ -64,7 +64,7 @@ final class ClassRewriter {
                     default -> builder.with(element);
                 }
             }
-            if (type.hasStaticState()) {
+            if (loader.hasOwnState(type)) {
                 addInitialiser(builder);
             }
             if (hashesByAddress()) {
@@ -115,7 +115,9 @@ final class ClassRewriter {
         builder.withMethod(method.methodName(), method.methodType(), flags, copy -> {
             for (var element : method) {
                 if (element instanceof CodeModel) {
-                    copy.withCode(code -> new MethodRewriter(this, method, code).rewrite());
+                    MethodModel plain =
+                            Records.isImplicit(type, method) ? Records.expand(type, method, loader.files()) : method;
+                    copy.withCode(code -> new MethodRewriter(this, plain, code).rewrite());
                 } else if (!(element instanceof AccessFlags)) {
                     copy.with(element);
                 }

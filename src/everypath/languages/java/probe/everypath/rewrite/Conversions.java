@@ -25,6 +25,10 @@ final class Conversions {
         return BOXES.containsValue(type);
     }
 
+    static ClassDesc boxOf(ClassDesc primitive) {
+        return BOXES.get(primitive);
+    }
+
     static void box(CodeBuilder code, ClassDesc type) {
         ClassDesc box = BOXES.get(type);
         if (box != null) {

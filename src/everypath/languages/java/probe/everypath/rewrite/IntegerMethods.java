@@ -10,11 +10,11 @@ import java.util.regex.Pattern;
 /** Copies of Math.abs and its like, so that inputs are followed through them and not pinned. */
 final class IntegerMethods {
     private static final Set<String> OWNERS = Set.of("java/lang/Math", "java/lang/StrictMath",
-            "java/lang/Integer", "java/lang/Long", "java/lang/Short", "java/lang/Byte");
+            "java/lang/Integer", "java/lang/Long", "java/lang/Short", "java/lang/Byte", "java/lang/Character");
     private static final Pattern METHODS = Pattern.compile("(?:abs|min|max|clamp|sum|signum"
             + "|bitCount|hashCode|compare(?:Unsigned)?|(?:floor|ceil)(?:Div|Mod)|toUnsigned\\w+"
             + "|(?:abs|add|subtract|multiply|negate|increment|decrement|toInt)Exact|reverseBytes"
-            + "|rotate\\w+|\\w+OneBit|numberOf\\w+)\\([IJSB]+\\)[IJSB]");
+            + "|rotate\\w+|\\w+OneBit|numberOf\\w+)\\([IJSBC]+\\)[IJSB]");
 
     private IntegerMethods() {}
 

@@ -87,7 +87,7 @@ public final class Loader extends ClassLoader implements Handles.States {
         List<ClassState> found = states.get(type.name);
         if (found == null) {
             found = type.isInterface() ? List.of() : parentStates(type);
-            if (type.hasStaticState()) {
+            if (hasOwnState(type)) {
                 boolean isTrusted = type.origin != Origin.PROGRAM
                         || type.model.flags().has(AccessFlag.SYNTHETIC);
                 String name = type.name.replace('/', '.');
@@ -97,6 +97,16 @@ public final class Loader extends ClassLoader implements Handles.States {
             states.put(type.name, found);
         }
         return found;
+    }
+
+    /**
+     * A class without static state also holds its own lock while it waits for its parents', and so
+     * can deadlock with them. Only an enum's initialiser can name the class of one of its constants.
+     */
+    boolean hasOwnState(Type type) {
+        return type.hasStaticState()
+                || !type.isInterface() && !type.isAdded() && !type.model.flags().has(AccessFlag.ENUM)
+                        && parentStates(type).stream().anyMatch(parent -> !parent.isTrusted);
     }
 
     ClassFile files() {

@@ -78,7 +78,7 @@ final class ShadowCallCode {
                 shadows.pin(slots.length - 1 - index);
                 if (!type.parameterType(index).isPrimitive()) {
                     code.aload(slots[index]);
-                    body.call("Taints", "pinRecord", "(O)V");
+                    body.call("Taints", "pin", "(O)V");
                 }
             }
             body.reload(slots);

@@ -98,6 +98,7 @@ public final class Spots {
         String name = method.methodName().stringValue();
         boolean isMade = method.flags().has(AccessFlag.SYNTHETIC) && !name.startsWith("lambda$")
                 || name.equals("<clinit>") && !type.hasStaticState()
+                || Records.isImplicit(type, method)
                 || type.model.flags().has(AccessFlag.ENUM) && name.matches("values|valueOf");
         return !isMade && !name.contains(Stacks.ADDED) && !type.model.flags().has(AccessFlag.SYNTHETIC);
     }

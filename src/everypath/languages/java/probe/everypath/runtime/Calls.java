@@ -81,12 +81,26 @@ public final class Calls {
         }
     }
 
+    /** A model is about to call `equals` or `hashCode`, which reads these unless they are arrays. */
+    public static void compared(Object receiver, Object other) {
+        if (Kinds.of(receiver) != Kinds.NONE && !receiver.getClass().isArray()) {
+            receiver(receiver, false);
+            argument(other, false);
+            commit(Strand.current().call);
+        }
+    }
+
     public static void commit(int number) {
+        if (!ACCESSES.isEmpty()) {
+            commit(Execution.current().image.sites.get(number));
+        }
+    }
+
+    private static void commit(Site site) {
         if (ACCESSES.isEmpty()) {
             return;
         }
         Execution run = Execution.current();
-        Site site = run.image.sites.get(number);
         if (run.isAlone || !site.isIn(run.plan.racy())) {
             run.quietly(site, List.copyOf(ACCESSES));
             return;

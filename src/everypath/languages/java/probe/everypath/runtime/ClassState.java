@@ -12,12 +12,12 @@ public final class ClassState {
 
     public final int number;
     public final String name;
+    /** It is the JDK's or the compiler's, so it does not matter which thread initialises it. */
+    public final boolean isTrusted;
 
     final Site site;
     /** Those that must be initialised before it. */
     final List<ClassState> parents;
-    /** It is the JDK's or the compiler's, so it does not matter which thread initialises it. */
-    final boolean isTrusted;
     /** The run that the rest is of. */
     Execution run;
     Gate gate;

@@ -105,6 +105,16 @@ public final class Gate {
         return passage(wait, test, _ -> wait.writes()).perform(nanos);
     }
 
+    /** Whether waiters have to queue. That costs steps, so it begins once a run has shown the need. */
+    public static boolean areQueuesNeeded(boolean isShown) {
+        Execution run = Execution.current();
+        boolean isKnown = Site.QUEUE.isIn(run.plan.racy());
+        if (isShown && !isKnown && !run.isAlone) {
+            run.record.racy.add(Site.QUEUE.name);
+        }
+        return isKnown;
+    }
+
     /** How many threads wait on it now. */
     public int waiting() {
         Execution run = Execution.current();

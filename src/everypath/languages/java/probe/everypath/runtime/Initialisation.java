@@ -37,7 +37,11 @@ final class Initialisation {
                 && type != unobserved.getLast() && !unobserved.getLast().isTrusted) {
             mustBeObserved(); // a cycle, which two threads could enter from both ends
         }
-        if (type.isKnownToAll || type.initialiser == me || me.initialised.get(type.number)) {
+        if (type.isKnownToAll || type.initialiser == me) {
+            return;
+        }
+        if (me.initialised.get(type.number)) {
+            mustBeObserved(); // another thread in this one's place would have had to wait for it
             return;
         }
         boolean isRacy = type.site.isIn(run.plan.racy());
@@ -96,7 +100,9 @@ final class Initialisation {
         Site call = me.call;
         Throwable failure = null;
         try {
-            type.parents.forEach(this::require);
+            for (ClassState parent : type.parents) {
+                require(parent);
+            }
             type.runInitialiser();
         } catch (Throwable error) {
             Faults.inspect(error);

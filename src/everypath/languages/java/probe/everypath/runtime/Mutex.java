@@ -3,12 +3,67 @@ package everypath.runtime;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongPredicate;
 
-/** A reentrant lock: a monitor, a ReentrantLock, or both sides of a read-write lock. */
+/**
+ * A reentrant lock: a monitor, a ReentrantLock, or both sides of a read-write lock. As in the JDK, a
+ * writer that waits for readers holds up new ones, whether or not the lock is fair.
+ */
 public final class Mutex {
+    private final class Acquisition extends Passage {
+        final boolean isShared;
+
+        Acquisition(boolean shared, boolean barges, long nanos) {
+            super(Mutex.this.gate, Strand.current().call, Action.ACQUIRE, admits(shared, barges, nanos));
+            isShared = shared;
+            subject = site.receiver;
+        }
+
+        boolean joinsQueue() {
+            return !isShared && gate.get() % QUEUED != 0;
+        }
+
+        @Override
+        boolean writes() {
+            return queued == strand || super.writes();
+        }
+
+        @Override
+        Action shownAs() {
+            return isOpen() && joinsQueue() ? Action.WRITE : super.shownAs();
+        }
+
+        @Override
+        String awaited() {
+            return noun + " " + subject + (isBehindWriter() ? " behind " + queued.label : "");
+        }
+
+        @Override
+        Strand holder() {
+            if (owner != null) {
+                return owner;
+            }
+            return isBehindWriter() ? queued : Execution.current().scheduler.strands.stream()
+                    .filter(each -> shares.getOrDefault(each, 0) > 0)
+                    .findFirst()
+                    .orElse(null);
+        }
+
+        @Override
+        List<StackTraceElement> heldSince() {
+            return owner != null ? takenAt : List.of();
+        }
+
+        private boolean isBehindWriter() {
+            return isShared && owner == null && queued != null;
+        }
+    }
+
     static final String MONITOR = "the monitor of";
-    /** The gate counts the threads that share it, or is this. */
-    private static final long EXCLUSIVE = 1L << 32;
+    // The gate counts the threads that share it, and adds these for a queued writer and for an owner.
+    private static final long QUEUED = 1L << 32;
+    private static final long EXCLUSIVE = 2 * QUEUED;
 
     public final Gate gate = new Gate(0);
 
@@ -16,6 +71,8 @@ public final class Mutex {
     private Map<Strand, Integer> shares = Map.of();
     private WaitSet waitSet;
     private Strand owner;
+    /** The first writer to wait for the readers. */
+    private Strand queued;
     private int depth;
     /** Tells this hold from the last, so that a loop which let go meanwhile is not called idle. */
     private int turn;
@@ -62,15 +119,26 @@ public final class Mutex {
         return shares.values().stream().mapToInt(count -> count).sum();
     }
 
+    /** With no time to wait, it goes ahead of those who do. */
     public boolean lock(boolean shared, long nanos) {
-        return reenter(shared) || acquisition(shared).perform(nanos) && take(shared);
+        if (reenter(shared)) {
+            return true;
+        }
+        Acquisition acquisition = new Acquisition(shared, nanos == 0, nanos);
+        return acquire(acquisition, () -> acquisition.perform(nanos));
     }
 
     public boolean lockInterruptibly(boolean shared, long nanos) throws InterruptedException {
         if (holds(shared) > 0 && Threads.interrupted()) {
             throw new InterruptedException();
         }
-        return reenter(shared) || acquisition(shared).performInterruptibly(nanos) && take(shared);
+        if (reenter(shared)) {
+            return true;
+        }
+        Acquisition acquisition = new Acquisition(shared, false, nanos);
+        boolean isTaken = acquire(acquisition, () -> acquisition.performUnlessInterrupted(nanos));
+        acquisition.throwIfInterrupted();
+        return isTaken;
     }
 
     public void unlock(boolean shared) {
@@ -129,30 +197,28 @@ public final class Mutex {
         return true;
     }
 
-    private Passage acquisition(boolean shared) {
+    /** A writer may first take a step to join the queue. It leaves the queue however its wait ends. */
+    private boolean acquire(Acquisition acquisition, BooleanSupplier perform) {
+        Strand me = acquisition.strand;
+        boolean isOpen = perform.getAsBoolean() && !acquisition.isInterrupted();
+        if (isOpen && acquisition.joinsQueue()) {
+            Tracer.describeLast("queued behind the readers");
+            queued = me;
+            gate.set(gate.get() + QUEUED);
+            isOpen = perform.getAsBoolean() && !acquisition.isInterrupted();
+            queued = null;
+            gate.set(gate.get() - QUEUED);
+        }
+        return isOpen && take(acquisition.isShared);
+    }
+
+    /** Of the gate's number, for a thread that does not hold this side. Null if it never waits. */
+    private LongPredicate admits(boolean shared, boolean barges, long nanos) {
         Strand me = Strand.current();
-        long most = !shared ? 0 : owner == me ? Long.MAX_VALUE : EXCLUSIVE - 1;
-        Passage passage = new Passage(gate, me.call, Action.ACQUIRE, state -> state <= most) {
-            @Override
-            String awaited() {
-                return noun + " " + subject;
-            }
-
-            @Override
-            Strand holder() {
-                return owner != null ? owner : Execution.current().scheduler.strands.stream()
-                        .filter(each -> shares.getOrDefault(each, 0) > 0)
-                        .findFirst()
-                        .orElse(null);
-            }
-
-            @Override
-            List<StackTraceElement> heldSince() {
-                return owner != null ? takenAt : List.of();
-            }
-        };
-        passage.subject = me.call.receiver;
-        return passage;
+        if (shared) {
+            return owner == me ? null : state -> state < (barges ? EXCLUSIVE : QUEUED);
+        }
+        return state -> state == 0 || state == QUEUED || state < QUEUED && nanos > 0 && queued != me;
     }
 
     private boolean take(boolean shared) {

@@ -39,6 +39,11 @@ class Operation {
         return false;
     }
 
+    /** What a trace calls it, given the state in which it is taken. */
+    Action shownAs() {
+        return action;
+    }
+
     /** Says what it had to wait for, and before which steps it would not have had to. */
     void relate(Step step) {}
 

@@ -21,12 +21,12 @@ class Passage extends Operation {
         waits = test != null;
     }
 
-    /** Takes the step, and says whether the test holds. */
+    /** Takes the step, and says whether the test holds. A second call keeps the first's deadline. */
     final boolean perform(long nanos) {
         Execution run = Execution.current();
         if (nanos <= 0) {
             waits = false;
-        } else if (nanos != Gate.FOREVER) {
+        } else if (nanos != Gate.FOREVER && timer == null) {
             timer = run.clock.timer(strand, nanos);
         }
         run.step(this);
@@ -41,11 +41,15 @@ class Passage extends Operation {
 
     final boolean performInterruptibly(long nanos) throws InterruptedException {
         boolean isOpen = performUnlessInterrupted(nanos);
+        throwIfInterrupted();
+        return isOpen;
+    }
+
+    final void throwIfInterrupted() throws InterruptedException {
         if (isInterrupted()) {
             Threads.interrupted();
             throw new InterruptedException();
         }
-        return isOpen;
     }
 
     boolean writes() {
@@ -65,6 +69,12 @@ class Passage extends Operation {
     @Override
     final boolean isReady() {
         return !waits || isOpen() || isInterrupted();
+    }
+
+    /** A try that fails acquires nothing. */
+    @Override
+    Action shownAs() {
+        return action == Action.ACQUIRE && !isOpen() ? Action.READ : action;
     }
 
     @Override
@@ -93,7 +103,7 @@ class Passage extends Operation {
         }
     }
 
-    private boolean isOpen() {
+    final boolean isOpen() {
         return test == null || test.test(gate.get()) && !(gate.isFair && waits && isBehind());
     }
 

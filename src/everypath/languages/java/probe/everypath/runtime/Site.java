@@ -7,6 +7,7 @@ public final class Site {
     static final Site START = new Site("the start of a thread", "", "");
     static final Site END = new Site("the end of a thread", "", "");
     static final Site LONG_LOOP = new Site("a long loop", "", "");
+    static final Site QUEUE = new Site("the queue of a semaphore", "", "");
 
     public final String name;
     /** As in "Bank.java:12". */

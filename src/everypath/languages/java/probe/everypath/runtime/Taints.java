@@ -127,7 +127,7 @@ public final class Taints {
     }
 
     /** The JDK is about to read this object's fields, or the class's static ones. */
-    public static void pinFields(Object owner, Class<?> type) {
+    static void pinFields(Object owner, Class<?> type) {
         if (!Execution.current().image.hasShadows) {
             return;
         }
@@ -144,13 +144,6 @@ public final class Taints {
                     }
                 }
             }
-        }
-    }
-
-    /** A record's own `equals`, `hashCode` or `toString` is about to read this. */
-    public static void pinRecord(Object value) {
-        if (value instanceof java.lang.Record) {
-            pinFields(value, value.getClass());
         }
     }
 

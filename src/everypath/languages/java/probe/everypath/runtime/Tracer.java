@@ -64,6 +64,13 @@ public final class Tracer {
         }
     }
 
+    static void describeLast(String value) {
+        Tracer tracer = Execution.current().tracer;
+        if (tracer != null) {
+            tracer.describe(value);
+        }
+    }
+
     /** Taking a stack is slow, so in a long run a thread's visits to a site share one. */
     void arrive(Strand strand, Site site) {
         Map<Site, List<StackTraceElement>> known = visits.computeIfAbsent(strand, _ -> new HashMap<>());
@@ -79,7 +86,7 @@ public final class Tracer {
     }
 
     void note(Strand strand, Operation operation, int step) {
-        add(strand, operation.action, operation.subject, operation.accesses());
+        add(strand, operation.shownAs(), operation.subject, operation.accesses());
         open.step = step;
         open.isEarly = step >= 0 && run.record.steps.get(step).early.get(strand.number);
         if (operation.timer != null && !operation.isReady()) {
