@@ -11,6 +11,7 @@ from everypath.cli import completion, output
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.status import Status, status_of
+from everypath.model.results import Verdict
 from everypath.report.text import replay_lines
 from everypath.tasks import replay as task
 
@@ -47,7 +48,9 @@ def replay(case: str, as_json: bool, html: str | None, pdb: bool) -> Status:
     if pdb and result.failures:
         # A second run, so that the report is there to read at the prompt.
         with _restoring_the_terminal():
-            task.replay(case, debugger=2 if as_json else 1)
+            debugged = task.replay(case, debugger=2 if as_json else 1)
+            if debugged.verdict is Verdict.ERROR:
+                click.echo(debugged.message, err=True)
     return status
 
 

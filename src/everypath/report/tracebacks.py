@@ -10,6 +10,7 @@ _FILE = re.compile(r'(File ")([^"]+)(", line \d+)')
 _CARETS = re.compile(r"[ |]*[~^]+")
 _THREAD_RUN = re.compile(r'^  File "threading\.py", line \d+, in run\n(?:    .*\n)*(?=  File)')
 _HEADING = "Traceback (most recent call last):"
+_JAVA_FRAME = "  at "
 _VALUES = 3
 
 
@@ -26,7 +27,8 @@ def traceback_lines(trace: Trace, message: str, width: int, rows: int) -> list[L
     if len(body) > rows:
         body = [text for text in body if text and not _CARETS.fullmatch(text)]
     if len(body) > rows:
-        body = _abridged(raised, message, rows)
+        is_java = any(text.startswith(_JAVA_FRAME) for text in body)
+        body = _abridged_java(body, rows) if is_java else _abridged(raised, message, rows)
     heading = f"Traceback in {trace.threads[raised.thread]}"
     lines = [line((heading, Style.STRONG), width=width)]
     return lines + [line(_fit(text, width), width=width) for text in body] + values
@@ -64,6 +66,19 @@ def _abridged(raised: Raised, message: str, rows: int) -> list[str]:
     first = [next((f for f in reversed(outer) if not f.package), outer[0])] if room >= 5 else []
     gap = [f"  ┆ {counted(len(outer) - len(first), 'more frame')}"] if outer != first else []
     return _frames(first) + gap + _frames(frames[-inner:]) + ending
+
+
+def _abridged_java(body: list[str], rows: int) -> list[str]:
+    """Java puts the innermost frame first, so the top of the trace and of its root cause stay."""
+    cause = max((n for n, text in enumerate(body) if text.startswith("Caused by: ")), default=0)
+    parts = [body[:cause], body[cause:]] if cause else [body]
+    room = max(rows // len(parts), 4)
+    lines = []
+    for part in parts:
+        start = next((n for n, text in enumerate(part) if text.startswith(_JAVA_FRAME)), len(part))
+        kept = [*part[: min(start, room - 3)], *part[start:]]
+        lines += part if len(part) <= room else [*kept[: room - 1], "  ┆"]
+    return lines
 
 
 def _frames(frames: list[Frame]) -> list[str]:

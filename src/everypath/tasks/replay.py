@@ -32,6 +32,9 @@ def replay(
         check_case(case, has_function=function is not None)
     except CaseError as error:
         return Result(path, Verdict.ERROR, message=str(error))
+    if debugger is not None and case.target.language != "python":
+        message = "--pdb applies only to Python. `everypath ui` steps through any case."
+        return Result(path, Verdict.ERROR, message=message)
     # The run sends no progress, so a search's short budget must not make it count as stuck.
     options = replace(case.options, time=math.inf)
     job = Job(
