@@ -5,10 +5,12 @@ import shutil
 import threading
 from contextlib import closing
 from pathlib import Path
+from zipfile import ZipFile, ZipInfo
 
 import pytest
 
 from everypath.languages.java.building import drafting
+from everypath.languages.java.class_paths import has_class
 from everypath.languages.java.executor import JavaExecutor
 from everypath.languages.java.jdk import find_jdk
 from everypath.model.errors import EverypathError, TargetError
@@ -112,11 +114,30 @@ def test_a_class_that_is_missing_damaged_or_too_new(project, java):
     for data, words in [
         (b.read_bytes()[:6] + b"\0\x63" + b.read_bytes()[8:], "B.class was compiled for Java 55"),
         (b"no class", "B.class cannot be read"),
+        (b.read_bytes()[:-20], "B.class cannot be read"),
+        (
+            b.read_bytes().replace(b"\x2a\xb7", b"\x57\xb7"),
+            "B.class cannot be read",
+        ),  # pop for this
         (None, r"the class B is not on the class path \(at A.java:1\)"),
     ]:
         b.write_bytes(data) if data else b.unlink()
         with pytest.raises(TargetError, match=words):
             java.explore("A", class_path=["classes"])
+
+
+def test_a_method_that_outgrows_the_jvms_limit_is_named(project, java):
+    source = f"class A {{ int n; void main() {{ {'n++;' * 4000} }} }}"
+    [limit] = java.explore(project.write("A.java", source)).limits
+    assert "its method main would outgrow the JVM's 64 KB" in limit.message
+
+
+def test_a_jar_that_zipfile_cannot_open_has_no_class(project):
+    with ZipFile("a.jar", "w") as jar:
+        entry = ZipInfo("A.class")
+        entry.extract_version = 99
+        jar.writestr(entry, "")
+    assert not has_class(["a.jar"], "A")
 
 
 def own_jvm(project, java, method):

@@ -11,6 +11,8 @@ import pytest
 
 from everypath.languages.java.building import SOURCES, javac_command
 from everypath.model.targets import Options, Target
+from everypath.report.lines import plain
+from everypath.report.text import replay_lines
 from everypath.workers import watch
 from everypath.workers.cluster import cargo
 from everypath.workers.inventory import Surveyor
@@ -70,10 +72,23 @@ def test_the_manual_shows_the_real_example_and_its_real_report(project, java):
     page = (project.path / "report.html").read_text(encoding="utf-8")
     assert "Bank#1{balance=49}" in page
     [case] = project.path.glob(".everypath/cases/Bank-*.json")
-    status, [result] = project.json("replay", case, cwd=project.path.parent)
-    assert (status, result["failures"][0]["inputs"]) == (1, {"amount": 51})
+    done = project.run("replay", case, "--json", "--pdb", cwd=project.path.parent)
+    [result] = json.loads(done.stdout)["results"]
+    assert (done.returncode, result["failures"][0]["inputs"]) == (1, {"amount": 51})
+    assert "--pdb applies only to Python" in done.stderr
     suspect = json.loads(project.run("locate", case, "--json").stdout)["functions"][0]
     assert (suspect["name"], suspect["file"]) == ("Bank.withdraw", "examples/Bank.java")
+
+
+def test_a_long_stack_trace_is_cut_in_javas_own_form(project, java):
+    source = """class Deep {
+        static void dive() { dive(); }
+        void main() { try { dive(); } catch (Error e) { throw new RuntimeException("sunk", e); } }
+    }"""
+    text = plain(replay_lines(java.explore(project.write("Deep.java", source)), 100))
+    assert "RuntimeException: sunk\n  at Deep.main(Deep.java:3)\n" in text
+    assert "Caused by: java.lang.StackOverflowError\n  at Deep.dive(Deep.java:2)\n" in text
+    assert text.count("\n") < 24
 
 
 @pytest.fixture
@@ -92,6 +107,7 @@ def shop(project, java):
 
 def test_a_class_is_explored_covered_and_sent_to_another_machine(project, shop, tmp_path):
     flags = "--classpath", "classes", "--exhaustive", "--keep-going", "--cover", "all.out"
+    project.write("classes/Unused.class", "no class")
     done = project.run("explore", "shop.Till::test", *flags)
     assert "Input.anyInt() = 6" in done.stdout
     assert re.search(r"Till.java:10  coins \+= amount;\n.*read coins = 0", done.stdout)
@@ -103,13 +119,14 @@ def test_a_class_is_explored_covered_and_sent_to_another_machine(project, shop, 
         17: "the statement never ran",
     }
 
-    target = Target("java", "shop.Till", "test", import_path=("my lïb/*",))
-    job = Job(target, Options(), str(project.path), 0)
-    loaded = cargo.load(job, Begin("test", ()), Surveyor(target, ()).take())
-    shutil.rmtree("my lïb")
-    elsewhere = cargo.unload(loaded, str(tmp_path / "elsewhere"))
-    [result] = watch.run(elsewhere, lambda *news: None, lambda: False)
-    assert result.failures[0].inputs == {"Input.anyInt()": 6}
+    for entry in ("my lïb/*", "classes"):
+        target = Target("java", "shop.Till", "test", import_path=(entry,))
+        job = Job(target, Options(), str(project.path), 0)
+        loaded = cargo.load(job, Begin("test", ()), Surveyor(target, ()).take())
+        shutil.rmtree(entry.removesuffix("/*"))
+        elsewhere = cargo.unload(loaded, str(tmp_path / "elsewhere"))
+        [result] = watch.run(elsewhere, lambda *news: None, lambda: False)
+        assert result.failures[0].inputs == {"Input.anyInt()": 6}
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,10 @@ def has_class(entries: Iterable[str], name: str) -> bool:
     for entry in expand(entries):
         if any(os.path.isfile(os.path.join(entry, file)) for file in files):
             return True
-        with suppress(OSError, BadZipFile), ZipFile(entry) as jar:
+        with (
+            suppress(OSError, BadZipFile, NotImplementedError, UnicodeError),
+            ZipFile(entry) as jar,
+        ):
             if not files.isdisjoint(jar.namelist()):
                 return True
     return False

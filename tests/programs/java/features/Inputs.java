@@ -176,4 +176,15 @@ public class Inputs {
     static void aStringInput() {
         assert Verifier.nondetString() != null;
     }
+
+    // fail assertion
+    static void aDigitNeedNotBeAscii(char letter) {
+        assert !Character.isDigit(letter) || letter <= '9';
+    }
+
+    // pass
+    static void throughTestsOfCharacters(int point) {
+        if (point < 0x660) assert Character.isDigit(point) == ('0' <= point && point <= '9');
+        if (point < 0x80) assert Character.isLetter(point) == (Character.isLowerCase(point) || Character.isUpperCase(point));
+    }
 }

@@ -145,4 +145,17 @@ public class Pools {
     static void forkAndJoin() {
         assert ForkJoinPool.commonPool().invoke(new Sum(0, 4)) == 6 && new ForkJoinPool(1).invoke(new Sum(1, 3)) == 3;
     }
+
+    // pass
+    static void aPublisherDeliversBeforeItCompletes() throws Exception {
+        List<Integer> got = new ArrayList<>();
+        CompletableFuture<Void> done;
+        try (var publisher = new SubmissionPublisher<Integer>(Runnable::run, 1)) {
+            done = publisher.consume(got::add);
+            publisher.submit(1);
+        }
+        done.get();
+        new SubmissionPublisher<Integer>().close();
+        assert got.equals(List.of(1));
+    }
 }

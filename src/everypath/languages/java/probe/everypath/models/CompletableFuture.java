@@ -18,6 +18,9 @@ import java.util.function.Supplier;
  * that runs in the completing thread, one for the common pool, and one for a given executor.
  */
 public class CompletableFuture<T> extends Stage<T> {
+    /** As in the JDK. */
+    public interface AsynchronousCompletionTask {}
+
     public CompletableFuture() {}
 
     public static <U> CompletableFuture<U> supplyAsync(Supplier<U> f) { return supplyAsync(f, pool()); }

@@ -4,6 +4,7 @@ import everypath.runtime.Limit;
 import everypath.runtime.Surroundings;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 
 /**
@@ -37,6 +38,10 @@ public class ForkJoinPool extends PerTaskExecutor {
 
     public static ForkJoinPool commonPool() { return COMMON; }
     public static int getCommonPoolParallelism() { return COMMON.parallelism; }
+
+    // These two are not public in the JDK. Its SubmissionPublisher calls them.
+    public static ForkJoinPool asyncCommonPool() { return COMMON; }
+    public static void helpAsyncBlocker(Executor executor, ManagedBlocker blocker) {}
 
     public static void managedBlock(ManagedBlocker blocker) throws InterruptedException {
         ForkJoinPool pool = ForkJoinTask.getPool();

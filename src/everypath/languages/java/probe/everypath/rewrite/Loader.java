@@ -148,14 +148,27 @@ public final class Loader extends ClassLoader implements Handles.States {
         if (type == null || type.origin == Origin.REAL) {
             return getParent().loadClass(name);
         }
-        byte[] bytes;
         try {
             ClassRewriter rewriter = new ClassRewriter(this, type);
-            bytes = holdsStatics ? rewriter.staticsHolder() : rewriter.rewrite();
-        } catch (IllegalArgumentException | IllegalStateException error) {
-            throw new LinkageError(name + " cannot be rewritten (" + error.getMessage() + ")", error);
+            byte[] bytes = holdsStatics ? rewriter.staticsHolder() : rewriter.rewrite();
+            return defineClass(name, bytes, 0, bytes.length);
+        } catch (RuntimeException | ClassFormatError error) {
+            if (type.origin == Origin.PROGRAM && !verifies(type)) {
+                throw Types.damaged(type.name);
+            }
+            String why = String.valueOf(error.getMessage()).replaceFirst(
+                    "^Code length .* in (.*?)\\(.*", "its method $1 would outgrow the JVM's 64 KB");
+            throw new LinkageError(name + " cannot be rewritten (" + why + ")", error);
         }
-        return defineClass(name, bytes, 0, bytes.length);
+    }
+
+    /** The JDK's verifier needs stack maps, so an older class is given the benefit of the doubt. */
+    private boolean verifies(Type type) {
+        try {
+            return type.model.majorVersion() < ClassFile.JAVA_7_VERSION || files.verify(type.model).isEmpty();
+        } catch (RuntimeException unreadable) {
+            return false;
+        }
     }
 
     private List<ClassState> parentStates(Type type) {

@@ -1,5 +1,6 @@
 package everypath.rewrite;
 
+import everypath.runtime.Characters;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.TypeKind;
 import java.lang.classfile.instruction.InvokeDynamicInstruction;
@@ -11,7 +12,7 @@ import java.util.Locale;
 /** Follows inputs through a call, or pins them where the JDK uses them in a way that we cannot. */
 final class ShadowCallCode {
     /** What a call does with inputs. */
-    private enum Use { PASSES, BOXES, UNBOXES, COMPARES, COPIES, TEXT, PRINTS, HANDS_OVER }
+    private enum Use { PASSES, BOXES, UNBOXES, COMPARES, CLASSIFIES, COPIES, TEXT, PRINTS, HANDS_OVER }
 
     private final Body body;
     private final CodeBuilder code;
@@ -41,6 +42,13 @@ final class ShadowCallCode {
             case COMPARES -> {
                 code.dup2().loadConstant(call.name().equals("equals") ? 0 : 1);
                 body.call("Taints", "comparing", "(OOZ)V");
+            }
+            case CLASSIFIES -> {
+                code.dup();
+                shadows.load(0);
+                code.loadConstant(call.name());
+                body.push(body.site("classify", ""));
+                body.call("Characters", "test", "(ITSI)V");
             }
             case TEXT, PRINTS -> gather(call.count(), call.hasReceiver());
             case HANDS_OVER -> handOver(call);
@@ -108,6 +116,9 @@ final class ShadowCallCode {
         if (call.hasReceiver() && signature.matches("equals\\(Ljava/lang/Object;\\)Z|compareTo\\(L[^;]*;\\)I")) {
             return Use.COMPARES;
         }
+        if (method.startsWith("java/lang/Character.") && Characters.isTest(call.name())) {
+            return Use.CLASSIFIES;
+        }
         if (method.matches("java/lang/System.arraycopy|java/util/Arrays.copyOf(?:Range)?")
                 || call.name().equals("clone") && call.instruction().owner().asSymbol().isArray()) {
             return Use.COPIES;
@@ -124,7 +135,7 @@ final class ShadowCallCode {
     }
 
     private boolean passes(Call call) {
-        boolean isOwn = use == Use.BOXES || use == Use.TEXT || use == Use.PRINTS;
+        boolean isOwn = use == Use.BOXES || use == Use.CLASSIFIES || use == Use.TEXT || use == Use.PRINTS;
         return !isOwn && ShadowCode.follows(call.type());
     }
 

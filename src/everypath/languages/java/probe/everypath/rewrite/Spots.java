@@ -17,6 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** What coverage counts in a method: that it is entered, its lines, and the ways out of its tests. */
 public final class Spots {
@@ -28,15 +29,18 @@ public final class Spots {
 
     private Spots() {}
 
-    /** Every spot of a class file. */
-    public static List<Spot> in(Path file) throws IOException {
-        Type type = new Type(Origin.PROGRAM, ClassFile.of().parse(Files.readAllBytes(file)));
-        List<Spot> all = new ArrayList<>();
-        for (MethodModel method : type.model.methods()) {
-            Map<Integer, List<Spot>> found = of(type, method);
-            found.keySet().stream().sorted().forEach(index -> all.addAll(found.get(index)));
+    /** Every spot of a class file. One that cannot be read has none, as no run can have used it. */
+    public static List<Spot> in(Path file) {
+        try {
+            Type type = new Type(Origin.PROGRAM, ClassFile.of().parse(Files.readAllBytes(file)));
+            List<Spot> all = new ArrayList<>();
+            for (MethodModel method : type.model.methods()) {
+                new TreeMap<>(of(type, method)).values().forEach(all::addAll);
+            }
+            return all;
+        } catch (IOException | RuntimeException unreadable) {
+            return List.of();
         }
-        return all;
     }
 
     /** By the index of the element that they belong to. The method's own is at -1. */

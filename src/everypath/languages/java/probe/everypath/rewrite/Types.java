@@ -25,6 +25,10 @@ final class Types implements ClassHierarchyResolver {
         this.classPath = classPath;
     }
 
+    static Faults.Refusal damaged(String name) {
+        return new Faults.Refusal(name + ".class cannot be read: it is damaged, or is no class file.");
+    }
+
     /** Null if there is none. */
     Type find(String name) {
         Type type = own.getOrDefault(name, SHARED.get(name));
@@ -103,8 +107,8 @@ final class Types implements ClassHierarchyResolver {
             }
             Type type = parse(Origin.PROGRAM, found);
             return type.name.equals(name) ? type : null;
-        } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException error) {
-            throw new Faults.Refusal(file + " cannot be read: it is damaged, or is no class file.");
+        } catch (IOException | RuntimeException error) {
+            throw damaged(name);
         }
     }
 

@@ -41,7 +41,8 @@ public final class ClassState {
 
     void runInitialiser() throws Throwable {
         if (type == null) {
-            type = Class.forName(name, false, loader);
+            // Linked here, since a lookup would report a VerifyError as a missing method.
+            type = Class.forName(name, true, loader);
             method = MethodHandles.privateLookupIn(type, MethodHandles.lookup())
                     .findStatic(type, INITIALISER, MethodType.methodType(void.class));
         }
