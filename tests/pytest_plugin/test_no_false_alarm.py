@@ -81,6 +81,28 @@ def test_waiting_on_a_wider_fixtures_thread_is_no_deadlock(project, run_pytest):
     assert [result["verdict"] for result in results] == ["incomplete"] * 4
 
 
+def test_the_summary_says_who_left_the_thread_that_rules_out_proofs(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import threading, pytest
+        from counting import *
+
+        def test_before(): assert count_to_two(locked=True) == 2
+
+        @pytest.mark.everypath(skip=True)
+        def test_leaves():
+            threading.Thread(target=threading.Event().wait, name="idle", daemon=True).start()
+
+        @pytest.mark.parametrize("n", [1, 2])
+        def test_after(n): assert count_to_two(locked=True) == 2
+        """,
+    )
+    summary = run_pytest("--everypath").summary
+    assert "1 proved, 2 bounded" in summary
+    assert "2 tests ran without the thread 'idle', which test_it.py::test_leaves started" in summary
+
+
 def test_what_runs_leave_behind_fails_no_test(project, run_pytest):
     project.write(
         "test_it.py",

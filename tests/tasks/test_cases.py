@@ -73,6 +73,7 @@ def test_absolute_paths_inside_the_project_are_saved_as_relative(case, project):
         (lambda text: text.replace('"guide"', '"guido"'), "has no 'guide'"),
         (lambda text: text.replace('"0.1"', "0.1"), "damaged"),
         (lambda text: text.replace('"ff"', '"zz"'), "damaged"),
+        (lambda text: text.replace('"fifo"', '"lifo"'), "damaged: tasks must be"),
         (lambda text: text.replace("[1]", "[-1]"), "-1 cannot be the number of"),
         (lambda text: text.replace("vendor", r"a\u0000"), "holds a null character"),
         (lambda text: text.replace("--fast", r"\ud800"), "damaged"),

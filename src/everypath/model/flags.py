@@ -1,11 +1,12 @@
 """Checks the flags of an exploration, whether they come from a command line, a call or a case."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from everypath.model.targets import TASK_ORDERS, Options, Strategy
 
 MOST_THREADS = 10_000
+_DEFAULTS = Options()
 
 
 class FlagError(ValueError):
@@ -15,7 +16,8 @@ class FlagError(ValueError):
         self.problem = problem
 
 
-def make_options(**flags: Any) -> Options:
+def make_options(weaker: Options = _DEFAULTS, /, **flags: Any) -> Options:
+    """These flags on top of the weaker ones."""
     known = [field.name for field in fields(Options) if field.name != "covers"]
     if unknown := sorted(flags.keys() - known):
         raise TypeError(f"there is no flag {unknown[0]!r}; the flags are {', '.join(known)}")
@@ -23,10 +25,10 @@ def make_options(**flags: Any) -> Options:
         modules = flags["atomic"]
         flags["atomic"] = (modules,) if isinstance(modules, str) else tuple(modules)
     try:
-        flags["strategy"] = Strategy(flags.get("strategy", Strategy.AUTO))
+        flags["strategy"] = Strategy(flags.get("strategy", weaker.strategy))
     except ValueError:
         raise FlagError("strategy", f"must be one of {', '.join(Strategy)}") from None
-    options = Options(**flags)
+    options = replace(weaker, **flags)
     check(options)
     return options
 

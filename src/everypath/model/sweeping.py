@@ -1,11 +1,12 @@
 """A scratch folder that goes, with the tests that are running, even if we are killed."""
 
 import os
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from shutil import rmtree
+from subprocess import DEVNULL, PIPE, Popen
+from tempfile import TemporaryDirectory
 from typing import Final
 
 _NOTE: Final = "everypath-group"
@@ -13,19 +14,21 @@ _NOTE: Final = "everypath-group"
 
 @contextmanager
 def swept_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="everypath-") as name:
+    """A process of its own removes it once we, and every fork made meanwhile, have gone."""
+    with TemporaryDirectory(prefix="everypath-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
-        with subprocess.Popen(
+        with Popen(
             ["/bin/sh", Path(__file__).with_suffix(".sh"), folder, _NOTE],
             env={"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            stdin=PIPE,
+            stdout=DEVNULL,
+            stderr=DEVNULL,
             start_new_session=True,
         ) as sweeper:
             try:
                 yield folder
             finally:
+                rmtree(folder, ignore_errors=True)  # while a kill still cannot leave half of it
                 sweeper.kill()
 
 

@@ -12,14 +12,14 @@ from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.hosting import items
 from everypath.model.errors import TargetError
 from everypath.model.results import Verdict
-from everypath.pytest_plugin import neighbours
+from everypath.pytest_plugin import other_plugins
 from everypath.pytest_plugin.budgets import Budget
-from everypath.pytest_plugin.counting import ThreadCounter
 from everypath.pytest_plugin.findings import Finding, Standing, unexplored
 from everypath.pytest_plugin.leads import Leads
 from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Settings
 from everypath.pytest_plugin.temporary import TemporaryFiles
+from everypath.pytest_plugin.threads import ThreadWatch
 from everypath.pytest_plugin.visits import Shared, Visit
 from everypath.pytest_plugin.wording import failure_text
 from everypath.report.exceptions import exception_of
@@ -38,7 +38,7 @@ class Explorer:
             settings.replay,
             bool(settings.html),
         )
-        self._threads = ThreadCounter()
+        self._threads = ThreadWatch()
         config.add_cleanup(self._threads.close)
         # The test under way.
         self._item: Any = None
@@ -58,7 +58,7 @@ class Explorer:
         if self._settings.total is not None:
             visits = filter(None, map(self._visit_to, session.items))
             promising: dict[Any, Any] = {v.item: v.leads for v in visits if v.is_promising()}
-            workers = neighbours.xdist_workers(session.config)
+            workers = other_plugins.xdist_workers(session.config)
             self._shared.budget.expect(promising, len(session.items), workers)
 
     def pytest_runtest_logstart(self) -> None:
@@ -68,7 +68,7 @@ class Explorer:
         """Comes after the skip marks, and before the fixtures."""
         _remove_overrides(item)
         self._item = self._visit = self._teardown_error = None
-        self._threads.count = 0
+        self._threads.count, self._threads.starter = 0, item.nodeid
         self._shared.budget.visit(item)
         try:
             request = self._settings.request_for(item)
@@ -85,12 +85,15 @@ class Explorer:
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, object, object]:
         __tracebackhide__ = True
-        before = self._threads.count
+        if fixturedef.scope == "function":
+            return (yield)
+        threads = self._threads
+        before = threads.count, threads.starter
+        threads.starter = f"the fixture {fixturedef.argname}"
         try:
             return (yield)
         finally:
-            if fixturedef.scope != "function":
-                self._threads.count = before
+            threads.count, threads.starter = before
 
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
         """An async test that no plugin has taken is run plainly as it is explored."""
@@ -125,6 +128,8 @@ class Explorer:
                 "runs": finding.result.runs if finding.result else 0,
                 "seconds": visit.seconds if visit else 0.0,
             }
+            if visit and visit.bystanders and finding.standing is Standing.BOUNDED:
+                report.everypath["bystander"] = self._threads.describe(visit.bystanders[0])
             if self._settings.cover:
                 from everypath.pytest_plugin.covering import reach_of
 
@@ -196,11 +201,11 @@ class Explorer:
             return replace(finding, standing=Standing.EXPECTED)
         if result and result.failures:
             texts, saved = [], []
-            for failure in result.failures:
+            for found in result.failures:
                 with Unpatched():
-                    case = self._shared.saved.case_of(failure, visit.target, visit.options)
-                    saved.append(replace(failure, case=self._shared.saved.save(case)))
-                    texts.append(failure_text(visit.item, result, saved[-1], case))
+                    failure, case = self._shared.saved.save(found, visit.target, visit.options)
+                    texts.append(failure_text(visit.item, result, failure, case))
+                saved.append(failure)
             finding = replace(finding, result=replace(result, failures=tuple(saved)))
             _fail(visit.item, report, result.failures[0].message, "\n\n".join(texts))
         elif passed and visit.options.exhaustive and finding.reason and not finding.excused:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from everypath.model.errors import CaseError
-from everypath.model.flags import FlagError, check
 from everypath.model.results import Failure
 from everypath.model.targets import Options, Target
 from everypath.search import cases
@@ -20,9 +19,8 @@ class SavedCases:
         self._invoked_in = invoked_in
         self._found: dict[tuple[str, str], dict[Path, Case]] = defaultdict(dict)
         for path in sorted((root / cases.FOLDER).glob("*.json")):
-            with suppress(CaseError, FlagError):
+            with suppress(CaseError):
                 case = cases.load(path)
-                check(case.options)
                 self._found[os.path.normpath(case.target.path), case.target.name][path] = case
 
     def __bool__(self) -> bool:
@@ -37,24 +35,11 @@ class SavedCases:
         with suppress(OSError):
             path.unlink()
 
-    def case_of(self, failure: Failure, target: Target, options: Options) -> Case:
-        return Case(
-            target,
-            replace(options, time=None),
-            failure.plan,
-            failure.signature,
-            failure.message,
-            failure.race,
-            str(self._root),
-            cases.own_hash_seed(),
-        )
-
-    def save(self, case: Case) -> str:
-        """Its path from where pytest was started; empty if it cannot be written."""
-        try:
-            return os.path.relpath(cases.save(case), self._invoked_in)
-        except OSError:
-            return ""
+    def save(self, failure: Failure, target: Target, options: Options) -> tuple[Failure, Case]:
+        """The failure gets its case's path from where pytest was started."""
+        options = replace(options, time=None)
+        case = cases.case_of(failure, target, options, str(self._root), cases.own_hash_seed())
+        return cases.with_saved(failure, case, self._invoked_in), case
 
 
 def _model(options: Options) -> tuple[object, ...]:

@@ -18,6 +18,10 @@ def write_summary(reporter: Any, reports: Sequence[Any]) -> None:
     for standing in (Standing.SAMPLED, Standing.BOUNDED) if verbose else ():
         _write_reasons(reporter, standing, reports, verbose)
     _write_reasons(reporter, Standing.UNEXPLORED, reports, verbose)
+    for thread, tests in Counter(report.everypath.get("bystander") for report in reports).items():
+        if thread:
+            reporter.line(f"Bounded: {counted(tests, 'test')} ran without {printable(thread)}.")
+            reporter.line("  For a proof, stop it there, or start it in a function-scoped fixture.")
     counts = Counter(report.everypath["standing"] for report in reports)
     for number, standing in enumerate(s for s in Standing if counts[s]):
         reporter.write(", " * bool(number))

@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 import pytest
 
+from everypath.model import sweeping  # noqa: F401 (now, before a fixture can mock what it imports)
+
 
 class TemporaryFiles:
     def __init__(self, config: pytest.Config) -> None:

@@ -4,15 +4,17 @@ import inspect
 import os
 import sys
 from dataclasses import dataclass, replace
+from threading import Thread
 from time import monotonic
 from types import CodeType
 
 import pytest
 
+from everypath.languages.python.freshness.bystanders import other_threads
 from everypath.languages.python.freshness.originals import Unpatched, patches_set_aside
 from everypath.languages.python.hosting import items
 from everypath.model.targets import Options, Target
-from everypath.pytest_plugin import neighbours
+from everypath.pytest_plugin import other_plugins
 from everypath.pytest_plugin.budgets import Budget
 from everypath.pytest_plugin.copying import why_not_copied
 from everypath.pytest_plugin.findings import Finding, Standing, excused, unexplored
@@ -26,7 +28,6 @@ from everypath.search.cases import Case
 _CHEAP_SLEEP = 0.1
 _WARM = "a plain run came first, which hides races in a first use. Mark it to explore it first."
 _SHORT_SHARE = 1.0
-_FEWEST_RUNS = 1
 _RUNS_PER_SECOND = 50
 
 
@@ -48,6 +49,7 @@ class Visit:
         self.inputs = items.inputs_of(item)
         self.finding: Finding | None = None
         self.seconds = 0.0
+        self.bystanders: list[Thread] = []  # those that its runs went without
         self._shared = shared
         self._marked = request.marked
         self._crew = request.crew
@@ -58,7 +60,7 @@ class Visit:
             self.options = replace(shared.replay.options, time=request.options.time)
         elif self._not_copied:
             self.options = replace(request.options, threads=1)
-        if reason := request.skip or items.foreign_runner(item):
+        if reason := items.why_not_explored(item):
             self.finding = excused(reason)
 
     @property
@@ -83,7 +85,7 @@ class Visit:
         return bool(self.leads)
 
     def explore_first(self) -> None:
-        from everypath.pytest_plugin.examining import left_a_mark
+        from everypath.pytest_plugin.searching import left_a_mark
 
         finding = self.finding = self._explore(passed_plainly=False)
         result = finding.result
@@ -102,7 +104,7 @@ class Visit:
             return True
         result = self.finding.result
         assert result is not None
-        if neighbours.is_measuring_coverage():
+        if other_plugins.is_measuring_coverage():
             return result.some_run_passed or all(f.kind != "deadlock" for f in result.failures)
         bearable = _CHEAP_SLEEP if result.explored else LONG_SLEEP
         return not (result.failures or self._marked) and result.virtual_seconds < bearable
@@ -136,16 +138,17 @@ class Visit:
     @patches_set_aside()
     def _explore(self, *, passed_plainly: bool) -> Finding:
         from everypath.languages.python.primitives.sealing import Seal
-        from everypath.pytest_plugin import examining
+        from everypath.pytest_plugin import searching
 
         budget, began = self._shared.budget, monotonic()
         share = budget.share(foreseen=not passed_plainly)
         if not share:
             return unexplored("--everypath-total is too short to reach every test")
+        self.bystanders = other_threads()
         files = not (self._marked or self.inputs or passed_plainly)
         seal = Seal(self._shared.temporary.test(), world=not self.inputs, files=files)
-        with neighbours.timeout_put_off(self.item) as allowed:
-            subject = examining.Subject(
+        with other_plugins.timeout_put_off(self.item) as allowed:
+            subject = searching.Subject(
                 self.item,
                 self.target,
                 self.inputs,
@@ -157,16 +160,16 @@ class Visit:
             )
             saved = self._shared.saved.of(subject.target, self.options)
             cases = [self._shared.replay] if self._shared.replay else saved.values()
-            finding, stale = examining.first_failure(subject, [] if passed_plainly else cases)
+            finding, stale = searching.first_failure(subject, [] if passed_plainly else cases)
             for path, case in saved.items():
                 if case in stale:
                     self._shared.saved.drop(path)
-            finding = finding or examining.search(subject)
+            finding = finding or searching.search(subject)
             if self._shared.wants_page:
-                finding = examining.with_examinations(subject, finding)
+                finding = searching.with_examinations(subject, finding)
         self.seconds += monotonic() - began
-        searching = min(finding.result.seconds, share) if finding.result else 0
-        budget.charge(monotonic() - began, searching)
+        searched = min(finding.result.seconds, share) if finding.result else 0
+        budget.charge(monotonic() - began, searched)
         return finding
 
 
@@ -176,5 +179,5 @@ def _within(options: Options, seconds: float) -> Options:
     if seconds >= _SHORT_SHARE:
         return replace(options, time=round(seconds, 1))
     # A run that is cut short shows nothing, so a short share is counted in runs.
-    runs = min(_FEWEST_RUNS + int(seconds * _RUNS_PER_SECOND), options.max_runs or sys.maxsize)
+    runs = min(1 + int(seconds * _RUNS_PER_SECOND), options.max_runs or sys.maxsize)
     return replace(options, time=min(options.seconds, _SHORT_SHARE), max_runs=runs)

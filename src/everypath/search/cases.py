@@ -11,7 +11,10 @@ from typing import Any, TypeVar
 
 from everypath.model.errors import CaseError
 from everypath.model.files import write_file
+from everypath.model.flags import check
 from everypath.model.plans import Plan, Policy, Redraw
+from everypath.model.results import Failure
+from everypath.model.runs import Pair
 from everypath.model.targets import Options, Strategy, Target
 from everypath.model.terms import Value, is_vast
 
@@ -29,10 +32,17 @@ class Case:
     plan: Plan
     signature: str
     message: str
-    race: tuple[int, int] | None = None
+    race: Pair | None = None
     directory: str = "."  # where the test ran; the target's paths are relative to it
     hash_seed: int | None = None  # PYTHONHASHSEED, where it is known
     is_stray: bool = False  # it was read from a file outside any folder of cases
+
+
+def case_of(
+    failure: Failure, target: Target, options: Options, directory: str, hash_seed: int | None
+) -> Case:
+    facts = failure.plan, failure.signature, failure.message, failure.race
+    return Case(target, options, *facts, directory, hash_seed)
 
 
 def own_hash_seed() -> int | None:
@@ -54,6 +64,14 @@ def save(case: Case) -> Path:
     fields = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
     write_file(path, ("{\n" + ",\n".join(fields) + "\n}\n").encode())
     return path
+
+
+def with_saved(failure: Failure, case: Case, start: str | Path) -> Failure:
+    """The failure with the path of its case from `start`, or with why that cannot be written."""
+    try:
+        return replace(failure, case=os.path.relpath(save(case), start))
+    except OSError as error:
+        return replace(failure, unsaved=f"{FOLDER} cannot be written ({error.strerror})")
 
 
 def load(path: Path) -> Case:
@@ -82,7 +100,9 @@ def loads(text: bytes) -> Case:
                 f"this case has version {document['version']}, and this everypath reads up to "
                 f"version {VERSION}. Upgrade everypath, or explore the test again."
             )
-        return _decode(document)
+        case = _decode(document)
+        check(case.options)
+        return case
     except KeyError as error:
         raise CaseError(f"this case is damaged: it has no {error}.") from None
     except (TypeError, ValueError, OverflowError) as error:

@@ -2,13 +2,13 @@
 
 import os
 import shlex
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from typing import TypeAlias
 
 from everypath.model.errors import EverypathError, TargetError
-from everypath.model.results import Failure, Result, Verdict
+from everypath.model.results import Result, Verdict
 from everypath.model.targets import Options, Target
 from everypath.search import cases
 from everypath.tasks.targets import grouped, resolve
@@ -41,43 +41,13 @@ def explore(
     The profile `cover` is written after the last, and a ProfileError says if it cannot be.
     """
     options = replace(options, covers=cover is not None)
-    results = _results(texts, options, arguments, import_path, single, crew, progress, cancelled)
-    with closing(results):
-        yield from _covering(results, cover)
-
-
-def _covering(
-    results: Iterable[tuple[Result, Target | None]], path: str | None
-) -> Iterator[Result]:
-    if path is None:
-        yield from (result for result, _ in results)
-        return
-    from everypath.tasks.reached import Reach
-
-    reach = Reach(path)
-    for result, target in results:
-        reach.add(result, target)
-        yield result
-    reach.write()
-
-
-def _results(
-    texts: Sequence[str],
-    options: Options,
-    arguments: tuple[str, ...],
-    import_path: tuple[str, ...],
-    single: bool,
-    crew: Crew,
-    progress: watch.OnProgress,
-    cancelled: watch.Cancelled,
-) -> Generator[tuple[Result, Target | None], None, None]:
     hash_seed = _hash_seed()
     command = describe_command(texts, options, arguments, import_path, hash_seed)
-    with ExitStack() as stack:
+    with _covering(cover) as covered, ExitStack() as stack:
         try:
             run = stack.enter_context(_runner(crew, command))
         except EverypathError as error:
-            yield Result(" ".join(texts), Verdict.ERROR, message=str(error)), None
+            yield covered(Result(" ".join(texts), Verdict.ERROR, message=str(error)), None)
             return
         for text, *others in grouped(texts):
             try:
@@ -85,12 +55,12 @@ def _results(
                 if single and len(targets) > 1:
                     raise TargetError("it has several test files. Name one test, as file.py::name.")
             except TargetError as error:
-                yield Result(text, Verdict.ERROR, message=str(error)), None
+                yield covered(Result(text, Verdict.ERROR, message=str(error)), None)
                 continue
             for target in targets:
                 job = Job(target, options, os.getcwd(), hash_seed, single=single)
                 with closing(run(job, progress, cancelled)) as results:
-                    yield from ((_with_cases(result, job), target) for result in results)
+                    yield from (covered(_with_cases(result, job), target) for result in results)
 
 
 def explore_function(
@@ -103,10 +73,8 @@ def explore_function(
     """Explore a function of this process in forks of it, which keep this process's hash seed."""
     options = replace(options, covers=cover is not None)
     job = Job(target, options, os.getcwd(), cases.own_hash_seed(), function=function)
-    # A generator, so that a profile that cannot be written is refused before the search.
-    found = ((_with_cases(run_live(job, crew), job), target) for _ in range(1))
-    [result] = _covering(found, cover)
-    return result
+    with _covering(cover) as covered:
+        return covered(_with_cases(run_live(job, crew), job), target)
 
 
 def run_live(job: Job, crew: Crew) -> Result:
@@ -129,6 +97,24 @@ def run_live(job: Job, crew: Crew) -> Result:
 
 
 @contextmanager
+def _covering(path: str | None) -> Iterator[Callable[[Result, Target | None], Result]]:
+    """Gives a function that adds a result to the profile at that path, and returns it."""
+    if path is None:
+        yield lambda result, target: result
+        return
+    from everypath.tasks.reached import Reach
+
+    reach = Reach(path)
+
+    def covered(result: Result, target: Target | None) -> Result:
+        reach.add(result, target)
+        return result
+
+    yield covered
+    reach.write()
+
+
+@contextmanager
 def _runner(crew: Crew, command: dict[str, object]) -> Iterator[_Runner]:
     if not crew.needs_coordinator:
         yield watch.run
@@ -146,25 +132,15 @@ def _hash_seed() -> int:
 
 def _with_cases(result: Result, job: Job) -> Result:
     target = replace(job.target, name=result.target.partition("::")[2])
+    place = job.directory, job.hash_seed
     if result.fatal_plan:
-        case = cases.Case(target, job.options, result.fatal_plan, "", result.message)
+        case = cases.Case(target, job.options, result.fatal_plan, "", result.message, None, *place)
         with suppress(OSError):
-            path = _write(case, job)
+            path = os.path.relpath(cases.save(case), job.directory)
             message = f"{result.message}\nReplay  everypath replay {shlex.quote(path)}"
             result = replace(result, message=message, fatal_case=path)
-    return replace(result, failures=tuple(_save(f, target, job) for f in result.failures))
-
-
-def _save(failure: Failure, target: Target, job: Job) -> Failure:
-    case = cases.Case(
-        target, job.options, failure.plan, failure.signature, failure.message, failure.race
+    failures = (
+        cases.with_saved(each, cases.case_of(each, target, job.options, *place), job.directory)
+        for each in result.failures
     )
-    try:
-        return replace(failure, case=_write(case, job))
-    except OSError as error:
-        return replace(failure, unsaved=f"{cases.FOLDER} cannot be written ({error.strerror})")
-
-
-def _write(case: cases.Case, job: Job) -> str:
-    path = cases.save(replace(case, directory=job.directory, hash_seed=job.hash_seed))
-    return os.path.relpath(path, job.directory)
+    return replace(result, failures=tuple(failures))

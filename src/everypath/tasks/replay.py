@@ -9,7 +9,6 @@ from pathlib import Path
 from everypath.languages import LANGUAGES
 from everypath.languages.python.instrument.selection import package_of
 from everypath.model.errors import CaseError
-from everypath.model.flags import FlagError, check
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Target
 from everypath.search import cases
@@ -46,10 +45,6 @@ def replay(
 
 def check_case(case: cases.Case, *, has_function: bool) -> None:
     target = case.target
-    try:
-        check(case.options)
-    except FlagError as error:
-        raise CaseError(f"this case is damaged: {error}.") from None
     if target.language not in LANGUAGES:
         raise CaseError(f"this case is for {target.language}, which this everypath cannot run.")
     if has_function:

@@ -1,13 +1,18 @@
 """What a collected test needs: its inputs, its wider fixtures, and the flags on its marker."""
 
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pytest
 
 from everypath.model.errors import TargetError
+from everypath.model.flags import FlagError, make_options
+from everypath.model.targets import Options
 
 MARKER = "everypath"
+_NOT_OPTIONS = frozenset({"skip", "jobs", "total", "pythonpath"})
 
 
 def name_of(item: pytest.Item) -> str:
@@ -50,13 +55,32 @@ def marker_flags(item: pytest.Item) -> dict[str, Any]:
     return flags
 
 
+def marked_options(item: pytest.Item, weaker: Options) -> Options:
+    """The flags on its markers, on top of the weaker ones."""
+    flags = marker_flags(item)
+    with checking_marker():
+        for name in sorted(flags.keys() & {"cover", "html"}):
+            raise FlagError(name, "is for a whole session, not a test")
+        return make_options(weaker, **{name: flags[name] for name in flags.keys() - _NOT_OPTIONS})
+
+
+@contextmanager
+def checking_marker() -> Iterator[None]:
+    try:
+        yield
+    except (FlagError, TypeError) as error:
+        raise TargetError(f"pytest.mark.everypath: {error}.") from None
+
+
 def expects_thread_exceptions(item: pytest.Item) -> bool:
     filters = [str(text) for mark in item.iter_markers("filterwarnings") for text in mark.args]
     return any(text.startswith("ignore") and "UnhandledThreadException" in text for text in filters)
 
 
-def foreign_runner(item: pytest.Function) -> str:
+def why_not_explored(item: pytest.Function) -> str:
     """Why something other than everypath must run this test; empty if nothing does."""
+    if skip := marker_flags(item).get("skip"):
+        return "its marker says skip" if skip is True else str(skip)
     if getattr(item.function, "is_hypothesis_test", False):
         return "Hypothesis picks its inputs"
     callspec = getattr(item, "callspec", None)

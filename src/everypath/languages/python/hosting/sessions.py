@@ -5,11 +5,9 @@ and again in the middle of the set-up of the test to explore.
 """
 
 import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Generator
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,10 +22,10 @@ from everypath.languages.python.hosting.runs import ItemRuns, put_temporary_file
 from everypath.languages.python.primitives.sealing import Seal
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
-from everypath.model.flags import FlagError, make_options
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending, Run
+from everypath.model.sweeping import swept_folder
 from everypath.model.targets import Options, Target
 
 _ARGUMENTS = ("--assert=plain", "--capture=no", "--tb=short", "--color=no", "-q")
@@ -61,19 +59,19 @@ class HostedSuite:
             return _Skipping(self._skipped)
         item = self._items[name]
         options = _with_marker(options, item)
-        if reason := items.foreign_runner(item) or items.marker_flags(item).get("skip"):
+        if reason := items.why_not_explored(item):
             return _Skipping(f"it is not explored: {reason}")
-        scratch = Path(tempfile.mkdtemp(prefix="everypath-")).resolve()
-        try:
+        with ExitStack() as cleanup:
+            scratch = cleanup.enter_context(swept_folder())
+            cleanup.callback(self._tear_down)
             if reason := self._set_up(item, scratch):
-                self._finish(scratch)
                 return _Skipping(reason)
             seal = Seal(lambda path: path.startswith(os.path.join(scratch, "")))
             runs = ItemRuns(item, items.inputs_of(item), scratch, seal)
-            return _Finishing(PythonExecutor(*runs.prepare(options), options), self, scratch)
-        except BaseException:
-            self._finish(scratch)
-            raise
+            executor = cleanup.enter_context(
+                closing(PythonExecutor(*runs.prepare(options), options))
+            )
+            return _Finishing(executor, cleanup.pop_all())
 
     def _set_up(self, item: pytest.Function, scratch: Path) -> str:
         """Returns why it is skipped, if it is."""
@@ -99,10 +97,9 @@ class HostedSuite:
         why = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.wasxfail
         return f"pytest skips it: {why.removeprefix('Skipped: ')}"
 
-    def _finish(self, scratch: Path) -> None:
+    def _tear_down(self) -> None:
         with suppress(BaseException):
             self._session._setupstate.teardown_exact(None)
-        shutil.rmtree(scratch, ignore_errors=True)
 
     def _main(self) -> object:
         target = self._target
@@ -175,11 +172,7 @@ class HostedSuite:
 
 
 def _with_marker(options: Options, item: pytest.Function) -> Options:
-    flags = items.marker_flags(item)
-    try:
-        marked = make_options(**{name: flags[name] for name in flags.keys() - {"skip", "jobs"}})
-    except (FlagError, TypeError) as error:
-        raise TargetError(f"pytest.mark.everypath: {error}.") from None
+    flags, marked = items.marker_flags(item), items.marked_options(item, Options())
     chosen = {name: getattr(marked, name) for name in _MODEL_FLAGS if name in flags}
     if item.get_closest_marker("thread_unsafe"):
         chosen["threads"] = 1
@@ -203,10 +196,5 @@ class _Skipping:
 class _Finishing:
     """Tears the wider fixtures down at the end."""
 
-    def __init__(self, executor: Executor, suite: HostedSuite, scratch: Path) -> None:
-        self.run, self.isolate = executor.run, executor.isolate
-        self._executor, self._suite, self._scratch = executor, suite, scratch
-
-    def close(self) -> None:
-        self._executor.close()
-        self._suite._finish(self._scratch)
+    def __init__(self, executor: Executor, cleanup: ExitStack) -> None:
+        self.run, self.isolate, self.close = executor.run, executor.isolate, cleanup.close

@@ -1,14 +1,11 @@
 """Explores one test in forks of this process, and makes sure that a failure is the test's own."""
 
 import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 
 import pytest
 
@@ -17,11 +14,13 @@ from everypath.languages.python.freshness.bystanders import other_threads
 from everypath.languages.python.freshness.preparation import warm_up
 from everypath.languages.python.hosting.runs import ItemRuns
 from everypath.languages.python.primitives.sealing import LASTING_CHANGE, Seal
-from everypath.model.results import Result
+from everypath.model.errors import shortage
+from everypath.model.results import Result, Verdict
+from everypath.model.sweeping import swept_folder
 from everypath.model.targets import Options, Strategy, Target
 from everypath.pytest_plugin.findings import Finding, Standing, finding_of, unexplored
 from everypath.pytest_plugin.plainly import finishes_plainly
-from everypath.search.cases import Case
+from everypath.search.cases import Case, case_of
 from everypath.tasks.explore import run_live
 from everypath.workers.crew import Crew
 from everypath.workers.messages import Job
@@ -67,8 +66,7 @@ def with_examinations(subject: Subject, finding: Finding) -> Finding:
 
     examinations = []
     for failure in finding.result.failures if finding.result else ():
-        facts = failure.plan, failure.signature, failure.message, failure.race
-        case = Case(subject.target, subject.options, *facts, os.getcwd())
+        case = case_of(failure, subject.target, subject.options, os.getcwd(), None)
         with _runs_of(subject) as runs, closing(OpenCase(case, runs)) as opened:
             examinations.append(examine(failure, opened))
     return replace(finding, examinations=tuple(examinations))
@@ -125,22 +123,23 @@ def _ends(subject: Subject) -> bool:
 
 @cache
 def _warm_up(_modules: int) -> None:
+    """Cached by the number of modules, so that it is done again only after an import."""
     warm_up()
 
 
 def _run(
     subject: Subject, options: Options, case: Case | None = None, crew: Crew | None = None
 ) -> Result:
-    with _runs_of(subject) as runs:
-        job = Job(subject.target, options, os.getcwd(), case=case, function=runs)
-        return run_live(job, crew or Crew())
+    try:
+        with _runs_of(subject) as runs:
+            job = Job(subject.target, options, os.getcwd(), case=case, function=runs)
+            return run_live(job, crew or Crew())
+    except (OSError, MemoryError) as error:
+        return Result(str(subject.target), Verdict.ERROR, message=shortage(error))
 
 
 @contextmanager
 def _runs_of(subject: Subject) -> Iterator[ItemRuns]:
     _warm_up(len(sys.modules))
-    scratch = Path(tempfile.mkdtemp(prefix="everypath-")).resolve()
-    try:
+    with swept_folder() as scratch:
         yield ItemRuns(subject.item, subject.inputs, scratch, subject.seal)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
