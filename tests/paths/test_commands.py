@@ -181,6 +181,14 @@ def test_a_goal_deep_in_a_loop_is_reached_and_one_behind_it_is_shown_infeasible(
     assert [test["inputs"]["n"] for test in found["tests"]] == [2, 1, 0]
 
 
+def test_a_long_chain_of_elif_is_not_too_deep(shell):
+    arms = "".join(f"    elif x == {n}:\n        y = {n}\n" for n in range(1, 250))
+    shell.write("f.py", f"def f(x):\n    if x == 0:\n        y = 0\n{arms}    return y")
+    _, found = shell.json("paths", "prove", "f.py::f")
+    (refuted,) = [each for each in found["obligations"] if each["verdict"] != "proved"]
+    assert refuted["claim"] == "y has a value" and refuted["counterexample"]["x"] not in range(250)
+
+
 def test_generated_tests_pass_under_pytest(shell):
     shell.write(
         "code/odd.py",

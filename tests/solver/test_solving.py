@@ -139,3 +139,15 @@ def test_a_limit_on_effort_does_not_outlast_a_restart():
         session.refutes([["(> 1 0)"], ["(misspelt)"]], 1e-6)
     session.hold([term("lt", term("mul", i, X), i) for i in range(2, 30)])
     assert session.check(1)[0] is Status.SAT
+
+
+def test_too_little_memory_for_z3_is_an_error_and_not_a_crash():
+    code = """if True:
+        import resource, z3
+        from everypath.solver.sessions import Session
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 12_000_000,) * 2)
+        Session().check(1)
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.split()[-1]) == (1, "MemoryError")

@@ -12,14 +12,13 @@ from typing import Final
 
 from everypath.flow.goals import Way
 from everypath.flow.reachability import shortest_path, unreachable
-from everypath.flow.walks import Walk, Walker
+from everypath.flow.walks import MOST_TEST_STEPS, Walk, Walker
 from everypath.model.paths import Gap, PathTest, PathTests
 from everypath.solver import Status
 from everypath.solver.algebra import conjuncts
 
-LONGEST: Final = 10_000
-_REWARD: Final = 500
-# A walk whose condition keeps growing may never end, and is put off until others have been tried.
+_REWARD: Final = 500  # the effort that is added for reaching a new goal
+# A walk whose condition keeps growing may never end, and is deferred until others have been tried.
 _FEW_COMPARISONS: Final = 50
 _MOST_COMPARISONS: Final = 500
 
@@ -42,7 +41,7 @@ class _Search:
         self._order = count()
         self._seen: set[object] = set()
         self._is_exact = True
-        self._put_off: list[Walk] = []
+        self._deferred: list[Walk] = []
         self._comparisons = _FEW_COMPARISONS
 
     def finish(self) -> PathTests:
@@ -56,12 +55,12 @@ class _Search:
         self._open -= infeasible
         walker.effort = 2 * share
         self._comparisons = _MOST_COMPARISONS
-        put_off, self._put_off = self._put_off, []
-        while put_off and (self._open or not self._tests) and walker.effort > share:
-            self._follow(put_off.pop(0))
-        self._put_off += put_off
+        deferred, self._deferred = self._deferred, []
+        while deferred and (self._open or not self._tests) and walker.effort > share:
+            self._follow(deferred.pop(0))
+        self._deferred += deferred
         self._search()
-        if self._is_exact and not (self._turns or self._put_off):
+        if self._is_exact and not (self._turns or self._deferred):
             infeasible |= self._open - set(self._unfinished)
         for goal, walk in self._unfinished.items():
             if goal in self._open:
@@ -93,7 +92,7 @@ class _Search:
         walker.effort -= walk.length // 16
         while walk.upcoming:
             if len(conjuncts(walk.known)) > self._comparisons:
-                self._put_off.append(walk)
+                self._deferred.append(walk)
                 break
             # A state that was met before has had its turns kept, but a test must still get past it.
             is_known = walk.state in self._seen
@@ -102,7 +101,7 @@ class _Search:
                 break
             moves = [move for process in walk.upcoming for move in walker.moves(walk, process)]
             taken = next(filter(walker.is_witnessed, moves), None)
-            if walk.length >= LONGEST:
+            if walk.length >= MOST_TEST_STEPS:
                 self._is_exact, taken = False, None
             elif walker.is_spent and not is_new:
                 taken = None
@@ -117,7 +116,7 @@ class _Search:
             self._end(walk)
 
     def _keep(self, move: Walk) -> None:
-        if move.length <= LONGEST:
+        if move.length <= MOST_TEST_STEPS:
             heappush(self._turns.setdefault(move.way, []), (move.length, next(self._order), move))
 
     def _end(self, walk: Walk) -> None:

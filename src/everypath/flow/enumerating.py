@@ -7,8 +7,7 @@ goes round ten times is followed to its end.
 from collections.abc import Mapping
 from typing import Final
 
-from everypath.flow.covering import LONGEST
-from everypath.flow.walks import Walk, Walker
+from everypath.flow.walks import MOST_TEST_STEPS, Walk, Walker
 from everypath.model.graphs import NodeKind, Visit
 from everypath.model.paths import Gap, PathTest, PathTests
 from everypath.solver import Status
@@ -27,8 +26,8 @@ def every_path(walker: Walker, bound: int) -> PathTests:
         if not walk.upcoming:
             tests.append(walker.test(walk))
             continue
-        if walk.length >= LONGEST:
-            unknown.append(Gap(f"a path of more than {LONGEST:,} steps", walk.steps))
+        if walk.length >= MOST_TEST_STEPS:
+            unknown.append(Gap(f"a path of more than {MOST_TEST_STEPS:,} steps", walk.steps))
             continue
         onward: list[tuple[Walk, Mapping[Visit, int]]] = []
         is_cut = False

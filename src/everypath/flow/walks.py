@@ -16,6 +16,7 @@ from everypath.solver.computing import Valuation, within_limit
 from everypath.solver.deciding import Decider
 from everypath.solver.tidying import propagate
 
+MOST_TEST_STEPS: Final = 10_000
 # Effort is counted, not timed, so that the same program always gets the same tests.
 _EFFORT: Final = 400_000
 _QUERY: Final = 60

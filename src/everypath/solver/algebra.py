@@ -43,15 +43,17 @@ class Algebra:
         self._sums = Sums()
         self._opposites: dict[Term, Term] = {}
         self._levels: dict[Term, int] = {}
-        self._recipes: dict[Term, list[Term]] = {}
+        self._comparisons: dict[tuple[str, Operand, Operand], Operand] = {}
+        self._literals: dict[tuple[Term, str, int], Term] = {}
+        self._subterms: dict[Term, list[Term]] = {}
 
     def substitute(self, operand: Operand, values: Mapping[str, Operand]) -> Operand:
         """Any term, simplified, with these in place of its variables."""
         if not isinstance(operand, Term):
             return operand
-        if operand not in self._recipes:
-            self._recipes[operand] = subterms([operand])
-        return self._rebuild(self._recipes[operand], values)[operand.digest]
+        if operand not in self._subterms:
+            self._subterms[operand] = subterms([operand])
+        return self._rebuild(self._subterms[operand], values)[operand.digest]
 
     def substitute_all(self, terms: Sequence[Term], values: Mapping[str, Operand]) -> list[Operand]:
         built = self._rebuild(subterms(terms), values)
@@ -75,6 +77,11 @@ class Algebra:
         return self._sums.apply(operator, *operands)
 
     def compare(self, relation: str, a: Operand, b: Operand) -> Operand:
+        if (found := self._comparisons.get((relation, a, b))) is None:
+            found = self._comparisons[relation, a, b] = self._normalised(relation, a, b)
+        return found
+
+    def _normalised(self, relation: str, a: Operand, b: Operand) -> Operand:
         sums = self._sums
         total = sums.sum_of(a).plus(sums.sum_of(b), -1)
         if (shorter := sums.cancelled(total)).is_printable:
@@ -169,13 +176,15 @@ class Algebra:
         ]
 
     def _literal(self, subject: Term, relation: str, limit: int) -> Term:
+        if known := self._literals.get(key := (subject, relation, limit)):
+            return known
         factors = self._sums.sum_of(subject).factors
         left = Sum({factor: times for factor, times in factors.items() if times > 0}, 0)
         right = {factor: -times for factor, times in factors.items() if times < 0}
         if subject.operator != "int" and (relation, limit) in _WITHOUT_ONE:
             relation, limit = _WITHOUT_ONE[relation, limit], 0
         sides = self._sums.term_of(left), self._sums.term_of(Sum(right, limit))
-        literal = comparison(relation, *sides)
+        literal = self._literals[key] = comparison(relation, *sides)
         self.bounds[literal] = Bound(subject, relation, limit)
         return literal
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Final, TypeAlias
 
-from everypath.model.terms import VARIABLES, Operand, Term, Value, subterms
-from everypath.solver.evaluation import MEANINGS, value_of
+from everypath.model.terms import VARIABLES, Operand, Term, Value
+from everypath.solver.evaluation import MEANINGS, evaluate
 
 # A variable's value stays within what Python will print. A value on the way to one may be larger.
 MOST_DIGITS: Final = 4_000
@@ -35,14 +35,7 @@ class Valuation:
     def __call__(self, operand: Operand) -> Any:
         if not isinstance(operand, Term):
             return operand
-        values = self._values
-        for term in subterms([operand], values):
-            if term.operator in VARIABLES:
-                values[term.digest] = value_of(term, self.inputs)
-            else:
-                operands = [values[o.digest] if isinstance(o, Term) else o for o in term.operands]
-                values[term.digest] = _MEANINGS[term.operator](*operands)
-        return values[operand.digest]
+        return evaluate([operand], self.inputs, self._values, _MEANINGS)[0]
 
     def satisfies(self, conditions: Iterable[Term]) -> bool:
         """False too if the numbers grow too large to tell."""

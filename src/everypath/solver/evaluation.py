@@ -86,15 +86,21 @@ def value_of(variable: Term, inputs: Mapping[str, Value]) -> Value:
     return inputs.get(str(variable.operands[0]), _SIMPLEST[variable.operator])
 
 
-def evaluate(terms: Sequence[Term], inputs: Mapping[str, Value]) -> list[Value]:
-    values: dict[bytes, Value] = {}
-    for term in subterms(terms):
+def evaluate(
+    terms: Sequence[Term],
+    inputs: Mapping[str, Value],
+    known: dict[bytes, Value] | None = None,
+    meanings: Mapping[str, Callable[..., Any]] = MEANINGS,
+) -> list[Value]:
+    """`known` has the values of terms by their digests, and gains those that are computed."""
+    values = {} if known is None else known
+    for term in subterms(terms, values):
         if term.operator in VARIABLES:
             value = value_of(term, inputs)
             values[term.digest] = value.decode("latin-1") if isinstance(value, bytes) else value
         else:
             operands = [values[o.digest] if isinstance(o, Term) else o for o in term.operands]
-            values[term.digest] = MEANINGS[term.operator](*operands)
+            values[term.digest] = meanings[term.operator](*operands)
     return [values[term.digest] for term in terms]
 
 

@@ -17,9 +17,10 @@ from everypath.solver.solutions import Status
 # Effort is counted in z3's own resource units, so that answers don't depend on the machine.
 SECOND: Final = 2_000_000
 # The clock is only a backstop, for the work that z3 doesn't count.
-_PATIENCE: Final = 4
+_CLOCK_FACTOR: Final = 4
 
-_LONGEST: Final = 100_000
+_LONGEST_SEQUENCE: Final = 100_000
+_START_UP_BYTES: Final = 32 << 20
 _ANSWERS: Final = {"sat": Status.SAT, "unsat": Status.UNSAT}
 _VALUE: Final = r"\s(\(-\s+\d+\)|[#\w]+)\)\)$"
 _UNLIMITED: Final = "(set-option :reproducible-resource-limit 0) (set-option :timeout 4294967295)"
@@ -28,7 +29,7 @@ _UNLIMITED: Final = "(set-option :reproducible-resource-limit 0) (set-option :ti
 def _limited(seconds: float) -> str:
     return (
         f"(set-option :reproducible-resource-limit {int(seconds * SECOND)})"
-        f"(set-option :timeout {int(1000 * (seconds * _PATIENCE + 1))})"
+        f"(set-option :timeout {int(1000 * (seconds * _CLOCK_FACTOR + 1))})"
     )
 
 
@@ -41,6 +42,8 @@ class Session:
             raise EverypathError(f"z3 cannot be loaded (out of memory?): {error}") from None
         # z3 would catch Ctrl-C itself, answer "unknown", and tell nobody.
         z3.set_param("ctrl_c", False)
+        # z3 crashes if it cannot allocate a context or its timer's thread. This raises instead.
+        bytes(_START_UP_BYTES)
         self._context = z3.Context()
         self._evaluate = z3.Z3_eval_smtlib2_string
         self._error = z3.Z3Exception
@@ -136,7 +139,7 @@ class Session:
         for (variable, name), text in zip(variables, texts, strict=True):
             value: Value = text == "true" if variable.operator == "bool" else numbers.parse(text)
             if isinstance(name, View):
-                if int(value) > _LONGEST:
+                if int(value) > _LONGEST_SEQUENCE:
                     return None
                 cells = [f"({name.codes} {numbers.constant(i)})" for i in range(int(value))]
                 codes = [numbers.parse(code) for code in self._values(cells)]

@@ -6,6 +6,8 @@ from typing import Final
 from everypath.model.terms import VARIABLES, Term, Value, subterms
 from everypath.solver.evaluation import satisfied, value_of
 
+# Bounds to try on a large input. It may be a loop's count or a length, and so make a slow run.
+SMALL_BOUNDS: Final = (16, 1024)
 # How many terms may be evaluated in all: about a twentieth of a second.
 _EFFORT: Final = 40_000
 _READABLE: Final = "a0A b1-_./,:=" + "".join(map(chr, range(33, 127))) + "\n\té²\u0660"
@@ -13,6 +15,12 @@ _READABLE: Final = "a0A b1-_./,:=" + "".join(map(chr, range(33, 127))) + "\n\té
 
 def magnitude(value: Value) -> int:
     return abs(value) if isinstance(value, int) else len(value)
+
+
+def next_bound(low: int, high: int) -> int:
+    """The magnitude to try next, when the least that works lies from `low` to `high`."""
+    # Most answers are tiny, or are already as small as they can be.
+    return high - 1 if low == 1 else min((low + high) // 2, low * low * 16)
 
 
 def simplify(conditions: Sequence[Term], inputs: Mapping[str, Value]) -> dict[str, Value]:

@@ -15,7 +15,7 @@ from everypath.solver.evaluation import satisfied, value_of
 from everypath.solver.integers import BIT_OPERATORS, Integers
 from everypath.solver.scripts import conjunction
 from everypath.solver.sessions import Session
-from everypath.solver.shrinking import magnitude, simplify
+from everypath.solver.shrinking import SMALL_BOUNDS, magnitude, next_bound, simplify
 from everypath.solver.slicing import Slicer
 from everypath.solver.solutions import Solution, Status
 from everypath.solver.words import Words, is_of_words
@@ -25,7 +25,6 @@ _REACH: Final = 6
 _FURTHER: Final = ((_REACH, True), (32, True), (2, False), (128, True))
 _BOUNDS: Final = (2**4, 2**8, 2**16, 2**32, 2**64, 2**128)
 _ROUNDS: Final = 6
-_SMALL: Final = (16, 1024)
 _SHRINKING_QUERIES: Final = 60
 _UNKNOWN: Final = Solution(Status.UNKNOWN)
 
@@ -41,8 +40,8 @@ class Solver:
         if is_of_words(conditions[-1]):
             found = self._words.solve(linked, inputs)
             return Solution(found.status, {**inputs, **found.inputs})
-        self._running.hold(linked)
-        found = _attempt(self._running, linked, 0.1)
+        self._incremental.hold(linked)
+        found = _attempt(self._incremental, linked, 0.1)
         if found.status is Status.SAT:
             found = self._smaller(linked, found)
         elif found.status is Status.UNKNOWN:
@@ -62,10 +61,9 @@ class Solver:
             linked = self._slicer.linked(conditions, variable)
             low, high = 0, magnitude(value_of(variable, best))
             while low < high and queries > 0:
-                session = self._running
+                session = self._incremental
                 session.hold(linked)
-                # Most answers are tiny, or are already as small as they can be.
-                bound = high - 1 if low == 1 else min((low + high) // 2, low * low * 16)
+                bound = next_bound(low, high)
                 facts = [session.within(size, v) for v, size in [*settled, (variable, bound)]]
                 status, model = session.check(
                     0.02, f"(and {session.within_reach()} {' '.join(facts)})"
@@ -80,22 +78,22 @@ class Solver:
         return simplify(conditions, best)
 
     @cached_property
-    def _running(self) -> Session:
+    def _incremental(self) -> Session:
         """Keeps the conditions of one query for the next."""
         session = Session()
         session.restart(Integers(), _REACH)
         return session
 
     @cached_property
-    def _spare(self) -> Session:
+    def _restarted(self) -> Session:
+        """Starts afresh for each harder attempt, with another encoding."""
         return Session()
 
     def _smaller(self, conditions: list[Term], found: Solution) -> Solution:
-        """An input may be a loop's count or a list's length, so a large one makes a slow run."""
         size = max(map(magnitude, found.inputs.values()), default=0)
-        for bound in _SMALL:
+        for bound in SMALL_BOUNDS:
             if size > 4 * bound:
-                _, model = self._running.check(0.01, self._running.within(bound))
+                _, model = self._incremental.check(0.01, self._incremental.within(bound))
                 if model is not None and satisfied(conditions, model):
                     return Solution(Status.SAT, model)
         return found
@@ -111,9 +109,9 @@ class Solver:
         return _UNKNOWN
 
     def _as_integers(self, conditions: list[Term]) -> Solution:
-        session = self._spare
-        self._running.hold(conditions)
-        sketched = bool(self._running.encoding.sequences.sketched)
+        session = self._restarted
+        self._incremental.hold(conditions)
+        sketched = bool(self._incremental.encoding.sequences.sketched)
         for reach, sketches in _FURTHER:
             if not sketches and not sketched:
                 continue
@@ -136,17 +134,17 @@ class Solver:
             numbers = wide_enough(conditions, bound)
             if numbers is None:
                 break
-            self._spare.restart(numbers, 16)
-            self._spare.hold(conditions)
+            self._restarted.restart(numbers, 16)
+            self._restarted.hold(conditions)
             seconds = 2 if bound == proved else min(0.4, 1000 / numbers.width**2)
-            found = _attempt(self._spare, conditions, seconds, "default")
+            found = _attempt(self._restarted, conditions, seconds, "default")
             if bound == proved or found.status is Status.SAT:
                 return found
         return _UNKNOWN
 
     def _is_bounded(self, conditions: list[Term], bound: int) -> bool:
         """Whether the conditions keep every integer and length within the bound."""
-        session = self._running
+        session = self._incremental
         session.hold(conditions)
         return session.check(0.03, f"(not {session.within(bound)})")[0] is Status.UNSAT
 

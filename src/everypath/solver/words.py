@@ -17,11 +17,10 @@ from typing import Final
 from everypath.model.terms import Operand, Term, Value, subterms, variables_in
 from everypath.solver.evaluation import satisfied, wrap
 from everypath.solver.sessions import Session
+from everypath.solver.shrinking import SMALL_BOUNDS, next_bound
 from everypath.solver.solutions import Solution, Status
 
 _CONDITIONS: Final = {"bveq": "=", "bvslt": "bvslt", "bvsle": "bvsle", "not": "not"}
-# An input may be a loop's count or an array's length, so a large one makes a slow run.
-_SMALL: Final = (16, 1024)
 _MOST_GUESSED: Final = 3
 _SHRINKING_QUERIES: Final = 80
 
@@ -48,7 +47,7 @@ class Words:
         if found.status is Status.UNKNOWN:
             found = self._check(query, [], 4, "qfbv")
         size = max((abs(int(value)) for value in found.inputs.values()), default=0)
-        for bound in _SMALL if found.status is not Status.UNSAT else ():
+        for bound in SMALL_BOUNDS if found.status is not Status.UNSAT else ():
             if size > 4 * bound or found.status is Status.UNKNOWN:
                 small = self._check(query, [query.within(n, bound) for n in query.widths], 0.05)
                 if small.status is Status.SAT:
@@ -62,8 +61,7 @@ class Words:
         for name in query.widths:
             low, high = 0, abs(int(best.get(name, 0)))
             while low < high and queries > 0:
-                # Most answers are tiny, or are already as small as they can be.
-                bound = high - 1 if low == 1 else min((low + high) // 2, low * low * 16)
+                bound = next_bound(low, high)
                 found = self._check(query, [*settled, query.within(name, bound)], 0.05)
                 queries -= 10 if found.status is Status.UNKNOWN else 1
                 best |= found.inputs
@@ -98,7 +96,7 @@ def _guesses(condition: Term, inputs: Mapping[str, Value]) -> Iterator[dict[str,
         yield from (
             {**inputs, name: near}
             for near in (value + 1, value - 1, -value)
-            if abs(near) <= _SMALL[-1]
+            if abs(near) <= SMALL_BOUNDS[-1]
         )
 
 

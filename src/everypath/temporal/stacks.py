@@ -12,7 +12,7 @@ from everypath.temporal.options import Settings
 from everypath.temporal.searches import Answer, Answers, Search
 
 
-class _Quest:
+class _Query:
     """The search for one formula from one state, and the answers that it has given."""
 
     def __init__(self, machine: Machine, start: State, phrase: Phrase) -> None:
@@ -34,18 +34,18 @@ class _Quest:
             return found
         if found.outcome is not Outcome.NONE and settings.search != "bfs":
             # Only a search of each state once can show that there is no answer at any length.
-            twin = _Quest(self._machine, self._start, self._phrase)
-            sure = twin._next(replace(settings, search="bfs"), cancelled)
+            breadth_first = _Query(self._machine, self._start, self._phrase)
+            sure = breadth_first._next(replace(settings, search="bfs"), cancelled)
             found = sure if isinstance(sure, Finding) and sure.outcome is Outcome.NONE else found
         self._space.check_atoms()
         return found
 
     def _next(self, settings: Settings, cancelled: Callable[[], bool]) -> Answer | Finding:
-        visited, shaping = 0, replace(settings, states=0)
+        visited, search_options = 0, replace(settings, states=0)
         while True:
-            if self._under_way is None or self._under_way[0] != shaping:
+            if self._under_way is None or self._under_way[0] != search_options:
                 search = Search(self._space, self._formula, settings)
-                self._under_way = shaping, search, self._fresh_answers(search, settings)
+                self._under_way = search_options, search, self._fresh_answers(search, settings)
             _, search, answers = self._under_way
             try:
                 for answer in answers:
@@ -88,7 +88,7 @@ class _Entry:
     shown: TemporalStep
     states: list[State]  # after each of its steps
     end: State
-    others: _Quest | Iterator[State]
+    others: _Query | Iterator[State]
 
 
 class TemporalStack:
@@ -111,11 +111,11 @@ class TemporalStack:
         return [self.machine.origin(), *(s for e in self._entries for s in e.states if s.stride)]
 
     def step(self, formula: Phrase, cancelled: Callable[[], bool] = lambda: False) -> Finding:
-        quest = _Quest(self.machine, self._here, formula)
-        found = quest.resume(self.settings, cancelled)
+        query = _Query(self.machine, self._here, formula)
+        found = query.resume(self.settings, cancelled)
         if isinstance(found, Finding):
             return found
-        self._entries.append(self._entry(formula.text, found[1:], found[-1], quest))
+        self._entries.append(self._entry(formula.text, found[1:], found[-1], query))
         return Finding(Outcome.FOUND)
 
     def next(self, process: Phrase) -> Finding:
@@ -129,7 +129,7 @@ class TemporalStack:
         """With no other way, the step is popped. A search that was only stopped keeps it."""
         top = self._top()
         found: Answer | Finding
-        if isinstance(top.others, _Quest):
+        if isinstance(top.others, _Query):
             found = top.others.resume(self.settings, cancelled)
         else:
             found = [top.end, state] if (state := next(top.others, None)) else Finding(Outcome.NONE)
@@ -158,7 +158,7 @@ class TemporalStack:
         return self._entries[-1]
 
     def _entry(
-        self, formula: str, states: list[State], end: State, others: _Quest | Iterator[State]
+        self, formula: str, states: list[State], end: State, others: _Query | Iterator[State]
     ) -> _Entry:
         strides = tuple(state.stride for state in states if state.stride)
         return _Entry(

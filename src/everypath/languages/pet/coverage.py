@@ -50,9 +50,8 @@ def _probe_map(source: Source, graphs: list[Graph], probes: Probes) -> ProbeMap:
     for graph in graphs:
         begin, end = graph.nodes[0].span, graph.nodes[-1].span
         whole = Span(begin.line, begin.column, end.end_line, end.end_column)
-        path, functions[Function(graph.name, _in_bytes(source, whole))] = probes.of(
-            graph, graph.nodes[0]
-        )
+        path, entry = probes.of(graph, graph.nodes[0])
+        functions[Function(graph.name, _in_bytes(source, whole))] = entry
         for step in instructions(graph):
             node, span = step.node, _in_bytes(source, step.node.span)
             if node.kind not in _NO_STATEMENTS:

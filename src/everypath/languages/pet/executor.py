@@ -84,7 +84,7 @@ class _Execution:
             if self._steering.guide[-1:] == [STARTER]:
                 self._steering.guide.pop()
         try:
-            run.ending = self._go()
+            run.ending = self._take_steps()
         except OverflowError as error:
             run.ending = self._cut(LimitKind.UNMODELLED, str(error))
         run.reached = frozenset(self._reached)
@@ -94,7 +94,7 @@ class _Execution:
             self._tracer.close()
         return run
 
-    def _go(self) -> Ending:
+    def _take_steps(self) -> Ending:
         run, plan, options = self._run, self._plan, self._options
         deadline = monotonic() + plan.seconds
         while active := [process for process in self._processes if not process.halt]:
@@ -122,7 +122,7 @@ class _Execution:
             is_last = not options.keep_going or (plan.traced and not self._steering.guide)
             if run.faults and is_last:
                 return Ending.COMPLETE
-        return self._standstill()
+        return self._judge_end()
 
     def _choose(self, active: list[Process], stalled: int) -> Process | None:
         schedule, index = self._plan.schedule, len(self._run.steps)
@@ -157,8 +157,8 @@ class _Execution:
             if node.body is not None:
                 process.idle_since.add(node.number)
             if instruction.target and memory.assign(instruction):
-                for stirred in self._processes if self._retries else [process]:
-                    stirred.stir()
+                for woken in self._processes if self._retries else [process]:
+                    woken.wake()
             if instruction.target and self._tracer:
                 self._tracer.write(process)
             process.advance(holds)
@@ -192,7 +192,7 @@ class _Execution:
         if self._tracer:
             self._tracer.fail(process, message)
 
-    def _standstill(self) -> Ending:
+    def _judge_end(self) -> Ending:
         if any(process.halt is Halt.FAILED for process in self._processes):
             return Ending.COMPLETE
         waiting, is_idling = [], False

@@ -47,7 +47,7 @@ class Process:
         if self.next.node.kind is NodeKind.END:
             self.halt = Halt.ENDED
 
-    def stir(self) -> None:
+    def wake(self) -> None:
         """A variable has changed."""
         self.idle_since.clear()
         if self.halt is Halt.STALLED:

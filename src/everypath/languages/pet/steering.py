@@ -18,7 +18,7 @@ class Steering:
         self.guide = list(reversed(plan.guide))
         self._policy = plan.policy
         self._run = run
-        self._draw = Random(plan.policy.seed).random if plan.policy else float
+        self._draw = Random(plan.policy.seed if plan.policy else 0).random
         self._priorities: dict[int, float] = {}
         self._held: set[int] = set()
         self._turn = 0
@@ -48,11 +48,11 @@ class Steering:
     def _priority(self, process: Process, last: int, overdue: bool) -> float:
         policy, steps, number = self._policy, self._run.steps, process.number
         assert policy
-        is_stirred = number == last or conflict(process.next.accesses, steps[-1].accesses)
+        is_affected = number == last or conflict(process.next.accesses, steps[-1].accesses)
         if (
             number not in self._priorities
             or policy.redraw is Redraw.ALWAYS
-            or (policy.redraw is Redraw.ON_CONFLICT and is_stirred)
+            or (policy.redraw is Redraw.ON_CONFLICT and is_affected)
         ):
             self._priorities[number] = self._draw()
         is_held = process.next.site == policy.hold and number not in self._held

@@ -6,6 +6,7 @@ as well as a node. A postcondition needs none, since a proof has to show every a
 
 import ast
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
@@ -77,14 +78,8 @@ class Body:
             case ast.AugAssign(target, operator, value):
                 combined = ast.copy_location(ast.BinOp(target, operator, value), statement)
                 self._assign(statement, [target], combined)
-            case ast.If(test, body, orelse):
-                with self._draft.branch(self._condition(test)) as otherwise:
-                    before = set(self._unset)
-                    self._block(body, depth)
-                    otherwise()
-                    before, self._unset = self._unset, before
-                    self._block(orelse, depth)
-                    self._unset |= before
+            case ast.If():
+                self._if(statement, depth)
             case ast.While(test, body, []):
                 condition, before = self._condition(test), set(self._unset)
                 with self._draft.loop(condition):
@@ -104,6 +99,21 @@ class Body:
             case _:
                 problem = f"paths cannot follow this statement. It follows {_FOLLOWED}"
                 raise refusal(self._source, statement, problem)
+
+    def _if(self, statement: ast.If, depth: int) -> None:
+        """A chain of `elif` is a deep tree, but does not count as nesting."""
+        rest: list[ast.stmt] = [statement]
+        before, after = self._unset, set[str]()
+        with ExitStack() as branches:
+            while len(rest) == 1 and isinstance(arm := rest[0], ast.If):
+                otherwise = branches.enter_context(self._draft.branch(self._condition(arm.test)))
+                self._unset = set(before)
+                self._block(arm.body, depth)
+                otherwise()
+                after |= self._unset
+                rest, self._unset = arm.orelse, before
+            self._block(rest, depth)
+        self._unset |= after
 
     def _assign(self, statement: ast.stmt, targets: list[ast.expr], value: ast.expr) -> None:
         expressions = self._expressions()
