@@ -179,3 +179,15 @@ def test_ctrl_c_does_not_part_a_profile_from_its_details(path, monkeypatch):
         profiles.write(str(path), ONE_RUN, append=True)
     signal.signal(signal.SIGINT, before)
     assert profiles.read(str(path)) == merge([ONE_RUN, ONE_RUN])
+
+
+def test_the_next_run_clears_what_a_killed_one_left(path, monkeypatch):
+    profiles.write(str(path), ONE_RUN)
+    with monkeypatch.context() as patch:  # as if it died between writing and renaming
+        patch.setattr(os, "replace", lambda *_: None)
+        patch.setattr(os, "unlink", lambda _: None)
+        profiles.write(str(path), ONE_RUN, append=True)
+    assert len(contents(path.parent)) == 4
+    profiles.write(str(path), ONE_RUN, append=True)
+    assert sorted(contents(path.parent)) == ["cover.out", "cover.out.everypath"]
+    assert profiles.read(str(path)) == merge([ONE_RUN, ONE_RUN])

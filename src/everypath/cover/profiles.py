@@ -35,7 +35,7 @@ def write(path: str, profile: Profile, *, append: bool = False) -> None:
             real = os.path.realpath(path)
             pair = {real: go_format.encode(whole), beside(path): details.encode(whole)}
             with _uninterrupted():
-                replace_files(pair)
+                replace_files(pair, locked=True)
 
 
 def check(path: str, profile: Profile, *, append: bool = False) -> None:

@@ -5,15 +5,23 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 
-def replace_files(contents: Mapping[str, bytes], *, durable: bool = False) -> None:
-    """No file changes until all are written in full. A durable one outlasts a power cut, too."""
+def replace_files(
+    contents: Mapping[str, bytes], *, durable: bool = False, locked: bool = False
+) -> None:
+    """No file changes until all are written in full. A durable one outlasts a power cut, too.
+
+    Writers that have `locked` the folder share their drafts' names, and so clear a killed one's.
+    """
     # Not named after the file, whose name may already be as long as a name can be.
+    stem = ".everypath" if locked else f".everypath-{os.urandom(4).hex()}"
     drafts = {
-        path: os.path.join(os.path.dirname(path), f".everypath-{os.urandom(4).hex()}.tmp")
-        for path in contents
+        path: os.path.join(os.path.dirname(path), f"{stem}-{index}.tmp")
+        for index, path in enumerate(contents)
     }
     try:
         for path, data in contents.items():
+            with suppress(FileNotFoundError):
+                os.unlink(drafts[path])
             with open(drafts[path], "xb") as file:
                 file.write(data)
                 if durable:
