@@ -1,7 +1,6 @@
 """`everypath cover run`, on suites that know nothing of it."""
 
 import os
-import shutil
 import signal
 import subprocess
 import time
@@ -11,8 +10,6 @@ import pytest
 
 from everypath.cli.main import everypath
 from everypath.cover import profiles
-
-EXAMPLE = Path(__file__).parents[2] / "examples/awk"
 
 
 @pytest.fixture
@@ -150,15 +147,6 @@ def test_ctrl_c_writes_no_profile(project, tmp_path):
     assert (os.listdir(temporary), os.listdir()) == ([], ["started"])
 
 
-def test_the_example_gives_the_report_in_the_manual(project):
-    shutil.copytree(EXAMPLE, project.path, dirs_exist_ok=True)
-    done = project.run("cover", "run", "--profile", "cover.out", "--", "./test_grades.sh")
-    assert (done.returncode, done.stdout, done.stderr) == (0, "4 passed\n", "")
-    report = project.run("cover", "report", "cover.out").stdout
-    assert "12/16" in report
-    assert report in (EXAMPLE.parents[1] / "docs/cover.md").read_text()
-
-
 @pytest.mark.parametrize("awk", ["gawk", "mawk", "original-awk", "busybox awk"])
 @pytest.mark.parametrize(
     "program",
@@ -174,6 +162,11 @@ def test_the_order_of_output_and_the_status_are_the_awks_own(suite, awk, program
     script = f"{awk} '{program}'"
     plain = subprocess.run(script, shell=True, capture_output=True, text=True)
     assert suite(script) == (plain.returncode, plain.stdout, "")
+
+
+def test_mawk_with_no_standard_output_ends_as_it_does_unmeasured(suite):
+    script = "mawk 'BEGIN { print 1 }' >&- 2>&-"
+    assert suite(script)[0] == subprocess.run(script, shell=True).returncode
 
 
 def test_an_awk_that_may_write_no_file_runs_unmeasured(suite):

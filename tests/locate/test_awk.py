@@ -42,3 +42,10 @@ def test_a_fatal_error_and_a_syntax_error_are_placed(project, locate, expect, in
     assert "ends on line 2: a fatal error" in locate(*flags).reasons
     project.write("a.awk", "BEGIN {\n  print (1\n}")
     assert "a.awk:2:" in locate(*flags).text
+
+
+def test_a_bare_length_is_traced_on_busybox(project, trace, installed):
+    project.write("a.awk", "function f() { return length }\nlength && NF { print f() }")
+    project.write("input", "abc\n")
+    events, _ = trace("a.awk", "3\n", "input", awk=installed("busybox"))
+    assert "-> 3" in events

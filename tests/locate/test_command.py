@@ -77,6 +77,14 @@ def test_expected_files_saved_with_crlf_give_the_same_verdicts(locate, echo, exp
     assert answer["tests"] == {"passed": 1, "failed": 1} and "CRLF" in answer.limits
 
 
+def test_no_test_is_judged_on_a_full_disk(echo, expect, monkeypatch):
+    expect(("1", "1\n"))
+    monkeypatch.setattr(os, "fstatvfs", lambda _: os.statvfs_result([512, 512, 9, *[0] * 7]))
+    request = Request(Path("echo.awk"), Path("tests.txt"), Path("out"), awk=echo[-1])
+    with opened(request, Watch()) as (subject,), pytest.raises(OSError, match="No space left"):
+        list(subject.survey())
+
+
 def test_a_flaky_test_is_left_out(project, locate, expect, installed, tmp_path):
     source = """
         function first(file) { if ((getline seen < file) > 0) return 0; print 1 > file; return 1 }

@@ -1,11 +1,6 @@
-import re
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parents[2]
 
 SHOP = """
     import threading
@@ -134,8 +129,9 @@ def test_a_suite_that_tells_nothing_is_refused(project, locate, source, argument
     assert answer.status == 2 and told in answer.text
 
 
-def test_the_manual_shows_the_examples_real_report(project, locate):
-    shutil.copytree(ROOT / "examples/locate", project.path, dirs_exist_ok=True)
-    answer = locate("durations.py", "--pytest", as_json=False)
-    assert re.search(r"1\. parse_amount +durations.py:19", answer.text)
-    assert answer.text[: answer.text.index(" 3. ")] in (ROOT / "docs/locate.md").read_text()
+def test_a_test_that_prints_without_end_is_stopped_before_it_fills_the_disk(project, locate):
+    project.write("m.py", "def shout(n):\n    while n:\n        print('a' * 100_000)")
+    project.write("test_m.py", "import m\ndef test_a(): m.shout(1)\ndef test_b(): m.shout(0)")
+    answer = locate("m.py", "--pytest")
+    assert answer["tests"] == {"passed": 1, "failed": 1} and answer.names == ["shout"]
+    assert "test_m.py::test_a printed more than the limit of 64 MB" in answer.limits

@@ -189,7 +189,8 @@ def _comparison(evidence: Evidence, ballots: list[Ballot], top: Function) -> Com
         )
         test = f"test {witness.attempt.test}"
         return Comparison(f"{test} on {label}", f"{test} on {reference.version.label}", rows)
-    for witness, control in zip(evidence.witnesses, evidence.controls, strict=False):
+    if evidence.witnesses and evidence.controls:
+        witness, control = evidence.witnesses[0], evidence.controls[0]
         rows = compare(Side(witness.recording, places), Side(control.recording, places))
         return Comparison(f"test {witness.attempt.test}", f"test {control.attempt.test}", rows)
     return None

@@ -17,8 +17,8 @@ from everypath.model.patience import Patience
 from everypath.model.recordings import (
     Attempt,
     Build,
+    Collected,
     Ending,
-    Harvest,
     Kind,
     Probe,
     Program,
@@ -26,12 +26,11 @@ from everypath.model.recordings import (
     Watch,
 )
 
-_STOPPED = (Ending.TIMED_OUT, Ending.FLOODED)
 _KEPT_OUTPUT = 200  # bytes from one statement
 
 
 @dataclass(frozen=True, slots=True)
-class Bench:
+class Setup:
     """What the program and its references share."""
 
     tests: dict[str, ListedTest]
@@ -44,8 +43,8 @@ class Bench:
 
 
 class CommandSubject:
-    def __init__(self, build: Build, bench: Bench) -> None:
-        self._build, self._bench = build, bench
+    def __init__(self, build: Build, setup: Setup) -> None:
+        self._build, self._setup = build, setup
 
     @property
     def program(self) -> Program:
@@ -53,28 +52,28 @@ class CommandSubject:
 
     @property
     def size(self) -> int:
-        return len(self._bench.tests)
+        return len(self._setup.tests)
 
     def survey(self) -> Generator[Attempt]:
-        return self._run(list(self._bench.tests), records=False)
+        return self._run(list(self._setup.tests), records=False)
 
     def record(self, tests: Sequence[str]) -> Generator[Attempt]:
         return self._run(tests, records=True)
 
     def _run(self, names: Sequence[str], records: bool) -> Generator[Attempt]:
-        bench = self._bench
-        with tempfile.TemporaryDirectory(dir=bench.scratch) as scratch:
-            folders = [Path(scratch, str(job)) for job in range(min(bench.jobs, len(names)) or 1)]
+        setup = self._setup
+        with tempfile.TemporaryDirectory(dir=setup.scratch) as scratch:
+            folders = [Path(scratch, str(job)) for job in range(min(setup.jobs, len(names)) or 1)]
             probes = {}
             for folder in folders:
                 (folder / "oracle").mkdir(parents=True)
-                oracle = bench.oracle.probe(folder / "oracle", False) if bench.oracle else None
+                oracle = setup.oracle.probe(folder / "oracle", False) if setup.oracle else None
                 probes[folder] = (self._build.probe(folder, records), oracle)
             attempts = in_parallel(
-                lambda slot, name: self._attempt(slot, bench.tests[name], *probes[slot.folder]),
+                lambda slot, name: self._attempt(slot, setup.tests[name], *probes[slot.folder]),
                 names,
-                [Slot(folder, bench.cwd, bench.patience, records) for folder in folders],
-                bench.watch,
+                [Slot(folder, setup.cwd, setup.patience, records) for folder in folders],
+                setup.watch,
             )
             with closing(attempts):
                 yield from filter(None, attempts)
@@ -83,21 +82,21 @@ class CommandSubject:
         self, slot: Slot, test: ListedTest, probe: Probe, oracle: Probe | None
     ) -> Attempt | None:
         right = None if oracle is None else slot.run(oracle.launch(test.arguments), test.stdin)
-        if right is not None and right.ending in _STOPPED:
+        if right is not None and right.ending.is_stopped:
             self._note(LimitKind.SKIPPED, "tests on which the reference does not end were left out")
             return None
         done = slot.run(probe.launch(test.arguments), test.stdin)
-        harvest = probe.harvest(done.output, done.status)
-        expected = self._expected(test, harvest.output) if right is None else right.output
-        passed = harvest.output == expected and done.ending not in _STOPPED
+        collected = probe.collect(done.output, done.status)
+        expected = self._expected(test, collected.output) if right is None else right.output
+        passed = collected.output == expected and not done.ending.is_stopped
         passed &= right is None or right.status == done.status
-        recording, stack, crash = harvest.recording, harvest.stack, _crash(done, harvest)
+        recording, stack, crash = collected.recording, collected.stack, _crash(done, collected)
         if recording is not None:
-            recording = self._with_output(recording, harvest.output, expected)
+            recording = self._with_output(recording, collected.output, expected)
             if crash and not stack and not recording.cut:
                 stack = self._open_lines(recording)
         ending = Ending.CRASHED if crash else done.ending
-        return Attempt(test.name, passed, harvest.reached, ending, crash, stack, recording)
+        return Attempt(test.name, passed, collected.reached, ending, crash, stack, recording)
 
     def _expected(self, test: ListedTest, output: bytes) -> bytes:
         assert test.expected is not None
@@ -155,7 +154,7 @@ class CommandSubject:
             self.program.limits.append(Limit(kind, message))
 
 
-def _crash(done: Finished, harvest: Harvest) -> str:
+def _crash(done: Finished, collected: Collected) -> str:
     if done.ending is Ending.CRASHED:
         return signal.strsignal(-done.status) or f"signal {-done.status}"
-    return harvest.crash if done.ending is Ending.ENDED else ""
+    return collected.crash if done.ending is Ending.ENDED else ""

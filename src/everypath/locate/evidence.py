@@ -1,6 +1,6 @@
 """Runs the tests, and records a sample of them on the program and on its references."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
@@ -11,6 +11,7 @@ from everypath.model.errors import EverypathError
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.recordings import (
     MOST_EVENTS,
+    MOST_OUTPUT,
     Attempt,
     Ending,
     Program,
@@ -67,7 +68,8 @@ def gather(
     sample = _sample(spectrum)
     controls = _controls(spectrum, sample, _MOST_CONTROLS if references else int(side_by_side))
     recorded = _record(subject, sample + controls, watch, controls=controls)
-    again = _record(subject, _not_endless(recorded.values()), watch) if references else {}
+    ended = [name for name, attempt in recorded.items() if not attempt.ending.is_stopped]
+    again = _record(subject, ended, watch) if references else {}
     flaky = [n for n in sample if any(n in run and run[n].passed for run in (recorded, again))]
     for name, attempt in recorded.items():
         if attempt.recording and name not in flaky and attempt.passed == (name in controls):
@@ -75,9 +77,9 @@ def gather(
                 attempt, attempt.recording, again[name].recording if name in again else None
             )
             (evidence.controls if attempt.passed else evidence.witnesses).append(witness)
-    _set_aside(evidence, flaky)
-    _consult(evidence, references, watch)
-    evidence.limits += _shortfalls(evidence)
+    _drop_flaky(evidence, flaky)
+    _record_references(evidence, references, watch)
+    evidence.limits += _limits_met(evidence)
     return evidence
 
 
@@ -100,7 +102,7 @@ def _sample(spectrum: Spectrum) -> list[str]:
     """Some from each cluster in turn, so that a rare fault is heard."""
     spread = [_evenly(cluster, MOST_WITNESSES) for cluster in spectrum.clusters()]
     turns = [attempt for attempt in chain(*zip_longest(*spread)) if attempt]
-    endless = [attempt.test for attempt in turns if _is_endless(attempt)]
+    endless = [attempt.test for attempt in turns if attempt.ending.is_stopped]
     names = [a.test for a in turns if a.test not in endless[_MOST_ENDLESS:]][:MOST_WITNESSES]
     # After the first turn, in the suite's order, as tests that share a fixture expect.
     first, rest = names[: len(spread)], set(names[len(spread) :])
@@ -118,14 +120,6 @@ def _controls(spectrum: Spectrum, sample: list[str], most: int) -> list[str]:
 def _evenly(items: list[Item], most: int) -> list[Item]:
     count = min(most, len(items))
     return [items[index * len(items) // count] for index in range(count)]
-
-
-def _is_endless(attempt: Attempt) -> bool:
-    return attempt.ending in (Ending.TIMED_OUT, Ending.FLOODED)
-
-
-def _not_endless(attempts: Iterable[Attempt]) -> list[str]:
-    return [attempt.test for attempt in attempts if not _is_endless(attempt)]
 
 
 def _record(
@@ -149,7 +143,7 @@ def _record(
     return found
 
 
-def _set_aside(evidence: Evidence, flaky: list[str]) -> None:
+def _drop_flaky(evidence: Evidence, flaky: list[str]) -> None:
     if not flaky:
         return
     steady = [attempt for attempt in evidence.spectrum.failing if attempt.test not in flaky]
@@ -160,7 +154,7 @@ def _set_aside(evidence: Evidence, flaky: list[str]) -> None:
         evidence.spectrum.failing = steady
 
 
-def _consult(evidence: Evidence, references: Sequence[Subject], watch: Watch) -> None:
+def _record_references(evidence: Evidence, references: Sequence[Subject], watch: Watch) -> None:
     """For each failing test, take the first reference on which it passes."""
     for reference in references:
         wanted = [witness for witness in evidence.witnesses if witness.theirs is None]
@@ -182,7 +176,7 @@ def _consult(evidence: Evidence, references: Sequence[Subject], watch: Watch) ->
         evidence.limits.append(Limit(LimitKind.SKIPPED, message))
 
 
-def _shortfalls(evidence: Evidence) -> list[Limit]:
+def _limits_met(evidence: Evidence) -> list[Limit]:
     spectrum, limits = evidence.spectrum, list(evidence.program.limits)
     if not spectrum.passing:
         message = "no test passes, so the lines that ran say little: add tests that pass"
@@ -192,7 +186,7 @@ def _shortfalls(evidence: Evidence) -> list[Limit]:
         limits.append(cut_limit(cut))
     if untraced := [attempt.test for attempt in spectrum.failing if not attempt.reached]:
         label = evidence.program.version.label
-        message = f"{named(untraced)} failed without running any line of {label}"
+        message = f"{named(untraced)} failed, and ran no line of {label} or lost the trace by dying"
         limits.append(Limit(LimitKind.OUTSIDE, message))
     return limits
 
@@ -200,7 +194,7 @@ def _shortfalls(evidence: Evidence) -> list[Limit]:
 def endless_limits(failing: Sequence[Attempt]) -> list[Limit]:
     wording = {
         Ending.TIMED_OUT: "did not end in time (see --timeout)",
-        Ending.FLOODED: "printed more than the limit of 64 MB",
+        Ending.FLOODED: f"printed more than the limit of {MOST_OUTPUT // 10**6} MB",
     }
     return [
         Limit(LimitKind.TIME, f"{named(tests)} {what}: stopped, and counted as failing")

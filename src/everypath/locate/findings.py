@@ -55,7 +55,9 @@ def from_votes(
             by_line[_blamed(ballot, parting, places) if source_diff else parting.line] += vote
         line, *others = sorted(by_line, key=lambda number: -by_line[number])
         findings.append(
-            Finding(line, function, sum(by_line.values()), _told(votes, len(ballots), places))
+            Finding(
+                line, function, sum(by_line.values()), _vote_reason(votes, len(ballots), places)
+            )
         )
         findings += [Finding(other, function, by_line[other], "", False) for other in others]
     return findings
@@ -97,7 +99,7 @@ def _blamed(ballot: Ballot, parting: Parting, places: Mapping[int, Place]) -> in
     return next((n for n in reversed(events[: parting.index]) if n in changed), parting.line)
 
 
-def _told(
+def _vote_reason(
     votes: list[tuple[Ballot, Parting, float]], total: int, places: Mapping[int, Place]
 ) -> str:
     ballot, parting, _ = max(votes, key=lambda each: each[2])

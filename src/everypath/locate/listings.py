@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Final
 
 from everypath.model.errors import TargetError
-from everypath.model.sources import Source, SourceError
+from everypath.model.sources import Source, SourceError, read_bytes
 
 _MOST_BYTES: Final = 50_000_000
 # shlex cannot say whether a `<` was quoted, so words are cut out here and unquoted there.
@@ -47,13 +47,7 @@ def read_tests(path: Path, expected: Path | None) -> list[ListedTest]:
 
 
 def _read(path: Path) -> str:
-    try:
-        with open(path, "rb") as file:
-            data = file.read(_MOST_BYTES + 1)
-    except OSError as error:
-        raise TargetError(f"{path} cannot be read: {error.strerror}.") from None
-    if len(data) > _MOST_BYTES:
-        raise TargetError(f"{path} is over the limit of {_MOST_BYTES:,} bytes.")
+    data = read_bytes(str(path), _MOST_BYTES)
     if b"\0" in data:
         raise TargetError(f"{path} holds a zero byte. If it is UTF-16, save it as UTF-8.")
     data = data if b"\n" in data else data.replace(b"\r", b"\n")

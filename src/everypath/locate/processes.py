@@ -1,13 +1,15 @@
 """Runs tests as processes, several at once, and stops those that loop or print without end."""
 
+import errno
 import os
 import signal
 import subprocess
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
@@ -17,10 +19,9 @@ from typing import Final, TypeVar
 from everypath.locate.servers import Server
 from everypath.model.errors import TargetError
 from everypath.model.patience import Patience
-from everypath.model.recordings import Ending, InterruptedRunError, Launch, Watch
-from everypath.model.sweeping import GroupNote
+from everypath.model.recordings import MOST_OUTPUT, Ending, InterruptedRunError, Launch, Watch
+from everypath.model.sweeping import GroupNote, signal_group
 
-MOST_OUTPUT: Final = 64_000_000
 _TICK: Final = 0.02
 _GRACE: Final = 1.0  # to write out a trace, between SIGTERM and SIGKILL
 
@@ -68,10 +69,11 @@ class Slot:
             status = process.wait()
         finally:
             self._running = None
-            _signal(running.pid, signal.SIGKILL)  # whatever it left behind
+            signal_group(running.pid, signal.SIGKILL)  # whatever it left behind
             self._note.write(0)
         if self._is_cancelled:
             raise InterruptedRunError
+        _check_room(self._output)
         size = os.fstat(self._output).st_size
         ending = running.stopped or (Ending.CRASHED if status < 0 else Ending.ENDED)
         ending = Ending.FLOODED if size > MOST_OUTPUT else ending
@@ -115,13 +117,13 @@ class Slot:
             return
         now = monotonic()
         if is_cancelled or (running.stopped and now > running.stopped_at + _GRACE):
-            _signal(running.pid, signal.SIGKILL)
+            signal_group(running.pid, signal.SIGKILL)
         elif not running.stopped:
             is_flooded = os.fstat(self._output).st_size > MOST_OUTPUT
             if is_flooded or now > running.began + self._patience.seconds(self._records):
                 running.stopped = Ending.FLOODED if is_flooded else Ending.TIMED_OUT
                 running.stopped_at = now
-                _signal(running.pid, signal.SIGTERM)
+                signal_group(running.pid, signal.SIGTERM)
 
     def close(self) -> None:
         for server in self._servers.values():
@@ -172,6 +174,8 @@ def in_parallel(
             yield ahead.popleft().result()
 
 
-def _signal(group: int, number: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, number)
+def _check_room(file: int) -> None:
+    """On a full disk a test loses some of its output or trace, and would seem to fail."""
+    disk = os.fstatvfs(file)
+    if disk.f_blocks and not (disk.f_bavail if os.geteuid() else disk.f_bfree):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), tempfile.gettempdir())

@@ -8,7 +8,7 @@ from typing import Final
 
 from everypath.locate.evidence import Witness
 from everypath.locate.spectra import Spectrum
-from everypath.model.recordings import Attempt, Ending, Function, Kind, Place
+from everypath.model.recordings import Attempt, Function, Kind, Place
 
 _LOOP_TAIL: Final = 0.5  # the share of an endless run that is taken to be its loop
 
@@ -41,7 +41,7 @@ def symptoms_of(witness: Witness, spectrum: Spectrum, places: Mapping[int, Place
         frozenset(events[end:]) - early - near,
         _departure(witness, nearest, places) if nearest else None,
         nearest.test if nearest else "",
-        _loop(witness, places) if attempt.ending in (Ending.TIMED_OUT, Ending.FLOODED) else None,
+        _loop(witness, places) if attempt.ending.is_stopped else None,
     )
 
 

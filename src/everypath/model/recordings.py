@@ -13,6 +13,7 @@ from typing import Final, Protocol, TypeAlias
 from everypath.model.limits import Limit
 
 MOST_EVENTS: Final = 300_000  # in one recording
+MOST_OUTPUT: Final = 64_000_000  # bytes that one test may print
 OUTSIDE: Final = "<module>"  # the name of the code outside any function
 
 Value: TypeAlias = int | float | str | None
@@ -74,6 +75,10 @@ class Ending(Enum):
     TIMED_OUT = auto()
     FLOODED = auto()  # stopped for printing too much
 
+    @property
+    def is_stopped(self) -> bool:
+        return self in (Ending.TIMED_OUT, Ending.FLOODED)
+
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
@@ -114,7 +119,9 @@ class Launch:
 
 
 @dataclass(frozen=True, slots=True)
-class Harvest:
+class Collected:
+    """What a probe reads back after one process."""
+
     output: bytes
     reached: Sequence[int]
     recording: Recording | None = None
@@ -127,7 +134,7 @@ class Probe(Protocol):
 
     def launch(self, arguments: Sequence[str]) -> Launch: ...
 
-    def harvest(self, output: bytes, status: int) -> Harvest: ...
+    def collect(self, output: bytes, status: int) -> Collected: ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,12 +57,12 @@ class SourceError(EverypathError):
         return f"{place}: {self.problem}\n  {shown}\n  {' ' * len(before)}^"
 
 
-def read_bytes(path: str) -> bytes:
+def read_bytes(path: str, most: int = MOST_BYTES) -> bytes:
     try:
         with open(path, "rb") as file:
-            data = file.read(MOST_BYTES + 1)
+            data = file.read(most + 1)
     except OSError as error:
         raise TargetError(f"{path} cannot be read: {error.strerror}.") from None
-    if len(data) > MOST_BYTES:
-        raise TargetError(f"{path} is over the limit of {MOST_BYTES:,} bytes.")
+    if len(data) > most:
+        raise TargetError(f"{path} is over the limit of {most:,} bytes.")
     return data

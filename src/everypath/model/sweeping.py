@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from shutil import rmtree
 from subprocess import DEVNULL, PIPE, Popen
@@ -45,3 +45,8 @@ class GroupNote:
     def close(self) -> None:
         self.write(0)
         os.close(self._file)
+
+
+def signal_group(group: int, number: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):  # it has ended
+        os.killpg(group, number)

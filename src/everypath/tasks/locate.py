@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Final
 
-from everypath.locate.commands import Bench, CommandSubject
+from everypath.locate.commands import CommandSubject, Setup
 from everypath.locate.evidence import gather
 from everypath.locate.listings import read_tests
 from everypath.model.errors import TargetError
@@ -108,7 +108,7 @@ def _commands(
     tests = read_tests(request.tests, request.expected)
     build = import_module(_TRACERS[language]).build
     builds: list[Build] = [build(version, settings, folder) for version, folder in versions]
-    bench = Bench(
+    setup = Setup(
         {test.name: test for test in tests},
         request.tests.parent,
         scratch,
@@ -117,4 +117,4 @@ def _commands(
         None if request.expected else builds[1],
         watch,
     )
-    return [CommandSubject(each, bench) for each in builds]
+    return [CommandSubject(each, setup) for each in builds]

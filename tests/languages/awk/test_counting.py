@@ -70,6 +70,12 @@ def test_a_program_with_only_begin_leaves_its_input_unread(awk):
     assert awk.behaviour.unread == b"kept\n"
 
 
+@pytest.mark.parametrize("rule", ["END {}", "END {{}}", "{{}; {{}}}"])
+def test_an_empty_rule_reads_input_only_where_it_does_unmeasured(awk, rule):
+    (file,) = awk.measured("BEGIN { print 1 } " + rule, input=b"kept\n")
+    assert file.blocks == (1,)
+
+
 def test_every_kind_of_decision_has_both_outcomes_counted(awk):
     program = """
         $1 > 1 { if ($1 > 9) big++ }

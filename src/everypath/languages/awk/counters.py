@@ -4,7 +4,6 @@ Blocks are cut and ordered as GoAWK does it. Each counter is a scalar of its own
 less than an element of an array. Where an outcome leads straight to a block, the two share one.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final
@@ -40,7 +39,6 @@ _OUTCOMES: Final = {
     "from": _outcomes("the pattern that opens the range"),
     "to": _outcomes("the pattern that closes the range"),
 }
-_BARE_LENGTH: Final = re.compile(rb"(?<=\blength)")
 _SECTIONS: Final = {"BEGIN": 0, "": 1, "BEGINFILE": 1, "ENDFILE": 1, "END": 2, "function": 3}
 
 
@@ -89,7 +87,8 @@ class _Counting:
     def __init__(
         self, program: tree.Program, edits: Edits, prefix: str, numbers: Iterator[int]
     ) -> None:
-        self._text, self._insert, self._numbers = program.text, edits.insert, numbers
+        self._text, self._numbers = program.text, numbers
+        self._insert, self._close = edits.insert, edits.close
         self._prefix, self._section, self._namespace = prefix, 0, ""
         self.blocks: list[tuple[Block, int]] = []
         self.branches: list[tuple[Branch, tuple[int, ...]]] = []
@@ -108,6 +107,8 @@ class _Counting:
             self._namespace = "" if item.value == "awk" else f"{item.value}::"
 
     def _rule(self, rule: tree.Rule) -> None:
+        if rule.is_empty and rule.kind != "BEGIN":
+            return
         if rule.body is not None and len(rule.patterns) == 1:
             self._guarded(rule.patterns[0], rule.body, "pattern")
             return
@@ -221,11 +222,9 @@ class _Counting:
 
     def _expressions(self, expressions: Sequence[tree.Expression]) -> None:
         for expression in expressions:
-            kind, last = expression.kind, len(expression.parts) - 1
             for index, part in enumerate(expression.parts):
-                decides = kind in ("&&", "||") or (kind == "?:" and index % 2 == 0)
-                if decides and index < last:
-                    self._decision(part, kind)
+                if expression.decides(index):
+                    self._decision(part, expression.kind)
                 else:
                     self._expressions([part])
 
@@ -244,9 +243,7 @@ class _Counting:
     def _bracket(self, before: str, expression: tree.Expression, after: str) -> None:
         self._insert(expression.start, f"{before}(")
         self._expressions([expression])
-        if _BARE_LENGTH.match(self._text.data, expression.end):
-            self._insert(expression.end, "()")  # BusyBox refuses `(length)`
-        self._insert(expression.end, f"){after}")
+        self._close(expression.end, f"){after}")
 
     def _count(self, offset: int) -> int:
         counter = next(self._numbers)

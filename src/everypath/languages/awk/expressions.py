@@ -112,16 +112,16 @@ def _primary(tokens: Tokens, parts: list[Expression], printed: bool) -> bool:
         parts += inside
         return len(inside) == 1
     elif tokens.accept("@"):
-        _after_at_sign(tokens, parts, start)
+        _after_at_sign(tokens, parts)
     else:
         raise tokens.expected("an expression")
     return False
 
 
 def _named(tokens: Tokens, parts: list[Expression]) -> bool:
-    start, name = tokens.start, tokens.expect("name")
+    name = tokens.expect("name")
     if tokens.kind == "(" and (tokens.start == tokens.last_end or name in _BUILT_IN):
-        parts.append(_call(tokens, start, "" if name in _BUILT_IN else name))
+        parts += _arguments(tokens)
         return False
     while tokens.accept("["):
         parts += expression_list(tokens)
@@ -129,19 +129,19 @@ def _named(tokens: Tokens, parts: list[Expression]) -> bool:
     return True
 
 
-def _after_at_sign(tokens: Tokens, parts: list[Expression], start: int) -> None:
+def _after_at_sign(tokens: Tokens, parts: list[Expression]) -> None:
     """gawk's `@/regex/` and `@name(...)`, and GoAWK's `@"field"` and `@name`."""
     if tokens.kind in ("/", "/="):
         tokens.take_regex()
     elif tokens.accept("name"):
         if tokens.kind == "(":
-            parts.append(_call(tokens, start, ""))
+            parts += _arguments(tokens)
     elif not tokens.accept("string"):
         raise tokens.expected("a name, a string or a regular expression")
 
 
-def _call(tokens: Tokens, start: int, name: str) -> Expression:
+def _arguments(tokens: Tokens) -> list[Expression]:
     tokens.expect("(")
     arguments = [] if tokens.kind == ")" else expression_list(tokens)
     tokens.expect(")")
-    return Expression("call", start, tokens.last_end, tuple(arguments), name)
+    return arguments

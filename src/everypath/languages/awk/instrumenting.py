@@ -10,13 +10,12 @@ from typing import Final
 from everypath.languages.awk.command_lines import CommandLine
 from everypath.languages.awk.counters import Counted, add_counters
 from everypath.languages.awk.interpreters import Interpreter
-from everypath.languages.awk.loading import Loaded
-from everypath.languages.awk.texts import Edits, escaped
+from everypath.languages.awk.loading import PREFIX, Loaded
+from everypath.languages.awk.texts import escaped
 from everypath.languages.awk.tree import Directive, Rule
 from everypath.model.coverage import FileCoverage
 
-_PREFIX: Final = "__ep"
-_OURS: Final = re.compile(rf"{_PREFIX}x*_file=")
+_OURS: Final = re.compile(rf"{PREFIX}x*_file=")
 _PER_STATEMENT: Final = 40  # counters
 _LONGEST_ARGUMENT: Final = 120_000  # bytes; Linux refuses one of 128 KiB
 
@@ -82,9 +81,7 @@ def is_instrumented(arguments: Iterable[str]) -> bool:
 
 def instrument(loaded: Loaded, folder: str) -> Instrumented:
     """The copies are to go in `folder`. They keep their names, which show in the awk's errors."""
-    prefix = _PREFIX
-    while any(f"{prefix}_".encode() in unit.text.data for unit in loaded.units):
-        prefix += "x"
+    prefix = loaded.prefix
     paths = [
         os.path.join(folder, str(index), os.path.basename(unit.path))
         for index, unit in enumerate(loaded.units)
@@ -92,12 +89,10 @@ def instrument(loaded: Loaded, folder: str) -> Instrumented:
     numbers = itertools.count()
     texts, counted = [], []
     for unit in loaded.units:
-        edits = Edits(unit.text)
+        edits = unit.edits(paths)
         counted.append(
             add_counters(unit.program, edits, path=unit.path, prefix=prefix, numbers=numbers)
         )
-        for directive, included in unit.includes:
-            edits.replace(directive.start, directive.end, f'"{escaped(paths[included])}"')
         texts.append(edits.applied())
     counters = next(numbers)
     texts[loaded.last] += _runtime(loaded, prefix, counters).encode()
@@ -107,7 +102,7 @@ def instrument(loaded: Loaded, folder: str) -> Instrumented:
 
 def _runtime(loaded: Loaded, prefix: str, counters: int) -> str:
     with open(os.path.join(os.path.dirname(__file__), "runtime.awk"), encoding="ascii") as file:
-        template = file.read().replace(_PREFIX, prefix)
+        template = file.read().replace(PREFIX, prefix)
     names = [f"{prefix}_{number}" for number in range(counters)]
     rows = [names[at : at + _PER_STATEMENT] for at in range(0, counters, _PER_STATEMENT)]
     saving = []
@@ -115,11 +110,13 @@ def _runtime(loaded: Loaded, prefix: str, counters: int) -> str:
         if index == 0 or len(row) < _PER_STATEMENT:
             saving.append(f'{prefix}_format = "{"%.0f " * len(row)}"')  # %d stops at 2**31 in mawk
         saving.append(f"printf {prefix}_format,{','.join(row)} >> {prefix}_file")
+    # A file left open gets a warning from --lint, and crashes a mawk that has no standard output.
+    # But gawk's close() flushes standard output too, which would then overtake `print | "sort"`.
+    closes = loaded.is_linted or loaded.family == "mawk"
     fillings = {
         "ZERO": "\n\t".join("=".join([*row, "0"]) for row in rows if loaded.is_linted),
         "SAVE": "\n\t".join(saving),
-        # gawk's close() flushes standard output too, which would then overtake `print | "sort"`.
-        "FLUSH": f"{'close' if loaded.is_linted else 'fflush'}({prefix}_file)",
+        "FLUSH": f"{'close' if closes else 'fflush'}({prefix}_file)",
         "LAST": f"{'END' if _goes_past_begin(loaded) else 'BEGIN'} {{ {prefix}_save(0) }}",
     }
     items = loaded.units[loaded.last].program.items
@@ -129,11 +126,8 @@ def _runtime(loaded: Loaded, prefix: str, counters: int) -> str:
 
 
 def _goes_past_begin(loaded: Loaded) -> bool:
-    """Empty rules do not count: they count nothing, and BusyBox reads no input for them."""
     return any(
-        isinstance(item, Rule)
-        and item.kind != "BEGIN"
-        and (item.patterns or (item.body and item.body.statements))
+        isinstance(item, Rule) and item.kind != "BEGIN" and not item.is_empty
         for unit in loaded.units
         for item in unit.program.items
     )

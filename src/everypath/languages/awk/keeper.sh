@@ -4,7 +4,7 @@
 # the FIFO of requests, so that no launcher blocks there or dies of SIGPIPE.
 exec 3<&1 >/dev/null 2>&1
 read -r _
-"$1" door door.shut
+"$1" inbox inbox.closed
 while read -r _; do :; done <&3
 for waiting in *.wait waking; do
 	[ -p "$waiting" ] && echo no 1<>"$waiting"

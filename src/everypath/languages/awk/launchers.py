@@ -36,10 +36,10 @@ def standing_in(
 
     A launcher runs the shell code that `answer` returns, or its own command if that is None.
     """
-    launchers, door = os.path.join(folder, "bin"), os.path.join(folder, "door")
+    launchers, inbox = os.path.join(folder, "bin"), os.path.join(folder, "inbox")
     os.mkdir(launchers)
-    os.mkdir(door)
-    requests = os.path.join(door, "requests")
+    os.mkdir(inbox)
+    requests = os.path.join(inbox, "requests")
     for name, command in commands.items():
         _write_launcher(os.path.join(launchers, name), command, folder, requests)
     os.mkfifo(requests)
@@ -52,16 +52,16 @@ def standing_in(
     try:
         yield launchers
     finally:
-        # Those who are through the door get an answer, and latecomers run the real awk.
+        # Launchers that have opened the FIFO get an answer. Later ones run the real awk.
         with suppress(OSError):
-            os.rename(door, f"{door}.shut")
+            os.rename(inbox, f"{inbox}.closed")
         os.close(writer)
         thread.join()
         with keeper:
             keeper.kill()
 
 
-def unheard(folder: str) -> int:
+def unsent_requests(folder: str) -> int:
     """How many launchers could not write their request, as on a full disk."""
     return sum(name.endswith(".wait") for name in os.listdir(folder))
 

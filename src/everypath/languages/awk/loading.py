@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Final
@@ -10,13 +11,14 @@ from typing import Final
 from everypath.languages.awk import parsing
 from everypath.languages.awk.command_lines import CommandLine, Piece
 from everypath.languages.awk.interpreters import Interpreter, default_search_path
-from everypath.languages.awk.texts import Text
+from everypath.languages.awk.texts import Edits, Text, escaped
 from everypath.languages.awk.tree import Directive, Program
 from everypath.model.errors import TargetError
 from everypath.model.sources import MOST_NESTING, TOO_DEEP, read_bytes
 
 INLINE: Final = "<cmdline>"
 STDIN: Final = "<stdin>"
+PREFIX: Final = "__ep"  # of the names in the AWK that we add
 _LINT: Final = re.compile(r"(?:--|-W)?lin|-[a-zA-Z]*L|LINT=")
 
 # A test suite starts the same few programs again and again.
@@ -43,6 +45,13 @@ class Unit:
     def program(self) -> Program:
         return parse(self.text)
 
+    def edits(self, copies: Sequence[str]) -> Edits:
+        """For a copy that includes the other units' copies, which are at these paths."""
+        edits = Edits(self.text)
+        for directive, included in self.includes:
+            edits.replace(directive.start, directive.end, f'"{escaped(copies[included])}"')
+        return edits
+
 
 @dataclass(frozen=True, slots=True)
 class Loaded:
@@ -50,6 +59,15 @@ class Loaded:
     roots: tuple[int, ...]  # the unit for each piece of the command line
     last: int  # the unit whose end is the end of the whole program
     is_linted: bool  # gawk may warn of each variable that is read before it is set
+    family: str
+
+    @property
+    def prefix(self) -> str:
+        """What to use in place of PREFIX, so that none of our names is one of the program's."""
+        prefix = PREFIX
+        while any(f"{prefix}_".encode() in unit.text.data for unit in self.units):
+            prefix += "x"
+        return prefix
 
 
 def streamed(line: CommandLine, directory: str) -> list[Piece]:
@@ -81,10 +99,11 @@ def load(line: CommandLine, surroundings: Surroundings) -> Loaded:
         roots.append(loader.piece(piece))
         if roots[-1] >= known:
             last = roots[-1]
-    is_linted = surroundings.interpreter.family == "gawk" and (
+    family = surroundings.interpreter.family
+    is_linted = family == "gawk" and (
         any(map(_LINT.match, line.arguments)) or any(b"LINT" in u.text.data for u in loader.units)
     )
-    return Loaded(tuple(loader.units), tuple(roots), last, is_linted)
+    return Loaded(tuple(loader.units), tuple(roots), last, is_linted, family)
 
 
 class _Loader:

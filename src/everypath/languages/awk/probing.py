@@ -21,7 +21,8 @@ class Probing:
     def __init__(
         self, program: tree.Program, edits: Edits, file: str, prefix: str, places: dict[int, Place]
     ) -> None:
-        self._text, self._insert = program.text, edits.insert
+        self.rule_starts: set[int] = set()  # the places of patterns, and of entries into actions
+        self._text, self._insert, self._close = program.text, edits.insert, edits.close
         self._file, self._prefix, self._places = file, prefix, places
         self._namespace = ""
 
@@ -41,7 +42,9 @@ class Probing:
             for parameter in self._scalars(item):
                 opening += self._probe("see", self._part(Kind.ARGUMENT, parameter), parameter) + ";"
         else:
+            self.rule_starts.add(call)
             for pattern in item.patterns:
+                self.rule_starts.add(len(self._places))
                 self._test(pattern, "the pattern")
         if item.body is not None:
             self._insert(item.body.start + 1, opening)
@@ -146,16 +149,14 @@ class Probing:
     def _wrap(self, expression: tree.Expression, opening: str, closing: str) -> None:
         self._insert(expression.start, opening)
         self._operands([expression])
-        self._insert(expression.end, closing)
+        self._close(expression.end, closing)
 
     def _operands(self, expressions: Sequence[tree.Expression]) -> None:
         for expression in expressions:
-            kind, last = expression.kind, len(expression.parts) - 1
+            kind = expression.kind
+            subject = "the condition before ?" if kind == "?:" else f"the left side of {kind}"
             for index, part in enumerate(expression.parts):
-                if index < last and (kind in ("&&", "||") or (kind == "?:" and index % 2 == 0)):
-                    subject = (
-                        "the condition before ?" if kind == "?:" else f"the left side of {kind}"
-                    )
+                if expression.decides(index):
                     true = self._probe("way", self._part(Kind.WAY, f"{subject} was true"))
                     false = self._probe("way", self._part(Kind.WAY, f"{subject} was false"))
                     self._wrap(part, "((", f")?{true}:!{false})")

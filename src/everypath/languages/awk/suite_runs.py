@@ -12,7 +12,7 @@ from typing import Final
 from everypath.languages.awk import command_lines, loading
 from everypath.languages.awk.instrumenting import Instrumented, instrument, is_instrumented
 from everypath.languages.awk.interpreters import Interpreter
-from everypath.languages.awk.launchers import Start, standard_program, unheard
+from everypath.languages.awk.launchers import Start, standard_program, unsent_requests
 from everypath.model.coverage import FileCoverage
 from everypath.model.errors import EverypathError
 
@@ -84,7 +84,7 @@ class SuiteRuns:
             else:
                 lost += 1
             totals[id(run.program)] = run.program, total
-        if starts := unheard(self._folder):
+        if starts := unsent_requests(self._folder):
             self._unmeasured[f"no file could be written in {self._folder}."] = starts
         files = [file for program, total in totals.values() for file in program.coverage(total)]
         return Gathered(tuple(files), len(self._runs), lost, running, self._unmeasured)

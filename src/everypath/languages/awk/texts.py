@@ -4,8 +4,11 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Final
 
 from everypath.model.sources import Source, SourceError, Span
+
+_BARE_LENGTH: Final = re.compile(rb"(?<=\blength)")
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,10 @@ class Edits:
 
     def insert(self, offset: int, code: str) -> None:
         self.replace(offset, offset, code)
+
+    def close(self, offset: int, code: str) -> None:
+        """Insert code that starts with a closing bracket. BusyBox refuses `(length)`."""
+        self.insert(offset, "()" + code if _BARE_LENGTH.match(self._data, offset) else code)
 
     def replace(self, start: int, end: int, code: str) -> None:
         assert "\n" not in code, "the awk's own messages must keep their line numbers"

@@ -3,8 +3,9 @@
 import os
 import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Final
@@ -12,14 +13,15 @@ from typing import Final
 from everypath.languages.awk import command_lines, interpreters, loading, tree
 from everypath.languages.awk.interpreters import Interpreter
 from everypath.languages.awk.probing import Probing
-from everypath.languages.awk.texts import Edits, escaped
+from everypath.languages.awk.texts import escaped
 from everypath.model.errors import TargetError
 from everypath.model.recordings import (
     MOST_EVENTS,
     Build,
-    Harvest,
+    Collected,
     Kind,
     Launch,
+    Place,
     Program,
     Recording,
     Settings,
@@ -28,40 +30,38 @@ from everypath.model.recordings import (
 )
 from everypath.model.sources import SourceError
 
-_PREFIX: Final = "__ep"
 _MARK: Final = b"\x1d\x1e\x1f"  # as in tracer.awk
-_FATAL: Final = 2
+_FATAL: Final = 2  # the exit status of an awk after a fatal error
 
 
 def build(version: Version, settings: Settings, folder: Path) -> Build:
     awk = interpreters.find(settings.awk or "awk")
     loaded = _load(version, awk)
-    prefix = _PREFIX
-    while any(f"{prefix}_".encode() in unit.text.data for unit in loaded.units):
-        prefix += "x"
-    program = Program(version)
-    copies = [folder / f"{index}.awk" for index in range(len(loaded.units))]
-    rules: set[int] = set()
+    program, prefix = Program(version), loaded.prefix
+    copies = [str(folder / f"{index}.awk") for index in range(len(loaded.units))]
+    rule_starts: set[int] = set()
     for unit, copy in zip(loaded.units, copies, strict=True):
-        edits = Edits(unit.text)
-        name = os.path.relpath(unit.path, version.root)
+        edits, name = unit.edits(copies), os.path.relpath(unit.path, version.root)
         probing = Probing(unit.program, edits, name, prefix, program.places)
         for item in () if unit.is_stock else unit.program.items:
-            first = len(program.places)
             probing.item(item)
-            if isinstance(item, tree.Rule):
-                rules.update(range(first, len(program.places)))
-        for directive, included in unit.includes:
-            edits.replace(directive.start, directive.end, f'"{escaped(str(copies[included]))}"')
-        copy.write_bytes(edits.applied())
-    runtime = folder / "tracer.awk"
-    runtime.write_text(Path(__file__).with_suffix(".awk").read_text().replace(_PREFIX, prefix))
-    files = [*(copies[index] for index in loaded.roots), runtime]
-    arguments = [word for file in files for word in ("-f", str(file))]
-    return Build(
-        program,
-        lambda place, records: _Probe(awk, arguments, prefix, program, rules, place, records),
-    )
+        rule_starts |= probing.rule_starts
+        Path(copy).write_bytes(edits.applied())
+    runtime, template = folder / "tracer.awk", Path(__file__).with_suffix(".awk").read_text()
+    runtime.write_text(template.replace(loading.PREFIX, prefix))
+    files = [*(copies[index] for index in loaded.roots), str(runtime)]
+
+    def probe(folder: Path, records: bool) -> _Probe:
+        trace = folder / "trace"
+        arguments = [
+            *(awk.name, *awk.arguments),
+            *("-v", f"{prefix}_file={escaped(str(trace))}"),
+            *("-v", f"{prefix}_room={MOST_EVENTS * records}"),
+            *(word for file in files for word in ("-f", file)),
+        ]
+        return _Probe(Launch(awk.path, arguments, {}), trace, records, program.places, rule_starts)
+
+    return Build(program, probe)
 
 
 def _load(version: Version, awk: Interpreter) -> loading.Loaded:
@@ -100,43 +100,30 @@ def _load(version: Version, awk: Interpreter) -> loading.Loaded:
             return loaded
 
 
+@dataclass(frozen=True, slots=True)
 class _Probe:
-    def __init__(
-        self,
-        awk: Interpreter,
-        arguments: list[str],
-        prefix: str,
-        program: Program,
-        rules: set[int],
-        folder: Path,
-        records: bool,
-    ) -> None:
-        self._awk, self._places, self._rules, self._records = awk, program.places, rules, records
-        self._trace = folder / "trace"
-        self._arguments = [
-            awk.name,
-            *awk.arguments,
-            *("-v", f"{prefix}_file={escaped(str(self._trace))}"),
-            *("-v", f"{prefix}_room={MOST_EVENTS * records}"),
-            *arguments,
-        ]
+    start: Launch
+    trace: Path
+    records: bool
+    places: Mapping[int, Place]
+    rule_starts: set[int]
 
     def launch(self, arguments: Sequence[str]) -> Launch:
-        self._trace.write_bytes(b"")
-        return Launch(self._awk.path, [*self._arguments, *arguments], {})
+        self.trace.write_bytes(b"")
+        return replace(self.start, arguments=[*self.start.arguments, *arguments])
 
-    def harvest(self, output: bytes, status: int) -> Harvest:
-        lines = self._trace.read_bytes().split(b"\n")[:-1]
+    def collect(self, output: bytes, status: int) -> Collected:
+        lines = self.trace.read_bytes().split(b"\n")[:-1]
         reached = array("I", [int(line) for line in lines if line.startswith(b"+")])
         has_exited = status != _FATAL or any(
-            self._places[n].text.startswith("exit") for n in reached
+            self.places[n].text.startswith("exit") for n in reached
         )
         crash = "" if has_exited else "a fatal error"
-        if not self._records:
-            return Harvest(output, reached, None, crash)
+        if not self.records:
+            return Collected(output, reached, None, crash)
         pieces = output.split(_MARK)
         recording = self._recording(lines, accumulate(map(len, pieces)))
-        return Harvest(b"".join(pieces), reached, recording, crash)
+        return Collected(b"".join(pieces), reached, recording, crash)
 
     def _recording(self, lines: list[bytes], offsets: Iterator[int]) -> Recording:
         """A rule has no return: it ends, with all that it called, when another starts."""
@@ -148,9 +135,8 @@ class _Probe:
             if not word.isdigit():
                 continue
             number = int(word)
-            place = self._places[number]
-            is_pattern = place.kind is Kind.LINE and self._is_pattern(number)
-            if is_pattern or (place.kind is Kind.CALL and number in self._rules):
+            place = self.places[number]
+            if number in self.rule_starts:
                 places += [call + 1 for call in reversed(calls)]
                 values += [None] * len(calls)
                 calls.clear()
@@ -164,10 +150,6 @@ class _Probe:
             else:
                 values.append(_value(text.decode(errors="replace")) if space else None)
         return Recording(places, values, cut=b"cut" in lines)
-
-    def _is_pattern(self, number: int) -> bool:
-        following = self._places.get(number + 1)
-        return following is not None and following.text == "the pattern was true"
 
 
 def _value(text: str) -> str:

@@ -12,16 +12,20 @@ class Expression:
 
     The awks disagree on the precedence of the operators that bind tighter than `&&`, and agree on
     where a run of them ends. Such a run is one "operation", whose parts are the expressions in its
-    brackets, its calls, and what it assigns.
+    brackets and calls, and what it assigns.
 
     `a && b && c` has three parts. `a ? b : c ? d : e` has five.
     """
 
-    kind: Literal["operation", "call", "&&", "||", "?:"]
+    kind: Literal["operation", "&&", "||", "?:"]
     start: int
     end: int
     parts: tuple["Expression", ...] = ()
-    name: str = ""  # of the function that a call names, unless it is built in or indirect
+
+    def decides(self, index: int) -> bool:
+        """Whether the truth of this part chooses what is evaluated next."""
+        is_test = self.kind in ("&&", "||") or (self.kind == "?:" and index % 2 == 0)
+        return is_test and index < len(self.parts) - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,11 @@ class Body:
     end: int
     is_braced: bool
     statements: tuple["Statement", ...]
+
+    @property
+    def is_empty(self) -> bool:
+        """It holds nothing but braces."""
+        return all(isinstance(each, Group) and each.body.is_empty for each in self.statements)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +111,11 @@ class Rule:
     end: int
     patterns: tuple[Expression, ...]  # two for a range
     body: Body | None
+
+    @property
+    def is_empty(self) -> bool:
+        """Some awks drop such a rule, and so would read more input if it had a counter."""
+        return not self.patterns and (self.body is None or self.body.is_empty)
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,8 +19,8 @@ from everypath.model.limits import Limit, LimitKind
 from everypath.model.recordings import (
     MOST_EVENTS,
     Build,
+    Collected,
     Function,
-    Harvest,
     Launch,
     Program,
     Recording,
@@ -66,7 +66,7 @@ def _build(version: Version, name: str, compiler: Compiler, folder: Path) -> Bui
             if not depths:  # if the fault is in the user's code, this says so in their terms
                 plain = [version.root / unit.name for unit in units]
                 compiler.run(*plain, *compiler.flags, "-lm", "-pthread", "-o", executable)
-            if not _retreat(depths, units, error.said, version.root):
+            if not _trace_less(depths, units, error.said, version.root):
                 raise
     program = Program(version, numbering.places)
     depths |= dict.fromkeys(numbering.unreadable, Depth.NOTHING)
@@ -91,8 +91,8 @@ def _units(version: Version, compiler: Compiler) -> list[Unit]:
         except BuildError as error:
             errors[name] = error
     included = {name for unit in units for name in unit.included}
-    for name in errors.keys() - included:
-        raise errors[name]
+    if broken := errors.keys() - included:
+        raise errors[min(broken)]
     mains = [unit.name for unit in units if unit.has_main and unit.name not in included]
     if len(mains) > 1 and version.main not in mains:
         listed = ", ".join(mains)
@@ -118,7 +118,7 @@ def _compile(units: list[Unit], numbering: Numbering, compiler: Compiler, execut
     return size
 
 
-def _retreat(depths: dict[Function, Depth], units: list[Unit], said: str, root: Path) -> bool:
+def _trace_less(depths: dict[Function, Depth], units: list[Unit], said: str, root: Path) -> bool:
     """Trace less of the functions that the compiler complained of. False if there are none."""
     named = {
         unit.function_at(os.path.relpath(file, root), int(line))
@@ -137,7 +137,9 @@ class _Probe:
         self._numbers = range(size)
         self._blank = bytes(_HEADER.size + size)
         with open(folder / "trace", "w+b") as file:
-            file.truncate(len(self._blank) + records * MOST_EVENTS * _EVENT_SIZE)
+            # Written out, since a store into a sparse file on a full disk is a SIGBUS.
+            file.write(bytes(len(self._blank) + records * MOST_EVENTS * _EVENT_SIZE))
+            file.flush()
             self._map = mmap.mmap(file.fileno(), 0)
 
     def launch(self, arguments: Sequence[str]) -> Launch:
@@ -147,9 +149,9 @@ class _Probe:
             start.executable, [*start.arguments, *arguments], self._environment, start.serves
         )
 
-    def harvest(self, output: bytes, status: int) -> Harvest:
+    def collect(self, output: bytes, status: int) -> Collected:
         reached = array("I", compress(self._numbers, self._map[_HEADER.size : len(self._blank)]))
-        return Harvest(output, reached, self._recording() if self._records else None)
+        return Collected(output, reached, self._recording() if self._records else None)
 
     def _recording(self) -> Recording:
         count, threads = _HEADER.unpack_from(self._map)

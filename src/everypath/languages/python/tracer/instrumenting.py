@@ -27,10 +27,8 @@ _DECLARATIONS: Final = (ast.Global, ast.Nonlocal)
 
 def compile_traced(data: bytes, path: str, index: int, records: bool) -> tuple[CodeType, list[Row]]:
     """The places are numbered from `index` times PLACES_PER_FILE."""
-    with warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore"
-        )  # a cached module would not warn, and warnings may be errors
+    # A cached module would not warn, and warnings may be errors.
+    with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(data, path)
         probing = _Probing(decode_source(data), index * PLACES_PER_FILE, records)
         probing.scope(tree, OUTSIDE, "")

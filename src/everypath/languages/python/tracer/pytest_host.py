@@ -30,7 +30,7 @@ _ASSERTION: Final = re.compile(r"\s*(?:assert|self\.assert)")
 _write: Final = os.write  # tests may replace it
 
 
-class TimedOut(BaseException):
+class Stopped(BaseException):
     """No `except Exception` can swallow it."""
 
 
@@ -60,7 +60,7 @@ class Tracing:
         loading.install(plan, self.code_of)
         for name in ("safe_repr", "_common_shorten_repr"):
             setattr(unittest.case, name, self._unnoticed()(getattr(unittest.case, name)))
-        signal.signal(signal.SIGXCPU, self._time_out)
+        signal.signal(signal.SIGXCPU, self._stop_test)
 
     def code_of(self, index: int) -> CodeType | None:
         path = self._plan["paths"][index]
@@ -175,7 +175,7 @@ class Tracing:
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed and self._test.outcome != "timed out":
+        if report.failed and self._test.outcome != "stopped":
             self._test.outcome = "failed"
         elif report.when == "call" and report.passed and self._test.outcome == "skipped":
             self._test.outcome = "passed"
@@ -205,10 +205,10 @@ class Tracing:
             if any(_ASSERTION.match(linecache.getline(self._test.file, n)) for n in passed):
                 self._test.sound = self._recorder.position
 
-    def _time_out(self, number: int, frame: FrameType | None) -> None:
+    def _stop_test(self, number: int, frame: FrameType | None) -> None:
         if self._is_testing:
-            self._test.outcome = "timed out"
-            raise TimedOut
+            self._test.outcome = "stopped"
+            raise Stopped
 
     def _send(self, *message: Any) -> None:
         if os.getpid() == self._pid:

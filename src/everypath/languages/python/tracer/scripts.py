@@ -14,7 +14,7 @@ from everypath.model.errors import TargetError
 from everypath.model.recordings import (
     MOST_EVENTS,
     Build,
-    Harvest,
+    Collected,
     Launch,
     Recording,
     Settings,
@@ -73,10 +73,10 @@ class _Probe:
         command = [sys.executable, "-P", host("script_host.py"), str(self._plan), *arguments]
         return Launch(sys.executable, command, environment())
 
-    def harvest(self, output: bytes, status: int) -> Harvest:
+    def collect(self, output: bytes, status: int) -> Collected:
         try:
             hits, events, crash, frames = marshal.loads(self._result.read_bytes())
         except (OSError, EOFError, ValueError):  # the interpreter itself was killed
-            return Harvest(output, ())
+            return Collected(output, ())
         recording = Recording(*events) if self._records else None
-        return Harvest(output, array("Q", hits), recording, crash, self._tables.stack(frames))
+        return Collected(output, array("Q", hits), recording, crash, self._tables.stack(frames))

@@ -18,6 +18,7 @@ from everypath.model.errors import TargetError
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.patience import Patience
 from everypath.model.recordings import (
+    MOST_OUTPUT,
     OUTSIDE,
     Attempt,
     Ending,
@@ -29,10 +30,11 @@ from everypath.model.recordings import (
     Version,
     Watch,
 )
-from everypath.model.sweeping import GroupNote
+from everypath.model.sweeping import GroupNote, signal_group
 
 _TICK: Final = 0.01
 _GRACE: Final = 2.0  # to tear down after an interrupt
+_MOST_WARNINGS: Final = 3
 _MOST_DEATHS: Final = 5
 _COLLECTING: Final = 10  # times the limit for one test
 _RAN_TO_THE_END: Final = (0, 1, 5)  # the last if no test was left to run
@@ -86,7 +88,7 @@ class PytestSubject:
                 if session.running is None:
                     return self._check(session, done) if wanted is None else None
             done.add(session.running)
-            ending = Ending.TIMED_OUT if session.was_killed else Ending.CRASHED
+            ending = session.stopped or Ending.CRASHED
             self._note(
                 LimitKind.OUTSIDE, f"pytest died in {session.running}, and its trace was lost"
             )
@@ -128,8 +130,8 @@ class PytestSubject:
                     # Only the first test to import a module runs it, which means nothing.
                     reached = array("Q", set(hits).difference(self._outside).union(stack))
                     ending = Ending.CRASHED if stack else Ending.ENDED
-                    if outcome == "timed out":
-                        ending, crash = Ending.TIMED_OUT, ""
+                    if outcome == "stopped":
+                        ending, crash = session.stopped or Ending.TIMED_OUT, ""
                     recording = events and _recording(imports, *events)
                     yield Attempt(
                         name, outcome == "passed", reached, ending, crash, stack, recording
@@ -138,7 +140,7 @@ class PytestSubject:
     def _check(self, session: "_Session", done: set[str]) -> None:
         if not done:
             what = "hung before its first test" if session.was_killed else "ran no test"
-            raise TargetError(f"pytest {what}. It said:\n{session.last_words()}")
+            raise TargetError(f"pytest {what}. It said:\n{session.last_lines()}")
         if session.status not in _RAN_TO_THE_END:
             self._note(LimitKind.RUNS, f"pytest stopped early, with status {session.status}")
 
@@ -153,8 +155,10 @@ class _Session:
         self._folder, self._patience, self._records, self._watch = folder, patience, records, watch
         self._process: subprocess.Popen[bytes] | None = None
         self._since, self._warnings = time.monotonic(), 0
+        self._printed_before = 0
         self._note = GroupNote(folder)
         self.running: str | None = None
+        self.stopped: Ending | None = None  # why the latest test was asked to stop
         self.was_killed = False
         self.status: int | None = None
 
@@ -164,30 +168,19 @@ class _Session:
         plan |= {"channel": str(folder / "channel"), "temporary": str(folder / "tmp")}
         (folder / "plan").write_bytes(marshal.dumps(plan))
         # A rewritten assertion would call __repr__ methods, in failing tests only.
-        ours = [
-            "--assert=plain",
-            "-o",
-            f"cache_dir={folder / 'cache'}",
-            "--continue-on-collection-errors",
-        ]
-        elsewhere = {"HYPOTHESIS_STORAGE_DIRECTORY": "hypothesis", "COVERAGE_FILE": "coverage"}
-        with open(folder / "said", "wb") as said:
+        flags = ["--assert=plain", "--continue-on-collection-errors", "--maxfail=0", "--tb=line"]
+        flags += ["-o", f"cache_dir={folder / 'cache'}"]
+        elsewhere = {
+            "HYPOTHESIS_STORAGE_DIRECTORY": str(folder / "hypothesis"),
+            "COVERAGE_FILE": str(folder / "coverage"),
+        }
+        with open(folder / "output", "wb") as output:
             self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    host("pytest_host.py"),
-                    folder / "plan",
-                    *ours,
-                    "--maxfail=0",
-                    "--tb=line",
-                    *arguments,
-                ],
-                env=os.environ
-                | environment()
-                | {key: str(folder / name) for key, name in elsewhere.items()},
+                [sys.executable, host("pytest_host.py"), folder / "plan", *flags, *arguments],
+                env=os.environ | environment() | elsewhere,
                 stdin=subprocess.DEVNULL,
-                stdout=said,
-                stderr=said,
+                stdout=output,
+                stderr=output,
                 start_new_session=True,
             )
         self._note.write(self._process.pid)
@@ -207,40 +200,48 @@ class _Session:
 
     def end(self) -> None:
         if self._process is not None:
-            self._signal(signal.SIGINT)
+            signal_group(self._process.pid, signal.SIGINT)
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_GRACE)
-            self._signal(signal.SIGKILL)
+            signal_group(self._process.pid, signal.SIGKILL)
             self._process.wait()
         self._note.close()
 
-    def last_words(self) -> str:
-        said = (self._folder / "said").read_text(errors="replace")
-        return "\n".join(said.strip().split("\n")[-_SHOWN_LINES:])
+    def last_lines(self) -> str:
+        output = (self._folder / "output").read_text(errors="replace")
+        return "\n".join(output.strip().split("\n")[-_SHOWN_LINES:])
 
     def _follow(self, message: tuple[Any, ...]) -> None:
         if message[0] == "ended" and not self._records:
-            ending = Ending.TIMED_OUT if self._warnings else Ending.ENDED
-            self._patience.learn(ending, time.monotonic() - self._since)
+            self._patience.learn(self.stopped or Ending.ENDED, time.monotonic() - self._since)
+        if message[0] == "started":
+            self.stopped, self._printed_before = None, self._printed()
         if message[0] in ("started", "ended"):
             self.running = message[1] if message[0] == "started" else None
             self._since, self._warnings = time.monotonic(), 0
 
     def _guard(self) -> None:
+        """Asks a test to stop, again after each grace, and in the end kills pytest."""
         if self._watch.cancelled():
             raise InterruptedRunError
         seconds = self._patience.seconds(self._records)
         seconds = seconds if self.running else _COLLECTING * max(self._patience.most, _GRACE)
-        if time.monotonic() > self._since + seconds + self._warnings * _GRACE:
+        is_flooded = self._printed() > self._printed_before + MOST_OUTPUT
+        is_late = time.monotonic() > self._since + (_GRACE if self._warnings else seconds)
+        if is_late or (is_flooded and self.running and not self._warnings):
             assert self._process is not None
-            self._warnings += 1
-            self.was_killed = self._warnings > 3 or not self.running
+            self.stopped = self.stopped or (Ending.TIMED_OUT if is_late else Ending.FLOODED)
+            self._since, self._warnings = time.monotonic(), self._warnings + 1
+            self.was_killed = self._warnings > _MOST_WARNINGS or not self.running
             self._process.send_signal(signal.SIGKILL if self.was_killed else signal.SIGXCPU)
 
-    def _signal(self, number: int) -> None:
+    def _printed(self) -> int:
+        """The size of the files that pytest captures output in, where the system shows them."""
         assert self._process is not None
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, number)
+        try:
+            return max(os.stat(f"/proc/{self._process.pid}/fd/{n}").st_size for n in (1, 2))
+        except OSError:
+            return 0
 
 
 def _read(channel: IO[bytes]) -> tuple[Any, ...] | None:
