@@ -31,3 +31,9 @@ if not TYPE_CHECKING:
         from everypath import api
 
         return getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+del TYPE_CHECKING

@@ -49,3 +49,20 @@ def test_a_damaged_case_fails_no_test(project, run_pytest):
     project.write("test_it.py", RACY.replace("False", "True"))
     project.write(".everypath/cases/test_count-a-b-00000000.json", '{"format": "everypath case"')
     assert run_pytest("--everypath").status == 0
+
+
+def test_a_case_that_still_crashes_is_kept(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import ctypes, pytest
+
+        @pytest.mark.everypath
+        def test_crash(on: bool):
+            if on:
+                ctypes.string_at(0)
+        """,
+    )
+    _, [result] = project.json("explore", "test_it.py")
+    assert run_pytest().outcomes == {"test_crash": "failure"}
+    assert (project.path / result["case"]).exists()

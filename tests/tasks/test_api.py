@@ -1,13 +1,16 @@
 """`everypath.explore` and `everypath.replay`."""
 
 import os
+import re
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
 import everypath
+from everypath.model.results import Failure
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -118,3 +121,12 @@ def test_importing_everypath_and_its_command_loads_nothing_heavy():
 
     assert not loaded("everypath") & {"z3", "greenlet", "click", "rich", "everypath.api"}
     assert not loaded("everypath.cli.main") & {"z3", "greenlet", "rich"}
+
+
+def test_the_package_shows_only_its_public_names_and_the_manual_has_each():
+    assert dir(everypath) == everypath.__all__
+    manual = (Path(__file__).parents[2] / "docs/commands.md").read_text(encoding="utf-8")
+    section = manual.partition("## From Python")[2]
+    attributes = [name for kind in (everypath.Result, Failure) for name in dir(kind)]
+    for name in everypath.__all__ + [name for name in attributes if not name.startswith("_")]:
+        assert re.search(rf"`(with )?(everypath\.)?{name}\b", section), name

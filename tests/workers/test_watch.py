@@ -131,3 +131,21 @@ def test_long_preparation_for_a_first_run_is_not_taken_for_a_stuck_one(project, 
     project.write("t.py", f"def test_it(): import {', '.join(names)}")
     [result] = explore(["t.py"], Options(time=1))
     assert result.verdict == "pass"
+
+
+def test_a_failure_that_is_being_confirmed_survives_ctrl_c(project, monkeypatch):
+    monkeypatch.setattr(watch, "CANCELLED", 100.0)
+    project.write(
+        "t.py",
+        """
+        import ctypes, pathlib
+        usleep = ctypes.CDLL(None).usleep
+
+        def test_it():
+            pathlib.Path("started").touch()
+            usleep(600_000)  # so the next run begins with a sign of life
+            assert False
+        """,
+    )
+    [result] = explore(["t.py"], Options(), cancelled=lambda: os.path.exists("started"))
+    assert result.verdict == "fail"

@@ -24,6 +24,7 @@ from everypath.search.cases import Case, case_of
 from everypath.tasks.explore import run_live
 from everypath.workers.crew import Crew
 from everypath.workers.messages import Job
+from everypath.workers.replaying import MISFIT
 
 # The search for a passing run is small: a test that passes plainly has many.
 _CONTROL_RUNS = 300
@@ -55,7 +56,7 @@ def first_failure(subject: Subject, cases: Iterable[Case]) -> tuple[Finding | No
         result = _run(subject, replace(case.options, time=subject.options.time), case)
         if result.failures and (found := _checked(subject, result)).standing is Standing.FAILED:
             return found, stale
-        if not result.failures:
+        if result.verdict is Verdict.PASS or result.message.startswith(MISFIT):
             stale.append(case)
     return None, stale
 

@@ -9,6 +9,8 @@ from everypath.model.results import Failure, Result, Verdict
 from everypath.search.cases import Case
 from everypath.search.fitting import misfit
 
+MISFIT = "the case no longer fits the code"
+
 
 def replay(executor: Executor, case: Case, *, debug: bool) -> Result:
     began = perf_counter()
@@ -30,5 +32,5 @@ def replay(executor: Executor, case: Case, *, debug: bool) -> Result:
         )
         return replace(result, verdict=Verdict.FAIL, failures=(failure,))
     if why := misfit(run):
-        raise CaseError(f"the case no longer fits the code: {why}. Explore it again.")
+        raise CaseError(f"{MISFIT}: {why}. Explore it again.")
     return result

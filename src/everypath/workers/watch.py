@@ -10,7 +10,7 @@ from everypath.model.errors import TargetError
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.results import Progress, Result, Verdict
 from everypath.workers.child import Child
-from everypath.workers.messages import Exited, Job, Loaded, Message, Started
+from everypath.workers.messages import Alive, Exited, Job, Loaded, Message, Started
 from everypath.workers.postmortem import died, evidence, stuck
 
 OnProgress: TypeAlias = Callable[[str, Progress], None]
@@ -110,6 +110,8 @@ class _Watch:
         result: Result | None = None
         while True:
             match self._next(target, patience):
+                case Alive():
+                    pass
                 case Started(pid):
                     worker = pid
                 case Progress() as latest:
