@@ -79,7 +79,7 @@ def test_expected_files_saved_with_crlf_give_the_same_verdicts(locate, echo, exp
 
 def test_no_test_is_judged_on_a_full_disk(echo, expect, monkeypatch):
     expect(("1", "1\n"))
-    monkeypatch.setattr(os, "fstatvfs", lambda _: os.statvfs_result([512, 512, 9, *[0] * 7]))
+    monkeypatch.setattr(os, "statvfs", lambda _: os.statvfs_result([512, 512, 9, *[0] * 7]))
     request = Request(Path("echo.awk"), Path("tests.txt"), Path("out"), awk=echo[-1])
     with opened(request, Watch()) as (subject,), pytest.raises(OSError, match="No space left"):
         list(subject.survey())

@@ -1,10 +1,8 @@
 """Runs tests as processes, several at once, and stops those that loop or print without end."""
 
-import errno
 import os
 import signal
 import subprocess
-import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -20,7 +18,7 @@ from everypath.locate.servers import Server
 from everypath.model.errors import TargetError
 from everypath.model.patience import Patience
 from everypath.model.recordings import MOST_OUTPUT, Ending, InterruptedRunError, Launch, Watch
-from everypath.model.sweeping import GroupNote, signal_group
+from everypath.model.sweeping import GroupNote, check_room, signal_group
 
 _TICK: Final = 0.02
 _GRACE: Final = 1.0  # to write out a trace, between SIGTERM and SIGKILL
@@ -73,7 +71,7 @@ class Slot:
             self._note.write(0)
         if self._is_cancelled:
             raise InterruptedRunError
-        _check_room(self._output)
+        check_room(self.folder)
         size = os.fstat(self._output).st_size
         ending = running.stopped or (Ending.CRASHED if status < 0 else Ending.ENDED)
         ending = Ending.FLOODED if size > MOST_OUTPUT else ending
@@ -172,10 +170,3 @@ def in_parallel(
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
-
-
-def _check_room(file: int) -> None:
-    """On a full disk a test loses some of its output or trace, and would seem to fail."""
-    disk = os.fstatvfs(file)
-    if disk.f_blocks and not (disk.f_bavail if os.geteuid() else disk.f_bfree):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), tempfile.gettempdir())

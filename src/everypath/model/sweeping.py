@@ -1,5 +1,6 @@
 """A scratch folder that goes, with the tests that are running, even if we are killed."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -45,6 +46,13 @@ class GroupNote:
     def close(self) -> None:
         self.write(0)
         os.close(self._file)
+
+
+def check_room(folder: Path) -> None:
+    """On a full disk a test loses some of its output or trace, and would seem to fail."""
+    disk = os.statvfs(folder)
+    if disk.f_blocks and not (disk.f_bavail if os.geteuid() else disk.f_bfree):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
 
 
 def signal_group(group: int, number: int) -> None:

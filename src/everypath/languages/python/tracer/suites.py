@@ -30,7 +30,7 @@ from everypath.model.recordings import (
     Version,
     Watch,
 )
-from everypath.model.sweeping import GroupNote, signal_group
+from everypath.model.sweeping import GroupNote, check_room, signal_group
 
 _TICK: Final = 0.01
 _GRACE: Final = 2.0  # to tear down after an interrupt
@@ -190,6 +190,7 @@ class _Session:
         with open(self._folder / "channel", "rb") as channel:
             while True:
                 self.status = self._process.poll()
+                check_room(self._folder)
                 while message := _read(channel):
                     self._follow(message)
                     yield message
