@@ -159,6 +159,14 @@ def test_a_blocked_call_cuts_the_run(project, java):
     assert run.limits[-1].message.endswith("blocked for 2 s (at Hostile.java:9)")
 
 
+def test_a_jvm_ends_in_mid_run_once_it_has_another_parent(project, java, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("everypath.languages.java.jvm.os.getpid", lambda: 0)
+        orphaned = own_jvm(project, java, "block")
+    with orphaned as executor, pytest.raises(TargetError, match="the JVM exited with status 0"):
+        executor.run(Plan())
+
+
 def test_running_out_of_memory_is_no_failure(project, java):
     result = java.explore(project.write("Hostile.java", HOSTILE), "hog")
     assert [limit.message for limit in result.limits] == [

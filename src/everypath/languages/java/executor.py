@@ -14,6 +14,7 @@ from everypath.languages.java.requests import open_request, run_request
 from everypath.languages.java.sources import Sources
 from everypath.model.accesses import Site
 from everypath.model.errors import TargetError
+from everypath.model.executors import pulse
 from everypath.model.plans import Plan
 from everypath.model.runs import Run
 from everypath.model.targets import Options
@@ -52,6 +53,8 @@ class JavaExecutor:
             if isinstance(answer, str):
                 raise TargetError(answer)
             run = run_of(answer, self._sources)
+        if monotonic() - began > 1:  # a failure takes several runs to confirm, with no other news
+            pulse.beat()
         run.setup_seconds += setup_seconds
         if not run.threads:  # the run was stuck, and its JVM has ended
             run.threads.append("0")

@@ -158,4 +158,19 @@ public class Pools {
         new SubmissionPublisher<Integer>().close();
         assert got.equals(List.of(1));
     }
+
+    // fail assertion
+    static void eitherCallerMayRunATask() throws Exception {
+        FutureTask<Thread> task = new FutureTask<>(Thread::currentThread);
+        Thread first = Race.start(task::run);
+        Race.start(task::run);
+        assert task.get() == first;
+    }
+
+    // pass
+    static void aPoolOfOneGoesOnWhileItsTaskWaitsInGet() throws Exception {
+        ForkJoinPool pool = new ForkJoinPool(1);
+        assert pool.submit(() -> ForkJoinTask.adapt(() -> 1).fork().get()).get() == 1;
+        assert pool.submit(() -> CompletableFuture.supplyAsync(() -> 2, pool).get()).get() == 2;
+    }
 }

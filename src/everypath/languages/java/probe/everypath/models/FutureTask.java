@@ -11,6 +11,7 @@ public class FutureTask<V> extends Outcome<V> implements RunnableFuture<V> {
     /** The runner waits for this, or the interrupt could hit the next task that it runs. */
     private final Gate interrupting = new Gate(0);
     private Thread runner;
+    private boolean hasRun;
 
     public FutureTask(Callable<V> work) { this.work = Objects.requireNonNull(work); }
     public FutureTask(Runnable work, V result) { this(Executors.callable(work, result)); }
@@ -42,9 +43,11 @@ public class FutureTask<V> extends Outcome<V> implements RunnableFuture<V> {
     }
 
     private boolean attempt(boolean settles) {
-        if (state.read() != OPEN || runner != null) {
+        // A second caller's step is a write, so that the search also lets it come first.
+        if (state.update(_ -> settles && hasRun) != OPEN || runner != null) {
             return false;
         }
+        hasRun = true;
         runner = Thread.currentThread();
         try {
             V result = work.call();

@@ -33,13 +33,13 @@ public abstract class Outcome<V> implements Future<V> {
 
     @Override
     public V get() throws InterruptedException, ExecutionException {
-        state.await(RESULT, now -> now != OPEN, Gate.FOREVER);
+        await(Gate.FOREVER);
         return report();
     }
 
     @Override
     public V get(long time, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-        if (!state.await(RESULT, now -> now != OPEN, unit.toNanos(time))) {
+        if (!await(unit.toNanos(time))) {
             throw new TimeoutException();
         }
         return report();
@@ -61,6 +61,17 @@ public abstract class Outcome<V> implements Future<V> {
 
     Throwable cause() {
         return error;
+    }
+
+    /** A ForkJoinPool goes on with its other tasks meanwhile, unless the wait is for a FutureTask. */
+    private boolean await(long nanos) throws InterruptedException {
+        ForkJoinPool pool = this instanceof FutureTask ? null : ForkJoinTask.getPool();
+        ForkJoinPool.stand(pool);
+        try {
+            return state.await(RESULT, now -> now != OPEN, nanos);
+        } finally {
+            ForkJoinPool.sit(pool);
+        }
     }
 
     private V report() throws ExecutionException {

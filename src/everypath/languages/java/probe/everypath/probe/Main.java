@@ -25,19 +25,20 @@ public final class Main implements Runnable {
     private final Pickle out;
     private final Answers answers;
     private final Thread runner = new Thread(null, this, "main", STACK_BYTES);
-    private final Watchdog watchdog = new Watchdog(runner, this::giveUp);
+    private final Watchdog watchdog;
     private Program program;
 
-    private Main(String requests, String replies) throws IOException {
+    private Main(String requests, String replies, long parent) throws IOException {
         in = new Requests(new FileInputStream(requests));
         out = new Pickle(new FileOutputStream(replies));
         answers = new Answers(out);
+        watchdog = new Watchdog(runner, parent, this::giveUp);
     }
 
-    /** The arguments name the pipes to read from and to write to. */
+    /** The arguments name the pipes to read from and to write to, and the process that asks. */
     public static void main(String[] arguments) throws IOException, ReflectiveOperationException {
         Internals.fixIterationOrder();
-        Main main = new Main(arguments[0], arguments[1]);
+        Main main = new Main(arguments[0], arguments[1], Long.parseLong(arguments[2]));
         main.runner.start();
         main.watchdog.run();
     }

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Watches the thread that makes the runs, for one that is out of time or blocked in the JDK. */
+/** Watches for a run that is out of time, is blocked in the JDK, or has outlived its asker. */
 final class Watchdog implements Runnable {
     private static final long TICK_MILLIS = 50;
     /** How long a run may be blocked, or may take to notice that its time is up. */
@@ -22,10 +22,12 @@ final class Watchdog implements Runnable {
     private final Thread runner;
     /** Told of a run that will not end by itself. */
     private final Consumer<List<Limit>> giveUp;
+    private final long parent;
     private volatile Watched watched;
 
-    Watchdog(Thread runner, Consumer<List<Limit>> giveUp) {
+    Watchdog(Thread runner, long parent, Consumer<List<Limit>> giveUp) {
         this.runner = runner;
+        this.parent = parent;
         this.giveUp = giveUp;
     }
 
@@ -56,8 +58,11 @@ final class Watchdog implements Runnable {
             if (late > 0) {
                 now.run.expire();
             }
-            // Asking for a thread's CPU time loads many classes, so only a long run does it.
+            // Asking for the parent or for CPU time loads many classes, so only a long run does it.
             boolean isYoung = time - now.began < PATIENCE / 2;
+            if (!isYoung && ProcessHandle.current().parent().filter(it -> it.pid() != parent).isPresent()) {
+                Runtime.getRuntime().halt(0);
+            }
             if (isYoung || cpuTime() - used > BUSY_NANOS) {
                 used = isYoung ? 0 : cpuTime();
                 busyAt = time;

@@ -105,11 +105,14 @@ public final class Gate {
         return passage(wait, test, _ -> wait.writes()).perform(nanos);
     }
 
-    /** Whether waiters have to queue. That costs steps, so it begins once a run has shown the need. */
+    /**
+     * Whether waiters have to queue. That costs steps, so it begins once a run has shown the need. A
+     * traced run repeats an earlier one, and learns nothing.
+     */
     public static boolean areQueuesNeeded(boolean isShown) {
         Execution run = Execution.current();
         boolean isKnown = Site.QUEUE.isIn(run.plan.racy());
-        if (isShown && !isKnown && !run.isAlone) {
+        if (isShown && !isKnown && !run.isAlone && !run.plan.traced()) {
             run.record.racy.add(Site.QUEUE.name);
         }
         return isKnown;
