@@ -45,6 +45,11 @@ def test_a_reader_that_has_gone_is_not_taken_for_a_failure(project):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+def test_wrong_usage_gives_a_document_however_json_was_asked_for(project):
+    done = shell(project, "everypath paths graph --format json")
+    assert (done.returncode, list(json.loads(done.stdout))) == (2, ["error"])
+
+
 def test_closed_standard_streams_change_no_verdict(project):
     assert shell(project, "everypath explore p.pet <&- >&- 2>&-").returncode == 1
 

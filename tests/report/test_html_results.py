@@ -135,6 +135,9 @@ def test_html_leaves_the_json_alone_and_never_overwrites_a_test(project):
     assert (done.returncode, "race.pet exists, and is not a page" in done.stderr) == (2, True)
     assert file.read_text().startswith("process p")
 
+    done = project.run("explore", "race.pet", "--html", "race.pet/r.html")
+    assert (done.returncode, done.stdout) == (2, ""), "it is refused before the search"
+
 
 def test_a_failure_that_needs_only_an_input_shows_the_branches_that_led_to_it(project):
     source = """

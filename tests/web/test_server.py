@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import socket
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -31,7 +32,7 @@ def send(server, path="/", fields=None, token=None, **headers):
     address = urlsplit(server.address)
     connection = http.client.HTTPConnection(address.netloc, timeout=60)
     query = address.query if token is None else urlencode({"token": token} if token else {})
-    body = None if fields is None else urlencode(fields)
+    body = fields if fields is None or isinstance(fields, str) else urlencode(fields)
     connection.request("GET" if body is None else "POST", f"{path}?{query}", body, headers)
     return connection
 
@@ -98,6 +99,19 @@ def test_a_malformed_question_gets_a_message(server):
     _, text = ask(server, "/program", {"file:a.pet": " " * 1_000_001})
     assert json.loads(text) == {"error": "a.pet is over the limit of 1,000,000 bytes."}
     assert ask(server, "/other", {})[0] == 404
+    assert ask(server, "/path", '{"path":1}')[0] == 400
+    assert ask(server, "/path", "", **{"Content-Length": "16000001"})[0] == 413
+
+
+def test_a_worker_whose_server_is_killed_in_mid_answer_ends_quietly(serving, project):
+    project.write("up.pet", COUNTING)
+    code = "from everypath.web.answering import main; main()"
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", code, '[["up.pet"], []]'], **pipes) as worker:
+        worker.stdout.close()
+        worker.stdin.write(b"path \n")
+        worker.stdin.flush()
+        assert (worker.stderr.read(), worker.wait()) == (b"", 0)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

@@ -8,13 +8,11 @@ from dataclasses import dataclass, field
 import click
 
 from everypath.cli import foreground
-from everypath.cli.refusals import print_refusal
+from everypath.cli.refusals import print_notice, refusing
 from everypath.cli.status import Status
 from everypath.languages.awk import interpreters
 from everypath.languages.awk.command_lines import option_at
 from everypath.model.coverage import Mode
-from everypath.model.errors import EverypathError
-from everypath.report.lines import printable
 from everypath.tasks import cover_awk as task
 
 _VALUED = ("-awk", "-coverprofile", "-covermode")
@@ -36,8 +34,8 @@ class _Arguments:
 
 
 @click.command(cls=_Untouched, options_metavar="[OPTIONS] AWK ARGUMENTS...", add_help_option=False)
-@click.pass_context
-def awk(context: click.Context, arguments: Sequence[str]) -> int:
+@refusing
+def awk(arguments: Sequence[str]) -> int:
     """Run an AWK program on a real awk, and write its cover profile.
 
     It stands in for goawk. All other arguments go to the awk, and the program's output and exit
@@ -59,35 +57,31 @@ def awk(context: click.Context, arguments: Sequence[str]) -> int:
       everypath cover awk --awk mawk -covermode=count -coverappend \\
           -coverprofile=cover.out -F: '$3 == 0 { print $1 }' /etc/passwd
     """
-    try:
-        configured = (context.default_map or {}).get("awk")
-        split = _split([f"--awk={configured}", *arguments] if configured else arguments)
-        ours = split.ours
-        if "-h" in ours or "-help" in ours:
-            click.echo(context.get_help())
-            return Status.OK
-        if ours.get("-covermode", "set") not in tuple(Mode):
-            raise click.UsageError("-covermode can only be one of: set, count")
-        if not split.theirs:
-            raise click.UsageError("there is no program: give its text, or -f FILE.")
-        interpreter = interpreters.find(ours.get("-awk", "awk"))
-        if "-print" in ours:
-            sys.stdout.buffer.write(task.instrumented_text(interpreter, split.theirs))
-            return Status.OK
-        to = None
-        if path := ours.get("-coverprofile"):
-            to = task.Destination(path, Mode(ours.get("-covermode", "set")), "-coverappend" in ours)
-        measured = task.measure(interpreter, split.theirs, to, foreground.run)
-    except EverypathError as error:
-        print_refusal(error)
-        return Status.ERROR
-    return pass_on(measured)
+    context = click.get_current_context()
+    configured = (context.default_map or {}).get("awk")
+    split = _split([f"--awk={configured}", *arguments] if configured else arguments)
+    ours = split.ours
+    if "-h" in ours or "-help" in ours:
+        click.echo(context.get_help())
+        return Status.OK
+    if ours.get("-covermode", "set") not in tuple(Mode):
+        raise click.UsageError("-covermode can only be one of: set, count")
+    if not split.theirs:
+        raise click.UsageError("there is no program: give its text, or -f FILE.")
+    interpreter = interpreters.find(ours.get("-awk", "awk"))
+    if "-print" in ours:
+        sys.stdout.buffer.write(task.instrumented_text(interpreter, split.theirs))
+        return Status.OK
+    to = None
+    if path := ours.get("-coverprofile"):
+        to = task.Destination(path, Mode(ours.get("-covermode", "set")), "-coverappend" in ours)
+    return pass_on(task.measure(interpreter, split.theirs, to, foreground.run))
 
 
 def pass_on(measured: task.Measured) -> int:
     if measured.status != -signal.SIGPIPE:  # as after `| head`, which awk too takes in silence
         for warning in measured.warnings:
-            click.echo("\n".join(map(printable, f"everypath: {warning}".split("\n"))), err=True)
+            print_notice(f"everypath: {warning}")
     return foreground.end_like(measured.status)
 
 

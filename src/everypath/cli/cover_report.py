@@ -3,12 +3,13 @@
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 
 import click
 
 from everypath.cli import completion, output
-from everypath.cli.refusals import print_document, print_refusal
+from everypath.cli.refusals import chosen_format, print_document, print_notice, print_refusal
 from everypath.cli.status import Status
 from everypath.cover.merging import is_inline
 from everypath.cover.profiles import beside
@@ -21,7 +22,7 @@ from everypath.report.coverage_documents import coverage_document
 from everypath.report.html.coverage import coverage_page
 from everypath.report.html.pages import write_page
 from everypath.report.lcov import to_lcov
-from everypath.report.lines import plain, printable
+from everypath.report.lines import plain
 from everypath.tasks import cover_report as task
 
 _WRITERS: dict[str, Callable[[Summary], str]] = {
@@ -41,11 +42,11 @@ _BY_SUFFIX = {
 
 
 def _percentage(context: click.Context, flag: click.Parameter, text: str | None) -> float | None:
-    try:
-        if text is None or 0 <= float(text.removesuffix("%")) <= 100:
-            return None if text is None else float(text.removesuffix("%"))
-    except ValueError:
-        pass
+    if text is None:
+        return None
+    with suppress(ValueError):
+        if 0 <= (number := float(text.removesuffix("%"))) <= 100:
+            return number
     raise click.BadParameter(f"{text!r} is not a percentage from 0 to 100.")
 
 
@@ -108,9 +109,7 @@ def report(
       1  coverage is under --fail-under or --fail-under-branches
       2  a profile cannot be read, or the profiles cannot be merged
     """
-    if as_json and form not in (None, "json"):
-        raise click.UsageError(f"--json and --format {form} ask for different things.")
-    form = "json" if as_json else form or _BY_SUFFIX.get(os.path.splitext(path or "")[1], "text")
+    form = chosen_format(form, as_json) or _BY_SUFFIX.get(os.path.splitext(path or "")[1], "text")
     inputs = {os.path.realpath(name) for each in profiles for name in (each, beside(each))}
     if path and os.path.realpath(path) in inputs:
         raise click.UsageError(f"-o {path} would overwrite a profile that is being read.")
@@ -159,4 +158,4 @@ def _falls_short(tally: Tally, kind: str, least: float | None) -> bool:
 
 
 def _warn(message: str) -> None:
-    click.echo(printable(f"everypath: {message}"), err=True)
+    print_notice(f"everypath: {message}")

@@ -4,10 +4,8 @@ import click
 
 from everypath.cli import completion, foreground
 from everypath.cli.cover_awk import pass_on
-from everypath.cli.refusals import print_refusal
-from everypath.cli.status import Status
+from everypath.cli.refusals import refusing
 from everypath.model.coverage import Mode
-from everypath.model.errors import EverypathError
 from everypath.tasks import cover_run as task
 from everypath.tasks.cover_awk import Destination
 
@@ -31,6 +29,7 @@ from everypath.tasks.cover_awk import Destination
 @click.argument(
     "command", nargs=-1, required=True, metavar="-- COMMAND...", shell_complete=completion.files
 )
+@refusing
 def run(profile: str, mode: str, append: bool, awk: str | None, command: tuple[str, ...]) -> int:
     """Run a command, and measure every awk that it starts.
 
@@ -42,10 +41,5 @@ def run(profile: str, mode: str, append: bool, awk: str | None, command: tuple[s
       everypath cover run --profile cover.out -- make test
       everypath cover run --awk mawk --mode count --profile cover.out -- ./t.sh
     """
-    try:
-        to = Destination(profile, Mode(mode), append)
-        measured = task.measure(command, awk, to, foreground.run)
-    except EverypathError as error:
-        print_refusal(error)
-        return Status.ERROR
-    return pass_on(measured)
+    to = Destination(profile, Mode(mode), append)
+    return pass_on(task.measure(command, awk, to, foreground.run))

@@ -6,16 +6,11 @@ from typing import Any
 import click
 
 from everypath.cli import completion
-from everypath.cli.refusals import json_flag, refusing
+from everypath.cli.refusals import json_flag, print_notice, refusing
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status
 from everypath.model.flags import FlagError, make_options
-from everypath.model.targets import TASK_ORDERS
-from everypath.report.lines import printable
-
-
-def _warn(words: str) -> None:
-    click.echo(printable(f"Warning: {words}"), err=True)
+from everypath.model.targets import TASK_ORDERS, Options
 
 
 @click.command()
@@ -23,8 +18,10 @@ def _warn(words: str) -> None:
     "targets", nargs=-1, required=True, metavar="FILE...|CASE", shell_complete=completion.files
 )
 @click.option("-c", "commands", multiple=True, metavar="COMMAND", help="Run these, and end.")
-@click.option("--slack", default=0.3, metavar="SECONDS", help="As for explore.")
-@click.option("--tasks", type=click.Choice(TASK_ORDERS), default="fifo", help="As for explore.")
+@click.option("--slack", default=Options().slack, metavar="SECONDS", help="As for explore.")
+@click.option(
+    "--tasks", type=click.Choice(TASK_ORDERS), default=Options().tasks, help="As for explore."
+)
 @click.option("--atomic", multiple=True, metavar="MODULE", help="As for explore.")
 @click.option(
     "--pythonpath",
@@ -51,6 +48,11 @@ def debug(
       everypath debug mutex0.pet mutex1.pet
       everypath debug test_bank.py::test_withdraw -c "let amount = 60" -c "step F failed"
       everypath debug .everypath/cases/test_withdraw-1a2b3c4d.json -c "step F withdraw at 14"
+
+    \b
+    Exit status:
+      0  the commands were run, whether or not they found a step
+      2  wrong usage, a wrong command, or a program that cannot be run
     """
     from everypath.cli.prompt import Prompt
     from everypath.tasks.debug import open_stack
@@ -59,6 +61,8 @@ def debug(
         options = make_options(**flags)
     except FlagError as error:
         raise refusal_of(error.flag, error.problem) from None
-    stack = open_stack(targets, options, pythonpath, _warn)
+    stack = open_stack(
+        targets, options, pythonpath, lambda words: print_notice(f"Warning: {words}")
+    )
     with closing(stack.machine):
         return Prompt(stack, as_json=as_json).run(commands)

@@ -11,6 +11,7 @@ from everypath.cli.arguments import WithProgramArguments
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
+from everypath.cli.refusals import json_flag
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status, status_of
 from everypath.model.errors import EverypathError
@@ -123,7 +124,7 @@ _DEFAULTS = Options()
     help="Write the lines and branches that the runs reached.",
 )
 @html_flag
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of text.")
+@json_flag
 def explore(
     targets: tuple[str, ...],
     arguments: tuple[str, ...],

@@ -6,7 +6,8 @@ import click
 
 from everypath.cli import completion
 from everypath.cli.interrupts import interruptible
-from everypath.cli.refusals import print_refusal
+from everypath.cli.progress import Meter
+from everypath.cli.refusals import print_notice, print_refusal
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
 from everypath.model.results import Result
@@ -47,14 +48,24 @@ def write_report(
     from everypath.tasks.examine import examine_saved
 
     entries: list[Entry] = []
+    meter, total = Meter(), sum(len(result.failures) or 1 for result in results)
     with interruptible() as stopped:
-        for result in results:
-            found = [examine_saved(f, lambda: cancelled() or stopped()) for f in result.failures]
-            entries += entries_of(result, found, replayed=replayed)
+
+        def is_stopped() -> bool:
+            """It is asked several times a second while a failure is run again."""
+            meter.say(lambda: f"{len(entries):,} of {total:,} results: making the page")
+            return cancelled() or stopped()
+
+        try:
+            for result in results:
+                found = [examine_saved(failure, is_stopped) for failure in result.failures]
+                entries += entries_of(result, found, replayed=replayed)
+        finally:
+            meter.clear()
     try:
         write_page(path, results_page(entries))
     except EverypathError as error:
         print_refusal(error)
         return status if status is Status.FAILURE else Status.ERROR
-    click.echo(f"Wrote {path}", err=True)
+    print_notice(f"Wrote {path}")
     return status

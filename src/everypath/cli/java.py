@@ -9,7 +9,12 @@ from everypath.tasks.java import write_input_class
 
 @click.group()
 def java() -> None:
-    """What a Java project needs besides `everypath explore`."""
+    """What a Java project needs besides `everypath explore`.
+
+    \b
+    Examples:
+      everypath java input src/test/java
+    """
 
 
 @java.command(name="input")

@@ -16,7 +16,7 @@ from everypath.cli.foreground import given_environment
 from everypath.cli.html_reports import html_flag
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
-from everypath.cli.refusals import json_flag, print_document, print_refusal, refusing
+from everypath.cli.refusals import json_flag, print_document, print_notice, print_refusal, refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
 from everypath.model.recordings import InterruptedRunError, Watch
@@ -162,7 +162,7 @@ def _write(ranking: Ranking, html: str | None, dot: str | None) -> Status:
         if path:
             try:
                 write_page(path, render(ranking))
-                click.echo(f"Wrote {printable(path)}", err=True)
+                print_notice(f"Wrote {path}")
             except EverypathError as error:  # the ranking is out already, so no second document
                 print_refusal(error)
                 status = Status.ERROR

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from itertools import pairwise
 from typing import NoReturn
 
 import click
@@ -76,7 +77,10 @@ def _run(arguments: list[str], output: streams.Outlet) -> int:
     except click.Abort:
         status, message = Status.INTERRUPTED, "it was interrupted."
     ours = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    if "--json" in ours and not output.is_used:
+    wants_json = (
+        "--json" in ours or "--format=json" in ours or ("--format", "json") in pairwise(ours)
+    )
+    if wants_json and not output.is_used:
         _print_refusal(ours[0], message)
     return status
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from everypath.cli import completion, output
-from everypath.cli.refusals import json_flag, print_document, refusing
+from everypath.cli.refusals import chosen_format, json_flag, print_document, print_notice, refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
 from everypath.model.files import write_file
@@ -28,26 +28,35 @@ def paths() -> None:
     Examples:
       everypath paths graph mutex0.pet mutex1.pet
       everypath paths condition mutex0.pet --path "mutex0:5 mutex0:2 mutex0:3"
-      everypath paths tests shapes.py::triangle --pytest test_triangle.py
+      everypath paths tests arithmetic.py::days_in --pytest test_days_in.py
       everypath paths prove divide.pet
     """
 
 
 @paths.command()
 @_files
-@click.option("--format", "form", type=click.Choice(["text", "dot", "svg", "json"]), default="text")
+@click.option(
+    "--format", "form", type=click.Choice(["text", "dot", "svg", "json"]), help="[default: text]"
+)
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
 @refusing
-def graph(files: tuple[str, ...], form: str, as_json: bool) -> Status:
-    """Show each process's flow graph, with the numbers of its nodes."""
+def graph(files: tuple[str, ...], form: str | None, as_json: bool) -> Status:
+    """Show each process's flow graph, with the numbers of its nodes.
+
+    \b
+    Examples:
+      everypath paths graph mutex0.pet mutex1.pet
+      everypath paths graph arithmetic.py::days_in --format dot
+    """
     from everypath.report import graphs
     from everypath.tasks.paths import open_program
 
+    form = chosen_format(form, as_json) or "text"
     program = open_program(files)
-    if as_json or form == "json":
+    if form == "json":
         print_document(graphs.graph_document(program))
     elif form == "text":
-        output.print_lines(graphs.graph_lines(program))
+        output.print_lines(graphs.graph_lines(program, output.width()))
     else:
         click.echo((graphs.to_dot if form == "dot" else graphs.to_svg)(program).encode())
     return Status.OK
@@ -59,7 +68,12 @@ def graph(files: tuple[str, ...], form: str, as_json: bool) -> Status:
 @json_flag
 @refusing
 def condition(files: tuple[str, ...], text: str, as_json: bool) -> Status:
-    """Say for which start values a path runs."""
+    """Say for which start values a path runs.
+
+    \b
+    Examples:
+      everypath paths condition mutex0.pet --path "mutex0:5 mutex0:2 mutex0:3"
+    """
     from everypath.report.path_documents import condition_document
     from everypath.report.paths import condition_lines
     from everypath.tasks import paths as task
@@ -85,7 +99,12 @@ def condition(files: tuple[str, ...], text: str, as_json: bool) -> Status:
 @json_flag
 @refusing
 def neighbours(files: tuple[str, ...], text: str, limit: int | None, as_json: bool) -> Status:
-    """List the paths that turn off a path, and its other interleavings."""
+    """List the paths that turn off a path, and its other interleavings.
+
+    \b
+    Examples:
+      everypath paths neighbours mutex0.pet mutex1.pet --path "mutex0:2 mutex1:2"
+    """
     from everypath.report.path_documents import neighbours_document
     from everypath.report.paths import neighbour_lines
     from everypath.tasks import paths as task
@@ -128,7 +147,13 @@ def neighbours(files: tuple[str, ...], text: str, limit: int | None, as_json: bo
 def tests(
     files: tuple[str, ...], criterion: str, bound: int, file: str | None, as_json: bool
 ) -> Status:
-    """Find inputs that cover a program, and name what none can."""
+    """Find inputs that cover a program, and name what none can.
+
+    \b
+    Examples:
+      everypath paths tests triangle.pet --criterion condition
+      everypath paths tests arithmetic.py::days_in --pytest test_days_in.py
+    """
     from everypath.model.paths import Criterion
     from everypath.report.path_documents import tests_document
     from everypath.report.paths import test_lines
@@ -141,7 +166,7 @@ def tests(
     found = task.tests(program, Criterion(criterion), bound)
     if file is not None:
         _write(Path(file), pytest_file(program, found, file), HEADING)
-        click.echo(f"Wrote {file}", err=True)
+        print_notice(f"Wrote {file}")
     if as_json:
         print_document(tests_document(found))
     else:
@@ -155,6 +180,10 @@ def tests(
 @refusing
 def prove(file: str, as_json: bool) -> Status:
     """Prove a process partially correct, from its annotations.
+
+    \b
+    Examples:
+      everypath paths prove divide.pet
 
     \b
     Exit status:

@@ -1,4 +1,4 @@
-"""How `paths` and `debug` print a document, or say that they cannot do what was asked."""
+"""How a command prints its JSON document, a notice, or why it cannot do what was asked."""
 
 import json
 from collections.abc import Callable
@@ -20,13 +20,25 @@ def print_document(document: object) -> None:
     click.echo(json.dumps(document, indent=2))
 
 
+def chosen_format(form: str | None, as_json: bool) -> str | None:
+    """For a command whose --json is short for --format json."""
+    if as_json and form not in (None, "json"):
+        raise click.UsageError(f"--json and --format {form} ask for different things.")
+    return "json" if as_json else form
+
+
+def print_notice(text: str) -> None:
+    """On standard error, with any control characters escaped."""
+    click.echo("\n".join(map(printable, text.split("\n"))), err=True)
+
+
 def print_refusal(error: EverypathError) -> None:
-    click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
+    print_notice(f"Error: {error}")
 
 
-def refusing(command: Callable[..., Status]) -> Callable[..., Status]:
+def refusing(command: Callable[..., int]) -> Callable[..., int]:
     @wraps(command)
-    def run(**flags: Any) -> Status:
+    def run(**flags: Any) -> int:
         try:
             return command(**flags)
         except EverypathError as error:

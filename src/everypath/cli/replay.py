@@ -10,6 +10,7 @@ import click
 from everypath.cli import completion, output
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
+from everypath.cli.refusals import json_flag
 from everypath.cli.status import Status, status_of
 from everypath.model.results import Verdict
 from everypath.report.text import replay_lines
@@ -18,7 +19,7 @@ from everypath.tasks import replay as task
 
 @click.command()
 @click.argument("case", shell_complete=completion.files)
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of text.")
+@json_flag
 @html_flag
 @click.option("--pdb", is_flag=True, help="Open the debugger at the failure.")
 def replay(case: str, as_json: bool, html: str | None, pdb: bool) -> Status:

@@ -22,7 +22,7 @@ from everypath.report.lines import (
 from everypath.report.places import callers, place, short_label, shown
 from everypath.report.steps import racing_moments
 from everypath.report.tracebacks import traceback_lines
-from everypath.report.wording import describe
+from everypath.report.wording import describe, fault_text
 
 ROWS = 49
 
@@ -68,9 +68,7 @@ def _joined(*sections: list[Line]) -> list[Line]:
 
 def _headline(target: str, failure: Failure, width: int) -> Line:
     """Left for the terminal to wrap, so that a search of the output finds it whole."""
-    message = printable(failure.message.strip().partition("\n")[0])
-    if failure.kind == "deadlock" and "deadlock" not in message.lower():
-        message = f"deadlock: {message}"
+    message = fault_text(failure.kind, failure.message)
     is_early = any(moment.early for moment in failure.trace.moments)
     return line(
         ("FAIL", Style.BAD),

@@ -14,16 +14,17 @@ SHAPES: Final = {"begin": "oval", "end": "oval", "condition": "diamond", "wait":
 _LABEL_WIDTH: Final = 36
 _LONGEST_LABEL: Final = 300
 _TEXT_WIDTH: Final = 44
+_REST_WIDTH: Final = 36  # a row's gaps, the word "line", and a condition's two exits
 
 
-def graph_lines(program: Program) -> list[Line]:
+def graph_lines(program: Program, width: int) -> list[Line]:
     lines: list[Line] = []
     for graph in program.graphs.values():
         lines += [BLANK, line((graph.name, Style.STRONG), "  ", (graph.source.path, Style.FAINT))]
         labels = [node.label(graph.name) for node in graph.nodes]
         texts = [printable(node.wording) for node in graph.nodes]
-        left, middle = max(map(cells, labels)), min(max(map(cells, texts)), _TEXT_WIDTH)
-        digits = len(str(graph.nodes[-1].span.line))
+        left, digits = max(map(cells, labels)), len(str(graph.nodes[-1].span.line))
+        middle = min(max(map(cells, texts)), _TEXT_WIDTH, width - left - digits - _REST_WIDTH)
         for node, label, text in zip(graph.nodes, labels, texts, strict=True):
             exits = ", ".join(f"{side} -> {e.target}".strip() for side, e in exits_of(node))
             lines.append(

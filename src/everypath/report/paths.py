@@ -11,6 +11,7 @@ from everypath.model.paths import (
     Neighbour,
     Neighbourhood,
     Obligation,
+    PathTest,
     PathTests,
     Proof,
     ProofVerdict,
@@ -120,10 +121,18 @@ def proof_lines(program: Program, proof: Proof, width: int) -> list[Line]:
     return lines + _more(len(failing or proof.obligations) - len(listed), "", "more")
 
 
+def tests_summary(found: PathTests) -> str:
+    unknown = f", {len(found.unknown):,} unknown" if found.unknown else ""
+    return f"{counted(len(found.tests), 'test')}, {len(found.infeasible):,} infeasible{unknown}"
+
+
+def ending_of(test: PathTest) -> str:
+    """Empty for one that returns."""
+    return f"raises {test.error}" if test.error else "" if test.ends else "does not end here"
+
+
 def test_lines(program: Program, found: PathTests, width: int) -> list[Line]:
-    counts = [counted(len(found.tests), "test"), f"{len(found.infeasible):,} infeasible"]
-    counts += [f"{len(found.unknown):,} unknown"] * bool(found.unknown)
-    lines = [line((", ".join(counts), Style.STRONG))]
+    lines = [line((tests_summary(found), Style.STRONG))]
     if found.beyond_bound:
         cut = (
             f"{counted(found.beyond_bound, 'path')} could go round a loop more than --bound allows"
@@ -131,9 +140,7 @@ def test_lines(program: Program, found: PathTests, width: int) -> list[Line]:
         lines.append(line((cut, Style.FAINT)))
     lines += [BLANK] * bool(found.tests)
     for number, test in enumerate(found.tests, 1):
-        note = (
-            f"  raises {test.error}" if test.error else "" if test.ends else "  does not end here"
-        )
+        note = f"  {ending_of(test)}".rstrip()
         inputs = (assigned(test.inputs) or "no inputs", Style.VALUE)
         lines.append(line(f"{number:>3}  ", inputs, (note, Style.DOUBTFUL)))
         lines += _path(program, test.steps, "     ", width)

@@ -39,7 +39,9 @@ def tally(ranking: Ranking) -> str:
 
 
 def first_line(ranking: Ranking, function: SuspectFunction) -> SuspectLine | None:
-    """The line of this function to inspect first."""
+    """The line of this function to inspect first. DRC, which gives stages, ranks no lines."""
+    if function.stage:
+        return None
     key = (function.file, function.name)
     return next((each for each in ranking.lines if (each.file, each.function) == key), None)
 
@@ -101,8 +103,7 @@ def _function_entry(function: SuspectFunction) -> dict[str, object]:
 
 
 def _suspect(ranking: Ranking, rank: int, function: SuspectFunction, width: int) -> list[Line]:
-    # DRC says nothing about lines, so showing one would mislead.
-    best = None if function.stage else first_line(ranking, function)
+    best = first_line(ranking, function)
     number = best.line if best else function.line
     lines = [
         line(

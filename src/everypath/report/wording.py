@@ -1,9 +1,9 @@
-"""A moment in a few words."""
+"""A moment, or a fault, in a few words."""
 
 import re
 
 from everypath.model.traces import Action, Moment
-from everypath.report.lines import clip
+from everypath.report.lines import clip, printable
 from everypath.report.places import shown, through
 
 _LOCK_CALL = re.compile(r"\.(?:acquire|release)\(.*\)$")
@@ -39,6 +39,12 @@ def describe(moment: Moment, *, deadlocked: bool, under_source: bool = False) ->
     return (
         f"{action}: {outcome}" if under_source and is_the_line else f"{action} {subject}: {outcome}"
     )
+
+
+def fault_text(kind: str, message: str) -> str:
+    """The first line of its message, which says so if it is a deadlock."""
+    text = printable(message.strip().partition("\n")[0])
+    return f"deadlock: {text}" if kind == "deadlock" and "deadlock" not in text.lower() else text
 
 
 def is_call(subject: str) -> bool:

@@ -7,7 +7,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from queue import SimpleQueue
 
 from everypath.model.errors import EverypathError
@@ -21,13 +21,15 @@ from everypath.web.questions import Question
 def main() -> None:
     targets, import_path = json.loads(sys.argv[1])
     # Whatever else is printed must not be taken for an answer.
-    answers = os.fdopen(os.dup(1), "w", encoding="ascii")
+    descriptor = os.dup(1)
     os.dup2(2, 1)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())
     lines = SimpleQueue[str]()
     threading.Thread(target=_listen, args=(lines,), daemon=True).start()
     programs = Programs(targets)
     with (
+        suppress(BrokenPipeError),  # the server was killed
+        open(descriptor, "w", encoding="ascii") as answers,
         closing(Debugger(targets, tuple(import_path))) as debugger,
         closing(Cases(targets[0])) as cases,
     ):

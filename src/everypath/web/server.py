@@ -22,7 +22,7 @@ from everypath.web.guard import Guard
 from everypath.web.lanes import Lanes
 
 _MOST_BYTES: Final = 16_000_000
-_QUERY: Final = re.compile(rb"[!-~]*")
+_QUERY: Final = re.compile(rb"[\w%&=+*.~-]*")  # as a form is sent
 # An answer that nobody waits for may be nearly done, and its process is worth keeping.
 _GRACE_SECONDS: Final = 0.5
 _HEADERS: Final = {

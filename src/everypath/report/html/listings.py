@@ -6,7 +6,7 @@ from everypath.model.graphs import Program
 from everypath.model.paths import Neighbourhood, PathTests, Proof, ProofVerdict, Relation, Steps
 from everypath.report.lines import clip, counted
 from everypath.report.path_documents import MOST_COUNTED
-from everypath.report.paths import assigned, proof_summary
+from everypath.report.paths import assigned, ending_of, proof_summary, tests_summary
 from everypath.solver.printing import written
 
 _LONGEST_TEXT: Final = 300
@@ -42,17 +42,15 @@ def test_listing(found: PathTests) -> dict[str, object]:
             f"test {number}",
             "doubtful" if test.error else "good",
             assigned(test.inputs) or "no inputs",
-            f"raises {test.error}" if test.error else "" if test.ends else "does not end here",
+            ending_of(test),
             test.steps,
         )
         for number, test in enumerate(found.tests, 1)
     ]
     entries += [_entry("infeasible", "", gap.what, "", gap.steps) for gap in found.infeasible]
     entries += [_entry("unknown", "doubtful", gap.what, "", gap.steps) for gap in found.unknown]
-    counts = [counted(len(found.tests), "test"), f"{len(found.infeasible):,} infeasible"]
-    counts += [f"{len(found.unknown):,} unknown"] * bool(found.unknown)
-    counts += [f"{found.beyond_bound:,} beyond the bound"] * bool(found.beyond_bound)
-    return {"summary": ", ".join(counts), "entries": entries}
+    beyond = f", {found.beyond_bound:,} beyond the bound" if found.beyond_bound else ""
+    return {"summary": tests_summary(found) + beyond, "entries": entries}
 
 
 def proof_listing(proof: Proof) -> dict[str, object]:

@@ -6,10 +6,12 @@ have no style attribute and no event handler, and nothing on a page can run or f
 
 import base64
 import hashlib
+import os
 import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Final
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -55,7 +57,7 @@ def render_page(
 
 
 def check_destination(path: str) -> None:
-    """A flag that is given no name takes the next word, which may well be a test file's."""
+    """That a page can go there, and would replace no test: a flag with no name takes the next."""
     file = Path(path)
     try:
         if file.is_dir():
@@ -64,6 +66,9 @@ def check_destination(path: str) -> None:
             with file.open("rb") as opened:
                 if opened.read(len(_OPENING)) != _OPENING:
                     raise EverypathError(f"{path} exists, and is not a page. Name another file.")
+        if file.is_file() or not file.exists():  # a pipe or a device is written in place
+            folder = next(each for each in Path(os.path.realpath(file)).parents if each.exists())
+            TemporaryFile(dir=folder).close()
     except OSError as error:
         raise EverypathError(f"{path} cannot be written: {error.strerror}.") from None
 

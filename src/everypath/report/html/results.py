@@ -18,6 +18,7 @@ from everypath.report.html.stories import Telling, visible
 from everypath.report.lines import counted, plain, printable
 from everypath.report.places import place
 from everypath.report.text import effort_text, replay_lines, result_lines
+from everypath.report.wording import fault_text
 
 Entry = dict[str, Any]  # JSON values only, so that it can travel on a pytest report
 
@@ -75,18 +76,15 @@ def entries_of(
     for number, (failure, examination) in enumerate(
         zip(result.failures, examinations, strict=True)
     ):
-        entry = plain_entry(result.target, "FAIL", "bad", _message(failure.kind, failure.message))
+        entry = plain_entry(result.target, "FAIL", "bad", fault_text(failure.kind, failure.message))
         needs = f"; needs {counted(failure.switches, 'preemption')}" * bool(failure.switches)
-        yield (
-            entry
-            | _runs(failure, examination)
-            | {
-                "how": how + needs,
-                "suspect": _suspect(failure),
-                "command": failure.case and f"everypath replay {shlex.quote(failure.case)}",
-                "text": "" if number else text,
-            }
-        )
+        yield {
+            **entry,
+            **_runs(failure, examination),
+            "how": how + needs,
+            "command": failure.case and f"everypath replay {shlex.quote(failure.case)}",
+            "text": "" if number else text,
+        }
 
 
 def plain_entry(target: str, word: str, tone: str, message: str, details: str = "") -> Entry:
@@ -106,16 +104,13 @@ def swapped_runs(examination: Examination, swapped: Story) -> Entry:
     return _told(tellings, "swapped", examination.directory)
 
 
-def _suspect(failure: Failure) -> dict[str, object] | None:
-    if (clue := top_suspect(failure)) is None:
-        return None
-    frame, reason = clue.frame, printable(clue.reason.partition("; ")[0])
+def _suspect(frame: Frame, reason: str) -> dict[str, object]:
     return {
         "name": frame.function,
         "path": frame.path,
         "line": frame.line,
         "place": place(frame),
-        "reason": reason,
+        "reason": printable(reason.partition("; ")[0]),
     }
 
 
@@ -126,9 +121,12 @@ def _runs(failure: Failure, examination: Examination) -> Entry:
         tellings["passing"] = Telling(found.passing)
     tried = f"No passing run was found near this one, in {counted(found.runs, 'more run')}."
     why = examination.problem or (tried if found.runs else "No other run is near this one.")
-    unmatched = "" if found.passing else printable(why)
-    suspected = [clue.frame] if (clue := top_suspect(failure)) else []
-    return _told(tellings, "failing", examination.directory, suspected) | {"unmatched": unmatched}
+    clue = top_suspect(failure)
+    return {
+        **_told(tellings, "failing", examination.directory, [clue.frame] if clue else []),
+        "unmatched": "" if found.passing else printable(why),
+        "suspect": _suspect(clue.frame, clue.reason) if clue else None,
+    }
 
 
 def _told(
@@ -150,12 +148,7 @@ def _told(
 
 def _outcome(story: Story) -> dict[str, str]:
     if fault := story.fault:
-        return {"word": "FAIL", "tone": "bad", "message": _message(fault.kind, fault.message)}
+        return {"word": "FAIL", "tone": "bad", "message": fault_text(fault.kind, fault.message)}
     if story.is_whole:
         return {"word": "PASS", "tone": "good", "message": "this run passes"}
     return {"word": "INCOMPLETE", "tone": "doubtful", "message": "this run was cut short"}
-
-
-def _message(kind: str, message: str) -> str:
-    text = printable(message.strip().partition("\n")[0])
-    return f"deadlock: {text}" if kind == "deadlock" and "deadlock" not in text.lower() else text

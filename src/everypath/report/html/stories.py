@@ -8,7 +8,7 @@ Frames, stacks and variables repeat from event to event, so each is sent once an
 import re
 from collections import defaultdict
 from collections.abc import Hashable
-from typing import Final, Generic, TypeVar
+from typing import Final, TypeVar
 
 from everypath.model.neighbourhoods import Story
 from everypath.model.runs import Pair
@@ -27,7 +27,7 @@ _UNORDERED: Final = "The branches are in order, but may have come before the oth
 _T = TypeVar("_T", bound=Hashable)
 
 
-class _Numbers(dict[_T, int], Generic[_T]):
+class _Numbers(dict[_T, int]):
     def __missing__(self, key: _T) -> int:
         return self.setdefault(key, len(self))
 

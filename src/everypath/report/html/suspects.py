@@ -44,7 +44,7 @@ def ranking_page(ranking: Ranking) -> str:
 
 def _suspect(ranking: Ranking, index: int, anchors: dict[str, str]) -> dict[str, object]:
     function = ranking.functions[index]
-    best = None if function.stage else first_line(ranking, function)
+    best = first_line(ranking, function)
     number, source = best.line if best else function.line, ranking.sources.get(function.file)
     return {
         "function": function,
@@ -74,7 +74,7 @@ def _file(ranking: Ranking, file: str, anchor: str, lines: list[SuspectLine]) ->
     notes: dict[int, list[Note]] = defaultdict(list)
     for rank, function in enumerate(ranking.functions[:SHOWN], 1):
         if function.file == file:
-            best = None if function.stage else first_line(ranking, function)
+            best = first_line(ranking, function)
             reasons = function.reasons or (best.reasons if best else ())
             text = ": ".join([f"{rank}. {function.name}", *reasons[:1]])
             notes[best.line if best else function.line].append(Note(text, "bad" * (rank == 1)))
