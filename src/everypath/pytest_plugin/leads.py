@@ -17,6 +17,7 @@ from typing import Any
 import pytest
 
 from everypath import calls
+from everypath.languages.python.instrument.code_objects import with_nested
 
 _STARTERS = frozenset(
     """Thread ThreadPoolExecutor ThreadPool QueueListener to_thread from_thread
@@ -103,14 +104,7 @@ class Leads:
 
 
 def names_in(code: CodeType) -> set[str]:
-    return {name for each in _with_nested(code) for name in each.co_names}
-
-
-def _with_nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if type(constant) is CodeType:
-            yield from _with_nested(constant)
+    return {name for each in with_nested(code) for name in each.co_names}
 
 
 def _function(value: Any) -> FunctionType | None:
@@ -163,7 +157,7 @@ def _reached(
 
 def _imported_in(code: CodeType) -> Iterator[object]:
     """The loaded modules that its own import statements name."""
-    for each in _with_nested(code):
+    for each in with_nested(code):
         if _IMPORT in each.co_code[::2]:
             names = [i.argval for i in dis.get_instructions(each) if i.opcode == _IMPORT]
             yield from (sys.modules[name] for name in names if name in sys.modules)
@@ -174,7 +168,7 @@ def _member(cls: type, name: str) -> object:
 
 
 def _sleeps_long(code: CodeType) -> bool:
-    for each in _with_nested(code):
+    for each in with_nested(code):
         loads = [i.argval for i in dis.get_instructions(each) if i.opname.startswith("LOAD_")]
         for name, seconds in pairwise(loads):
             if name == "sleep" and isinstance(seconds, int | float) and seconds >= LONG_SLEEP:

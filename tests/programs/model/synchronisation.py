@@ -491,3 +491,43 @@ def test_read_of_a_pipe_may_be_short():
     )
     os.close(reader), os.close(writer)
     assert got == [b"ab"]
+
+
+def beside_a_loop_that_takes_a_lock(watch):
+    lock, done = threading.Lock(), []
+
+    def poll():
+        while True:
+            with lock:
+                if done:
+                    return
+
+    together(poll, lambda: done.append(watch(lock)))
+    return done[0]
+
+
+def test_two_rounds_of_a_waiting_loop_can_be_seen():
+    """fail assertion"""
+    seen = beside_a_loop_that_takes_a_lock(lambda lock: [lock.locked() for _ in range(5)])
+    assert seen != [True, False, True, False, True]
+
+
+def test_loops_that_poll_each_other_come_to_rest():
+    """pass"""
+
+    def take(lock):
+        while not lock.acquire(blocking=False):
+            pass
+        lock.release()
+
+    beside_a_loop_that_takes_a_lock(take)
+
+
+def test_waiting_to_see_a_loop_hold_its_lock_is_no_deadlock():
+    """incomplete steps"""
+
+    def wait(lock):
+        while not lock.locked():
+            pass
+
+    beside_a_loop_that_takes_a_lock(wait)

@@ -5,9 +5,12 @@ import builtins
 import csv
 import heapq
 import io
+import struct
 import threading
 import weakref
+from collections import OrderedDict, defaultdict, namedtuple
 from contextlib import nullcontext
+from functools import partial
 from types import SimpleNamespace
 
 from everypath import together
@@ -245,3 +248,109 @@ def test_object_dies_before_a_look_through_a_weak_reference():
     owners = [Point()]
     reference = weakref.ref(owners[0])
     race(lambda: reference() is None, owners.clear, False)
+
+
+def test_factory_of_a_defaultdict():
+    """fail assertion"""
+    groups = defaultdict(int)
+    race(lambda: groups["a"], lambda: setattr(groups, "default_factory", list), 0)
+
+
+class Bag:
+    def __init__(self):
+        self.items = [1]
+
+    def values(self):
+        return iter(self.items)
+
+    __iter__ = values
+    __reversed__ = lambda self: reversed(self.items)  # noqa: E731
+
+
+def test_special_method_under_another_name():
+    """fail assertion"""
+    bag = Bag()
+    race(lambda: list(bag), lambda: bag.items.__setitem__(0, 2), [1])
+
+
+def test_special_method_that_is_a_lambda():
+    """fail assertion"""
+    bag = Bag()
+    race(lambda: list(reversed(bag)), lambda: bag.items.__setitem__(0, 2), [1])
+
+
+def scale(by=1):
+    return by
+
+
+def test_defaults_of_a_function():
+    """incomplete unmodelled"""
+    race(scale, lambda: setattr(scale, "__defaults__", (2,)), 1)
+
+
+def test_keywords_of_a_partial():
+    """fail assertion"""
+    bound = partial(scale, by=1)
+    race(bound, lambda: bound.keywords.update(by=2), 1)
+
+
+def test_text_of_an_exception():
+    """fail assertion"""
+    error = ValueError("a")
+    race(lambda: str(error), lambda: setattr(error, "args", ("b",)), "a")
+
+
+def test_note_on_an_exception():
+    """fail assertion"""
+    error = ValueError()
+    race(lambda: hasattr(error, "__notes__"), lambda: error.add_note("late"), False)
+
+
+def test_members_of_an_exception_group():
+    """fail assertion"""
+    errors = [ValueError()]
+    race(lambda: len(ExceptionGroup("", errors).exceptions), lambda: errors.append(KeyError()), 1)
+
+
+def test_integer_from_a_buffer():
+    """fail assertion"""
+    data = bytearray(1)
+    race(lambda: int.from_bytes(data), lambda: struct.Struct("B").pack_into(data, 0, 1), 0)
+
+
+def test_stream_from_a_buffer():
+    """fail assertion"""
+    data = bytearray()
+    race(lambda: io.BytesIO(data).read(), lambda: data.append(1), b"")
+
+
+def test_named_tuple_from_a_list():
+    """fail assertion"""
+    row, fields = namedtuple("row", "size"), [1]
+    race(lambda: row._make(fields).size, lambda: fields.__setitem__(0, 2), 1)
+
+
+def test_ordered_dict_from_pairs():
+    """fail assertion"""
+    pair = ["size", 1]
+    race(lambda: OrderedDict([pair])["size"], lambda: pair.__setitem__(1, 2), 1)
+
+
+BACKEND = "slow"
+
+
+def test_globals_that_are_updated_together():
+    """fail assertion"""
+    race(lambda: BACKEND, lambda: globals().update(BACKEND="fast"), "slow")
+
+
+def test_decorator_that_is_a_built_in():
+    """fail assertion"""
+    handlers = []
+
+    def register():
+        @handlers.append
+        def handler():
+            pass
+
+    race(lambda: len(handlers), register, 0)

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sqlite3
+import sys
 import threading
 import time
 import warnings
@@ -102,3 +103,20 @@ def test_thread_has_a_stack_of_its_own():
         return after(depth - 1, work) if depth else work()
 
     after(600, lambda: together(lambda: after(600, int)))
+
+
+def test_handler_is_read_while_it_is_installed():
+    """fail assertion"""
+    seen = []
+    reader = threading.Thread(target=lambda: seen.append(signal.getsignal(signal.SIGUSR1)))
+    reader.start()
+    signal.signal(signal.SIGUSR1, print)
+    reader.join()
+    assert seen == [print]
+
+
+def test_recursion_limit_is_read_while_it_is_raised():
+    """fail assertion"""
+    limit, seen = sys.getrecursionlimit(), []
+    together(lambda: seen.append(sys.getrecursionlimit()), lambda: sys.setrecursionlimit(limit + 1))
+    assert seen == [limit]

@@ -8,7 +8,7 @@ from functools import partial, wraps
 from typing import Any
 
 from everypath.languages.python.freshness.originals import Unpatched
-from everypath.languages.python.primitives.threads import hooked
+from everypath.languages.python.hooks.observing import hooked
 from everypath.languages.python.runtime.live import Abandon
 
 _SITE = "the test"

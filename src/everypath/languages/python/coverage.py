@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterator
 from importlib.util import decode_source
 from pathlib import Path
 
+from everypath.languages.python.instrument.scopes import Definition
 from everypath.languages.python.instrument.selection import package_of
-from everypath.languages.python.instrument.spots import Definition, Way, spots
+from everypath.languages.python.instrument.spots import Way, spots
 from everypath.model.coverage import TRUE_OR_FALSE, Block, Branch, CoverageMap, Function, Outcome
 from everypath.model.probes import ProbeMap, check_unchanged
 from everypath.model.runs import Probe

@@ -43,7 +43,7 @@ class _Request:
 @dataclass(frozen=True, slots=True)
 class _Attempt:
     run: Run
-    spoilt: bool
+    must_repeat: bool
     lessons: Lessons
     rebound: set[str]
     inherited: set[str]
@@ -87,7 +87,7 @@ class PythonExecutor:
             attempt = self._attempt(plan)
             self._preparation.catch_up(attempt.lessons)
             self._isolated |= learnt.leaks
-            if not attempt.spoilt:
+            if not attempt.must_repeat:
                 attempt.run.setup_seconds += wasted
                 attempt.run.epoch = tuple(learnt.imports)
                 return attempt.run
@@ -108,7 +108,8 @@ class PythonExecutor:
         learnt = self._preparation.learnt
         attempt = self._pristine.ask(_Request(plan, learnt, rebound, inherited, self._real_threads))
         if isinstance(attempt, int):
-            cause = signal.Signals(-attempt).name if attempt < 0 else f"exit status {attempt}"
+            names = {-number: number.name for number in signal.Signals}
+            cause = names.get(attempt, f"exit status {attempt}")
             raise TargetError(f"the test ended its process, with {cause}")
         rebound.update(attempt.rebound)
         inherited.update(attempt.inherited)
@@ -123,10 +124,10 @@ class PythonExecutor:
         self._watchdog.start()
         run = self._runner.run(request.plan, real_threads=request.real_threads)
         self._watchdog.stop()
-        if request.plan.debug and not run.spoilt:
+        if request.plan.debug and not run.must_repeat:
             post_mortem(run, self._terminal)
         return _attempt_of(run)
 
 
 def _attempt_of(run: Execution) -> _Attempt:
-    return _Attempt(run.record, run.spoilt, run.lessons, rebound, inherited)
+    return _Attempt(run.record, run.must_repeat, run.lessons, rebound, inherited)

@@ -9,10 +9,9 @@ from pathlib import Path
 from types import ModuleType
 
 from everypath.languages.python.instrument.imports import InstrumentingLoader
+from everypath.languages.python.instrument.selection import OUR_FOLDER
 from everypath.model.errors import TargetError
 from everypath.model.targets import Target
-
-_OURS = str(Path(__file__).parents[2]) + os.sep
 
 
 def load(target: Target) -> ModuleType:
@@ -97,7 +96,7 @@ def _explain(error: BaseException) -> str:
 
 def _is_machinery(frame: traceback.FrameSummary) -> bool:
     return (
-        frame.filename.startswith((_OURS, "<frozen importlib"))
+        frame.filename.startswith((OUR_FOLDER, "<frozen importlib"))
         or frame.filename == import_module.__code__.co_filename
         or (frame.name == "parse" and frame.filename.endswith(os.sep + "ast.py"))
     )

@@ -10,6 +10,7 @@ from tempfile import TemporaryFile
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 
 from everypath.languages.python.freshness.originals import drop_patches
+from everypath.languages.python.hooks.observing import hooked
 from everypath.languages.python.inputs import Parameters
 from everypath.languages.python.primitives import event_loops, threads
 from everypath.languages.python.runtime import kinds, objects
@@ -82,7 +83,7 @@ class Runner:
             arguments = run.inputs.arguments(self._parameters)
             run.parameter_names = list(arguments)
             live.symbolic = run.inputs.live
-            result = threads.hooked(self._test, "the test")(**arguments)
+            result = hooked(self._test, "the test")(**arguments)
             if type(result) is CoroutineType:
                 event_loops.run_coroutine(result)
             elif type(result) in (GeneratorType, AsyncGeneratorType):
@@ -111,7 +112,7 @@ class Runner:
         for strand in run.scheduler.strands[1:]:
             strand.thread = strand.pending = None
             strand.locals.clear()
-        collects = run.mortal or self._runs % COLLECTION_EVERY == 0
+        collects = run.tracks_deaths or self._runs % COLLECTION_EVERY == 0
         generation = 0 if self._runs % FULL_COLLECTION_EVERY else 2
         for _ in range(MOST_UNDO_ROUNDS):
             run.states.clear()

@@ -22,8 +22,8 @@ from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
 from everypath.model.targets import Options, Target
 
-# A conftest.py with these has a say in tests that do not ask for it.
-_MEDDLING = re.compile(
+# A conftest.py with these changes how tests run that ask for none of its fixtures.
+_AFFECTS_EVERY_TEST = re.compile(
     rb"autouse|def pytest_(runtest|generate|pyfunc|configure)|pytest_plugins|import \*|sys\.path"
 )
 # A file with these may not even import as it should unless its conftest.py comes first.
@@ -66,7 +66,7 @@ def open_suite(target: Target, function: Callable[..., object] | None, covers: b
         sys.path[:0] = target.import_path
         return PythonSuite({target.name: Test(function)})
     conftests = _conftests(Path(target.path).absolute())
-    if "[" in target.name or _MEDDLING.search(conftests):
+    if "[" in target.name or _AFFECTS_EVERY_TEST.search(conftests):
         return _host(target)
     if conftests and _FOR_PYTEST.search(_read(Path(target.path))):
         return _host(target)

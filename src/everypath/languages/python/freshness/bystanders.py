@@ -5,8 +5,6 @@ import threading
 from functools import cache
 
 lost_threads: list[str] = []
-# A failure that follows a sleep or timeout may only mean that a lost thread did not answer.
-doubts_failures_after_waits = True
 _running: list[str] = []
 # The threads of these serve pytest or a debugger, and never a test.
 _TOOLS = ("pytest_", "_pytest.", "xdist", "execnet", "pydevd", "_pydev", "debugpy")

@@ -1,7 +1,7 @@
 """Attributes. Each hook returns the object, and the access itself follows in the user's frame."""
 
 from collections.abc import Sequence
-from types import MemberDescriptorType
+from types import FunctionType, MemberDescriptorType
 from typing import Any
 
 from everypath.languages.python.hooks.members import SPECIAL_METHODS
@@ -10,8 +10,10 @@ from everypath.languages.python.hooks.operators import updating
 from everypath.languages.python.hooks.rewrites import in_attribute, observe_store
 from everypath.languages.python.primitives.thread_locals import own_instance
 from everypath.languages.python.runtime.kinds import (
+    HEAP_TYPE,
     LOCAL,
     Traits,
+    class_flags,
     class_mro,
     class_namespace,
     known_traits,
@@ -23,8 +25,7 @@ from everypath.languages.python.runtime.objects import SIZE, space, spaces
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
-_HEAP_TYPE = 1 << 9
-_flags = type.__dict__["__flags__"].__get__
+_USED_BY_CALLS = frozenset(["__defaults__", "__kwdefaults__", "__code__"])
 
 
 def read(owner: Any, name: str, site: Site) -> Any:
@@ -96,6 +97,8 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
                     _note_special_method(owner, name)
         elif name == "__class__":
             live.run.rebind(name)
+        elif name in _USED_BY_CALLS and traits.cls is FunctionType and id(owner) in old:
+            _note_unseen_use(f"{owner.__name__}.{name}")
         elif live.run.scheduler.current.may_spin and not itself and _is_stored(traits, name):
             return _Store((owner, site))
         observe(site, _deleting if deletes else _writing, owner, name)
@@ -110,8 +113,13 @@ def _note_special_method(cls: type, name: str) -> None:
     """The interpreter looks these up with no hook. A mock assigns its own at their first use."""
     is_mock = any("_get_child_mock" in class_namespace(each) for each in class_mro(cls))
     in_use = id(cls) in old or id(cls) in known_traits
-    if in_use and not (is_mock or live.run.scheduler.alone):
-        message = f"{cls.__name__}.{name} is assigned while other threads could be using it"
+    if in_use and not is_mock:
+        _note_unseen_use(f"{cls.__name__}.{name}")
+
+
+def _note_unseen_use(attribute: str) -> None:
+    if not live.run.scheduler.alone:
+        message = f"{attribute} is assigned while other threads could be using it"
         live.run.limit(LimitKind.UNMODELLED, message)
 
 
@@ -145,7 +153,7 @@ def _reading(owner: Any, name: str) -> Sequence[Access]:
 
 def _holders(owner: Any) -> list[Any]:
     classes = class_mro(owner if issubclass(type(owner), type) else type(owner)) or ()
-    return [owner, *[cls for cls in classes if _flags(cls) & _HEAP_TYPE]]
+    return [owner, *[cls for cls in classes if class_flags(cls) & HEAP_TYPE]]
 
 
 def _writing(owner: Any, name: str) -> Sequence[Access]:

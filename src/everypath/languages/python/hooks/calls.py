@@ -6,6 +6,8 @@ from _warnings import warn
 from dataclasses import replace
 from functools import _lru_cache_wrapper, partial
 from operator import attrgetter, itemgetter, methodcaller
+from os import DirEntry
+from struct import Struct
 from types import (
     BuiltinFunctionType,
     ClassMethodDescriptorType,
@@ -29,14 +31,24 @@ from everypath.languages.python.hooks import (
     functions,
     generated,
     items,
+    operators,
 )
 from everypath.languages.python.hooks.containers import container_method
-from everypath.languages.python.hooks.natives import INSPECTING, READING, STORING, Model, taking
+from everypath.languages.python.hooks.footprints import WRITES
+from everypath.languages.python.hooks.natives import (
+    INSPECTING,
+    READING,
+    STORING,
+    Model,
+    Uses,
+    taking,
+)
 from everypath.languages.python.hooks.observing import invoke
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.tripwire import tripwire
 from everypath.languages.python.primitives import (
     caches,
+    files,
     locks,
     outside,
     queues,
@@ -62,6 +74,7 @@ _CALLING_BACK = frozenset(
     """map filter iter sorted min max sort reduce starmap takewhile dropwhile filterfalse groupby
     accumulate ReferenceType run call""".split()
 )
+_FILLED_BY_NEW = (tuple, frozenset, bytes, str)
 _CONSTANT_TYPES = frozenset(
     """object int bool float complex range slice date time datetime timedelta timezone Decimal
     Pattern Match Struct function method property""".split()
@@ -143,6 +156,8 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
         return _class_method_model(receiver, name)
     elif name in ("__reduce_ex__", "__getstate__") and traits.base is object:
         model = functions.reducing
+    elif kind == kinds.ERROR and name == "add_note":
+        model = Uses(receiver=WRITES)
     elif kind == kinds.LOCK:
         model = locks.METHODS.get(name) or showing_locks(STORING)
     elif kind == kinds.QUEUE:
@@ -157,6 +172,10 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
         model = showing_locks(functions.formatting)
     elif issubclass(traits.base, str | bytes):
         model = READING if name == "join" else INSPECTING
+    elif traits.base is Struct and name == "pack_into":
+        model = Uses(first=WRITES)
+    elif traits.base is DirEntry and name == "stat":
+        model = files.entry_method
     else:
         model = _plain_method_model(traits.base, name)
     model = traits.models[name] = _with_callbacks(model, name)
@@ -174,12 +193,14 @@ def _class_method_model(cls: type, name: str) -> Model | None:
     if name == "__new__" and cls is type:
         return None  # it looks at its caller's frame
     if name == "__new__" and issubclass(cls, ReferenceType):
-        live.run.notice_mortals()
+        live.run.track_deaths()
     if name in timing.CLASS_METHODS and traits_of_class(cls).base.__module__ == "datetime":
         model: Model = timing.CLASS_METHODS[name]
         return model
     if name == "from_iterable":
         return consumers.flattening
+    if name in ("from_bytes", "fromhex") or (name == "__new__" and cls in _FILLED_BY_NEW):
+        return Uses()
     return READING if name == "fromkeys" else STORING
 
 
@@ -188,9 +209,9 @@ def _constructor_model(cls: Any) -> Model | None:
     if cls is type:
         return functions.symbolic_type if live.symbolic else None
     if traits.base is cls:
-        return STORING if issubclass(cls, BaseException) else _function_model(cls)
+        return _native_constructor_model(cls)
     if type(traits.member("__del__")) is FunctionType or issubclass(cls, ReferenceType):
-        live.run.notice_mortals()
+        live.run.track_deaths()
     if traits.kind == kinds.RECORD and not traits.has_hooked_factories:
         factories.hook_defaults(traits)
     makers = [traits.member("__init__"), getattr(traits.member("__new__"), "__func__", None)]
@@ -200,7 +221,13 @@ def _constructor_model(cls: Any) -> Model | None:
             _meet(maker, maker)
     if own or traits.base is object or issubclass(cls, type):
         return None
-    return STORING if issubclass(cls, BaseException) else _function_model(traits.base)
+    return _native_constructor_model(traits.base)
+
+
+def _native_constructor_model(cls: type) -> Model | None:
+    if issubclass(cls, BaseException):
+        return Uses() if issubclass(cls, BaseExceptionGroup) else STORING
+    return _function_model(cls)
 
 
 def _other_callable(function: Any, site: Site) -> Any:
@@ -211,6 +238,7 @@ def _other_callable(function: Any, site: Site) -> Any:
     if traits.cls in _UNBOUND:
         return partial(_unbound, site, function)
     if traits.base is partial:
+        operators.look(function.keywords, site)
         inner = call(function.func, site)
         same = inner is function.func
         return function if same else partial(inner, *function.args, **function.keywords)

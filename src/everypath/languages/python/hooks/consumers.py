@@ -7,8 +7,8 @@ from itertools import chain, compress
 from typing import Any
 
 from everypath.languages.python.hooks import footprints, iteration, operators
-from everypath.languages.python.hooks.footprints import READS_DEEPLY, READS_ITEMS, STORES, WRITES
-from everypath.languages.python.hooks.natives import LAZY, READING, Model, Uses
+from everypath.languages.python.hooks.footprints import READS_DEEPLY, READS_ITEMS, WRITES
+from everypath.languages.python.hooks.natives import CHANGING_FIRST, LAZY, READING, Model, Uses
 from everypath.languages.python.hooks.observing import invoke, perform, remember
 from everypath.languages.python.hooks.ordering import in_order
 from everypath.languages.python.runtime import kinds
@@ -19,7 +19,6 @@ from everypath.model.accesses import Site
 Look = Callable[..., Any]
 
 _READING_ITEMS = Uses(first=READS_ITEMS, rest=READS_ITEMS, iterates=True)
-_CHANGING_FIRST = Uses(first=WRITES, rest=STORES)
 _ROWS = (kinds.TUPLE, kinds.LIST, kinds.DEQUE)
 _STREAMS = (kinds.ITERATOR, kinds.GENERATOR)
 
@@ -43,7 +42,7 @@ def comparing(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
 def ordering(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`heappush`, `insort` and the like, which change a list and compare its entries."""
     if not (live.watching and args and kwargs.get("key") is None and has_changeable_entries(*args)):
-        return _CHANGING_FIRST(site, function, *args, **kwargs)
+        return CHANGING_FIRST(site, function, *args, **kwargs)
     remember(args[0])
     uses = [(args[0], WRITES), *[(value, READS_DEEPLY) for value in args]]
     return perform(site, footprints.using, (args[0], uses), invoke, (function, args, kwargs))

@@ -11,12 +11,13 @@ from everypath.languages.python.hooks.footprints import (
     STORES,
     WRITES,
 )
-from everypath.languages.python.hooks.natives import STORING, Model, Uses, taking
+from everypath.languages.python.hooks.natives import STORING, Model, Uses, named, taking
 from everypath.languages.python.hooks.observing import invoke, observe, perform, remember
 from everypath.languages.python.hooks.ordering import in_order, member
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.live import live
 from everypath.languages.python.runtime.operations import Footprint
+from everypath.languages.python.runtime.showing import MISSING
 from everypath.model.accesses import Site
 
 _READ = Uses(READS)
@@ -24,6 +25,7 @@ _COMPARE = Uses(READS_DEEPLY, READS_DEEPLY)
 _MEASURE = Uses(MEASURES)
 _CHANGE = Uses(WRITES, STORES, STORES)
 _ABSORB = Uses(WRITES, iterates=True)
+_MERGE = consumers.of_pairs(Uses(WRITES, READS, STORES))
 _COLLECT = Uses(WRITES, collects=True)
 
 
@@ -95,6 +97,18 @@ def _sort(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> None:
         raise ValueError("list modified during sort")
 
 
+def _update(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    mapping = method.__self__
+    if not (live.watching and items.is_globals(mapping)):
+        return _MERGE(site, method, *args, **kwargs)
+    before = mapping.copy()
+    result = _MERGE(site, method, *args, **kwargs)
+    for name, value in mapping.items():
+        if before.get(name, MISSING) is not value:
+            live.run.rebind(name)
+    return result
+
+
 def _walk(site: Site, method: Any, /) -> Any:
     ordered = in_order(method.__self__) is not method.__self__
     return iteration.SetWalk(method.__self__, site) if ordered else _MEASURE(site, method)
@@ -102,10 +116,6 @@ def _walk(site: Site, method: Any, /) -> Any:
 
 def _advance(site: Site, method: Any, /, *args: Any) -> Any:
     return iteration.advance(site, method.__self__, method, args)
-
-
-def _named(*pairs: tuple[str, Model]) -> dict[str, Model]:
-    return {name: model for names, model in pairs for name in names.split()}
 
 
 _EVERY_CONTAINER = (
@@ -120,23 +130,26 @@ _EVERY_CONTAINER = (
     ("pop popleft popitem", _pop),
 )
 _METHODS = {
-    kinds.LIST: _named(
-        *_EVERY_CONTAINER, ("index count __contains__", _search_list), ("sort", _sort)
+    kinds.LIST: named(
+        "", *_EVERY_CONTAINER, ("index count __contains__", _search_list), ("sort", _sort)
     ),
-    kinds.DEQUE: _named(*_EVERY_CONTAINER, ("index count __contains__", _COMPARE)),
-    kinds.BUFFER: _named(
+    kinds.DEQUE: named("", *_EVERY_CONTAINER, ("index count __contains__", _COMPARE)),
+    kinds.BUFFER: named(
+        "",
         *_EVERY_CONTAINER,
         ("decode hex find index count startswith endswith tobytes tolist __contains__", _READ),
     ),
-    kinds.DICT: _named(
+    kinds.DICT: named(
+        "",
         *_EVERY_CONTAINER,
         ("get __contains__", partial(_one_key, footprints.looking_up)),
         ("setdefault __missing__", partial(_one_key, footprints.adding)),
         ("pop", partial(_one_key, footprints.removing)),
         ("keys values items", STORING),
-        ("update __init__ __ior__", consumers.of_pairs(Uses(WRITES, READS, STORES))),
+        ("update __init__ __ior__", _update),
     ),
-    kinds.SET: _named(
+    kinds.SET: named(
+        "",
         *_EVERY_CONTAINER,
         ("__contains__", partial(_one_key, footprints.looking_up)),
         ("add", _add_member),
@@ -146,8 +159,8 @@ _METHODS = {
         ("union symmetric_difference", Uses(READS, collects=True)),
         ("difference intersection issubset issuperset isdisjoint", _READ),
     ),
-    kinds.ITERATOR: _named(("__next__", _advance), ("__iter__", STORING)),
-    kinds.GENERATOR: _named(("__next__ send throw close", _advance), ("__iter__", STORING)),
+    kinds.ITERATOR: named("", ("__next__", _advance), ("__iter__", STORING)),
+    kinds.GENERATOR: named("", ("__next__ send throw close", _advance), ("__iter__", STORING)),
 }
 
 

@@ -1,7 +1,9 @@
 """What each kind of access touches. These call only built-ins, never the tested code."""
 
+import io
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from enum import Enum
 from functools import cache
 from gc import get_referents
@@ -9,8 +11,10 @@ from types import BuiltinFunctionType, GetSetDescriptorType, MemberDescriptorTyp
 from typing import Any, Final
 
 from everypath.languages.python.inputs import is_proxy
+from everypath.languages.python.primitives import file_paths
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.kinds import ATOMS, traits_of
+from everypath.languages.python.runtime.live import Unobserved
 from everypath.languages.python.runtime.objects import SIZE, serial, space
 from everypath.model.accesses import WHOLE, Access
 
@@ -25,9 +29,10 @@ READS_ATTRIBUTES: Final = 6  # deeply, and those of ordinary objects too
 
 Use = tuple[Any, int]
 
-_KEY_VIEW: Final = type({0: 0}.keys())
+KEY_VIEW: Final[type] = type({0: 0}.keys())
 _factory_of: Final = vars(defaultdict)["default_factory"].__get__
 _FIXED_FIELDS: Final = ("name", "mode", "encoding", "errors", "buffer", "raw", "connection")
+_FILE_TYPES: Final = (io.TextIOWrapper, io.BufferedReader, io.BufferedRandom, io.FileIO)
 _SAFE_HASHES: Final = (object.__hash__, Enum.__hash__)
 
 
@@ -70,9 +75,11 @@ def adding(container: Any, key: Any) -> Sequence[Access]:
 def defaulting(container: Any, key: Any) -> Sequence[Access]:
     """A factory such as `count().__next__` changes its object from inside C."""
     accesses, factory = adding(container, key), _factory_of(container)
-    if accesses[0][2] and type(factory) in (BuiltinFunctionType, MethodWrapperType):
-        return *accesses, *using(None, ((factory.__self__, WRITES),))
-    return accesses
+    if not accesses[0][2]:
+        return accesses
+    is_native = type(factory) in (BuiltinFunctionType, MethodWrapperType)
+    changed = using(None, ((factory.__self__, WRITES),)) if is_native else ()
+    return *accesses, (space(container), "default_factory", False), *changed
 
 
 def removing(container: Any, key: Any) -> Sequence[Access]:
@@ -126,13 +133,15 @@ def _use(value: Any, how: int, accesses: list[Access], seen: set[int]) -> None:
         accesses += reading_inside(value, -1)
         return
     kind = traits_of(value).kind
+    if kind == kinds.ERROR and how in (READS_DEEPLY, WRITES):
+        accesses.append((space(value), WHOLE, how == WRITES))
     if kind < kinds.TUPLE or id(value) in seen:
         return
     seen.add(id(value))
     if how == READS_ITEMS:
         how = READS if kind == kinds.DICT else READS_DEEPLY
     if kind == kinds.VIEW:
-        if type(value) is _KEY_VIEW and how != WRITES:
+        if type(value) is KEY_VIEW and how != WRITES:
             how = MEASURES
         _use_all(get_referents(value), min(how, READS_DEEPLY), accesses, seen)
     elif kind >= kinds.ITERATOR:
@@ -142,6 +151,8 @@ def _use(value: Any, how: int, accesses: list[Access], seen: set[int]) -> None:
             _use_sources(value, accesses, seen)
         elif kind == kinds.OPAQUE:
             _use_opaque(value, accesses, seen)
+            if how in (READS, READS_DEEPLY) and type(value) in _FILE_TYPES:
+                accesses += _reading_file(value)
     elif kind >= kinds.LIST:
         accesses.append((serial(value), SIZE if how == MEASURES else WHOLE, how == WRITES))
     elif kind == kinds.RECORD and how == READS_DEEPLY:
@@ -218,6 +229,13 @@ def _use_opaque(value: Any, accesses: list[Access], seen: set[int]) -> None:
         traits = traits_of(inner)
         if traits.kind == kinds.OPAQUE and traits.base.__module__ in ("_io", "sqlite3"):
             _use(inner, WRITES, accesses, seen)
+
+
+def _reading_file(stream: Any) -> Sequence[Access]:
+    """For a loop over its lines, or a function such as `pickle.load`."""
+    with Unobserved(), suppress(AttributeError, ValueError):  # it is in memory, or detached
+        return file_paths.touching_stream(stream, stream.name, False)
+    return ()
 
 
 @cache

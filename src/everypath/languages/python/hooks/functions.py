@@ -17,15 +17,17 @@ from everypath.languages.python.hooks.footprints import (
     reading_inside,
 )
 from everypath.languages.python.hooks.natives import (
+    CHANGING_FIRST,
     INSPECTING,
     LAZY,
     READING,
     STORING,
     Model,
     Uses,
+    named,
     taking,
 )
-from everypath.languages.python.hooks.observing import invoke, observe
+from everypath.languages.python.hooks.observing import hooked, invoke, observe
 from everypath.languages.python.hooks.ordering import address
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
 from everypath.languages.python.primitives import (
@@ -56,7 +58,6 @@ _PURE_MODULES = frozenset(
     _thread""".split()
 )
 _MEASURING = Uses(first=MEASURES)
-_CHANGING_FIRST = Uses(first=WRITES, rest=STORES)
 _READING_ATTRIBUTES = Uses(first=READS_ATTRIBUTES, rest=READS_ATTRIBUTES)
 _PICKLING = Uses(first=READS_ATTRIBUTES, rest=WRITES)
 _OUTSIDE = Uses(first=INSPECTING.first, rest=INSPECTING.rest, outside=True)
@@ -122,7 +123,7 @@ def _json_encoder(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> An
     """The encoder goes on to read whatever its `default` returns."""
 
     def default(value: Any) -> Any:
-        result = operators.look_deeply(threads.hooked(args[1], site)(value), site)
+        result = operators.look_deeply(hooked(args[1], site)(value), site)
         return inputs.plain_inside(result) if live.symbolic else result
 
     return invoke(function, (args[0], default, *args[2:]) if len(args) > 1 else args, kwargs)
@@ -171,9 +172,19 @@ def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
 
 def _print(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     stream = kwargs.get("file") or attributes.read(sys, "stdout", site).stdout
-    if traits_of(stream).kind < kinds.OPAQUE or is_standard_stream(stream):
-        return INSPECTING(site, lambda *a: invoke(function, a, kwargs), *args)
-    return INSPECTING(site, function, *args, **{**kwargs, "file": stream})
+    if traits_of(stream).kind >= kinds.OPAQUE and not is_standard_stream(stream):
+        kwargs["file"] = _HookedStream(stream, site)
+    return INSPECTING(site, partial(function, **kwargs), *args)
+
+
+class _HookedStream:
+    """`print` writes each value, separator and line end with a call of its own."""
+
+    def __init__(self, stream: Any, site: Site) -> None:
+        self._stream, self._site = stream, site
+
+    def __getattr__(self, name: str) -> Any:
+        return hooked(getattr(self._stream, name), self._site)
 
 
 def before_warning(site: Site) -> None:
@@ -200,12 +211,8 @@ def _in_place(site: Site, function: Any, /, target: Any, value: Any) -> Any:
     return function(operators.updating(target, site), value)
 
 
-def _named(module: str, *pairs: tuple[str, Any]) -> dict[str, Model]:
-    return {f"{module}.{name}": model for names, model in pairs for name in names.split()}
-
-
 _MODELS: dict[str, Model] = {
-    **_named(
+    **named(
         "builtins",
         ("getattr hasattr setattr delattr", attribute_function),
         ("vars", _vars),
@@ -224,28 +231,28 @@ _MODELS: dict[str, Model] = {
         ("hash slice range object type property staticmethod classmethod method", STORING),
         ("mappingproxy memoryview", STORING),
     ),
-    **_named("collections", ("deque", READING), ("OrderedDict defaultdict", Uses())),
-    **_named(
+    **named(
+        "collections", ("deque", READING), ("OrderedDict defaultdict", consumers.of_pairs(Uses()))
+    ),
+    **named(
         "itertools",
         ("chain", consumers.chaining),
         ("starmap", consumers.starmap),
         ("filterfalse", consumers.filtering),
         ("product permutations combinations combinations_with_replacement", READING),
     ),
-    **_named("_json", ("Encoder", _json_encoder)),
-    **_named("_pickle", ("dumps", Uses(first=READS_ATTRIBUTES)), ("dump", _PICKLING)),
-    **_named("types", ("SimpleNamespace", STORING)),
-    **_named("functools", ("partial _lru_cache_wrapper", STORING)),
-    **_named("_functools", ("reduce", READING)),
-    **_named("_bisect", ("insort_left insort_right", consumers.ordering)),
-    **_named("_struct", ("pack_into", Uses(first=READS, rest=WRITES))),
-    **_named("_collections", ("_count_elements", Uses(first=WRITES))),
-    **_named("weakref", ("ReferenceType", weak_references.make)),
-    **_named(
-        "_weakref", ("proxy", weak_references.make), ("_remove_dead_weakref", _CHANGING_FIRST)
-    ),
-    **_named("gc", ("collect", _collect)),
-    **_named(
+    **named("_json", ("Encoder", _json_encoder)),
+    **named("_pickle", ("dumps", Uses(first=READS_ATTRIBUTES)), ("dump", _PICKLING)),
+    **named("types", ("SimpleNamespace", STORING)),
+    **named("functools", ("partial _lru_cache_wrapper", STORING)),
+    **named("_functools", ("reduce", READING)),
+    **named("_bisect", ("insort_left insort_right", consumers.ordering)),
+    **named("_struct", ("pack_into", Uses(first=READS, rest=WRITES))),
+    **named("_collections", ("_count_elements", Uses(first=WRITES))),
+    **named("weakref", ("ReferenceType", weak_references.make)),
+    **named("_weakref", ("proxy", weak_references.make), ("_remove_dead_weakref", CHANGING_FIRST)),
+    **named("gc", ("collect", _collect)),
+    **named(
         "_operator",
         ("getitem delitem", taking(2, _subscripting)),
         ("setitem", taking(3, _subscripting)),

@@ -44,17 +44,17 @@ _DEFINERS = ("collections:", "dataclasses:")
 
 
 @dataclass(frozen=True, slots=True)
-class _Habits:
+class _Summary:
     changes: bool
     looks: bool
 
 
 @cache
-def _habits(code: CodeType) -> _Habits:
+def _summary(code: CodeType) -> _Summary:
     operations = {opname[byte] for byte in code.co_code[::2]}
     changes = operations & _CHANGING_OPERATIONS or _CHANGING_NAMES.intersection(code.co_names)
     looks = any(part in operation for operation in operations for part in _LOOKING)
-    return _Habits(bool(changes), looks)
+    return _Summary(bool(changes), looks)
 
 
 def entering_generated(frame: FrameType) -> bool:
@@ -64,13 +64,13 @@ def entering_generated(frame: FrameType) -> bool:
         return True
     if live.watching:
         site = f"{code.co_filename}:{code.co_qualname}:generated()"
-        habits = _habits(code)
-        if habits.changes or site in live.run.plan.racy:
+        summary = _summary(code)
+        if summary.changes or site in live.run.plan.racy:
             what = f"{code.co_qualname}()".replace("<module>()", "code given to exec or eval")
             message = f"{what} has no source file, so it ran as one step"
             live.run.limit(LimitKind.UNMODELLED, message, frame.f_back)
         else:
-            log.extend([(*access, site) for access in _reads(frame, habits)])
+            log.extend([(*access, site) for access in _reads(frame, summary)])
     return False
 
 
@@ -80,10 +80,10 @@ def note_evaluation(site: Site) -> None:
         live.run.limit(LimitKind.UNMODELLED, message)
 
 
-def _reads(frame: FrameType, habits: _Habits) -> list[Access]:
+def _reads(frame: FrameType, summary: _Summary) -> list[Access]:
     names, namespace = frame.f_code.co_names, frame.f_globals
     accesses: list[Access] = [(serial(namespace), name, False) for name in names]
-    if not habits.looks and frame.f_builtins.keys().isdisjoint(names):
+    if not summary.looks and frame.f_builtins.keys().isdisjoint(names):
         return accesses
     level, own = list(map(namespace.get, names)), frame.f_locals
     if frame.f_code.co_flags & CO_OPTIMIZED:

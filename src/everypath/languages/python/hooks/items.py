@@ -51,7 +51,7 @@ def _on_key(
         remember(container)
     if not live.watching:
         return function(*args)
-    if writes and type(key) is str and type(container) is dict and "__builtins__" in container:
+    if writes and type(key) is str and is_globals(container):
         live.run.rebind(key)
     if id(type(key)) in ATOMS and type(container) in (list, dict, set):
         if function is setitem:
@@ -61,6 +61,10 @@ def _on_key(
         return function(*args)
     note_if_foreign(container, site)
     return perform(site, footprint, (container, key), function, args)
+
+
+def is_globals(container: object) -> bool:
+    return type(container) is dict and "__builtins__" in container
 
 
 def note_if_foreign(value: object, site: Site) -> None:

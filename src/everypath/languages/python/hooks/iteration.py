@@ -20,7 +20,6 @@ from everypath.languages.python.runtime.live import live, old
 from everypath.languages.python.runtime.objects import serial
 from everypath.model.accesses import Site
 
-_KEY_VIEW: type = type({0: 0}.keys())
 _SAMPLES: tuple[Any, ...] = ([], (), range(0), {}, {0: 0}.values(), {0: 0}.items(), set())
 # Free-threaded CPython does not lock these, so two threads can be given the same item.
 _UNLOCKED = {type(iter(sample)) for sample in _SAMPLES} | {type(reversed([0]))}
@@ -137,7 +136,7 @@ def iterate(source: Any, site: Site) -> Any:
     look(source, site) if kind > kinds.SET else _measure(source, site)
     if is_set(source):
         return SetWalk(source, site)
-    if type(source) is _KEY_VIEW:
+    if type(source) is footprints.KEY_VIEW:
         return (
             _KeyWalk(footprints.viewed(source), site) if _is_plain(source) else _Walk(source, site)
         )
@@ -192,7 +191,7 @@ def advance(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) 
     run = live.run
     if id(iterator) in old:
         if type(iterator) is count and "." not in repr(iterator):
-            copy = _copy_of_count(iterator)
+            copy = run.state(("count", id(iterator)), _copy_of_count, iterator)
             return perform(site, footprints.writing_all, (iterator,), copy.__next__, ())
         remember(iterator)
     if not live.watching:
@@ -204,11 +203,7 @@ def advance(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) 
 
 def _copy_of_count(counter: "count[int]") -> "count[int]":
     """A counter cannot be set back, so each run counts on a copy."""
-    states, key = live.run.states, ("count", id(counter))
-    if key not in states:
-        states[key] = count(*map(int, repr(counter).removeprefix("count(")[:-1].split(", ")))
-    copy: count[int] = states[key]
-    return copy
+    return count(*map(int, repr(counter).removeprefix("count(")[:-1].split(", ")))
 
 
 def _advance_unlocked(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) -> Any:

@@ -2,9 +2,13 @@
 
 If a whole round of a loop left its variables as they were and changed nothing, the next round can
 differ only if another thread writes something that this one read. So the thread waits for that.
+
+A round may take and release locks. If another thread found one of them held, it may depend on
+finding that again, so the loop goes round once more. Only a thread's first vain poll counts so, or
+two polling loops would keep each other going. The run without that poll is explored too.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from sys import _getframe, exception
 from typing import Any
 
@@ -17,6 +21,7 @@ from everypath.languages.python.runtime.live import Abandon, live, log
 from everypath.languages.python.runtime.operations import Blocking
 from everypath.languages.python.runtime.strands import Strand
 from everypath.model.accesses import Access, Site, conflict
+from everypath.model.limits import Limit, LimitKind
 from everypath.model.traces import Action
 
 # Nothing is recorded for a thread on its own, so its loops are looked at only now and then.
@@ -30,13 +35,14 @@ class Round:
     """Where a round of a loop began."""
 
     __slots__ = (
-        "counters", "first_object", "idle_rounds", "last_step", "log_length", "outside_reads",
-        "sleeps", "stretches", "values",
+        "counters", "first_object", "holds_seen", "idle_rounds", "last_step", "log_length",
+        "outside_reads", "sleeps", "stretches", "values",
     )  # fmt: skip
 
     def __init__(self, run: Execution, strand: Strand, values: object) -> None:
         self.values = values
         self.counters = strand.effects, strand.locks_held
+        self.holds_seen = strand.holds_seen
         self.outside_reads = strand.outside_reads
         self.sleeps = strand.sleeps
         self.log_length = len(log)
@@ -52,10 +58,14 @@ class Retry(Blocking):
     waits = False
     endless_at = ""
 
-    def __init__(self, site: Site, reads: dict[Access, int], timer: Timer | None) -> None:
+    def __init__(
+        self, site: Site, reads: dict[Access, int], taken: set[int], timer: Timer | None
+    ) -> None:
+        """`taken` holds the locks that the round took and released."""
         super().__init__(site, Action.WAIT, timer)
         self.watched = list({access[0] for access in reads})
         self._reads = reads
+        self._taken = taken
         self._steps = live.run.record.steps
         self._thread = live.run.scheduler.current.number
         self._checked = min(reads.values(), default=len(self._steps)) + 1
@@ -72,6 +82,14 @@ class Retry(Blocking):
                 self._written = conflict(earlier, step.accesses)
         self._checked = len(self._steps)
         return self._written
+
+    def limit_among(self, waiting: Collection[Blocking]) -> Limit | None:
+        if self.endless_at:
+            return Limit(LimitKind.STEPS, f"a loop never ends (at {self.endless_at})")
+        polled = {owner for owner, part, _ in self._reads if part is HELD} - self._taken
+        if any(type(other) is Retry and other._taken & polled for other in waiting):
+            return Limit(LimitKind.STEPS, "a loop polls a lock that another loop keeps taking")
+        return None
 
     def awaited(self, subject: str) -> str:
         return (
@@ -181,6 +199,9 @@ def _accesses(run: Execution, strand: Strand, began: Round) -> Iterator[tuple[in
 
 def _wait(run: Execution, site: Site, began: Round, reads: dict[Access, int]) -> None:
     strand = run.scheduler.current
+    strand.polls_locks |= any(part is HELD for _, part, _ in reads)
+    if strand.holds_seen != began.holds_seen:
+        return
     timer = None
     if strand.outside_reads != began.outside_reads:
         if strand.sleeps != began.sleeps:
@@ -189,7 +210,9 @@ def _wait(run: Execution, site: Site, began: Round, reads: dict[Access, int]) ->
         timer = run.scheduler.clock.timer(strand, seconds)
     for owner, part, _ in reads:
         run.awaited.setdefault(owner, {}).setdefault(part, began.log_length)
-    retry = Retry(site, reads, timer)
+    touched = [access for _, access in _accesses(run, strand, began)]
+    taken = {owner for owner, part, writes in touched if writes and part is HELD}
+    retry = Retry(site, reads, taken, timer)
     if not reads and ":forever#" in site:
         retry.endless_at = stacks.place()
     run.step(retry)

@@ -16,7 +16,7 @@ from types import (
 )
 from typing import Any
 
-from everypath.languages.python.primitives.threads import hooked
+from everypath.languages.python.hooks.observing import hooked
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.live import Unobserved
 from everypath.model.accesses import Site

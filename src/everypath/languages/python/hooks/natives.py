@@ -25,6 +25,12 @@ class Model(Protocol):
     def __call__(self, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any: ...
 
 
+def named(module: str, *pairs: tuple[str, Any]) -> dict[str, Model]:
+    """A table from pairs of names and their model. `module` is empty for methods."""
+    prefix = module and f"{module}."
+    return {prefix + name: model for names, model in pairs for name in names.split()}
+
+
 def taking(count: int, model: Any) -> Model:
     """A model for that many arguments. The real function says what is wrong with any others."""
 
@@ -96,5 +102,6 @@ class Uses:
 
 STORING = Uses(first=STORES, rest=STORES)
 READING = Uses(iterates=True)
+CHANGING_FIRST = Uses(first=WRITES, rest=STORES)
 LAZY = Uses(first=MEASURES, rest=MEASURES, iterates=True)
 INSPECTING = Uses(first=footprints.READS_DEEPLY, rest=footprints.READS_DEEPLY)

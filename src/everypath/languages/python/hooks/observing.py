@@ -1,5 +1,6 @@
 """The three things that happen around an access: it is undone later, recorded, and performed."""
 
+import builtins
 from collections.abc import Callable
 from typing import Any
 
@@ -27,6 +28,12 @@ def observe(site: Site, footprint: Footprint, *arguments: Any) -> None:
     else:
         for owner, part, writes in footprint(*arguments):
             log.append((owner, part, writes, site))
+
+
+def hooked(function: Native, site: Site) -> Native:
+    """What instrumented code would call in place of the function."""
+    replacement: Native = vars(builtins)["@call"](function, site)
+    return replacement
 
 
 def invoke(function: Native, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

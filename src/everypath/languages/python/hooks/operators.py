@@ -25,7 +25,6 @@ from everypath.languages.python.runtime.live import live
 from everypath.model.accesses import Site
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
-_CONVERSIONS: dict[int, Callable[[object], str]] = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 
 
 def is_looked_into(value: object, how: int) -> bool:
@@ -36,7 +35,7 @@ def is_looked_into(value: object, how: int) -> bool:
     if kind == kinds.TUPLE:
         deep = how in (READS_DEEPLY, READS_ITEMS)
         return deep and not ATOMS.issuperset(map(id, map(type, _items(value))))
-    return kind > kinds.RECORD or (kind == kinds.RECORD and how == READS_DEEPLY)
+    return kind > kinds.RECORD or (kind >= kinds.ERROR and how == READS_DEEPLY)
 
 
 def _items(value: Any) -> Any:
@@ -146,7 +145,7 @@ def field(value: Any, conversion: int, specification: str, site: Site) -> Any:
         _look(value, site, READS_DEEPLY)
     if live.symbolic:
         return inputs.formatted([(value, conversion, specification)])
-    text = format(value if conversion < 0 else _CONVERSIONS[conversion](value), specification)
+    text = format(value if conversion < 0 else inputs.CONVERSIONS[conversion](value), specification)
     return text if id(type(value)) in ATOMS else with_true_locks(text, (value,), site)
 
 

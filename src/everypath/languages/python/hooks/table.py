@@ -90,7 +90,7 @@ HOOKS: dict[str, Any] = {
     "unbound": NameError,
     "atomic": Atomic,
     "reached": reaching.lately.add,
-    "mortal": lambda: live.run.notice_mortals() if live.on else None,
+    "mortal": lambda: live.run.track_deaths() if live.on else None,
     "running": lambda: live.on,
     "model": MODELS.__getitem__,
 }

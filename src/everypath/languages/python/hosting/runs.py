@@ -18,14 +18,13 @@ from unittest import SkipTest
 import pytest
 
 from everypath.languages.python.copies import in_copies
-from everypath.languages.python.freshness import bystanders
 from everypath.languages.python.freshness.originals import Unpatched, resume_patches
+from everypath.languages.python.hooks.observing import hooked
 from everypath.languages.python.hosting.items import expects_thread_exceptions
 from everypath.languages.python.hosting.muting import mute
 from everypath.languages.python.inputs import Parameters, parameters
 from everypath.languages.python.primitives import event_loops, sealing
 from everypath.languages.python.primitives.sealing import Seal
-from everypath.languages.python.primitives.threads import hooked
 from everypath.languages.python.runtime.live import Abandon, live
 from everypath.model.limits import LimitKind
 from everypath.model.runs import Ending
@@ -67,8 +66,6 @@ class ItemRuns:
         item.config.pluginmanager.register(self)
         self._use_own_folder()
         sealing.apply(self._seal, str(self._folder))
-        # The plugin checks such failures by other means.
-        bystanders.doubts_failures_after_waits = not self._seal.world
         for name in _OVERRIDDEN:
             vars(item).pop(name, None)
         self._state.stack.pop(item, None)
@@ -86,6 +83,7 @@ class ItemRuns:
     def __call__(self, **inputs: object) -> None:
         with Unpatched():
             self._start_afresh()
+        live.run.doubts_timeouts = not self._seal.world  # the plugin checks those by other means
         item = self._item
         try:
             self._make_instance()

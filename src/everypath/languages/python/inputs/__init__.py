@@ -9,7 +9,7 @@ from everypath.languages.python.inputs.calls import call
 from everypath.languages.python.inputs.containers import plain_inside
 from everypath.languages.python.inputs.decisions import Host
 from everypath.languages.python.inputs.drawing import Inputs
-from everypath.languages.python.inputs.formatting import formatted, unpinned
+from everypath.languages.python.inputs.formatting import CONVERSIONS, formatted, unpinned
 from everypath.languages.python.inputs.keys import contains, item, key, release
 from everypath.languages.python.inputs.operators import binary, identical
 from everypath.languages.python.inputs.proxies import (
@@ -23,6 +23,7 @@ from everypath.languages.python.inputs.shapes import Parameters
 from everypath.languages.python.inputs.signatures import parameters
 
 __all__ = [
+    "CONVERSIONS",
     "EXACT_RETURNS",
     "Host",
     "Inputs",

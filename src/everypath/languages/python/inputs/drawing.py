@@ -55,7 +55,7 @@ class Inputs:
 
     def arguments(self, parameters: Parameters) -> dict[str, object]:
         arguments = {}
-        for name, shape in parameters.shapes:
+        for name, shape in parameters.items():
             arguments[name], self._pictures[name] = self._draw(name, shape)
         return arguments
 

@@ -9,7 +9,7 @@ from everypath.languages.python.inputs.numerals import numeral
 from everypath.languages.python.inputs.proxies import SHOWN, Proxy, for_text, is_proxy, peek, plain
 from everypath.languages.python.inputs.strings import METHODS, SymbolicStr, deferred, joined
 
-_CONVERSIONS: Final[dict[int, Callable[[Any], str]]] = {
+CONVERSIONS: Final[dict[int, Callable[[Any], str]]] = {
     ord("s"): str,
     ord("r"): repr,
     ord("a"): ascii,
@@ -70,8 +70,8 @@ def formatted(parts: Sequence[str | tuple[Any, int, Any]]) -> Any:
     for part in parts:
         if isinstance(part, tuple):
             value, conversion, spec = part
-            if conversion in _CONVERSIONS:
-                value = converted(_CONVERSIONS[conversion], value)
+            if conversion in CONVERSIONS:
+                value = converted(CONVERSIONS[conversion], value)
             pieces.append(with_spec(value, "" if spec is None else spec))
         else:
             pieces.append(part)

@@ -52,16 +52,8 @@ class Filtered:
 
 
 Shape: TypeAlias = Number | Flag | Constant | Row | Record | OneOf | Filtered
-
-
-@dataclass(frozen=True, slots=True)
-class Parameters:
-    """The parameters of a test that are inputs."""
-
-    shapes: tuple[tuple[str, Shape], ...] = ()
-
-    def __bool__(self) -> bool:
-        return bool(self.shapes)
+# The parameters of a test that are inputs.
+Parameters: TypeAlias = dict[str, Shape]
 
 
 def runs_tested_code(shape: Shape | None) -> bool:

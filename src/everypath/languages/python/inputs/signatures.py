@@ -38,7 +38,7 @@ _MOST_FLAGS: Final = 12
 
 def parameters(function: Callable[..., object], names: Collection[str] | None = None) -> Parameters:
     """The inputs of a test: those named, or else all its parameters that have no default."""
-    shapes = []
+    shapes = {}
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             continue
@@ -50,7 +50,7 @@ def parameters(function: Callable[..., object], names: Collection[str] | None = 
                 if parameter.kind is parameter.POSITIONAL_ONLY:
                     raise Unsupported("it is positional-only")
                 hint = _resolved(parameter.annotation, getattr(original, "__globals__", {}))
-                shapes.append((name, _shape(hint, ())))
+                shapes[name] = _shape(hint, ())
             except Unsupported as reason:
                 code = getattr(original, "__code__", None)
                 place = f"{code.co_filename}:{code.co_firstlineno}: " if code else ""
@@ -59,7 +59,7 @@ def parameters(function: Callable[..., object], names: Collection[str] | None = 
                     f"{place}parameter {name!r} of {test} cannot be an input: {reason}. "
                     + _SUPPORTED
                 ) from None
-    return Parameters(tuple(shapes))
+    return shapes
 
 
 def _resolved(annotation: Any, namespace: dict[str, Any]) -> Any:

@@ -6,6 +6,7 @@ That keeps exceptions, `super()`, `locals()` and frame inspection as they were.
 
 import ast
 
+from everypath.languages.python.inputs import EXACT_RETURNS
 from everypath.languages.python.instrument.building import (
     Builder,
     after_hook,
@@ -96,6 +97,15 @@ class Expressions(Builder):
         if not self.active or shape.count("(") == 1:
             return self.wrapped("spread", node)
         return hook("unpack", node, self.rewritten(node), shape, self.site("unpack"))
+
+    def returned(self, node: ast.expr) -> ast.expr:
+        """A function's result, which C code goes on to use if it called a special method."""
+        result, names = self.rewritten(node), self.scope.function_names()
+        if names & EXACT_RETURNS:
+            return hook("returned", result, result)
+        if names & {"__iter__", "__reversed__", "keys"}:
+            return hook("handed_out", result, result, self.site("return"))
+        return result
 
     def variable(self, name: str, place: ast.AST) -> ast.expr | None:
         """A handle on a global or a changing cell; None for a variable that is not shared."""
@@ -267,7 +277,7 @@ class Expressions(Builder):
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
         self.rewrite_defaults(node.args)
         with self.inside(node):
-            node.body = after_hook(reentry(node.body), self.rewritten(node.body))
+            node.body = after_hook(reentry(node.body), self.returned(node.body))
         return node
 
     def rewrite_defaults(self, parameters: ast.arguments) -> None:

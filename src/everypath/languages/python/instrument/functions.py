@@ -5,13 +5,14 @@ A second copy of a module would break its classes and singletons, so the live fu
 
 import gc
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from inspect import CO_ITERABLE_COROUTINE
 from types import CodeType, FunctionType
 from typing import Any
 from weakref import ref
 
 from everypath.languages.python.instrument.building import CELL_GETTER_MARK
+from everypath.languages.python.instrument.code_objects import with_nested
 from everypath.languages.python.instrument.compiling import instrumented_code
 from everypath.languages.python.instrument.selection import is_left_alone
 from everypath.model.executors import pulse
@@ -93,21 +94,15 @@ def _module_name(namespace: dict[str, Any]) -> str:
     return str(namespace.get("__name__", ""))
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if type(constant) is CodeType and constant.co_varnames != (CELL_GETTER_MARK,):
-            yield constant
-            yield from _nested(constant)
-
-
 def _key(code: CodeType) -> tuple[object, ...]:
     return code.co_firstlineno, code.co_freevars, code.co_argcount, code.co_kwonlyargcount
 
 
 def _swap(functions: list[FunctionType], module_code: CodeType) -> None:
     candidates = defaultdict(list)
-    for code in _nested(module_code):
-        candidates[_key(code)].append(code)
+    for code in with_nested(module_code):
+        if code is not module_code and code.co_varnames != (CELL_GETTER_MARK,):
+            candidates[_key(code)].append(code)
     for function in functions:
         old = function.__code__
         matches = candidates[_key(old)]

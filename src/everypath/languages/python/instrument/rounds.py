@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from everypath.languages.python.instrument.scopes import Comprehension, Function
+from everypath.languages.python.instrument.scopes import Comprehension, Definition, Function
 
 
 def carried_names(loop: ast.While) -> list[str]:
@@ -33,7 +33,7 @@ def suspends(nodes: list[ast.stmt]) -> bool:
     return any(isinstance(inner, kinds) for node in nodes for inner in own_nodes(node))
 
 
-def cleans_up_when_dropped(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+def cleans_up_when_dropped(node: Definition) -> bool:
     """Whether it is a generator that could be left suspended inside a `with` or a `finally`."""
     if any("contextmanager" in ast.unparse(decorator) for decorator in node.decorator_list):
         return False

@@ -7,7 +7,8 @@ import ast
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Definition = ast.FunctionDef | ast.AsyncFunctionDef
+Function = Definition | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
@@ -47,6 +48,19 @@ class Scope:
         if owner is None:
             return Storage.LOCAL if name in ("__class__", "__debug__") else Storage.GLOBAL
         return Storage.CELL if name in owner.changing_cells() else Storage.LOCAL
+
+    def function_names(self) -> set[str]:
+        """Its own name, and those that its class gives it, as in `__iter__ = keys`."""
+        own = getattr(self.node, "name", "")
+        outer = self.parent.node if self.parent else None
+        return {own} | {
+            target.id
+            for part in (outer.body if isinstance(outer, ast.ClassDef) else ())
+            if isinstance(part, ast.Assign)
+            if part.value is self.node or getattr(part.value, "id", None) == own
+            for target in part.targets
+            if isinstance(target, ast.Name)
+        }
 
     def changing_cells(self) -> list[str]:
         if not isinstance(self.node, Function):
@@ -152,7 +166,7 @@ class Scopes(ast.NodeVisitor):
 
     visit_For = visit_AsyncFor = visit_While
 
-    def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+    def visit_FunctionDef(self, node: Definition) -> None:
         self._visit_all(*node.decorator_list, *node.args.defaults, *node.args.kw_defaults)
         self._bind(node.name)
         self._within(node, parameter_names(node), *node.body)

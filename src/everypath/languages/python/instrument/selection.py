@@ -18,6 +18,7 @@ _LEFT_ALONE = frozenset(
 )
 # The parts of pytest that change the tested code's state, or that its threads call.
 _OBSERVED = frozenset(f"_pytest.{name}" for name in "monkeypatch capture recwarn logging".split())
+_SITE_FOLDERS = ("site-packages", "dist-packages")
 _RUNNERS = frozenset(["_pytest", "pluggy", "pytest_asyncio"])
 _RUNNER_FILES = ("/unittest/case.py", "/unittest/async_case.py", "/anyio/pytest_plugin.py")
 _PLUMBING = frozenset(["threading", "queue", "contextlib", "multiprocessing/synchronize"])
@@ -41,19 +42,15 @@ def package_of(filename: str) -> str:
         if os.path.join(folder, "") == _STANDARD_FOLDER:
             name = top.removesuffix(".py")
             return name if name in sys.stdlib_module_names else ""
-        if os.path.basename(folder) in ("site-packages", "dist-packages") or _installs(folder, top):
+        if os.path.basename(folder) in _SITE_FOLDERS or top in _installed_in(folder):
             return top.removesuffix(".py")
         folder, top = os.path.split(folder)
     return ""
 
 
-def _installs(folder: str, top: str) -> bool:
-    """Whether an installer put `top` there, as `pip install --target` does."""
-    return top in _installed_in(folder)
-
-
 @cache
 def _installed_in(folder: str) -> frozenset[str]:
+    """What an installer put there, as `pip install --target` does."""
     names: set[str] = set()
     try:
         for entry in os.listdir(folder):

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from everypath.languages.python.instrument.scopes import Definition
+
 
 class Way(Enum):
     STATEMENT = auto()
@@ -18,9 +20,6 @@ class Way(Enum):
 class Spot(NamedTuple):
     node: ast.stmt | ast.expr
     way: Way
-
-
-Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def spots(tree: ast.Module) -> list[Spot]:

@@ -4,7 +4,6 @@ import ast
 import sys
 from collections.abc import Collection, Iterable
 
-from everypath.languages.python.inputs import EXACT_RETURNS
 from everypath.languages.python.instrument.building import (
     ENTERED,
     at,
@@ -21,9 +20,12 @@ from everypath.languages.python.instrument.rounds import (
     own_nodes,
     suspends,
 )
-from everypath.languages.python.instrument.scopes import Storage, imported_name, parameter_names
-
-Definition = ast.FunctionDef | ast.AsyncFunctionDef
+from everypath.languages.python.instrument.scopes import (
+    Definition,
+    Storage,
+    imported_name,
+    parameter_names,
+)
 
 
 class Rewriter(Expressions):
@@ -52,7 +54,7 @@ class Rewriter(Expressions):
 
     def visit_FunctionDef(self, node: Definition) -> list[ast.stmt]:
         mortal = cleans_up_when_dropped(node)
-        node.decorator_list = [self.rewritten(value) for value in node.decorator_list]
+        node.decorator_list = list(map(self._decorator, node.decorator_list))
         self.rewrite_defaults(node.args)
         start = ast.get_docstring(node, clean=False) is not None
         one_step = self._atomic and not suspends(node.body)
@@ -73,6 +75,11 @@ class Rewriter(Expressions):
 
     visit_AsyncFunctionDef = visit_FunctionDef
 
+    def _decorator(self, node: ast.expr) -> ast.expr:
+        """It may be written in C, as `@handlers.append` is."""
+        result = self.rewritten(node)
+        return hook("call", node, result, self.site("@")) if self.active else result
+
     def _keeping_cells(self, node: Definition, place: ast.AST) -> list[ast.stmt]:
         """Bare annotations, which keep a variable local now that no statement assigns its name."""
         nothing = at(place, ast.Constant(None))
@@ -84,7 +91,7 @@ class Rewriter(Expressions):
         ]
 
     def visit_ClassDef(self, node: ast.ClassDef) -> list[ast.stmt]:
-        node.decorator_list = [self.rewritten(value) for value in node.decorator_list]
+        node.decorator_list = list(map(self._decorator, node.decorator_list))
         node.bases = [self.rewritten(base) for base in node.bases]
         node.keywords = [self.visit_keyword(keyword) for keyword in node.keywords]
         with self.inside(node):
@@ -95,11 +102,7 @@ class Rewriter(Expressions):
 
     def visit_Return(self, node: ast.Return) -> ast.stmt:
         if node.value:
-            node.value = self.rewritten(node.value)
-            if self.path and self.path[-1] in EXACT_RETURNS:
-                node.value = hook("returned", node.value, node.value)
-            elif self.path and self.path[-1] in ("__iter__", "__reversed__", "keys"):
-                node.value = hook("handed_out", node.value, node.value, self.site("return"))
+            node.value = self.returned(node.value)
         return node
 
     def visit_TypeAlias(self, node: ast.stmt) -> ast.stmt:

@@ -42,11 +42,7 @@ def _info(cached: Any) -> Any:
 
 
 def _entries(cached: Any) -> _Entries:
-    states, number = live.run.states, serial(cached)
-    if number not in states:
-        states[number] = _Entries(cached)
-    entries: _Entries = states[number]
-    return entries
+    return live.run.state(serial(cached), _Entries, cached)
 
 
 def call_cached(site: Site, cached: Any, /, *args: Any, **kwargs: Any) -> Any:

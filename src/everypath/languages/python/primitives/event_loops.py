@@ -10,9 +10,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from everypath.languages.python.hooks.footprints import measuring
-from everypath.languages.python.hooks.observing import observe, remember
+from everypath.languages.python.hooks.observing import hooked, observe, remember
 from everypath.languages.python.primitives import timing
-from everypath.languages.python.primitives.threads import hooked
 from everypath.languages.python.runtime.clock import SECOND, Timer
 from everypath.languages.python.runtime.live import Abandon, Unobserved, live
 from everypath.languages.python.runtime.objects import serial
@@ -25,29 +24,29 @@ _TURN = "asyncio:EventLoop:turn"
 REAL_WAIT = 0.05
 
 
-class _Bell:
-    """What other threads ring to wake the loop."""
+class _Wakeup:
+    """Stands for the socket through which other threads wake the loop."""
 
     def __init__(self, loop: Any) -> None:
         self.number = serial(loop)
-        self.rung = False
+        self.is_sent = False
 
-    def ringing(self) -> Sequence[Access]:
-        return ((self.number, "bell", not self.rung),)
+    def sending(self) -> Sequence[Access]:
+        return ((self.number, "wakeup", not self.is_sent),)
 
 
 class _Idle(Blocking):
-    def __init__(self, loop: Any, bell: _Bell, timeout: Timer | None) -> None:
+    def __init__(self, loop: Any, wakeup: _Wakeup, timeout: Timer | None) -> None:
         super().__init__("asyncio:EventLoop:idle", Action.WAIT, timeout)
-        self.watched = (bell.number,)
+        self.watched = (wakeup.number,)
         self._loop = loop
-        self._bell = bell
+        self._wakeup = wakeup
 
     def ready(self) -> bool:
-        return self._bell.rung
+        return self._wakeup.is_sent
 
     def accesses(self) -> Sequence[Access]:
-        return ((self._bell.number, "bell", self._bell.rung or not self.timer),)
+        return ((self._wakeup.number, "wakeup", self._wakeup.is_sent or not self.timer),)
 
     def awaited(self, subject: str) -> str:
         tasks = sorted(map(_whereabouts, sys.modules["asyncio"].all_tasks(self._loop)))
@@ -66,18 +65,14 @@ def _label(task: Any) -> str:
     return str(getattr(task.get_coro(), "__name__", "task"))
 
 
-def _bell(loop: Any) -> _Bell:
-    states, key = live.run.states, ("bell", serial(loop))
-    if key not in states:
-        states[key] = _Bell(loop)
-    bell: _Bell = states[key]
-    return bell
+def _wakeup(loop: Any) -> _Wakeup:
+    return live.run.state(("wakeup", serial(loop)), _Wakeup, loop)
 
 
 def _wake(loop: Any) -> None:
-    bell = _bell(loop)
-    live.run.step(Operation("asyncio:EventLoop:wake", bell.ringing, (), Action.WRITE))
-    bell.rung = True
+    wakeup = _wakeup(loop)
+    live.run.step(Operation("asyncio:EventLoop:wake", wakeup.sending, (), Action.WRITE))
+    wakeup.is_sent = True
 
 
 def _turn(loop: Any) -> None:
@@ -93,9 +88,9 @@ def _turn(loop: Any) -> None:
         delay = _next_delay(loop)
         _poll_sockets(loop, idle * (REAL_WAIT if delay is None else min(delay, REAL_WAIT)))
     elif idle and (delay := _next_delay(loop)) != 0:
-        bell = _bell(loop)
-        run.step(_Idle(loop, bell, timing.timer(delay)))
-        bell.rung = False
+        wakeup = _wakeup(loop)
+        run.step(_Idle(loop, wakeup, timing.timer(delay)))
+        wakeup.is_sent = False
     _release_timers(loop)
     count = _count_ready(loop)
     if run.options.tasks == "any" and count and not loop._stopping:

@@ -46,11 +46,7 @@ class _Wait(Blocking):
 
 
 def _flag(event: Any) -> _Flag:
-    states, key = live.run.states, ("event", serial(event))
-    if key not in states:
-        states[key] = _Flag(event)
-    flag: _Flag = states[key]
-    return flag
+    return live.run.state(("event", serial(event)), _Flag, event)
 
 
 def _change(event: Any, site: Site, value: bool) -> None:
@@ -67,8 +63,7 @@ def _change(event: Any, site: Site, value: bool) -> None:
 def _is_set(event: Any) -> bool:
     flag = _flag(event)
     live.run.step(Operation("threading:Event.is_set", flag.reading, (), Action.READ))
-    if live.run.tracer and not live.run.scheduler.over:
-        live.run.tracer.describe(value=str(flag.is_set))
+    live.run.describe(value=str(flag.is_set))
     return flag.is_set
 
 

@@ -9,20 +9,20 @@ from functools import partial
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.hooks.footprints import READS, READS_DEEPLY, WRITES
-from everypath.languages.python.hooks.natives import STORING, Uses, taking
+from everypath.languages.python.hooks.natives import STORING, Uses, named, taking
 from everypath.languages.python.hooks.observing import invoke, observe
 from everypath.languages.python.primitives import file_locks, pipes, sealing
+from everypath.languages.python.primitives.file_paths import touching, touching_stream
 from everypath.languages.python.primitives.file_times import restamp
 from everypath.languages.python.primitives.settings import FOLDER
 from everypath.languages.python.runtime.live import Unobserved, live
-from everypath.languages.python.runtime.objects import FILES
-from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.accesses import Site
 
 OPAQUE = Uses(WRITES, READS_DEEPLY, READS_DEEPLY)
 _FILLING = Uses(WRITES, WRITES, READS)
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+_REACHING_THE_FILE = ("read", "write", "seek", "flush", "close", "truncate", "__exit__")
 _streams: list[object] = []
 
 
@@ -39,27 +39,13 @@ def is_standard_stream(stream: object) -> bool:
     return any(stream is standard for standard in _streams)
 
 
-def _touching(path: str | None, writes: bool) -> Sequence[Access]:
-    if path is None:
-        return ((FILES, WHOLE, writes),)
-    folders = [path[:at] for at, character in enumerate(path) if at and character == os.sep]
-    return [(FILES, path, writes), *[(FILES, folder, False) for folder in folders]]
-
-
 def _observe_path(site: Site, path: Any, writes: bool) -> None:
     live.run.scheduler.current.outside_reads += 1
     if live.watching:
-        observe(site, _touching, _absolute(path), writes)
+        accesses = touching(path, writes)
+        observe(site, lambda: accesses)
     else:
         live.run.scheduler.current.effects += writes
-
-
-def _absolute(path: Any) -> str | None:
-    path = inputs.plain(path)
-    if not isinstance(path, str | bytes | os.PathLike):
-        return None
-    with Unpatched():
-        return os.path.abspath(os.fsdecode(path))
 
 
 def _changing(paths: int, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -117,7 +103,7 @@ def _on_descriptor(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> A
         return invoke(function, args, kwargs)
     sealing.before_using(args[0] if args else None)
     result = _on_any_file(True, site, function, *args, **kwargs)
-    _restamp(args[:1] if name.startswith(("write", "ftruncate")) else (), {})
+    _restamp(args[:1] if name.startswith(("write", "pwrite", "ftruncate")) else (), {})
     return result
 
 
@@ -127,14 +113,14 @@ def stream_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
         return STORING(site, method, *args, **kwargs)
     sealing.before_using(stream)
     model = _FILLING if name.startswith("readinto") else OPAQUE
-    if live.watching and name.startswith(("read", "write", "flush", "close", "trunc", "__exit")):
+    if live.watching and name.startswith(_REACHING_THE_FILE):
         with Unobserved():
             path = getattr(stream, "name", "") if name != "close" or not stream.closed else ""
         if path != "":
             writes = not name.startswith("read") and not _is_read_only(stream)
             # Closing any file gives up its locks.
             writes |= name in ("close", "__exit__") and file_locks.are_used()
-            model = replace(model, outside=True, besides=_touching(_absolute(path), writes))
+            model = replace(model, outside=True, besides=touching_stream(stream, path, writes))
     result = model(site, method, *args, **kwargs)
     if name in ("flush", "close", "truncate", "__exit__") or type(stream) is io.FileIO:
         with Unobserved():
@@ -149,30 +135,43 @@ def _is_read_only(stream: Any) -> bool:
         return bool(stream.closed or not stream.writable())
 
 
+def entry_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`DirEntry.stat`, which may come long after the listing."""
+    _observe_path(site, method.__self__, False)
+    return invoke(method, args, kwargs)
+
+
 def _change_folder(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     FOLDER.save()
     live.run.scheduler.current.outside_reads += 1
     live.run.scheduler.current.effects += 1
     if live.watching:
-        observe(site, lambda: [*_touching(None, True), *FOLDER.touching(True)])
+        observe(site, lambda: [*touching(None, True), *FOLDER.touching(True)])
     return invoke(function, args, kwargs)
 
 
-def named(module: str, names: str, model: Any) -> dict[str, Any]:
-    return {f"{module}.{name}": model for name in names.split()}
-
-
 FUNCTIONS: dict[str, Any] = {
-    **named("posix", "stat lstat access readlink", partial(on_path, False)),
-    **named("posix", "mkdir unlink remove chmod utime truncate", partial(_changing, 1)),
-    **named("posix", "rename replace link symlink", partial(_changing, 2)),
-    "posix.rmdir": partial(_changing, 0),
-    **named("posix", "listdir scandir fstat", partial(_on_any_file, False)),
-    **named("posix", "read write readv writev ftruncate fchmod close dup dup2", _on_descriptor),
-    **named("posix", "pipe pipe2", pipes.make),
-    "fcntl.flock": taking(2, file_locks.flock),
-    "fcntl.lockf": partial(_on_any_file, True),
-    **dict.fromkeys(("posix.open", "_io.open", "io.open", "_io.FileIO"), _open),
-    **named("posix", "chdir fchdir", _change_folder),
-    **named("_io", "StringIO BytesIO TextIOWrapper BufferedReader BufferedWriter", STORING),
+    **named(
+        "posix",
+        ("open", _open),
+        ("stat lstat access readlink", partial(on_path, False)),
+        ("mkdir unlink remove chmod utime truncate", partial(_changing, 1)),
+        ("rename replace link symlink", partial(_changing, 2)),
+        ("rmdir", partial(_changing, 0)),
+        ("listdir scandir fstat", partial(_on_any_file, False)),
+        ("read write readv writev pread pwrite preadv pwritev lseek", _on_descriptor),
+        ("sendfile copy_file_range ftruncate fchmod close dup dup2", _on_descriptor),
+        ("pipe pipe2", pipes.make),
+        ("chdir fchdir", _change_folder),
+    ),
+    **named(
+        "fcntl", ("flock", taking(2, file_locks.flock)), ("lockf", partial(_on_any_file, True))
+    ),
+    **named(
+        "_io",
+        ("open FileIO", _open),
+        ("StringIO TextIOWrapper BufferedReader BufferedWriter", STORING),
+        ("BytesIO", Uses()),
+    ),
+    "io.open": _open,
 }

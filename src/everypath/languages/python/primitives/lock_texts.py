@@ -41,7 +41,7 @@ def _text_of(lock: Any, match: re.Match[str], site: Site) -> str:
     if live.watching:
         observe(site, lambda _: state.reading(), lock)
     owner = f" owner={ident_of(state.owner) if state.owner else 0} count={state.depth}"
-    held = "unlocked" if state.permits else "locked"
+    held = "unlocked" if state.look() else "locked"
     return f"<{held} {match[1]}{owner if match[2] else ''} at {match[3]}>"
 
 

@@ -24,8 +24,8 @@ class LockState:
     """A multiprocessing semaphore is a lock with several permits."""
 
     __slots__ = (
-        "depth", "most", "note", "number", "owner", "permits", "recursive", "step", "turn",
-        "written",
+        "depth", "most", "note", "number", "owner", "permits", "recursive", "seen_held", "step",
+        "turn", "written",
     )  # fmt: skip
 
     def __init__(self, lock: Any, number: int) -> None:
@@ -47,6 +47,13 @@ class LockState:
         # Its last acquire: as a step, as a moment of the trace, and as a token in `locks_held`.
         self.step = self.note = -1
         self.turn: object = None
+        self.seen_held = False
+
+    def look(self) -> int:
+        """The free permits, as a thread finds them that does not wait for one."""
+        me = live.run.scheduler.current
+        self.seen_held |= self.owner is not None and self.owner is not me and not me.polls_locks
+        return self.permits
 
     def reading(self) -> Sequence[Access]:
         return ((self.number, HELD, False),)
@@ -103,8 +110,8 @@ def take(
     else:
         run.step(Acquire(site, state, None if seconds is None else timer(seconds)), places)
     if not state.permits:
-        if run.tracer and not run.scheduler.over:
-            run.tracer.describe(value="False")
+        state.look()
+        run.describe(value="False")
         return False
     state.permits -= 1
     state.owner, state.depth, state.step, state.turn = me, 1, me.last_step, object()
@@ -131,6 +138,9 @@ def give(site: Site, state: LockState, places: _Places = None) -> None:
         raise RuntimeError("release unlocked lock")
     state.permits += 1
     state.owner, state.depth = None, 0
+    if state.seen_held:
+        state.seen_held = False
+        me.holds_seen += 1
     if me.locks_held and me.locks_held[-1] is state.turn:
         me.locks_held = me.locks_held[:-1]
     elif state.turn in me.locks_held:
@@ -180,7 +190,7 @@ def _release(site: Site, method: Any, /, *_details: object) -> None:
 def _permits(site: Site, method: Any, /) -> int:
     state = state_of(method.__self__)
     live.run.step(Operation(site, state.reading, (), Action.READ))
-    return state.permits
+    return state.look()
 
 
 def _locked(site: Site, method: Any, /) -> bool:

@@ -8,10 +8,9 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.freshness.originals import Unpatched
-from everypath.languages.python.hooks.natives import STORING, Model
+from everypath.languages.python.hooks.natives import STORING, Model, named
 from everypath.languages.python.hooks.observing import invoke
 from everypath.languages.python.primitives import databases, files, sealing, settings
-from everypath.languages.python.primitives.files import named
 from everypath.languages.python.runtime.kinds import Traits
 from everypath.languages.python.runtime.live import live
 from everypath.languages.python.runtime.stacks import caller_of_library
@@ -38,9 +37,14 @@ def _unexplored(what: str, site: Site, function: Any, /, *args: Any, **kwargs: A
             live.on = live.watching = live.symbolic = False
 
 
+_PROCESSES = partial(_unexplored, "processes")
+_SIGNALS = partial(_unexplored, "signals")
+_SOCKETS = partial(_unexplored, "sockets")
+
+
 def _signal_process(site: Site, function: Any, /, pid: Any, number: Any) -> Any:
     """Signal 0 only asks whether the process exists."""
-    model = partial(_unexplored, "signals") if number else STORING
+    model = _SIGNALS if number else STORING
     return model(site, function, pid, number)
 
 
@@ -68,7 +72,7 @@ def method_model(traits: Traits, name: str) -> Model:
     if (module == "select" and name == "poll") or (
         module in ("_socket", "_ssl") and name.startswith(_SOCKET_CALLS)
     ):
-        return partial(_unexplored, "sockets")
+        return _SOCKETS
     return files.OPAQUE
 
 
@@ -76,20 +80,17 @@ FUNCTIONS: dict[str, Any] = {
     **files.FUNCTIONS,
     **databases.FUNCTIONS,
     **settings.FUNCTIONS,
-    **named("posix", "getpid fspath getuid cpu_count _path_normpath", STORING),
-    **named("posix", "putenv unsetenv", _set_variable),
-    **named("posix", "_exit abort execv execve", _ending_process),
     **named(
         "posix",
-        "fork forkpty posix_spawn posix_spawnp system waitpid",
-        partial(_unexplored, "processes"),
+        ("getpid fspath getuid cpu_count _path_normpath", STORING),
+        ("putenv unsetenv", _set_variable),
+        ("_exit abort execv execve", _ending_process),
+        ("fork forkpty posix_spawn posix_spawnp system waitpid", _PROCESSES),
+        ("kill", _signal_process),
+        ("killpg", _SIGNALS),
     ),
-    "_posixsubprocess.fork_exec": partial(_unexplored, "processes"),
-    **named("posix", "killpg", partial(_unexplored, "signals")),
-    "posix.kill": _signal_process,
-    **named(
-        "_signal", "alarm setitimer raise_signal pthread_kill", partial(_unexplored, "signals")
-    ),
-    "_thread.interrupt_main": partial(_unexplored, "signals"),
-    "select.select": partial(_unexplored, "sockets"),
+    **named("_signal", ("alarm setitimer raise_signal pthread_kill", _SIGNALS)),
+    "_posixsubprocess.fork_exec": _PROCESSES,
+    "_thread.interrupt_main": _SIGNALS,
+    "select.select": _SOCKETS,
 }

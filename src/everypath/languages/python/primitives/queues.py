@@ -52,11 +52,7 @@ class _Get(Blocking):
 
 def _ends(queue: Any) -> _Ends:
     remember(queue)
-    states, number = live.run.states, serial(queue)
-    if number not in states:
-        states[number] = _Ends(queue)
-    ends: _Ends = states[number]
-    return ends
+    return live.run.state(serial(queue), _Ends, queue)
 
 
 def _put(site: Site, method: Any, /, item: Any, block: Any = True, timeout: Any = None) -> None:

@@ -73,12 +73,17 @@ def _set_handler(site: Site, function: Any, /, *args: Any) -> Any:
     return _handler(args[0]).use(True, site, function, *args) if args else function()
 
 
+def _get_handler(site: Site, function: Any, /, *args: Any) -> Any:
+    return _handler(args[0]).use(False, site, function, *args) if args else function()
+
+
 FOLDER = Setting("folder", os.getcwd, os.chdir)
 _UMASK = Setting("umask", _current_umask, _umask)
 _FIELD_SIZE = Setting("field size", _csv.field_size_limit, _csv.field_size_limit)
 _LOCALE = Setting("locale", *[partial(_locale.setlocale, _locale.LC_ALL)] * 2)
 _TIMEOUT = Setting("socket timeout", _socket.getdefaulttimeout, _socket.setdefaulttimeout)
 _DIGITS = Setting("digits", sys.get_int_max_str_digits, sys.set_int_max_str_digits)
+_DEPTH = Setting("recursion limit", sys.getrecursionlimit, sys.setrecursionlimit)
 _COLLECTOR = Setting("collector", gc.isenabled, lambda on: gc.enable() if on else gc.disable())
 
 FUNCTIONS: dict[str, Any] = {
@@ -94,7 +99,10 @@ FUNCTIONS: dict[str, Any] = {
     "_socket.setdefaulttimeout": partial(_TIMEOUT.use, True),
     "sys.get_int_max_str_digits": partial(_DIGITS.use, False),
     "sys.set_int_max_str_digits": partial(_DIGITS.use, True),
+    "sys.getrecursionlimit": partial(_DEPTH.use, False),
+    "sys.setrecursionlimit": partial(_DEPTH.use, True),
     "gc.isenabled": partial(_COLLECTOR.use, False),
     **dict.fromkeys(("gc.enable", "gc.disable"), partial(_COLLECTOR.use, True)),
     "_signal.signal": _set_handler,
+    "_signal.getsignal": _get_handler,
 }

@@ -1,6 +1,5 @@
 """threading.Thread: start, join and is_alive, and who the current thread is."""
 
-import builtins
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -10,6 +9,7 @@ from types import BuiltinFunctionType, FunctionType, SimpleNamespace
 from typing import Any
 
 from everypath.languages.python import inputs
+from everypath.languages.python.hooks.observing import hooked
 from everypath.languages.python.primitives.atomic import Atomic
 from everypath.languages.python.primitives.timing import timer
 from everypath.languages.python.runtime.clock import Timer
@@ -27,9 +27,9 @@ _FIRST_IDENT = 0x7F00_0000_0000
 class _Life:
     """A Thread object's state in this run."""
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, strand: Strand | None) -> None:
         self.number = number
-        self.strand: Strand | None = None
+        self.strand = strand
         self.start_step = -1
 
     def access(self, writes: bool) -> Access:
@@ -61,14 +61,9 @@ class _Join(Blocking):
 
 
 def _life(thread: Any) -> _Life:
-    run = live.run
-    is_main = thread is run.scheduler.main.thread
-    key = ("thread", _MAIN if is_main else serial(thread))
-    if key not in run.states:
-        life = run.states[key] = _Life(key[1])
-        life.strand = run.scheduler.main if is_main else None
-    found: _Life = run.states[key]
-    return found
+    main = live.run.scheduler.main
+    number, strand = (_MAIN, main) if thread is main.thread else (serial(thread), None)
+    return live.run.state(("thread", number), _Life, number, strand)
 
 
 def _unset_event() -> threading.Event:
@@ -132,8 +127,7 @@ def _start(thread: Any) -> None:
     run.set_alone(False)
     ident = space(thread), "_ident", True
     run.step(fixed("threading:Thread.start", Action.START, life.access(True), ident))
-    if run.tracer:
-        run.tracer.describe(thread._name)
+    run.describe(thread._name)
     if thread._started._flag:
         raise RuntimeError("threads can only be started once")
     life.start_step = run.scheduler.current.last_step
@@ -177,12 +171,6 @@ def _call_run(thread: Any) -> None:
         body()
 
 
-def hooked(function: Callable[..., Any], site: Site) -> Callable[..., Any]:
-    """What instrumented code would call in place of the function."""
-    replacement: Callable[..., Any] = vars(builtins)["@call"](function, site)
-    return replacement
-
-
 def _report(error: BaseException, thread: Any) -> None:
     """A test that sets `threading.excepthook` expects the exception."""
     run = live.run
@@ -197,11 +185,10 @@ def _report(error: BaseException, thread: Any) -> None:
 
 def _end(life: _Life, strand: Strand) -> None:
     run = live.run
-    if run.mortal:
-        run.tidy(sys.maxsize // 2)
+    if run.tracks_deaths:
+        run.sweep_if_due(sys.maxsize // 2)
     run.step(fixed("threading:Thread.end", Action.END, life.access(True)))
-    if run.tracer and not run.scheduler.over:
-        run.tracer.describe(strand.label)
+    run.describe(strand.label)
 
 
 def begin_main() -> None:
@@ -234,8 +221,7 @@ def _join(thread: Any, timeout: Any) -> None:
         _is_alive(thread)
     else:
         run.step(_Join(life, timer(timeout)))
-        if run.tracer and not scheduler.over:
-            run.tracer.describe(thread._name)
+        run.describe(thread._name)
     if not thread._started._flag:
         raise RuntimeError("cannot join thread before it is started")
     if life.strand and life.strand.done:
@@ -248,8 +234,7 @@ def _is_alive(thread: Any) -> bool:
     life = _life(thread)
     live.run.step(fixed("threading:Thread.is_alive", Action.READ, life.access(False)))
     alive = life.strand is not None and not life.strand.done
-    if live.run.tracer and not live.run.scheduler.over:
-        live.run.tracer.describe(value=str(alive))
+    live.run.describe(value=str(alive))
     return alive
 
 

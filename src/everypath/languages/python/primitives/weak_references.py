@@ -20,7 +20,7 @@ _SWEEP_CREDIT = 2_000
 
 
 def make(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    live.run.notice_mortals()
+    live.run.track_deaths()
     made, states = function(*args, **kwargs), live.run.states
     is_plain = type(made) is ReferenceType and args[1:] in ((), (None,))
     if is_plain and ("weak", id(made)) not in states:
@@ -32,7 +32,7 @@ def make(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
 def before_looking(reference: Any, site: Site) -> None:
     run = live.run
     run.scheduler.current.outside_reads += 1
-    run.tidy(_SWEEP_CREDIT)
+    run.sweep_if_due(_SWEEP_CREDIT)
     if live.watching and (known := run.states.get(("weak", id(reference)))):
         observe(site, lambda: ((known[0], WHOLE, False),))
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from sys import _getframe
 from time import monotonic
 from types import FrameType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
-from everypath.languages.python.freshness import bystanders
 from everypath.languages.python.freshness.bystanders import lost_threads
 from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.freshness.undo import UndoLog
@@ -40,6 +39,8 @@ LONGEST_QUIET_LOOP = 1_000
 SWEEP_CREDIT = 32
 _FIRST_SWEEP = 10_000
 
+State = TypeVar("State")
+
 
 @dataclass(slots=True)
 class Lessons:
@@ -59,7 +60,7 @@ class Execution:
         self.record = Run()
         self.lessons = Lessons()
         # Set when the run missed something, and is to be made again once the lessons are learnt.
-        self.spoilt = False
+        self.must_repeat = False
         self.fuel = options.max_steps
         self.deadline = monotonic() + plan.seconds
         self.undo = UndoLog()
@@ -74,7 +75,9 @@ class Execution:
         # The locations that spinning threads waited on, and from which entry of the log.
         self.awaited: dict[int, dict[Hashable, int]] = {}
         # The tested code can tell when objects die.
-        self.mortal = False
+        self.tracks_deaths = False
+        # A failure that follows a sleep or timeout may only mean that a lost thread did not answer.
+        self.doubts_timeouts = True
         self._credit = 0
         self._next_sweep = _FIRST_SWEEP
         self._discarded = False
@@ -88,8 +91,8 @@ class Execution:
 
     def step(self, operation: Operation, places: list[stacks.Position] | None = None) -> None:
         """`places` says where a trace is to show it, if not where it is performed."""
-        if self.mortal:
-            self.tidy(SWEEP_CREDIT * (64 if isinstance(operation, Blocking) else 1))
+        if self.tracks_deaths:
+            self.sweep_if_due(SWEEP_CREDIT * (64 if isinstance(operation, Blocking) else 1))
         scheduler = self.scheduler
         if self.tracer is None or scheduler.over:
             scheduler.step(operation)
@@ -107,8 +110,8 @@ class Execution:
         if self.is_step(site):
             self.step(Operation(site, footprint, arguments))
             return
-        if self.mortal:
-            self.tidy(SWEEP_CREDIT)
+        if self.tracks_deaths:
+            self.sweep_if_due(SWEEP_CREDIT)
         for owner, part, writes in footprint(*arguments):
             log.append((owner, part, writes, site))
         if self.tracer and self.tracer.is_full():
@@ -116,6 +119,18 @@ class Execution:
         elif self.tracer:
             self.tracer.arrive(self.scheduler.current)
             self.tracer.note(self.scheduler.current, Operation(site, footprint, arguments), None)
+
+    def state(self, key: Hashable, make: Callable[..., State], *arguments: Any) -> State:
+        """What a model keeps under that key in this run, made on first use."""
+        if key not in self.states:
+            self.states[key] = make(*arguments)
+        found: State = self.states[key]
+        return found
+
+    def describe(self, subject: str = "", value: str = "") -> None:
+        """Tell a trace more about the last step than its source text does."""
+        if self.tracer and not self.scheduler.over:
+            self.tracer.describe(subject, value)
 
     def is_step(self, site: Site) -> bool:
         return site in self.plan.racy and not self.scheduler.alone
@@ -128,11 +143,11 @@ class Execution:
         if not live.watching:
             objects.release_unranked()
 
-    def notice_mortals(self) -> None:
-        self.mortal = True
+    def track_deaths(self) -> None:
+        self.tracks_deaths = True
         live.slow = Everywhere()
 
-    def tidy(self, credit: int) -> None:
+    def sweep_if_due(self, credit: int) -> None:
         """Sweep as often as its cost allows, so that objects die when they would have."""
         self._credit += credit
         if self._credit >= objects.held_count():
@@ -160,10 +175,10 @@ class Execution:
         """A global or class attribute is assigned while several threads run."""
         if name not in names and not self.scheduler.alone:
             names.add(name)
-            self.spoilt = True
+            self.must_repeat = True
 
     def start_over(self) -> NoReturn:
-        self.spoilt = True
+        self.must_repeat = True
         self.scheduler.stop(Ending.VOID)
 
     def fork(self, kind: ForkKind, condition: Term, taken: int = 1) -> None:
@@ -233,11 +248,7 @@ class Execution:
         scheduler = self.scheduler
         if faults.is_ours(error) and not scheduler.over:
             self.crash = error
-        elif (
-            lost_threads
-            and bystanders.doubts_failures_after_waits
-            and scheduler.clock.stamps is not None
-        ):
+        elif lost_threads and self.doubts_timeouts and scheduler.clock.stamps is not None:
             message = f"a run failed after a wait, perhaps for {lost_threads[0]}"
             self.note(LimitKind.BLOCKED, message)
             scheduler.stop(Ending.CUT)
@@ -277,9 +288,10 @@ class Execution:
         if outsiders and not wait_in_a_circle(dict(waiting)):
             self.note(LimitKind.BLOCKED, f"the test may be waiting for {outsiders[0]}")
             return Ending.CUT
-        for _, operation in waiting:
-            if endless := getattr(operation, "endless_at", ""):
-                self.note(LimitKind.STEPS, f"a loop never ends (at {endless})")
+        operations = [operation for _, operation in waiting]
+        for operation in operations:
+            if limit := operation.limit_among(operations):
+                self.note(limit.kind, limit.message)
                 return Ending.CUT
         sites = sorted({operation.site for strand, operation in waiting if not strand.daemon})
         count = sum(not strand.daemon for strand, _ in waiting)
@@ -307,7 +319,7 @@ class Execution:
         self._quiet_wakers()
         if scheduler.clock.capped:
             message = (
-                f"a thread's timers were ended early at most {MOST_EARLY_IN_A_ROW} times on end"
+                f"a thread's timers were ended early at most {MOST_EARLY_IN_A_ROW} times in a row"
             )
             self.note(LimitKind.TIMEOUTS, message)
         if lost_threads:

@@ -29,18 +29,19 @@ PLAIN: Final = 0  # immutable, or changed only through its attributes
 LOCAL: Final = 1
 LOCK: Final = 2
 QUEUE: Final = 3
-TUPLE: Final = 4
-RECORD: Final = 5  # compared and printed by code that we cannot instrument, like a dataclass
-VIEW: Final = 6
-LIST: Final = 7
-DICT: Final = 8
-SET: Final = 9
-DEQUE: Final = 10
-BUFFER: Final = 11
-ITERATOR: Final = 12
-GENERATOR: Final = 13
-OPAQUE: Final = 14  # any other C object: whatever is done with it may change it
-FOREIGN: Final = 15  # such an object, from outside the standard library
+ERROR: Final = 4  # an exception: like PLAIN, but C makes its text of its attributes
+TUPLE: Final = 5
+RECORD: Final = 6  # compared and printed by code that we cannot instrument, like a dataclass
+VIEW: Final = 7
+LIST: Final = 8
+DICT: Final = 9
+SET: Final = 10
+DEQUE: Final = 11
+BUFFER: Final = 12
+ITERATOR: Final = 13
+GENERATOR: Final = 14
+OPAQUE: Final = 15  # any other C object: whatever is done with it may change it
+FOREIGN: Final = 16  # such an object, from outside the standard library
 
 ATOMS: Final = frozenset(map(id, (int, str, bool, float, bytes, type(None), complex)))
 
@@ -65,7 +66,7 @@ _KNOWN: dict[type, int] = {
     SimpleQueue: QUEUE,
     _random.Random: OPAQUE,
     io.IOBase.__mro__[1]: OPAQUE,
-    BaseException: PLAIN,
+    BaseException: ERROR,
 }
 _KNOWN_BY_NAME = {"_multiprocessing.SemLock": LOCK, "array.array": BUFFER}
 _IMMUTABLE_MODULES = frozenset(
@@ -73,7 +74,9 @@ _IMMUTABLE_MODULES = frozenset(
     functools _functools operator _operator zoneinfo ast _ast collections _collections _json _abc
     _typing sys posix""".split()
 )
-_PYTHON_CLASS_FLAGS = 1 << 9 | 1 << 8  # of these two, a class statement sets only the first
+# Of these two flags, a class statement sets only the first.
+HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
+class_flags = type.__dict__["__flags__"].__get__
 _class_namespace = type.__dict__["__dict__"].__get__
 class_mro = type.__dict__["__mro__"].__get__
 
@@ -95,7 +98,8 @@ class Traits:
         # A module or a class: its attributes are recorded only under names that are rebound.
         self.is_static = issubclass(cls, (type, ModuleType))
         self.namespace = _namespace_getter(self)
-        self.has_attributes = bool(self.namespace) or self.base is not cls or self.kind >= OPAQUE
+        has_fields = self.kind >= OPAQUE or cls is collections.defaultdict
+        self.has_attributes = bool(self.namespace) or self.base is not cls or has_fields
         # Its attributes are really those of another object.
         self.forwards = cls is super or cls is ProxyType or cls is CallableProxyType
         self.has_hooked_factories = False
@@ -167,7 +171,7 @@ def class_namespace(cls: type) -> dict[str, Any]:
 
 
 def _is_native(cls: type) -> bool:
-    if type.__dict__["__flags__"].__get__(cls) & _PYTHON_CLASS_FLAGS != 1 << 9:
+    if class_flags(cls) & (HEAP_TYPE | _IMMUTABLE_TYPE) != HEAP_TYPE:
         return True
     return any(
         member.__objclass__ is cls

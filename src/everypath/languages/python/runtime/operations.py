@@ -1,10 +1,11 @@
 """What a thread is about to do when it stops at a scheduling point."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from everypath.model.accesses import Access, Site
+from everypath.model.limits import Limit
 from everypath.model.traces import Action
 
 if TYPE_CHECKING:
@@ -73,6 +74,10 @@ class Blocking(Operation):
     def rivals(self) -> tuple[int, ...]:
         """Steps before which it would not have had to wait."""
         return ()
+
+    def limit_among(self, waiting: "Collection[Blocking]") -> Limit | None:
+        """Why it is no deadlock that these, itself included, all wait. None if it is one."""
+        return None
 
     def awaited(self, subject: str) -> str:
         """What it waits for, in words. `subject` is its source text."""

@@ -125,7 +125,7 @@ class Scheduler:
             self._unwind()
         raise Abandon
 
-    def desert(self) -> None:
+    def leave_threads(self) -> None:
         """End the run, and leave its other threads where they are."""
         if not self.over:
             self._end(Ending.CUT)

@@ -9,7 +9,7 @@ from everypath.model.accesses import conflict
 from everypath.model.plans import Plan, Policy, Redraw
 from everypath.model.runs import Step
 
-# A thread that has taken this many steps on end may be spinning, so another gets a turn.
+# A thread that has taken this many steps in a row may be spinning, so another gets a turn.
 LONGEST_TURN = 2_000
 
 
@@ -28,7 +28,7 @@ class Steering:
         return not self._guide
 
     def pick(self, ready: int, early: int) -> int:
-        """One of these threads, which are not all empty. The early ones must end a timer."""
+        """A thread from the two masks, of which one is not empty. An early one ends its timer."""
         while self._guide:
             name = self._guide.pop()
             for strand in self._strands:

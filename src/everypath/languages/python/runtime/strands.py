@@ -38,6 +38,9 @@ class Strand:
         self.outside_reads = 0
         self.sleeps = 0
         self.locks_held: tuple[object, ...] = ()
+        self.holds_seen = 0  # the locks it has released that another thread had found held
+        # It has polled a lock in vain, so what it finds held keeps no other loop going.
+        self.polls_locks = False
         self.rounds: dict[tuple[str, int], Any] = {}
         # A round of one of its loops did nothing but assign.
         self.may_spin = False

@@ -57,6 +57,6 @@ class Watchdog:
         scheduler = live.run.scheduler
         if live.run.on_real_threads and scheduler.current is not scheduler.main:
             # Signals come to the main thread, and a real thread cannot be unwound from there.
-            scheduler.desert()
+            scheduler.leave_threads()
             raise Abandon
         scheduler.stop(Ending.CUT)
