@@ -120,3 +120,20 @@ def test_recursion_limit_is_read_while_it_is_raised():
     limit, seen = sys.getrecursionlimit(), []
     together(lambda: seen.append(sys.getrecursionlimit()), lambda: sys.setrecursionlimit(limit + 1))
     assert seen == [limit]
+
+
+def test_no_alarm_is_set_that_the_test_did_not_set():
+    """pass"""
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    assert signal.getitimer(signal.ITIMER_REAL) == (0, 0)
+
+
+alarms = []
+signal.signal(signal.SIGALRM, lambda number, _: alarms.append(number))
+
+
+def test_alarm_reaches_a_handler_from_import_time():
+    """incomplete outside"""
+    signal.setitimer(signal.ITIMER_REAL, 0.001)
+    while not alarms:
+        time.sleep(0.01)

@@ -21,7 +21,7 @@ from everypath.languages.python.primitives.timing import start_clocks
 from everypath.languages.python.runner import Runner, flush_streams
 from everypath.languages.python.runtime.execution import Execution, Lessons
 from everypath.languages.python.runtime.live import inherited, rebound
-from everypath.languages.python.runtime.watchdog import Watchdog
+from everypath.languages.python.runtime.watchdog import watchdog
 from everypath.model.accesses import Site
 from everypath.model.errors import TargetError
 from everypath.model.plans import Plan
@@ -64,7 +64,6 @@ class PythonExecutor:
         note_standard_streams()
         start_clocks()
         self._runner = Runner(test, parameters, options)
-        self._watchdog = Watchdog()
         self._preparation = Preparation(options.atomic)
         self._pristine = Pristine(self._prepare, self._answer)
         self._preparation.undo_from_now_on()
@@ -73,7 +72,7 @@ class PythonExecutor:
         # A real thread must never meet the hooks, and a fork leaves it behind.
         self._isolated = bool(other_threads())
         self._real_threads = False
-        self._watchdog.start()
+        watchdog.start()
 
     def run(self, plan: Plan) -> Run:
         if plan.racy is not self._racy:
@@ -99,12 +98,14 @@ class PythonExecutor:
         return is_new
 
     def close(self) -> None:
-        self._watchdog.stop()
+        watchdog.stop()
         self._pristine.close()
 
     def _attempt(self, plan: Plan) -> _Attempt:
         if not (plan.fresh or plan.traced or self._isolated):
-            return _attempt_of(self._runner.run(plan))
+            run = self._runner.run(plan)
+            watchdog.reclaim()
+            return _attempt_of(run)
         learnt = self._preparation.learnt
         attempt = self._pristine.ask(_Request(plan, learnt, rebound, inherited, self._real_threads))
         if isinstance(attempt, int):
@@ -121,9 +122,9 @@ class PythonExecutor:
         self._preparation.catch_up(request.lessons)
 
     def _answer(self, request: _Request) -> _Attempt:
-        self._watchdog.start()
+        watchdog.start()
         run = self._runner.run(request.plan, real_threads=request.real_threads)
-        self._watchdog.stop()
+        watchdog.stop()
         if request.plan.debug and not run.must_repeat:
             post_mortem(run, self._terminal)
         return _attempt_of(run)

@@ -14,6 +14,7 @@ from everypath.languages.python.primitives import databases, files, sealing, set
 from everypath.languages.python.runtime.kinds import Traits
 from everypath.languages.python.runtime.live import live
 from everypath.languages.python.runtime.stacks import caller_of_library
+from everypath.languages.python.runtime.watchdog import watchdog
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
@@ -40,6 +41,11 @@ def _unexplored(what: str, site: Site, function: Any, /, *args: Any, **kwargs: A
 _PROCESSES = partial(_unexplored, "processes")
 _SIGNALS = partial(_unexplored, "signals")
 _SOCKETS = partial(_unexplored, "sockets")
+
+
+def _set_timer(site: Site, function: Any, /, *args: Any) -> Any:
+    watchdog.lend()
+    return _SIGNALS(site, function, *args)
 
 
 def _signal_process(site: Site, function: Any, /, pid: Any, number: Any) -> Any:
@@ -89,7 +95,7 @@ FUNCTIONS: dict[str, Any] = {
         ("kill", _signal_process),
         ("killpg", _SIGNALS),
     ),
-    **named("_signal", ("alarm setitimer raise_signal pthread_kill", _SIGNALS)),
+    **named("_signal", ("alarm setitimer", _set_timer), ("raise_signal pthread_kill", _SIGNALS)),
     "_posixsubprocess.fork_exec": _PROCESSES,
     "_thread.interrupt_main": _SIGNALS,
     "select.select": _SOCKETS,

@@ -15,6 +15,7 @@ from typing import Any
 from everypath.languages.python.hooks.observing import invoke, observe
 from everypath.languages.python.runtime.live import live
 from everypath.languages.python.runtime.objects import serial
+from everypath.languages.python.runtime.watchdog import watchdog
 from everypath.model.accesses import Access, Site
 
 # Bound now, because tests replace it.
@@ -57,6 +58,8 @@ def _current_umask() -> int:
 
 
 def _handler(number: Any) -> Setting:
+    if number == _signal.SIGALRM:
+        watchdog.lend()
     get, put = partial(_signal.getsignal, number), partial(_put_handler, number)
     return Setting(f"signal {number}", get, put)
 
