@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from everypath.model.limits import LimitKind
-from everypath.model.plans import Plan
+from everypath.model.plans import Plan, Policy, Redraw
 from everypath.model.results import Verdict
 from everypath.model.runs import preempts
 from everypath.model.targets import Options, Strategy
@@ -47,6 +47,15 @@ def test_a_failure_is_shrunk_to_its_smallest_input_and_first_choice():
     run = executor.run(plan)
     failure = confirm(executor.run, Solver(), plan, run, run.faults[0])
     assert (failure.plan.inputs, list(failure.plan.choices)) == ({"number": 1}, [0])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_schedule_in_long_turns_has_the_same_outcome(seed):
+    executor = ToyExecutor(together(*[[READ, write, ("read", "y", 0)] for write in WRITES] * 2))
+    run = executor.run(Plan(policy=Policy(seed, Redraw.ALWAYS)))
+    again = executor.run(Plan(guide=shrinking._in_long_turns(run)))
+    assert again.guided and len(executor.outcomes()) == 1
+    assert again.preemptions < run.preemptions
 
 
 def noisy_failure(rounds):

@@ -1,6 +1,5 @@
 """Makes a failure short: few preemptions and small inputs."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, takewhile
@@ -119,20 +118,25 @@ def _turns(run: Run) -> int:
 def _in_long_turns(run: Run) -> list[str]:
     """An equivalent schedule, in which each turn goes to the thread that can go on longest."""
     order = Order(run, len(run.steps) + len(run.pending))
-    waiting = [deque(own) for own in order.by_thread]
+    taken = [0] * len(run.threads)  # by thread: how many of its steps are in the guide
+    latest = [-1] * len(run.threads)  # and the last of those
 
-    def free_steps(thread: int) -> int:
-        others = [(other, own[0]) for other, own in enumerate(waiting) if own and other != thread]
-        for count, index in enumerate(waiting[thread]):
-            if any(order.clocks[index][other] >= first for other, first in others):
-                return count
-        return len(waiting[thread])
+    def free_steps(thread: int) -> Iterator[int]:
+        """How many it could take now, each time that this is asked. A free step stays free."""
+        own = order.by_thread[thread]
+        for count, index in enumerate(own):
+            for other, cause in enumerate(order.clocks[index]):
+                while other != thread and cause > latest[other]:
+                    yield count - taken[thread]
+        while True:
+            yield len(own) - taken[thread]
 
+    counters = [free_steps(thread) for thread in range(len(run.threads))]
     guide: list[str] = []
-    while any(waiting):
-        count, thread = max((free_steps(thread), thread) for thread in range(len(waiting)))
-        for _ in range(count):
-            waiting[thread].popleft()
+    while len(guide) < len(run.steps):
+        count, thread = max((next(counter), thread) for thread, counter in enumerate(counters))
+        taken[thread] += count
+        latest[thread] = order.by_thread[thread][taken[thread] - 1]
         guide += [run.threads[thread]] * count
     return guide
 
