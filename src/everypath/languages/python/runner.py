@@ -16,7 +16,7 @@ from everypath.languages.python.primitives import event_loops, threads
 from everypath.languages.python.runtime import kinds, objects
 from everypath.languages.python.runtime.carriers import Greenlets, RealThreads
 from everypath.languages.python.runtime.execution import Execution
-from everypath.languages.python.runtime.live import Abandon, live, log, old, reentry
+from everypath.languages.python.runtime.live import Abandon, live, log, old, open_calls, reentry
 from everypath.languages.python.runtime.reaching import reaching
 from everypath.model.limits import LimitKind
 from everypath.model.plans import Plan
@@ -104,6 +104,7 @@ class Runner:
         live.watching = False
         log.clear()
         reentry.clear()
+        open_calls.clear()
         if run.plan.traced or run.lessons.leaks or not old:
             return
         if self._previous:

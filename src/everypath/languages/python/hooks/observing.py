@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.runtime.live import live, log, old, reentry
+from everypath.languages.python.hooks.callbacks import CallingBack
+from everypath.languages.python.runtime.live import live, log, old
 from everypath.languages.python.runtime.operations import Footprint, Operation
 from everypath.model.accesses import Site
 
@@ -61,22 +62,5 @@ def perform(
         finally:
             if strand.last_step != last_step and live.watching:
                 log.extend([(*access, site) for access in footprint(*arguments)])
-    strand.inside.append(tuple(footprint(*arguments)))
-    reentry[:] = [Operation(site, footprint, arguments)]
-    try:
+    with CallingBack(strand, Operation(site, footprint, arguments)):
         return function(*args, **kwargs)
-    finally:
-        strand.inside.pop()
-        reentry.clear()
-
-
-def enter() -> None:
-    """C code has called back into Python, and another thread may run before it goes on."""
-    if live.on:
-        live.run.step(reentry.pop())
-
-
-def resumed(value: Any) -> Any:
-    if reentry:
-        enter()
-    return value

@@ -6,12 +6,12 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.hooks import (
     attributes,
+    callbacks,
     calls,
     items,
     iteration,
     loops,
     members,
-    observing,
     operators,
     ordering,
     unpacking,
@@ -28,7 +28,7 @@ from everypath.languages.python.primitives import (
 )
 from everypath.languages.python.primitives.atomic import Atomic
 from everypath.languages.python.runtime.kinds import class_adapters
-from everypath.languages.python.runtime.live import live, rebound, reentry
+from everypath.languages.python.runtime.live import live, open_calls, rebound, reentry
 from everypath.languages.python.runtime.reaching import reaching
 
 # Python functions of the standard library that give way to a model in a run.
@@ -79,8 +79,10 @@ HOOKS: dict[str, Any] = {
     "call": calls.call,
     "context": calls.context,
     "reentry": reentry,
-    "enter": observing.enter,
-    "resumed": observing.resumed,
+    "enter": callbacks.enter,
+    "resumed": callbacks.resumed,
+    "open_calls": open_calls,
+    "leave": callbacks.leave,
     "returned": inputs.returned,
     "loop": loops.loop,
     "round": loops.end_round,

@@ -57,6 +57,22 @@ def reentry(place: ast.AST) -> ast.expr:
     return both(hook_name("reentry", place), hook("enter", place))
 
 
+def leaving(place: ast.AST) -> ast.expr:
+    """The like where Python code hands back to C. Its value is always false."""
+    return both(hook_name("open_calls", place), hook("leave", place))
+
+
+def then_leaving(value: ast.expr) -> ast.expr:
+    pair = at(value, ast.Tuple([value, leaving(value)], ast.Load()))
+    return at(value, ast.Subscript(pair, at(value, ast.Constant(0)), ast.Load()))
+
+
+def finally_leaving(body: list[ast.stmt]) -> ast.stmt:
+    """What we add is on no line, so that a debugger does not stop at it."""
+    nowhere = ast.Pass(lineno=-1, col_offset=-1, end_lineno=-1, end_col_offset=-1)
+    return at(body[0], ast.Try(body, [], [], [statement(leaving(nowhere))]))
+
+
 class Builder(ast.NodeTransformer):
     def __init__(self, tree: ast.Module, module: str) -> None:
         self.module = module

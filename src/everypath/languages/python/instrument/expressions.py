@@ -15,7 +15,9 @@ from everypath.languages.python.instrument.building import (
     cell_getter,
     hook,
     hook_name,
+    leaving,
     reentry,
+    then_leaving,
 )
 from everypath.languages.python.instrument.scopes import Comprehension, Storage
 
@@ -267,6 +269,7 @@ class Expressions(Builder):
 
     def visit_Yield(self, node: ast.Yield) -> ast.expr:
         self.generic_visit(node)
+        node.value = then_leaving(node.value or at(node, ast.Constant(None)))
         return hook("resumed", node, node)
 
     def visit_YieldFrom(self, node: ast.YieldFrom) -> ast.expr:
@@ -277,7 +280,7 @@ class Expressions(Builder):
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
         self.rewrite_defaults(node.args)
         with self.inside(node):
-            node.body = after_hook(reentry(node.body), self.returned(node.body))
+            node.body = after_hook(reentry(node.body), then_leaving(self.returned(node.body)))
         return node
 
     def rewrite_defaults(self, parameters: ast.arguments) -> None:
@@ -300,7 +303,9 @@ class Expressions(Builder):
             else:
                 node.elt = self.rewritten(node.elt)
             if isinstance(node, ast.GeneratorExp):
-                node.elt = after_hook(reentry(node.elt), node.elt)
+                node.elt = after_hook(reentry(node.elt), then_leaving(node.elt))
+                for generator in node.generators:
+                    generator.ifs = [after_hook(test, leaving(test)) for test in generator.ifs]
         return node
 
     visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_ListComp

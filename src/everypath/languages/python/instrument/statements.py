@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from everypath.languages.python.instrument.building import (
     ENTERED,
     at,
+    finally_leaving,
     hook,
     hook_name,
     reentry,
@@ -65,6 +66,8 @@ class Rewriter(Expressions):
             if one_step and body:
                 trusting = ast.withitem(hook("atomic", first, self.module))
                 body = [at(first, ast.With([trusting], body))]
+            if body and isinstance(node, ast.FunctionDef):
+                body = [finally_leaving(body)]
             prelude = [*self._keeping_cells(node, first), statement(reentry(first))]
             if mortal:
                 prelude.append(statement(hook("mortal", first)))

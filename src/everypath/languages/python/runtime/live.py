@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from everypath.model.runs import QuietAccess
 
 if TYPE_CHECKING:
+    from everypath.languages.python.hooks.callbacks import CallingBack
     from everypath.languages.python.runtime.execution import Execution
-    from everypath.languages.python.runtime.operations import Operation
 
 
 class Abandon(BaseException):
@@ -61,5 +61,7 @@ rebound: set[str] = set()
 # Those of them that were assigned in a class, where its instances see them too.
 inherited: set[str] = set()
 
-# Holds the step to repeat if the C call now under way enters Python code.
-reentry: "list[Operation]" = []
+# Holds the C call now under way, which takes a step if it enters Python code.
+reentry: "list[CallingBack]" = []
+# The C calls under way that are steps, in all threads. Instrumented code tests this as it returns.
+open_calls: "list[CallingBack]" = []

@@ -78,9 +78,10 @@ def package_in_run(filename: str) -> str:
         return package_of(filename)
 
 
-def positions() -> list[Position]:
+def positions(innermost: FrameType | None = None) -> list[Position]:
     """Outermost first."""
-    return [(frame.f_code, frame.f_lasti) for frame in frames_of_test(sys._getframe())][::-1]
+    frames = frames_of_test(innermost or sys._getframe())
+    return [(frame.f_code, frame.f_lasti) for frame in frames][::-1]
 
 
 def is_in_event_loop(places: list[Position]) -> bool:
