@@ -176,6 +176,9 @@ def _report(error: BaseException, thread: Any) -> None:
     run = live.run
     if threading.excepthook is run.states["excepthook"] or run.scheduler.over:
         run.fail(error)
+    # Python's own hook only prints, and since 3.13 it runs a lot of Python code to do so.
+    if threading.excepthook is threading.__excepthook__:
+        return
     details = threading.ExceptHookArgs((type(error), error, error.__traceback__, thread))
     try:
         hooked(threading.excepthook, "threading:excepthook")(details)
