@@ -10,8 +10,9 @@ import threading
 import weakref
 from collections import OrderedDict, defaultdict, namedtuple
 from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 from everypath import together
 
@@ -354,3 +355,41 @@ def test_decorator_that_is_a_built_in():
             pass
 
     race(lambda: len(handlers), register, 0)
+
+
+@dataclass(order=True)
+class Job:
+    priority: int
+
+
+def race_with_a_change_of_priority(read, before):
+    job = Job(1)
+    race(lambda: read(job), lambda: setattr(job, "priority", 3), before)
+
+
+def test_min_compares_its_arguments():
+    """fail assertion"""
+    race_with_a_change_of_priority(lambda job: min(job, Job(2)) is job, True)
+
+
+def test_in_compares_the_entries_of_a_tuple():
+    """fail assertion"""
+    race_with_a_change_of_priority(lambda job: Job(1) in (job,), True)
+
+
+def test_remove_compares_the_entries_of_a_list():
+    """fail exception"""
+    race_with_a_change_of_priority(lambda job: [job].remove(Job(1)), None)
+
+
+def test_function_attribute_through_its_method():
+    """fail assertion"""
+    Bag.values.calls = 0
+    race(lambda: Bag().values.calls, lambda: setattr(Bag.values, "calls", 1), 0)
+
+
+def test_namespace_of_a_module_with_no_source():
+    """fail assertion"""
+    module = ModuleType("settings")
+    module.size = 1
+    race(lambda: module.size, lambda: vars(module).update(size=2), 1)

@@ -1,7 +1,7 @@
 """Attributes. Each hook returns the object, and the access itself follows in the user's frame."""
 
 from collections.abc import Sequence
-from types import FunctionType, MemberDescriptorType
+from types import FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
 from everypath.languages.python.hooks.members import SPECIAL_METHODS
@@ -41,6 +41,8 @@ def read(owner: Any, name: str, site: Site) -> Any:
             observe(site, _reading, owner, name)
         elif traits.forwards:
             return _read_through(owner, name, site)
+        elif traits.cls is MethodType:
+            read(owner.__func__, name, site)
     return owner
 
 

@@ -8,7 +8,14 @@ from typing import Any
 
 from everypath.languages.python.hooks import footprints, iteration, operators
 from everypath.languages.python.hooks.footprints import READS_DEEPLY, READS_ITEMS, WRITES
-from everypath.languages.python.hooks.natives import CHANGING_FIRST, LAZY, READING, Model, Uses
+from everypath.languages.python.hooks.natives import (
+    CHANGING_FIRST,
+    INSPECTING,
+    LAZY,
+    READING,
+    Model,
+    Uses,
+)
 from everypath.languages.python.hooks.observing import invoke, perform, remember
 from everypath.languages.python.hooks.ordering import in_order
 from everypath.languages.python.runtime import kinds
@@ -34,8 +41,9 @@ def comparing(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`sorted`, `max`, `sum`, `any` and the like. A stream's items are read as they come."""
     if not live.watching or not args or kwargs.get("key") is not None:
         return READING(site, function, *args, **kwargs)
-    if len(args) == 1 or function is sum:
-        args = _each(operators.look_deeply, args[0], site, _STREAMS), *args[1:]
+    if len(args) > 1 and function is not sum:
+        return INSPECTING(site, function, *args, **kwargs)
+    args = _each(operators.look_deeply, args[0], site, _STREAMS), *args[1:]
     return _READING_ITEMS(site, function, *args, **kwargs)
 
 

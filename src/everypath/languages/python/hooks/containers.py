@@ -74,6 +74,16 @@ def _search_list(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     return invoke([].index, args, {}) if index is None else index
 
 
+def _remove(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """It compares the entries with its argument, as `in` does."""
+    if not (live.watching and args and iteration.is_nested(args[0])):
+        return _ABSORB(site, method, *args, **kwargs)
+    values = method.__self__
+    remember(values)
+    uses = (values, WRITES), (values, READS_DEEPLY), (args[0], READS_DEEPLY)
+    return perform(site, footprints.using, (values, uses), invoke, (method, args, kwargs))
+
+
 def _sort(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> None:
     """Two steps, between which the list looks empty to other threads."""
     values = method.__self__
@@ -131,9 +141,15 @@ _EVERY_CONTAINER = (
 )
 _METHODS = {
     kinds.LIST: named(
-        "", *_EVERY_CONTAINER, ("index count __contains__", _search_list), ("sort", _sort)
+        "",
+        *_EVERY_CONTAINER,
+        ("index count __contains__", _search_list),
+        ("sort", _sort),
+        ("remove", _remove),
     ),
-    kinds.DEQUE: named("", *_EVERY_CONTAINER, ("index count __contains__", _COMPARE)),
+    kinds.DEQUE: named(
+        "", *_EVERY_CONTAINER, ("index count __contains__", _COMPARE), ("remove", _remove)
+    ),
     kinds.BUFFER: named(
         "",
         *_EVERY_CONTAINER,

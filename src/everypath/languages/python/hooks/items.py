@@ -64,7 +64,7 @@ def _on_key(
 
 
 def is_globals(container: object) -> bool:
-    return type(container) is dict and "__builtins__" in container
+    return type(container) is dict and ("__builtins__" in container or "__spec__" in container)
 
 
 def note_if_foreign(value: object, site: Site) -> None:

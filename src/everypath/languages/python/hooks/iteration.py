@@ -237,19 +237,23 @@ def contains(wanted: Any, container: Any, site: Site) -> Any:
     test = _symbolic_contains if live.symbolic else _contains
     if traits.kind >= kinds.ITERATOR and not traits.member("__contains__"):
         remember(container)
-    elif not live.watching or traits.kind < kinds.VIEW or not traits.is_native("__contains__"):
+    elif (
+        not live.watching
+        or (traits.kind < kinds.VIEW and not (traits.base is tuple and is_nested(wanted)))
+        or not traits.is_native("__contains__")
+    ):
         return test(container, wanted)
     if traits.kind in (kinds.DICT, kinds.SET) and not inputs.is_proxy(wanted):
         return keyed(site, footprints.looking_up, container, _contains, container, wanted, key_at=1)
     if traits.kind == kinds.LIST and live.run.is_step(site):
         return next(scan(site, container, wanted), None) is not None
     uses = [(container, READS)]
-    if _is_nested(wanted):
+    if is_nested(wanted):
         uses = [(container, footprints.READS_ITEMS), (wanted, footprints.READS_DEEPLY)]
     return perform(site, footprints.using, (container, uses), test, (container, wanted))
 
 
-def _is_nested(value: object) -> bool:
+def is_nested(value: object) -> bool:
     return kinds.TUPLE <= traits_of(value).kind <= kinds.BUFFER
 
 
