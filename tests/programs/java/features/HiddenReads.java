@@ -1,6 +1,9 @@
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Date;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
@@ -73,6 +76,25 @@ public class HiddenReads {
     static void aRecordsToStringReadsItsComponents() throws Exception {
         StringBuffer text = new StringBuffer();
         Race.run(() -> { assert new Holder(text).toString().equals("Holder[value=]"); }, () -> text.append('x'));
+    }
+
+    // fail assertion
+    static void formatReadsItsArguments() throws Exception {
+        StringBuffer text = new StringBuffer();
+        Race.run(() -> { assert String.format("%s", text).isEmpty(); }, () -> text.append('x'));
+    }
+
+    // fail assertion
+    static void fixedContainersAreReadThrough() throws Exception {
+        StringBuffer text = new StringBuffer();
+        Optional<?> nest = Optional.of(Map.of(1, List.of(text)));
+        Race.run(() -> { assert nest.toString().equals("Optional[{1=[]}]"); }, () -> text.append('x'));
+    }
+
+    // pass in 1 runs
+    static void takingAnItemDoesNotReadIt() throws Exception {
+        List<Date> dates = List.of(new Date(0));
+        Race.run(() -> dates.get(0), () -> dates.get(0).setTime(1));
     }
 
     record Pair(int first, long second, Integer boxed) {}

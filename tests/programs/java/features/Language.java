@@ -136,12 +136,13 @@ public class Language {
         Race.run(Plain::new, Table::new, Table::new, () -> Colour.GREEN.weight(), () -> Colour.GREEN.weight());
     }
 
-    static class Counting { static { count++; } }
+    static class Counting { static final Thread BY = Thread.currentThread(); static { count++; } }
     static class Later extends Counting { static int own; static void use() {} }
 
-    // pass
-    static void aSubclassWaitsForItsParent() throws Exception {
-        Race.run(() -> { new Counting(); Later.use(); }, () -> { Later.use(); assert count == 1; });
+    // fail assertion
+    static void aSubclassMayBeFirstToInitialiseItsParent() throws Exception {
+        Race.run(() -> { new Counting(); Later.use(); assert Counting.BY == Thread.currentThread(); },
+                () -> { Thread.sleep(1); Later.use(); });
     }
 
     record All(boolean z, byte b, short s, char c, int i, long j, float f, double d, String text, Object none) {}

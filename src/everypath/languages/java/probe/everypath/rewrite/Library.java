@@ -12,6 +12,7 @@ final class Library {
     record Facility(Pattern methods, Limit.Kind kind, String message) {}
 
     static final String NATIVES = Names.MODELS + "Natives";
+    static final String DEEP = "deep";
 
     /** Each goes to the method of Natives with this name, if one takes the same arguments. */
     private static final Map<String, String> REDIRECTS = table("""
@@ -83,8 +84,9 @@ final class Library {
     private static final Pattern WRITES_ARGUMENTS = Pattern.compile(".*\\.(?:fill|sort|setAll|parallel\\w+"
             + "|read\\w*|getChars|getBytes|nextBytes|toArray|drainTo|invoke)|java/lang/reflect/Array\\.set.*"
             + "|java/nio/\\w+Buffer\\.(?:get|wrap)");
-    /** These read the rows of an array of arrays too. */
-    private static final Pattern READS_ROWS = Pattern.compile("java/util/(?:Arrays|Objects)\\.deep.*");
+    /** These also read what their receiver and their arguments hold. */
+    private static final Pattern READS_DEEPLY = Pattern.compile(".*\\.(?:deep.*|equals|hash(?:Code)?|toString"
+            + "|valueOf|format(?:ted)?|print.*|append|join|contains.*|(?:lastI|i)ndexOf)");
     /** What these return goes on using the array that they were given. */
     private static final Pattern KEEPS_ARRAY = Pattern.compile("java/util/Arrays\\.(?:stream|spliterator)"
             + "|java/util/stream/\\w*Stream\\.of|java/nio/\\w+Buffer\\.wrap"
@@ -129,7 +131,7 @@ final class Library {
 
     /** The method of Calls that is to be told of an argument. */
     static String argumentHook(String method) {
-        return READS_ROWS.matcher(method).matches() ? "rows"
+        return READS_DEEPLY.matcher(method).matches() ? DEEP
                 : KEEPS_ARRAY.matcher(method).matches() ? "kept" : "argument";
     }
 

@@ -27,7 +27,7 @@ final class RealCallCode {
     /** Whether a value of this type could be an array, or have state that only the JDK sees. */
     static boolean mayHaveState(ClassDesc type) {
         String name = Names.of(type).replace('/', '.');
-        boolean isOpen = name.matches("java.lang.(?:Object|Number)|java.util.(?:Abstract|Dict).*");
+        boolean isOpen = name.matches("java.lang.(?:Object|Number)|java.util.(?:Abstract|Dict).*|java.util.Optional");
         return type.isArray() || !type.isPrimitive() && (isOpen || !Kinds.isStateless(name));
     }
 
@@ -59,7 +59,7 @@ final class RealCallCode {
 
     /** For a call site that the JVM links, such as a concatenation of strings. */
     void before(MethodTypeDesc type, Site site) {
-        watch(type, null, _ -> false, "argument", site);
+        watch(type, null, _ -> false, Library.DEEP, site);
     }
 
     void after(Call call) {
@@ -126,6 +126,10 @@ final class RealCallCode {
         } else {
             code.dup().loadConstant(writesReceiver ? 1 : 0);
             body.call("Calls", "receiver", "(OZ)V");
+            if (hook.equals(Library.DEEP)) {
+                code.dup();
+                body.call("Calls", "contents", "(O)V");
+            }
         }
         for (int index = 0; index < arguments.length; index++) {
             ClassDesc parameter = type.parameterType(index);

@@ -4,9 +4,13 @@ import java.io.ByteArrayInputStream;
 import java.io.CharArrayReader;
 import java.nio.Buffer;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.Spliterator;
 import java.util.stream.BaseStream;
@@ -49,8 +53,16 @@ public final class Calls {
         }
     }
 
-    public static void rows(Object value, boolean writes) {
-        addRows(value, Collections.newSetFromMap(new IdentityHashMap<>()));
+    /** An argument that is read together with all that it holds. */
+    public static void deep(Object value, boolean writes) {
+        argument(value, writes);
+        contents(value);
+    }
+
+    public static void contents(Object value) {
+        if (!isRewritten && !heldBy(value).isEmpty()) {
+            addContents(value, Collections.newSetFromMap(new IdentityHashMap<>()));
+        }
     }
 
     /** `Object.clone` reads every field. */
@@ -83,9 +95,10 @@ public final class Calls {
 
     /** A model is about to call `equals` or `hashCode`, which reads these unless they are arrays. */
     public static void compared(Object receiver, Object other) {
-        if (Kinds.of(receiver) != Kinds.NONE && !receiver.getClass().isArray()) {
+        if (Kinds.of(receiver) != Kinds.NONE ? !receiver.getClass().isArray() : !heldBy(receiver).isEmpty()) {
             receiver(receiver, false);
-            argument(other, false);
+            contents(receiver);
+            deep(other, false);
             commit(Strand.current().call);
         }
     }
@@ -112,13 +125,32 @@ public final class Calls {
         run.step(new Operation(site, null, ACCESSES.toArray(new Access[0])));
     }
 
-    private static void addRows(Object value, Set<Object> seen) {
-        argument(value, false);
-        if (value instanceof Object[] rows && seen.add(rows)) {
-            for (Object row : rows) {
-                addRows(row, seen);
+    private static void addContents(Object holder, Set<Object> seen) {
+        Collection<?> items = heldBy(holder);
+        if (!items.isEmpty() && seen.add(holder)) {
+            for (Object item : items) {
+                argument(item, false);
+                addContents(item, seen);
             }
         }
+    }
+
+    /** What is in an array, or in one of the few containers of the JDK's that are not rewritten. */
+    private static Collection<?> heldBy(Object value) {
+        if (value == null || value instanceof String || Kinds.isRewritten(value.getClass())) {
+            return List.of();
+        }
+        String type = value.getClass().getName();
+        boolean isFixed = type.startsWith("java.util.ImmutableCollections$") || type.startsWith("java.util.Arrays$");
+        return switch (value) {
+            case Object[] items -> Arrays.asList(items);
+            case Optional<?> optional -> optional.stream().toList();
+            case Collection<?> items when isFixed -> items;
+            case Map<?, ?> map when isFixed -> map.entrySet();
+            case Map.Entry<?, ?> entry when type.equals("java.util.KeyValueHolder") ->
+                    List.of(entry.getKey(), entry.getValue());
+            default -> List.of();
+        };
     }
 
     /** An object of the JDK's own class cannot pass for one of our copy or model of that class. */

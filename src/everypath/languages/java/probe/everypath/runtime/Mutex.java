@@ -202,7 +202,7 @@ public final class Mutex {
         Strand me = acquisition.strand;
         boolean isOpen = perform.getAsBoolean() && !acquisition.isInterrupted();
         if (isOpen && acquisition.joinsQueue()) {
-            Tracer.describeLast("queued behind the readers");
+            Tracer.describeLast("a writer waiting");
             queued = me;
             gate.set(gate.get() + QUEUED);
             isOpen = perform.getAsBoolean() && !acquisition.isInterrupted();
