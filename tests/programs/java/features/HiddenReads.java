@@ -1,3 +1,5 @@
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Date;
@@ -95,6 +97,27 @@ public class HiddenReads {
     static void takingAnItemDoesNotReadIt() throws Exception {
         List<Date> dates = List.of(new Date(0));
         Race.run(() -> dates.get(0), () -> dates.get(0).setTime(1));
+    }
+
+    // fail assertion
+    static void aWrapperWritesWhatItWraps() throws Exception {
+        StringWriter text = new StringWriter();
+        PrintWriter printer = new PrintWriter(new PrintWriter(text) {});
+        Race.run(() -> { assert text.toString().isEmpty(); }, () -> printer.print('x'));
+    }
+
+    // fail assertion
+    static void anIteratorOfAListReadsItsArray() throws Exception {
+        String[] cells = {"a"};
+        var items = Arrays.asList(cells).iterator();
+        Race.run(() -> { assert items.next().equals("a"); }, () -> cells[0] = "b");
+    }
+
+    // pass in 1 runs
+    static void goingThroughASharedListIsNoRace() throws Exception {
+        List<String> items = Arrays.asList("a", "b");
+        Race.Task read = () -> { for (String item : items) assert items.contains(item); };
+        Race.run(read, read);
     }
 
     record Pair(int first, long second, Integer boxed) {}

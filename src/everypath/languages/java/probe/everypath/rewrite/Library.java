@@ -91,6 +91,10 @@ final class Library {
     private static final Pattern KEEPS_ARRAY = Pattern.compile("java/util/Arrays\\.(?:stream|spliterator)"
             + "|java/util/stream/\\w*Stream\\.of|java/nio/\\w+Buffer\\.wrap"
             + "|java/io/(?:ByteArrayInputStream|CharArrayReader)\\.<init>");
+    /** What these make is a view of their receiver, or else of their first argument. */
+    private static final Pattern MAKES_VIEW = Pattern.compile("java/(?:io/\\w*(?:Stream|Reader|Writer)"
+            + "|util/(?:Scanner|Formatter))\\.<init>|java/util/Arrays\\.asList|java/io/StringWriter\\.getBuffer"
+            + "|java/(?:lang/Iterable|util/\\w+)\\.(?:iterator|listIterator|subList|keySet|values|entrySet)");
     /** These never look inside what they are given. */
     private static final Pattern OPAQUE = Pattern.compile("java/util/Objects\\.(?:requireNonNull.*|isNull"
             + "|nonNull)|java/lang/(?:Object\\.(?:getClass|<init>)|Class\\.(?:cast|isInstance)"
@@ -133,6 +137,10 @@ final class Library {
     static String argumentHook(String method) {
         return READS_DEEPLY.matcher(method).matches() ? DEEP
                 : KEEPS_ARRAY.matcher(method).matches() ? "kept" : "argument";
+    }
+
+    static boolean makesView(String method) {
+        return MAKES_VIEW.matcher(method).matches();
     }
 
     static boolean isOpaque(String method) {

@@ -18,10 +18,13 @@ final class RealCallCode {
 
     private final Body body;
     private final CodeBuilder code;
+    /** The local for the object that a call makes a view of. */
+    private final int viewed;
 
     RealCallCode(Body body) {
         this.body = body;
         code = body.code;
+        viewed = body.reserve(1);
     }
 
     /** Whether a value of this type could be an array, or have state that only the JDK sees. */
@@ -41,6 +44,11 @@ final class RealCallCode {
         if (Library.usesSettings(method) && body.type.origin == Origin.PROGRAM) {
             code.loadConstant(call.name().startsWith("get") && call.count() > 0 ? 0 : 1);
             body.call("Surroundings", "touchSettings", "(Z)V");
+        }
+        if (makesView(call)) {
+            int[] arguments = body.spill(call.count());
+            (call.hasReceiver() ? code.dup() : code.aload(arguments[0])).astore(viewed);
+            body.reload(arguments);
         }
         if (isIndirect(call)) {
             site.writes = !call.name().matches("get(?!And).*");
@@ -62,7 +70,13 @@ final class RealCallCode {
         watch(type, null, _ -> false, Library.DEEP, site);
     }
 
+    /** The operands are still as they were before the call. */
     void after(Call call) {
+        if (makesView(call)) {
+            boolean isOfThis = call.name().equals("<init>") && body.stack.peek(call.count()).isThis();
+            (isOfThis ? code.aload(0) : code.dup()).aload(viewed);
+            body.call("Calls", "view", "(OO)V");
+        }
         boolean isConditional = call.name().matches("(?:weakC|c)ompareAnd(?:Set|Swap).*");
         if (isIndirect(call) && isConditional && call.type().returnType().equals(ConstantDescs.CD_boolean)) {
             body.call("Handles", "outcome", "(Z)Z");
@@ -78,6 +92,11 @@ final class RealCallCode {
                 || owner.endsWith("FieldUpdater")
                 || owner.equals("java/lang/reflect/Field") && type.startsWith("(Ljava/lang/Object;")
                         && call.name().matches("[gs]et.*"));
+    }
+
+    private static boolean makesView(Call call) {
+        boolean hasSource = call.hasReceiver() || call.count() > 0 && !call.type().parameterType(0).isPrimitive();
+        return hasSource && Library.makesView(call.method());
     }
 
     private void indirect(Call call, Site site) {

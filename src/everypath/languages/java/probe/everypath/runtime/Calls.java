@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -53,6 +54,19 @@ public final class Calls {
         }
     }
 
+    /** From now on, a call on the view is also one on its source. */
+    public static void view(Object view, Object source) {
+        if (Kinds.of(view) != Kinds.NONE && Kinds.of(source) != Kinds.NONE) {
+            Map<Object, Object> viewed = Execution.current().viewed;
+            for (Object each = source; each != view; each = viewed.get(each)) {
+                if (each == null) {
+                    viewed.putIfAbsent(view, source);
+                    return;
+                }
+            }
+        }
+    }
+
     /** An argument that is read together with all that it holds. */
     public static void deep(Object value, boolean writes) {
         argument(value, writes);
@@ -89,6 +103,9 @@ public final class Calls {
             if (kind == Kinds.UNSAFE && !run.isAlone) {
                 Strand first = run.firstCallers.putIfAbsent(value, run.strand);
                 shared = first != null && first != run.strand ? value : shared;
+            }
+            if (!run.viewed.isEmpty()) {
+                argument(run.viewed.get(value), writes && !(value instanceof Iterator));
             }
         }
     }

@@ -30,6 +30,8 @@ public final class Execution {
     final Map<Object, Integer> hashes = new IdentityHashMap<>();
     /** For each object of the JDK's that is not thread-safe, the first thread to call it. */
     final Map<Object, Strand> firstCallers = new IdentityHashMap<>();
+    /** For each wrapper or view that the JDK made, the object under it. */
+    final Map<Object, Object> viewed = new IdentityHashMap<>();
     /** The arrays that some stream or buffer was made on. */
     final Set<Object> keptArrays = new LinkedHashSet<>();
 
