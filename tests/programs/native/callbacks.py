@@ -1,6 +1,8 @@
 """C code goes on after Python code that it called. A docstring's first line is the verdict."""
 
+import dataclasses
 import functools
+import itertools
 import threading
 from collections import defaultdict, deque
 from types import SimpleNamespace
@@ -158,3 +160,66 @@ def test_a_cache_stores_after_its_function_has_released_a_lock():
     cached, seen = functools.cache(announce), []
     together(cached, lambda: seen.append((is_announced(), cached.cache_info().currsize)))
     assert seen != [(True, 0)]
+
+
+def same(value):
+    return value
+
+
+def assert_one_state(read, items):
+    """Fails only if the list is reversed in the middle of the read."""
+    seen, states = [], [read(items), read(items[::-1])]
+    together(lambda: seen.append(read(items)), items.reverse)
+    assert seen[0] in states
+
+
+def test_a_list_changes_while_a_map_over_it_is_spread():
+    """fail assertion"""
+    assert_one_state(lambda items: [*map(same, items)], [1, 2, 3])
+
+
+def test_a_list_is_spread_whole_by_built_ins():
+    """pass"""
+    assert_one_state(lambda items: [*enumerate(items)], [1, 2, 3])
+
+
+def test_a_list_changes_between_the_texts_of_its_items():
+    """fail assertion"""
+
+    class Named(str):
+        def __repr__(self):
+            return self
+
+    assert_one_state(lambda items: f"{items}", [Named("a"), Named("b")])
+
+
+def test_a_list_changes_between_the_items_of_a_tee():
+    """fail assertion"""
+
+    def read(items):
+        first, _ = itertools.tee(items)
+        return next(first), next(first)
+
+    assert_one_state(read, [1, 2])
+
+
+def test_a_local_list_is_seen_half_added_to():
+    """fail assertion"""
+    items = []
+
+    def add(local=items):
+        local += (n for n in range(3))
+
+    assert_whole(add, items, 3)
+
+
+def test_a_dataclass_is_reset_before_it_is_read():
+    """fail assertion"""
+
+    @dataclasses.dataclass
+    class Tally:
+        count: int = 0
+
+    tally, seen = Tally(1), []
+    together(lambda: seen.append(tally.count), lambda: tally.__init__())
+    assert seen == [1]

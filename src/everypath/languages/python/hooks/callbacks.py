@@ -14,6 +14,12 @@ from everypath.languages.python.runtime import stacks
 from everypath.languages.python.runtime.live import live, log, open_calls, reentry
 from everypath.languages.python.runtime.operations import Operation
 from everypath.languages.python.runtime.strands import Strand
+from everypath.model.accesses import Site
+
+
+def going_on(site: Site) -> Site:
+    """The site of what C code does after the first step of a call."""
+    return site + "+"
 
 
 class CallingBack:
@@ -46,7 +52,7 @@ class CallingBack:
         entered_at, self._entered_at = self._entered_at, None
         if entered_at == strand.last_step:
             return
-        site = first.site + "+"
+        site = going_on(first.site)
         if live.run.is_step(site):
             self._step(Operation(site, first.footprint, first.arguments))
         elif self._logged_at != strand.last_step:

@@ -95,6 +95,8 @@ def call(function: Any, site: Site) -> Any:
         if type(inner) is not FunctionType:
             return partial(call(inner, site), function.__self__)
         if inner.__code__.co_filename not in _instrumented:
+            if inner.__name__ == "__init__" and inner.__code__.co_filename.startswith("<"):
+                return partial(generated.initialising, site, _meet(inner, function))
             return _meet(inner, function)
         return function
     if cls is BuiltinFunctionType or cls is MethodWrapperType or cls is _DefinedMethodType:

@@ -1,6 +1,7 @@
 """What each kind of access touches. These call only built-ins, never the tested code."""
 
 import io
+import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
@@ -30,6 +31,7 @@ READS_ATTRIBUTES: Final = 6  # deeply, and those of ordinary objects too
 Use = tuple[Any, int]
 
 KEY_VIEW: Final[type] = type({0: 0}.keys())
+_TEE_BUFFER: Final[type] = vars(itertools)["_tee_dataobject"]
 _factory_of: Final = vars(defaultdict)["default_factory"].__get__
 _FIXED_FIELDS: Final = ("name", "mode", "encoding", "errors", "buffer", "raw", "connection")
 _FILE_TYPES: Final = (io.TextIOWrapper, io.BufferedReader, io.BufferedRandom, io.FileIO)
@@ -217,6 +219,9 @@ def _use_sources(iterator: Any, accesses: list[Access], seen: set[int]) -> None:
             _use_all(
                 inner if type(iterator).__name__ != "tuple_iterator" else (), READS, accesses, seen
             )
+        elif type(source) is _TEE_BUFFER:
+            shared = next(each for each in get_referents(source) if each is not _TEE_BUFFER)
+            _use(shared, READS, accesses, seen)
         else:
             _use(source, READS, accesses, seen)
 

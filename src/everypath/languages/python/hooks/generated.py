@@ -10,14 +10,16 @@ from functools import cache
 from inspect import CO_OPTIMIZED
 from opcode import opname
 from types import CodeType, FrameType
+from typing import Any
 
 from everypath.languages.python.hooks import footprints
+from everypath.languages.python.hooks.observing import perform
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.kinds import ATOMS, traits_of
-from everypath.languages.python.runtime.live import live, log
+from everypath.languages.python.runtime.live import live, log, old
 from everypath.languages.python.runtime.objects import serial, space
 from everypath.languages.python.runtime.showing import MISSING, stored_attribute
-from everypath.model.accesses import Access, Site
+from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
 # These set up an object that is not shared yet, or are a record's, whose reads the hooks know.
@@ -72,6 +74,19 @@ def entering_generated(frame: FrameType) -> bool:
         else:
             log.extend([(*access, site) for access in _reads(frame, summary)])
     return False
+
+
+def initialising(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A dataclass's `__init__`, called on an object that may be shared already, as to reset it."""
+    owner = method.__self__
+    if id(owner) in old:
+        for name in method.__code__.co_names:
+            live.run.undo.save_attribute(owner, name)
+    return perform(site, _writing_fields, (owner,), method, args, kwargs)
+
+
+def _writing_fields(owner: Any) -> list[Access]:
+    return [(space(owner), WHOLE, True)]
 
 
 def note_evaluation(site: Site) -> None:

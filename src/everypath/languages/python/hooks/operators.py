@@ -3,10 +3,13 @@
 import operator
 from collections.abc import Callable
 from functools import partial
+from gc import get_referents
+from types import FunctionType, MethodType
 from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.hooks import footprints
+from everypath.languages.python.hooks.callbacks import going_on
 from everypath.languages.python.hooks.footprints import (
     MEASURES,
     READS,
@@ -94,7 +97,40 @@ def spread(values: Any, site: Site) -> Any:
         remember(values)
     if live.watching and is_looked_into(values, READS):
         observe(site, footprints.using, values, ((values, READS),))
+        if traits_of(values).kind == kinds.ITERATOR and _runs_python(values):
+            return _ItemByItem(values, site, [(values, READS)])
     return in_order(values)
+
+
+class _ItemByItem:
+    """Stands for an iterator that the interpreter is about to use up, with no hook around that."""
+
+    def __init__(self, iterator: Any, site: Site, uses: list[Use]) -> None:
+        self._iterator = iterator
+        self._site = going_on(site)
+        self._arguments = uses[0][0], uses
+
+    def __iter__(self) -> "_ItemByItem":
+        return self
+
+    def __next__(self) -> Any:
+        return perform(self._site, footprints.using, self._arguments, next, (self._iterator,))
+
+
+def _runs_python(iterator: Any) -> bool:
+    """Whether it is a generator, or is built on one or on a function, as `map` may be."""
+    level, seen = [iterator], set()
+    while level:
+        source = level.pop()
+        traits = traits_of(source)
+        if traits.kind == kinds.GENERATOR or type(source) in (FunctionType, MethodType, partial):
+            return True
+        if not traits.is_native("__next__") and traits.member("__next__"):
+            return True
+        if (traits.kind == kinds.ITERATOR or type(source) is tuple) and id(source) not in seen:
+            seen.add(id(source))
+            level += get_referents(source)
+    return False
 
 
 def handed_out(values: Any, site: Site) -> Any:
@@ -141,8 +177,15 @@ class Exactly(type):
 
 def field(value: Any, conversion: int, specification: str, site: Site) -> Any:
     """One field of an f-string."""
-    if live.watching:
-        _look(value, site, READS_DEEPLY)
+    if live.watching and id(type(value)) not in ATOMS and _is_data(value, READS_DEEPLY):
+        uses = value, ((value, READS_DEEPLY),)
+        return perform(
+            site, footprints.using, uses, _formatted, (value, conversion, specification, site)
+        )
+    return _formatted(value, conversion, specification, site)
+
+
+def _formatted(value: Any, conversion: int, specification: str, site: Site) -> Any:
     if live.symbolic:
         return inputs.formatted([(value, conversion, specification)])
     text = format(value if conversion < 0 else inputs.CONVERSIONS[conversion](value), specification)
@@ -177,6 +220,9 @@ def operand(target: Any, value: Any, site: Site) -> Any:
         uses = _in_place_uses(target, value)
         if live.watching:
             observe(site, footprints.using, target, uses)
+            is_stream = traits_of(value).kind in (kinds.ITERATOR, kinds.GENERATOR)
+            if is_stream and traits_of(target).base is type(target) and _runs_python(value):
+                return _ItemByItem(value, site, uses)
         return in_order(value) if type(target) is list else value
     return value
 
