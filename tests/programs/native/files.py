@@ -108,3 +108,17 @@ def test_wait_for_a_transaction_is_no_failure():
 def test_connection_that_does_not_wait_is_refused():
     """fail exception"""
     sign_up_once(INSERT_IF_NEW, "commit", timeout=0)
+
+
+def test_wait_for_an_exclusive_transaction_is_no_failure():
+    """incomplete blocked"""
+    sign_up_once("begin exclusive", INSERT_IF_NEW, "commit")
+
+
+def test_trace_callback_hears_only_the_tests_statements():
+    """pass"""
+    heard = []
+    with two_connections() as (first, second):
+        first.set_trace_callback(heard.append)
+        together(lambda: first.execute("select 1"), lambda: second.execute("select 2"))
+    assert heard == ["select 1"]

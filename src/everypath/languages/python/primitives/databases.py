@@ -11,6 +11,7 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.freshness.originals import Unpatched
+from everypath.languages.python.hooks.observing import hooked
 from everypath.languages.python.primitives import file_paths, files, sealing
 from everypath.languages.python.runtime.live import Unobserved, live
 from everypath.languages.python.runtime.objects import serial
@@ -39,6 +40,9 @@ def use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
             _check_thread(connection)
         if name.startswith(_REACHING_THE_FILE) and (live.watching or sealing.is_applied()):
             paths = [path for _, _, path in _pragma(connection, "database_list") if path]
+    if name == "set_trace_callback" and len(args) == 1 and callable(trace := args[0]):
+        # Our own pragmas run with the hooks off, and the test must not hear of them.
+        args = (lambda statement: hooked(trace, site)(statement) if live.on else None,)
     if name.startswith(("execute", "commit")):
         sealing.before_changing(paths, how="database")
     if not (paths and live.watching):
