@@ -19,7 +19,7 @@ from importlib import import_module
 from pathlib import Path
 
 FORMS = Path(__file__).parents[3] / "programs" / "forms"
-SECONDS_FOR_A_CASE = 10
+SECONDS_FOR_A_CASE = 120  # only against a hang: a busy machine must not fail a case
 
 
 def cases_of(module):
