@@ -13,6 +13,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from types import ModuleType, SimpleNamespace
+from xml.etree.ElementTree import Element
 
 from everypath import together
 
@@ -393,3 +394,36 @@ def test_namespace_of_a_module_with_no_source():
     module = ModuleType("settings")
     module.size = 1
     race(lambda: module.size, lambda: vars(module).update(size=2), 1)
+
+
+def test_in_reads_the_values_of_a_dict():
+    """fail assertion"""
+    owners = {"seat": "ann"}
+    race(lambda: "bob" in owners.values(), lambda: owners.__setitem__("seat", "bob"), False)
+
+
+def test_joining_bytes_reads_each_bytearray():
+    """fail assertion"""
+    chunk = bytearray(b"a")
+    race(lambda: b"".join([chunk]), chunk.clear, b"a")
+
+
+def test_a_loop_by_index_reads_its_object():
+    """fail assertion"""
+    parent, child = Element("parent"), Element("child")
+    race(lambda: [each.tag for each in parent], lambda: parent.append(child), [])
+
+
+def test_an_attribute_is_read_before_all_of_them_are_replaced():
+    """fail assertion"""
+
+    class Settings:
+        size = 1
+
+    settings, seen = Settings(), []
+
+    def replace():
+        settings.__dict__ = {"size": 2}
+
+    together(replace, lambda: seen.append(settings.size))
+    assert seen == [2]

@@ -21,7 +21,7 @@ from everypath.languages.python.runtime.kinds import (
     traits_of,
 )
 from everypath.languages.python.runtime.live import inherited, live, log, old, rebound
-from everypath.languages.python.runtime.objects import SIZE, space, spaces
+from everypath.languages.python.runtime.objects import SIZE, serial, space, spaces
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
@@ -99,6 +99,8 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
                     _note_special_method(owner, name)
         elif name == "__class__":
             live.run.rebind(name)
+        elif name == "__dict__" and not itself and traits.namespace:
+            return _NamespaceStore((owner, site))
         elif name in _USED_BY_CALLS and traits.cls is FunctionType and id(owner) in old:
             _note_unseen_use(f"{owner.__name__}.{name}")
         elif live.run.scheduler.current.may_spin and not itself and _is_stored(traits, name):
@@ -141,6 +143,22 @@ class _Store(tuple[Any, Site]):
         owner, site = self
         observe_store(site, _writing, in_attribute, value, owner, name)
         setattr(owner, name, value)
+
+
+class _NamespaceStore(tuple[Any, Site]):
+    """The same for `owner.__dict__ = value`. Later accesses are recorded under the new dict."""
+
+    __slots__ = ()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        owner, site = self
+        observe(site, _replacing_namespace, owner, name, value)
+        setattr(owner, name, value)
+        spaces.pop(id(owner), None)
+
+
+def _replacing_namespace(owner: Any, name: str, value: Any) -> Sequence[Access]:
+    return *_writing(owner, name), (serial(value), WHOLE, True)
 
 
 def delete(owner: Any, name: str, site: Site) -> Any:

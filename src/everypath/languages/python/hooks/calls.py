@@ -173,7 +173,8 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
     elif traits.base is str and name in ("format", "format_map"):
         model = showing_locks(functions.formatting)
     elif issubclass(traits.base, str | bytes):
-        model = READING if name == "join" else INSPECTING
+        joining = READING if traits.base is str else consumers.READING_ITEMS  # of a bytearray
+        model = joining if name == "join" else INSPECTING
     elif traits.base is Struct and name == "pack_into":
         model = Uses(first=WRITES)
     elif traits.base is DirEntry and name == "stat":

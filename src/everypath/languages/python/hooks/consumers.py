@@ -25,7 +25,7 @@ from everypath.model.accesses import Site
 
 Look = Callable[..., Any]
 
-_READING_ITEMS = Uses(first=READS_ITEMS, rest=READS_ITEMS, iterates=True)
+READING_ITEMS = Uses(first=READS_ITEMS, rest=READS_ITEMS, iterates=True)
 _ROWS = (kinds.TUPLE, kinds.LIST, kinds.DEQUE)
 _STREAMS = (kinds.ITERATOR, kinds.GENERATOR)
 
@@ -44,7 +44,7 @@ def comparing(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if len(args) > 1 and function is not sum:
         return INSPECTING(site, function, *args, **kwargs)
     args = _each(operators.look_deeply, args[0], site, _STREAMS), *args[1:]
-    return _READING_ITEMS(site, function, *args, **kwargs)
+    return READING_ITEMS(site, function, *args, **kwargs)
 
 
 def ordering(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -125,6 +125,8 @@ def iterate(source: Any, site: Site) -> Any:
     kind = traits.kind
     if kind < kinds.TUPLE or not traits.is_native("__iter__"):
         method = traits.member("__iter__")
+        if method is None and kind >= kinds.OPAQUE and traits.is_native("__getitem__"):
+            return _Walk(source, site)  # by index, as over an XML element or an mmap
         forwards = type(method) is FunctionType and not method.__code__.co_flags & CO_GENERATOR
         return _Forwarding(source, site) if forwards else source
     if kind == kinds.LIST:
@@ -235,12 +237,14 @@ def contains(wanted: Any, container: Any, site: Site) -> Any:
         return wanted in container
     traits = traits_of(container)
     test = _symbolic_contains if live.symbolic else _contains
-    if traits.kind >= kinds.ITERATOR and not traits.member("__contains__"):
+    # With no `__contains__`, as in a dict's values, C code goes through the items.
+    goes_through = not traits.member("__contains__")
+    if traits.kind >= kinds.ITERATOR and goes_through:
         remember(container)
     elif (
         not live.watching
         or (traits.kind < kinds.VIEW and not (traits.base is tuple and is_nested(wanted)))
-        or not traits.is_native("__contains__")
+        or not (goes_through or traits.is_native("__contains__"))
     ):
         return test(container, wanted)
     if traits.kind in (kinds.DICT, kinds.SET) and not inputs.is_proxy(wanted):
