@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from types import ModuleType
@@ -101,32 +101,33 @@ def _named(module: ModuleType, name: str) -> Test | None:
     return Test(function, module, scope if inspect.isclass(scope) else None, attribute)
 
 
-def needs_pytest(test: Test, conftests: bytes) -> bool:
-    """Whether a plain call would leave out something that pytest does for this test."""
-    scopes = [scope for scope in (test.module, test.owner) if scope is not None]
-    if not test.attribute.startswith("test"):
-        return False  # pytest would not collect it
-    if test.owner is not None and _is_unittest(test.owner):
-        return True
-    if any(getattr(marked, "pytestmark", None) for marked in (test.function, *scopes)):
-        return True
-    if hasattr(test.function, "patchings") or hasattr(test.function, "is_hypothesis_test"):
-        return True
-    fixtures = set(_PYTEST_FIXTURES)
+def need_pytest(tests: Iterable[Test], conftests: bytes) -> bool:
+    """Whether a plain call would leave out something that pytest does for one of these tests."""
+    # pytest would not collect the others.
+    collected = [test for test in tests if test.attribute.startswith("test")]
+    scopes = {scope for test in collected for scope in (test.module, test.owner)} - {None}
+    fixtures = {name.decode() for name in re.findall(rb"def (\w+)", conftests)} | _PYTEST_FIXTURES
     for scope in scopes:
+        if getattr(scope, "pytestmark", None) or (isinstance(scope, type) and _is_unittest(scope)):
+            return True
         for name, value in inspect.getmembers_static(scope):
             marker = _fixture_marker(value)
             if name in _PYTEST_HOOKS or getattr(marker, "autouse", False):
                 return True
             if marker:
                 fixtures.add(getattr(marker, "name", None) or name)
-    wanted = inspect.signature(test.function).parameters
-    required = {name for name, each in wanted.items() if each.default is each.empty} - {"self"}
+    return any(_asks_for_pytest(test.function, fixtures, bool(conftests)) for test in collected)
+
+
+def _asks_for_pytest(test: Callable[..., object], fixtures: set[str], has_conftest: bool) -> bool:
+    if getattr(test, "pytestmark", None):
+        return True
+    if hasattr(test, "patchings") or hasattr(test, "is_hypothesis_test"):
+        return True
     return any(
-        name in fixtures
-        or name.encode() in re.findall(rb"def (\w+)", conftests)
-        or (conftests and wanted[name].annotation is inspect.Parameter.empty)
-        for name in required
+        name in fixtures or (has_conftest and each.annotation is each.empty)
+        for name, each in inspect.signature(test).parameters.items()
+        if each.default is each.empty and name != "self"
     )
 
 

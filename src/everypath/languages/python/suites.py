@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from everypath.languages import Suite
-from everypath.languages.python.collecting import Test, collect, needs_pytest, prepare
+from everypath.languages.python.collecting import Test, collect, need_pytest, prepare
 from everypath.languages.python.copies import in_copies
 from everypath.languages.python.executor import PythonExecutor
 from everypath.languages.python.inputs import Parameters, parameters
@@ -83,7 +83,7 @@ def open_suite(target: Target, function: Callable[..., object] | None, covers: b
                     raise TargetError(f"{error}\n{second}") from None
         raise
     tests = collect(module, target)
-    if any(needs_pytest(test, conftests) for test in tests.values()):
+    if need_pytest(tests.values(), conftests):
         return _host(target)
     return PythonSuite(tests)
 
