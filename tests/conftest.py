@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from everypath.languages.java.jdk import find_jdk
+from everypath.model.errors import TargetError
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
@@ -74,3 +77,12 @@ def installed():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def jdk():
+    """Without one a test is skipped, except in CI, where it fails."""
+    try:
+        return find_jdk()
+    except TargetError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))

@@ -13,6 +13,7 @@ from everypath.model.errors import CaseError
 from everypath.model.plans import Plan
 from everypath.model.targets import Options, Strategy, Target
 from everypath.search import cases
+from everypath.tasks.replay import replay
 
 # Saved by the first release. Never regenerate it: users have files like it.
 VERSION_1 = Path(__file__).with_name("version_1")
@@ -91,6 +92,17 @@ def test_a_case_of_version_1_still_replays(project):
     assert json.loads((VERSION_1 / "case.json").read_text())["version"] == 1
     status, [result] = project.json("replay", VERSION_1 / "case.json")
     assert (status, result["failures"][0]["inputs"]) == (1, {"amount": 51})
+
+
+@pytest.mark.parametrize("path", sorted(VERSION_1.glob("grown/*.json")), ids=lambda path: path.stem)
+def test_a_case_of_version_1_is_replayed_with_the_steps_that_it_counted(project, path, request):
+    saved = cases.load(path)
+    if saved.target.language == "java":
+        request.getfixturevalue("jdk")
+    shutil.copy(path.with_name(saved.target.path), project.path)
+    [failure] = replay(shutil.copy(path, project.path)).failures
+    # The race is kept only if the run took exactly the saved steps.
+    assert (failure.signature, failure.race) == (saved.signature, saved.race)
 
 
 @pytest.mark.parametrize("command", ["replay", "debug"])

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from everypath.model.errors import CaseError
 from everypath.model.files import write_file
 from everypath.model.flags import check
-from everypath.model.plans import Plan, Policy, Redraw
+from everypath.model.plans import FIRST_MODEL, Plan, Policy, Redraw
 from everypath.model.results import Failure
 from everypath.model.runs import Pair
 from everypath.model.targets import Options, Strategy, Target
@@ -20,6 +20,7 @@ from everypath.model.terms import Value, is_vast
 
 FORMAT = "everypath case"
 VERSION = 1
+MODEL = 2  # which steps a guide counts; a case that does not say has the first
 FOLDER = Path(".everypath", "cases")
 
 T = TypeVar("T")
@@ -137,6 +138,7 @@ def _encode(case: Case) -> dict[str, object]:
     return {
         "format": FORMAT,
         "version": VERSION,
+        "model": MODEL,
         "target": asdict(target),
         "directory": case.directory,
         "hash_seed": case.hash_seed,
@@ -190,6 +192,7 @@ def _decode(document: dict[str, Any]) -> Case:
     if failure["race"] is not None:
         first, second = _counts(failure["race"])
         race = first, second
+    racy = frozenset(_each(plan["racy"], str))
     return Case(
         Target(
             _typed(target["language"], str),
@@ -221,7 +224,7 @@ def _decode(document: dict[str, Any]) -> Case:
             guide=_each(plan["guide"], str),
             choices=_counts(plan["choices"]),
             inputs={name: _value(value) for name, value in _typed(plan["inputs"], dict).items()},
-            racy=frozenset(_each(plan["racy"], str)),
+            racy=racy if "model" in document else racy | {FIRST_MODEL},
             seed=_typed(plan["seed"], int),
         ),
         _typed(failure["signature"], str),

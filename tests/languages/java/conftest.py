@@ -1,15 +1,11 @@
 """One JVM that compiles and explores for all the tests, since starting one costs a second."""
 
-import os
-
 import pytest
 
 from everypath.languages.java.executor import JavaExecutor
-from everypath.languages.java.jdk import find_jdk
 from everypath.languages.java.jvm import Jvm
 from everypath.languages.java.programs import load
 from everypath.languages.java.warming import ready_probe
-from everypath.model.errors import TargetError
 from everypath.model.targets import Options, Target
 from everypath.search.explore import search
 
@@ -38,15 +34,6 @@ class Java:
 
     def close(self):
         Jvm.close(self.jvm)
-
-
-@pytest.fixture(scope="session")
-def jdk():
-    """Without one a test is skipped, except in CI, where it fails."""
-    try:
-        return find_jdk()
-    except TargetError as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
 
 @pytest.fixture(scope="session")

@@ -241,7 +241,7 @@ def _other_callable(function: Any, site: Site) -> Any:
     if traits.cls in _UNBOUND:
         return partial(_unbound, site, function)
     if traits.base is partial:
-        operators.look(function.keywords, site)
+        operators.look(function.keywords, f"{site} keywords")
         inner = call(function.func, site)
         same = inner is function.func
         return function if same else partial(inner, *function.args, **function.keywords)

@@ -200,7 +200,7 @@ def _accesses(run: Execution, strand: Strand, began: Round) -> Iterator[tuple[in
 def _wait(run: Execution, site: Site, began: Round, reads: dict[Access, int]) -> None:
     strand = run.scheduler.current
     strand.polls_locks |= any(part is HELD for _, part, _ in reads)
-    if strand.holds_seen != began.holds_seen:
+    if strand.holds_seen != began.holds_seen and not run.has_first_model:
         return
     timer = None
     if strand.outside_reads != began.outside_reads:

@@ -27,7 +27,7 @@ from everypath.languages.python.runtime.scheduler import Scheduler
 from everypath.languages.python.runtime.tracing import Tracer
 from everypath.model.accesses import WHOLE, Site
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.plans import Plan
+from everypath.model.plans import FIRST_MODEL, Plan
 from everypath.model.runs import Ending, FailureKind, Fault, Fork, ForkKind, Run
 from everypath.model.targets import Options
 from everypath.model.terms import Term
@@ -57,6 +57,7 @@ class Execution:
         self.plan = plan
         self.options = options
         self.on_real_threads = isinstance(carrier, RealThreads)
+        self.has_first_model = FIRST_MODEL in plan.racy
         self.record = Run()
         self.lessons = Lessons()
         # Set when the run missed something, and is to be made again once the lessons are learnt.

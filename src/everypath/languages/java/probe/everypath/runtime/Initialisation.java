@@ -27,6 +27,10 @@ final class Initialisation {
 
     void require(ClassState type) {
         Strand me = run.strand;
+        if (type.isOnlyLock && run.hasFirstModel) {
+            type.parents.forEach(this::require);
+            return;
+        }
         if (type.run != run) {
             type.run = run;
             type.gate = new Gate(0);
@@ -37,10 +41,11 @@ final class Initialisation {
                 && type != unobserved.getLast() && !unobserved.getLast().isTrusted) {
             mustBeObserved(); // a cycle, which two threads could enter from both ends
         }
-        if (type.isKnownToAll || type.initialiser == me) {
+        boolean isKnown = me.initialised.get(type.number);
+        if (type.isKnownToAll || type.initialiser == me || isKnown && run.hasFirstModel) {
             return;
         }
-        if (me.initialised.get(type.number)) {
+        if (isKnown) {
             mustBeObserved(); // another thread in this one's place would have had to wait for it
             return;
         }

@@ -218,7 +218,8 @@ public final class Mutex {
         if (shared) {
             return owner == me ? null : state -> state < (barges ? EXCLUSIVE : QUEUED);
         }
-        return state -> state == 0 || state == QUEUED || state < QUEUED && nanos > 0 && queued != me;
+        boolean mayQueue = nanos > 0 && !Execution.current().hasFirstModel;
+        return state -> state == 0 || state == QUEUED || state < QUEUED && mayQueue && queued != me;
     }
 
     private boolean take(boolean shared) {
