@@ -114,8 +114,15 @@ def test_a_proof_of_a_program_with_no_loop_is_refuted_just_when_a_run_fails():
                 assert run_to_end(oracle.graph(block), obligation.counterexample)[1], seed
 
 
-@pytest.mark.parametrize("criterion", Criterion)
-def test_generated_tests_take_their_paths_and_no_run_takes_an_infeasible_one(criterion):
+@pytest.mark.parametrize(
+    ("criterion", "as_if_large"), [*((each, False) for each in Criterion), (Criterion.BRANCH, True)]
+)
+def test_generated_tests_take_their_paths_and_no_run_takes_an_infeasible_one(
+    criterion, as_if_large, monkeypatch
+):
+    if as_if_large:
+        monkeypatch.setattr("everypath.flow.covering._MANY_GOALS", 0)
+        monkeypatch.setattr("everypath.flow.walks._LONG", 0)
     for seed in range(12 * SCALE):
         random = Random(seed)
         block = oracle.statements(random, 2, [":=", ":=", "if", "if", "assert"], 2, linear=True)
@@ -167,6 +174,23 @@ def test_generated_tests_take_their_paths_through_real_python():
             nodes = [program.node(step) for step in test.steps]
             wanted = [n.span.line for n in nodes if n.text not in ("begin", "end")]
             assert list(dict.fromkeys(lines)) == list(dict.fromkeys(wanted)), seed
+
+
+@pytest.mark.parametrize(
+    ("condition", "ifs", "tests"),
+    [("x > {0}", 600, 2), ("x + {0} * y > {0}", 520, 2), ("x == {0}", 60, 60)],
+)
+def test_a_long_row_of_ifs_is_covered_by_the_fewest_tests(condition, ifs, tests):
+    row = [f"    if {condition.format(n)}:\n        taken += 1" for n in range(ifs)]
+    text = "\n".join(["def f(x, y):", "    taken = 0", *row, "    return taken"])
+    space = {}
+    exec(text, space)
+    found = paths.tests(functions.program_of(Source("f.py", text), "f"), Criterion.BRANCH, 2)
+    assert (len(found.tests), found.infeasible, found.unknown) == (tests, (), ())
+    runs = [lines_run(space["f"], test.inputs) for test in found.tests]
+    assert [result for _, result in runs] == [test.result for test in found.tests]
+    edges = {edge for lines, _ in runs for edge in pairwise(lines)}
+    assert all({(n, n + 1), (n, n + 2)} <= edges for n in range(3, 3 + 2 * ifs, 2))
 
 
 def small_process(random):

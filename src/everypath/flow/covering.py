@@ -21,6 +21,8 @@ _REWARD: Final = 500  # the effort that is added for reaching a new goal
 # A walk whose condition keeps growing may never end, and is deferred until others have been tried.
 _FEW_COMPARISONS: Final = 50
 _MOST_COMPARISONS: Final = 500
+# With more goals than this, a walk turns aside to each open one, and far fewer tests are needed.
+_MANY_GOALS: Final = 100
 
 
 def cover(walker: Walker) -> PathTests:
@@ -48,7 +50,7 @@ class _Search:
         walker = self._walker
         share = walker.effort // 3
         walker.effort = share // 10
-        self._follow(walker.start)
+        self._advance(walker.start)
         self._search()
         walker.effort = share
         infeasible = unreachable(walker, self._open - set(self._unfinished))
@@ -80,40 +82,66 @@ class _Search:
                 del self._turns[way]
             settled = self._walker.settle(turn)
             if isinstance(settled, Walk):
-                effort, missing = self._walker.effort, len(self._open)
-                self._follow(settled)
-                if len(self._open) < missing:  # only a fruitless search is limited
-                    self._walker.effort = effort + _REWARD
+                self._advance(settled)
             self._is_exact &= settled is not Status.UNKNOWN
+
+    def _advance(self, walk: Walk) -> None:
+        effort, missing = self._walker.effort, len(self._open)
+        self._follow(walk)
+        if len(self._open) < missing:  # only a fruitless search is limited
+            self._walker.effort = effort + _REWARD
 
     def _follow(self, walk: Walk) -> None:
         walker = self._walker
-        is_new = not self._open.isdisjoint(walk.ways)
+        passed = self._open.intersection(walk.ways)  # the open goals that it has reached
         walker.effort -= walk.length // 16
         while walk.upcoming:
-            if len(conjuncts(walk.known)) > self._comparisons:
+            has_looped = walk.length > len(walker.ways)
+            if has_looped and len(conjuncts(walk.known)) > self._comparisons:
                 self._deferred.append(walk)
                 break
-            # A state that was met before has had its turns kept, but a test must still get past it.
-            is_known = walk.state in self._seen
-            self._seen.add(walk.state)
-            if is_known and not (is_new and self._can_end):
-                break
             moves = [move for process in walk.upcoming for move in walker.moves(walk, process)]
+            moves = [move for move in moves if move.demand is not False]
+            # A state that was met before has had its turns kept, but a test must still get past it.
+            is_known = (has_looped or len(moves) > 1) and self._was_seen(walk)
+            if is_known and not (passed and self._can_end):
+                break
             taken = next(filter(walker.is_witnessed, moves), None)
+            if len(moves) > 1 and len(self._goals) > _MANY_GOALS and self._tests:
+                moves, taken = self._aside(moves, taken, passed)
             if walk.length >= MOST_TEST_STEPS:
                 self._is_exact, taken = False, None
-            elif walker.is_spent and not is_new:
+            elif walker.is_spent and not passed:
                 taken = None
             for move in moves:
-                if move is not taken and move.demand is not False and not is_known:
+                if move is not taken and not is_known:
                     self._keep(move)
             if taken is None or not isinstance(settled := walker.settle(taken), Walk):
                 break
             walk = settled
-            is_new |= walk.way in self._open
-        if is_new or not self._tests:
+            if walk.way in self._open:
+                passed.add(walk.way)
+        if passed or not self._tests:
             self._end(walk)
+
+    def _was_seen(self, walk: Walk) -> bool:
+        count = len(self._seen)
+        self._seen.add(walk.state)
+        return len(self._seen) == count
+
+    def _aside(
+        self, moves: list[Walk], taken: Walk | None, passed: set[Way]
+    ) -> tuple[list[Walk], Walk | None]:
+        """Prefers a move to a new goal, which it settles. One that proves infeasible is dropped."""
+        new = [move for move in moves if move.way in self._open and move.way not in passed]
+        if not new or taken in new or self._walker.is_spent:
+            return moves, taken
+        effort, others = self._walker.effort, [move for move in moves if move is not new[0]]
+        if isinstance(settled := self._walker.settle(new[0]), Walk):
+            self._walker.effort = effort + _REWARD
+            return [*others, settled], settled
+        self._is_exact &= settled is not Status.UNKNOWN
+        return others, taken
 
     def _keep(self, move: Walk) -> None:
         if move.length <= MOST_TEST_STEPS:

@@ -5,6 +5,7 @@ of any number of rounds. Those that another process assigns are made unknown bef
 allows more than the program does: what cannot be reached even then is infeasible.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
 
@@ -44,7 +45,9 @@ def _never_reached(walker: Walker, graph: Graph, goals: set[Way]) -> set[Way]:
     program, numbers = walker.program, count()
     others = [other for other in program.graphs.values() if other is not graph]
     volatile = {name for other in others for node in other.nodes for name, _ in node.assignments}
-    leads_to = _goals_ahead(graph, goals)
+    # A set of goals is a bit mask, as there is one for every node.
+    bits: dict[Way | None, int] = {goal: 1 << index for index, goal in enumerate(goals)}
+    left, leads_to = sum(bits.values()), _goals_ahead(graph, goals, bits)
     stack: list[tuple[Walk, frozenset[int]]] = [
         (replace(walker.start, upcoming={graph.name: 0}), frozenset())
     ]
@@ -56,12 +59,10 @@ def _never_reached(walker: Walker, graph: Graph, goals: set[Way]) -> set[Way]:
         }
         return list(walker.moves(replace(walk, values={**walk.values, **fresh}), graph.name))
 
-    while stack and goals:
-        if walker.is_spent:
-            return goals.difference(*(leads_to[walk.upcoming[graph.name]] for walk, _ in stack))
+    while stack and left and not walker.is_spent:
         walk, loops = stack.pop()
         node = graph.nodes[walk.upcoming[graph.name]]
-        if goals.isdisjoint(leads_to[node.number]):
+        if not left & leads_to[node.number]:
             continue
         moves = moves_after_forgetting(walk, volatile)
         if node.body is not None:
@@ -74,23 +75,23 @@ def _never_reached(walker: Walker, graph: Graph, goals: set[Way]) -> set[Way]:
             loops |= {node.number}
         for move in moves:
             if (settled := walker.settle(move)) is not Status.UNSAT:
-                goals = goals - {move.way}
+                left &= ~bits.get(move.way, 0)
                 if move.upcoming:
                     stack.append((settled if isinstance(settled, Walk) else move, loops))
-    return goals
+    for walk, _ in stack:
+        left &= ~leads_to[walk.upcoming[graph.name]]
+    return {goal for goal in goals if left & bits[goal]}
 
 
-def _goals_ahead(graph: Graph, goals: set[Way]) -> list[set[Way]]:
+def _goals_ahead(graph: Graph, goals: set[Way], bits: Mapping[Way | None, int]) -> list[int]:
     """For each node, the goals that it leads to."""
-    sources: list[list[int]] = [[] for _ in graph.nodes]
-    for node in graph.nodes:
-        for edge in node.exits:
-            sources[edge.target].append(node.number)
-    ahead: list[set[Way]] = [set() for _ in graph.nodes]
+    ahead = [0] * len(graph.nodes)
     for goal in goals:
-        stack = [goal.step.node]
-        while stack:
-            if goal not in ahead[number := stack.pop()]:
-                ahead[number].add(goal)
-                stack += sources[number]
+        ahead[goal.step.node] |= bits[goal]
+    before = None
+    while ahead != before:
+        before = list(ahead)
+        for node in reversed(graph.nodes):
+            for edge in node.exits:
+                ahead[node.number] |= ahead[edge.target]
     return ahead

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Final
 
+from everypath.flow.bounds import fixed_by, given, smallest_inputs
 from everypath.flow.conditions import after, start_values
 from everypath.flow.goals import Way, ways_of
 from everypath.model.graphs import NodeKind, Program, Visit
 from everypath.model.paths import Criterion, PathTest, Steps
-from everypath.model.terms import Operand
+from everypath.model.terms import Operand, Term
 from everypath.solver import Status
 from everypath.solver.algebra import conjuncts
 from everypath.solver.computing import Valuation, within_limit
 from everypath.solver.deciding import Decider
+from everypath.solver.solutions import Solution
 from everypath.solver.tidying import propagate
 
 MOST_TEST_STEPS: Final = 10_000
@@ -21,10 +23,13 @@ MOST_TEST_STEPS: Final = 10_000
 _EFFORT: Final = 400_000
 _QUERY: Final = 60
 _HARD_QUERY: Final = 4_000
+_LONG: Final = 16  # comparisons, from which z3 is slow even on plain bounds
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Walk:
+    """Never changed. Millions are made, which takes three times as long if it is frozen."""
+
     upcoming: Mapping[str, int]  # for each unfinished process; whose turn it is comes first
     values: Mapping[str, Operand]
     known: Operand
@@ -33,6 +38,9 @@ class Walk:
     way: Way | None = None
     demand: Operand = True  # what its last step adds to `known`, until it is settled
     length: int = 0
+    fixed: Mapping[Term, int] = field(
+        default_factory=dict
+    )  # the sums that `known` leaves one value
 
     @property
     def ways(self) -> list[Way]:
@@ -70,6 +78,9 @@ class Walker:
         self._cancelled = cancelled
         self._decider = Decider(patient=True)
         self._algebra = self._decider.algebra
+        self._reads = {step: program.node(step).reads for step in self.ways}
+        # For each node, the values that it last read, and what its ways demand of those.
+        self._demands: dict[Visit, tuple[list[Operand | None], list[Operand]]] = {}
 
     @property
     def is_spent(self) -> bool:
@@ -79,22 +90,36 @@ class Walker:
         """Each must be settled before it is taken further."""
         algebra, step = self._algebra, Visit(process, walk.upcoming[process])
         node = self.program.node(step)
-        guards = [algebra.substitute(guard.condition, walk.values) for guard in node.guards]
-        values = walk.values
+        values, fixed = walk.values, walk.fixed
         if node.assignments:
             values = {**values, **after(node, values, algebra)}
-        for way in self.ways[step]:
+        for way, demand in zip(self.ways[step], self._demands_at(step, walk.values), strict=True):
             self.effort -= 3
-            upcoming = {name: number for name, number in walk.upcoming.items() if name != process}
+            upcoming = dict(walk.upcoming)
+            del upcoming[process]
             if way.target is not None:
                 upcoming[process] = way.target
-            demand = algebra.conjoin([*guards, algebra.substitute(way.condition, walk.values)])
+            rest = given(fixed, demand, algebra) if fixed else demand
             yield Walk(
-                upcoming, values, walk.known, walk.witness, walk, way, demand, walk.length + 1
+                upcoming, values, walk.known, walk.witness, walk, way, rest, walk.length + 1, fixed
             )
 
+    def _demands_at(self, step: Visit, values: Mapping[str, Operand]) -> list[Operand]:
+        read = [values.get(name) for name in self._reads[step]]
+        if (last := self._demands.get(step)) is None or last[0] != read:
+            algebra = self._algebra
+            guards = [
+                algebra.substitute(g.condition, values) for g in self.program.node(step).guards
+            ]
+            conditions = [algebra.substitute(way.condition, values) for way in self.ways[step]]
+            demands = [algebra.conjoin([*guards, condition]) for condition in conditions]
+            last = self._demands[step] = read, demands
+        return last[1]
+
     def is_witnessed(self, walk: Walk) -> bool:
-        return walk.demand is not False and walk.witness.satisfies(conjuncts(walk.demand))
+        if isinstance(walk.demand, bool):
+            return walk.demand
+        return walk.witness.satisfies(conjuncts(walk.demand))
 
     def settle(self, walk: Walk) -> Walk | Status:
         """With inputs that take it; or else whether there are none, or that is not known."""
@@ -103,17 +128,24 @@ class Walker:
         known = self._algebra.conjoin([walk.known, walk.demand])
         size = len(conjuncts(known))
         self.effort -= size // 4
-        if self.is_witnessed(walk):
-            return replace(walk, known=known, demand=True)
-        solution = self._decider.solve(propagate(known, self._algebra))
-        self.effort -= (
-            _HARD_QUERY if solution.status is Status.UNKNOWN else size and _QUERY + 4 * size
-        )
-        # One query that takes seconds to no avail is a sign of many.
-        self._decider.patient &= solution.status is not Status.UNKNOWN
-        if solution.status is not Status.SAT:
-            return solution.status
-        return replace(walk, known=known, demand=True, witness=Valuation(solution.inputs))
+        witness = walk.witness
+        if not self.is_witnessed(walk):
+            solution = self._solve(known, self._decider.solve)
+            self.effort -= (
+                _HARD_QUERY if solution.status is Status.UNKNOWN else size and _QUERY + 4 * size
+            )
+            # One query that takes seconds to no avail is a sign of many.
+            self._decider.patient &= solution.status is not Status.UNKNOWN
+            if solution.status is not Status.SAT:
+                return solution.status
+            witness = Valuation(solution.inputs)
+        fixed = fixed_by(known, self._algebra)
+        return replace(walk, known=known, demand=True, witness=witness, fixed=fixed)
+
+    def _solve(self, known: Operand, ask: Callable[[Operand], Solution]) -> Solution:
+        if len(conjuncts(known)) >= _LONG and (inputs := smallest_inputs(known, self._algebra)):
+            return Solution(Status.SAT, inputs)
+        return ask(propagate(known, self._algebra))
 
     def can_end(self) -> bool:
         """False if some process has no way to its end, as after `while true`."""
@@ -130,7 +162,7 @@ class Walker:
 
     def test(self, walk: Walk) -> PathTest:
         """If the walk cannot go on, the test says how its inputs fail at the next step."""
-        smaller = self._decider.witness(propagate(walk.known, self._algebra))
+        smaller = self._solve(walk.known, self._decider.witness)
         value = Valuation(smaller.inputs) if smaller.status is Status.SAT else walk.witness
         steps, error = walk.steps, ""
         result: object = None
