@@ -20,6 +20,21 @@ def test_probes_change_nothing_that_a_program_prints(project, trace, installed, 
     assert sum(event.endswith("(") for event in events) == events.count(")") + 1  # END exits
 
 
+@pytest.mark.parametrize("awk", ["gawk", "mawk", "original-awk", "busybox awk"])
+def test_probes_change_no_statement_in_the_brackets_of_a_for(project, trace, installed, awk):
+    installed(awk.split()[0])
+    clauses = ["print x++", "print x--, y++", 'printf "%d", a[x++]++', "delete a[x++]", "x++"]
+    compared = 0
+    for clause in [*clauses, "x && y++ || x++"]:
+        loop = f"for ({clause}; n++ < 3; {clause}) print n"
+        project.write("a.awk", f"BEGIN {{ {loop}; print x, y }}")
+        plain = subprocess.run([*awk.split(), "-f", "a.awk"], capture_output=True, text=True)
+        if plain.returncode == 0:  # some awks take only expressions there
+            trace("a.awk", plain.stdout, "", awk=awk)
+            compared += 1
+    assert compared >= 2
+
+
 def test_a_rule_is_found_though_its_line_moved_and_libraries_are_loaded(project, locate, installed):
     main = "{ total += twice($1) }\n$1 > 5 { big++ }\nEND { print total, big + 0 }\n"
     for folder, text in (("old", main), ("new", "# sums\n\n" + main.replace(">", ">="))):

@@ -14,6 +14,7 @@ END {
 	do k++; while (k < 3)
 	while (k--) if (k % 2) continue; else printf "%d ", k
 	for (;;) { break }
+	sub(/a/, "b") + split("x y", words)
 	match("abc", /b/); x = y = RSTART
 	print sign(total), x, y, RLENGTH
 	exit 0

@@ -190,7 +190,8 @@ class _Counting:
             self._block(arm.start, arm.body.start, 1, counter)
 
     def _loop(self, loop: tree.Loop) -> None:
-        self._expressions(loop.clauses)
+        for clause in loop.clauses:
+            self._expressions(clause.expressions)
         if loop.condition is None:
             self._entries(loop.body)
         elif loop.keyword == "do":

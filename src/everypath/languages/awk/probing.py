@@ -102,7 +102,7 @@ class Probing:
         elif loop.keyword != "while":
             self._start(loop.start, loop.body.start)
             for clause in loop.clauses if loop.keyword == "for" else ():
-                self._store(clause)
+                self._expressions(clause)
         if loop.condition is not None:
             self._test(loop.condition, "the condition")
         if loop.keyword != "do":
@@ -116,19 +116,29 @@ class Probing:
         elif keyword == "return":
             opening = self._probe("see", self._part(Kind.RESULT), "")[:-1]
             self._wrap(expressions[0], " " + self._probe("leave", self._return, opening)[:-1], "))")
-        elif keyword or not self._store(expressions[0]):
-            self._operands(expressions)
+        else:
+            self._expressions(statement)
         after = None
         if keyword in ("print", "printf"):
             after = self._probe("printed", self._part(Kind.OUTPUT))
-        elif changed := _SUBSTITUTION.fullmatch(
-            self._code(statement.start, statement.end).rstrip("; ")
-        ):
-            after = self._probe("see", self._part(Kind.STORE, changed[1]), changed[1])
+        elif not keyword and (changed := self._substituted(expressions[0])):
+            after = self._probe("see", self._part(Kind.STORE, changed), changed)
         if after:
             self._insert(statement.end, f";{after};")
 
+    def _substituted(self, expression: tree.Expression) -> str:
+        """The variable that it changes, if it is just one call of `sub` or `gsub`."""
+        found = _SUBSTITUTION.fullmatch(self._code(expression.start, expression.end))
+        if not found or expression.kind != "operation" or len(expression.parts) != 3:
+            return ""
+        return found[1]
+
+    def _expressions(self, statement: tree.Simple) -> None:
+        if statement.keyword or not self._store(statement.expressions[0]):
+            self._operands(statement.expressions)
+
     def _store(self, expression: tree.Expression) -> bool:
+        """Only for an expression whose value is not used, as the probe may change that."""
         code = self._code(expression.start, expression.end)
         found = _ASSIGNMENT.match(code) or _STEP.fullmatch(code)
         if found is None:

@@ -152,10 +152,14 @@ def _for(tokens: Tokens) -> Statement:
     return Loop(start, body.end, body.start, "for", condition, tuple(clauses), body)
 
 
-def _clause(tokens: Tokens, follower: str) -> list[Expression]:
+def _clause(tokens: Tokens, follower: str) -> list[Simple]:
     if tokens.kind in (*_JUMPS, "exit", "return"):
         raise tokens.expected("an expression")
-    return [] if tokens.kind == follower else _unterminated(tokens, (follower,))[1]
+    if tokens.kind == follower:
+        return []
+    start = tokens.start
+    keyword, expressions = _unterminated(tokens, (follower,))
+    return [Simple(start, tokens.last_end, tokens.start, keyword, tuple(expressions))]
 
 
 def _group(tokens: Tokens) -> Statement:

@@ -1,5 +1,5 @@
-# Added by everypath, after the last line of the traced program. Each event is a line of the file
-# that __ep_file names. A place's first event is written at once, and so outlives a crash or a kill.
+# Added by everypath, before the traced program. Each event is a line of the file that __ep_file
+# names. A place's first event is written at once, and so outlives a crash or a kill.
 
 function __ep_way(__ep_n) {
 	if (!(__ep_n in __ep_reached)) {

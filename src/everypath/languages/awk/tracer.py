@@ -49,7 +49,8 @@ def build(version: Version, settings: Settings, folder: Path) -> Build:
         Path(copy).write_bytes(edits.applied())
     runtime, template = folder / "tracer.awk", Path(__file__).with_suffix(".awk").read_text()
     runtime.write_text(template.replace(loading.PREFIX, prefix))
-    files = [*(copies[index] for index in loaded.roots), str(runtime)]
+    # The probes are defined first: mawk takes quadratic time over calls that precede a definition.
+    files = [str(runtime), *(copies[index] for index in loaded.roots)]
 
     def probe(folder: Path, records: bool) -> _Probe:
         trace = folder / "trace"

@@ -76,7 +76,7 @@ class If(_Placed):
 class Loop(_Placed):
     keyword: Literal["while", "do", "for", "for-in"]
     condition: Expression | None
-    clauses: tuple[Expression, ...]  # the rest of what is in the brackets of a `for`
+    clauses: tuple[Simple, ...]  # the rest of what is in the brackets of a `for`
     body: Body
 
 
