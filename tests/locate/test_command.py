@@ -1,6 +1,8 @@
 import os
 import select
 import signal
+import subprocess
+import sys
 import time
 import tracemalloc
 from html.parser import HTMLParser
@@ -158,6 +160,28 @@ def test_ctrl_c_leaves_no_process_and_no_file(project, expect, tmp_path):
     assert not list(scratch.iterdir())
     with pytest.raises(ProcessLookupError):
         os.kill(int(Path("pid").read_text()), 0)
+
+
+SLOW_TO_NOTE = """
+import runpy, time
+from everypath.model.sweeping import GroupNote
+
+GroupNote.write = lambda self, group: time.sleep(90)
+runpy.run_module("everypath", run_name="__main__")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_sigkill_before_a_test_is_noted_leaves_no_process(project, expect):
+    project.write("main.py", "import time\nheld = open('alive', 'w')\ntime.sleep(30)")
+    os.mkfifo("alive")
+    flags = (*expect(("a", "")), "--timeout", "600")
+    with (
+        subprocess.Popen([sys.executable, "-c", SLOW_TO_NOTE, "locate", "main.py", *flags]) as ours,
+        open("alive") as alive,
+    ):
+        ours.kill()
+        assert select.select([alive], [], [], 20)[0], "the test's process holds the pipe open"
 
 
 @pytest.mark.parametrize("is_suite", [False, True])

@@ -34,7 +34,10 @@ def swept_folder() -> Iterator[Path]:
 
 
 class GroupNote:
-    """Names the process group that is running. Its folder is two levels below a swept one."""
+    """Names the process group that is running. Its folder is two levels below a swept one.
+
+    Until it is noted, a process is known by its standard output: the file "output" in that folder.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._file = os.open(folder / _NOTE, os.O_WRONLY | os.O_CREAT)
