@@ -178,6 +178,12 @@ def test_only_a_complete_search_calls_the_rest_unreachable(report, measured):
         assert ("unreachable" in merged, "was incomplete" in merged) == (False, True)
 
 
+def test_nothing_is_said_to_be_left_when_all_was_reached(project):
+    project.write("test_a.py", "def test_a(n: int):\n    assert n != 1 or n")
+    printed = project.run("explore", "test_a.py", "--cover", "c.out").stdout
+    assert printed.endswith("Every path of test_a.py::test_a was tried.\n")
+
+
 def test_a_malformed_profile_is_an_error_with_its_line(report, project):
     project.write("bad.out", "mode: set\nx.awk:1.1,1.2 1 1\nx.awk 3\n")
     status, stdout, stderr = report("bad.out", "--json")

@@ -33,24 +33,27 @@ def range_text(first: int, last: int) -> str:
     return str(first) if first == last else f"{first}-{last}"
 
 
-def search_claim(searches: Searches) -> str:
+def search_claim(searches: Searches, has_misses: bool) -> str:
     if searches.incomplete:
         tests = _listed(searches.incomplete, "tests")
-        return f"The search of {tests} was incomplete, so what is left may still be reached."
+        so = ", so what is left may still be reached" if has_misses else ""
+        return f"The search of {tests} was incomplete{so}."
     if searches.complete:
         tests = _listed(searches.complete, "tests")
         those = "that test" if len(searches.complete) == 1 else "those tests"
-        return f"Every path of {tests} was tried, so what is left is unreachable from {those}."
+        so = f", so what is left is unreachable from {those}" if has_misses else ""
+        return f"Every path of {tests} was tried{so}."
     return ""
 
 
 def search_claims(summary: Summary) -> Iterator[tuple[str, bool]]:
     """Each, and whether its search was complete. One that holds for only some files names them."""
-    groups: dict[Searches, list[str]] = {}
+    groups: dict[Searches, list[FileSummary]] = {}
     for file in summary.files:
-        groups.setdefault(file.counts.searches, []).append(shown_path(file))
-    for searches, paths in groups.items():
-        if claim := search_claim(searches):
+        groups.setdefault(file.counts.searches, []).append(file)
+    for searches, files in groups.items():
+        if claim := search_claim(searches, any(file.missed for file in files)):
+            paths = [shown_path(file) for file in files]
             scope = f"For {_listed(paths, 'files')}: " if len(groups) > 1 else ""
             yield scope + claim, not searches.incomplete
 
