@@ -72,6 +72,30 @@ def check(together):
     price = everypath.integer("price", 10, 100)
     return tax(price) + faulty(price) + postage(price) >= price
 """
+NO_RECHECK = """
+import threading
+
+items, changed = [], threading.Condition()
+
+def put(item):
+    with changed:
+        items.append(item)
+        changed.notify_all()
+
+def faulty():
+    with changed:
+        if not items:
+            changed.wait()
+        return items.pop()
+
+def fill():
+    for item in (1, 2):
+        put(item)
+
+def check(together):
+    together(faulty, faulty, fill)
+    return True
+"""
 TEST = """
 import everypath
 from library import check
@@ -105,6 +129,22 @@ def test_the_function_at_fault_comes_first(project, library, line, reason):
     assert (ranking.lines[0].file, ranking.lines[0].line) == ("library.py", line)
     assert min(ranking.passed, ranking.failed) >= 1
     assert ranking.sources["library.py"].text == library.lstrip("\n")
+
+
+def test_two_calls_that_each_take_a_lock_are_no_broken_atomic_block(project):
+    first, *others = locate_case(failure_of(project, NO_RECHECK).case).functions
+    (put,) = (each for each in others if each.name == "put")
+    assert first.name == "faulty"
+    assert not any("comes between its" in reason for reason in put.reasons)
+
+
+def test_an_installed_file_is_shown_from_the_root_of_its_library(project):
+    project.write("lib/site-packages/shop/store.py", SAFE_PARTS)
+    test = TEST.replace("from library", "from shop.store")
+    project.write("test_it.py", f"import sys\nsys.path.append('lib/site-packages')\n{test}")
+    case = everypath.explore("test_it.py").failures[0].case
+    assert " faulty  shop/store.py:16 " in project.run("locate", case).stdout
+    assert '"lib/site-packages/shop/store.py"' in project.run("locate", case, "--json").stdout
 
 
 def test_the_search_names_a_suspect_without_further_runs(project):

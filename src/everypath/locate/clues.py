@@ -22,6 +22,7 @@ _TEST_FILE = 0.6
 _TEST_ITSELF = 0.3
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 _LIFE_CYCLE = (Action.START, Action.END, Action.JOIN)
+_WAKINGS = (Action.WAIT, Action.TIMEOUT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +122,21 @@ def _windows(moments: Sequence[Moment], *race: Moment) -> Iterator[tuple[Moment,
         earlier = [index for index in same if index < other]
         later = [index for index in same if index > other]
         if earlier and later:
-            yield moments[min(own, earlier[-1])], moments[other], moments[max(own, later[0])]
+            before, after = min(own, earlier[-1]), max(own, later[0])
+            if not _locks_anew(moments, [index for index in same if index <= before], after):
+                yield moments[before], moments[other], moments[after]
+
+
+def _locks_anew(moments: Sequence[Moment], earlier: Sequence[int], index: int) -> bool:
+    """Taking a lock where it was last taken starts another call or round, unless a wait ends."""
+    own = moments[index]
+    taken = [moments[each].stack for each in earlier if moments[each].action is Action.ACQUIRE]
+    if own.action is not Action.ACQUIRE or taken[-1:] != [own.stack]:
+        return False
+    return not any(
+        (each.thread, each.stack) == (own.thread, own.stack) and each.action in _WAKINGS
+        for each in moments[earlier[-1] : index]
+    )
 
 
 def _spanning(one: Sequence[Frame], other: Sequence[Frame]) -> Frame | None:

@@ -46,6 +46,11 @@ def short_path(path: str, package: str = "") -> str:
     return _LIBRARY.sub("", path).removeprefix(os.getcwd() + os.sep)
 
 
+def in_library(path: str) -> str:
+    """From the root of its library, if it is in one."""
+    return _LIBRARY.sub("", path)
+
+
 def short_label(label: str) -> str:
     """Makes "Thread-1" of "Thread-1 (withdraw)"."""
     return label.partition(" (")[0]

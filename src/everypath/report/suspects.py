@@ -4,6 +4,7 @@ import textwrap
 
 from everypath.model.suspects import Centrality, Ranking, Stage, SuspectFunction, SuspectLine
 from everypath.report.lines import BLANK, Line, Style, counted, line
+from everypath.report.places import in_library
 
 SHOWN = 10
 _EXPLAINED = 3  # the suspects after these get only their strongest reason
@@ -109,7 +110,7 @@ def _suspect(ranking: Ranking, rank: int, function: SuspectFunction, width: int)
         line(
             f"{rank:>2}. ",
             (function.name, Style.BAD if rank == 1 else Style.STRONG),
-            f"  {function.file}:{number}  ",
+            f"  {in_library(function.file)}:{number}  ",
             (f"{function.score:.2f}", Style.FAINT),
         )
     ]
