@@ -80,14 +80,13 @@ class _Search:
             *_, turn = heappop(self._turns[way])
             if not self._turns[way]:
                 del self._turns[way]
-            settled = self._walker.settle(turn)
-            if isinstance(settled, Walk):
-                self._advance(settled)
-            self._is_exact &= settled is not Status.UNKNOWN
+            self._advance(turn)
 
     def _advance(self, walk: Walk) -> None:
         effort, missing = self._walker.effort, len(self._open)
-        self._follow(walk)
+        if isinstance(settled := self._walker.settle(walk), Walk):
+            self._follow(settled)
+        self._is_exact &= settled is not Status.UNKNOWN
         if len(self._open) < missing:  # only a fruitless search is limited
             self._walker.effort = effort + _REWARD
 
