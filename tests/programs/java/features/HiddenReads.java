@@ -147,4 +147,17 @@ public class HiddenReads {
         CompletableFuture.runAsync(() -> USER.set("a")).get();
         assert CompletableFuture.supplyAsync(USER::get).get() == null;
     }
+
+    // incomplete unmodelled: threads race on a java.lang.StringBuilder
+    static void aMatcherReadsItsText() throws Exception {
+        StringBuilder text = new StringBuilder("a");
+        var matcher = java.util.regex.Pattern.compile("b").matcher(text);
+        Race.run(() -> text.setCharAt(0, 'b'), () -> matcher.matches());
+    }
+
+    // incomplete unmodelled: name changes
+    static void aThreadIsRenamed() throws Exception {
+        Thread main = Thread.currentThread();
+        Race.run(() -> main.setName("busy"), () -> main.getName());
+    }
 }

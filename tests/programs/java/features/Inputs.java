@@ -187,4 +187,59 @@ public class Inputs {
         if (point < 0x660) assert Character.isDigit(point) == ('0' <= point && point <= '9');
         if (point < 0x80) assert Character.isLetter(point) == (Character.isLowerCase(point) || Character.isUpperCase(point));
     }
+
+    // fail assertion
+    static void aCallThatThrowsStillPins(byte month) {
+        try {
+            assert java.time.LocalDate.of(2024, month, 1).lengthOfMonth() != 29;
+        } catch (java.time.DateTimeException error) {
+            System.out.println(error.getMessage());
+        }
+    }
+
+    // fail assertion
+    static void aBufferSeesLaterStoresInItsArray(byte x) {
+        byte[] bytes = {0};
+        var buffer = java.nio.ByteBuffer.wrap(bytes);
+        bytes[0] = x;
+        assert buffer.get() != 7;
+    }
+
+    // fail assertion
+    static void aViewSeesLaterStoresInItsArray(byte x) {
+        Byte[] bytes = {0};
+        List<Byte> view = Arrays.asList(bytes);
+        bytes[0] = x;
+        assert !view.contains((byte) 7);
+    }
+
+    // fail assertion
+    static void capturedOutputCanBeRead(byte x) {
+        var captured = new java.io.ByteArrayOutputStream();
+        System.setOut(new java.io.PrintStream(captured, true));
+        System.out.print("x = " + x);
+        assert !captured.toString().equals("x = 7");
+    }
+
+    // fail assertion
+    static void anExceptionsTextCanBeRead(byte x) {
+        assert !new RuntimeException(new IndexOutOfBoundsException(x)).getMessage().endsWith(": 7");
+    }
+
+    // pass in 1 runs
+    static void printingAnExceptionPinsNothing(int x) {
+        Exception error = new RuntimeException(new IllegalStateException("x = " + x));
+        System.out.printf("%d %s %s%n", x, error, error.getCause().getMessage());
+        error.printStackTrace();
+    }
+
+    // fail exception
+    static void formattingACharacterChecksIt(byte x) {
+        String.format("%c", x);
+    }
+
+    // fail assertion
+    static void anAtomicReferenceComparesSmallBoxes(int x) {
+        assert !new AtomicReference<Integer>(7).compareAndSet(x, 1);
+    }
 }

@@ -95,7 +95,7 @@ public class Thread implements Runnable {
         this.id = id;
         this.task = task;
         strand.thread = this;
-        setName(name);
+        rename(name);
     }
 
     public static Thread currentThread() {
@@ -181,9 +181,17 @@ public class Thread implements Runnable {
         strand.isDaemon = on;
     }
 
-    public final String getName() { return name; }
+    public final String getName() {
+        Threads.usesName(strand, false);
+        return name;
+    }
 
     public final void setName(String name) {
+        Threads.usesName(strand, true);
+        rename(name);
+    }
+
+    private void rename(String name) {
         Strand.current().noteEffect();
         this.name = name;
         strand.label = name.isEmpty() ? "virtual-" + id : name;
@@ -205,6 +213,6 @@ public class Thread implements Runnable {
 
     @Override
     public String toString() {
-        return "Thread[#" + id + "," + name + "," + priority + ",main]";
+        return "Thread[#" + id + "," + getName() + "," + priority + ",main]";
     }
 }

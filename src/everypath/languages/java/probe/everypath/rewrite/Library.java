@@ -91,18 +91,21 @@ final class Library {
     private static final Pattern KEEPS_ARRAY = Pattern.compile("java/util/Arrays\\.(?:stream|spliterator)"
             + "|java/util/stream/\\w*Stream\\.of|java/nio/\\w+Buffer\\.wrap"
             + "|java/io/(?:ByteArrayInputStream|CharArrayReader)\\.<init>");
-    /** What these make is a view of their receiver, or else of their first argument. */
+    /** What these make is a view of their receiver if that can change, or else of their first argument. */
     private static final Pattern MAKES_VIEW = Pattern.compile("java/(?:io/\\w*(?:Stream|Reader|Writer)"
             + "|util/(?:Scanner|Formatter))\\.<init>|java/util/Arrays\\.asList|java/io/StringWriter\\.getBuffer"
-            + "|java/(?:lang/Iterable|util/\\w+)\\.(?:iterator|listIterator|subList|keySet|values|entrySet)");
+            + "|java/(?:lang/Iterable|util/\\w+)\\.(?:iterator|listIterator|subList|keySet|values|entrySet)"
+            + "|java/util/regex/Pattern\\.matcher|java/nio/\\w+Buffer\\.(?:slice|duplicate|as\\w+Buffer)"
+            + "|java/nio/CharBuffer\\.wrap");
     /** These never look inside what they are given. */
     private static final Pattern OPAQUE = Pattern.compile("java/util/Objects\\.(?:requireNonNull.*|isNull"
             + "|nonNull)|java/lang/(?:Object\\.(?:getClass|<init>)|Class\\.(?:cast|isInstance)"
-            + "|reflect/Array\\.getLength)");
+            + "|reflect/Array\\.getLength|Throwable\\.(?:\\w+Cause|\\w+Suppressed|(?:get|set|fillIn)StackTrace))");
     /** These only turn what they are given into text. */
     private static final Pattern TEXT = Pattern.compile("java/lang/(?:String\\.(?:valueOf|format"
             + "|formatted|concat)|(?:Object|Integer|Long|Short|Byte|Character|Boolean)\\.toString"
-            + "|StringBuilder\\.(?:append|toString))|java/util/(?:Objects|Arrays)\\.toString");
+            + "|StringBuilder\\.(?:append|toString)|Throwable\\.(?:get\\w*Message|toString))"
+            + "|java/util/(?:Objects|Arrays)\\.toString");
     private static final Pattern PRINTS = Pattern.compile("java/io/PrintStream\\.(?:print.*|format)"
             + "|java/lang/IO\\.print.*|java/util/logging/Logger\\..*");
     private static final Pattern SETTINGS = Pattern.compile(
@@ -147,12 +150,15 @@ final class Library {
         return OPAQUE.matcher(method).matches();
     }
 
-    static boolean makesText(String method) {
-        return TEXT.matcher(method).matches();
+    /** Those that take a range or a code point also check it. */
+    static boolean makesText(Call call) {
+        String type = call.type().descriptorString();
+        boolean checks = type.contains("II)") || call.method().startsWith("java/lang/Character.") && type.contains("(I)");
+        return !checks && TEXT.matcher(call.method()).matches();
     }
 
-    static boolean prints(String method) {
-        return PRINTS.matcher(method).matches();
+    static boolean prints(Call call) {
+        return PRINTS.matcher(call.method()).matches() || call.signature().equals("printStackTrace()V");
     }
 
     static boolean usesSettings(String method) {

@@ -47,7 +47,8 @@ final class RealCallCode {
         }
         if (makesView(call)) {
             int[] arguments = body.spill(call.count());
-            (call.hasReceiver() ? code.dup() : code.aload(arguments[0])).astore(viewed);
+            boolean isOfReceiver = call.hasReceiver() && !call.name().equals("matcher");
+            (isOfReceiver ? code.dup() : code.aload(arguments[0])).astore(viewed);
             body.reload(arguments);
         }
         if (isIndirect(call)) {

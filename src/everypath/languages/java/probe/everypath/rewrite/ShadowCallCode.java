@@ -12,11 +12,16 @@ import java.util.Locale;
 /** Follows inputs through a call, or pins them where the JDK uses them in a way that we cannot. */
 final class ShadowCallCode {
     /** What a call does with inputs. */
-    private enum Use { PASSES, BOXES, UNBOXES, COMPARES, CLASSIFIES, COPIES, TEXT, PRINTS, HANDS_OVER }
+    private enum Use { PASSES, BOXES, UNBOXES, COMPARES, CLASSIFIES, COPIES, TEXT, PRINTS, ERROR, HANDS_OVER }
+
+    private static final int NO_TEMPLATE = -2;
+    private static final int RECEIVER = -1;
 
     private final Body body;
     private final CodeBuilder code;
     private final ShadowCode shadows;
+    /** The local for the stream that a call prints to. */
+    private final int stream;
     private Use use;
     private int[] arguments;
 
@@ -24,6 +29,7 @@ final class ShadowCallCode {
         this.body = body;
         this.shadows = shadows;
         code = body.code;
+        stream = shadows.isOn() ? body.reserve(1) : -1;
     }
 
     void before(Call call) {
@@ -50,7 +56,11 @@ final class ShadowCallCode {
                 body.push(body.site("classify", ""));
                 body.call("Characters", "test", "(ITSI)V");
             }
-            case TEXT, PRINTS -> gather(call.count(), call.hasReceiver());
+            case TEXT, ERROR -> gather(call.count(), call.hasReceiver(), templateOf(call));
+            case PRINTS -> {
+                keepStream(call);
+                gather(call.count(), call.hasReceiver(), templateOf(call));
+            }
             case HANDS_OVER -> handOver(call);
             default -> {}
         }
@@ -79,7 +89,7 @@ final class ShadowCallCode {
         MethodTypeDesc type = call.typeSymbol();
         boolean isText = shadows.isOn() && factory.equals("StringConcatFactory");
         if (isText) {
-            gather(type.parameterCount(), false);
+            gather(type.parameterCount(), false, NO_TEMPLATE);
         } else if (shadows.isOn()) {
             int[] slots = body.spill(type.parameterCount());
             for (int index = 0; index < slots.length; index++) {
@@ -123,19 +133,20 @@ final class ShadowCallCode {
                 || call.name().equals("clone") && call.instruction().owner().asSymbol().isArray()) {
             return Use.COPIES;
         }
-        if (Library.makesText(method)) {
+        if (Library.makesText(call)) {
             return Use.TEXT;
         }
         boolean isError = call.name().equals("<init>")
                 && body.loader.types.isA(call.declaring().name, "java/lang/Throwable");
-        if (isError || Library.prints(method)) {
-            return Use.PRINTS;
+        if (isError || Library.prints(call)) {
+            return isError ? Use.ERROR : Use.PRINTS;
         }
         return body.isWatched() && !Library.isOpaque(method) ? Use.HANDS_OVER : Use.PASSES;
     }
 
     private boolean passes(Call call) {
-        boolean isOwn = use == Use.BOXES || use == Use.CLASSIFIES || use == Use.TEXT || use == Use.PRINTS;
+        boolean isOwn = use == Use.BOXES || use == Use.CLASSIFIES || use == Use.TEXT
+                || use == Use.PRINTS || use == Use.ERROR;
         return !isOwn && ShadowCode.follows(call.type());
     }
 
@@ -170,7 +181,15 @@ final class ShadowCallCode {
                 code.checkcast(returned);
             }
             case TEXT -> mark(returned);
-            case PRINTS -> body.call("Taints", "printed", "()V");
+            case PRINTS -> {
+                code.aload(stream).aload(body.spareLocal());
+                body.call("Taints", "printed", "(OO)V");
+            }
+            case ERROR -> {
+                (body.stack.peek(call.count()).isThis() ? code.aload(0) : code.dup()).aload(body.spareLocal());
+                body.call("Taints", "mark", "(OO)O");
+                code.pop();
+            }
             case COPIES -> copied(call);
             default -> {}
         }
@@ -201,7 +220,31 @@ final class ShadowCallCode {
         body.call("Shadows", "copiedAll", "(OOI)V");
     }
 
-    private void gather(int count, boolean hasReceiver) {
+    private void keepStream(Call call) {
+        String owner = call.declaring().name;
+        int[] slots = body.spill(call.count());
+        if (owner.equals("java/io/PrintStream")) {
+            code.dup();
+        } else if (owner.endsWith("Logger")) {
+            code.aconst_null();
+        } else {
+            code.getstatic(ClassDesc.of("java.lang.System"), owner.equals("java/lang/IO") ? "out" : "err",
+                    ClassDesc.of("java.io.PrintStream"));
+        }
+        code.astore(stream);
+        body.reload(slots);
+    }
+
+    /** Which argument is a format string. */
+    private static int templateOf(Call call) {
+        return switch (call.name()) {
+            case "formatted" -> RECEIVER;
+            case "format", "printf" -> call.count() - 2;
+            default -> NO_TEMPLATE;
+        };
+    }
+
+    private void gather(int count, boolean hasReceiver, int template) {
         int[] slots = body.spill(count);
         if (hasReceiver) {
             code.dup();
@@ -214,6 +257,14 @@ final class ShadowCallCode {
                 shadows.load(count - 1 - index);
             }
             body.call("Taints", "gather", "(O)V");
+        }
+        if (template != NO_TEMPLATE) {
+            if (template == RECEIVER) {
+                code.dup();
+            } else {
+                code.aload(slots[template]);
+            }
+            body.call("Taints", "formatting", "(S)V");
         }
         body.call("Taints", "takeGathered", "()O");
         code.astore(body.spareLocal());

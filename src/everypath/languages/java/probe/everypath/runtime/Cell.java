@@ -26,11 +26,12 @@ public final class Cell {
 
     /** Returns what it held. */
     public Object compareAndExchange(Object expected, Object next) {
-        return step(() -> is(expected) && !isSurely(next), old -> is(expected) ? next : old, null);
+        return step(() -> dependsOnInputs(expected) || is(expected) && !isSurely(next),
+                old -> (isNumber ? is(expected) : Taints.same(old, expected)) ? next : old, null);
     }
 
     public boolean compareAndSet(Object expected, Object next) {
-        return compareAndExchange(expected, next) == expected;
+        return Taints.same(compareAndExchange(expected, next), expected);
     }
 
     /** A write whose value is not known until it is made, and is then given to `holds`. */
@@ -52,6 +53,11 @@ public final class Cell {
 
     private boolean is(Object other) {
         return isNumber ? value.equals(other) : value == other;
+    }
+
+    /** Two small boxes are one object if their values are equal. */
+    private boolean dependsOnInputs(Object other) {
+        return !isNumber && value != other && (Taints.isBox(value) || Taints.isBox(other));
     }
 
     /** Two numbers that come from inputs may be equal in this run only. */

@@ -20,6 +20,8 @@ public final class Shadows {
 
     private static String callee;
     private static Term[] arguments = NONE;
+    /** Where the call is. If it throws, its arguments are pinned only once the program has moved on. */
+    private static Site caller;
     private static Term result;
 
     private Shadows() {}
@@ -43,6 +45,7 @@ public final class Shadows {
         flush();
         callee = method;
         arguments = shadows == null ? NONE : shadows;
+        caller = shadows == null ? null : Strand.current().call;
         result = null;
     }
 
@@ -84,7 +87,9 @@ public final class Shadows {
             Term[] untaken = arguments;
             arguments = NONE;
             for (Term term : untaken) {
-                pin(term);
+                if (term != null) {
+                    Execution.current().decisions.pin(term, caller);
+                }
             }
         }
     }
@@ -137,6 +142,10 @@ public final class Shadows {
         if (array == null || shadow == null && ARRAYS.isEmpty()) {
             return;
         }
+        if (shadow != null && isKept(array)) {
+            pin(shadow);
+            return;
+        }
         Term[] cells = ARRAYS.get(array);
         if (cells == null && shadow != null) {
             cells = new Term[Array.getLength(array)];
@@ -147,6 +156,11 @@ public final class Shadows {
         }
     }
 
+    /** A buffer or a stream may read or write such an array at any time, unseen. */
+    private static boolean isKept(Object array) {
+        return Execution.current().keptArrays.contains(array);
+    }
+
     /** After `clone`, `Arrays.copyOf` or `Arrays.copyOfRange`. */
     public static void copiedAll(Object copy, Object source, int from) {
         copied(source, from, copy, 0, Math.min(Array.getLength(copy), Array.getLength(source) - from));
@@ -155,7 +169,9 @@ public final class Shadows {
     /** After System.arraycopy. */
     public static void copied(Object source, int from, Object target, int to, int count) {
         Term[] cells = ARRAYS.get(source);
-        if (cells != null || ARRAYS.containsKey(target)) {
+        if (cells != null && isKept(target)) {
+            Taints.pin(source);
+        } else if (cells != null || ARRAYS.containsKey(target)) {
             Term[] copies = ARRAYS.computeIfAbsent(target, _ -> new Term[Array.getLength(target)]);
             System.arraycopy(cells == null ? new Term[from + count] : cells, from, copies, to, count);
         }

@@ -27,6 +27,9 @@ public final class Strand {
     int number = -1;
     String name = "0";
     int children;
+    /** Since it started, and while other threads ran: who has used its name, and whether it changed. */
+    final BitSet nameUsers = new BitSet();
+    boolean isRenamed;
     Continuation continuation;
     Operation pending;
     /** What it would do, while it is in the sleep set. */

@@ -64,6 +64,10 @@ public final class Surroundings {
         }
     }
 
+    static boolean isOutput(Object stream) {
+        return stream instanceof Output;
+    }
+
     /** The program reads, or may change, the JVM's properties or its locale. */
     public static void touchSettings(boolean writes) {
         hasChanged |= writes;

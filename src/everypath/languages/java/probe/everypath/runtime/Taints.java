@@ -5,9 +5,11 @@ import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * Objects of the JDK's that were made from inputs: boxes, and text. A box gives its term back when
@@ -18,6 +20,7 @@ public final class Taints {
     /** Ends the name of the field that holds another's shadow. */
     public static final String SHADOW = "$" + Stacks.ADDED;
 
+    private static final Pattern CHARACTER_FIELD = Pattern.compile("%[-\\d$<]*[cC]");
     private static final Map<Object, List<Term>> MARKED = new IdentityHashMap<>();
     /** The terms that go into the text that is being made. */
     private static List<Term> gathered = new ArrayList<>();
@@ -71,7 +74,7 @@ public final class Taints {
         return term.bits == bits ? term : Arithmetic.resize(term, bits);
     }
 
-    private static boolean isBox(Object value) {
+    static boolean isBox(Object value) {
         return termsOf(value) != null && (value instanceof Number || value instanceof Character);
     }
 
@@ -156,6 +159,14 @@ public final class Taints {
         }
     }
 
+    /** Whether formatting throws depends on the template, and on what fills a character's field. */
+    public static void formatting(String template) {
+        pin(template);
+        if (!gathered.isEmpty() && template != null && CHARACTER_FIELD.matcher(template).find()) {
+            gathered.forEach(Shadows::pin);
+        }
+    }
+
     /** What was gathered. It is taken before the call, which may run code that makes text too. */
     public static Object takeGathered() {
         if (gathered.isEmpty()) {
@@ -178,8 +189,14 @@ public final class Taints {
         return own;
     }
 
-    public static void printed() {
-        RETURNED.clear();
+    /** Text on any stream but ours can be read back. `stream` is null for a logger. */
+    public static void printed(Object stream, Object terms) {
+        if (stream == null || Surroundings.isOutput(stream)) {
+            RETURNED.clear();
+        } else {
+            RETURNED.addAll(terms == null ? List.of() : List.of((Term[]) terms));
+            flush();
+        }
     }
 
     /** A method returns this. `given` is null if its caller is not rewritten. */
@@ -204,6 +221,10 @@ public final class Taints {
             if (cell != null) {
                 terms.add(cell);
             }
+        }
+        Object source = Execution.current().viewed.get(value);
+        if (source != null && !(value instanceof Iterator)) {
+            collect(source, terms, seen != null ? seen : Collections.newSetFromMap(new IdentityHashMap<>()));
         }
         if (value instanceof Object[] items) {
             Set<Object> visited = seen != null ? seen : Collections.newSetFromMap(new IdentityHashMap<>());

@@ -150,6 +150,18 @@ public final class Threads {
         }
     }
 
+    /** Reading or changing a name is no step, so a race on one is a limit. */
+    public static void usesName(Strand strand, boolean writes) {
+        Execution run = Execution.current();
+        if (hasStarted(strand) && !run.isAlone) {
+            strand.nameUsers.set(run.strand.number);
+            strand.isRenamed |= writes;
+            if (strand.isRenamed && strand.nameUsers.cardinality() > 1) {
+                run.note(Limit.Kind.UNMODELLED, "a thread's name changes while others use it" + Stacks.at(null));
+            }
+        }
+    }
+
     public static void interrupt(Strand strand) {
         strand.interrupt.write();
         strand.interrupt.set(1);
