@@ -1,9 +1,10 @@
 """Attributes. Each hook returns the object, and the access itself follows in the user's frame."""
 
 from collections.abc import Sequence
-from types import FunctionType, MemberDescriptorType, MethodType
+from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodType
 from typing import Any
 
+from everypath.languages.python import inputs
 from everypath.languages.python.hooks.members import SPECIAL_METHODS
 from everypath.languages.python.hooks.observing import observe
 from everypath.languages.python.hooks.operators import updating
@@ -26,6 +27,8 @@ from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
 _USED_BY_CALLS = frozenset(["__defaults__", "__kwdefaults__", "__code__"])
+# Attributes written in C that take any object.
+_ONLY_STORED = frozenset(["__dict__", "__class__", "args", "cell_contents", *_USED_BY_CALLS])
 
 
 def read(owner: Any, name: str, site: Site) -> Any:
@@ -77,6 +80,8 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
     """Returns what to assign to, which is a stand-in only if `itself` allows that."""
     if issubclass(type(owner), type):
         note_assignment_in_class(name)
+    elif live.symbolic and live.on and not itself and _is_read_by_c(owner, name):
+        return _PinningStore((owner, site))
     if not live.watching and (id(owner) not in old or not live.on):
         return owner
     traits = known_traits.get(id(type(owner))) or traits_of(owner)
@@ -145,6 +150,20 @@ class _Store(tuple[Any, Site]):
         setattr(owner, name, value)
 
 
+def _is_read_by_c(owner: Any, name: str) -> bool:
+    return type(traits_of(owner).member(name)) is GetSetDescriptorType and name not in _ONLY_STORED
+
+
+class _PinningStore(tuple[Any, Site]):
+    """The same where C code checks the value, as in `context.prec = digits`."""
+
+    __slots__ = ()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        owner, site = self
+        setattr(write(owner, name, site, itself=True), name, inputs.plain(value))
+
+
 class _NamespaceStore(tuple[Any, Site]):
     """The same for `owner.__dict__ = value`. Later accesses are recorded under the new dict."""
 
@@ -201,6 +220,8 @@ class Update(tuple[Any, Site]):
 
     def __setattr__(self, name: str, value: Any) -> None:
         owner, site = self
+        if live.symbolic and _is_read_by_c(owner, name):
+            value = inputs.plain(value)
         setattr(write(owner, name, site, itself=True), name, value)
 
 

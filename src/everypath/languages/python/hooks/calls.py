@@ -4,6 +4,7 @@ from _queue import SimpleQueue
 from _thread import LockType
 from _warnings import warn
 from dataclasses import replace
+from enum import Enum
 from functools import _lru_cache_wrapper, partial
 from operator import attrgetter, itemgetter, methodcaller
 from os import DirEntry
@@ -133,9 +134,18 @@ def _meet(function: FunctionType, callee: Any) -> Any:
     if filename not in _instrumented:
         # We cannot see what it changes, so a loop that calls it is no wait.
         run.scheduler.current.effects += 1
-        if live.symbolic and function.__module__ == "re":
+        if live.symbolic and _needs_plain_values(function):
             return lambda *args, **kwargs: inputs.call(callee, args, kwargs)
     return callee
+
+
+def _needs_plain_values(function: FunctionType) -> bool:
+    """Whether it is in a standard module that is left alone, and hands its arguments on to C."""
+    module = str(function.__module__)
+    if module == "ast":
+        return function.__name__ in ("parse", "literal_eval")
+    is_codec = module == "codecs" or module.startswith("encodings.")
+    return is_codec or module in ("re", "importlib", "importlib.util")
 
 
 def _function_model(function: Any) -> Model | None:
@@ -222,9 +232,16 @@ def _constructor_model(cls: Any) -> Model | None:
     for maker in own:
         if maker.__code__.co_filename not in _instrumented:
             _meet(maker, maker)
+    if live.symbolic and issubclass(cls, Enum) and cls._member_map_:
+        return _enum_member
     if own or traits.base is object or issubclass(cls, type):
         return None
     return _native_constructor_model(traits.base)
+
+
+def _enum_member(_site: Site, cls: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`enum` is not instrumented, and keeps the value in the members that it makes."""
+    return cls(*map(inputs.plain, args), **kwargs)
 
 
 def _native_constructor_model(cls: type) -> Model | None:
@@ -266,6 +283,8 @@ def _unbound(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
         return invoke(method, args, kwargs)
     if args[0] is None:
         return method(*args, **kwargs)
+    if method.__objclass__ is not object:
+        inputs.settle(args[0])
     return call(method.__get__(args[0]), site)(*args[1:], **kwargs)
 
 

@@ -11,6 +11,7 @@ from everypath.languages.python.inputs.decisions import Host
 from everypath.languages.python.inputs.drawing import Inputs
 from everypath.languages.python.inputs.formatting import CONVERSIONS, formatted, unpinned
 from everypath.languages.python.inputs.keys import contains, item, key, release
+from everypath.languages.python.inputs.lists import settle
 from everypath.languages.python.inputs.operators import binary, identical
 from everypath.languages.python.inputs.proxies import (
     EXACT_RETURNS,
@@ -42,5 +43,6 @@ __all__ = [
     "plain_inside",
     "release",
     "returned",
+    "settle",
     "unpinned",
 ]

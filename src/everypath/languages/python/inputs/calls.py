@@ -5,6 +5,7 @@ gets concrete values, and they are pinned.
 """
 
 import _struct
+import io
 import operator
 import re
 import sys
@@ -29,13 +30,14 @@ from types import (
 from typing import Any, Final
 
 from everypath.languages.python.inputs import keys, matches, packing, string_methods
+from everypath.languages.python.inputs.booleans import untrue
 from everypath.languages.python.inputs.containers import plain_inside
 from everypath.languages.python.inputs.decisions import current
-from everypath.languages.python.inputs.formatting import printed, rendered
+from everypath.languages.python.inputs.formatting import printed, rendered, undeferred
 from everypath.languages.python.inputs.functions import MODELS
 from everypath.languages.python.inputs.lists import settle
 from everypath.languages.python.inputs.operators import binary, identical
-from everypath.languages.python.inputs.proxies import is_proxy, peek, plain
+from everypath.languages.python.inputs.proxies import SHOWN, is_proxy, peek, plain
 from everypath.languages.python.inputs.strings import is_string, lifted
 
 _IMMUTABLE: Final = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
@@ -66,6 +68,20 @@ _MAPPERS: Final = frozenset(
 )
 # These call their `key`.
 _KEYED: Final = frozenset({"sorted", "sort", "min", "max", "groupby"})
+# Though careful otherwise, these need a real int or str in this place, or under this keyword.
+_EXACT_ARGUMENTS: Final = {
+    "deque": (slice(1, None), "maxlen"),
+    "permutations": (slice(1, None), "r"),
+    "round": (slice(1, None), "ndigits"),
+    "attrgetter": (slice(None), None),
+    "methodcaller": (slice(1), None),
+    "ContextVar": (slice(1), None),
+    "add_note": (slice(None), None),
+}
+# These need real values from the iterable in this place.
+_CONSUMERS: Final = {"writelines": 0, "reader": 0, "executemany": 1}
+# These need real values from the functions that they are given.
+_CALLERS: Final = frozenset({"sub", "subn", "create_function", "create_collation"})
 # These take an attribute's name second.
 _ATTRIBUTES: Final = frozenset(
     {"getattr", "setattr", "hasattr", "delattr", "__setattr__", "__getattribute__"}
@@ -74,6 +90,7 @@ _OPERATORS: Final[dict[object, Callable[[Any, Any], Any]]] = {
     operator.getitem: keys.item,
     operator.contains: lambda container, wanted: keys.contains(wanted, container),
     operator.is_: identical,
+    operator.is_not: lambda a, b: untrue(identical(a, b)),
     operator.mod: partial(binary, operator.mod),
 }
 _STRUCT: Final[dict[str, Callable[..., Any]]] = {
@@ -143,7 +160,7 @@ def _method(function: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, 
     if is_string(owner):
         if name == "join" or "format" in name or _has_proxy([*args, *kwargs.values()]):
             return string_methods.invoke(lifted(owner), name, args, kwargs)
-        return function(*args, **kwargs)
+        return _pinned(function, args, kwargs)
     if name == "from_bytes" and owner is int and len(args) in (1, 2):
         result = packing.from_bytes(*args, **kwargs)
         return _pinned(function, args, kwargs) if result is NotImplemented else result
@@ -168,8 +185,17 @@ def _is_careful(kind: type, args: tuple[Any, ...]) -> bool:
         parses = (OSError, UnicodeError, SyntaxError, BaseExceptionGroup)
         return len(args) < 2 or not issubclass(kind, parses)
     # The first base that is written in C is the one whose code will run.
-    native = next(base for base in kind.__mro__ if base.__flags__ & _IMMUTABLE)
+    native = next(base for base in kind.__mro__ if _is_native(base))
     return native in _CAREFUL_TYPES or native.__module__ in _CAREFUL_MODULES
+
+
+def _is_native(kind: type) -> bool:
+    """An extension's class need not be immutable, and then only its constructor tells."""
+    return (
+        bool(kind.__flags__ & _IMMUTABLE)
+        or getattr(vars(kind).get("__new__"), "__self__", None) is kind
+        or getattr(vars(kind).get("__init__"), "__objclass__", None) is kind
+    )
 
 
 def _careful(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -177,30 +203,38 @@ def _careful(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
         for argument in args:
             settle(argument)
     initialises = function.__name__ == "__init__" and isinstance(function.__self__, deque)
-    if function is deque or initialises:  # `maxlen` must be a real int
-        args = (*args[:1], *map(plain, args[1:]))
-        kwargs = {name: plain(v) if name == "maxlen" else v for name, v in kwargs.items()}
+    if exact := _EXACT_ARGUMENTS.get("deque" if initialises else function.__name__):
+        places, keyword = range(len(args))[exact[0]], exact[1]
+        args = tuple(plain(v) if place in places else v for place, v in enumerate(args))
+        kwargs = {name: plain(v) if name == keyword else v for name, v in kwargs.items()}
     if "key" in kwargs and function.__name__ in _KEYED:
         kwargs = {**kwargs, "key": as_callback(kwargs["key"])}
     return function(*args, **kwargs)
 
 
 def _pinned(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    return function(*plain_inside(args), **plain_inside(dict(kwargs)))
+    name = getattr(function, "__name__", "")
+    args, kwargs = plain_inside(args), plain_inside(dict(kwargs))
+    if name in _CALLERS:
+        args = tuple(map(_giving_plain, args))
+        kwargs = {keyword: _giving_plain(value) for keyword, value in kwargs.items()}
+    place = _CONSUMERS.get(name, len(args))
+    if place < len(args) and not isinstance(args[place], (list, tuple, io.IOBase)):
+        args = (*args[:place], map(plain_inside, args[place]), *args[place + 1 :])
+    if SHOWN.get() is not None:
+        return undeferred(function, *args, **kwargs)
+    return function(*args, **kwargs)
 
 
 def _regular(function: Any, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     name = function.__name__
     if name in matches.PARAMETERS and (result := model(args, kwargs)) is not NotImplemented:
         return result
-    if name in ("sub", "subn"):
-        args = tuple(map(_giving_plain, args))
-        kwargs = {keyword: _giving_plain(value) for keyword, value in kwargs.items()}
     return _pinned(function, args, kwargs)
 
 
 def _giving_plain(callback: Any) -> Any:
-    return (lambda match: plain(callback(match))) if callable(callback) else callback
+    return (lambda *args: plain(callback(*args))) if callable(callback) else callback
 
 
 def _structured(function: Any, layout: Any, values: tuple[Any, ...], args: tuple[Any, ...]) -> Any:
@@ -215,7 +249,7 @@ def _structured(function: Any, layout: Any, values: tuple[Any, ...], args: tuple
 def as_callback(function: Any) -> Any:
     """What to hand to C code that will call `function` with proxies."""
     kind = type(function)
-    native_type = isinstance(function, type) and function.__flags__ & _IMMUTABLE
+    native_type = isinstance(function, type) and _is_native(function)
     if not (issubclass(kind, (*_BOUND, *_UNBOUND)) or kind is partial or native_type):
         return function
     return lambda *args, **kwargs: call(function, args, kwargs)

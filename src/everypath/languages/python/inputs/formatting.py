@@ -1,5 +1,6 @@
 """`str`, `repr`, `format`, `%` and f-strings. They pin nothing until their text is inspected."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, Final
 
@@ -14,6 +15,8 @@ CONVERSIONS: Final[dict[int, Callable[[Any], str]]] = {
     ord("r"): repr,
     ord("a"): ascii,
 }
+# With one of these fields, whether `%` raises depends on the values.
+_CHECKED_FIELD: Final = re.compile(r"%(?:\(.*?\))?[-+#. \d]*(?:\*|[hlL]?c)")
 
 
 def rendered(make: Callable[[], Any]) -> Any:
@@ -33,6 +36,15 @@ def rendered(make: Callable[[], Any]) -> Any:
     for proxy in shown:  # a subclass cannot be stood in for
         plain(proxy)
     return text
+
+
+def undeferred(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """A call whose text pins what it shows, even within a `__repr__` that is being rendered."""
+    token = SHOWN.set(None)
+    try:
+        return function(*args, **kwargs)
+    finally:
+        SHOWN.reset(token)
 
 
 def unpinned(function: Callable[[Any], str], value: object) -> str:
@@ -84,9 +96,8 @@ def interpolated(template: Any, values: Any) -> Any:
     """`template % values`."""
     template = plain(template)
     text = template if type(template) is str else template.decode("latin-1")
-    # With these, whether it raises depends on the values.
-    if any(field.lstrip("#0123456789-+ .")[:1] in ("c", "*") for field in text.split("%")[1:]):
-        return template % plain_inside(values)
+    if _CHECKED_FIELD.search(text):
+        return undeferred(template.__mod__, plain_inside(values))
 
     def make() -> Any:
         if type(values) is dict:
@@ -106,7 +117,7 @@ def _format(template: Any, /, *args: Any, **kwargs: Any) -> Any:
     text = plain(template)
     # A field inside a format spec is read, not only shown.
     if any("{" in field.partition(":")[2] for field in text.replace("{{", "").split("}")):
-        return text.format(*args, **kwargs)
+        return undeferred(text.format, *args, **kwargs)
     return rendered(lambda: text.format(*args, **kwargs))
 
 
@@ -118,6 +129,6 @@ def printed(function: Callable[..., None], args: tuple[Any, ...], kwargs: dict[s
 
 METHODS.update(
     format=_format,
-    format_map=lambda template, values: plain(template).format_map(values),
+    format_map=lambda template, values: undeferred(plain(template).format_map, values),
     __mod__=interpolated,
 )

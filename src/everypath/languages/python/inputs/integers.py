@@ -2,6 +2,7 @@
 
 import math
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any, Final, cast
 
@@ -38,7 +39,8 @@ class SymbolicInt(Proxy, stands_for=int):
         self.term_ = self.concrete_
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("real", "numerator"):
+        # A Decimal asks for the numerator when it is compared, from C, and needs a real int.
+        if name == "real" or (name == "numerator" and name in sys._getframe(1).f_code.co_names):
             return self.__pos__()
         if name in ("imag", "denominator", "from_bytes"):
             return getattr(self.concrete_, name)

@@ -77,6 +77,7 @@ def contains(wanted: Any, container: Any) -> Any:
     """`wanted in container`, as one condition where it can be."""
     kind = type(container)
     method = getattr(kind, "__contains__", None)
+    settle(wanted)
     if is_proxy(container) and method is not None:
         return method(container, wanted)
     if not _is_symbolic(wanted) or type(method) is FunctionType:

@@ -122,7 +122,7 @@ def answers_itself(other: object, method: str) -> bool:
     return (
         kind in _STRANGERS
         or handler is None
-        or type(handler) is FunctionType
+        or (type(handler) is FunctionType and handler.__module__ != "enum")  # a Flag would keep it
         or handler is getattr(object, method, None)
     )
 

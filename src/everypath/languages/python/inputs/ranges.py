@@ -1,7 +1,7 @@
 """A `range` with symbolic ends. A loop over it branches once a round, like the same `while`."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, SupportsIndex
 
 from everypath.languages.python.inputs.booleans import both, select
@@ -54,6 +54,9 @@ class SymbolicRange(Proxy, stands_for=range):
     __getitem__ = pinning(operator.getitem)
     __eq__ = pinning(operator.eq)
     __hash__ = Proxy.__hash__
+
+
+Sequence.register(SymbolicRange)  # which is what lets a sequence pattern match it
 
 
 def in_range(value: int, span: range | SymbolicRange) -> bool:

@@ -51,6 +51,12 @@ def is_scalar(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and type(node.value) is not bytes  # as in `buffer + b""`
 
 
+def _takes_source(node: ast.Call) -> bool:
+    """These look at their caller's frame, so no model can pin an input on the way in."""
+    named = getattr(node.func, "id", "") in ("eval", "exec", "compile", "__import__")
+    return named and bool(node.args) and not isinstance(node.args[0], ast.Starred)
+
+
 def _is_super(node: ast.expr) -> bool:
     return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super"
 
@@ -163,9 +169,12 @@ class Expressions(Builder):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         label = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        takes_source = _takes_source(node)
         self.generic_visit(node)
         if self.active and not _is_super(node):
             _move_to_method(node)
+            if takes_source:
+                node.args[0] = hook("returned", node.args[0], node.args[0])
             node.func = hook("call", node, node.func, self.site(f"{label}()"))
         return node
 

@@ -95,6 +95,8 @@ _plain_init = FunctionType(
 def _initialise(thread: Any, *args: Any, daemon: Any, **kwargs: Any) -> None:
     daemon = live.run.scheduler.current.daemon if daemon is None else bool(daemon)
     _plain_init(thread, *args[:2], inputs.peek(args[2]), *args[3:], daemon=daemon, **kwargs)
+    if inputs.is_proxy(args[2]) and args[2]:
+        thread._name = inputs.call(str, args[2:3], {})
 
 
 def _run_target(thread: Any) -> None:
@@ -127,13 +129,13 @@ def _start(thread: Any) -> None:
     run.set_alone(False)
     ident = space(thread), "_ident", True
     run.step(fixed("threading:Thread.start", Action.START, life.access(True), ident))
-    run.describe(thread._name)
+    run.describe(inputs.peek(thread._name))
     if thread._started._flag:
         raise RuntimeError("threads can only be started once")
     life.start_step = run.scheduler.current.last_step
     run.scheduler.current.effects += 1
     strand = life.strand = run.scheduler.spawn(bool(thread._daemonic), partial(run_thread, life))
-    strand.thread, strand.label = thread, thread._name
+    strand.thread, strand.label = thread, inputs.peek(thread._name)
     if id(thread) in old:
         run.undo.save_attribute(thread, "_ident")
         run.undo.save_attribute(thread._started, "_flag")
@@ -224,7 +226,7 @@ def _join(thread: Any, timeout: Any) -> None:
         _is_alive(thread)
     else:
         run.step(_Join(life, timer(timeout)))
-        run.describe(thread._name)
+        run.describe(inputs.peek(thread._name))
     if not thread._started._flag:
         raise RuntimeError("cannot join thread before it is started")
     if life.strand and life.strand.done:
