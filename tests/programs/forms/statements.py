@@ -357,3 +357,27 @@ def form_match():
     subjects = [True, False, None, 1, 1.0, 0, "text", (), [[], 1], [1], {"kind": "a", 1: 2}]
     subjects += [Point(0, 0), Point(1, 1), Point(1, 2), collections.deque("ab"), Agreeable()]
     return [sort(subject) for subject in subjects]
+
+
+def form_line_of_a_finished_frame():
+    frames = []
+
+    def end(how):
+        frames.append(sys._getframe())
+        if how == "return":
+            return
+        if how == "raise":
+            raise KeyError
+        if how == "last":
+            frames.copy()
+
+    for how in ("return", "raise", "last", "neither"):
+        with contextlib.suppress(KeyError):
+            end(how)
+    return [frame.f_lineno for frame in frames]
+
+
+def form_as_many_blocks_as_python_allows():
+    c = contextlib.nullcontext()
+    with c, c, c, c, c, c, c, c, c, c, c, c, c, c, c, c, c, c, c, c:
+        return True

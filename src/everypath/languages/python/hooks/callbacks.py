@@ -76,15 +76,35 @@ def resumed(value: Any) -> Any:
     return value
 
 
-def leave() -> None:
+def leave(depth: int = 1) -> None:
     """A function returns, or a generator yields, perhaps to C code."""
     if not live.watching or live.run.scheduler.over:
         return
     strand = live.run.scheduler.current
     call = next((call for call in open_calls[::-1] if call.strand is strand), None)
     # A generator is closed when it is dropped, which is at no fixed point of a run.
-    if call and _returns_to(call, sys._getframe(1)) and type(sys.exception()) is not GeneratorExit:
+    is_closing = type(sys.exception()) is GeneratorExit
+    if call and not is_closing and _returns_to(call, sys._getframe(depth)):
         call.go_on()
+
+
+class _Free:
+    """Does nothing, and runs no Python code for that."""
+
+    __enter__ = tuple
+    __exit__ = "".format
+
+
+class _Leaving:
+    __enter__ = tuple
+
+    def __exit__(self, *_: object) -> None:
+        if open_calls:
+            leave(2)
+
+
+# A function's body runs inside one of these: the second if no C call can have called it.
+EXITS = _Leaving(), _Free()
 
 
 def _returns_to(call: CallingBack, frame: FrameType) -> bool:

@@ -1,6 +1,7 @@
 """Operators and statements that look inside a container without naming a method."""
 
 import operator
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from functools import partial
 from gc import get_referents
@@ -28,6 +29,7 @@ from everypath.languages.python.runtime.live import live
 from everypath.model.accesses import Site
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_ABSORBING = (list, deque, dict, OrderedDict, defaultdict)  # `+=` or `|=` takes any iterable
 
 
 def is_looked_into(value: object, how: int) -> bool:
@@ -223,7 +225,7 @@ def operand(target: Any, value: Any, site: Site) -> Any:
         if live.watching:
             observe(site, footprints.using, target, uses)
             is_stream = traits_of(value).kind in (kinds.ITERATOR, kinds.GENERATOR)
-            if is_stream and traits_of(target).base is type(target) and _runs_python(value):
+            if is_stream and type(target) in _ABSORBING and _runs_python(value):
                 return _ItemByItem(value, site, uses)
         return in_order(value) if type(target) is list else value
     return value

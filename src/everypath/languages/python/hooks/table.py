@@ -83,6 +83,7 @@ HOOKS: dict[str, Any] = {
     "resumed": callbacks.resumed,
     "open_calls": open_calls,
     "leave": callbacks.leave,
+    "exits": callbacks.EXITS,
     "returned": inputs.returned,
     "loop": loops.loop,
     "round": loops.end_round,

@@ -67,10 +67,19 @@ def then_leaving(value: ast.expr) -> ast.expr:
     return at(value, ast.Subscript(pair, at(value, ast.Constant(0)), ast.Load()))
 
 
-def finally_leaving(body: list[ast.stmt]) -> ast.stmt:
-    """What we add is on no line, so that a debugger does not stop at it."""
+def with_leaving(body: list[ast.stmt], is_generator: bool) -> ast.stmt:
+    """What we add is on no line, so that a debugger does not stop at it.
+
+    A `finally` would leave the finished frame on no line too. A `with` puts back the line that
+    raised, and the compiler gives a return without branches the line of the code before it.
+    """
+    first = body[0]
     nowhere = ast.Pass(lineno=-1, col_offset=-1, end_lineno=-1, end_col_offset=-1)
-    return at(body[0], ast.Try(body, [], [], [statement(leaving(nowhere))]))
+    # A generator may be resumed by a C call that began after it.
+    is_free = ast.UnaryOp(ast.Not(), hook_name("open_calls", first))
+    index = at(first, ast.Constant(0) if is_generator else is_free)
+    manager = at(nowhere, ast.Subscript(hook_name("exits", first), index, ast.Load()))
+    return at(nowhere, ast.With([ast.withitem(manager)], [*body, at(nowhere, ast.Return())]))
 
 
 class Builder(ast.NodeTransformer):

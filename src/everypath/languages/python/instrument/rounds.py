@@ -45,6 +45,21 @@ def cleans_up_when_dropped(node: Definition) -> bool:
     )
 
 
+def has_room_for_block(body: list[ast.stmt]) -> bool:
+    """Python allows 20 nested blocks, and each item of a `with` is one."""
+    blocks = ast.For | ast.While | ast.Try | ast.TryStar | ast.ExceptHandler
+    pending: list[tuple[ast.AST, int]] = [(node, 0) for node in body]
+    while pending:
+        node, depth = pending.pop()
+        depth += isinstance(node, blocks) + bool(getattr(node, "finalbody", None))
+        depth += len(node.items) if isinstance(node, ast.With) else 0
+        if depth >= 19:  # a generator has one of its own
+            return False
+        if not isinstance(node, ast.expr | Definition | ast.ClassDef):
+            pending += [(child, depth) for child in ast.iter_child_nodes(node)]
+    return True
+
+
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     yield node
     if not isinstance(node, Function | ast.ClassDef):

@@ -7,16 +7,17 @@ from collections.abc import Collection, Iterable
 from everypath.languages.python.instrument.building import (
     ENTERED,
     at,
-    finally_leaving,
     hook,
     hook_name,
     reentry,
     statement,
+    with_leaving,
 )
 from everypath.languages.python.instrument.expressions import Expressions, is_scalar
 from everypath.languages.python.instrument.rounds import (
     carried_names,
     cleans_up_when_dropped,
+    has_room_for_block,
     is_endless,
     own_nodes,
     suspends,
@@ -58,7 +59,8 @@ class Rewriter(Expressions):
         node.decorator_list = list(map(self._decorator, node.decorator_list))
         self.rewrite_defaults(node.args)
         start = ast.get_docstring(node, clean=False) is not None
-        one_step = self._atomic and not suspends(node.body)
+        is_generator = suspends(node.body)
+        one_step = self._atomic and not is_generator
         stores = _stores_to_self(node) if sys.version_info >= (3, 13) else []
         with self.inside(node):
             first = node.body[-1] if start == len(node.body) else node.body[start]
@@ -66,8 +68,8 @@ class Rewriter(Expressions):
             if one_step and body:
                 trusting = ast.withitem(hook("atomic", first, self.module))
                 body = [at(first, ast.With([trusting], body))]
-            if body and isinstance(node, ast.FunctionDef):
-                body = [finally_leaving(body)]
+            if body and isinstance(node, ast.FunctionDef) and has_room_for_block(body):
+                body = [with_leaving(body, is_generator)]
             prelude = [*self._keeping_cells(node, first), statement(reentry(first))]
             if mortal:
                 prelude.append(statement(hook("mortal", first)))
