@@ -122,3 +122,12 @@ def test_trace_callback_hears_only_the_tests_statements():
         first.set_trace_callback(heard.append)
         together(lambda: first.execute("select 1"), lambda: second.execute("select 2"))
     assert heard == ["select 1"]
+
+
+def test_authorizer_is_asked_only_about_the_tests_statements():
+    """pass"""
+    asked = []
+    with two_connections() as (first, second):
+        first.set_authorizer(lambda action, *_: asked.append(action) or sqlite3.SQLITE_OK)
+        together(lambda: first.execute("select 1"), lambda: second.execute("select 2"))
+    assert asked == [sqlite3.SQLITE_SELECT]

@@ -19,6 +19,7 @@ from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
 _REACHING_THE_FILE = ("execute", "commit", "rollback", "close", "__exit__")
+_HEARING_STATEMENTS = ("set_trace_callback", "set_authorizer", "set_progress_handler")
 _FOR_ANY_THREAD = ("interrupt", "__enter__", "__init__", "__iter__", "setinputsizes")
 
 
@@ -40,9 +41,9 @@ def use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
             _check_thread(connection)
         if name.startswith(_REACHING_THE_FILE) and (live.watching or sealing.is_applied()):
             paths = [path for _, _, path in _pragma(connection, "database_list") if path]
-    if name == "set_trace_callback" and len(args) == 1 and callable(trace := args[0]):
-        # Our own pragmas run with the hooks off, and the test must not hear of them.
-        args = (lambda statement: hooked(trace, site)(statement) if live.on else None,)
+    if name in _HEARING_STATEMENTS and args and callable(listener := args[0]):
+        # Our own pragmas run with the hooks off. The test must not hear of them, or refuse them.
+        args = lambda *heard: hooked(listener, site)(*heard) if live.on else 0, *args[1:]
     if name.startswith(("execute", "commit")):
         sealing.before_changing(paths, how="database")
     if not (paths and live.watching):
