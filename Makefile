@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
-TEST_EXTRA ?= test-cluster
+# The libraries behind the page and the cluster do not all install on free-threaded Python.
+TEST_EXTRA ?= $(shell $(PYTHON) -c 'import sys; print("test" if "t" in sys.abiflags else "test-cluster")')
 BIN = $(VENV)/bin
 
 .PHONY: demo test lint

@@ -1,5 +1,6 @@
 """A conversation with z3: a stack of conditions, checks of it, and the models found."""
 
+import mmap
 import re
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -33,6 +34,15 @@ def _limited(seconds: float) -> str:
     )
 
 
+def _require_room_to_start() -> None:
+    """z3 crashes if it cannot allocate a context or its timer's thread."""
+    try:
+        # Not with `bytes`: free-threaded Python would serve that from what it has set aside.
+        mmap.mmap(-1, _START_UP_BYTES, mmap.MAP_PRIVATE).close()
+    except OSError:
+        raise MemoryError from None
+
+
 class Session:
     def __init__(self) -> None:
         try:
@@ -42,8 +52,7 @@ class Session:
             raise EverypathError(f"z3 cannot be loaded (out of memory?): {error}") from None
         # z3 would catch Ctrl-C itself, answer "unknown", and tell nobody.
         z3.set_param("ctrl_c", False)
-        # z3 crashes if it cannot allocate a context or its timer's thread. This raises instead.
-        bytes(_START_UP_BYTES)
+        _require_room_to_start()
         self._context = z3.Context()
         self._evaluate = z3.Z3_eval_smtlib2_string
         self._error = z3.Z3Exception

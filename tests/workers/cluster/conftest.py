@@ -6,10 +6,14 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.util import find_spec
 
 import pytest
 
 from ..crews import wait_until
+
+# They come with the extra `test-cluster`. Without it they are left out, except in CI.
+collect_ignore_glob = [] if find_spec("distributed") or os.environ.get("CI") else ["test_*.py"]
 
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
