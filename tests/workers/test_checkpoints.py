@@ -152,14 +152,35 @@ def test_a_checkpoint_that_cannot_be_written_is_refused_at_once(project):
     assert "cannot be" in prove(checkpoint="t.py/saved.json")[0].message
 
 
-def test_a_checkpoint_of_version_1_is_resumed(project):
-    for name in ("t.py", "checkpoint.json"):
-        shutil.copy(VERSION_1 / name, project.path)
-    # It was written by another build of everypath, which is all that would have it refused.
-    checkpoint = Checkpoint("checkpoint.json", command={})
-    saved = checkpoint.get("t.py::test_it")
-    assert saved.snapshot.counts.runs == 10
-    inventory = replace(saved.inventory, system=this_system())
-    checkpoint.put("t.py::test_it", replace(saved, inventory=inventory))
-    [result] = prove(checkpoint="checkpoint.json")
-    assert (result.verdict, result.runs) == ("pass", 2 * 36)
+def resume_released(project, path, source, *flags):
+    """From a checkpoint of the first release, changed in nothing but its version of Python."""
+    for file in (path, source):
+        shutil.copy(file, project.path)
+    checkpoint = Checkpoint(path.name, command={})
+    for target in json.loads(path.read_text())["contents"]["searches"]:
+        saved = checkpoint.get(target)
+        system = saved.inventory.system | {"Python": this_system()["Python"]}
+        checkpoint.put(target, replace(saved, inventory=replace(saved.inventory, system=system)))
+    flags = "--exhaustive", "--checkpoint", path.name, "--json", *flags
+    done = project.run("explore", source.name, *flags)
+    assert "Another release of everypath began this checkpoint" in done.stderr
+    return json.loads(done.stdout)["results"]
+
+
+def test_a_checkpoint_of_the_first_release_is_resumed_with_no_run_made_again(project):
+    [result] = resume_released(project, VERSION_1 / "checkpoint.json", VERSION_1 / "t.py")
+    assert (result["verdict"], result["runs"], result["redundant_runs"]) == ("pass", 2 * 36, 1)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_tree_whose_steps_have_changed_since_is_begun_again(project, jobs):
+    grown = VERSION_1 / "grown"
+    [result] = resume_released(project, grown / "printing.json", grown / "printing.py", "-j", jobs)
+    assert (result["verdict"], result["runs"]) == ("pass", 90)  # 6! / 2! ** 3
+    assert '"isolated":false' in Path("printing.json").read_text()
+
+
+def test_the_failures_in_a_checkpoint_of_the_first_release_recur(project):
+    source = Path(__file__).parents[1] / "tasks/version_1/grown/grown.py"
+    results = resume_released(project, VERSION_1 / "grown/failed.json", source)
+    assert [(result["verdict"], result["limits"]) for result in results] == [("fail", [])] * 4

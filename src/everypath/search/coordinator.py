@@ -44,6 +44,7 @@ class Snapshot:
     cut: bool = False
     failures: dict[str, Failure | None] = field(default_factory=dict)
     given_up: bool = False
+    inherited: bool = False  # another build of everypath began the tree
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +69,7 @@ class Coordinator(Generic[Worker]):
         self._cut = start.cut
         self._failures = dict(start.failures)
         self._given_up = start.given_up
+        self._inherited = start.inherited
         self._interrupted = False
         self._idle: list[Worker] = []  # the last to report comes last
         self._loans: dict[Worker, Unit] = {}  # oldest first
@@ -175,6 +177,7 @@ class Coordinator(Generic[Worker]):
             self._cut,
             dict(self._failures),
             self._given_up,
+            self._inherited,
         )
 
     def progress(self) -> Progress:
@@ -263,6 +266,7 @@ class Coordinator(Generic[Worker]):
             shared=shared,
             shoots=shoots,
             most_runs=most_runs,
+            inherited=self._inherited,
         )
 
     def _graft(self, lent: tuple[Shoot, ...], report: Report) -> None:
@@ -274,5 +278,5 @@ class Coordinator(Generic[Worker]):
     def _restart(self, basis: Basis) -> None:
         self.basis = basis
         self._top, self._root = Treetop(), True
-        self._tree_limits, self._cut = {}, False
+        self._tree_limits, self._cut, self._inherited = {}, False, False
         self._tally.counts.forget_tree()

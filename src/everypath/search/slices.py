@@ -11,6 +11,7 @@ from everypath.search.estimates import share_beneath
 from everypath.search.explore import Search
 from everypath.search.packing import pack_path, pack_terms, unpack_path, unpack_terms
 from everypath.search.tally import Tally
+from everypath.search.tree import Errand
 from everypath.search.units import Basis, Report, Shoot, Stem, Unit, Wish
 
 # A new tree tends to be followed by another at once, so a worker keeps it for this long. But the
@@ -28,6 +29,7 @@ class SlicedSearch(Search):
         # The stems of the last unit and report, which the next unit mostly has too.
         self._names: dict[Path, int] = {}
         self._deadline = 0.0
+        self._inherited = self._renewed = False
 
     def work(self, unit: Unit, recalled: Callable[[], bool] = lambda: False) -> Report:
         began = monotonic()
@@ -45,13 +47,21 @@ class SlicedSearch(Search):
     def _is_due(self) -> bool:
         return monotonic() - self._tally.setup_seconds >= self._deadline
 
+    def _handle_straying(self, errand: Errand, where: str) -> None:
+        if self._inherited:  # the steps may be others now, which is not the test's doing
+            self._renewed = True
+            self._restart()
+        else:
+            super()._handle_straying(errand, where)
+
     def _restart(self) -> None:
         super()._restart()
+        self._inherited = False
         soon = monotonic() - self._tally.setup_seconds + NEW_TREE_SECONDS
         self._deadline = min(self._deadline, soon)
 
     def _basis(self) -> Basis:
-        return Basis(self._root.racy, self._root.epoch, self._isolated)
+        return Basis(self._root.racy, self._root.epoch, self._isolated, self._renewed)
 
     def _borrow(self, unit: Unit) -> None:
         budget = replace(self._options, time=unit.seconds_left, max_runs=unit.most_runs)
@@ -65,6 +75,7 @@ class SlicedSearch(Search):
                 self._isolated = True
             self._root = replace(self._root, racy=unit.basis.racy, epoch=unit.basis.epoch)
             self._tree, self._latest = self._new_tree(), None
+        self._inherited, self._renewed = unit.inherited, unit.basis.renewed
         self._deadline = monotonic() + unit.seconds
         kept = {name: path for path, name in self._names.items()}
         paths: dict[int, Path] = {}

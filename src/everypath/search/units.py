@@ -20,10 +20,12 @@ class Basis:
     racy: frozenset[Site] = frozenset()
     epoch: tuple[str, ...] = ()
     isolated: bool = False
+    renewed: bool = False  # a tree that another build of everypath began could not be followed
 
     def __or__(self, other: "Basis") -> "Basis":
         epoch = tuple(dict.fromkeys(self.epoch + other.epoch))
-        return Basis(self.racy | other.racy, epoch, self.isolated or other.isolated)
+        isolated, renewed = self.isolated or other.isolated, self.renewed or other.renewed
+        return Basis(self.racy | other.racy, epoch, isolated, renewed)
 
     def covers(self, other: "Basis") -> bool:
         return self | other == self
@@ -72,6 +74,7 @@ class Unit:
     known: frozenset[str] = frozenset()  # the signatures of the faults already dealt with
     seconds_left: float = float("inf")
     most_runs: int | None = None
+    inherited: bool = False  # another build of everypath began the tree
     audit: bool = False  # the tree is exhausted: repeat the last run in a fresh process
 
 

@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,12 @@ from typing import Any
 from everypath.model.errors import EverypathError
 from everypath.model.files import write_file
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.plans import Plan
+from everypath.model.plans import FIRST_MODEL, Plan
 from everypath.model.results import Failure
 from everypath.model.runs import FailureKind
 from everypath.model.targets import Options
 from everypath.model.traces import Trace
+from everypath.search.cases import MODEL
 from everypath.search.coordinator import Snapshot
 from everypath.search.packing import pack_inputs, unpack_inputs
 from everypath.search.tally import Counts
@@ -86,6 +87,13 @@ class Checkpoint:
     def get(self, target: str) -> Saved | None:
         saved = self._searches.get(_portable(target))
         return None if saved is None else _decode(saved)
+
+    def resume(self, saved: Saved, inventory: Inventory) -> Snapshot:
+        """Where to go on from, if the test's code is still the same. Our own may have changed."""
+        if difference := inventory.of_the_test().difference(saved.inventory.of_the_test()):
+            raise self.refusal(difference)
+        is_our_own = inventory.system == saved.inventory.system
+        return saved.snapshot if is_our_own else replace(saved.snapshot, inherited=True)
 
     def put(self, target: str, saved: Saved) -> None:
         self._searches[_portable(target)] = _encode(saved)
@@ -160,6 +168,7 @@ def _encode(saved: Saved) -> dict[str, object]:
         "tree_limits": [[limit.kind, limit.message] for limit in state.tree_limits],
         "cut": state.cut,
         "given_up": state.given_up,
+        "inherited": state.inherited,
         "failures": {key: seen and _encode_failure(seen) for key, seen in state.failures.items()},
         "root": state.root,
         "shoots": state.shoots,
@@ -185,6 +194,7 @@ def _decode(saved: dict[str, Any]) -> Saved:
         saved["cut"],
         {key: seen and _decode_failure(key, seen) for key, seen in saved["failures"].items()},
         saved["given_up"],
+        saved.get("inherited", False),
     )
     return Saved(Inventory(**saved["inventory"]), snapshot)
 
@@ -192,6 +202,7 @@ def _decode(saved: dict[str, Any]) -> Saved:
 def _encode_failure(failure: Failure) -> dict[str, object]:
     plan = failure.plan
     return {
+        "model": MODEL,
         "kind": failure.kind,
         "message": failure.message,
         "race": failure.race,
@@ -208,7 +219,7 @@ def _decode_failure(signature: str, saved: dict[str, Any]) -> Failure:
         guide=tuple(saved["guide"]),
         choices=tuple(saved["choices"]),
         inputs=unpack_inputs(saved["inputs"]),
-        racy=frozenset(saved["racy"]),
+        racy=frozenset(saved["racy"] if "model" in saved else [*saved["racy"], FIRST_MODEL]),
         seed=saved["seed"],
     )
     race = saved["race"] and tuple(saved["race"])

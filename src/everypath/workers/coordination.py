@@ -22,6 +22,10 @@ CHECKPOINT_SECONDS = 2.0
 SAVING_RATIO = 20
 # Workers that die this often with no report in between, besides once each, will never make one.
 MOST_LOSSES = 8
+_INHERITED = (
+    "Another release of everypath began this checkpoint. While its runs still fit, they are not "
+    "made again. Remove the file to have this release try every path."
+)
 
 
 class Coordination:
@@ -45,13 +49,15 @@ class Coordination:
         self._progress, self._cancelled = progress, cancelled
         self._restock = restock
         self._coordinator: Coordinator[Hashable] = Coordinator(job.options, start.snapshot)
-        self._notices: dict[str, None] = {}
+        self._notices = dict.fromkeys([_INHERITED] if start.snapshot.inherited else [])
         self._has_reports = False
         self._losses = self._most_workers = 0
         self._next_progress = self._next_save = 0.0
         self._fatal: Loss | None = None
 
     def finish(self) -> Result:
+        if self._notices:
+            self._show_progress()
         try:
             self._await_first_worker()
             self._search()

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from hashlib import sha256
 from inspect import getattr_static
@@ -28,6 +28,14 @@ class Inventory:
     files: dict[str, str]  # a digest of each of its own files, by path from the current folder
     variables: dict[str, str]  # a digest of each environment variable that those files name
     roots: tuple[str, ...] = field(default=(), compare=False)  # more folders to import them from
+
+    def of_the_test(self) -> "Inventory":
+        """Without everypath itself, and the one library of ours that runs beside the test."""
+        return replace(
+            self,
+            system={name: each for name, each in self.system.items() if name != "everypath"},
+            packages={name: each for name, each in self.packages.items() if name != "greenlet"},
+        )
 
     def difference(self, wanted: "Inventory", *, may_grow: bool = False) -> str | None:
         """The first way in which this differs from what is wanted."""

@@ -64,8 +64,8 @@ class Spread:
         state = saved.snapshot if saved else Snapshot()
         order = Begin(name, state.basis.epoch)
         inventory = local.begin(order)
-        if checkpoint and saved and (difference := inventory.difference(saved.inventory)):
-            raise checkpoint.refusal(difference)
+        if checkpoint and saved:
+            state = checkpoint.resume(saved, inventory)
         failures, limits = trials.retrace(job, name, state.failures)
         start = Saved(inventory, replace(state, failures=failures, limits=state.limits + limits))
         if self._connection is None:
