@@ -27,6 +27,7 @@ READS_DEEPLY: Final = 3
 WRITES: Final = 4
 READS_ITEMS: Final = 5  # deeply, whatever a loop over it would give
 READS_ATTRIBUTES: Final = 6  # deeply, and those of ordinary objects too
+COMPUTES: Final = 7  # as an operand, which leaves even a C extension's object as it is
 
 Use = tuple[Any, int]
 
@@ -131,8 +132,8 @@ def using(_shown: Any, uses: Sequence[Use]) -> Sequence[Access]:
 
 
 def _use(value: Any, how: int, accesses: list[Access], seen: set[int]) -> None:
-    if how == READS_ATTRIBUTES:
-        accesses += reading_inside(value, -1)
+    if how >= READS_ATTRIBUTES:
+        accesses += reading_all(value) if how == COMPUTES else reading_inside(value, -1)
         return
     kind = traits_of(value).kind
     if kind == kinds.ERROR and how in (READS_DEEPLY, WRITES):

@@ -6,7 +6,13 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.hooks import footprints
-from everypath.languages.python.hooks.observing import Native, observe, perform, remember
+from everypath.languages.python.hooks.observing import (
+    Native,
+    note_if_foreign,
+    observe,
+    perform,
+    remember,
+)
 from everypath.languages.python.hooks.operators import spread, updating
 from everypath.languages.python.hooks.rewrites import in_item, observe_store
 from everypath.languages.python.runtime import kinds
@@ -15,7 +21,6 @@ from everypath.languages.python.runtime.live import live, log, old
 from everypath.languages.python.runtime.objects import serial, serials
 from everypath.languages.python.runtime.operations import Footprint
 from everypath.model.accesses import Site
-from everypath.model.limits import LimitKind
 
 _READERS = (footprints.looking_up, footprints.reading_cell, footprints.reading_all)
 _GETTING = {kinds.LIST: footprints.reading_cell, kinds.DICT: footprints.looking_up}
@@ -65,13 +70,6 @@ def _on_key(
 
 def is_globals(container: object) -> bool:
     return type(container) is dict and ("__builtins__" in container or "__spec__" in container)
-
-
-def note_if_foreign(value: object, site: Site) -> None:
-    if traits_of(value).kind == kinds.FOREIGN and live.run.is_step(site):
-        name = f"{type(value).__module__}.{type(value).__name__}"
-        message = f"two threads use a {name}, and what C extensions do inside is not explored"
-        live.run.limit(LimitKind.UNMODELLED, message)
 
 
 def getting(container: Any) -> Footprint:

@@ -7,9 +7,14 @@ from typing import Any, Protocol
 
 from everypath.languages.python.hooks import footprints
 from everypath.languages.python.hooks.footprints import MEASURES, READS, STORES, WRITES, Use
-from everypath.languages.python.hooks.items import note_if_foreign
 from everypath.languages.python.hooks.iteration import SetWalk
-from everypath.languages.python.hooks.observing import Native, invoke, perform, remember
+from everypath.languages.python.hooks.observing import (
+    Native,
+    invoke,
+    note_if_foreign,
+    perform,
+    remember,
+)
 from everypath.languages.python.hooks.operators import is_looked_into
 from everypath.languages.python.hooks.ordering import in_order, is_set, joining
 from everypath.languages.python.runtime import kinds

@@ -6,9 +6,12 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.hooks.callbacks import CallingBack
+from everypath.languages.python.runtime import kinds
+from everypath.languages.python.runtime.kinds import traits_of
 from everypath.languages.python.runtime.live import live, log, old
 from everypath.languages.python.runtime.operations import Footprint, Operation
 from everypath.model.accesses import Site
+from everypath.model.limits import LimitKind
 
 Native = Callable[..., Any]
 NO_KEYWORDS: dict[str, Any] = {}
@@ -29,6 +32,13 @@ def observe(site: Site, footprint: Footprint, *arguments: Any) -> None:
     else:
         for owner, part, writes in footprint(*arguments):
             log.append((owner, part, writes, site))
+
+
+def note_if_foreign(value: object, site: Site) -> None:
+    if traits_of(value).kind == kinds.FOREIGN and live.run.is_step(site):
+        name = f"{type(value).__module__}.{type(value).__name__}"
+        message = f"two threads use a {name}, and what C extensions do inside is not explored"
+        live.run.limit(LimitKind.UNMODELLED, message)
 
 
 def hooked(function: Native, site: Site) -> Native:

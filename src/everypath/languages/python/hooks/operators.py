@@ -12,6 +12,7 @@ from everypath.languages.python import inputs
 from everypath.languages.python.hooks import footprints
 from everypath.languages.python.hooks.callbacks import going_on
 from everypath.languages.python.hooks.footprints import (
+    COMPUTES,
     MEASURES,
     READS,
     READS_ATTRIBUTES,
@@ -20,7 +21,7 @@ from everypath.languages.python.hooks.footprints import (
     WRITES,
     Use,
 )
-from everypath.languages.python.hooks.observing import observe, perform, remember
+from everypath.languages.python.hooks.observing import note_if_foreign, observe, perform, remember
 from everypath.languages.python.hooks.ordering import in_order
 from everypath.languages.python.primitives.lock_texts import with_true_locks
 from everypath.languages.python.runtime import kinds
@@ -29,6 +30,10 @@ from everypath.languages.python.runtime.live import live
 from everypath.model.accesses import Site
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_IN_PLACE = [
+    f"__i{name}__"
+    for name in "add sub mul matmul truediv floordiv mod pow lshift rshift and xor or".split()
+]
 _ABSORBING = (list, deque, dict, OrderedDict, defaultdict)  # `+=` or `|=` takes any iterable
 
 
@@ -53,9 +58,14 @@ def _is_data(value: object, how: int) -> bool:
     return (kind <= kinds.BUFFER or kind == kinds.FOREIGN) and is_looked_into(value, how)
 
 
+def _as_operand(value: object, site: Site, how: int) -> Use:
+    note_if_foreign(value, site)
+    return value, COMPUTES if traits_of(value).kind == kinds.FOREIGN else how
+
+
 def _look(value: Any, site: Site, how: int) -> None:
     if id(type(value)) not in ATOMS and _is_data(value, how):
-        observe(site, footprints.using, value, ((value, how),))
+        observe(site, footprints.using, value, (_as_operand(value, site, how),))
 
 
 def test(value: Any, site: Site) -> Any:
@@ -68,6 +78,22 @@ def look(value: Any, site: Site) -> Any:
     if live.watching and type(value) is not int:
         _look(value, site, READS)
     return value
+
+
+def array(value: Any, site: Site) -> Any:
+    """An operand where no built-in container fits, but a C extension's array does."""
+    if live.watching and id(type(value)) not in ATOMS and traits_of(value).kind == kinds.FOREIGN:
+        _look(value, site, READS)
+    return value
+
+
+def changing_array(target: Any, site: Site) -> None:
+    """The local variable in `target += number`."""
+    if not live.on or id(type(target)) in ATOMS:
+        return
+    traits = traits_of(target)
+    if traits.kind == kinds.FOREIGN and any(map(traits.member, _IN_PLACE)):
+        operand(target, 0, site)
 
 
 def keywords(values: Any, site: Site) -> Any:
@@ -152,7 +178,7 @@ def binary(name: str) -> Callable[[Any, Any, Site], Any]:
 
     def hook(left: Any, right: Any, site: Site) -> Any:
         if live.watching and not (id(type(left)) in ATOMS and id(type(right)) in ATOMS):
-            uses = [(value, how) for value in (left, right) if _is_data(value, how)]
+            uses = [_as_operand(v, site, how) for v in (left, right) if _is_data(v, how)]
             if uses:
                 function = symbolically if live.symbolic else apply
                 return perform(site, footprints.using, (uses[0][0], uses), function, (left, right))
@@ -211,8 +237,11 @@ def _changed_in_place(value: object) -> bool:
     return kinds.LIST <= kind <= kinds.BUFFER or kind == kinds.FOREIGN
 
 
-def _in_place_uses(target: Any, value: Any) -> list[Use]:
+def _in_place_uses(target: Any, value: Any, site: Site) -> list[Use]:
     remember(target)
+    if traits_of(target).kind == kinds.FOREIGN:
+        note_if_foreign(target, site)
+        return [(target, WRITES), _as_operand(value, site, READS)]
     if traits_of(value).kind in (kinds.ITERATOR, kinds.GENERATOR):
         remember(value)
     return [(target, WRITES), (value, READS)]
@@ -221,7 +250,7 @@ def _in_place_uses(target: Any, value: Any) -> list[Use]:
 def operand(target: Any, value: Any, site: Site) -> Any:
     """The right side of `target += value`, where the target is a local variable."""
     if live.on and id(type(target)) not in ATOMS and _changed_in_place(target):
-        uses = _in_place_uses(target, value)
+        uses = _in_place_uses(target, value, site)
         if live.watching:
             observe(site, footprints.using, target, uses)
             is_stream = traits_of(value).kind in (kinds.ITERATOR, kinds.GENERATOR)
@@ -241,14 +270,14 @@ class _Updated:
 
 def _in_place(apply: Callable[[Any, Any], Any]) -> Callable[[_Updated, Any], Any]:
     def method(self: _Updated, value: Any) -> Any:
-        arguments = self.target, _in_place_uses(self.target, value)
+        arguments = self.target, _in_place_uses(self.target, value, self.site)
         return perform(self.site, footprints.using, arguments, apply, (self.target, value))
 
     return method
 
 
-for _name in "add sub mul matmul truediv floordiv mod pow lshift rshift and xor or".split():
-    setattr(_Updated, f"__i{_name}__", _in_place(getattr(operator, f"i{_name}")))
+for _name in _IN_PLACE:
+    setattr(_Updated, _name, _in_place(getattr(operator, _name)))
 
 
 def updating(target: Any, site: Site) -> Any:

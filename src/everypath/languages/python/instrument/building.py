@@ -52,6 +52,12 @@ def both(condition: ast.expr, call: ast.expr) -> ast.expr:
     return at(call, ast.BoolOp(ast.And(), [condition, call]))
 
 
+def holds_int(name: str, place: ast.AST) -> ast.expr:
+    """Whether a local variable is an integer, as most operands are. That spares them a hook."""
+    kind = hook("type", place, at(place, ast.Name(name, ast.Load())))
+    return at(place, ast.Compare(kind, [ast.Is()], [hook_name("int", place)]))
+
+
 def reentry(place: ast.AST) -> ast.expr:
     """Lets a thread be switched where C code, or a generator's caller, enters Python code."""
     return both(hook_name("reentry", place), hook("enter", place))

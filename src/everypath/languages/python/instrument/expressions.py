@@ -13,6 +13,7 @@ from everypath.languages.python.instrument.building import (
     at,
     both,
     cell_getter,
+    holds_int,
     hook,
     hook_name,
     leaving,
@@ -84,6 +85,16 @@ class Expressions(Builder):
         plain = not self.active or is_scalar(node) or isinstance(node, _NEW_VALUES)
         result = self.rewritten(node)
         return result if plain else hook(name, node, result, self.site(name))
+
+    def computed_with(self, node: ast.expr) -> ast.expr:
+        """An operand that is looked into only if it is a C extension's array."""
+        if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare):
+            return self.rewritten(node)
+        result = self.wrapped("array", node)
+        if self.active and isinstance(node, ast.Name) and self.storage(node.id) is Storage.LOCAL:
+            local = at(node, ast.Name(node.id, ast.Load()))
+            return at(node, ast.IfExp(holds_int(node.id, node), local, result))
+        return result
 
     def tested(self, node: ast.expr) -> ast.expr:
         """An expression whose truth is about to be taken."""
@@ -209,7 +220,7 @@ class Expressions(Builder):
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
         negates = isinstance(node.op, ast.Not)
-        node.operand = self.tested(node.operand) if negates else self.rewritten(node.operand)
+        node.operand = self.tested(node.operand) if negates else self.computed_with(node.operand)
         return node
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
@@ -227,9 +238,10 @@ class Expressions(Builder):
             )
             return node
         plain = not formats and (is_scalar(node.left) or is_scalar(node.right))
-        self.generic_visit(node)
         if plain or not name or not self.active:
+            node.left, node.right = self.computed_with(node.left), self.computed_with(node.right)
             return node
+        self.generic_visit(node)
         return hook(name, node, node.left, node.right, self.site(name))
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
@@ -237,21 +249,24 @@ class Expressions(Builder):
             node.left, *node.comparators = map(self._compared, (node.left, *node.comparators))
             return node
         operator, operands = node.ops[0], (node.left, node.comparators[0])
-        scalar = any(map(is_scalar, operands))
+        by_value = type(operator) in _OPERATORS
+        if by_value and any(map(is_scalar, operands)):
+            node.left, node.comparators[0] = map(self.computed_with, operands)
+            return node
         none = any(isinstance(o, ast.Constant) and o.value is None for o in operands)
         self.generic_visit(node)
         left, right = node.left, node.comparators[0]
         if not self.active:
             return node
+        if by_value:
+            name = _OPERATORS[type(operator)]
+            return hook(name, node, left, right, self.site(name))
         if isinstance(operator, ast.In | ast.NotIn):
             result = hook("contains", node, left, right, self.site("in"))
-        elif isinstance(operator, ast.Is | ast.IsNot):
-            if none:
-                return node
-            result = hook("identical", node, left, right)
+        elif none:
+            return node
         else:
-            name = _OPERATORS[type(operator)]
-            return node if scalar else hook(name, node, left, right, self.site(name))
+            result = hook("identical", node, left, right)
         negated = isinstance(operator, ast.NotIn | ast.IsNot)
         return at(node, ast.UnaryOp(ast.Not(), result)) if negated else result
 

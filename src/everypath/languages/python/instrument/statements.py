@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterable
 
 from everypath.languages.python.instrument.building import (
     ENTERED,
+    after_hook,
     at,
+    both,
+    holds_int,
     hook,
     hook_name,
     reentry,
@@ -164,8 +167,14 @@ class Rewriter(Expressions):
         else:
             node.target = self.visit(target)
         node.value = self.rewritten(node.value)
-        if isinstance(node.target, ast.Name) and not numeric:
-            current = at(target, ast.Name(node.target.id, ast.Load()))
+        if not isinstance(node.target, ast.Name):
+            return node
+        current = at(target, ast.Name(node.target.id, ast.Load()))
+        if numeric:
+            other = ast.UnaryOp(ast.Not(), holds_int(current.id, target))
+            changing = hook("changing_array", node, current, self.site("array"))
+            node.value = after_hook(both(at(target, other), changing), node.value)
+        else:
             node.value = hook("operand", node, current, node.value, self.site("+="))
         return node
 
