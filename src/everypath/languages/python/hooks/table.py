@@ -67,6 +67,7 @@ HOOKS: dict[str, Any] = {
     "changing_array": operators.changing_array,
     "type": type,
     "int": int,
+    "float": float,
     "identical": operators.identical,
     **{f"exactly_{c}": operators.Exactly("", (), {"constant": c}) for c in (True, False)},
     "field": operators.field,

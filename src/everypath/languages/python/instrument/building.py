@@ -52,10 +52,14 @@ def both(condition: ast.expr, call: ast.expr) -> ast.expr:
     return at(call, ast.BoolOp(ast.And(), [condition, call]))
 
 
-def holds_int(name: str, place: ast.AST) -> ast.expr:
-    """Whether a local variable is an integer, as most operands are. That spares them a hook."""
-    kind = hook("type", place, at(place, ast.Name(name, ast.Load())))
-    return at(place, ast.Compare(kind, [ast.Is()], [hook_name("int", place)]))
+def holds_number(name: str, place: ast.AST) -> ast.expr:
+    """Whether a local variable is a plain number, as most operands are. That spares them a hook."""
+
+    def has_type(number: str) -> ast.expr:
+        kind = hook("type", place, at(place, ast.Name(name, ast.Load())))
+        return at(place, ast.Compare(kind, [ast.Is()], [hook_name(number, place)]))
+
+    return at(place, ast.BoolOp(ast.Or(), [has_type("int"), has_type("float")]))
 
 
 def reentry(place: ast.AST) -> ast.expr:

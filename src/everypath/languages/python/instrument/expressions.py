@@ -13,7 +13,7 @@ from everypath.languages.python.instrument.building import (
     at,
     both,
     cell_getter,
-    holds_int,
+    holds_number,
     hook,
     hook_name,
     leaving,
@@ -93,7 +93,7 @@ class Expressions(Builder):
         result = self.wrapped("array", node)
         if self.active and isinstance(node, ast.Name) and self.storage(node.id) is Storage.LOCAL:
             local = at(node, ast.Name(node.id, ast.Load()))
-            return at(node, ast.IfExp(holds_int(node.id, node), local, result))
+            return at(node, ast.IfExp(holds_number(node.id, node), local, result))
         return result
 
     def tested(self, node: ast.expr) -> ast.expr:

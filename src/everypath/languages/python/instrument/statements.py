@@ -9,7 +9,7 @@ from everypath.languages.python.instrument.building import (
     after_hook,
     at,
     both,
-    holds_int,
+    holds_number,
     hook,
     hook_name,
     reentry,
@@ -171,7 +171,7 @@ class Rewriter(Expressions):
             return node
         current = at(target, ast.Name(node.target.id, ast.Load()))
         if numeric:
-            other = ast.UnaryOp(ast.Not(), holds_int(current.id, target))
+            other = ast.UnaryOp(ast.Not(), holds_number(current.id, target))
             changing = hook("changing_array", node, current, self.site("array"))
             node.value = after_hook(both(at(target, other), changing), node.value)
         else:
