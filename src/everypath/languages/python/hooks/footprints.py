@@ -132,8 +132,11 @@ def using(_shown: Any, uses: Sequence[Use]) -> Sequence[Access]:
 
 
 def _use(value: Any, how: int, accesses: list[Access], seen: set[int]) -> None:
-    if how >= READS_ATTRIBUTES:
-        accesses += reading_all(value) if how == COMPUTES else reading_inside(value, -1)
+    if how == COMPUTES:
+        accesses += reading_all(value)
+        return
+    if how == READS_ATTRIBUTES:
+        accesses += reading_inside(value, -1)
         return
     kind = traits_of(value).kind
     if kind == kinds.ERROR and how in (READS_DEEPLY, WRITES):

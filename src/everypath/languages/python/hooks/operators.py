@@ -59,8 +59,10 @@ def _is_data(value: object, how: int) -> bool:
 
 
 def _as_operand(value: object, site: Site, how: int) -> Use:
+    if traits_of(value).kind != kinds.FOREIGN:
+        return value, how
     note_if_foreign(value, site)
-    return value, COMPUTES if traits_of(value).kind == kinds.FOREIGN else how
+    return value, COMPUTES
 
 
 def _look(value: Any, site: Site, how: int) -> None:
@@ -239,11 +241,11 @@ def _changed_in_place(value: object) -> bool:
 
 def _in_place_uses(target: Any, value: Any, site: Site) -> list[Use]:
     remember(target)
+    if traits_of(value).kind in (kinds.ITERATOR, kinds.GENERATOR):
+        remember(value)
     if traits_of(target).kind == kinds.FOREIGN:
         note_if_foreign(target, site)
         return [(target, WRITES), _as_operand(value, site, READS)]
-    if traits_of(value).kind in (kinds.ITERATOR, kinds.GENERATOR):
-        remember(value)
     return [(target, WRITES), (value, READS)]
 
 
