@@ -2,6 +2,12 @@
 
 import click
 
+outside_flag = click.option(
+    "--outside",
+    is_flag=True,
+    help="Let each run start processes, reach real peers and change the real files.",
+)
+
 
 class WithProgramArguments(click.Command):
     """Keeps what follows `--` apart from the targets, where click would mix the two."""

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from everypath.cli import completion
+from everypath.cli.arguments import outside_flag
 from everypath.cli.refusals import json_flag, print_notice, refusing
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status
@@ -30,6 +31,7 @@ from everypath.model.targets import TASK_ORDERS, Options
     metavar="DIR",
     help="As for explore.",
 )
+@outside_flag
 @json_flag
 @refusing
 def debug(

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from everypath.cli import completion, output
-from everypath.cli.arguments import WithProgramArguments
+from everypath.cli.arguments import WithProgramArguments, outside_flag
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
@@ -93,6 +93,7 @@ _DEFAULTS = Options()
     shell_complete=completion.files,
     help="For Java: folders and jars, with colons between them.",
 )
+@outside_flag
 @click.option("--exhaustive", is_flag=True, help="Systematic search only, with no default budget.")
 @click.option("--keep-going", is_flag=True, help="Go on after a failure; report each distinct one.")
 @click.option(

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import click
 
 from everypath.cli import completion, output
+from everypath.cli.arguments import outside_flag
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.refusals import json_flag
@@ -21,8 +22,9 @@ from everypath.tasks import replay as task
 @click.argument("case", shell_complete=completion.files)
 @json_flag
 @html_flag
+@outside_flag
 @click.option("--pdb", is_flag=True, help="Open the debugger at the failure.")
-def replay(case: str, as_json: bool, html: str | None, pdb: bool) -> Status:
+def replay(case: str, as_json: bool, html: str | None, outside: bool, pdb: bool) -> Status:
     """Run a saved failure again, with the same inputs and schedule.
 
     \b
@@ -38,7 +40,7 @@ def replay(case: str, as_json: bool, html: str | None, pdb: bool) -> Status:
       2  the case cannot be read, or no longer fits the code
     """
     with interruptible() as cancelled:
-        result = task.replay(case, cancelled=cancelled)
+        result = task.replay(case, outside=outside, cancelled=cancelled)
     if as_json:
         output.print_json([result])
     else:
@@ -49,7 +51,7 @@ def replay(case: str, as_json: bool, html: str | None, pdb: bool) -> Status:
     if pdb and result.failures:
         # A second run, so that the report is there to read at the prompt.
         with _restoring_the_terminal():
-            debugged = task.replay(case, debugger=2 if as_json else 1)
+            debugged = task.replay(case, outside=outside, debugger=2 if as_json else 1)
             if debugged.verdict is Verdict.ERROR:
                 click.echo(debugged.message, err=True)
     return status

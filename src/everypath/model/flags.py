@@ -48,7 +48,7 @@ def check(options: Options) -> None:
         raise FlagError("threads", f"must be at most {MOST_THREADS:,}")
     if not isinstance(options.seed, int):
         raise FlagError("seed", "must be a whole number")
-    for flag in ("exhaustive", "keep_going", "vary_random"):
+    for flag in ("exhaustive", "keep_going", "vary_random", "outside"):
         if not isinstance(getattr(options, flag), bool):
             raise FlagError(flag, "must be true or false")
     if options.tasks not in TASK_ORDERS:

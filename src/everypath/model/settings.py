@@ -7,7 +7,7 @@ from everypath.model.errors import EverypathError
 FILE: Final = "pyproject.toml"
 FOR_PYTEST: Final = frozenset(
     """time max_runs max_steps max_preemptions slack tasks threads atomic pythonpath exhaustive
-    keep_going strategy seed jobs cover html total vary_random""".split()
+    keep_going strategy seed jobs cover html total vary_random outside""".split()
 )
 KEYS: Final = FOR_PYTEST | frozenset(
     """classpath cluster checkpoint bound limit criterion port no_browser tests expected reference

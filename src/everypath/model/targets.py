@@ -53,6 +53,7 @@ class Options:
     seed: int = 0
     threads: int = 1
     vary_random: bool = True
+    outside: bool = False
     # Runs say which probes they reached. It is no flag itself: `--cover` and `locate` set it.
     covers: bool = False
 

@@ -20,6 +20,7 @@ _FLAGS = (
     ("slack", "SECONDS", "How early timers may end (default: 0.3 if marked, else 0)."),
     ("tasks", "fifo|any", "The order of asyncio's ready tasks."),
     ("atomic", "MODULE", "Trust it: a call into it is one step."),
+    ("outside", "", "Let runs start processes, reach real peers and change the real files."),
     ("exhaustive", "", "Systematic search only; an incomplete one fails its test."),
     ("keep-going", "", "Go on after a failure; report each distinct one."),
     ("strategy", "auto|dpor|pos|pct|random", "How to pick schedules."),

@@ -43,4 +43,5 @@ class SavedCases:
 
 
 def _model(options: Options) -> tuple[object, ...]:
-    return options.slack, options.tasks, options.atomic, options.threads, options.vary_random
+    names = "slack", "tasks", "atomic", "threads", "vary_random", "outside"
+    return tuple(getattr(options, name) for name in names)

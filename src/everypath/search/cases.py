@@ -216,6 +216,7 @@ def _decode(document: dict[str, Any]) -> Case:
             seed=_typed(options["seed"], int),
             threads=_typed(options.get("threads", 1), int),
             vary_random=_typed(options.get("vary_random", True), bool),
+            outside=_typed(options.get("outside", False), bool),
         ),
         Plan(
             schedule=_counts(plan.get("schedule", [])),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from everypath.model.errors import CaseError, TargetError
@@ -30,7 +31,8 @@ def open_stack(
         if text.endswith(".json"):
             case = cases.load(Path(text))
             check_case(case, has_function=False)
-            job = Job(case.target, case.options, case.directory, case.hash_seed, case)
+            options = replace(case.options, outside=case.options.outside or options.outside)
+            job = Job(case.target, options, case.directory, case.hash_seed, case)
         else:
             target, *more = resolve(text, (), import_path, tuple(others))
             if more:

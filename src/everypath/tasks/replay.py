@@ -20,6 +20,7 @@ from everypath.workers.messages import Job
 def replay(
     path: str,
     *,
+    outside: bool = False,
     debugger: int | None = None,
     live: Callable[[Target], Callable[..., object] | None] = lambda target: None,
     cancelled: watch.Cancelled = lambda: False,
@@ -35,7 +36,7 @@ def replay(
         message = "--pdb applies only to Python. `everypath ui` steps through any case."
         return Result(path, Verdict.ERROR, message=message)
     # The run sends no progress, so a search's short budget must not make it count as stuck.
-    options = replace(case.options, time=math.inf)
+    options = replace(case.options, time=math.inf, outside=case.options.outside or outside)
     job = Job(
         case.target, options, case.directory, case.hash_seed, case, debugger, function=function
     )

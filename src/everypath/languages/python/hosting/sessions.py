@@ -30,7 +30,7 @@ from everypath.model.targets import Options, Target
 
 _ARGUMENTS = ("--assert=plain", "--capture=no", "--tb=short", "--color=no", "-q")
 # The flags on a marker that say what a run is. The command's own say how to search.
-_MODEL_FLAGS = ("slack", "tasks", "atomic", "threads", "max_steps", "vary_random")
+_MODEL_FLAGS = ("slack", "tasks", "atomic", "threads", "max_steps", "vary_random", "outside")
 
 
 class HostedSuite:
