@@ -31,6 +31,18 @@ class Suite(Protocol):
         """An executor for one of them. It may take the process over, so make it in a fork."""
 
 
+def confine(target: Target, folder: str, own: Iterable[int], *, outside: bool) -> None:
+    """Keep the code that this process will load off the real files. `own` are our descriptors.
+
+    Only Python's code runs in this very process.
+    """
+    if target.language == "python":
+        from everypath.languages.python.sandbox.phases import sandbox
+        from everypath.model.caches import cache_folder
+
+        sandbox.open(folder, outside=outside, shared=[cache_folder()], own=own)
+
+
 def open(
     target: Target, function: Callable[..., object] | None = None, *, covers: bool = False
 ) -> Suite:

@@ -3,6 +3,7 @@
 PYTEST_DONT_REWRITE
 """
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -49,6 +50,7 @@ def pytest_configure(config: pytest.Config) -> None:
         "everypath(skip='why', **flags): explore this test under every schedule and input.",
     )
     config.addinivalue_line("markers", "thread_unsafe: never run copies of this test at once.")
+    config.pluginmanager.register(_Findings(config))
     if config.getoption("everypath") or dict(_given_flags(config)):
         _activate(config)
 
@@ -58,27 +60,51 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         _activate(session.config)
 
 
-def pytest_terminal_summary(terminalreporter: Any) -> None:
-    """Findings travel on reports, because with xdist another process made them."""
-    reports = (report for same in terminalreporter.stats.values() for report in same)
-    if found := [report for report in reports if hasattr(report, "everypath")]:
-        from everypath.pytest_plugin.summary import write_summary
+class _Findings:
+    """They travel on reports, because with xdist another process made them."""
 
-        write_summary(terminalreporter, found)
-        if any("profile" in report.everypath for report in found):
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._reports: list[Any] = []
+        self._notes: list[tuple[str, dict[str, bool]]] = []  # each line, with its colour
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if hasattr(report, "everypath"):
+            self._reports.append(report)
+
+    def pytest_sessionfinish(self) -> None:
+        """Files are written here, since `--no-summary` may skip the summary's hook."""
+        if hasattr(self._config, "workerinput"):
+            return
+        if any("profile" in report.everypath for report in self._reports):
             from everypath.pytest_plugin.covering import write_profile
 
-            write_profile(terminalreporter, found)
-        if any("page" in report.everypath for report in found):
+            self._notes.append(write_profile(self._reports))
+        if any("page" in report.everypath for report in self._reports):
             from everypath.pytest_plugin.paging import write_report
 
-            write_report(terminalreporter, found)
-    elif dict(_given_flags(terminalreporter.config)):
-        terminalreporter.line("everypath explored no test. Add --everypath, or mark some.")
-        if path := terminalreporter.config.getoption("everypath_cover"):
-            from everypath.pytest_plugin.covering import not_written
+            self._notes.append(write_report(self._reports))
 
-            terminalreporter.line(not_written(path), yellow=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._reports:
+            from everypath.pytest_plugin.summary import write_summary
+
+            write_summary(terminalreporter, self._reports)
+        elif dict(_given_flags(self._config)):
+            terminalreporter.line("everypath explored no test. Add --everypath, or mark some.")
+            if path := self._config.getoption("everypath_cover"):
+                from everypath.pytest_plugin.covering import not_written
+
+                self._notes.append(not_written(path))
+        while self._notes:
+            text, colour = self._notes.pop(0)
+            terminalreporter.line(text, **colour)
+
+    def pytest_unconfigure(self) -> None:
+        """A file that was not written is reported even with no summary."""
+        for text, colour in self._notes:
+            if colour:
+                print(text, file=sys.stderr)
 
 
 def _given_flags(config: pytest.Config) -> Iterator[tuple[str, Any]]:

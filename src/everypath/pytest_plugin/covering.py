@@ -20,17 +20,18 @@ def reach_of(result: Result | None, profile: str) -> dict[str, object]:
     return {"profile": profile, "reached": reached, "is_complete": is_complete(result)}
 
 
-def not_written(path: str) -> str:
+def not_written(path: str) -> tuple[str, dict[str, bool]]:
     fate = "is from an earlier session" if os.path.isfile(path) else "was not written"
-    return f"--everypath-cover: no test was searched, so {os.path.relpath(path)} {fate}."
+    text = f"--everypath-cover: no test was searched, so {os.path.relpath(path)} {fate}."
+    return text, {"yellow": True}
 
 
-def write_profile(reporter: Any, reports: Sequence[Any]) -> None:
+def write_profile(reports: Sequence[Any]) -> tuple[str, dict[str, bool]]:
+    """Returns a line for the summary, and its colour."""
     searched = {r.nodeid: r.everypath for r in reports if "reached" in r.everypath}
     [path] = {r.everypath["profile"] for r in reports if "profile" in r.everypath}
     if not searched:
-        reporter.line(not_written(path), yellow=True)
-        return
+        return not_written(path)
     try:
         reach = Reach(path)
         for test, found in searched.items():
@@ -38,6 +39,5 @@ def write_profile(reporter: Any, reports: Sequence[Any]) -> None:
             reach.note(test, _ANY_TEST, reached, is_complete=found["is_complete"])
         reach.write()
     except ProfileError as error:
-        reporter.line(f"--everypath-cover: {error}", red=True)
-    else:
-        reporter.line(f"Coverage  everypath cover report {os.path.relpath(path)}")
+        return f"--everypath-cover: {error}", {"red": True}
+    return f"Coverage  everypath cover report {os.path.relpath(path)}", {}

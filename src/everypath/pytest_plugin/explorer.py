@@ -2,15 +2,17 @@
 
 import inspect
 from collections.abc import Generator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import pytest
+from _pytest.skipping import xfailed_key
 
 from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.hosting import items
 from everypath.model.errors import TargetError
+from everypath.model.limits import LimitKind
 from everypath.model.results import Verdict
 from everypath.pytest_plugin import other_plugins
 from everypath.pytest_plugin.budgets import Budget
@@ -18,7 +20,6 @@ from everypath.pytest_plugin.findings import Finding, Standing, unexplored
 from everypath.pytest_plugin.leads import Leads
 from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Settings
-from everypath.pytest_plugin.temporary import TemporaryFiles
 from everypath.pytest_plugin.threads import ThreadWatch
 from everypath.pytest_plugin.visits import Shared, Visit
 from everypath.pytest_plugin.wording import failure_text
@@ -34,7 +35,6 @@ class Explorer:
             Budget(settings.total, leads),
             leads,
             saved,
-            TemporaryFiles(config),
             settings.replay,
             bool(settings.html),
         )
@@ -43,7 +43,8 @@ class Explorer:
         # The test under way.
         self._item: Any = None
         self._visit: Visit | None = None
-        self._teardown_error: BaseException | None = None
+        # A rerun of one of these might not find the failure again, and so would hide it.
+        self._failed: dict[pytest.Item, Visit] = {}
 
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[Any]) -> None:
         if case := self._settings.replay:
@@ -67,7 +68,7 @@ class Explorer:
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         """Comes after the skip marks, and before the fixtures."""
         _remove_overrides(item)
-        self._item = self._visit = self._teardown_error = None
+        self._item = self._visit = None
         self._threads.count, self._threads.starter = 0, item.nodeid
         self._shared.budget.visit(item)
         try:
@@ -78,8 +79,8 @@ class Explorer:
             return
         self._item = item
         if isinstance(item, pytest.Function):
-            self._visit = Visit(item, request, self._shared)
-            if self._visit.is_promising() or self._visit.inputs:
+            self._visit = self._failed.get(item) or Visit(item, request, self._shared)
+            if self._visit.is_promising() or self._visit.inputs or self._visit.failure:
                 self._override(self._visit)
 
     @pytest.hookimpl(wrapper=True)
@@ -95,9 +96,32 @@ class Explorer:
         finally:
             threads.count, threads.starter = before
 
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        """What exploring finds is raised here, so that it is in the report that plugins see."""
+        __tracebackhide__ = True
+        yield
+        visit = self._visit
+        if visit is None or visit.item is not item:
+            return
+        started = self._threads.count > 0
+        # unittest keeps its failures, and raises none.
+        passed = not (getattr(item, "_excinfo", None) or item.stash.get(xfailed_key, None))
+        if passed and visit.wants_exploring_afterwards(started):
+            visit.explore_afterwards()
+        if visit.failure:
+            self._failed[item] = visit
+            raise exception_of(visit.failure)
+        visit.verdict = visit.final_finding(started_threads=started, failed_plainly=not passed)
+        reason = "" if visit.verdict.excused else visit.verdict.reason
+        if passed and visit.options.exhaustive and reason:
+            text = f"the search was to be exhaustive, and is incomplete: {reason}"
+            pytest.fail(text, pytrace=False)
+
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
-        """An async test that no plugin has taken is run plainly as it is explored."""
-        if pyfuncitem is not self._item or not inspect.iscoroutinefunction(pyfuncitem.obj):
+        """A marked async test that no plugin has taken is run plainly as it is explored."""
+        is_ours = pyfuncitem is self._item and pyfuncitem.get_closest_marker(items.MARKER)
+        if not (is_ours and inspect.iscoroutinefunction(pyfuncitem.obj)):
             return None
         import asyncio
 
@@ -111,7 +135,7 @@ class Explorer:
         item, visit = self._item, self._visit
         if item is None or report.nodeid != item.nodeid or hasattr(report, "context"):
             return  # the last is a subtest's
-        if report.when == "setup" and visit:
+        if report.when == "setup" and visit and not visit.ran_plainly_first:
             report.duration = max(report.duration - visit.seconds, 0)
         if report.when != "call" or report.outcome == "rerun":
             return
@@ -120,7 +144,7 @@ class Explorer:
             finding = unexplored("it is no function") if started else Finding(Standing.NOTHING)
         else:
             finding = self._conclude(visit, report, started)
-            report.duration += visit.seconds
+            report.duration += 0 if visit.ran_plainly_first else visit.seconds
         if not report.skipped or hasattr(report, "wasxfail") or (visit and visit.inputs):
             report.everypath = {
                 "standing": finding.standing.value,
@@ -146,9 +170,6 @@ class Explorer:
             yield
         finally:
             _remove_overrides(item)
-        error, self._teardown_error = self._teardown_error, None
-        if error:
-            raise error
 
     def _visit_to(self, item: pytest.Item) -> Visit | None:
         with suppress(TargetError):
@@ -173,29 +194,22 @@ class Explorer:
         def runtest() -> None:
             __tracebackhide__ = True
             finding = visit.finding
-            result = finding.result if finding else None
-            if result and result.failures:
+            if visit.failure:
                 with suppress(Exception, pytest.fail.Exception):  # it is run only for coverage
                     call() if is_plain else None
-                raise exception_of(result.failures[0])
-            if is_plain:
+            elif is_plain:
                 call()
             elif finding and finding.standing is Standing.UNEXPLORED:
-                if result and result.verdict is Verdict.ERROR:
-                    pytest.fail(finding.reason, pytrace=False)
-                if not visit.options.exhaustive:
-                    pytest.skip(f"it has inputs, and could not be explored: {finding.reason}")
+                _give_up(visit, finding)
 
         item.setup, item.runtest = setup, runtest
         item.teardown = lambda: tear_down() if is_plain else None
 
     def _conclude(self, visit: Visit, report: Any, started: bool) -> Finding:
-        is_set_up = visit.item in visit.item.session._setupstate.stack
         passed = report.passed and not hasattr(report, "wasxfail")
-        if passed and is_set_up and visit.wants_exploring_afterwards(started):
-            self._tear_down_early(visit.item)
-            visit.explore_afterwards()
-        finding = visit.final_finding(started_threads=started, failed_plainly=not passed)
+        finding = visit.verdict or visit.final_finding(
+            started_threads=started, failed_plainly=not passed
+        )
         result = finding.result
         if result and result.failures and report.skipped:
             return replace(finding, standing=Standing.EXPECTED)
@@ -208,21 +222,21 @@ class Explorer:
                 saved.append(failure)
             finding = replace(finding, result=replace(result, failures=tuple(saved)))
             _fail(visit.item, report, result.failures[0].message, "\n\n".join(texts))
-        elif passed and visit.options.exhaustive and finding.reason and not finding.excused:
-            text = f"the search was to be exhaustive, and is incomplete: {finding.reason}"
-            _fail(visit.item, report, text, text)
         return finding
 
-    def _tear_down_early(self, item: pytest.Item) -> None:
-        """Runs make function-scoped fixtures of their own, and must not meet these."""
-        capturing = item.config.pluginmanager.get_plugin("capturemanager")
-        try:
-            with capturing.item_capture("teardown", item) if capturing else nullcontext():
-                item.session._setupstate.teardown_exact(item.parent)  # type: ignore[arg-type]
-        except (KeyboardInterrupt, pytest.exit.Exception):
-            raise
-        except BaseException as error:
-            self._teardown_error = error
+
+def _give_up(visit: Visit, finding: Finding) -> None:
+    """It has inputs, and so no plain run. Without the plugin that is an error."""
+    __tracebackhide__ = True
+    result = finding.result
+    if result and result.verdict is Verdict.ERROR:
+        pytest.fail(finding.reason, pytrace=False)
+    if not visit.options.exhaustive:
+        text = f"it has inputs, and could not be explored: {finding.reason}"
+        skips_itself = result and any(each.kind is LimitKind.SKIPPED for each in result.limits)
+        if visit.is_marked or skips_itself:
+            pytest.skip(text)
+        pytest.fail(text, pytrace=False)
 
 
 def _fail(item: pytest.Item, report: Any, message: str, text: str) -> None:

@@ -8,7 +8,7 @@ from everypath.model.limits import LimitKind
 from everypath.model.results import Result, Verdict
 
 _OUT_OF_BUDGET = (LimitKind.TIME, LimitKind.RUNS, LimitKind.SAMPLED)
-_STOPPED = (LimitKind.OUTSIDE, LimitKind.BLOCKED, LimitKind.NONDETERMINISTIC, LimitKind.SKIPPED)
+_STOPPED = (LimitKind.BLOCKED, LimitKind.NONDETERMINISTIC, LimitKind.SKIPPED)
 _SHRINK_IT = "Shrink it for exploring, as in range(everypath.scale(1000, explored=2))"
 
 
@@ -50,10 +50,12 @@ def finding_of(result: Result) -> Finding:
         if kind in kinds:
             return unexplored(kinds[kind], result)
     if not result.some_run_passed:
+        if LimitKind.OUTSIDE in kinds:
+            return unexplored(kinds[LimitKind.OUTSIDE], result)
         if kinds.keys() & {LimitKind.TIME, LimitKind.STEPS}:
             return unexplored(f"one run is too long to finish. {_SHRINK_IT}", result)
         return unexplored(result.limits[-1].message if kinds else "no run finished", result)
-    if not result.explored:
+    if not (result.explored or LimitKind.OUTSIDE in kinds):
         return Finding(Standing.NOTHING, result=result)
     if result.verdict is Verdict.PASS:
         return Finding(Standing.PROVED, result=result)

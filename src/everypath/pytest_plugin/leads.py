@@ -1,6 +1,6 @@
 """Guesses from its code whether a test has something to explore.
 
-Such a test is explored before it runs plainly, while its caches are cold and its sleeps are free.
+Such a test is explored before it runs plainly, while its caches are cold.
 A test that starts a thread unforeseen is explored afterwards, which hides races in a first use.
 """
 
@@ -10,7 +10,6 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -28,8 +27,6 @@ _ALWAYS_CALLED = ("__init__", "__enter__", "__aenter__", "__call__")
 _SET_UP = ("setUp", "asyncSetUp", "setup_method")
 _DEPTH = 4
 _IMPORT = dis.opmap["IMPORT_NAME"]
-# A test with no threads runs plainly, unless it would sleep this long.
-LONG_SLEEP = 5.0
 _MOST_MISSES = 2
 _MOST_ON_TRUST = 10
 _PLUGINS = ("pytest_", "xdist.", "anyio.pytest_plugin")
@@ -92,8 +89,7 @@ class Leads:
             return
         code = function.__code__
         names = names_in(code)
-        names_a_starter = names & _STARTERS or names >= {"threading", "Timer"}
-        if names_a_starter or ("sleep" in names and _sleeps_long(code)):
+        if names & _STARTERS or names >= {"threading", "Timer"}:
             yield code
             return
         for value, holder in _reached(function, owner, names):
@@ -165,12 +161,3 @@ def _imported_in(code: CodeType) -> Iterator[object]:
 
 def _member(cls: type, name: str) -> object:
     return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
-
-
-def _sleeps_long(code: CodeType) -> bool:
-    for each in with_nested(code):
-        loads = [i.argval for i in dis.get_instructions(each) if i.opname.startswith("LOAD_")]
-        for name, seconds in pairwise(loads):
-            if name == "sleep" and isinstance(seconds, int | float) and seconds >= LONG_SLEEP:
-                return True
-    return False

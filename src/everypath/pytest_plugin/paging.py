@@ -31,13 +31,13 @@ def part_of_page(test: str, finding: Finding, path: str) -> dict[str, str]:
     return {"page": path, "entries": json.dumps(entries)}
 
 
-def write_report(reporter: Any, reports: Sequence[Any]) -> None:
+def write_report(reports: Sequence[Any]) -> tuple[str, dict[str, bool]]:
+    """Returns a line for the summary, and its colour."""
     parts = {report.nodeid: report.everypath for report in reports if "page" in report.everypath}
     [path] = {part["page"] for part in parts.values()}
     entries = [entry for test in sorted(parts) for entry in json.loads(parts[test]["entries"])]
     try:
         write_page(path, results_page(entries))
     except EverypathError as error:
-        reporter.line(f"--everypath-html: {error}", red=True)
-    else:
-        reporter.line(f"Report  {os.path.relpath(path)}")
+        return f"--everypath-html: {error}", {"red": True}
+    return f"Report  {os.path.relpath(path)}", {}

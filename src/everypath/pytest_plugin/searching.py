@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -13,10 +13,8 @@ from everypath.languages.python import suites  # noqa: F401 (so that no fork nee
 from everypath.languages.python.freshness.bystanders import other_threads
 from everypath.languages.python.freshness.preparation import warm_up
 from everypath.languages.python.hosting.runs import ItemRuns
-from everypath.languages.python.primitives.sealing import LASTING_CHANGE, Seal
 from everypath.model.errors import shortage
 from everypath.model.results import Result, Verdict
-from everypath.model.sweeping import swept_folder
 from everypath.model.targets import Options, Strategy, Target
 from everypath.pytest_plugin.findings import Finding, Standing, finding_of, unexplored
 from everypath.pytest_plugin.plainly import finishes_plainly
@@ -39,7 +37,6 @@ class Subject:
     inputs: list[str]
     options: Options
     crew: Crew
-    seal: Seal
     # It was written to be explored, so it is not judged by what a plain run does.
     willing: bool
     passed_plainly: bool
@@ -68,14 +65,9 @@ def with_examinations(subject: Subject, finding: Finding) -> Finding:
     examinations = []
     for failure in finding.result.failures if finding.result else ():
         case = case_of(failure, subject.target, subject.options, os.getcwd(), None)
-        with _runs_of(subject) as runs, closing(OpenCase(case, runs)) as opened:
+        with closing(OpenCase(case, _runs_of(subject))) as opened:
             examinations.append(examine(failure, opened))
     return replace(finding, examinations=tuple(examinations))
-
-
-def left_a_mark(result: Result) -> bool:
-    """Whether it was stopped by the seal on files, which is lifted after a plain run."""
-    return any(limit.message.startswith(LASTING_CHANGE) for limit in result.limits)
 
 
 def _checked(subject: Subject, result: Result) -> Finding:
@@ -89,12 +81,10 @@ def _doubt(subject: Subject, result: Result) -> str:
     failure = result.failures[0]
     message = failure.message.partition("\n")[0]
     left_behind = other_threads()
-    if subject.willing and not left_behind:
+    if subject.willing and (result.some_run_passed or not left_behind):
         return ""
-    if subject.willing and result.some_run_passed:
-        return ""
-    # Asked again even if a run has passed, since that may have left files that fail all later ones.
-    if _can_pass(subject):
+    # With real files, a run that passed may have left some that fail all later ones.
+    if (result.some_run_passed and not subject.options.outside) or _can_pass(subject):
         return ""
     if failure.kind == "deadlock" and not subject.passed_plainly and not _ends(subject):
         return ""
@@ -119,7 +109,8 @@ def _can_pass(subject: Subject) -> bool:
 
 
 def _ends(subject: Subject) -> bool:
-    return not subject.inputs and finishes_plainly(subject.item, _PLAIN_SECONDS)
+    outside = subject.options.outside
+    return not subject.inputs and finishes_plainly(subject.item, _PLAIN_SECONDS, outside=outside)
 
 
 @cache
@@ -132,15 +123,17 @@ def _run(
     subject: Subject, options: Options, case: Case | None = None, crew: Crew | None = None
 ) -> Result:
     try:
-        with _runs_of(subject) as runs:
-            job = Job(subject.target, options, os.getcwd(), case=case, function=runs)
-            return run_live(job, crew or Crew())
+        job = Job(subject.target, options, os.getcwd(), case=case, function=_runs_of(subject))
+        return run_live(job, crew or Crew())
     except (OSError, MemoryError) as error:
         return Result(str(subject.target), Verdict.ERROR, message=shortage(error))
 
 
-@contextmanager
-def _runs_of(subject: Subject) -> Iterator[ItemRuns]:
+def _runs_of(subject: Subject) -> ItemRuns:
     _warm_up(len(sys.modules))
-    with swept_folder() as scratch:
-        yield ItemRuns(subject.item, subject.inputs, scratch, subject.seal)
+    return ItemRuns(
+        subject.item,
+        subject.inputs,
+        has_plain_run=not subject.inputs,
+        is_after_plain_run=subject.passed_plainly,
+    )

@@ -13,19 +13,17 @@ import pytest
 from everypath.languages.python.freshness.bystanders import other_threads
 from everypath.languages.python.freshness.originals import Unpatched, patches_set_aside
 from everypath.languages.python.hosting import items
+from everypath.model.results import Failure
 from everypath.model.targets import Options, Target
 from everypath.pytest_plugin import other_plugins
 from everypath.pytest_plugin.budgets import Budget
 from everypath.pytest_plugin.copying import why_not_copied
 from everypath.pytest_plugin.findings import Finding, Standing, excused, unexplored
-from everypath.pytest_plugin.leads import LONG_SLEEP, Leads
+from everypath.pytest_plugin.leads import Leads
 from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Request
-from everypath.pytest_plugin.temporary import TemporaryFiles
 from everypath.search.cases import Case
 
-# A test that sleeps less than this is also run plainly, for the tests after it that count on that.
-_CHEAP_SLEEP = 0.1
 _WARM = "a plain run came first, which hides races in a first use. Mark it to explore it first."
 _SHORT_SHARE = 1.0
 _RUNS_PER_SECOND = 50
@@ -38,7 +36,6 @@ class Shared:
     budget: Budget
     leads: Leads
     saved: SavedCases
-    temporary: TemporaryFiles
     replay: Case | None
     wants_page: bool
 
@@ -48,10 +45,12 @@ class Visit:
         self.item = item
         self.inputs = items.inputs_of(item)
         self.finding: Finding | None = None
+        self.verdict: Finding | None = None  # once its call has ended without an exception
+        self.ran_plainly_first = False
         self.seconds = 0.0
         self.bystanders: list[Thread] = []  # those that its runs went without
         self._shared = shared
-        self._marked = request.marked
+        self.is_marked = request.marked
         self._crew = request.crew
         self.leads: frozenset[CodeType] = frozenset()
         self._not_copied = why_not_copied(item) if request.options.threads > 1 else ""
@@ -69,12 +68,17 @@ class Visit:
             path = os.path.relpath(self.item.path, self.item.config.rootpath)
         return Target("python", path, items.name_of(self.item))
 
+    @property
+    def failure(self) -> Failure | None:
+        result = self.finding.result if self.finding else None
+        return result.failures[0] if result and result.failures else None
+
     def is_promising(self) -> bool:
         """Whether to explore it before any plain run."""
         options, shared = self.options, self._shared
         if self.finding:
             return False
-        if self._marked or self.inputs or options.threads > 1 or shared.replay:
+        if self.is_marked or self.inputs or options.threads > 1 or shared.replay:
             return True
         if shared.saved and shared.saved.of(self.target, options):
             return True
@@ -85,17 +89,9 @@ class Visit:
         return bool(self.leads)
 
     def explore_first(self) -> None:
-        from everypath.pytest_plugin.searching import left_a_mark
-
         finding = self.finding = self._explore(passed_plainly=False)
-        result = finding.result
-        if result is None:
-            return
-        if finding.standing is not Standing.UNEXPLORED:
-            paid_off = result.explored or result.virtual_seconds >= LONG_SLEEP
-            self._shared.leads.learn(self.leads, were_right=paid_off)
-        if left_a_mark(result):
-            self.finding = None
+        if finding.result and finding.standing is not Standing.UNEXPLORED:
+            self._shared.leads.learn(self.leads, were_right=finding.result.explored)
 
     def needs_plain_run(self) -> bool:
         if self.inputs:
@@ -106,15 +102,18 @@ class Visit:
         assert result is not None
         if other_plugins.is_measuring_coverage():
             return result.some_run_passed or all(f.kind != "deadlock" for f in result.failures)
-        bearable = _CHEAP_SLEEP if result.explored else LONG_SLEEP
-        return not (result.failures or self._marked) and result.virtual_seconds < bearable
+        return not (result.failures or self.is_marked)
 
     def wants_exploring_afterwards(self, started_threads: bool) -> bool:
         return self.finding is None and (started_threads or self.options.threads > 1)
 
     def explore_afterwards(self) -> None:
         self._shared.leads.note_thread(self.item)
-        finding = self.finding = self._explore(passed_plainly=True)
+        self.ran_plainly_first = True
+        try:
+            finding = self.finding = self._explore(passed_plainly=True)
+        except Exception as error:  # its fixtures may have replaced anything that we use
+            finding = self.finding = unexplored(f"exploring failed amid its fixtures: {error!r}")
         if finding.standing is Standing.PROVED:
             self.finding = Finding(Standing.BOUNDED, _WARM, finding.result, excused=True)
 
@@ -137,7 +136,6 @@ class Visit:
 
     @patches_set_aside()
     def _explore(self, *, passed_plainly: bool) -> Finding:
-        from everypath.languages.python.primitives.sealing import Seal
         from everypath.pytest_plugin import searching
 
         budget, began = self._shared.budget, monotonic()
@@ -145,8 +143,6 @@ class Visit:
         if not share:
             return unexplored("--everypath-total is too short to reach every test")
         self.bystanders = other_threads()
-        files = not (self._marked or self.inputs or passed_plainly)
-        seal = Seal(self._shared.temporary.test(), world=not self.inputs, files=files)
         with other_plugins.timeout_put_off(self.item) as allowed:
             subject = searching.Subject(
                 self.item,
@@ -154,8 +150,7 @@ class Visit:
                 self.inputs,
                 _within(self.options, min(share, allowed)),
                 self._crew,
-                seal,
-                willing=bool(self._marked or self.inputs or self._shared.replay),
+                willing=bool(self.is_marked or self.inputs or self._shared.replay),
                 passed_plainly=passed_plainly,
             )
             saved = self._shared.saved.of(subject.target, self.options)

@@ -13,6 +13,8 @@ MOST_LIMITS = 50
 # Runs that never end leave endless branches, so even a search with no budget gives up on them.
 MOST_ENDLESS_STEPS = 2_000_000
 MOST_BLOCKED_RUNS = 2
+# If this many runs stop before leaving the process, and none passes, the rest would stop too.
+MOST_STOPPED_RUNS = 20
 
 
 def strategy_of(options: Options) -> Strategy:
@@ -146,7 +148,8 @@ class Tally:
             if limit.kind is LimitKind.BLOCKED:
                 counts.blocked += 1
             elif limit.kind is LimitKind.OUTSIDE and run.ending is Ending.CUT:
-                counts.blocked = MOST_BLOCKED_RUNS
+                if counts.cut + 1 >= MOST_STOPPED_RUNS and not counts.some_run_passed:
+                    counts.blocked = MOST_BLOCKED_RUNS
             elif limit.kind is LimitKind.STEPS:
                 counts.endless_steps += self._options.max_steps
 

@@ -12,16 +12,20 @@ from collections import deque
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Self
+from weakref import WeakSet
 
 from everypath.model.errors import TargetError
 from everypath.workers.messages import Exited, Job, Message, Order, pack, unpack
 from everypath.workers.pipes import FROM_HOST, STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
+from everypath.workers.scratch import remove_scratch
 
 _KEPT_BYTES = 4000
 # Our own folder goes last on the path, for a front end that was not found in the usual places.
 _BOOT = "import sys; sys.path.append(sys.argv[1]); from everypath.workers.host import main; main()"
+_descriptors_of_hosts: WeakSet[ExitStack] = WeakSet()
 
 
 class Child:
@@ -32,7 +36,7 @@ class Child:
             raise TargetError(f"a process cannot be started for it: {error.strerror}.") from None
 
     def _start(self, job: Job) -> None:
-        with ExitStack() as ours, ExitStack() as lent:
+        with ExitStack() as ours, ExitStack() as lent, ExitStack() as undone:
             self.recorder = ours.enter_context(closing(Recorder()))
             self._selector = ours.enter_context(selectors.DefaultSelector())
             ends = []
@@ -43,10 +47,14 @@ class Child:
                 (ours if name == "cancel" else lent).callback(os.close, their_end)
                 ends.append((our_end, their_end))
             self._pipes, theirs = map(Pipes._make, zip(*ends, strict=True))
-            job = replace(job, recorder=self.recorder.descriptor)
+            self._scratch = mkdtemp(prefix="everypath-") if job.target.language == "python" else ""
+            undone.callback(remove_scratch, self._scratch)
+            job = replace(job, recorder=self.recorder.descriptor, scratch=self._scratch)
             self._process = _spawn(job, theirs) if job.function is None else None
             self.pid = self._process.pid if self._process else _fork(job, theirs, self._pipes)
             self._held = ours.pop_all()
+            undone.pop_all()
+        _descriptors_of_hosts.add(self._held)
         self._buffers = {getattr(self._pipes, name): bytearray() for name in FROM_HOST}
         for descriptor in self._buffers:
             self._selector.register(descriptor, selectors.EVENT_READ)
@@ -75,6 +83,7 @@ class Child:
         if self._process:
             self._process.poll()  # tells it that the process is gone
         self._held.close()
+        remove_scratch(self._scratch)
 
     def receive(self, seconds: float) -> "Message | None":
         """The next message, or None if none comes in time. After the host's last come `Exited`s."""
@@ -194,6 +203,8 @@ def _fork(job: Job, pipes: Pipes, callers: Pipes) -> int:
         os.setsid()
         for descriptor in callers:
             os.close(descriptor)
+        for descriptors in _descriptors_of_hosts:
+            descriptors.close()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(pipes.output, 1)
         os.dup2(pipes.output, 2)

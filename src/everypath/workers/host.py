@@ -10,11 +10,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from os import _exit, fork, getpid, waitpid
+from os import _exit, getpid, waitpid
 from select import POLLIN, poll
 from typing import NoReturn
 
 from everypath import languages
+from everypath.languages.python.sandbox.interception import real
 from everypath.model.errors import EverypathError, TargetError, shortage
 from everypath.model.executors import pulse
 from everypath.model.results import Result, Verdict
@@ -35,6 +36,7 @@ from everypath.workers.messages import (
 from everypath.workers.pipes import STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
 from everypath.workers.replaying import replay
+from everypath.workers.scratch import remove_scratch
 from everypath.workers.serving import inventory_in, serve_orders
 
 
@@ -50,27 +52,32 @@ def serve(job: Job, pipes: Pipes) -> NoReturn:
     try:
         for descriptor in pipes:
             os.set_inheritable(descriptor, False)
-        guard = _guard(pipes.lifeline)
+        guard = _guard(pipes.lifeline, job.scratch)
         faulthandler.enable(pipes.stacks, all_threads=False)
         faulthandler.register(STACK_SIGNAL, pipes.stacks, all_threads=False)
         try:
             _serve(job, pipes)
         except Exception as error:
             send(pipes.messages, _error(str(job.target), error))
-        os.kill(guard, signal.SIGKILL)
+        real.kill(guard, signal.SIGKILL)
         waitpid(guard, 0)
     finally:
         # Not a return: exit handlers and threads that the tested code left must not hold us up.
         _exit(0)
 
 
-def _guard(lifeline: int) -> int:
+def _guard(lifeline: int, scratch: str) -> int:
     """Fork a process that ends our whole group if the front end goes away without doing so."""
-    pid = fork()
-    if pid == 0:
+    if pid := os.fork():
+        return pid
+    try:
         os.read(lifeline, 1)
-        os.killpg(0, signal.SIGKILL)
-    return pid
+        group = os.getpgrp()
+        os.setpgid(0, 0)
+        os.killpg(group, signal.SIGKILL)
+    finally:
+        remove_scratch(scratch)
+        _exit(0)
 
 
 def _serve(job: Job, pipes: Pipes) -> None:
@@ -78,6 +85,8 @@ def _serve(job: Job, pipes: Pipes) -> None:
     pulse.beat = partial(send, pipes.messages, Alive())
     # A fork of the caller cannot tell the test's modules from the rest.
     surveyor = Surveyor(job.target, ignored=() if job.function else sys.modules)
+    own = [0, 1, 2, *pipes, job.recorder or 0]
+    languages.confine(job.target, job.scratch, own, outside=job.options.outside)
     with announcing_imports(pipes.messages):
         suite = languages.open(job.target, job.function, covers=job.options.covers)
     if job.single and len(suite.names) > 1:
@@ -105,7 +114,7 @@ def _in_fork(pipes: Pipes, work: Callable[[], Result | None]) -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(Exception):
             stream.flush()
-    if (pid := fork()) == 0:
+    if (pid := real.fork()) == 0:
         try:
             send(pipes.messages, Started(getpid()))
             if result := work():
@@ -119,11 +128,13 @@ def _work(
     job: Job, suite: languages.Suite, name: str, pipes: Pipes, ready: Ready | None = None
 ) -> Result | None:
     target = str(replace(job.target, name=name))
-    cancelled = _readable(pipes.cancel)
+    cancelled, pid = _readable(pipes.cancel), getpid()
     try:
         recorder = Recorder(job.recorder)
         executor = AnnouncingExecutor(suite.executor(name, job.options), pipes.messages, recorder)
         try:
+            if getpid() != pid:  # the executor has gone on in a fork
+                send(pipes.messages, Started(getpid()))
             if ready:
                 send(pipes.messages, ready)
                 serve_orders(executor, job.options, pipes, _readable(pipes.orders))

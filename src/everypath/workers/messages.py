@@ -36,6 +36,7 @@ class Job:
     serves: bool = False  # take orders from a coordinator instead of searching alone
     variables: Mapping[str, str | None] = field(default_factory=dict)  # to set, or unset
     recorder: int | None = None  # the descriptor of the file that holds the plan being run
+    scratch: str = ""  # an empty folder, which goes when the host does
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from importlib import import_module
 from tempfile import TemporaryFile
 
+from everypath.languages.python.sandbox.interception import real
 from everypath.model.errors import CaseError, TargetError
 from everypath.model.executors import Executor
 from everypath.model.plans import Plan
@@ -24,7 +25,7 @@ def inventory_in(epoch: tuple[str, ...], surveyor: Surveyor) -> Inventory:
     if not may_bring_files(epoch):
         return surveyor.take()
     with TemporaryFile() as answer:
-        if (pid := os.fork()) == 0:
+        if (pid := real.fork()) == 0:
             try:
                 for name in epoch:
                     with suppress(BaseException):

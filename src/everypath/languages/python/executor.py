@@ -17,11 +17,13 @@ from everypath.languages.python.freshness.preparation import Preparation
 from everypath.languages.python.freshness.pristine import Pristine
 from everypath.languages.python.inputs import Parameters
 from everypath.languages.python.primitives.files import note_standard_streams
+from everypath.languages.python.primitives.outside import listen_to_sandbox
 from everypath.languages.python.primitives.timing import start_clocks
 from everypath.languages.python.runner import Runner, flush_streams
 from everypath.languages.python.runtime.execution import Execution, Lessons
 from everypath.languages.python.runtime.live import inherited, rebound
 from everypath.languages.python.runtime.watchdog import watchdog
+from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.accesses import Site
 from everypath.model.errors import TargetError
 from everypath.model.plans import Plan
@@ -61,6 +63,8 @@ class PythonExecutor:
         for descriptor in (1, 2):
             os.dup2(silence, descriptor)
         os.close(silence)
+        listen_to_sandbox()
+        sandbox.seal()
         note_standard_streams()
         start_clocks()
         self._runner = Runner(test, parameters, options)

@@ -18,6 +18,7 @@ from everypath.languages.python.runtime.carriers import Greenlets, RealThreads
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.live import Abandon, live, log, old, open_calls, reentry
 from everypath.languages.python.runtime.reaching import reaching
+from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.limits import LimitKind
 from everypath.model.plans import Plan
 from everypath.model.targets import Options
@@ -63,6 +64,7 @@ class Runner:
 
     def _execute(self, run: Execution) -> Execution:
         live.run = run
+        sandbox.begin_run()
         threads.begin_main()
         reaching.begin_run()
         live.on = True
@@ -73,6 +75,8 @@ class Runner:
         finally:
             live.on = live.watching = live.symbolic = False
             reaching.lately.clear()  # what ran while the threads were unwound is no part of the run
+            if not run.plan.traced:  # the debugger may want to see its files
+                sandbox.end_run()
         if run.crash:
             raise RuntimeError("the executor failed in mid-run") from run.crash
         return run

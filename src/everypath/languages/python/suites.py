@@ -18,6 +18,7 @@ from everypath.languages.python.instrument.imports import instrument_imports
 from everypath.languages.python.loading import load
 from everypath.languages.python.runtime.live import live
 from everypath.languages.python.runtime.reaching import reaching
+from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
 from everypath.model.targets import Options, Target
@@ -47,6 +48,7 @@ class PythonSuite:
 
     def executor(self, name: str, options: Options) -> Executor:
         test = self.tests[name]
+        sandbox.begin_test(outside=options.outside)
         if isinstance(test.function, Hosted):
             return PythonExecutor(*test.function.prepare(options), options)
         call, inputs = prepare(test)

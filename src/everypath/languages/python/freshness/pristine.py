@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO, Generic, NoReturn, TypeVar
 
+from everypath.languages.python.sandbox.interception import real
 from everypath.model.errors import TargetError, shortage
 
 Request = TypeVar("Request")
@@ -43,7 +44,7 @@ class Pristine(Generic[Request, Answer]):
 
     def close(self) -> None:
         with suppress(OSError):
-            os.kill(self._pid, signal.SIGKILL)
+            real.kill(self._pid, signal.SIGKILL)
             os.waitpid(self._pid, 0)
             self._requests.close()
             self._answers.close()
@@ -51,7 +52,7 @@ class Pristine(Generic[Request, Answer]):
 
 def _fork() -> int:
     with warnings.catch_warnings(action="ignore"):
-        return os.fork()
+        return int(real.fork())
 
 
 def _serve(

@@ -7,7 +7,6 @@ from dataclasses import replace
 from enum import Enum
 from functools import _lru_cache_wrapper, partial
 from operator import attrgetter, itemgetter, methodcaller
-from os import DirEntry
 from struct import Struct
 from types import (
     BuiltinFunctionType,
@@ -49,7 +48,7 @@ from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.tripwire import tripwire
 from everypath.languages.python.primitives import (
     caches,
-    files,
+    foreign,
     locks,
     outside,
     queues,
@@ -61,6 +60,7 @@ from everypath.languages.python.primitives.lock_texts import showing_locks
 from everypath.languages.python.runtime import kinds
 from everypath.languages.python.runtime.kinds import Traits, traits_of, traits_of_class
 from everypath.languages.python.runtime.live import live, rebound
+from everypath.languages.python.sandbox.interception import WrappedMethod, WrappedModule
 from everypath.model.accesses import Site
 
 _instrumented = instrumenter.done
@@ -102,7 +102,7 @@ def call(function: Any, site: Site) -> Any:
         return function
     if cls is BuiltinFunctionType or cls is MethodWrapperType or cls is _DefinedMethodType:
         receiver = function.__self__
-        if receiver is None or type(receiver) is ModuleType:
+        if receiver is None or type(receiver) is ModuleType or type(receiver) is WrappedModule:
             model = _function_model(function) if cls is BuiltinFunctionType else STORING
             if model is None and function in generated.UNSEEN_EVALUATORS:
                 generated.note_evaluation(site)
@@ -151,7 +151,7 @@ def _needs_plain_values(function: FunctionType) -> bool:
 def _function_model(function: Any) -> Model | None:
     if function not in _function_models:
         owner = getattr(function, "__self__", None)
-        module = owner.__name__ if type(owner) is ModuleType else function.__module__
+        module = owner.__name__ if isinstance(owner, ModuleType) else function.__module__
         model = functions.function_model(module or "builtins", function.__name__)
         _function_models[function] = model and _with_callbacks(model, function.__name__)
     return _function_models[function]
@@ -187,8 +187,6 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
         model = joining if name == "join" else INSPECTING
     elif traits.base is Struct and name == "pack_into":
         model = Uses(first=WRITES)
-    elif traits.base is DirEntry and name == "stat":
-        model = files.entry_method
     else:
         model = _plain_method_model(traits.base, name)
     model = traits.models[name] = _with_callbacks(model, name)
@@ -198,6 +196,8 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
 def _plain_method_model(base: type, name: str) -> Model:
     """Coroutines, context variables and the like keep state that only one thread should use."""
     model = STORING if base.__module__ in ("builtins", "_contextvars") else INSPECTING
+    if base.__name__ == "PyCapsule":  # as for the functions that pybind11 makes
+        model = replace(model, invoker=foreign.watch.as_needed)
     constant = base.__name__ in _CONSTANT_TYPES or name in ("get", "__init__")
     return model if constant else replace(model, hidden_effect=True)
 
@@ -251,6 +251,8 @@ def _native_constructor_model(cls: type) -> Model | None:
 
 
 def _other_callable(function: Any, site: Site) -> Any:
+    if type(function) is WrappedMethod:
+        return partial(function.wrapper, call(function.original, site))
     traits = traits_of(function)
     if not traits.is_native("__call__"):
         method = traits.member("__call__")

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from dataclasses import replace
 from functools import partial
 from types import FrameType
 from typing import Any
@@ -31,6 +32,7 @@ from everypath.languages.python.hooks.observing import hooked, invoke, observe
 from everypath.languages.python.hooks.ordering import address
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
 from everypath.languages.python.primitives import (
+    foreign,
     outside,
     randomness,
     threads,
@@ -61,7 +63,7 @@ _MEASURING = Uses(first=MEASURES)
 _READING_ATTRIBUTES = Uses(first=READS_ATTRIBUTES, rest=READS_ATTRIBUTES)
 _PICKLING = Uses(first=READS_ATTRIBUTES, rest=WRITES)
 _OUTSIDE = Uses(first=INSPECTING.first, rest=INSPECTING.rest, outside=True)
-_FOREIGN = Uses(first=WRITES, rest=WRITES, outside=True)
+_FOREIGN = Uses(first=WRITES, rest=WRITES, outside=True, invoker=foreign.watch.as_needed)
 
 _ATTRIBUTE_HOOKS: dict[str, Any] = {
     "getattr": attributes.read_named,
@@ -282,4 +284,6 @@ def function_model(module: str, name: str) -> Model | None:
         return consumers.ordering
     if module in _PURE_MODULES:
         return INSPECTING
+    if module in foreign.STANDARD_MODULES:
+        return replace(_OUTSIDE, invoker=foreign.watch.closely)
     return _OUTSIDE if module.partition(".")[0] in sys.stdlib_module_names else _FOREIGN

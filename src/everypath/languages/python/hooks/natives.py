@@ -64,6 +64,8 @@ class Uses:
     hidden_effect: bool = False
     # What else it touches in the same step, such as a stream's file.
     besides: Sequence[Access] = ()
+    # Makes the call itself, once its step has come.
+    invoker: Native = invoke
 
     def __call__(self, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if self.outside:
@@ -76,7 +78,7 @@ class Uses:
             if how and id(type(value)) not in ATOMS and is_looked_into(value, how):
                 uses.append((value, how))
             how = self.rest
-        call: Native = invoke
+        call = self.invoker
         if self.collects or (self.iterates and ranks and any(map(is_set, args))):
             call = partial(self._with_sets, site)
         for value, how in uses:

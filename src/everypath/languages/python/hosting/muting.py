@@ -1,15 +1,16 @@
 """Cuts a fork of pytest off from the terminal, the reports and the measurements of its session."""
 
 import logging
-import os
 import sys
 import threading
 from contextlib import suppress
 from typing import Any
 
 import pytest
+from _pytest.faulthandler import fault_handler_stderr_fd_key
 
 from everypath.languages.python.primitives.files import count_as_standard
+from everypath.languages.python.sandbox.descriptors import silence_copies
 
 EXPLORER = "everypath-explorer"
 # These would time, trace, debug or explore each run, or take exceptions that are ours to see.
@@ -30,6 +31,7 @@ def mute(item: pytest.Function) -> None:
     for name in _REPORTING:
         getattr(config.hook, name)._hookimpls.clear()
     config.option.usepdb = False
+    silence_copies(config.stash.get(fault_handler_stderr_fd_key, -1))
     sys.unraisablehook = sys.__unraisablehook__
     threading.excepthook = threading.__excepthook__
     if capturing := plugins.get_plugin("capturemanager"):
@@ -49,8 +51,9 @@ def _stop_capturing(manager: Any) -> None:
     for capture in (captures.out, captures.err) if captures else ():
         if stream := getattr(capture, "tmpfile", None):
             count_as_standard(stream)
-            with suppress(OSError), open(os.devnull, "wb") as silence:
-                os.dup2(silence.fileno(), stream.fileno())
+            with suppress(OSError):
+                silence_copies(stream.fileno())
+        silence_copies(getattr(capture, "targetfd_save", -1))
 
 
 def _stop_logging(plugin: Any, item: pytest.Function) -> None:

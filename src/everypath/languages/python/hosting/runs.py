@@ -4,9 +4,7 @@ pytest's own code is not instrumented, so what it changes in a run is put back h
 """
 
 import inspect
-import os
-import shutil
-import tempfile
+import signal
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -23,33 +21,41 @@ from everypath.languages.python.hooks.observing import hooked
 from everypath.languages.python.hosting.items import expects_thread_exceptions
 from everypath.languages.python.hosting.muting import mute
 from everypath.languages.python.inputs import Parameters, parameters
-from everypath.languages.python.primitives import event_loops, sealing
-from everypath.languages.python.primitives.sealing import Seal
+from everypath.languages.python.primitives import event_loops
 from everypath.languages.python.runtime.live import Abandon, live
+from everypath.languages.python.sandbox.phases import sandbox
+from everypath.model.errors import TargetError
 from everypath.model.limits import LimitKind
 from everypath.model.runs import Ending
 from everypath.model.targets import Options
 
 _SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, SkipTest)
+_TEAR_DOWN_SECONDS = 3.0  # it may be waiting for a thread, which a fork lacks
 _OVERRIDDEN = ("setup", "runtest", "teardown")
 
 
-def put_temporary_files_in(folder: Path, config: pytest.Config) -> None:
-    tempfile.tempdir = str(folder)
+def use_private_tmp_path(config: pytest.Config) -> None:
+    """Every run then gets the same temporary paths, and none of an earlier run's files."""
     if factory := getattr(config, "_tmp_path_factory", None):
-        factory._basetemp = folder
+        factory._basetemp = Path(sandbox.temporary)
 
 
 class ItemRuns:
     """Call `prepare` in a process that can be thrown away, with the wider fixtures set up."""
 
     def __init__(
-        self, item: pytest.Function, inputs: Sequence[str], scratch: Path, seal: Seal
+        self,
+        item: pytest.Function,
+        inputs: Sequence[str],
+        *,
+        has_plain_run: bool = False,
+        is_after_plain_run: bool = False,
     ) -> None:
+        """With `has_plain_run`, there is a real run to fall back on and to check a failure with."""
+        self._is_after_plain_run = is_after_plain_run
         self._item: Any = item
         self._inputs = inputs
-        self._folder = scratch
-        self._seal = seal
+        self._has_plain_run = has_plain_run
         self._copies = 1
         self._state = item.session._setupstate
         # The fixtures that this run has set up, and the lists that they add their finalizers to.
@@ -63,9 +69,10 @@ class ItemRuns:
         shapes = parameters(item.function, self._inputs)
         self._copies = options.threads
         mute(item)
+        sandbox.seal()
+        resume_patches()
+        self._tear_down_plain_run()
         item.config.pluginmanager.register(self)
-        self._use_own_folder()
-        sealing.apply(self._seal, str(self._folder))
         for name in _OVERRIDDEN:
             vars(item).pop(name, None)
         self._state.stack.pop(item, None)
@@ -77,13 +84,13 @@ class ItemRuns:
         lists += [item._report_sections, item.user_properties, item.own_markers]
         self._finalizers = [(each, len(each)) for each in lists]
         self._attributes, self._stash = dict(vars(item)), dict(item.stash._storage)
-        resume_patches()
         return self, shapes
 
     def __call__(self, **inputs: object) -> None:
         with Unpatched():
             self._start_afresh()
-        live.run.doubts_timeouts = not self._seal.world  # the plugin checks those by other means
+        live.run.doubts_timeouts = not self._has_plain_run
+        live.run.avoids_real_time = self._has_plain_run
         item = self._item
         try:
             self._make_instance()
@@ -98,20 +105,29 @@ class ItemRuns:
         finally:
             self._tear_down_the_rest()
 
-    def _use_own_folder(self) -> None:
-        """Every run then gets the same temporary paths, and none of an earlier run's files."""
-        self._folder /= str(os.getpid())
-        self._folder.mkdir()
-        put_temporary_files_in(self._folder, self._item.config)
+    def _tear_down_plain_run(self) -> None:
+        """Runs make function-scoped fixtures of their own, and must not meet these."""
+        if not self._is_after_plain_run:
+            return
+        item = self._item
+        handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, _TEAR_DOWN_SECONDS)
+        try:
+            # A fixture may want the report, and fail without it.
+            with suppress(Exception, *_SKIPS, pytest.fail.Exception, BaseExceptionGroup):
+                call = pytest.CallInfo.from_call(lambda: None, "call")
+                item.ihook.pytest_runtest_makereport(item=item, call=call)
+                self._state.teardown_exact(item.parent)
+        except KeyboardInterrupt:
+            raise TargetError("its fixtures cannot be torn down in a fork of pytest") from None
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, handler)
+        sandbox.forget_closed_descriptors()
 
     def _start_afresh(self) -> None:
         item = self._item
-        sealing.shared_files.restore()
-        for entry in os.scandir(self._folder):
-            if entry.is_dir(follow_symlinks=False):
-                shutil.rmtree(entry, ignore_errors=True)
-            else:
-                os.unlink(entry)
+        use_private_tmp_path(item.config)
         for each, length in self._finalizers:
             del each[length:]
         vars(item).clear()
@@ -149,8 +165,6 @@ class ItemRuns:
             definition.cached_result = None
             definition._finalizers.clear()
         self._item.funcargs = self._item._request = None
-        with Unpatched():
-            sealing.shared_files.restore()
         if live.run.scheduler.over:
             raise Abandon
 

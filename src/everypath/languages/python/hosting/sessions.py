@@ -4,12 +4,14 @@ pytest wants to drive, so it runs in a greenlet, which is suspended once the tes
 and again in the middle of the set-up of the test to explore.
 """
 
+import faulthandler
 import os
+import signal
 import sys
+import warnings
 from collections.abc import Generator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -18,14 +20,15 @@ from greenlet import getcurrent, greenlet
 from everypath.languages.python.executor import PythonExecutor
 from everypath.languages.python.hosting import items
 from everypath.languages.python.hosting.muting import EXPLORER
-from everypath.languages.python.hosting.runs import ItemRuns, put_temporary_files_in
-from everypath.languages.python.primitives.sealing import Seal
+from everypath.languages.python.hosting.runs import ItemRuns, use_private_tmp_path
+from everypath.languages.python.runner import flush_streams
+from everypath.languages.python.sandbox.interception import real
+from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending, Run
-from everypath.model.sweeping import swept_folder
 from everypath.model.targets import Options, Target
 
 _ARGUMENTS = ("--assert=plain", "--capture=no", "--tb=short", "--color=no", "-q")
@@ -61,22 +64,35 @@ class HostedSuite:
         options = _with_marker(options, item)
         if reason := items.why_not_explored(item):
             return _Skipping(f"it is not explored: {reason}")
+        sandbox.begin_test(outside=options.outside)
         with ExitStack() as cleanup:
-            scratch = cleanup.enter_context(swept_folder())
             cleanup.callback(self._tear_down)
-            if reason := self._set_up(item, scratch):
+            if reason := self._set_up(item):
                 return _Skipping(reason)
-            seal = Seal(lambda path: path.startswith(os.path.join(scratch, "")))
-            runs = ItemRuns(item, items.inputs_of(item), scratch, seal)
-            executor = cleanup.enter_context(
-                closing(PythonExecutor(*runs.prepare(options), options))
-            )
-            return _Finishing(executor, cleanup.pop_all())
+            self._go_on_in_fork()
+            cleanup.pop_all()
+        runs = ItemRuns(item, items.inputs_of(item))
+        return PythonExecutor(*runs.prepare(options), options)
 
-    def _set_up(self, item: pytest.Function, scratch: Path) -> str:
+    def _go_on_in_fork(self) -> None:
+        """This process waits to tear down, since a sealed one could not stop a fixture's server."""
+        flush_streams()
+        with warnings.catch_warnings(action="ignore"):
+            pid = real.fork()
+        if pid:
+            code = real.waitstatus_to_exitcode(real.waitpid(pid, 0)[1])
+            self._tear_down()
+            if code < 0:  # the front end is to hear how the runs ended
+                faulthandler.disable()
+                with suppress(OSError):
+                    signal.signal(-code, signal.SIG_DFL)
+                real.kill(real.getpid(), -code)
+            real._exit(code)
+
+    def _set_up(self, item: pytest.Function) -> str:
         """Returns why it is skipped, if it is."""
         self._session = item.session
-        put_temporary_files_in(scratch, item.config)
+        use_private_tmp_path(item.config)
         self._reports.clear()
         if self._pytest.switch(item) is item:
             self._caller.gr_context = self._pytest.gr_context
@@ -191,10 +207,3 @@ class _Skipping:
 
     def close(self) -> None:
         pass
-
-
-class _Finishing:
-    """Tears the wider fixtures down at the end."""
-
-    def __init__(self, executor: Executor, cleanup: ExitStack) -> None:
-        self.run, self.isolate, self.close = executor.run, executor.isolate, cleanup.close

@@ -2,31 +2,45 @@
 
 import _thread
 import os
+import re
 import sys
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from types import MethodType
 from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.hooks.observing import hooked
-from everypath.languages.python.primitives import file_paths, files, sealing
+from everypath.languages.python.primitives import file_paths, files, foreign
 from everypath.languages.python.runtime.live import Unobserved, live
 from everypath.languages.python.runtime.objects import serial
+from everypath.languages.python.sandbox import databases
+from everypath.languages.python.sandbox.notices import notices
+from everypath.languages.python.sandbox.overlay import overlay
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
 _REACHING_THE_FILE = ("execute", "commit", "rollback", "close", "__exit__")
 _HEARING_STATEMENTS = ("set_trace_callback", "set_authorizer", "set_progress_handler")
 _FOR_ANY_THREAD = ("interrupt", "__enter__", "__init__", "__iter__", "setinputsizes")
+_SQLITE = replace(files.OPAQUE, invoker=foreign.watch.for_refusals)
+_COMMENTS = r"(?:\s|--[^\n]*\n|/\*.*?\*/)*"
+# The start of a statement that opens another file, and that file's name if it is plainly given.
+_OPENING = re.compile(
+    rf"""((?:^|;){_COMMENTS}(?:attach(?:\s+database)?|vacuum(?:\s+\w+)?\s+into)\b\s*)
+    (?:('(?:[^']|'')*'|"[^"]*"|\?|:\w+)(?=\s*(?:as\b|;|$)))?""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+)
+_HELD = "it uses a database that was open before it in a way that cannot be kept private"
 
 
 def _connect(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if args and args[0] not in ("", ":memory:"):
-        sealing.before_changing(args[:1], how="database")
     connection = files.on_path(True, site, function, *args, **kwargs)
+    if any(overlay.path_of(n) in _paths_of(connection) for n in chain(*databases.held.values())):
+        live.run.state("beside held connections", list).append(connection)
     live.run.states["connected by", serial(connection)] = live.run.scheduler.current.number
     return connection
 
@@ -39,22 +53,67 @@ def use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if isinstance(connection, sqlite.Connection):
         if name not in _FOR_ANY_THREAD:
             _check_thread(connection)
-        if name.startswith(_REACHING_THE_FILE) and (live.watching or sealing.is_applied()):
-            paths = [path for _, _, path in _pragma(connection, "database_list") if path]
+        if databases.held or databases.immovable:
+            _check_held(connection, args)
+        if name.startswith(_REACHING_THE_FILE) and live.watching:
+            paths = _paths_of(connection)
     if name in _HEARING_STATEMENTS and args and callable(listener := args[0]):
         # Our own pragmas run with the hooks off. The test must not hear of them, or refuse them.
         args = lambda *heard: hooked(listener, site)(*heard) if live.on else 0, *args[1:]
-    if name.startswith(("execute", "commit")):
-        sealing.before_changing(paths, how="database")
+    if name.startswith("execute") and args and _OPENING.search(str(inputs.peek(args[0]))):
+        args = _with_backings(*args)
     if not (paths and live.watching):
-        return files.OPAQUE(site, method, *args, **kwargs)
+        return _SQLITE(site, method, *args, **kwargs)
     statement = inputs.peek(args[0]) if args and name == "execute" else None
     reads = type(statement) is str and statement.lstrip().lower().startswith("select")
     accesses = [access for path in paths for access in file_paths.touching(path, not reads)]
-    model = replace(files.OPAQUE, outside=True, besides=accesses)
+    model = replace(_SQLITE, outside=True, besides=accesses)
     return model(
         site, MethodType(partial(_at_once, method, connection), method.__self__), *args, **kwargs
     )
+
+
+def _paths_of(connection: Any) -> list[str]:
+    return [overlay.path_of(path) for _, _, path in _pragma(connection, "database_list") if path]
+
+
+def _check_held(connection: Any, args: tuple[Any, ...]) -> None:
+    """Its locks and those of a run's own connections to the same file do not see each other."""
+    newer: list[Any] = live.run.state("beside held connections", list)
+    is_held = connection in databases.held
+    rivals = newer if is_held else databases.held if connection in newer else ()
+    names_mode = is_held and args and "journal_mode" in str(inputs.peek(args[0])).lower()
+    if connection in databases.immovable or names_mode or any(map(_is_in_transaction, rivals)):
+        notices.leave(_HELD)
+
+
+def _is_in_transaction(connection: Any) -> bool:
+    try:
+        return bool(connection.in_transaction)
+    except sys.modules["_sqlite3"].Error:  # it is closed
+        return False
+
+
+def _with_backings(script: Any, *rest: Any) -> tuple[Any, ...]:
+    """The arguments for ATTACH or VACUUM INTO, which open a file by name."""
+    arguments = list(rest)
+
+    def redirected(match: re.Match[str]) -> str:
+        start, name = match.groups("")
+        if name.startswith(("'", '"')):
+            backing = databases.backing_for(name[1:-1].replace("''", "'"))
+            return start + "'" + backing.replace("'", "''") + "'"
+        try:
+            key: Any = name[1:] or 0
+            values = arguments[0] = dict(arguments[0]) if key else list(arguments[0])
+            values[key] = databases.backing_for(os.fsdecode(inputs.plain(values[key])))
+        except (LookupError, TypeError, ValueError):
+            notices.leave("it opens a database whose name is computed in SQL")
+        return match[0]
+
+    if not (overlay.layers and isinstance(script, str)):
+        return script, *rest
+    return _OPENING.sub(redirected, inputs.plain(script)), *arguments
 
 
 def _pragma(connection: Any, text: str) -> list[Any]:

@@ -5,36 +5,35 @@ from collections.abc import Sequence
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.runtime.live import live, log
 from everypath.languages.python.runtime.objects import FILES
 from everypath.languages.python.runtime.operations import Blocking, fixed
 from everypath.languages.python.runtime.stacks import place
+from everypath.languages.python.sandbox.interception import unwrapped
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.traces import Action
 
 _USED = "file locks"
-_flock = fcntl.flock  # bound now, because tests replace it
+_flock = unwrapped(fcntl.flock)
 
 
 class _Wait(Blocking):
-    """Ends when another try would succeed, which a second opening of the file can tell."""
+    """Ends when another try would succeed. A descriptor that waits holds no lock of its own."""
 
     watched = (FILES,)
 
     def __init__(self, site: Site, descriptor: int, how: int) -> None:
         super().__init__(site, Action.WAIT)
         self.outsider = f"a file lock that no thread releases (at {place()})"
-        self._path = f"/proc/self/fd/{descriptor}"
+        self._descriptor = descriptor
         self._how = how
 
     def ready(self) -> bool:
-        with Unpatched():
-            try:
-                with open(self._path, "rb", buffering=0) as file:
-                    _flock(file, self._how | fcntl.LOCK_NB)
-            except OSError:
-                return False
+        try:
+            _flock(self._descriptor, self._how | fcntl.LOCK_NB)
+            _flock(self._descriptor, fcntl.LOCK_UN)
+        except OSError:
+            return False
         return True
 
     def accesses(self) -> Sequence[Access]:

@@ -12,11 +12,11 @@ from everypath.languages.python import inputs
 from everypath.languages.python.hooks.footprints import READS, READS_DEEPLY, WRITES
 from everypath.languages.python.hooks.natives import STORING, Uses, named, taking
 from everypath.languages.python.hooks.observing import invoke, observe
-from everypath.languages.python.primitives import file_locks, pipes, sealing
+from everypath.languages.python.primitives import file_locks, pipes, timing
 from everypath.languages.python.primitives.file_paths import touching, touching_stream
-from everypath.languages.python.primitives.file_times import restamp
 from everypath.languages.python.primitives.settings import FOLDER
 from everypath.languages.python.runtime.live import Unobserved, live
+from everypath.languages.python.sandbox import stamps
 from everypath.model.accesses import Site
 
 OPAQUE = Uses(WRITES, READS_DEEPLY, READS_DEEPLY)
@@ -50,10 +50,6 @@ def _observe_path(site: Site, path: Any, writes: bool) -> None:
 
 def _changing(paths: int, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`paths` is how many it names. With none, it changes a folder that others may be in."""
-    changed = args[1:2] if function.__name__ in ("link", "symlink") else args[: paths or 1]
-    sealing.before_changing(
-        changed, kwargs.get("dir_fd", kwargs.get("dst_dir_fd")), how=function.__name__
-    )
     result = (on_path if paths == 1 else _on_any_file)(True, site, function, *args, **kwargs)
     is_now = len(args) < 2 or args[1] is None
     if function.__name__ in ("mkdir", "truncate") or (
@@ -63,9 +59,14 @@ def _changing(paths: int, site: Site, function: Any, /, *args: Any, **kwargs: An
     return result
 
 
-def _restamp(paths: Sequence[object], kwargs: dict[str, Any]) -> None:
-    for path in paths:
-        restamp(sealing.relative_to(kwargs.get("dir_fd"), path))
+def _restamp(files: Sequence[object], kwargs: dict[str, Any]) -> None:
+    """Leases and caches compare a file's time with `time.time()`, so both must be on one clock."""
+    for file in map(inputs.plain, files):
+        if isinstance(file, int | str | bytes | os.PathLike):
+            with Unobserved():
+                backing = stamps.just_changed(file, kwargs.get("dir_fd"))
+            if backing is not None:
+                stamps.stamp(backing, timing.nanoseconds("time"))
 
 
 def on_path(writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -84,9 +85,6 @@ def _open(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     writes = mode & _WRITING_FLAGS if isinstance(mode, int) else set(str(mode)) & set("wax+")
     if args:
         pipes.let_go(site, args[0], closing=False)
-    if writes:
-        appends = mode & os.O_APPEND if isinstance(mode, int) else "a" in str(mode)
-        sealing.before_changing(args[:1], kwargs.get("dir_fd"), how="append" if appends else "open")
     opened = on_path(bool(writes), site, function, *args, **kwargs)
     _restamp(args[:1] if writes else (), kwargs)
     return opened
@@ -101,7 +99,6 @@ def _on_descriptor(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> A
             return pipes.write(site, function, pipe, args[1])
         pipes.let_go(site, args[0], closing=name == "close")
         return invoke(function, args, kwargs)
-    sealing.before_using(args[0] if args else None)
     result = _on_any_file(True, site, function, *args, **kwargs)
     _restamp(args[:1] if name.startswith(("write", "pwrite", "ftruncate")) else (), {})
     return result
@@ -111,7 +108,6 @@ def stream_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     stream, name = method.__self__, method.__name__
     if is_standard_stream(stream):
         return STORING(site, method, *args, **kwargs)
-    sealing.before_using(stream)
     model = _FILLING if name.startswith("readinto") else OPAQUE
     if live.watching and name.startswith(_REACHING_THE_FILE):
         with Unobserved():
@@ -126,19 +122,13 @@ def stream_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
         with Unobserved():
             is_written = set(str(getattr(stream, "mode", ""))) & set("wax+")
             path = getattr(stream, "name", None) if is_written else None
-        restamp(path)
+        _restamp([path], {})
     return result
 
 
 def _is_read_only(stream: Any) -> bool:
     with Unobserved():
         return bool(stream.closed or not stream.writable())
-
-
-def entry_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """`DirEntry.stat`, which may come long after the listing."""
-    _observe_path(site, method.__self__, False)
-    return invoke(method, args, kwargs)
 
 
 def _change_folder(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -1,6 +1,8 @@
-"""Calls that leave the process. Sockets, processes and signals are limits."""
+"""Calls that leave the process. A run stops before one, or goes on with a limit."""
 
 import os
+from _socket import socket
+from dataclasses import replace
 from functools import partial
 from os import getpid
 from time import monotonic_ns
@@ -9,24 +11,45 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.freshness.originals import Unpatched
 from everypath.languages.python.hooks.natives import STORING, Model, named
-from everypath.languages.python.hooks.observing import invoke
-from everypath.languages.python.primitives import databases, files, sealing, settings
-from everypath.languages.python.runtime.kinds import Traits
+from everypath.languages.python.hooks.observing import hooked, invoke
+from everypath.languages.python.primitives import databases, files, foreign, settings
+from everypath.languages.python.runtime.kinds import FOREIGN, Traits
 from everypath.languages.python.runtime.live import live
 from everypath.languages.python.runtime.stacks import caller_of_library
 from everypath.languages.python.runtime.watchdog import watchdog
+from everypath.languages.python.sandbox.leaving import SENDS_A_SIGNAL, STARTS_A_PROCESS
+from everypath.languages.python.sandbox.notices import notices
+from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
+_USES_A_SOCKET = "it uses a socket"
 _SOCKET_CALLS = ("connect", "send", "recv", "_accept")
+_REACHING_A_PEER = ("connect", "connect_ex", "sendto", "_accept")
+_FOREIGN_METHOD = replace(files.OPAQUE, invoker=foreign.watch.as_needed)
 
 
-def _unexplored(what: str, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+def listen_to_sandbox() -> None:
+    notices.on_leaving = _on_leaving
+    notices.as_test = lambda function: hooked(function, "a folder's listing")
+
+
+def _on_leaving(what: str) -> None:
+    if live.on and notices.allows_outside:
+        live.run.limit(LimitKind.OUTSIDE, f"{what}, which is not explored", caller_of_library())
+    elif live.on:
+        live.run.cut(LimitKind.OUTSIDE, f"{what}, which needs --outside", caller_of_library())
+
+
+def _unexplored(
+    what: str, leaves: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any
+) -> Any:
     """The call is made for real, and from now on time passes for real."""
     run = live.run
     strand = run.scheduler.current
-    record = run.cut if sealing.guards_world() else run.limit
-    record(LimitKind.OUTSIDE, f"{what} are not explored", caller_of_library())
+    if leaves or run.avoids_real_time:
+        notices.leave(what)
+    run.limit(LimitKind.OUTSIDE, f"{what}, which is not explored", caller_of_library())
     run.scheduler.real_time = True
     strand.effects += 1
     began, pid = monotonic_ns(), getpid()
@@ -38,9 +61,24 @@ def _unexplored(what: str, site: Site, function: Any, /, *args: Any, **kwargs: A
             live.on = live.watching = live.symbolic = False
 
 
-_PROCESSES = partial(_unexplored, "processes")
-_SIGNALS = partial(_unexplored, "signals")
-_SOCKETS = partial(_unexplored, "sockets")
+_PROCESSES = partial(_unexplored, STARTS_A_PROCESS, True)
+_SIGNALS = partial(_unexplored, SENDS_A_SIGNAL, False)
+_SOCKETS = partial(_unexplored, _USES_A_SOCKET, False)
+
+
+def _use_socket(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Only the two ends of a pair that the run made stay inside the process."""
+    name = method.__name__
+    leaves = name in _REACHING_A_PEER or (name == "sendmsg" and len(args) > 3)
+    leaves |= socket.fileno(method.__self__) in sandbox.dead_ends.numbers
+    return _unexplored(_USES_A_SOCKET, leaves, site, method, *args, **kwargs)
+
+
+def _bind(site: Site, method: Any, /, *args: Any) -> Any:
+    """An address that is a path makes a real file."""
+    if args and not isinstance(args[0], tuple):
+        notices.leave(_USES_A_SOCKET)
+    return files.OPAQUE(site, method, *args)
 
 
 def _set_timer(site: Site, function: Any, /, *args: Any) -> Any:
@@ -50,7 +88,7 @@ def _set_timer(site: Site, function: Any, /, *args: Any) -> Any:
 
 def _signal_process(site: Site, function: Any, /, pid: Any, number: Any) -> Any:
     """Signal 0 only asks whether the process exists."""
-    model = _SIGNALS if number else STORING
+    model = partial(_unexplored, SENDS_A_SIGNAL, pid != getpid()) if number else STORING
     return model(site, function, pid, number)
 
 
@@ -75,11 +113,14 @@ def method_model(traits: Traits, name: str) -> Model:
         return files.stream_method
     if module == "sqlite3":
         return databases.use
-    if (module == "select" and name == "poll") or (
-        module in ("_socket", "_ssl") and name.startswith(_SOCKET_CALLS)
-    ):
+    if module == "select" and name == "poll":
         return _SOCKETS
-    return files.OPAQUE
+    if traits.base is socket and name.startswith(_SOCKET_CALLS):
+        return _use_socket
+    if traits.base is socket and name == "bind":
+        return _bind
+    is_foreign = traits.kind == FOREIGN or module in foreign.STANDARD_MODULES
+    return _FOREIGN_METHOD if is_foreign else files.OPAQUE
 
 
 FUNCTIONS: dict[str, Any] = {
@@ -91,9 +132,10 @@ FUNCTIONS: dict[str, Any] = {
         ("getpid fspath getuid cpu_count _path_normpath", STORING),
         ("putenv unsetenv", _set_variable),
         ("_exit abort execv execve", _ending_process),
-        ("fork forkpty posix_spawn posix_spawnp system waitpid", _PROCESSES),
+        ("fork forkpty posix_spawn posix_spawnp system", _PROCESSES),
+        ("waitpid", partial(_unexplored, "it waits for a process", False)),
         ("kill", _signal_process),
-        ("killpg", _SIGNALS),
+        ("killpg", partial(_unexplored, SENDS_A_SIGNAL, True)),
     ),
     **named("_signal", ("alarm setitimer", _set_timer), ("raise_signal pthread_kill", _SIGNALS)),
     "_posixsubprocess.fork_exec": _PROCESSES,

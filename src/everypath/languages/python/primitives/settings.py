@@ -16,6 +16,7 @@ from everypath.languages.python.hooks.observing import invoke, observe
 from everypath.languages.python.runtime.live import live
 from everypath.languages.python.runtime.objects import serial
 from everypath.languages.python.runtime.watchdog import watchdog
+from everypath.languages.python.sandbox.interception import real
 from everypath.model.accesses import Access, Site
 
 # Bound now, because tests replace it.
@@ -80,7 +81,7 @@ def _get_handler(site: Site, function: Any, /, *args: Any) -> Any:
     return _handler(args[0]).use(False, site, function, *args) if args else function()
 
 
-FOLDER = Setting("folder", os.getcwd, os.chdir)
+FOLDER = Setting("folder", real.getcwd, real.chdir)
 _UMASK = Setting("umask", _current_umask, _umask)
 _FIELD_SIZE = Setting("field size", _csv.field_size_limit, _csv.field_size_limit)
 _LOCALE = Setting("locale", *[partial(_locale.setlocale, _locale.LC_ALL)] * 2)

@@ -25,6 +25,7 @@ from everypath.languages.python.runtime.operations import (
 from everypath.languages.python.runtime.reaching import reaching
 from everypath.languages.python.runtime.scheduler import Scheduler
 from everypath.languages.python.runtime.tracing import Tracer
+from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.accesses import WHOLE, Site
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import FIRST_MODEL, Plan
@@ -79,6 +80,8 @@ class Execution:
         self.tracks_deaths = False
         # A failure that follows a sleep or timeout may only mean that a lost thread did not answer.
         self.doubts_timeouts = True
+        # It stops even before a socket or a signal that stays within the process.
+        self.avoids_real_time = False
         self._credit = 0
         self._next_sweep = _FIRST_SWEEP
         self._discarded = False
@@ -325,6 +328,11 @@ class Execution:
             self.note(LimitKind.TIMEOUTS, message)
         if lost_threads:
             self.note(LimitKind.UNMODELLED, f"{lost_threads[0]} was not explored")
+        if (doubt := sandbox.doubt()) and not self.must_repeat:
+            self.note(LimitKind.OUTSIDE, doubt)
+            record.faults.clear()
+            record.ending = Ending.CUT
+            self.error = None
         record.virtual_seconds = scheduler.clock.idle_time / SECOND
         record.quiet = log.copy()
         if self.options.covers:

@@ -1,0 +1,82 @@
+"""The C functions that start a process or reach another, which a sealed process refuses."""
+
+import posix
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from everypath.languages.python.sandbox.disk import decoded
+from everypath.languages.python.sandbox.interception import Function, real, wrap
+from everypath.languages.python.sandbox.notices import notices
+from everypath.languages.python.sandbox.overlay import overlay
+
+__tracebackhide__ = True
+
+STARTS_A_PROCESS = "it starts a process"
+SENDS_A_SIGNAL = "it sends a signal"
+UNSEEN_BY_PROCESS = "a process was started that cannot see the changes made to files before it"
+
+
+def install() -> None:
+    _wrap_all("system posix_spawn posix_spawnp execv execve", _starting, posix)
+    _wrap_all("fork forkpty", _forking, posix)
+    wrap(posix.kill, _signalling)
+    wrap(posix.killpg, partial(_reaching, SENDS_A_SIGNAL))
+
+
+def _starting(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    notices.leave(STARTS_A_PROCESS)
+    if overlay.is_changed:
+        notices.cast_doubt(UNSEEN_BY_PROCESS)
+    return original(*args, **kwargs)
+
+
+def _forking(original: Function) -> Any:
+    notices.leave(STARTS_A_PROCESS)
+    pid = real.getpid()
+    result = original()
+    # Its parent can see what it writes only in the real files, as with any other process.
+    notices.allows_outside |= real.getpid() != pid
+    return result
+
+
+def _signalling(original: Function, pid: int, number: int, /) -> None:
+    """Signal 0 only asks whether the process exists."""
+    if number and pid != real.getpid():
+        notices.leave(SENDS_A_SIGNAL)
+    original(pid, number)
+
+
+def _reaching(what: str, original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    notices.leave(what)
+    return original(*args, **kwargs)
+
+
+def _looking_up(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    host = args[0] if args else kwargs.get("host")
+    if isinstance(host, str | bytes) and _needs_a_name_server(decoded(host)):
+        notices.leave("it looks up a host's name")
+    return original(*args, **kwargs)
+
+
+def _needs_a_name_server(host: str) -> bool:
+    is_address = ":" in host or host.replace(".", "").isdigit()
+    return not is_address and host not in ("", "localhost", real.uname().nodename)
+
+
+def _wrap_all(names: str, wrapper: Function, module: Any) -> None:
+    for name in vars(module).keys() & names.split():
+        wrap(getattr(module, name), wrapper)
+
+
+MODULES: dict[str, Callable[[Any], None]] = {
+    "_posixsubprocess": partial(_wrap_all, "fork_exec", _starting),
+    "_socket": partial(
+        _wrap_all, "getaddrinfo gethostbyname gethostbyname_ex gethostbyaddr", _looking_up
+    ),
+    "_signal": partial(_wrap_all, "pidfd_send_signal", partial(_reaching, SENDS_A_SIGNAL)),
+    "_posixshmem": partial(
+        _wrap_all, "shm_open shm_unlink", partial(_reaching, "it uses named shared memory")
+    ),
+    "syslog": partial(_wrap_all, "syslog", partial(_reaching, "it writes to the system's log")),
+}
