@@ -54,7 +54,7 @@ def wait_until(condition):
 def test_the_folder_of_the_runs_is_removed(project, tmp_path, command):
     project.write("test_it.py", SEARCHING)
     with killed_at_the_end(command, TMPDIR=str(tmp_path)):
-        wait_until(lambda: glob(f"{tmp_path}/everypath-*/*/test_long*"))
+        wait_until(lambda: glob(f"{tmp_path}/everypath-*/*/*/*/*/test_long*"))
     wait_until(lambda: not glob(f"{tmp_path}/everypath-*"))
 
 
@@ -62,6 +62,6 @@ def test_a_plain_run_that_hangs_ends_by_itself(project):
     project.write("test_it.py", HANGING)
     os.mkfifo("held")
     with open(os.open("held", os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as held:
-        with killed_at_the_end(PYTEST):
+        with killed_at_the_end([*PYTEST, "--everypath-outside"]):
             wait_until(lambda: held.read(1) == b"!")
         wait_until(lambda: held.read(1) == b"")

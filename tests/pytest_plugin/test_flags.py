@@ -101,6 +101,8 @@ def test_sleeps_order_the_threads_of_unmarked_tests_only(project, run_pytest):
             assert done
 
         def test_unmarked(): body(0.1)
+
+        @pytest.mark.everypath
         def test_sleeps_cost_nothing(): body(3600)
 
         @pytest.mark.everypath

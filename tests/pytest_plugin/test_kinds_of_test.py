@@ -12,9 +12,9 @@ SUITE = """
 
     @pytest.fixture(scope="module")
     def registry():
-        log("module-up")
+        __import__("os").system("echo module-up >> log")
         yield {}
-        log("module-down")
+        __import__("os").system("echo module-down >> log")
 
     @pytest.fixture
     def fresh(registry):

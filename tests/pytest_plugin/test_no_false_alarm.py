@@ -31,7 +31,7 @@ def test_what_leaves_the_process_runs_once_and_plainly(project, run_pytest, logg
     assert list(session.outcomes.values()) == ["passed", "passed", "failure", "passed"]
     assert logged() == ["socket", "1", "1"]
     assert "assert (1 + 1) == 3" in session.text
-    for reason in ("sockets are not", "processes are not", "everypath.scale(", "4 not explored"):
+    for reason in ("uses a socket", "starts a process", "everypath.scale(", "4 not explored"):
         assert reason in session.summary
 
 
@@ -243,7 +243,7 @@ SHARING_FILES = """
 """
 
 
-def test_the_temporary_files_of_wider_fixtures_are_put_back(project, run_pytest):
+def test_the_temporary_files_of_wider_fixtures_are_private(project, run_pytest):
     project.write("test_it.py", SHARING_FILES)
     session = run_pytest("--everypath")
     assert session.status == 0 and "2 proved" in session.summary
@@ -329,7 +329,7 @@ def test_a_thread_that_no_one_could_foresee_is_explored_afterwards(project, run_
     )
     session = run_pytest("--everypath")
     assert list(session.outcomes.values()) == ["passed", "failure"]
-    assert "1 failed, 1 bounded" in session.summary and set(logged()) == {"passed"}
+    assert "1 failed, 1 bounded" in session.summary and logged() == ["passed", "failed"]
 
 
 def test_a_wider_fixtures_mocks_meet_the_test_and_not_everypath(project, run_pytest):

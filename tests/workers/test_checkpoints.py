@@ -63,12 +63,13 @@ def test_a_coordinator_that_is_killed_again_and_again_gets_the_exact_count(proje
 def test_ctrl_c_saves_every_run_that_it_reports(project, number):
     write_orders(project, "open('started', 'w').close()", threads=12)
     flags = "t.py", "--exhaustive", "--checkpoint", "saved.json", "-j", 2, "--json"
-    with project.start("explore", *flags) as process:
+    with project.start("explore", "--outside", *flags) as process:
         wait_until(Path("started").exists)
         process.send_signal(number)
         stdout, stderr = process.communicate(timeout=60)
     [result] = json.loads(stdout)["results"]
-    assert (process.returncode, stderr, result["limits"][0]["kind"]) == (3, "", "interrupted")
+    assert (process.returncode, stderr) == (3, "")
+    assert "interrupted" in [limit["kind"] for limit in result["limits"]]
     assert saved_runs() == result["runs"]
     wait_until(lambda: not working_in(project.path))
 

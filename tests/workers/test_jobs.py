@@ -76,13 +76,13 @@ def test_every_worker_tears_its_fixtures_down(project, full_crew):
     project.write(
         "t.py",
         """
-        import os, pathlib, pytest
+        import os, pytest
 
         @pytest.fixture(scope="module")
         def server():
-            (mark := pathlib.Path(f"{os.getpid()}.up")).touch()
+            os.system(f"touch {os.getpid()}.up")
             yield
-            mark.rename(mark.with_suffix(".down"))
+            os.system(f"mv {os.getpid()}.up {os.getpid()}.down")
 
         def test_it(server, on: bool): pass
         """,
@@ -146,13 +146,13 @@ def test_a_run_stuck_in_c_is_not_retried_for_ever(project, monkeypatch):
     monkeypatch.setattr(watch, "UNBUDGETED_RUN", 3.0)
     # system() is uninterrupted by the executor's timer, and costs no processor time.
     project.write("t.py", "import ctypes\ndef test_it(): ctypes.CDLL(None).system(b'sleep 99')")
-    [result] = prove(jobs=2, options={"time": None})
+    [result] = prove(jobs=2, options={"time": None, "outside": True})
     assert result.verdict == "error" and "stuck" in result.message and result.fatal_case
     wait_until(lambda: not working_in(project.path))
 
 
 def test_a_worker_that_imports_edited_code_stops_the_search(project, short_slices):
-    write_orders(project, prelude="open('t.py', 'a').write('# edited')", threads=12)
+    write_orders(project, prelude="import os; os.system('echo >> t.py')", threads=12)
     [result] = prove(jobs=2)
     assert result.message == "the code changed during the search: the file t.py is different."
 
@@ -160,7 +160,9 @@ def test_a_worker_that_imports_edited_code_stops_the_search(project, short_slice
 def test_a_file_that_only_one_process_can_import_is_searched_by_that_one(project, short_slices):
     write_orders(project, prelude="import os; os.mkdir('taken')")
     notices = set()
-    [result] = prove(lambda target, news: notices.update(news.notices), jobs=2)
+    [result] = prove(
+        lambda target, news: notices.update(news.notices), jobs=2, options={"outside": True}
+    )
     assert (result.verdict, result.runs) == ("pass", ORDERS_RUNS)
     assert all("fewer workers" in notice and "FileExistsError" in notice for notice in notices)
 
@@ -171,7 +173,7 @@ def test_a_first_worker_that_is_killed_is_started_again(project):
         """
         import os
         if not os.path.exists("killed"):
-            os.mkdir("killed")
+            os.system("mkdir killed")
             os.kill(os.getpid(), 9)
 
         def test_it(on: bool): pass

@@ -92,7 +92,7 @@ def searching(project):
     )
     os.mkfifo("held")
     held = os.open("held", os.O_RDONLY | os.O_NONBLOCK)
-    with project.start("explore", "t.py", "--time", 1000, "--json") as process:
+    with project.start("explore", "t.py", "--time", 1000, "--outside", "--json") as process:
         while not os.path.exists("started") and process.poll() is None:
             time.sleep(0.02)
         yield process, held
@@ -147,5 +147,5 @@ def test_a_failure_that_is_being_confirmed_survives_ctrl_c(project, monkeypatch)
             assert False
         """,
     )
-    [result] = explore(["t.py"], Options(), cancelled=lambda: os.path.exists("started"))
+    [result] = explore(["t.py"], Options(outside=True), cancelled=lambda: os.path.exists("started"))
     assert result.verdict == "fail"

@@ -64,11 +64,16 @@ def test_wide_random_draw():
 
 def test_not_deterministic():
     """incomplete nondeterministic"""
-    with open("runs.txt", "a") as runs:
-        count = runs.tell()
-        runs.write("x")
+    with open("/dev/urandom", "rb") as noise:
+        count = int.from_bytes(noise.read(2)) % 5000
     lock = threading.Lock()
-    together(*[lock.locked] * (count + 1))
+
+    def work():
+        for _ in range(count):
+            with lock:
+                pass
+
+    together(work, lock.locked)
 
 
 def test_code_with_no_source():

@@ -79,15 +79,15 @@ class Overlay:
         if not S_ISDIR(status.st_mode):
             raise error_of(ENOTDIR)
         backing = descriptors.opened.get(descriptor, "")
-        if not has_inode(backing, status):
-            here = real.open(".", O_RDONLY | O_CLOEXEC)
-            try:
-                real.fchdir(descriptor)
-                backing = descriptors.opened[descriptor] = real.getcwd()
-            finally:
-                real.fchdir(here)
-                real.close(here)
-        return self.path_of(backing)
+        if has_inode(backing, status):
+            return self.resolve(backing)
+        here = real.open(".", O_RDONLY | O_CLOEXEC)
+        try:
+            real.fchdir(descriptor)
+            return self.path_of(real.getcwd())
+        finally:
+            real.fchdir(here)
+            real.close(here)
 
     def resolve(self, text: str, folder: int | None = None, *, follow: bool = True) -> str:
         """The path that a call means. All of it but its last name must exist."""

@@ -151,7 +151,7 @@ class Sandbox:
 
     def _take_over_mappings(self, own: set[Inode]) -> None:
         mappings = descriptors.shared_mappings()
-        if mappings is None and self._held and mmap.mmap in map(type, gc.get_objects()):
+        if mappings is None and self._held and _is_any_mapped(self._held):
             notices.cast_doubt("a file is mapped into memory, and this system cannot say where")
         files = {file.status.st_ino: file for file in self._held}
         ours = {number for _, number in own}
@@ -165,6 +165,18 @@ class Sandbox:
 def _leads_to_someone(number: int, status: os.stat_result) -> bool:
     mode = status.st_mode
     return S_ISFIFO(mode) or S_ISSOCK(mode) or (S_ISCHR(mode) and real.isatty(number))
+
+
+def _is_any_mapped(files: list[HeldFile]) -> bool:
+    """A mapping tells nothing of its file but the size."""
+    sizes = {file.status.st_size for file in files}
+    for each in gc.get_objects():
+        try:
+            if type(each) is mmap.mmap and each.size() in sizes:
+                return True
+        except (OSError, ValueError):  # it has no file, or is closed
+            pass
+    return False
 
 
 def _make_folder(path: str) -> None:
