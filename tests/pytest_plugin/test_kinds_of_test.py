@@ -12,9 +12,9 @@ SUITE = """
 
     @pytest.fixture(scope="module")
     def registry():
-        __import__("os").system("echo module-up >> log")
+        os.system("echo module-up >> log")
         yield {}
-        __import__("os").system("echo module-down >> log")
+        os.system("echo module-down >> log")
 
     @pytest.fixture
     def fresh(registry):
