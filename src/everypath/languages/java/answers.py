@@ -25,7 +25,7 @@ from everypath.model.terms import Operand, Term, negate
 
 def run_of(answer: tuple[Any, ...], sources: Sources) -> Run:
     ending, threads, steps, pending, terms, forks, quiet, stretches, racy, *rest = answer
-    faults, limits, inputs, guided, setup_nanos, virtual_nanos, reached, trace = rest
+    faults, limits, inputs, guided, setup_nanos, virtual_nanos, reached, trace, _ = rest
     conditions = _terms(terms)
     return Run(
         ending=Ending[ending],
@@ -45,6 +45,10 @@ def run_of(answer: tuple[Any, ...], sources: Sources) -> Run:
         reached=_probes(reached, sources),
         trace=trace and trace_of(trace, dict(inputs), sources),
     )
+
+
+def ends_jvm(answer: tuple[Any, ...]) -> bool:
+    return bool(answer[-1])
 
 
 def _terms(rows: Sequence[tuple[str, int, Any, Any]]) -> list[Any]:

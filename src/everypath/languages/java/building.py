@@ -25,6 +25,11 @@ _INTERNALS: Final = ("vm", "misc", "access", "util", "invoke", "ref", "event", "
 EXPORTS: Final = tuple(
     f"--add-exports=java.base/jdk.internal.{package}=ALL-UNNAMED" for package in _INTERNALS
 )
+_MANIFEST: Final = """\
+Main-Class: everypath.probe.Main
+Launcher-Agent-Class: everypath.outside.Patches
+Can-Redefine-Classes: true
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +116,7 @@ def _compile(jdk: Jdk, sources: list[Path], draft: Path) -> Path:
             f"It is written for JDK 25.\n{done.stderr.rstrip()[-2000:]}"
         )
     with ZipFile(jar, "w") as archive:
+        archive.writestr("META-INF/MANIFEST.MF", _MANIFEST)
         for file in sorted(classes.rglob("*.class")):
             archive.write(file, file.relative_to(classes))
     return jar

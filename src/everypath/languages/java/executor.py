@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from time import monotonic
 
-from everypath.languages.java.answers import run_of
+from everypath.languages.java.answers import ends_jvm, run_of
 from everypath.languages.java.building import Probe
 from everypath.languages.java.jvm import Jvm
 from everypath.languages.java.programs import Program
@@ -56,8 +56,7 @@ class JavaExecutor:
         if monotonic() - began > 1:  # a failure takes several runs to confirm, with no other news
             pulse.beat()
         run.setup_seconds += setup_seconds
-        if not run.threads:  # the run was stuck, and its JVM has ended
-            run.threads.append("0")
+        if ends_jvm(answer):
             self._jvms.pop(plan.traced).close()
         return run
 

@@ -48,11 +48,11 @@ class Jvm:
         self._stream = open(answers, "rb")  # noqa: SIM115
         self._answers = _Answers(self._stream)
         sharing = sharing or f"-XX:SharedArchiveFile={probe.archive}"
-        command = [probe.jdk.tool("java"), *_FLAGS, sharing, *EXPORTS, "-cp", str(probe.jar)]
+        command = [probe.jdk.tool("java"), *_FLAGS, sharing, *EXPORTS, "-jar", str(probe.jar)]
         arguments = f"/dev/fd/{their_input}", f"/dev/fd/{their_output}", str(os.getpid())
         try:
             self._process = subprocess.Popen(
-                [*command, "everypath.probe.Main", *arguments],
+                [*command, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=self._output,

@@ -41,7 +41,7 @@ def run_request(plan: Plan, options: Options, *, fresh: bool, has_new_sites: boo
             _long(plan.seed),
             pack(">d???", plan.seconds, fresh, plan.traced, plan.variables),
             _long(min(options.max_steps, _LONG - 1)),
-            pack(">d?", options.slack, options.keep_going),
+            pack(">d??", options.slack, options.keep_going, options.outside),
         )
     )
 

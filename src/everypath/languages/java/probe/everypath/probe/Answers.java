@@ -48,7 +48,7 @@ final class Answers {
         } else {
             trace(run.trace);
         }
-        out.close();
+        out.truth(run.endsJvm).close();
     }
 
     void spot(Spot spot) {

@@ -1,9 +1,9 @@
 package everypath.probe;
 
+import everypath.outside.Guard;
+import everypath.rewrite.Loader;
 import everypath.rewrite.Spots;
-import everypath.runtime.Ending;
 import everypath.runtime.Internals;
-import everypath.runtime.Limit;
 import everypath.runtime.Record;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Objects;
 
 /** The probe: answers requests, one message each way for a whole run, until its input ends. */
@@ -26,6 +25,7 @@ public final class Main implements Runnable {
     private final Answers answers;
     private final Thread runner = new Thread(null, this, "main", STACK_BYTES);
     private final Watchdog watchdog;
+    private final Guard guard;
     private Program program;
 
     private Main(String requests, String replies, long parent) throws IOException {
@@ -33,6 +33,7 @@ public final class Main implements Runnable {
         out = new Pickle(new FileOutputStream(replies));
         answers = new Answers(out);
         watchdog = new Watchdog(runner, parent, this::giveUp);
+        guard = new Guard(runner, watchdog::stop);
     }
 
     /** The arguments name the pipes to read from and to write to, and the process that asks. */
@@ -60,6 +61,7 @@ public final class Main implements Runnable {
     private void answer(int kind) throws IOException {
         switch (kind) {
             case 'c' -> {
+                guard.turnOff();
                 Compiler.Result result = Compiler.compile(in.text(), in.text(), in.texts(), in.text());
                 out.open().text(result.errors()).each(result.sources(), out::text);
                 out.each(result.classes(), out::text).each(result.mains(), out::text).close();
@@ -73,10 +75,11 @@ public final class Main implements Runnable {
             }
             case 'o' -> {
                 program = new Program(in.texts(), in.text(), in.text(), in.texts(), in.truth());
-                out.text(Objects.requireNonNullElse(program.refusal(), ""));
+                String refusal = guard.install();
+                out.text(Objects.requireNonNullElse(refusal == null ? program.refusal() : refusal, ""));
             }
             default -> {
-                Program.Result result = program.run(in.plan(), watchdog);
+                Program.Result result = program.run(in.plan(), watchdog, guard);
                 if (result.record().refusal != null) {
                     out.text(result.record().refusal);
                 } else {
@@ -86,13 +89,12 @@ public final class Main implements Runnable {
         }
     }
 
-    /** Answers for a run that is stuck. A record without threads says that this JVM has gone. */
-    private void giveUp(List<Limit> limits) {
-        Record record = new Record();
-        record.ending = Ending.CUT;
-        record.limits.addAll(limits);
-        answers.run(record, List.of(), 0);
+    /** Answers for a run that cannot be unwound, and ends this JVM. */
+    private void giveUp(Record record, Loader loader) {
+        guard.endRun();
+        record.endsJvm = true;
         try {
+            answers.run(record, loader.spots, 0);
             out.send();
         } catch (IOException gone) {
             throw new UncheckedIOException(gone);

@@ -1,5 +1,6 @@
 package everypath.probe;
 
+import everypath.outside.Guard;
 import everypath.rewrite.Loader;
 import everypath.runtime.ClassState;
 import everypath.runtime.Execution;
@@ -53,7 +54,7 @@ final class Program {
         return null;
     }
 
-    Result run(Plan plan, Watchdog watchdog) {
+    Result run(Plan plan, Watchdog watchdog, Guard guard) {
         long began = System.nanoTime();
         var mode = new Loader.Mode(hasInputs && !plan.traced(), plan.traced(), plan.variables(), covers);
         Entry entry = plan.fresh() || plan.traced() ? load(mode) : kept;
@@ -63,13 +64,15 @@ final class Program {
         Thread.currentThread().setContextClassLoader(loader);
         Execution execution = new Execution(plan, loader.image);
         watchdog.begin(execution, plan.seconds(), loader);
+        guard.beginRun(plan.outside());
         Record record = execution.perform(entry::call);
+        guard.endRun();
         watchdog.end();
         if (record.needsShadows) {
             hasInputs = true;
             kept = load(new Loader.Mode(true, false, false, covers));
             long wasted = System.nanoTime() - began;
-            Result again = run(plan, watchdog);
+            Result again = run(plan, watchdog, guard);
             return new Result(again.record, again.loader, again.setupNanos + wasted);
         }
         return new Result(record, loader, loading + loader.nanos);

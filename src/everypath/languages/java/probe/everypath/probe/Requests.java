@@ -43,7 +43,7 @@ final class Requests {
         }
         return new Plan(numbers(), BitSet.valueOf(bytes()), texts(), numbers(), inputs(), policy(), racy,
                 in.readLong(), in.readDouble(), truth(), truth(), truth(), in.readLong(), in.readDouble(),
-                truth());
+                truth(), truth());
     }
 
     private Map<String, Long> inputs() throws IOException {

@@ -1,13 +1,14 @@
 package everypath.probe;
 
 import everypath.rewrite.Loader;
+import everypath.runtime.Ending;
 import everypath.runtime.Execution;
 import everypath.runtime.Limit;
+import everypath.runtime.Record;
 import everypath.runtime.Stacks;
 import java.lang.management.ManagementFactory;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.Consumer;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
 
 /** Watches for a run that is out of time, is blocked in the JDK, or has outlived its asker. */
 final class Watchdog implements Runnable {
@@ -21,22 +22,46 @@ final class Watchdog implements Runnable {
 
     private final Thread runner;
     /** Told of a run that will not end by itself. */
-    private final Consumer<List<Limit>> giveUp;
+    private final BiConsumer<Record, Loader> giveUp;
     private final long parent;
     private volatile Watched watched;
+    /** What a thread of the JDK's own was stopped for, between two runs. */
+    private Limit overdue;
 
-    Watchdog(Thread runner, long parent, Consumer<List<Limit>> giveUp) {
+    Watchdog(Thread runner, long parent, BiConsumer<Record, Loader> giveUp) {
         this.runner = runner;
         this.parent = parent;
         this.giveUp = giveUp;
     }
 
-    void begin(Execution run, double seconds, Loader loader) {
+    synchronized void begin(Execution run, double seconds, Loader loader) {
         watched = new Watched(run, System.nanoTime(), seconds * 1e9, loader, loader.nanos);
+        if (overdue != null) {
+            abandon(watched, overdue);
+        }
     }
 
     synchronized void end() {
         watched = null;
+    }
+
+    /**
+     * Ends the run from within a call into the JDK, and never returns. An exception could be caught,
+     * and the JDK may hold locks or be initialising a class, so the JVM ends too.
+     */
+    void stop(Limit limit) {
+        synchronized (this) {
+            if (watched == null) {
+                overdue = limit;
+            } else if (Thread.currentThread() == runner) {
+                giveUp.accept(watched.run.cutHere(limit), watched.loader);
+            } else {
+                abandon(watched, limit);
+            }
+        }
+        while (true) {
+            LockSupport.park();
+        }
     }
 
     @Override
@@ -79,11 +104,19 @@ final class Watchdog implements Runnable {
         return ManagementFactory.getThreadMXBean().getThreadCpuTime(runner.threadId());
     }
 
-    private synchronized void abandon(Watched stuck, Limit.Kind kind, String message) {
+    private void abandon(Watched stuck, Limit.Kind kind, String message) {
+        abandon(stuck, new Limit(kind, message + Stacks.placeIn(runner.getStackTrace())));
+    }
+
+    /** The runner may still be adding to the run's record, so only its limits are reported. */
+    private synchronized void abandon(Watched stuck, Limit limit) {
         if (watched == stuck) {
-            List<Limit> limits = new ArrayList<>(stuck.run.record.limits);
-            limits.add(new Limit(kind, message + Stacks.placeIn(runner.getStackTrace())));
-            giveUp.accept(limits);
+            Record record = new Record();
+            record.ending = Ending.CUT;
+            record.threads.add("0");
+            record.limits.addAll(stuck.run.record.limits);
+            record.limits.add(limit);
+            giveUp.accept(record, stuck.loader);
         }
     }
 }

@@ -55,7 +55,7 @@ final class Library {
             facility("java/io/(?:File\\w+\\.<init>|RandomAccessFile\\.<init>|File\\.(?:create|delete"
                     + "|exists|length|list|mkdir|rename|is[DF]|lastMod|can).*)|java/nio/file/Files\\..*"
                     + "|java/nio/channels/\\w*FileChannel\\.open",
-                    Limit.Kind.UNMODELLED, "files are neither watched nor put back between runs"),
+                    Limit.Kind.UNMODELLED, "what threads do to files is not watched"),
             facility("java/io/Piped\\w+\\.<init>", Limit.Kind.OUTSIDE, "pipes are not modelled"),
             facility("java/lang/(?:(?:System|Runtime)\\.gc|ref/(?:\\w+Reference|ReferenceQueue)\\.<init>)"
                     + "|java/util/WeakHashMap\\.<init>",

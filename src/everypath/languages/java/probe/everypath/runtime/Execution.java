@@ -89,6 +89,13 @@ public final class Execution {
         isLate = true;
     }
 
+    /** Completes the record of a run whose thread will never return from the call that it is in. */
+    public Record cutHere(Limit limit) {
+        note(limit.kind(), limit.message());
+        end(Ending.CUT);
+        return record;
+    }
+
     int nextNumber() {
         return ++lastNumber;
     }

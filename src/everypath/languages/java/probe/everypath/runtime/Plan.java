@@ -21,7 +21,8 @@ public record Plan(
         boolean variables,
         long maxSteps,
         double slack,
-        boolean keepGoing) {
+        boolean keepGoing,
+        boolean outside) {
 
     /** When a thread's random priority is drawn again. */
     public enum Redraw { NEVER, ON_CONFLICT, ALWAYS }

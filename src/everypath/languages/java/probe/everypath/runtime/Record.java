@@ -40,6 +40,8 @@ public final class Record {
     public Tracer trace;
     /** The run drew an input, so it has to be made again with classes that follow inputs. */
     public boolean needsShadows;
+    /** The run could not be unwound, so its JVM ends. */
+    public boolean endsJvm;
     /** Why the program cannot be run at all. */
     public String refusal;
 }
