@@ -11,7 +11,6 @@ import pytest
 
 from everypath import api
 from everypath.cli.main import everypath
-from everypath.report.pytest_files import HEADING
 from everypath.temporal.stacks import TemporalStack
 
 PET = "var x = 0; process a begin x := 1 end process b begin assert x = 0 end"
@@ -76,13 +75,15 @@ def test_what_the_system_refuses_is_named_in_the_document(project, setting, caus
 
 def test_a_write_that_finds_no_room_leaves_the_old_file_and_no_other(project):
     project.write("f.py", "def f(a):\n    return a")
-    Path("test_f.py").write_text(HEADING)
+    shell(project, "everypath paths tests f.py::f --pytest test_f.py")
+    old = Path("test_f.py").read_text()
+    assert "def test_f" in old
     commands = "explore p.pet --checkpoint saved.json", "paths tests f.py::f --pytest test_f.py"
     for command in commands:
         done = shell(project, f"ulimit -f 0; everypath {command}")
         assert "cannot be written: File too large" in done.stdout + done.stderr
     assert sorted(os.listdir()) == ["f.py", "p.pet", "test_f.py"]
-    assert Path("test_f.py").read_text() == HEADING
+    assert Path("test_f.py").read_text() == old
 
 
 def test_nothing_slow_is_imported_before_ctrl_c_is_held_back():

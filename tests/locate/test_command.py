@@ -62,7 +62,7 @@ def test_bad_tests_are_refused_with_their_place(locate, echo, expect, line, told
         ("echo.awk --pytest --method drc", "needs a --reference"),
         ("echo.awk --pytest", "--pytest is for Python"),
         ("echo.awk --pytest -j 0", "-j takes auto or a number"),
-        ("echo.awk --pytest --dot echo.awk", "is no graph"),
+        ("echo.awk --pytest --dot echo.awk", "is not a graph"),
         ("gone.c --tests t --expected .", "gone.c: there is no such file"),
         ("echo.awk --tests t --expected .", "t cannot be read"),
         ("echo.awk --tests t --reference gone", "--reference gone: there is no such file"),

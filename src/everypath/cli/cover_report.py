@@ -15,6 +15,7 @@ from everypath.cover.merging import is_inline
 from everypath.cover.profiles import beside
 from everypath.cover.summaries import Summary, Tally
 from everypath.model.errors import EverypathError
+from everypath.model.outputs import COVERAGE_REPORT
 from everypath.report import coverage_wording as wording
 from everypath.report.cobertura import to_cobertura
 from everypath.report.coverage import coverage_lines
@@ -130,7 +131,7 @@ def report(
 
 def _write(summary: Summary, form: str, path: str | None) -> None:
     if path:
-        write_page(path, _WRITERS[form](summary))
+        write_page(path, _WRITERS[form](summary), COVERAGE_REPORT)
     elif form == "text":
         output.print_lines(coverage_lines(summary, output.width()))
     else:

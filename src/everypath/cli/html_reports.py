@@ -10,18 +10,19 @@ from everypath.cli.progress import Meter
 from everypath.cli.refusals import print_notice, print_refusal
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
+from everypath.model.outputs import PAGE, OutputKind
 from everypath.model.results import Result
 
 
-def _checked(context: click.Context, parameter: click.Parameter, path: str | None) -> str | None:
-    """Before the search, which may be long."""
+def check_output(flag: str, path: str | None, kind: OutputKind) -> str | None:
+    """Before the work, which may be long."""
     if path is not None:
         from everypath.report.html.pages import check_destination
 
         try:
-            check_destination(path)
+            check_destination(path, kind)
         except EverypathError as error:
-            raise click.UsageError(f"--html: {error}") from None
+            raise click.UsageError(f"{flag}: {error}") from None
     return path
 
 
@@ -29,7 +30,7 @@ html_flag = click.option(
     "--html",
     metavar="FILE",
     shell_complete=completion.files,
-    callback=_checked,
+    callback=lambda context, option, path: check_output("--html", path, PAGE),
     help="Also write the report as one HTML page.",
 )
 

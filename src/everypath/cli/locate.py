@@ -13,12 +13,13 @@ import click
 from everypath.cli import completion, output
 from everypath.cli.arguments import WithProgramArguments
 from everypath.cli.foreground import given_environment
-from everypath.cli.html_reports import html_flag
+from everypath.cli.html_reports import check_output, html_flag
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
 from everypath.cli.refusals import json_flag, print_document, print_notice, print_refusal, refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
+from everypath.model.outputs import GRAPH, PAGE
 from everypath.model.recordings import InterruptedRunError, Watch
 from everypath.model.suspects import Centrality, Method, Ranking
 from everypath.report.lines import printable
@@ -27,15 +28,6 @@ from everypath.tasks import locate as task
 
 _FOR_CASES = ("source", "html", "dot", "as_json")
 _REDRAW_SECONDS = 0.1
-
-
-def _checked_dot(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
-    """A flag that is given no name takes the next word, which may well be a source file's."""
-    if path and os.path.isfile(path) and Path(path).suffix.lower() not in (".dot", ".gv"):
-        with suppress(OSError), open(path, "rb") as file:
-            if file.read(len(b"digraph")) not in (b"digraph", b""):
-                raise click.UsageError(f"--dot: {path} exists, and is no graph. Name another file.")
-    return path
 
 
 @click.command(cls=WithProgramArguments)
@@ -106,7 +98,7 @@ def _checked_dot(context: click.Context, option: click.Parameter, path: str | No
     "--dot",
     metavar="FILE",
     shell_complete=completion.files,
-    callback=_checked_dot,
+    callback=lambda context, option, path: check_output("--dot", path, GRAPH),
     help="Write the call network for Graphviz.",
 )
 @json_flag
@@ -158,10 +150,10 @@ def _write(ranking: Ranking, html: str | None, dot: str | None) -> Status:
     from everypath.report.networks import network_dot
 
     status = Status.OK
-    for path, render in ((html, ranking_page), (dot, network_dot)):
+    for path, render, kind in ((html, ranking_page, PAGE), (dot, network_dot, GRAPH)):
         if path:
             try:
-                write_page(path, render(ranking))
+                write_page(path, render(ranking), kind)
                 print_notice(f"Wrote {path}")
             except EverypathError as error:  # the ranking is out already, so no second document
                 print_refusal(error)

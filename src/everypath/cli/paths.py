@@ -8,7 +8,7 @@ from everypath.cli import completion, output
 from everypath.cli.refusals import chosen_format, json_flag, print_document, print_notice, refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
-from everypath.model.files import write_file
+from everypath.model.files import is_stream, write_file
 
 _files = click.argument(
     "files", nargs=-1, required=True, metavar="FILE...", shell_complete=completion.files
@@ -157,7 +157,7 @@ def tests(
     from everypath.model.paths import Criterion
     from everypath.report.path_documents import tests_document
     from everypath.report.paths import test_lines
-    from everypath.report.pytest_files import HEADING, pytest_file
+    from everypath.report.pytest_files import pytest_file
     from everypath.tasks import paths as task
 
     program = task.open_program(files)
@@ -165,7 +165,7 @@ def tests(
         raise EverypathError("--pytest needs a Python function, as file.py::function.")
     found = task.tests(program, Criterion(criterion), bound)
     if file is not None:
-        _write(Path(file), pytest_file(program, found, file), HEADING)
+        _write(Path(file), pytest_file(program, found, file))
         print_notice(f"Wrote {file}")
     if as_json:
         print_document(tests_document(found))
@@ -206,10 +206,16 @@ def prove(file: str, as_json: bool) -> Status:
     return statuses[proof.verdict]
 
 
-def _write(file: Path, text: str, heading: str) -> None:
+def _write(file: Path, text: str) -> None:
+    from everypath.report.pytest_files import is_unedited
+
     try:
-        if file.is_file() and file.read_bytes()[: len(heading)] not in (heading.encode(), b""):
-            raise EverypathError(f"{file} exists, and everypath did not write it. Name another.")
+        old = "" if is_stream(file) or not file.exists() else file.read_text("utf-8", "replace")
+        if old and not is_unedited(old):
+            raise EverypathError(
+                f"{file} exists, and everypath did not write it as it is now. "
+                "Name another file, or delete it."
+            )
         write_file(file, text.encode("utf-8", "backslashreplace"))
     except OSError as error:
         raise EverypathError(f"{file} cannot be written: {error.strerror}.") from None

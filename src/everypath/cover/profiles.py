@@ -13,7 +13,8 @@ from contextlib import contextmanager
 from everypath.cover import details, go_format
 from everypath.cover.merging import ChangedSourceError, merge
 from everypath.model.coverage import Profile, ProfileError
-from everypath.model.files import replace_files
+from everypath.model.files import is_stream, replace_files
+from everypath.model.outputs import PROFILE, check_replaceable
 
 
 def read(path: str) -> Profile:
@@ -28,7 +29,7 @@ def write(path: str, profile: Profile, *, append: bool = False) -> None:
     """In set mode, counts above 1 are written as 1. A refusal leaves the files as they were."""
     with _writing(path), _locked(path, fcntl.LOCK_EX):
         whole = _combined(path, profile, append)
-        if _is_stream(path):
+        if is_stream(path):
             with open(path, "ab") as stream:
                 stream.write(go_format.encode(whole))
         else:
@@ -44,12 +45,13 @@ def check(path: str, profile: Profile, *, append: bool = False) -> None:
         go_format.encode(_combined(path, profile, append))
         if os.path.isdir(path):
             raise ProfileError(f"the profile {path} cannot be written: it is a folder.")
-        if not os.access(path if _is_stream(path) else _folder(path), os.W_OK):
+        if not os.access(path if is_stream(path) else _folder(path), os.W_OK):
             raise ProfileError(f"the profile {path} cannot be written: Permission denied.")
 
 
 def _combined(path: str, profile: Profile, append: bool) -> Profile:
     if not (append and os.path.isfile(path) and os.path.getsize(path)):
+        check_replaceable(path, PROFILE)
         return merge([profile])
     earlier = _read(path)
     remedy = "It was left as it is: delete it, or name another profile."
@@ -91,15 +93,9 @@ def _folder(path: str) -> str:
     return os.path.dirname(os.path.realpath(path))
 
 
-def _is_stream(path: str) -> bool:
-    """A pipe or a device, which must not be replaced. /dev/stdout is one wherever it leads."""
-    named = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/"))
-    return named or (os.path.exists(path) and not os.path.isfile(path))
-
-
 @contextmanager
 def _locked(path: str, kind: int) -> Iterator[None]:
-    if _is_stream(path):
+    if is_stream(path):
         yield
         return
     folder = os.open(_folder(path), os.O_RDONLY)

@@ -1,6 +1,7 @@
 """Writes files so that no interruption, and no full disk, leaves half of one."""
 
 import os
+import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -23,6 +24,8 @@ def replace_files(
             with suppress(FileNotFoundError):
                 os.unlink(drafts[path])
             with open(drafts[path], "xb") as file:
+                with suppress(OSError):  # a private file stays private
+                    shutil.copymode(path, drafts[path])
                 file.write(data)
                 if durable:
                     file.flush()
@@ -35,10 +38,16 @@ def replace_files(
                 os.unlink(draft)
 
 
+def is_stream(path: str | os.PathLike[str]) -> bool:
+    """A pipe or a device, which must not be replaced. /dev/stdout is one wherever it leads."""
+    named = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    return named or (os.path.exists(path) and not os.path.isfile(path))
+
+
 def write_file(path: str | os.PathLike[str], data: bytes, *, durable: bool = False) -> None:
     """Makes its folder, and follows links. A pipe or a device, such as /dev/stdout, is kept."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        with open(path, "wb") as stream:
+    if is_stream(path):
+        with open(path, "ab") as stream:
             stream.write(data)
         return
     real = os.path.realpath(path)

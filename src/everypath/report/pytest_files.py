@@ -3,6 +3,7 @@
 import ast
 import keyword
 import os
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from everypath.model.graphs import Program
 from everypath.model.paths import PathTest, PathTests
 from everypath.report.lines import printable
 
-HEADING = "# Written by `everypath paths tests`."
+_HEADING = "# Written by `everypath paths tests`. Each test expects what the function returns now."
 
 
 def pytest_file(program: Program, found: PathTests, destination: str) -> str:
@@ -22,7 +23,7 @@ def pytest_file(program: Program, found: PathTests, destination: str) -> str:
     is_awkward = graph.name.startswith("test") or graph.name in ("pytest", "sys", "Path")
     name = f"call_{graph.name}" if is_awkward else graph.name
     folder = os.path.relpath(root, Path(destination).resolve().parent)
-    rows = [f"{HEADING} Each test expects what the function returns today.", "import sys"]
+    rows = ["import sys"]
     rows += ["from pathlib import Path", ""]
     rows += ["import pytest", ""] * any(test.error for test in tests)
     rows += [f"sys.path.insert(0, str(Path(__file__).parent / {folder!r}))", ""]
@@ -37,7 +38,17 @@ def pytest_file(program: Program, found: PathTests, destination: str) -> str:
         if not (test.ends or test.error)
     ]
     rows += ["", ""] * bool(notes) + [f"# {printable(note)}" for note in dict.fromkeys(notes)]
-    return "\n".join(rows) + "\n"
+    return _headed("\n".join(rows) + "\n")
+
+
+def is_unedited(text: str) -> bool:
+    """Whether it is a file from `pytest_file`, to which nobody has added tests of their own."""
+    return text == _headed(text.split("\n", 2)[-1])
+
+
+def _headed(body: str) -> str:
+    checksum = zlib.crc32(body.encode("utf-8", "backslashreplace"))
+    return f"{_HEADING}\n# Once edited, it is not written again. Checksum: {checksum:08x}\n{body}"
 
 
 def _importable(path: Path) -> tuple[Path, str]:

@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 
 from everypath import languages
 from everypath.cover import profiles
-from everypath.model.coverage import Mode, Profile, ProfileError, Searches
+from everypath.model.coverage import Mode, Profile, Searches
 from everypath.model.results import Result, Verdict
 from everypath.model.runs import Probe
 from everypath.model.targets import Target
@@ -21,7 +20,7 @@ class Reach:
     """Gathers results. Making one refuses a profile that could not be written."""
 
     def __init__(self, path: str) -> None:
-        _check(path)
+        profiles.check(path, Profile(Mode.SET, ()))
         self._path = path
         self._searches = Searches()
         self._reached: dict[Target, set[Probe]] = {}
@@ -44,14 +43,4 @@ class Reach:
             for found in languages.probe_maps(target, os.getcwd(), reached)
             if found.blocks and not found.package
         ]
-        _check(self._path)
         profiles.write(self._path, Profile(Mode.SET, tuple(files)))
-
-
-def _check(path: str) -> None:
-    """A flag that is given no name takes the next word, which may well be a test file's."""
-    profiles.check(path, Profile(Mode.SET, ()))
-    if os.path.isfile(path) and not path.startswith("/dev/"):
-        with suppress(OSError), open(path, "rb") as file:
-            if file.read(5) not in (b"", b"mode:"):
-                raise ProfileError(f"{path} exists, and is not a profile. Name another file.")

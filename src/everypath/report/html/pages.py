@@ -18,7 +18,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from everypath.model.errors import EverypathError
-from everypath.model.files import write_file
+from everypath.model.files import is_stream, write_file
+from everypath.model.outputs import PAGE, OutputKind, check_replaceable
 
 STATIC: Final = Path(__file__).with_name("static")
 TEMPLATES: Final = Environment(
@@ -31,7 +32,6 @@ TEMPLATES: Final = Environment(
 )
 TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
-_OPENING: Final = b"<!doctype html>"
 _IMPORT: Final = re.compile(r'^import \{[^}]*\} from "\./([\w./-]+)";\n', re.MULTILINE)
 
 
@@ -56,26 +56,24 @@ def render_page(
     )
 
 
-def check_destination(path: str) -> None:
-    """That a page can go there, and would replace no test: a flag with no name takes the next."""
+def check_destination(path: str, kind: OutputKind = PAGE) -> None:
+    """Raise what `write_page` would, so that a long run is not made in vain."""
     file = Path(path)
     try:
         if file.is_dir():
             raise EverypathError(f"{path or '.'} is a folder. Name a file, such as report.html.")
-        if file.suffix.lower() not in (".html", ".htm") and file.is_file() and file.stat().st_size:
-            with file.open("rb") as opened:
-                if opened.read(len(_OPENING)) != _OPENING:
-                    raise EverypathError(f"{path} exists, and is not a page. Name another file.")
-        if file.is_file() or not file.exists():  # a pipe or a device is written in place
+        check_replaceable(path, kind)
+        if not is_stream(path):
             folder = next(each for each in Path(os.path.realpath(file)).parents if each.exists())
             TemporaryFile(dir=folder).close()
     except OSError as error:
         raise EverypathError(f"{path} cannot be written: {error.strerror}.") from None
 
 
-def write_page(path: str | Path, page: str) -> None:
+def write_page(path: str | Path, page: str, kind: OutputKind = PAGE) -> None:
     """Writes all of it or nothing."""
     try:
+        check_replaceable(path, kind)
         write_file(path, page.encode("utf-8", "backslashreplace"))
     except OSError as error:
         raise EverypathError(f"{path} cannot be written: {error.strerror}.") from None
