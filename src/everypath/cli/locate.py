@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from everypath.cli import completion, output
-from everypath.cli.arguments import WithProgramArguments
+from everypath.cli.arguments import WithProgramArguments, outside_flag
 from everypath.cli.foreground import given_environment
 from everypath.cli.html_reports import check_output, html_flag
 from everypath.cli.interrupts import interruptible
@@ -93,6 +93,7 @@ _REDRAW_SECONDS = 0.1
 @click.option(
     "-j", "--jobs", metavar="N|auto", help="Run N lines of --tests at once.  [default: auto]"
 )
+@outside_flag
 @html_flag
 @click.option(
     "--dot",

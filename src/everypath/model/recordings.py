@@ -163,6 +163,7 @@ class Settings:
     cflags: tuple[str, ...] = ()
     awk: str | None = None
     pytest_arguments: tuple[str, ...] = ()
+    outside: bool = False  # tests may start processes, reach real peers and change the real files
 
 
 class InterruptedRunError(Exception):

@@ -47,6 +47,7 @@ class Request:
     cflags: tuple[str, ...] = ()
     awk: str | None = None
     pytest_arguments: tuple[str, ...] = ()
+    outside: bool = False
 
 
 def locate(request: Request, watch: Watch | None = None) -> Ranking:
@@ -76,7 +77,9 @@ def opened(request: Request, watch: Watch) -> Iterator[list[Subject]]:
     is_suite = request.tests is None
     language = "python" if is_suite and source.is_dir() else find_language(source, request.main)
     program = open_program(source, language, request.main)
-    settings = Settings(program, request.cflags, request.awk, request.pytest_arguments)
+    settings = Settings(
+        program, request.cflags, request.awk, request.pytest_arguments, request.outside
+    )
     patience = Patience(request.seconds or (PYTEST_SECONDS if is_suite else COMMAND_SECONDS))
     if is_suite and language != "python":
         raise TargetError(f"--pytest is for Python, and {source} is not.")
