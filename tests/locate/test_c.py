@@ -62,7 +62,7 @@ def test_compound_literals_live_on_and_deep_recursion_still_fits(project, trace)
 
 def test_a_makefiles_flags_leave_no_file_behind(project, trace):
     project.write("main.c", "int main(void) { return 0; }")
-    trace("main.c", "", cflags=("-MMD", "-MP", "-MF", "main.dep", "-save-temps", "-pg"))
+    trace("main.c", "", cflags=("-MMD", "-MP", "-MF", "main.dep", "-save-temps", "-pg", "-o", "x"))
     assert {path.name for path in project.path.iterdir()} == {"main.c", "tests.txt", "out"}
 
 

@@ -1,14 +1,16 @@
 """A program that is run once for each line of a tests file, and judged by what it prints."""
 
 import codecs
+import pickle
 import signal
 import tempfile
 from bisect import bisect_left
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Sequence, Set
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from everypath.locate.copies import Copy, Originals
 from everypath.locate.listings import ListedTest
 from everypath.locate.processes import Finished, Slot, in_parallel
 from everypath.model.errors import TargetError
@@ -40,6 +42,22 @@ class Setup:
     patience: Patience
     oracle: Build | None  # the reference that says what is right, if no files do
     watch: Watch
+    originals: Originals | None = None  # what to copy, if the tests are not run on the real files
+
+
+@dataclass(frozen=True, slots=True)
+class _Runner:
+    """One version of the program, and the files that it runs on."""
+
+    probe: Probe
+    copy: Copy | None = None
+
+    def run(self, slot: Slot, test: ListedTest) -> Finished:
+        launch = self.probe.launch(test.arguments)
+        if self.copy is None:
+            return slot.run(launch, test.stdin)
+        done = slot.run(replace(launch, cwd=self.copy.cwd), self.copy.input(test.stdin))
+        return replace(done, output=self.copy.as_if_real(done.output))
 
 
 class CommandSubject:
@@ -58,35 +76,61 @@ class CommandSubject:
         return self._run(list(self._setup.tests), records=False)
 
     def record(self, tests: Sequence[str]) -> Generator[Attempt]:
-        return self._run(tests, records=True)
+        if self._setup.originals is None:
+            yield from self._run(tests, records=True)
+        elif tests:
+            # Each must find the files as it first did, so all the tests before it run again too.
+            names = list(self._setup.tests)
+            names = names[: max(map(names.index, tests)) + 1]
+            with closing(self._run(names, records=True, unwanted={*names} - {*tests})) as attempts:
+                # Pickled, since the caller may have room for only some of the recordings.
+                made = {attempt.test: pickle.dumps(attempt) for attempt in attempts}
+            yield from (pickle.loads(made[name]) for name in tests if name in made)
 
-    def _run(self, names: Sequence[str], records: bool) -> Generator[Attempt]:
+    def _run(
+        self, names: Sequence[str], records: bool, unwanted: Set[str] = frozenset()
+    ) -> Generator[Attempt]:
+        """The `unwanted` tests are run only for what they do to the files."""
         setup = self._setup
         with tempfile.TemporaryDirectory(dir=setup.scratch) as scratch:
             folders = [Path(scratch, str(job)) for job in range(min(setup.jobs, len(names)) or 1)]
-            probes = {}
-            for folder in folders:
-                (folder / "oracle").mkdir(parents=True)
-                oracle = setup.oracle.probe(folder / "oracle", False) if setup.oracle else None
-                probes[folder] = (self._build.probe(folder, records), oracle)
-            attempts = in_parallel(
-                lambda slot, name: self._attempt(slot, setup.tests[name], *probes[slot.folder]),
-                names,
-                [Slot(folder, setup.cwd, setup.patience, records) for folder in folders],
-                setup.watch,
-            )
-            with closing(attempts):
+            runners = {folder: self._runners(folder, records) for folder in folders}
+
+            def attempt(slot: Slot, name: str) -> Attempt | None:
+                wanted, plain, oracle = runners[slot.folder]
+                runner = plain if name in unwanted else wanted
+                found = self._attempt(slot, setup.tests[name], runner, oracle)
+                return None if name in unwanted else found
+
+            slots = [Slot(folder, setup.cwd, setup.patience, records) for folder in folders]
+            with closing(in_parallel(attempt, names, slots, setup.watch)) as attempts:
                 yield from filter(None, attempts)
 
+    def _runners(self, folder: Path, records: bool) -> tuple[_Runner, _Runner, _Runner | None]:
+        """For the program; for the program on the same files, unrecorded; and for the oracle."""
+        setup = self._setup
+
+        def runner(build: Build, place: Path, records: bool) -> _Runner:
+            place.mkdir()
+            copy = setup.originals.copy(place / "files") if setup.originals else None
+            return _Runner(build.probe(place, records), copy)
+
+        wanted = plain = runner(self._build, folder, records)
+        if records and wanted.copy:
+            (folder / "plain").mkdir()
+            plain = _Runner(self._build.probe(folder / "plain", False), wanted.copy)
+        oracle = runner(setup.oracle, folder / "oracle", False) if setup.oracle else None
+        return wanted, plain, oracle
+
     def _attempt(
-        self, slot: Slot, test: ListedTest, probe: Probe, oracle: Probe | None
+        self, slot: Slot, test: ListedTest, runner: _Runner, oracle: _Runner | None
     ) -> Attempt | None:
-        right = None if oracle is None else slot.run(oracle.launch(test.arguments), test.stdin)
+        right = None if oracle is None else oracle.run(slot, test)
         if right is not None and right.ending.is_stopped:
             self._note(LimitKind.SKIPPED, "tests on which the reference does not end were left out")
             return None
-        done = slot.run(probe.launch(test.arguments), test.stdin)
-        collected = probe.collect(done.output, done.status)
+        done = runner.run(slot, test)
+        collected = runner.probe.collect(done.output, done.status)
         expected = self._expected(test, collected.output) if right is None else right.output
         passed = collected.output == expected and not done.ending.is_stopped
         passed &= right is None or right.status == done.status

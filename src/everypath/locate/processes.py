@@ -100,7 +100,7 @@ class Slot:
                     stdin=file,
                     stdout=self._output,
                     stderr=subprocess.DEVNULL,
-                    cwd=self._cwd,
+                    cwd=launch.cwd or self._cwd,
                     env=self._inherited | added,
                     process_group=0,
                     pass_fds=fds,

@@ -9,6 +9,7 @@ import re
 from dataclasses import dataclass
 from typing import Final
 
+from everypath.model.coverage import ProfileError
 from everypath.model.errors import EverypathError
 from everypath.model.files import is_stream
 
@@ -19,13 +20,16 @@ _OPENING_BYTES: Final = 65_536
 class OutputKind:
     name: str
     opening: bytes  # a pattern for how such a file begins
+    refusal: type[EverypathError] = EverypathError
 
 
 PAGE: Final = OutputKind(
     "a page that everypath wrote", rb"<!doctype html>.*?<title>[^<]* \xc2\xb7 everypath</title>"
 )
 GRAPH: Final = OutputKind("a graph that everypath wrote", rb"digraph calls \{\s+rankdir=LR;")
-PROFILE: Final = OutputKind("a profile", rb"(?:\xef\xbb\xbf)?\s*mode: *(?:set|count|atomic)\b")
+PROFILE: Final = OutputKind(
+    "a profile", rb"(?:\xef\xbb\xbf)?\s*mode: *(?:set|count|atomic)\b", ProfileError
+)
 COVERAGE_REPORT: Final = OutputKind(
     "a coverage report that everypath wrote",
     b"|".join(
@@ -46,6 +50,6 @@ def check_replaceable(path: str | os.PathLike[str], kind: OutputKind) -> None:
         with open(path, "rb") as file:
             opening = file.read(_OPENING_BYTES)
         if opening and not re.match(kind.opening, opening, re.DOTALL):
-            raise EverypathError(
+            raise kind.refusal(
                 f"{path} exists, and is not {kind.name}. Name another file, or delete it."
             )

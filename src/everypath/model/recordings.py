@@ -116,6 +116,7 @@ class Launch:
     arguments: Sequence[str]  # from the program's name on
     environment: Mapping[str, str]  # added to ours
     serves: bool = False  # it can fork itself for each test, as languages/c/serving.c does
+    cwd: Path | None = None  # if it is not the tests' own folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,6 +144,9 @@ class Build:
 
     program: Program
     probe: Callable[[Path, bool], Probe]  # given its folder, and whether to record
+    # Whether it could change a file or start a process, in a test with these arguments.
+    may_write: Callable[[Sequence[str]], bool] = lambda arguments: False
+    strings: frozenset[str] = frozenset()  # those in its source, which may name files
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Final
 
 from everypath.locate.commands import CommandSubject, Setup
+from everypath.locate.copies import Originals
 from everypath.locate.evidence import gather
 from everypath.locate.listings import read_tests
 from everypath.model.errors import TargetError
@@ -111,13 +112,20 @@ def _commands(
     tests = read_tests(request.tests, request.expected)
     build = import_module(_TRACERS[language]).build
     builds: list[Build] = [build(version, settings, folder) for version, folder in versions]
+    jobs, originals = request.jobs or min(cores(), MOST_JOBS), None
+    if any(build.may_write(test.arguments) for build in builds for test in tests):
+        jobs = request.jobs or 1  # tests that share a file must not overlap
+        if not request.outside:
+            strings = {text for build in builds for text in build.strings}
+            jobs, originals = 1, Originals(request.tests.parent, tests, strings, scratch)
     setup = Setup(
         {test.name: test for test in tests},
         request.tests.parent,
         scratch,
-        request.jobs or min(cores(), MOST_JOBS),
+        jobs,
         patience,
         None if request.expected else builds[1],
         watch,
+        originals,
     )
     return [CommandSubject(each, setup) for each in builds]

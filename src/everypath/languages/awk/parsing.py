@@ -23,7 +23,7 @@ def parse(text: Text) -> Program:
     while True:
         tokens.skip("\n", ";")
         if tokens.kind == "end":
-            return Program(text, tuple(items))
+            return Program(text, tuple(items), frozenset(tokens.strings), tokens.may_write)
         items.append(_item(tokens))
 
 

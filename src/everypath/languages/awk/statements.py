@@ -18,6 +18,7 @@ from everypath.languages.awk.tree import (
 )
 
 _TERMINATORS: Final = ("\n", ";", "}", "end")
+_STREAMS: Final = (b'"/dev/stdout"', b'"/dev/stderr"', b'"/dev/null"')
 _JUMPS: Final = ("break", "continue", "next", "nextfile")
 _LABELS: Final = ("case", "default")
 
@@ -84,7 +85,8 @@ def _unterminated(tokens: Tokens, followers: tuple[str, ...]) -> tuple[str, list
     found = [] if tokens.kind in REDIRECTIONS else expression_list(tokens, printed=True)
     if tokens.kind in REDIRECTIONS:
         tokens.advance()
-        found.append(expression(tokens))
+        found.append(target := expression(tokens))
+        tokens.may_write |= tokens.text.data[target.start : target.end] not in _STREAMS
     return keyword, found
 
 

@@ -1,5 +1,6 @@
 """AWK's tokens, read one at a time, because only the parser knows when a `/` opens a regex."""
 
+import os
 import re
 from typing import Final
 
@@ -12,6 +13,8 @@ _KEYWORDS: Final = frozenset(
     "BEGIN END function if else while for do break continue next nextfile exit return delete in "
     "getline print printf".split()
 )
+# These start a process. `@` may load an extension, or call `system` indirectly.
+_WRITING: Final = frozenset(("|", "|&", "system", "@"))
 _TOKEN: Final = re.compile(
     r"""
     (?: [ \t\r\f\v]++ | \\[ \t\r]*+\n )*+ (?: \#[^\n]*+ )?+
@@ -51,6 +54,8 @@ class Tokens:
         self.kind = self.value = ""
         self.start = self.end = 0
         self.last_end = 0  # of the token before this one
+        self.strings: set[str] = set()
+        self.may_write = False
         self.advance()
 
     def advance(self) -> None:
@@ -61,6 +66,9 @@ class Tokens:
         self.start, self.end = found.span(kind)
         self.value = found[kind]
         self.kind = self.value if kind == "symbol" or self.value in _KEYWORDS else kind
+        self.may_write |= self.value in _WRITING
+        if kind == "string":
+            self.strings.add(os.fsdecode(self.text.data[self.start + 1 : self.end - 1]))
         if kind == "stray":
             raise self.error(self._complaint())
 

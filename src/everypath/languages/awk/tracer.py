@@ -32,6 +32,7 @@ from everypath.model.sources import SourceError
 
 _MARK: Final = b"\x1d\x1e\x1f"  # as in tracer.awk
 _FATAL: Final = 2  # the exit status of an awk after a fatal error
+_OTHER_FLAG: Final = re.compile(r"-(?![vF]|-?$)")  # a test may give the awk `-i inplace`, say
 
 
 def build(version: Version, settings: Settings, folder: Path) -> Build:
@@ -62,7 +63,12 @@ def build(version: Version, settings: Settings, folder: Path) -> Build:
         ]
         return _Probe(Launch(awk.path, arguments, {}), trace, records, program.places, rule_starts)
 
-    return Build(program, probe)
+    parsed = [unit.program for unit in loaded.units]
+
+    def may_write(arguments: Sequence[str]) -> bool:
+        return any(each.may_write for each in parsed) or any(map(_OTHER_FLAG.match, arguments))
+
+    return Build(program, probe, may_write, frozenset().union(*(each.strings for each in parsed)))
 
 
 def _load(version: Version, awk: Interpreter) -> loading.Loaded:

@@ -146,3 +146,5 @@ class Program:
 
     text: Text
     items: tuple[Item, ...]
+    strings: frozenset[str]
+    may_write: bool  # it could change a file or start a process

@@ -15,8 +15,8 @@ from everypath.model.recordings import Settings, Version
 _PATH_FLAGS: Final = ("-I", "-iquote", "-include", "-imacros")
 _MACRO_FLAGS: Final = ("-D", "-U", "-include", "-imacros")
 # These write files to the current folder, which is the user's.
-_DEPENDENCY_FLAGS: Final = ("-MF", "-MT", "-MQ")
-_LITTERING_FLAGS: Final = ("-MD", "-MMD", "-MP", "-save-temps", *_DEPENDENCY_FLAGS)
+_OUTPUT_FLAGS: Final = ("-o", "-MF", "-MT", "-MQ")
+_LITTERING_FLAGS: Final = ("-MD", "-MMD", "-MP", "-save-temps", *_OUTPUT_FLAGS)
 _SHOWN_LINES: Final = 40
 
 
@@ -74,7 +74,7 @@ def find_compiler(version: Version, settings: Settings) -> Compiler:
 def _joined(flags: Sequence[str]) -> list[str]:
     joined: list[str] = []
     for flag in flags:
-        if joined and joined[-1] in _PATH_FLAGS + _MACRO_FLAGS + _DEPENDENCY_FLAGS:
+        if joined and joined[-1] in _PATH_FLAGS + _MACRO_FLAGS + _OUTPUT_FLAGS:
             joined[-1] += flag
         else:
             joined.append(flag)

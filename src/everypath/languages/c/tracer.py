@@ -11,6 +11,7 @@ from itertools import compress
 from pathlib import Path
 from typing import Final
 
+from everypath.languages.c import effects
 from everypath.languages.c.compiling import BuildError, Compiler, find_compiler
 from everypath.languages.c.instrumenting import Depth
 from everypath.languages.c.units import Numbering, Unit, read_unit
@@ -78,7 +79,13 @@ def _build(version: Version, name: str, compiler: Compiler, folder: Path) -> Bui
     # What runs before main must run in every test.
     starts_early = any(not _EARLY.isdisjoint(unit.tokens.texts) for unit in units)
     start = Launch(str(executable), [name], {}, numbering.serves and not starts_early)
-    return Build(program, lambda place, records: _Probe(start, size, place, records))
+    may_write = effects.may_write(units)
+    return Build(
+        program,
+        lambda place, records: _Probe(start, size, place, records),
+        lambda arguments: may_write,
+        effects.strings(units),
+    )
 
 
 def _units(version: Version, compiler: Compiler) -> list[Unit]:
