@@ -6,13 +6,13 @@ import signal
 import tempfile
 from bisect import bisect_left
 from collections.abc import Generator, Sequence, Set
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from everypath.locate.copies import Copy, Originals
+from everypath.locate.copies import ADVICE, Copy, Originals
 from everypath.locate.listings import ListedTest
-from everypath.locate.processes import Finished, Slot, in_parallel
+from everypath.locate.processes import Finished, OutsideError, Slot, in_parallel
 from everypath.model.errors import TargetError
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.patience import Patience
@@ -42,7 +42,7 @@ class Setup:
     patience: Patience
     oracle: Build | None  # the reference that says what is right, if no files do
     watch: Watch
-    originals: Originals | None = None  # what to copy, if the tests are not run on the real files
+    originals: Originals | None = None  # what to copy, if the tests could change files
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,13 +56,22 @@ class _Runner:
         launch = self.probe.launch(test.arguments)
         if self.copy is None:
             return slot.run(launch, test.stdin)
-        done = slot.run(replace(launch, cwd=self.copy.cwd), self.copy.input(test.stdin))
+        launch, stdin = replace(launch, cwd=self.copy.cwd), self.copy.input(test.stdin)
+        try:
+            with self.copy.temporary_files.in_place() as claim:
+                done = slot.run(launch, stdin, claim)
+        except OutsideError as error:
+            raise TargetError(
+                f"Test {test.name} was stopped just before it {error}. Tests may change only a "
+                f"copy of their folder, and new temporary files. Pass {ADVICE}"
+            ) from None
         return replace(done, output=self.copy.as_if_real(done.output))
 
 
 class CommandSubject:
     def __init__(self, build: Build, setup: Setup) -> None:
         self._build, self._setup = build, setup
+        self._harmless: set[str] = set()  # tests that were seen to change nothing
 
     @property
     def program(self) -> Program:
@@ -76,25 +85,45 @@ class CommandSubject:
         return self._run(list(self._setup.tests), records=False)
 
     def record(self, tests: Sequence[str]) -> Generator[Attempt]:
-        if self._setup.originals is None:
+        if self._setup.originals is None or self._harmless.issuperset(tests):
             yield from self._run(tests, records=True)
-        elif tests:
-            # Each must find the files as it first did, so all the tests before it run again too.
-            names = list(self._setup.tests)
-            names = names[: max(map(names.index, tests)) + 1]
-            with closing(self._run(names, records=True, unwanted={*names} - {*tests})) as attempts:
-                # Pickled, since the caller may have room for only some of the recordings.
-                made = {attempt.test: pickle.dumps(attempt) for attempt in attempts}
-            yield from (pickle.loads(made[name]) for name in tests if name in made)
+            return
+        # Each must find the files as it first did, so the tests before it run again too.
+        names = list(self._setup.tests)
+        names = names[: max(map(names.index, tests)) + 1]
+        names = [name for name in names if name in tests or name not in self._harmless]
+        with closing(self._run(names, records=True, unwanted={*names} - {*tests})) as attempts:
+            # Pickled, since the caller may have room for only some of the recordings.
+            made = {attempt.test: pickle.dumps(attempt) for attempt in attempts}
+        yield from (pickle.loads(made[name]) for name in tests if name in made)
 
     def _run(
         self, names: Sequence[str], records: bool, unwanted: Set[str] = frozenset()
     ) -> Generator[Attempt]:
-        """The `unwanted` tests are run only for what they do to the files."""
+        """On the real files until a test is about to change one, and from that test on, a copy."""
+        originals, done = self._setup.originals, 0
+        if originals is None or originals.is_guarded:
+            answers = self._batch(names, records, unwanted, None)
+            with closing(answers), suppress(OutsideError):
+                for answer in answers:
+                    self._harmless.add(names[done])
+                    done += 1
+                    if answer:
+                        yield answer
+        if names[done:]:
+            with closing(self._batch(names[done:], records, unwanted, originals)) as answers:
+                yield from filter(None, answers)
+
+    def _batch(
+        self, names: Sequence[str], records: bool, unwanted: Set[str], copied: Originals | None
+    ) -> Generator[Attempt | None]:
+        """An answer for each test. The `unwanted` are run only for what they do to the files."""
         setup = self._setup
+        jobs = 1 if copied else min(setup.jobs, len(names)) or 1
+        is_guarded = setup.originals is not None and setup.originals.is_guarded
         with tempfile.TemporaryDirectory(dir=setup.scratch) as scratch:
-            folders = [Path(scratch, str(job)) for job in range(min(setup.jobs, len(names)) or 1)]
-            runners = {folder: self._runners(folder, records) for folder in folders}
+            folders = [Path(scratch, str(job)) for job in range(jobs)]
+            runners = {each: self._runners(each, records, copied) for each in folders}
 
             def attempt(slot: Slot, name: str) -> Attempt | None:
                 wanted, plain, oracle = runners[slot.folder]
@@ -102,21 +131,22 @@ class CommandSubject:
                 found = self._attempt(slot, setup.tests[name], runner, oracle)
                 return None if name in unwanted else found
 
-            slots = [Slot(folder, setup.cwd, setup.patience, records) for folder in folders]
-            with closing(in_parallel(attempt, names, slots, setup.watch)) as attempts:
-                yield from filter(None, attempts)
+            slots = [Slot(each, setup.cwd, setup.patience, records, is_guarded) for each in folders]
+            yield from in_parallel(attempt, names, slots, setup.watch)
 
-    def _runners(self, folder: Path, records: bool) -> tuple[_Runner, _Runner, _Runner | None]:
+    def _runners(
+        self, folder: Path, records: bool, copied: Originals | None
+    ) -> tuple[_Runner, _Runner, _Runner | None]:
         """For the program; for the program on the same files, unrecorded; and for the oracle."""
         setup = self._setup
 
         def runner(build: Build, place: Path, records: bool) -> _Runner:
             place.mkdir()
-            copy = setup.originals.copy(place / "files") if setup.originals else None
+            copy = copied.copy(place) if copied else None
             return _Runner(build.probe(place, records), copy)
 
         wanted = plain = runner(self._build, folder, records)
-        if records and wanted.copy:
+        if records and setup.originals:
             (folder / "plain").mkdir()
             plain = _Runner(self._build.probe(folder / "plain", False), wanted.copy)
         oracle = runner(setup.oracle, folder / "oracle", False) if setup.oracle else None

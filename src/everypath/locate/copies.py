@@ -7,17 +7,20 @@ import os
 import re
 import shutil
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
+from everypath.locate.guards import can_guard
 from everypath.locate.listings import ListedTest
+from everypath.locate.temporary_files import TemporaryFiles
 from everypath.model.errors import TargetError
 
 MOST_FILES: Final = 50_000
 MOST_BYTES: Final = 500_000_000
 _WORD: Final = re.compile(r"""[^\s=<>|;&"'\\]+""")
 _HOME: Final = re.compile(r"HOME$|~/|\$\{?HOME\b")
-_ADVICE: Final = "--outside to run the tests on the real files, several times each."
+ADVICE: Final = "--outside to run the tests on the real files, several times each."
 
 
 class Originals:
@@ -26,28 +29,26 @@ class Originals:
     def __init__(
         self, cwd: Path, tests: Collection[ListedTest], strings: Collection[str], scratch: Path
     ) -> None:
-        self._cwd = cwd = cwd.resolve()
-        self._folders = {cwd}
+        self.is_guarded = can_guard()
+        self._cwd, self._scratch = cwd.resolve(), scratch
+        self._given = {word for test in tests for word in _words(test.arguments)}
+        self._written = set(_words(strings))
+        self._folders: set[Path] = set()
         self._files: list[Path] = []
         self._links: list[Path] = []
         self._uncopied: list[Path] = []
-        given = {word for test in tests for word in _words(test.arguments)}
-        written = set(_words(strings))
-        for word in sorted(given | written):
+        for word in () if self.is_guarded else sorted(self._given | self._written):
             if _is_out_of_reach(word):
                 raise TargetError(
-                    f"The program could change files, so its tests run in a copy of {cwd}. But "
-                    f"{'a test' if word in given else 'its source'} names {word}, which leads out "
-                    f"of any copy. Use a relative path, or pass {_ADVICE}"
+                    f"The tests could change files, so they run in a copy of {self._cwd}. "
+                    f"But {'a test' if word in self._given else 'the source'} names {word}, which "
+                    f"leads out of any copy. Use a relative path, or pass {ADVICE}"
                 )
-        named = [cwd / word for word in given if not os.path.isabs(word) and ".." in word]
-        self._folders.update(path.parent.resolve() for path in named if os.path.isdir(path.parent))
-        # A string may be only the start of a name, or a format.
-        named += [_nearest(cwd / word) for word in written if word.startswith("../")]
-        self._survey([cwd, *(Path(os.path.normpath(path)) for path in named)], scratch)
 
-    def copy(self, root: Path) -> "Copy":
-        copy = Copy(root, self._cwd)
+    def copy(self, folder: Path) -> "Copy":
+        if not self._folders:
+            self._survey()
+        copy = Copy(folder, self._cwd)
         for folder in self._folders:
             copy.place(folder).mkdir(parents=True, exist_ok=True)
         for file in self._files:
@@ -58,11 +59,28 @@ class Originals:
             text, real = os.readlink(link), os.path.realpath(link)
             is_plain = not os.path.isabs(text) and os.path.normpath(link.parent / text) == real
             copy.place(link).symlink_to(text if is_plain else copy.place(Path(real)))
+        if self.is_guarded:
+            self._link_surroundings(copy)
         return copy
 
-    def _survey(self, waiting: list[Path], scratch: Path) -> None:
+    def _link_surroundings(self, copy: "Copy") -> None:
+        """So that any path with `..` can be read. Only a guard keeps tests from writing there."""
+        around = {parent for folder in self._folders for parent in (folder, *folder.parents)}
+        for folder in around:
+            with suppress(OSError):  # it cannot be listed
+                for name in set(os.listdir(folder)) - set(os.listdir(copy.place(folder))):
+                    if folder / name != self._scratch:
+                        copy.place(folder / name).symlink_to(folder / name)
+
+    def _survey(self) -> None:
+        cwd = self._cwd
+        named = [cwd / word for word in self._given if not os.path.isabs(word) and ".." in word]
+        self._folders = {cwd} | {p.parent.resolve() for p in named if os.path.isdir(p.parent)}
+        # A string may be only the start of a name, or a format.
+        named += [_nearest(cwd / word) for word in self._written if word.startswith("../")]
+        waiting = [cwd, *(Path(os.path.normpath(path)) for path in named)]
         waiting = [Path(os.path.realpath(path.parent), path.name) for path in waiting]
-        seen, size = {scratch}, 0
+        seen, size = {self._scratch}, 0
         while waiting:
             path = waiting.pop()
             is_within_uncopied = any(map(path.is_relative_to, self._uncopied))
@@ -83,21 +101,23 @@ class Originals:
                 self._uncopied.append(path)
             if len(seen) > MOST_FILES or size > MOST_BYTES:
                 raise TargetError(
-                    f"The program could change files, so its tests run in a copy of {self._cwd}. "
+                    f"The tests could change files, so they run in a copy of {self._cwd}. "
                     f"But that needs over {MOST_FILES:,} files or {MOST_BYTES // 10**6} MB. Give "
-                    f"the tests a folder of their own, or pass {_ADVICE}"
+                    f"the tests a folder of their own, or pass {ADVICE}"
                 )
 
     def _is_wanted(self, folder: Path) -> bool:
-        """Installed packages are large, and no test's data."""
+        """Installed packages and git's history are large, and no test's data."""
         marks = folder / "pyvenv.cfg", folder / "conda-meta"
-        is_installed = folder.name == "node_modules" or any(map(os.path.exists, marks))
-        return not is_installed or any(each.is_relative_to(folder) for each in self._folders)
+        names = ("node_modules", ".git") if self.is_guarded else ("node_modules",)
+        is_large = folder.name in names or any(map(os.path.exists, marks))
+        return not is_large or any(each.is_relative_to(folder) for each in self._folders)
 
 
 class Copy:
-    def __init__(self, root: Path, cwd: Path) -> None:
-        self._root = root
+    def __init__(self, folder: Path, cwd: Path) -> None:
+        self._root = folder / "files"
+        self.temporary_files = TemporaryFiles(folder / "temporary")
         self.cwd = self.place(cwd)
 
     def place(self, original: Path) -> Path:

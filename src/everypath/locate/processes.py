@@ -14,6 +14,7 @@ from queue import SimpleQueue
 from time import monotonic
 from typing import Final, TypeVar
 
+from everypath.locate.guards import Guard
 from everypath.locate.servers import Server
 from everypath.model.errors import TargetError
 from everypath.model.patience import Patience
@@ -25,6 +26,10 @@ _GRACE: Final = 1.0  # to write out a trace, between SIGTERM and SIGKILL
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+
+
+class OutsideError(TargetError):
+    """A test was stopped by its guard. The message says what it was about to do."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +50,11 @@ class _Running:
 class Slot:
     """Runs one process at a time."""
 
-    def __init__(self, folder: Path, cwd: Path, patience: Patience, records: bool) -> None:
+    def __init__(
+        self, folder: Path, cwd: Path, patience: Patience, records: bool, is_guarded: bool
+    ) -> None:
         self.folder = folder
+        self._guard = Guard() if is_guarded else None
         self._cwd, self._patience, self._records = str(cwd), patience, records
         self._inherited = dict(os.environb)
         self._output = os.open(folder / "output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
@@ -55,9 +63,15 @@ class Slot:
         self._servers: dict[tuple[str, ...], Server] = {}
         self._is_cancelled = False
 
-    def run(self, launch: Launch, stdin: str) -> Finished:
+    def run(
+        self, launch: Launch, stdin: str, claim: Callable[[Path], bool] = lambda path: False
+    ) -> Finished:
+        """A guarded process may change what is in this slot's folder, and what it can claim."""
         if self._is_cancelled:
             raise InterruptedRunError
+        if self._guard:
+            self._guard.may_change = lambda path: path.is_relative_to(self.folder) or claim(path)
+            self._guard.refused = ""
         os.ftruncate(self._output, 0)
         os.lseek(self._output, 0, os.SEEK_SET)
         process = self._fork(launch, stdin) if launch.serves else self._start(launch, stdin)
@@ -71,6 +85,8 @@ class Slot:
             self._note.write(0)
         if self._is_cancelled:
             raise InterruptedRunError
+        if self._guard and self._guard.refused:
+            raise OutsideError(self._guard.refused)
         check_room(self.folder)
         size = os.fstat(self._output).st_size
         ending = running.stopped or (Ending.CRASHED if status < 0 else Ending.ENDED)
@@ -92,7 +108,8 @@ class Slot:
         self, launch: Launch, stdin: str, fds: tuple[int, ...] = ()
     ) -> subprocess.Popen[bytes]:
         added = {os.fsencode(key): os.fsencode(text) for key, text in launch.environment.items()}
-        try:
+
+        def start() -> subprocess.Popen[bytes]:
             with open(stdin, "rb", buffering=0) as file:
                 return subprocess.Popen(
                     launch.arguments,
@@ -105,16 +122,20 @@ class Slot:
                     process_group=0,
                     pass_fds=fds,
                 )
+
+        try:
+            return self._guard.start(start) if self._guard else start()
         except OSError as error:
             raise TargetError(f"A test could not be started: {error}.") from None
 
-    def guard(self, is_cancelled: bool) -> None:
+    def check(self, is_cancelled: bool) -> None:
         """Called from another thread, now and then."""
         self._is_cancelled |= is_cancelled
         if (running := self._running) is None:
             return
         now = monotonic()
-        if is_cancelled or (running.stopped and now > running.stopped_at + _GRACE):
+        is_refused = self._guard is not None and bool(self._guard.refused)
+        if is_cancelled or is_refused or (running.stopped and now > running.stopped_at + _GRACE):
             signal_group(running.pid, signal.SIGKILL)
         elif not running.stopped:
             is_flooded = os.fstat(self._output).st_size > MOST_OUTPUT
@@ -126,6 +147,8 @@ class Slot:
     def close(self) -> None:
         for server in self._servers.values():
             server.close()
+        if self._guard:
+            self._guard.close()
         self._note.close()
         os.close(self._output)
 
@@ -144,19 +167,19 @@ def in_parallel(
         finally:
             free.put(slot)
 
-    def guard() -> None:
+    def check() -> None:
         while not is_quiet.wait(_TICK):
             for slot in slots:
-                slot.guard(is_over.is_set() or watch.cancelled())
+                slot.check(is_over.is_set() or watch.cancelled())
 
     with ExitStack() as ending:
         for slot in slots:
             free.put(slot)
             ending.callback(slot.close)
-        guardian = threading.Thread(target=guard, daemon=True)
-        guardian.start()
+        checker = threading.Thread(target=check, daemon=True)
+        checker.start()
         pool = ThreadPoolExecutor(len(slots))
-        ending.callback(guardian.join)
+        ending.callback(checker.join)
         ending.callback(is_quiet.set)
         ending.callback(pool.shutdown, cancel_futures=True)
         ending.callback(is_over.set)

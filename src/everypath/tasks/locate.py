@@ -13,6 +13,7 @@ from everypath.locate.copies import Originals
 from everypath.locate.evidence import gather
 from everypath.locate.listings import read_tests
 from everypath.model.errors import TargetError
+from everypath.model.limits import Limit, LimitKind
 from everypath.model.patience import Patience
 from everypath.model.recordings import Build, Settings, Subject, Version, Watch
 from everypath.model.sources import Source
@@ -30,6 +31,13 @@ _TRACERS: Final = {
     "python": "everypath.languages.python.tracer.scripts",
     "awk": "everypath.languages.awk.tracer",
 }
+_ON_REAL_FILES: Final = Limit(
+    LimitKind.OUTSIDE, "the tests ran on the real files, so one may have seen what another run left"
+)
+_UNGUARDED: Final = Limit(
+    LimitKind.OUTSIDE,
+    "the tests ran on a copy of their folder, but this system cannot stop one that leaves it",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,10 +122,13 @@ def _commands(
     builds: list[Build] = [build(version, settings, folder) for version, folder in versions]
     jobs, originals = request.jobs or min(cores(), MOST_JOBS), None
     if any(build.may_write(test.arguments) for build in builds for test in tests):
-        jobs = request.jobs or 1  # tests that share a file must not overlap
-        if not request.outside:
+        if request.outside:
+            jobs = request.jobs or 1  # tests that share a file must not overlap
+            builds[0].program.limits.append(_ON_REAL_FILES)
+        else:
             strings = {text for build in builds for text in build.strings}
-            jobs, originals = 1, Originals(request.tests.parent, tests, strings, scratch)
+            originals = Originals(request.tests.parent, tests, strings, scratch)
+            builds[0].program.limits += [] if originals.is_guarded else [_UNGUARDED]
     setup = Setup(
         {test.name: test for test in tests},
         request.tests.parent,

@@ -66,7 +66,7 @@ class Tokens:
         self.start, self.end = found.span(kind)
         self.value = found[kind]
         self.kind = self.value if kind == "symbol" or self.value in _KEYWORDS else kind
-        self.may_write |= self.value in _WRITING
+        self.may_write |= self.value in _WRITING or self.value.startswith('"/inet')
         if kind == "string":
             self.strings.add(os.fsdecode(self.text.data[self.start + 1 : self.end - 1]))
         if kind == "stray":

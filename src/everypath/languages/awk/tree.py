@@ -147,4 +147,4 @@ class Program:
     text: Text
     items: tuple[Item, ...]
     strings: frozenset[str]
-    may_write: bool  # it could change a file or start a process
+    may_write: bool  # it could change a file, start a process or use the network

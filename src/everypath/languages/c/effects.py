@@ -14,10 +14,10 @@ _HARMLESS: Final = re.compile(
     | (?:str|mem|wcs|wmem|mb|wc|is|ato)[a-z]+ | to(?:upper|lower|ascii) | b(?:copy|zero|cmp|search)
     | v?(?:f|s|sn|as|d)?w?(?:printf|scanf) | f?(?:get|put)w?(?:c|s|char)(?:_unlocked)? | ungetc
     | f(?:read|write|flush|close|eof|error|seeko?|tello?|ileno|stat) | rewind | clearerr | setv?buf
-    | get(?:line|delim|env|opt|opt_long|pid|timeofday) | read | write | close | lseek | stat | perror
+    | get(?:line|delim|env|opt|opt_long|pid|timeofday) | read | write | close | lseek | stat
     | (?:m|c|re|aligned_)alloc | alloca | free | qsort | _?[eE]xit | abort | atexit | raise | signal
     | _?(?:set|long)jmp | s?rand(?:om)? | l*(?:abs|div) | setlocale | reg(?:comp|exec|error|free)
-    | (?:mk|local|gm|diff|c|asc)?time | clock | (?:u|nano)?sleep
+    | (?:mk|local|gm|diff|c|asc)?time | clock | (?:u|nano)?sleep | perror
     | (?:a?(?:sin|cos|tan)h? | atan2 | exp | log(?:2|10)? | pow | sqrt | cbrt | hypot | floor | ceil
         | l*round | trunc | fabs | fmod | fmin | fmax | modf | frexp | ldexp)[fl]?""",
     re.VERBOSE,
