@@ -94,7 +94,7 @@ def test_a_flaky_test_is_left_out(project, locate, expect, installed, tmp_path):
     """
     project.write("a.awk", source)
     tests = expect((f"'{tmp_path / 'seen'}'", "0\n"), ("steady", "0\n"))
-    answer = locate("a.awk", *tests, "--awk", installed("mawk"))
+    answer = locate("a.awk", *tests, "--awk", installed("mawk"), "--outside")
     assert answer["failing"] == ["2"] and "test 1 failed, then passed" in answer.limits
 
 
