@@ -58,6 +58,7 @@ class Outside {
         File log = File.createTempFile("app", ".log");
         new java.util.logging.FileHandler(log.getPath()).close();
         assert log.renameTo(new File(log + ".1"));
+        Files.writeString(Path.of(System.getProperty("java.io.tmpdir"), "named"), "new");
         Path folder = Files.createTempDirectory("t");
         assert folder.resolve("a/b").toFile().mkdirs();
         Files.writeString(Files.copy(PATH, folder.resolve("a/b/copy"), StandardCopyOption.COPY_ATTRIBUTES), "new");

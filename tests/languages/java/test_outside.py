@@ -78,6 +78,15 @@ def test_reading_and_temporary_files_go_on(explore):
     assert files() == before
 
 
+def test_what_was_in_the_temporary_folder_before_is_real(project, java, monkeypatch):
+    project.write("data.txt", "kept")
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", f"-Djava.io.tmpdir={project.path}")
+    program, options = java.program(PROGRAM, "", ("reflection", "0")), Options(time=60)
+    with closing(JavaExecutor(program, options, java.probe)) as executor:
+        assert "changes data.txt" in search(executor, options, "").limits[-1].message
+    assert Path("data.txt").read_text() == "kept"
+
+
 def test_outside_lets_it_go_on_with_a_limit(explore):
     result = explore("formatter", outside=True)
     assert result.limits[-1].message == "the program changes real files (at Outside.java:28)"

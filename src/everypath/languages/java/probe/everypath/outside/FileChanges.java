@@ -17,10 +17,15 @@ final class FileChanges {
     private static final int ACCESS_MODE = 3;
     private static final int READ_WRITE = 2;
 
+    /** Says whether a path is the run's own, and so no real file. */
+    interface Claim {
+        boolean claim(Path path) throws IOException;
+    }
+
     private FileChanges() {}
 
     /** The name of that file, or null if there is none. */
-    static String realFile(SystemCall call, Object[] arguments, TemporaryFiles temporary) {
+    static String realFile(SystemCall call, Object[] arguments, Claim temporary) {
         Effect effect = call.effect();
         List<String> operands = call.operands();
         if (effect == Effect.OPEN || effect == Effect.OPEN_RANDOM) {
@@ -46,7 +51,7 @@ final class FileChanges {
     }
 
     /** A call that is bound to fail, such as one to make a folder that exists, changes nothing. */
-    private static boolean changes(Effect effect, Path path, TemporaryFiles temporary) throws IOException {
+    private static boolean changes(Effect effect, Path path, Claim temporary) throws IOException {
         Path whole = path.toAbsolutePath();
         if (effect == Effect.WRITE && STREAMS.contains(whole.toString())) {
             return false;

@@ -51,7 +51,7 @@ public final class Guard {
         mode = Mode.OFF;
     }
 
-    static boolean isWithin(String type, String method) {
+    private static boolean isWithin(String type, String method) {
         for (StackTraceElement frame : new Throwable().getStackTrace()) {
             if (frame.getClassName().equals(type) && frame.getMethodName().equals(method)) {
                 return true;
@@ -73,7 +73,9 @@ public final class Guard {
                     ? null
                     : "uses native code";
             default -> {
-                String file = FileChanges.realFile(call, arguments, temporary);
+                // With --outside nothing is claimed, so nothing is removed after the run.
+                String file = FileChanges.realFile(
+                        call, arguments, path -> mode == Mode.STOPPING && temporary.claim(path));
                 // Names may differ from run to run, and each would then be a limit of its own.
                 yield file == null ? null : mode == Mode.NOTING ? "changes real files" : "changes " + file;
             }

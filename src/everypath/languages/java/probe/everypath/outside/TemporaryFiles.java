@@ -9,10 +9,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import jdk.internal.util.StaticProperty;
 
-/**
- * The files that a run may change: those that the JDK gave it a random name for in the temporary
- * folder, what is inside them, and those whose names start with theirs, such as a backup's.
- */
+/** The files that a run may change: those that it made in the temporary folder, and what is inside them. */
 final class TemporaryFiles {
     /** Entries of the temporary folder. */
     private final Set<Path> owned = ConcurrentHashMap.newKeySet();
@@ -27,13 +24,10 @@ final class TemporaryFiles {
         Path folder = Path.of(StaticProperty.javaIoTmpDir());
         boolean isNew = Files.isDirectory(folder) && folder.toRealPath().equals(path.getParent())
                 && !Files.exists(path, LinkOption.NOFOLLOW_LINKS);
-        boolean isOwn = isNew && (owned.stream().anyMatch(each -> path.toString().startsWith(each.toString()))
-                || Guard.isWithin("java.io.File", "createTempFile")
-                || Guard.isWithin("java.nio.file.TempFileHelper", "create"));
-        if (isOwn) {
+        if (isNew) {
             owned.add(path);
         }
-        return isOwn;
+        return isNew;
     }
 
     void removeAll() {
