@@ -66,14 +66,34 @@ def test_generated_tests_that_were_edited_are_kept(run):
     assert Path("test_f.py").read_text() == edited
 
 
+def test_generated_tests_are_replaced_if_no_line_is_lost(run):
+    run(COMMANDS[-1], "test_f.py")
+    whole = Path("test_f.py").read_text()
+    Path("test_f.py").write_text("".join(whole.splitlines(keepends=True)[:-1]))
+    assert run(COMMANDS[-1], "test_f.py") == 0
+    assert Path("test_f.py").read_text() == whole
+
+
+@pytest.mark.parametrize(
+    "command", ["explore p.pet --cover", "cover run --append --profile {} true"]
+)
+def test_a_profile_is_not_read_back_from_a_stream(run, command):
+    with open("log", "w") as stream:
+        print("earlier output", file=stream, flush=True)
+        assert run(command, f"/dev/fd/{stream.fileno()}") == 0
+    assert Path("log").read_text().startswith("earlier output\nmode: set\n")
+
+
 def test_a_private_file_stays_private(tmp_path):
     (file := tmp_path / "report").touch(0o600)
     write_file(file, b"new")
     assert file.stat().st_mode & 0o777 == 0o600
 
 
-def test_a_log_that_standard_output_leads_to_is_added_to(tmp_path):
+@pytest.mark.parametrize(("mode", "kept"), [("a", "old\n"), ("w", "")])
+def test_a_file_that_a_stream_leads_to_loses_nothing(tmp_path, mode, kept):
     (log := tmp_path / "log").write_text("old\n")
-    with log.open("a") as stream:
-        write_file(f"/dev/fd/{stream.fileno()}", b"new\n")
-    assert log.read_text() == "old\nnew\n"
+    with log.open(mode) as stream:
+        write_file(f"/dev/fd/{stream.fileno()}", b"report\n")
+        stream.write("more\n")
+    assert log.read_text() == f"{kept}report\nmore\n"

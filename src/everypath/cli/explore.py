@@ -1,6 +1,5 @@
 """`everypath explore`."""
 
-import os
 from contextlib import closing, suppress
 from typing import Any
 
@@ -15,6 +14,7 @@ from everypath.cli.refusals import json_flag
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status, status_of
 from everypath.model.errors import EverypathError
+from everypath.model.files import is_stream
 from everypath.model.flags import FlagError, make_options
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import DEFAULT_SECONDS, TASK_ORDERS, Options, Strategy
@@ -209,5 +209,5 @@ def _print_coverage(profile: str) -> None:
     from everypath.report.coverage import coverage_lines
     from everypath.tasks.cover_report import summarise
 
-    if os.path.isfile(profile):  # a pipe cannot be read back
+    if not is_stream(profile):  # a stream cannot be read back
         output.print_lines([BLANK, *coverage_lines(summarise([profile]), output.width())])

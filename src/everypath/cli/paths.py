@@ -207,11 +207,11 @@ def prove(file: str, as_json: bool) -> Status:
 
 
 def _write(file: Path, text: str) -> None:
-    from everypath.report.pytest_files import is_unedited
+    from everypath.report.pytest_files import may_replace
 
     try:
         old = "" if is_stream(file) or not file.exists() else file.read_text("utf-8", "replace")
-        if old and not is_unedited(old):
+        if not may_replace(old, text):
             raise EverypathError(
                 f"{file} exists, and everypath did not write it as it is now. "
                 "Name another file, or delete it."

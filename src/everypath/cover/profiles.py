@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from everypath.cover import details, go_format
 from everypath.cover.merging import ChangedSourceError, merge
 from everypath.model.coverage import Profile, ProfileError
-from everypath.model.files import is_stream, replace_files
+from everypath.model.files import is_stream, replace_files, write_stream
 from everypath.model.outputs import PROFILE, check_replaceable
 
 
@@ -30,8 +30,7 @@ def write(path: str, profile: Profile, *, append: bool = False) -> None:
     with _writing(path), _locked(path, fcntl.LOCK_EX):
         whole = _combined(path, profile, append)
         if is_stream(path):
-            with open(path, "ab") as stream:
-                stream.write(go_format.encode(whole))
+            write_stream(path, go_format.encode(whole))
         else:
             real = os.path.realpath(path)
             pair = {real: go_format.encode(whole), beside(path): details.encode(whole)}
@@ -50,7 +49,7 @@ def check(path: str, profile: Profile, *, append: bool = False) -> None:
 
 
 def _combined(path: str, profile: Profile, append: bool) -> Profile:
-    if not (append and os.path.isfile(path) and os.path.getsize(path)):
+    if is_stream(path) or not (append and os.path.isfile(path) and os.path.getsize(path)):
         check_replaceable(path, PROFILE)
         return merge([profile])
     earlier = _read(path)

@@ -1,9 +1,13 @@
 """Writes files so that no interruption, and no full disk, leaves half of one."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+
+_DESCRIPTOR = re.compile(r"(?:/dev|/proc/self)/fd/(\d{1,9})")
+_STANDARD = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 
 
 def replace_files(
@@ -40,15 +44,25 @@ def replace_files(
 
 def is_stream(path: str | os.PathLike[str]) -> bool:
     """A pipe or a device, which must not be replaced. /dev/stdout is one wherever it leads."""
-    named = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
-    return named or (os.path.exists(path) and not os.path.isfile(path))
+    return _descriptor(path) is not None or (os.path.exists(path) and not os.path.isfile(path))
+
+
+def write_stream(path: str | os.PathLike[str], data: bytes) -> None:
+    """A descriptor is not opened anew: if it leads to a file, later output would overwrite this."""
+    number = _descriptor(path)
+    with open(path if number is None else number, "wb", closefd=number is None) as stream:
+        stream.write(data)
+
+
+def _descriptor(path: str | os.PathLike[str]) -> int | None:
+    found = _DESCRIPTOR.fullmatch(name := os.path.abspath(path))
+    return int(found[1]) if found else _STANDARD.get(name)
 
 
 def write_file(path: str | os.PathLike[str], data: bytes, *, durable: bool = False) -> None:
     """Makes its folder, and follows links. A pipe or a device, such as /dev/stdout, is kept."""
     if is_stream(path):
-        with open(path, "ab") as stream:
-            stream.write(data)
+        write_stream(path, data)
         return
     real = os.path.realpath(path)
     os.makedirs(os.path.dirname(real), exist_ok=True)

@@ -12,7 +12,9 @@ from everypath.model.graphs import Program
 from everypath.model.paths import PathTest, PathTests
 from everypath.report.lines import printable
 
-_HEADING = "# Written by `everypath paths tests`. Each test expects what the function returns now."
+_HEADING = (
+    "# Written by `everypath paths tests`. Each test expects what the function returns today."
+)
 
 
 def pytest_file(program: Program, found: PathTests, destination: str) -> str:
@@ -41,9 +43,9 @@ def pytest_file(program: Program, found: PathTests, destination: str) -> str:
     return _headed("\n".join(rows) + "\n")
 
 
-def is_unedited(text: str) -> bool:
-    """Whether it is a file from `pytest_file`, to which nobody has added tests of their own."""
-    return text == _headed(text.split("\n", 2)[-1])
+def may_replace(old: str, new: str) -> bool:
+    """Whether `old` is as `pytest_file` made it, or has no line that `new` lacks."""
+    return old == _headed(old.split("\n", 2)[-1]) or {*old.splitlines()} <= {*new.splitlines()}
 
 
 def _headed(body: str) -> str:
