@@ -62,7 +62,7 @@ def test_bad_tests_are_refused_with_their_place(locate, echo, expect, line, told
         ("echo.awk --pytest --method drc", "needs a --reference"),
         ("echo.awk --pytest", "--pytest is for Python"),
         ("echo.awk --pytest -j 0", "-j takes auto or a number"),
-        ("echo.awk --pytest --dot echo.awk", "is no graph"),
+        ("echo.awk --pytest --dot echo.awk", "is not a graph"),
         ("gone.c --tests t --expected .", "gone.c: there is no such file"),
         ("echo.awk --tests t --expected .", "t cannot be read"),
         ("echo.awk --tests t --reference gone", "--reference gone: there is no such file"),
@@ -94,7 +94,7 @@ def test_a_flaky_test_is_left_out(project, locate, expect, installed, tmp_path):
     """
     project.write("a.awk", source)
     tests = expect((f"'{tmp_path / 'seen'}'", "0\n"), ("steady", "0\n"))
-    answer = locate("a.awk", *tests, "--awk", installed("mawk"))
+    answer = locate("a.awk", *tests, "--awk", installed("mawk"), "--outside")
     assert answer["failing"] == ["2"] and "test 1 failed, then passed" in answer.limits
 
 

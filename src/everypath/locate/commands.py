@@ -1,16 +1,18 @@
 """A program that is run once for each line of a tests file, and judged by what it prints."""
 
 import codecs
+import pickle
 import signal
 import tempfile
 from bisect import bisect_left
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Sequence, Set
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from everypath.locate.copies import ADVICE, Copy, Originals
 from everypath.locate.listings import ListedTest
-from everypath.locate.processes import Finished, Slot, in_parallel
+from everypath.locate.processes import Finished, OutsideError, Slot, in_parallel
 from everypath.model.errors import TargetError
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.patience import Patience
@@ -40,11 +42,36 @@ class Setup:
     patience: Patience
     oracle: Build | None  # the reference that says what is right, if no files do
     watch: Watch
+    originals: Originals | None = None  # what to copy, if the tests could change files
+
+
+@dataclass(frozen=True, slots=True)
+class _Runner:
+    """One version of the program, and the files that it runs on."""
+
+    probe: Probe
+    copy: Copy | None = None
+
+    def run(self, slot: Slot, test: ListedTest) -> Finished:
+        launch = self.probe.launch(test.arguments)
+        if self.copy is None:
+            return slot.run(launch, test.stdin)
+        launch, stdin = replace(launch, cwd=self.copy.cwd), self.copy.input(test.stdin)
+        try:
+            with self.copy.temporary_files.in_place() as claim:
+                done = slot.run(launch, stdin, claim)
+        except OutsideError as error:
+            raise TargetError(
+                f"Test {test.name} was stopped just before it {error}. Tests may change only a "
+                f"copy of their folder, and new temporary files. Pass {ADVICE}"
+            ) from None
+        return replace(done, output=self.copy.as_if_real(done.output))
 
 
 class CommandSubject:
     def __init__(self, build: Build, setup: Setup) -> None:
         self._build, self._setup = build, setup
+        self._harmless: set[str] = set()  # tests that were seen to change nothing
 
     @property
     def program(self) -> Program:
@@ -58,35 +85,82 @@ class CommandSubject:
         return self._run(list(self._setup.tests), records=False)
 
     def record(self, tests: Sequence[str]) -> Generator[Attempt]:
-        return self._run(tests, records=True)
+        if self._setup.originals is None or self._harmless.issuperset(tests):
+            yield from self._run(tests, records=True)
+            return
+        # Each must find the files as it first did, so the tests before it run again too.
+        names = list(self._setup.tests)
+        names = names[: max(map(names.index, tests)) + 1]
+        names = [name for name in names if name in tests or name not in self._harmless]
+        with closing(self._run(names, records=True, unwanted={*names} - {*tests})) as attempts:
+            # Pickled, since the caller may have room for only some of the recordings.
+            made = {attempt.test: pickle.dumps(attempt) for attempt in attempts}
+        yield from (pickle.loads(made[name]) for name in tests if name in made)
 
-    def _run(self, names: Sequence[str], records: bool) -> Generator[Attempt]:
+    def _run(
+        self, names: Sequence[str], records: bool, unwanted: Set[str] = frozenset()
+    ) -> Generator[Attempt]:
+        """On the real files until a test is about to change one, and from that test on, a copy."""
+        originals, done = self._setup.originals, 0
+        if originals is None or originals.is_guarded:
+            answers = self._batch(names, records, unwanted, None)
+            with closing(answers), suppress(OutsideError):
+                for answer in answers:
+                    self._harmless.add(names[done])
+                    done += 1
+                    if answer:
+                        yield answer
+        if names[done:]:
+            with closing(self._batch(names[done:], records, unwanted, originals)) as answers:
+                yield from filter(None, answers)
+
+    def _batch(
+        self, names: Sequence[str], records: bool, unwanted: Set[str], copied: Originals | None
+    ) -> Generator[Attempt | None]:
+        """An answer for each test. The `unwanted` are run only for what they do to the files."""
         setup = self._setup
+        jobs = 1 if copied else min(setup.jobs, len(names)) or 1
+        is_guarded = setup.originals is not None and setup.originals.is_guarded
         with tempfile.TemporaryDirectory(dir=setup.scratch) as scratch:
-            folders = [Path(scratch, str(job)) for job in range(min(setup.jobs, len(names)) or 1)]
-            probes = {}
-            for folder in folders:
-                (folder / "oracle").mkdir(parents=True)
-                oracle = setup.oracle.probe(folder / "oracle", False) if setup.oracle else None
-                probes[folder] = (self._build.probe(folder, records), oracle)
-            attempts = in_parallel(
-                lambda slot, name: self._attempt(slot, setup.tests[name], *probes[slot.folder]),
-                names,
-                [Slot(folder, setup.cwd, setup.patience, records) for folder in folders],
-                setup.watch,
-            )
-            with closing(attempts):
-                yield from filter(None, attempts)
+            folders = [Path(scratch, str(job)) for job in range(jobs)]
+            runners = {each: self._runners(each, records, copied) for each in folders}
+
+            def attempt(slot: Slot, name: str) -> Attempt | None:
+                wanted, plain, oracle = runners[slot.folder]
+                runner = plain if name in unwanted else wanted
+                found = self._attempt(slot, setup.tests[name], runner, oracle)
+                return None if name in unwanted else found
+
+            slots = [Slot(each, setup.cwd, setup.patience, records, is_guarded) for each in folders]
+            yield from in_parallel(attempt, names, slots, setup.watch)
+
+    def _runners(
+        self, folder: Path, records: bool, copied: Originals | None
+    ) -> tuple[_Runner, _Runner, _Runner | None]:
+        """For the program; for the program on the same files, unrecorded; and for the oracle."""
+        setup = self._setup
+
+        def runner(build: Build, place: Path, records: bool) -> _Runner:
+            place.mkdir()
+            copy = copied.copy(place) if copied else None
+            return _Runner(build.probe(place, records), copy)
+
+        wanted = plain = runner(self._build, folder, records)
+        if records and setup.originals:
+            (folder / "plain").mkdir()
+            plain = _Runner(self._build.probe(folder / "plain", False), wanted.copy)
+        oracle = runner(setup.oracle, folder / "oracle", False) if setup.oracle else None
+        return wanted, plain, oracle
 
     def _attempt(
-        self, slot: Slot, test: ListedTest, probe: Probe, oracle: Probe | None
+        self, slot: Slot, test: ListedTest, runner: _Runner, oracle: _Runner | None
     ) -> Attempt | None:
-        right = None if oracle is None else slot.run(oracle.launch(test.arguments), test.stdin)
+        right = None if oracle is None else oracle.run(slot, test)
         if right is not None and right.ending.is_stopped:
             self._note(LimitKind.SKIPPED, "tests on which the reference does not end were left out")
             return None
-        done = slot.run(probe.launch(test.arguments), test.stdin)
-        collected = probe.collect(done.output, done.status)
+        done = runner.run(slot, test)
+        collected = runner.probe.collect(done.output, done.status)
         expected = self._expected(test, collected.output) if right is None else right.output
         passed = collected.output == expected and not done.ending.is_stopped
         passed &= right is None or right.status == done.status

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Final
 
 from everypath.locate.commands import CommandSubject, Setup
+from everypath.locate.copies import Originals
 from everypath.locate.evidence import gather
 from everypath.locate.listings import read_tests
 from everypath.model.errors import TargetError
+from everypath.model.limits import Limit, LimitKind
 from everypath.model.patience import Patience
 from everypath.model.recordings import Build, Settings, Subject, Version, Watch
 from everypath.model.sources import Source
@@ -29,6 +31,13 @@ _TRACERS: Final = {
     "python": "everypath.languages.python.tracer.scripts",
     "awk": "everypath.languages.awk.tracer",
 }
+_ON_REAL_FILES: Final = Limit(
+    LimitKind.OUTSIDE, "the tests ran on the real files, so one may have seen what another run left"
+)
+_UNGUARDED: Final = Limit(
+    LimitKind.OUTSIDE,
+    "the tests ran on a copy of their folder, but this system cannot stop one that leaves it",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +56,7 @@ class Request:
     cflags: tuple[str, ...] = ()
     awk: str | None = None
     pytest_arguments: tuple[str, ...] = ()
+    outside: bool = False
 
 
 def locate(request: Request, watch: Watch | None = None) -> Ranking:
@@ -76,7 +86,9 @@ def opened(request: Request, watch: Watch) -> Iterator[list[Subject]]:
     is_suite = request.tests is None
     language = "python" if is_suite and source.is_dir() else find_language(source, request.main)
     program = open_program(source, language, request.main)
-    settings = Settings(program, request.cflags, request.awk, request.pytest_arguments)
+    settings = Settings(
+        program, request.cflags, request.awk, request.pytest_arguments, request.outside
+    )
     patience = Patience(request.seconds or (PYTEST_SECONDS if is_suite else COMMAND_SECONDS))
     if is_suite and language != "python":
         raise TargetError(f"--pytest is for Python, and {source} is not.")
@@ -108,13 +120,23 @@ def _commands(
     tests = read_tests(request.tests, request.expected)
     build = import_module(_TRACERS[language]).build
     builds: list[Build] = [build(version, settings, folder) for version, folder in versions]
+    jobs, originals = request.jobs or min(cores(), MOST_JOBS), None
+    if any(build.may_write(test.arguments) for build in builds for test in tests):
+        if request.outside:
+            jobs = request.jobs or 1  # tests that share a file must not overlap
+            builds[0].program.limits.append(_ON_REAL_FILES)
+        else:
+            strings = {text for build in builds for text in build.strings}
+            originals = Originals(request.tests.parent, tests, strings, scratch)
+            builds[0].program.limits += [] if originals.is_guarded else [_UNGUARDED]
     setup = Setup(
         {test.name: test for test in tests},
         request.tests.parent,
         scratch,
-        request.jobs or min(cores(), MOST_JOBS),
+        jobs,
         patience,
         None if request.expected else builds[1],
         watch,
+        originals,
     )
     return [CommandSubject(each, setup) for each in builds]
