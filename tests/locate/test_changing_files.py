@@ -26,6 +26,15 @@ TALLY = {
             print total
         }
     """,
+    "tally.py": """
+        import sys
+        def worth(n):
+            return WORTH if n == 7 else n
+        with open(sys.argv[1], "a+") as file:
+            print(worth(int(sys.argv[2])), file=file)
+            file.seek(0)
+            print(sum(map(int, file)))
+    """,
     "tally.c": """
         #include <stdio.h>
         #include <stdlib.h>

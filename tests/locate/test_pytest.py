@@ -84,7 +84,7 @@ def test_flaky_endless_and_deadly_tests_are_each_told(project, locate, tmp_path)
         def test_flaky():
             work.one()
             marker = {str(tmp_path / "ran")!r}
-            assert os.path.exists(marker) or os.mkdir(marker)
+            assert os.path.exists(marker) or os.system(f"mkdir {{marker}}")
 
         def test_endless():
             work.spin(1)
@@ -135,3 +135,23 @@ def test_a_test_that_prints_without_end_is_stopped_before_it_fills_the_disk(proj
     answer = locate("m.py", "--pytest")
     assert answer["tests"] == {"passed": 1, "failed": 1} and answer.names == ["shout"]
     assert "test_m.py::test_a printed more than the limit of 64 MB" in answer.limits
+
+
+def test_each_session_finds_the_same_files_and_changes_none(project, locate):
+    project.write("work.py", "def worth(n):\n    return n + (n == 7)")
+    project.write("log", "")
+    tests = """
+        import os, pathlib, pytest, work
+
+        @pytest.mark.parametrize(("n", "total"), [(1, "1"), (7, "17")])
+        def test_adds(n, total):
+            with open("log", "a") as log: log.write(str(work.worth(n)))
+            assert pathlib.Path("log").read_text() == total
+
+        def test_shows_a_process(): assert os.system("test -s log") == 0
+    """
+    project.write("test_work.py", tests)
+    before = snapshot(project.path)
+    answer = locate(".", "--pytest")
+    assert answer["tests"] == {"passed": 1, "failed": 1} and snapshot(project.path) == before
+    assert "test_shows_a_process failed, and was left out" in answer.limits

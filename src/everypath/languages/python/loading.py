@@ -10,6 +10,7 @@ from types import ModuleType
 
 from everypath.languages.python.instrument.imports import InstrumentingLoader
 from everypath.languages.python.instrument.selection import OUR_FOLDER
+from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.errors import TargetError
 from everypath.model.targets import Target
 
@@ -32,7 +33,8 @@ def load(target: Target) -> ModuleType:
         ) from None
     except BaseException as error:
         problem = "a syntax error" if isinstance(error, SyntaxError) else type(error).__name__
-        raise TargetError(f"importing it failed with {problem}\n{_explain(error)}") from None
+        details = _explain(error) + sandbox.advice
+        raise TargetError(f"importing it failed with {problem}\n{details}") from None
 
 
 def _protect_the_solver(folders: list[str]) -> None:

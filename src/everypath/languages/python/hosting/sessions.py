@@ -99,7 +99,7 @@ class HostedSuite:
             return self._expected_to_fail(item)
         report = self._reports[0]
         if report.failed:
-            raise TargetError(f"its set-up failed.\n{report.longreprtext}")
+            raise TargetError(f"its set-up failed.\n{report.longreprtext}{sandbox.advice}")
         return self._skip_reason(report)
 
     def _expected_to_fail(self, item: pytest.Function) -> str:

@@ -27,6 +27,10 @@ from everypath.languages.python.sandbox.notices import notices
 from everypath.languages.python.sandbox.overlay import MAX_COPIED_BYTES, overlay
 
 USES_A_CONNECTION = "it uses a pipe, a socket or a terminal that was open before it"
+_ADVICE = (
+    "\nThe files that it changed are private, and C code and other processes do not see them."
+    " If they must, pass --outside."
+)
 
 
 class Sandbox:
@@ -95,6 +99,11 @@ class Sandbox:
     def temporary(self) -> str:
         """The folder for the temporary files of the phase under way, or of runs once sealed."""
         return (self._run or overlay.layers[-1]).temporary
+
+    @property
+    def advice(self) -> str:
+        """To follow an error in an import or a fixture."""
+        return _ADVICE * overlay.is_changed
 
     def begin_run(self) -> None:
         if self._run:

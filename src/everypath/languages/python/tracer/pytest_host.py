@@ -20,6 +20,8 @@ if __name__ == "__main__":
 
 import pytest
 
+from everypath.languages.python.sandbox.notices import notices
+from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.tracer import loading
 from everypath.languages.python.tracer.instrumenting import compile_traced
 from everypath.languages.python.tracer.recorder import Recorder, describe
@@ -139,11 +141,15 @@ class Tracing:
         recorder = self._recorder
         self._test = _Test(str(item.path))
         self._send("started", item.nodeid)
+        notices.doubt = ""
         recorder.hits.clear()
         recorder.on_entry = self._note_assertions
         recorder.start(MOST_EVENTS * self._records)
         answer = yield
         places, values, is_cut, main = recorder.stop()
+        if notices.doubt and self._test.outcome == "failed":
+            self._test.outcome = "skipped"
+            self._send("doubted", item.nodeid, notices.doubt)
         hits = set(recorder.hits)
         for name in getattr(item, "fixturenames", ()):
             hits.update(self._shared.get(name, ()))
@@ -220,6 +226,8 @@ def main() -> NoReturn:
     plan = marshal.loads(Path(sys.argv.pop(1)).read_bytes())
     sys.path[0] = os.getcwd()  # as under `python -m pytest`
     sys.path += plan["fallbacks"]
+    if not plan["outside"]:
+        sandbox.open(plan["view"], outside=False, shared=[plan["folder"]])
     sys.exit(pytest.main(plugins=[Tracing(plan)]))
 
 

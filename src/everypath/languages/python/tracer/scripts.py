@@ -42,7 +42,7 @@ def build(version: Version, settings: Settings, folder: Path) -> Build:
     def probe(folder: Path, records: bool) -> _Probe:
         return _Probe(tables, plan | {"code": code[records], "room": MOST_EVENTS * records}, folder)
 
-    return Build(tables.program, probe)
+    return Build(tables.program, probe, may_write=lambda arguments: True)
 
 
 def _compile(tables: Tables, records: bool) -> list[bytes]:
@@ -70,7 +70,7 @@ class _Probe:
 
     def launch(self, arguments: Sequence[str]) -> Launch:
         self._result.unlink(missing_ok=True)
-        command = [sys.executable, "-P", host("script_host.py"), str(self._plan), *arguments]
+        command = [sys.executable, "-BP", host("script_host.py"), str(self._plan), *arguments]
         return Launch(sys.executable, command, environment())
 
     def collect(self, output: bytes, status: int) -> Collected:

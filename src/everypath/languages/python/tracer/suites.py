@@ -100,7 +100,8 @@ class PytestSubject:
         root = self._settings.original.root
         while (root / "__init__.py").exists():
             root = root.parent
-        own = {"paths": self._tables.paths, "wanted": wanted, "done": done}
+        own: dict[str, Any] = {"paths": self._tables.paths, "wanted": wanted, "done": done}
+        own["outside"] = self._settings.outside
         return self._tables.plan() | own | {"fallbacks": [str(root), str(root / "src")]}
 
     def _attempts(self, session: "_Session", is_survey: bool) -> Iterator[Attempt]:
@@ -117,6 +118,9 @@ class PytestSubject:
                     self._note(
                         LimitKind.UNMODELLED, f"{tables.names[index]} nests too deeply to trace"
                     )
+                case "doubted", [name, why]:
+                    message = f"{name} failed, and was left out: {why}. It needs --outside"
+                    self._note(LimitKind.OUTSIDE, message)
                 case "collected", [size, places, values]:
                     imports = (places, values)
                     self.size = self.size or (size if is_survey else None)
@@ -166,6 +170,8 @@ class _Session:
         folder = self._folder
         (folder / "channel").touch()
         plan |= {"channel": str(folder / "channel"), "temporary": str(folder / "tmp")}
+        (folder / "view").mkdir()
+        plan |= {"folder": str(folder), "view": str(folder / "view")}
         (folder / "plan").write_bytes(marshal.dumps(plan))
         # A rewritten assertion would call __repr__ methods, in failing tests only.
         flags = ["--assert=plain", "--continue-on-collection-errors", "--maxfail=0", "--tb=line"]
