@@ -119,8 +119,8 @@ class PytestSubject:
                         LimitKind.UNMODELLED, f"{tables.names[index]} nests too deeply to trace"
                     )
                 case "doubted", [name, why]:
-                    message = f"{name} failed, and was left out: {why}. It needs --outside"
-                    self._note(LimitKind.OUTSIDE, message)
+                    text = f"{name} failed, and was left out: {why}. It needs --outside"
+                    self._note(LimitKind.OUTSIDE, text)
                 case "collected", [size, places, values]:
                     imports = (places, values)
                     self.size = self.size or (size if is_survey else None)
