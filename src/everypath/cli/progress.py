@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from everypath.model.results import Progress
+from everypath.model.secrets.known import masked_name
 from everypath.report.lines import printable
 from everypath.report.text import progress_text
 
@@ -33,7 +34,7 @@ class Meter:
                 self._noticed.add(notice)
                 self.clear()
                 click.echo("\n  ".join(map(printable, notice.splitlines())), err=True)
-        self.say(lambda: progress_text(target, progress))
+        self.say(lambda: progress_text(masked_name(target), progress))
 
     def say(self, text: Callable[[], str]) -> None:
         waited = monotonic() - self._since

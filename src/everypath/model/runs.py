@@ -141,6 +141,10 @@ class Run:
     virtual_seconds: float = 0.0
     # With `Options.covers`: all that ran before it ended.
     reached: frozenset[Probe] = frozenset()
+    # The environment variables that it set, as names and values.
+    assigned: list[tuple[bytes, bytes]] = field(default_factory=list)
+    # With a trace: the plan's inputs, with references in place of any secrets in them.
+    inputs_to_save: dict[str, Value] = field(default_factory=dict)
     trace: Trace | None = None
     sighting: "Sighting | None" = None
 

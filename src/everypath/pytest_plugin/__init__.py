@@ -96,7 +96,9 @@ def _activate(config: pytest.Config) -> None:
     rewritten: set[str] = getattr(plugins.rewrite_hook, "_must_rewrite", set())
     rewritten -= {name for name in rewritten if name.partition(".")[0] == "everypath"}
     from everypath.pytest_plugin.explorer import Explorer
+    from everypath.pytest_plugin.masking import ReportMasking
     from everypath.pytest_plugin.settings import read_settings
 
     settings = read_settings(config, dict(_given_flags(config)))
     plugins.register(Explorer(config, settings), "everypath-explorer")
+    plugins.register(ReportMasking())

@@ -5,6 +5,7 @@ import json
 import math
 import os
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +16,8 @@ from everypath.model.flags import check
 from everypath.model.plans import FIRST_MODEL, Plan, Policy, Redraw
 from everypath.model.results import Failure
 from everypath.model.runs import Pair
+from everypath.model.secrets.known import known, masked_name
+from everypath.model.secrets.references import Referring, referring, resolved
 from everypath.model.targets import Options, Strategy, Target
 from everypath.model.terms import Value, is_vast
 
@@ -59,12 +62,18 @@ def save(case: Case) -> Path:
     digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
     file = Path(case.target.path)
     stem = file.name.rpartition(".")[2] if case.target.is_class else file.stem
-    name = case.target.name.rpartition("::")[2] or stem
+    name = masked_name(case.target.name).rpartition("::")[2] or stem
     label = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")
     path = Path(case.directory, FOLDER, f"{label[:60] or 'case'}-{digest}.json")
     fields = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
     write_file(path, ("{\n" + ",\n".join(fields) + "\n}\n").encode())
+    _keep_from_git(path.parents[1])
     return path
+
+
+def _keep_from_git(folder: Path) -> None:
+    with suppress(FileExistsError), open(folder / ".gitignore", "x") as file:
+        file.write("# Written by everypath.\n*\n")
 
 
 def with_saved(failure: Failure, case: Case, start: str | Path) -> Failure:
@@ -135,11 +144,12 @@ def _encode(case: Case) -> dict[str, object]:
     )
     options = asdict(case.options)
     del options["covers"]
+    arguments = list(map(_encode_value, target.arguments))
     return {
         "format": FORMAT,
         "version": VERSION,
         "model": MODEL,
-        "target": asdict(target),
+        "target": asdict(target) | {"name": _encode_name(target.name), "arguments": arguments},
         "directory": case.directory,
         "hash_seed": case.hash_seed,
         "options": {key: "inf" if value == math.inf else value for key, value in options.items()},
@@ -155,7 +165,13 @@ def _encode(case: Case) -> dict[str, object]:
     }
 
 
+def _encode_name(name: str) -> object:
+    return name if masked_name(name) == name else _encode_value(name)
+
+
 def _encode_value(value: Value) -> object:
+    if isinstance(value := referring(value, known.mask), Referring):
+        return value.document
     if isinstance(value, bytes):
         return {"bytes": value.hex()}
     return {"hex": hex(value)} if is_vast(value) else value
@@ -197,8 +213,8 @@ def _decode(document: dict[str, Any]) -> Case:
         Target(
             _typed(target["language"], str),
             _typed(target["path"], str),
-            _typed(target["name"], str),
-            _texts(target["arguments"]),
+            _typed(_resolved(target["name"]), str),
+            _texts(list(map(_resolved, _typed(target["arguments"], list)))),
             _texts(target["import_path"]),
             _texts(target.get("others", [])),
         ),
@@ -239,8 +255,13 @@ def _decode(document: dict[str, Any]) -> Case:
 def _value(value: object) -> Value:
     if isinstance(value, int | str):
         return value
-    packed = _typed(value, dict)
+    if "parts" in (packed := _typed(value, dict)):
+        return Referring.of(packed)
     return int(packed["hex"], 16) if "hex" in packed else bytes.fromhex(packed["bytes"])
+
+
+def _resolved(value: object) -> object:
+    return resolved(Referring.of(value)) if isinstance(value, dict) else value
 
 
 def _texts(values: object) -> tuple[str, ...]:

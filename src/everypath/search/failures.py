@@ -51,5 +51,6 @@ def _last_branch(run: Run, trace: Trace) -> Frame | None:
 def _seen_again(execute: Callable[[Plan], Run], plan: Plan, fault: Fault) -> Failure | None:
     run = execute(replace(plan, traced=True))
     if (seen := run.fault(fault.signature)) and run.trace:
+        plan = replace(plan, inputs={**plan.inputs, **run.inputs_to_save})
         return Failure(seen.kind, seen.message, seen.signature, run.preemptions, plan, run.trace)
     return None

@@ -22,6 +22,7 @@ from everypath.model.neighbourhoods import (
 )
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending, Fault, ForkKind, Pair, Run, Visit
+from everypath.model.secrets.known import known
 from everypath.model.traces import Trace
 from everypath.search.blame import cures
 from everypath.search.neighbours import Neighbour, Neighbourhood
@@ -145,7 +146,7 @@ def _branches(run: Run) -> tuple[Branch, ...]:
             language = "pet" if frame.path.endswith(".pet") else "python"
             condition = str(written(term, language)) if can_write(term) else ""
             found.append(Branch(fork.steps, replace(frame, source=source), condition))
-    return tuple(branch for branch, _ in groupby(found))
+    return known.mask(run.assigned).data(tuple(branch for branch, _ in groupby(found)))
 
 
 def _exact(plan: Plan, run: Run) -> Plan:

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from everypath.model.runs import Fork, ForkKind, Step
+from everypath.model.secrets.known import known
+from everypath.model.secrets.references import Referring, referring, resolved
 from everypath.model.terms import Term, Value, subterms
 from everypath.search.branches import Path
 
@@ -47,7 +49,8 @@ def unpack_path(text: str, parent: Path | None) -> Path:
         Fork(ForkKind[kind], before, place, taken, options, None if row is None else terms[row])
         for kind, before, place, taken, options, row in body["forks"]
     ]
-    return Path(parent, body["first_node"], steps, forks, unpack_inputs(body["inputs"]))
+    inputs = {name: resolved(value) for name, value in unpack_inputs(body["inputs"]).items()}
+    return Path(parent, body["first_node"], steps, forks, inputs)
 
 
 def pack_terms(terms: Sequence[Term]) -> str:
@@ -84,12 +87,16 @@ def _rows(roots: Sequence[Term]) -> tuple[list[object], dict[Term, int]]:
 def _terms(rows: list[Any]) -> list[Term]:
     terms: list[Term] = []
     for operator, *packed in rows:
-        operands = tuple(terms[o[0]] if isinstance(o, list) else _unpack_value(o) for o in packed)
-        terms.append(Term(operator, operands))
+        operands = (
+            terms[o[0]] if isinstance(o, list) else resolved(_unpack_value(o)) for o in packed
+        )
+        terms.append(Term(operator, tuple(operands)))
     return terms
 
 
 def _pack_value(value: Value) -> object:
+    if isinstance(value := referring(value, known.settled_mask), Referring):
+        return value.document
     if isinstance(value, bytes):
         return {"bytes": value.hex()}
     if isinstance(value, str):
@@ -101,6 +108,8 @@ def _pack_value(value: Value) -> object:
 def _unpack_value(packed: Any) -> Value:
     if isinstance(packed, int | str):
         return packed
+    if "parts" in packed:
+        return Referring.of(packed)
     if "bytes" in packed:
         return bytes.fromhex(packed["bytes"])
     return "".join(map(chr, packed["codes"])) if "codes" in packed else int(packed["hex"], 16)

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from everypath.model.errors import EverypathError, TargetError
 from everypath.model.results import Result, Verdict
+from everypath.model.secrets.known import masked_name
 from everypath.model.targets import Options, Target
 from everypath.search import cases
 from everypath.tasks.targets import grouped, resolve
@@ -143,4 +144,4 @@ def _with_cases(result: Result, job: Job) -> Result:
         cases.with_saved(each, cases.case_of(each, target, job.options, *place), job.directory)
         for each in result.failures
     )
-    return replace(result, failures=tuple(failures))
+    return replace(result, target=masked_name(result.target), failures=tuple(failures))

@@ -11,9 +11,10 @@ from typing import Final
 from everypath.locate.commands import CommandSubject, Setup
 from everypath.locate.evidence import gather
 from everypath.locate.listings import read_tests
-from everypath.model.errors import TargetError
+from everypath.model.errors import EverypathError, TargetError
 from everypath.model.patience import Patience
 from everypath.model.recordings import Build, Settings, Subject, Version, Watch
+from everypath.model.secrets.known import known
 from everypath.model.sources import Source
 from everypath.model.suspects import Centrality, Method, Ranking
 from everypath.model.sweeping import swept_folder
@@ -50,9 +51,17 @@ class Request:
 
 
 def locate(request: Request, watch: Watch | None = None) -> Ranking:
+    try:
+        ranking = _rank(request, watch or Watch())
+    except EverypathError as error:  # it may quote what a test printed
+        error.args = (known.mask().text(str(error)),)
+        raise
+    return known.mask().data(ranking)
+
+
+def _rank(request: Request, watch: Watch) -> Ranking:
     from everypath.locate import best, drc, ochiai
 
-    watch = watch or Watch()
     with opened(request, watch) as (subject, *references):
         if request.method is Method.DRC:
             ranking = drc.rank(subject, references, request.centrality, watch)

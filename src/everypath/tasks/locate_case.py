@@ -8,6 +8,7 @@ from everypath import languages
 from everypath.locate.runs import rank
 from everypath.model.errors import CaseError
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.secrets.known import known
 from everypath.model.sources import Source
 from everypath.model.suspects import Method, Ranking
 from everypath.tasks.inquire import OpenCase
@@ -41,7 +42,7 @@ def locate_case(path: str, cancelled: Cancelled = lambda: False) -> Ranking:
         message = "no run near this one passes, so only the failing run itself was weighed"
         limits.append(Limit(LimitKind.RUNS, message))
     failing, passing = evidence.runs
-    return Ranking(
+    ranking = Ranking(
         str(case.target),
         Method.BEST,
         passing,
@@ -52,3 +53,4 @@ def locate_case(path: str, cancelled: Cancelled = lambda: False) -> Ranking:
         "run",
         sources,
     )
+    return known.mask().data(ranking)

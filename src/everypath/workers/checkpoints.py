@@ -15,6 +15,7 @@ from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import FIRST_MODEL, Plan
 from everypath.model.results import Failure
 from everypath.model.runs import FailureKind
+from everypath.model.secrets.known import known, masked_name
 from everypath.model.targets import Options
 from everypath.model.traces import Trace
 from everypath.search.cases import MODEL
@@ -22,7 +23,7 @@ from everypath.search.coordinator import Snapshot
 from everypath.search.packing import pack_inputs, unpack_inputs
 from everypath.search.tally import Counts
 from everypath.search.units import Basis, Shoot, Stem
-from everypath.workers.inventory import Inventory
+from everypath.workers.inventory import VARIABLE_DIGITS, Inventory
 
 FORMAT = "everypath checkpoint"
 VERSION = 1
@@ -58,7 +59,7 @@ def describe_command(
         "the targets": sorted(set(map(_portable, targets))),
         **flags,
         "--pythonpath": list(map(_portable, import_path)),
-        "the program arguments": list(arguments),
+        "the program arguments": [known.mask().text(each) for each in arguments],
         "PYTHONHASHSEED": hash_seed,
     }
 
@@ -142,7 +143,7 @@ class Checkpoint:
 
 def _portable(target: str) -> str:
     path, colons, name = target.partition("::")
-    return os.path.relpath(path or ".") + colons + name
+    return os.path.relpath(path or ".") + colons + masked_name(name)
 
 
 def _compact(value: object) -> str:
@@ -196,7 +197,9 @@ def _decode(saved: dict[str, Any]) -> Saved:
         saved["given_up"],
         saved.get("inherited", False),
     )
-    return Saved(Inventory(**saved["inventory"]), snapshot)
+    inventory = Inventory(**saved["inventory"])
+    variables = {name: digest[:VARIABLE_DIGITS] for name, digest in inventory.variables.items()}
+    return Saved(replace(inventory, variables=variables), snapshot)
 
 
 def _encode_failure(failure: Failure) -> dict[str, object]:

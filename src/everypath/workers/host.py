@@ -18,9 +18,11 @@ from everypath import languages
 from everypath.model.errors import EverypathError, TargetError, shortage
 from everypath.model.executors import pulse
 from everypath.model.results import Result, Verdict
+from everypath.model.secrets.known import known
 from everypath.search.explore import search
 from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
 from everypath.workers.inventory import Surveyor
+from everypath.workers.masking import MaskingExecutor
 from everypath.workers.messages import (
     Alive,
     Begin,
@@ -75,6 +77,7 @@ def _guard(lifeline: int) -> int:
 
 def _serve(job: Job, pipes: Pipes) -> None:
     os.chdir(job.directory)
+    known.begin(os.path.abspath(job.target.path))
     pulse.beat = partial(send, pipes.messages, Alive())
     # A fork of the caller cannot tell the test's modules from the rest.
     surveyor = Surveyor(job.target, ignored=() if job.function else sys.modules)
@@ -88,7 +91,7 @@ def _serve(job: Job, pipes: Pipes) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     if job.serves:
         surveyor.take()  # now, while the files are still what was imported
-    send(pipes.messages, Loaded(names))
+    send(pipes.messages, Loaded(names, known.new_secrets()))
     if job.serves:
         while isinstance(order := next_order(pipes.orders), Begin):
             ready = Ready(inventory_in(order.epoch, surveyor))
@@ -122,7 +125,8 @@ def _work(
     cancelled = _readable(pipes.cancel)
     try:
         recorder = Recorder(job.recorder)
-        executor = AnnouncingExecutor(suite.executor(name, job.options), pipes.messages, recorder)
+        masking = MaskingExecutor(suite.executor(name, job.options))
+        executor = AnnouncingExecutor(masking, pipes.messages, recorder)
         try:
             if ready:
                 send(pipes.messages, ready)
@@ -140,15 +144,18 @@ def _work(
 
 
 def _error(target: str, error: Exception) -> Result:
+    return Result(target, Verdict.ERROR, message=known.mask().text(_explained(error)))
+
+
+def _explained(error: Exception) -> str:
     if isinstance(error, EverypathError):
-        return Result(target, Verdict.ERROR, message=str(error))
+        return str(error)
     if isinstance(error, BrokenPipeError | EOFError):
-        return Result(target, Verdict.ERROR, message="one of the processes that ran it has gone.")
+        return "one of the processes that ran it has gone."
     if message := shortage(error):
-        return Result(target, Verdict.ERROR, message=message)
+        return message
     details = "".join(traceback.format_exception(error)).rstrip()
-    message = f"everypath itself failed. This is our bug, not the test's.\n{details}"
-    return Result(target, Verdict.ERROR, message=message)
+    return f"everypath itself failed. This is our bug, not the test's.\n{details}"
 
 
 def _readable(descriptor: int) -> Callable[[], bool]:

@@ -14,6 +14,8 @@ from pathlib import Path
 from everypath.languages.python.instrument.selection import OUR_FOLDER, package_of
 from everypath.model.targets import Target
 
+# Enough of a digest to notice a change, and too little to confirm a guess at a password.
+VARIABLE_DIGITS = 4
 _QUOTED = re.compile(rb"""(?=["']([\w./-]{1,200})["'])""")
 # These describe a machine or a shell, and not the test.
 _LOCAL_VARIABLES = re.compile(
@@ -83,7 +85,7 @@ class Surveyor:
             files[os.path.relpath(path)], quoted = _read(path)
             names |= quoted
         variables = {
-            name: _digest(os.fsencode(os.environ[name]))
+            name: _digest(os.fsencode(os.environ[name]))[:VARIABLE_DIGITS]
             for name in travelling_variables(names)
             if name in os.environ
         }

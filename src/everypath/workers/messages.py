@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from everypath.model.errors import CaseError
 from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
+from everypath.model.secrets.known import Variable, known
 from everypath.model.targets import Options, Target
 from everypath.search.cases import Case
 from everypath.search.coordinator import Recall
@@ -46,6 +47,7 @@ class Alive:
 @dataclass(frozen=True, slots=True)
 class Loaded:
     names: tuple[str, ...]
+    secrets: tuple[Variable, ...]  # those that the import set, to be masked in a crash's output
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,4 +135,7 @@ def unpack(buffer: bytearray) -> Iterator[Message]:
     while len(buffer) >= (end := _HEADER + int.from_bytes(buffer[:_HEADER])):
         body = buffer[_HEADER:end]
         del buffer[:end]
-        yield loads(body)
+        message = loads(body)
+        if isinstance(message, Loaded):
+            known.add(message.secrets)
+        yield message

@@ -5,6 +5,8 @@ import re
 import signal
 from pathlib import Path
 
+from everypath.model.secrets.known import known
+
 _OURS = str(Path(__file__).parents[1]) + os.sep
 _FRAME = re.compile(r'File "(.+)", line (\d+) in (.+)')
 _OUTPUT_LINES = 8
@@ -40,6 +42,6 @@ def evidence(stack: str, output: str) -> str:
     frames = _FRAME.findall(stack.encode().decode("unicode_escape", errors="replace"))
     theirs = [frame for frame in frames if not frame[0].startswith((_OURS, "<"))]
     lines = [f"  at {path}:{line} in {function}" for path, line, function in theirs[:3]]
-    if printed := output.rstrip().splitlines()[-_OUTPUT_LINES:]:
+    if printed := known.mask().tail(output).rstrip().splitlines()[-_OUTPUT_LINES:]:
         lines += ["Its last output:", *(f"  {line}" for line in printed)]
     return "".join(f"\n{line}" for line in lines)

@@ -6,6 +6,7 @@ from time import perf_counter
 from everypath.model.errors import CaseError
 from everypath.model.executors import Executor
 from everypath.model.results import Failure, Result, Verdict
+from everypath.model.secrets.known import masked_name
 from everypath.search.cases import Case
 from everypath.search.fitting import misfit
 
@@ -16,7 +17,7 @@ def replay(executor: Executor, case: Case, *, debug: bool) -> Result:
     began = perf_counter()
     run = executor.run(replace(case.plan, traced=True, debug=debug))
     result = Result(
-        str(case.target),
+        masked_name(str(case.target)),
         Verdict.PASS,
         runs=1,
         seconds=max(0.0, perf_counter() - began - run.setup_seconds),

@@ -5,6 +5,7 @@ import sys
 
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.faults import strip_our_frames
+from everypath.model.secrets.known import known
 
 
 def post_mortem(run: Execution, terminal: tuple[int, int]) -> None:
@@ -16,6 +17,6 @@ def post_mortem(run: Execution, terminal: tuple[int, int]) -> None:
     os.dup2(terminal[0], 1)
     os.dup2(terminal[1], 2)
     strip_our_frames(run.error)
-    print(run.record.faults[-1].message, flush=True)
+    print(known.mask(run.record.assigned).text(run.record.faults[-1].message), flush=True)
     pdb.post_mortem(run.error.__traceback__)
     sys.stdout.flush()

@@ -7,6 +7,7 @@ from importlib.util import decode_source
 from typing import Final
 
 from everypath.model.errors import TargetError
+from everypath.model.secrets.known import known
 from everypath.model.sources import Source, read_bytes
 from everypath.model.traces import Frame
 from everypath.report.html.sources import source_view
@@ -29,18 +30,19 @@ def sources_of(frames: Iterable[Frame], directory: str) -> dict[str, dict[str, s
 
 def _view(path: str, frames: list[Frame], directory: str) -> str:
     source = _read(path, directory)
-    known = {frame.line: frame.source for frame in frames}
+    lines = {frame.line: frame.source for frame in frames}
     if not source.text:
-        text = "\n".join(known.get(number, "") for number in range(1, max(known) + 1))
-        return str(source_view(Source(path, text), "line", lines=known))
+        text = "\n".join(lines.get(number, "") for number in range(1, max(lines) + 1))
+        return str(source_view(Source(path, text), "line", lines=lines))
     if not frames[0].package and source.text.count("\n") <= _LONGEST_WHOLE:
         return str(source_view(source, "line"))
-    near = {number + step for number in known for step in range(-_CONTEXT, _CONTEXT + 1)}
+    near = {number + step for number in lines for step in range(-_CONTEXT, _CONTEXT + 1)}
     return str(source_view(source, "line", lines=near))
 
 
 def _read(path: str, directory: str) -> Source:
     try:
-        return Source(path, decode_source(read_bytes(os.path.join(directory, path))))
+        text = decode_source(read_bytes(os.path.join(directory, path)))
+        return Source(path, known.mask().lines(text))
     except (TargetError, SyntaxError, ValueError):
         return Source(path, "")

@@ -63,6 +63,7 @@ def _set_variable(_site: Site, function: Any, /, name: Any, *value: Any) -> Any:
     with Unpatched():
         key = os.fsencode(inputs.plain(name))
         before = os.environb.get(key)
+        live.run.record.assigned += [(key, each) for each in value if type(each) is bytes]
     restorer = partial(os.unsetenv, key) if before is None else partial(os.putenv, key, before)
     live.run.undo.restorers.setdefault(("environment", key), restorer)
     return invoke(function, (name, *value), {})
