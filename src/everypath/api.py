@@ -28,6 +28,7 @@ def explore(
     pythonpath: Sequence[str | os.PathLike[str]] | str | os.PathLike[str] = (),
     jobs: int | str | None = None,
     cluster: str | None = None,
+    send: Sequence[str | os.PathLike[str]] | str | os.PathLike[str] = (),
     checkpoint: str | os.PathLike[str] | None = None,
     cover: str | os.PathLike[str] | None = None,
     **flags: Any,
@@ -38,7 +39,7 @@ def explore(
     The runs happen in another process, so nothing that they change is seen here.
     """
     options = make_options(**flags)
-    crew = make_crew(jobs, cluster, checkpoint)
+    crew = make_crew(jobs, cluster, checkpoint, send)
     folders = [pythonpath] if isinstance(pythonpath, str | os.PathLike) else pythonpath
     import_path = tuple(os.fspath(folder) for folder in folders)
     profile = None if cover is None else os.fspath(cover)

@@ -113,6 +113,13 @@ _DEFAULTS = Options()
     help="Use the workers of this Dask scheduler; local starts one, with -j workers.",
 )
 @click.option(
+    "--send",
+    multiple=True,
+    metavar="NAME|PATH",
+    shell_complete=completion.files,
+    help="A variable or a file that a cluster's workers may have.",
+)
+@click.option(
     "--checkpoint",
     metavar="FILE",
     shell_complete=completion.files,
@@ -133,6 +140,7 @@ def explore(
     classpath: tuple[str, ...],
     jobs: str | None,
     cluster: str | None,
+    send: tuple[str, ...],
     checkpoint: str | None,
     cover: str | None,
     html: str | None,
@@ -162,7 +170,7 @@ def explore(
     """
     try:
         options = make_options(**flags)
-        crew = make_crew(jobs, cluster, checkpoint)
+        crew = make_crew(jobs, cluster, checkpoint, send)
     except FlagError as error:
         raise refusal_of(error.flag, error.problem) from None
     meter = Meter()

@@ -10,8 +10,8 @@ FOR_PYTEST: Final = frozenset(
     keep_going strategy seed jobs cover html total vary_random outside""".split()
 )
 KEYS: Final = FOR_PYTEST | frozenset(
-    """classpath cluster checkpoint bound limit criterion port no_browser tests expected reference
-    method centrality no_source_diff main cflags awk timeout profile mode fail_under
+    """classpath cluster send checkpoint bound limit criterion port no_browser tests expected
+    reference method centrality no_source_diff main cflags awk timeout profile mode fail_under
     fail_under_branches include omit""".split()
 )
 

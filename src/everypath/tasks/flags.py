@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Collection
+from typing import Any
 
 from everypath.model.flags import FlagError
 from everypath.workers.crew import LOCAL_CLUSTER, Crew, cores
@@ -13,6 +15,7 @@ def make_crew(
     jobs: int | str | None = None,
     cluster: str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
+    send: object = (),
 ) -> Crew:
     if jobs == "auto":
         jobs = None if cluster else cores()
@@ -24,7 +27,22 @@ def make_crew(
         raise FlagError("cluster", "must be local, or an address such as tls://scheduler:8786")
     if checkpoint is not None and not (isinstance(checkpoint, str | os.PathLike) and checkpoint):
         raise FlagError("checkpoint", "must be the path of a file")
-    return Crew(jobs, cluster, None if checkpoint is None else os.fspath(checkpoint))
+    path = None if checkpoint is None else os.fspath(checkpoint)
+    return Crew(jobs, cluster, path, _to_send(send, is_used=cluster is not None))
+
+
+def _to_send(send: object, *, is_used: bool) -> tuple[str, ...]:
+    given: Collection[Any] = send if isinstance(send, list | tuple | set | frozenset) else [send]
+    if not all(isinstance(each, str | os.PathLike) and each for each in given):
+        raise FlagError("send", "takes the name of a variable, or a path")
+    names = tuple(map(os.fsdecode, given))
+    for name in names if is_used else ():
+        if name.isidentifier() or name in os.environ or os.path.exists(name):
+            continue
+        if "=" in name:  # what follows may be a secret, so it is not repeated
+            raise FlagError("send", "takes the name of a variable, without its value")
+        raise FlagError("send", f"names {name}, which is neither a variable nor a file")
+    return names
 
 
 def _is_address(text: str) -> bool:

@@ -1,6 +1,6 @@
 """Drives one test's coordinator with the events of a pool, until the search is over."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import replace
 from time import monotonic
 
@@ -10,10 +10,10 @@ from everypath.search.coordinator import Coordinator
 from everypath.search.units import Report
 from everypath.workers import trials, watch
 from everypath.workers.checkpoints import Checkpoint, CheckpointError, Saved
-from everypath.workers.inventory import Inventory, may_bring_files
+from everypath.workers.inventory import may_bring_files
 from everypath.workers.local import Interrupted
 from everypath.workers.messages import Begin, Job
-from everypath.workers.pools import Event, Joined, Left, Pool
+from everypath.workers.pools import Event, Joined, Left, Pool, RemotePool
 from everypath.workers.worker import Loss
 
 TICK = 0.1
@@ -38,16 +38,14 @@ class Coordination:
         checkpoint: Checkpoint | None,
         progress: watch.OnProgress,
         cancelled: watch.Cancelled,
-        restock: Callable[[Begin, Inventory], None] | None = None,
     ) -> None:
-        """`restock` is for a pool on other machines, which have only the files that it sends."""
         self._job, self._name = job, name
         self._target = str(replace(job.target, name=name))
         self._inventory = start.inventory
         self._pool = pool
         self._checkpoint = checkpoint
         self._progress, self._cancelled = progress, cancelled
-        self._restock = restock
+        self._remote = pool if isinstance(pool, RemotePool) else None
         self._coordinator: Coordinator[Hashable] = Coordinator(job.options, start.snapshot)
         self._notices = dict.fromkeys([_INHERITED] if start.snapshot.inherited else [])
         self._has_reports = False
@@ -144,18 +142,21 @@ class Coordination:
     def _vetted(self, report: Report) -> Report:
         basis = self._coordinator.basis
         new_imports = set(report.basis.epoch) - set(basis.epoch)
-        if (self._restock or self._checkpoint) and may_bring_files(new_imports):
+        if (self._remote or self._checkpoint) and may_bring_files(new_imports):
             order = Begin(self._name, (basis | report.basis).epoch)
             inventory = trials.survey(self._job, order, self._cancelled)
             if difference := inventory.difference(self._inventory, may_grow=True):
                 raise TargetError(f"the code changed during the search: {difference}.")
-            if self._restock and inventory != self._inventory:
+            if self._remote and inventory != self._inventory:
                 # The worker may have lacked a file, so nothing else that it says can be believed.
-                self._restock(order, inventory)
+                self._remote.restock(order, inventory)
                 report = Report(report.number, report.basis, root=True)
             self._inventory = inventory
-        if self._restock and any(report.failures.values()):
+        if self._remote and any(report.failures.values()):
             failures, limits = trials.retrace(self._job, self._name, report.failures)
+            for signature, failure in report.failures.items():
+                if failure and not failures[signature]:
+                    self._remote.explain(failure.message)
             return replace(report, failures=failures, limits=report.limits + limits)
         return report
 

@@ -11,6 +11,7 @@ class Crew:
     jobs: int | None = None  # workers on this machine, or the most to take from a cluster
     cluster: str | None = None  # the address of a Dask scheduler, or "local"
     checkpoint: str | None = None
+    send: tuple[str, ...] = ()  # the variables and paths that a cluster's workers may have
 
     @property
     def needs_coordinator(self) -> bool:

@@ -38,6 +38,7 @@ from everypath.workers.pipes import STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
 from everypath.workers.replaying import replay
 from everypath.workers.serving import inventory_in, serve_orders
+from everypath.workers.wants import watch_for_wants
 
 
 def main() -> NoReturn:
@@ -78,6 +79,8 @@ def _guard(lifeline: int) -> int:
 def _serve(job: Job, pipes: Pipes) -> None:
     os.chdir(job.directory)
     known.begin(os.path.abspath(job.target.path))
+    if job.withheld is not None:
+        watch_for_wants(job.withheld, partial(send, pipes.messages))
     pulse.beat = partial(send, pipes.messages, Alive())
     # A fork of the caller cannot tell the test's modules from the rest.
     surveyor = Surveyor(job.target, ignored=() if job.function else sys.modules)

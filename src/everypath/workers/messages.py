@@ -15,6 +15,7 @@ from everypath.search.cases import Case
 from everypath.search.coordinator import Recall
 from everypath.search.units import Report, Unit
 from everypath.workers.inventory import Inventory
+from everypath.workers.wants import Want
 
 if TYPE_CHECKING:
     from everypath.model.watches import Sighting
@@ -36,6 +37,8 @@ class Job:
     function: Callable[..., object] | None = None
     serves: bool = False  # take orders from a coordinator instead of searching alone
     variables: Mapping[str, str | None] = field(default_factory=dict)  # to set, or unset
+    # On a cluster: the files that were not sent, each by its path there and at home.
+    withheld: dict[str, str] | None = None
     recorder: int | None = None  # the descriptor of the file that holds the plan being run
 
 
@@ -97,7 +100,7 @@ class Refused:
 
 
 Message: TypeAlias = "Alive | Loaded | Started | Progress | Result | Exited | Ready | _Reply"
-_Reply: TypeAlias = "Report | Seen | Answer | Change | Refused"
+_Reply: TypeAlias = "Report | Seen | Answer | Change | Refused | Want"
 Order: TypeAlias = "Begin | Unit | Recall | Plan | Inquiry | Recheck | End"
 
 _HEADER = 8

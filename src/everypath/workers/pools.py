@@ -2,10 +2,12 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from everypath.search.coordinator import Recall
 from everypath.search.units import Report, Unit
+from everypath.workers.inventory import Inventory
+from everypath.workers.messages import Begin
 from everypath.workers.worker import Loss
 
 
@@ -34,3 +36,13 @@ class Pool(Protocol):
 
     def events(self, seconds: float) -> Iterator[Event]:
         """Waits at most this long for the first. Raises `EverypathError` if none can ever come."""
+
+
+@runtime_checkable
+class RemotePool(Pool, Protocol):
+    """Workers on other machines, which have only the files and variables that are sent."""
+
+    def restock(self, order: Begin, inventory: Inventory) -> None: ...
+
+    def explain(self, message: str) -> None:
+        """A run failed there and not here. Raises `EverypathError` if it lacked something."""

@@ -73,11 +73,9 @@ class Spread:
         from everypath.workers.cluster.pool import ClusterPool
 
         local.end()
-        pool = ClusterPool(self._connection, job, order, inventory, self._crew.jobs)
+        pool = ClusterPool(self._connection, job, order, inventory, self._crew)
         with closing(pool):
-            return Coordination(
-                job, name, start, pool, checkpoint, progress, cancelled, pool.restock
-            ).finish()
+            return Coordination(job, name, start, pool, checkpoint, progress, cancelled).finish()
 
 
 def _connect(address: str, jobs: int | None) -> "Connection":

@@ -11,6 +11,7 @@ from everypath.search.units import Report, Unit
 from everypath.workers.child import Child
 from everypath.workers.messages import Begin, End, Exited, Job, Loaded, Order, Ready, Started
 from everypath.workers.postmortem import died, evidence, stuck
+from everypath.workers.wants import Want
 from everypath.workers.watch import patience_with
 
 # A process that is silent for this long is asked for its stack. One that is only in a long run
@@ -37,6 +38,7 @@ Answer: TypeAlias = Loaded | Ready | Report | Loss
 
 class Worker:
     def __init__(self, job: Job) -> None:
+        self.wants: list[Want] = []  # on a cluster: what the test has asked for in vain
         self._job = job
         self._child = Child(replace(job, serves=True))
         self._pid = self._child.pid
@@ -82,6 +84,8 @@ class Worker:
             match message:
                 case Started(pid):
                     self._pid = pid
+                case (str(name), str() | None as asker):
+                    self.wants.append((name, asker))
                 case Exited(0) if self._is_ending and self._owed == 1:
                     self._pid, self._owed, self._is_ending = self._child.pid, 0, False
                     return None

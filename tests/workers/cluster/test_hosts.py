@@ -33,7 +33,7 @@ def watch(target, news):
     if news.runs > 100 and news.workers == 2 and len(full) == 1:
         full.append(subprocess.run("ip link set to-host3 down".split(), check=True))
 
-crew = Crew(cluster="tls://10.77.0.1:8786")
+crew = Crew(cluster="tls://10.77.0.1:8786", send=("SIZE",))
 results = list(explore(["tests/t.py"], Options(exhaustive=True), crew=crew, progress=watch))
 dask.config.set({f"distributed.comm.tls.client.{part}": sys.argv[1] for part in ("cert", "key")})
 results += explore(["tests/t.py"], Options(), crew=crew)

@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from everypath.model.errors import TargetError
+from everypath.workers.cluster.consent import Consent
+from everypath.workers.cluster.needs import NotSentError
 from everypath.workers.inventory import Inventory, quoted_names, travelling_variables
 from everypath.workers.messages import Begin, Job
 
 LARGEST_DATA_FILE = 1 << 24
+_MOST_NAMED = 3  # files in an error, beyond which it names their folders
 _PYTEST_SETTINGS = frozenset(
     ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"]
 )
@@ -23,27 +26,32 @@ class Cargo:
     files: dict[str, bytes]  # by absolute path
 
 
-def load(job: Job, order: Begin, inventory: Inventory) -> Cargo:
-    """Only what the test's own sources import or name is taken, never a whole folder."""
-    files: dict[str, bytes] = {}
+def load(job: Job, order: Begin, inventory: Inventory, send: tuple[str, ...]) -> Cargo:
+    """Besides what `send` names, only what the test's own sources import or name is taken."""
+    consent = Consent(send, job.directory, job.target.path)
+    sources = [os.path.normpath(os.path.join(job.directory, each)) for each in inventory.files]
+    _refuse_any_kept(sources, consent, job.directory)
+    files = {path: _read(path, job.directory) for path in (*sources, *consent.named_files())}
     names: set[str] = set()
-    for relative in inventory.files:
-        path = os.path.normpath(os.path.join(job.directory, relative))
-        try:
-            files[path] = Path(path).read_bytes()
-        except OSError as error:
-            raise TargetError(f"{relative} cannot be read: {error.strerror}.") from None
+    data: set[str] = set()
+    for path in sources:
         if path.endswith(".py"):
             quoted = quoted_names(files[path])
             names |= quoted
-            files |= _data_files(quoted, {os.path.dirname(path), job.directory})
+            data.update(_data_files(quoted, {os.path.dirname(path), job.directory}))
     if "pytest" in inventory.packages:
         above = Path(os.path.normpath(os.path.join(job.directory, job.target.path))).parents
-        settings = (dict(_data_files(_PYTEST_SETTINGS, {str(folder)})) for folder in above)
-        files |= next(filter(None, settings), {})
+        settings = (list(_data_files(_PYTEST_SETTINGS, {str(folder)})) for folder in above)
+        data.update(next(filter(None, settings), ()))
+    withheld = {path: path for path in data if consent.objection(path)}
+    for path in data - withheld.keys():
+        with suppress(OSError):
+            if os.path.getsize(path) <= LARGEST_DATA_FILE:
+                files[path] = Path(path).read_bytes()
     target = replace(job.target, import_path=job.target.import_path + inventory.roots)
-    variables = {name: os.environ.get(name) for name in travelling_variables(names)}
-    return Cargo(replace(job, target=target, variables=variables), order, files)
+    # A worker's own value for a name in the sources would make it another test.
+    variables = dict.fromkeys(travelling_variables(names)) | consent.variables
+    return Cargo(replace(job, target=target, variables=variables, withheld=withheld), order, files)
 
 
 def is_in_place(cargo: Cargo) -> bool:
@@ -63,19 +71,37 @@ def unload(cargo: Cargo, root: str) -> Job:
 
     job, target = cargo.job, cargo.job.target
     os.makedirs(moved(job.directory), exist_ok=True)
-    for path, data in cargo.files.items():
+    withheld = job.withheld or {}
+    # An empty file stands for each that was kept, or the test might quietly do without it.
+    for path, data in (dict.fromkeys(withheld, b"") | cargo.files).items():
         copy = Path(moved(path))
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(data)
     import_path = tuple(map(moved, target.import_path))
     target = replace(target, path=moved(target.path), import_path=import_path)
-    return replace(job, target=target, directory=moved(job.directory))
+    withheld = {moved(path): path for path in withheld}
+    return replace(job, target=target, directory=moved(job.directory), withheld=withheld)
 
 
-def _data_files(names: frozenset[str], folders: set[str]) -> Iterator[tuple[str, bytes]]:
+def _refuse_any_kept(sources: list[str], consent: Consent, directory: str) -> None:
+    if kept := [path for path in sources if consent.objection(path)]:
+        first, *others = names = [os.path.relpath(path, directory) for path in kept]
+        problem = f"it needs the file {first}, which {consent.objection(kept[0])} and is not sent."
+        if len(others) >= _MOST_NAMED:
+            names = sorted({os.path.dirname(name) or name for name in names})
+        raise NotSentError(problem, names)
+
+
+def _read(path: str, directory: str) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        relative = os.path.relpath(path, directory)
+        raise TargetError(f"{relative} cannot be read: {error.strerror}.") from None
+
+
+def _data_files(names: frozenset[str], folders: set[str]) -> Iterator[str]:
     for name in names:
         for folder in () if os.path.isabs(name) else folders:
-            path = Path(os.path.normpath(os.path.join(folder, name)))
-            with suppress(OSError):
-                if path.is_file() and path.stat().st_size <= LARGEST_DATA_FILE:
-                    yield str(path), path.read_bytes()
+            if os.path.isfile(path := os.path.normpath(os.path.join(folder, name))):
+                yield path

@@ -17,6 +17,8 @@ from typing import Any
 import dask.config
 from distributed import Scheduler, Worker
 
+from everypath.model.secrets.judging import is_of_the_machine
+
 HOST = "127.0.0.1"
 MOST_RESTARTS = 20
 # No web pages, and none of the monitoring behind them, which takes a twentieth of a core apiece.
@@ -27,6 +29,7 @@ _SETTINGS: dict[str, object] = {
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.system-monitor.interval": "10s",
 }
+_DASK_SETTINGS = ("DASK_DISTRIBUTED__", "DASK_CONFIG", "DASK_ROOT_CONFIG")
 _BOOT = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import main; main()"
 
 
@@ -72,8 +75,14 @@ class Loopback:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
+            env={name: value for name, value in os.environ.items() if _is_needed(name)},
             start_new_session=True,
         )
+
+
+def _is_needed(name: str) -> bool:
+    """A worker has no more of the environment than one on another machine would."""
+    return is_of_the_machine(name) or name.startswith(_DASK_SETTINGS)
 
 
 def main() -> None:

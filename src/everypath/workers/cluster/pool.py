@@ -19,10 +19,13 @@ from typing import Any
 import dask.config
 from distributed import KilledWorker
 
+from everypath.model.errors import EverypathError
 from everypath.search.coordinator import Recall
 from everypath.search.units import Report, Unit
 from everypath.workers.cluster import cargo, station
 from everypath.workers.cluster.connection import CLOSE_SECONDS, ClusterError, Connection
+from everypath.workers.cluster.needs import Needs, NotSentError
+from everypath.workers.crew import Crew
 from everypath.workers.inventory import Inventory, this_system
 from everypath.workers.messages import Begin, Job, Ready
 from everypath.workers.pools import Event, Joined, Left
@@ -57,16 +60,17 @@ class ClusterPool:
     """Its public methods are for the coordinator's thread, and all others run on the event loop."""
 
     def __init__(
-        self, connection: Connection, job: Job, order: Begin, inventory: Inventory, most: int | None
+        self, connection: Connection, job: Job, order: Begin, inventory: Inventory, crew: Crew
     ) -> None:
         self._connection = connection
-        self._places = nullcontext() if most is None else asyncio.Semaphore(most)
+        self._places = nullcontext() if crew.jobs is None else asyncio.Semaphore(crew.jobs)
+        self._send = crew.send
         self._job = job
         self._joined: set[Hashable] = set()
         self._tasks: set[asyncio.Task[None]] = set()
         self._seats: dict[tuple[str, int], tuple[_Seat, asyncio.Task[None]]] = {}
         self._refusals: dict[str, str] = {}
-        self._events: SimpleQueue[Event | ClusterError] = SimpleQueue()
+        self._events: SimpleQueue[Event | EverypathError] = SimpleQueue()
         self.restock(order, inventory)
 
     def restock(self, order: Begin, inventory: Inventory) -> None:
@@ -75,9 +79,13 @@ class ClusterPool:
         self._events = SimpleQueue()
         for seat in self._joined:
             self._events.put((seat, Left()))
-        self._inventory = inventory
-        self._cargo = pickle.dumps(cargo.load(self._job, order, inventory))
+        self._inventory = replace(inventory, variables={})  # the cargo decides those
+        loaded = cargo.load(self._job, order, inventory, self._send)
+        self._cargo, self._needs = pickle.dumps(loaded), Needs(loaded.job)
         self._connection.loop.call_soon_threadsafe(self._spawn, self._call_the_roll())
+
+    def explain(self, message: str) -> None:
+        self._needs.explain(message)
 
     def close(self) -> None:
         self._connection.wait(self._close())
@@ -97,7 +105,7 @@ class ClusterPool:
     def events(self, seconds: float) -> Iterator[Event]:
         with suppress(Empty):
             event = self._events.get(timeout=seconds)
-            while not isinstance(event, ClusterError):
+            while not isinstance(event, EverypathError):
                 seat, what = event
                 if isinstance(what, Joined):
                     self._joined.add(seat)
@@ -173,6 +181,9 @@ class ClusterPool:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
             end = Left(f"{seat.label} does not answer, and its work is redone")
+        except NotSentError as error:
+            self._events.put(error)
+            end = Left()
         except Exception as error:
             reason = str(error) if isinstance(error, _Refusal) else f"it raised {error!r}."
             self._refusals[seat.address] = f"{seat.label} is refused: {reason}"
@@ -197,11 +208,12 @@ class ClusterPool:
         seat.is_open = True
         answer = await self._ask(seat, self._cargo, WAIT_SECONDS)
         if isinstance(answer, Ready):
-            if difference := answer.inventory.difference(self._inventory):
+            if difference := replace(answer.inventory, variables={}).difference(self._inventory):
                 raise _Refusal(f"{difference}.")
             self._emit(seat, Joined())
             return None
         if isinstance(answer, Loss) and (answer.is_error or answer.is_stuck):
+            self._needs.explain(answer.message)
             raise _Refusal(answer.message)
         assert isinstance(answer, Left | Loss)
         return answer
@@ -229,7 +241,9 @@ class ClusterPool:
         # A megabyte a second is allowed for, so that large cargo is not taken for silence.
         async with asyncio.timeout(seconds + LATE_SECONDS + len(order) / 1e6):
             task = self._submit(seat, operator.call, seat.exchange, seat.key, order, seconds)
-            return pickle.loads(await task)
+            answer, wants = pickle.loads(await task)
+        self._needs.check(wants)
+        return answer
 
     def _submit(self, seat: _Seat, *call: object) -> Any:
         key = f"everypath-{uuid.uuid4().hex}"

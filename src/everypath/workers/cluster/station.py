@@ -16,6 +16,7 @@ from everypath.search.units import Unit
 from everypath.workers.cluster.cargo import Cargo, is_in_place, unload
 from everypath.workers.messages import End, Loaded
 from everypath.workers.pools import Left
+from everypath.workers.wants import Want
 from everypath.workers.worker import ENDING_SECONDS, Answer, Loss, Worker
 
 # A seat that no task has come to for this long has lost its coordinator, and ends its process.
@@ -28,7 +29,7 @@ _seats: dict[str, "_Seat"] = {}
 def exchange(key: str, order: bytes, seconds: float) -> bytes:
     """Pass on an order, if there is one, and wait a bounded time for the answer that is owed.
 
-    Both are pickled by us, so that the scheduler needs no everypath to pass them on.
+    The test's new wants go with it. We pickle all these, so that the scheduler needs no everypath.
     """
     request = pickle.loads(order)
     answer: Answer | Left | None = Left(
@@ -43,7 +44,7 @@ def exchange(key: str, order: bytes, seconds: float) -> bytes:
             answer = Loss(f"it cannot set the test up ({error.strerror}).", is_error=True)
     if seat := _seats.get(key):
         answer = seat.exchange(request, seconds)
-    return pickle.dumps(answer)
+    return pickle.dumps((answer, seat.new_wants() if seat else []))
 
 
 def recall(key: str, number: int) -> None:
@@ -90,6 +91,10 @@ class _Seat:
                 if not isinstance(answer, Loaded) and (answer or monotonic() >= deadline):
                     return answer
         return None
+
+    def new_wants(self) -> list[Want]:
+        wants, self._worker.wants = self._worker.wants, []
+        return wants
 
     def close(self) -> None:
         if _seats.pop(self._key, None) is None:
