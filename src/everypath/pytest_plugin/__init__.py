@@ -100,5 +100,5 @@ def _activate(config: pytest.Config) -> None:
     from everypath.pytest_plugin.settings import read_settings
 
     settings = read_settings(config, dict(_given_flags(config)))
+    plugins.register(ReportMasking())  # first, so that its hooks come after the explorer's
     plugins.register(Explorer(config, settings), "everypath-explorer")
-    plugins.register(ReportMasking())

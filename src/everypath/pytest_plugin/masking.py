@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pytest
+
 from everypath.model.secrets.known import known
 from everypath.model.secrets.masks import Mask
 from everypath.pytest_plugin.findings import Standing
@@ -18,6 +20,7 @@ class ReportMasking:
     def pytest_runtest_call(self) -> None:
         known.look()
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
         """Comes after the explorer's hook, and before those of the terminal and of JUnit."""
         standing = getattr(report, "everypath", {}).get("standing", Standing.NOTHING)

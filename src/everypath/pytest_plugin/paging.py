@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, Final
 
 from everypath.model.errors import EverypathError
+from everypath.model.secrets.known import masked_name
 from everypath.pytest_plugin.findings import Finding, Standing
 from everypath.report.html.pages import write_page
 from everypath.report.html.results import Entry, entries_of, plain_entry, results_page
@@ -22,6 +23,7 @@ _LOOKS: Final = {
 def part_of_page(test: str, finding: Finding, path: str) -> dict[str, str]:
     """As text, since xdist may have to send it."""
     entries: list[Entry] = []
+    test = masked_name(test)
     if finding.result and finding.standing in (Standing.FAILED, Standing.PROVED):
         result = replace(finding.result, target=test)
         entries += entries_of(result, finding.examinations, replayed=False)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from everypath.model.secrets.known import masked_name
 from everypath.pytest_plugin.findings import Standing
 from everypath.report.lines import counted, printable
 
@@ -40,7 +41,7 @@ def _write_reasons(
     tests = defaultdict(list)
     for report in reports:
         if report.everypath["standing"] == standing:
-            tests[report.everypath["reason"]].append(report.nodeid)
+            tests[report.everypath["reason"]].append(masked_name(report.nodeid))
     reasons = sorted(tests, key=lambda reason: (-len(tests[reason]), reason))
     for reason in reasons[: None if verbose else _MOST_REASONS]:
         first, *details = map(printable, reason.split("\n"))

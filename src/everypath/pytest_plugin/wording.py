@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from everypath.model.results import Failure, Result
+from everypath.model.secrets.known import masked_name
 from everypath.pytest_plugin import tokens
 from everypath.report.failures import failure_lines
 from everypath.report.lines import counted, plain
@@ -22,10 +23,15 @@ def failure_text(item: pytest.Item, result: Result, failure: Failure, case: Case
     how = f"found in {counted(result.runs, 'run')}, {max(result.seconds, 0.01):.2f} s"
     if case.options.threads > 1:
         how += f", with {case.options.threads} copies of the test at once"
-    lines = [plain(failure_lines(item.name, replace(failure, case=""), how, width)), ""]
+    lines = [
+        plain(failure_lines(masked_name(item.name), replace(failure, case=""), how, width)),
+        "",
+    ]
     seed = "" if case.hash_seed is None else f"PYTHONHASHSEED={case.hash_seed} "
     path = os.path.relpath(item.path, config.invocation_params.dir)
-    test = shlex.quote(f"{path}::{case.target.name}")
+    name = case.target.name
+    # The token picks the parameters that cannot be shown.
+    test = shlex.quote(f"{path}::{name if masked_name(name) == name else name.partition('[')[0]}")
     lines.append(f"Replay  {seed}pytest {test} --everypath-replay {tokens.encode(case)}")
     if failure.case:
         lines.append(f"Debug   everypath replay {shlex.quote(failure.case)} --pdb")

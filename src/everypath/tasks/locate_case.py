@@ -8,7 +8,7 @@ from everypath import languages
 from everypath.locate.runs import rank
 from everypath.model.errors import CaseError
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.secrets.known import known
+from everypath.model.secrets.known import known, masked_name
 from everypath.model.sources import Source
 from everypath.model.suspects import Method, Ranking
 from everypath.tasks.inquire import OpenCase
@@ -43,7 +43,7 @@ def locate_case(path: str, cancelled: Cancelled = lambda: False) -> Ranking:
         limits.append(Limit(LimitKind.RUNS, message))
     failing, passing = evidence.runs
     ranking = Ranking(
-        str(case.target),
+        masked_name(str(case.target)),
         Method.BEST,
         passing,
         failing,

@@ -31,7 +31,13 @@ _DEFAULTS: Final = frozenset(
 _RUN: Final = r"[^\W_]+"
 _WORDS: Final = r"(?:[A-Z]{1,15}|[A-Z]?[a-z]{1,15}|[a-z]{0,15}(?:[A-Z][a-z]{2,15})+)"
 _NO_WORD_HAS: Final = r"(?i)[^aeiouy\d]{6}|q[^ul\d]|[jvx][^aeiouycpt\d]{2}"
-_VERSION: Final = r"[a-z]*[-_ ]?\d{1,5}(\.\d{1,5})+([-+._:]?[a-zA-Z]{0,8}\d{0,5}){0,2}"
+_COMMON: Final = r"""(?x)
+    -?\d{1,11} | \d{4}-\d\d-\d\d
+    | [a-z]*[-_ ]?\d{1,5}(\.\d{1,5})+([-+._:]?[a-zA-Z]{0,8}\d{0,5}){0,2}  # a version or an address
+    | [a-z]{1,12}:\d{2,5}  # a host and a port
+    | [a-z]{2}(-[a-z]+){1,2}-\d  # a cloud's region
+    | [a-z]{2}_[A-Z]{2}\.[\w-]{4,10}  # a locale
+"""
 _PUBLIC_URL: Final = r"[a-z][a-z\d+.-]*://[^@?#\s]*"
 _PASSWORD_IN_URL: Final = r"://(?:[^/:@\s]*:)?([^\s/]+)@|://[^/:@\s]*:([^\s@]+)@"
 _SETTING: Final = r"""(?<![\w-])([\w-]+)["']?\s*[=:]\s*(?="([^"]*)"|'([^']*)'|([^\s&;,]{1,500}))"""
@@ -87,13 +93,11 @@ def _is_ordinary(value: str) -> bool:
         return True
     if re.search(r"(?i)secret|passw|token", value):
         return value.lower() in _DEFAULTS
-    if re.fullmatch(rf"-?\d{{1,11}}|{_VERSION}", value) or _names_a_folder_of_ours(value):
+    if re.fullmatch(_COMMON, value) or _names_a_folder_of_ours(value):
         return True
     if re.fullmatch(_PUBLIC_URL, value):
         return is_readable(value)
-    runs = re.findall(_RUN, value)
-    is_phrase = all(_is_word(run) or re.fullmatch(r"\d{1,4}", run) for run in runs)
-    return is_phrase and len(value) <= _LONGEST_PHRASE
+    return len(value) <= _LONGEST_PHRASE and all(map(_is_word, re.findall(_RUN, value)))
 
 
 def _is_word(run: str) -> bool:
