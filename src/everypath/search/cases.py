@@ -72,7 +72,7 @@ def save(case: Case) -> Path:
 
 
 def _keep_from_git(folder: Path) -> None:
-    with suppress(FileExistsError), open(folder / ".gitignore", "x") as file:
+    with suppress(OSError), open(folder / ".gitignore", "x") as file:
         file.write("# Written by everypath.\n*\n")
 
 

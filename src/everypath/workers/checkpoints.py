@@ -71,9 +71,10 @@ class Checkpoint:
         self._command = json.loads(json.dumps(command))
         self._searches: dict[str, Any] = {}
         if (contents := self._read()) and contents["searches"]:
-            self._searches = contents["searches"]
+            self._searches = {masked_name(key): each for key, each in contents["searches"].items()}
             for name, now in self._command.items():
-                if (then := ({"--cover": False} | contents["command"]).get(name, now)) != now:
+                then = ({"--cover": False} | contents["command"]).get(name, now)
+                if then != now and (then := known.mask().data(then)) != now:
                     raise self.refusal(
                         f"it has {name} as {json.dumps(then)}, not {json.dumps(now)}"
                     )
@@ -143,7 +144,7 @@ class Checkpoint:
 
 def _portable(target: str) -> str:
     path, colons, name = target.partition("::")
-    return os.path.relpath(path or ".") + colons + masked_name(name)
+    return masked_name(os.path.relpath(path or ".") + colons + name)
 
 
 def _compact(value: object) -> str:

@@ -33,9 +33,9 @@ def planted(project, monkeypatch):
     project.write("t.py", NEVER_CALLED)
 
 
-def load(*send, sources=("t.py",)):
+def load(*send, sources=("t.py",), test=""):
     job = Job(Target("python", sources[0]), Options(), os.getcwd())
-    return cargo.load(job, Begin("", ()), Inventory({}, {}, dict.fromkeys(sources, ""), {}), send)
+    return cargo.load(job, Begin(test, ()), Inventory({}, {}, dict.fromkeys(sources, ""), {}), send)
 
 
 def files(*send, **keywords):
@@ -52,6 +52,12 @@ def test_only_what_the_flag_names_is_added(planted):
     loaded = pickle.dumps(load("AWS_SECRET_ACCESS_KEY", ".env"))
     assert b"planted-in-a-variable" in loaded and b"planted-in-a-hidden-file" in loaded
     assert b"planted-outside" not in loaded
+
+
+def test_a_secret_does_not_travel_in_the_name_of_a_test(planted):
+    with pytest.raises(NotSentError, match=r"--send AWS_SECRET_ACCESS_KEY$"):
+        load(test="test_it[planted-in-a-variable]")
+    assert load("AWS_SECRET_ACCESS_KEY", test="test_it[planted-in-a-variable]").files
 
 
 def test_a_module_from_outside_needs_the_flag_and_a_folder_goes_without_its_hidden_files(project):

@@ -12,7 +12,7 @@ from os import fsdecode
 from typing import TypeAlias
 
 from everypath.model.secrets.finding import Secret
-from everypath.model.secrets.judging import is_readable, is_secret
+from everypath.model.secrets.judging import SHORTEST, is_readable, is_secret
 from everypath.model.secrets.masks import Mask
 
 Variable: TypeAlias = tuple[bytes, bytes]  # a name and a value
@@ -111,4 +111,4 @@ known = Known()
 def masked_name(test: str) -> str:
     """pytest puts a test's parameters in its name, as in `test_login[hunter22]`."""
     name, bracket, parameters = test.partition("[")
-    return name + bracket + known.mask().text(parameters) if bracket else test
+    return name + bracket + known.mask().text(parameters) if len(parameters) > SHORTEST else test

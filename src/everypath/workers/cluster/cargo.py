@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from everypath.model.errors import TargetError
+from everypath.model.secrets.known import known, masked_name
 from everypath.workers.cluster.consent import Consent
 from everypath.workers.cluster.needs import NotSentError
 from everypath.workers.inventory import Inventory, quoted_names, travelling_variables
@@ -48,6 +49,7 @@ def load(job: Job, order: Begin, inventory: Inventory, send: tuple[str, ...]) ->
         with suppress(OSError):
             if os.path.getsize(path) <= LARGEST_DATA_FILE:
                 files[path] = Path(path).read_bytes()
+    _refuse_a_secret_in(order.name, consent, [os.path.relpath(p, job.directory) for p in withheld])
     target = replace(job.target, import_path=job.target.import_path + inventory.roots)
     # A worker's own value for a name in the sources would make it another test.
     variables = dict.fromkeys(travelling_variables(names)) | consent.variables
@@ -90,6 +92,16 @@ def _refuse_any_kept(sources: list[str], consent: Consent, directory: str) -> No
         if len(others) >= _MOST_NAMED:
             names = sorted({os.path.dirname(name) or name for name in names})
         raise NotSentError(problem, names)
+
+
+def _refuse_a_secret_in(test: str, consent: Consent, withheld: list[str]) -> None:
+    """Workers are told the test's name, in which pytest has put its parameters."""
+    for find in known.mask().find(test.partition("[")[2]) if masked_name(test) != test else ():
+        names = {form.secret.name for form in find.forms}
+        # One that we do not have was set by the import, perhaps from a file.
+        sources = sorted(names & os.environ.keys()) or sorted(withheld)
+        if sources and names.isdisjoint(consent.variables):
+            raise NotSentError(f"a parameter holds {min(names)}, which is not sent.", sources)
 
 
 def _read(path: str, directory: str) -> bytes:
