@@ -34,7 +34,11 @@ def planted(project, monkeypatch):
 
 
 def load(*send, sources=("t.py",), test=""):
-    job = Job(Target("python", sources[0]), Options(), os.getcwd())
+    job = Job(
+        Target("java" if sources[0].endswith(".java") else "python", sources[0]),
+        Options(),
+        os.getcwd(),
+    )
     return cargo.load(job, Begin(test, ()), Inventory({}, {}, dict.fromkeys(sources, ""), {}), send)
 
 
@@ -58,6 +62,13 @@ def test_a_secret_does_not_travel_in_the_name_of_a_test(planted):
     with pytest.raises(NotSentError, match=r"--send AWS_SECRET_ACCESS_KEY$"):
         load(test="test_it[planted-in-a-variable]")
     assert load("AWS_SECRET_ACCESS_KEY", test="test_it[planted-in-a-variable]").files
+
+
+def test_a_variable_that_java_may_read_needs_the_flag(planted, project):
+    project.write("Main.java", 'class Main { String k = System.getenv("AWS_SECRET_ACCESS_KEY"); }')
+    with pytest.raises(NotSentError, match=r"--send AWS_SECRET_ACCESS_KEY$"):
+        load(sources=["Main.java"])
+    assert files("AWS_SECRET_ACCESS_KEY", sources=["Main.java"]) == ["Main.java"]
 
 
 def test_a_module_from_outside_needs_the_flag_and_a_folder_goes_without_its_hidden_files(project):

@@ -27,12 +27,14 @@ class Cargo:
     files: dict[str, bytes]  # by absolute path
 
 
-def load(job: Job, order: Begin, inventory: Inventory, send: tuple[str, ...]) -> Cargo:
+def load(job: Job, order: Begin, inventory: Inventory, send: tuple[str, ...] = ()) -> Cargo:
     """Besides what `send` names, only what the test's own sources import or name is taken."""
     consent = Consent(send, job.directory, job.target.path)
     sources = [os.path.normpath(os.path.join(job.directory, each)) for each in inventory.files]
     _refuse_any_kept(sources, consent, job.directory)
     files = {path: _read(path, job.directory) for path in (*sources, *consent.named_files())}
+    if job.target.language == "java":
+        _refuse_variables_of_java([files[path] for path in sources], consent)
     names: set[str] = set()
     data: set[str] = set()
     for path in sources:
@@ -62,7 +64,8 @@ def is_in_place(cargo: Cargo) -> bool:
         same = all(Path(path).read_bytes() == data for path, data in cargo.files.items())
     except OSError:
         return False
-    return same and os.path.isdir(cargo.job.directory)
+    has_the_rest = all(map(os.path.isfile, cargo.job.withheld or ()))
+    return same and has_the_rest and os.path.isdir(cargo.job.directory)
 
 
 def unload(cargo: Cargo, root: str) -> Job:
@@ -102,6 +105,17 @@ def _refuse_a_secret_in(test: str, consent: Consent, withheld: list[str]) -> Non
         sources = sorted(names & os.environ.keys()) or sorted(withheld)
         if sources and names.isdisjoint(consent.variables):
             raise NotSentError(f"a parameter holds {min(names)}, which is not sent.", sources)
+
+
+def _refuse_variables_of_java(files: list[bytes], consent: Consent) -> None:
+    """A JVM's look-ups are not seen, so a name counts if it is a string beside `getenv`."""
+    readers = [data for data in files if b"getenv" in data]
+    for name in travelling_variables(os.environ.keys() - consent.variables.keys()):
+        text = os.fsencode(name)
+        in_source, in_class = b'"%b"' % text, b"\1" + len(text).to_bytes(2) + text
+        if any(in_source in data or in_class in data for data in readers):
+            problem = f"it may read the environment variable {name}, which is not sent."
+            raise NotSentError(problem, [name])
 
 
 def _read(path: str, directory: str) -> bytes:
