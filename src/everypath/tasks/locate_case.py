@@ -8,6 +8,7 @@ from everypath import languages
 from everypath.locate.runs import rank
 from everypath.model.errors import CaseError
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.secrets.known import known, masked_name
 from everypath.model.sources import Source
 from everypath.model.suspects import Method, Ranking
 from everypath.tasks.inquire import OpenCase
@@ -41,8 +42,8 @@ def locate_case(path: str, cancelled: Cancelled = lambda: False) -> Ranking:
         message = "no run near this one passes, so only the failing run itself was weighed"
         limits.append(Limit(LimitKind.RUNS, message))
     failing, passing = evidence.runs
-    return Ranking(
-        str(case.target),
+    ranking = Ranking(
+        masked_name(str(case.target)),
         Method.BEST,
         passing,
         failing,
@@ -52,3 +53,4 @@ def locate_case(path: str, cancelled: Cancelled = lambda: False) -> Ranking:
         "run",
         sources,
     )
+    return known.mask().data(ranking)

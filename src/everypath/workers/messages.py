@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, TypeAlias
 from everypath.model.errors import CaseError
 from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
+from everypath.model.secrets.known import Variable, known
 from everypath.model.targets import Options, Target
 from everypath.search.cases import Case
 from everypath.search.coordinator import Recall
 from everypath.search.units import Report, Unit
 from everypath.workers.inventory import Inventory
+from everypath.workers.wants import Want
 
 if TYPE_CHECKING:
     from everypath.model.watches import Sighting
@@ -35,6 +37,8 @@ class Job:
     function: Callable[..., object] | None = None
     serves: bool = False  # take orders from a coordinator instead of searching alone
     variables: Mapping[str, str | None] = field(default_factory=dict)  # to set, or unset
+    # On a cluster: the files that were not sent, each by its path there and at home.
+    withheld: dict[str, str] | None = None
     recorder: int | None = None  # the descriptor of the file that holds the plan being run
     scratch: str = ""  # an empty folder, which goes when the host does
 
@@ -47,6 +51,7 @@ class Alive:
 @dataclass(frozen=True, slots=True)
 class Loaded:
     names: tuple[str, ...]
+    secrets: tuple[Variable, ...]  # those that the import set, to be masked in a crash's output
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +101,7 @@ class Refused:
 
 
 Message: TypeAlias = "Alive | Loaded | Started | Progress | Result | Exited | Ready | _Reply"
-_Reply: TypeAlias = "Report | Seen | Answer | Change | Refused"
+_Reply: TypeAlias = "Report | Seen | Answer | Change | Refused | Want"
 Order: TypeAlias = "Begin | Unit | Recall | Plan | Inquiry | Recheck | End"
 
 _HEADER = 8
@@ -134,4 +139,7 @@ def unpack(buffer: bytearray) -> Iterator[Message]:
     while len(buffer) >= (end := _HEADER + int.from_bytes(buffer[:_HEADER])):
         body = buffer[_HEADER:end]
         del buffer[:end]
-        yield loads(body)
+        message = loads(body)
+        if isinstance(message, Loaded):
+            known.add(message.secrets)
+        yield message
