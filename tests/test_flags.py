@@ -168,7 +168,7 @@ def test_a_sampler_proves_nothing(explore, strategy):
 def test_the_seed_decides_which_schedules_are_sampled(explore, project, strategy):
     def orders(seed):
         file = project.write("orders.txt", "")
-        explore(ORDERS, "--strategy", strategy, "--seed", seed, "--max-runs", 40)
+        explore(ORDERS, "--strategy", strategy, "--seed", seed, "--max-runs", 40, "--outside")
         return file.read_text()
 
     assert orders(1) == orders(1) != orders(2)

@@ -41,8 +41,9 @@ def forced_outcomes():
 
 
 def test_a_search_reaches_each_outcome_of_a_forced_switch(project):
-    _, [result] = project.json("explore", PATH, "--exhaustive")
+    _, [result] = project.json("explore", PATH, "--exhaustive", "--outside")
     forced = set(forced_outcomes())
-    assert result["verdict"] == "pass"
+    # The runs write their outcomes to a real file, which is all that keeps this from a proof.
+    assert not result["failures"] and {limit["kind"] for limit in result["limits"]} == {"outside"}
     assert len(forced) > 2 * len(program.PAIRS)
     assert forced - set(Path("outcomes.txt").read_text().splitlines()) == set()

@@ -76,6 +76,7 @@ def record_in_runs(output, cases, mode):
     from everypath.languages.python.inputs import parameters
     from everypath.languages.python.instrument.functions import instrumenter
     from everypath.languages.python.runtime.live import Unobserved, live
+    from everypath.languages.python.sandbox.notices import notices
     from everypath.model.plans import Plan
     from everypath.model.runs import Ending
     from everypath.model.targets import Options
@@ -89,6 +90,7 @@ def record_in_runs(output, cases, mode):
         name, (function, describe) = cases[live.run.plan.seed]
         record(output, name, function, describe, Unobserved)
 
+    notices.allows_outside = True  # some of CPython's tests start a process
     instrumenter.left_alone.add(__file__)
     executor = PythonExecutor(test, parameters(test, None), Options())
     racy = EverySite() if mode == "stepping" else frozenset()

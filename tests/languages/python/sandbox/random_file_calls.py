@@ -77,6 +77,7 @@ class Caller:
             "write": lambda: Path(path).write_text(name),
             "stat": lambda: described(os.stat(path)),
             "lstat": lambda: described(os.lstat(os.fsencode(path))),
+            "access": lambda: os.access(path, os.F_OK),
             "same": lambda: os.path.samefile(path, other),
             "list": lambda: sorted(os.listdir(inside)),
             "scan": lambda: sorted((e.path, e.is_dir(), e.is_file()) for e in os.scandir(inside)),

@@ -33,7 +33,7 @@ _READ = Parameter(backings.for_reading)
 _CHANGED = Parameter(backings.for_changing)
 _TARGET = Parameter(backings.for_replacing, "dst", 1, "dst_dir_fd")
 _CALLS = {
-    "stat access statvfs pathconf getxattr listxattr": [_READ],
+    "stat statvfs pathconf getxattr listxattr": [_READ],
     "lstat readlink": [_READ._replace(follows=False)],
     "chdir": [Parameter(backings.for_entering)],
     "chmod chown chflags utime truncate setxattr removexattr": [_CHANGED],
@@ -56,6 +56,7 @@ def install() -> None:
         for name in vars(posix).keys() & names.split():
             wrap(getattr(posix, name), redirecting(*parameters))
     wrap(posix.open, _open)
+    wrap(posix.access, _access)
     wrap(posix.fstat, _fstat)
     wrap(posix.getcwd, _getcwd)
     wrap(posix.getcwdb, _getcwd)
@@ -145,6 +146,17 @@ def _open_file(original: Function, stream: FileIO, /, *args: Any, **kwargs: Any)
         original(stream, *args[:3], _OPENER if args[3] is None else args[3], *args[4:], **kwargs)
     else:
         original(stream, *args, **{**kwargs, "opener": kwargs.get("opener") or _OPENER})
+
+
+_ask_access = redirecting(_READ)
+
+
+def _access(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    """It answers False where other calls raise."""
+    try:
+        return _ask_access(original, *args, **kwargs)
+    except OSError:
+        return False
 
 
 def _fstat(original: Function, /, *args: Any, **kwargs: Any) -> stat_result:
