@@ -195,6 +195,8 @@ def test_the_plugin_masks_its_reports_and_its_token_replays(project, token):
         + """
     def test_input(s: str): assert s != os.environ["API_TOKEN"]
     def test_plainly(): together(int, int); assert os.environ["API_TOKEN"] == "x"
+    def test_skips(): __import__("pytest").skip(os.environ["API_TOKEN"])
+    def test_warns(): __import__("warnings").warn(os.environ["API_TOKEN"])
     """,
     )
 

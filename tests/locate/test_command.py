@@ -175,7 +175,7 @@ runpy.run_module("everypath", run_name="__main__")
 def test_sigkill_before_a_test_is_noted_leaves_no_process(project, expect):
     project.write("main.py", "import time\nheld = open('alive', 'w')\ntime.sleep(30)")
     os.mkfifo("alive")
-    flags = (*expect(("a", "")), "--timeout", "600")
+    flags = (*expect(("a", "")), "--timeout", "600", "--outside")
     with (
         subprocess.Popen([sys.executable, "-c", SLOW_TO_NOTE, "locate", "main.py", *flags]) as ours,
         open("alive") as alive,
@@ -190,7 +190,7 @@ def test_sigkill_leaves_no_process_and_no_file(project, expect, tmp_path, is_sui
     project.write("test_main.py", "import main")
     os.mkfifo("alive")
     (scratch := tmp_path / "scratch é").mkdir()
-    flags = ("--pytest",) if is_suite else expect(("a", ""))
+    flags = ("--pytest",) if is_suite else (*expect(("a", "")), "--outside")
     environment = {"TMPDIR": str(scratch), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     with (
         project.start("locate", "main.py", *flags, "--timeout", 600, env=environment) as process,

@@ -12,9 +12,9 @@ SUITE = """
 
     @pytest.fixture(scope="module")
     def registry():
-        os.system("echo module-up >> log")
+        log("module-up")
         yield {}
-        os.system("echo module-down >> log")
+        log("module-down")
 
     @pytest.fixture
     def fresh(registry):
@@ -125,7 +125,7 @@ def test_the_command_gives_each_its_verdict(project, run_pytest, logged):
     assert status == 1 and len(results) == 12
     for result in results:
         assert result["verdict"] == ("fail" if "racy" in result["target"] else "pass"), result
-    assert logged() == ["module-up", "module-down"]
+    assert not (project.path / "log").exists()
     [case] = [r["failures"][0]["case"] for r in results if r["target"].endswith("[racy]")]
     assert project.run("replay", case).returncode == 1
 

@@ -322,9 +322,9 @@ def test_a_thread_that_no_one_could_foresee_is_explored_afterwards(project, run_
         """
         import counting, pytest
 
-        @pytest.mark.parametrize("locked", [True, False])
-        def test_hidden(watched, locked):
-            assert getattr(counting, "count_to_two")(locked) == 2
+        def test_hidden(watched): assert getattr(counting, "count_to_two")(True) == 2
+
+        def test_hidden_race(watched): assert getattr(counting, "count_to_two")(False) == 2
         """,
     )
     session = run_pytest("--everypath")

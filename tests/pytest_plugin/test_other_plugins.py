@@ -38,6 +38,7 @@ ASYNC = """
         await asyncio.gather(asyncio.to_thread(counter.add), asyncio.to_thread(counter.add))
         assert counter.value == 2
 
+    @pytest.mark.everypath  # or its plain run would take an hour
     async def test_sleeps(counter):
         await asyncio.to_thread(counter.add)
         await asyncio.sleep(3600)

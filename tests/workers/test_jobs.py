@@ -80,14 +80,14 @@ def test_every_worker_tears_its_fixtures_down(project, full_crew):
 
         @pytest.fixture(scope="module")
         def server():
-            os.system(f"touch {os.getpid()}.up")
+            open(f"{os.getpid()}.up", "w").close()
             yield
-            os.system(f"mv {os.getpid()}.up {os.getpid()}.down")
+            os.rename(f"{os.getpid()}.up", f"{os.getpid()}.down")
 
         def test_it(server, on: bool): pass
         """,
     )
-    assert [result.verdict for result in prove(jobs=2)] == ["pass"]
+    assert [result.verdict for result in prove(options={"outside": True}, jobs=2)] == ["pass"]
     assert [len(list(project.path.glob(marks))) for marks in ("*.up", "*.down")] == [0, 2]
 
 

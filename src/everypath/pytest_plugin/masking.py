@@ -1,4 +1,4 @@
-"""Masks what pytest itself reports of a test that was explored: its output, and a plain failure."""
+"""Masks what pytest itself reports of each test: its output, errors, skips and warnings."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ import pytest
 
 from everypath.model.secrets.known import known
 from everypath.model.secrets.masks import Mask
-from everypath.pytest_plugin.findings import Standing
 
 # Where pytest's tracebacks keep text that may hold values, and the parts that have more of it.
 _TEXTS = ("lines", "args", "message", "sections", "extraline")
@@ -14,22 +13,24 @@ _PARTS = "chain reprtraceback reprcrash reprentries reprfuncargs reprlocals repr
 
 
 class ReportMasking:
-    def __init__(self) -> None:
-        self._failed = ""  # its later reports repeat what it printed
-
     def pytest_runtest_call(self) -> None:
         known.look()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
         """Comes after the explorer's hook, and before those of the terminal and of JUnit."""
-        standing = getattr(report, "everypath", {}).get("standing", Standing.NOTHING)
-        if report.failed and standing != Standing.NOTHING:
-            self._failed = report.nodeid
-        if report.nodeid == self._failed:
+        if report.sections or report.longrepr:
             mask = known.mask()
             report.sections = mask.data(report.sections)
+            if isinstance(report.longrepr, str | tuple):
+                report.longrepr = mask.data(report.longrepr)
             _mask_in_place(report.longrepr, mask)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_warning_recorded(self, warning_message: Any) -> None:
+        text = str(warning_message.message)
+        if (masked := known.mask().text(text)) != text:
+            warning_message.message = masked
 
 
 def _mask_in_place(part: object, mask: Mask) -> None:

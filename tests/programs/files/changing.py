@@ -141,6 +141,22 @@ def test_c_code_uses_a_temporary_file_pass():
         assert os.listdir(folder) == ["sub"]
 
 
+def test_two_mappings_of_one_file_fail():
+    Path("counter").write_bytes(b"\0")
+
+    def add():
+        with open("counter", "r+b") as file:
+            mappings.append(mmap.mmap(file.fileno(), 0))
+
+    def count(mapped):
+        mapped[0] += 1
+
+    mappings = []
+    add(), add()
+    together(lambda: count(mappings[0]), lambda: count(mappings[1]))
+    assert mappings[0][0] == 2
+
+
 def test_make_a_folder_if_missing_fail():
     def prepare():
         if not os.path.exists("cache"):

@@ -3,6 +3,7 @@
 import fcntl
 import mmap
 import os
+import shutil
 import sqlite3
 import subprocess
 import threading
@@ -57,6 +58,31 @@ def server():
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         yield process
         process.terminate()
+
+
+@pytest.fixture(scope="class")
+def swapped():
+    """Half of it would be private and half real, which would lose the file."""
+    shutil.copy("config.ini", "config.bak")
+    yield
+    os.system("rm config.ini; mv config.bak config.ini")
+
+
+@pytest.fixture(scope="class")
+def listing():
+    with os.scandir() as entries:
+        yield entries
+
+
+class TestSwap:
+    def test_pass(self, swapped):
+        take_turns()
+
+
+class TestListing:
+    def test_pass(self, listing):
+        take_turns()
+        assert "config.ini" in [entry.name for entry in listing]
 
 
 class TestStreams:

@@ -131,7 +131,7 @@ def test_the_plugin_leaves_what_one_plain_session_leaves(project, files, tmp_pat
     command = [sys.executable, "-m", "pytest", "-p", "everypath"]
     subprocess.run(command, cwd=plain, check=True)
     done = subprocess.run([*command, "--everypath"], capture_output=True, text=True)
-    assert done.returncode == 0 and "4 proved, 1 not explored" in done.stdout, done.stdout
+    assert done.returncode == 0 and "6 proved, 1 not explored" in done.stdout, done.stdout
     assert snapshot(files) == snapshot(plain)
 
 

@@ -67,8 +67,8 @@ class HostedSuite:
         sandbox.begin_test(outside=options.outside)
         with ExitStack() as cleanup:
             cleanup.callback(self._tear_down)
-            if reason := self._set_up(item):
-                return _Skipping(reason)
+            if limit := self._set_up(item):
+                return _Skipping(*limit)
             self._go_on_in_fork()
             cleanup.pop_all()
         runs = ItemRuns(item, items.inputs_of(item))
@@ -89,18 +89,21 @@ class HostedSuite:
                 real.kill(real.getpid(), -code)
             real._exit(code)
 
-    def _set_up(self, item: pytest.Function) -> str:
-        """Returns why it is skipped, if it is."""
+    def _set_up(self, item: pytest.Function) -> tuple[str, LimitKind] | None:
+        """Returns why it cannot be run, if so."""
         self._session = item.session
         use_private_tmp_path(item.config)
         self._reports.clear()
         if self._pytest.switch(item) is item:
             self._caller.gr_context = self._pytest.gr_context
-            return self._expected_to_fail(item)
+            reason = self._expected_to_fail(item)
+            return (reason, LimitKind.SKIPPED) if reason else None
         report = self._reports[0]
+        if doubt := sandbox.doubt():
+            return f"in a wider fixture {doubt}, which needs --outside", LimitKind.OUTSIDE
         if report.failed:
             raise TargetError(f"its set-up failed.\n{report.longreprtext}{sandbox.advice}")
-        return self._skip_reason(report)
+        return self._skip_reason(report), LimitKind.SKIPPED
 
     def _expected_to_fail(self, item: pytest.Function) -> str:
         from _pytest.skipping import evaluate_xfail_marks
@@ -196,8 +199,8 @@ def _with_marker(options: Options, item: pytest.Function) -> Options:
 
 
 class _Skipping:
-    def __init__(self, reason: str) -> None:
-        self._limit = Limit(LimitKind.SKIPPED, reason)
+    def __init__(self, reason: str, kind: LimitKind = LimitKind.SKIPPED) -> None:
+        self._limit = Limit(kind, reason)
 
     def run(self, plan: Plan) -> Run:
         return Run(Ending.CUT, threads=["0"], limits=[self._limit])

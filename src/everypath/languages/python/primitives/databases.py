@@ -62,6 +62,8 @@ def use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
         args = lambda *heard: hooked(listener, site)(*heard) if live.on else 0, *args[1:]
     if name.startswith("execute") and args and _OPENING.search(str(inputs.peek(args[0]))):
         args = _with_backings(*args)
+    if name.startswith("execute") and args and "database_list" in str(inputs.peek(args[0])):
+        notices.leave("it asks SQLite for the path of a database, which is a private copy's")
     if not (paths and live.watching):
         return _SQLITE(site, method, *args, **kwargs)
     statement = inputs.peek(args[0]) if args and name == "execute" else None

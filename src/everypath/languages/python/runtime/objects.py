@@ -8,6 +8,7 @@ nothing else refers to them.
 import gc
 from functools import partial
 from itertools import count
+from mmap import mmap
 from sys import getrefcount
 from typing import Any, Final
 from weakref import ref
@@ -39,7 +40,8 @@ def serial(value: object) -> int:
         # Through its managed buffer, which a released view no longer has.
         for viewed in gc.get_referents(*gc.get_referents(value)):
             return _enter(serials, value, serial(viewed))
-    return _enter(serials, value, next(_numbers))
+    # A mapping is one with its file, and with other mappings of that.
+    return _enter(serials, value, FILES if type(value) is mmap else next(_numbers))
 
 
 def space(owner: object) -> int:

@@ -14,7 +14,6 @@ __tracebackhide__ = True
 
 STARTS_A_PROCESS = "it starts a process"
 SENDS_A_SIGNAL = "it sends a signal"
-UNSEEN_BY_PROCESS = "a process was started that cannot see the changes made to files before it"
 
 
 def install() -> None:
@@ -25,9 +24,10 @@ def install() -> None:
 
 
 def _starting(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    """A process works on the real files, so it could do half of what Python does in the view."""
+    if not notices.allows_outside and (notices.is_in_test or overlay.is_changed):
+        notices.refuse(STARTS_A_PROCESS)
     notices.leave(STARTS_A_PROCESS)
-    if overlay.is_changed:
-        notices.cast_doubt(UNSEEN_BY_PROCESS)
     return original(*args, **kwargs)
 
 

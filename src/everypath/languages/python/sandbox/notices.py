@@ -13,7 +13,9 @@ class Notices:
     def __init__(self) -> None:
         # With `--outside`, nothing is refused and real files are changed.
         self.allows_outside = False
-        # Until then the test is only being set up, which may start processes and use sockets.
+        # Its wider fixtures have begun. Only an import may start a process unasked.
+        self.is_in_test = False
+        # Until then the test is only being set up, which may use sockets.
         self.is_sealed = False
         # The kernel refuses what C code does behind the view.
         self.is_restricted = False

@@ -6,7 +6,8 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterable
-from stat import S_ISCHR, S_ISFIFO, S_ISREG, S_ISSOCK
+from contextlib import suppress
+from stat import S_ISCHR, S_ISDIR, S_ISFIFO, S_ISREG, S_ISSOCK
 from typing import Any
 
 from everypath.languages.python.sandbox import (
@@ -40,6 +41,7 @@ class Sandbox:
         self.dead_ends = DeadEnds(())
         self._own: set[Inode] = set()
         self._held: list[HeldFile] = []
+        self._listings: dict[int, int] = {}  # the position of each open folder
         self._run: Layer | None = None
         self._lasting_doubt = ""
 
@@ -60,7 +62,7 @@ class Sandbox:
 
     def begin_test(self, *, outside: bool) -> None:
         """Call it in a fork of its own, before the test's wider fixtures."""
-        notices.allows_outside = outside
+        notices.allows_outside, notices.is_in_test = outside, True
         if overlay.layers:
             self._push(f"{overlay.layers[0].folder}-test-{real.getpid()}")
 
@@ -92,6 +94,7 @@ class Sandbox:
         for file in self._held:
             file.positions = {n: each for n, each in file.positions.items() if status_of(n)}
         self._held = [file for file in self._held if file.positions]
+        self._listings = {n: at for n, at in self._listings.items() if status_of(n)}
         self.dead_ends = DeadEnds(filter(status_of, self.dead_ends.numbers))
         self._is_stale[0] = True
 
@@ -137,6 +140,12 @@ class Sandbox:
         self._run.clear()
         for file in self._held:
             file.renew(self._run)
+        for number, position in self._listings.items():
+            # A fork shares the position with its parent, unless it opens the folder again.
+            own = real.open(".", os.O_RDONLY, dir_fd=number)
+            real.lseek(own, position, os.SEEK_SET)
+            real.dup2(own, number, False)
+            real.close(own)
 
     def _take_over_descriptors(self) -> None:
         own = self._own | {inode_of(status) for n in (0, 1, 2) if (status := status_of(n))}
@@ -147,6 +156,10 @@ class Sandbox:
             gc.unfreeze()
             names = [*descriptors.opened.values(), *databases.find_held_connections()]
             self._held = held_files(regular, names)
+        for number, each in found.items():
+            with suppress(OSError):  # it was opened only as a path
+                if S_ISDIR(each.st_mode):
+                    self._listings[number] = real.lseek(number, 0, os.SEEK_CUR)
         self._take_over_mappings(own)
         databases.move_held_connections(self._held)
         ends = [number for number, each in found.items() if _leads_to_someone(number, each)]
