@@ -35,9 +35,9 @@ AWKS = {"gawk": 50_000, "mawk": 100_000, "original-awk": 30_000, "busybox": 15_0
 PROGRAMS = sorted((BENCHMARKS / "awk").glob("*.awk"))
 # The target is for statement counters. conditions.awk shows the worst that branch counters add.
 LOOP_HEAVY = ("collatz", "sieve", "sum")
-MOST_SLOWDOWN = 1.6
-MOST_MILLISECONDS = 10
-MOST_PARSING_RATIO = 12
+MAX_SLOWDOWN = 1.6
+MAX_MILLISECONDS = 10
+MAX_PARSING_RATIO = 12
 STARTS = 200
 FUNCTION = """function f{n}(text, parts,    i, size) {{
     size = split(text, parts, /[ ,]+/)
@@ -125,15 +125,15 @@ def measure(rounds: int, folder: Path) -> list[str]:
     for name in awks:
         ratios = {program.stem: slowdown(name, program, rounds, folder) for program in PROGRAMS}
         print_row(name, *(f"{ratio:.2f}" for ratio in ratios.values()))
-        if (worst := max(ratios[program] for program in LOOP_HEAVY)) > MOST_SLOWDOWN:
-            problems.append(f"{name} is {worst:.2f} times slower, over {MOST_SLOWDOWN}")
+        if (worst := max(ratios[program] for program in LOOP_HEAVY)) > MAX_SLOWDOWN:
+            problems.append(f"{name} is {worst:.2f} times slower, over {MAX_SLOWDOWN}")
 
     print(f"\nMilliseconds that `cover run` adds to each of {STARTS} starts\n")
     print_header("awk", "10 lines, wait", "10 lines, CPU", "1,000 lines, wait", "1,000 lines, CPU")
     for name in awks:
         added = [each for lines in (10, 1000) for each in added_milliseconds(name, lines, folder)]
         print_row(name, *(f"{milliseconds:.1f}" for milliseconds in added))
-        if max(added) > MOST_MILLISECONDS:
+        if max(added) > MAX_MILLISECONDS:
             problems.append(f"a start of {name} costs {max(added):.1f} ms more")
 
     short, long = best_of(rounds, parsing_seconds(1000), parsing_seconds(10_000))
@@ -141,7 +141,7 @@ def measure(rounds: int, folder: Path) -> list[str]:
         f"\nParsing: 1,000 lines in {short * 1000:.0f} ms, 10,000 in {long * 1000:.0f} ms,", end=""
     )
     print(f" a ratio of {long / short:.1f}")
-    if long / short > MOST_PARSING_RATIO:
+    if long / short > MAX_PARSING_RATIO:
         problems.append(f"ten times the lines take {long / short:.1f} times as long to parse")
     return problems
 

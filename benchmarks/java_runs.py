@@ -23,7 +23,7 @@ from measuring import BENCHMARKS, DRIVERS, print_header, print_row, proved, pyth
 
 from everypath.languages.java.suites import open_suite
 from everypath.model.targets import Options, Target
-from everypath.search.explore import search
+from everypath.search.engine import search
 
 PROGRAMS = BENCHMARKS / "java"
 # Each is a program, its size, its number of classes, and the runs that LCT needed.

@@ -19,8 +19,8 @@ from measuring import BENCHMARKS, MeasurementError, make_parser, print_header, p
 
 from everypath.locate import best, ochiai
 from everypath.locate.evidence import Evidence, Witness, gather
-from everypath.model.recordings import Watch
-from everypath.model.suspects import Ranking
+from everypath.model.locate.recordings import Watch
+from everypath.model.locate.suspects import Ranking
 from everypath.tasks.locate import Request, opened
 
 PROGRAMS = BENCHMARKS / "locate_programs"

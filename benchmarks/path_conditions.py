@@ -16,14 +16,14 @@ from time import process_time
 from measuring import make_parser, print_header, print_row, run_script
 
 from everypath.languages.pet.programs import program_of
-from everypath.model.graphs import Program
+from everypath.model.flow.graphs import Program
 from everypath.model.sources import Source
 from everypath.report.path_documents import condition_document
 from everypath.tasks import paths
 
 LENGTHS = (200, 500, 1000, 2000)
 TARGET_MS = 100
-MOST_GROWTH = 2
+MAX_GROWTH = 2
 
 DOUBLING = "x := x + x; y := x * y + 1"
 LOOP = "begin while {} do begin {}; if {} then a := a + 1 else b := b + 1 end end"
@@ -71,7 +71,7 @@ def measure(_: Path) -> list[str]:
         verdict = {True: "yes", False: "no", None: "undecided"}[document["satisfiable"]]
         size = len(document["condition"])
         print_row(name, *(f"{time:.0f}" for time in times), f"{growth:.1f}", verdict, f"{size:,}")
-        if times[0] >= TARGET_MS or growth > MOST_GROWTH:
+        if times[0] >= TARGET_MS or growth > MAX_GROWTH:
             problems.append(f"{name}: {times[0]:.0f} ms, and {growth:.1f} times as much per step")
     return problems
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from measuring import MeasurementError, make_parser, print_header, print_row, python, run_script
 
-MOST_EXPLORING = 3.0
+MAX_EXPLORING = 3.0
 # Two sessions of the same kind differ by up to this much.
-MOST_IDLE = 1.03
+MAX_IDLE = 1.03
 KINDS = {
     # Any `-p` makes pytest list the installed plugins, as every ordinary session does.
     "without the plugin": ("-p", "empty"),
@@ -39,7 +39,7 @@ def measure(folder: Path, sizes: list[int], rounds: int) -> list[str]:
         plain, idle, exploring = map(min, zip(*sessions, strict=True))
         times = (f"{seconds:.3f} s" for seconds in (plain, idle, exploring))
         print_row(f"{size:,}", *times, f"{idle / plain:.2f}", f"{exploring / plain:.2f}")
-        if idle > MOST_IDLE * plain or exploring > MOST_EXPLORING * plain:
+        if idle > MAX_IDLE * plain or exploring > MAX_EXPLORING * plain:
             problems.append(f"the plugin costs too much with {size} tests")
     return problems
 

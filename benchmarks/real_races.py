@@ -35,8 +35,8 @@ from measuring import (
 
 RACES = BENCHMARKS / "races"
 HEADER_KEYS = ("buggy", "fixed", "python", "expect", "message", "culprits")
-MOST_SECONDS = 2
-MOST_LINES = 50
+MAX_SECONDS = 2
+MAX_LINES = 50
 OWNER_HEADING = r"^(?:The race|A cycle of waits|Waits that nothing can end) in ([^:\n]+)"
 
 
@@ -91,8 +91,8 @@ def describe(failure: dict[str, Any]) -> str:
 
 def report_problems(case: Case, report: str) -> list[str]:
     problems = []
-    if len(report.splitlines()) > MOST_LINES:
-        problems.append(f"the report has more than {MOST_LINES} lines")
+    if len(report.splitlines()) > MAX_LINES:
+        problems.append(f"the report has more than {MAX_LINES} lines")
     headings = re.findall(OWNER_HEADING, report, re.MULTILINE)
     if case.imports.isdisjoint(" ".join(headings).split()):
         problems.append("the report does not name the package")
@@ -119,8 +119,8 @@ def check_buggy(case: Case, cache: Path, folder: Path) -> tuple[list[object], li
     if not case.expects(failure):
         expected = f"{' or '.join(case.kinds)} matching {case.message}"
         problems.append(f"expected {expected}, got {describe(failure)}")
-    if done.wall > MOST_SECONDS:
-        problems.append(f"the command took more than {MOST_SECONDS} s")
+    if done.wall > MAX_SECONDS:
+        problems.append(f"the command took more than {MAX_SECONDS} s")
     times = [f"{seconds:.2f}" for seconds in (result["seconds"], done.wall, done.cpu)]
     return [result["runs"], *times, len(replay.stdout.splitlines())], problems
 

@@ -12,9 +12,9 @@ from urllib.parse import quote
 import pytest
 
 import everypath
-from everypath.model.secrets.finding import Secret
-from everypath.model.secrets.judging import is_secret
-from everypath.model.secrets.masks import Mask
+from everypath.system.secrets.finding import Secret
+from everypath.system.secrets.judging import is_secret
+from everypath.system.secrets.masks import Mask
 
 TOKEN = "ghp_Zx81KqpLm3Vw9RtYb7NcE2aHs5DfGj0UiO4kT6yPq1Mz"
 URL = "postgres://app:p%40ssW0rdXy7@db.internal/shop"

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from everypath.model.targets import Options
-from everypath.search.coordinator import Coordinator
+from everypath.search.parallel.coordinator import Coordinator
 from everypath.tasks.explore import explore
 from everypath.workers.crew import Crew
 from everypath.workers.local import LocalPool

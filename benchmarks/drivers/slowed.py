@@ -4,7 +4,7 @@ import importlib
 import os
 import time
 
-from everypath.languages.python.executor import PythonExecutor
+from everypath.languages.python.executor.executor import PythonExecutor
 
 _SLEEP = float(os.environ["SLEEP"])
 _run = PythonExecutor.run

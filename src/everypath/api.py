@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from everypath.model.errors import CaseError, DeadlockError, EverypathError
-from everypath.model.flags import make_options
+from everypath.model.options import make_options
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Target
 from everypath.report.exceptions import exception_of

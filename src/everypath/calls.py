@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def _run() -> "Execution | None":
-    runtime = sys.modules.get("everypath.languages.python.runtime.live")
+    runtime = sys.modules.get("everypath.languages.python.heap.flags")
     return runtime.live.run if runtime and runtime.live.on else None
 
 
@@ -73,8 +73,8 @@ def atomic() -> "AbstractContextManager[None]":
         from contextlib import nullcontext
 
         return nullcontext()
-    from everypath.languages.python.primitives.atomic import Atomic
-    from everypath.languages.python.runtime.stacks import place
+    from everypath.languages.python.heap.stacks import place
+    from everypath.languages.python.runtime.atomic import Atomic
 
     return Atomic(f"the atomic() block at {place()}")
 

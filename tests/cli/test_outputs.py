@@ -7,7 +7,7 @@ from click import UsageError
 from click.testing import CliRunner
 
 from everypath.cli.main import everypath
-from everypath.model.files import write_file
+from everypath.system.atomic_write import write_file
 
 LOCATE = "locate p.awk --tests tests.txt --expected ."
 COMMANDS = [

@@ -4,7 +4,7 @@ import click
 import pytest
 
 from everypath.cli.main import everypath
-from everypath.model.settings import KEYS
+from everypath.system.config import KEYS
 
 
 def flags_of(command, context):

@@ -12,7 +12,7 @@ import pytest
 from everypath.cli.main import everypath
 from everypath.cover import profiles
 from everypath.languages.awk import interpreters
-from everypath.model.coverage import Mode
+from everypath.model.cover.counts import Mode
 from everypath.tasks.cover_awk import Destination, measure
 
 PROGRAM = "{ if ($1 > 1) big++ }\nEND { print big, label; exit 3 }\n"

@@ -9,7 +9,7 @@ import pytest
 
 from everypath.cover import profiles
 from everypath.cover.merging import merge
-from everypath.model.coverage import (
+from everypath.model.cover.counts import (
     Block,
     Branch,
     CoverageMap,

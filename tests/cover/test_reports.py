@@ -13,7 +13,7 @@ import pytest
 
 from everypath.cli.main import everypath
 from everypath.cover import profiles
-from everypath.model.coverage import Profile, Searches
+from everypath.model.cover.counts import Profile, Searches
 
 STORED = Path(__file__).with_name("stored")
 PROGRAM = """\

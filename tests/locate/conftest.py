@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from everypath.cli.locate import locate as command
-from everypath.model.recordings import Kind, Watch
+from everypath.model.locate.recordings import Kind, Watch
 from everypath.tasks.locate import Request, opened
 
 

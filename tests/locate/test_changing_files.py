@@ -12,7 +12,7 @@ from everypath.languages.awk import tracer as awk
 from everypath.languages.c import tracer as c
 from everypath.locate import copies
 from everypath.locate.guards import can_guard
-from everypath.model.recordings import Settings
+from everypath.model.locate.recordings import Settings
 from everypath.tasks.locate_versions import open_program
 
 # Each appends its second argument to the file that its first names, and prints the file's total.
@@ -124,7 +124,7 @@ def test_a_program_that_prints_its_folder_does_not_show_the_copy(project, locate
 
 def test_a_folder_too_large_to_copy_needs_outside(project, locate, expect, monkeypatch):
     name, log, flags = tally(project), project.path / "log", expect(("log 7", "107\n"))
-    monkeypatch.setattr(copies, "MOST_FILES", 3)
+    monkeypatch.setattr(copies, "MAX_FILES", 3)
     assert "a folder of their own, or pass --outside" in locate(name, *flags).text
     assert log.read_text() == "100\n"
     assert "ran on the real files" in locate(name, *flags, "--outside").limits
@@ -132,7 +132,7 @@ def test_a_folder_too_large_to_copy_needs_outside(project, locate, expect, monke
 
 
 def test_tests_that_change_nothing_need_no_copy(shell, monkeypatch):
-    monkeypatch.setattr(copies, "MOST_FILES", 3)
+    monkeypatch.setattr(copies, "MAX_FILES", 3)
     harmless = "rm -f none; mkdir -p .; id -un >/dev/null; sleep 9 & kill $!; echo b | sort"
     assert shell((f"{harmless} >>/dev/stdout", "b\n"), ("echo", ""))["failing"] == ["2"]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from everypath.locate.listings import read_tests
-from everypath.model.recordings import Watch
+from everypath.model.locate.recordings import Watch
 from everypath.tasks.locate import Request, opened
 
 ECHO = 'function same(n) { return n == 2 ? "<b>" : n } # <script>\nBEGIN { print same(ARGV[1]) }'
@@ -164,7 +164,7 @@ def test_ctrl_c_leaves_no_process_and_no_file(project, expect, tmp_path):
 
 SLOW_TO_NOTE = """
 import runpy, time
-from everypath.model.sweeping import GroupNote
+from everypath.system.scratch import GroupNote
 
 GroupNote.write = lambda self, group: time.sleep(90)
 runpy.run_module("everypath", run_name="__main__")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from everypath.languages.python.tracer.digests import digest
+from everypath.languages.python.locating.digests import digest
 
 PROGRAMS = Path(__file__).parents[1] / "programs/traced"
 

@@ -12,11 +12,11 @@ from everypath.flow.paths import Path
 from everypath.languages.pet.executor import PetExecutor
 from everypath.languages.pet.programs import program_of
 from everypath.languages.python.graphs import functions
-from everypath.model.graphs import Visit
-from everypath.model.paths import Criterion
+from everypath.model.flow.graphs import Visit
+from everypath.model.flow.paths import Criterion
 from everypath.model.sources import Source
 from everypath.model.targets import Options
-from everypath.search.explore import search
+from everypath.search.engine import search
 from everypath.solver.computing import Valuation
 from everypath.solver.printing import smtlib, written
 from everypath.tasks import paths

@@ -10,7 +10,7 @@ import pytest
 import z3
 
 from everypath.flow.paths import PathError
-from everypath.model.graphs import Visit
+from everypath.model.flow.graphs import Visit
 from everypath.tasks import paths
 
 MUTEX = ["mutex0.pet", "mutex1.pet"]
@@ -259,7 +259,9 @@ def test_other_commands_load_none_of_this():
     code = "import sys, everypath.cli.paths, everypath.cli.debug; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "everypath.cli.paths" in loaded
-    assert not {"z3", "lark", "everypath.model.watches", "everypath.flow"} & set(loaded.split())
+    assert not {"z3", "lark", "everypath.model.debug.requests", "everypath.flow"} & set(
+        loaded.split()
+    )
 
 
 def test_a_variable_with_no_value_is_not_an_input(shell):

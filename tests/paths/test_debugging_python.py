@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from everypath.model.debug.machines import Phrase
 from everypath.model.errors import EverypathError
-from everypath.model.machines import Phrase
 from everypath.model.targets import Options
 from everypath.tasks.debug import open_stack
 

@@ -8,7 +8,7 @@ from everypath.languages.pet.executor import PetExecutor
 from everypath.languages.pet.programs import program_of
 from everypath.model.sources import Source, SourceError
 from everypath.model.targets import Options, Strategy
-from everypath.search.explore import search
+from everypath.search.engine import search
 
 
 def read(text):

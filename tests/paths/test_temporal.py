@@ -10,7 +10,7 @@ import pytest
 
 from everypath.languages.pet.machine import PetMachine
 from everypath.languages.pet.programs import program_of
-from everypath.model.machines import Phrase
+from everypath.model.debug.machines import Phrase
 from everypath.model.sources import Source
 from everypath.temporal.options import SEARCHES, Settings
 from everypath.temporal.stacks import TemporalStack

@@ -8,11 +8,11 @@ import sys
 from dataclasses import replace
 from itertools import combinations, pairwise
 
-from everypath.model.neighbourhoods import Story
+from everypath.model.nearby_runs import TracedRun
 from everypath.model.plans import Plan
 from everypath.model.results import Failure, Result, Verdict
 from everypath.model.runs import FailureKind
-from everypath.model.traces import Action, Frame, Moment, Raised, Trace
+from everypath.model.traces import Action, Frame, Raised, Trace, TraceEvent
 from everypath.report.html.alignment import aligned_rows
 from everypath.report.html.folding import folded_rows
 from everypath.report.html.results import entries_of, results_page
@@ -21,12 +21,12 @@ from everypath.tasks.examine import examine_saved
 
 
 def telling(moments):
-    return Telling(Story(Plan(), Trace(["a", "b"], list(moments)), None))
+    return Telling(TracedRun(Plan(), Trace(["a", "b"], list(moments)), None))
 
 
 def moment(thread, subject, functions="f", value=""):
     stack = tuple(Frame("gone.py", 1, function, "x = 1") for function in functions)
-    return Moment(thread, Action.READ, subject, value, stack, step=0)
+    return TraceEvent(thread, Action.READ, subject, value, stack, step=0)
 
 
 def entries_in(page):

@@ -8,7 +8,7 @@ from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
 from everypath.model.results import Failure, Result, Verdict
 from everypath.model.runs import FailureKind
-from everypath.model.traces import Action, Frame, Moment, Raised, Trace, Wait
+from everypath.model.traces import Action, Frame, Raised, Trace, TraceEvent, Wait
 from everypath.report.lines import cells, height, plain
 from everypath.report.text import replay_lines, result_lines, summary_lines
 
@@ -45,12 +45,12 @@ def raised(stack, message="AssertionError: lost"):
 def lost_update(value="0"):
     bump, check = (frame(5),), (frame(9, "assert counter.count == 2"),)
     moments = [
-        Moment(0, Action.START, "Thread-1 (bump)", "", (frame(7, "thread.start()"),), 0),
-        Moment(1, Action.READ, "self.count", value, bump, 1, 1),
-        Moment(2, Action.READ, "self.count", value, bump, 2, 1),
-        Moment(2, Action.WRITE, "self.count", "1", bump, 3, 1),
-        Moment(1, Action.WRITE, "self.count", "1", bump, 4, 1),
-        Moment(0, Action.READ, "counter.count", "1", check, None, 1),
+        TraceEvent(0, Action.START, "Thread-1 (bump)", "", (frame(7, "thread.start()"),), 0),
+        TraceEvent(1, Action.READ, "self.count", value, bump, 1, 1),
+        TraceEvent(2, Action.READ, "self.count", value, bump, 2, 1),
+        TraceEvent(2, Action.WRITE, "self.count", "1", bump, 3, 1),
+        TraceEvent(1, Action.WRITE, "self.count", "1", bump, 4, 1),
+        TraceEvent(0, Action.READ, "counter.count", "1", check, None, 1),
     ]
     return Trace(labels(3), moments, {"n": 2}, {"n": "2"}, raised(check))
 
@@ -58,7 +58,7 @@ def lost_update(value="0"):
 def huge_race(threads):
     """Thousands of long lines, with one race in the middle of them."""
     moments = [
-        Moment(
+        TraceEvent(
             step // 7 % threads,
             Action.WRITE,
             f"noise{step}",
@@ -69,8 +69,8 @@ def huge_race(threads):
         )
         for step in range(3000)
     ]
-    moments[900] = Moment(1, Action.READ, "a", "1", (frame(900, package="lib"),), 900, 0)
-    moments[2000] = Moment(2, Action.WRITE, "b", "2", (frame(2000, package="lib"),), 2000, 0)
+    moments[900] = TraceEvent(1, Action.READ, "a", "1", (frame(900, package="lib"),), 900, 0)
+    moments[2000] = TraceEvent(2, Action.WRITE, "b", "2", (frame(2000, package="lib"),), 2000, 0)
     stack = [frame(1), *(frame(n, "y" * 300, "lib") for n in range(40))]
     message = "AssertionError: " + "long " * 100 + "\nmore" * 50
     inputs = {f"input{n}": "9" * 30 for n in range(30)}
@@ -86,7 +86,9 @@ def ring(size):
         for n in range(1, size + 1)
     ]
     join = Wait(0, "Thread-1 (bump) to end", (frame(9, "thread.join()"),), 1)
-    moments = [Moment(w.holder, Action.ACQUIRE, "left", "", w.held_since, w.thread) for w in waits]
+    moments = [
+        TraceEvent(w.holder, Action.ACQUIRE, "left", "", w.held_since, w.thread) for w in waits
+    ]
     trace = Trace(labels(size + 1), moments, waits=[join, *waits])
     return failed(trace, FailureKind.DEADLOCK, "deadlock: a cycle")
 
@@ -170,7 +172,9 @@ def test_a_step_inside_threading_is_shown_at_its_caller():
 
 def test_the_first_line_says_when_a_sleep_must_end_early():
     trace = lost_update()
-    trace.moments.insert(1, Moment(0, Action.TIMEOUT, "sleep(0.1)", "", (frame(8),), early=True))
+    trace.moments.insert(
+        1, TraceEvent(0, Action.TIMEOUT, "sleep(0.1)", "", (frame(8),), early=True)
+    )
     for width in WIDTHS:
         assert "end early" in text(failed(trace), width).splitlines()[0]
 
@@ -213,7 +217,9 @@ def test_a_wait_on_a_condition_is_not_a_lock_held_by_the_waiter():
 
 def test_a_racing_step_that_never_ran_comes_after_the_exception():
     trace = lost_update()
-    trace.moments.append(Moment(1, Action.WRITE, "self.done", "", (frame(6),), 5, 1, pending=True))
+    trace.moments.append(
+        TraceEvent(1, Action.WRITE, "self.done", "", (frame(6),), 5, 1, pending=True)
+    )
     report = text(failed(trace, race=(3, 5)))
     assert report.index("raises AssertionError") < report.index("has yet to write self.done")
 

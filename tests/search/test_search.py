@@ -9,9 +9,10 @@ from everypath.model.plans import Plan, Policy, Redraw
 from everypath.model.results import Verdict
 from everypath.model.runs import preempts
 from everypath.model.targets import Options, Strategy
-from everypath.search import failures, reduction, shrinking
-from everypath.search.explore import search
-from everypath.search.failures import confirm
+from everypath.search.dpor import reduction
+from everypath.search.engine import search
+from everypath.search.failures import shrinking
+from everypath.search.failures.confirm import confirm
 from everypath.solver import Solver
 
 from .toy.executor import ToyExecutor
@@ -33,7 +34,7 @@ def kinds(result):
 def test_a_failure_is_shrunk_to_the_one_preemption_that_it_needs():
     noise = [("write", "y", 0, 1)] * 3
     executor = ToyExecutor(together([*noise, *WRITES], [*noise, READ, ("forbid", 2)]))
-    plan = Plan(guide=list("001212121121"))
+    plan = Plan(schedule=list("001212121121"))
     run = executor.run(plan)
     assert run.preemptions > 5
     failure = confirm(executor.run, Solver(), plan, run, run.faults[0])
@@ -53,7 +54,7 @@ def test_a_failure_is_shrunk_to_its_smallest_input_and_first_choice():
 def test_a_schedule_in_long_turns_has_the_same_outcome(seed):
     executor = ToyExecutor(together(*[[READ, write, ("read", "y", 0)] for write in WRITES] * 2))
     run = executor.run(Plan(policy=Policy(seed, Redraw.ALWAYS)))
-    again = executor.run(Plan(guide=shrinking._in_long_turns(run)))
+    again = executor.run(Plan(schedule=shrinking._in_long_turns(run)))
     assert again.guided and len(executor.outcomes()) == 1
     assert again.preemptions < run.preemptions
 
@@ -61,7 +62,7 @@ def test_a_schedule_in_long_turns_has_the_same_outcome(seed):
 def noisy_failure(rounds):
     noise = [("write", "y", 0, 1)] * rounds
     executor = ToyExecutor(together([*noise, *WRITES], [*noise, READ, ("forbid", 2)]))
-    plan = Plan(guide=list("00" + "12" * rounds + "1121"))
+    plan = Plan(schedule=list("00" + "12" * rounds + "1121"))
     run = executor.run(plan)
     return executor, (executor.run, Solver(), plan, run, run.faults[0])
 
@@ -77,7 +78,9 @@ def test_shrinking_lists_no_more_schedules_once_it_is_out_of_time(monkeypatch):
     executor, found = noisy_failure(200)
     listed = []
     monkeypatch.setattr(shrinking, "_flat", lambda turns: listed.append(turns) or [])
-    monkeypatch.setattr(failures, "monotonic", lambda: 2.0 * len(executor.log))  # 2 s for each run
+    monkeypatch.setattr(
+        "everypath.search.failures.confirm.monotonic", lambda: 2.0 * len(executor.log)
+    )  # 2 s for each run
     assert confirm(*found, budget=1)
     assert len(executor.log) <= 6 and len(listed) <= 1
 
@@ -100,7 +103,7 @@ def test_keep_going_reports_each_failure_once():
 def test_the_seed_alone_decides_which_runs_are_sampled(strategy):
     def schedules(seed):
         _, executor = explore(CROWD, strategy=strategy, seed=seed, max_runs=60)
-        return [run.guide for _, run, _ in executor.log]
+        return [run.schedule for _, run, _ in executor.log]
 
     assert schedules(1) == schedules(1) != schedules(2)
 

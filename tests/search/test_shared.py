@@ -4,11 +4,11 @@ import pytest
 
 from everypath.model.limits import LimitKind
 from everypath.model.results import Verdict
-from everypath.model.runs import Fork, ForkKind
+from everypath.model.runs import Decision, DecisionKind
 from everypath.model.targets import Strategy
 from everypath.model.terms import Term
-from everypath.search.branches import Path
-from everypath.search.packing import pack_path, unpack_path
+from everypath.search.dpor.nodes import Path
+from everypath.search.parallel.packing import pack_path, unpack_path
 
 from .test_against_brute_force import classes_run
 from .test_search import CROWD, READ, SMALL, TORN, WRITES, Erratic, Haunted, Leaky, kinds
@@ -23,12 +23,12 @@ def test_every_outcome_is_found_with_one_run_per_class(workers, mishaps):
     for seed in range(60):
         program = generate(seed)
         result, counted, end = share(program, workers, seed, mishaps, exhaustive=True)
-        classes = brute_force.classes(program, end.basis.racy)
+        classes = brute_force.classes(program, end.assumptions.racy)
         assert counted.outcomes() == brute_force.outcomes(program), seed
-        assert classes_run(counted, end.basis.racy) == classes, seed
+        assert classes_run(counted, end.assumptions.racy) == classes, seed
         assert result.runs == len(classes), seed
         assert result.verdict is (Verdict.PASS if classes else Verdict.ERROR), seed
-        assert not end.stems, seed
+        assert not end.paths, seed
 
 
 @pytest.mark.parametrize("bound", [0, 1])
@@ -63,7 +63,7 @@ def test_a_bound_that_hides_a_failure_is_a_limit():
 
 def test_state_that_leaks_in_one_worker_isolates_the_runs_of_all():
     result, _, end = share(SMALL, 3, executor=Leaky, exhaustive=True)
-    assert (result.verdict, end.basis.isolated) == (Verdict.PASS, True)
+    assert (result.verdict, end.assumptions.isolated) == (Verdict.PASS, True)
     assert result.runs == explore(SMALL, exhaustive=True)[0].runs
 
 
@@ -79,7 +79,7 @@ def test_a_test_that_does_not_repeat_itself_never_passes(executor, program, kind
 @pytest.mark.parametrize("value", [True, 1, -(10**5000), "\ud83d\ude00", "é", b"\xff"], ids=type)
 def test_a_value_is_the_same_after_packing(value):
     condition = Term("eq", (Term("int", ("n",)), value))
-    forks = [Fork(ForkKind.PIN, 0, "t.py:1", 1, 0, condition)]
-    path = unpack_path(pack_path(Path(None, 0, [], forks, {"n": value})), None)
-    assert path.forks == forks
+    decisions = [Decision(DecisionKind.CONCRETIZATION, 0, "t.py:1", 1, 0, condition)]
+    path = unpack_path(pack_path(Path(None, 0, [], decisions, {"n": value})), None)
+    assert path.decisions == decisions
     assert (type(path.inputs["n"]), path.inputs["n"]) == (type(value), value)

@@ -12,7 +12,7 @@ import pytest
 from everypath.model.errors import CaseError
 from everypath.model.plans import Plan
 from everypath.model.targets import Options, Strategy, Target
-from everypath.search import cases
+from everypath.search.storage import cases
 from everypath.tasks.replay import replay
 
 # Saved by the first release. Never regenerate it: users have files like it.
@@ -26,7 +26,7 @@ def case(project):
         Target("python", "test_x.py", "TestX::test_é", ("--fast",), ("vendor",)),
         Options(slack=math.inf, atomic=("logging",), strategy=Strategy.PCT, max_runs=5),
         Plan(
-            guide=("0", "0.1"),
+            schedule=("0", "0.1"),
             choices=(1,),
             inputs={
                 "n": -(10**30),

@@ -1,6 +1,6 @@
 import pytest
 
-from everypath.search import coordinator
+from everypath.search.parallel import coordinator
 from everypath.workers import coordination
 from everypath.workers.local import LocalPool
 
@@ -9,7 +9,7 @@ from everypath.workers.local import LocalPool
 def short_slices(monkeypatch):
     """So that a small search is split many times, and its progress is seen often."""
     monkeypatch.setattr(coordinator, "LONGEST_SLICE", 0.01)
-    monkeypatch.setattr(coordinator, "MOST_SLICES_A_SECOND", 1000)
+    monkeypatch.setattr(coordinator, "MAX_SLICES_A_SECOND", 1000)
     monkeypatch.setattr(coordination, "TICK", 0.01)
 
 

@@ -25,7 +25,7 @@ from everypath.cli.main import main
 from everypath.search import coordinator
 from everypath.workers import coordination
 coordination.CHECKPOINT_SECONDS = coordination.SAVING_RATIO = 0
-coordinator.LONGEST_SLICE, coordinator.MOST_SLICES_A_SECOND = 0.01, 1000
+coordinator.LONGEST_SLICE, coordinator.MAX_SLICES_A_SECOND = 0.01, 1000
 main()
 """
 

@@ -12,7 +12,7 @@ from everypath.cli.refusals import print_notice, refusing
 from everypath.cli.status import Status
 from everypath.languages.awk import interpreters
 from everypath.languages.awk.command_lines import option_at
-from everypath.model.coverage import Mode
+from everypath.model.cover.counts import Mode
 from everypath.tasks import cover_awk as task
 
 _VALUED = ("-awk", "-coverprofile", "-covermode")

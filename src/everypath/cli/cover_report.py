@@ -15,7 +15,6 @@ from everypath.cover.merging import is_inline
 from everypath.cover.profiles import beside
 from everypath.cover.summaries import Summary, Tally
 from everypath.model.errors import EverypathError
-from everypath.model.outputs import COVERAGE_REPORT
 from everypath.report import coverage_wording as wording
 from everypath.report.cobertura import to_cobertura
 from everypath.report.coverage import coverage_lines
@@ -24,6 +23,7 @@ from everypath.report.html.coverage import coverage_page
 from everypath.report.html.pages import write_page
 from everypath.report.lcov import to_lcov
 from everypath.report.lines import plain
+from everypath.system.outputs import COVERAGE_REPORT
 from everypath.tasks import cover_report as task
 
 _WRITERS: dict[str, Callable[[Summary], str]] = {

@@ -5,7 +5,7 @@ import click
 from everypath.cli import completion, foreground
 from everypath.cli.cover_awk import pass_on
 from everypath.cli.refusals import refusing
-from everypath.model.coverage import Mode
+from everypath.model.cover.counts import Mode
 from everypath.tasks import cover_run as task
 from everypath.tasks.cover_awk import Destination
 

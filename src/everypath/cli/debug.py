@@ -10,7 +10,7 @@ from everypath.cli.arguments import outside_flag
 from everypath.cli.refusals import json_flag, print_notice, refusing
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status
-from everypath.model.flags import FlagError, make_options
+from everypath.model.options import FlagError, make_options
 from everypath.model.targets import TASK_ORDERS, Options
 
 

@@ -14,12 +14,12 @@ from everypath.cli.refusals import json_flag
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status, status_of
 from everypath.model.errors import EverypathError
-from everypath.model.files import is_stream
-from everypath.model.flags import FlagError, make_options
+from everypath.model.options import FlagError, make_options
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import DEFAULT_SECONDS, TASK_ORDERS, Options, Strategy
 from everypath.report.lines import BLANK
 from everypath.report.text import result_lines, summary_lines
+from everypath.system.atomic_write import is_stream
 from everypath.tasks import explore as task
 from everypath.tasks.flags import make_crew
 from everypath.workers.watch import NOT_STARTED

@@ -10,8 +10,8 @@ from everypath.cli.progress import Meter
 from everypath.cli.refusals import print_notice, print_refusal
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
-from everypath.model.outputs import PAGE, OutputKind
 from everypath.model.results import Result
+from everypath.system.outputs import PAGE, OutputKind
 
 
 def check_output(flag: str, path: str | None, kind: OutputKind) -> str | None:

@@ -19,11 +19,11 @@ from everypath.cli.progress import Meter
 from everypath.cli.refusals import json_flag, print_document, print_notice, print_refusal, refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
-from everypath.model.outputs import GRAPH, PAGE
-from everypath.model.recordings import InterruptedRunError, Watch
-from everypath.model.suspects import Centrality, Method, Ranking
+from everypath.model.locate.recordings import InterruptedRunError, Watch
+from everypath.model.locate.suspects import Centrality, Method, Ranking
 from everypath.report.lines import printable
 from everypath.report.suspects import ranking_document, ranking_lines
+from everypath.system.outputs import GRAPH, PAGE
 from everypath.tasks import locate as task
 
 _FOR_CASES = ("source", "html", "dot", "as_json")
@@ -219,9 +219,9 @@ def _jobs(text: str | None) -> int | None:
     if text is None or text == "auto":
         return None
     with suppress(ValueError):
-        if 1 <= int(text) <= task.MOST_JOBS:
+        if 1 <= int(text) <= task.MAX_JOBS:
             return int(text)
-    raise click.UsageError(f"-j takes auto or a number from 1 to {task.MOST_JOBS}, not {text!r}.")
+    raise click.UsageError(f"-j takes auto or a number from 1 to {task.MAX_JOBS}, not {text!r}.")
 
 
 def _telling(meter: Meter) -> Callable[[str, int, int | None], None]:

@@ -8,7 +8,7 @@ from everypath.cli import completion, output
 from everypath.cli.refusals import chosen_format, json_flag, print_document, print_notice, refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
-from everypath.model.files import is_stream, write_file
+from everypath.system.atomic_write import is_stream, write_file
 
 _files = click.argument(
     "files", nargs=-1, required=True, metavar="FILE...", shell_complete=completion.files
@@ -154,7 +154,7 @@ def tests(
       everypath paths tests triangle.pet --criterion condition
       everypath paths tests arithmetic.py::days_in --pytest test_days_in.py
     """
-    from everypath.model.paths import Criterion
+    from everypath.model.flow.paths import Criterion
     from everypath.report.path_documents import tests_document
     from everypath.report.paths import test_lines
     from everypath.report.pytest_files import pytest_file

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from everypath.model.results import Progress
-from everypath.model.secrets.known import masked_name
 from everypath.report.lines import printable
 from everypath.report.text import progress_text
+from everypath.system.secrets.known import masked_name
 
 if TYPE_CHECKING:
     from rich.live import Live

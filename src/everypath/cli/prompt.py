@@ -11,9 +11,9 @@ from everypath.cli.interrupts import interruptible
 from everypath.cli.line_editing import typed_lines
 from everypath.cli.refusals import print_document, print_refusal
 from everypath.cli.status import Status
-from everypath.model.debugging import Finding, Outcome
+from everypath.model.debug.machines import Phrase
+from everypath.model.debug.results import Finding, Outcome
 from everypath.model.errors import EverypathError
-from everypath.model.machines import Phrase
 from everypath.report import debugging as report
 from everypath.report.lines import Line, Style, line
 from everypath.temporal.options import SEARCHES

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Final
 
-from everypath.model.coverage import (
+from everypath.model.cover.counts import (
     Block,
     Branch,
     CoverageMap,

@@ -4,7 +4,14 @@ import os
 import re
 from typing import Final
 
-from everypath.model.coverage import Block, CoverageMap, FileCoverage, Mode, Profile, ProfileError
+from everypath.model.cover.counts import (
+    Block,
+    CoverageMap,
+    FileCoverage,
+    Mode,
+    Profile,
+    ProfileError,
+)
 from everypath.model.sources import Span
 
 _MODES: Final = {"set": Mode.SET, "count": Mode.COUNT, "atomic": Mode.COUNT}

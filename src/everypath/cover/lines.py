@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final
 
-from everypath.model.coverage import FileCoverage
+from everypath.model.cover.counts import FileCoverage
 from everypath.model.sources import Span
 
 # Blocks take in comments and closing braces, which are not lines that run.

@@ -6,7 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from operator import add
 
-from everypath.model.coverage import Block, CoverageMap, FileCoverage, Mode, Profile, ProfileError
+from everypath.model.cover.counts import (
+    Block,
+    CoverageMap,
+    FileCoverage,
+    Mode,
+    Profile,
+    ProfileError,
+)
 
 
 class ChangedSourceError(ProfileError):

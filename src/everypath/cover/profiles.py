@@ -12,9 +12,9 @@ from contextlib import contextmanager
 
 from everypath.cover import details, go_format
 from everypath.cover.merging import ChangedSourceError, merge
-from everypath.model.coverage import Profile, ProfileError
-from everypath.model.files import is_stream, replace_files, write_stream
-from everypath.model.outputs import PROFILE, check_replaceable
+from everypath.model.cover.counts import Profile, ProfileError
+from everypath.system.atomic_write import is_stream, replace_files, write_stream
+from everypath.system.outputs import PROFILE, check_replaceable
 
 
 def read(path: str) -> Profile:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Final
 
 from everypath.cover.merging import is_inline
-from everypath.model.coverage import CoverageMap
+from everypath.model.cover.counts import CoverageMap
 from everypath.model.errors import TargetError
 from everypath.model.sources import read_bytes
 

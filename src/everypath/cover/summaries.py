@@ -6,7 +6,7 @@ from typing import Literal
 
 from everypath.cover import sources
 from everypath.cover.lines import LineCount, line_counts
-from everypath.model.coverage import FileCoverage, Mode, Profile
+from everypath.model.cover.counts import FileCoverage, Mode, Profile
 from everypath.model.sources import Span
 
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from everypath.flow.paths import Path
-from everypath.model.graphs import Node, NodeKind, Program
-from everypath.model.paths import Condition, Steps
+from everypath.model.flow.graphs import Node, NodeKind, Program
+from everypath.model.flow.paths import Condition, Steps
 from everypath.model.terms import Operand, Value
 from everypath.solver import Status
 from everypath.solver.algebra import Algebra

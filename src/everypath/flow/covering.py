@@ -12,15 +12,15 @@ from typing import Final
 
 from everypath.flow.goals import Way
 from everypath.flow.reachability import shortest_path, unreachable
-from everypath.flow.walks import MOST_TEST_STEPS, Walk, Walker
-from everypath.model.paths import Gap, PathTest, PathTests
+from everypath.flow.walks import MAX_TEST_STEPS, Walk, Walker
+from everypath.model.flow.paths import Gap, PathTest, PathTests
 from everypath.solver import Status
 from everypath.solver.algebra import conjuncts
 
 _REWARD: Final = 500  # the effort that is added for reaching a new goal
 # A walk whose condition keeps growing may never end, and is deferred until others have been tried.
 _FEW_COMPARISONS: Final = 50
-_MOST_COMPARISONS: Final = 500
+_MAX_COMPARISONS: Final = 500
 # With more goals than this, a walk turns aside to each open one, and far fewer tests are needed.
 _MANY_GOALS: Final = 100
 
@@ -56,7 +56,7 @@ class _Search:
         infeasible = unreachable(walker, self._open - set(self._unfinished))
         self._open -= infeasible
         walker.effort = 2 * share
-        self._comparisons = _MOST_COMPARISONS
+        self._comparisons = _MAX_COMPARISONS
         deferred, self._deferred = self._deferred, []
         while deferred and (self._open or not self._tests) and walker.effort > share:
             self._follow(deferred.pop(0))
@@ -108,7 +108,7 @@ class _Search:
             taken = next(filter(walker.is_witnessed, moves), None)
             if len(moves) > 1 and len(self._goals) > _MANY_GOALS and self._tests:
                 moves, taken = self._aside(moves, taken, passed)
-            if walk.length >= MOST_TEST_STEPS:
+            if walk.length >= MAX_TEST_STEPS:
                 self._is_exact, taken = False, None
             elif walker.is_spent and not passed:
                 taken = None
@@ -143,7 +143,7 @@ class _Search:
         return others, taken
 
     def _keep(self, move: Walk) -> None:
-        if move.length <= MOST_TEST_STEPS:
+        if move.length <= MAX_TEST_STEPS:
             heappush(self._turns.setdefault(move.way, []), (move.length, next(self._order), move))
 
     def _end(self, walk: Walk) -> None:

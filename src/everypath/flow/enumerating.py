@@ -7,12 +7,12 @@ goes round ten times is followed to its end.
 from collections.abc import Mapping
 from typing import Final
 
-from everypath.flow.walks import MOST_TEST_STEPS, Walk, Walker
-from everypath.model.graphs import NodeKind, Visit
-from everypath.model.paths import Gap, PathTest, PathTests
+from everypath.flow.walks import MAX_TEST_STEPS, Walk, Walker
+from everypath.model.flow.graphs import NodeKind, Visit
+from everypath.model.flow.paths import Gap, PathTest, PathTests
 from everypath.solver import Status
 
-MOST_PATHS: Final = 2_000
+MAX_PATHS: Final = 2_000
 
 
 def every_path(walker: Walker, bound: int) -> PathTests:
@@ -21,13 +21,13 @@ def every_path(walker: Walker, bound: int) -> PathTests:
     unknown: list[Gap] = []
     beyond, can_end = 0, walker.can_end()
     stack: list[tuple[Walk, Mapping[Visit, int]]] = [(walker.start, {})]
-    while stack and not walker.is_spent and len(tests) + len(infeasible) < MOST_PATHS:
+    while stack and not walker.is_spent and len(tests) + len(infeasible) < MAX_PATHS:
         walk, rounds = stack.pop()
         if not walk.upcoming:
             tests.append(walker.test(walk))
             continue
-        if walk.length >= MOST_TEST_STEPS:
-            unknown.append(Gap(f"a path of more than {MOST_TEST_STEPS:,} steps", walk.steps))
+        if walk.length >= MAX_TEST_STEPS:
+            unknown.append(Gap(f"a path of more than {MAX_TEST_STEPS:,} steps", walk.steps))
             continue
         onward: list[tuple[Walk, Mapping[Visit, int]]] = []
         is_cut = False

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Final
 
-from everypath.model.graphs import Graph, Node, NodeKind, Program, Visit
-from everypath.model.paths import Criterion
+from everypath.model.flow.graphs import Graph, Node, NodeKind, Program, Visit
+from everypath.model.flow.paths import Criterion
 from everypath.model.sources import SourceError
 from everypath.model.terms import Operand, Term, opposite
 from everypath.solver.printing import written
 
-MOST_WAYS: Final = 256
+MAX_WAYS: Final = 256
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,7 +42,7 @@ def _ways(program: Program, graph: Graph, node: Node, criterion: Criterion) -> l
         try:
             cases = _cases(node.test, holds) if criterion is Criterion.CONDITION else []
         except OverflowError:
-            problem = f"this condition can be decided in more than {MOST_WAYS} ways, the limit"
+            problem = f"this condition can be decided in more than {MAX_WAYS} ways, the limit"
             raise SourceError(graph.source, node.span.line, node.span.column, problem) from None
         if len(cases) < 2:
             ways.append(Way(step, whole, holds, edge.target, goal))
@@ -68,12 +68,12 @@ def _cases(condition: Operand, outcome: bool) -> list[list[Operand]]:
             settled += _joined(unsettled, _cases(part, settling))
         if outcome != settling or index < len(condition.operands):
             unsettled = _joined(unsettled, _cases(part, not settling))
-        if len(settled) > MOST_WAYS:
+        if len(settled) > MAX_WAYS:
             raise OverflowError
     return settled if outcome == settling else unsettled
 
 
 def _joined(firsts: list[list[Operand]], seconds: list[list[Operand]]) -> list[list[Operand]]:
-    if len(firsts) * len(seconds) > MOST_WAYS:
+    if len(firsts) * len(seconds) > MAX_WAYS:
         raise OverflowError
     return [first + second for first in firsts for second in seconds]

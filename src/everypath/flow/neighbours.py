@@ -8,8 +8,8 @@ from typing import Final
 
 from everypath.flow.conditions import Conditions
 from everypath.flow.paths import Path, successors, swapped
-from everypath.model.graphs import Visit
-from everypath.model.paths import Neighbour, Neighbourhood, Relation, Steps
+from everypath.model.flow.graphs import Visit
+from everypath.model.flow.paths import Neighbour, Neighbourhood, Relation, Steps
 
 DEFAULT_LIMIT: Final = 500
 # A long path gets fewer by default: as many as have this many steps in all.

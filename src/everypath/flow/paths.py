@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Final, Self
 
 from everypath.model.errors import EverypathError
-from everypath.model.graphs import Program, Visit
-from everypath.model.paths import Steps
+from everypath.model.flow.graphs import Program, Visit
+from everypath.model.flow.paths import Steps
 
-MOST_STEPS: Final = 20_000
+MAX_STEPS: Final = 20_000
 _STEP: Final = re.compile(r"""[\s,;"'(<\[]*([^\s,;"':()<>\[\]]+)\s*:\s*(\d{1,9})\b[\s,;"')>\]]*""")
 
 
@@ -28,8 +28,8 @@ class Path:
     steps: Steps = ()
 
     def __post_init__(self) -> None:
-        if len(self.steps) > MOST_STEPS:
-            raise PathError(f"the path has more than {MOST_STEPS:,} steps, which is the limit.")
+        if len(self.steps) > MAX_STEPS:
+            raise PathError(f"the path has more than {MAX_STEPS:,} steps, which is the limit.")
         latest: dict[str, Visit] = {}
         for number, step in enumerate(self.steps, 1):
             if problem := self._misfit(step, latest.get(step.process)):

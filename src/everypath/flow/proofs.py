@@ -12,8 +12,8 @@ from typing import Final
 
 from everypath.flow.conditions import after, read_first
 from everypath.model.errors import EverypathError
-from everypath.model.graphs import Annotation, Edge, Graph, NodeKind, Program, Visit
-from everypath.model.paths import Obligation, Proof, ProofVerdict, Steps
+from everypath.model.flow.graphs import Annotation, Edge, Graph, NodeKind, Program, Visit
+from everypath.model.flow.paths import Obligation, Proof, ProofVerdict, Steps
 from everypath.model.sources import SourceError, Span
 from everypath.model.terms import Operand, Value, variables_in
 from everypath.solver import Status
@@ -22,7 +22,7 @@ from everypath.solver.deciding import Decider
 from everypath.solver.evaluation import value_of
 from everypath.solver.tidying import propagate
 
-MOST_PATHS: Final = 5_000
+MAX_PATHS: Final = 5_000
 _HOW_TO_CUT: Final = {
     "pet": "Put one right before the while, as in { 0 <= i and i <= n }",
     "python": "Make an assert the first statement of its body",
@@ -82,9 +82,9 @@ def _check_size(program: Program, graph: Graph, cuts: dict[Annotation | None, Ed
 
     for number in order:
         counts[number] = sum(map(paths_along, graph.nodes[number].exits)) or 1
-    if sum(map(paths_along, cuts.values())) > MOST_PATHS:
+    if sum(map(paths_along, cuts.values())) > MAX_PATHS:
         raise EverypathError(
-            f"the annotations leave more than {MOST_PATHS:,} paths, which is the limit. "
+            f"the annotations leave more than {MAX_PATHS:,} paths, which is the limit. "
             "One between two branches cuts their number."
         )
 

@@ -11,8 +11,8 @@ from itertools import count
 
 from everypath.flow.goals import Way
 from everypath.flow.walks import Walk, Walker
-from everypath.model.graphs import Graph, Visit
-from everypath.model.paths import Steps
+from everypath.model.flow.graphs import Graph, Visit
+from everypath.model.flow.paths import Steps
 from everypath.model.terms import Term
 from everypath.solver import Status
 

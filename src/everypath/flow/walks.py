@@ -8,8 +8,8 @@ from typing import Final
 from everypath.flow.bounds import fixed_by, given, smallest_inputs
 from everypath.flow.conditions import after, start_values
 from everypath.flow.goals import Way, ways_of
-from everypath.model.graphs import NodeKind, Program, Visit
-from everypath.model.paths import Criterion, PathTest, Steps
+from everypath.model.flow.graphs import NodeKind, Program, Visit
+from everypath.model.flow.paths import Criterion, PathTest, Steps
 from everypath.model.terms import Operand, Term
 from everypath.solver import Status
 from everypath.solver.algebra import conjuncts
@@ -18,7 +18,7 @@ from everypath.solver.deciding import Decider
 from everypath.solver.solutions import Solution
 from everypath.solver.tidying import propagate
 
-MOST_TEST_STEPS: Final = 10_000
+MAX_TEST_STEPS: Final = 10_000
 # Effort is counted, not timed, so that the same program always gets the same tests.
 _EFFORT: Final = 400_000
 _QUERY: Final = 60

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterable, Sequence
 
+    from everypath.model.cover.probes import ProbeMap
     from everypath.model.executors import Executor
-    from everypath.model.probes import ProbeMap
     from everypath.model.runs import Probe
     from everypath.model.targets import Options, Target
 
@@ -38,7 +38,7 @@ def confine(target: Target, folder: str, own: Iterable[int], *, outside: bool) -
     """
     if target.language == "python":
         from everypath.languages.python.sandbox.phases import sandbox
-        from everypath.model.caches import cache_folder
+        from everypath.system.cache_folder import cache_folder
 
         sandbox.open(folder, outside=outside, shared=[cache_folder()], own=own)
 

@@ -16,8 +16,8 @@ from everypath.locate.findings import Finding, from_changes, from_votes
 from everypath.locate.networks import edges_among, network_of
 from everypath.locate.unaided import Unaided
 from everypath.locate.votes import Ballot, cast
-from everypath.model.recordings import Attempt, Function, Kind, Place
-from everypath.model.suspects import (
+from everypath.model.locate.recordings import Attempt, Function, Kind, Place
+from everypath.model.locate.suspects import (
     Comparison,
     Group,
     Method,

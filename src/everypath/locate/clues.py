@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 from math import prod
 from os.path import basename
 
-from everypath.model.neighbourhoods import Evidence, Ordering, Share, Turn
+from everypath.model.nearby_runs import Evidence, Ordering, Share, Turn
 from everypath.model.results import Failure
-from everypath.model.runs import ForkKind
-from everypath.model.traces import Action, Frame, Moment, Trace
+from everypath.model.runs import DecisionKind
+from everypath.model.traces import Action, Frame, Trace, TraceEvent
 
 _CALLER = 0.6  # the part of a clue's weight that goes on to each caller
-_MOST_CALLERS = 3
+_MAX_CALLERS = 3
 _OTHER_PACKAGE = 0.5  # a library that the code under test calls is seldom at fault
 _TEST_FILE = 0.6
 _TEST_ITSELF = 0.3
@@ -110,7 +110,9 @@ def _of_ordering(ordering: Ordering, evidence: Evidence) -> Iterator[Clue]:
             yield Clue(frame, weight * _distance_of(frame, before.stack), reason)
 
 
-def _windows(moments: Sequence[Moment], *race: Moment) -> Iterator[tuple[Moment, Moment, Moment]]:
+def _windows(
+    moments: Sequence[TraceEvent], *race: TraceEvent
+) -> Iterator[tuple[TraceEvent, TraceEvent, TraceEvent]]:
     """Either thread's two accesses to the object of the race, with the other's access between."""
     first, second = (index for index, m in enumerate(moments) if m is race[0] or m is race[1])
     for own, other in ((first, second), (second, first)):
@@ -127,7 +129,7 @@ def _windows(moments: Sequence[Moment], *race: Moment) -> Iterator[tuple[Moment,
                 yield moments[before], moments[other], moments[after]
 
 
-def _locks_anew(moments: Sequence[Moment], earlier: Sequence[int], index: int) -> bool:
+def _locks_anew(moments: Sequence[TraceEvent], earlier: Sequence[int], index: int) -> bool:
     """Taking a lock where it was last taken starts another call or round, unless a wait ends."""
     own = moments[index]
     taken = [moments[each].stack for each in earlier if moments[each].action is Action.ACQUIRE]
@@ -152,7 +154,7 @@ def _spanning(one: Sequence[Frame], other: Sequence[Frame]) -> Frame | None:
 
 def _of_turn(turn: Turn, runs: Share) -> Iterator[Clue]:
     if turn.cures:
-        what = "choice" if turn.kind is ForkKind.CHOICE else "branch on an input"
+        what = "choice" if turn.kind is DecisionKind.CHOICE else "branch on an input"
         weight = 0.2 + 0.5 * separation(turn.share, runs)
         yield Clue(turn.frame, weight, f"with this {what} the other way, the failure goes")
 
@@ -183,7 +185,7 @@ def _of_exception(trace: Trace) -> Iterator[Clue]:
 def _along(stack: Sequence[Frame], weight: float, reason: str) -> Iterator[Clue]:
     frames = _frames(stack)[::-1]
     depth = 0
-    for frame in frames[: _MOST_CALLERS + 2]:
+    for frame in frames[: _MAX_CALLERS + 2]:
         nearness = _distance_of(frame, stack)
         text = reason if frame is frames[0] else f"it calls {frames[0].function}, where {reason}"
         yield Clue(frame, weight * nearness * _CALLER**depth, text)
@@ -200,11 +202,11 @@ def _frames(stack: Sequence[Frame]) -> list[Frame]:
     return [f for f in stack if not f.plumbing and f.function not in _COMPREHENSIONS]
 
 
-def _deed(moment: Moment) -> str:
+def _deed(moment: TraceEvent) -> str:
     return f"{moment.action} of {moment.subject}"
 
 
-def _both(first: Moment, second: Moment) -> str:
+def _both(first: TraceEvent, second: TraceEvent) -> str:
     if first.subject != second.subject:
         return f"{_deed(first)} and its {_deed(second)}"
     if first.action is second.action:
@@ -212,7 +214,7 @@ def _both(first: Moment, second: Moment) -> str:
     return f"{first.action} and {_deed(second)}"
 
 
-def _whose(moment: Moment, trace: Trace) -> str:
+def _whose(moment: TraceEvent, trace: Trace) -> str:
     frames = _frames(moment.stack)
     where = f" at {basename(frames[-1].path)}:{frames[-1].line}" if frames else ""
     return f"{_name(trace, moment.thread)}'s {moment.action}{where}"

@@ -15,8 +15,7 @@ from everypath.locate.listings import ListedTest
 from everypath.locate.processes import Finished, OutsideError, Slot, in_parallel
 from everypath.model.errors import TargetError
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.patience import Patience
-from everypath.model.recordings import (
+from everypath.model.locate.recordings import (
     Attempt,
     Build,
     Collected,
@@ -27,6 +26,7 @@ from everypath.model.recordings import (
     Recording,
     Watch,
 )
+from everypath.model.locate.timeouts import Patience
 
 _KEPT_OUTPUT = 200  # bytes from one statement
 

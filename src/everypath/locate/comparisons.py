@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Final
 
 from everypath.locate.networks import side_by_side
-from everypath.model.recordings import Kind, Place, Recording, Value
-from everypath.model.suspects import Mark, Row
+from everypath.model.locate.recordings import Kind, Place, Recording, Value
+from everypath.model.locate.suspects import Mark, Row
 
 _BEFORE: Final = 12
 _AFTER: Final = 80

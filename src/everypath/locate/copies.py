@@ -16,8 +16,8 @@ from everypath.locate.listings import ListedTest
 from everypath.locate.temporary_files import TemporaryFiles
 from everypath.model.errors import TargetError
 
-MOST_FILES: Final = 50_000
-MOST_BYTES: Final = 500_000_000
+MAX_FILES: Final = 50_000
+MAX_BYTES: Final = 500_000_000
 _WORD: Final = re.compile(r"""[^\s=<>|;&"'\\]+""")
 _HOME: Final = re.compile(r"HOME$|~/|\$\{?HOME\b")
 ADVICE: Final = "--outside to run the tests on the real files, several times each."
@@ -99,10 +99,10 @@ class Originals:
                 waiting += path.iterdir()
             else:
                 self._uncopied.append(path)
-            if len(seen) > MOST_FILES or size > MOST_BYTES:
+            if len(seen) > MAX_FILES or size > MAX_BYTES:
                 raise TargetError(
                     f"The tests could change files, so they run in a copy of {self._cwd}. "
-                    f"But that needs over {MOST_FILES:,} files or {MOST_BYTES // 10**6} MB. Give "
+                    f"But that needs over {MAX_FILES:,} files or {MAX_BYTES // 10**6} MB. Give "
                     f"the tests a folder of their own, or pass {ADVICE}"
                 )
 

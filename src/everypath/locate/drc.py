@@ -21,8 +21,16 @@ from everypath.locate.evidence import (
 )
 from everypath.locate.networks import Network, edges_among, network_of, side_by_side
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.recordings import OUTSIDE, Attempt, Function, Kind, Program, Subject, Watch
-from everypath.model.suspects import (
+from everypath.model.locate.recordings import (
+    OUTSIDE,
+    Attempt,
+    Function,
+    Kind,
+    Program,
+    Subject,
+    Watch,
+)
+from everypath.model.locate.suspects import (
     Centrality,
     Comparison,
     Mark,

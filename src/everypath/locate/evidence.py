@@ -9,9 +9,9 @@ from typing import Final, TypeVar
 from everypath.locate.spectra import Spectrum
 from everypath.model.errors import EverypathError
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.recordings import (
-    MOST_EVENTS,
-    MOST_OUTPUT,
+from everypath.model.locate.recordings import (
+    MAX_EVENTS,
+    MAX_OUTPUT,
     Attempt,
     Ending,
     Program,
@@ -20,10 +20,10 @@ from everypath.model.recordings import (
     Watch,
 )
 
-MOST_WITNESSES: Final = 40
-_MOST_CONTROLS: Final = 12
-_MOST_ENDLESS: Final = 3  # each recording of one takes a whole time limit
-_EVENT_BUDGET: Final = 6 * MOST_EVENTS  # for one version's recordings
+MAX_WITNESSES: Final = 40
+_MAX_CONTROLS: Final = 12
+_MAX_ENDLESS: Final = 3  # each recording of one takes a whole time limit
+_EVENT_BUDGET: Final = 6 * MAX_EVENTS  # for one version's recordings
 _NAMED: Final = 5
 
 Item = TypeVar("Item")
@@ -66,7 +66,7 @@ def gather(
     if not spectrum.failing:
         raise no_failure(spectrum.passing, subject.program)
     sample = _sample(spectrum)
-    controls = _controls(spectrum, sample, _MOST_CONTROLS if references else int(side_by_side))
+    controls = _controls(spectrum, sample, _MAX_CONTROLS if references else int(side_by_side))
     recorded = _record(subject, sample + controls, watch, controls=controls)
     ended = [name for name, attempt in recorded.items() if not attempt.ending.is_stopped]
     again = _record(subject, ended, watch) if references else {}
@@ -100,10 +100,10 @@ def named(tests: Sequence[str]) -> str:
 
 def _sample(spectrum: Spectrum) -> list[str]:
     """Some from each cluster in turn, so that a rare fault is heard."""
-    spread = [_evenly(cluster, MOST_WITNESSES) for cluster in spectrum.clusters()]
+    spread = [_evenly(cluster, MAX_WITNESSES) for cluster in spectrum.clusters()]
     turns = [attempt for attempt in chain(*zip_longest(*spread)) if attempt]
     endless = [attempt.test for attempt in turns if attempt.ending.is_stopped]
-    names = [a.test for a in turns if a.test not in endless[_MOST_ENDLESS:]][:MOST_WITNESSES]
+    names = [a.test for a in turns if a.test not in endless[_MAX_ENDLESS:]][:MAX_WITNESSES]
     # After the first turn, in the suite's order, as tests that share a fixture expect.
     first, rest = names[: len(spread)], set(names[len(spread) :])
     return first + [attempt.test for attempt in spectrum.failing if attempt.test in rest]
@@ -194,7 +194,7 @@ def _limits_met(evidence: Evidence) -> list[Limit]:
 def endless_limits(failing: Sequence[Attempt]) -> list[Limit]:
     wording = {
         Ending.TIMED_OUT: "did not end in time (see --timeout)",
-        Ending.FLOODED: f"printed more than the limit of {MOST_OUTPUT // 10**6} MB",
+        Ending.FLOODED: f"printed more than the limit of {MAX_OUTPUT // 10**6} MB",
     }
     return [
         Limit(LimitKind.TIME, f"{named(tests)} {what}: stopped, and counted as failing")
@@ -204,5 +204,5 @@ def endless_limits(failing: Sequence[Attempt]) -> list[Limit]:
 
 
 def cut_limit(tests: Sequence[str]) -> Limit:
-    message = f"of {named(tests)}, only the first {MOST_EVENTS:,} events were recorded in order"
+    message = f"of {named(tests)}, only the first {MAX_EVENTS:,} events were recorded in order"
     return Limit(LimitKind.STEPS, message)

@@ -10,7 +10,7 @@ from everypath.locate.ochiai import titled
 from everypath.locate.pairing import is_outside
 from everypath.locate.partings import Parting
 from everypath.locate.votes import Ballot
-from everypath.model.recordings import Function, Kind, Place
+from everypath.model.locate.recordings import Function, Kind, Place
 
 # How much a kind of change counts, beside an edited line that the test ran.
 _INDIRECT: Final = 0.8

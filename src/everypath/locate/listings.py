@@ -11,7 +11,7 @@ from typing import Final
 from everypath.model.errors import TargetError
 from everypath.model.sources import Source, SourceError, read_bytes
 
-_MOST_BYTES: Final = 50_000_000
+_MAX_BYTES: Final = 50_000_000
 # shlex cannot say whether a `<` was quoted, so words are cut out here and unquoted there.
 _WORD: Final = re.compile(
     r"""[ \t]*+(?:\#.*|(?P<word><|(?:[^ \t<'"\\]++|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+")++)|$)""",
@@ -47,7 +47,7 @@ def read_tests(path: Path, expected: Path | None) -> list[ListedTest]:
 
 
 def _read(path: Path) -> str:
-    data = read_bytes(str(path), _MOST_BYTES)
+    data = read_bytes(str(path), _MAX_BYTES)
     if b"\0" in data:
         raise TargetError(f"{path} holds a zero byte. If it is UTF-16, save it as UTF-8.")
     data = data if b"\n" in data else data.replace(b"\r", b"\n")

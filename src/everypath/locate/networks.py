@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from everypath.model.recordings import Function, Kind, Place, Recording
-from everypath.model.suspects import Edge, Mark, Row, SuspectFunction
+from everypath.model.locate.recordings import Function, Kind, Place, Recording
+from everypath.model.locate.suspects import Edge, Mark, Row, SuspectFunction
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,8 @@
 from everypath.locate.evidence import Evidence
 from everypath.locate.networks import edges_among, network_of
 from everypath.locate.spectra import Spectrum, count_reached
-from everypath.model.recordings import Function, Kind, Place
-from everypath.model.suspects import Method, Ranking, SuspectFunction, SuspectLine
+from everypath.model.locate.recordings import Function, Kind, Place
+from everypath.model.locate.suspects import Method, Ranking, SuspectFunction, SuspectLine
 
 
 def rank(evidence: Evidence) -> Ranking:

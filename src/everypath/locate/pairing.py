@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Final
 
-from everypath.model.recordings import OUTSIDE, Function, Kind, Place, Program
+from everypath.model.locate.recordings import OUTSIDE, Function, Kind, Place, Program
 
 _NAME: Final = re.compile(r"[A-Za-z_]\w*")
 _ROUNDS: Final = 5
 _ALIKE: Final = 0.5
-_MOST_TRIED: Final = 2_500  # pairs of statements in one edit
+_MAX_TRIED: Final = 2_500  # pairs of statements in one edit
 
 
 @dataclass(slots=True)
@@ -149,7 +149,7 @@ def _aligned(ours: Sequence[_Statement], theirs: Sequence[_Statement]) -> Iterat
     for _, start, end, first, last in SequenceMatcher(None, left, right).get_opcodes():
         if end - start == last - first:
             yield from zip(range(start, end), range(first, last), strict=True)
-        elif (end - start) * (last - first) <= _MOST_TRIED:
+        elif (end - start) * (last - first) <= _MAX_TRIED:
             yield from _alike(left, right, range(start, end), range(first, last))
 
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import Final
 
 from everypath.locate.pairing import names_in
-from everypath.model.recordings import Kind, Place, Recording, Value
+from everypath.model.locate.recordings import Kind, Place, Recording, Value
 
 _LOOK_AHEAD: Final = 60
-_MOST_PARTINGS: Final = 200
+_MAX_PARTINGS: Final = 200
 _SHARED: Final = re.compile(r"(\w+)\[|(?:\.|->)(\w+)$")
 _CALL, _RETURN, _LINE = Kind.CALL, Kind.RETURN, Kind.LINE
 
@@ -85,7 +85,7 @@ def find_partings(
                 spoiled.add(shared[1] or shared[2])
         frame.is_tainted = True
 
-    while i < len(left.places) and j < len(right.places) and len(found) < _MOST_PARTINGS:
+    while i < len(left.places) and j < len(right.places) and len(found) < _MAX_PARTINGS:
         number, frame = left.places[i], stack[-1]
         if number != right.places[j]:
             part(frame, frame.line, None)
@@ -113,7 +113,7 @@ def find_partings(
     has_ended_alone = (i < len(left.places) and not theirs.cut) or (
         j < len(right.places) and not ours.cut
     )
-    if has_ended_alone and not imports and len(found) < _MOST_PARTINGS:
+    if has_ended_alone and not imports and len(found) < _MAX_PARTINGS:
         part(stack[-1], stack[-1].line, None)
     return list(found.values())
 

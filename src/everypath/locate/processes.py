@@ -17,9 +17,9 @@ from typing import Final, TypeVar
 from everypath.locate.guards import Guard
 from everypath.locate.servers import Server
 from everypath.model.errors import TargetError
-from everypath.model.patience import Patience
-from everypath.model.recordings import MOST_OUTPUT, Ending, InterruptedRunError, Launch, Watch
-from everypath.model.sweeping import GroupNote, check_room, signal_group
+from everypath.model.locate.recordings import MAX_OUTPUT, Ending, InterruptedRunError, Launch, Watch
+from everypath.model.locate.timeouts import Patience
+from everypath.system.scratch import GroupNote, check_room, signal_group
 
 _TICK: Final = 0.02
 _GRACE: Final = 1.0  # to write out a trace, between SIGTERM and SIGKILL
@@ -90,10 +90,10 @@ class Slot:
         check_room(self.folder)
         size = os.fstat(self._output).st_size
         ending = running.stopped or (Ending.CRASHED if status < 0 else Ending.ENDED)
-        ending = Ending.FLOODED if size > MOST_OUTPUT else ending
+        ending = Ending.FLOODED if size > MAX_OUTPUT else ending
         if not self._records:
             self._patience.learn(ending, monotonic() - running.began)
-        return Finished(os.pread(self._output, min(size, MOST_OUTPUT), 0), status, ending)
+        return Finished(os.pread(self._output, min(size, MAX_OUTPUT), 0), status, ending)
 
     def _fork(self, launch: Launch, stdin: str) -> Server:
         key = (launch.executable, *launch.environment.values())
@@ -138,7 +138,7 @@ class Slot:
         if is_cancelled or is_refused or (running.stopped and now > running.stopped_at + _GRACE):
             signal_group(running.pid, signal.SIGKILL)
         elif not running.stopped:
-            is_flooded = os.fstat(self._output).st_size > MOST_OUTPUT
+            is_flooded = os.fstat(self._output).st_size > MAX_OUTPUT
             if is_flooded or now > running.began + self._patience.seconds(self._records):
                 running.stopped = Ending.FLOODED if is_flooded else Ending.TIMED_OUT
                 running.stopped_at = now

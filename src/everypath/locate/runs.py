@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 
 from everypath.locate.clues import Clue, clues, in_runs, score, separation
-from everypath.model.neighbourhoods import Evidence
-from everypath.model.probes import ProbeMap
-from everypath.model.suspects import SuspectFunction, SuspectLine
+from everypath.model.cover.probes import ProbeMap
+from everypath.model.locate.suspects import SuspectFunction, SuspectLine
+from everypath.model.nearby_runs import Evidence
 from everypath.model.traces import Frame
 
-_MOST_REASONS = 3
+_MAX_REASONS = 3
 # What only failing runs reach is mostly the effect of a race, if there is one, and not its cause.
 _REACHED_WITH_A_RACE = 0.3
 _REACHED = 0.8
@@ -87,4 +87,4 @@ def _by_function(
 
 def _reasons(found: Sequence[Clue]) -> tuple[str, ...]:
     telling = [clue for clue in found if clue.weight >= found[0].weight / 4]
-    return tuple(dict.fromkeys(clue.reason for clue in telling))[:_MOST_REASONS]
+    return tuple(dict.fromkeys(clue.reason for clue in telling))[:_MAX_REASONS]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Final
 
 from everypath.model.errors import TargetError
-from everypath.model.recordings import Launch
+from everypath.model.locate.recordings import Launch
 
 _NUMBER: Final = struct.Struct("i")
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from math import inf, sqrt
 from typing import Final
 
-from everypath.model.recordings import Attempt
+from everypath.model.locate.recordings import Attempt
 
-_MOST_CLUSTERS: Final = 5
-_MOST_COMPARED: Final = 500_000  # places, in the search for one nearest test
+_MAX_CLUSTERS: Final = 5
+_MAX_COMPARED: Final = 500_000  # places, in the search for one nearest test
 
 
 @dataclass(slots=True)
@@ -42,7 +42,7 @@ class Spectrum:
         sizes = sorted(self._by_size, key=lambda size: abs(size - len(ours)))
         nearest, least, tried = None, inf, 0
         for size in sizes:
-            if abs(size - len(ours)) >= least or tried > _MOST_COMPARED:
+            if abs(size - len(ours)) >= least or tried > _MAX_COMPARED:
                 break  # two sets differ by at least as much as their sizes
             for other in self._by_size[size].values():
                 distance = len(ours) + size - 2 * len(ours.intersection(other.reached))
@@ -55,7 +55,7 @@ class Spectrum:
         """The failing tests, split by the places that nearly only failing tests reach."""
         clusters: list[list[Attempt]] = []
         rest = self.failing
-        while len(clusters) < _MOST_CLUSTERS - 1 and (counts := count_reached(rest)):
+        while len(clusters) < _MAX_CLUSTERS - 1 and (counts := count_reached(rest)):
             _, telling = max(
                 ((fails / (fails + self.passes[place] + 0.5)) ** 2 * sqrt(fails), place)
                 for place, fails in counts.items()

@@ -8,7 +8,7 @@ from typing import Final
 
 from everypath.locate.evidence import Witness
 from everypath.locate.spectra import Spectrum
-from everypath.model.recordings import Attempt, Function, Kind, Place
+from everypath.model.locate.recordings import Attempt, Function, Kind, Place
 
 _LOOP_TAIL: Final = 0.5  # the share of an endless run that is taken to be its loop
 

@@ -11,7 +11,7 @@ from everypath.locate.ochiai import reached_by, share, titled
 from everypath.locate.pairing import is_outside, names_in
 from everypath.locate.spectra import count_reached
 from everypath.locate.symptoms import Symptoms, is_named_for, symptoms_of
-from everypath.model.recordings import Attempt, Function, Kind
+from everypath.model.locate.recordings import Attempt, Function, Kind
 
 # Each kind of evidence's share of the score.
 _SPECTRUM: Final = 0.65

@@ -8,7 +8,7 @@ from typing import Final
 from everypath.locate.evidence import Evidence, Witness
 from everypath.locate.pairing import Pairing, is_outside, pair, used_names
 from everypath.locate.partings import Parting, find_partings
-from everypath.model.recordings import Function, Kind, Place, Program
+from everypath.model.locate.recordings import Function, Kind, Place, Program
 
 # How likely a parting is to be the fault, if none before it was; and what makes that less likely.
 _LIKELY: Final = 0.8

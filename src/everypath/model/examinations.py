@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from everypath.model.neighbourhoods import Comparison
+from everypath.model.nearby_runs import Comparison
 
 
 @dataclass(frozen=True, slots=True)

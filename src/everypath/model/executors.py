@@ -18,11 +18,11 @@ class Executor(Protocol):
         """End the processes, and remove the files, that runs needed."""
 
 
-class Pulse:
+class Heartbeat:
     """Beats after each piece of one-off work, so that a long first run is not taken for stuck."""
 
     def __init__(self) -> None:
         self.beat: Callable[[], None] = lambda: None
 
 
-pulse = Pulse()
+heartbeat = Heartbeat()

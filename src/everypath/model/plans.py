@@ -9,7 +9,7 @@ from everypath.model.accesses import Site
 from everypath.model.terms import Value
 
 if TYPE_CHECKING:
-    from everypath.model.watches import Watch
+    from everypath.model.debug.requests import DebugRequest
 
 # A guide counts steps, and some operations take more of them than in the first release. With this
 # among its racy sites, a run takes the steps that it took then. Only an old case's plan has it.
@@ -39,11 +39,11 @@ class Plan:
     """Sets of threads are bit masks over the order in which a run starts them."""
 
     # Thread numbers for the first steps. A run that cannot follow them ends as strayed.
-    schedule: Sequence[int] = ()
+    prefix: Sequence[int] = ()
     # The sleep set in force when the last of those steps is taken.
     asleep: int = 0
     # Thread names for the first steps, followed where they can be.
-    guide: Sequence[str] = ()
+    schedule: Sequence[str] = ()
     # The answers to the first choices.
     choices: Sequence[int] = ()
     # Values of input variables. One that is missing takes its simplest allowed value.
@@ -55,7 +55,7 @@ class Plan:
     # Seeds the random draws that are too wide to be choices.
     seed: int = 0
     # Changes that other processes made to the state that runs start from, to be made here too.
-    epoch: tuple[str, ...] = ()
+    preloaded_modules: tuple[str, ...] = ()
     seconds: float = float("inf")
     # Run in a process that no other run has touched.
     fresh: bool = False
@@ -66,4 +66,4 @@ class Plan:
     # With `traced`: open the debugger at the failure.
     debug: bool = False
     # Run for the temporal debugger: with plain values, and as this says.
-    watch: "Watch | None" = None
+    watch: "DebugRequest | None" = None

@@ -12,7 +12,7 @@ from everypath.model.terms import Term, Value
 from everypath.model.traces import Frame, Trace
 
 if TYPE_CHECKING:
-    from everypath.model.watches import Sighting
+    from everypath.model.debug.requests import DebugTrace
 
 
 @dataclass(slots=True)
@@ -41,18 +41,18 @@ def preempts(steps: list[Step], index: int, thread: int) -> bool:
     return thread != previous and bool((steps[index].enabled & ~steps[index].early) >> previous & 1)
 
 
-class ForkKind(Enum):
+class DecisionKind(Enum):
     CHOICE = auto()  # one of `options` answers, all possible
     BRANCH = auto()  # a test of the inputs, which might have gone the other way
-    PIN = auto()  # an expression was fixed to one value, and might have had others
-    GIVEN = auto()  # a fact about the inputs, such as a declared bound
+    CONCRETIZATION = auto()  # an expression was fixed to one value, and might have had others
+    ASSUMPTION = auto()  # a fact about the inputs, such as a declared bound
 
 
 @dataclass(frozen=True, slots=True)
-class Fork:
+class Decision:
     """A decision other than which thread goes next."""
 
-    kind: ForkKind
+    kind: DecisionKind
     steps: int  # how many steps came before it
     place: str  # "file.py:12"
     taken: int = 0  # the answer to a choice, or 1 and 0 for the sides of a branch
@@ -84,18 +84,18 @@ class Fault:
 
 class Ending(Enum):
     COMPLETE = auto()
-    REDUNDANT = auto()  # every enabled thread was asleep
+    SLEEP_BLOCKED = auto()  # every enabled thread was asleep
     DISCARDED = auto()  # an assumption was false
-    CUT = auto()  # a limit stopped it
-    STRAYED = auto()  # it could not follow its schedule
-    VOID = auto()  # it means nothing until `Run.racy` are steps
+    TRUNCATED = auto()  # a limit stopped it
+    DIVERGED = auto()  # it could not follow its schedule
+    RESTART = auto()  # it means nothing until `Run.racy` are steps
 
 
 # (object, part, is it a write, site)
-QuietAccess: TypeAlias = tuple[int, Hashable, bool, Site]
+LoggedAccess: TypeAlias = tuple[int, Hashable, bool, Site]
 
 # (index of its first quiet access, thread, the step that it follows or -1)
-Stretch: TypeAlias = tuple[int, int, int]
+Segment: TypeAlias = tuple[int, int, int]
 
 # Two steps of a run, the earlier first. Pending steps are numbered on from the last step.
 Pair: TypeAlias = tuple[int, int]
@@ -120,10 +120,10 @@ class Run:
     steps: list[Step] = field(default_factory=list)
     # What the unfinished threads were about to do.
     pending: list[Step] = field(default_factory=list)
-    forks: list[Fork] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
     # The accesses that were not steps, in order, and which thread made each stretch of them.
-    quiet: list[QuietAccess] = field(default_factory=list)
-    stretches: list[Stretch] = field(default_factory=list)
+    logged: list[LoggedAccess] = field(default_factory=list)
+    segments: list[Segment] = field(default_factory=list)
     # Quiet sites that the executor itself found must be steps.
     racy: set[Site] = field(default_factory=set)
     faults: list[Fault] = field(default_factory=list)
@@ -134,7 +134,7 @@ class Run:
     # Whether every entry of the plan's guide was followed.
     guided: bool = True
     # Names each one-off change so far to the state that runs start from, such as a lazy import.
-    epoch: tuple[str, ...] = ()
+    preloaded_modules: tuple[str, ...] = ()
     # Time that went into one-off preparation, and is not charged to the budget.
     setup_seconds: float = 0.0
     # How long its sleeps and timeouts would have taken on a real clock.
@@ -146,17 +146,19 @@ class Run:
     # With a trace: the plan's inputs, with references in place of any secrets in them.
     inputs_to_save: dict[str, Value] = field(default_factory=dict)
     trace: Trace | None = None
-    sighting: "Sighting | None" = None
+    sighting: "DebugTrace | None" = None
 
     def fault(self, signature: str) -> Fault | None:
         return next((fault for fault in self.faults if fault.signature == signature), None)
 
     @property
     def choices(self) -> list[int]:
-        return [fork.taken for fork in self.forks if fork.kind is ForkKind.CHOICE]
+        return [
+            decision.taken for decision in self.decisions if decision.kind is DecisionKind.CHOICE
+        ]
 
     @property
-    def guide(self) -> list[str]:
+    def schedule(self) -> list[str]:
         """The schedule, by thread name."""
         return [self.threads[step.thread] for step in self.steps]
 

@@ -6,9 +6,9 @@ from typing import Final
 
 from everypath.model.errors import EverypathError, TargetError
 
-MOST_BYTES: Final = 1_000_000
-MOST_NESTING: Final = 200
-TOO_DEEP: Final = f"this is nested more than {MOST_NESTING} levels deep, which is the limit"
+MAX_BYTES: Final = 1_000_000
+MAX_NESTING: Final = 200
+TOO_DEEP: Final = f"this is nested more than {MAX_NESTING} levels deep, which is the limit"
 
 _SHOWN: Final = 60  # characters on each side of the caret
 
@@ -57,7 +57,7 @@ class SourceError(EverypathError):
         return f"{place}: {self.problem}\n  {shown}\n  {' ' * len(before)}^"
 
 
-def read_bytes(path: str, most: int = MOST_BYTES) -> bytes:
+def read_bytes(path: str, most: int = MAX_BYTES) -> bytes:
     try:
         with open(path, "rb") as file:
             data = file.read(most + 1)

@@ -30,7 +30,7 @@ class Action(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
+class TraceEvent:
     """A step, or a quiet access to something that several threads use."""
 
     thread: int
@@ -47,10 +47,10 @@ class Moment:
 
     def __reduce__(self) -> tuple[object, tuple[object, ...]]:
         """Much quicker than a dataclass's own. A trace is pickled twice, and may be long."""
-        return Moment, _FIELDS(self)
+        return TraceEvent, _FIELDS(self)
 
 
-_FIELDS = attrgetter(*Moment.__match_args__)
+_FIELDS = attrgetter(*TraceEvent.__match_args__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +78,7 @@ class Raised:
 @dataclass(slots=True)
 class Trace:
     threads: list[str] = field(default_factory=list)  # labels: "main", "Thread-1 (withdraw)"
-    moments: list[Moment] = field(default_factory=list)
+    moments: list[TraceEvent] = field(default_factory=list)
     # The test's inputs by name: JSON values where there is one, and as Python source.
     inputs: dict[str, object] = field(default_factory=dict)
     input_texts: dict[str, str] = field(default_factory=dict)
@@ -96,16 +96,18 @@ class Trace:
         frames = (frame for stack in stacks for frame in stack)
         return next((frame for frame in frames if not (frame.package or frame.plumbing)), None)
 
-    def racing(self, steps: tuple[int, int]) -> tuple[Moment, Moment] | None:
+    def racing(self, steps: tuple[int, int]) -> tuple[TraceEvent, TraceEvent] | None:
         """The two sides of a race between these steps."""
         firsts, seconds = ([m for m in self.moments if m.step == step] for step in sorted(steps))
         return meeting(firsts, seconds)
 
 
-def meeting(firsts: list[Moment], seconds: list[Moment]) -> tuple[Moment, Moment] | None:
+def meeting(
+    firsts: list[TraceEvent], seconds: list[TraceEvent]
+) -> tuple[TraceEvent, TraceEvent] | None:
     """Of two steps' several moments, the two that meet."""
 
-    def meet(pair: tuple[Moment, Moment]) -> tuple[bool, bool]:
+    def meet(pair: tuple[TraceEvent, TraceEvent]) -> tuple[bool, bool]:
         first, second = pair
         return first.location == second.location, Action.WRITE in (first.action, second.action)
 

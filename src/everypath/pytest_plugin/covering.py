@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from everypath.model.coverage import ProfileError
+from everypath.model.cover.counts import ProfileError
 from everypath.model.results import Result
 from everypath.model.targets import Target
 from everypath.tasks.reached import Reach, is_complete

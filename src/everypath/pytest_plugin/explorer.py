@@ -9,8 +9,8 @@ from typing import Any
 import pytest
 from _pytest.skipping import xfailed_key
 
-from everypath.languages.python.freshness.originals import Unpatched
-from everypath.languages.python.hosting import items
+from everypath.languages.python.harness.pytest import items
+from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.model.errors import TargetError
 from everypath.model.limits import LimitKind
 from everypath.model.results import Verdict

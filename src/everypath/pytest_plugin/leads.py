@@ -27,8 +27,8 @@ _ALWAYS_CALLED = ("__init__", "__enter__", "__aenter__", "__call__")
 _SET_UP = ("setUp", "asyncSetUp", "setup_method")
 _DEPTH = 4
 _IMPORT = dis.opmap["IMPORT_NAME"]
-_MOST_MISSES = 2
-_MOST_ON_TRUST = 10
+_MAX_MISSES = 2
+_MAX_ON_TRUST = 10
 _PLUGINS = ("pytest_", "xdist.", "anyio.pytest_plugin")
 _OPAQUE = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy", "everypath"}
 
@@ -55,7 +55,7 @@ class Leads:
         """How many of the tests with these leads to count on having something to explore."""
         if not leads or any(self._misses[lead] < 0 for lead in leads):
             return tests
-        return min(tests, _MOST_ON_TRUST) if any(map(self._is_trusted, leads)) else 0
+        return min(tests, _MAX_ON_TRUST) if any(map(self._is_trusted, leads)) else 0
 
     def note_thread(self, item: pytest.Function) -> None:
         """Its other parameters will probably start one too."""
@@ -70,7 +70,7 @@ class Leads:
 
     def _is_trusted(self, lead: CodeType) -> bool:
         misses = self._misses
-        return misses[lead] < _MOST_MISSES and misses[lead.co_filename] < 2 * _MOST_MISSES
+        return misses[lead] < _MAX_MISSES and misses[lead.co_filename] < 2 * _MAX_MISSES
 
     def _in(self, value: object, owner: type | None, depth: int) -> frozenset[CodeType]:
         function = _function(value)

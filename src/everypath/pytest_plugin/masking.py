@@ -4,8 +4,8 @@ from typing import Any
 
 import pytest
 
-from everypath.model.secrets.known import known
-from everypath.model.secrets.masks import Mask
+from everypath.system.secrets.known import known
+from everypath.system.secrets.masks import Mask
 
 # Where pytest's tracebacks keep text that may hold values, and the parts that have more of it.
 _TEXTS = ("lines", "args", "message", "sections", "extraline")

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any, Final
 
 from everypath.model.errors import EverypathError
-from everypath.model.secrets.known import masked_name
 from everypath.pytest_plugin.findings import Finding, Standing
 from everypath.report.html.pages import write_page
 from everypath.report.html.results import Entry, entries_of, plain_entry, results_page
+from everypath.system.secrets.known import masked_name
 
 _LOOKS: Final = {
     Standing.BOUNDED: ("INCOMPLETE", "doubtful"),

@@ -7,11 +7,11 @@ import warnings
 
 import pytest
 
-from everypath.languages.python.freshness.originals import resume_patches
-from everypath.languages.python.hosting.muting import mute
-from everypath.languages.python.hosting.runs import use_private_tmp_path
+from everypath.languages.python.harness.pytest.muting import mute
+from everypath.languages.python.harness.pytest.runs import use_private_tmp_path
+from everypath.languages.python.heap.unpatched import resume_patches
 from everypath.languages.python.sandbox.phases import sandbox
-from everypath.model.sweeping import swept_folder
+from everypath.system.scratch import swept_folder
 
 
 def finishes_plainly(item: pytest.Function, seconds: float, *, outside: bool) -> bool:

@@ -9,8 +9,8 @@ from pathlib import Path
 from everypath.model.errors import CaseError
 from everypath.model.results import Failure
 from everypath.model.targets import Options, Target
-from everypath.search import cases
-from everypath.search.cases import Case
+from everypath.search.storage import cases
+from everypath.search.storage.cases import Case
 
 
 class SavedCases:

@@ -10,15 +10,15 @@ from functools import cache
 import pytest
 
 from everypath.languages.python import suites  # noqa: F401 (so that no fork need import it)
-from everypath.languages.python.freshness.bystanders import other_threads
-from everypath.languages.python.freshness.preparation import warm_up
-from everypath.languages.python.hosting.runs import ItemRuns
+from everypath.languages.python.executor.preparation import warm_up
+from everypath.languages.python.harness.pytest.runs import ItemRuns
+from everypath.languages.python.runtime.lost_threads import other_threads
 from everypath.model.errors import shortage
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Options, Strategy, Target
 from everypath.pytest_plugin.findings import Finding, Standing, finding_of, unexplored
 from everypath.pytest_plugin.plainly import finishes_plainly
-from everypath.search.cases import Case, case_of
+from everypath.search.storage.cases import Case, case_of
 from everypath.tasks.explore import run_live
 from everypath.workers.crew import Crew
 from everypath.workers.messages import Job

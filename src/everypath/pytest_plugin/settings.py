@@ -8,13 +8,13 @@ from typing import Any
 
 import pytest
 
-from everypath.languages.python.hosting import items
+from everypath.languages.python.harness.pytest import items
 from everypath.model.errors import EverypathError
-from everypath.model.flags import FlagError, make_options
-from everypath.model.settings import FILE, FOR_PYTEST, read_table
+from everypath.model.options import FlagError, make_options
 from everypath.model.targets import Options
 from everypath.pytest_plugin import tokens
-from everypath.search.cases import Case
+from everypath.search.storage.cases import Case
+from everypath.system.config import FILE, FOR_PYTEST, read_table
 from everypath.tasks.flags import make_crew
 from everypath.workers.crew import Crew
 

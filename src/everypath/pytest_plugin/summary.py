@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from everypath.model.secrets.known import masked_name
 from everypath.pytest_plugin.findings import Standing
 from everypath.report.lines import counted, printable
+from everypath.system.secrets.known import masked_name
 
-_MOST_NAMES = 3
-_MOST_REASONS = 12
+_MAX_NAMES = 3
+_MAX_REASONS = 12
 _LOOKS = {Standing.FAILED: "red", Standing.PROVED: "green", Standing.UNEXPLORED: "yellow"}
 
 
@@ -43,16 +43,16 @@ def _write_reasons(
         if report.everypath["standing"] == standing:
             tests[report.everypath["reason"]].append(masked_name(report.nodeid))
     reasons = sorted(tests, key=lambda reason: (-len(tests[reason]), reason))
-    for reason in reasons[: None if verbose else _MOST_REASONS]:
+    for reason in reasons[: None if verbose else _MAX_REASONS]:
         first, *details = map(printable, reason.split("\n"))
         reporter.line(f"{standing.capitalize()}: {first}")
         for detail in details if verbose else ():
             reporter.line(f"    {detail}")
         names = tests[reason]
-        for name in names[: None if verbose else _MOST_NAMES]:
+        for name in names[: None if verbose else _MAX_NAMES]:
             reporter.line(f"  {name}")
-        if not verbose and len(names) > _MOST_NAMES:
-            reporter.line(f"  and {len(names) - _MOST_NAMES:,} more; -v lists them all")
-    if not verbose and (rest := reasons[_MOST_REASONS:]):
+        if not verbose and len(names) > _MAX_NAMES:
+            reporter.line(f"  and {len(names) - _MAX_NAMES:,} more; -v lists them all")
+    if not verbose and (rest := reasons[_MAX_REASONS:]):
         count = counted(sum(len(tests[reason]) for reason in rest), "more test")
         reporter.line(f"{standing.capitalize()}: {count}; -v lists them all")

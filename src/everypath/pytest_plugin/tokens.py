@@ -5,10 +5,10 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import replace
 
 from everypath.model.errors import CaseError
-from everypath.search import cases
-from everypath.search.cases import Case
+from everypath.search.storage import cases
+from everypath.search.storage.cases import Case
 
-_MOST_BYTES = 1 << 26
+_MAX_BYTES = 1 << 26
 
 
 def encode(case: Case) -> str:
@@ -19,7 +19,7 @@ def encode(case: Case) -> str:
 def decode(token: str) -> Case:
     unpacker = zlib.decompressobj()
     try:
-        text = unpacker.decompress(urlsafe_b64decode(token + "=="), _MOST_BYTES)
+        text = unpacker.decompress(urlsafe_b64decode(token + "=="), _MAX_BYTES)
     except (ValueError, zlib.error):
         text = b""
     if not unpacker.eof:

@@ -10,9 +10,9 @@ from types import CodeType
 
 import pytest
 
-from everypath.languages.python.freshness.bystanders import other_threads
-from everypath.languages.python.freshness.originals import Unpatched, patches_set_aside
-from everypath.languages.python.hosting import items
+from everypath.languages.python.harness.pytest import items
+from everypath.languages.python.heap.unpatched import Unpatched, patches_set_aside
+from everypath.languages.python.runtime.lost_threads import other_threads
 from everypath.model.results import Failure
 from everypath.model.targets import Options, Target
 from everypath.pytest_plugin import other_plugins
@@ -22,7 +22,7 @@ from everypath.pytest_plugin.findings import Finding, Standing, excused, unexplo
 from everypath.pytest_plugin.leads import Leads
 from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Request
-from everypath.search.cases import Case
+from everypath.search.storage.cases import Case
 
 _WARM = "a plain run came first, which hides races in a first use. Mark it to explore it first."
 _SHORT_SHARE = 1.0

@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 from everypath.model.results import Failure, Result
-from everypath.model.secrets.known import masked_name
 from everypath.pytest_plugin import tokens
 from everypath.report.failures import failure_lines
 from everypath.report.lines import counted, plain
-from everypath.search.cases import Case
+from everypath.search.storage.cases import Case
+from everypath.system.secrets.known import masked_name
 
 _WIDEST = 120
 

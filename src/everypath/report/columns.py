@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from everypath.model.results import Failure
-from everypath.model.traces import Moment
+from everypath.model.traces import TraceEvent
 from everypath.report.lines import Line, Span, Style, cells, clip, counted, line, printable
 from everypath.report.places import place, short_label
 from everypath.report.steps import ESSENTIAL, TELLING, Entry, entries, racing_moments
@@ -63,7 +63,11 @@ def step_lines(failure: Failure, width: int, rows: int) -> list[Line]:
 
 
 def _draw(
-    failure: Failure, race: Sequence[Moment], everything: list[Entry], kept: list[int], width: int
+    failure: Failure,
+    race: Sequence[TraceEvent],
+    everything: list[Entry],
+    kept: list[int],
+    width: int,
 ) -> list[Line]:
     threads = sorted({everything[index].thread for index in kept})
     layout = _lay_out({t: printable(failure.trace.threads[t]) for t in threads}, width)
@@ -100,7 +104,7 @@ def _fold(layout: _Layout, hidden: list[Entry]) -> list[Line]:
 
 
 def _entry(
-    layout: _Layout, entry: Entry, race: Sequence[Moment], *, deadlocked: bool
+    layout: _Layout, entry: Entry, race: Sequence[TraceEvent], *, deadlocked: bool
 ) -> list[Line]:
     lines = []
     if entry.frame is not None and not entry.frame.plumbing:
@@ -131,5 +135,5 @@ def _entry(
     return lines
 
 
-def _first_early(entry: Entry) -> Moment:
+def _first_early(entry: Entry) -> TraceEvent:
     return next(moment for moment in entry.moments if moment.early)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from everypath.cover.summaries import FileSummary, Summary
-from everypath.model.coverage import Searches
+from everypath.model.cover.counts import Searches
 from everypath.report import coverage_wording as wording
 
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Collection, Iterator
 
 from everypath.cover.summaries import FileSummary, Summary, Tally
-from everypath.model.coverage import Searches
+from everypath.model.cover.counts import Searches
 
-_MOST_NAMES = 3
+_MAX_NAMES = 3
 
 
 def shown_path(file: FileSummary) -> str:
@@ -76,6 +76,6 @@ def caveats(summary: Summary) -> Iterator[str]:
 
 def _listed(names: Collection[str], plural: str) -> str:
     *others, last = sorted(names)
-    if len(names) > _MOST_NAMES:
-        return f"{', '.join(others[: _MOST_NAMES - 1])} and {len(names) - 2:,} other {plural}"
+    if len(names) > _MAX_NAMES:
+        return f"{', '.join(others[: _MAX_NAMES - 1])} and {len(names) - 2:,} other {plural}"
     return f"{', '.join(others)} and {last}" if others else last

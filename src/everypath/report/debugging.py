@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from textwrap import wrap
 
-from everypath.model.debugging import Finding, Outcome, TemporalStep
-from everypath.model.machines import Picture
+from everypath.model.debug.machines import Picture
+from everypath.model.debug.results import Finding, Outcome, TemporalStep
 from everypath.report.lines import BLANK, Line, Style, counted, line, printable
 from everypath.report.paths import step_rows
 

@@ -6,8 +6,8 @@ from textwrap import shorten, wrap
 from typing import Final
 
 from everypath.model.errors import EverypathError
-from everypath.model.graphs import Edge, Graph, Node, NodeKind, Program
-from everypath.report.layout_limits import MOST_NODES, effort_for, too_long
+from everypath.model.flow.graphs import Edge, Graph, Node, NodeKind, Program
+from everypath.report.layout_limits import MAX_NODES, effort_for, too_long
 from everypath.report.lines import BLANK, Line, Style, cells, line, printable
 
 SHAPES: Final = {"begin": "oval", "end": "oval", "condition": "diamond", "wait": "hexagon"}
@@ -64,9 +64,9 @@ def to_svg(program: Program) -> str:
             "SVG needs Graphviz. Install everypath[ui], or pipe --format dot into `dot -Tsvg`."
         ) from None
     nodes = sum(len(graph.nodes) for graph in program.graphs.values())
-    if nodes > MOST_NODES:
+    if nodes > MAX_NODES:
         raise EverypathError(
-            f"{nodes:,} nodes are over the limit of {MOST_NODES:,} for SVG. "
+            f"{nodes:,} nodes are over the limit of {MAX_NODES:,} for SVG. "
             "Give fewer processes, or pipe --format dot into `dot -Tsvg`."
         )
     dot = _dot(program, f"; {effort_for(nodes)}", cuts_edges=True)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from graphlib import TopologicalSorter
 from typing import Final
 
-from everypath.model.graphs import Graph
+from everypath.model.flow.graphs import Graph
 
-MOST_NODES: Final = 1_000
+MAX_NODES: Final = 1_000
 
 # Each of Graphviz's rounds of straightening edges costs more in a larger graph, which gets fewer.
 _STRAIGHTENING: Final = 4 * 300**3

@@ -5,9 +5,9 @@ from typing import Final
 
 import networkx
 
-from everypath.model.suspects import Ranking
+from everypath.model.locate.suspects import Ranking
 
-_MOST_NODES: Final = 36
+_MAX_NODES: Final = 36
 _FILLS: Final = ("#ffffff", "#fef3ee", "#fddfd0", "#fbc3a7", "#f8a178", "#f47a45")
 
 
@@ -26,8 +26,8 @@ def drawn_part(ranking: Ranking) -> "networkx.DiGraph[int]":
     kept: set[int] = set()
     for node in graph:
         chain = chains.get(node, [node])
-        if len(kept) < _MOST_NODES and (graph.degree[node] or node < 3):
-            kept.update(chain[len(kept) - _MOST_NODES :])
+        if len(kept) < _MAX_NODES and (graph.degree[node] or node < 3):
+            kept.update(chain[len(kept) - _MAX_NODES :])
     graph.remove_nodes_from(set(graph) - kept)
     return graph
 

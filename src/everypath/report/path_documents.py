@@ -1,11 +1,11 @@
 """What is known of paths, as the JSON documents that scripts read."""
 
-from everypath.model.graphs import Program
-from everypath.model.paths import Condition, Gap, Neighbourhood, PathTests, Proof, Steps
+from everypath.model.flow.graphs import Program
+from everypath.model.flow.paths import Condition, Gap, Neighbourhood, PathTests, Proof, Steps
 from everypath.solver.printing import smtlib, written
 
 # JSON readers lose the digits of a larger number, and nobody needs them.
-MOST_COUNTED = 10**15
+MAX_COUNTED = 10**15
 
 
 def condition_document(program: Program, condition: Condition) -> dict[str, object]:
@@ -26,7 +26,7 @@ def neighbours_document(program: Program, found: Neighbourhood) -> dict[str, obj
         | condition_document(program, each.condition)
         for each in found.neighbours
     ]
-    return {"neighbours": neighbours, "omitted": min(found.omitted, MOST_COUNTED)}
+    return {"neighbours": neighbours, "omitted": min(found.omitted, MAX_COUNTED)}
 
 
 def tests_document(found: PathTests) -> dict[str, object]:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from textwrap import wrap
 from typing import Final
 
-from everypath.model.graphs import Program
-from everypath.model.paths import (
+from everypath.model.flow.graphs import Program
+from everypath.model.flow.paths import (
     Condition,
     Gap,
     Neighbour,
@@ -19,7 +19,7 @@ from everypath.model.paths import (
     Steps,
 )
 from everypath.report.lines import BLANK, Line, Style, counted, line
-from everypath.report.path_documents import MOST_COUNTED
+from everypath.report.path_documents import MAX_COUNTED
 from everypath.solver.printing import written
 
 _STEP_ROWS: Final = 30
@@ -93,7 +93,7 @@ def neighbour_lines(program: Program, found: Neighbourhood, width: int) -> list[
                 lines += _path(program, each.steps, "    ", width)
             lines += _more(len(group) - _EXAMPLES, "    ", "more with this condition")
     if found.omitted:
-        count = f"{found.omitted:,}" if found.omitted < MOST_COUNTED else "Very many"
+        count = f"{found.omitted:,}" if found.omitted < MAX_COUNTED else "Very many"
         note = f"{count} further away were left out. --limit sets how many are listed."
         lines += [BLANK, line((note, Style.DOUBTFUL))]
     return lines[1:] or [line("The path has no neighbours: it has one process, and no branch.")]

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from everypath.model.errors import EverypathError
-from everypath.model.graphs import Program
-from everypath.model.paths import PathTest, PathTests
+from everypath.model.flow.graphs import Program
+from everypath.model.flow.paths import PathTest, PathTests
 from everypath.report.lines import printable
 
 _HEADING = (

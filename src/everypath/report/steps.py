@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from everypath.model.results import Failure
-from everypath.model.traces import Action, Frame, Moment, Trace
+from everypath.model.traces import Action, Frame, Trace, TraceEvent
 from everypath.report.places import shown, through
 
 ESSENTIAL = 1000.0
@@ -21,12 +21,12 @@ class Entry:
 
     thread: int
     frame: Frame | None
-    moments: list[Moment] = field(default_factory=list)  # only those worth a mention
+    moments: list[TraceEvent] = field(default_factory=list)  # only those worth a mention
     raises: str = ""
     weight: float = 0.0
 
 
-def racing_moments(failure: Failure) -> tuple[Moment, Moment] | None:
+def racing_moments(failure: Failure) -> tuple[TraceEvent, TraceEvent] | None:
     return failure.race and failure.trace.racing(failure.race)
 
 
@@ -48,7 +48,7 @@ def entries(failure: Failure) -> list[Entry]:
     return found
 
 
-def _grouped(moments: list[Moment], trace: Trace, race: tuple[Moment, ...]) -> list[Entry]:
+def _grouped(moments: list[TraceEvent], trace: Trace, race: tuple[TraceEvent, ...]) -> list[Entry]:
     found = []
     for (thread, frame), group in groupby(moments, _visit):
         weighed = [(moment, w) for moment in group if (w := _weight(moment, trace, race)) > 0]
@@ -58,7 +58,7 @@ def _grouped(moments: list[Moment], trace: Trace, race: tuple[Moment, ...]) -> l
     return found
 
 
-def _visit(moment: Moment) -> tuple[int, Frame | None]:
+def _visit(moment: TraceEvent) -> tuple[int, Frame | None]:
     return moment.thread, shown(moment.stack)
 
 
@@ -76,7 +76,7 @@ def before_exception(trace: Trace) -> int:
     return max(own, default=0)
 
 
-def _weight(moment: Moment, trace: Trace, race: tuple[Moment, ...]) -> float:
+def _weight(moment: TraceEvent, trace: Trace, race: tuple[TraceEvent, ...]) -> float:
     if any(moment is racer for racer in race):
         return ESSENTIAL
     if moment.early:

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from everypath.model.suspects import Centrality, Ranking, Stage, SuspectFunction, SuspectLine
+from everypath.model.locate.suspects import Centrality, Ranking, Stage, SuspectFunction, SuspectLine
 from everypath.report.lines import BLANK, Line, Style, counted, line
 from everypath.report.places import in_library
 

@@ -2,7 +2,7 @@
 
 import re
 
-from everypath.model.traces import Action, Moment
+from everypath.model.traces import Action, TraceEvent
 from everypath.report.lines import clip, printable
 from everypath.report.places import shown, through
 
@@ -10,7 +10,7 @@ _LOCK_CALL = re.compile(r"\.(?:acquire|release)\(.*\)$")
 _LONGEST_SUBJECT = 40
 
 
-def describe(moment: Moment, *, deadlocked: bool, under_source: bool = False) -> str:
+def describe(moment: TraceEvent, *, deadlocked: bool, under_source: bool = False) -> str:
     """Such as "read self.balance = 100". Under its source line, it need not repeat that line."""
     action, frame = moment.action, shown(moment.stack)
     subject = clip(bare(moment.subject), _LONGEST_SUBJECT)

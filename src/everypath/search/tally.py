@@ -9,12 +9,12 @@ from everypath.model.results import Failure, Progress, Result, Verdict
 from everypath.model.runs import Ending, Probe, Run
 from everypath.model.targets import Options, Strategy
 
-MOST_LIMITS = 50
+MAX_LIMITS = 50
 # Runs that never end leave endless branches, so even a search with no budget gives up on them.
-MOST_ENDLESS_STEPS = 2_000_000
-MOST_BLOCKED_RUNS = 2
+MAX_ENDLESS_STEPS = 2_000_000
+MAX_BLOCKED_RUNS = 2
 # If this many runs stop before leaving the process, and none passes, the rest would stop too.
-MOST_STOPPED_RUNS = 20
+MAX_STOPPED_RUNS = 20
 
 
 def strategy_of(options: Options) -> Strategy:
@@ -114,8 +114,8 @@ class Tally:
         return (
             self._is_out_of_runs()
             or self.seconds_left <= 0
-            or self.counts.blocked >= MOST_BLOCKED_RUNS
-            or self.counts.endless_steps >= MOST_ENDLESS_STEPS
+            or self.counts.blocked >= MAX_BLOCKED_RUNS
+            or self.counts.endless_steps >= MAX_ENDLESS_STEPS
         )
 
     def restart_clock(self) -> None:
@@ -130,7 +130,7 @@ class Tally:
             is_repeat = limit.kind is LimitKind.TIME and any(
                 known.kind is LimitKind.TIME for known in self.limits
             )
-            if len(self.limits) < MOST_LIMITS and not is_repeat:
+            if len(self.limits) < MAX_LIMITS and not is_repeat:
                 self.limits[limit] = None
 
     def note(self, run: Run) -> None:
@@ -147,16 +147,16 @@ class Tally:
         for limit in run.limits:
             if limit.kind is LimitKind.BLOCKED:
                 counts.blocked += 1
-            elif limit.kind is LimitKind.OUTSIDE and run.ending is Ending.CUT:
-                if counts.cut + 1 >= MOST_STOPPED_RUNS and not counts.some_run_passed:
-                    counts.blocked = MOST_BLOCKED_RUNS
+            elif limit.kind is LimitKind.OUTSIDE and run.ending is Ending.TRUNCATED:
+                if counts.cut + 1 >= MAX_STOPPED_RUNS and not counts.some_run_passed:
+                    counts.blocked = MAX_BLOCKED_RUNS
             elif limit.kind is LimitKind.STEPS:
                 counts.endless_steps += self._options.max_steps
 
     def count(self, run: Run, *, in_tree: bool, repeated: bool) -> None:
         """A `repeated` run's class is, or will be, counted by another run."""
         counts = self.counts
-        if run.ending is Ending.CUT:
+        if run.ending is Ending.TRUNCATED:
             counts.cut += 1
         elif repeated or run.ending is not Ending.COMPLETE:
             counts.redundant += 1

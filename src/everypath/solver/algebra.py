@@ -26,7 +26,7 @@ _MIRRORED: Final = {"=": "=", "<>": "<>", "<": ">", ">": "<", "<=": ">=", ">=": 
 # `a < b + 1` reads better as `a <= b`.
 _WITHOUT_ONE: Final = {("<", 1): "<=", ("<=", -1): "<", (">", -1): ">=", (">=", 1): ">"}
 # Negation stops at this depth of `and` and `or`, which bounds the recursion.
-_MOST_LEVELS: Final = 16
+_MAX_LEVELS: Final = 16
 
 
 class Bound(NamedTuple):
@@ -116,7 +116,7 @@ class Algebra:
         if condition not in self._opposites:
             if bound := self.bounds.get(condition):
                 result = self._literal(bound.subject, _OPPOSITE[bound.relation], bound.limit)
-            elif 0 < self._levels.get(condition, 0) <= _MOST_LEVELS:
+            elif 0 < self._levels.get(condition, 0) <= _MAX_LEVELS:
                 dual = "any" if condition.operator == "all" else "all"
                 result = self._join(dual, [self.negate(part) for part in condition.operands])
             else:

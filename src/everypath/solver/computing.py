@@ -7,17 +7,17 @@ from everypath.model.terms import VARIABLES, Operand, Term, Value
 from everypath.solver.evaluation import MEANINGS, evaluate
 
 # A variable's value stays within what Python will print. A value on the way to one may be larger.
-MOST_DIGITS: Final = 4_000
-LARGEST: Final[int] = 10**MOST_DIGITS - 1
-TOO_LARGE: Final = f"a number has more than {MOST_DIGITS:,} digits, which is the limit"
-_MOST_BITS: Final = 1 << 18
+MAX_DIGITS: Final = 4_000
+LARGEST: Final[int] = 10**MAX_DIGITS - 1
+TOO_LARGE: Final = f"a number has more than {MAX_DIGITS:,} digits, which is the limit"
+_MAX_BITS: Final = 1 << 18
 _SHALLOW: Final = 12
 
 Computation: TypeAlias = Callable[[Mapping[str, Value]], Any]
 
 
 def _product(a: int, b: int) -> int:
-    if a.bit_length() + b.bit_length() > _MOST_BITS:
+    if a.bit_length() + b.bit_length() > _MAX_BITS:
         raise OverflowError(TOO_LARGE)
     return a * b
 

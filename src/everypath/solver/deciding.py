@@ -23,7 +23,7 @@ _SMALL: Final = (1, 2, -1, 0, 3, -2)
 _GUESSES: Final = 100
 _LOW_DEGREE: Final = 4
 _HIGHEST_DEGREE: Final = 16
-_MOST_TO_SHRINK: Final = 150
+_MAX_TO_SHRINK: Final = 150
 _UNSAT: Final = Solution(Status.UNSAT)
 _UNKNOWN: Final = Solution(Status.UNKNOWN)
 
@@ -59,7 +59,7 @@ class Decider:
             found = self.solve(condition)
         if (
             any(abs(int(value)) > max(_SMALL) for value in found.inputs.values())
-            and len(subterms(parts)) <= _MOST_TO_SHRINK
+            and len(subterms(parts)) <= _MAX_TO_SHRINK
             and max(map(self.linearity.degree, parts)) <= _LOW_DEGREE
         ):
             return Solution(Status.SAT, self._solver.smallest(parts, found.inputs))

@@ -13,7 +13,7 @@ from everypath.model.terms import in_ranges
 from everypath.solver.scripts import Script, conjunction
 
 _FILLER: Final = ord("a")
-_MOST_ORIGINS: Final = 6
+_MAX_ORIGINS: Final = 6
 # A class such as the letters has hundreds of ranges. A sketch of it leaves out the codes from
 # _FAMILIAR up, which few queries need.
 _MANY_RANGES: Final = 100
@@ -90,7 +90,7 @@ class Sequences:
         body = f"(ite {s.lt('i', a.length)} ({a.codes} i) ({b.codes} {s.sub('i', a.length)}))"
         origins = a.origins + self._moved(b, s.sub(s.zero, a.length))
         length = s.define(s.add(a.length, b.length))
-        return View(length, s.define(body, indexed=True), origins[:_MOST_ORIGINS])
+        return View(length, s.define(body, indexed=True), origins[:_MAX_ORIGINS])
 
     def slice(self, view: View, start: str, length: str) -> View:
         codes = self._script.define(f"({view.codes} {self._script.add(start, 'i')})", indexed=True)

@@ -13,10 +13,10 @@ from everypath.model.terms import DIVISIONS, VARIABLES, Operand, Term
 from everypath.solver.computing import LARGEST
 from everypath.solver.evaluation import MEANINGS
 
-_MOST_FACTORS: Final = 24
+_MAX_FACTORS: Final = 24
 # Multiplying out is tried up to this depth and number of terms, to see if anything cancels.
 _EXPANDED_DEPTH: Final = 6
-_MOST_EXPANDED: Final = 64
+_MAX_EXPANDED: Final = 64
 
 
 class Sum(NamedTuple):
@@ -59,7 +59,7 @@ class Sums:
             result = self._multiply(left, right)
         else:
             result = left.plus(right, 1 if operator == "add" else -1)
-        if result is None or len(result.factors) > _MOST_FACTORS or not result.is_printable:
+        if result is None or len(result.factors) > _MAX_FACTORS or not result.is_printable:
             return self.factor(operator, a, b)
         return self.term_of(result)
 
@@ -117,7 +117,7 @@ class Sums:
         for factor, times in total.factors.items():
             if factor.operator == "mul" and all(isinstance(o, Term) for o in factor.operands):
                 left, right = (self._expanded(self.sum_of(o)) for o in factor.operands)
-                if len(left) * len(right) <= _MOST_EXPANDED:
+                if len(left) * len(right) <= _MAX_EXPANDED:
                     for first, a in left.items():
                         for second, b in right.items():
                             found[tuple(sorted(first + second, key=self._rank))] += times * a * b

@@ -16,7 +16,7 @@ from everypath.solver.deciding import Decider
 from everypath.solver.sessions import Session
 
 # The work is quadratic in the comparisons that share variables, so larger groups are only merged.
-_MOST_COMPARISONS: Final = 64
+_MAX_COMPARISONS: Final = 64
 _EXACT_UP_TO: Final = 24  # subterms of a nonlinear condition that z3 is shown as it is
 _SECONDS: Final = 0.01
 _ROUNDS: Final = 3
@@ -112,7 +112,7 @@ class _Tidier:
     def _is_worth_asking(self, group: list[Term]) -> bool:
         leaves = _leaves(group)
         is_sketched = self._shown(group[0]) != group[0]
-        if leaves > _MOST_COMPARISONS or (leaves == 1 and is_sketched):
+        if leaves > _MAX_COMPARISONS or (leaves == 1 and is_sketched):
             return False
         subjects = {bound.subject if (bound := self._algebra.bounds.get(p)) else p for p in group}
         # Bounds on one linear sum of variables have been merged already.
@@ -178,7 +178,7 @@ class _Tidier:
 def _leaves(parts: list[Term]) -> int:
     """How many comparisons they have when written out, counted no further than the limit."""
     count, stack = 0, list(parts)
-    while stack and count + len(stack) <= _MOST_COMPARISONS:
+    while stack and count + len(stack) <= _MAX_COMPARISONS:
         part = stack.pop()
         if part.operator in ("all", "any"):
             stack += [operand for operand in part.operands if isinstance(operand, Term)]

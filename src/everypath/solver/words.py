@@ -21,7 +21,7 @@ from everypath.solver.shrinking import SMALL_BOUNDS, next_bound
 from everypath.solver.solutions import Solution, Status
 
 _CONDITIONS: Final = {"bveq": "=", "bvslt": "bvslt", "bvsle": "bvsle", "not": "not"}
-_MOST_GUESSED: Final = 3
+_MAX_GUESSED: Final = 3
 _SHRINKING_QUERIES: Final = 80
 
 
@@ -91,7 +91,7 @@ class Words:
 
 def _guesses(condition: Term, inputs: Mapping[str, Value]) -> Iterator[dict[str, Value]]:
     """Small changes to one variable, which settle most queries without z3."""
-    for name in list(variables_in([condition]))[:_MOST_GUESSED]:
+    for name in list(variables_in([condition]))[:_MAX_GUESSED]:
         value = int(inputs.get(name, 0))
         yield from (
             {**inputs, name: near}

@@ -12,9 +12,9 @@ from everypath.languages.awk import command_lines, loading
 from everypath.languages.awk.command_lines import CommandLine
 from everypath.languages.awk.instrumenting import Instrumented, instrument
 from everypath.languages.awk.interpreters import Interpreter
-from everypath.model.coverage import Mode, Profile
+from everypath.model.cover.counts import Mode, Profile
 from everypath.model.errors import TargetError
-from everypath.model.sources import MOST_BYTES, read_bytes
+from everypath.model.sources import MAX_BYTES, read_bytes
 
 
 class Runner(Protocol):
@@ -76,7 +76,7 @@ def _prepare(awk: Interpreter, line: CommandLine, folder: str) -> tuple[CommandL
 
 def _copy(stream: command_lines.Piece, folder: str) -> str:
     is_stdin = stream.value == "-"
-    data = sys.stdin.buffer.read(MOST_BYTES + 1) if is_stdin else read_bytes(stream.value)
+    data = sys.stdin.buffer.read(MAX_BYTES + 1) if is_stdin else read_bytes(stream.value)
     path = os.path.join(tempfile.mkdtemp(dir=folder), loading.STDIN)
     with open(path, "wb") as file:
         file.write(data)

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from everypath.cover import details, profiles, summaries
 from everypath.cover.merging import merge
-from everypath.model.coverage import Profile, ProfileError
+from everypath.model.cover.counts import Profile, ProfileError
 
 
 def summarise(

@@ -13,12 +13,12 @@ from everypath.cover.merging import is_inline
 from everypath.languages.awk import interpreters
 from everypath.languages.awk.launchers import standing_in
 from everypath.languages.awk.suite_runs import Gathered, SuiteRuns
-from everypath.model.coverage import FileCoverage, Profile, ProfileError
-from everypath.model.files import replace_files
+from everypath.model.cover.counts import FileCoverage, Profile, ProfileError
+from everypath.system.atomic_write import replace_files
 from everypath.tasks.cover_awk import Destination, Measured, Runner
 
 NAMES: Final = ("awk", "gawk", "mawk", "nawk", "original-awk", "goawk", "busybox")
-_MOST_REASONS: Final = 5
+_MAX_REASONS: Final = 5
 
 
 def measure(command: Sequence[str], awk: str | None, to: Destination, run: Runner) -> Measured:
@@ -70,9 +70,9 @@ def _save_inline_programs(files: Sequence[FileCoverage], folder: str) -> None:
 
 def _warnings(gathered: Gathered, changed: Sequence[str], folder: str) -> Iterator[str]:
     reasons = list(gathered.unmeasured.items())
-    for reason, starts in reasons[:_MOST_REASONS]:
+    for reason, starts in reasons[:_MAX_REASONS]:
         yield f"{_starts(starts)} ran unmeasured: {reason}"
-    if others := sum(starts for _, starts in reasons[_MOST_REASONS:]):
+    if others := sum(starts for _, starts in reasons[_MAX_REASONS:]):
         yield f"{_starts(others)} ran unmeasured for other reasons."
     if not gathered.runs and not reasons:
         yield (

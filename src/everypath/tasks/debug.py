@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from everypath.model.debug.machines import Machine
 from everypath.model.errors import CaseError, TargetError
-from everypath.model.graphs import Program
-from everypath.model.machines import Machine
+from everypath.model.flow.graphs import Program
 from everypath.model.targets import Options
-from everypath.search import cases
-from everypath.search.fitting import Change, Recheck
+from everypath.search.failures.recheck import Change, Recheck
+from everypath.search.storage import cases
 from everypath.tasks.replay import check_case
 from everypath.tasks.targets import grouped, resolve
 from everypath.temporal.stacks import TemporalStack
@@ -69,7 +69,7 @@ def _machine(job: Job, warn: Callable[[str], None] | None) -> Machine:
         program = load([os.path.relpath(Path(job.directory, path)) for path in paths])
         recheck(lambda question: question.answer(PetExecutor(program, job.options)))
         return PetMachine(program, plan)
-    from everypath.languages.python.stepping.machine import PythonMachine
+    from everypath.languages.python.observers.debugger.machine import PythonMachine
     from everypath.workers.observers import HostObserver
 
     observer = HostObserver(job)

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from everypath.model.errors import EverypathError
 from everypath.model.examinations import Examination
-from everypath.model.neighbourhoods import Comparison, Story
+from everypath.model.nearby_runs import Comparison, TracedRun
 from everypath.model.results import Failure
 from everypath.model.runs import Fault
 from everypath.tasks.inquire import OpenCase
@@ -39,6 +39,6 @@ def examine(failure: Failure, case: OpenCase, cancelled: Cancelled = lambda: Fal
 
 def _as_found(failure: Failure, directory: str, why: str) -> Examination:
     fault = Fault(failure.kind, failure.message, failure.signature)
-    story = Story(failure.plan, failure.trace, fault, failure.switches)
+    story = TracedRun(failure.plan, failure.trace, fault, failure.switches)
     problem = f"The runs next to this one were not tried: {why}"
     return Examination(Comparison(story, None), directory, problem)

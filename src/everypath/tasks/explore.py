@@ -9,9 +9,9 @@ from typing import TypeAlias
 
 from everypath.model.errors import EverypathError, TargetError
 from everypath.model.results import Result, Verdict
-from everypath.model.secrets.known import masked_name
 from everypath.model.targets import Options, Target
-from everypath.search import cases
+from everypath.search.storage import cases
+from everypath.system.secrets.known import masked_name
 from everypath.tasks.targets import grouped, resolve
 from everypath.workers import watch
 from everypath.workers.checkpoints import Checkpoint, describe_command

@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from everypath.model.flags import FlagError
+from everypath.model.options import FlagError
 from everypath.workers.crew import LOCAL_CLUSTER, Crew, cores
 
-MOST_JOBS = 4096
+MAX_JOBS = 4096
 
 
 def make_crew(
@@ -21,8 +21,8 @@ def make_crew(
         jobs = None if cluster else cores()
     elif isinstance(jobs, str) and jobs.isdecimal() and len(jobs) < 9:
         jobs = int(jobs)
-    if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= MOST_JOBS):
-        raise FlagError("jobs", f"must be auto, or a whole number from 1 to {MOST_JOBS:,}")
+    if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= MAX_JOBS):
+        raise FlagError("jobs", f"must be auto, or a whole number from 1 to {MAX_JOBS:,}")
     if cluster is not None and not (isinstance(cluster, str) and _is_address(cluster)):
         raise FlagError("cluster", "must be local, or an address such as tls://scheduler:8786")
     if checkpoint is not None and not (isinstance(checkpoint, str | os.PathLike) and checkpoint):

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Self
 
 from everypath.model.errors import CaseError
-from everypath.model.neighbourhoods import Comparison, Evidence, Story, Swapped
+from everypath.model.nearby_runs import Comparison, Evidence, Swapped, TracedRun
 from everypath.model.runs import Pair
-from everypath.search import cases
-from everypath.search.inquiries import Compare, Swap, Weigh
+from everypath.search.failures.queries import Compare, Swap, Weigh
+from everypath.search.storage import cases
 from everypath.tasks.replay import check_case
 from everypath.workers.messages import Job
 from everypath.workers.standby import Standby
@@ -40,7 +40,7 @@ class OpenCase:
         case = self.case
         return self._host.ask(Compare(case.plan, case.signature, case.race), Comparison, cancelled)
 
-    def swap(self, story: Story, steps: Pair, cancelled: Cancelled = lambda: False) -> Swapped:
+    def swap(self, story: TracedRun, steps: Pair, cancelled: Cancelled = lambda: False) -> Swapped:
         """`steps` are the `step`s of two of the story's moments."""
         return self._host.ask(Swap(story.plan, story.visits, steps), Swapped, cancelled)
 

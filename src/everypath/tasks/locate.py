@@ -14,22 +14,22 @@ from everypath.locate.evidence import gather
 from everypath.locate.listings import read_tests
 from everypath.model.errors import EverypathError, TargetError
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.patience import Patience
-from everypath.model.recordings import Build, Settings, Subject, Version, Watch
-from everypath.model.secrets.known import known
+from everypath.model.locate.recordings import Build, Settings, Subject, Version, Watch
+from everypath.model.locate.suspects import Centrality, Method, Ranking
+from everypath.model.locate.timeouts import Patience
 from everypath.model.sources import Source
-from everypath.model.suspects import Centrality, Method, Ranking
-from everypath.model.sweeping import swept_folder
+from everypath.system.scratch import swept_folder
+from everypath.system.secrets.known import known
 from everypath.tasks.locate_versions import find_language, open_program, open_reference
 from everypath.workers.crew import cores
 
 COMMAND_SECONDS: Final = 5.0
 PYTEST_SECONDS: Final = 30.0
-MOST_JOBS: Final = 200
+MAX_JOBS: Final = 200
 # Language: the module with `build`.
 _TRACERS: Final = {
     "c": "everypath.languages.c.tracer",
-    "python": "everypath.languages.python.tracer.scripts",
+    "python": "everypath.languages.python.locating.scripts",
     "awk": "everypath.languages.awk.tracer",
 }
 _ON_REAL_FILES: Final = Limit(
@@ -109,7 +109,7 @@ def opened(request: Request, watch: Watch) -> Iterator[list[Subject]]:
         folders = [Path(tempfile.mkdtemp(dir=scratch)) for _ in versions]
         pairs = list(zip(versions, folders, strict=True))
         if is_suite:
-            from everypath.languages.python.tracer.suites import PytestSubject
+            from everypath.languages.python.locating.suites import PytestSubject
 
             yield [PytestSubject(each, settings, folder, patience, watch) for each, folder in pairs]
         else:
@@ -129,7 +129,7 @@ def _commands(
     tests = read_tests(request.tests, request.expected)
     build = import_module(_TRACERS[language]).build
     builds: list[Build] = [build(version, settings, folder) for version, folder in versions]
-    jobs, originals = request.jobs or min(cores(), MOST_JOBS), None
+    jobs, originals = request.jobs or min(cores(), MAX_JOBS), None
     if any(build.may_write(test.arguments) for build in builds for test in tests):
         if request.outside:
             jobs = request.jobs or 1  # tests that share a file must not overlap

@@ -8,9 +8,9 @@ from everypath import languages
 from everypath.locate.runs import rank
 from everypath.model.errors import CaseError
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.secrets.known import known, masked_name
+from everypath.model.locate.suspects import Method, Ranking
 from everypath.model.sources import Source
-from everypath.model.suspects import Method, Ranking
+from everypath.system.secrets.known import known, masked_name
 from everypath.tasks.inquire import OpenCase
 from everypath.workers.watch import Cancelled
 

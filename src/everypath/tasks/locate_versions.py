@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Final
 
 from everypath.model.errors import TargetError
-from everypath.model.recordings import Version
+from everypath.model.locate.recordings import Version
 
 SUFFIXES: Final = {"c": (".c", ".h"), "python": (".py",), "awk": (".awk",)}
 _SKIPPED: Final = ("__pycache__", "node_modules", "site-packages", "CMakeFiles")

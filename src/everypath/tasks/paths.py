@@ -13,8 +13,8 @@ from everypath.languages.pet import programs as pet
 from everypath.languages.pet.parsing import read as read_pet
 from everypath.languages.python.graphs import functions as python
 from everypath.model.errors import TargetError
-from everypath.model.graphs import Program
-from everypath.model.paths import Condition, Criterion, PathTests
+from everypath.model.flow.graphs import Program
+from everypath.model.flow.paths import Condition, Criterion, PathTests
 from everypath.model.sources import Source
 from everypath.tasks.targets import is_pet
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from everypath import languages
 from everypath.cover import profiles
-from everypath.model.coverage import Mode, Profile, Searches
+from everypath.model.cover.counts import Mode, Profile, Searches
 from everypath.model.results import Result, Verdict
 from everypath.model.runs import Probe
 from everypath.model.targets import Target

@@ -11,7 +11,7 @@ from everypath.languages.python.instrument.selection import package_of
 from everypath.model.errors import CaseError
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Target
-from everypath.search import cases
+from everypath.search.storage import cases
 from everypath.tasks.targets import is_class
 from everypath.workers import watch
 from everypath.workers.messages import Job

@@ -10,7 +10,7 @@ from typing import Final, NamedTuple, TypeAlias
 from everypath.model.errors import EverypathError
 from everypath.temporal.formulas import Formula
 
-MOST_ALTERNATIVES: Final = 2_000
+MAX_ALTERNATIVES: Final = 2_000
 
 # The sequence from here on must satisfy all the formulas of any one of these.
 Remainder: TypeAlias = frozenset[frozenset[Formula]]
@@ -85,8 +85,8 @@ def _both(firsts: list[_Alternative], seconds: list[_Alternative]) -> list[_Alte
 
 
 def _check_size(count: int) -> None:
-    if count > MOST_ALTERNATIVES:
+    if count > MAX_ALTERNATIVES:
         raise EverypathError(
-            f"the formula can be matched in more than {MOST_ALTERNATIVES:,} ways at once, which is "
+            f"the formula can be matched in more than {MAX_ALTERNATIVES:,} ways at once, which is "
             "the limit. Take it in several steps."
         )

@@ -8,9 +8,9 @@ import re
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
-from everypath.model.machines import Phrase
+from everypath.model.debug.machines import Phrase
 
-MOST_OPERATORS: Final = 100
+MAX_OPERATORS: Final = 100
 
 _TOKEN: Final = re.compile(r"""->|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+(?:\.\w+)*|\S""")
 _PREFIXES: Final = ("not", "X", "WX", "F", "G")
@@ -124,10 +124,8 @@ class _Parser:
 
     def _take_operator(self) -> None:
         self._operators += 1
-        if self._operators > MOST_OPERATORS:
-            problem = (
-                f"the formula has more than {MOST_OPERATORS} operators and brackets, the limit"
-            )
+        if self._operators > MAX_OPERATORS:
+            problem = f"the formula has more than {MAX_OPERATORS} operators and brackets, the limit"
             raise self._phrase.error(problem, self._tokens[self._index].start)
         self._index += 1
 

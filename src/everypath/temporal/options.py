@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from typing import Final, Self
 
-from everypath.model.machines import Phrase
+from everypath.model.debug.machines import Phrase
 
 SEARCHES: Final = ("bfs", "dfs", "all", "stateless")
 SWITCHES: Final = {"on": True, "off": False, "true": True, "false": False}

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Final, TypeAlias
 
-from everypath.model.machines import Space, State
+from everypath.model.debug.machines import Space, State
 from everypath.temporal.automata import Automaton, Remainder
 from everypath.temporal.formulas import Formula
 from everypath.temporal.options import Settings

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 
-from everypath.model.debugging import Finding, Outcome, TemporalStep
+from everypath.model.debug.machines import Machine, Phrase, Picture, Refined, State
+from everypath.model.debug.results import Finding, Outcome, TemporalStep
 from everypath.model.errors import EverypathError
-from everypath.model.machines import Machine, Phrase, Picture, Refined, State
 from everypath.temporal.formulas import parse
 from everypath.temporal.options import Settings
 from everypath.temporal.searches import Answer, Answers, Search

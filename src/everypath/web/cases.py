@@ -5,7 +5,7 @@ from functools import cached_property
 
 from everypath.model.errors import CaseError
 from everypath.model.examinations import Examination
-from everypath.model.neighbourhoods import Story
+from everypath.model.nearby_runs import TracedRun
 from everypath.model.results import Result, Verdict
 from everypath.report.html.results import entries_of, passing_runs, swapped_runs
 from everypath.tasks.examine import examine
@@ -19,7 +19,7 @@ class Cases:
     def __init__(self, path: str) -> None:
         self._path = path
         self._open: OpenCase | None = None
-        self._stories: dict[tuple[str, ...], Story] = {}
+        self._stories: dict[tuple[str, ...], TracedRun] = {}
 
     def case(self, question: Question) -> Answer:
         return self._entry

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Final
 
-from everypath.model.debugging import Outcome
+from everypath.model.debug.machines import Phrase, Picture, State
+from everypath.model.debug.results import Outcome
 from everypath.model.errors import EverypathError
-from everypath.model.graphs import Program
-from everypath.model.machines import Phrase, Picture, State
+from everypath.model.flow.graphs import Program
 from everypath.model.targets import Options
 from everypath.model.traces import Frame
 from everypath.report.html.debugging import miss_view, picture_view, stack_view

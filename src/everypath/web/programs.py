@@ -6,8 +6,8 @@ from functools import lru_cache
 from hashlib import sha256
 
 from everypath.model.errors import EverypathError, TargetError
-from everypath.model.graphs import Program, Visit
-from everypath.model.paths import Criterion
+from everypath.model.flow.graphs import Program, Visit
+from everypath.model.flow.paths import Criterion
 from everypath.model.sources import Source, SourceError
 from everypath.report.html import listings, programs
 from everypath.tasks import paths

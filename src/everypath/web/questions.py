@@ -5,7 +5,7 @@ from typing import Final, Self
 from urllib.parse import parse_qs
 
 from everypath.model.errors import EverypathError
-from everypath.model.sources import MOST_BYTES
+from everypath.model.sources import MAX_BYTES
 
 _FILE: Final = "file:"
 
@@ -32,8 +32,8 @@ class Question:
         """The texts that were typed in the page, by the names of their files."""
         found = {n.removeprefix(_FILE): self.text(n) for n in self.fields if n.startswith(_FILE)}
         for name, text in found.items():
-            if len(text.encode()) > MOST_BYTES:
-                raise EverypathError(f"{name} is over the limit of {MOST_BYTES:,} bytes.")
+            if len(text.encode()) > MAX_BYTES:
+                raise EverypathError(f"{name} is over the limit of {MAX_BYTES:,} bytes.")
         return found
 
 

@@ -21,7 +21,7 @@ from everypath.report.html.pages import render_page
 from everypath.web.guard import Guard
 from everypath.web.lanes import Lanes
 
-_MOST_BYTES: Final = 16_000_000
+_MAX_BYTES: Final = 16_000_000
 _QUERY: Final = re.compile(rb"[\w%&=+*.~-]*")  # as a form is sent
 # An answer that nobody waits for may be nearly done, and its process is worth keeping.
 _GRACE_SECONDS: Final = 0.5
@@ -102,8 +102,8 @@ def _application(page: bytes, lanes: Lanes) -> Starlette:
     async def answer(request: Request) -> Response:
         if (question := request.path_params["question"]) not in lanes:
             return PlainTextResponse("There is no such question.\n", 404)
-        if int(request.headers.get("content-length", _MOST_BYTES + 1)) > _MOST_BYTES:
-            return PlainTextResponse(f"A question is at most {_MOST_BYTES:,} bytes.\n", 413)
+        if int(request.headers.get("content-length", _MAX_BYTES + 1)) > _MAX_BYTES:
+            return PlainTextResponse(f"A question is at most {_MAX_BYTES:,} bytes.\n", 413)
         with suppress(ClientDisconnect):
             if not _QUERY.fullmatch(query := await request.body()):
                 return PlainTextResponse("A question must be percent-encoded.\n", 400)

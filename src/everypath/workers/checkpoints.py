@@ -10,19 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from everypath.model.errors import EverypathError
-from everypath.model.files import write_file
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import FIRST_MODEL, Plan
 from everypath.model.results import Failure
 from everypath.model.runs import FailureKind
-from everypath.model.secrets.known import known, masked_name
 from everypath.model.targets import Options
 from everypath.model.traces import Trace
-from everypath.search.cases import MODEL
-from everypath.search.coordinator import Snapshot
-from everypath.search.packing import pack_inputs, unpack_inputs
+from everypath.search.parallel.coordinator import Snapshot
+from everypath.search.parallel.messages import PackedBranch, PackedPath, TreeAssumptions
+from everypath.search.parallel.packing import pack_inputs, unpack_inputs
+from everypath.search.storage.cases import MODEL
 from everypath.search.tally import Counts
-from everypath.search.units import Basis, Shoot, Stem
+from everypath.system.atomic_write import write_file
+from everypath.system.secrets.known import known, masked_name
 from everypath.workers.inventory import VARIABLE_DIGITS, Inventory
 
 FORMAT = "everypath checkpoint"
@@ -156,16 +156,16 @@ def _digest(text: str) -> str:
 
 
 def _encode(saved: Saved) -> dict[str, object]:
-    state, basis = saved.snapshot, saved.snapshot.basis
+    state, assumptions = saved.snapshot, saved.snapshot.assumptions
     sets = {"trusted": sorted(state.counts.trusted), "reached": sorted(state.counts.reached)}
     return {
         "inventory": {key: part for key, part in asdict(saved.inventory).items() if key != "roots"},
         "counts": asdict(state.counts) | sets,
         "seconds": state.seconds,
         "units": state.units,
-        "racy": sorted(basis.racy),
-        "epoch": basis.epoch,
-        "isolated": basis.isolated,
+        "racy": sorted(assumptions.racy),
+        "epoch": assumptions.preloaded_modules,
+        "isolated": assumptions.isolated,
         "limits": [[limit.kind, limit.message] for limit in state.limits],
         "tree_limits": [[limit.kind, limit.message] for limit in state.tree_limits],
         "cut": state.cut,
@@ -173,8 +173,8 @@ def _encode(saved: Saved) -> dict[str, object]:
         "inherited": state.inherited,
         "failures": {key: seen and _encode_failure(seen) for key, seen in state.failures.items()},
         "root": state.root,
-        "shoots": state.shoots,
-        "stems": [[*stem[:3], list(stem.siblings.items())] for stem in state.stems],
+        "shoots": state.branches,
+        "stems": [[*stem[:3], list(stem.backtrack.items())] for stem in state.paths],
     }
 
 
@@ -182,12 +182,13 @@ def _decode(saved: dict[str, Any]) -> Saved:
     reached = saved["counts"].get("reached", ())
     sets = {"trusted": set(saved["counts"]["trusted"]), "reached": set(map(tuple, reached))}
     snapshot = Snapshot(
-        Basis(frozenset(saved["racy"]), tuple(saved["epoch"]), saved["isolated"]),
+        TreeAssumptions(frozenset(saved["racy"]), tuple(saved["epoch"]), saved["isolated"]),
         saved["root"],
         tuple(
-            Stem(name, parent, body, dict(pairs)) for name, parent, body, pairs in saved["stems"]
+            PackedPath(name, parent, body, dict(pairs))
+            for name, parent, body, pairs in saved["stems"]
         ),
-        tuple(Shoot(*shoot) for shoot in saved["shoots"]),
+        tuple(PackedBranch(*shoot) for shoot in saved["shoots"]),
         saved["units"],
         Counts(**saved["counts"] | sets),
         saved["seconds"],
@@ -210,7 +211,7 @@ def _encode_failure(failure: Failure) -> dict[str, object]:
         "kind": failure.kind,
         "message": failure.message,
         "race": failure.race,
-        "guide": plan.guide,
+        "guide": plan.schedule,
         "choices": plan.choices,
         "inputs": pack_inputs(plan.inputs),
         "racy": sorted(plan.racy),
@@ -220,7 +221,7 @@ def _encode_failure(failure: Failure) -> dict[str, object]:
 
 def _decode_failure(signature: str, saved: dict[str, Any]) -> Failure:
     plan = Plan(
-        guide=tuple(saved["guide"]),
+        schedule=tuple(saved["guide"]),
         choices=tuple(saved["choices"]),
         inputs=unpack_inputs(saved["inputs"]),
         racy=frozenset(saved["racy"] if "model" in saved else [*saved["racy"], FIRST_MODEL]),

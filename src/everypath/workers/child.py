@@ -186,7 +186,7 @@ def _spawn(job: Job, pipes: Pipes) -> subprocess.Popen[bytes]:
 
 
 def _fork(job: Job, pipes: Pipes, callers: Pipes) -> int:
-    from everypath.languages.python.freshness.bystanders import watch_for_threads
+    from everypath.languages.python.runtime.lost_threads import watch_for_threads
     from everypath.workers.host import serve  # here, so that the next fork has it already
 
     watch_for_threads()

@@ -6,8 +6,8 @@ from time import monotonic
 
 from everypath.model.errors import EverypathError, TargetError
 from everypath.model.results import Result, Verdict
-from everypath.search.coordinator import Coordinator
-from everypath.search.units import Report
+from everypath.search.parallel.coordinator import Coordinator
+from everypath.search.parallel.messages import Report
 from everypath.workers import trials, watch
 from everypath.workers.checkpoints import Checkpoint, CheckpointError, Saved
 from everypath.workers.inventory import may_bring_files
@@ -21,7 +21,7 @@ CHECKPOINT_SECONDS = 2.0
 # A large tree is saved less often: the search gets this many times as long as the saving took.
 SAVING_RATIO = 20
 # Workers that die this often with no report in between, besides once each, will never make one.
-MOST_LOSSES = 8
+MAX_LOSSES = 8
 _INHERITED = (
     "Another release of everypath began this checkpoint. While its runs still fit, they are not "
     "made again. Remove the file to have this release try every path."
@@ -132,7 +132,7 @@ class Coordination:
                 self._losses += 1
                 if what.is_error or trials.is_fatal(self._job, self._name, what, self._cancelled):
                     self._fatal = what
-                elif self._losses > MOST_LOSSES + self._most_workers:
+                elif self._losses > MAX_LOSSES + self._most_workers:
                     self._fatal = Loss(
                         f"its workers keep being lost. The last time, {what.message}"
                     )
@@ -140,17 +140,17 @@ class Coordination:
                     self._note(f"a worker's work is redone: {what.message.splitlines()[0]}")
 
     def _vetted(self, report: Report) -> Report:
-        basis = self._coordinator.basis
-        new_imports = set(report.basis.epoch) - set(basis.epoch)
+        assumptions = self._coordinator.assumptions
+        new_imports = set(report.assumptions.preloaded_modules) - set(assumptions.preloaded_modules)
         if (self._remote or self._checkpoint) and may_bring_files(new_imports):
-            order = Begin(self._name, (basis | report.basis).epoch)
+            order = Begin(self._name, (assumptions | report.assumptions).preloaded_modules)
             inventory = trials.survey(self._job, order, self._cancelled)
             if difference := inventory.difference(self._inventory, may_grow=True):
                 raise TargetError(f"the code changed during the search: {difference}.")
             if self._remote and inventory != self._inventory:
                 # The worker may have lacked a file, so nothing else that it says can be believed.
                 self._remote.restock(order, inventory)
-                report = Report(report.number, report.basis, root=True)
+                report = Report(report.number, report.assumptions, root=True)
             self._inventory = inventory
         if self._remote and any(report.failures.values()):
             failures, limits = trials.retrace(self._job, self._name, report.failures)

@@ -17,10 +17,10 @@ from typing import NoReturn
 from everypath import languages
 from everypath.languages.python.sandbox.interception import real
 from everypath.model.errors import EverypathError, TargetError, shortage
-from everypath.model.executors import pulse
+from everypath.model.executors import heartbeat
 from everypath.model.results import Result, Verdict
-from everypath.model.secrets.known import known
-from everypath.search.explore import search
+from everypath.search.engine import search
+from everypath.system.secrets.known import known
 from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
 from everypath.workers.inventory import Surveyor
 from everypath.workers.masking import MaskingExecutor
@@ -88,7 +88,7 @@ def _serve(job: Job, pipes: Pipes) -> None:
     known.begin(os.path.abspath(job.target.path))
     if job.withheld is not None:
         watch_for_wants(job.withheld, partial(send, pipes.messages))
-    pulse.beat = partial(send, pipes.messages, Alive())
+    heartbeat.beat = partial(send, pipes.messages, Alive())
     # A fork of the caller cannot tell the test's modules from the rest.
     surveyor = Surveyor(job.target, ignored=() if job.function else sys.modules)
     own = [0, 1, 2, *pipes, job.recorder or 0]
@@ -106,7 +106,7 @@ def _serve(job: Job, pipes: Pipes) -> None:
     send(pipes.messages, Loaded(names, known.new_secrets()))
     if job.serves:
         while isinstance(order := next_order(pipes.orders), Begin):
-            ready = Ready(inventory_in(order.epoch, surveyor))
+            ready = Ready(inventory_in(order.preloaded_modules, surveyor))
             _in_fork(pipes, partial(_work, job, suite, order.name, pipes, ready))
         return
     cancelled = _readable(pipes.cancel)

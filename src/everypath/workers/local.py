@@ -6,15 +6,15 @@ from time import monotonic
 from typing import TypeVar
 
 from everypath.model.errors import TargetError
-from everypath.search.coordinator import Recall
-from everypath.search.units import Report, Unit
+from everypath.search.parallel.coordinator import Recall
+from everypath.search.parallel.messages import Report, WorkUnit
 from everypath.workers.inventory import Inventory
 from everypath.workers.messages import Begin, End, Job, Loaded, Ready
 from everypath.workers.pools import Event, Joined, Left
 from everypath.workers.watch import Cancelled
 from everypath.workers.worker import ENDING_SECONDS, Loss, Worker
 
-MOST_STARTS = 3
+MAX_STARTS = 3
 _TICK = 0.1
 _Wanted = TypeVar("_Wanted")
 
@@ -73,7 +73,7 @@ class LocalPool:
                     raise
                 self._first.append((None, self._do_without_more(str(error))))
 
-    def send(self, worker: Hashable, order: Unit | Recall) -> None:
+    def send(self, worker: Hashable, order: WorkUnit | Recall) -> None:
         assert isinstance(worker, Worker)
         worker.send(order)
 
@@ -115,7 +115,7 @@ class LocalPool:
                 return worker, answer
             assert isinstance(answer, Loss)
             self._dismiss(worker)
-            if not answer.is_killed or starts == MOST_STARTS:
+            if not answer.is_killed or starts == MAX_STARTS:
                 raise TargetError(answer.message)
 
     def _do_without_more(self, reason: str) -> Left:

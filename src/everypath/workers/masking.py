@@ -8,10 +8,10 @@ from everypath.model.executors import Executor
 from everypath.model.limits import Limit
 from everypath.model.plans import Plan
 from everypath.model.runs import Fault, Run
-from everypath.model.secrets.known import Variable, known
-from everypath.model.secrets.masks import Mask
-from everypath.model.secrets.references import Referring, referring, resolved
 from everypath.model.traces import Trace
+from everypath.system.secrets.known import Variable, known
+from everypath.system.secrets.masks import Mask
+from everypath.system.secrets.references import Referring, referring, resolved
 
 _Note = TypeVar("_Note", Fault, Limit)
 

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, TypeAlias
 from everypath.model.errors import CaseError
 from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
-from everypath.model.secrets.known import Variable, known
 from everypath.model.targets import Options, Target
-from everypath.search.cases import Case
-from everypath.search.coordinator import Recall
-from everypath.search.units import Report, Unit
+from everypath.search.parallel.coordinator import Recall
+from everypath.search.parallel.messages import Report, WorkUnit
+from everypath.search.storage.cases import Case
+from everypath.system.secrets.known import Variable, known
 from everypath.workers.inventory import Inventory
 from everypath.workers.wants import Want
 
 if TYPE_CHECKING:
-    from everypath.model.watches import Sighting
-    from everypath.search.fitting import Change, Recheck
-    from everypath.search.inquiries import Answer, Inquiry
+    from everypath.model.debug.requests import DebugTrace
+    from everypath.search.failures.queries import Answer, Inquiry
+    from everypath.search.failures.recheck import Change, Recheck
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +71,7 @@ class Begin:
     """Fork a worker for this test. Its inventory is to be that of this epoch."""
 
     name: str
-    epoch: tuple[str, ...]
+    preloaded_modules: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +90,7 @@ class End:
 class Seen:
     """The answer to a plan, which only the debugger sends."""
 
-    sighting: "Sighting"
+    sighting: "DebugTrace"
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +102,7 @@ class Refused:
 
 Message: TypeAlias = "Alive | Loaded | Started | Progress | Result | Exited | Ready | _Reply"
 _Reply: TypeAlias = "Report | Seen | Answer | Change | Refused | Want"
-Order: TypeAlias = "Begin | Unit | Recall | Plan | Inquiry | Recheck | End"
+Order: TypeAlias = "Begin | WorkUnit | Recall | Plan | Inquiry | Recheck | End"
 
 _HEADER = 8
 

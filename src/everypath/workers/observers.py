@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from everypath.model.debug.requests import DebugTrace
 from everypath.model.plans import Plan
-from everypath.model.watches import Sighting
-from everypath.search.fitting import Change, Recheck
+from everypath.search.failures.recheck import Change, Recheck
 from everypath.workers.messages import Job, Seen
 from everypath.workers.standby import Standby
 
@@ -16,7 +16,7 @@ class HostObserver:
         self.path = job.target.path
         self.test = self._host.name.partition("[")[0].rpartition("::")[2]
 
-    def observe(self, plan: Plan) -> Sighting:
+    def observe(self, plan: Plan) -> DebugTrace:
         return self._host.ask(plan, Seen).sighting
 
     def recheck(self, question: Recheck) -> Change:

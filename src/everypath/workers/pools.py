@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias, runtime_checkable
 
-from everypath.search.coordinator import Recall
-from everypath.search.units import Report, Unit
+from everypath.search.parallel.coordinator import Recall
+from everypath.search.parallel.messages import Report, WorkUnit
 from everypath.workers.inventory import Inventory
 from everypath.workers.messages import Begin
 from everypath.workers.worker import Loss
@@ -32,7 +32,7 @@ class Pool(Protocol):
     def grow(self) -> None:
         """There is work that nobody is free to take."""
 
-    def send(self, worker: Hashable, order: Unit | Recall) -> None: ...
+    def send(self, worker: Hashable, order: WorkUnit | Recall) -> None: ...
 
     def events(self, seconds: float) -> Iterator[Event]:
         """Waits at most this long for the first. Raises `EverypathError` if none can ever come."""

@@ -5,7 +5,7 @@ import re
 import signal
 from pathlib import Path
 
-from everypath.model.secrets.known import known
+from everypath.system.secrets.known import known
 
 _OURS = str(Path(__file__).parents[1]) + os.sep
 _FRAME = re.compile(r'File "(.+)", line (\d+) in (.+)')

@@ -6,9 +6,9 @@ from time import perf_counter
 from everypath.model.errors import CaseError
 from everypath.model.executors import Executor
 from everypath.model.results import Failure, Result, Verdict
-from everypath.model.secrets.known import masked_name
-from everypath.search.cases import Case
-from everypath.search.fitting import misfit
+from everypath.search.failures.recheck import misfit
+from everypath.search.storage.cases import Case
+from everypath.system.secrets.known import masked_name
 
 MISFIT = "the case no longer fits the code"
 
@@ -26,7 +26,7 @@ def replay(executor: Executor, case: Case, *, debug: bool) -> Result:
     if run.faults and run.trace is not None:
         fault = run.fault(case.signature) or run.faults[0]
         # The race is a pair of step numbers, which an edit may have moved.
-        unchanged = fault.signature == case.signature and run.guide == list(case.plan.guide)
+        unchanged = fault.signature == case.signature and run.schedule == list(case.plan.schedule)
         race = case.race if unchanged else None
         failure = Failure(
             fault.kind, fault.message, fault.signature, run.preemptions, case.plan, run.trace, race

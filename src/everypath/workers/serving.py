@@ -12,22 +12,22 @@ from everypath.model.errors import CaseError, TargetError
 from everypath.model.executors import Executor
 from everypath.model.plans import Plan
 from everypath.model.targets import Options
-from everypath.search.coordinator import Recall
-from everypath.search.slices import SlicedSearch
-from everypath.search.units import Unit
+from everypath.search.parallel.coordinator import Recall
+from everypath.search.parallel.messages import WorkUnit
+from everypath.search.parallel.worker import SlicedSearch
 from everypath.workers.inventory import Inventory, Surveyor, may_bring_files
 from everypath.workers.messages import Begin, End, Refused, Seen, next_order, send
 from everypath.workers.pipes import Pipes
 
 
-def inventory_in(epoch: tuple[str, ...], surveyor: Surveyor) -> Inventory:
+def inventory_in(preloaded_modules: tuple[str, ...], surveyor: Surveyor) -> Inventory:
     """The epoch's imports are made in a fork, since runs must meet them in their own way."""
-    if not may_bring_files(epoch):
+    if not may_bring_files(preloaded_modules):
         return surveyor.take()
     with TemporaryFile() as answer:
         if (pid := real.fork()) == 0:
             try:
-                for name in epoch:
+                for name in preloaded_modules:
                     with suppress(BaseException):
                         import_module(name)
                 pickle.dump(surveyor.take(), answer)
@@ -49,7 +49,7 @@ def serve_orders(
     search = SlicedSearch(executor, options)
     while not isinstance(order := next_order(pipes.orders), End):
         # A recall ends a slice just by waiting in the pipe, and is then skipped here.
-        if isinstance(order, Unit):
+        if isinstance(order, WorkUnit):
             send(pipes.messages, search.work(order, has_order))
         elif isinstance(order, Plan):
             from everypath.workers.sighting import sight

@@ -2,21 +2,26 @@
 
 from hashlib import blake2b
 
+from everypath.model.debug.requests import DebugTrace
 from everypath.model.executors import Executor
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, FailureKind, ForkKind, Run
-from everypath.model.watches import Sighting
-from everypath.search.quiet import unordered_sites
-from everypath.search.races import Order
+from everypath.model.runs import DecisionKind, Ending, FailureKind, Run
+from everypath.search.dpor.data_races import unordered_sites
+from everypath.search.dpor.happens_before import HappensBefore
 
 
-def sight(executor: Executor, plan: Plan) -> Sighting:
+def sight(executor: Executor, plan: Plan) -> DebugTrace:
     run = executor.run(plan)
-    sighting, order = run.sighting or Sighting(), Order(run, len(run.steps) + len(run.pending))
+    sighting, order = (
+        run.sighting or DebugTrace(),
+        HappensBefore(run, len(run.steps) + len(run.pending)),
+    )
     sighting.racy = (unordered_sites(run, order) | run.racy) - plan.racy
     sighting.inputs = dict(run.inputs)
     # A run is stopped by taking its fuel away, which is the last limit that it notes.
-    limits = run.limits[:-1] if sighting.was_stopped and run.ending is Ending.CUT else run.limits
+    limits = (
+        run.limits[:-1] if sighting.was_stopped and run.ending is Ending.TRUNCATED else run.limits
+    )
     sighting.limits = [limit.message for limit in limits]
     if not run.guided:
         sighting.sights.clear()
@@ -33,11 +38,11 @@ def _ending(run: Run) -> str:
     return {Ending.COMPLETE: "terminated", Ending.DISCARDED: "discarded"}.get(run.ending, "stopped")
 
 
-def _identify(sighting: Sighting, run: Run, order: Order) -> None:
+def _identify(sighting: DebugTrace, run: Run, order: HappensBefore) -> None:
     """Runs with the same happens-before are in the same state, so that is what a key digests."""
     choices: dict[int, list[int]] = {}
-    for fork in run.forks:
-        if fork.kind is ForkKind.CHOICE:
+    for fork in run.decisions:
+        if fork.kind is DecisionKind.CHOICE:
             choices.setdefault(fork.steps - 1, []).append(fork.taken)
     digests: list[bytes] = []
     latest: dict[str, bytes] = {}

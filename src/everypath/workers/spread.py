@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from everypath.model.errors import EverypathError
 from everypath.model.results import Result, Verdict
-from everypath.search.coordinator import Snapshot
+from everypath.search.parallel.coordinator import Snapshot
 from everypath.workers import trials, watch
 from everypath.workers.checkpoints import Checkpoint, Saved
 from everypath.workers.coordination import Coordination
@@ -62,7 +62,7 @@ class Spread:
         checkpoint = self._checkpoint
         saved = checkpoint.get(str(replace(job.target, name=name))) if checkpoint else None
         state = saved.snapshot if saved else Snapshot()
-        order = Begin(name, state.basis.epoch)
+        order = Begin(name, state.assumptions.preloaded_modules)
         inventory = local.begin(order)
         if checkpoint and saved:
             state = checkpoint.resume(saved, inventory)

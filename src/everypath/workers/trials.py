@@ -6,7 +6,7 @@ from dataclasses import replace
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
 from everypath.model.results import Failure, Result
-from everypath.search.cases import Case
+from everypath.search.storage.cases import Case
 from everypath.workers import watch
 from everypath.workers.inventory import Inventory
 from everypath.workers.local import LocalPool

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from everypath.model.plans import Plan
 from everypath.model.results import Result
-from everypath.search.units import Report, Unit
+from everypath.search.parallel.messages import Report, WorkUnit
 from everypath.workers.child import Child
 from everypath.workers.messages import Begin, End, Exited, Job, Loaded, Order, Ready, Started
 from everypath.workers.postmortem import died, evidence, stuck
@@ -70,7 +70,7 @@ class Worker:
         return True
 
     def send(self, order: Order) -> None:
-        if isinstance(order, Begin | Unit | End):
+        if isinstance(order, Begin | WorkUnit | End):
             self._is_ending = isinstance(order, End)
             self._owed += 1
             self._note_life()

@@ -8,7 +8,7 @@ import pytest
 
 from everypath.cover import profiles
 from everypath.languages.awk import interpreters
-from everypath.model.coverage import Mode
+from everypath.model.cover.counts import Mode
 from everypath.tasks.cover_awk import Destination, measure
 
 

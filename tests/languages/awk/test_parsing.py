@@ -5,7 +5,7 @@ import pytest
 from everypath.languages.awk import command_lines
 from everypath.languages.awk.parsing import parse
 from everypath.languages.awk.texts import Text
-from everypath.model.sources import MOST_NESTING, SourceError
+from everypath.model.sources import MAX_NESTING, SourceError
 
 
 def parsed(source):
@@ -47,7 +47,7 @@ def test_nesting_works_up_to_its_limit_and_is_refused_beyond(opener, closer):
     def nested(depth):
         return "{" + opener * depth + "x" + closer * depth + "}"
 
-    assert len(parsed(nested(MOST_NESTING - 2)).items) == 1
+    assert len(parsed(nested(MAX_NESTING - 2)).items) == 1
     with pytest.raises(SourceError, match="nested more than 200"):
         parsed(nested(50_000))
 

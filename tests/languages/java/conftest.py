@@ -7,7 +7,7 @@ from everypath.languages.java.jvm import Jvm
 from everypath.languages.java.programs import load
 from everypath.languages.java.warming import ready_probe
 from everypath.model.targets import Options, Target
-from everypath.search.explore import search
+from everypath.search.engine import search
 
 
 class KeptJvm(Jvm):

@@ -6,7 +6,7 @@ from random import Random
 
 from everypath.model.runs import Ending
 from everypath.model.targets import Options
-from everypath.search.explore import search
+from everypath.search.engine import search
 
 from .brute_force import arithmetic, interpreter, programs
 

@@ -14,7 +14,7 @@ from everypath.languages.java.class_paths import has_class
 from everypath.languages.java.executor import JavaExecutor
 from everypath.languages.java.jdk import find_jdk
 from everypath.model.errors import EverypathError, TargetError
-from everypath.model.executors import pulse
+from everypath.model.executors import heartbeat
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending
 from everypath.model.targets import Options
@@ -155,7 +155,7 @@ def test_a_crash_of_the_jvm_is_named_and_leaves_no_file(project, java):
 def test_a_blocked_call_cuts_the_run(project, java):
     with own_jvm(project, java, "block") as executor:
         run = executor.run(Plan())
-    assert run.ending is Ending.CUT
+    assert run.ending is Ending.TRUNCATED
     assert run.limits[-1].message.endswith("blocked for 2 s (at Hostile.java:9)")
 
 
@@ -176,7 +176,7 @@ def test_running_out_of_memory_is_no_failure(project, java):
 
 def test_a_slow_compiler_is_not_taken_for_stuck(tmp_path, monkeypatch):
     has_beaten = threading.Event()
-    monkeypatch.setattr(pulse, "beat", has_beaten.set)
+    monkeypatch.setattr(heartbeat, "beat", has_beaten.set)
     with drafting(tmp_path / "product") as draft:
         assert has_beaten.wait(60)
     assert not draft.exists()

@@ -3,7 +3,7 @@
 from random import Random
 
 from everypath.model.accesses import conflict
-from everypath.model.runs import Ending, FailureKind, Fault, Fork, ForkKind, Run, Step
+from everypath.model.runs import Decision, DecisionKind, Ending, FailureKind, Fault, Run, Step
 from everypath.model.terms import Term, negate
 from everypath.model.traces import Trace
 
@@ -43,33 +43,33 @@ class _Execution:
         self.plan = plan
         self.run = Run(threads=["0"], trace=Trace() if plan.traced else None)
         self.machine = Machine(program, plan.inputs.get("number", 0))
-        self.guide, self.choices = list(plan.guide), list(plan.choices)
+        self.schedule, self.choices = list(plan.schedule), list(plan.choices)
         self.random = Random(plan.policy.seed) if plan.policy else None
         self.started_by, self.last_taken, self.puts = {}, {}, []
         if any(instruction[0] == "below" for thread in program for instruction in thread):
             self.run.inputs = {"number": self.machine.number}
             for fact in (Term("le", (0, NUMBER)), Term("le", (NUMBER, INPUTS[-1]))):
-                self.run.forks.append(Fork(ForkKind.GIVEN, 0, "input", 1, 0, fact))
+                self.run.decisions.append(Decision(DecisionKind.ASSUMPTION, 0, "input", 1, 0, fact))
 
     @property
     def threads(self):
         return list(self.machine.counters)
 
     def finish(self):
-        run, machine, schedule = self.run, self.machine, self.plan.schedule
+        run, machine, prefix = self.run, self.machine, self.plan.prefix
         self._settle(0)
         asleep = set()
         while enabled := {n for n, thread in enumerate(self.threads) if machine.can_go(thread)}:
             index = len(run.steps)
-            if index == len(schedule) - 1:
+            if index == len(prefix) - 1:
                 asleep = {number for number in enabled if self.plan.asleep >> number & 1}
-            if index < len(schedule) and schedule[index] not in enabled:
-                run.ending = Ending.STRAYED
+            if index < len(prefix) and prefix[index] not in enabled:
+                run.ending = Ending.DIVERGED
                 break
-            if index >= len(schedule) and enabled <= asleep:
-                run.ending = Ending.REDUNDANT
+            if index >= len(prefix) and enabled <= asleep:
+                run.ending = Ending.SLEEP_BLOCKED
                 break
-            number = schedule[index] if index < len(schedule) else self._pick(enabled - asleep)
+            number = prefix[index] if index < len(prefix) else self._pick(enabled - asleep)
             step = self._describe(number)
             step.enabled, step.asleep = _mask(enabled), _mask(asleep)
             asleep = {n for n in asleep if not conflict(self._describe(n).accesses, step.accesses)}
@@ -79,8 +79,8 @@ class _Execution:
         run.pending = [self._describe(n) for n, t in enumerate(self.threads) if machine.next(t)]
 
     def _pick(self, candidates):
-        while self.guide:
-            name = self.guide.pop(0)
+        while self.schedule:
+            name = self.schedule.pop(0)
             for number in candidates:
                 if self.run.threads[number] == name:
                     return number
@@ -125,18 +125,20 @@ class _Execution:
         """Run a thread up to its next step."""
         run, machine, thread = self.run, self.machine, self.threads[number]
         steps = len(run.steps)
-        run.stretches.append((len(run.quiet), number, steps - 1))
+        run.segments.append((len(run.logged), number, steps - 1))
         while not machine.is_step(thread, self.plan.racy):
             site, choice = machine.site(thread), 0
-            run.quiet += [(*access, site) for access in machine.accesses(thread)]
+            run.logged += [(*access, site) for access in machine.accesses(thread)]
             match machine.next(thread):
                 case ("choose", options):
                     choice = min(self.choices.pop(0), options - 1) if self.choices else 0
-                    run.forks.append(Fork(ForkKind.CHOICE, steps, site, choice, options))
+                    run.decisions.append(
+                        Decision(DecisionKind.CHOICE, steps, site, choice, options)
+                    )
                 case ("below", bound):
                     test, taken = Term("lt", (NUMBER, bound)), int(machine.number < bound)
                     fact = test if taken else negate(test)
-                    run.forks.append(Fork(ForkKind.BRANCH, steps, site, taken, 0, fact))
+                    run.decisions.append(Decision(DecisionKind.BRANCH, steps, site, taken, 0, fact))
             machine.execute(thread, choice)
             if machine.stopped.get(thread) == "failed":
                 run.faults.append(Fault(FailureKind.ASSERTION, f"failed at {site}", site, steps))

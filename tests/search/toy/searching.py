@@ -3,8 +3,8 @@
 from random import Random
 
 from everypath.model.targets import Options
-from everypath.search.explore import Search
-from everypath.search.frontier import Frontier
+from everypath.search.dpor.frontier import Frontier
+from everypath.search.engine import Search
 
 from .executor import ToyExecutor
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from random import Random
 
 from everypath.model.targets import Options
-from everypath.search.coordinator import Coordinator, Snapshot
-from everypath.search.slices import SlicedSearch
-from everypath.search.units import Unit
+from everypath.search.parallel.coordinator import Coordinator, Snapshot
+from everypath.search.parallel.messages import WorkUnit
+from everypath.search.parallel.worker import SlicedSearch
 
 from .executor import ToyExecutor
 
@@ -36,7 +36,7 @@ def share(program, workers, seed=0, mishaps=0.0, executor=ToyExecutor, **options
     while not coordinator.over:
         while coordinator.workers < workers:
             hire()
-        loans.update((w, order) for w, order in coordinator.orders() if isinstance(order, Unit))
+        loans.update((w, order) for w, order in coordinator.orders() if isinstance(order, WorkUnit))
         worker = random.choice(list(loans))
         unit = copied(loans.pop(worker))
         # Slices end by the seed alone, never by the clock.

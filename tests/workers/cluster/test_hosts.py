@@ -22,7 +22,7 @@ from everypath.tasks.explore import explore
 from everypath.workers.crew import Crew
 import dask.config
 
-coordinator.LONGEST_SLICE, coordinator.MOST_SLICES_A_SECOND = 0.01, 1000
+coordinator.LONGEST_SLICE, coordinator.MAX_SLICES_A_SECOND = 0.01, 1000
 orders, full, notices = coordinator.Coordinator.orders, [], set()
 coordinator.Coordinator.orders = lambda self: orders(self) if full else ()
 

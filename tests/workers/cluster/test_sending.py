@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import everypath
-from everypath.model.flags import FlagError
+from everypath.model.options import FlagError
 from everypath.model.targets import Options, Target
 from everypath.workers.cluster import cargo
 from everypath.workers.cluster.needs import NotSentError

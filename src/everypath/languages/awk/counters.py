@@ -10,7 +10,7 @@ from typing import Final
 
 from everypath.languages.awk import tree
 from everypath.languages.awk.texts import Edits
-from everypath.model.coverage import (
+from everypath.model.cover.counts import (
     TRUE_OR_FALSE,
     Block,
     Branch,

@@ -13,7 +13,7 @@ from everypath.languages.awk.interpreters import Interpreter
 from everypath.languages.awk.loading import PREFIX, Loaded
 from everypath.languages.awk.texts import escaped
 from everypath.languages.awk.tree import Directive, Rule
-from everypath.model.coverage import FileCoverage
+from everypath.model.cover.counts import FileCoverage
 
 _OURS: Final = re.compile(rf"{PREFIX}x*_file=")
 _PER_STATEMENT: Final = 40  # counters

@@ -14,7 +14,7 @@ from everypath.languages.awk.interpreters import Interpreter, default_search_pat
 from everypath.languages.awk.texts import Edits, Text, escaped
 from everypath.languages.awk.tree import Directive, Program
 from everypath.model.errors import TargetError
-from everypath.model.sources import MOST_NESTING, TOO_DEEP, read_bytes
+from everypath.model.sources import MAX_NESTING, TOO_DEEP, read_bytes
 
 INLINE: Final = "<cmdline>"
 STDIN: Final = "<stdin>"
@@ -140,7 +140,7 @@ class _Loader:
                 found = self._find(item.value)
                 if found is None:
                     raise text.error(item.start, f"{item.value} was not found to include")
-                if depth == MOST_NESTING:
+                if depth == MAX_NESTING:
                     raise text.error(item.start, TOO_DEEP)
                 includes.append((item, self._include(found, depth + 1)))
         self.units[index] = Unit(text, path, self._is_stock(name), tuple(includes))

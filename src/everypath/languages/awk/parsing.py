@@ -9,10 +9,10 @@ from everypath.languages.awk.statements import braced
 from everypath.languages.awk.texts import Text
 from everypath.languages.awk.tokens import Tokens
 from everypath.languages.awk.tree import Directive, Function, Item, Program, Rule
-from everypath.model.sources import MOST_NESTING
+from everypath.model.sources import MAX_NESTING
 
 _DIRECTIVES: Final = ("include", "load", "namespace")
-_FRAMES: Final = 1000 + 10 * MOST_NESTING  # a level of nesting takes up to nine
+_FRAMES: Final = 1000 + 10 * MAX_NESTING  # a level of nesting takes up to nine
 
 
 def parse(text: Text) -> Program:

@@ -6,7 +6,7 @@ from typing import Final
 
 from everypath.languages.awk import tree
 from everypath.languages.awk.texts import Edits
-from everypath.model.recordings import Function, Kind, Place
+from everypath.model.locate.recordings import Function, Kind, Place
 
 _WORD: Final = re.compile(r'\#.*|("(?:[^"\\\n]|\\.)*"|/(?:[^/\\\n]|\\.)+/|\w+|[^\s\\;])')
 _LITERAL: Final = re.compile(r'"(?:[^"\\\n]|\\.)*"|/(?:[^/\\\n]|\\.)+/|\#.*')

@@ -13,7 +13,7 @@ from everypath.languages.awk import command_lines, loading
 from everypath.languages.awk.instrumenting import Instrumented, instrument, is_instrumented
 from everypath.languages.awk.interpreters import Interpreter
 from everypath.languages.awk.launchers import Start, standard_program, unsent_requests
-from everypath.model.coverage import FileCoverage
+from everypath.model.cover.counts import FileCoverage
 from everypath.model.errors import EverypathError
 
 _GRACE_SECONDS: Final = 2  # for an awk that the suite left running, such as one in `>(...)`

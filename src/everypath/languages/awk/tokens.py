@@ -5,7 +5,7 @@ import re
 from typing import Final
 
 from everypath.languages.awk.texts import Text
-from everypath.model.sources import MOST_NESTING, TOO_DEEP, SourceError
+from everypath.model.sources import MAX_NESTING, TOO_DEEP, SourceError
 
 # `func`, `switch`, `case`, `default`, `BEGINFILE` and `ENDFILE` are plain names to some awks, so
 # the parser knows them by where they stand.
@@ -106,7 +106,7 @@ class Tokens:
 
     def descend(self) -> None:
         self._depth += 1
-        if self._depth > MOST_NESTING:
+        if self._depth > MAX_NESTING:
             raise self.error(TOO_DEEP)
 
     def ascend(self) -> None:

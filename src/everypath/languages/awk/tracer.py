@@ -15,8 +15,8 @@ from everypath.languages.awk.interpreters import Interpreter
 from everypath.languages.awk.probing import Probing
 from everypath.languages.awk.texts import escaped
 from everypath.model.errors import TargetError
-from everypath.model.recordings import (
-    MOST_EVENTS,
+from everypath.model.locate.recordings import (
+    MAX_EVENTS,
     Build,
     Collected,
     Kind,
@@ -58,7 +58,7 @@ def build(version: Version, settings: Settings, folder: Path) -> Build:
         arguments = [
             *(awk.name, *awk.arguments),
             *("-v", f"{prefix}_file={escaped(str(trace))}"),
-            *("-v", f"{prefix}_room={MOST_EVENTS * records}"),
+            *("-v", f"{prefix}_room={MAX_EVENTS * records}"),
             *(word for file in files for word in ("-f", file)),
         ]
         return _Probe(Launch(awk.path, arguments, {}), trace, records, program.places, rule_starts)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Final
 
 from everypath.model.errors import TargetError
-from everypath.model.recordings import Settings, Version
+from everypath.model.locate.recordings import Settings, Version
 
 _PATH_FLAGS: Final = ("-I", "-iquote", "-include", "-imacros")
 _MACRO_FLAGS: Final = ("-D", "-U", "-include", "-imacros")

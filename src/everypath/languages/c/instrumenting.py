@@ -7,8 +7,8 @@ from typing import Final
 
 from everypath.languages.c.declarations import Definition, declared_name, is_declaration
 from everypath.languages.c.tokens import Tokens, UnreadableError
-from everypath.model.recordings import Function, Kind, Place
-from everypath.model.sources import MOST_NESTING
+from everypath.model.locate.recordings import Function, Kind, Place
+from everypath.model.sources import MAX_NESTING
 
 _ASSIGNMENTS: Final = frozenset("= += -= *= /= %= &= |= ^= <<= >>=".split())
 _STEPS: Final = ("++", "--")
@@ -83,7 +83,7 @@ class Instrumenter:
 
     def _statement(self, start: int, end: int, nesting: int) -> int:
         """Returns the index of the token after it."""
-        if nesting > MOST_NESTING:
+        if nesting > MAX_NESTING:
             raise UnreadableError
         start = self._past_labels(start, end)
         word = self._texts[start]

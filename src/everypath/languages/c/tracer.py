@@ -17,8 +17,8 @@ from everypath.languages.c.instrumenting import Depth
 from everypath.languages.c.units import Numbering, Unit, read_unit
 from everypath.model.errors import TargetError
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.recordings import (
-    MOST_EVENTS,
+from everypath.model.locate.recordings import (
+    MAX_EVENTS,
     Build,
     Collected,
     Function,
@@ -145,7 +145,7 @@ class _Probe:
         self._blank = bytes(_HEADER.size + size)
         with open(folder / "trace", "w+b") as file:
             # Written out, since a store into a sparse file on a full disk is a SIGBUS.
-            file.write(bytes(len(self._blank) + records * MOST_EVENTS * _EVENT_SIZE))
+            file.write(bytes(len(self._blank) + records * MAX_EVENTS * _EVENT_SIZE))
             file.flush()
             self._map = mmap.mmap(file.fileno(), 0)
 
@@ -162,7 +162,7 @@ class _Probe:
 
     def _recording(self) -> Recording:
         count, threads = _HEADER.unpack_from(self._map)
-        start, end = len(self._blank), len(self._blank) + min(count, MOST_EVENTS) * _EVENT_SIZE
+        start, end = len(self._blank), len(self._blank) + min(count, MAX_EVENTS) * _EVENT_SIZE
         data = memoryview(self._map[start:end])
         self._map[start:end] = bytes(end - start)  # a killed process may leave an event unwritten
         places, owners = data.cast("I")[::4].tolist(), data.cast("H")[3::8].tolist()
@@ -172,7 +172,7 @@ class _Probe:
             order = [index for index, owner in enumerate(owners) if owner]
             order.sort(key=lambda index: (owners[index] == 1, owners[index]))
             places, values = [places[i] for i in order], [values[i] for i in order]
-        return Recording(places, values, cut=count > MOST_EVENTS)
+        return Recording(places, values, cut=count > MAX_EVENTS)
 
 
 def _value(form: int, integer: int, real: float) -> Value:

@@ -9,7 +9,7 @@ from pathlib import Path
 from everypath.languages.c.declarations import Declaration, Definition, declared_name, top_level
 from everypath.languages.c.instrumenting import Depth, Instrumenter
 from everypath.languages.c.tokens import Tokens, UnreadableError, tokenise
-from everypath.model.recordings import OUTSIDE, Function, Kind, Place
+from everypath.model.locate.recordings import OUTSIDE, Function, Kind, Place
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,11 +10,11 @@ from everypath.languages.java.sources import Place, Sources
 from everypath.languages.java.tracing import trace_of
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.runs import (
+    Decision,
+    DecisionKind,
     Ending,
     FailureKind,
     Fault,
-    Fork,
-    ForkKind,
     Probe,
     Run,
     Step,
@@ -24,7 +24,7 @@ from everypath.model.terms import Operand, Term, negate
 
 
 def run_of(answer: tuple[Any, ...], sources: Sources) -> Run:
-    ending, threads, steps, pending, terms, forks, quiet, stretches, racy, *rest = answer
+    ending, threads, steps, pending, terms, decisions, logged, segments, racy, *rest = answer
     faults, limits, inputs, guided, setup_nanos, virtual_nanos, reached, trace, _ = rest
     conditions = _terms(terms)
     return Run(
@@ -32,9 +32,9 @@ def run_of(answer: tuple[Any, ...], sources: Sources) -> Run:
         threads=list(threads),
         steps=list(starmap(Step, steps)),
         pending=list(starmap(Step, pending)),
-        forks=[_fork(fork, conditions, sources) for fork in forks],
-        quiet=list(quiet),
-        stretches=list(stretches),
+        decisions=[_fork(decision, conditions, sources) for decision in decisions],
+        logged=list(logged),
+        segments=list(segments),
         racy=set(racy),
         faults=[Fault(FailureKind(kind), *details) for kind, *details in faults],
         limits=[Limit(LimitKind[kind], message) for kind, message in limits],
@@ -69,12 +69,12 @@ def _terms(rows: Sequence[tuple[str, int, Any, Any]]) -> list[Any]:
 
 def _fork(
     row: tuple[str, int, str, int, int, int, Place | None], conditions: list[Term], sources: Sources
-) -> Fork:
+) -> Decision:
     kind, steps, where, taken, options, condition, place = row
     frame = sources.frame(place) if place and place[4] else None
     owner = (frame.path, frame.function) if frame else ("", "")
     term = conditions[condition] if condition >= 0 else None
-    return Fork(ForkKind[kind], steps, where, taken, options, term, owner)
+    return Decision(DecisionKind[kind], steps, where, taken, options, term, owner)
 
 
 def _probes(reached: Sequence[tuple[str, int]], sources: Sources) -> frozenset[Probe]:

@@ -15,9 +15,9 @@ from typing import Final
 from zipfile import ZipFile
 
 from everypath.languages.java.jdk import Jdk
-from everypath.model.caches import cache_folder
 from everypath.model.errors import TargetError
-from everypath.model.executors import pulse
+from everypath.model.executors import heartbeat
+from everypath.system.cache_folder import cache_folder
 
 SOURCES: Final = Path(__file__).with_name("probe")
 # The probe itself needs the first two, and the copies of the JDK's classes need the rest.
@@ -87,7 +87,7 @@ def _beating() -> Iterator[None]:
 
     def beat() -> None:
         while not done.wait(1):
-            pulse.beat()
+            heartbeat.beat()
 
     beater = threading.Thread(target=beat)
     beater.start()

@@ -14,8 +14,15 @@ from everypath.languages.java.programs import load
 from everypath.languages.java.requests import spots_request
 from everypath.languages.java.sources import Place, Sources, function_name
 from everypath.languages.java.warming import ready_probe
-from everypath.model.coverage import TRUE_OR_FALSE, Block, Branch, CoverageMap, Function, Outcome
-from everypath.model.probes import ProbeMap, check_unchanged
+from everypath.model.cover.counts import (
+    TRUE_OR_FALSE,
+    Block,
+    Branch,
+    CoverageMap,
+    Function,
+    Outcome,
+)
+from everypath.model.cover.probes import ProbeMap, check_unchanged
 from everypath.model.runs import Probe
 from everypath.model.sources import Span
 from everypath.model.targets import Target

@@ -14,7 +14,7 @@ from everypath.languages.java.requests import open_request, run_request
 from everypath.languages.java.sources import Sources
 from everypath.model.accesses import Site
 from everypath.model.errors import TargetError
-from everypath.model.executors import pulse
+from everypath.model.executors import heartbeat
 from everypath.model.plans import Plan
 from everypath.model.runs import Run
 from everypath.model.targets import Options
@@ -54,7 +54,7 @@ class JavaExecutor:
                 raise TargetError(answer)
             run = run_of(answer, self._sources)
         if monotonic() - began > 1:  # a failure takes several runs to confirm, with no other news
-            pulse.beat()
+            heartbeat.beat()
         run.setup_seconds += setup_seconds
         if ends_jvm(answer):
             self._jvms.pop(plan.traced).close()

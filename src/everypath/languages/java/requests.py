@@ -31,9 +31,9 @@ def run_request(plan: Plan, options: Options, *, fresh: bool, has_new_sites: boo
     return b"".join(
         (
             b"r\1" + _texts(plan.racy) if has_new_sites else b"r\0",
-            _numbers(plan.schedule),
+            _numbers(plan.prefix),
             _bytes(plan.asleep.to_bytes(plan.asleep.bit_length() // 8 + 1, "little", signed=True)),
-            _texts(plan.guide),
+            _texts(plan.schedule),
             _numbers(plan.choices),
             _texts(inputs),
             *map(_long, inputs.values()),

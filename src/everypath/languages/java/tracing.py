@@ -10,9 +10,9 @@ from typing import Any, Final, NamedTuple
 from everypath.languages.java.sources import Place, Sources
 from everypath.model.accesses import Access, conflict, writes_seen
 from everypath.model.terms import Value
-from everypath.model.traces import Action, Frame, Moment, Raised, Trace, Wait
+from everypath.model.traces import Action, Frame, Raised, Trace, TraceEvent, Wait
 
-_MOST_FRAMES: Final = 200
+_MAX_FRAMES: Final = 200
 
 
 class _Note(NamedTuple):
@@ -33,13 +33,13 @@ def trace_of(answer: tuple[Any, ...], inputs: dict[str, Value], sources: Sources
     names, places_of_notes, rows, waits, thrower, thrown, variables, output = answer
 
     def stack(places: Sequence[Place]) -> tuple[Frame, ...]:
-        return tuple(map(sources.frame, reversed(places[:_MOST_FRAMES])))
+        return tuple(map(sources.frame, reversed(places[:_MAX_FRAMES])))
 
     stacks = list(map(stack, places_of_notes))
     notes = [_as_spelt(_Note(*row), stacks) for row in rows]
     shown = _of_interest(notes)
     moments = [
-        Moment(
+        TraceEvent(
             note.thread,
             Action[note.action],
             note.subject,
@@ -97,7 +97,7 @@ def _of_interest(notes: list[_Note]) -> list[_Note]:
     ]
 
 
-def _label(name: str, thread: int, moments: list[Moment]) -> str:
+def _label(name: str, thread: int, moments: list[TraceEvent]) -> str:
     """As in "Thread-0 (withdraw)", after the first method of the program's that it is seen in."""
     frames = (frame for moment in moments if moment.thread == thread for frame in moment.stack)
     methods = (f.function.rpartition(".")[2] for f in frames if not (f.package or f.plumbing))

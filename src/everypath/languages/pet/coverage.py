@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 
 from everypath.languages.pet.instructions import instructions
 from everypath.languages.pet.programs import load
-from everypath.model.coverage import Block, Branch, CoverageMap, Function
-from everypath.model.graphs import Graph, Node, NodeKind, Program
-from everypath.model.probes import ProbeMap, check_unchanged
+from everypath.model.cover.counts import Block, Branch, CoverageMap, Function
+from everypath.model.cover.probes import ProbeMap, check_unchanged
+from everypath.model.flow.graphs import Graph, Node, NodeKind, Program
 from everypath.model.runs import Probe, fingerprint
 from everypath.model.sources import Source, Span
 from everypath.model.targets import Target

@@ -15,10 +15,10 @@ from everypath.languages.pet.cutoffs import Cutoffs
 from everypath.languages.pet.instructions import Instruction, instructions
 from everypath.languages.pet.memory import Memory
 from everypath.languages.pet.processes import Halt, Process, is_waiting
-from everypath.languages.pet.steering import Steering
+from everypath.languages.pet.steering import SchedulingStrategy
 from everypath.languages.pet.tracing import Tracer
 from everypath.model.accesses import conflict
-from everypath.model.graphs import NodeKind, Program
+from everypath.model.flow.graphs import NodeKind, Program
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending, FailureKind, Fault, Run, Step
@@ -27,8 +27,8 @@ from everypath.model.targets import Options
 # The thread that starts the processes, so that none of them is preempted by another going first.
 STARTER: Final = "0"
 # Rounds of `while true` beside other processes, or else the first run could take all the time.
-MOST_ROUNDS: Final = 25
-MOST_SAMPLED_ROUNDS: Final = 250
+MAX_ROUNDS: Final = 25
+MAX_SAMPLED_ROUNDS: Final = 250
 
 
 class PetExecutor:
@@ -63,7 +63,7 @@ class _Execution:
         ]
         self._current = self._processes[0]
         self._memory = Memory(program, plan, self._run, lambda: self._current)
-        self._steering = Steering(plan, self._run)
+        self._steering = SchedulingStrategy(plan, self._run)
         self._tracer: Tracer | None = None
         if plan.traced:
             self._tracer = Tracer(program, self._run, self._memory.values, plan.variables)
@@ -75,20 +75,20 @@ class _Execution:
             first_nodes = [process.next.node.number for process in self._processes]
             self._cutoffs = Cutoffs(first_nodes, self._memory.terms)
         # Only the tree makes the run that stands in for a discarded one. Others try again.
-        self._retries = bool(plan.guide or plan.policy)
+        self._retries = bool(plan.schedule or plan.policy)
 
     def finish(self) -> Run:
         run = self._run
         if self._first:
             run.steps.append(Step(0, "start", (), enabled=1))
-            if self._steering.guide[-1:] == [STARTER]:
-                self._steering.guide.pop()
+            if self._steering.schedule[-1:] == [STARTER]:
+                self._steering.schedule.pop()
         try:
             run.ending = self._take_steps()
         except OverflowError as error:
             run.ending = self._cut(LimitKind.UNMODELLED, str(error))
         run.reached = frozenset(self._reached)
-        run.guided &= not self._steering.guide
+        run.guided &= not self._steering.schedule
         run.pending = [self._step_of(p) for p in self._processes if not p.halt]
         if self._tracer:
             self._tracer.close()
@@ -107,10 +107,10 @@ class _Execution:
             if options.max_preemptions is not None and not self._current.halt:
                 self._current.stall(self._memory)  # the inputs decide whether a switch is free
             stalled = _mask([p for p in active if p.seems_stalled(self._memory.values)])
-            if index == len(plan.schedule) - 1:
+            if index == len(plan.prefix) - 1:
                 self._asleep = plan.asleep & _mask(active)
             if (chosen := self._choose(active, stalled)) is None:
-                return Ending.STRAYED if index < len(plan.schedule) else Ending.REDUNDANT
+                return Ending.DIVERGED if index < len(plan.prefix) else Ending.SLEEP_BLOCKED
             step = self._step_of(chosen)
             step.enabled, step.asleep, step.early = _mask(active), self._asleep, stalled
             run.steps.append(step)
@@ -119,15 +119,15 @@ class _Execution:
                     self._asleep &= ~(1 << process.number)
             self._current, chosen.has_moved = chosen, True
             self._execute(chosen, chosen.next)
-            is_last = not options.keep_going or (plan.traced and not self._steering.guide)
+            is_last = not options.keep_going or (plan.traced and not self._steering.schedule)
             if run.faults and is_last:
                 return Ending.COMPLETE
         return self._judge_end()
 
     def _choose(self, active: list[Process], stalled: int) -> Process | None:
-        schedule, index = self._plan.schedule, len(self._run.steps)
-        if index < len(schedule):
-            return next((process for process in active if process.number == schedule[index]), None)
+        prefix, index = self._plan.prefix, len(self._run.steps)
+        if index < len(prefix):
+            return next((process for process in active if process.number == prefix[index]), None)
         if guided := self._steering.guided(active):
             return guided
         awake = [process for process in active if not self._asleep >> process.number & 1]
@@ -171,10 +171,10 @@ class _Execution:
 
     def _come_to_loop(self, process: Process, is_cut_off: bool) -> None:
         process.rounds += process.next.is_endless
-        most = MOST_SAMPLED_ROUNDS if self._retries else MOST_ROUNDS
+        most = MAX_SAMPLED_ROUNDS if self._retries else MAX_ROUNDS
         if process.next.node.number in process.idle_since:
             process.halt = Halt.STALLED
-        elif self._steering.guide:
+        elif self._steering.schedule:
             return
         elif is_cut_off:
             process.halt = Halt.PARKED
@@ -217,7 +217,7 @@ class _Execution:
 
     def _cut(self, kind: LimitKind, message: str) -> Ending:
         self._run.limits.append(Limit(kind, f"{message} (at {self._current.place})"))
-        return Ending.CUT
+        return Ending.TRUNCATED
 
 
 def _mask(processes: list[Process]) -> int:

@@ -6,10 +6,10 @@ from typing import Final
 from lark import Token
 
 from everypath.languages.pet.parsing import Syntax, error_at, text_of
-from everypath.model.graphs import Guard
-from everypath.model.sources import MOST_NESTING, TOO_DEEP, Source
+from everypath.model.flow.graphs import Guard
+from everypath.model.sources import MAX_NESTING, TOO_DEEP, Source
 from everypath.model.terms import DIVISIONS, Operand, Term, comparison, opposite
-from everypath.solver.computing import MOST_DIGITS, TOO_LARGE
+from everypath.solver.computing import MAX_DIGITS, TOO_LARGE
 
 _OPERATORS: Final = {"+": "add", "-": "sub", "*": "mul", "/": "quot", "div": "quot", "mod": "rem"}
 _CONDITIONS: Final = ("expression", "conjunction", "opposite", "comparison", "TRUE", "FALSE")
@@ -36,7 +36,7 @@ class Expressions:
         if kind in _CONDITIONS:
             raise error_at(self._source, syntax, "expected a number, but this is a condition")
         if isinstance(syntax, Token):
-            if kind == "NUMBER" and len(syntax) > MOST_DIGITS:
+            if kind == "NUMBER" and len(syntax) > MAX_DIGITS:
                 raise error_at(self._source, syntax, TOO_LARGE)
             return int(syntax) if kind == "NUMBER" else self._variable(syntax)
         first, *rest = syntax.children
@@ -85,7 +85,7 @@ class Expressions:
         return Term("all", (*guards, condition)) if guards else condition
 
     def _open(self, syntax: Syntax, depth: int) -> tuple[Syntax, str]:
-        if depth > MOST_NESTING:
+        if depth > MAX_NESTING:
             raise error_at(self._source, syntax, TOO_DEEP)
         while not isinstance(syntax, Token) and syntax.data == "group":
             syntax = syntax.children[0]

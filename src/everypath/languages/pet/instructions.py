@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from everypath.model.accesses import Access
-from everypath.model.graphs import Graph, Guard, Node, NodeKind
+from everypath.model.flow.graphs import Graph, Guard, Node, NodeKind
 from everypath.solver.computing import Computation, compiled
 
 

@@ -13,9 +13,9 @@ from everypath.languages.pet.instructions import Instruction, instructions
 from everypath.languages.pet.parsing import error_at, parse
 from everypath.languages.pet.processes import spins
 from everypath.languages.pet.programs import constant
+from everypath.model.debug.machines import Phrase, Picture, Space, State, Stride
 from everypath.model.errors import EverypathError
-from everypath.model.graphs import NodeKind, Program, Visit
-from everypath.model.machines import Phrase, Picture, Space, State, Stride
+from everypath.model.flow.graphs import NodeKind, Program, Visit
 from everypath.model.plans import Plan
 from everypath.model.sources import Source, SourceError
 from everypath.model.terms import Term
@@ -23,7 +23,7 @@ from everypath.solver.computing import compiled, within_limit
 
 _AT: Final = re.compile(r"""["']?([\w.-]+)["']?\s+at\b\s*(.*)""", re.IGNORECASE | re.DOTALL)
 _ENDED: Final = -1
-_MOST_NUMBERS: Final = 25_000_000  # in all the states of one search, which are kept
+_MAX_NUMBERS: Final = 25_000_000  # in all the states of one search, which are kept
 
 
 class _Core(NamedTuple):
@@ -42,12 +42,10 @@ class PetMachine:
     def __init__(self, program: Program, case: Plan | None) -> None:
         self.program = program
         self.code = [instructions(graph) for graph in program.graphs.values()]
-        self.guide = case.guide if case else ()
+        self.schedule = case.schedule if case else ()
         self._processes = list(program.graphs)
         self._variables = {name.lower(): name for name in program.variables}
-        self.most_states = max(
-            1, _MOST_NUMBERS // (3 * len(self.code) + len(program.variables) + 1)
-        )
+        self.most_states = max(1, _MAX_NUMBERS // (3 * len(self.code) + len(program.variables) + 1))
         self._is_case = case is not None
         self.has_choice_of_start = case is None and bool(program.variables)
         self._starts = dict.fromkeys(program.variables, 0)
@@ -181,7 +179,7 @@ class _Space:
     def __init__(self, machine: PetMachine, start: State, tests: list[_Test]) -> None:
         self.limits: dict[str, None] = {}
         self._machine = machine
-        self.is_saved = bool(machine.guide)
+        self.is_saved = bool(machine.schedule)
         self._tests = tests
         self.start = self._state(_core(start), start.stride, start.inside)
 
@@ -199,7 +197,7 @@ class _Space:
     def scheduled(self, state: State) -> State | None:
         options = {s.stride.process: s for s in self.successors(state) if s.stride}
         taken = Counter(dict(zip(self._machine.program.graphs, state.inside, strict=True)))
-        for name in self._machine.guide:
+        for name in self._machine.schedule:
             taken[name] -= 1
             if taken[name] < 0 and name in options:
                 return options[name]

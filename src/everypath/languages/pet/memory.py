@@ -4,18 +4,18 @@ from collections.abc import Callable
 from typing import Final, Protocol
 
 from everypath.languages.pet.instructions import Instruction
-from everypath.model.graphs import Graph, Guard, Program
+from everypath.model.flow.graphs import Graph, Guard, Program
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
-from everypath.model.runs import Fork, ForkKind, Run
+from everypath.model.runs import Decision, DecisionKind, Run
 from everypath.model.terms import Operand, Term
 from everypath.solver.algebra import Algebra, conjuncts
 from everypath.solver.computing import within_limit
 from everypath.solver.linearity import Linearity
 
-MOST_FORKS: Final = 2_000
+MAX_FORKS: Final = 2_000
 _HIGHEST_DEGREE: Final = 16
-_MOST_BOUNDS: Final = 8
+_MAX_BOUNDS: Final = 8
 
 
 class Placed(Protocol):
@@ -80,7 +80,7 @@ class Memory:
         return any(isinstance(self.terms[name], Term) for name in instruction.reads)
 
     def _decide(self, instruction: Instruction, condition: Operand, holds: bool) -> bool:
-        if not self._is_symbolic(instruction) or len(self._run.forks) > MOST_FORKS:
+        if not self._is_symbolic(instruction) or len(self._run.decisions) > MAX_FORKS:
             return holds
         term = self._algebra.substitute(condition, self.terms)
         fact = term if holds else self._algebra.negate(term)
@@ -91,11 +91,13 @@ class Memory:
             else:
                 process = self._current()
                 owner = process.graph.source.path, process.graph.name
-                run.forks.append(
-                    Fork(ForkKind.BRANCH, len(run.steps), process.place, holds, 0, fact, owner)
+                run.decisions.append(
+                    Decision(
+                        DecisionKind.BRANCH, len(run.steps), process.place, holds, 0, fact, owner
+                    )
                 )
-            if len(run.forks) > MOST_FORKS:
-                self._limit(LimitKind.INPUT, f"a run tested its inputs over {MOST_FORKS:,} times")
+            if len(run.decisions) > MAX_FORKS:
+                self._limit(LimitKind.INPUT, f"a run tested its inputs over {MAX_FORKS:,} times")
         return holds
 
     def _is_news(self, fact: Term) -> bool:
@@ -106,7 +108,7 @@ class Memory:
         if known == fact or algebra.conjoin([known, algebra.negate(fact)]) is False:
             return False
         merged = algebra.conjoin([known, fact])
-        self._known[subject] = merged if len(conjuncts(merged)) <= _MOST_BOUNDS else fact
+        self._known[subject] = merged if len(conjuncts(merged)) <= _MAX_BOUNDS else fact
         return True
 
     def _limit(self, kind: LimitKind, message: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Final, TypeAlias
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
-from everypath.model.sources import MOST_NESTING, TOO_DEEP, Source, SourceError, Span, read_bytes
+from everypath.model.sources import MAX_NESTING, TOO_DEEP, Source, SourceError, Span, read_bytes
 
 Syntax: TypeAlias = Tree[Token] | Token
 
@@ -106,7 +106,7 @@ def _tokens(source: Source) -> Iterator[Token]:
         is_in_body = previous in _BEFORE_BODY or lone_body
         lone_body = token if token.type == "NO_OP" and is_in_body else None
         depth += _NESTING.get(token.type, 0)
-        if depth > MOST_NESTING:
+        if depth > MAX_NESTING:
             raise error_at(source, token, TOO_DEEP)
         previous = token.type
         yield token

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from everypath.languages.pet.instructions import Instruction
 from everypath.languages.pet.memory import Memory
-from everypath.model.graphs import Graph, NodeKind
+from everypath.model.flow.graphs import Graph, NodeKind
 from everypath.model.traces import Frame
 
 _Question: TypeAlias = Callable[[Instruction], bool]

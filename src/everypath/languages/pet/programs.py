@@ -8,9 +8,9 @@ from lark import Token, Tree
 
 from everypath.languages.pet.expressions import Expressions
 from everypath.languages.pet.parsing import Syntax, error_at, parse, read, span_of, text_of
-from everypath.model.drafts import Draft
-from everypath.model.graphs import Annotation, Graph, Node, NodeKind, Program
-from everypath.model.sources import MOST_NESTING, TOO_DEEP, Source
+from everypath.model.flow.builder import Draft
+from everypath.model.flow.graphs import Annotation, Graph, Node, NodeKind, Program
+from everypath.model.sources import MAX_NESTING, TOO_DEEP, Source
 from everypath.model.terms import Term
 from everypath.solver.computing import Valuation, within_limit
 
@@ -98,7 +98,7 @@ class _Process:
         items = [c for c in tree.children if isinstance(c, Tree) or c.type == "NO_OP"]
         invariants: list[Annotation] = []
         for item, following in zip(items, [*items[1:], None], strict=False):
-            if depth > MOST_NESTING:
+            if depth > MAX_NESTING:
                 raise error_at(self._source, item, TOO_DEEP)
             if isinstance(item, Token):
                 self._draft.add(Node(NodeKind.NO_OP, " ".join(item[2:-2].split()), span_of(item)))

@@ -13,9 +13,9 @@ from everypath.model.runs import Run
 _LONGEST_TURN: Final = 1_000
 
 
-class Steering:
+class SchedulingStrategy:
     def __init__(self, plan: Plan, run: Run) -> None:
-        self.guide = list(reversed(plan.guide))
+        self.schedule = list(reversed(plan.schedule))
         self._policy = plan.policy
         self._run = run
         self._draw = Random(plan.policy.seed if plan.policy else 0).random
@@ -24,8 +24,8 @@ class Steering:
         self._turn = 0
 
     def guided(self, candidates: Sequence[Process]) -> Process | None:
-        while self.guide:
-            name = self.guide.pop()
+        while self.schedule:
+            name = self.schedule.pop()
             for process in candidates:
                 if process.graph.name == name:
                     return process

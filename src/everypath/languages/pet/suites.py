@@ -8,7 +8,7 @@ from everypath.languages.pet.executor import PetExecutor
 from everypath.languages.pet.programs import load
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
-from everypath.model.graphs import Program
+from everypath.model.flow.graphs import Program
 from everypath.model.targets import Options, Target
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from everypath.languages.pet.processes import Process
-from everypath.model.graphs import NodeKind, Program
+from everypath.model.flow.graphs import NodeKind, Program
 from everypath.model.runs import Run
-from everypath.model.traces import Action, Moment, Raised, Trace, Wait
+from everypath.model.traces import Action, Raised, Trace, TraceEvent, Wait
 
 
 class Tracer:
@@ -50,7 +50,7 @@ class Tracer:
     def _note(self, process: Process, action: Action, name: str) -> None:
         column, step = self._columns[process.graph.name], len(self._run.steps) - 1
         value, location = str(self._values[name]), self._locations[name]
-        moment = Moment(column, action, name, value, (process.frame,), step, location)
+        moment = TraceEvent(column, action, name, value, (process.frame,), step, location)
         if action is Action.WRITE:
             self._writes[name] = len(self._trace.moments)
         else:

@@ -11,8 +11,15 @@ from pathlib import Path
 from everypath.languages.python.instrument.scopes import Definition
 from everypath.languages.python.instrument.selection import package_of
 from everypath.languages.python.instrument.spots import Way, spots
-from everypath.model.coverage import TRUE_OR_FALSE, Block, Branch, CoverageMap, Function, Outcome
-from everypath.model.probes import ProbeMap, check_unchanged
+from everypath.model.cover.counts import (
+    TRUE_OR_FALSE,
+    Block,
+    Branch,
+    CoverageMap,
+    Function,
+    Outcome,
+)
+from everypath.model.cover.probes import ProbeMap, check_unchanged
 from everypath.model.runs import Probe
 from everypath.model.sources import Span
 from everypath.model.targets import Target

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from everypath.languages import Suite
-from everypath.languages.python.collecting import Test, collect, need_pytest, prepare
-from everypath.languages.python.copies import in_copies
-from everypath.languages.python.executor import PythonExecutor
+from everypath.languages.python.executor.executor import PythonExecutor
+from everypath.languages.python.executor.import_hook import instrument_imports
+from everypath.languages.python.harness.collecting import Test, collect, need_pytest, prepare
+from everypath.languages.python.harness.copies import in_copies
+from everypath.languages.python.harness.loading import load
+from everypath.languages.python.heap.flags import live
 from everypath.languages.python.inputs import Parameters, parameters
 from everypath.languages.python.instrument.audit_hooks import leave_earlier_hooks_alone
-from everypath.languages.python.instrument.imports import instrument_imports
-from everypath.languages.python.loading import load
-from everypath.languages.python.runtime.live import live
-from everypath.languages.python.runtime.reaching import reaching
+from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
@@ -108,6 +108,6 @@ def _read(path: Path) -> bytes:
 
 
 def _host(target: Target) -> Suite:
-    from everypath.languages.python.hosting.sessions import HostedSuite
+    from everypath.languages.python.harness.pytest.sessions import HostedSuite
 
     return HostedSuite(target)

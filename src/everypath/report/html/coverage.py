@@ -11,7 +11,7 @@ from markupsafe import Markup
 from everypath.cover.lines import stretches
 from everypath.cover.merging import is_inline
 from everypath.cover.summaries import FileSummary, Summary, Tallies
-from everypath.model.coverage import Mode
+from everypath.model.cover.counts import Mode
 from everypath.model.sources import Source, Span
 from everypath.report import coverage_wording as wording
 from everypath.report.html.pages import render_page

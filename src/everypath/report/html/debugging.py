@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from everypath.model.debugging import Finding, Outcome, TemporalStep
-from everypath.model.machines import Picture
+from everypath.model.debug.machines import Picture
+from everypath.model.debug.results import Finding, Outcome, TemporalStep
 from everypath.report.lines import counted, printable
 from everypath.report.paths import assigned
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from textwrap import wrap
 from typing import Any, Final, NamedTuple
 
-from everypath.model.graphs import Graph, Node, NodeKind
+from everypath.model.flow.graphs import Graph, Node, NodeKind
 from everypath.report.graphs import SHAPES, exits_of
-from everypath.report.layout_limits import MOST_NODES, effort_for, goes_back, too_long
+from everypath.report.layout_limits import MAX_NODES, effort_for, goes_back, too_long
 from everypath.report.lines import cells, printable
 
 # In pixels, for the type that graphs.css sets.
@@ -29,7 +29,7 @@ def drawing(graph: Graph) -> dict[str, object] | None:
     """With y downwards. None for a graph that is too large."""
     from pygraphviz import AGraph
 
-    if len(graph.nodes) > MOST_NODES:
+    if len(graph.nodes) > MAX_NODES:
         return None
     links = list(_links(graph))
     cut = too_long(graph, [(link.tail, link.head) for link in links])

@@ -7,11 +7,11 @@ from importlib.util import decode_source
 from typing import Final
 
 from everypath.model.errors import TargetError
-from everypath.model.secrets.known import known
 from everypath.model.sources import Source, read_bytes
 from everypath.model.traces import Frame
 from everypath.report.html.sources import source_view
 from everypath.report.places import short_path
+from everypath.system.secrets.known import known
 
 _CONTEXT: Final = 25
 _LONGEST_WHOLE: Final = 2_000

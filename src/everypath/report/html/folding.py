@@ -9,7 +9,7 @@ from everypath.report.html.stories import Telling, visible
 from everypath.report.lines import counted, printable
 
 _DEEPEST: Final = 24  # calls below this are shown as part of the one above
-_MOST_NAMES: Final = 3
+_MAX_NAMES: Final = 3
 _SHORT_RUN: Final = 40  # in a run of no more events, the user's own calls start open
 
 
@@ -70,6 +70,6 @@ def folded_rows(telling: Telling) -> list[Row]:
 
 def _names(callees: Sequence[Frame]) -> str:
     names = [frame.function.rpartition("<locals>.")[2] for frame in callees]
-    if len(names) > _MOST_NAMES:
+    if len(names) > _MAX_NAMES:
         names = [names[0], "…", names[-1]]
     return printable(" \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ".join(names))

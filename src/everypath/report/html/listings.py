@@ -2,10 +2,17 @@
 
 from typing import Final
 
-from everypath.model.graphs import Program
-from everypath.model.paths import Neighbourhood, PathTests, Proof, ProofVerdict, Relation, Steps
+from everypath.model.flow.graphs import Program
+from everypath.model.flow.paths import (
+    Neighbourhood,
+    PathTests,
+    Proof,
+    ProofVerdict,
+    Relation,
+    Steps,
+)
 from everypath.report.lines import clip, counted
-from everypath.report.path_documents import MOST_COUNTED
+from everypath.report.path_documents import MAX_COUNTED
 from everypath.report.paths import assigned, ending_of, proof_summary, tests_summary
 from everypath.solver.printing import written
 
@@ -31,7 +38,7 @@ def neighbour_listing(program: Program, found: Neighbourhood) -> dict[str, objec
     ]
     summary = counted(len(entries), "path")
     if found.omitted:
-        omitted = f"{found.omitted:,}" if found.omitted < MOST_COUNTED else "very many"
+        omitted = f"{found.omitted:,}" if found.omitted < MAX_COUNTED else "very many"
         summary = f"the nearest {summary}; {omitted} more are left out"
     return {"summary": summary, "entries": entries}
 

@@ -18,8 +18,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from everypath.model.errors import EverypathError
-from everypath.model.files import is_stream, write_file
-from everypath.model.outputs import PAGE, OutputKind, check_replaceable
+from everypath.system.atomic_write import is_stream, write_file
+from everypath.system.outputs import PAGE, OutputKind, check_replaceable
 
 STATIC: Final = Path(__file__).with_name("static")
 TEMPLATES: Final = Environment(

@@ -6,12 +6,12 @@ Values go as text, because JavaScript would round a large number.
 from collections.abc import Sequence, Set
 
 from everypath.model.errors import EverypathError
-from everypath.model.graphs import Graph, NodeKind, Program, Visit
-from everypath.model.paths import Condition, Steps
+from everypath.model.flow.graphs import Graph, NodeKind, Program, Visit
+from everypath.model.flow.paths import Condition, Steps
 from everypath.model.sources import Source, SourceError, Span
 from everypath.report.html.drawings import drawing, shape_of
 from everypath.report.html.sources import Mark, source_view
-from everypath.report.layout_limits import MOST_NODES
+from everypath.report.layout_limits import MAX_NODES
 from everypath.report.lines import printable
 from everypath.report.paths import assigned
 from everypath.solver.printing import written
@@ -94,5 +94,5 @@ def _process(graph: Graph) -> dict[str, object]:
             for node in graph.nodes
         ],
         "drawing": drawn,
-        "problem": "" if drawn else f"A graph of over {MOST_NODES:,} nodes is not drawn.",
+        "problem": "" if drawn else f"A graph of over {MAX_NODES:,} nodes is not drawn.",
     }

@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from everypath.locate.clues import top_suspect
 from everypath.model.examinations import Examination
-from everypath.model.neighbourhoods import Story
+from everypath.model.nearby_runs import TracedRun
 from everypath.model.results import Failure, Result, Verdict
 from everypath.model.traces import Frame
 from everypath.report.html.alignment import aligned_rows
@@ -98,7 +98,7 @@ def passing_runs(examination: Examination) -> Entry:
     return _told(tellings, "failing", examination.directory)
 
 
-def swapped_runs(examination: Examination, swapped: Story) -> Entry:
+def swapped_runs(examination: Examination, swapped: TracedRun) -> Entry:
     found = examination.comparison
     tellings = {"failing": Telling(found.failing, found.race), "swapped": Telling(swapped)}
     return _told(tellings, "swapped", examination.directory)
@@ -146,7 +146,7 @@ def _told(
     }
 
 
-def _outcome(story: Story) -> dict[str, str]:
+def _outcome(story: TracedRun) -> dict[str, str]:
     if fault := story.fault:
         return {"word": "FAIL", "tone": "bad", "message": fault_text(fault.kind, fault.message)}
     if story.is_whole:

@@ -10,9 +10,9 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import Final, TypeVar
 
-from everypath.model.neighbourhoods import Story
+from everypath.model.nearby_runs import TracedRun
 from everypath.model.runs import Pair
-from everypath.model.traces import Action, Frame, Moment, Trace, Wait, meeting
+from everypath.model.traces import Action, Frame, Trace, TraceEvent, Wait, meeting
 from everypath.report.deadlocks import cycle_of, holding_of, without_inner_lock
 from everypath.report.lines import clip, printable
 from everypath.report.places import place, short_label
@@ -35,7 +35,7 @@ class _Numbers(dict[_T, int]):
 class Telling:
     """A story's events, and the order in which they are told."""
 
-    def __init__(self, story: Story, race: Pair | None = None) -> None:
+    def __init__(self, story: TracedRun, race: Pair | None = None) -> None:
         """`race` is the one that the failure depends on."""
         self.story = story
         trace = story.trace
@@ -59,7 +59,9 @@ class Telling:
             self.raising = len(self.moments)
             name = story.fault.message.partition(":")[0].partition("\n")[0] if story.fault else ""
             self.moments.append(
-                Moment(raised.thread, Action.END, name, "", raised.stack, variables=raised.values)
+                TraceEvent(
+                    raised.thread, Action.END, name, "", raised.stack, variables=raised.values
+                )
             )
             self.order.insert(self._place_of_raise(raised.thread), self.raising)
         if len(trace.threads) == 1:  # asyncio's tasks have lanes, and a branch names none
@@ -115,7 +117,7 @@ class Telling:
             **self._deadlock,
         }
 
-    def _wording(self, number: int, moment: Moment) -> dict[str, object]:
+    def _wording(self, number: int, moment: TraceEvent) -> dict[str, object]:
         if number == self.raising:
             return {"kind": "raise", "verb": "raises", "words": f" {printable(moment.subject)}"}
         if moment.action is Action.BRANCH:
@@ -157,7 +159,7 @@ class Telling:
             self.order.insert(next(later, len(self.order)), len(self.moments))
             code = clip(frame.source or f"in {frame.function}", _LONGEST_BRANCH)
             fact = clip(condition, _LONGEST_BRANCH)
-            self.moments.append(Moment(0, Action.BRANCH, code, fact, (frame,)))
+            self.moments.append(TraceEvent(0, Action.BRANCH, code, fact, (frame,)))
 
     def _place_of_raise(self, thread: int) -> int:
         """Right after the thread's last moment; or with none, before its end."""

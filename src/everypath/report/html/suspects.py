@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Final
 
-from everypath.model.suspects import Ranking, SuspectLine
+from everypath.model.locate.suspects import Ranking, SuspectLine
 from everypath.report.html.layers import HEIGHT, lay_out
 from everypath.report.html.pages import render_page
 from everypath.report.html.sources import Note, source_view
@@ -13,14 +13,14 @@ from everypath.report.suspects import SHOWN, first_line, some_of, tally
 
 _CHARACTER: Final = 7.3  # pixels, in the page's fixed-width font
 _LONGEST_NAME: Final = 28
-_MOST_FILES: Final = 12
+_MAX_FILES: Final = 12
 _DEEPEST: Final = 20
 
 
 def ranking_page(ranking: Ranking) -> str:
     files = list(dict.fromkeys(function.file for function in ranking.functions))
     anchors = {
-        file: f"file{n}" for n, file in enumerate(files[:_MOST_FILES]) if file in ranking.sources
+        file: f"file{n}" for n, file in enumerate(files[:_MAX_FILES]) if file in ranking.sources
     }
     suspects = [_suspect(ranking, index, anchors) for index in range(len(ranking.functions))]
     by_file: dict[str, list[SuspectLine]] = defaultdict(list)

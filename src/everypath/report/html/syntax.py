@@ -10,7 +10,7 @@ from pygments.lexer import RegexLexer, words
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Number, Operator, String, Text
 
-from everypath.model.sources import MOST_BYTES, Source
+from everypath.model.sources import MAX_BYTES, Source
 
 _LEXERS: Final = {".py": "python", ".c": "c", ".h": "c", ".awk": "awk", ".java": "java"}
 _KINDS: Final = (
@@ -42,7 +42,7 @@ class _Pet(RegexLexer):  # type: ignore[misc]
 def tinted(source: Source) -> Iterator[tuple[int, int, str]]:
     """The start, end and kind of each such part. A file of an unknown language has none."""
     suffix = PurePath(source.path).suffix.lower()
-    if (suffix != ".pet" and suffix not in _LEXERS) or len(source.text) > MOST_BYTES:
+    if (suffix != ".pet" and suffix not in _LEXERS) or len(source.text) > MAX_BYTES:
         return
     lexer = _Pet() if suffix == ".pet" else get_lexer_by_name(_LEXERS[suffix])
     for start, token, text in lexer.get_tokens_unprocessed(source.text + "\n"):

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from everypath.model.errors import TargetError
-from everypath.model.secrets.known import known, masked_name
+from everypath.system.secrets.known import known, masked_name
 from everypath.workers.cluster.consent import Consent
 from everypath.workers.cluster.needs import NotSentError
 from everypath.workers.inventory import Inventory, quoted_names, travelling_variables
 from everypath.workers.messages import Begin, Job
 
 LARGEST_DATA_FILE = 1 << 24
-_MOST_NAMED = 3  # files in an error, beyond which it names their folders
+_MAX_NAMED = 3  # files in an error, beyond which it names their folders
 _PYTEST_SETTINGS = frozenset(
     ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"]
 )
@@ -92,7 +92,7 @@ def _refuse_any_kept(sources: list[str], consent: Consent, directory: str) -> No
     if kept := [path for path in sources if consent.objection(path)]:
         first, *others = names = [os.path.relpath(path, directory) for path in kept]
         problem = f"it needs the file {first}, which {consent.objection(kept[0])} and is not sent."
-        if len(others) >= _MOST_NAMED:
+        if len(others) >= _MAX_NAMED:
             names = sorted({os.path.dirname(name) or name for name in names})
         raise NotSentError(problem, names)
 

@@ -17,10 +17,10 @@ from typing import Any
 import dask.config
 from distributed import Scheduler, Worker
 
-from everypath.model.secrets.judging import is_of_the_machine
+from everypath.system.secrets.judging import is_of_the_machine
 
 HOST = "127.0.0.1"
-MOST_RESTARTS = 20
+MAX_RESTARTS = 20
 # No web pages, and none of the monitoring behind them, which takes a twentieth of a core apiece.
 _SETTINGS: dict[str, object] = {
     "distributed.scheduler.http.routes": [],
@@ -57,7 +57,7 @@ class Loopback:
                 process.communicate()
                 self._restarts += 1
                 self._processes[index] = self._spawn()
-        return self._restarts <= MOST_RESTARTS + self._size
+        return self._restarts <= MAX_RESTARTS + self._size
 
     async def close(self) -> None:
         for process in self._processes:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from everypath.languages.python.instrument.selection import package_of
 from everypath.model.errors import EverypathError
-from everypath.model.secrets.judging import is_of_the_machine
+from everypath.system.secrets.judging import is_of_the_machine
 from everypath.workers.inventory import travelling_variables
 from everypath.workers.messages import Job
 from everypath.workers.wants import Want

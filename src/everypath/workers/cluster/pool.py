@@ -20,8 +20,8 @@ import dask.config
 from distributed import KilledWorker
 
 from everypath.model.errors import EverypathError
-from everypath.search.coordinator import Recall
-from everypath.search.units import Report, Unit
+from everypath.search.parallel.coordinator import Recall
+from everypath.search.parallel.messages import Report, WorkUnit
 from everypath.workers.cluster import cargo, station
 from everypath.workers.cluster.connection import CLOSE_SECONDS, ClusterError, Connection
 from everypath.workers.cluster.needs import Needs, NotSentError
@@ -49,7 +49,7 @@ class _Seat:
         self.key = uuid.uuid4().hex
         self.address = address
         self.label = f"worker {address}" if name == address else f"worker {name} ({address})"
-        self.units: asyncio.Queue[Unit] = asyncio.Queue()
+        self.units: asyncio.Queue[WorkUnit] = asyncio.Queue()
         self.number = 0  # of the last unit
         self.exchange: Any = None  # a future that holds the station's function, on its worker
         self.is_open = False
@@ -93,10 +93,10 @@ class ClusterPool:
     def grow(self) -> None:
         """Every worker that the cluster has is already asked to join."""
 
-    def send(self, worker: Hashable, order: Unit | Recall) -> None:
+    def send(self, worker: Hashable, order: WorkUnit | Recall) -> None:
         assert isinstance(worker, _Seat)
         soon = self._connection.loop.call_soon_threadsafe
-        if isinstance(order, Unit):
+        if isinstance(order, WorkUnit):
             worker.number = order.number
             soon(worker.units.put_nowait, order)
         else:

@@ -11,8 +11,8 @@ from time import monotonic
 from distributed import get_worker
 
 from everypath.model.errors import TargetError
-from everypath.search.coordinator import Recall
-from everypath.search.units import Unit
+from everypath.search.parallel.coordinator import Recall
+from everypath.search.parallel.messages import WorkUnit
 from everypath.workers.cluster.cargo import Cargo, is_in_place, unload
 from everypath.workers.messages import End, Loaded
 from everypath.workers.pools import Left
@@ -76,7 +76,7 @@ class _Seat:
         self._lease = monotonic() + LEASE_SECONDS
         threading.Thread(target=self._expire, name="everypath lease", daemon=True).start()
 
-    def exchange(self, unit: Unit | None, seconds: float) -> Answer | None:
+    def exchange(self, unit: WorkUnit | None, seconds: float) -> Answer | None:
         deadline = monotonic() + seconds
         self._lease = deadline + LEASE_SECONDS
         with self._in_use:

@@ -13,16 +13,18 @@ from random import Random
 from types import SimpleNamespace
 
 from everypath.languages.python import suites
-from everypath.languages.python.executor import PythonExecutor
-from everypath.languages.python.hooks import footprints
+from everypath.languages.python.executor.executor import PythonExecutor
 from everypath.languages.python.instrument.functions import instrumenter
-from everypath.languages.python.primitives import events, locks, queues, threads
+from everypath.languages.python.memory import footprints
 from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.sync import events, locks, queues, threads
 from everypath.model.runs import Ending
 from everypath.model.targets import Options, Target
-from everypath.search import coordinator, explore, races
-from everypath.search.coordinator import Coordinator
-from everypath.search.frontier import Frontier
+from everypath.search import engine
+from everypath.search.dpor import happens_before
+from everypath.search.dpor.frontier import Frontier
+from everypath.search.parallel import coordinator
+from everypath.search.parallel.coordinator import Coordinator
 from everypath.tasks.explore import explore_function
 from everypath.workers.crew import Crew
 from everypath.workers.local import LocalPool
@@ -35,8 +37,8 @@ SABOTAGE = {
     "gets do not race": (queues._Get, "rivals", lambda _: ()),
     "a thread's life is only read": (threads._Life, "access", lambda life, _: (-9, 0, False)),
     "a new key leaves the size alone": (footprints, "_has", lambda *_: True),
-    "the whole overlaps no part": (races, "WHOLE", object()),
-    "quiet accesses never race": (explore, "unordered_sites", lambda *_: set()),
+    "the whole overlaps no part": (happens_before, "WHOLE", object()),
+    "quiet accesses never race": (engine, "unordered_sites", lambda *_: set()),
 }
 
 
@@ -105,7 +107,7 @@ def explore_on_workers(test, target, options):
         return made
 
     PythonExecutor.run = run
-    coordinator.LONGEST_SLICE, coordinator.MOST_SLICES_A_SECOND = 0, inf
+    coordinator.LONGEST_SLICE, coordinator.MAX_SLICES_A_SECOND = 0, inf
     LocalPool.begin = lambda pool, order: (begin(pool, order), pool.grow())[0]
     Coordinator.orders = lambda self: orders(self) if self.workers == 3 else ()
     result = explore_function(test, target, options, Crew(jobs=3))
@@ -126,7 +128,7 @@ def explore_job(path, order, slack, sabotage):
         test = suite.tests["test_program"].function
         return explore_on_workers(test, Target("python", path, "test_program"), options)
 
-    class Search(explore.Search):
+    class Search(engine.Search):
         def new_frontier(self):
             return Reordered(order) if order != "default" else super().new_frontier()
 

@@ -72,10 +72,10 @@ class EverySite(frozenset):
 
 def record_in_runs(output, cases, mode):
     from everypath import integer
-    from everypath.languages.python.executor import PythonExecutor
+    from everypath.languages.python.executor.executor import PythonExecutor
+    from everypath.languages.python.heap.flags import Unobserved, live
     from everypath.languages.python.inputs import parameters
     from everypath.languages.python.instrument.functions import instrumenter
-    from everypath.languages.python.runtime.live import Unobserved, live
     from everypath.languages.python.sandbox.notices import notices
     from everypath.model.plans import Plan
     from everypath.model.runs import Ending
@@ -108,9 +108,9 @@ def main(name, loading, mode, pattern=""):
     os.dup2(2, 1)
     sys.path.append(str(FORMS))
     if loading != "plain":
+        from everypath.languages.python.executor.import_hook import instrument_imports
         from everypath.languages.python.hooks.table import install_hooks
         from everypath.languages.python.instrument.functions import instrumenter
-        from everypath.languages.python.instrument.imports import instrument_imports
 
         (instrument_imports if loading == "eager" else install_hooks)()
     module = import_module(name)

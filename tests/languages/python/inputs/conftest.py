@@ -8,7 +8,7 @@ import types
 import pytest
 
 from everypath.languages.python import inputs
-from everypath.model.runs import ForkKind
+from everypath.model.runs import DecisionKind
 from everypath.model.terms import negate
 from everypath.solver import Solver, Status
 
@@ -19,16 +19,16 @@ class Discarded(BaseException):
 
 class Host:
     def __init__(self, choices=()):
-        self.forks = []
+        self.decisions = []
         self.limits = []
         self._choices = list(choices)
 
-    def fork(self, kind, condition, taken=1):
-        self.forks.append((kind, condition))
+    def decision(self, kind, condition, taken=1):
+        self.decisions.append((kind, condition))
 
     def choose(self, options):
         answer = self._choices.pop(0) if self._choices else 0
-        self.forks.append((ForkKind.CHOICE, (answer, options)))
+        self.decisions.append((DecisionKind.CHOICE, (answer, options)))
         return answer
 
     def limit(self, kind, message):
@@ -42,11 +42,11 @@ class Host:
 
     @property
     def conditions(self):
-        return [fact for kind, fact in self.forks if kind is not ForkKind.CHOICE]
+        return [fact for kind, fact in self.decisions if kind is not DecisionKind.CHOICE]
 
     @property
     def pins(self):
-        return [fact for kind, fact in self.forks if kind is ForkKind.PIN]
+        return [fact for kind, fact in self.decisions if kind is DecisionKind.CONCRETIZATION]
 
 
 def _call(function, /, *args, **kwargs):
@@ -135,17 +135,17 @@ class Harness:
             if outcome is not None:
                 paths.append((run.shown()[1], outcome))
             facts, answers = [], []
-            for index, (kind, fact) in enumerate(host.forks):
-                if kind is ForkKind.CHOICE:
+            for index, (kind, fact) in enumerate(host.decisions):
+                if kind is DecisionKind.CHOICE:
                     if index >= old and fact[0] + 1 < fact[1]:
                         open_paths.append((run.values, [*answers, fact[0] + 1], index, []))
                     answers.append(fact[0])
                     continue
-                if index >= old and kind is not ForkKind.GIVEN:
+                if index >= old and kind is not DecisionKind.ASSUMPTION:
                     others = [*(tried if index == old else []), negate(fact)]
                     found = solver.solve(facts + others, run.values)
                     assert found.status is not Status.UNKNOWN, (facts, others)
-                    if found.status is Status.SAT and kind is ForkKind.PIN:
+                    if found.status is Status.SAT and kind is DecisionKind.CONCRETIZATION:
                         open_paths.append((found.inputs, answers[:], index, others))
                     elif found.status is Status.SAT:
                         open_paths.append((found.inputs, answers[:], index + 1, []))

@@ -213,7 +213,7 @@ def test_a_run_predicts_every_input_that_meets_its_conditions(harness, line):
             for other, again, (_, expected, _) in zip(samples, runs, truths, strict=True):
                 if satisfied(host.conditions, other):
                     assert under(terms, other) == expected, (expression, values, other)
-                    assert again[0].forks == host.forks, (expression, values, other)
+                    assert again[0].decisions == host.decisions, (expression, values, other)
 
 
 @pytest.mark.parametrize("line", EXPRESSIONS)

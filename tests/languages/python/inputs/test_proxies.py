@@ -12,7 +12,7 @@ import pytest
 
 from everypath.languages.python import inputs
 from everypath.languages.python.inputs import Inputs, call, is_proxy, key, parameters, peek
-from everypath.model.runs import ForkKind
+from everypath.model.runs import DecisionKind
 
 
 def signature(x: int, s: str, xs: list[int]):
@@ -24,7 +24,7 @@ class Drawn:
         self.host = harness.Host()
         self.run = Inputs(self.host, {"x": 7, "s": "hi", "len(xs)": 1, "xs[0]": 4}, symbolic)
         self.x, self.s, self.xs = self.run.arguments(parameters(signature)).values()
-        self.host.forks.clear()
+        self.host.decisions.clear()
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_plain_values_are_drawn_for_a_replay(harness):
 def test_a_condition_forks_once(drawn):
     assert drawn.x > 3
     assert 3 < drawn.x  # noqa: SIM300
-    assert len(drawn.host.forks) == 1
+    assert len(drawn.host.decisions) == 1
 
 
 def test_a_proxy_that_outlives_its_run_is_its_concrete_value(harness, drawn):
@@ -49,7 +49,7 @@ def test_a_proxy_that_outlives_its_run_is_its_concrete_value(harness, drawn):
     later = Drawn(harness)
     assert (drawn.x + 1, drawn.s.upper(), list(drawn.xs), hash(drawn.x)) == (8, "HI", [4], 7)
     assert not is_proxy(drawn.x + 1)
-    assert drawn.host.forks == later.host.forks == []
+    assert drawn.host.decisions == later.host.decisions == []
 
 
 def test_inputs_are_shown_as_they_were_drawn(drawn):
@@ -63,7 +63,7 @@ def test_inputs_are_shown_as_they_were_drawn(drawn):
 
 def test_a_mid_run_input_keeps_within_symbolic_bounds(drawn):
     assert peek(drawn.run.integer("later", drawn.x, drawn.x + 2)) == 7
-    assert [kind for kind, _ in drawn.host.forks] == [ForkKind.GIVEN] * 2
+    assert [kind for kind, _ in drawn.host.decisions] == [DecisionKind.ASSUMPTION] * 2
     with pytest.raises(ValueError, match="no value"):
         drawn.run.integer("empty", drawn.x, 3)
 
@@ -75,7 +75,7 @@ def test_storing_a_proxy_pins_nothing(drawn):
     call(functools.partial, (print, drawn.x), {})
     call(dict, (), {"key": drawn.x})
     assert copy.deepcopy(heap)[0] is drawn.x
-    assert drawn.host.forks == []
+    assert drawn.host.decisions == []
 
 
 def test_c_code_gets_real_values_however_deep(drawn):
@@ -95,7 +95,7 @@ def test_text_from_a_method_pins_only_when_it_is_read(drawn):
             return inputs.returned(inputs.formatted(["Box ", (drawn.x, -1, "3")]))
 
     text = call(str, ([Box()],), {})
-    assert drawn.host.forks == []
+    assert drawn.host.decisions == []
     assert text == "[Box   7]"
     assert drawn.host.pins
 
@@ -113,7 +113,7 @@ def test_a_key_that_missed_notices_an_entry_added_since(drawn):
     missing = key(table, drawn.x, False)
     table[2] = "b"
     assert table.get(missing) is None
-    assert [kind for kind, _ in drawn.host.forks] == [ForkKind.BRANCH] * 2
+    assert [kind for kind, _ in drawn.host.decisions] == [DecisionKind.BRANCH] * 2
 
 
 def test_a_new_key_is_pinned(drawn):
@@ -123,5 +123,5 @@ def test_a_new_key_is_pinned(drawn):
 
 def test_a_settled_list_has_the_built_in_methods(drawn):
     drawn.run.settle()
-    assert drawn.host.forks
+    assert drawn.host.decisions
     assert type(drawn.xs).__getitem__ is list.__getitem__

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import Final
 
-from everypath.model.graphs import Guard
-from everypath.model.sources import MOST_NESTING, TOO_DEEP, Source, SourceError, Span
+from everypath.model.flow.graphs import Guard
+from everypath.model.sources import MAX_NESTING, TOO_DEEP, Source, SourceError, Span
 from everypath.model.terms import Operand, Term, comparison, opposite
 from everypath.solver.computing import LARGEST, TOO_LARGE
 
@@ -79,7 +79,7 @@ class Expressions:
         self._excuses: list[Operand] = []  # any of these means that this part is not evaluated
 
     def condition(self, node: ast.expr, depth: int = 0) -> Operand:
-        if isinstance(node, ast.BoolOp) and depth <= MOST_NESTING:
+        if isinstance(node, ast.BoolOp) and depth <= MAX_NESTING:
             is_or, parts = isinstance(node.op, ast.Or), []
             with self._lazily():
                 for operand in node.values:
@@ -92,7 +92,7 @@ class Expressions:
         return as_number(self.value(node, depth))
 
     def value(self, node: ast.expr, depth: int = 0) -> Operand:
-        if depth > MOST_NESTING:
+        if depth > MAX_NESTING:
             raise refusal(self._source, node, TOO_DEEP)
         depth += 1
         match node:

@@ -7,7 +7,7 @@ from importlib.util import decode_source
 from everypath.languages.python.graphs.expressions import refusal
 from everypath.languages.python.graphs.statements import Body, Facts, assigned_in
 from everypath.model.errors import TargetError
-from everypath.model.graphs import Graph, Program
+from everypath.model.flow.graphs import Graph, Program
 from everypath.model.sources import TOO_DEEP, Source, SourceError, read_bytes
 
 

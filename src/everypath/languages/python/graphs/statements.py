@@ -18,9 +18,9 @@ from everypath.languages.python.graphs.expressions import (
     span_of,
     text_of,
 )
-from everypath.model.drafts import Draft
-from everypath.model.graphs import Annotation, Node, NodeKind
-from everypath.model.sources import MOST_NESTING, TOO_DEEP, Source, Span
+from everypath.model.flow.builder import Draft
+from everypath.model.flow.graphs import Annotation, Node, NodeKind
+from everypath.model.sources import MAX_NESTING, TOO_DEEP, Source, Span
 from everypath.model.terms import Operand, Term, comparison, variables_in
 
 _FOLLOWED = "assignments, if, while, for over range, assert and return"
@@ -65,7 +65,7 @@ class Body:
 
     def _block(self, body: Sequence[ast.stmt], depth: int) -> None:
         for statement in _effective(body):
-            if depth > MOST_NESTING:
+            if depth > MAX_NESTING:
                 raise refusal(self._source, statement, TOO_DEEP)
             self._statement(statement, depth + 1)
 

@@ -24,18 +24,23 @@ from typing import Any
 from weakref import CallableProxyType, ReferenceType
 
 from everypath.languages.python import inputs
-from everypath.languages.python.hooks import (
+from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap.flags import live, rebound
+from everypath.languages.python.heap.kinds import Traits, traits_of, traits_of_class
+from everypath.languages.python.instrument.entry_monitor import entry_monitor
+from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.memory import (
     attributes,
     consumers,
-    factories,
-    functions,
-    generated,
+    default_factories,
     items,
     operators,
+    sourceless,
 )
-from everypath.languages.python.hooks.containers import container_method
-from everypath.languages.python.hooks.footprints import WRITES
-from everypath.languages.python.hooks.natives import (
+from everypath.languages.python.memory.accesses import invoke
+from everypath.languages.python.memory.containers import container_method
+from everypath.languages.python.memory.footprints import WRITES
+from everypath.languages.python.memory.native_calls import (
     INSPECTING,
     READING,
     STORING,
@@ -43,24 +48,11 @@ from everypath.languages.python.hooks.natives import (
     Uses,
     taking,
 )
-from everypath.languages.python.hooks.observing import invoke
-from everypath.languages.python.instrument.functions import instrumenter
-from everypath.languages.python.instrument.tripwire import tripwire
-from everypath.languages.python.primitives import (
-    caches,
-    foreign,
-    locks,
-    outside,
-    queues,
-    randomness,
-    timing,
-    weak_references,
-)
-from everypath.languages.python.primitives.lock_texts import showing_locks
-from everypath.languages.python.runtime import kinds
-from everypath.languages.python.runtime.kinds import Traits, traits_of, traits_of_class
-from everypath.languages.python.runtime.live import live, rebound
 from everypath.languages.python.sandbox.interception import WrappedMethod, WrappedModule
+from everypath.languages.python.stdlib import functions, lru_cache, weakrefs
+from everypath.languages.python.sync import locks, queues, timing
+from everypath.languages.python.sync.lock_reprs import showing_locks
+from everypath.languages.python.world import foreign, randomness, unmodelled
 from everypath.model.accesses import Site
 
 _instrumented = instrumenter.done
@@ -97,15 +89,15 @@ def call(function: Any, site: Site) -> Any:
             return partial(call(inner, site), function.__self__)
         if inner.__code__.co_filename not in _instrumented:
             if inner.__name__ == "__init__" and inner.__code__.co_filename.startswith("<"):
-                return partial(generated.initialising, site, _meet(inner, function))
+                return partial(sourceless.initialising, site, _meet(inner, function))
             return _meet(inner, function)
         return function
     if cls is BuiltinFunctionType or cls is MethodWrapperType or cls is _DefinedMethodType:
         receiver = function.__self__
         if receiver is None or type(receiver) is ModuleType or type(receiver) is WrappedModule:
             model = _function_model(function) if cls is BuiltinFunctionType else STORING
-            if model is None and function in generated.UNSEEN_EVALUATORS:
-                generated.note_evaluation(site)
+            if model is None and function in sourceless.UNSEEN_EVALUATORS:
+                sourceless.note_evaluation(site)
         else:
             traits = traits_of(receiver)
             model = traits.models.get(function.__name__) or _method_model(traits, function)
@@ -128,9 +120,9 @@ def _meet(function: FunctionType, callee: Any) -> Any:
     run = live.run
     if not instrumenter.knows(filename):
         run.prepare_for(partial(instrumenter.instrument, filename, function))
-        run.lessons.files.append(filename)
+        run.needs.files.append(filename)
     if live.watching and filename in instrumenter.sourceless:
-        tripwire.lay([function])  # it may have been made in this run
+        entry_monitor.lay([function])  # it may have been made in this run
     if filename not in _instrumented:
         # We cannot see what it changes, so a loop that calls it is no wait.
         run.scheduler.current.effects += 1
@@ -175,11 +167,11 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
     elif kind == kinds.QUEUE:
         model = queues.METHODS.get(name, STORING)
     elif kind >= kinds.OPAQUE:
-        model = randomness.method_model(traits, name) or outside.method_model(traits, name)
+        model = randomness.method_model(traits, name) or unmodelled.method_model(traits, name)
     elif kind >= kinds.TUPLE:
         model = container_method(kind, name)
     elif traits.base is _lru_cache_wrapper:
-        model = caches.METHODS.get(name, STORING)
+        model = lru_cache.METHODS.get(name, STORING)
     elif traits.base is str and name in ("format", "format_map"):
         model = showing_locks(functions.formatting)
     elif issubclass(traits.base, str | bytes):
@@ -226,7 +218,7 @@ def _constructor_model(cls: Any) -> Model | None:
     if type(traits.member("__del__")) is FunctionType or issubclass(cls, ReferenceType):
         live.run.track_deaths()
     if traits.kind == kinds.RECORD and not traits.has_hooked_factories:
-        factories.hook_defaults(traits)
+        default_factories.hook_defaults(traits)
     makers = [traits.member("__init__"), getattr(traits.member("__new__"), "__func__", None)]
     own = [maker for maker in makers if type(maker) is FunctionType]
     for maker in own:
@@ -265,11 +257,11 @@ def _other_callable(function: Any, site: Site) -> Any:
         same = inner is function.func
         return function if same else partial(inner, *function.args, **function.keywords)
     if traits.base is ReferenceType:
-        weak_references.before_looking(function, site)
+        weakrefs.before_looking(function, site)
         return function
     if traits.base is _lru_cache_wrapper:
         call(function.__wrapped__, site)
-        return partial(caches.call_cached, site, function)
+        return partial(lru_cache.call_cached, site, function)
     if traits.base in (attrgetter, itemgetter, methodcaller):
         return partial(_APPLYING_GETTER, site, function)
     if traits.base in _PASSING_ON:

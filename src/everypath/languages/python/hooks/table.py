@@ -4,39 +4,35 @@ import builtins
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.hooks import (
+from everypath.languages.python.heap.flags import live, open_calls, rebound, reentry
+from everypath.languages.python.heap.kinds import class_adapters
+from everypath.languages.python.hooks import calls
+from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
+from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.instrument.reaching import reaching
+from everypath.languages.python.memory import (
     attributes,
     callbacks,
-    calls,
     items,
     iteration,
-    loops,
-    members,
     operators,
-    ordering,
+    set_order,
+    special_methods,
+    spin_loops,
     unpacking,
     variables,
 )
-from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
-from everypath.languages.python.instrument.functions import instrumenter
-from everypath.languages.python.primitives import (
-    event_loops,
-    events,
-    randomness,
-    task_registry,
-    threads,
-)
-from everypath.languages.python.primitives.atomic import Atomic
-from everypath.languages.python.runtime.kinds import class_adapters
-from everypath.languages.python.runtime.live import live, open_calls, rebound, reentry
-from everypath.languages.python.runtime.reaching import reaching
+from everypath.languages.python.runtime.atomic import Atomic
+from everypath.languages.python.stdlib import asyncio_loop, asyncio_tasks
+from everypath.languages.python.sync import events, threads
+from everypath.languages.python.world import randomness
 
 # Python functions of the standard library that give way to a model in a run.
 MODELS = {
     **threads.MODELS,
     **events.MODELS,
-    **event_loops.MODELS,
-    **task_registry.MODELS,
+    **asyncio_loop.MODELS,
+    **asyncio_tasks.MODELS,
     **randomness.MODELS,
 }
 
@@ -80,7 +76,7 @@ HOOKS: dict[str, Any] = {
     "unpack_each": unpacking.unpack_each,
     "delegate": iteration.delegate,
     "delegate_result": iteration.delegate_result,
-    "member": ordering.member,
+    "member": set_order.member,
     "call": calls.call,
     "context": calls.context,
     "reentry": reentry,
@@ -90,11 +86,11 @@ HOOKS: dict[str, Any] = {
     "leave": callbacks.leave,
     "exits": callbacks.EXITS,
     "returned": inputs.returned,
-    "loop": loops.loop,
-    "round": loops.end_round,
-    "tick": loops.tick,
-    "caught": loops.caught,
-    "locals": loops.local_values,
+    "loop": spin_loops.loop,
+    "round": spin_loops.end_round,
+    "tick": spin_loops.tick,
+    "caught": spin_loops.caught,
+    "locals": spin_loops.local_values,
     "unbound": NameError,
     "atomic": Atomic,
     "reached": reaching.lately.add,
@@ -107,4 +103,4 @@ HOOKS: dict[str, Any] = {
 def install_hooks() -> None:
     vars(builtins).update({f"@{name}": hook for name, hook in HOOKS.items()})
     instrumenter.modelled = list(MODELS)
-    class_adapters[:] = [members.hook_members]
+    class_adapters[:] = [special_methods.hook_members]

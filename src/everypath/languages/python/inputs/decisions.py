@@ -5,14 +5,14 @@ from contextlib import AbstractContextManager
 from typing import NoReturn, Protocol, TypeAlias
 
 from everypath.model.limits import LimitKind
-from everypath.model.runs import ForkKind
+from everypath.model.runs import DecisionKind
 from everypath.model.terms import Operand, Term, negate
 
 
 class Host(Protocol):
     """The run, as inputs see it."""
 
-    def fork(self, kind: ForkKind, condition: Term, taken: int = 1) -> None:
+    def decision(self, kind: DecisionKind, condition: Term, taken: int = 1) -> None:
         """Record a condition that is true in this run."""
 
     def choose(self, options: int) -> int:
@@ -28,7 +28,7 @@ class Host(Protocol):
         """A block in which instrumented code takes no steps."""
 
 
-Fact: TypeAlias = tuple[ForkKind, Term, bool]
+Fact: TypeAlias = tuple[DecisionKind, Term, bool]
 
 
 class Decisions:
@@ -43,14 +43,14 @@ class Decisions:
         self.sinks: tuple[object, ...] = ()
         self._known: set[bytes] = set()
 
-    def record(self, kind: ForkKind, condition: Term, truth: bool) -> None:
+    def record(self, kind: DecisionKind, condition: Term, truth: bool) -> None:
         if self.held is not None:
             self.held.append((kind, condition, truth))
             return
         fact = condition if truth else negate(condition)
         if self.open and fact.digest not in self._known:
             self._known.add(fact.digest)
-            self.host.fork(kind, fact, int(truth))
+            self.host.decision(kind, fact, int(truth))
 
 
 _current: Decisions
@@ -69,18 +69,18 @@ def current() -> Decisions:
 def branch(condition: Operand, truth: bool) -> bool:
     """Go the way of `truth`, which is the condition's value in this run."""
     if isinstance(condition, Term):
-        _current.record(ForkKind.BRANCH, condition, truth)
+        _current.record(DecisionKind.BRANCH, condition, truth)
     return truth
 
 
 def pin(equation: Operand) -> None:
     if isinstance(equation, Term):
-        _current.record(ForkKind.PIN, equation, True)
+        _current.record(DecisionKind.CONCRETIZATION, equation, True)
 
 
 def given(condition: Operand) -> None:
     if isinstance(condition, Term):
-        _current.record(ForkKind.GIVEN, condition, True)
+        _current.record(DecisionKind.ASSUMPTION, condition, True)
 
 
 def give_up(message: str) -> NoReturn:

@@ -36,7 +36,7 @@ from everypath.model.terms import Operand, Term, Value
 
 # How many lengths are tried for a list with no declared bound.
 _LENGTHS: Final = 17
-_MOST_ITEMS: Final = 10_000
+_MAX_ITEMS: Final = 10_000
 
 
 class Inputs:
@@ -188,7 +188,7 @@ class Inputs:
         held: list[Fact] = []
         run.held = held if lazy else outer
         self._lists_entered += 1
-        count = min(peek(length), _MOST_ITEMS)
+        count = min(peek(length), _MAX_ITEMS)
         drawn = [self._draw(f"{name}[{i}]", shape.item) for i in range(count) if shape.item]
         self._lists_entered -= 1
         run.held = outer
@@ -205,7 +205,7 @@ class Inputs:
 
     def _fix_length(self, name: str, shape: Row, length: int) -> None:
         longest = shape.shortest + _LENGTHS - 1 if shape.longest is None else shape.longest
-        longest = min(longest, _MOST_ITEMS)
+        longest = min(longest, _MAX_ITEMS)
         if any(length <= size for size in range(shape.shortest, longest + 1)):
             return
         label = "".join(piece.lstrip("0123456789") for piece in name.split("|"))
@@ -213,6 +213,6 @@ class Inputs:
             LimitKind.INPUT,
             f"{label} was not tried at every length above {longest}; bound it with MaxLen",
         )
-        if peek(length) > _MOST_ITEMS:
+        if peek(length) > _MAX_ITEMS:
             self._host.discard()
         given(algebra.compare("eq", number_of(length), peek(length)))

@@ -18,7 +18,7 @@ from everypath.languages.python.inputs.strings import (
 from everypath.model.terms import Operand
 
 # Longer numerals are pinned, which keeps the number of paths finite.
-_MOST_DIGITS: Final = 24
+_MAX_DIGITS: Final = 24
 
 
 def numeral(number: int) -> Any:
@@ -26,7 +26,7 @@ def numeral(number: int) -> Any:
 
     def part() -> Operand:
         sign, rest = ("-", -number) if number < 0 else ("", number)
-        for count in range(1, _MOST_DIGITS + 1):
+        for count in range(1, _MAX_DIGITS + 1):
             if rest < 10**count:
                 digits = [rest // 10**place % 10 + ord("0") for place in reversed(range(count))]
                 return algebra.concat([sign, *[algebra.unit(number_of(d)) for d in digits]])
@@ -50,7 +50,7 @@ def parse(text: Any) -> int:
         index, sign = 1, select(code_at(body, 0) == ord("-"), -1, 1)
     after_digit = False
     while index < end:
-        if index > _MOST_DIGITS:
+        if index > _MAX_DIGITS:
             return int(plain(text))
         code = code_at(body, index)
         if body is text or both(code >= ord("0"), code <= ord("9")):

@@ -33,7 +33,7 @@ _SIMPLE: Final[dict[Any, Shape]] = {
     None: Constant(None),
     types.NoneType: Constant(None),
 }
-_MOST_FLAGS: Final = 12
+_MAX_FLAGS: Final = 12
 
 
 def parameters(function: Callable[..., object], names: Collection[str] | None = None) -> Parameters:
@@ -124,8 +124,8 @@ def _members(kind: Any) -> list[Any]:
         raise Unsupported(f"{kind.__name__} has no members")
     if not issubclass(kind, enum.Flag):
         return members
-    if len(members) > _MOST_FLAGS:
-        raise Unsupported(f"{kind.__name__} has more than {_MOST_FLAGS} flags")
+    if len(members) > _MAX_FLAGS:
+        raise Unsupported(f"{kind.__name__} has more than {_MAX_FLAGS} flags")
     combinations = [kind(0)]
     for member in members:
         combinations += [combination | member for combination in combinations]

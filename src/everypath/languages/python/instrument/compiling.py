@@ -12,9 +12,9 @@ from functools import cache
 from types import CodeType
 
 from everypath.languages.python.instrument.probes import ProbingRewriter
+from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.instrument.statements import Rewriter
-from everypath.languages.python.runtime.reaching import reaching
-from everypath.model.caches import cache_folder
+from everypath.system.cache_folder import cache_folder
 
 
 def instrumented_code(

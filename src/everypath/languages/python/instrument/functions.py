@@ -15,7 +15,7 @@ from everypath.languages.python.instrument.building import CELL_GETTER_MARK
 from everypath.languages.python.instrument.code_objects import with_nested
 from everypath.languages.python.instrument.compiling import instrumented_code
 from everypath.languages.python.instrument.selection import is_left_alone
-from everypath.model.executors import pulse
+from everypath.model.executors import heartbeat
 
 
 class Instrumenter:
@@ -87,7 +87,7 @@ class Instrumenter:
             return
         _swap(functions, code)
         self.done[filename] = module
-        pulse.beat()
+        heartbeat.beat()
 
 
 def _module_name(namespace: dict[str, Any]) -> str:

@@ -7,18 +7,18 @@ from typing import Any, Protocol
 from greenlet import getcurrent, greenlet
 
 from everypath.languages.python.runtime.running_loops import set_aside
-from everypath.languages.python.runtime.strands import Strand
+from everypath.languages.python.runtime.threads import ThreadState
 
 # Runs a thread to its end, and returns the thread that goes next.
-Body = Callable[[], Strand]
+Body = Callable[[], ThreadState]
 
 
 class Carrier(Protocol):
-    def adopt(self, main: Strand) -> None: ...
+    def adopt(self, main: ThreadState) -> None: ...
 
-    def prepare(self, strand: Strand, body: Body) -> None: ...
+    def prepare(self, strand: ThreadState, body: Body) -> None: ...
 
-    def switch(self, current: Strand, target: Strand) -> None: ...
+    def switch(self, current: ThreadState, target: ThreadState) -> None: ...
 
 
 class Greenlets:
@@ -28,15 +28,15 @@ class Greenlets:
         self._idle: list[Any] = []
         self._bodies: dict[Any, Body] = {}
 
-    def adopt(self, main: Strand) -> None:
+    def adopt(self, main: ThreadState) -> None:
         main.handle = getcurrent()
 
-    def prepare(self, strand: Strand, body: Body) -> None:
+    def prepare(self, strand: ThreadState, body: Body) -> None:
         strand.handle = self._idle.pop() if self._idle else greenlet(self._serve)
         strand.handle.gr_context = None
         self._bodies[strand.handle] = body
 
-    def switch(self, current: Strand, target: Strand) -> None:
+    def switch(self, current: ThreadState, target: ThreadState) -> None:
         # Asked each time, because the test may be running greenlets of its own on this thread.
         current.handle = getcurrent()
         put_back = set_aside()
@@ -55,11 +55,11 @@ class Greenlets:
 class RealThreads:
     """For confirming a failure, and where greenlets differ: real threads, which pass a baton."""
 
-    def adopt(self, main: Strand) -> None:
+    def adopt(self, main: ThreadState) -> None:
         main.handle = _thread.allocate_lock()
         main.handle.acquire()
 
-    def prepare(self, strand: Strand, body: Body) -> None:
+    def prepare(self, strand: ThreadState, body: Body) -> None:
         def serve() -> None:
             strand.handle.acquire()
             body().handle.release()
@@ -67,6 +67,6 @@ class RealThreads:
         self.adopt(strand)
         _thread.start_new_thread(serve, ())
 
-    def switch(self, current: Strand, target: Strand) -> None:
+    def switch(self, current: ThreadState, target: ThreadState) -> None:
         target.handle.release()
         current.handle.acquire()

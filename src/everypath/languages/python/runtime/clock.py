@@ -7,7 +7,7 @@ early, as long as the run's early endings add up to no more than the slack.
 from collections.abc import Iterable, Sequence
 from math import inf
 
-from everypath.languages.python.runtime.strands import Strand
+from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import Access
 
 SECOND = 10**9
@@ -15,7 +15,7 @@ SECOND = 10**9
 _SAME_MOMENT = 50_000
 _LONGEST = 10**9 * SECOND
 # With endless slack, a wait that is retried could time out early for ever.
-MOST_EARLY_IN_A_ROW = 8
+MAX_EARLY_IN_A_ROW = 8
 
 
 class Timer:
@@ -45,22 +45,22 @@ class Clock:
         self._readings = 0
         self._drift = 0
 
-    def read(self, strand: Strand) -> int:
+    def read(self, strand: ThreadState) -> int:
         """Each reading is later than the last, so that no measured interval is zero."""
         self._readings += 1
         self._drift += 1_000 if self._readings < 10_000 else 100_000
         strand.outside_reads += 1
         return max(strand.now, self.idle_time) + self._drift
 
-    def timer(self, strand: Strand, seconds: float) -> Timer:
+    def timer(self, strand: ThreadState, seconds: float) -> Timer:
         timer = Timer(max(strand.now, self.idle_time), round(min(seconds * SECOND, _LONGEST)))
         timer.offered = self.affords(strand, timer)
         return timer
 
-    def affords(self, strand: Strand, timer: Timer) -> bool:
+    def affords(self, strand: ThreadState, timer: Timer) -> bool:
         if self.slack == inf:
-            self.capped |= strand.early_in_a_row >= MOST_EARLY_IN_A_ROW
-            return strand.early_in_a_row < MOST_EARLY_IN_A_ROW
+            self.capped |= strand.early_in_a_row >= MAX_EARLY_IN_A_ROW
+            return strand.early_in_a_row < MAX_EARLY_IN_A_ROW
         cost = self._cost(timer)
         timer.denied |= cost <= self.slack < cost + self._spent
         return cost + self._spent <= self.slack
@@ -79,7 +79,7 @@ class Clock:
                 timer.offered, timer.barrier = True, barrier
         return self.idle_time - before
 
-    def expire(self, strand: Strand, timer: Timer, step: int) -> None:
+    def expire(self, strand: ThreadState, timer: Timer, step: int) -> None:
         if not timer.due:
             self._spent += self._cost(timer)
             self.early_steps += (step,) if step >= 0 else ()
@@ -89,7 +89,7 @@ class Clock:
         if self.stamps is None:
             self.stamps = {}
 
-    def carry(self, strand: Strand, accesses: Sequence[Access]) -> None:
+    def carry(self, strand: ThreadState, accesses: Sequence[Access]) -> None:
         """Raise a thread's time along happens-before."""
         assert self.stamps is not None
         for owner, _, _ in accesses:

@@ -7,14 +7,17 @@ from time import monotonic
 from types import FrameType
 from typing import Any, NoReturn, TypeVar
 
-from everypath.languages.python.freshness.bystanders import lost_threads
-from everypath.languages.python.freshness.originals import Unpatched
-from everypath.languages.python.freshness.undo import UndoLog
+from everypath.languages.python.heap import identity, stacks
+from everypath.languages.python.heap.flags import Everywhere, Unobserved, live, log, rebound
+from everypath.languages.python.heap.undo import UndoLog
+from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.inputs import Inputs
-from everypath.languages.python.runtime import faults, objects, recursion, stacks
+from everypath.languages.python.instrument.reaching import reaching
+from everypath.languages.python.observers.trace import Tracer
+from everypath.languages.python.runtime import faults, recursion
 from everypath.languages.python.runtime.carriers import Carrier, RealThreads
-from everypath.languages.python.runtime.clock import MOST_EARLY_IN_A_ROW, SECOND, Clock
-from everypath.languages.python.runtime.live import Everywhere, Unobserved, live, log, rebound
+from everypath.languages.python.runtime.clock import MAX_EARLY_IN_A_ROW, SECOND, Clock
+from everypath.languages.python.runtime.lost_threads import lost_threads
 from everypath.languages.python.runtime.operations import (
     Blocking,
     Footprint,
@@ -22,14 +25,12 @@ from everypath.languages.python.runtime.operations import (
     fixed,
     wait_in_a_circle,
 )
-from everypath.languages.python.runtime.reaching import reaching
 from everypath.languages.python.runtime.scheduler import Scheduler
-from everypath.languages.python.runtime.tracing import Tracer
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.accesses import WHOLE, Site
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import FIRST_MODEL, Plan
-from everypath.model.runs import Ending, FailureKind, Fault, Fork, ForkKind, Run
+from everypath.model.runs import Decision, DecisionKind, Ending, FailureKind, Fault, Run
 from everypath.model.targets import Options
 from everypath.model.terms import Term
 from everypath.model.traces import Action, Trace
@@ -44,7 +45,7 @@ State = TypeVar("State")
 
 
 @dataclass(slots=True)
-class Lessons:
+class SetupNeeds:
     """What runs found that later ones need from their start."""
 
     files: list[str] = field(default_factory=list)
@@ -60,7 +61,7 @@ class Execution:
         self.on_real_threads = isinstance(carrier, RealThreads)
         self.has_first_model = FIRST_MODEL in plan.racy
         self.record = Run()
-        self.lessons = Lessons()
+        self.needs = SetupNeeds()
         # Set when the run missed something, and is to be made again once the lessons are learnt.
         self.must_repeat = False
         self.fuel = options.max_steps
@@ -89,9 +90,9 @@ class Execution:
         self.record.trace = Trace() if plan.traced else None
         live.slow = Everywhere() if plan.traced else plan.racy
         if plan.watch:
-            from everypath.languages.python.stepping.stepper import Stepper
+            from everypath.languages.python.observers.debugger.stepper import Stepper
 
-            self.scheduler.steering = Stepper(self, plan.watch)
+            self.scheduler.strategy = Stepper(self, plan.watch)
 
     def step(self, operation: Operation, places: list[stacks.Position] | None = None) -> None:
         """`places` says where a trace is to show it, if not where it is performed."""
@@ -142,10 +143,10 @@ class Execution:
     def set_alone(self, alone: bool) -> None:
         self.scheduler.alone = alone
         # A trace shows how the threads' results are used, but not the set-up before them.
-        shown = self.tracer and (len(self.scheduler.strands) > 1 or self.tracer.task_labels)
+        shown = self.tracer and (len(self.scheduler.threads) > 1 or self.tracer.task_labels)
         live.watching = bool(shown or not alone)
         if not live.watching:
-            objects.release_unranked()
+            identity.release_unranked()
 
     def track_deaths(self) -> None:
         self.tracks_deaths = True
@@ -154,9 +155,9 @@ class Execution:
     def sweep_if_due(self, credit: int) -> None:
         """Sweep as often as its cost allows, so that objects die when they would have."""
         self._credit += credit
-        if self._credit >= objects.held_count():
+        if self._credit >= identity.held_count():
             self._credit = 0
-            objects.sweep()
+            identity.sweep()
 
     def tick(self) -> None:
         """A loop has gone round once more."""
@@ -164,16 +165,16 @@ class Execution:
         scheduler = self.scheduler
         if self.fuel < 0:
             self.note_exhaustion()
-            scheduler.stop(Ending.CUT)
+            scheduler.stop(Ending.TRUNCATED)
         if not scheduler.alone and not scheduler.over:
             strand = scheduler.current
             strand.ticks_since_step += 1
             if strand.ticks_since_step > LONGEST_QUIET_LOOP and not strand.atomic_depth:
-                scheduler.steering.end_turn()
+                scheduler.strategy.end_turn()
                 self.step(fixed("a long loop", Action.WAIT))
-            if objects.held_count() > self._next_sweep:
-                objects.sweep()
-                self._next_sweep = _FIRST_SWEEP + 2 * objects.held_count()
+            if identity.held_count() > self._next_sweep:
+                identity.sweep()
+                self._next_sweep = _FIRST_SWEEP + 2 * identity.held_count()
 
     def rebind(self, name: str, names: set[str] = rebound) -> None:
         """A global or class attribute is assigned while several threads run."""
@@ -183,24 +184,26 @@ class Execution:
 
     def start_over(self) -> NoReturn:
         self.must_repeat = True
-        self.scheduler.stop(Ending.VOID)
+        self.scheduler.stop(Ending.RESTART)
 
-    def fork(self, kind: ForkKind, condition: Term, taken: int = 1) -> None:
+    def decision(self, kind: DecisionKind, condition: Term, taken: int = 1) -> None:
         if not (self._muted or self.scheduler.over):
-            self._note_fork(kind, taken, 0, condition)
+            self._note_decision(kind, taken, 0, condition)
 
     def choose(self, options: int) -> int:
         if options <= 1 or self.scheduler.over:
             return 0
         self.scheduler.current.effects += 1
-        taken = self.scheduler.steering.choose(options)
-        self._note_fork(ForkKind.CHOICE, taken, options, None)
+        taken = self.scheduler.strategy.choose(options)
+        self._note_decision(DecisionKind.CHOICE, taken, options, None)
         return taken
 
-    def _note_fork(self, kind: ForkKind, taken: int, options: int, condition: Term | None) -> None:
+    def _note_decision(
+        self, kind: DecisionKind, taken: int, options: int, condition: Term | None
+    ) -> None:
         place, owner = stacks.place_and_owner(_getframe())
         steps = len(self.record.steps)
-        self.record.forks.append(Fork(kind, steps, place, taken, options, condition, owner))
+        self.record.decisions.append(Decision(kind, steps, place, taken, options, condition, owner))
 
     def limit(self, kind: LimitKind, message: str, frame: FrameType | None = None) -> None:
         if not self._muted:
@@ -212,7 +215,7 @@ class Execution:
 
     def cut(self, kind: LimitKind, message: str, frame: FrameType | None = None) -> NoReturn:
         self.limit(kind, message, frame)
-        self.scheduler.stop(Ending.CUT)
+        self.scheduler.stop(Ending.TRUNCATED)
 
     def note_exhaustion(self) -> None:
         if monotonic() >= self.deadline:
@@ -242,9 +245,9 @@ class Execution:
 
     def check_recursion(self, error: BaseException | None) -> None:
         if recursion.is_our_doing(error) and not self.scheduler.over:
-            if recursion.stretch == recursion.MOST_STRETCH:
+            if recursion.stretch == recursion.MAX_STRETCH:
                 self.cut(LimitKind.UNMODELLED, "the test recurses too deeply to be instrumented")
-            self.lessons.stack_stretch = 2 * recursion.stretch
+            self.needs.stack_stretch = 2 * recursion.stretch
             self.start_over()
 
     def fail(self, error: BaseException) -> NoReturn:
@@ -255,7 +258,7 @@ class Execution:
         elif lost_threads and self.doubts_timeouts and scheduler.clock.stamps is not None:
             message = f"a run failed after a wait, perhaps for {lost_threads[0]}"
             self.note(LimitKind.BLOCKED, message)
-            scheduler.stop(Ending.CUT)
+            scheduler.stop(Ending.TRUNCATED)
         elif not scheduler.over:
             self._muted = True
             with Unpatched():
@@ -264,7 +267,7 @@ class Execution:
                     self.error = error
                     self.record.trace.raised = faults.raised_of(error, scheduler.current.number)
             self._muted = False
-            wanted = self.plan.traced and scheduler.steering.guide_is_used_up
+            wanted = self.plan.traced and scheduler.strategy.guide_is_used_up
             if self.options.keep_going and not wanted:
                 self._halt()
         scheduler.stop(Ending.COMPLETE)
@@ -277,26 +280,26 @@ class Execution:
         self.scheduler.pause()
         raise AssertionError("a stopped thread is never picked")
 
-    def standstill(self, unfinished: bool) -> Ending:
+    def no_thread_enabled(self, unfinished: bool) -> Ending:
         """No thread can take a step."""
-        strands = self.scheduler.strands
+        threads = self.scheduler.threads
         if self._discarded:
             return Ending.DISCARDED
-        if not unfinished or any(strand.stopped for strand in strands):
+        if not unfinished or any(strand.stopped for strand in threads):
             return Ending.COMPLETE
         if self._quiet_wakers():
-            return Ending.VOID
-        waiting = [(s, s.pending) for s in strands if isinstance(s.pending, Blocking)]
+            return Ending.RESTART
+        waiting = [(s, s.pending) for s in threads if isinstance(s.pending, Blocking)]
         outsiders = lost_threads + ["something outside its process"] * self.scheduler.real_time
         outsiders += [each.outsider for s, each in waiting if each.outsider and not s.daemon]
         if outsiders and not wait_in_a_circle(dict(waiting)):
             self.note(LimitKind.BLOCKED, f"the test may be waiting for {outsiders[0]}")
-            return Ending.CUT
+            return Ending.TRUNCATED
         operations = [operation for _, operation in waiting]
         for operation in operations:
             if limit := operation.limit_among(operations):
                 self.note(limit.kind, limit.message)
-                return Ending.CUT
+                return Ending.TRUNCATED
         sites = sorted({operation.site for strand, operation in waiting if not strand.daemon})
         count = sum(not strand.daemon for strand, _ in waiting)
         who = "a thread waits" if count == 1 else f"{count} threads wait"
@@ -319,11 +322,11 @@ class Execution:
     def close_record(self) -> None:
         """The run is over, though its threads have yet to be unwound."""
         record, scheduler = self.record, self.scheduler
-        scheduler.steering.close()
+        scheduler.strategy.close()
         self._quiet_wakers()
         if scheduler.clock.capped:
             message = (
-                f"a thread's timers were ended early at most {MOST_EARLY_IN_A_ROW} times in a row"
+                f"a thread's timers were ended early at most {MAX_EARLY_IN_A_ROW} times in a row"
             )
             self.note(LimitKind.TIMEOUTS, message)
         if lost_threads:
@@ -331,17 +334,17 @@ class Execution:
         if (doubt := sandbox.doubt()) and not self.must_repeat:
             self.note(LimitKind.OUTSIDE, doubt)
             record.faults.clear()
-            record.ending = Ending.CUT
+            record.ending = Ending.TRUNCATED
             self.error = None
         record.virtual_seconds = scheduler.clock.idle_time / SECOND
-        record.quiet = log.copy()
+        record.logged = log.copy()
         if self.options.covers:
             record.reached = reaching.so_far()
         record.inputs = dict(self.inputs.values)
-        record.guided = scheduler.steering.guided and scheduler.steering.guide_is_used_up
+        record.guided = scheduler.strategy.guided and scheduler.strategy.guide_is_used_up
         if self.tracer and record.trace:
             deadlocked = any(fault.kind is FailureKind.DEADLOCK for fault in record.faults)
-            self.tracer.close(scheduler.strands, len(record.steps), deadlocked)
+            self.tracer.close(scheduler.threads, len(record.steps), deadlocked)
             if deadlocked:
                 record.trace.raised = self.error = None
         self.fuel = LONGEST_QUIET_LOOP * 100

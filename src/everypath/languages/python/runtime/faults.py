@@ -8,6 +8,8 @@ import traceback
 from contextlib import suppress
 from types import FrameType, TracebackType
 
+from everypath.languages.python.heap import stacks
+from everypath.languages.python.heap.reprs import MISSING, show, stored_attribute
 from everypath.languages.python.inputs import unpinned
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.selection import (
@@ -16,15 +18,13 @@ from everypath.languages.python.instrument.selection import (
     is_test_runner,
     package_of,
 )
-from everypath.languages.python.runtime import stacks
-from everypath.languages.python.runtime.showing import MISSING, show, stored_attribute
 from everypath.model.runs import FailureKind, Fault
 from everypath.model.traces import Raised
 
-MOST_VALUES = 6
+MAX_VALUES = 6
 _MACHINERY = [
     os.path.join(OUR_FOLDER, "languages", "python", name)
-    for name in ("runtime", "freshness", "instrument")
+    for name in ("runtime", "heap", "instrument", "observers")
 ]
 
 
@@ -115,7 +115,7 @@ def _values(frame: FrameType, line: int) -> tuple[tuple[str, str], ...]:
         value = _evaluate(node, scope)
         if value is not MISSING and not (shown := show(value)).startswith("<"):
             values[ast.unparse(node)] = shown
-    return tuple(values.items())[:MOST_VALUES]
+    return tuple(values.items())[:MAX_VALUES]
 
 
 def _evaluate(node: ast.AST, scope: dict[str, object]) -> object:

@@ -10,7 +10,7 @@ from everypath.model.traces import Action
 
 if TYPE_CHECKING:
     from everypath.languages.python.runtime.clock import Timer
-    from everypath.languages.python.runtime.strands import Strand
+    from everypath.languages.python.runtime.threads import ThreadState
 
 # Works out accesses when the step is taken, because what a call touches can depend on the state.
 Footprint = Callable[..., Sequence[Access]]
@@ -83,12 +83,12 @@ class Blocking(Operation):
         """What it waits for, in words. `subject` is its source text."""
         return subject
 
-    def holder(self) -> "tuple[Strand | None, int]":
+    def holder(self) -> "tuple[ThreadState | None, int]":
         """Whom it waits for, and since which of that thread's moments."""
         return None, -1
 
 
-def wait_in_a_circle(waiting: "dict[Strand, Blocking]") -> bool:
+def wait_in_a_circle(waiting: "dict[ThreadState, Blocking]") -> bool:
     """Whether some threads each wait for the next, so that no other thread could end the wait."""
     awaited = {strand: operation.holder()[0] for strand, operation in waiting.items()}
     for first in waiting:

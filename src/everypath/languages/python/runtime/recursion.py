@@ -2,9 +2,9 @@
 
 import sys
 
-from everypath.languages.python.runtime.stacks import is_ours
+from everypath.languages.python.heap.stacks import is_ours
 
-MOST_STRETCH = 16
+MAX_STRETCH = 16
 # Fewer frames of ours than this are no more than a test runner would add.
 _NOTICEABLE = 50
 

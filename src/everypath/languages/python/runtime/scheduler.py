@@ -8,12 +8,12 @@ from collections.abc import Callable
 from time import sleep
 from typing import TYPE_CHECKING, NoReturn
 
+from everypath.languages.python.heap.flags import RunAborted, live, log, reentry
 from everypath.languages.python.runtime.carriers import Carrier
 from everypath.languages.python.runtime.clock import SECOND, Clock
-from everypath.languages.python.runtime.live import Abandon, live, log, reentry
 from everypath.languages.python.runtime.operations import Blocking, Operation, accesses_of
-from everypath.languages.python.runtime.steering import Steering
-from everypath.languages.python.runtime.strands import Strand
+from everypath.languages.python.runtime.strategy import SchedulingStrategy
+from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import Access, conflict
 from everypath.model.limits import LimitKind
 from everypath.model.plans import Plan
@@ -24,18 +24,18 @@ if TYPE_CHECKING:
 
 # How long daemons may go on by themselves: in steps once the test is over, and in timer ticks
 # while the other threads are blocked.
-MOST_DAEMON_STEPS = 2_000
-MOST_DAEMON_TICKS = 1_000
+MAX_DAEMON_STEPS = 2_000
+MAX_DAEMON_TICKS = 1_000
 
 
 class Scheduler:
     def __init__(
         self, execution: "Execution", plan: Plan, run: Run, carrier: Carrier, clock: Clock
     ) -> None:
-        self.main = self.current = Strand(0, "0", daemon=False)
-        self.strands = [self.main]
+        self.main = self.current = ThreadState(0, "0", daemon=False)
+        self.threads = [self.main]
         self.steps = run.steps
-        self.steering = Steering(plan, self.strands, run.steps)
+        self.strategy = SchedulingStrategy(plan, self.threads, run.steps)
         self.clock = clock
         # Every other thread has been joined, so nothing that the main thread does can race.
         self.alone = True
@@ -44,20 +44,20 @@ class Scheduler:
         self.real_time = False
         self._execution = execution
         self._plan = plan
-        self._planned = len(plan.schedule)
+        self._planned = len(plan.prefix)
         self._run = run
         self._carrier = carrier
         self._ready = 0
-        self._timed: dict[Strand, Blocking] = {}
-        self._waiters: dict[int, dict[Strand, Blocking]] = {}
+        self._timed: dict[ThreadState, Blocking] = {}
+        self._waiters: dict[int, dict[ThreadState, Blocking]] = {}
         self._asleep = 0
         # What each sleeping thread would do. None: an atomic section, which might do anything.
-        self._sleepers: dict[Strand, tuple[Access, ...] | None] = {}
+        self._sleepers: dict[ThreadState, tuple[Access, ...] | None] = {}
         self._unfinished = 1  # threads that are not daemons
         self._daemon_steps = self._daemon_ticks = 0
         carrier.adopt(self.main)
         run.threads.append("0")
-        run.stretches.append((0, 0, -1))
+        run.segments.append((0, 0, -1))
 
     def step(self, operation: Operation) -> None:
         """Stop here until it is this thread's turn to perform the operation."""
@@ -82,22 +82,22 @@ class Scheduler:
         elif self.over:
             self._unwind()
 
-    def spawn(self, daemon: bool, body: Callable[[Strand], None]) -> Strand:
+    def spawn(self, daemon: bool, body: Callable[[ThreadState], None]) -> ThreadState:
         """Make a thread. The step that starts it was the last one."""
         parent = self.current
         parent.children += 1
         name = f"{parent.name}.{parent.children}"
-        child = Strand(len(self.strands), name, daemon, parent.now)
+        child = ThreadState(len(self.threads), name, daemon, parent.now)
         child.after = (len(self.steps) - 1,)
-        self.strands.append(child)
+        self.threads.append(child)
         self._run.threads.append(name)
         self._unfinished += not daemon
 
-        def life() -> Strand:
+        def life() -> ThreadState:
             try:
-                self.steering.enter()
+                self.strategy.enter()
                 body(child)
-            except Abandon:
+            except RunAborted:
                 child.done = True
             self.current = self._successor(child)
             return self.current
@@ -105,12 +105,12 @@ class Scheduler:
         self._carrier.prepare(child, life)
         return child
 
-    def launch(self, child: Strand) -> None:
+    def launch(self, child: ThreadState) -> None:
         """Run a new thread up to its first step."""
         parent = child.starter = self.current
-        self._run.stretches.append((len(log), child.number, child.after[0]))
+        self._run.segments.append((len(log), child.number, child.after[0]))
         self._switch(parent, child)
-        self._run.stretches.append((len(log), parent.number, child.after[0]))
+        self._run.segments.append((len(log), parent.number, child.after[0]))
 
     def retire(self) -> None:
         self.current.done = True
@@ -123,17 +123,17 @@ class Scheduler:
             if self.current is not self.main:
                 self._switch(self.current, self.main)
             self._unwind()
-        raise Abandon
+        raise RunAborted
 
     def leave_threads(self) -> None:
         """End the run, and leave its other threads where they are."""
         if not self.over:
-            self._end(Ending.CUT)
-        for strand in self.strands:
+            self._end(Ending.TRUNCATED)
+        for strand in self.threads:
             strand.done = True
         self.current = self.main
 
-    def _switch(self, me: Strand, successor: Strand) -> None:
+    def _switch(self, me: ThreadState, successor: ThreadState) -> None:
         self.current = successor
         self._carrier.switch(me, successor)
         if self.over:
@@ -142,16 +142,16 @@ class Scheduler:
     def _unwind(self) -> NoReturn:
         """The main thread goes last, since what it cleans up may be in use by the others."""
         if self.current is self.main:
-            for strand in self.strands[1:]:
+            for strand in self.threads[1:]:
                 if not strand.done:
                     self.current = strand
                     self._carrier.switch(self.main, strand)
-        raise Abandon
+        raise RunAborted
 
-    def _needs_no_step(self, me: Strand, operation: Operation) -> bool:
+    def _needs_no_step(self, me: ThreadState, operation: Operation) -> bool:
         if isinstance(operation, Blocking) and not operation.ready():
             if self.over:
-                raise Abandon
+                raise RunAborted
             if not (self.alone and operation.timer):
                 return False
             self._pass_time([operation])
@@ -165,7 +165,7 @@ class Scheduler:
                 step.rivals += tuple(r for r in operation.rivals() if r < me.last_step)
         return True
 
-    def _wait(self, me: Strand, operation: Blocking) -> None:
+    def _wait(self, me: ThreadState, operation: Blocking) -> None:
         for owner in operation.watched:
             self._waiters.setdefault(owner, {})[me] = operation
         if operation.timer:
@@ -173,7 +173,7 @@ class Scheduler:
         if operation.ready():
             self._ready |= me.bit
 
-    def _successor(self, me: Strand) -> Strand:
+    def _successor(self, me: ThreadState) -> ThreadState:
         if self.over:
             return self.main
         if starter := me.starter:
@@ -190,18 +190,18 @@ class Scheduler:
         if self.over or ((execution.fuel < 0 or not self._unfinished) and not self._may_go_on()):
             return self.main
         if index < self._planned:
-            number = self._plan.schedule[index]
+            number = self._plan.prefix[index]
             if not (ready | early) >> number & 1:
-                return self._end(Ending.STRAYED)
+                return self._end(Ending.DIVERGED)
             if index == self._planned - 1:
                 asleep = self._put_to_sleep(self._plan.asleep & (ready | early))
         elif (ready | early) & ~asleep:
-            number = self.steering.pick(ready & ~asleep, early & ~asleep)
+            number = self.strategy.pick(ready & ~asleep, early & ~asleep)
         elif ready | early:
-            return self._end(Ending.REDUNDANT)
+            return self._end(Ending.SLEEP_BLOCKED)
         else:
-            return self._end(self._execution.standstill(bool(self._unfinished)))
-        chosen = self.strands[number]
+            return self._end(self._execution.no_thread_enabled(bool(self._unfinished)))
+        chosen = self.threads[number]
         self._take(chosen, ready | early, asleep, early)
         return chosen
 
@@ -209,10 +209,10 @@ class Scheduler:
         execution = self._execution
         if execution.fuel < 0:
             execution.note_exhaustion()
-            self._end(Ending.CUT)
+            self._end(Ending.TRUNCATED)
         elif not self._unfinished:
             self._daemon_steps += 1
-            if self._daemon_steps > MOST_DAEMON_STEPS:
+            if self._daemon_steps > MAX_DAEMON_STEPS:
                 execution.note(LimitKind.TIMEOUTS, "a daemon thread never came to rest")
                 self._end(Ending.COMPLETE)
         return not self.over
@@ -233,7 +233,7 @@ class Scheduler:
 
     def _put_to_sleep(self, threads: int) -> int:
         self._asleep = threads
-        for strand in self.strands:
+        for strand in self.threads:
             if threads & strand.bit and strand.pending:
                 known = not strand.atomic_depth
                 self._sleepers[strand] = self._touched(strand, strand.pending) if known else None
@@ -241,13 +241,13 @@ class Scheduler:
 
     def _early(self) -> int:
         """Pass time if no thread can run. Returns the threads whose timers could end early."""
-        if not self._ready and self._unfinished and not any(s.stopped for s in self.strands):
+        if not self._ready and self._unfinished and not any(s.stopped for s in self.threads):
             if all(strand.daemon for strand in self._timed):
                 self._daemon_ticks += 1
-            if self._daemon_ticks > MOST_DAEMON_TICKS:
+            if self._daemon_ticks > MAX_DAEMON_TICKS:
                 message = "a daemon thread kept ticking while the others waited, perhaps for ever"
                 self._execution.note(LimitKind.TIMEOUTS, message)
-                self._end(Ending.CUT)
+                self._end(Ending.TRUNCATED)
             self._pass_time(list(self._timed.values()))
         early = 0
         for strand, operation in self._timed.items():
@@ -260,15 +260,15 @@ class Scheduler:
 
     def _pass_time(self, operations: list[Blocking]) -> None:
         timers = [operation.timer for operation in operations if operation.timer]
-        passed = self.clock.advance(timers, [strand.last_step for strand in self.strands])
+        passed = self.clock.advance(timers, [strand.last_step for strand in self.threads])
         if self.real_time:
             sleep(passed / SECOND)
 
-    def _touched(self, strand: Strand, operation: Operation) -> tuple[Access, ...]:
+    def _touched(self, strand: ThreadState, operation: Operation) -> tuple[Access, ...]:
         accesses = accesses_of(operation)
         return sum(strand.inside, accesses) if strand.inside else accesses
 
-    def _describe(self, strand: Strand, operation: Operation) -> Step:
+    def _describe(self, strand: ThreadState, operation: Operation) -> Step:
         accesses = tuple(operation.accesses())
         step = Step(strand.number, operation.site, accesses)
         if strand.inside:
@@ -287,14 +287,14 @@ class Scheduler:
                 step.rivals += self.clock.early_steps
         return step
 
-    def _take(self, strand: Strand, enabled: int, asleep: int, early: int) -> None:
+    def _take(self, strand: ThreadState, enabled: int, asleep: int, early: int) -> None:
         operation = strand.pending
         assert operation
         step = self._describe(strand, operation)
         step.enabled, step.asleep, step.early = enabled, asleep, early
         index = strand.last_step = len(self.steps)
         self.steps.append(step)
-        self._run.stretches.append((len(log), strand.number, index))
+        self._run.segments.append((len(log), strand.number, index))
         self._ready &= ~strand.bit
         strand.pending = None
         strand.ticks_since_step = 0
@@ -304,7 +304,7 @@ class Scheduler:
         if self.clock.stamps is not None:
             self.clock.carry(strand, step.accesses)
 
-    def _stop_waiting(self, strand: Strand, operation: Blocking, index: int) -> None:
+    def _stop_waiting(self, strand: ThreadState, operation: Blocking, index: int) -> None:
         for owner in operation.watched:
             waiters = self._waiters[owner]
             del waiters[strand]
@@ -319,9 +319,9 @@ class Scheduler:
             else:
                 self.clock.expire(strand, operation.timer, index)
 
-    def _end(self, ending: Ending) -> Strand:
+    def _end(self, ending: Ending) -> ThreadState:
         self._run.ending = ending
-        self._run.pending = [self._describe(s, s.pending) for s in self.strands if s.pending]
+        self._run.pending = [self._describe(s, s.pending) for s in self.threads if s.pending]
         self._execution.close_record()
         self.over = True
         live.watching = False

@@ -5,8 +5,8 @@ from contextlib import suppress
 from time import monotonic, process_time
 from types import FrameType
 
-from everypath.languages.python.runtime import stacks
-from everypath.languages.python.runtime.live import Abandon, live, log
+from everypath.languages.python.heap import stacks
+from everypath.languages.python.heap.flags import RunAborted, live, log
 from everypath.model.limits import LimitKind
 from everypath.model.runs import Ending
 
@@ -76,8 +76,8 @@ class Watchdog:
         if live.run.on_real_threads and scheduler.current is not scheduler.main:
             # Signals come to the main thread, and a real thread cannot be unwound from there.
             scheduler.leave_threads()
-            raise Abandon
-        scheduler.stop(Ending.CUT)
+            raise RunAborted
+        scheduler.stop(Ending.TRUNCATED)
 
 
 watchdog = Watchdog()

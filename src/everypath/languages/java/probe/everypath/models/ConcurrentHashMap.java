@@ -1,7 +1,7 @@
 package everypath.models;
 
 import everypath.runtime.Gate;
-import everypath.runtime.Strand;
+import everypath.runtime.ThreadState;
 import everypath.runtime.Taints;
 import java.util.AbstractMap;
 import java.util.Collection;
@@ -35,7 +35,7 @@ public class ConcurrentHashMap<K, V> extends AbstractMap<K, V> implements Concur
         final Gate gate = all.part();
         Key key;
         V value;
-        Strand locker;
+        ThreadState locker;
     }
 
     /** Its keys, as a set. */
@@ -160,7 +160,7 @@ public class ConcurrentHashMap<K, V> extends AbstractMap<K, V> implements Concur
     /** The step of a call that may change the key's value, which it does if the test holds. */
     private Slot change(Object key, LongPredicate writes) {
         Slot slot = slot(key);
-        if (slot.locker == Strand.current()) {
+        if (slot.locker == ThreadState.current()) {
             throw new IllegalStateException("Recursive update");
         }
         slot.gate.pass("the update of a key of %s to end", state -> state < LOCKED, writes, Gate.FOREVER);
@@ -194,7 +194,7 @@ public class ConcurrentHashMap<K, V> extends AbstractMap<K, V> implements Concur
     private V locked(Slot slot, K key, BiFunction<? super K, ? super V, ? extends V> function) {
         V value = slot.value;
         slot.gate.set(slot.gate.get() | LOCKED);
-        slot.locker = Strand.current();
+        slot.locker = ThreadState.current();
         try {
             value = function.apply(key, value);
             return value;

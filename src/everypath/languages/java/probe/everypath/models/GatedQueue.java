@@ -1,7 +1,7 @@
 package everypath.models;
 
 import everypath.runtime.Gate;
-import everypath.runtime.Strand;
+import everypath.runtime.ThreadState;
 import everypath.runtime.Wait;
 import java.util.AbstractQueue;
 import java.util.ArrayList;
@@ -131,7 +131,7 @@ public abstract class GatedQueue<E> extends AbstractQueue<E> {
 
             @Override
             public E next() {
-                Strand.current().noteEffect();
+                ThreadState.current().noteEffect();
                 last = rest.next();
                 return last;
             }

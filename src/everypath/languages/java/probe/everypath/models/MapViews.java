@@ -1,6 +1,6 @@
 package everypath.models;
 
-import everypath.runtime.Strand;
+import everypath.runtime.ThreadState;
 import java.util.AbstractCollection;
 import java.util.AbstractMap.SimpleEntry;
 import java.util.AbstractSet;
@@ -65,7 +65,7 @@ public final class MapViews {
             if (next == null) {
                 throw new NoSuchElementException();
             }
-            Strand.current().noteEffect();
+            ThreadState.current().noteEffect();
             last = next;
             advance();
             return view.apply(last);

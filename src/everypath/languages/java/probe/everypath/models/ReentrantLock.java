@@ -1,7 +1,7 @@
 package everypath.models;
 
 import everypath.runtime.Mutex;
-import everypath.runtime.Strand;
+import everypath.runtime.ThreadState;
 import java.util.concurrent.locks.Condition;
 
 /** java.util.concurrent.locks.ReentrantLock. */
@@ -21,7 +21,7 @@ public class ReentrantLock extends MutexLock {
     public int getWaitQueueLength(Condition condition) { return ((LockCondition) condition).waiters.size(); }
 
     protected Thread getOwner() {
-        Strand owner = mutex.owner();
+        ThreadState owner = mutex.owner();
         return owner == null ? null : (Thread) owner.thread;
     }
 }

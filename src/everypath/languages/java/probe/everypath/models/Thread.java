@@ -3,7 +3,7 @@ package everypath.models;
 import everypath.runtime.Faults;
 import everypath.runtime.Gate;
 import everypath.runtime.Mutex;
-import everypath.runtime.Strand;
+import everypath.runtime.ThreadState;
 import everypath.runtime.Threads;
 import java.time.Duration;
 import java.util.IdentityHashMap;
@@ -54,7 +54,7 @@ public class Thread implements Runnable {
     private static long lastId = 1;
     private static UncaughtExceptionHandler defaultHandler;
 
-    final Strand strand;
+    final ThreadState strand;
     final Map<ThreadLocal<?>, Object> locals = new IdentityHashMap<>();
     boolean isVirtual;
 
@@ -79,7 +79,7 @@ public class Thread implements Runnable {
     }
 
     public Thread(Runnable task, String name) {
-        this(new Strand(), ++lastId, task, Objects.requireNonNull(name));
+        this(new ThreadState(), ++lastId, task, Objects.requireNonNull(name));
         Thread parent = currentThread();
         strand.isDaemon = parent.strand.isDaemon;
         for (ThreadLocal<?> local : parent.locals.keySet()) {
@@ -90,7 +90,7 @@ public class Thread implements Runnable {
     }
 
     @SuppressWarnings("this-escape")
-    private Thread(Strand strand, long id, Runnable task, String name) {
+    private Thread(ThreadState strand, long id, Runnable task, String name) {
         this.strand = strand;
         this.id = id;
         this.task = task;
@@ -99,7 +99,7 @@ public class Thread implements Runnable {
     }
 
     public static Thread currentThread() {
-        Strand me = Strand.current();
+        ThreadState me = ThreadState.current();
         return me.thread != null ? (Thread) me.thread : new Thread(me, 1, null, "main");
     }
 
@@ -192,7 +192,7 @@ public class Thread implements Runnable {
     }
 
     private void rename(String name) {
-        Strand.current().noteEffect();
+        ThreadState.current().noteEffect();
         this.name = name;
         strand.label = name.isEmpty() ? "virtual-" + id : name;
     }

@@ -1,6 +1,6 @@
 package everypath.models;
 
-import everypath.runtime.Strand;
+import everypath.runtime.ThreadState;
 import java.util.Map;
 import java.util.function.Supplier;
 
@@ -26,14 +26,14 @@ public class ThreadLocal<T> {
     public void set(T value) { store(value); }
 
     public void remove() {
-        Strand.current().noteEffect();
+        ThreadState.current().noteEffect();
         Thread.currentThread().locals.remove(this);
     }
 
     protected T initialValue() { return null; }
 
     private void store(T value) {
-        Strand.current().noteEffect();
+        ThreadState.current().noteEffect();
         Thread.currentThread().locals.put(this, value);
     }
 }

@@ -2,7 +2,7 @@ package everypath.models;
 
 import everypath.runtime.Faults;
 import everypath.runtime.Gate;
-import everypath.runtime.Strand;
+import everypath.runtime.ThreadState;
 import everypath.runtime.Surroundings;
 import everypath.runtime.Threads;
 import java.util.ArrayList;
@@ -199,7 +199,7 @@ public class ThreadPoolExecutor extends Service {
 
     /** False once the worker is no longer needed. */
     final boolean awaitTask() {
-        Strand me = Strand.current();
+        ThreadState me = ThreadState.current();
         while (true) {
             boolean isSpare = coreTimesOut || workers > core;
             me.isIdle = true;

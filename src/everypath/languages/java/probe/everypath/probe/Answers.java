@@ -85,7 +85,7 @@ final class Answers {
         out.close();
     }
 
-    private void fork(Record.Fork fork) {
+    private void fork(Record.Decision fork) {
         out.open().name(fork.kind().name()).number(fork.steps()).name(fork.site().place);
         out.number(fork.taken()).number(fork.options()).number(fork.condition() == null ? -1 : fork.condition().row);
         if (fork.site().frame == null) {

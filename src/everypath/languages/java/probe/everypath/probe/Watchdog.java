@@ -112,7 +112,7 @@ final class Watchdog implements Runnable {
     private synchronized void abandon(Watched stuck, Limit limit) {
         if (watched == stuck) {
             Record record = new Record();
-            record.ending = Ending.CUT;
+            record.ending = Ending.TRUNCATED;
             record.threads.add("0");
             record.limits.addAll(stuck.run.record.limits);
             record.limits.add(limit);

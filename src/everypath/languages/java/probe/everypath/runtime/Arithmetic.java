@@ -1,6 +1,6 @@
 package everypath.runtime;
 
-import everypath.runtime.Record.ForkKind;
+import everypath.runtime.Record.DecisionKind;
 
 /** The shadow of each integer instruction, with the JVM's wrap-around, shifts and division. */
 public final class Arithmetic {
@@ -77,7 +77,7 @@ public final class Arithmetic {
             Shadows.flush();
             Decisions decisions = decisions();
             String operator = relation <= NE ? "bveq" : relation <= GE ? "bvslt" : "bvsle";
-            decisions.record(ForkKind.BRANCH, operator, decisions.operand(left, bits, a),
+            decisions.record(DecisionKind.BRANCH, operator, decisions.operand(left, bits, a),
                     decisions.operand(right, bits, b), truth, site);
         }
         return truth == (relation == EQ || relation == LT || relation == LE);

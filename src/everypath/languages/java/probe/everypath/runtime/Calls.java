@@ -101,7 +101,7 @@ public final class Calls {
         if (run.isWatching()) {
             ACCESSES.add(new Access(run.numberOf(value), Access.WHOLE, writes));
             if (kind == Kinds.UNSAFE && !run.isAlone) {
-                Strand first = run.firstCallers.putIfAbsent(value, run.strand);
+                ThreadState first = run.firstCallers.putIfAbsent(value, run.strand);
                 shared = first != null && first != run.strand ? value : shared;
             }
             if (!run.viewed.isEmpty()) {
@@ -116,7 +116,7 @@ public final class Calls {
             receiver(receiver, false);
             contents(receiver);
             deep(other, false);
-            commit(Strand.current().call);
+            commit(ThreadState.current().call);
         }
     }
 

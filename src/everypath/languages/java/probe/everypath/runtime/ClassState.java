@@ -23,7 +23,7 @@ public final class ClassState {
     /** The run that the rest is of. */
     Execution run;
     Gate gate;
-    Strand initialiser;
+    ThreadState initialiser;
     /** No thread needs a step to learn that it is ready. */
     boolean isKnownToAll;
 

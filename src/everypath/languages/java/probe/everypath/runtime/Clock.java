@@ -10,7 +10,7 @@ import java.util.Map;
  * may also end early, as long as the run's early endings add up to no more than the slack.
  */
 final class Clock {
-    static final int MOST_EARLY_IN_A_ROW = 8;
+    static final int MAX_EARLY_IN_A_ROW = 8;
     /** Timeouts that were worked out from clock readings differ by a few readings' length. */
     private static final long SAME_MOMENT = 50_000;
     private static final long LONGEST = 1_000_000_000_000_000_000L / 8;
@@ -43,17 +43,17 @@ final class Clock {
     }
 
     /** Each reading is later than the last, so that no measured interval is zero. */
-    long read(Strand strand) {
+    long read(ThreadState strand) {
         drift += ++readings < 10_000 ? 1_000 : 100_000;
         strand.clockReads++;
         return timeOf(strand) + drift;
     }
 
-    long timeOf(Strand strand) {
+    long timeOf(ThreadState strand) {
         return Math.max(strand.now, idleTime);
     }
 
-    Timer timer(Strand strand, long nanos) {
+    Timer timer(ThreadState strand, long nanos) {
         Timer timer = new Timer();
         timer.duration = Math.min(nanos, LONGEST);
         timer.deadline = timeOf(strand) + timer.duration;
@@ -61,10 +61,10 @@ final class Clock {
         return timer;
     }
 
-    boolean affords(Strand strand, Timer timer) {
+    boolean affords(ThreadState strand, Timer timer) {
         if (Double.isInfinite(slack)) {
-            wasCapped |= strand.earlyInARow >= MOST_EARLY_IN_A_ROW;
-            return strand.earlyInARow < MOST_EARLY_IN_A_ROW;
+            wasCapped |= strand.earlyInARow >= MAX_EARLY_IN_A_ROW;
+            return strand.earlyInARow < MAX_EARLY_IN_A_ROW;
         }
         long cost = cost(timer);
         timer.isDenied |= cost <= slack && slack < cost + spent;
@@ -72,14 +72,14 @@ final class Clock {
     }
 
     /** No thread can run: go on to the earliest deadline. */
-    void advance(List<Timer> timers, List<Strand> strands) {
+    void advance(List<Timer> timers, List<ThreadState> strands) {
         long earliest = Long.MAX_VALUE;
         for (Timer timer : timers) {
             earliest = Math.min(earliest, timer.deadline);
         }
         idleTime = Math.max(idleTime, earliest);
         List<Integer> barrier = new ArrayList<>();
-        for (Strand strand : strands) {
+        for (ThreadState strand : strands) {
             if (strand.lastStep >= 0) {
                 barrier.add(strand.lastStep);
             }
@@ -93,7 +93,7 @@ final class Clock {
         }
     }
 
-    void expire(Strand strand, Timer timer, int step) {
+    void expire(ThreadState strand, Timer timer, int step) {
         if (!timer.isDue) {
             spent += cost(timer);
             earlySteps.add(step);
@@ -107,7 +107,7 @@ final class Clock {
     }
 
     /** Raises a thread's time along happens-before. */
-    void carry(Strand strand, List<Access> accesses) {
+    void carry(ThreadState strand, List<Access> accesses) {
         if (stamps != null) {
             for (Access access : accesses) {
                 strand.now = stamps.merge(access.owner(), strand.now, Math::max);

@@ -1,6 +1,6 @@
 package everypath.runtime;
 
-import everypath.runtime.Record.ForkKind;
+import everypath.runtime.Record.DecisionKind;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -9,8 +9,8 @@ import java.util.Set;
 /** Makes a run's terms, and records what it learns about its inputs, each fact once. */
 final class Decisions {
     /** Past these, inputs are followed no further: the solver would not get to the end. */
-    private static final int MOST_TERMS = 50_000;
-    private static final int MOST_FACTS = 2_000;
+    private static final int MAX_TERMS = 50_000;
+    private static final int MAX_FACTS = 2_000;
 
     private record Shape(String operator, int bits, Term left, Term right, long value) {}
 
@@ -26,7 +26,7 @@ final class Decisions {
 
     /** Null, which stands for a plain value, once there are too many. */
     Term term(String operator, int bits, Term left, Term right, long value) {
-        if (hasGivenUp || terms.size() > MOST_TERMS) {
+        if (hasGivenUp || terms.size() > MAX_TERMS) {
             giveUp("a run did too much with its inputs to follow them to its end");
             return null;
         }
@@ -42,28 +42,28 @@ final class Decisions {
         return shadow != null ? shadow : term(null, bits, null, null, value);
     }
 
-    void record(ForkKind kind, String relation, Term left, Term right, boolean truth, Site site) {
+    void record(DecisionKind kind, String relation, Term left, Term right, boolean truth, Site site) {
         Term condition = hasGivenUp ? null : term(relation, left.bits, left, right, truth ? 1 : 0);
         if (condition == null || !known.add(condition)) {
             return;
         }
-        if (known.size() > MOST_FACTS) {
+        if (known.size() > MAX_FACTS) {
             giveUp("a run tested its inputs too often to follow them to its end");
             return;
         }
         run.strand.effects++;
         Term fact = truth ? condition : new Term("not", null, 1, condition, null, 1);
         run.record.forks.add(
-                new Record.Fork(kind, run.record.steps.size(), site, truth ? 1 : 0, 0, fact));
+                new Record.Decision(kind, run.record.steps.size(), site, truth ? 1 : 0, 0, fact));
     }
 
     void pin(Term term, Site site) {
-        record(ForkKind.PIN, "bveq", term, operand(null, term.bits, term.value), true, site);
+        record(DecisionKind.CONCRETIZATION, "bveq", term, operand(null, term.bits, term.value), true, site);
     }
 
     /** Each draw is a variable of its own, named the same however the threads interleave. */
     String name(String base) {
-        Strand me = run.strand;
+        ThreadState me = run.strand;
         String name = me.number == 0 ? base : base + " in thread " + me.name.substring(2);
         int count = draws.merge(name, 1, Integer::sum);
         return count == 1 ? name : name + " #" + count;

@@ -1,4 +1,4 @@
 package everypath.runtime;
 
 /** How a run ended, as in model/runs.py. */
-public enum Ending { COMPLETE, REDUNDANT, DISCARDED, CUT, STRAYED, VOID }
+public enum Ending { COMPLETE, SLEEP_BLOCKED, DISCARDED, TRUNCATED, DIVERGED, RESTART }

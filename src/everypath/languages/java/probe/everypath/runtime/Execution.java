@@ -10,7 +10,7 @@ import java.util.Set;
 /** One run under way: what hooks and models call to take steps, decide things and fail. */
 public final class Execution {
     /** Unwinds a thread that cannot be dropped where it stands. */
-    static final class Abandon extends Error {
+    static final class RunAborted extends Error {
         private static final long serialVersionUID = 1;
     }
 
@@ -31,13 +31,13 @@ public final class Execution {
     final Map<Object, Mutex> monitors = new IdentityHashMap<>();
     final Map<Object, Integer> hashes = new IdentityHashMap<>();
     /** For each object of the JDK's that is not thread-safe, the first thread to call it. */
-    final Map<Object, Strand> firstCallers = new IdentityHashMap<>();
+    final Map<Object, ThreadState> firstCallers = new IdentityHashMap<>();
     /** For each wrapper or view that the JDK made, the object under it. */
     final Map<Object, Object> viewed = new IdentityHashMap<>();
     /** The arrays that some stream or buffer was made on. */
     final Set<Object> keptArrays = new LinkedHashSet<>();
 
-    Strand strand;
+    ThreadState strand;
     /** Every other thread has been joined, so nothing that the main thread does can race. */
     boolean isAlone = true;
     boolean isOver;
@@ -68,7 +68,7 @@ public final class Execution {
         Execution run = latest;
         if (Thread.currentThread() != run.carrier) {
             run.wasIntruded = true;
-            throw new Abandon();
+            throw new RunAborted();
         }
         return run;
     }
@@ -77,8 +77,8 @@ public final class Execution {
         latest = this;
         Shadows.reset();
         Surroundings.reset(tracer);
-        strand = new Strand();
-        strand.life.set(Strand.ALIVE);
+        strand = new ThreadState();
+        strand.life.set(ThreadState.ALIVE);
         Threads.admit(this, strand, main);
         scheduler.runAll();
         return record;
@@ -92,7 +92,7 @@ public final class Execution {
     /** Completes the record of a run whose thread will never return from the call that it is in. */
     public Record cutHere(Limit limit) {
         note(limit.kind(), limit.message());
-        end(Ending.CUT);
+        end(Ending.TRUNCATED);
         return record;
     }
 
@@ -117,7 +117,7 @@ public final class Execution {
 
     /** Stops here until it is this thread's turn to perform the operation. */
     void step(Operation operation) {
-        Strand me = strand;
+        ThreadState me = strand;
         Shadows.flush();
         if (tracer != null) {
             tracer.arrive(me, operation.site);
@@ -179,8 +179,8 @@ public final class Execution {
         Shadows.flush();
         strand.effects++;
         int taken = scheduler.steering.choose(options);
-        record.forks.add(new Record.Fork(
-                Record.ForkKind.CHOICE, record.steps.size(), site, taken, options, null));
+        record.forks.add(new Record.Decision(
+                Record.DecisionKind.CHOICE, record.steps.size(), site, taken, options, null));
         return taken;
     }
 
@@ -196,7 +196,7 @@ public final class Execution {
 
     void cut(Limit.Kind kind, String message, Site site) {
         note(kind, message + Stacks.at(site));
-        stop(Ending.CUT);
+        stop(Ending.TRUNCATED);
     }
 
     void fault(String kind, String message, String signature) {
@@ -223,7 +223,7 @@ public final class Execution {
             return;
         }
         record.ending = ending;
-        for (Strand each : scheduler.strands) {
+        for (ThreadState each : scheduler.strands) {
             if (each.pending != null) {
                 record.pending.add(scheduler.describe(each));
             }
@@ -231,7 +231,7 @@ public final class Execution {
         log.findWakers();
         if (clock.wasCapped) {
             note(Limit.Kind.TIMEOUTS, "a thread's timers were ended early at most "
-                    + Clock.MOST_EARLY_IN_A_ROW + " times on end");
+                    + Clock.MAX_EARLY_IN_A_ROW + " times on end");
         }
         if (wasIntruded) {
             note(Limit.Kind.UNMODELLED, "a thread of the JDK's own ran the program's code");
@@ -246,7 +246,7 @@ public final class Execution {
         isOver = true;
     }
 
-    private boolean needsNoStep(Strand me, Operation operation) {
+    private boolean needsNoStep(ThreadState me, Operation operation) {
         if (operation.isReady()) {
             return isAlone || initialisation.isUnobserved();
         }

@@ -30,7 +30,7 @@ public final class Faults {
     public static void inspect(Throwable error) {
         Execution run = Execution.current();
         if (run.isOver) {
-            throw new Execution.Abandon();
+            throw new Execution.RunAborted();
         }
         if (error instanceof OutOfMemoryError) {
             run.note(Limit.Kind.UNMODELLED, "a run was out of memory" + placeOf(error));
@@ -50,7 +50,7 @@ public final class Faults {
         } else {
             return;
         }
-        run.stop(Ending.CUT);
+        run.stop(Ending.TRUNCATED);
     }
 
     /** Nothing caught this. It never returns. */

@@ -123,7 +123,7 @@ public final class Gate {
         Execution run = Execution.current();
         Threads.peek(run, "asking who waits");
         int count = 0;
-        for (Strand strand : run.scheduler.strands) {
+        for (ThreadState strand : run.scheduler.strands) {
             if (strand.pending instanceof Passage each && each.gate == this && !each.isReady()) {
                 count++;
             }
@@ -136,7 +136,7 @@ public final class Gate {
     }
 
     private Passage passage(Wait wait, LongPredicate test, LongPredicate writes) {
-        return new Passage(this, Strand.current().call, wait.action(), test) {
+        return new Passage(this, ThreadState.current().call, wait.action(), test) {
             @Override
             boolean writes() {
                 return writes.test(state) && super.writes();

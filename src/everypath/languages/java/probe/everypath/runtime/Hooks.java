@@ -74,7 +74,7 @@ public final class Hooks {
     }
 
     public static void enter(Object monitor, int site) {
-        Strand me = Strand.current();
+        ThreadState me = ThreadState.current();
         Site call = me.call;
         at(site);
         Mutex.of(monitor).lock(false, Gate.FOREVER);
@@ -82,7 +82,7 @@ public final class Hooks {
     }
 
     public static void exit(Object monitor, int site) {
-        Strand me = Strand.current();
+        ThreadState me = ThreadState.current();
         Site call = me.call;
         at(site);
         Mutex.of(monitor).unlock(false);
@@ -109,7 +109,7 @@ public final class Hooks {
     /** Stands in for an address, which differs from run to run. */
     public static int identity(Object object) {
         Execution run = Execution.current();
-        Strand me = run.strand;
+        ThreadState me = run.strand;
         return object == null ? 0 : run.hashes.computeIfAbsent(object, _ -> {
             me.effects++;
             return (me.name.hashCode() * 1_000_003 + ++me.hashes) * 0x9E3779B1 >>> 1;

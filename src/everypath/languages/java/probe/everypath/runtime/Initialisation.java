@@ -26,7 +26,7 @@ final class Initialisation {
     }
 
     void require(ClassState type) {
-        Strand me = run.strand;
+        ThreadState me = run.strand;
         if (type.isOnlyLock && run.hasFirstModel) {
             type.parents.forEach(this::require);
             return;
@@ -64,7 +64,7 @@ final class Initialisation {
                 }
 
                 @Override
-                Strand holder() {
+                ThreadState holder() {
                     return type.initialiser;
                 }
             });
@@ -89,12 +89,12 @@ final class Initialisation {
     void mustBeObserved() {
         if (isUnobserved()) {
             unobserved.forEach(type -> run.record.racy.add(type.site.name));
-            run.stop(Ending.VOID);
+            run.stop(Ending.RESTART);
         }
     }
 
     private void initialise(ClassState type, boolean isUnobserved) {
-        Strand me = run.strand;
+        ThreadState me = run.strand;
         boolean isKnownToAll = isUnobserved || run.isAlone;
         type.gate.set(RUNNING);
         type.initialiser = me;

@@ -1,6 +1,6 @@
 package everypath.runtime;
 
-import everypath.runtime.Record.ForkKind;
+import everypath.runtime.Record.DecisionKind;
 
 /** Draws inputs. Like a rewritten method, `draw` takes and gives shadows. */
 public final class Inputs {
@@ -47,7 +47,7 @@ public final class Inputs {
     private static long drawAsCalled(int bits, long low, long high, boolean isTruth, String method) {
         Term[] arguments = Shadows.enter(method.intern());
         Term[] bounds = arguments == null || arguments.length < 2 ? new Term[2] : arguments;
-        Site site = Strand.current().call;
+        Site site = ThreadState.current().call;
         String name = site.result.isEmpty() ? site.subject.replaceAll("\\(.*", "()") : site.result;
         Term term = draw(name, bits, low, high, isTruth, bounds, site);
         if (Execution.current().image.hasShadows) {
@@ -62,7 +62,7 @@ public final class Inputs {
         run.initialisation.mustBeObserved();
         if (!run.image.hasShadows && !run.plan.traced()) {
             run.record.needsShadows = true;
-            run.stop(Ending.VOID);
+            run.stop(Ending.RESTART);
         }
         run.strand.effects++;
         Decisions decisions = run.decisions;
@@ -73,11 +73,11 @@ public final class Inputs {
         long most = -1L >>> 65 - bits;
         if (run.image.hasShadows && (low != ~most || bounds[0] != null)) {
             Term bound = decisions.operand(bounds[0], bits, low);
-            decisions.record(ForkKind.GIVEN, "bvsle", bound, term, true, site);
+            decisions.record(DecisionKind.ASSUMPTION, "bvsle", bound, term, true, site);
         }
         if (run.image.hasShadows && (high != most || bounds[1] != null)) {
             Term bound = decisions.operand(bounds[1], bits, high);
-            decisions.record(ForkKind.GIVEN, "bvsle", term, bound, true, site);
+            decisions.record(DecisionKind.ASSUMPTION, "bvsle", term, bound, true, site);
         }
         return term;
     }

@@ -15,7 +15,7 @@ public final class Mutex {
         final boolean isShared;
 
         Acquisition(boolean shared, boolean barges, long nanos) {
-            super(Mutex.this.gate, Strand.current().call, Action.ACQUIRE, admits(shared, barges, nanos));
+            super(Mutex.this.gate, ThreadState.current().call, Action.ACQUIRE, admits(shared, barges, nanos));
             isShared = shared;
             subject = site.receiver;
         }
@@ -40,7 +40,7 @@ public final class Mutex {
         }
 
         @Override
-        Strand holder() {
+        ThreadState holder() {
             if (owner != null) {
                 return owner;
             }
@@ -68,11 +68,11 @@ public final class Mutex {
     public final Gate gate = new Gate(0);
 
     private final String noun;
-    private Map<Strand, Integer> shares = Map.of();
+    private Map<ThreadState, Integer> shares = Map.of();
     private WaitSet waitSet;
-    private Strand owner;
+    private ThreadState owner;
     /** The first writer to wait for the readers. */
-    private Strand queued;
+    private ThreadState queued;
     private int depth;
     /** Tells this hold from the last, so that a loop which let go meanwhile is not called idle. */
     private int turn;
@@ -105,11 +105,11 @@ public final class Mutex {
 
     /** How often this thread holds it. */
     public int holds(boolean shared) {
-        Strand me = Strand.current();
+        ThreadState me = ThreadState.current();
         return shared ? shares.getOrDefault(me, 0) : owner == me ? depth : 0;
     }
 
-    public Strand owner() {
+    public ThreadState owner() {
         gate.read();
         return owner;
     }
@@ -142,7 +142,7 @@ public final class Mutex {
     }
 
     public void unlock(boolean shared) {
-        Strand me = Strand.current();
+        ThreadState me = ThreadState.current();
         int holds = holds(shared);
         if (holds == 0) {
             throw new IllegalMonitorStateException("current thread is not owner");
@@ -184,7 +184,7 @@ public final class Mutex {
     }
 
     private boolean reenter(boolean shared) {
-        Strand me = Strand.current();
+        ThreadState me = ThreadState.current();
         if (holds(shared) == 0) {
             return false;
         }
@@ -199,7 +199,7 @@ public final class Mutex {
 
     /** A writer may first take a step to join the queue. It leaves the queue however its wait ends. */
     private boolean acquire(Acquisition acquisition, BooleanSupplier perform) {
-        Strand me = acquisition.strand;
+        ThreadState me = acquisition.strand;
         boolean isOpen = perform.getAsBoolean() && !acquisition.isInterrupted();
         if (isOpen && acquisition.joinsQueue()) {
             Tracer.describeLast("a writer waiting");
@@ -214,7 +214,7 @@ public final class Mutex {
 
     /** Of the gate's number, for a thread that does not hold this side. Null if it never waits. */
     private LongPredicate admits(boolean shared, boolean barges, long nanos) {
-        Strand me = Strand.current();
+        ThreadState me = ThreadState.current();
         if (shared) {
             return owner == me ? null : state -> state < (barges ? EXCLUSIVE : QUEUED);
         }
@@ -224,7 +224,7 @@ public final class Mutex {
 
     private boolean take(boolean shared) {
         Execution run = Execution.current();
-        Strand me = run.strand;
+        ThreadState me = run.strand;
         gate.set(gate.get() + (shared ? 1 : EXCLUSIVE));
         if (shared) {
             shares = shares.isEmpty() ? new HashMap<>() : shares;

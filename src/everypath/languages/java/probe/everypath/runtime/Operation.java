@@ -56,7 +56,7 @@ class Operation {
     }
 
     /** The thread that it waits for, if that is known. */
-    Strand holder() {
+    ThreadState holder() {
         return null;
     }
 

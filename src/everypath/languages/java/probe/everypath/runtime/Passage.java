@@ -6,7 +6,7 @@ import java.util.function.LongPredicate;
 /** A step on a gate, which may have to wait until a test of the gate's number holds. */
 class Passage extends Operation {
     final Gate gate;
-    final Strand strand = Strand.current();
+    final ThreadState strand = ThreadState.current();
 
     private final LongPredicate test;
     private final long arrival = Execution.current().clock.idleTime;
@@ -109,7 +109,7 @@ class Passage extends Operation {
 
     /** Threads that came at the same time may have come in any order. */
     private boolean isBehind() {
-        for (Strand other : Execution.current().scheduler.strands) {
+        for (ThreadState other : Execution.current().scheduler.strands) {
             if (other.pending instanceof Passage each
                     && each.gate == gate
                     && each.waits

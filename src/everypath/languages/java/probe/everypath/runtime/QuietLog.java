@@ -32,7 +32,7 @@ final class QuietLog {
     }
 
     void add(int owner, int part, boolean writes, Site site) {
-        Strand me = run.strand;
+        ThreadState me = run.strand;
         entries.add(new Quiet(owner, part, writes, site, me.number, me.follows));
         if (entries.size() > LONGEST) {
             run.cut(Limit.Kind.STEPS, "a run made more than 4,000,000 accesses", site);

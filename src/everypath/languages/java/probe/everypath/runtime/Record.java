@@ -11,11 +11,11 @@ import java.util.Set;
 /** What is reported of one run, as in model/runs.py. */
 public final class Record {
     /** The kinds of decision other than which thread goes next. */
-    public enum ForkKind { CHOICE, BRANCH, PIN, GIVEN }
+    public enum DecisionKind { CHOICE, BRANCH, CONCRETIZATION, ASSUMPTION }
 
     /** A decision. Its condition, which a choice lacks, is true in this run. */
-    public record Fork(
-            ForkKind kind, int steps, Site site, int taken, int options, Term condition) {}
+    public record Decision(
+            DecisionKind kind, int steps, Site site, int taken, int options, Term condition) {}
 
     /** What went wrong. Faults that a person would call the same have the same signature. */
     public record Fault(String kind, String message, String signature, int steps) {}
@@ -26,7 +26,7 @@ public final class Record {
     public final List<String> threads = new ArrayList<>();
     public final List<Step> steps = new ArrayList<>();
     public final List<Step> pending = new ArrayList<>();
-    public final List<Fork> forks = new ArrayList<>();
+    public final List<Decision> forks = new ArrayList<>();
     public final List<Fault> faults = new ArrayList<>();
     public final Set<String> racy = new LinkedHashSet<>();
     public final Set<Limit> limits = new LinkedHashSet<>();

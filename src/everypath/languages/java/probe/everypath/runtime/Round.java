@@ -60,7 +60,7 @@ public final class Round {
 
     public void end(int site) {
         Execution run = Execution.current();
-        Strand me = run.strand;
+        ThreadState me = run.strand;
         tick();
         if (!hasChanged && effects == me.effects && lockTurns == me.lockTurns) {
             await(run, run.image.sites.get(site));
@@ -81,7 +81,7 @@ public final class Round {
     public static void tick() {
         Execution run = Execution.current();
         if (!run.burnFuel()) {
-            run.stop(Ending.CUT);
+            run.stop(Ending.TRUNCATED);
         }
         boolean isShared = !run.isAlone && !run.initialisation.isUnobserved();
         if (isShared && ++run.strand.roundsSinceStep > LONGEST_QUIET_LOOP) {
@@ -92,12 +92,12 @@ public final class Round {
     }
 
     private void await(Execution run, Site site) {
-        Strand me = run.strand;
+        ThreadState me = run.strand;
         boolean polls = clockReads != me.clockReads;
         if (polls && sleeps != me.sleeps) {
             return;
         }
-        Retry retry = new Retry(run, site, this, reads == me.reads);
+        SpinWait retry = new SpinWait(run, site, this, reads == me.reads);
         if (polls) {
             long nanos = Math.min(FIRST_POLL << Math.min(idleRounds, 10), LONGEST_POLL);
             retry.timer = run.clock.timer(me, nanos);

@@ -14,11 +14,11 @@ import jdk.internal.vm.ContinuationScope;
 final class Scheduler {
     private static final ContinuationScope SCOPE = new ContinuationScope("everypath");
     /** How long daemons may go on alone: in steps at the end, and in ticks while others wait. */
-    private static final int MOST_DAEMON_STEPS = 2_000;
-    private static final int MOST_DAEMON_TICKS = 1_000;
+    private static final int MAX_DAEMON_STEPS = 2_000;
+    private static final int MAX_DAEMON_TICKS = 1_000;
 
-    final List<Strand> strands = new ArrayList<>();
-    final Steering steering;
+    final List<ThreadState> strands = new ArrayList<>();
+    final SchedulingStrategy steering;
     /** The threads that keep the JVM alive. */
     int unfinished;
 
@@ -31,10 +31,10 @@ final class Scheduler {
     Scheduler(Execution run) {
         this.run = run;
         steps = run.record.steps;
-        steering = new Steering(run.plan, strands, steps);
+        steering = new SchedulingStrategy(run.plan, strands, steps);
     }
 
-    void admit(Strand strand, Runnable body) {
+    void admit(ThreadState strand, Runnable body) {
         strand.number = strands.size();
         strand.joined.set(strand.number);
         strands.add(strand);
@@ -49,8 +49,8 @@ final class Scheduler {
             @Override
             protected void onPinned(Pinned reason) {
                 run.unmodelled("a switch of threads inside a call from native code");
-                run.end(Ending.CUT);
-                throw new Execution.Abandon();
+                run.end(Ending.TRUNCATED);
+                throw new Execution.RunAborted();
             }
         };
     }
@@ -62,26 +62,26 @@ final class Scheduler {
     }
 
     /** Runs a new thread up to its first step. */
-    void launch(Strand child) {
+    void launch(ThreadState child) {
         child.starter = run.strand;
         switchTo(child);
     }
 
     /** Lets the next thread run. Returns when this one's pending operation is picked. */
     void pause() {
-        Strand me = run.strand;
-        Strand next = successor(me);
+        ThreadState me = run.strand;
+        ThreadState next = successor(me);
         if (next != me || run.isOver) {
             switchTo(next);
         }
     }
 
-    void switchTo(Strand next) {
+    void switchTo(ThreadState next) {
         run.strand = next;
         Continuation.yield(SCOPE);
     }
 
-    Step describe(Strand strand) {
+    Step describe(ThreadState strand) {
         Operation operation = strand.pending;
         Step step = new Step(strand.number, operation.site, operation.accesses());
         if (strand.lastStep < 0 && strand.startStep >= 0) {
@@ -97,9 +97,9 @@ final class Scheduler {
         return step;
     }
 
-    private Strand successor(Strand me) {
+    private ThreadState successor(ThreadState me) {
         if (me.starter != null) {
-            Strand starter = me.starter;
+            ThreadState starter = me.starter;
             me.starter = null;
             return starter;
         }
@@ -124,7 +124,7 @@ final class Scheduler {
         int index = steps.size();
         if (index < schedule.length) {
             if (schedule[index] < 0 || !enabled.get(schedule[index])) {
-                run.end(Ending.STRAYED);
+                run.end(Ending.DIVERGED);
                 return -1;
             }
             if (index == schedule.length - 1) {
@@ -135,7 +135,7 @@ final class Scheduler {
         BitSet awake = asleep.isEmpty() ? enabled : (BitSet) enabled.clone();
         awake.andNot(asleep);
         if (awake.isEmpty()) {
-            run.end(enabled.isEmpty() ? Standstill.judge(run) : Ending.REDUNDANT);
+            run.end(enabled.isEmpty() ? Standstill.judge(run) : Ending.SLEEP_BLOCKED);
             return -1;
         }
         return steering.pick(awake, early);
@@ -143,9 +143,9 @@ final class Scheduler {
 
     /** Finds who can go, and who can only by ending a timer early. Passes time if nobody can. */
     private void survey(BitSet enabled, BitSet early) {
-        List<Strand> timed = new ArrayList<>(0);
+        List<ThreadState> timed = new ArrayList<>(0);
         boolean mayPassTime = unfinished > 0 && !run.isExiting;
-        for (Strand strand : strands) {
+        for (ThreadState strand : strands) {
             Operation pending = strand.pending;
             mayPassTime &= !strand.isStopped;
             if (pending == null) {
@@ -160,7 +160,7 @@ final class Scheduler {
         if (enabled.isEmpty() && mayPassTime && !timed.isEmpty()) {
             passTime(timed);
         }
-        for (Strand strand : timed) {
+        for (ThreadState strand : timed) {
             if (strand.pending.timer.isDue) {
                 enabled.set(strand.number);
             } else if (run.clock.affords(strand, strand.pending.timer)) {
@@ -170,11 +170,11 @@ final class Scheduler {
         enabled.or(early);
     }
 
-    private void passTime(List<Strand> timed) {
-        if (timed.stream().allMatch(s -> s.isDaemon) && ++daemonTicks > MOST_DAEMON_TICKS) {
+    private void passTime(List<ThreadState> timed) {
+        if (timed.stream().allMatch(s -> s.isDaemon) && ++daemonTicks > MAX_DAEMON_TICKS) {
             run.note(Limit.Kind.TIMEOUTS,
                     "a daemon thread kept ticking while the others waited, perhaps for ever");
-            run.end(Ending.CUT);
+            run.end(Ending.TRUNCATED);
         }
         run.clock.advance(timed.stream().map(strand -> strand.pending.timer).toList(), strands);
     }
@@ -198,15 +198,15 @@ final class Scheduler {
 
     private boolean hasFuel() {
         if (!run.burnFuel()) {
-            run.end(Ending.CUT);
-        } else if ((unfinished == 0 || run.isExiting) && ++daemonSteps > MOST_DAEMON_STEPS) {
+            run.end(Ending.TRUNCATED);
+        } else if ((unfinished == 0 || run.isExiting) && ++daemonSteps > MAX_DAEMON_STEPS) {
             run.note(Limit.Kind.TIMEOUTS, "a thread never came to rest after the program's end");
             run.end(Ending.COMPLETE);
         }
         return !run.isOver;
     }
 
-    private void take(Strand strand, BitSet enabled, BitSet early) {
+    private void take(ThreadState strand, BitSet enabled, BitSet early) {
         Operation operation = strand.pending;
         Step step = describe(strand);
         step.enabled = enabled;

@@ -14,7 +14,7 @@ import java.util.Map;
 public final class Shadows {
     private static final Term[] NONE = {};
     /** The search tries only so many values of a pin, so a longer array is first halved by branches. */
-    private static final int MOST_PINNED = 64;
+    private static final int MAX_PINNED = 64;
 
     static final Map<Object, Term[]> ARRAYS = new IdentityHashMap<>();
 
@@ -45,7 +45,7 @@ public final class Shadows {
         flush();
         callee = method;
         arguments = shadows == null ? NONE : shadows;
-        caller = shadows == null ? null : Strand.current().call;
+        caller = shadows == null ? null : ThreadState.current().call;
         result = null;
     }
 
@@ -116,7 +116,7 @@ public final class Shadows {
             int length = Array.getLength(array);
             if (Arithmetic.branch(index, 0, shadow, null, Arithmetic.GE, site)
                     && Arithmetic.branch(index, length, shadow, null, Arithmetic.LT, site)) {
-                for (int low = 0, high = length; high - low > MOST_PINNED;) {
+                for (int low = 0, high = length; high - low > MAX_PINNED;) {
                     int middle = low + high >>> 1;
                     boolean isBelow = Arithmetic.branch(index, middle, shadow, null, Arithmetic.LT, site);
                     low = isBelow ? low : middle;

@@ -11,7 +11,7 @@ import java.util.StringJoiner;
 /** Values as short text. None of the program's code is run for it, not even `toString`. */
 final class Showing {
     private static final int LONGEST_STRING = 40;
-    private static final int MOST_ITEMS = 6;
+    private static final int MAX_ITEMS = 6;
 
     private final Map<Object, String> names = new IdentityHashMap<>();
     private final Map<String, Integer> counts = new HashMap<>();
@@ -22,10 +22,10 @@ final class Showing {
         }
         StringJoiner items = new StringJoiner(", ", "[", "]");
         int length = Array.getLength(value);
-        for (int index = 0; index < Math.min(length, MOST_ITEMS); index++) {
+        for (int index = 0; index < Math.min(length, MAX_ITEMS); index++) {
             items.add(brief(Array.get(value, index)));
         }
-        return (length > MOST_ITEMS ? items.add("…") : items).toString();
+        return (length > MAX_ITEMS ? items.add("…") : items).toString();
     }
 
     /** As in "Account#1{balance=100}", for an object of one of the program's classes. */
@@ -38,7 +38,7 @@ final class Showing {
         try {
             for (Field field : value.getClass().getDeclaredFields()) {
                 boolean isOwn = !Modifier.isStatic(field.getModifiers()) && !field.isSynthetic();
-                if (isOwn && shown++ < MOST_ITEMS && field.trySetAccessible()) {
+                if (isOwn && shown++ < MAX_ITEMS && field.trySetAccessible()) {
                     fields.add(field.getName() + "=" + text(field.get(value)));
                 }
             }

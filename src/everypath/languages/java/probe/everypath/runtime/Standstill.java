@@ -8,30 +8,30 @@ final class Standstill {
     private Standstill() {}
 
     static Ending judge(Execution run) {
-        List<Strand> strands = run.scheduler.strands;
+        List<ThreadState> strands = run.scheduler.strands;
         if (run.isDiscarded) {
             return Ending.DISCARDED;
         }
         if (run.scheduler.unfinished == 0 || run.isExiting) {
             return Ending.COMPLETE;
         }
-        List<Strand> waiting =
+        List<ThreadState> waiting =
                 strands.stream().filter(s -> s.pending != null && !s.isDaemon && !s.isIdle).toList();
         if (waiting.isEmpty() || strands.stream().anyMatch(strand -> strand.isStopped)) {
             return Ending.COMPLETE;
         }
         if (run.log.findWakers()) {
-            return Ending.VOID;
+            return Ending.RESTART;
         }
-        for (Strand strand : strands) {
-            if (strand.pending instanceof Retry retry && retry.isEndless && !strand.isDaemon) {
+        for (ThreadState strand : strands) {
+            if (strand.pending instanceof SpinWait retry && retry.isEndless && !strand.isDaemon) {
                 run.note(Limit.Kind.STEPS, "a loop never ends (at " + retry.site.place + ")");
-                return Ending.CUT;
+                return Ending.TRUNCATED;
             }
         }
         if (run.hasStrangers) {
             run.note(Limit.Kind.BLOCKED, "the program may be waiting for what is not modelled");
-            return Ending.CUT;
+            return Ending.TRUNCATED;
         }
         String who = waiting.size() == 1 ? "a thread waits" : waiting.size() + " threads wait";
         String sites = waiting.stream()

@@ -10,7 +10,7 @@ import java.util.SplittableRandom;
 
 /** What a run finds around it: streams, properties, the time, and random numbers. */
 public final class Surroundings {
-    private static final int MOST_OUTPUT = 4_000;
+    private static final int MAX_OUTPUT = 4_000;
     private static final Properties PROPERTIES = (Properties) System.getProperties().clone();
     private static final Locale LOCALE = Locale.getDefault();
 
@@ -27,7 +27,7 @@ public final class Surroundings {
                 public void write(byte[] bytes, int offset, int length) {
                     if (kept != null) {
                         kept.append(new String(bytes, offset, length, StandardCharsets.UTF_8));
-                        kept.delete(0, Math.max(kept.length() - MOST_OUTPUT, 0));
+                        kept.delete(0, Math.max(kept.length() - MAX_OUTPUT, 0));
                     }
                 }
             }, false, StandardCharsets.UTF_8);
@@ -88,7 +88,7 @@ public final class Surroundings {
     /** Depends on --seed, the thread, and how many it has drawn. */
     public static long randomBits() {
         Execution run = Execution.current();
-        Strand me = run.strand;
+        ThreadState me = run.strand;
         me.effects++;
         long seed = (run.plan.seed() * 31 + me.name.hashCode()) * 1_000_003 + me.draws++;
         return new SplittableRandom(seed).nextLong();
@@ -107,7 +107,7 @@ public final class Surroundings {
 
     /** For rewritten code, which names the kind by its position. */
     public static void limit(int kind, String message) {
-        Strand.current().effects++;
+        ThreadState.current().effects++;
         limit(Limit.Kind.values()[kind], message);
     }
 

@@ -84,7 +84,7 @@ public final class Taints {
             return a == b;
         }
         int bits = a instanceof Long ? 64 : 32;
-        Site site = Strand.current().call;
+        Site site = ThreadState.current().call;
         return a.getClass() == b.getClass()
                 && compare(a, b, Arithmetic.EQ)
                 && Arithmetic.test(bits, valueOf(a), -128, unbox(a, bits), null, Arithmetic.GE, site)
@@ -237,7 +237,7 @@ public final class Taints {
     private static boolean compare(Object a, Object b, int relation) {
         int bits = a instanceof Long ? 64 : 32;
         return Arithmetic.test(bits, valueOf(a), valueOf(b), unbox(a, bits), unbox(b, bits),
-                relation, Strand.current().call);
+                relation, ThreadState.current().call);
     }
 
     private static long valueOf(Object box) {

@@ -13,7 +13,7 @@ public final class Threads {
 
     private Threads() {}
 
-    static void admit(Execution run, Strand strand, Body body) {
+    static void admit(Execution run, ThreadState strand, Body body) {
         run.scheduler.admit(strand, () -> {
             try {
                 body.run();
@@ -23,16 +23,16 @@ public final class Threads {
             Passage end = new Passage(strand.life, Site.END, Action.END, null);
             end.subject = strand.label;
             run.step(end);
-            strand.life.set(Strand.ENDED);
+            strand.life.set(ThreadState.ENDED);
             // The JVM now notifies the thread's monitor, so a wait on it may be no deadlock.
             Mutex monitor = run.monitors.get(strand.thread);
             run.hasStrangers |= monitor != null && monitor.isInUse();
         });
     }
 
-    public static void start(Strand child, Body body) {
+    public static void start(ThreadState child, Body body) {
         Execution run = Execution.current();
-        Strand me = run.strand;
+        ThreadState me = run.strand;
         run.initialisation.mustBeObserved();
         if (run.scheduler.strands.size() >= MOST) {
             run.cut(Limit.Kind.STEPS, "a run started more than 2,000 threads", null);
@@ -41,10 +41,10 @@ public final class Threads {
         Passage start = new Passage(child.life, me.call, Action.START, null);
         start.subject = child.label;
         run.step(start);
-        if (child.life.get() != Strand.NEW) {
+        if (child.life.get() != ThreadState.NEW) {
             throw new IllegalThreadStateException();
         }
-        child.life.set(Strand.ALIVE);
+        child.life.set(ThreadState.ALIVE);
         child.name = me.name + "." + ++me.children;
         child.startStep = me.lastStep;
         child.follows = me.lastStep;
@@ -55,23 +55,23 @@ public final class Threads {
     }
 
     /** False if the time ran out first. */
-    public static boolean join(Strand other, long nanos) throws InterruptedException {
-        return join(other, nanos, life -> life != Strand.ALIVE);
+    public static boolean join(ThreadState other, long nanos) throws InterruptedException {
+        return join(other, nanos, life -> life != ThreadState.ALIVE);
     }
 
     /** As `join`, but it also waits for a thread that has yet to be started. */
-    public static boolean awaitEnd(Strand other, long nanos) throws InterruptedException {
-        return join(other, nanos, life -> life == Strand.ENDED);
+    public static boolean awaitEnd(ThreadState other, long nanos) throws InterruptedException {
+        return join(other, nanos, life -> life == ThreadState.ENDED);
     }
 
-    public static boolean hasEnded(Strand strand) {
-        return strand.life.read() == Strand.ENDED;
+    public static boolean hasEnded(ThreadState strand) {
+        return strand.life.read() == ThreadState.ENDED;
     }
 
-    private static boolean join(Strand other, long nanos, LongPredicate isOver)
+    private static boolean join(ThreadState other, long nanos, LongPredicate isOver)
             throws InterruptedException {
         Execution run = Execution.current();
-        Strand me = run.strand;
+        ThreadState me = run.strand;
         Passage join = new Passage(other.life, me.call, Action.JOIN, isOver) {
             @Override
             boolean writes() {
@@ -84,7 +84,7 @@ public final class Threads {
             }
 
             @Override
-            Strand holder() {
+            ThreadState holder() {
                 return other;
             }
         };
@@ -101,39 +101,39 @@ public final class Threads {
         return true;
     }
 
-    public static boolean isAlive(Strand strand) {
-        boolean isAlive = strand.life.read() == Strand.ALIVE;
+    public static boolean isAlive(ThreadState strand) {
+        boolean isAlive = strand.life.read() == ThreadState.ALIVE;
         Hooks.value(isAlive);
         return isAlive;
     }
 
-    public static boolean hasStarted(Strand strand) {
-        return strand.life.get() != Strand.NEW;
+    public static boolean hasStarted(ThreadState strand) {
+        return strand.life.get() != ThreadState.NEW;
     }
 
     public static int aliveCount() {
         Execution run = Execution.current();
         run.strand.life.whole().read();
         int count = 0;
-        for (Strand strand : run.scheduler.strands) {
-            count += strand.life.get() == Strand.ALIVE ? 1 : 0;
+        for (ThreadState strand : run.scheduler.strands) {
+            count += strand.life.get() == ThreadState.ALIVE ? 1 : 0;
         }
         Hooks.value(count);
         return count;
     }
 
     /** The name of its Thread.State. */
-    public static String state(Strand strand) {
+    public static String state(ThreadState strand) {
         long life = strand.life.read();
-        if (life != Strand.ALIVE) {
-            return life == Strand.NEW ? "NEW" : "TERMINATED";
+        if (life != ThreadState.ALIVE) {
+            return life == ThreadState.NEW ? "NEW" : "TERMINATED";
         }
         Operation pending = strand.pending;
         if (pending == null) {
             return "RUNNABLE";
         }
         peek(Execution.current(), "asking whether a thread waits");
-        if (pending.isReady() || pending instanceof Retry) {
+        if (pending.isReady() || pending instanceof SpinWait) {
             return "RUNNABLE";
         }
         if (pending.timer != null) {
@@ -151,7 +151,7 @@ public final class Threads {
     }
 
     /** Reading or changing a name is no step, so a race on one is a limit. */
-    public static void usesName(Strand strand, boolean writes) {
+    public static void usesName(ThreadState strand, boolean writes) {
         Execution run = Execution.current();
         if (hasStarted(strand) && !run.isAlone) {
             strand.nameUsers.set(run.strand.number);
@@ -162,12 +162,12 @@ public final class Threads {
         }
     }
 
-    public static void interrupt(Strand strand) {
+    public static void interrupt(ThreadState strand) {
         strand.interrupt.write();
         strand.interrupt.set(1);
     }
 
-    public static boolean isInterrupted(Strand strand) {
+    public static boolean isInterrupted(ThreadState strand) {
         boolean isSet = strand.interrupt.read() != 0;
         Hooks.value(isSet);
         return isSet;
@@ -175,7 +175,7 @@ public final class Threads {
 
     /** Reads this thread's flag, and clears it. */
     public static boolean interrupted() {
-        Gate flag = Strand.current().interrupt;
+        Gate flag = ThreadState.current().interrupt;
         boolean wasSet = flag.update(state -> state != 0) != 0;
         if (!wasSet) {
             Tracer.dropLast();
@@ -186,7 +186,7 @@ public final class Threads {
 
     public static void sleep(long nanos) throws InterruptedException {
         Execution run = Execution.current();
-        Strand me = run.strand;
+        ThreadState me = run.strand;
         Operation sleep = new Operation(me.call, Action.TIMEOUT, me.interrupt.access(false)) {
             @Override
             boolean isReady() {
@@ -199,7 +199,7 @@ public final class Threads {
     }
 
     public static void park(long nanos) {
-        Strand me = Strand.current();
+        ThreadState me = ThreadState.current();
         Passage park = new Passage(me.permit, me.call, Action.WAIT, permit -> permit != 0) {
             @Override
             boolean writes() {
@@ -215,7 +215,7 @@ public final class Threads {
         me.permit.set(0);
     }
 
-    public static void unpark(Strand strand) {
+    public static void unpark(ThreadState strand) {
         if (hasStarted(strand) || isAlive(strand)) {
             strand.permit.update(permit -> permit == 0);
             strand.permit.set(1);
@@ -233,7 +233,7 @@ public final class Threads {
         run.halt();
     }
 
-    private static void throwIfInterrupted(Strand me, String message) throws InterruptedException {
+    private static void throwIfInterrupted(ThreadState me, String message) throws InterruptedException {
         if (me.interrupt.get() != 0) {
             interrupted();
             throw new InterruptedException(message);

@@ -8,9 +8,9 @@ import java.util.Map;
 
 /** Records a run for people: each step and access, with its stack and its value. */
 public final class Tracer {
-    private static final int MOST_QUIET_NOTES = 20_000;
-    private static final int MOST_OWN_STACKS = 5_000;
-    private static final int MOST_CAUSES = 5;
+    private static final int MAX_QUIET_NOTES = 20_000;
+    private static final int MAX_OWN_STACKS = 5_000;
+    private static final int MAX_CAUSES = 5;
 
     /** A step, or with `step` at -1 something that needed to be none. */
     public static final class Note {
@@ -44,9 +44,9 @@ public final class Tracer {
 
     private final Execution run;
     private final Showing showing = new Showing();
-    private final Map<Strand, List<StackTraceElement>> stacks = new HashMap<>();
-    private final Map<Strand, Map<Site, List<StackTraceElement>>> visits = new HashMap<>();
-    private final Map<Strand, List<List<String>>> scopes = new HashMap<>();
+    private final Map<ThreadState, List<StackTraceElement>> stacks = new HashMap<>();
+    private final Map<ThreadState, Map<Site, List<StackTraceElement>>> visits = new HashMap<>();
+    private final Map<ThreadState, List<List<String>>> scopes = new HashMap<>();
     private final Map<Object, List<List<String>>> scopesOfThrows = new IdentityHashMap<>();
     /** The note that the next value is for. */
     private Note open;
@@ -72,20 +72,20 @@ public final class Tracer {
     }
 
     /** Taking a stack is slow, so in a long run a thread's visits to a site share one. */
-    void arrive(Strand strand, Site site) {
+    void arrive(ThreadState strand, Site site) {
         Map<Site, List<StackTraceElement>> known = visits.computeIfAbsent(strand, _ -> new HashMap<>());
-        if (notes.size() < MOST_OWN_STACKS || !known.containsKey(site) || site.frame == null) {
+        if (notes.size() < MAX_OWN_STACKS || !known.containsKey(site) || site.frame == null) {
             known.put(site, Stacks.here());
         }
         stacks.put(strand, known.get(site));
         open = null;
     }
 
-    List<StackTraceElement> stackOf(Strand strand) {
+    List<StackTraceElement> stackOf(ThreadState strand) {
         return stacks.get(strand);
     }
 
-    void note(Strand strand, Operation operation, int step) {
+    void note(ThreadState strand, Operation operation, int step) {
         add(strand, operation.shownAs(), operation.subject, operation.accesses());
         open.step = step;
         open.isEarly = step >= 0 && run.record.steps.get(step).early.get(strand.number);
@@ -97,9 +97,9 @@ public final class Tracer {
         }
     }
 
-    void noteQuiet(Strand strand, Site site, List<Access> accesses) {
+    void noteQuiet(ThreadState strand, Site site, List<Access> accesses) {
         open = null;
-        if (notes.size() < MOST_QUIET_NOTES) {
+        if (notes.size() < MAX_QUIET_NOTES) {
             arrive(strand, site);
             add(strand, null, site.subject, accesses);
             open.isQuiet = true;
@@ -135,7 +135,7 @@ public final class Tracer {
         thrown.clear();
         thrower = run.strand.number;
         thrownVariables = scopesOfThrows.getOrDefault(error, List.of());
-        for (Throwable e = error; e != null && thrown.size() < MOST_CAUSES; e = e.getCause()) {
+        for (Throwable e = error; e != null && thrown.size() < MAX_CAUSES; e = e.getCause()) {
             String type = e instanceof Faults.Exit ? Faults.typeOf(e) : e.getClass().getName();
             String heading = e.getMessage() == null ? type : type + ": " + e.getMessage();
             thrown.add(new Thrown(Stacks.plain(heading), Stacks.visible(e.getStackTrace())));
@@ -144,7 +144,7 @@ public final class Tracer {
 
     void close() {
         int step = run.record.steps.size();
-        for (Strand strand : run.scheduler.strands) {
+        for (ThreadState strand : run.scheduler.strands) {
             labels.add(strand.label);
             Operation pending = strand.pending;
             if (pending == null) {
@@ -154,14 +154,14 @@ public final class Tracer {
             open.step = step++;
             open.isPending = true;
             if (run.isDeadlocked && !strand.isIdle) {
-                Strand holder = pending.holder();
+                ThreadState holder = pending.holder();
                 waits.add(new Blocked(strand.number, pending.awaited(), stacks.get(strand),
                         holder == null ? -1 : holder.number, pending.heldSince()));
             }
         }
     }
 
-    private void add(Strand strand, Action action, String subject, List<Access> accesses) {
+    private void add(ThreadState strand, Action action, String subject, List<Access> accesses) {
         boolean writes = accesses.stream().anyMatch(Access::writes);
         open = new Note();
         open.thread = strand.number;

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** The threads in `wait` on a monitor, or in `await` on a condition. None wakes spuriously. */
 public final class WaitSet {
-    private record Waiter(Strand strand, Gate signal, boolean isInterruptible) {
+    private record Waiter(ThreadState strand, Gate signal, boolean isInterruptible) {
         boolean isLeaving() {
             return isInterruptible && strand.interrupt.get() != 0;
         }
@@ -38,7 +38,7 @@ public final class WaitSet {
         if (Threads.interrupted()) {
             throw new InterruptedException();
         }
-        Waiter waiter = new Waiter(Strand.current(), all.part(), true);
+        Waiter waiter = new Waiter(ThreadState.current(), all.part(), true);
         if (!waitAs(waiter, nanos) && Threads.interrupted()) {
             throw new InterruptedException();
         }
@@ -47,7 +47,7 @@ public final class WaitSet {
 
     public void awaitUninterruptibly() {
         checkOwner();
-        waitAs(new Waiter(Strand.current(), all.part(), false), Gate.FOREVER);
+        waitAs(new Waiter(ThreadState.current(), all.part(), false), Gate.FOREVER);
     }
 
     public void wake(boolean everyone) {
@@ -84,7 +84,7 @@ public final class WaitSet {
     }
 
     private boolean waitAs(Waiter waiter, long nanos) {
-        Strand me = waiter.strand;
+        ThreadState me = waiter.strand;
         int holds = mutex.surrender();
         waiters.add(waiter);
         me.effects++;

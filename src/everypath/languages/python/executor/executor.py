@@ -1,0 +1,140 @@
+"""The Python executor.
+
+Runs are made in this process and undone. A run that must be fresh is made in a fork of a pristine
+copy, and so is every run once some state has proved impossible to undo. If two runs disagree, the
+cause may be state that C keeps for each real thread, so from then on runs use real threads too.
+"""
+
+import os
+import signal
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from time import monotonic
+
+from everypath.languages.python.executor.fork_server import ForkServer
+from everypath.languages.python.executor.post_mortem import post_mortem
+from everypath.languages.python.executor.preparation import Preparation
+from everypath.languages.python.executor.runner import Runner, flush_streams
+from everypath.languages.python.heap.flags import inherited, rebound
+from everypath.languages.python.inputs import Parameters
+from everypath.languages.python.runtime.execution import Execution, SetupNeeds
+from everypath.languages.python.runtime.lost_threads import other_threads
+from everypath.languages.python.runtime.watchdog import watchdog
+from everypath.languages.python.sandbox.phases import sandbox
+from everypath.languages.python.sync.timing import start_clocks
+from everypath.languages.python.world.files import note_standard_streams
+from everypath.languages.python.world.unmodelled import listen_to_sandbox
+from everypath.model.accesses import Site
+from everypath.model.errors import TargetError
+from everypath.model.plans import Plan
+from everypath.model.runs import Run
+from everypath.model.targets import Options
+
+MAX_ATTEMPTS = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    plan: Plan
+    needs: SetupNeeds
+    rebound: set[str]
+    inherited: set[str]
+    real_threads: bool
+
+
+@dataclass(frozen=True, slots=True)
+class _Attempt:
+    run: Run
+    must_repeat: bool
+    needs: SetupNeeds
+    rebound: set[str]
+    inherited: set[str]
+
+
+class PythonExecutor:
+    """Takes over its process, so make it in one that can be thrown away."""
+
+    def __init__(
+        self, test: Callable[..., object], parameters: Parameters, options: Options
+    ) -> None:
+        flush_streams()
+        self._terminal = os.dup(1), os.dup(2)
+        silence = os.open(os.devnull, os.O_WRONLY)
+        for descriptor in (1, 2):
+            os.dup2(silence, descriptor)
+        os.close(silence)
+        listen_to_sandbox()
+        sandbox.seal()
+        note_standard_streams()
+        start_clocks()
+        self._runner = Runner(test, parameters, options)
+        self._preparation = Preparation(options.atomic)
+        self._fork_server = ForkServer(self._prepare, self._answer)
+        self._preparation.undo_from_now_on()
+        self._preparation.catch_up(SetupNeeds())
+        self._racy: frozenset[Site] = frozenset()
+        # A real thread must never meet the hooks, and a fork leaves it behind.
+        self._isolated = bool(other_threads())
+        self._real_threads = False
+        watchdog.start()
+
+    def run(self, plan: Plan) -> Run:
+        if plan.racy is not self._racy:
+            self._racy = plan.racy
+            rebound.update(site.rpartition(":")[2].partition("#")[0] for site in plan.racy)
+        began = monotonic()
+        learnt = self._preparation.learnt
+        for _ in range(MAX_ATTEMPTS):
+            self._preparation.catch_up(SetupNeeds(imports=list(plan.preloaded_modules)))
+            wasted = monotonic() - began
+            attempt = self._attempt(plan)
+            self._preparation.catch_up(attempt.needs)
+            self._isolated |= learnt.leaks
+            if not attempt.must_repeat:
+                attempt.run.setup_seconds += wasted
+                attempt.run.preloaded_modules = tuple(learnt.imports)
+                return attempt.run
+        raise TargetError("every run imports or assigns something new, so none can be repeated")
+
+    def isolate(self) -> bool:
+        is_new = not self._real_threads
+        self._isolated = self._real_threads = True
+        return is_new
+
+    def close(self) -> None:
+        watchdog.stop()
+        self._fork_server.close()
+
+    def _attempt(self, plan: Plan) -> _Attempt:
+        if not (plan.fresh or plan.traced or self._isolated):
+            run = self._runner.run(plan)
+            watchdog.reclaim()
+            return _attempt_of(run)
+        learnt = self._preparation.learnt
+        attempt = self._fork_server.ask(
+            _Request(plan, learnt, rebound, inherited, self._real_threads)
+        )
+        if isinstance(attempt, int):
+            names = {-number: number.name for number in signal.Signals}
+            cause = names.get(attempt, f"exit status {attempt}")
+            raise TargetError(f"the test ended its process, with {cause}")
+        rebound.update(attempt.rebound)
+        inherited.update(attempt.inherited)
+        return replace(attempt, needs=replace(attempt.needs, leaks=False))
+
+    def _prepare(self, request: _Request) -> None:
+        rebound.update(request.rebound)
+        inherited.update(request.inherited)
+        self._preparation.catch_up(request.needs)
+
+    def _answer(self, request: _Request) -> _Attempt:
+        watchdog.start()
+        run = self._runner.run(request.plan, real_threads=request.real_threads)
+        watchdog.stop()
+        if request.plan.debug and not run.must_repeat:
+            post_mortem(run, self._terminal)
+        return _attempt_of(run)
+
+
+def _attempt_of(run: Execution) -> _Attempt:
+    return _Attempt(run.record, run.must_repeat, run.needs, rebound, inherited)

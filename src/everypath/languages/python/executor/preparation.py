@@ -1,0 +1,144 @@
+"""Keeps a process ready for runs: the code they need instrumented, and their imports done."""
+
+import gc
+import importlib
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from itertools import filterfalse
+from types import CodeType, FrameType, FunctionType
+from typing import Any
+
+from everypath.languages.python.heap.flags import Unobserved, live, old
+from everypath.languages.python.heap.unpatched import Unpatched, pin_built_ins
+from everypath.languages.python.hooks.table import MODELS, install_hooks
+from everypath.languages.python.instrument.entry_monitor import entry_monitor
+from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.memory.sourceless import entering_generated
+from everypath.languages.python.runtime import recursion
+from everypath.languages.python.runtime.execution import SetupNeeds
+from everypath.languages.python.stdlib import asyncio_tasks
+from everypath.model.executors import heartbeat
+
+_IMMUTABLE = frozenset([str, int, bool, float, bytes, type(None), type, CodeType])
+_bootstrap: Any = sys.modules["_frozen_importlib"]
+
+
+class Preparation:
+    def __init__(self, atomic: tuple[str, ...]) -> None:
+        self.learnt = SetupNeeds()
+        # Whether runs are made in this very process, and so have to be undone.
+        self._undoes = False
+        self._kept: list[object] = []
+        self._modules = 0
+        self._classified: set[str] = set()
+        self._find_and_load = _bootstrap._find_and_load
+        install_hooks()
+        gc.unfreeze()
+        gc.disable()
+        entry_monitor.arm(self._entering)
+        self._take_stock()
+        with Unpatched():
+            instrumenter.trust(atomic)
+            for name in MODELS:
+                module = sys.modules.get(name.partition(":")[0])
+                if module and module.__file__:
+                    instrumenter.instrument(module.__file__)
+        _bootstrap._find_and_load = self._importing
+
+    def undo_from_now_on(self) -> None:
+        self._undoes = True
+        gc.unfreeze()
+        self._count_as_old(gc.get_objects())
+        gc.freeze()
+
+    def catch_up(self, needs: SetupNeeds) -> None:
+        """Do what runs found to be needed, and take stock of whatever is new."""
+        for name in needs.imports:
+            if name not in self.learnt.imports:
+                self.learnt.imports.append(name)
+                # One that fails here is left for each run to try, as it may depend on the test.
+                with suppress(BaseException):
+                    importlib.import_module(name)
+                heartbeat.beat()
+        if len(sys.modules) != self._modules:
+            self._take_stock()
+        for filename in needs.files:
+            if filename not in self.learnt.files:
+                self.learnt.files.append(filename)
+                with Unpatched():
+                    instrumenter.instrument(filename)
+        recursion.stretch_to(needs.stack_stretch)
+        self.learnt.stack_stretch = recursion.stretch
+        self.learnt.leaks |= needs.leaks
+
+    def _take_stock(self) -> None:
+        self._modules = len(sys.modules)
+        pin_built_ins()
+        asyncio_tasks.take_over()
+        if freezegun := sys.modules.get("freezegun"):
+            # It would otherwise stop the clock in our own modules too.
+            freezegun.config.settings.default_ignore_list.append("everypath")
+        gc.collect(1)
+        found = gc.get_objects()
+        with Unpatched():
+            entry_monitor.lay(instrumenter.index(found))
+        if self._undoes:
+            self._count_as_old(found)
+        gc.freeze()
+
+    def _count_as_old(self, tracked: list[object]) -> None:
+        untracked = _mutable(filterfalse(gc.is_tracked, gc.get_referents(*tracked)))
+        for objects in (tracked, untracked, _mutable(gc.get_referents(*untracked))):
+            old.update(map(id, objects))
+            # Held, so that no new object can come by an old one's id.
+            self._kept.append(objects)
+
+    def _entering(self, frame: FrameType) -> bool:
+        """Code is being entered for the first time. Returns whether that needs no more watching."""
+        code = frame.f_code
+        filename = code.co_filename
+        if not instrumenter.knows(filename) and filename not in self._classified:
+            self._classified.add(filename)
+            with Unpatched():
+                instrumenter.classify(filename, frame.f_globals)
+        if filename in instrumenter.sourceless:
+            return entering_generated(frame)
+        if instrumenter.knows(filename):
+            return True
+        if live.on:
+            live.run.needs.files.append(filename)
+            if not live.run.scheduler.over:
+                live.run.start_over()
+            # Clean-up and finalizers must go on to their end.
+            live.run.prepare_for(partial(instrumenter.instrument, filename))
+        return False
+
+    def _importing(self, name: str, importer: object) -> object:
+        if not live.on:
+            return self._find_and_load(name, importer)
+        run = live.run
+        if name not in sys.modules and name not in self.learnt.imports:
+            run.needs.imports.append(name)
+            run.start_over()
+        before = len(sys.modules)
+        try:
+            with Unobserved():
+                return self._find_and_load(name, importer)
+        finally:
+            run.needs.leaks |= len(sys.modules) != before
+
+
+def warm_up() -> None:
+    """Do once, in a process that will fork for many tests, what each fork would have to."""
+    functions = [each for each in gc.get_objects() if type(each) is FunctionType]
+    for function in functions:
+        if not instrumenter.knows(filename := function.__code__.co_filename):
+            instrumenter.classify(filename, function.__globals__)
+    alone = instrumenter.left_alone
+    entry_monitor.make_ready(f.__code__ for f in functions if f.__code__.co_filename not in alone)
+
+
+def _mutable(objects: Iterable[object]) -> list[object]:
+    return [each for each in objects if type(each) not in _IMMUTABLE]

@@ -1,0 +1,138 @@
+"""Makes one run in this process, and puts the state back afterwards."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import copy_context
+from tempfile import TemporaryFile
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
+
+from everypath.languages.python.heap import identity, kinds
+from everypath.languages.python.heap.flags import RunAborted, live, log, old, open_calls, reentry
+from everypath.languages.python.heap.unpatched import drop_patches
+from everypath.languages.python.inputs import Parameters
+from everypath.languages.python.instrument.reaching import reaching
+from everypath.languages.python.memory.accesses import hooked
+from everypath.languages.python.runtime.carriers import Greenlets, RealThreads
+from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.sandbox.phases import sandbox
+from everypath.languages.python.stdlib import asyncio_loop
+from everypath.languages.python.sync import threads
+from everypath.model.limits import LimitKind
+from everypath.model.plans import Plan
+from everypath.model.targets import Options
+
+MAX_OUTPUT = 4_000
+# Garbage is collected between runs, never in one, so that it happens at the same point in each.
+COLLECTION_EVERY = 8
+FULL_COLLECTION_EVERY = 256
+MAX_UNDO_ROUNDS = 4
+
+
+class Runner:
+    def __init__(
+        self, test: Callable[..., object], parameters: Parameters, options: Options
+    ) -> None:
+        self._test = test
+        self._parameters = parameters
+        self._options = options
+        self._greenlets = Greenlets()
+        self._runs = 0
+        self._previous: Execution | None = None
+
+    def run(self, plan: Plan, *, real_threads: bool = False) -> Execution:
+        if not plan.traced:
+            carrier = RealThreads() if real_threads else self._greenlets
+            return self._execute(Execution(plan, self._options, carrier))
+        with TemporaryFile() as output:
+            flush_streams()
+            for descriptor in (1, 2):
+                os.dup2(output.fileno(), descriptor)
+            run = self._execute(Execution(plan, self._options, RealThreads()))
+            drop_patches()  # a traced run is not undone, and is the last of its process
+            flush_streams()
+            output.seek(max(output.seek(0, os.SEEK_END) - MAX_OUTPUT, 0))
+            trace = run.record.trace
+            assert trace and run.tracer
+            trace.output = output.read().decode(errors="replace")
+        trace.threads = [strand.label for strand in run.scheduler.threads]
+        trace.moments, trace.waits = run.tracer.moments(len(trace.threads)), run.tracer.waits
+        trace.threads += run.tracer.task_labels
+        trace.inputs, trace.input_texts = run.inputs.shown()
+        return run
+
+    def _execute(self, run: Execution) -> Execution:
+        live.run = run
+        sandbox.begin_run()
+        threads.begin_main()
+        reaching.begin_run()
+        live.on = True
+        try:
+            copy_context().run(self.run_main, run)
+        except RunAborted:
+            self._clean_up(run)
+        finally:
+            live.on = live.watching = live.symbolic = False
+            reaching.lately.clear()  # what ran while the threads were unwound is no part of the run
+            if not run.plan.traced:  # the debugger may want to see its files
+                sandbox.end_run()
+        if run.crash:
+            raise RuntimeError("the executor failed in mid-run") from run.crash
+        return run
+
+    def run_main(self, run: Execution) -> None:
+        """Always ends in `RunAborted`, once the run is over."""
+        try:
+            arguments = run.inputs.arguments(self._parameters)
+            run.parameter_names = list(arguments)
+            live.symbolic = run.inputs.live
+            result = hooked(self._test, "the test")(**arguments)
+            if type(result) is CoroutineType:
+                asyncio_loop.run_coroutine(result)
+            elif type(result) in (GeneratorType, AsyncGeneratorType):
+                run.note(LimitKind.UNMODELLED, "the test returned a generator, which was not run")
+            del arguments, result
+            threads.end_main()
+        except RunAborted:
+            raise
+        except BaseException as error:
+            run.fail(error)
+        run.scheduler.pause()
+
+    def _clean_up(self, run: Execution) -> None:
+        """Hooks stay on, since finalizers that run now may change old objects too."""
+        self._runs += 1
+        run.inputs.close()
+        run.scheduler.current = run.scheduler.main
+        live.watching = False
+        log.clear()
+        reentry.clear()
+        open_calls.clear()
+        if run.plan.traced or run.needs.leaks or not old:
+            return
+        if self._previous:
+            self._previous.drop_record()
+        self._previous = run
+        for strand in run.scheduler.threads[1:]:
+            strand.thread = strand.pending = None
+            strand.locals.clear()
+        collects = run.tracks_deaths or self._runs % COLLECTION_EVERY == 0
+        generation = 0 if self._runs % FULL_COLLECTION_EVERY else 2
+        for _ in range(MAX_UNDO_ROUNDS):
+            run.states.clear()
+            identity.forget_all()
+            # A class is found through its bases for as long as it is not collected.
+            if kinds.forget_classes(old) or collects:
+                gc.collect(generation)
+            if not run.undo.restore():
+                break
+            generation = max(generation, 1)
+        identity.forget_all()
+
+
+def flush_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):
+            stream.flush()

@@ -1,0 +1,67 @@
+"""Cuts a fork of pytest off from the terminal, the reports and the measurements of its session."""
+
+import logging
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+import pytest
+from _pytest.faulthandler import fault_handler_stderr_fd_key
+
+from everypath.languages.python.sandbox.descriptors import silence_copies
+from everypath.languages.python.world.files import count_as_standard
+
+EXPLORER = "everypath-explorer"
+# These would time, trace, debug or explore each run, or take exceptions that are ours to see.
+_UNWANTED = (
+    EXPLORER,
+    *"timeout faulthandler threadexception unraisableexception _cov pdbtrace pdbinvoke".split(),
+)
+_REPORTING = ("pytest_runtest_logreport", "pytest_exception_interact", "pytest_warning_recorded")
+_ABOVE_EVERY_LEVEL = 1_000
+
+
+def mute(item: pytest.Function) -> None:
+    config = item.config
+    plugins = config.pluginmanager
+    for name in _UNWANTED:
+        if plugins.has_plugin(name):
+            plugins.unregister(name=name)
+    for name in _REPORTING:
+        getattr(config.hook, name)._hookimpls.clear()
+    config.option.usepdb = False
+    silence_copies(config.stash.get(fault_handler_stderr_fd_key, -1))
+    sys.unraisablehook = sys.__unraisablehook__
+    threading.excepthook = threading.__excepthook__
+    if capturing := plugins.get_plugin("capturemanager"):
+        _stop_capturing(capturing)
+    if logs := plugins.get_plugin("logging-plugin"):
+        _stop_logging(logs, item)
+    if coverage := sys.modules.get("coverage"):
+        while measuring := coverage.Coverage.current():
+            measuring.stop()
+
+
+def _stop_capturing(manager: Any) -> None:
+    """`capsys` and `capfd` go on working. Loggers may still hold the session's capture files."""
+    captures, manager._global_capturing = manager._global_capturing, None
+    manager._method = "no"
+    manager.start_global_capturing()
+    for capture in (captures.out, captures.err) if captures else ():
+        if stream := getattr(capture, "tmpfile", None):
+            count_as_standard(stream)
+            with suppress(OSError):
+                silence_copies(stream.fileno())
+        silence_copies(getattr(capture, "targetfd_save", -1))
+
+
+def _stop_logging(plugin: Any, item: pytest.Function) -> None:
+    """Each handler has a lock, and so would add schedules to every test that logs."""
+    for handler in (plugin.report_handler, plugin.log_cli_handler, plugin.log_file_handler):
+        handler.addFilter(lambda record: False)
+        handler.setLevel(_ABOVE_EVERY_LEVEL)
+    if "caplog" not in item._request.fixturenames and "request" not in item._fixtureinfo.argnames:
+        item.config.pluginmanager.unregister(plugin)
+        for handler in (plugin.report_handler, plugin.caplog_handler):
+            logging.getLogger().removeHandler(handler)

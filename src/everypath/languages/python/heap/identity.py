@@ -1,0 +1,147 @@
+"""Numbers the objects that a run touches, without changing when they die.
+
+An id can be reused, so an object's entry must go when the object does. Where a weak reference is
+possible it sees to that. Lists, dicts and cells are held instead, and let go by a sweep once
+nothing else refers to them.
+"""
+
+import gc
+from functools import partial
+from itertools import count
+from mmap import mmap
+from sys import getrefcount
+from typing import Any, Final
+from weakref import ref
+
+from everypath.languages.python.heap.kinds import traits_of
+
+# Things that are shared without being objects.
+THREADS: Final = 1
+FILES: Final = 2
+
+# The part of a container that adding and removing change.
+SIZE: Final = "<size>"
+
+# By id: an object's number, the number of what holds its attributes, and its place in sets.
+object_numbers: dict[int, int] = {}
+namespace_numbers: dict[int, int] = {}
+stable_addresses: dict[int, int] = {}
+_TABLES = object_numbers, namespace_numbers, stable_addresses
+
+_held: dict[int, object] = {}
+_watchers: list[ref[Any]] = []
+_numbers = count(FILES + 1)
+_ONLY_HELD = max(map(getrefcount, {0: []}.values()))
+
+
+def object_number(value: object) -> int:
+    if number := object_numbers.get(id(value)):
+        return number
+    if type(value) is memoryview:
+        # Through its managed buffer, which a released view no longer has.
+        for viewed in gc.get_referents(*gc.get_referents(value)):
+            return _enter(object_numbers, value, object_number(viewed))
+    # A mapping is one with its file, and with other mappings of that.
+    return _enter(object_numbers, value, FILES if type(value) is mmap else next(_numbers))
+
+
+def namespace_number(owner: object) -> int:
+    """The number under which attributes are recorded: that of `__dict__`, if there is one."""
+    number = namespace_numbers.get(id(owner))
+    if number:
+        return number
+    namespace = traits_of(owner).namespace
+    return _enter(
+        namespace_numbers, owner, object_number(namespace(owner)) if namespace else next(_numbers)
+    )
+
+
+def stable_address(value: object) -> int:
+    """Stands in for an address, which differs from run to run."""
+    return stable_addresses.get(id(value)) or _enter(stable_addresses, value, next(_numbers))
+
+
+def next_number() -> int:
+    return next(_numbers)
+
+
+def _enter(table: dict[int, int], value: object, number: int) -> int:
+    key = id(value)
+    table[key] = number
+    if traits_of(value).weak:
+        _watchers.append(ref(value, partial(table.pop, key)))
+    else:
+        _held[key] = value
+    return number
+
+
+def held_count() -> int:
+    return len(_held)
+
+
+def sweep() -> None:
+    """Let go of what only we hold. Finalizers may run, and may take steps."""
+    rounds = 0
+    while True:
+        counts = list(map(getrefcount, _held.values()))
+        if _ONLY_HELD not in counts:
+            return
+        _drop([key for key, n in zip(_held, counts, strict=True) if n == _ONLY_HELD])
+        rounds += 1
+        if rounds > 2:
+            _drop_chains()
+
+
+def _drop_chains() -> None:
+    """A round frees one link of a linked list, but one of these two passes frees it all."""
+    keys = list(_held)
+    for key in keys + keys[::-1]:
+        if key in _held and getrefcount(_held[key]) == _ONLY_HELD:
+            _drop([key])
+
+
+def _drop(keys: list[int]) -> None:
+    for key in keys:
+        object_numbers.pop(key, None)
+        namespace_numbers.pop(key, None)
+        stable_addresses.pop(key, None)
+    [_held.pop(key) for key in keys].clear()
+
+
+def release_unranked() -> None:
+    """With one thread left, no later access can race with an earlier one."""
+    namespace_numbers.clear()
+    _drop(
+        [
+            key
+            for key, value in _held.items()
+            if key not in stable_addresses and not _has_state(value)
+        ]
+    )
+
+
+def _has_state(value: object) -> bool:
+    return type(value).__name__ == "SemLock"
+
+
+def collect_cycles(generation: int = 2) -> int:
+    """`gc.collect`, as if we held nothing. Survivors keep their numbers."""
+    sweep()
+    loose = {id(value) for value in gc.get_objects()} & _held.keys()
+    numbers = [(table, key, table.pop(key)) for table in _TABLES for key in loose & table.keys()]
+    [_held.pop(key) for key in loose].clear()
+    collected = gc.collect(generation)
+    _held.update({id(value): value for value in gc.get_objects() if id(value) in loose})
+    for table, key, number in numbers:
+        if key in _held:
+            table.setdefault(key, number)
+    return collected
+
+
+def forget_all() -> None:
+    _watchers.clear()
+    for table in _TABLES:
+        table.clear()
+    dying = list(_held.values())
+    _held.clear()
+    dying.clear()

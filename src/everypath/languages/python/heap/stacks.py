@@ -1,0 +1,128 @@
+"""Where the tested code is, with our own frames left out."""
+
+import linecache
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
+from types import CodeType, FrameType
+
+from everypath.languages.python.heap.unpatched import Unpatched
+from everypath.languages.python.instrument.selection import (
+    OUR_FOLDER,
+    is_plumbing,
+    is_test_runner,
+    package_of,
+)
+from everypath.model.traces import Frame
+
+# A frame's code and the offset of its instruction: cheap to take, and holds no variables.
+Position = tuple[CodeType, int]
+
+_ENTRY_POINTS = ("run_main", "run_thread")
+# By the id of the code, which is kept alive, and the offset. A trace has each many times.
+_frames: dict[tuple[int, int], tuple[Frame, CodeType]] = {}
+
+
+def is_ours(code: CodeType) -> bool:
+    return code.co_filename.startswith(OUR_FOLDER)
+
+
+def frames_of_test(frame: FrameType | None) -> Iterator[FrameType]:
+    """Innermost first, as far out as the test or the thread's own `run`."""
+    while frame:
+        code = frame.f_code
+        if code.co_filename.startswith(OUR_FOLDER):
+            if code.co_name in _ENTRY_POINTS:
+                return
+        elif not is_test_runner(code.co_filename):
+            yield frame
+        frame = frame.f_back
+
+
+def place(frame: FrameType | None = None) -> str:
+    """Such as "bank.py:12". Calls only built-ins, so that it is safe in mid-run."""
+    return place_and_owner(frame or sys._getframe())[0]
+
+
+def place_and_owner(frame: FrameType) -> tuple[str, tuple[str, str]]:
+    """The owner is the place's path and function."""
+    if outer := shown_frame(frame):
+        path, function = outer.f_code.co_filename, outer.f_code.co_qualname
+        owner = path, function.rpartition("<locals>.")[2]
+        return f"{path.rpartition(os.sep)[2]}:{outer.f_lineno}", owner
+    return "the test's start or end", ("", "")
+
+
+def shown_frame(frame: FrameType) -> FrameType | None:
+    """The innermost frame of the tested code that is not inside threading, queue or the like."""
+    for outer in frames_of_test(frame):
+        if not is_plumbing(outer.f_code.co_filename):
+            return outer
+    return None
+
+
+def caller_of_library() -> FrameType | None:
+    """The innermost frame outside the standard library."""
+    for frame in frames_of_test(sys._getframe()):
+        if package_in_run(frame.f_code.co_filename) not in sys.stdlib_module_names:
+            return frame
+    return None
+
+
+@cache
+def package_in_run(filename: str) -> str:
+    """`package_of`, safe and quick in mid-run."""
+    with Unpatched():
+        return package_of(filename)
+
+
+def positions(innermost: FrameType | None = None) -> list[Position]:
+    """Outermost first."""
+    frames = frames_of_test(innermost or sys._getframe())
+    return [(frame.f_code, frame.f_lasti) for frame in frames][::-1]
+
+
+def is_in_event_loop(places: list[Position]) -> bool:
+    """Whether this is asyncio's own bookkeeping, or a weak set's on its behalf."""
+    packages = [package_in_run(code.co_filename) for code, _ in places]
+    while packages and packages[-1] in ("_weakrefset", "weakref"):
+        packages.pop()
+    return not packages or packages[-1] == "asyncio"
+
+
+def is_for_pytest(places: list[Position]) -> bool:
+    """Whether only the standard library is at work, called by pytest rather than by the test."""
+    return all(package_of(code.co_filename) in sys.stdlib_module_names for code, _ in places)
+
+
+def stack(places: Iterable[Position]) -> tuple[Frame, ...]:
+    return tuple([_frame(code, offset) for code, offset in places])
+
+
+def _frame(code: CodeType, offset: int) -> Frame:
+    if (id(code), offset) not in _frames:
+        path, line = code.co_filename, _span(code, offset)[0]
+        source = linecache.getline(path, line).strip()
+        function = code.co_qualname.rpartition("<locals>.")[2]
+        frame = Frame(path, line, function, source, package_of(path), is_plumbing(path))
+        _frames[id(code), offset] = frame, code
+    return _frames[id(code), offset][0]
+
+
+def subject(places: list[Position]) -> str:
+    """The source text of the innermost expression being evaluated, outside plumbing."""
+    shown = [position for position in places if not is_plumbing(position[0].co_filename)] or places
+    if not shown:
+        return ""
+    code, offset = shown[-1]
+    first, last, start, end = _span(code, offset)
+    line = linecache.getline(code.co_filename, first).encode()
+    text = line[start : end if last == first else None].decode(errors="replace").strip()
+    return text if last == first else f"{text} ..."
+
+
+def _span(code: CodeType, offset: int) -> tuple[int, int, int, int]:
+    first, last, start, end = next(islice(code.co_positions(), max(offset, 0) // 2, None))
+    return first or code.co_firstlineno, last or 0, start or 0, end or 0

@@ -1,0 +1,141 @@
+"""Puts back whatever a run changed in objects that were there before it.
+
+Each object is copied before its first change. One that cannot be copied is a leak, and from then
+on each run gets a process of its own. Hooks are on while this runs, so it calls only built-ins.
+"""
+
+import _random
+import io
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from functools import partial
+from operator import is_
+from types import GetSetDescriptorType, MemberDescriptorType
+from typing import Any
+
+from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap.flags import old
+
+_MISSING = object()
+Restorer = Callable[[], object]
+
+
+class UndoLog:
+    def __init__(self) -> None:
+        self.restorers: dict[Hashable, Restorer] = {}
+
+    def save(self, value: Any) -> bool:
+        """Keep a copy of an old object's contents. False if that is impossible."""
+        if id(value) not in self.restorers:
+            restorer = _restorer(value)
+            if restorer is None:
+                return False
+            self.restorers[id(value)] = restorer
+        return True
+
+    def save_attribute(self, owner: Any, name: str) -> None:
+        traits = kinds.traits_of(owner)
+        member = traits.member(name)
+        if (id(owner), name) in self.restorers:
+            return
+        if type(member) in (MemberDescriptorType, GetSetDescriptorType):
+            value = _get(member, owner)
+            self.restorers[id(owner), name] = partial(_put, member, owner, value)
+        elif issubclass(traits.cls, type):
+            value = kinds.class_namespace(owner).get(name, _MISSING)
+            self.restorers[id(owner), name] = partial(_put_in_class, owner, name, value)
+        elif traits.namespace:
+            old.add(id(traits.namespace(owner)))
+            self.save(traits.namespace(owner))
+
+    def restore(self) -> bool:
+        """False if there was nothing to put back."""
+        restorers, self.restorers = self.restorers, {}
+        # What the run stored dies only once everything is back, when its finalizers are safe.
+        displaced = [restorer() for restorer in reversed(restorers.values())]
+        displaced.clear()
+        return bool(restorers)
+
+
+def _restorer(value: Any) -> Restorer | None:
+    traits = kinds.traits_of(value)
+    base: Any = traits.base
+    if traits.kind == kinds.DICT:
+        base = OrderedDict if base is OrderedDict else dict
+        return partial(_refill_dict, base, value, list(base.items(value)))
+    if traits.kind in (kinds.LIST, kinds.DEQUE) or base is bytearray:
+        return partial(_refill, base, base.extend, value, list(base.__iter__(value)))
+    if traits.kind == kinds.SET:
+        return partial(_refill, set, set.update, value, set(set.__iter__(value)))
+    if traits.kind == kinds.QUEUE:
+        items = _drain(value)
+        _refill_queue(value, items)
+        return partial(_refill_queue, value, items)
+    if base is _random.Random:
+        return partial(base.setstate, value, base.getstate(value))
+    if base in (io.StringIO, io.BytesIO) and not value.closed:
+        return partial(base.__setstate__, value, base.__getstate__(value))
+    return None
+
+
+def _refill(base: Any, fill: Callable[[Any, Any], object], container: Any, items: Any) -> object:
+    displaced = list(base.__iter__(container))
+    base.clear(container)
+    fill(container, items)
+    return displaced
+
+
+def _refill_dict(base: Any, mapping: Any, items: list[tuple[Any, Any]]) -> object:
+    displaced = list(base.items(mapping))
+    if len(displaced) >= len(items) and all(map(is_, base.keys(mapping), [k for k, _ in items])):
+        # Clearing a module's globals would throw away the interpreter's specialised code.
+        for key, _ in displaced[len(items) :]:
+            base.__delitem__(mapping, key)
+        items = [item for item, now in zip(items, displaced, strict=False) if item[1] is not now[1]]
+    else:
+        base.clear(mapping)
+    for key, value in items:
+        base.__setitem__(mapping, key, value)
+    return displaced
+
+
+def _drain(queue: Any) -> list[object]:
+    base: Any = kinds.traits_of(queue).base
+    return [base.get_nowait(queue) for _ in range(base.qsize(queue))]
+
+
+def _refill_queue(queue: Any, items: list[object]) -> object:
+    displaced = _drain(queue)
+    base: Any = kinds.traits_of(queue).base
+    for item in items:
+        base.put(queue, item)
+    return displaced
+
+
+def _put(member: Any, owner: object, value: object) -> object:
+    displaced = None
+    try:
+        displaced = _get(member, owner)
+        if value is _MISSING:
+            member.__delete__(owner)
+        else:
+            member.__set__(owner, value)
+    except (AttributeError, TypeError, ValueError):
+        pass  # the run's own assignment failed too
+    return displaced
+
+
+def _get(member: Any, owner: object) -> object:
+    try:
+        return member.__get__(owner)
+    except (AttributeError, ValueError):
+        return _MISSING
+
+
+def _put_in_class(cls: type, name: str, value: object) -> object:
+    displaced = kinds.class_namespace(cls).get(name, _MISSING)
+    if value is _MISSING and displaced is not _MISSING:
+        type.__delattr__(cls, name)
+    elif value is not displaced:
+        type.__setattr__(cls, name, value)
+    return displaced

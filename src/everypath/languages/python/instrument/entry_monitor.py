@@ -1,0 +1,90 @@
+"""Reports the first entry into code that is not instrumented yet, at no cost to other code.
+
+The call hook instruments most code before it is entered. This catches the rest: properties,
+operators and callbacks. Python 3.12 has `sys.monitoring` for it; on 3.11 a tripwire is put into
+the bytecode of each function that waits to be instrumented.
+"""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from opcode import opmap
+from types import CodeType, FrameType, FunctionType
+
+# Called with the frame being entered. Returns whether that code need never be reported again.
+Alarm = Callable[[FrameType], bool]
+
+
+class EntryMonitor:
+    def __init__(self) -> None:
+        self._alarm: Alarm = lambda frame: False
+        # By the id of the plain code, which is kept alive.
+        self._wired: dict[int, tuple[CodeType, CodeType]] = {}
+
+    def arm(self, alarm: Alarm) -> None:
+        self._alarm = alarm
+        if sys.version_info >= (3, 12):
+            monitoring = sys.monitoring
+            tool = next(number for number in (4, 3, 5) if monitoring.get_tool(number) is None)
+            monitoring.use_tool_id(tool, "everypath")
+            monitoring.register_callback(tool, monitoring.events.PY_START, self._started)
+            monitoring.set_events(tool, monitoring.events.PY_START)
+
+    if sys.version_info >= (3, 12):
+
+        def _started(self, _code: CodeType, _offset: int) -> object:
+            return sys.monitoring.DISABLE if self._alarm(sys._getframe(1)) else None
+
+    def lay(self, functions: list[FunctionType]) -> None:
+        if sys.version_info < (3, 12):
+            for function in functions:
+                if not any(constant is self for constant in function.__code__.co_consts[-1:]):
+                    function.__code__ = self._wire(function.__code__)
+
+    def make_ready(self, codes: Iterable[CodeType]) -> None:
+        if sys.version_info < (3, 12):
+            for code in codes:
+                self._wire(code)
+
+    def _wire(self, code: CodeType) -> CodeType:
+        if id(code) not in self._wired:
+            self._wired[id(code)] = _with_tripwire(code, self), code
+        return self._wired[id(code)][0]
+
+    def __bool__(self) -> bool:
+        return self._alarm(sys._getframe(1))
+
+
+def _with_tripwire(code: CodeType, entry_monitor: EntryMonitor) -> CodeType:
+    """The same 3.11 code, but taking the truth of `entry_monitor` first. Its jumps are relative."""
+    high, low = divmod(len(code.co_consts), 256)
+    test = [("EXTENDED_ARG", high), ("LOAD_CONST", low), ("UNARY_NOT", 0), ("POP_TOP", 0)]
+    inserted = bytes(byte for name, argument in test for byte in (opmap[name], argument))
+    old = code.co_code
+    start = 2 * old[::2].index(opmap["RESUME"]) + 2
+    # A location entry of the kind "line only", for as many instructions, on the first line.
+    location = bytes([0x80 | 13 << 3 | len(test) - 1, 0])
+    return code.replace(
+        co_code=old[:start] + inserted + old[start:],
+        co_consts=(*code.co_consts, entry_monitor),
+        co_stacksize=code.co_stacksize + 1,
+        co_linetable=location + code.co_linetable,
+        co_exceptiontable=bytes(_shifted(code.co_exceptiontable, len(test))),
+    )
+
+
+def _shifted(table: bytes, distance: int) -> Iterator[int]:
+    """Entries are four varints, in 6-bit digits: start, length, target and depth."""
+    field = number = 0
+    for byte in table:
+        number = number << 6 | byte & 63
+        if byte & 64:
+            continue
+        number += distance * (field in (0, 2))
+        shifts = range(max(number.bit_length() - 1, 0) // 6 * 6, -1, -6)
+        for shift in shifts:
+            opens_entry = field == 0 and shift == shifts[0]
+            yield opens_entry << 7 | (shift > 0) << 6 | number >> shift & 63
+        field, number = (field + 1) % 4, 0
+
+
+entry_monitor = EntryMonitor()

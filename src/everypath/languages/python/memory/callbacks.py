@@ -1,0 +1,119 @@
+"""Lets a thread be switched where a C call enters Python code, and where that code returns to it.
+
+`shared.extend(generator)` changes the list after each `yield`, so it is a step there too. Those
+steps have a site of their own, which like any other is quiet until the search sees it race.
+"""
+
+import sys
+from inspect import CO_GENERATOR
+from types import FrameType
+from typing import Any
+
+from everypath.languages.python.heap import stacks
+from everypath.languages.python.heap.flags import live, log, open_calls, reentry
+from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.runtime.operations import Operation
+from everypath.languages.python.runtime.threads import ThreadState
+from everypath.model.accesses import Site
+
+
+def going_on(site: Site) -> Site:
+    """The site of what C code does after the first step of a call."""
+    return site + "+"
+
+
+class CallingBack:
+    """Is entered around a C call that is a step."""
+
+    def __init__(self, strand: ThreadState, operation: Operation) -> None:
+        self.strand = strand
+        self._operation = operation
+        self.frame = sys._getframe(1)
+        # The step on entering a callback does for its return too, if there was no other since.
+        self._entered_at: int | None = None
+        self._logged_at: int | None = None
+
+    def __enter__(self) -> None:
+        self.strand.inside.append(tuple(self._operation.accesses()))
+        open_calls.append(self)
+        reentry[:] = [self]
+
+    def __exit__(self, *_: object) -> None:
+        self.strand.inside.pop()
+        open_calls[:] = [call for call in open_calls if call is not self]
+        reentry.clear()
+
+    def call_back(self) -> None:
+        self._step(self._operation)
+        self._entered_at = self.strand.last_step
+
+    def go_on(self) -> None:
+        strand, first = self.strand, self._operation
+        entered_at, self._entered_at = self._entered_at, None
+        if entered_at == strand.last_step:
+            return
+        site = going_on(first.site)
+        if live.run.is_step(site):
+            self._step(Operation(site, first.footprint, first.arguments))
+        elif self._logged_at != strand.last_step:
+            self._logged_at = strand.last_step
+            log.extend([(*access, site) for access in strand.inside[-1]])
+
+    def _step(self, operation: Operation) -> None:
+        """A trace shows it at the call, and not in the callback."""
+        live.run.step(operation, stacks.positions(self.frame) if live.run.tracer else None)
+
+
+def enter() -> None:
+    """C code has called back into Python."""
+    if live.on:
+        reentry.pop().call_back()
+
+
+def resumed(value: Any) -> Any:
+    if reentry:
+        enter()
+    return value
+
+
+def leave(depth: int = 1) -> None:
+    """A function returns, or a generator yields, perhaps to C code."""
+    if not live.watching or live.run.scheduler.over:
+        return
+    strand = live.run.scheduler.current
+    call = next((call for call in open_calls[::-1] if call.strand is strand), None)
+    # A generator is closed when it is dropped, which is at no fixed point of a run.
+    is_closing = type(sys.exception()) is GeneratorExit
+    if call and not is_closing and _returns_to(call, sys._getframe(depth)):
+        call.go_on()
+
+
+class _Free:
+    """Does nothing, and runs no Python code for that."""
+
+    __enter__ = tuple
+    __exit__ = "".format
+
+
+class _Leaving:
+    __enter__ = tuple
+
+    def __exit__(self, *_: object) -> None:
+        if open_calls:
+            leave(2)
+
+
+# A function's body runs inside one of these: the second if no C call can have called it.
+EXITS = _Leaving(), _Free()
+
+
+def _returns_to(call: CallingBack, frame: FrameType) -> bool:
+    """Whether no hook lies between. With `yield from`, a generator in between does not run."""
+    passed_on = frame.f_code.co_flags & CO_GENERATOR
+    caller = frame.f_back
+    while caller and caller is not call.frame:
+        code = caller.f_code
+        if code.co_filename in instrumenter.done and not code.co_flags & passed_on:
+            return False
+        caller = caller.f_back
+    return caller is not None

@@ -1,0 +1,74 @@
+"""Special methods and property getters that are written in C, in a class that is not.
+
+The interpreter calls `__enter__ = lock.acquire` or `__getattr__ = dict.get` with no hook between,
+so each is replaced by a function that goes through the call hook.
+"""
+
+import sys
+from contextlib import suppress
+from functools import partial
+from operator import attrgetter, itemgetter, methodcaller
+from types import (
+    BuiltinFunctionType,
+    MethodDescriptorType,
+    MethodWrapperType,
+    WrapperDescriptorType,
+)
+from typing import Any
+
+from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap.flags import Unobserved
+from everypath.languages.python.memory.accesses import hooked
+from everypath.model.accesses import Site
+
+_qualified_name = vars(type)["__qualname__"].__get__
+_UNBOUND = (MethodDescriptorType, WrapperDescriptorType)
+_NATIVE = (BuiltinFunctionType, MethodWrapperType, partial, attrgetter, itemgetter, methodcaller)
+_OPERATORS = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor".split()
+SPECIAL_METHODS = frozenset(
+    f"__{name}__"
+    for name in [
+        *"""enter exit call getattr setattr delattr getitem setitem delitem missing contains len
+        bool iter next reversed eq ne lt le gt ge str repr int float index""".split(),
+        *[side + operator for operator in _OPERATORS for side in ("", "r", "i")],
+    ]
+)
+
+
+def hook_members(cls: type) -> None:
+    namespace = kinds.class_namespace(cls)
+    prefix = f"{namespace.get('__module__')}:{_qualified_name(cls)}"
+    for name, member in list(namespace.items()):
+        if issubclass(type(member), property):
+            _hook_accessors(member, f"{prefix}:{name}()")
+        elif name in SPECIAL_METHODS and (stand_in := _hooked_method(member, name, prefix)):
+            with Unobserved(), suppress(TypeError):  # an extension's metaclass may refuse
+                type.__setattr__(cls, name, stand_in)
+
+
+def _hooked_method(member: Any, name: str, prefix: str) -> Any:
+    site = f"{prefix}:{name}()"
+    function = member.__func__ if type(member) is staticmethod else member
+    if type(function) in _NATIVE:
+        binds = type(member) is partial and sys.version_info >= (3, 14)
+        return through_hook(function, site) if binds else staticmethod(through_hook(function, site))
+    if type(member) in _UNBOUND and member.__name__ != name and _has_state(member):
+        return through_hook(member, site)
+    return None
+
+
+def _has_state(method: Any) -> bool:
+    return kinds.traits_of_class(method.__objclass__).kind != kinds.PLAIN
+
+
+def _hook_accessors(member: Any, site: Site) -> None:
+    accessors = [vars(property)[name].__get__(member) for name in ("fget", "fset", "fdel")]
+    native = [type(accessor) in _NATIVE + _UNBOUND for accessor in accessors]
+    if any(native):
+        pairs = zip(accessors, native, strict=True)
+        get, put, delete = [through_hook(each, site) if is_c else each for each, is_c in pairs]
+        property.__init__(member, get, put, delete, member.__doc__)
+
+
+def through_hook(function: Any, site: Site) -> Any:
+    return lambda *args, **kwargs: hooked(function, site)(*args, **kwargs)

@@ -1,0 +1,119 @@
+"""Globals and closure cells."""
+
+from collections.abc import Callable, Sequence
+from sys import _getframe, modules
+from types import CellType
+from typing import Any
+
+from everypath.languages.python.heap.flags import live, old, rebound
+from everypath.languages.python.heap.identity import namespace_number, object_number
+from everypath.languages.python.memory import footprints
+from everypath.languages.python.memory.accesses import observe, save_for_undo
+from everypath.languages.python.memory.operators import updating
+from everypath.languages.python.memory.silent_stores import in_cell, in_item, observe_store
+from everypath.model.accesses import Access, Site
+
+_UNKNOWN = object()
+
+
+def read_global(name: str, site: Site) -> None:
+    if live.watching:
+        frame = _getframe(1)
+        observe(site, _finding, frame.f_globals, name, frame.f_builtins)
+
+
+def _finding(own: dict[str, Any], name: str, built_ins: dict[str, Any]) -> Sequence[Access]:
+    namespaces = (own,) if name in own else (own, built_ins)
+    return [(object_number(namespace), name, False) for namespace in namespaces]
+
+
+def read_imported(site: Site, module: str, *names: str) -> None:
+    """`from module import names`, inside a function."""
+    if not live.watching or rebound.isdisjoint(names):
+        return
+    if level := len(module) - len(module.lstrip(".")):
+        package = (_getframe(1).f_globals.get("__package__") or "").rsplit(".", level - 1)[0]
+        module = f"{package}.{module[level:]}".rstrip(".")
+    if (source := modules.get(module)) is not None:
+        observe(
+            site, lambda *_: [(namespace_number(source), n, False) for n in names], source, names[0]
+        )
+
+
+def read_cell(getter: Any, site: Site) -> None:
+    if live.watching:
+        observe(site, footprints.reading_all, getter.__closure__[0])
+
+
+class Global:
+    """Stands where a global is assigned: `x = 1` becomes `Global("x", site).value = 1`."""
+
+    __slots__ = ("name", "namespace", "site")
+
+    def __init__(self, name: str, site: Site) -> None:
+        self.name = name
+        self.site = site
+        self.namespace = _getframe(1).f_globals
+
+    def announce(self, value: Any) -> None:
+        if live.on:
+            save_for_undo(self.namespace)
+            if live.watching:
+                live.run.rebind(self.name)
+                observe_store(
+                    self.site, footprints.storing, in_item, value, self.namespace, self.name
+                )
+
+    @property
+    def value(self) -> Any:
+        if live.watching and self.name in rebound:
+            observe(self.site, footprints.looking_up, self.namespace, self.name)
+        for namespace in (self.namespace, _getframe(1).f_builtins):
+            if self.name in namespace:
+                return updating(namespace[self.name], self.site)
+        raise NameError(f"name {self.name!r} is not defined", name=self.name)
+
+    @value.setter
+    def value(self, value: Any) -> None:
+        self.announce(value)
+        self.namespace[self.name] = value
+
+
+class Cell:
+    """The same for a variable that closures share. `getter` is a lambda that closes over it."""
+
+    __slots__ = ("cell", "getter", "site")
+
+    def __init__(self, getter: Any, site: Site) -> None:
+        self.getter: Callable[[], Any] = getter
+        self.cell: CellType = getter.__closure__[0]
+        self.site = site
+
+    def announce(self, value: Any) -> None:
+        if live.on and id(self.cell) in old:
+            live.run.undo.save_attribute(self.cell, "cell_contents")
+        if live.watching:
+            observe_store(self.site, footprints.writing_all, in_cell, value, self.cell)
+
+    @property
+    def value(self) -> Any:
+        read_cell(self.getter, self.site)
+        try:
+            return updating(self.cell.cell_contents, self.site)
+        except ValueError:
+            pass
+        name = self.getter.__code__.co_freevars[0]
+        if name in _getframe(1).f_code.co_freevars:
+            return self.getter()
+        message = f"cannot access local variable {name!r} where it is not associated with a value"
+        raise UnboundLocalError(message)
+
+    @value.setter
+    def value(self, value: Any) -> None:
+        self.announce(value)
+        self.cell.cell_contents = value
+
+
+def assigning(value: Any, variable: Global | Cell) -> Any:
+    variable.announce(_UNKNOWN)
+    return value

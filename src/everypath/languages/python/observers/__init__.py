@@ -1,0 +1,1 @@
+"""What follows a run on a person's behalf: the trace and the debugger."""

@@ -1,0 +1,237 @@
+"""Records a run for people: each step and shared access, with its stack and its value."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+from types import CellType
+from typing import Any
+
+from everypath.languages.python.heap import kinds, stacks
+from everypath.languages.python.heap.flags import Unobserved
+from everypath.languages.python.heap.identity import SIZE
+from everypath.languages.python.heap.reprs import MISSING, show, stored_attribute
+from everypath.languages.python.heap.stacks import Position
+from everypath.languages.python.heap.unpatched import Unpatched
+from everypath.languages.python.observers.variables import Variables, variables_here
+from everypath.languages.python.runtime.operations import (
+    Blocking,
+    Operation,
+    Rewriting,
+    accesses_of,
+)
+from everypath.languages.python.runtime.threads import ThreadState
+from everypath.model.accesses import WHOLE, Access, conflict, writes_seen
+from everypath.model.traces import Action, Frame, TraceEvent, Wait
+
+MAX_QUIET_NOTES = 20_000
+LONGEST_FOR_SIZE = 30
+# The site of a C method that is a thread's target, which has no source text to show.
+_TARGET = "threading:Thread.run:"
+_ABSENT = "(absent)"
+
+
+@dataclass(slots=True)
+class _Note:
+    thread: int  # an asyncio task's is negative
+    action: Action
+    accesses: tuple[Access, ...]
+    places: list[Position]
+    step: int | None
+    logged: bool = False
+    early: bool = False
+    pending: bool = False
+    subject: str = ""
+    value: str = ""
+    variables: Variables = ()
+
+
+class Tracer:
+    def __init__(self, with_variables: bool) -> None:
+        self._with_variables = with_variables
+        self._variables: dict[ThreadState, Variables] = {}
+        self._last_to_arrive: ThreadState | None = None
+        self.notes: list[_Note] = []
+        self.waits: list[Wait] = []
+        self.task_labels: list[str] = []
+        self._task_columns: dict[int, int] = {}
+        self._columns: dict[ThreadState, int] = {}
+        self._places: dict[ThreadState, list[Position]] = {}
+        # A write's value can be read only after the write, so at the next hook.
+        self._unread: tuple[_Note, tuple[Any, ...]] | None = None
+
+    def arrive(self, strand: ThreadState, places: list[Position] | None = None) -> None:
+        """The thread has come to an operation."""
+        self.settle()
+        self._places[strand] = places or stacks.positions()
+        self._last_to_arrive = strand
+        if self._with_variables:
+            self._variables[strand] = variables_here()
+
+    def resume(self, strand: ThreadState) -> None:
+        """The thread's turn has come, and others may have changed its objects meanwhile."""
+        if self._with_variables and strand is not self._last_to_arrive:
+            self._variables[strand] = variables_here()
+
+    def is_full(self) -> bool:
+        """From here on only steps are noted."""
+        return len(self.notes) > MAX_QUIET_NOTES
+
+    def enter_task(self, strand: ThreadState, number: int, label: str) -> None:
+        """An asyncio task gets a column of its own."""
+        if number not in self._task_columns:
+            self.task_labels.append(f"task {len(self.task_labels) + 1} ({label})")
+            self._task_columns[number] = -len(self.task_labels)
+        self._columns[strand] = self._task_columns[number]
+
+    def leave_task(self, strand: ThreadState) -> None:
+        self._columns.pop(strand, None)
+
+    def settle(self) -> None:
+        if self._unread:
+            note, arguments = self._unread
+            self._unread = None
+            note.value = _value(note.accesses, arguments)
+            if note.action is Action.WRITE and note.value == _ABSENT:
+                note.value = ""
+
+    def note(
+        self, strand: ThreadState, operation: Operation, step: int | None, early: bool = False
+    ) -> None:
+        """The thread is about to perform the operation."""
+        logged = step is None and operation.action is None
+        places = self._places[strand]
+        if logged and (self.is_full() or stacks.is_in_event_loop(places)):
+            return
+        accesses = accesses_of(operation)
+        writes = any(access[2] for access in accesses)
+        writes |= type(getattr(operation, "footprint", None)) is Rewriting
+        action = operation.action or (Action.WRITE if writes else Action.READ)
+        if isinstance(operation, Blocking) and operation.timer and not operation.ready():
+            action = Action.TIMEOUT
+        column = self._columns.get(strand, strand.number)
+        note = _Note(column, action, accesses, places, step, logged, early)
+        note.variables = self._variables.get(strand, ())
+        if operation.site.startswith(_TARGET) and len(places) == 1:
+            note.subject = operation.site.removeprefix(_TARGET)
+        self.notes.append(note)
+        if operation.action is None:
+            self._unread = note, operation.arguments
+            if not writes:
+                self.settle()
+            if _asks_for_key(operation) and note.value != _ABSENT:
+                note.value = "(present)"
+
+    def describe(self, subject: str = "", value: str = "") -> None:
+        """Say more about the last operation than its source text does."""
+        self.notes[-1].subject, self.notes[-1].value = subject, value
+
+    def close(self, threads: list[ThreadState], steps: int, deadlocked: bool) -> None:
+        self.settle()
+        pending = [(strand, strand.pending) for strand in threads if strand.pending]
+        for index, (strand, operation) in enumerate(pending, steps):
+            self.note(strand, operation, index)
+            self._unread = None
+            self.notes[-1].pending, self.notes[-1].value = True, ""
+            if deadlocked and isinstance(operation, Blocking):
+                self.waits.append(self._wait(strand, operation))
+
+    def _wait(self, strand: ThreadState, operation: Blocking) -> Wait:
+        places = self._places[strand]
+        holder, since = operation.holder()
+        with Unpatched():
+            return Wait(
+                strand.number,
+                operation.awaited(stacks.subject(places)),
+                stacks.stack(places),
+                holder.number if holder else None,
+                stacks.stack(self.notes[since].places) if since >= 0 else (),
+            )
+
+    def moments(self, threads: int) -> list[TraceEvent]:
+        """The steps, and the quiet accesses that conflict with another thread's."""
+        touching: dict[int, dict[Access, set[int]]] = defaultdict(lambda: defaultdict(set))
+        for note in self.notes:
+            for access in note.accesses:
+                touching[access[0]][access].add(note.thread)
+
+        @cache
+        def is_shared(access: Access, thread: int) -> bool:
+            others = touching[access[0]].items()
+            return conflict([access], [other for other, by in others if by != {thread}])
+
+        kept = [
+            index
+            for index, note in enumerate(self.notes)
+            if note.step is not None or note.thread or not stacks.is_for_pytest(note.places)
+            if not note.logged or any(is_shared(access, note.thread) for access in note.accesses)
+        ]
+        numbers: dict[int | None, int] = {index: number for number, index in enumerate(kept)}
+        # Once quiet accesses go unnoted, the write that a read saw may be among them.
+        writes = list(writes_seen(note.accesses for note in self.notes[:MAX_QUIET_NOTES]))
+        saw = {
+            index: numbers.get(write)
+            for index, (note, write) in enumerate(zip(self.notes, writes, strict=False))
+            if note.action is Action.READ and not note.pending
+        }
+        # By its places, of which a long trace has few.
+        spelt: dict[tuple[tuple[int, int], ...], tuple[str, tuple[Frame, ...]]] = {}
+
+        def spell(places: list[Position]) -> tuple[str, tuple[Frame, ...]]:
+            key = tuple([(id(code), offset) for code, offset in places])
+            if key not in spelt:
+                spelt[key] = stacks.subject(places), stacks.stack(places)
+            return spelt[key]
+
+        return [
+            TraceEvent(
+                note.thread if note.thread >= 0 else threads - note.thread - 1,
+                note.action,
+                note.subject or subject,
+                note.value,
+                stack,
+                note.step,
+                note.accesses[0][0] if note.accesses else None,
+                note.early,
+                note.pending,
+                saw.get(index),
+                note.variables,
+            )
+            for index in kept
+            for note in [self.notes[index]]
+            for subject, stack in [spell(note.places)]
+        ]
+
+
+def _asks_for_key(operation: Operation) -> bool:
+    """Whether it is `key in mapping`, which does not read the key's value."""
+    is_test = operation.site.rpartition(":")[2].startswith("in#")
+    return is_test and kinds.traits_of(operation.arguments[0]).kind == kinds.DICT
+
+
+def _value(accesses: tuple[Access, ...], arguments: tuple[Any, ...]) -> str:
+    """A footprint's arguments are the object, and then the key or name if it has one."""
+    if not arguments or not accesses:
+        return ""
+    owner, part = arguments[0], accesses[0][1]
+    with Unobserved():
+        if type(owner) is CellType:
+            return show(owner.cell_contents) if owner != CellType() else _ABSENT
+        traits = kinds.traits_of(owner)
+        is_container = kinds.LIST <= traits.kind <= kinds.BUFFER
+        if is_container and part is SIZE and len(show(owner)) > LONGEST_FOR_SIZE:
+            return f"{traits.base.__len__(owner)} items"
+        if len(arguments) < 2 or part is WHOLE or part is SIZE:
+            return show(owner) if is_container else ""
+        return _part(owner, arguments[1])
+
+
+def _part(owner: Any, key: Any) -> str:
+    traits = kinds.traits_of(owner)
+    if traits.kind == kinds.LIST and type(key) is int:
+        return show(list.__getitem__(owner, key)) if -len(owner) <= key < len(owner) else _ABSENT
+    if traits.kind == kinds.SET:
+        return show(owner)
+    if traits.kind == kinds.DICT and dict.__contains__(owner, key):
+        return show(dict.get(owner, key))
+    value = stored_attribute(owner, key) if type(key) is str else MISSING
+    return _ABSENT if value is MISSING else show(value)

@@ -1,0 +1,107 @@
+"""Picks the thread for each step, and the answer to each choice, as a plan says."""
+
+from _random import Random
+from collections.abc import Callable
+
+from everypath.languages.python.runtime.operations import accesses_of
+from everypath.languages.python.runtime.threads import ThreadState
+from everypath.model.accesses import conflict
+from everypath.model.plans import Plan, Policy, Redraw
+from everypath.model.runs import Step
+
+# A thread that has taken this many steps in a row may be spinning, so another gets a turn.
+LONGEST_TURN = 2_000
+
+
+class SchedulingStrategy:
+    def __init__(self, plan: Plan, threads: list[ThreadState], steps: list[Step]) -> None:
+        self.guided = True
+        self._strands = threads
+        self._steps = steps
+        self._guide = list(reversed(plan.schedule))
+        self._choices = list(reversed(plan.choices))
+        self._priorities = _Priorities(plan.policy, threads, steps) if plan.policy else None
+        self._turn = 0
+
+    @property
+    def guide_is_used_up(self) -> bool:
+        return not self._guide
+
+    def pick(self, ready: int, early: int) -> int:
+        """A thread from the two masks, of which one is not empty. An early one ends its timer."""
+        while self._guide:
+            name = self._guide.pop()
+            for strand in self._strands:
+                if strand.name == name and (ready | early) & strand.bit:
+                    return strand.number
+            self.guided = False
+        last = self._steps[-1].thread if self._steps else 0
+        self._turn += 1
+        overdue = self._turn > LONGEST_TURN
+        if self._priorities:
+            chosen = self._priorities.pick(ready | early, last, overdue)
+        elif ready >> last & 1 and not overdue:
+            return last
+        else:
+            candidates = ready or early
+            candidates = candidates >> last + 1 << last + 1 or candidates
+            chosen = (candidates & -candidates).bit_length() - 1
+        if chosen != last or overdue:
+            self._turn = 0
+        return chosen
+
+    def enter(self) -> None:
+        """A thread begins. Only the debugger's steering needs to know."""
+
+    def close(self) -> None:
+        """The run is over, and its threads have yet to be unwound."""
+
+    def end_turn(self) -> None:
+        self._turn = LONGEST_TURN
+
+    def choose(self, options: int) -> int:
+        if self._choices:
+            choice = self._choices.pop()
+            self.guided &= choice < options
+            return min(choice, options - 1)
+        return int(self._priorities.draw() * options) if self._priorities else 0
+
+
+class _Priorities:
+    def __init__(self, policy: Policy, threads: list[ThreadState], steps: list[Step]) -> None:
+        self.draw: Callable[[], float] = Random(policy.seed).random
+        self._policy = policy
+        self._strands = threads
+        self._steps = steps
+        self._priorities: list[float] = []
+        self._lowest = 0.0
+        self._held = 0
+
+    def pick(self, enabled: int, last: int, overdue: bool) -> int:
+        policy, priorities = self._policy, self._priorities
+        priorities += [self.draw() for _ in self._strands[len(priorities) :]]
+        candidates = [strand for strand in self._strands if enabled & strand.bit]
+        if overdue or len(self._steps) in policy.demote_at:
+            self._demote(last)
+        for strand in candidates:
+            if self._must_redraw(strand, last):
+                priorities[strand.number] = self.draw()
+            if (
+                strand.pending
+                and strand.pending.site == policy.hold
+                and not self._held & strand.bit
+            ):
+                self._held |= strand.bit
+                self._demote(strand.number)
+        return max([strand.number for strand in candidates], key=priorities.__getitem__)
+
+    def _must_redraw(self, strand: ThreadState, last: int) -> bool:
+        if self._policy.redraw is not Redraw.ON_CONFLICT:
+            return self._policy.redraw is Redraw.ALWAYS
+        if strand.number == last or not strand.pending:
+            return True
+        return conflict(accesses_of(strand.pending), self._steps[-1].accesses)
+
+    def _demote(self, thread: int) -> None:
+        self._lowest -= 1
+        self._priorities[thread] = self._lowest

@@ -1,0 +1,50 @@
+"""A thread of the test, as the scheduler sees it."""
+
+from typing import Any
+
+from everypath.languages.python.runtime.operations import Operation
+from everypath.model.accesses import Access
+
+
+class ThreadState:
+    def __init__(self, number: int, name: str, daemon: bool, now: int = 0) -> None:
+        self.number = number
+        self.bit = 1 << number
+        self.name = name
+        self.label = "main"
+        self.daemon = daemon
+        self.children = 0
+        self.thread: Any = None  # its `threading.Thread`, for as long as it runs
+        self.handle: Any = None  # its carrier's
+        self.pending: Operation | None = None
+        self.after: tuple[int, ...] = ()  # its start, until it has taken a step
+        self.last_step = -1
+        self.done = False
+        # It failed, or an assumption of its was false, and it takes no more steps.
+        self.stopped = False
+        # A new thread runs up to its first step at once, and then hands back to its starter.
+        self.starter: ThreadState | None = None
+        # The threads that it knows to have ended, through joins.
+        self.joined = self.bit
+        # What the C calls that it is inside go on touching between their callbacks.
+        self.inside: list[tuple[Access, ...]] = []
+        # Its depth in atomic sections, and whether the outermost has taken its step.
+        self.atomic_depth = 0
+        self.merging = False
+        self.now = now
+        self.early_in_a_row = 0
+        # Counters that tell whether a round of a loop did anything.
+        self.effects = 0
+        self.outside_reads = 0
+        self.sleeps = 0
+        self.locks_held: tuple[object, ...] = ()
+        self.holds_seen = 0  # the locks it has released that another thread had found held
+        # It has polled a lock in vain, so what it finds held keeps no other loop going.
+        self.polls_locks = False
+        self.rounds: dict[tuple[str, int], Any] = {}
+        # A round of one of its loops did nothing but assign.
+        self.may_spin = False
+        self.ticks_since_step = 0
+        # Its own instance of each `threading.local`, by the original's number.
+        self.locals: dict[int, Any] = {}
+        self.draws = 0

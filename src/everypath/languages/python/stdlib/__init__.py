@@ -1,0 +1,1 @@
+"""Models of library code, which stand on those of memory, threads and the world."""

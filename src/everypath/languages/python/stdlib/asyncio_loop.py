@@ -1,0 +1,214 @@
+"""asyncio's standard event loop, on the virtual clock.
+
+One turn of the loop is modelled, and the rest of asyncio runs as it is. Which task goes next, and
+whether the loop is held up until a timer falls due, are choices.
+"""
+
+import heapq
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from everypath.languages.python.heap.flags import RunAborted, Unobserved, live
+from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
+from everypath.languages.python.memory.footprints import measuring
+from everypath.languages.python.runtime.clock import SECOND, Timer
+from everypath.languages.python.runtime.operations import Blocking, Operation, fixed
+from everypath.languages.python.sync import timing
+from everypath.model.accesses import Access
+from everypath.model.traces import Action
+
+_TURN = "asyncio:EventLoop:turn"
+# While a loop has real sockets it waits on them for real, this long at a time.
+REAL_WAIT = 0.05
+
+
+class _Wakeup:
+    """Stands for the socket through which other threads wake the loop."""
+
+    def __init__(self, loop: Any) -> None:
+        self.number = object_number(loop)
+        self.is_sent = False
+
+    def sending(self) -> Sequence[Access]:
+        return ((self.number, "wakeup", not self.is_sent),)
+
+
+class _Idle(Blocking):
+    def __init__(self, loop: Any, wakeup: _Wakeup, timeout: Timer | None) -> None:
+        super().__init__("asyncio:EventLoop:idle", Action.WAIT, timeout)
+        self.watched = (wakeup.number,)
+        self._loop = loop
+        self._wakeup = wakeup
+
+    def ready(self) -> bool:
+        return self._wakeup.is_sent
+
+    def accesses(self) -> Sequence[Access]:
+        return ((self._wakeup.number, "wakeup", self._wakeup.is_sent or not self.timer),)
+
+    def awaited(self, subject: str) -> str:
+        tasks = sorted(map(_whereabouts, sys.modules["asyncio"].all_tasks(self._loop)))
+        return f"its tasks, which all wait: {', '.join(tasks)}"
+
+
+def _whereabouts(task: Any) -> str:
+    coroutine = task.get_coro()
+    frame = getattr(coroutine, "cr_frame", None)
+    if frame is None:
+        return _label(task)
+    return f"{_label(task)} at {frame.f_code.co_filename.rpartition('/')[2]}:{frame.f_lineno}"
+
+
+def _label(task: Any) -> str:
+    return str(getattr(task.get_coro(), "__name__", "task"))
+
+
+def _wakeup(loop: Any) -> _Wakeup:
+    return live.run.state(("wakeup", object_number(loop)), _Wakeup, loop)
+
+
+def _wake(loop: Any) -> None:
+    wakeup = _wakeup(loop)
+    live.run.step(Operation("asyncio:EventLoop:wake", wakeup.sending, (), Action.WRITE))
+    wakeup.is_sent = True
+
+
+def _turn(loop: Any) -> None:
+    run = live.run
+    if run.scheduler.over:
+        raise RunAborted
+    if run.tracer:
+        live.watching = True
+    save_for_undo(loop._ready)
+    save_for_undo(loop._scheduled)
+    idle = not _count_ready(loop) and not loop._stopping
+    if _has_sockets(loop):
+        delay = _next_delay(loop)
+        _poll_sockets(loop, idle * (REAL_WAIT if delay is None else min(delay, REAL_WAIT)))
+    elif idle and (delay := _next_delay(loop)) != 0:
+        wakeup = _wakeup(loop)
+        run.step(_Idle(loop, wakeup, timing.timer(delay)))
+        wakeup.is_sent = False
+    _release_timers(loop)
+    count = _count_ready(loop)
+    if run.options.tasks == "any" and count and not loop._stopping:
+        _run(_pick(loop, count))
+    else:
+        for _ in range(count):
+            _run(loop._ready.popleft())
+
+
+def _count_ready(loop: Any) -> int:
+    """Other threads add to the queue. Taking what was counted does not conflict with that."""
+    if live.watching:
+        observe(_TURN, measuring, loop._ready)
+    return len(loop._ready)
+
+
+def _has_sockets(loop: Any) -> bool:
+    return len(getattr(loop._selector, "_fd_to_key", ())) > 1
+
+
+def _poll_sockets(loop: Any, seconds: float) -> None:
+    events = hooked(loop._selector.select, _TURN)(seconds)
+    hooked(loop._process_events, _TURN)(events)
+    live.run.scheduler.strategy.end_turn()
+    live.run.step(fixed(_TURN, Action.WAIT))
+
+
+def _next_delay(loop: Any) -> float | None:
+    scheduled = loop._scheduled
+    while scheduled and scheduled[0]._cancelled:
+        loop._timer_cancelled_count -= 1
+        _pop_timer(loop)
+    if not scheduled:
+        return None
+    delay: float = scheduled[0]._when - hooked(loop.time, _TURN)()
+    return max(delay, 0)
+
+
+def _pop_timer(loop: Any) -> Any:
+    with Unobserved():
+        handle = heapq.heappop(loop._scheduled)
+    handle._scheduled = False
+    return handle
+
+
+def _release_timers(loop: Any) -> None:
+    """Queue the timers that are due, and those that would be if the loop were held up."""
+    while (delay := _next_delay(loop)) is not None:
+        if delay and not (loop._ready and _is_held_up(delay)):
+            return
+        hooked(loop._ready.append, _TURN)(_pop_timer(loop))
+
+
+def _is_held_up(seconds: float) -> bool:
+    run = live.run
+    strand, clock = run.scheduler.current, run.scheduler.clock
+    timer = clock.timer(strand, seconds + 1 / SECOND)
+    if not timer.offered or not run.choose(2):
+        return False
+    clock.expire(strand, timer, strand.last_step)
+    if run.tracer:
+        run.tracer.arrive(strand)
+        run.tracer.note(strand, fixed(_TURN, Action.TIMEOUT), None, early=True)
+        run.tracer.describe(f"the loop's next timer, {seconds:.3g} s early")
+    return True
+
+
+def _task_of(handle: Any) -> Any:
+    owner = getattr(handle._callback, "__self__", None)
+    return owner if isinstance(owner, sys.modules["asyncio"].Task) else None
+
+
+def _pick(loop: Any, count: int) -> Any:
+    """Any ready task may be slow, but none overtakes a plain callback."""
+    ready = loop._ready
+    options = 1
+    while options < count and _task_of(ready[options - 1]):
+        options += 1
+    index = live.run.choose(options)
+    handle = ready[index]
+    del ready[index]
+    return handle
+
+
+def _run(handle: Any) -> None:
+    if handle._cancelled:
+        return
+    run = live.run
+    strand = run.scheduler.current
+    strand.effects += 1
+    if run.tracer and (task := _task_of(handle)):
+        run.tracer.enter_task(strand, object_number(task), _label(task))
+    try:
+        hooked(handle._run, _TURN)()
+    finally:
+        if run.tracer:
+            run.tracer.leave_task(strand)
+
+
+def _is_coroutine(value: Any) -> Any:
+    """Its cache of types would make every two loops conflict."""
+    with Unobserved():
+        return sys.modules["asyncio.coroutines"].iscoroutine(value)
+
+
+def run_coroutine(coroutine: Any) -> None:
+    """Run an `async def` test."""
+    try:
+        import asyncio
+
+        hooked(asyncio.run, _TURN)(coroutine)
+    finally:
+        if not coroutine.cr_running:
+            coroutine.close()
+
+
+MODELS: dict[str, Any] = {
+    "asyncio.base_events:BaseEventLoop._run_once": _turn,
+    "asyncio.coroutines:iscoroutine": _is_coroutine,
+    "asyncio.selector_events:BaseSelectorEventLoop._write_to_self": _wake,
+}

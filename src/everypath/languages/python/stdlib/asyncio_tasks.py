@@ -1,0 +1,60 @@
+"""asyncio's weak set of all tasks, as one location for each loop.
+
+Up to Python 3.13 every loop shares that set, so loops that never meet would conflict at each task.
+"""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+from weakref import WeakSet
+
+from everypath.languages.python.heap.flags import Unobserved, live
+from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.memory.accesses import observe, save_for_undo
+from everypath.languages.python.memory.set_order import member
+from everypath.model.accesses import Access
+
+
+def _touching(loop: Any, writes: bool) -> Sequence[Access]:
+    return ((object_number(loop), "tasks", writes),)
+
+
+class _Registry(WeakSet[Any]):
+    data: set[Any]
+
+    def add(self, task: Any) -> None:
+        if live.on:
+            save_for_undo(self.data)
+        if live.watching:
+            observe("asyncio:EventLoop:new task", _touching, task.get_loop(), True)
+        member(task)
+        with Unobserved():
+            super().add(task)
+
+
+def take_over() -> None:
+    """asyncio's C code holds the set, so it is changed in place."""
+    tasks = sys.modules.get("asyncio.tasks")
+    registry: Any = getattr(tasks, "_scheduled_tasks", getattr(tasks, "_all_tasks", None))
+    if type(registry) is not WeakSet:
+        return
+    remove = vars(registry)["_remove"]
+
+    def remove_unobserved(reference: object) -> None:
+        with Unobserved():
+            remove(reference)
+
+    vars(registry)["_remove"] = remove_unobserved
+    registry.__class__ = _Registry
+
+
+def _all_tasks(loop: Any) -> Any:
+    asyncio = sys.modules["asyncio"]
+    loop = asyncio.get_running_loop() if loop is None else loop
+    if live.watching:
+        observe("asyncio:EventLoop:all tasks", _touching, loop, False)
+    with Unobserved():
+        return asyncio.tasks.all_tasks(loop)
+
+
+MODELS: dict[str, Any] = {"asyncio.tasks:all_tasks": _all_tasks}

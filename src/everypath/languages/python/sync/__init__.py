@@ -1,0 +1,1 @@
+"""Models of what threads wait on. The real objects are recognised, not replaced."""

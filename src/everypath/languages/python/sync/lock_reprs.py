@@ -1,0 +1,56 @@
+"""Makes `repr` tell a lock's state in the run. The real lock, which it looks at, is never taken."""
+
+import re
+from collections.abc import Iterable
+from gc import get_referents
+from typing import Any
+
+from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap.flags import live
+from everypath.languages.python.memory.accesses import observe
+from everypath.languages.python.sync.locks import state_of
+from everypath.languages.python.sync.threads import ident_of
+from everypath.model.accesses import Site
+
+_TEXT = re.compile(r"<(?:un)?locked (\S+ object)( owner=\d+ count=\d+)? at (0x[0-9a-f]+)>")
+
+
+def with_true_locks(text: Any, values: Iterable[Any], site: Site) -> Any:
+    """`text` is what C code made of the values."""
+    if type(text) is not str or "locked " not in text or not live.on:
+        return text
+    locks = _locks_among(values)
+    for match in reversed(list(_TEXT.finditer(text))):
+        if lock := locks.get(int(match[3], 16)):
+            text = text[: match.start()] + _text_of(lock, match, site) + text[match.end() :]
+    return text
+
+
+def showing_locks(model: Any) -> Any:
+    """The model of a callable that makes a text of its object or its arguments."""
+
+    def showing(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        values = getattr(function, "__self__", None), args, kwargs
+        return with_true_locks(model(site, function, *args, **kwargs), values, site)
+
+    return showing
+
+
+def _text_of(lock: Any, match: re.Match[str], site: Site) -> str:
+    state = state_of(lock)
+    if live.watching:
+        observe(site, lambda _: state.reading(), lock)
+    owner = f" owner={ident_of(state.owner) if state.owner else 0} count={state.depth}"
+    held = "unlocked" if state.look() else "locked"
+    return f"<{held} {match[1]}{owner if match[2] else ''} at {match[3]}>"
+
+
+def _locks_among(values: Iterable[Any]) -> dict[int, Any]:
+    found: dict[int, Any] = {}
+    pending = list(values)
+    while pending:
+        value = pending.pop()
+        if id(value) not in found and kinds.TUPLE <= kinds.traits_of(value).kind <= kinds.DEQUE:
+            pending += get_referents(value)
+        found[id(value)] = value
+    return {key: value for key, value in found.items() if kinds.traits_of(value).kind == kinds.LOCK}

@@ -1,0 +1,112 @@
+"""Settings that C keeps for the whole process. Each is a location, and is put back after a run."""
+
+import _csv
+import _locale
+import _signal  # type: ignore[import-not-found]
+import _socket
+import gc
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from everypath.languages.python.heap.flags import live
+from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.memory.accesses import invoke, observe
+from everypath.languages.python.runtime.watchdog import watchdog
+from everypath.languages.python.sandbox.interception import real
+from everypath.model.accesses import Access, Site
+
+# Bound now, because tests replace it.
+_umask = os.umask
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    name: str
+    get: Callable[[], Any]
+    put: Callable[[Any], object]
+
+    def touching(self, writes: bool) -> Sequence[Access]:
+        return ((object_number(Setting), self.name, writes),)
+
+    def save(self) -> None:
+        restorers = live.run.undo.restorers
+        if self.name not in restorers:
+            restorers[self.name] = partial(self.put, self.get())
+
+    def use(self, writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if writes:
+            self.save()
+        if live.watching:
+            observe(site, self.touching, writes)
+        else:
+            live.run.scheduler.current.effects += writes
+        return invoke(function, args, kwargs)
+
+    def use_either(self, asks: int, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        """One function that reads it when given `asks` arguments, and sets it when given more."""
+        writes = any(value is not None for value in (*args, *kwargs.values())[asks:])
+        return self.use(writes, site, function, *args, **kwargs)
+
+
+def _current_umask() -> int:
+    mask = _umask(0o77)
+    _umask(mask)
+    return mask
+
+
+def _handler(number: Any) -> Setting:
+    if number == _signal.SIGALRM:
+        watchdog.lend()
+    get, put = partial(_signal.getsignal, number), partial(_put_handler, number)
+    return Setting(f"signal {number}", get, put)
+
+
+def _put_handler(number: Any, handler: Any) -> None:
+    if handler is not None and handler is not _signal.getsignal(number):
+        _signal.signal(number, handler)
+
+
+def _set_handler(site: Site, function: Any, /, *args: Any) -> Any:
+    """The search's threads are all the real main thread, so Python would not refuse."""
+    if live.run.scheduler.current.number:
+        raise ValueError("signal only works in main thread of the main interpreter")
+    return _handler(args[0]).use(True, site, function, *args) if args else function()
+
+
+def _get_handler(site: Site, function: Any, /, *args: Any) -> Any:
+    return _handler(args[0]).use(False, site, function, *args) if args else function()
+
+
+FOLDER = Setting("folder", real.getcwd, real.chdir)
+_UMASK = Setting("umask", _current_umask, _umask)
+_FIELD_SIZE = Setting("field size", _csv.field_size_limit, _csv.field_size_limit)
+_LOCALE = Setting("locale", *[partial(_locale.setlocale, _locale.LC_ALL)] * 2)
+_TIMEOUT = Setting("socket timeout", _socket.getdefaulttimeout, _socket.setdefaulttimeout)
+_DIGITS = Setting("digits", sys.get_int_max_str_digits, sys.set_int_max_str_digits)
+_DEPTH = Setting("recursion limit", sys.getrecursionlimit, sys.setrecursionlimit)
+_COLLECTOR = Setting("collector", gc.isenabled, lambda on: gc.enable() if on else gc.disable())
+
+FUNCTIONS: dict[str, Any] = {
+    **dict.fromkeys(("posix.getcwd", "posix.getcwdb"), partial(FOLDER.use, False)),
+    "posix.umask": partial(_UMASK.use, True),
+    "_csv.field_size_limit": partial(_FIELD_SIZE.use_either, 0),
+    "_locale.setlocale": partial(_LOCALE.use_either, 1),
+    **dict.fromkeys(
+        ("_locale.localeconv", "_locale.strcoll", "_locale.strxfrm", "_locale.nl_langinfo"),
+        partial(_LOCALE.use, False),
+    ),
+    "_socket.getdefaulttimeout": partial(_TIMEOUT.use, False),
+    "_socket.setdefaulttimeout": partial(_TIMEOUT.use, True),
+    "sys.get_int_max_str_digits": partial(_DIGITS.use, False),
+    "sys.set_int_max_str_digits": partial(_DIGITS.use, True),
+    "sys.getrecursionlimit": partial(_DEPTH.use, False),
+    "sys.setrecursionlimit": partial(_DEPTH.use, True),
+    "gc.isenabled": partial(_COLLECTOR.use, False),
+    **dict.fromkeys(("gc.enable", "gc.disable"), partial(_COLLECTOR.use, True)),
+    "_signal.signal": _set_handler,
+    "_signal.getsignal": _get_handler,
+}

@@ -1,0 +1,179 @@
+"""sqlite3: the file that a connection changes, and the thread to which it belongs."""
+
+import _thread
+import os
+import re
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from types import MethodType
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.heap.flags import Unobserved, live
+from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.heap.unpatched import Unpatched
+from everypath.languages.python.memory.accesses import hooked
+from everypath.languages.python.sandbox import databases
+from everypath.languages.python.sandbox.notices import notices
+from everypath.languages.python.sandbox.overlay import overlay
+from everypath.languages.python.world import files, foreign
+from everypath.languages.python.world.paths import touching
+from everypath.model.accesses import Site
+from everypath.model.limits import LimitKind
+
+_REACHING_THE_FILE = ("execute", "commit", "rollback", "close", "__exit__")
+_HEARING_STATEMENTS = ("set_trace_callback", "set_authorizer", "set_progress_handler")
+_FOR_ANY_THREAD = ("interrupt", "__enter__", "__init__", "__iter__", "setinputsizes")
+_SQLITE = replace(files.OPAQUE, invoker=foreign.watch.for_refusals)
+_COMMENTS = r"(?:\s|--[^\n]*\n|/\*.*?\*/)*"
+# The start of a statement that opens another file, and that file's name if it is plainly given.
+_OPENING = re.compile(
+    rf"""((?:^|;){_COMMENTS}(?:attach(?:\s+database)?|vacuum(?:\s+\w+)?\s+into)\b\s*)
+    (?:('(?:[^']|'')*'|"[^"]*"|\?|:\w+)(?=\s*(?:as\b|;|$)))?""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+)
+_HELD = "it uses a database that was open before it in a way that cannot be kept private"
+
+
+def _connect(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    connection = files.on_path(True, site, function, *args, **kwargs)
+    if any(overlay.path_of(n) in _paths_of(connection) for n in chain(*databases.held.values())):
+        live.run.state("beside held connections", list).append(connection)
+    live.run.states["connected by", object_number(connection)] = live.run.scheduler.current.number
+    return connection
+
+
+def use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A method of a connection or a cursor."""
+    sqlite = sys.modules["_sqlite3"]
+    connection = getattr(method.__self__, "connection", method.__self__)
+    name, paths = method.__name__, []
+    if isinstance(connection, sqlite.Connection):
+        if name not in _FOR_ANY_THREAD:
+            _check_thread(connection)
+        if databases.held or databases.immovable:
+            _check_held(connection, args)
+        if name.startswith(_REACHING_THE_FILE) and live.watching:
+            paths = _paths_of(connection)
+    if name in _HEARING_STATEMENTS and args and callable(listener := args[0]):
+        # Our own pragmas run with the hooks off. The test must not hear of them, or refuse them.
+        args = lambda *heard: hooked(listener, site)(*heard) if live.on else 0, *args[1:]
+    if name.startswith("execute") and args and _OPENING.search(str(inputs.peek(args[0]))):
+        args = _with_backings(*args)
+    if name.startswith("execute") and args and "database_list" in str(inputs.peek(args[0])):
+        notices.leave("it asks SQLite for the path of a database, which is a private copy's")
+    if not (paths and live.watching):
+        return _SQLITE(site, method, *args, **kwargs)
+    statement = inputs.peek(args[0]) if args and name == "execute" else None
+    reads = type(statement) is str and statement.lstrip().lower().startswith("select")
+    accesses = [access for path in paths for access in touching(path, not reads)]
+    model = replace(_SQLITE, outside=True, besides=accesses)
+    return model(
+        site, MethodType(partial(_at_once, method, connection), method.__self__), *args, **kwargs
+    )
+
+
+def _paths_of(connection: Any) -> list[str]:
+    return [overlay.path_of(path) for _, _, path in _pragma(connection, "database_list") if path]
+
+
+def _check_held(connection: Any, args: tuple[Any, ...]) -> None:
+    """Its locks and those of a run's own connections to the same file do not see each other."""
+    newer: list[Any] = live.run.state("beside held connections", list)
+    is_held = connection in databases.held
+    rivals = newer if is_held else databases.held if connection in newer else ()
+    names_mode = is_held and args and "journal_mode" in str(inputs.peek(args[0])).lower()
+    if connection in databases.immovable or names_mode or any(map(_is_in_transaction, rivals)):
+        notices.leave(_HELD)
+
+
+def _is_in_transaction(connection: Any) -> bool:
+    try:
+        return bool(connection.in_transaction)
+    except sys.modules["_sqlite3"].Error:  # it is closed
+        return False
+
+
+def _with_backings(script: Any, *rest: Any) -> tuple[Any, ...]:
+    """The arguments for ATTACH or VACUUM INTO, which open a file by name."""
+    arguments = list(rest)
+
+    def redirected(match: re.Match[str]) -> str:
+        start, name = match.groups("")
+        if name.startswith(("'", '"')):
+            backing = databases.backing_for(name[1:-1].replace("''", "'"))
+            return start + "'" + backing.replace("'", "''") + "'"
+        try:
+            key: Any = name[1:] or 0
+            values = arguments[0] = dict(arguments[0]) if key else list(arguments[0])
+            values[key] = databases.backing_for(os.fsdecode(inputs.plain(values[key])))
+        except (LookupError, TypeError, ValueError):
+            notices.leave("it opens a database whose name is computed in SQL")
+        return match[0]
+
+    if not (overlay.layers and isinstance(script, str)):
+        return script, *rest
+    return _OPENING.sub(redirected, inputs.plain(script)), *arguments
+
+
+def _pragma(connection: Any, text: str) -> list[Any]:
+    """Empty if the connection is closed or another thread's, which the test's own call reports."""
+    sqlite = sys.modules["_sqlite3"]
+    with Unpatched(), suppress(sqlite.Error):
+        rows = sqlite.Cursor(connection).execute(f"PRAGMA {text}")
+        return [[os.fsdecode(x) if type(x) is bytes else x for x in row] for row in rows]
+    return []
+
+
+def _at_once(method: Any, connection: Any, _self: object, /, *args: Any, **kwargs: Any) -> Any:
+    """SQLite's own wait for a lock would time out, since the holder cannot run meanwhile."""
+    run, sqlite = live.run, sys.modules["_sqlite3"]
+    timeout = _pragma(connection, "busy_timeout")
+    if run.scheduler.alone or run.scheduler.real_time or timeout in ([], [[0]]):
+        return method(*args, **kwargs)
+    _pragma(connection, "busy_timeout = 0")
+    try:
+        return method(*args, **kwargs)
+    except sqlite.OperationalError as error:
+        if getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
+            run.cut(LimitKind.BLOCKED, "a wait for another connection's lock is not modelled")
+        raise
+    finally:
+        if _pragma(connection, "busy_timeout") == [[0]]:  # unless the test has just set it
+            _pragma(connection, f"busy_timeout = {timeout[0][0]}")
+
+
+def _check_thread(connection: Any) -> None:
+    """The search's threads are all one real thread, so the connection's own check would pass."""
+    run, number = live.run, object_number(connection)
+    if (
+        run.on_real_threads
+        or run.states.get(("connected by", number), 0) == run.scheduler.current.number
+    ):
+        return
+    if refusal := run.state(("refusal", number), _refusal_of_another_thread, connection):
+        raise sys.modules["_sqlite3"].ProgrammingError(refusal)
+
+
+def _refusal_of_another_thread(connection: Any) -> str:
+    """A connection does not say what its `check_same_thread` was, so a real thread tries it."""
+    sqlite, refusals, done = sys.modules["_sqlite3"], [""], _thread.allocate_lock()
+
+    def ask() -> None:
+        try:
+            sqlite.Connection.getlimit(connection, sqlite.SQLITE_LIMIT_LENGTH)
+        except sqlite.ProgrammingError as error:
+            refusals.append(str(error) if "thread" in str(error) else "")
+        finally:
+            done.release()
+
+    with Unobserved(), done:
+        _thread.start_new_thread(ask, ())
+        done.acquire()
+    return refusals[-1]
+
+
+FUNCTIONS: dict[str, Any] = dict.fromkeys(("_sqlite3.connect", "sqlite3.Connection"), _connect)

@@ -1,0 +1,1 @@
+"""The temporal debugger's data and protocols."""

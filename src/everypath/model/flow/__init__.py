@@ -1,0 +1,1 @@
+"""Flow graphs, and paths through them."""

@@ -1,0 +1,1 @@
+"""The data and protocols of fault localisation."""

@@ -1,0 +1,1 @@
+"""The execution tree, and its dynamic partial-order reduction."""

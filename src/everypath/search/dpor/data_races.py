@@ -1,0 +1,76 @@
+"""Checks that the accesses which were not steps had no need to be.
+
+Switching only at synchronisation and at racy sites loses nothing as long as happens-before orders
+every other pair of conflicting accesses, in every run (Musuvathi and Qadeer, "Iterative Context
+Bounding", 2007). A pair that it leaves unordered makes its sites racy, and the search starts again.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from itertools import chain
+from operator import itemgetter
+from typing import TypeAlias
+
+from everypath.model.accesses import WHOLE, Site
+from everypath.model.runs import Run
+from everypath.search.dpor.happens_before import HappensBefore
+
+# (the step that it follows or is, its place after that step, thread, part, is it a write, site).
+# A step's own accesses have an empty site.
+_Touch: TypeAlias = tuple[int, int, int, Hashable, bool, Site]
+
+
+def unordered_sites(run: Run, order: HappensBefore) -> set[Site]:
+    """The quiet sites that race in this run."""
+    racy: set[Site] = set()
+    for touches in _contested(run):
+        touches.sort(key=itemgetter(0, 1))
+        _add_unordered(touches, order, racy)
+    return racy - {""}
+
+
+def _contested(run: Run) -> Iterator[list[_Touch]]:
+    """The accesses to each location that several threads use, if its object may be in a race."""
+    objects = _quiet_and_written(run)
+    if not objects:
+        return
+    by_object: dict[int, dict[Hashable, list[_Touch]]] = {o: defaultdict(list) for o in objects}
+    starts = [segment[0] for segment in run.segments]
+    for index, (owner, part, writes, site) in enumerate(run.logged):
+        if owner in objects:
+            _, thread, follows = run.segments[bisect_right(starts, index) - 1]
+            by_object[owner][part].append((follows, index, thread, part, writes, site))
+    for index, step in enumerate(run.steps):
+        for owner, part, writes in step.accesses:
+            if owner in objects:
+                by_object[owner][part].append((index, -1, step.thread, part, writes, ""))
+    for by_part in by_object.values():
+        overlapping = WHOLE in by_part
+        for touches in [list(chain(*by_part.values()))] if overlapping else by_part.values():
+            for touch in touches:
+                if touch[2] != touches[0][2]:
+                    yield touches
+                    break
+
+
+def _quiet_and_written(run: Run) -> set[int]:
+    """The objects that are accessed quietly, and written by anyone."""
+    written = {access[0] for access in run.logged if access[2]}
+    written.update([access[0] for step in run.steps for access in step.accesses if access[2]])
+    return written.intersection(map(itemgetter(0), run.logged))
+
+
+def _add_unordered(touches: list[_Touch], order: HappensBefore, racy: set[Site]) -> None:
+    # By part: for each thread, mode and site, the last step that such an access followed.
+    seen: dict[Hashable, dict[tuple[int, bool, Site], int]] = {WHOLE: {}}
+    for follows, _, thread, part, writes, site in touches:
+        own = seen.setdefault(part, {})
+        for earlier in seen.values() if part is WHOLE else (own, seen[WHOLE]):
+            for (other, other_writes, other_site), other_follows in earlier.items():
+                if other != thread and (writes or other_writes) and (site or other_site):
+                    # Other threads learn of a quiet access through its thread's next step.
+                    step = order.next_step(other, other_follows) if other_site else other_follows
+                    if step is None or step > follows or not order.precedes(step, follows):
+                        racy.update((site, other_site))
+        own[thread, writes, site] = follows

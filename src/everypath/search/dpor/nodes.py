@@ -1,0 +1,67 @@
+"""The parts of the execution tree: runs that were made, and branches still to be taken.
+
+A run owns the nodes past the point where it left its parent. Only branches and later runs refer
+to it, so it is freed once nothing beneath it is open.
+"""
+
+from dataclasses import dataclass, field
+
+from everypath.model.runs import Decision, Step
+from everypath.model.terms import Term, Value
+
+
+@dataclass(slots=True, eq=False)
+class Path:
+    """What the tree keeps of a run."""
+
+    parent: "Path | None"
+    first_node: int
+    steps: list[Step]
+    decisions: list[Decision]
+    inputs: dict[str, Value]
+    # By node: the threads started there besides this run's own.
+    backtrack: dict[int, int] = field(default_factory=dict)
+    # Other workers are beneath it too, so only the coordinator may start threads at its nodes.
+    shared: bool = False
+
+    def owner(self, node: int) -> "Path":
+        """The run that first came to that node."""
+        path = self
+        while path.parent and node < path.first_node:
+            path = path.parent
+        return path
+
+
+@dataclass(frozen=True, slots=True)
+class ThreadBranch:
+    """Repeat a path up to a node, and let another thread take that step."""
+
+    path: Path
+    node: int
+    thread: int
+    asleep: int
+
+
+@dataclass(frozen=True, slots=True)
+class DecisionBranch:
+    """Repeat a path up to one of its forks, and take the next way out of it."""
+
+    path: Path
+    decision: int
+    # For a pin: the conditions of the values that were tried before this path's.
+    tried: tuple[Term, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class BacktrackRequest:
+    """A thread to start at a shared node, unless one of `enough` has been started there."""
+
+    path: Path
+    node: int
+    thread: int
+    enough: int
+    # Its sleep set, but for the siblings. None where there are no sleep sets.
+    asleep: int | None
+
+
+Branch = ThreadBranch | DecisionBranch

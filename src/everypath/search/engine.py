@@ -1,0 +1,263 @@
+"""The search itself: takes branches and samples in turn until nothing is left, and says so."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from time import monotonic
+
+from everypath.model.executors import Executor
+from everypath.model.limits import LimitKind
+from everypath.model.plans import Plan
+from everypath.model.results import Failure, Progress, Result
+from everypath.model.runs import Ending, Fault, Run
+from everypath.model.targets import Options, Strategy
+from everypath.search import determinism
+from everypath.search.dpor.data_races import unordered_sites
+from everypath.search.dpor.estimates import share_done
+from everypath.search.dpor.frontier import Frontier
+from everypath.search.dpor.happens_before import HappensBefore
+from everypath.search.dpor.nodes import DecisionBranch
+from everypath.search.dpor.reduction import BoundedPreemptions, SourceSets
+from everypath.search.dpor.tree import PlannedRun, Tree, divergence
+from everypath.search.failures.confirm import confirm
+from everypath.search.sampling import Sampler
+from everypath.search.tally import Tally, samples_only, strategy_of
+from everypath.solver import Solver
+
+PROGRESS_SECONDS = 0.1
+# `auto` lets a small tree finish before it samples, and samples less once that has not paid off.
+SAMPLE_FROM = 20
+SAMPLE_EAGERLY_UNTIL = 2000
+# A fault met while racy sites were still being learnt reads better when it is met again.
+PATIENCE = 40
+
+
+def search(
+    executor: Executor,
+    options: Options,
+    target: str,
+    progress: Callable[[Progress], None] = lambda _: None,
+    cancelled: Callable[[], bool] = lambda: False,
+) -> Result:
+    return Search(executor, options, cancelled).finish(target, progress)
+
+
+class Search:
+    def __init__(
+        self, executor: Executor, options: Options, cancelled: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._executor = executor
+        self._cancelled = cancelled
+        self._options = options
+        self._solver = Solver()
+        self._sampler = Sampler(options.strategy, options.seed)
+        self._tally = Tally(options)
+        self._failures: dict[str, Failure | None] = {}
+        self._put_off: list[tuple[int, Plan, Run, Fault]] = []
+        self._root = Plan(seed=options.seed)
+        self._tree = self._new_tree()
+        self._turns = 0
+        self._isolated = False
+        self._audited = False
+        self._latest: tuple[Plan, Run] | None = None
+        self._given_up = False
+        self._strategy = strategy_of(options)
+        self._samples_only = samples_only(options)
+
+    def finish(self, target: str, progress: Callable[[Progress], None]) -> Result:
+        tally = self._tally
+        next_report = monotonic() + PROGRESS_SECONDS
+        while not self._over():
+            if self._cancelled():
+                tally.note_interruption()
+                break
+            if tally.spent:
+                tally.note_spent()
+                break
+            self._take_turn()
+            if monotonic() >= next_report:
+                next_report = monotonic() + PROGRESS_SECONDS
+                frontier = self._tree.frontier
+                share = share_done(frontier) if self._tree.begun else 0.0
+                progress(tally.progress(len(frontier), len(self._confirmed()), share))
+        self._report_put_off(due=float("inf"))
+        tree = self._tree
+        return tally.result(
+            target, self._confirmed(), tree.limits, exhausted=tree.exhausted, cut=tree.reduction.cut
+        )
+
+    def new_frontier(self) -> Frontier:
+        return Frontier(keep_narrow=self._options.exhaustive)
+
+    def _new_tree(self) -> Tree:
+        bound = self._options.max_preemptions
+        reduction = SourceSets() if bound is None else BoundedPreemptions(bound)
+        return Tree(self._root, self.new_frontier(), reduction, self._solver)
+
+    def _restart(self) -> None:
+        self._tree = self._new_tree()
+        self._tally.counts.forget_tree()
+
+    def _confirmed(self) -> list[Failure]:
+        return [failure for failure in self._failures.values() if failure]
+
+    def _over(self) -> bool:
+        if not self._has_work():
+            self._report_put_off(due=float("inf"))  # which may start the search again
+        if self._tree.exhausted and not self._stopped():
+            self._audit_latest()
+        return self._stopped() or not self._has_work()
+
+    def _stopped(self) -> bool:
+        return self._given_up or bool(self._confirmed() and not self._options.keep_going)
+
+    def _has_work(self) -> bool:
+        return not self._tree.exhausted or (self._samples_only and self._tally.counts.threaded)
+
+    def _audit_latest(self) -> None:
+        if self._latest:
+            self._audit(*self._latest, fresh=True)
+            self._latest = None
+
+    def _take_turn(self) -> None:
+        self._turns += 1
+        if self._should_sample():
+            self._sample(self._sampler.plan(self._root))
+        elif planned_run := self._tree.take():
+            if planned_run.guess:
+                self._sample(planned_run.plan, counted=False)
+            else:
+                self._run_planned(planned_run)
+        self._report_put_off(due=self._turns - PATIENCE)
+
+    def _should_sample(self) -> bool:
+        if self._strategy is Strategy.DPOR or (self._turns == 1 and not self._tree.exhausted):
+            return False
+        counts = self._tally.counts
+        if self._samples_only:
+            # The tree is still what finds new inputs.
+            return self._tree.exhausted or self._turns % 4 != 0 or not counts.has_inputs
+        if self._turns + len(self._tree.frontier) < SAMPLE_FROM or not counts.varies:
+            return False
+        return self._turns % (2 if self._turns < SAMPLE_EAGERLY_UNTIL else 4) == 0
+
+    def _execute(self, plan: Plan) -> Run:
+        run = self._executor.run(plan)
+        self._tally.setup_seconds += run.setup_seconds
+        return run
+
+    def _explore(self, plan: Plan) -> Run:
+        """Make a run that counts against the budget."""
+        seconds = self._tally.seconds_left
+        run = self._execute(plan if seconds == float("inf") else replace(plan, seconds=seconds))
+        self._tally.note(run)
+        if self._strategy is not Strategy.DPOR and run.ending is Ending.COMPLETE:
+            self._sampler.observe(run)
+        return run
+
+    def _sample(self, plan: Plan, *, counted: bool = True) -> None:
+        run = self._explore(plan)
+        self._tally.count(run, in_tree=False, repeated=not counted and not run.faults)
+        learnt = self._learn(run, HappensBefore(run, len(run.steps)))
+        self._handle_faults(plan, run, put_off=learnt)
+
+    def _run_planned(self, planned_run: PlannedRun) -> None:
+        plan = planned_run.plan
+        run = self._explore(plan)
+        if planned_run.branch is None:
+            self._root = self._tree.root = replace(
+                self._root, preloaded_modules=run.preloaded_modules
+            )
+        order = HappensBefore(run, planned_run.new_from, indirect=self._tree.reduction.indirect)
+        strayed = divergence(planned_run, run) if self._is_current(run) else None
+        if strayed:
+            self._handle_straying(planned_run, strayed)
+        learnt = not strayed and self._learn(run, order)
+        self._tally.count(run, in_tree=True, repeated=bool(strayed or learnt))
+        if not (strayed or learnt):
+            if any(limit.kind is LimitKind.TIME for limit in run.limits):
+                self._tree.put_back(planned_run)  # for a search that is resumed
+            elif (
+                len(run.steps) >= len(plan.prefix)
+                and len(run.decisions) >= planned_run.old_decisions
+            ):
+                self._tree.add_run(planned_run, run, order)
+            self._latest = (plan, run) if planned_run.branch else None
+            if not run.faults and (not self._audited or determinism.is_due(self._turns)):
+                self._audit(plan, run, fresh=self._audited)
+        self._handle_faults(plan, run, put_off=learnt)
+
+    def _learn(self, run: Run, order: HappensBefore) -> bool:
+        """Start again if the run shows that the tree was built on too few steps, or old state."""
+        racy = (unordered_sites(run, order) | run.racy) - self._root.racy
+        if not racy and self._is_current(run):
+            return False
+        self._root = replace(
+            self._root, racy=self._root.racy | racy, preloaded_modules=run.preloaded_modules
+        )
+        self._restart()
+        return True
+
+    def _is_current(self, run: Run) -> bool:
+        # Workers may have come to the same state in different orders.
+        return set(run.preloaded_modules) == set(self._root.preloaded_modules)
+
+    def _audit(self, plan: Plan, run: Run, *, fresh: bool) -> None:
+        if run.ending is Ending.TRUNCATED or not self._tally.counts.explored:
+            return
+        self._audited = True
+        again = self._execute(replace(plan, fresh=fresh, seconds=self._tally.seconds_left))
+        if difference := determinism.difference(run, again):
+            self._handle_nondeterminism(difference)
+
+    def _handle_straying(self, planned_run: PlannedRun, where: str) -> None:
+        branch = planned_run.branch
+        if isinstance(branch, DecisionBranch) and planned_run.plan.inputs is not branch.path.inputs:
+            message = f"an input's effect could not be followed, so a branch was missed: {where}"
+            self._tally.limit(LimitKind.INPUT, message)
+        else:
+            self._handle_nondeterminism(where)
+
+    def _handle_nondeterminism(self, where: str) -> None:
+        if not self._isolate():
+            self._given_up = True
+            message = f"the test is not deterministic, even from a fresh state: {where}"
+            self._tally.limit(LimitKind.NONDETERMINISTIC, message)
+
+    def _isolate(self) -> bool:
+        """State may have leaked between runs: start again with a process for each."""
+        if not self._executor.isolate():
+            return False
+        self._isolated = True
+        self._audited = False
+        self._latest = None
+        self._put_off.clear()
+        self._restart()
+        return True
+
+    def _handle_faults(self, plan: Plan, run: Run, *, put_off: bool) -> None:
+        for fault in run.faults:
+            if put_off:
+                self._put_off.append((self._turns, plan, run, fault))
+            else:
+                self._report(plan, run, fault)
+
+    def _report_put_off(self, due: float) -> None:
+        while self._put_off and self._put_off[0][0] <= due:
+            _, plan, run, fault = self._put_off.pop(0)
+            if self._options.keep_going or not self._confirmed():
+                self._report(plan, run, fault)
+
+    def _report(self, plan: Plan, run: Run, fault: Fault) -> None:
+        if fault.signature in self._failures:
+            return
+        budget = self._options.seconds
+        failure = confirm(self._execute, self._solver, plan, run, fault, budget, self._cancelled)
+        if failure is None and self._isolate():
+            return
+        self._failures[fault.signature] = failure
+        if failure is None:
+            message = (
+                "a run failed, but not when it was repeated on real threads with plain values, "
+                f"so the test may not be deterministic: {fault.message}"
+            )
+            self._tally.limit(LimitKind.UNCONFIRMED, message)

@@ -1,0 +1,60 @@
+"""Turns a run's fault into a failure: shrunk, and then seen again in a fresh process."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from time import monotonic
+
+from everypath.model.plans import Plan
+from everypath.model.results import Failure
+from everypath.model.runs import DecisionKind, Fault, Run
+from everypath.model.traces import Frame, Trace
+from everypath.search.failures.blame import decisive_race
+from everypath.search.failures.shrinking import Shrinker
+from everypath.solver import Solver
+
+# Shrinking gets as long as the search's budget, within these bounds, and so does finding the race.
+# Only a very long or slow run needs that.
+MIN_SECONDS = 3.0
+MAX_SECONDS = 10.0
+
+
+def confirm(
+    execute: Callable[[Plan], Run],
+    solver: Solver,
+    plan: Plan,
+    run: Run,
+    fault: Fault,
+    budget: float = MAX_SECONDS,
+    cancelled: Callable[[], bool] = lambda: False,
+) -> Failure | None:
+    """None if the fault does not recur with plain values, which means that it was not real."""
+
+    def start_timer() -> Callable[[], bool]:
+        deadline = monotonic() + min(max(budget, MIN_SECONDS), MAX_SECONDS)
+        return lambda: monotonic() > deadline or cancelled()
+
+    shrinker = Shrinker(execute, plan, run, fault, start_timer())
+    as_found = shrinker.plan
+    shrinker.shrink(solver)
+    if failure := _seen_again(execute, shrinker.plan, fault):
+        race = decisive_race(execute, shrinker.plan, shrinker.run, fault, start_timer())
+        return replace(failure, race=race, last_branch=_last_branch(shrinker.run, failure.trace))
+    return _seen_again(execute, as_found, fault)
+
+
+def _last_branch(run: Run, trace: Trace) -> Frame | None:
+    test = trace.test_frame
+    frames = (
+        decision.frame
+        for decision in reversed(run.decisions)
+        if decision.kind is DecisionKind.BRANCH
+    )
+    return next((f for f in frames if f and not (test and f.function == test.function)), None)
+
+
+def _seen_again(execute: Callable[[Plan], Run], plan: Plan, fault: Fault) -> Failure | None:
+    run = execute(replace(plan, traced=True))
+    if (seen := run.fault(fault.signature)) and run.trace:
+        plan = replace(plan, inputs={**plan.inputs, **run.inputs_to_save})
+        return Failure(seen.kind, seen.message, seen.signature, run.preemptions, plan, run.trace)
+    return None

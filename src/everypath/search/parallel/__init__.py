@@ -1,0 +1,1 @@
+"""One search shared between a coordinator and its workers."""

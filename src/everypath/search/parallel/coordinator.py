@@ -1,0 +1,288 @@
+"""Decides who searches what, and adds up the reports. It runs no test and touches no process.
+
+After Kähkönen, Saarikivi and Heljanko's LCT (2013), but a worker gets a subtree and a slice of time
+where LCT's gets one run. Nothing changes here when a unit is lent, and a report is applied once
+and whole. So a lost unit is simply lent again, and the state can be saved between any two reports.
+"""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
+
+from everypath.model.limits import Limit, LimitKind
+from everypath.model.results import Failure, Progress, Result
+from everypath.model.targets import Options
+from everypath.search.parallel.messages import (
+    PackedBranch,
+    PackedPath,
+    Report,
+    TreeAssumptions,
+    WorkUnit,
+)
+from everypath.search.parallel.shared_tree import SharedTree
+from everypath.search.tally import Counts, Tally, samples_only
+
+Worker = TypeVar("Worker", bound=Hashable)
+
+# Slices grow with the age of the search: a short one wastes little, and a long one talks little.
+SHORTEST_SLICE = 0.1
+LONGEST_SLICE = 1.0
+# With many workers slices grow further, since a Dask scheduler spends milliseconds on each.
+MAX_SLICES_A_SECOND = 40
+# More than a worker could take in one slice would only be sent back and forth.
+MAX_SHOOTS = 400
+_BUDGETS = (LimitKind.TIME, LimitKind.RUNS, LimitKind.INTERRUPTED)
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """All that is needed to go on with a search. The default is one that has not begun."""
+
+    assumptions: TreeAssumptions = field(default_factory=TreeAssumptions)
+    root: bool = True
+    paths: tuple[PackedPath, ...] = ()
+    branches: tuple[PackedBranch, ...] = ()
+    units: int = 0
+    counts: Counts = field(default_factory=Counts)
+    seconds: float = 0.0
+    limits: tuple[Limit, ...] = ()
+    tree_limits: tuple[Limit, ...] = ()
+    cut: bool = False
+    failures: dict[str, Failure | None] = field(default_factory=dict)
+    given_up: bool = False
+    inherited: bool = False  # another build of everypath began the tree
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    """Asks a worker to end its slice now."""
+
+
+class Coordinator(Generic[Worker]):
+    def __init__(self, options: Options, start: Snapshot) -> None:
+        self.assumptions = start.assumptions
+        self._options = options
+        self._start = start
+        # A search that gave up on blocked or endless runs gets a new allowance of them.
+        counts = replace(start.counts, blocked=0, endless_steps=0, trusted={*start.counts.trusted})
+        self._tally = Tally(options, counts)
+        self._tally.note_limits(start.limits)
+        # Samples take their inputs from the tree's runs, so for them the tree begins again.
+        self._root = start.root or samples_only(options)
+        self._top = SharedTree() if self._root else SharedTree(start.paths, start.branches)
+        self._units = start.units
+        self._tree_limits = dict.fromkeys(start.tree_limits)
+        self._cut = start.cut
+        self._failures = dict(start.failures)
+        self._given_up = start.given_up
+        self._inherited = start.inherited
+        self._interrupted = False
+        self._idle: list[Worker] = []  # the last to report comes last
+        self._loans: dict[Worker, WorkUnit] = {}  # oldest first
+        self._recalled: set[Worker] = set()
+        self._unaudited: set[Worker] = set()
+
+    @property
+    def workers(self) -> int:
+        return len(self._idle) + len(self._loans)
+
+    @property
+    def is_short_of_workers(self) -> bool:
+        is_lent = any(unit.branches for unit in self._loans.values())
+        return not (self._idle or self._is_stopping()) and (self._has_work() or is_lent)
+
+    @property
+    def over(self) -> bool:
+        if self._is_decided():
+            return True
+        return not self._loans and (
+            self._is_stopping() if self._has_work() else not self._unaudited
+        )
+
+    def restart_clock(self) -> None:
+        self._tally.restart_clock()
+
+    def join(self, worker: Worker) -> None:
+        self._idle.insert(0, worker)
+
+    def leave(self, worker: Worker) -> None:
+        """Whatever it was lent is open again. No report of it may follow."""
+        self._recalled.discard(worker)
+        self._unaudited.discard(worker)
+        if worker in self._idle:
+            self._idle.remove(worker)
+        elif (unit := self._loans.pop(worker, None)) and unit.assumptions is self.assumptions:
+            self._root |= unit.root
+            self._top.open += unit.branches
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+
+    def orders(self) -> Iterator[tuple[Worker, WorkUnit | Recall]]:
+        """Work for those who have none, or else a recall for those who can share theirs."""
+        stopping = self._is_stopping()
+        while self._idle and not stopping and self._has_work() and self._runs_unlent() != 0:
+            unit = self._unit(len(self._idle))
+            worker = self._idle.pop()
+            self._loans[worker] = unit
+            yield worker, unit
+        if not (self._loans or self._has_work()):
+            for worker in self._unaudited:
+                self._idle.remove(worker)
+                self._loans[worker] = replace(self._empty_unit(), audit=True)
+                yield worker, self._loans[worker]
+            self._unaudited.clear()
+        hungry = len(self._idle) - len(self._recalled)
+        for worker, unit in self._loans.items():
+            is_stale = unit.assumptions is not self.assumptions
+            if worker not in self._recalled and (stopping or is_stale or hungry > 0):
+                hungry -= 1
+                self._recalled.add(worker)
+                yield worker, Recall()
+
+    def settle(self, worker: Worker, report: Report) -> None:
+        unit = self._loans.pop(worker)
+        assert unit.number == report.number
+        self._recalled.discard(worker)
+        self._idle.append(worker)
+        if not unit.audit:
+            self._unaudited.add(worker)
+        if unit.assumptions is self.assumptions and self.assumptions.covers(report.assumptions):
+            self._graft(unit.branches, report)
+        elif self.assumptions.covers(report.assumptions):
+            report.counts.forget_tree()
+        else:
+            is_whole = report.assumptions.covers(self.assumptions)
+            self._restart(self.assumptions | report.assumptions)
+            if is_whole:
+                self._root = False
+                self._graft((), report)
+            else:
+                report.counts.forget_tree()
+        self._tally.counts.add(report.counts)
+        self._tally.note_limits(report.limits)
+        if unit.root:  # nobody else can work meanwhile
+            self._tally.setup_seconds += report.setup_seconds
+        for signature, failure in report.failures.items():
+            if not self._is_decided() and not self._failures.get(signature):
+                self._failures[signature] = failure
+        self._given_up |= report.given_up
+
+    def snapshot(self) -> Snapshot:
+        counts = self._tally.counts
+        return Snapshot(
+            self.assumptions,
+            self._root or any(unit.root for unit in self._current_loans()),
+            tuple(self._top.paths.values()),
+            tuple(self._shoots()),
+            self._units,
+            replace(counts, trusted={*counts.trusted}),
+            self._start.seconds + self._tally.seconds,
+            tuple(limit for limit in self._tally.limits if limit.kind not in _BUDGETS),
+            tuple(self._tree_limits),
+            self._cut,
+            dict(self._failures),
+            self._given_up,
+            self._inherited,
+        )
+
+    def progress(self) -> Progress:
+        branches = self._shoots()
+        begun = not (self._root or any(unit.root for unit in self._current_loans()))
+        share = max(0.0, 1 - sum(shoot.share for shoot in branches)) if begun else 0.0
+        progress = self._tally.progress(len(branches), len(self._confirmed()), share)
+        return replace(
+            progress,
+            seconds=self._start.seconds + progress.seconds,
+            workers=self.workers,
+            resumed_runs=self._start.counts.runs,
+            resumed_seconds=self._start.seconds,
+        )
+
+    def result(self, target: str) -> Result:
+        tally = self._tally
+        exhausted = not (self._root or self._top.open or self._loans)
+        is_decided = self._is_decided()
+        if exhausted and not self._has_work():
+            # A run that met the deadline was put back, and has since been made.
+            tally.limits = {limit: None for limit in tally.limits if limit.kind not in _BUDGETS}
+        elif self._interrupted and not is_decided:
+            tally.note_interruption()
+        elif not is_decided:
+            tally.note_spent()
+        failures = self._confirmed()
+        result = tally.result(
+            target, failures, self._tree_limits, exhausted=exhausted, cut=self._cut
+        )
+        return replace(result, seconds=self._start.seconds + result.seconds)
+
+    def _confirmed(self) -> list[Failure]:
+        return [failure for failure in self._failures.values() if failure]
+
+    def _is_decided(self) -> bool:
+        return self._given_up or bool(self._confirmed() and not self._options.keep_going)
+
+    def _is_stopping(self) -> bool:
+        return self._interrupted or self._tally.spent
+
+    def _has_work(self) -> bool:
+        samples = samples_only(self._options) and self._tally.counts.threaded
+        return self._root or bool(self._top.open) or samples
+
+    def _current_loans(self) -> list[WorkUnit]:
+        return [unit for unit in self._loans.values() if unit.assumptions is self.assumptions]
+
+    def _shoots(self) -> list[PackedBranch]:
+        return [*self._top.open, *(s for unit in self._current_loans() for s in unit.branches)]
+
+    def _runs_unlent(self) -> int | None:
+        left = self._tally.runs_left
+        if left is None:
+            return None
+        return max(0, left - sum(unit.most_runs or 0 for unit in self._loans.values()))
+
+    def _empty_unit(self) -> WorkUnit:
+        self._units += 1
+        longest = max(LONGEST_SLICE, self.workers / MAX_SLICES_A_SECOND)
+        return WorkUnit(
+            self._units,
+            self.assumptions,
+            min(max(SHORTEST_SLICE, self._tally.seconds / 2), longest),
+            nature=self._tally.counts.nature(),
+            known=frozenset(self._failures),
+            seconds_left=self._tally.seconds_left,
+        )
+
+    def _unit(self, idle: int) -> WorkUnit:
+        """The newest branches, which are the smallest and nearest to the last worker to report."""
+        waiting = self._top.open
+        # An old branch is worth many new ones, so each other worker is left only a few.
+        left = (idle - 1) * max(1, len(waiting) // (2 * idle))
+        count = min(max(1, len(waiting) - left), MAX_SHOOTS)
+        branches = tuple(waiting[-count:])
+        del waiting[-count:]
+        paths, shared = self._top.above(branches)
+        root, self._root = self._root, False
+        runs = self._runs_unlent()
+        most_runs = None if runs is None else -(-runs // (self.workers + 1))
+        return replace(
+            self._empty_unit(),
+            root=root,
+            paths=paths,
+            shared=shared,
+            branches=branches,
+            most_runs=most_runs,
+            inherited=self._inherited,
+        )
+
+    def _graft(self, lent: tuple[PackedBranch, ...], report: Report) -> None:
+        self._top.add_run(lent, report)
+        self._root |= report.root
+        self._tree_limits.update(dict.fromkeys(report.tree_limits))
+        self._cut |= report.cut
+
+    def _restart(self, assumptions: TreeAssumptions) -> None:
+        self.assumptions = assumptions
+        self._top, self._root = SharedTree(), True
+        self._tree_limits, self._cut, self._inherited = {}, False, False
+        self._tally.counts.forget_tree()

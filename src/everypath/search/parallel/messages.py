@@ -1,0 +1,99 @@
+"""What a coordinator lends to a worker, and what comes back: plain data, the same in any process.
+
+Sites, threads and input variables go by name or by their order in a run. Objects are numbered
+anew in each run, so accesses are never sent.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from everypath.model.accesses import Site
+from everypath.model.limits import Limit
+from everypath.model.results import Failure
+from everypath.search.tally import Counts
+
+
+@dataclass(frozen=True, slots=True)
+class TreeAssumptions:
+    """What a tree takes for granted. It only grows, and a new tree begins whenever it does."""
+
+    racy: frozenset[Site] = frozenset()
+    preloaded_modules: tuple[str, ...] = ()
+    isolated: bool = False
+    renewed: bool = False  # a tree that another build of everypath began could not be followed
+
+    def __or__(self, other: "TreeAssumptions") -> "TreeAssumptions":
+        preloaded_modules = tuple(dict.fromkeys(self.preloaded_modules + other.preloaded_modules))
+        isolated, renewed = self.isolated or other.isolated, self.renewed or other.renewed
+        return TreeAssumptions(self.racy | other.racy, preloaded_modules, isolated, renewed)
+
+    def covers(self, other: "TreeAssumptions") -> bool:
+        return self | other == self
+
+
+class PackedPath(NamedTuple):
+    """A path. Its name is larger than its parent's."""
+
+    name: int
+    parent: int | None
+    body: str  # its steps, forks and inputs, which only workers read
+    backtrack: dict[int, int]
+
+
+class PackedBranch(NamedTuple):
+    """An open branch: a thread at a node of a stem, or else the next way out of a fork."""
+
+    stem: int
+    place: int  # the index of the node, or of the fork
+    thread: int | None
+    asleep: int
+    tried: str  # for a pin; only workers read it
+    share: float  # the estimated part of the whole tree that lies beneath it
+
+
+class PackedRequest(NamedTuple):
+    """A shoot that a race asks for, unless one of `enough` has been started at its node."""
+
+    shoot: PackedBranch
+    enough: int
+    sleeps: bool  # whether the siblings before it join its sleep set
+
+
+@dataclass(frozen=True, slots=True)
+class WorkUnit:
+    """Some branches to search for a slice of time. It can be redone any number of times."""
+
+    number: int
+    assumptions: TreeAssumptions
+    seconds: float
+    root: bool = False  # the whole tree, of which no run has been made
+    paths: tuple[PackedPath, ...] = ()  # all that lie above the shoots, parents first
+    shared: frozenset[int] = frozenset()  # those of them that have other branches beneath them
+    branches: tuple[PackedBranch, ...] = ()
+    nature: Counts = field(default_factory=Counts)
+    known: frozenset[str] = frozenset()  # the signatures of the faults already dealt with
+    seconds_left: float = float("inf")
+    most_runs: int | None = None
+    inherited: bool = False  # another build of everypath began the tree
+    audit: bool = False  # the tree is exhausted: repeat the last run in a fresh process
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """With a basis other than the unit's, the stems and shoots are a new tree, from its root."""
+
+    number: int
+    assumptions: TreeAssumptions
+    counts: Counts = field(default_factory=Counts)
+    root: bool = False  # the root is still to be run
+    paths: tuple[PackedPath, ...] = ()  # the new ones above the shoots, parents first
+    backtrack: dict[int, dict[int, int]] = field(default_factory=dict)  # of unshared old stems
+    branches: tuple[PackedBranch, ...] = ()
+    requests: tuple[PackedRequest, ...] = ()
+    limits: tuple[Limit, ...] = ()
+    tree_limits: tuple[Limit, ...] = ()
+    cut: bool = False
+    failures: dict[str, Failure | None] = field(default_factory=dict)  # None: it did not recur
+    given_up: bool = False
+    seconds: float = 0.0
+    setup_seconds: float = 0.0

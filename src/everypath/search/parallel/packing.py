@@ -1,0 +1,117 @@
+"""Paths, terms and values as JSON, for other processes and for checkpoints."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from everypath.model.runs import Decision, DecisionKind, Step
+from everypath.model.terms import Term, Value, subterms
+from everypath.search.dpor.nodes import Path
+from everypath.system.secrets.known import known
+from everypath.system.secrets.references import Referring, referring, resolved
+
+_WIDEST_NUMBER = 2**53
+
+
+def pack_path(path: Path) -> str:
+    """Steps go as columns, and without their accesses: the tree never looks at those again."""
+    steps = path.steps
+    sites: dict[str, int] = {}
+    places = [sites.setdefault(step.site, len(sites)) for step in steps]
+    rows, row_of = _rows([decision.condition for decision in path.decisions if decision.condition])
+    body = {
+        "first_node": path.first_node,
+        "sites": list(sites),
+        "steps": [
+            [step.thread for step in steps],
+            places,
+            [step.enabled for step in steps],
+            [step.asleep for step in steps],
+        ],
+        "terms": rows,
+        "forks": [
+            [f.kind.name, f.steps, f.place, f.taken, f.options, f.condition and row_of[f.condition]]
+            for f in path.decisions
+        ],
+        "inputs": pack_inputs(path.inputs),
+    }
+    return json.dumps(body, separators=(",", ":"))
+
+
+def unpack_path(text: str, parent: Path | None) -> Path:
+    body = json.loads(text)
+    sites, terms = body["sites"], _terms(body["terms"])
+    steps = [
+        Step(thread, sites[site], (), enabled, asleep)
+        for thread, site, enabled, asleep in zip(*body["steps"], strict=True)
+    ]
+    decisions = [
+        Decision(
+            DecisionKind[kind], before, place, taken, options, None if row is None else terms[row]
+        )
+        for kind, before, place, taken, options, row in body["forks"]
+    ]
+    inputs = {name: resolved(value) for name, value in unpack_inputs(body["inputs"]).items()}
+    return Path(parent, body["first_node"], steps, decisions, inputs)
+
+
+def pack_terms(terms: Sequence[Term]) -> str:
+    if not terms:
+        return ""
+    rows, row_of = _rows(terms)
+    return json.dumps([rows, [row_of[term] for term in terms]], separators=(",", ":"))
+
+
+def unpack_terms(text: str) -> tuple[Term, ...]:
+    rows, chosen = json.loads(text) if text else ([], [])
+    terms = _terms(rows)
+    return tuple(terms[row] for row in chosen)
+
+
+def pack_inputs(inputs: Mapping[str, Value]) -> dict[str, object]:
+    return {name: _pack_value(value) for name, value in inputs.items()}
+
+
+def unpack_inputs(packed: Mapping[str, Any]) -> dict[str, Value]:
+    return {name: _unpack_value(value) for name, value in packed.items()}
+
+
+def _rows(roots: Sequence[Term]) -> tuple[list[object], dict[Term, int]]:
+    """Each term once, as its operator and operands. An operand `[n]` is the term in row n."""
+    row_of = {term: row for row, term in enumerate(subterms(roots))}
+    rows: list[object] = []
+    for term in row_of:
+        operands = ([row_of[o]] if isinstance(o, Term) else _pack_value(o) for o in term.operands)
+        rows.append([term.operator, *operands])
+    return rows, row_of
+
+
+def _terms(rows: list[Any]) -> list[Term]:
+    terms: list[Term] = []
+    for operator, *packed in rows:
+        operands = (
+            terms[o[0]] if isinstance(o, list) else resolved(_unpack_value(o)) for o in packed
+        )
+        terms.append(Term(operator, tuple(operands)))
+    return terms
+
+
+def _pack_value(value: Value) -> object:
+    if isinstance(value := referring(value, known.settled_mask), Referring):
+        return value.document
+    if isinstance(value, bytes):
+        return {"bytes": value.hex()}
+    if isinstance(value, str):
+        # JSON would join two lone surrogates into one character.
+        return value if value.isascii() else {"codes": [ord(letter) for letter in value]}
+    return value if abs(value) < _WIDEST_NUMBER else {"hex": hex(value)}
+
+
+def _unpack_value(packed: Any) -> Value:
+    if isinstance(packed, int | str):
+        return packed
+    if "parts" in packed:
+        return Referring.of(packed)
+    if "bytes" in packed:
+        return bytes.fromhex(packed["bytes"])
+    return "".join(map(chr, packed["codes"])) if "codes" in packed else int(packed["hex"], 16)

@@ -1,0 +1,156 @@
+"""A worker's side of a shared search: the ordinary search, beneath the branches of one unit."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from time import monotonic
+
+from everypath.model.executors import Executor
+from everypath.model.targets import Options
+from everypath.search.dpor.estimates import share_beneath
+from everypath.search.dpor.nodes import BacktrackRequest, Branch, DecisionBranch, Path, ThreadBranch
+from everypath.search.dpor.tree import PlannedRun
+from everypath.search.engine import Search
+from everypath.search.parallel.messages import (
+    PackedBranch,
+    PackedPath,
+    PackedRequest,
+    Report,
+    TreeAssumptions,
+    WorkUnit,
+)
+from everypath.search.parallel.packing import pack_path, pack_terms, unpack_path, unpack_terms
+from everypath.search.tally import Tally
+
+# A new tree tends to be followed by another at once, so a worker keeps it for this long. But the
+# others' work is in vain until they hear of it.
+NEW_TREE_SECONDS = 0.05
+# A stem's name is its unit's number, and then this many bits to tell it from the unit's others.
+_NAME_BITS = 24
+
+
+class SlicedSearch(Search):
+    """Nothing that decides a count or a verdict outlives a unit, since its report may be lost."""
+
+    def __init__(self, executor: Executor, options: Options) -> None:
+        super().__init__(executor, options)
+        # The stems of the last unit and report, which the next unit mostly has too.
+        self._names: dict[Path, int] = {}
+        self._deadline = 0.0
+        self._inherited = self._renewed = False
+
+    def work(self, unit: WorkUnit, recalled: Callable[[], bool] = lambda: False) -> Report:
+        began = monotonic()
+        self._borrow(unit)
+        if unit.audit:
+            self._audit_latest()
+        else:
+            while self._has_work() and not self._stopped() and not self._tally.spent:
+                self._take_turn()
+                if not self._put_off and (self._is_due() or (recalled() and not unit.root)):
+                    break
+        self._report_put_off(due=float("inf"))
+        return self._give_back(unit, monotonic() - began)
+
+    def _is_due(self) -> bool:
+        return monotonic() - self._tally.setup_seconds >= self._deadline
+
+    def _handle_straying(self, planned_run: PlannedRun, where: str) -> None:
+        if self._inherited:  # the steps may be others now, which is not the test's doing
+            self._renewed = True
+            self._restart()
+        else:
+            super()._handle_straying(planned_run, where)
+
+    def _restart(self) -> None:
+        super()._restart()
+        self._inherited = False
+        soon = monotonic() - self._tally.setup_seconds + NEW_TREE_SECONDS
+        self._deadline = min(self._deadline, soon)
+
+    def _basis(self) -> TreeAssumptions:
+        return TreeAssumptions(
+            self._root.racy, self._root.preloaded_modules, self._isolated, self._renewed
+        )
+
+    def _borrow(self, unit: WorkUnit) -> None:
+        budget = replace(self._options, time=unit.seconds_left, max_runs=unit.most_runs)
+        self._tally = Tally(budget, unit.nature.nature())
+        self._failures = dict.fromkeys(unit.known)
+        self._given_up = False
+        self._sampler.reseed(f"{self._options.seed} {unit.number}")
+        if unit.assumptions != self._basis():
+            if unit.assumptions.isolated:
+                self._isolate()
+                self._isolated = True
+            self._root = replace(
+                self._root,
+                racy=unit.assumptions.racy,
+                preloaded_modules=unit.assumptions.preloaded_modules,
+            )
+            self._tree, self._latest = self._new_tree(), None
+        self._inherited, self._renewed = unit.inherited, unit.assumptions.renewed
+        self._deadline = monotonic() + unit.seconds
+        kept = {name: path for path, name in self._names.items()}
+        paths: dict[int, Path] = {}
+        for stem in unit.paths:
+            parent = None if stem.parent is None else paths[stem.parent]
+            path = paths[stem.name] = kept.get(stem.name) or unpack_path(stem.body, parent)
+            path.parent, path.backtrack = parent, dict(stem.backtrack)
+            path.shared = stem.name in unit.shared
+        self._names = {path: name for name, path in paths.items()}
+        self._tree.begun = not unit.root
+        for shoot in unit.branches:
+            self._tree.frontier.add(_branch(shoot, paths[shoot.stem]))
+
+    def _give_back(self, unit: WorkUnit, seconds: float) -> Report:
+        tree, names = self._tree, self._names
+        backtrack = {name: path.backtrack for path, name in names.items() if not path.shared}
+        paths: list[PackedPath] = []
+        for branch in tree.frontier:
+            new: list[Path] = []
+            above: Path | None = branch.path
+            while above and above not in names:
+                new.append(above)
+                above = above.parent
+            for path in reversed(new):
+                name = names[path] = unit.number << _NAME_BITS | len(paths)
+                parent = names[path.parent] if path.parent else None
+                paths.append(PackedPath(name, parent, pack_path(path), dict(path.backtrack)))
+        report = Report(
+            unit.number,
+            self._basis(),
+            self._tally.counts,
+            root=not tree.begun,
+            paths=tuple(paths),
+            backtrack=backtrack,
+            branches=tuple(_shoot(branch, names[branch.path]) for branch in tree.frontier),
+            requests=tuple(
+                PackedRequest(
+                    _shoot(wanted, names[wanted.path]), wanted.enough, wanted.asleep is not None
+                )
+                for wanted in tree.requests
+            ),
+            limits=tuple(self._tally.limits),
+            tree_limits=tuple(tree.limits),
+            cut=tree.reduction.cut,
+            failures={key: seen for key, seen in self._failures.items() if key not in unit.known},
+            given_up=self._given_up,
+            seconds=seconds,
+            setup_seconds=self._tally.setup_seconds,
+        )
+        tree.frontier.clear()
+        tree.requests.clear()
+        return report
+
+
+def _branch(shoot: PackedBranch, path: Path) -> Branch:
+    if shoot.thread is None:
+        return DecisionBranch(path, shoot.place, unpack_terms(shoot.tried))
+    return ThreadBranch(path, shoot.place, shoot.thread, shoot.asleep)
+
+
+def _shoot(branch: Branch | BacktrackRequest, stem: int) -> PackedBranch:
+    share = share_beneath(branch)
+    if isinstance(branch, DecisionBranch):
+        return PackedBranch(stem, branch.decision, None, 0, pack_terms(branch.tried), share)
+    return PackedBranch(stem, branch.node, branch.thread, branch.asleep or 0, "", share)

@@ -1,0 +1,1 @@
+"""What touches the disk, the environment or a process, for every layer above."""

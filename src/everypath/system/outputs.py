@@ -1,0 +1,55 @@
+"""The kinds of file that a flag may name as its output, and the rule for replacing one.
+
+A flag that is given no name takes the next word, which may well be a source file's. So an output
+replaces only an empty file, or an earlier output of its kind.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Final
+
+from everypath.model.cover.counts import ProfileError
+from everypath.model.errors import EverypathError
+from everypath.system.atomic_write import is_stream
+
+_OPENING_BYTES: Final = 65_536
+
+
+@dataclass(frozen=True, slots=True)
+class OutputKind:
+    name: str
+    opening: bytes  # a pattern for how such a file begins
+    refusal: type[EverypathError] = EverypathError
+
+
+PAGE: Final = OutputKind(
+    "a page that everypath wrote", rb"<!doctype html>.*?<title>[^<]* \xc2\xb7 everypath</title>"
+)
+GRAPH: Final = OutputKind("a graph that everypath wrote", rb"digraph calls \{\s+rankdir=LR;")
+PROFILE: Final = OutputKind(
+    "a profile", rb"(?:\xef\xbb\xbf)?\s*mode: *(?:set|count|atomic)\b", ProfileError
+)
+COVERAGE_REPORT: Final = OutputKind(
+    "a coverage report that everypath wrote",
+    b"|".join(
+        (
+            PAGE.opening,
+            rb"File +Statements\b|Nothing was measured\.",
+            rb"TN:\s+SF:",
+            rb'<\?xml [^>]*>\s*<coverage [^>]*version="everypath ',
+            rb'\{\s*"statements": \{\s*"covered":',
+        )
+    ),
+)
+
+
+def check_replaceable(path: str | os.PathLike[str], kind: OutputKind) -> None:
+    """Raises OSError if the file cannot be read."""
+    if os.path.isfile(path) and not is_stream(path):
+        with open(path, "rb") as file:
+            opening = file.read(_OPENING_BYTES)
+        if opening and not re.match(kind.opening, opening, re.DOTALL):
+            raise kind.refusal(
+                f"{path} exists, and is not {kind.name}. Name another file, or delete it."
+            )
