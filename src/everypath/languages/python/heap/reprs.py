@@ -48,7 +48,7 @@ class _Shortener(reprlib.Repr):
             return f"<{x.__name__.strip('<>')}>"
         # Numbered, so that a reader can tell whether two values are the same object.
         numbers = _numbers.setdefault(cls.__name__, {})
-        return f"<{cls.__name__} {numbers.setdefault(identity.serial(x), len(numbers) + 1)}>"
+        return f"<{cls.__name__} {numbers.setdefault(identity.object_number(x), len(numbers) + 1)}>"
 
     def _standard(self, x: Any, level: int) -> str:
         """Only here, since a trace shows many values and `Unpatched` takes long to enter."""
