@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 
 def _run() -> "Execution | None":
-    runtime = sys.modules.get("everypath.languages.python.heap.flags")
-    return runtime.live.run if runtime and runtime.live.on else None
+    current = sys.modules.get("everypath.languages.python.runtime.current")
+    return current.run_if_on() if current else None
 
 
 def assume(condition: object) -> None:

@@ -12,6 +12,11 @@ Site: TypeAlias = str
 # (object, part, is it a write). Object numbers mean nothing outside their own run.
 Access: TypeAlias = tuple[int, Hashable, bool]
 
+# An access as another run can read it: (object, location, part, is it a write). Objects and
+# locations are numbered in the order in which steps first touch them. A location of -1 means that
+# the part is given instead, and a part of None is the whole.
+PortableAccess: TypeAlias = tuple[int, int, str | int | None, bool]
+
 # The part that overlaps every part of its object.
 WHOLE: Final = ...
 

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from everypath.model.accesses import Site
+from everypath.model.runs import JoinedFootprint
 from everypath.model.terms import Value
 
 if TYPE_CHECKING:
@@ -56,6 +57,8 @@ class Plan:
     seed: int = 0
     # Changes that other processes made to the state that runs start from, to be made here too.
     preloaded_modules: tuple[str, ...] = ()
+    # By sleeping thread: `Step.joined` of its next step. With none, any step may wake it.
+    sleep_footprints: Mapping[int, JoinedFootprint] = field(default_factory=dict)
     seconds: float = float("inf")
     # Run in a process that no other run has touched.
     fresh: bool = False

@@ -6,13 +6,16 @@ from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING, TypeAlias
 from zlib import crc32
 
-from everypath.model.accesses import Access, Site
+from everypath.model.accesses import Access, PortableAccess, Site
 from everypath.model.limits import Limit
 from everypath.model.terms import Term, Value
 from everypath.model.traces import Frame, Trace
 
 if TYPE_CHECKING:
     from everypath.model.debug.requests import DebugTrace
+
+# How many objects and locations came before a step, and what the operations joined to it touch.
+JoinedFootprint: TypeAlias = tuple[int, int, tuple[PortableAccess, ...]]
 
 
 @dataclass(slots=True)
@@ -33,6 +36,8 @@ class Step:
     waits: bool = False
     # Steps before which it would not have had to wait, such as the last acquire of its lock.
     rivals: tuple[int, ...] = ()
+    # If later operations could be joined to it, as in an atomic section, and this is known.
+    joined: JoinedFootprint | None = None
 
 
 def preempts(steps: list[Step], index: int, thread: int) -> bool:

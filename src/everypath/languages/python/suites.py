@@ -14,10 +14,10 @@ from everypath.languages.python.executor.import_hook import instrument_imports
 from everypath.languages.python.harness.collecting import Test, collect, need_pytest, prepare
 from everypath.languages.python.harness.copies import in_copies
 from everypath.languages.python.harness.loading import load
-from everypath.languages.python.heap.flags import live
 from everypath.languages.python.inputs import Parameters, parameters
 from everypath.languages.python.instrument.audit_hooks import leave_earlier_hooks_alone
 from everypath.languages.python.instrument.reaching import reaching
+from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
@@ -53,7 +53,7 @@ class PythonSuite:
             return PythonExecutor(*test.function.prepare(options), options)
         call, inputs = prepare(test)
         if options.threads > 1:
-            call = in_copies(call, options.threads, lambda error: live.run.fail(error))
+            call = in_copies(call, options.threads, lambda error: current.run.fail(error))
         return PythonExecutor(call, parameters(test.function, inputs), options)
 
 

@@ -1,7 +1,7 @@
 """The order in which open branches are taken. Any order is correct; this one finds bugs early."""
 
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import chain
 
 from everypath.search.dpor.nodes import Branch
@@ -41,6 +41,15 @@ class Frontier:
         else:
             self._kinds.add(kind)
             self._novel.append(branch)
+
+    def exchange(self, taken: Branch, is_wanted: Callable[[Branch], bool]) -> Branch:
+        """Give a branch back for the oldest that is wanted, if there is one."""
+        for branches in (self._novel, self._rest):
+            for index, branch in enumerate(branches):
+                if is_wanted(branch):
+                    branches[index] = taken
+                    return branch
+        return taken
 
     def take(self) -> Branch:
         if self._novel:

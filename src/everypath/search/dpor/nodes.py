@@ -4,9 +4,10 @@ A run owns the nodes past the point where it left its parent. Only branches and 
 to it, so it is freed once nothing beneath it is open.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from everypath.model.runs import Decision, Step
+from everypath.model.runs import Decision, JoinedFootprint, Step
 from everypath.model.terms import Term, Value
 
 
@@ -23,6 +24,17 @@ class Path:
     backtrack: dict[int, int] = field(default_factory=dict)
     # Other workers are beneath it too, so only the coordinator may start threads at its nodes.
     shared: bool = False
+    # `Step.joined` by thread: of its plan's sleep set, and by node, of the backtrack set so far.
+    sleep_footprints: Mapping[int, JoinedFootprint] = field(default_factory=dict)
+    backtrack_footprints: dict[int, dict[int, JoinedFootprint]] = field(default_factory=dict)
+
+    def footprints_at(self, node: int) -> dict[int, JoinedFootprint]:
+        """Those that are known of the threads that a branch at this node puts to sleep."""
+        step = self.steps[node]
+        known = {t: each for t, each in self.sleep_footprints.items() if step.asleep >> t & 1}
+        if step.joined:
+            known[step.thread] = step.joined
+        return known | self.backtrack_footprints.get(node, {})
 
     def owner(self, node: int) -> "Path":
         """The run that first came to that node."""

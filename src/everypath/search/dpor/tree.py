@@ -6,6 +6,7 @@ by running the test again along the decisions that lead to it.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
@@ -18,6 +19,7 @@ from everypath.search.dpor.reduction import BoundedPreemptions, SourceSets
 from everypath.solver import Solver, Status
 
 MAX_PINNED_VALUES = 300
+_JOINED = attrgetter("joined")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +53,7 @@ class Tree:
         self.requests: dict[BacktrackRequest, None] = {}
         self.begun = False
         self._solver = solver
+        self._has_joined_steps = False
 
     @property
     def exhausted(self) -> bool:
@@ -64,12 +67,32 @@ class Tree:
         branch = self.frontier.take()
         if isinstance(branch, DecisionBranch):
             return self._take_decision(branch)
+        if self._has_joined_steps:
+            branch = self._first_at_its_node(branch)
         path, node = branch.path, branch.node
         decisions = [decision for decision in path.decisions if decision.steps <= node]
         prefix = [step.thread for step in path.steps[:node]]
         prefix.append(branch.thread)
         plan = self._plan(prefix, branch.asleep, _choices(decisions), path.inputs)
+        if footprints := self._has_joined_steps and path.footprints_at(node):
+            plan = replace(plan, sleep_footprints=footprints)
         return PlannedRun(plan, branch, len(decisions))
+
+    def _first_at_its_node(self, branch: ThreadBranch) -> ThreadBranch:
+        """A thread in its sleep set that has yet to be run there goes first, to show its step."""
+        step = branch.path.steps[branch.node]
+        if not branch.asleep & ~step.asleep & ~(1 << step.thread):
+            return branch
+        first = self.frontier.exchange(
+            branch,
+            lambda other: (
+                isinstance(other, ThreadBranch)
+                and (other.path, other.node) == (branch.path, branch.node)
+                and bool(branch.asleep >> other.thread & 1)
+            ),
+        )
+        assert isinstance(first, ThreadBranch)
+        return branch if first is branch else self._first_at_its_node(first)
 
     def put_back(self, planned_run: PlannedRun) -> None:
         if planned_run.branch:
@@ -85,6 +108,12 @@ class Tree:
         # Skipping runs that own no node above this one keeps long chains of forks short.
         above = parent.owner(first_node - 1) if parent and first_node else None
         path = Path(above, first_node, run.steps, run.decisions, run.inputs)
+        path.sleep_footprints = planned_run.plan.sleep_footprints
+        if not self._has_joined_steps:
+            self._has_joined_steps = any(map(_JOINED, run.steps[planned_run.new_from :]))
+        if self._has_joined_steps and isinstance(branch, ThreadBranch):
+            known = branch.path.backtrack_footprints.setdefault(branch.node, {})
+            known |= {branch.thread: s.joined for s in run.steps[branch.node :][:1] if s.joined}
         if isinstance(branch, DecisionBranch):
             self._reopen(branch, path)
         for index in range(planned_run.old_decisions, len(run.decisions)):
@@ -112,6 +141,8 @@ class Tree:
         prefix = [step.thread for step in path.steps[: decision.steps]]
         asleep = path.steps[decision.steps - 1].asleep if decision.steps else 0
         plan = self._plan(prefix, asleep, _choices(above), path.inputs)
+        if path.sleep_footprints:
+            plan = replace(plan, sleep_footprints=path.sleep_footprints)
         if decision.condition is None:
             plan = replace(plan, choices=[*plan.choices, decision.taken + 1])
             return PlannedRun(plan, branch, branch.decision + 1)

@@ -31,11 +31,11 @@ from everypath.workers.local import LocalPool
 
 # Ways to break the dependency relation: (owner, attribute, replacement).
 SABOTAGE = {
-    "locked() reads nothing": (locks.LockState, "reading", lambda _: ()),
-    "acquires do not race": (locks.Acquire, "rivals", lambda _: ()),
-    "is_set() reads nothing": (events._Flag, "reading", lambda _: ()),
-    "gets do not race": (queues._Get, "rivals", lambda _: ()),
-    "a thread's life is only read": (threads._Life, "access", lambda life, _: (-9, 0, False)),
+    "locked() reads nothing": (locks.Lock, "reading", lambda _: ()),
+    "acquires do not race": (locks.Lock, "note_write", lambda _: None),
+    "is_set() reads nothing": (events.Flag, "reading", lambda _: ()),
+    "gets do not race": (queues._Items, "note_write", lambda _: None),
+    "a thread's life is only read": (threads._Life, "writing", lambda life: life.reading()),
     "a new key leaves the size alone": (footprints, "_has", lambda *_: True),
     "the whole overlaps no part": (happens_before, "WHOLE", object()),
     "quiet accesses never race": (engine, "unordered_sites", lambda *_: set()),

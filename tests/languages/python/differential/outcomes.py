@@ -73,9 +73,10 @@ class EverySite(frozenset):
 def record_in_runs(output, cases, mode):
     from everypath import integer
     from everypath.languages.python.executor.executor import PythonExecutor
-    from everypath.languages.python.heap.flags import Unobserved, live
+    from everypath.languages.python.heap.flags import Unobserved
     from everypath.languages.python.inputs import parameters
     from everypath.languages.python.instrument.functions import instrumenter
+    from everypath.languages.python.runtime import current
     from everypath.languages.python.sandbox.notices import notices
     from everypath.model.plans import Plan
     from everypath.model.runs import Ending
@@ -87,7 +88,7 @@ def record_in_runs(output, cases, mode):
         if mode == "symbolic":
             integer("unused")
         # The seed reaches a run in a fork too.
-        name, (function, describe) = cases[live.run.plan.seed]
+        name, (function, describe) = cases[current.run.plan.seed]
         record(output, name, function, describe, Unobserved)
 
     notices.allows_outside = True  # some of CPython's tests start a process

@@ -12,11 +12,12 @@ from typing import Any
 
 from everypath.languages.python.heap.flags import Unobserved, live, old
 from everypath.languages.python.heap.unpatched import Unpatched, pin_built_ins
-from everypath.languages.python.hooks.table import MODELS, install_hooks
+from everypath.languages.python.hooks.table import install_hooks
 from everypath.languages.python.instrument.entry_monitor import entry_monitor
 from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.memory import registry
 from everypath.languages.python.memory.sourceless import entering_generated
-from everypath.languages.python.runtime import recursion
+from everypath.languages.python.runtime import current, recursion
 from everypath.languages.python.runtime.execution import SetupNeeds
 from everypath.languages.python.stdlib import asyncio_tasks
 from everypath.model.executors import heartbeat
@@ -41,10 +42,8 @@ class Preparation:
         self._take_stock()
         with Unpatched():
             instrumenter.trust(atomic)
-            for name in MODELS:
-                module = sys.modules.get(name.partition(":")[0])
-                if module and module.__file__:
-                    instrumenter.instrument(module.__file__)
+            for function in registry.loaded_python_functions():
+                instrumenter.instrument(function.__code__.co_filename)
         _bootstrap._find_and_load = self._importing
 
     def undo_from_now_on(self) -> None:
@@ -108,17 +107,17 @@ class Preparation:
         if instrumenter.knows(filename):
             return True
         if live.on:
-            live.run.needs.files.append(filename)
-            if not live.run.scheduler.over:
-                live.run.start_over()
+            current.run.needs.files.append(filename)
+            if not current.run.over:
+                current.run.start_over()
             # Clean-up and finalizers must go on to their end.
-            live.run.prepare_for(partial(instrumenter.instrument, filename))
+            current.run.prepare_for(partial(instrumenter.instrument, filename))
         return False
 
     def _importing(self, name: str, importer: object) -> object:
         if not live.on:
             return self._find_and_load(name, importer)
-        run = live.run
+        run = current.run
         if name not in sys.modules and name not in self.learnt.imports:
             run.needs.imports.append(name)
             run.start_over()

@@ -10,13 +10,17 @@ from tempfile import TemporaryFile
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 
 from everypath.languages.python.heap import identity, kinds
-from everypath.languages.python.heap.flags import RunAborted, live, log, old, open_calls, reentry
+from everypath.languages.python.heap.flags import RunAborted, live, log, old, reentry
 from everypath.languages.python.heap.unpatched import drop_patches
 from everypath.languages.python.inputs import Parameters
 from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.memory.accesses import hooked
+from everypath.languages.python.memory.callbacks import open_calls
+from everypath.languages.python.observers.trace import Tracer
+from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.carriers import Greenlets, RealThreads
 from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.runtime.resources import clear_tables
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.stdlib import asyncio_loop
 from everypath.languages.python.sync import threads
@@ -50,21 +54,27 @@ class Runner:
             flush_streams()
             for descriptor in (1, 2):
                 os.dup2(output.fileno(), descriptor)
-            run = self._execute(Execution(plan, self._options, RealThreads()))
+            tracer = Tracer(plan.variables)
+            run = self._execute(Execution(plan, self._options, RealThreads(), tracer))
             drop_patches()  # a traced run is not undone, and is the last of its process
             flush_streams()
             output.seek(max(output.seek(0, os.SEEK_END) - MAX_OUTPUT, 0))
             trace = run.record.trace
-            assert trace and run.tracer
+            assert trace
             trace.output = output.read().decode(errors="replace")
-        trace.threads = [strand.label for strand in run.scheduler.threads]
-        trace.moments, trace.waits = run.tracer.moments(len(trace.threads)), run.tracer.waits
-        trace.threads += run.tracer.task_labels
+        trace.threads = [thread.label for thread in run.threads]
+        trace.moments, trace.waits = tracer.events(len(trace.threads)), tracer.waits
+        trace.threads += tracer.task_labels
         trace.inputs, trace.input_texts = run.inputs.shown()
         return run
 
     def _execute(self, run: Execution) -> Execution:
-        live.run = run
+        if request := run.plan.watch:
+            from everypath.languages.python.observers.debugger.stepper import Stepper
+
+            run.steer_by(Stepper(run, request))
+        clear_tables()
+        current.run = run
         sandbox.begin_run()
         threads.begin_main()
         reaching.begin_run()
@@ -99,13 +109,13 @@ class Runner:
             raise
         except BaseException as error:
             run.fail(error)
-        run.scheduler.pause()
+        run.pause()
 
     def _clean_up(self, run: Execution) -> None:
         """Hooks stay on, since finalizers that run now may change old objects too."""
         self._runs += 1
         run.inputs.close()
-        run.scheduler.current = run.scheduler.main
+        run.thread = run.main
         live.watching = False
         log.clear()
         reentry.clear()
@@ -115,13 +125,13 @@ class Runner:
         if self._previous:
             self._previous.drop_record()
         self._previous = run
-        for strand in run.scheduler.threads[1:]:
-            strand.thread = strand.pending = None
-            strand.locals.clear()
+        for thread in run.threads[1:]:
+            thread.instance = thread.pending = None
+            thread.locals.clear()
         collects = run.tracks_deaths or self._runs % COLLECTION_EVERY == 0
         generation = 0 if self._runs % FULL_COLLECTION_EVERY else 2
         for _ in range(MAX_UNDO_ROUNDS):
-            run.states.clear()
+            clear_tables()
             identity.forget_all()
             # A class is found through its bases for as long as it is not collected.
             if kinds.forget_classes(old) or collects:

@@ -1,13 +1,8 @@
 """The state that hooks consult. It is global because they run millions of times."""
 
-from collections.abc import Container
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Container
 
 from everypath.model.runs import LoggedAccess
-
-if TYPE_CHECKING:
-    from everypath.languages.python.memory.callbacks import CallingBack
-    from everypath.languages.python.runtime.execution import Execution
 
 
 class RunAborted(BaseException):
@@ -15,8 +10,7 @@ class RunAborted(BaseException):
 
 
 class Live:
-    __slots__ = ("on", "run", "slow", "symbolic", "watching")
-    run: "Execution"
+    __slots__ = ("on", "slow", "symbolic", "watching")
 
     def __init__(self) -> None:
         # A run is on, and this is not our own code.
@@ -49,7 +43,7 @@ class Unobserved:
 
 live = Live()
 
-# This run's quiet accesses.
+# This run's accesses that were not steps.
 log: list[LoggedAccess] = []
 
 # Ids of the objects that were there before the run, whose changes must be undone.
@@ -61,7 +55,5 @@ rebound: set[str] = set()
 # Those of them that were assigned in a class, where its instances see them too.
 inherited: set[str] = set()
 
-# Holds the C call now under way, which takes a step if it enters Python code.
-reentry: "list[CallingBack]" = []
-# The C calls under way that are steps, in all threads. Instrumented code tests this as it returns.
-open_calls: "list[CallingBack]" = []
+# Takes a step for the C call now under way, if that enters Python code. It holds one at most.
+reentry: list[Callable[[], None]] = []

@@ -43,6 +43,10 @@ GENERATOR: Final = 14
 OPAQUE: Final = 15  # any other C object: whatever is done with it may change it
 FOREIGN: Final = 16  # such an object, from outside the standard library
 
+# As the registry of models spells them.
+NAMES: Final = """plain plain lock queue plain tuple record view list dict set deque buffer iterator
+    generator opaque foreign""".split()
+
 ATOMS: Final = frozenset(map(id, (int, str, bool, float, bytes, type(None), complex)))
 
 _KNOWN: dict[type, int] = {

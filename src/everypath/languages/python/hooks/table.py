@@ -1,10 +1,12 @@
 """Every hook, under the name by which instrumented code calls it."""
 
 import builtins
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
-from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import live, open_calls, rebound, reentry
+from everypath.languages.python import inputs, memory, stdlib, sync, world
+from everypath.languages.python.heap.flags import live, rebound, reentry
 from everypath.languages.python.heap.kinds import class_adapters
 from everypath.languages.python.hooks import calls
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
@@ -16,25 +18,20 @@ from everypath.languages.python.memory import (
     items,
     iteration,
     operators,
+    registry,
     set_order,
     special_methods,
     spin_loops,
     unpacking,
     variables,
 )
+from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.atomic import Atomic
-from everypath.languages.python.stdlib import asyncio_loop, asyncio_tasks
-from everypath.languages.python.sync import events, threads
-from everypath.languages.python.world import randomness
 
-# Python functions of the standard library that give way to a model in a run.
-MODELS = {
-    **threads.MODELS,
-    **events.MODELS,
-    **asyncio_loop.MODELS,
-    **asyncio_tasks.MODELS,
-    **randomness.MODELS,
-}
+# A file in one of these packages declares its models by being imported.
+for _package in (memory, sync, world, stdlib):
+    for _module in iter_modules(_package.__path__):
+        import_module(f"{_package.__name__}.{_module.name}")
 
 HOOKS: dict[str, Any] = {
     "read": attributes.read,
@@ -82,7 +79,7 @@ HOOKS: dict[str, Any] = {
     "reentry": reentry,
     "enter": callbacks.enter,
     "resumed": callbacks.resumed,
-    "open_calls": open_calls,
+    "open_calls": callbacks.open_calls,
     "leave": callbacks.leave,
     "exits": callbacks.EXITS,
     "returned": inputs.returned,
@@ -94,13 +91,13 @@ HOOKS: dict[str, Any] = {
     "unbound": NameError,
     "atomic": Atomic,
     "reached": reaching.lately.add,
-    "mortal": lambda: live.run.track_deaths() if live.on else None,
+    "mortal": lambda: current.run.track_deaths() if live.on else None,
     "running": lambda: live.on,
-    "model": MODELS.__getitem__,
+    "model": registry.of_python_function,
 }
 
 
 def install_hooks() -> None:
     vars(builtins).update({f"@{name}": hook for name, hook in HOOKS.items()})
-    instrumenter.modelled = list(MODELS)
+    instrumenter.modelled = registry.table
     class_adapters[:] = [special_methods.hook_members]

@@ -80,7 +80,7 @@ class Instrumenter:
             path = namespace["__file__"] if filename.startswith("<frozen ") else filename
             with open(path, "rb") as file:
                 source = file.read()
-            modelled = [name for name in self.modelled if name.startswith(f"{module}:")]
+            modelled = [name for name in self.modelled if name.startswith(f"{module}.")]
             code = instrumented_code(source, filename, module, modelled, self._is_atomic(module))
         except (KeyError, OSError, SyntaxError, ValueError):
             self.sourceless.add(filename)

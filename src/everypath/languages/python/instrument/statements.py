@@ -76,7 +76,8 @@ class Rewriter(Expressions):
             prelude = [*self._keeping_cells(node, first), statement(reentry(first))]
             if mortal:
                 prelude.append(statement(hook("mortal", first)))
-            if (name := f"{self.module}:{'.'.join(self.path)}") in self._modelled:
+            name = f"{self.module}:{'.'.join(self.path)}"
+            if name.replace(":", ".") in self._modelled:
                 prelude.append(_giving_way(name, node, first))
         node.body[start:] = prelude + body + stores
         return [*self._announcing([node.name], node), node]

@@ -9,6 +9,7 @@ from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, log, old
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory.callbacks import CallingBack
+from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Footprint, Operation
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
@@ -19,26 +20,26 @@ NO_KEYWORDS: dict[str, Any] = {}
 
 def save_for_undo(value: object) -> None:
     """The value's contents are about to change."""
-    if id(value) in old and not live.run.undo.save(value):
-        live.run.needs.leaks = True
-        if not live.run.scheduler.over:
-            live.run.start_over()
+    if id(value) in old and not current.run.undo.save(value):
+        current.run.needs.leaks = True
+        if not current.run.over:
+            current.run.start_over()
 
 
 def observe(site: Site, footprint: Footprint, *arguments: Any) -> None:
     """An access comes next. Call this only while `live.watching`."""
     if site in live.slow:
-        live.run.touch(site, footprint, arguments)
+        current.run.touch(site, footprint, arguments)
     else:
         for owner, part, writes in footprint(*arguments):
             log.append((owner, part, writes, site))
 
 
 def note_if_foreign(value: object, site: Site) -> None:
-    if traits_of(value).kind == kinds.FOREIGN and live.run.is_step(site):
+    if traits_of(value).kind == kinds.FOREIGN and current.run.is_step(site):
         name = f"{type(value).__module__}.{type(value).__name__}"
         message = f"two threads use a {name}, and what C extensions do inside is not explored"
-        live.run.limit(LimitKind.UNMODELLED, message)
+        current.run.limit(LimitKind.UNMODELLED, message)
 
 
 def hooked(function: Native, site: Site) -> Native:
@@ -62,15 +63,15 @@ def perform(
     """Call C code that may call Python back, and go on touching the same things afterwards."""
     if not live.watching:
         return function(*args, **kwargs)
-    run = live.run
+    run = current.run
     observe(site, footprint, *arguments)
-    strand = run.scheduler.current
+    thread = run.thread
     if not run.is_step(site):
-        last_step = strand.last_step
+        last_step = thread.last_step
         try:
             return function(*args, **kwargs)
         finally:
-            if strand.last_step != last_step and live.watching:
+            if thread.last_step != last_step and live.watching:
                 log.extend([(*access, site) for access in footprint(*arguments)])
-    with CallingBack(strand, Operation(site, footprint, arguments)):
+    with CallingBack(thread, Operation(site, footprint, arguments)):
         return function(*args, **kwargs)

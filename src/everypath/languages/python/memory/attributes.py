@@ -28,6 +28,7 @@ from everypath.languages.python.memory.operators import updating
 from everypath.languages.python.memory.silent_stores import in_attribute, observe_store
 from everypath.languages.python.memory.special_methods import SPECIAL_METHODS
 from everypath.languages.python.memory.thread_locals import own_instance
+from everypath.languages.python.runtime import current
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
@@ -99,27 +100,27 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
     if not (itself or traits.namespace) and traits.base is object and traits.member(name) is None:
         return owner  # a proxy, with nowhere to store it: its `__setattr__` makes the real write
     if id(owner) in old:
-        live.run.undo.save_attribute(owner, name)
+        current.run.undo.save_attribute(owner, name)
     if live.watching and traits.kind != LOCAL:
         if traits.is_static:
-            live.run.rebind(name)
+            current.run.rebind(name)
             if issubclass(traits.cls, type):
-                live.run.rebind(name, inherited)
+                current.run.rebind(name, inherited)
                 if name in SPECIAL_METHODS:
                     _note_special_method(owner, name)
         elif name == "__class__":
-            live.run.rebind(name)
+            current.run.rebind(name)
         elif name == "__dict__" and not itself and traits.namespace:
             return _NamespaceStore((owner, site))
         elif name in _USED_BY_CALLS and traits.cls is FunctionType and id(owner) in old:
             _note_unseen_use(f"{owner.__name__}.{name}")
-        elif live.run.scheduler.current.may_spin and not itself and _is_stored(traits, name):
+        elif current.run.thread.may_spin and not itself and _is_stored(traits, name):
             return _Store((owner, site))
         observe(site, _deleting if deletes else _writing, owner, name)
         if name == "__dict__":
             namespace_numbers.pop(id(owner), None)
     elif live.watching:
-        live.run.scheduler.current.effects += 1
+        current.run.thread.effects += 1
     return owner
 
 
@@ -132,9 +133,9 @@ def _note_special_method(cls: type, name: str) -> None:
 
 
 def _note_unseen_use(attribute: str) -> None:
-    if not live.run.scheduler.alone:
+    if not current.run.alone:
         message = f"{attribute} is assigned while other threads could be using it"
-        live.run.limit(LimitKind.UNMODELLED, message)
+        current.run.limit(LimitKind.UNMODELLED, message)
 
 
 def _is_stored(traits: Traits, name: str) -> bool:

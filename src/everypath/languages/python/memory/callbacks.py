@@ -1,7 +1,7 @@
 """Lets a thread be switched where a C call enters Python code, and where that code returns to it.
 
 `shared.extend(generator)` changes the list after each `yield`, so it is a step there too. Those
-steps have a site of their own, which like any other is quiet until the search sees it race.
+steps have a site of their own, which like any other is only logged until the search sees it race.
 """
 
 import sys
@@ -9,12 +9,15 @@ from inspect import CO_GENERATOR
 from types import FrameType
 from typing import Any
 
-from everypath.languages.python.heap import stacks
-from everypath.languages.python.heap.flags import live, log, open_calls, reentry
+from everypath.languages.python.heap.flags import live, log, reentry
 from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import Site
+
+# The C calls under way that are steps, in all threads. Instrumented code tests this as it returns.
+open_calls: "list[CallingBack]" = []
 
 
 def going_on(site: Site) -> Site:
@@ -25,8 +28,8 @@ def going_on(site: Site) -> Site:
 class CallingBack:
     """Is entered around a C call that is a step."""
 
-    def __init__(self, strand: ThreadState, operation: Operation) -> None:
-        self.strand = strand
+    def __init__(self, thread: ThreadState, operation: Operation) -> None:
+        self.thread = thread
         self._operation = operation
         self.frame = sys._getframe(1)
         # The step on entering a callback does for its return too, if there was no other since.
@@ -34,40 +37,40 @@ class CallingBack:
         self._logged_at: int | None = None
 
     def __enter__(self) -> None:
-        self.strand.inside.append(tuple(self._operation.accesses()))
+        self.thread.inside.append(self._operation.accesses())
         open_calls.append(self)
-        reentry[:] = [self]
+        reentry[:] = [self.call_back]
 
     def __exit__(self, *_: object) -> None:
-        self.strand.inside.pop()
+        self.thread.inside.pop()
         open_calls[:] = [call for call in open_calls if call is not self]
         reentry.clear()
 
     def call_back(self) -> None:
         self._step(self._operation)
-        self._entered_at = self.strand.last_step
+        self._entered_at = self.thread.last_step
 
     def go_on(self) -> None:
-        strand, first = self.strand, self._operation
+        thread, first = self.thread, self._operation
         entered_at, self._entered_at = self._entered_at, None
-        if entered_at == strand.last_step:
+        if entered_at == thread.last_step:
             return
         site = going_on(first.site)
-        if live.run.is_step(site):
+        if current.run.is_step(site):
             self._step(Operation(site, first.footprint, first.arguments))
-        elif self._logged_at != strand.last_step:
-            self._logged_at = strand.last_step
-            log.extend([(*access, site) for access in strand.inside[-1]])
+        elif self._logged_at != thread.last_step:
+            self._logged_at = thread.last_step
+            log.extend([(*access, site) for access in thread.inside[-1]])
 
     def _step(self, operation: Operation) -> None:
         """A trace shows it at the call, and not in the callback."""
-        live.run.step(operation, stacks.positions(self.frame) if live.run.tracer else None)
+        current.run.step(operation, current.run.place_for_trace(self.frame))
 
 
 def enter() -> None:
     """C code has called back into Python."""
     if live.on:
-        reentry.pop().call_back()
+        reentry.pop()()
 
 
 def resumed(value: Any) -> Any:
@@ -78,10 +81,10 @@ def resumed(value: Any) -> Any:
 
 def leave(depth: int = 1) -> None:
     """A function returns, or a generator yields, perhaps to C code."""
-    if not live.watching or live.run.scheduler.over:
+    if not live.watching or current.run.over:
         return
-    strand = live.run.scheduler.current
-    call = next((call for call in open_calls[::-1] if call.strand is strand), None)
+    thread = current.run.thread
+    call = next((call for call in open_calls[::-1] if call.thread is thread), None)
     # A generator is closed when it is dropped, which is at no fixed point of a run.
     is_closing = type(sys.exception()) is GeneratorExit
     if call and not is_closing and _returns_to(call, sys._getframe(depth)):

@@ -17,9 +17,9 @@ from everypath.languages.python.memory.native_calls import (
     INSPECTING,
     LAZY,
     READING,
-    Model,
     Uses,
 )
+from everypath.languages.python.memory.registry import Model
 from everypath.languages.python.memory.set_order import in_order
 from everypath.model.accesses import Site
 

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.reprs import MISSING
 from everypath.languages.python.memory import consumers, footprints, items, iteration
@@ -15,8 +14,10 @@ from everypath.languages.python.memory.footprints import (
     STORES,
     WRITES,
 )
-from everypath.languages.python.memory.native_calls import STORING, Model, Uses, named, taking
+from everypath.languages.python.memory.native_calls import STORING, Uses, calling_back, taking
+from everypath.languages.python.memory.registry import declare
 from everypath.languages.python.memory.set_order import in_order, member
+from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Footprint
 from everypath.model.accesses import Site
 
@@ -63,7 +64,7 @@ def _pop_member(site: Site, method: Any, /) -> Any:
 
 
 def _search_list(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if kwargs or len(args) != 1 or not live.run.is_step(site):
+    if kwargs or len(args) != 1 or not current.run.is_step(site):
         return _COMPARE(site, method, *args, **kwargs)
     found = iteration.scan(site, method.__self__, args[0])
     if method.__name__ == "count":
@@ -89,7 +90,7 @@ def _sort(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> None:
     values = method.__self__
     if live.watching and kwargs.get("key") is None and consumers.has_changeable_entries(values):
         observe(site, footprints.using, values, ((values, READS_DEEPLY),))
-    if args or not live.run.is_step(site):
+    if args or not current.run.is_step(site):
         _CHANGE(site, method, *args, **kwargs)
         return
     save_for_undo(values)
@@ -115,7 +116,7 @@ def _update(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     result = _MERGE(site, method, *args, **kwargs)
     for name, value in mapping.items():
         if before.get(name, MISSING) is not value:
-            live.run.rebind(name)
+            current.run.rebind(name)
     return result
 
 
@@ -128,60 +129,48 @@ def _advance(site: Site, method: Any, /, *args: Any) -> Any:
     return iteration.advance(site, method.__self__, method, args)
 
 
-_EVERY_CONTAINER = (
-    ("__len__ __bool__ __reversed__", _MEASURE),
-    ("__iter__", taking(0, _walk)),
-    ("copy __copy__ __add__ __mul__ __or__ __and__ __sub__ __xor__ __ror__", _READ),
-    ("__eq__ __ne__ __lt__ __le__ __gt__ __ge__ __repr__ __str__ __reduce__", _COMPARE),
-    ("__getitem__", partial(_subscript, items.getting)),
-    ("__setitem__", partial(_subscript, items.setting)),
-    ("__delitem__", partial(_subscript, items.deleting)),
-    ("append appendleft insert clear reverse rotate move_to_end", _CHANGE),
-    ("pop popleft popitem", _pop),
+declare("<tuple> <record> <view>", {"*": _COMPARE})
+declare(
+    "<list> <deque> <buffer> <dict> <set>",
+    {
+        "__len__ __bool__ __reversed__": _MEASURE,
+        "__iter__": taking(0, _walk),
+        "copy __copy__ __add__ __mul__ __or__ __and__ __sub__ __xor__ __ror__": _READ,
+        "__eq__ __ne__ __lt__ __le__ __gt__ __ge__ __repr__ __str__ __reduce__": _COMPARE,
+        "__getitem__": partial(_subscript, items.getting),
+        "__setitem__": partial(_subscript, items.setting),
+        "__delitem__": partial(_subscript, items.deleting),
+        "append appendleft insert clear reverse rotate move_to_end": _CHANGE,
+        "popleft popitem": _pop,
+        "*": _ABSORB,  # when in doubt, a method changes its object
+    },
 )
-_METHODS = {
-    kinds.LIST: named(
-        "",
-        *_EVERY_CONTAINER,
-        ("index count __contains__", _search_list),
-        ("sort", _sort),
-        ("remove", _remove),
-    ),
-    kinds.DEQUE: named(
-        "", *_EVERY_CONTAINER, ("index count __contains__", _COMPARE), ("remove", _remove)
-    ),
-    kinds.BUFFER: named(
-        "",
-        *_EVERY_CONTAINER,
-        ("decode hex find index count startswith endswith tobytes tolist __contains__", _READ),
-    ),
-    kinds.DICT: named(
-        "",
-        *_EVERY_CONTAINER,
-        ("get __contains__", partial(_one_key, footprints.looking_up)),
-        ("setdefault __missing__", partial(_one_key, footprints.adding)),
-        ("pop", partial(_one_key, footprints.removing)),
-        ("keys values items", STORING),
-        ("update __init__ __ior__", _update),
-    ),
-    kinds.SET: named(
-        "",
-        *_EVERY_CONTAINER,
-        ("__contains__", partial(_one_key, footprints.looking_up)),
-        ("add", _add_member),
-        ("remove discard", partial(_one_key, footprints.removing)),
-        ("pop", taking(0, _pop_member)),
-        ("update __init__ symmetric_difference_update", _COLLECT),
-        ("union symmetric_difference", Uses(READS, collects=True)),
-        ("difference intersection issubset issuperset isdisjoint", _READ),
-    ),
-    kinds.ITERATOR: named("", ("__next__", _advance), ("__iter__", STORING)),
-    kinds.GENERATOR: named("", ("__next__ send throw close", _advance), ("__iter__", STORING)),
-}
-
-
-def container_method(kind: int, name: str) -> Model:
-    """When in doubt, a method changes its object."""
-    if kind <= kinds.VIEW:
-        return _COMPARE
-    return _METHODS.get(kind, {}).get(name, _ABSORB)
+declare("<list>", {"index count __contains__": _search_list, "sort": calling_back(_sort, "key")})
+declare("<list> <deque>", {"remove": _remove, "pop": _pop})
+declare("<deque>", {"index count __contains__": _COMPARE})
+_LOOKING_IN_BYTES = "decode hex find index count startswith endswith tobytes tolist __contains__"
+declare("<buffer>", {_LOOKING_IN_BYTES: _READ, "pop": _pop})
+declare(
+    "<dict>",
+    {
+        "get __contains__": partial(_one_key, footprints.looking_up),
+        "setdefault __missing__": partial(_one_key, footprints.adding),
+        "pop": partial(_one_key, footprints.removing),
+        "keys values items": STORING,
+        "update __init__ __ior__": _update,
+    },
+)
+declare(
+    "<set>",
+    {
+        "__contains__": partial(_one_key, footprints.looking_up),
+        "add": _add_member,
+        "remove discard": partial(_one_key, footprints.removing),
+        "pop": taking(0, _pop_member),
+        "update __init__ symmetric_difference_update": _COLLECT,
+        "union symmetric_difference": Uses(READS, collects=True),
+        "difference intersection issubset issuperset isdisjoint": _READ,
+    },
+)
+declare("<iterator> <generator>", {"__next__": _advance, "__iter__": STORING, "*": _ABSORB})
+declare("<generator>", {"send throw close": _advance})

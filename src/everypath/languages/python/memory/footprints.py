@@ -1,10 +1,8 @@
 """What each kind of access touches. These call only built-ins, never the tested code."""
 
-import io
 import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from contextlib import suppress
 from enum import Enum
 from functools import cache
 from gc import get_referents
@@ -12,11 +10,10 @@ from types import BuiltinFunctionType, GetSetDescriptorType, MemberDescriptorTyp
 from typing import Any, Final
 
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import Unobserved
 from everypath.languages.python.heap.identity import SIZE, namespace_number, object_number
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.inputs import is_proxy
-from everypath.languages.python.world import paths
+from everypath.languages.python.memory import registry
 from everypath.model.accesses import WHOLE, Access
 
 # How C code uses a value that it is handed.
@@ -35,7 +32,6 @@ KEY_VIEW: Final[type] = type({0: 0}.keys())
 _TEE_BUFFER: Final[type] = vars(itertools)["_tee_dataobject"]
 _factory_of: Final = vars(defaultdict)["default_factory"].__get__
 _FIXED_FIELDS: Final = ("name", "mode", "encoding", "errors", "buffer", "raw", "connection")
-_FILE_TYPES: Final = (io.TextIOWrapper, io.BufferedReader, io.BufferedRandom, io.FileIO)
 _SAFE_HASHES: Final = (object.__hash__, Enum.__hash__)
 
 
@@ -157,8 +153,8 @@ def _use(value: Any, how: int, accesses: list[Access], seen: set[int]) -> None:
             _use_sources(value, accesses, seen)
         elif kind == kinds.OPAQUE:
             _use_opaque(value, accesses, seen)
-            if how in (READS, READS_DEEPLY) and type(value) in _FILE_TYPES:
-                accesses += _reading_file(value)
+            if how in (READS, READS_DEEPLY) and (more := _also_read(traits_of(value).base)):
+                accesses += more("", value)
     elif kind >= kinds.LIST:
         accesses.append((object_number(value), SIZE if how == MEASURES else WHOLE, how == WRITES))
     elif kind == kinds.RECORD and how == READS_DEEPLY:
@@ -240,11 +236,9 @@ def _use_opaque(value: Any, accesses: list[Access], seen: set[int]) -> None:
             _use(inner, WRITES, accesses, seen)
 
 
-def _reading_file(stream: Any) -> Sequence[Access]:
-    """For a loop over its lines, or a function such as `pickle.load`."""
-    with Unobserved(), suppress(AttributeError, ValueError):  # it is in memory, or detached
-        return paths.touching_stream(stream, stream.name, False)
-    return ()
+@cache
+def _also_read(base: type) -> registry.Model | None:
+    return registry.of_method(kinds.traits_of_class(base), "<read>")
 
 
 @cache

@@ -19,6 +19,7 @@ from everypath.languages.python.memory.accesses import (
 )
 from everypath.languages.python.memory.operators import spread, updating
 from everypath.languages.python.memory.silent_stores import in_item, observe_store
+from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Footprint
 from everypath.model.accesses import Site
 
@@ -57,7 +58,7 @@ def _on_key(
     if not live.watching:
         return function(*args)
     if writes and type(key) is str and is_globals(container):
-        live.run.rebind(key)
+        current.run.rebind(key)
     if id(type(key)) in ATOMS and type(container) in (list, dict, set):
         if function is setitem:
             observe_store(site, footprint, in_item, args[2], container, key)
@@ -150,7 +151,7 @@ class UpdatedItem(Item):
 
 
 def _is_plain_store(container: Any) -> bool:
-    return id(container) not in old and not live.run.scheduler.current.may_spin
+    return id(container) not in old and not current.run.thread.may_spin
 
 
 def _is_observed(container: Any, method: str) -> bool:

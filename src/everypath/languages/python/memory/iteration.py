@@ -18,10 +18,14 @@ from everypath.languages.python.memory.footprints import READS
 from everypath.languages.python.memory.items import keyed
 from everypath.languages.python.memory.operators import binary, look
 from everypath.languages.python.memory.set_order import in_order, is_set
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import Site
 
 _SAMPLES: tuple[Any, ...] = ([], (), range(0), {}, {0: 0}.values(), {0: 0}.items(), set())
 # Free-threaded CPython does not lock these, so two threads can be given the same item.
+_counters: "dict[int, count[int]]" = per_run({})
+_taken: dict[int, list[Any]] = per_run({})
 _UNLOCKED = {type(iter(sample)) for sample in _SAMPLES} | {type(reversed([0]))}
 _equal = binary("eq")
 _RESUMING = ("send", "throw", "close")
@@ -88,7 +92,7 @@ class _IteratorWalk(_Walk):
     def __next__(self) -> Any:
         if not live.on:
             return next(self.iterator)
-        live.run.tick()
+        current.run.tick()
         return advance(self.site, self.iterator, next, (self.iterator,))
 
 
@@ -190,10 +194,10 @@ def delegate_result(source: Any, site: Site) -> Any:
 
 def advance(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) -> Any:
     """Take the next item of one of C's iterators, or resume a generator."""
-    run = live.run
+    run = current.run
     if id(iterator) in old:
         if type(iterator) is count and "." not in repr(iterator):
-            copy = run.state(("count", id(iterator)), _copy_of_count, iterator)
+            copy = _counters.get(id(iterator)) or _copy_of_count(iterator)
             return perform(site, footprints.writing_all, (iterator,), copy.__next__, ())
         save_for_undo(iterator)
     if not live.watching:
@@ -205,13 +209,14 @@ def advance(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) 
 
 def _copy_of_count(counter: "count[int]") -> "count[int]":
     """A counter cannot be set back, so each run counts on a copy."""
-    return count(*map(int, repr(counter).removeprefix("count(")[:-1].split(", ")))
+    arguments = repr(counter).removeprefix("count(")[:-1].split(", ")
+    return _counters.setdefault(id(counter), count(*map(int, arguments)))
 
 
 def _advance_unlocked(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) -> Any:
     """Two steps: read the position, then move it. A thread that is overtaken repeats an item."""
     observe(site, footprints.reading_all, iterator)
-    taken: list[Any] = live.run.states.setdefault(("taken", object_number(iterator)), [])
+    taken = _taken.setdefault(object_number(iterator), [])
     position = len(taken)
     observe(site, footprints.using, iterator, ((iterator, READS),))
     if len(taken) == position:
@@ -249,7 +254,7 @@ def contains(wanted: Any, container: Any, site: Site) -> Any:
         return test(container, wanted)
     if traits.kind in (kinds.DICT, kinds.SET) and not inputs.is_proxy(wanted):
         return keyed(site, footprints.looking_up, container, _contains, container, wanted, key_at=1)
-    if traits.kind == kinds.LIST and live.run.is_step(site):
+    if traits.kind == kinds.LIST and current.run.is_step(site):
         return next(scan(site, container, wanted), None) is not None
     uses = [(container, READS)]
     if is_nested(wanted):

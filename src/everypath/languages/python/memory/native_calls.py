@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, old
@@ -12,6 +12,7 @@ from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.accesses import (
     Native,
+    hooked,
     invoke,
     note_if_foreign,
     perform,
@@ -20,20 +21,10 @@ from everypath.languages.python.memory.accesses import (
 from everypath.languages.python.memory.footprints import MEASURES, READS, STORES, WRITES, Use
 from everypath.languages.python.memory.iteration import SetWalk
 from everypath.languages.python.memory.operators import is_looked_into
+from everypath.languages.python.memory.registry import Model
 from everypath.languages.python.memory.set_order import in_order, is_set, joining
+from everypath.languages.python.runtime import current
 from everypath.model.accesses import Access, Site
-
-
-class Model(Protocol):
-    """Stands in for a C callable. A method's object is `function.__self__`."""
-
-    def __call__(self, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any: ...
-
-
-def named(module: str, *pairs: tuple[str, Any]) -> dict[str, Model]:
-    """A table from pairs of names and their model. `module` is empty for methods."""
-    prefix = module and f"{module}."
-    return {prefix + name: model for names, model in pairs for name in names.split()}
 
 
 def taking(count: int, model: Any) -> Model:
@@ -45,6 +36,27 @@ def taking(count: int, model: Any) -> Model:
         return model(site, function, *args)
 
     return checked
+
+
+def calling_back(model: Model, *places: int | str) -> Model:
+    """For C code that calls the arguments at these places, where no hook would see it."""
+
+    def with_hooks(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        for at in places:
+            if isinstance(at, str):
+                if at in kwargs:
+                    kwargs[at] = _callback(kwargs[at], site)
+            elif at < len(args):
+                args = (*args[:at], _callback(args[at], site), *args[at + 1 :])
+        return model(site, function, *args, **kwargs)
+
+    return with_hooks
+
+
+def _callback(function: Any, site: Site) -> Any:
+    if not callable(function) or hooked(function, site) is function:
+        return function
+    return lambda *args, **kwargs: hooked(function, site)(*args, **kwargs)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,9 +81,9 @@ class Uses:
 
     def __call__(self, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if self.outside:
-            live.run.scheduler.current.outside_reads += 1
+            current.run.thread.outside_reads += 1
         if self.hidden_effect:
-            live.run.scheduler.current.effects += 1
+            current.run.thread.effects += 1
         uses: list[Use] = [(function.__self__, self.receiver)] if self.receiver else []
         how = self.first
         for value in (*args, *kwargs.values()) if kwargs else args:
@@ -112,3 +124,4 @@ READING = Uses(iterates=True)
 CHANGING_FIRST = Uses(first=WRITES, rest=STORES)
 LAZY = Uses(first=MEASURES, rest=MEASURES, iterates=True)
 INSPECTING = Uses(first=footprints.READS_DEEPLY, rest=footprints.READS_DEEPLY)
+OPAQUE = Uses(WRITES, footprints.READS_DEEPLY, footprints.READS_DEEPLY)

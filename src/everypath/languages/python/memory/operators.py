@@ -12,7 +12,7 @@ from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
-from everypath.languages.python.memory import footprints
+from everypath.languages.python.memory import footprints, registry
 from everypath.languages.python.memory.accesses import (
     note_if_foreign,
     observe,
@@ -31,7 +31,6 @@ from everypath.languages.python.memory.footprints import (
     Use,
 )
 from everypath.languages.python.memory.set_order import in_order
-from everypath.languages.python.sync.lock_reprs import with_true_locks
 from everypath.model.accesses import Site
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
@@ -192,7 +191,7 @@ def binary(name: str) -> Callable[[Any, Any, Site], Any]:
         return symbolically(left, right) if live.symbolic else apply(left, right)
 
     def formatting(left: Any, right: Any, site: Site) -> Any:
-        return with_true_locks(hook(left, right, site), (right,), site)
+        return registry.table["*.<text>"](site, hook(left, right, site), (right,))
 
     return formatting if name == "mod" else hook
 
@@ -212,9 +211,7 @@ class Exactly(type):
 
 def field(value: Any, conversion: int, specification: str, site: Site) -> Any:
     """One field of an f-string."""
-    if live.watching and live.run.has_first_model:
-        _look(value, site, READS_DEEPLY)
-    elif live.watching and id(type(value)) not in ATOMS and _is_data(value, READS_DEEPLY):
+    if live.watching and id(type(value)) not in ATOMS and _is_data(value, READS_DEEPLY):
         uses = value, ((value, READS_DEEPLY),)
         return perform(
             site, footprints.using, uses, _formatted, (value, conversion, specification, site)
@@ -226,7 +223,7 @@ def _formatted(value: Any, conversion: int, specification: str, site: Site) -> A
     if live.symbolic:
         return inputs.formatted([(value, conversion, specification)])
     text = format(value if conversion < 0 else inputs.CONVERSIONS[conversion](value), specification)
-    return text if id(type(value)) in ATOMS else with_true_locks(text, (value,), site)
+    return text if id(type(value)) in ATOMS else registry.table["*.<text>"](site, text, (value,))
 
 
 def concatenate(*pieces: Any) -> Any:

@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from types import CellType, MemberDescriptorType
 from typing import Any
 
-from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.heap.reprs import MISSING, stored_attribute
 from everypath.languages.python.memory.accesses import observe
+from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Footprint, Rewriting
 from everypath.model.accesses import Access, Site
 
@@ -20,7 +20,7 @@ Finder = Callable[..., object]
 
 def observe_store(site: Site, footprint: Footprint, find: Finder, value: Any, *where: Any) -> None:
     """`value` is about to be stored. `find(*where)` is what it will replace."""
-    if not live.run.scheduler.current.may_spin:
+    if not current.run.thread.may_spin:
         observe(site, footprint, *where)
         return
 

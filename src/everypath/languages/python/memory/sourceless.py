@@ -19,6 +19,7 @@ from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.heap.reprs import MISSING, stored_attribute
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.accesses import perform
+from everypath.languages.python.runtime import current
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
@@ -67,10 +68,10 @@ def entering_generated(frame: FrameType) -> bool:
     if live.watching:
         site = f"{code.co_filename}:{code.co_qualname}:generated()"
         summary = _summary(code)
-        if summary.changes or site in live.run.plan.racy:
+        if summary.changes or site in current.run.plan.racy:
             what = f"{code.co_qualname}()".replace("<module>()", "code given to exec or eval")
             message = f"{what} has no source file, so it ran as one step"
-            live.run.limit(LimitKind.UNMODELLED, message, frame.f_back)
+            current.run.limit(LimitKind.UNMODELLED, message, frame.f_back)
         else:
             log.extend([(*access, site) for access in _reads(frame, summary)])
     return False
@@ -81,7 +82,7 @@ def initialising(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     owner = method.__self__
     if id(owner) in old:
         for name in method.__code__.co_names:
-            live.run.undo.save_attribute(owner, name)
+            current.run.undo.save_attribute(owner, name)
     return perform(site, _writing_fields, (owner,), method, args, kwargs)
 
 
@@ -92,7 +93,7 @@ def _writing_fields(owner: Any) -> list[Access]:
 def note_evaluation(site: Site) -> None:
     if live.watching and not site.startswith(_DEFINERS):
         message = "code given to exec or eval has no source file, so it ran as one step"
-        live.run.limit(LimitKind.UNMODELLED, message)
+        current.run.limit(LimitKind.UNMODELLED, message)
 
 
 def _reads(frame: FrameType, summary: _Summary) -> list[Access]:

@@ -4,27 +4,30 @@ import _thread
 from gc import get_referents
 from typing import Any
 
-from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import per_run
+
+_originals: dict[int, Any] = per_run({})
 
 
 def own_instance(local: Any) -> Any:
     """The main thread's is the original."""
-    run = live.run
-    strand, number = run.scheduler.current, object_number(local)
-    original = run.states.get(("original", number))
+    run = current.run
+    thread, number = run.thread, object_number(local)
+    original = _originals.get(number)
     if original is not None:
         local, number = original, object_number(original)
-    if strand is run.scheduler.main:
+    if thread is run.main:
         return local
-    if number not in strand.locals:
+    if number not in thread.locals:
         cls = type(local)
         args, kwargs = _arguments(local)
-        instance = strand.locals[number] = _thread._local.__new__(cls, *args, **kwargs)
-        run.states["original", object_number(instance)] = local
+        instance = thread.locals[number] = _thread._local.__new__(cls, *args, **kwargs)
+        _originals[object_number(instance)] = local
         cls.__init__(instance, *args, **kwargs)
-    return strand.locals[number]
+    return thread.locals[number]
 
 
 def _arguments(local: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:

@@ -11,6 +11,7 @@ from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.accesses import observe, save_for_undo
 from everypath.languages.python.memory.operators import updating
 from everypath.languages.python.memory.silent_stores import in_cell, in_item, observe_store
+from everypath.languages.python.runtime import current
 from everypath.model.accesses import Access, Site
 
 _UNKNOWN = object()
@@ -59,7 +60,7 @@ class Global:
         if live.on:
             save_for_undo(self.namespace)
             if live.watching:
-                live.run.rebind(self.name)
+                current.run.rebind(self.name)
                 observe_store(
                     self.site, footprints.storing, in_item, value, self.namespace, self.name
                 )
@@ -91,7 +92,7 @@ class Cell:
 
     def announce(self, value: Any) -> None:
         if live.on and id(self.cell) in old:
-            live.run.undo.save_attribute(self.cell, "cell_contents")
+            current.run.undo.save_attribute(self.cell, "cell_contents")
         if live.watching:
             observe_store(self.site, footprints.writing_all, in_cell, value, self.cell)
 

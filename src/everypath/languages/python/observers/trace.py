@@ -14,16 +14,16 @@ from everypath.languages.python.heap.stacks import Position
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.observers.variables import Variables, variables_here
 from everypath.languages.python.runtime.operations import (
-    Blocking,
     Operation,
     Rewriting,
-    accesses_of,
+    Wait,
 )
 from everypath.languages.python.runtime.threads import ThreadState
+from everypath.model import traces
 from everypath.model.accesses import WHOLE, Access, conflict, writes_seen
-from everypath.model.traces import Action, Frame, TraceEvent, Wait
+from everypath.model.traces import Action, Frame, TraceEvent
 
-MAX_QUIET_NOTES = 20_000
+MAX_LOGGED_NOTES = 20_000
 LONGEST_FOR_SIZE = 30
 # The site of a C method that is a thread's target, which has no source text to show.
 _TARGET = "threading:Thread.run:"
@@ -51,7 +51,7 @@ class Tracer:
         self._variables: dict[ThreadState, Variables] = {}
         self._last_to_arrive: ThreadState | None = None
         self.notes: list[_Note] = []
-        self.waits: list[Wait] = []
+        self.waits: list[traces.Wait] = []
         self.task_labels: list[str] = []
         self._task_columns: dict[int, int] = {}
         self._columns: dict[ThreadState, int] = {}
@@ -59,32 +59,42 @@ class Tracer:
         # A write's value can be read only after the write, so at the next hook.
         self._unread: tuple[_Note, tuple[Any, ...]] | None = None
 
-    def arrive(self, strand: ThreadState, places: list[Position] | None = None) -> None:
-        """The thread has come to an operation."""
+    def arrive(self, thread: ThreadState, places: list[Position] | None = None) -> None:
         self.settle()
-        self._places[strand] = places or stacks.positions()
-        self._last_to_arrive = strand
+        self._places[thread] = places or stacks.positions()
+        self._last_to_arrive = thread
         if self._with_variables:
-            self._variables[strand] = variables_here()
+            self._variables[thread] = variables_here()
 
-    def resume(self, strand: ThreadState) -> None:
-        """The thread's turn has come, and others may have changed its objects meanwhile."""
-        if self._with_variables and strand is not self._last_to_arrive:
-            self._variables[strand] = variables_here()
+    def perform(
+        self, thread: ThreadState, operation: Operation, step: int | None, early: bool = False
+    ) -> None:
+        # Other threads may have changed its objects since it arrived.
+        if self._with_variables and thread is not self._last_to_arrive:
+            self._variables[thread] = variables_here()
+        self._note(thread, operation, step, early)
 
-    def is_full(self) -> bool:
+    def access(self, thread: ThreadState, operation: Operation) -> None:
+        if self._is_full():
+            self.settle()
+        else:
+            self.arrive(thread)
+            self._note(thread, operation, None)
+
+    def _is_full(self) -> bool:
         """From here on only steps are noted."""
-        return len(self.notes) > MAX_QUIET_NOTES
+        return len(self.notes) > MAX_LOGGED_NOTES
 
-    def enter_task(self, strand: ThreadState, number: int, label: str) -> None:
+    def switch_task(self, thread: ThreadState, task: tuple[int, str] | None) -> None:
         """An asyncio task gets a column of its own."""
+        if task is None:
+            self._columns.pop(thread, None)
+            return
+        number, label = task
         if number not in self._task_columns:
             self.task_labels.append(f"task {len(self.task_labels) + 1} ({label})")
             self._task_columns[number] = -len(self.task_labels)
-        self._columns[strand] = self._task_columns[number]
-
-    def leave_task(self, strand: ThreadState) -> None:
-        self._columns.pop(strand, None)
+        self._columns[thread] = self._task_columns[number]
 
     def settle(self) -> None:
         if self._unread:
@@ -94,23 +104,23 @@ class Tracer:
             if note.action is Action.WRITE and note.value == _ABSENT:
                 note.value = ""
 
-    def note(
-        self, strand: ThreadState, operation: Operation, step: int | None, early: bool = False
+    def _note(
+        self, thread: ThreadState, operation: Operation, step: int | None, early: bool = False
     ) -> None:
         """The thread is about to perform the operation."""
         logged = step is None and operation.action is None
-        places = self._places[strand]
-        if logged and (self.is_full() or stacks.is_in_event_loop(places)):
+        places = self._places[thread]
+        if logged and (self._is_full() or stacks.is_in_event_loop(places)):
             return
-        accesses = accesses_of(operation)
+        accesses = operation.accesses()
         writes = any(access[2] for access in accesses)
-        writes |= type(getattr(operation, "footprint", None)) is Rewriting
+        writes |= type(operation.footprint) is Rewriting
         action = operation.action or (Action.WRITE if writes else Action.READ)
-        if isinstance(operation, Blocking) and operation.timer and not operation.ready():
+        if isinstance(operation, Wait) and operation.timer and not operation.is_enabled():
             action = Action.TIMEOUT
-        column = self._columns.get(strand, strand.number)
+        column = self._columns.get(thread, thread.number)
         note = _Note(column, action, accesses, places, step, logged, early)
-        note.variables = self._variables.get(strand, ())
+        note.variables = self._variables.get(thread, ())
         if operation.site.startswith(_TARGET) and len(places) == 1:
             note.subject = operation.site.removeprefix(_TARGET)
         self.notes.append(note)
@@ -121,34 +131,35 @@ class Tracer:
             if _asks_for_key(operation) and note.value != _ABSENT:
                 note.value = "(present)"
 
-    def describe(self, subject: str = "", value: str = "") -> None:
-        """Say more about the last operation than its source text does."""
-        self.notes[-1].subject, self.notes[-1].value = subject, value
+    def describe(self, subject: str = "", value: str = "") -> int:
+        note = self.notes[-1]
+        note.subject, note.value = subject or note.subject, value
+        return len(self.notes) - 1
 
     def close(self, threads: list[ThreadState], steps: int, deadlocked: bool) -> None:
         self.settle()
-        pending = [(strand, strand.pending) for strand in threads if strand.pending]
-        for index, (strand, operation) in enumerate(pending, steps):
-            self.note(strand, operation, index)
+        pending = [(thread, thread.pending) for thread in threads if thread.pending]
+        for index, (thread, operation) in enumerate(pending, steps):
+            self._note(thread, operation, index)
             self._unread = None
             self.notes[-1].pending, self.notes[-1].value = True, ""
-            if deadlocked and isinstance(operation, Blocking):
-                self.waits.append(self._wait(strand, operation))
+            if deadlocked and isinstance(operation, Wait):
+                self.waits.append(self._wait(thread, operation))
 
-    def _wait(self, strand: ThreadState, operation: Blocking) -> Wait:
-        places = self._places[strand]
-        holder, since = operation.holder()
+    def _wait(self, thread: ThreadState, operation: Wait) -> traces.Wait:
+        places = self._places[thread]
+        holder, since = operation.waitable.holder()
         with Unpatched():
-            return Wait(
-                strand.number,
-                operation.awaited(stacks.subject(places)),
+            return traces.Wait(
+                thread.number,
+                operation.waitable.awaited(stacks.subject(places)),
                 stacks.stack(places),
-                holder.number if holder else None,
+                holder,
                 stacks.stack(self.notes[since].places) if since >= 0 else (),
             )
 
-    def moments(self, threads: int) -> list[TraceEvent]:
-        """The steps, and the quiet accesses that conflict with another thread's."""
+    def events(self, threads: int) -> list[TraceEvent]:
+        """The steps, and the logged accesses that conflict with another thread's."""
         touching: dict[int, dict[Access, set[int]]] = defaultdict(lambda: defaultdict(set))
         for note in self.notes:
             for access in note.accesses:
@@ -166,8 +177,8 @@ class Tracer:
             if not note.logged or any(is_shared(access, note.thread) for access in note.accesses)
         ]
         numbers: dict[int | None, int] = {index: number for number, index in enumerate(kept)}
-        # Once quiet accesses go unnoted, the write that a read saw may be among them.
-        writes = list(writes_seen(note.accesses for note in self.notes[:MAX_QUIET_NOTES]))
+        # Once logged accesses go unnoted, the write that a read saw may be among them.
+        writes = list(writes_seen(note.accesses for note in self.notes[:MAX_LOGGED_NOTES]))
         saw = {
             index: numbers.get(write)
             for index, (note, write) in enumerate(zip(self.notes, writes, strict=False))

@@ -16,7 +16,7 @@ Body = Callable[[], ThreadState]
 class Carrier(Protocol):
     def adopt(self, main: ThreadState) -> None: ...
 
-    def prepare(self, strand: ThreadState, body: Body) -> None: ...
+    def prepare(self, thread: ThreadState, body: Body) -> None: ...
 
     def switch(self, current: ThreadState, target: ThreadState) -> None: ...
 
@@ -31,10 +31,10 @@ class Greenlets:
     def adopt(self, main: ThreadState) -> None:
         main.handle = getcurrent()
 
-    def prepare(self, strand: ThreadState, body: Body) -> None:
-        strand.handle = self._idle.pop() if self._idle else greenlet(self._serve)
-        strand.handle.gr_context = None
-        self._bodies[strand.handle] = body
+    def prepare(self, thread: ThreadState, body: Body) -> None:
+        thread.handle = self._idle.pop() if self._idle else greenlet(self._serve)
+        thread.handle.gr_context = None
+        self._bodies[thread.handle] = body
 
     def switch(self, current: ThreadState, target: ThreadState) -> None:
         # Asked each time, because the test may be running greenlets of its own on this thread.
@@ -59,12 +59,12 @@ class RealThreads:
         main.handle = _thread.allocate_lock()
         main.handle.acquire()
 
-    def prepare(self, strand: ThreadState, body: Body) -> None:
+    def prepare(self, thread: ThreadState, body: Body) -> None:
         def serve() -> None:
-            strand.handle.acquire()
+            thread.handle.acquire()
             body().handle.release()
 
-        self.adopt(strand)
+        self.adopt(thread)
         _thread.start_new_thread(serve, ())
 
     def switch(self, current: ThreadState, target: ThreadState) -> None:

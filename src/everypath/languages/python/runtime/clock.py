@@ -7,6 +7,7 @@ early, as long as the run's early endings add up to no more than the slack.
 from collections.abc import Iterable, Sequence
 from math import inf
 
+from everypath.languages.python.runtime.operations import Timer
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import Access
 
@@ -16,21 +17,6 @@ _SAME_MOMENT = 50_000
 _LONGEST = 10**9 * SECOND
 # With endless slack, a wait that is retried could time out early for ever.
 MAX_EARLY_IN_A_ROW = 8
-
-
-class Timer:
-    __slots__ = ("barrier", "deadline", "denied", "due", "duration", "offered")
-
-    def __init__(self, start: int, duration: int) -> None:
-        self.duration = duration
-        self.deadline = start + duration
-        self.due = False
-        # Whether it could have ended early from the start, and so orders nothing.
-        self.offered = False
-        # If not: the steps that had to be over before time could pass.
-        self.barrier: tuple[int, ...] = ()
-        # Whether other early endings used up the slack that it needed.
-        self.denied = False
 
 
 class Clock:
@@ -45,22 +31,22 @@ class Clock:
         self._readings = 0
         self._drift = 0
 
-    def read(self, strand: ThreadState) -> int:
+    def read(self, thread: ThreadState) -> int:
         """Each reading is later than the last, so that no measured interval is zero."""
         self._readings += 1
         self._drift += 1_000 if self._readings < 10_000 else 100_000
-        strand.outside_reads += 1
-        return max(strand.now, self.idle_time) + self._drift
+        thread.outside_reads += 1
+        return max(thread.now, self.idle_time) + self._drift
 
-    def timer(self, strand: ThreadState, seconds: float) -> Timer:
-        timer = Timer(max(strand.now, self.idle_time), round(min(seconds * SECOND, _LONGEST)))
-        timer.offered = self.affords(strand, timer)
+    def timer(self, thread: ThreadState, seconds: float) -> Timer:
+        timer = Timer(max(thread.now, self.idle_time), round(min(seconds * SECOND, _LONGEST)))
+        timer.offered = self.affords(thread, timer)
         return timer
 
-    def affords(self, strand: ThreadState, timer: Timer) -> bool:
+    def affords(self, thread: ThreadState, timer: Timer) -> bool:
         if self.slack == inf:
-            self.capped |= strand.early_in_a_row >= MAX_EARLY_IN_A_ROW
-            return strand.early_in_a_row < MAX_EARLY_IN_A_ROW
+            self.capped |= thread.early_in_a_row >= MAX_EARLY_IN_A_ROW
+            return thread.early_in_a_row < MAX_EARLY_IN_A_ROW
         cost = self._cost(timer)
         timer.denied |= cost <= self.slack < cost + self._spent
         return cost + self._spent <= self.slack
@@ -79,18 +65,18 @@ class Clock:
                 timer.offered, timer.barrier = True, barrier
         return self.idle_time - before
 
-    def expire(self, strand: ThreadState, timer: Timer, step: int) -> None:
+    def expire(self, thread: ThreadState, timer: Timer, step: int) -> None:
         if not timer.due:
             self._spent += self._cost(timer)
             self.early_steps += (step,) if step >= 0 else ()
-        strand.early_in_a_row = 0 if timer.due else strand.early_in_a_row + 1
-        strand.now = timer.deadline
-        strand.sleeps += 1
+        thread.early_in_a_row = 0 if timer.due else thread.early_in_a_row + 1
+        thread.now = timer.deadline
+        thread.sleeps += 1
         if self.stamps is None:
             self.stamps = {}
 
-    def carry(self, strand: ThreadState, accesses: Sequence[Access]) -> None:
+    def carry(self, thread: ThreadState, accesses: Sequence[Access]) -> None:
         """Raise a thread's time along happens-before."""
         assert self.stamps is not None
         for owner, _, _ in accesses:
-            strand.now = self.stamps[owner] = max(strand.now, self.stamps.get(owner, 0))
+            thread.now = self.stamps[owner] = max(thread.now, self.stamps.get(owner, 0))

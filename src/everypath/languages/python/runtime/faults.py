@@ -72,6 +72,20 @@ def raised_of(error: BaseException, thread: int) -> Raised:
     )
 
 
+def wait_in_a_circle(holders: dict[int, int | None]) -> bool:
+    """Whether some threads each wait for the next, so that no other thread could end the wait."""
+    for first in holders:
+        thread = holders[first]
+        for _ in holders:
+            if thread is None or thread == first:
+                break
+            thread = holders.get(thread)
+        # A thread that waits for a lock which it took itself is using it as a signal.
+        if thread == first and holders[first] != first:
+            return True
+    return False
+
+
 def strip_our_frames(error: BaseException) -> None:
     pending, seen = [error], set()
     while pending:
@@ -94,7 +108,7 @@ def _entries(error: BaseException) -> list[TracebackType]:
     while entry:
         code = entry.tb_frame.f_code
         # A function that gave way to a model never ran a line of its own.
-        name = f"{instrumenter.done.get(code.co_filename)}:{code.co_qualname}"
+        name = f"{instrumenter.done.get(code.co_filename)}.{code.co_qualname}"
         is_hidden = stacks.is_ours(code) or is_test_runner(code.co_filename)
         if not is_hidden and name not in instrumenter.modelled:
             entries.append(entry)

@@ -2,15 +2,11 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from everypath.model.accesses import Access, Site
 from everypath.model.limits import Limit
 from everypath.model.traces import Action
-
-if TYPE_CHECKING:
-    from everypath.languages.python.runtime.clock import Timer
-    from everypath.languages.python.runtime.threads import ThreadState
 
 # Works out accesses when the step is taken, because what a call touches can depend on the state.
 Footprint = Callable[..., Sequence[Access]]
@@ -20,11 +16,26 @@ class Rewriting(partial[Sequence[Access]]):
     """The footprint of an assignment that counts as a read if it changes nothing."""
 
 
+class Timer:
+    __slots__ = ("barrier", "deadline", "denied", "due", "duration", "offered")
+
+    def __init__(self, start: int, duration: int) -> None:
+        self.duration = duration
+        self.deadline = start + duration
+        self.due = False
+        # Whether it could have ended early from the start, and so orders nothing.
+        self.offered = False
+        # If not: the steps that had to be over before time could pass.
+        self.barrier: tuple[int, ...] = ()
+        # Whether other early endings used up the slack that it needed.
+        self.denied = False
+
+
 class Operation:
     """A step that is always possible."""
 
     __slots__ = ("action", "arguments", "footprint", "site")
-    timer: "Timer | None" = None
+    timer: Timer | None = None
 
     def __init__(
         self,
@@ -38,70 +49,62 @@ class Operation:
         self.arguments = arguments
         self.action = action
 
-    def accesses(self) -> Sequence[Access]:
-        return self.footprint(*self.arguments)
+    def accesses(self) -> tuple[Access, ...]:
+        return tuple(self.footprint(*self.arguments))
 
 
 def fixed(site: Site, action: Action, *accesses: Access) -> Operation:
     return Operation(site, tuple, (accesses,), action)
 
 
-class Blocking(Operation):
-    """A step that has to wait until it is `ready`, or until its timer ends."""
+class Waitable:
+    """Something that a thread can wait for. This one never comes, as in a sleep."""
 
     # The objects whose writes can change whether it is ready.
     watched: Sequence[int] = ()
-    # Whether it cannot come before the last write to what it touches.
-    waits = True
+    # A wait for it cannot come before the last write to what the wait touches.
+    follows_last_write = True
     # If code that we do not see could end the wait: what it waits for, and where.
     outsider = ""
+    # Steps before which a wait would have ended at once.
+    races_with: tuple[int, ...] = ()
 
-    def __init__(self, site: Site, action: Action, timer: "Timer | None" = None) -> None:
-        self.site = site
-        self.action = action
-        self.timer = timer
-
-    def accesses(self) -> Sequence[Access]:
-        return ()
-
-    def ready(self) -> bool:
+    def is_ready(self) -> bool:
         return False
 
-    def causes(self) -> tuple[int, ...]:
-        """Steps that it follows without conflicting."""
+    def enabled_by(self) -> tuple[int, ...]:
+        """Steps that a wait follows without conflicting with them."""
         return ()
 
-    def rivals(self) -> tuple[int, ...]:
-        """Steps before which it would not have had to wait."""
-        return ()
-
-    def limit_among(self, waiting: "Collection[Blocking]") -> Limit | None:
-        """Why it is no deadlock that these, itself included, all wait. None if it is one."""
+    def limit_among(self, waiting: "Collection[Waitable]") -> Limit | None:
+        """Why it is no deadlock that threads wait for all of these. None if it is one."""
         return None
 
     def awaited(self, subject: str) -> str:
-        """What it waits for, in words. `subject` is its source text."""
+        """Itself in words, for a deadlock's report. `subject` is its source text."""
         return subject
 
-    def holder(self) -> "tuple[ThreadState | None, int]":
-        """Whom it waits for, and since which of that thread's moments."""
+    def holder(self) -> tuple[int | None, int]:
+        """The number of the thread that could end the wait, and the trace's event that says why."""
         return None, -1
 
 
-def wait_in_a_circle(waiting: "dict[ThreadState, Blocking]") -> bool:
-    """Whether some threads each wait for the next, so that no other thread could end the wait."""
-    awaited = {strand: operation.holder()[0] for strand, operation in waiting.items()}
-    for first in waiting:
-        strand = awaited[first]
-        for _ in waiting:
-            if strand is None or strand is first:
-                break
-            strand = awaited.get(strand)
-        # A thread that waits for a lock which it took itself is using it as a signal.
-        if strand is first and awaited[first] is not first:
-            return True
-    return False
+class Wait(Operation):
+    """A step that is enabled once what it waits for is ready, or once its timer ends."""
 
+    __slots__ = ("is_enabled", "timer", "waitable")
 
-def accesses_of(operation: Operation) -> tuple[Access, ...]:
-    return tuple(operation.accesses())
+    def __init__(
+        self,
+        site: Site,
+        action: Action,
+        waitable: Waitable,
+        footprint: Footprint,
+        timer: Timer | None,
+    ) -> None:
+        self.site, self.action, self.footprint, self.arguments = site, action, footprint, ()
+        self.waitable, self.is_enabled, self.timer = waitable, waitable.is_ready, timer
+
+    def enabled_by(self) -> tuple[int, ...]:
+        """With a timer it could also have come first, and timed out."""
+        return () if self.timer else self.waitable.enabled_by()

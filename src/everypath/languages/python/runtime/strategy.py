@@ -3,7 +3,6 @@
 from _random import Random
 from collections.abc import Callable
 
-from everypath.languages.python.runtime.operations import accesses_of
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import conflict
 from everypath.model.plans import Plan, Policy, Redraw
@@ -31,9 +30,9 @@ class SchedulingStrategy:
         """A thread from the two masks, of which one is not empty. An early one ends its timer."""
         while self._guide:
             name = self._guide.pop()
-            for strand in self._strands:
-                if strand.name == name and (ready | early) & strand.bit:
-                    return strand.number
+            for thread in self._strands:
+                if thread.name == name and (ready | early) & thread.bit:
+                    return thread.number
             self.guided = False
         last = self._steps[-1].thread if self._steps else 0
         self._turn += 1
@@ -80,27 +79,27 @@ class _Priorities:
     def pick(self, enabled: int, last: int, overdue: bool) -> int:
         policy, priorities = self._policy, self._priorities
         priorities += [self.draw() for _ in self._strands[len(priorities) :]]
-        candidates = [strand for strand in self._strands if enabled & strand.bit]
+        candidates = [thread for thread in self._strands if enabled & thread.bit]
         if overdue or len(self._steps) in policy.demote_at:
             self._demote(last)
-        for strand in candidates:
-            if self._must_redraw(strand, last):
-                priorities[strand.number] = self.draw()
+        for thread in candidates:
+            if self._must_redraw(thread, last):
+                priorities[thread.number] = self.draw()
             if (
-                strand.pending
-                and strand.pending.site == policy.hold
-                and not self._held & strand.bit
+                thread.pending
+                and thread.pending.site == policy.hold
+                and not self._held & thread.bit
             ):
-                self._held |= strand.bit
-                self._demote(strand.number)
-        return max([strand.number for strand in candidates], key=priorities.__getitem__)
+                self._held |= thread.bit
+                self._demote(thread.number)
+        return max([thread.number for thread in candidates], key=priorities.__getitem__)
 
-    def _must_redraw(self, strand: ThreadState, last: int) -> bool:
+    def _must_redraw(self, thread: ThreadState, last: int) -> bool:
         if self._policy.redraw is not Redraw.ON_CONFLICT:
             return self._policy.redraw is Redraw.ALWAYS
-        if strand.number == last or not strand.pending:
+        if thread.number == last or not thread.pending:
             return True
-        return conflict(accesses_of(strand.pending), self._steps[-1].accesses)
+        return conflict(thread.pending.accesses(), self._steps[-1].accesses)
 
     def _demote(self, thread: int) -> None:
         self._lowest -= 1

@@ -14,7 +14,7 @@ class ThreadState:
         self.label = "main"
         self.daemon = daemon
         self.children = 0
-        self.thread: Any = None  # its `threading.Thread`, for as long as it runs
+        self.instance: Any = None  # its `threading.Thread`, for as long as it runs
         self.handle: Any = None  # its carrier's
         self.pending: Operation | None = None
         self.after: tuple[int, ...] = ()  # its start, until it has taken a step
@@ -28,12 +28,12 @@ class ThreadState:
         self.joined = self.bit
         # What the C calls that it is inside go on touching between their callbacks.
         self.inside: list[tuple[Access, ...]] = []
-        # Its depth in atomic sections, and whether the outermost has taken its step.
+        # Only `switching.py` sets these two.
         self.atomic_depth = 0
-        self.merging = False
+        self.joins_last_step = False
         self.now = now
         self.early_in_a_row = 0
-        # Counters that tell whether a round of a loop did anything.
+        # Counters that tell whether an iteration of a loop did anything.
         self.effects = 0
         self.outside_reads = 0
         self.sleeps = 0
@@ -41,10 +41,20 @@ class ThreadState:
         self.holds_seen = 0  # the locks it has released that another thread had found held
         # It has polled a lock in vain, so what it finds held keeps no other loop going.
         self.polls_locks = False
-        self.rounds: dict[tuple[str, int], Any] = {}
-        # A round of one of its loops did nothing but assign.
+        self.iterations: dict[tuple[str, int], Any] = {}
+        # An iteration of one of its loops did nothing but assign.
         self.may_spin = False
         self.ticks_since_step = 0
         # Its own instance of each `threading.local`, by the original's number.
         self.locals: dict[int, Any] = {}
-        self.draws = 0
+
+    def let_go(self, token: object) -> None:
+        """Releasing a lock that another thread took is an effect, as a signal would be."""
+        held = self.locks_held
+        if held and held[-1] is token:
+            self.locks_held = held[:-1]
+        elif token in held:
+            last = len(held) - 1 - held[::-1].index(token)
+            self.locks_held = held[:last] + held[last + 1 :]
+        else:
+            self.effects += 1

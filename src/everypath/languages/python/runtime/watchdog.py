@@ -7,12 +7,13 @@ from types import FrameType
 
 from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.flags import RunAborted, live, log
+from everypath.languages.python.runtime import current
 from everypath.model.limits import LimitKind
 from everypath.model.runs import Ending
 
 INTERVAL = 0.1
 BLOCKED_SECONDS = 2.0
-# A run whose own code has made this many quiet accesses for each allowed step is cut.
+# A run whose own code has made this many logged accesses for each allowed step is cut.
 ACCESSES_PER_STEP = 3
 
 
@@ -50,13 +51,13 @@ class Watchdog:
         if not live.on or frame is None:
             self._where = None
             return
-        run = live.run
+        run = current.run
         if self._is_blocked((id(run), id(frame), frame.f_lasti, run.fuel, len(log))):
             message = f"a call that is not modelled blocked for {BLOCKED_SECONDS:g} s"
             run.limit(LimitKind.BLOCKED, message, frame)
             self._stop_run()
         elif monotonic() > run.deadline or len(log) > ACCESSES_PER_STEP * run.options.max_steps:
-            if run.scheduler.over:
+            if run.over:
                 return
             # Our own code is never interrupted: it sees the fuel gone at its next step.
             run.fuel = 0
@@ -72,12 +73,12 @@ class Watchdog:
 
     def _stop_run(self) -> None:
         self._where = None
-        scheduler = live.run.scheduler
-        if live.run.on_real_threads and scheduler.current is not scheduler.main:
+        run = current.run
+        if run.on_real_threads and run.thread is not run.main:
             # Signals come to the main thread, and a real thread cannot be unwound from there.
-            scheduler.leave_threads()
+            run.leave_threads()
             raise RunAborted
-        scheduler.stop(Ending.TRUNCATED)
+        run.stop(Ending.TRUNCATED)
 
 
 watchdog = Watchdog()

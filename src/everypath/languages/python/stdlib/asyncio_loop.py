@@ -6,17 +6,18 @@ whether the loop is held up until a timer falls due, are choices.
 
 import heapq
 import sys
-from collections.abc import Sequence
 from typing import Any
 
+from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import RunAborted, Unobserved, live
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
 from everypath.languages.python.memory.footprints import measuring
-from everypath.languages.python.runtime.clock import SECOND, Timer
-from everypath.languages.python.runtime.operations import Blocking, Operation, fixed
-from everypath.languages.python.sync import timing
-from everypath.model.accesses import Access
+from everypath.languages.python.memory.registry import declare, models
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.clock import SECOND
+from everypath.languages.python.runtime.resources import Resource
+from everypath.model.accesses import Site
 from everypath.model.traces import Action
 
 _TURN = "asyncio:EventLoop:turn"
@@ -24,32 +25,19 @@ _TURN = "asyncio:EventLoop:turn"
 REAL_WAIT = 0.05
 
 
-class _Wakeup:
+class _Wakeup(Resource):
     """Stands for the socket through which other threads wake the loop."""
 
     def __init__(self, loop: Any) -> None:
-        self.number = object_number(loop)
+        super().__init__(loop, "wakeup")
         self.is_sent = False
+        self.idle_loop: Any = None  # kept only while it waits, so that it dies when it would
 
-    def sending(self) -> Sequence[Access]:
-        return ((self.number, "wakeup", not self.is_sent),)
-
-
-class _Idle(Blocking):
-    def __init__(self, loop: Any, wakeup: _Wakeup, timeout: Timer | None) -> None:
-        super().__init__("asyncio:EventLoop:idle", Action.WAIT, timeout)
-        self.watched = (wakeup.number,)
-        self._loop = loop
-        self._wakeup = wakeup
-
-    def ready(self) -> bool:
-        return self._wakeup.is_sent
-
-    def accesses(self) -> Sequence[Access]:
-        return ((self._wakeup.number, "wakeup", self._wakeup.is_sent or not self.timer),)
+    def is_ready(self) -> bool:
+        return self.is_sent
 
     def awaited(self, subject: str) -> str:
-        tasks = sorted(map(_whereabouts, sys.modules["asyncio"].all_tasks(self._loop)))
+        tasks = sorted(map(_whereabouts, sys.modules["asyncio"].all_tasks(self.idle_loop)))
         return f"its tasks, which all wait: {', '.join(tasks)}"
 
 
@@ -65,21 +53,19 @@ def _label(task: Any) -> str:
     return str(getattr(task.get_coro(), "__name__", "task"))
 
 
-def _wakeup(loop: Any) -> _Wakeup:
-    return live.run.state(("wakeup", object_number(loop)), _Wakeup, loop)
-
-
-def _wake(loop: Any) -> None:
-    wakeup = _wakeup(loop)
-    live.run.step(Operation("asyncio:EventLoop:wake", wakeup.sending, (), Action.WRITE))
+@models("asyncio.selector_events.BaseSelectorEventLoop", "_write_to_self")
+def _wake(_site: Site, _function: Any, /, loop: Any) -> None:
+    wakeup = _Wakeup.of(loop)
+    wakeup.change("asyncio:EventLoop:wake", when=lambda: not wakeup.is_sent)
     wakeup.is_sent = True
 
 
-def _turn(loop: Any) -> None:
-    run = live.run
-    if run.scheduler.over:
+@models("asyncio.base_events.BaseEventLoop", "_run_once")
+def _turn(_site: Site, _function: Any, /, loop: Any) -> None:
+    run = current.run
+    if run.over:
         raise RunAborted
-    if run.tracer:
+    if run.observer:
         live.watching = True
     save_for_undo(loop._ready)
     save_for_undo(loop._scheduled)
@@ -88,9 +74,10 @@ def _turn(loop: Any) -> None:
         delay = _next_delay(loop)
         _poll_sockets(loop, idle * (REAL_WAIT if delay is None else min(delay, REAL_WAIT)))
     elif idle and (delay := _next_delay(loop)) != 0:
-        wakeup = _wakeup(loop)
-        run.step(_Idle(loop, wakeup, timing.timer(delay)))
-        wakeup.is_sent = False
+        wakeup = _Wakeup.of(loop)
+        wakeup.idle_loop = loop
+        wakeup.take("asyncio:EventLoop:idle", Action.WAIT, inputs.plain(delay))
+        wakeup.is_sent, wakeup.idle_loop = False, None
     _release_timers(loop)
     count = _count_ready(loop)
     if run.options.tasks == "any" and count and not loop._stopping:
@@ -114,8 +101,7 @@ def _has_sockets(loop: Any) -> bool:
 def _poll_sockets(loop: Any, seconds: float) -> None:
     events = hooked(loop._selector.select, _TURN)(seconds)
     hooked(loop._process_events, _TURN)(events)
-    live.run.scheduler.strategy.end_turn()
-    live.run.step(fixed(_TURN, Action.WAIT))
+    current.run.give_way(_TURN)
 
 
 def _next_delay(loop: Any) -> float | None:
@@ -145,17 +131,8 @@ def _release_timers(loop: Any) -> None:
 
 
 def _is_held_up(seconds: float) -> bool:
-    run = live.run
-    strand, clock = run.scheduler.current, run.scheduler.clock
-    timer = clock.timer(strand, seconds + 1 / SECOND)
-    if not timer.offered or not run.choose(2):
-        return False
-    clock.expire(strand, timer, strand.last_step)
-    if run.tracer:
-        run.tracer.arrive(strand)
-        run.tracer.note(strand, fixed(_TURN, Action.TIMEOUT), None, early=True)
-        run.tracer.describe(f"the loop's next timer, {seconds:.3g} s early")
-    return True
+    subject = f"the loop's next timer, {seconds:.3g} s early"
+    return current.run.may_be_late(_TURN, seconds + 1 / SECOND, subject)
 
 
 def _task_of(handle: Any) -> Any:
@@ -169,7 +146,7 @@ def _pick(loop: Any, count: int) -> Any:
     options = 1
     while options < count and _task_of(ready[options - 1]):
         options += 1
-    index = live.run.choose(options)
+    index = current.run.choose(options)
     handle = ready[index]
     del ready[index]
     return handle
@@ -178,22 +155,16 @@ def _pick(loop: Any, count: int) -> Any:
 def _run(handle: Any) -> None:
     if handle._cancelled:
         return
-    run = live.run
-    strand = run.scheduler.current
-    strand.effects += 1
-    if run.tracer and (task := _task_of(handle)):
-        run.tracer.enter_task(strand, object_number(task), _label(task))
+    run = current.run
+    thread = run.thread
+    thread.effects += 1
+    if run.observer and (task := _task_of(handle)):
+        run.observer.switch_task(thread, (object_number(task), _label(task)))
     try:
         hooked(handle._run, _TURN)()
     finally:
-        if run.tracer:
-            run.tracer.leave_task(strand)
-
-
-def _is_coroutine(value: Any) -> Any:
-    """Its cache of types would make every two loops conflict."""
-    with Unobserved():
-        return sys.modules["asyncio.coroutines"].iscoroutine(value)
+        if run.observer:
+            run.observer.switch_task(thread, None)
 
 
 def run_coroutine(coroutine: Any) -> None:
@@ -207,8 +178,5 @@ def run_coroutine(coroutine: Any) -> None:
             coroutine.close()
 
 
-MODELS: dict[str, Any] = {
-    "asyncio.base_events:BaseEventLoop._run_once": _turn,
-    "asyncio.coroutines:iscoroutine": _is_coroutine,
-    "asyncio.selector_events:BaseSelectorEventLoop._write_to_self": _wake,
-}
+# Its cache of types would make every two loops conflict.
+declare("asyncio.coroutines", {"iscoroutine": lambda _site, function, value: function(value)})

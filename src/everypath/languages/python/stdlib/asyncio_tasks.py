@@ -11,8 +11,9 @@ from weakref import WeakSet
 from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory.accesses import observe, save_for_undo
+from everypath.languages.python.memory.registry import models
 from everypath.languages.python.memory.set_order import member
-from everypath.model.accesses import Access
+from everypath.model.accesses import Access, Site
 
 
 def _touching(loop: Any, writes: bool) -> Sequence[Access]:
@@ -48,13 +49,10 @@ def take_over() -> None:
     registry.__class__ = _Registry
 
 
-def _all_tasks(loop: Any) -> Any:
+@models("asyncio.tasks", "all_tasks")
+def _all_tasks(_site: Site, function: Any, /, loop: Any) -> Any:
     asyncio = sys.modules["asyncio"]
     loop = asyncio.get_running_loop() if loop is None else loop
     if live.watching:
         observe("asyncio:EventLoop:all tasks", _touching, loop, False)
-    with Unobserved():
-        return asyncio.tasks.all_tasks(loop)
-
-
-MODELS: dict[str, Any] = {"asyncio.tasks:all_tasks": _all_tasks}
+    return function(loop)

@@ -1,4 +1,4 @@
-"""Models for the C functions and types of the standard library."""
+"""Models for the other C functions and types of the standard library."""
 
 import sys
 import warnings
@@ -11,8 +11,7 @@ from everypath.languages.python import inputs
 from everypath.languages.python.heap import identity, kinds
 from everypath.languages.python.heap.flags import live, old
 from everypath.languages.python.heap.kinds import traits_of
-from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
-from everypath.languages.python.memory import attributes, consumers, items, iteration, operators
+from everypath.languages.python.memory import attributes, consumers, iteration, operators
 from everypath.languages.python.memory.accesses import hooked, invoke, observe
 from everypath.languages.python.memory.footprints import (
     MEASURES,
@@ -23,42 +22,25 @@ from everypath.languages.python.memory.footprints import (
     reading_inside,
 )
 from everypath.languages.python.memory.native_calls import (
-    CHANGING_FIRST,
     INSPECTING,
     LAZY,
+    OPAQUE,
     READING,
     STORING,
-    Model,
     Uses,
-    named,
+    calling_back,
     taking,
 )
+from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.memory.set_order import address
-from everypath.languages.python.stdlib import weakrefs
-from everypath.languages.python.sync import threads, timing
+from everypath.languages.python.runtime import current
 from everypath.languages.python.sync.lock_reprs import showing_locks
-from everypath.languages.python.world import foreign, randomness, unmodelled
 from everypath.languages.python.world.files import is_standard_stream
 from everypath.model.accesses import Site
 
-# These look at their caller's frame, so no frame of ours may come between.
-_FRAME_BOUND = frozenset(
-    """builtins.locals builtins.globals builtins.eval builtins.exec builtins.super
-    builtins.compile builtins.__import__ builtins.breakpoint builtins.__build_class__
-    builtins.isinstance builtins.issubclass builtins.callable sys._getframe sys._getframemodulename
-    sys.exc_info sys.exception sys.getrefcount _warnings.warn""".split()
-)
-_PURE_MODULES = frozenset(
-    """builtins sys math cmath _operator operator itertools _functools functools _heapq _bisect
-    _struct _json _pickle marshal binascii _codecs _hashlib zlib unicodedata _string _sre _abc
-    _stat _weakref weakref _collections collections types decimal datetime _contextvars _queue
-    _thread""".split()
-)
 _MEASURING = Uses(first=MEASURES)
 _READING_ATTRIBUTES = Uses(first=READS_ATTRIBUTES, rest=READS_ATTRIBUTES)
 _PICKLING = Uses(first=READS_ATTRIBUTES, rest=WRITES)
-_OUTSIDE = Uses(first=INSPECTING.first, rest=INSPECTING.rest, outside=True)
-_FOREIGN = Uses(first=WRITES, rest=WRITES, outside=True, invoker=foreign.watch.as_needed)
 
 _ATTRIBUTE_HOOKS: dict[str, Any] = {
     "getattr": attributes.read_named,
@@ -74,19 +56,22 @@ _ATTRIBUTE_HOOKS: dict[str, Any] = {
 }
 
 
-def attribute_function(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+@models("builtins", "getattr hasattr setattr delattr")
+def _attribute_function(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if kwargs or len(args) < 2 or not isinstance(args[1], str):
         return function(*args, **kwargs)
     name = inputs.plain(args[1])
     return function(_ATTRIBUTE_HOOKS[function.__name__](args[0], name, site), name, *args[2:])
 
 
-def attribute_method(site: Site, method: Any, /, *args: Any) -> Any:
+@models("*", "__getattribute__ __setattr__ __delattr__")
+def _attribute_method(site: Site, method: Any, /, *args: Any) -> Any:
     unbound = vars(method.__objclass__)[method.__name__]
-    return attribute_function(site, unbound, method.__self__, *args)
+    return _attribute_function(site, unbound, method.__self__, *args)
 
 
-def slot_method(site: Site, method: Any, /, *args: Any) -> Any:
+@models("builtins.member_descriptor", "__get__ __set__ __delete__")
+def _slot_method(site: Site, method: Any, /, *args: Any) -> Any:
     """Such as `Point.x.__set__(point, 1)`."""
     if args:
         _ATTRIBUTE_HOOKS[method.__name__](args[0], method.__self__.__name__, site)
@@ -126,14 +111,15 @@ def _json_encoder(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> An
     return invoke(function, (args[0], default, *args[2:]) if len(args) > 1 else args, kwargs)
 
 
-def reducing(site: Site, method: Any, /, *args: Any) -> Any:
+@models("builtins.object builtins.<record>", "__reduce_ex__ __getstate__")
+def _reducing(site: Site, method: Any, /, *args: Any) -> Any:
     """`object.__reduce_ex__` and its kin, which is how `copy` reads an object's slots."""
     if live.watching:
         observe(site, partial(reading_inside, depth=1), method.__self__)
     return invoke(method, args, {})
 
 
-def formatting(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _formatting(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`str.format`, whose fields can name attributes."""
     fields = [
         field.partition("}")[0].partition(":")[0] for field in str.split(method.__self__, "{")
@@ -161,8 +147,8 @@ def _next(site: Site, function: Any, /, *args: Any) -> Any:
 
 
 def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
-    if live.run.tracer:
-        live.run.tracer.settle()  # it holds the last thing written
+    if current.run.observer:
+        current.run.observer.settle()  # it holds the last thing written
     kinds.forget_classes(old)
     return identity.collect_cycles(generation)
 
@@ -170,8 +156,6 @@ def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
 def _print(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     stream = kwargs.get("file") or attributes.read(sys, "stdout", site).stdout
     if traits_of(stream).kind >= kinds.OPAQUE and not is_standard_stream(stream):
-        if live.run.has_first_model:
-            return INSPECTING(site, function, *args, **{**kwargs, "file": stream})
         kwargs["file"] = _HookedStream(stream, site)
     return INSPECTING(site, partial(function, **kwargs), *args)
 
@@ -194,91 +178,90 @@ def before_warning(site: Site) -> None:
         operators.look(warnings.filters, site)
 
 
-def _subscripting(site: Site, function: Any, /, container: Any, *args: Any) -> Any:
-    return function(items.item(container, site), *args)
+def _iter(site: Site, function: Any, /, *args: Any) -> Any:
+    return (_CALLING_LAZILY if len(args) > 1 else LAZY)(site, function, *args)
 
 
-def _applying(hook: Any, site: Site, _function: Any, /, left: Any, right: Any) -> Any:
-    return hook(left, right, site)
+_CALLING_LAZILY = calling_back(LAZY, 0)
 
+declare(
+    "builtins",
+    {
+        "vars": _vars,
+        "dir": _dir,
+        "repr str ascii format": showing_locks(INSPECTING),
+        "next": _next,
+        "print": _print,
+        "id": taking(1, lambda _site, _function, value: address(inputs.plain(value))),
+        "len bool": _MEASURING,
+        "enumerate zip reversed": LAZY,
+        "iter": _iter,
+        "map": _CALLING_LAZILY,
+        "filter": calling_back(consumers.filtering, 0),
+        "list tuple": READING,
+        "sorted min max": calling_back(consumers.comparing, "key"),
+        "sum any all": consumers.comparing,
+        "dict": consumers.of_pairs(Uses(rest=STORES)),
+        "set frozenset": Uses(collects=True),
+        "hash slice range object type property staticmethod classmethod method": STORING,
+        "mappingproxy memoryview": STORING,
+        # These look at their caller's frame, so no frame of ours may come between.
+        "locals globals eval exec super compile __import__ breakpoint __build_class__": None,
+        "isinstance issubclass callable type.__new__": None,
+    },
+)
+declare("sys", {"_getframe _getframemodulename exc_info exception getrefcount": None})
+declare("_warnings", {"warn": None})
+declare("typing _typing", {"*": None})
+declare("collections", {"deque": READING, "OrderedDict defaultdict": consumers.of_pairs(Uses())})
+declare(
+    "itertools",
+    {
+        "chain": consumers.chaining,
+        "chain.from_iterable": consumers.flattening,
+        "starmap": calling_back(consumers.starmap, 0),
+        "filterfalse": calling_back(consumers.filtering, 0),
+        "takewhile dropwhile": _CALLING_LAZILY,
+        "groupby accumulate": calling_back(LAZY, 1, "key"),
+        "product permutations combinations combinations_with_replacement": READING,
+        "*": LAZY,
+    },
+)
+declare("_json", {"Encoder": _json_encoder})
+declare("_pickle", {"dumps": Uses(first=READS_ATTRIBUTES), "dump": _PICKLING})
+declare("types", {"SimpleNamespace": STORING})
+declare("functools", {"partial _lru_cache_wrapper": STORING})
+declare("_functools", {"reduce": calling_back(READING, 0)})
+declare("_bisect", {"insort_left insort_right": consumers.ordering})
+declare("_heapq", {"*": consumers.ordering})
+declare("_struct", {"pack_into": Uses(first=READS, rest=WRITES)})
+declare("_collections", {"_count_elements": Uses(first=WRITES)})
+declare("gc", {"collect": _collect})
+# These modules' results depend on their arguments alone. Any other's may depend on the world.
+declare(
+    """builtins sys math cmath _operator operator _functools functools _bisect _struct _json _pickle
+    marshal binascii _codecs _hashlib zlib unicodedata _string _sre _abc _stat _weakref weakref
+    _collections collections types decimal datetime _contextvars _queue _thread""",
+    {"*": INSPECTING},
+)
+declare("<stdlib>", {"*": replace(INSPECTING, outside=True)})
 
-def _containing(site: Site, _function: Any, /, container: Any, wanted: Any) -> Any:
-    return iteration.contains(wanted, container, site)
-
-
-def _in_place(site: Site, function: Any, /, target: Any, value: Any) -> Any:
-    return function(operators.updating(target, site), value)
-
-
-_MODELS: dict[str, Model] = {
-    **named(
-        "builtins",
-        ("getattr hasattr setattr delattr", attribute_function),
-        ("vars", _vars),
-        ("dir", _dir),
-        ("repr str ascii format", showing_locks(INSPECTING)),
-        ("next", _next),
-        ("print", _print),
-        ("id", taking(1, lambda _site, _function, value: address(inputs.plain(value)))),
-        ("len bool", _MEASURING),
-        ("iter enumerate zip map reversed", LAZY),
-        ("filter", consumers.filtering),
-        ("list tuple", READING),
-        ("sorted min max sum any all", consumers.comparing),
-        ("dict", consumers.of_pairs(Uses(rest=STORES))),
-        ("set frozenset", Uses(collects=True)),
-        ("hash slice range object type property staticmethod classmethod method", STORING),
-        ("mappingproxy memoryview", STORING),
-    ),
-    **named(
-        "collections", ("deque", READING), ("OrderedDict defaultdict", consumers.of_pairs(Uses()))
-    ),
-    **named(
-        "itertools",
-        ("chain", consumers.chaining),
-        ("starmap", consumers.starmap),
-        ("filterfalse", consumers.filtering),
-        ("product permutations combinations combinations_with_replacement", READING),
-    ),
-    **named("_json", ("Encoder", _json_encoder)),
-    **named("_pickle", ("dumps", Uses(first=READS_ATTRIBUTES)), ("dump", _PICKLING)),
-    **named("types", ("SimpleNamespace", STORING)),
-    **named("functools", ("partial _lru_cache_wrapper", STORING)),
-    **named("_functools", ("reduce", READING)),
-    **named("_bisect", ("insort_left insort_right", consumers.ordering)),
-    **named("_struct", ("pack_into", Uses(first=READS, rest=WRITES))),
-    **named("_collections", ("_count_elements", Uses(first=WRITES))),
-    **named("weakref", ("ReferenceType", weakrefs.make)),
-    **named("_weakref", ("proxy", weakrefs.make), ("_remove_dead_weakref", CHANGING_FIRST)),
-    **named("gc", ("collect", _collect)),
-    **named(
-        "_operator",
-        ("getitem delitem", taking(2, _subscripting)),
-        ("setitem", taking(3, _subscripting)),
-        ("contains", taking(2, _containing)),
-        ("iadd isub imul ior iand ixor iconcat", taking(2, _in_place)),
-        *[(name, taking(2, partial(_applying, operators.binary(name)))) for name in OPERATOR_NAMES],
-    ),
-    **timing.FUNCTIONS,
-    **threads.FUNCTIONS,
-    **randomness.FUNCTIONS,
-    **unmodelled.FUNCTIONS,
-}
-
-
-def function_model(module: str, name: str) -> Model | None:
-    """None for a function that must be called directly."""
-    qualified = f"{module}.{name}"
-    if qualified in _FRAME_BOUND or module in ("typing", "_typing"):
-        return None
-    if qualified in _MODELS:
-        return _MODELS[qualified]
-    if module == "itertools":
-        return LAZY
-    if module == "_heapq":
-        return consumers.ordering
-    if module in _PURE_MODULES:
-        return INSPECTING
-    if module in foreign.STANDARD_MODULES:
-        return replace(_OUTSIDE, invoker=foreign.watch.closely)
-    return _OUTSIDE if module.partition(".")[0] in sys.stdlib_module_names else _FOREIGN
+# Methods.
+declare("builtins.str", {"format format_map": showing_locks(_formatting), "join": READING})
+declare("builtins.bytes", {"join": consumers.READING_ITEMS})  # which may be bytearrays
+declare("builtins.BaseException", {"add_note": Uses(receiver=WRITES)})
+declare("_struct.Struct", {"pack_into": Uses(first=WRITES)})
+declare("_contextvars.Context", {"run": calling_back(OPAQUE, 0)})
+declare("builtins.tuple builtins.frozenset builtins.bytes builtins.str", {"__new__": Uses()})
+declare("<class>", {"from_bytes fromhex": Uses(), "fromkeys": READING, "<other>": STORING})
+for _constant in "object int float complex range slice function method property".split():
+    declare(f"builtins.{_constant}", {"*": STORING})
+declare(
+    """builtins.str builtins.bytes datetime.date datetime.time datetime.timedelta datetime.timezone
+    decimal.Decimal re.Pattern re.Match _struct.Struct""",
+    {"*": INSPECTING},
+)
+# Coroutines, context variables and the like keep state that only one thread should use.
+for _owners, _model in ("builtins.<plain> _contextvars.<plain>", STORING), ("<plain>", INSPECTING):
+    declare(_owners, {"get __init__": _model, "*": replace(_model, hidden_effect=True)})
+declare("<opaque>", {"*": OPAQUE})

@@ -6,20 +6,24 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import Unobserved, live, old
-from everypath.languages.python.heap.identity import object_number
-from everypath.languages.python.memory.accesses import perform
+from everypath.languages.python.memory.accesses import hooked, perform
 from everypath.languages.python.memory.footprints import key_part, reading_all, writing_all
+from everypath.languages.python.memory.native_calls import STORING
+from everypath.languages.python.memory.registry import declare, models
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import Resource
 from everypath.model.accesses import WHOLE, Access, Site
 
 # In a cache this small, any call may evict any other's entry.
 SMALL = 32
+_CACHE = "functools._lru_cache_wrapper"
 
 
-class _Entries:
+class _Entries(Resource):
     """What this run knows about one cache."""
 
     def __init__(self, cached: Any) -> None:
-        self.number = object_number(cached)
+        super().__init__(cached)
         self.known: set[object] = set()
         # The standard library caches only what it could work out again.
         if str(cached.__module__).partition(".")[0] in sys.stdlib_module_names:
@@ -30,7 +34,7 @@ class _Entries:
         # A cache that was empty can be emptied again. One that was not must stay as it was.
         self.precious = id(cached) in old and info.currsize > 0
         if id(cached) in old and not self.precious:
-            live.run.undo.restorers[id(cached)] = cached.cache_clear
+            current.run.undo.restorers[id(cached)] = cached.cache_clear
 
     def calling(self, _cached: Any, part: Any) -> Sequence[Access]:
         return ((self.number, part, part not in self.known),)
@@ -41,13 +45,12 @@ def _info(cached: Any) -> Any:
         return cached.cache_info()
 
 
-def _entries(cached: Any) -> _Entries:
-    return live.run.state(object_number(cached), _Entries, cached)
-
-
-def call_cached(site: Site, cached: Any, /, *args: Any, **kwargs: Any) -> Any:
+@models(_CACHE, "__call__")
+def _call(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Two threads can both miss: the call is a step, and so is entering the function."""
-    entries = _entries(cached)
+    cached = method.__self__
+    hooked(cached.__wrapped__, site)  # so that it is instrumented before C enters it
+    entries = _Entries.of(cached)
     if live.symbolic:
         args = tuple(map(inputs.plain, args))
     part = WHOLE if kwargs or entries.small else key_part(args)
@@ -55,22 +58,24 @@ def call_cached(site: Site, cached: Any, /, *args: Any, **kwargs: Any) -> Any:
         result = perform(site, entries.calling, (cached, part), cached, args, kwargs)
     finally:
         if entries.precious and _info(cached).misses != entries.misses_before:
-            live.run.needs.leaks = True
+            current.run.needs.leaks = True
     if part is not WHOLE:
         entries.known.add(part)
     return result
 
 
+@models(_CACHE, "cache_clear")
 def _clear(site: Site, method: Any, /) -> Any:
-    entries = _entries(method.__self__)
-    live.run.needs.leaks |= entries.precious
+    entries = _Entries.of(method.__self__)
+    current.run.needs.leaks |= entries.precious
     perform(site, writing_all, (method.__self__,), method, ())
     entries.known.clear()
 
 
+@models(_CACHE, "cache_info")
 def _inspect(site: Site, method: Any, /) -> Any:
-    live.run.scheduler.current.effects += 1  # hits change it, and are recorded as reads
+    current.run.thread.effects += 1  # hits change it, and are recorded as reads
     return perform(site, reading_all, (method.__self__,), method, ())
 
 
-METHODS: dict[str, Any] = {"cache_clear": _clear, "cache_info": _inspect}
+declare(_CACHE, {"*": STORING})

@@ -1,87 +1,68 @@
 """threading.Event."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import live, old
-from everypath.languages.python.heap.identity import object_number
-from everypath.languages.python.runtime.clock import Timer
-from everypath.languages.python.runtime.operations import Blocking, Operation
-from everypath.languages.python.sync.timing import timer
-from everypath.model.accesses import Access, Site
+from everypath.languages.python.heap.flags import old
+from everypath.languages.python.memory.registry import models
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.operations import Waitable
+from everypath.languages.python.runtime.resources import Resource
+from everypath.model.accesses import Site
 from everypath.model.traces import Action
 
+_EVENT = "threading.Event"
 # While no event is ever cleared, a wait is one step that needs the flag set. Otherwise it is two,
-# since a waiter is woken by a flag that was set only for a moment. This site says which.
+# since a waiter is woken by a flag that was set only for a moment. It is two if this site is racy.
 CLEARED: Site = "threading:Event.clear"
 
 
-class _Flag:
+class Flag(Resource):
     def __init__(self, event: Any) -> None:
-        self.number = object_number(event)
+        super().__init__(event)
         self.is_set = bool(event._flag)
         self.times_set = 0
 
-    def changing(self, value: bool) -> Sequence[Access]:
-        return ((self.number, "flag", self.is_set != value),)
-
-    def reading(self) -> Sequence[Access]:
-        return ((self.number, "flag", False),)
+    def is_ready(self) -> bool:
+        return self.is_set
 
 
-class _Wait(Blocking):
-    def __init__(self, flag: _Flag, timeout: Timer | None, two_steps: bool) -> None:
-        super().__init__("threading:Event.wait", Action.WAIT, timeout)
-        self.watched = (flag.number,)
-        self.waits = not two_steps
-        self._flag = flag
-        self._times_set = flag.times_set
+class _NextSet(Waitable):
+    follows_last_write = False
 
-    def ready(self) -> bool:
-        return self._flag.is_set or self._flag.times_set > self._times_set
+    def __init__(self, flag: Flag) -> None:
+        self.watched, self._flag, self._times_set = flag.watched, flag, flag.times_set
 
-    def accesses(self) -> Sequence[Access]:
-        return self._flag.reading()
+    def is_ready(self) -> bool:
+        return self._flag.times_set > self._times_set
 
 
-def _flag(event: Any) -> _Flag:
-    return live.run.state(("event", object_number(event)), _Flag, event)
-
-
-def _change(event: Any, site: Site, value: bool) -> None:
-    run, flag = live.run, _flag(event)
-    run.step(Operation(site, flag.changing, (value,), Action.WRITE))
-    if flag.is_set and not value and not run.scheduler.alone and CLEARED not in run.plan.racy:
-        run.record.racy.add(CLEARED)
+@models(_EVENT, "set clear")
+def _change(site: Site, _function: Any, /, event: Any) -> None:
+    run, flag, value = current.run, Flag.of(event), site != CLEARED
+    if flag.change(site, when=lambda: flag.is_set != value):
+        flag.times_set += value
+        if not (value or run.alone or CLEARED in run.plan.racy):
+            run.record.racy.add(CLEARED)
     if id(event) in old:
         run.undo.save_attribute(event, "_flag")
-    flag.times_set += value and not flag.is_set
     flag.is_set = event._flag = value
 
 
-def _is_set(event: Any) -> bool:
-    flag = _flag(event)
-    live.run.step(Operation("threading:Event.is_set", flag.reading, (), Action.READ))
-    live.run.describe(value=str(flag.is_set))
+@models(_EVENT, "is_set")
+def _is_set(site: Site, _function: Any, /, event: Any) -> bool:
+    flag = Flag.of(event)
+    flag.read(site)
+    current.run.describe(value=str(flag.is_set))
     return flag.is_set
 
 
-def _wait(event: Any, timeout: Any) -> bool:
-    timeout = inputs.plain(timeout)
-    if timeout is not None and timeout <= 0:
-        return _is_set(event)
-    two_steps = CLEARED in live.run.plan.racy
-    if two_steps and _is_set(event):
-        return True
-    wait = _Wait(_flag(event), timer(timeout), two_steps)
-    live.run.step(wait)
-    return wait.ready()
-
-
-MODELS: dict[str, Any] = {
-    "threading:Event.set": lambda event: _change(event, "threading:Event.set", True),
-    "threading:Event.clear": lambda event: _change(event, CLEARED, False),
-    "threading:Event.is_set": _is_set,
-    "threading:Event.wait": _wait,
-}
+@models(_EVENT, "wait")
+def _wait(site: Site, function: Any, /, event: Any, timeout: Any) -> bool:
+    flag, timeout = Flag.of(event), inputs.plain(timeout)
+    only_looks = timeout is not None and timeout <= 0
+    if not (only_looks or CLEARED in current.run.plan.racy):
+        return flag.wait(site, seconds=timeout)
+    if _is_set("threading:Event.is_set", function, event) or only_looks:
+        return flag.is_set
+    return current.run.wait(site, Action.WAIT, _NextSet(flag), flag.reading, timeout)

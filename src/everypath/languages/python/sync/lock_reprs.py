@@ -8,14 +8,17 @@ from typing import Any
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.memory.accesses import observe
-from everypath.languages.python.sync.locks import state_of
+from everypath.languages.python.memory.native_calls import STORING
+from everypath.languages.python.memory.registry import declare, models
+from everypath.languages.python.sync.locks import Lock
 from everypath.languages.python.sync.threads import ident_of
 from everypath.model.accesses import Site
 
 _TEXT = re.compile(r"<(?:un)?locked (\S+ object)( owner=\d+ count=\d+)? at (0x[0-9a-f]+)>")
 
 
-def with_true_locks(text: Any, values: Iterable[Any], site: Site) -> Any:
+@models("*", "<text>")
+def with_true_locks(site: Site, text: Any, /, values: Iterable[Any]) -> Any:
     """`text` is what C code made of the values."""
     if type(text) is not str or "locked " not in text or not live.on:
         return text
@@ -31,13 +34,13 @@ def showing_locks(model: Any) -> Any:
 
     def showing(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         values = getattr(function, "__self__", None), args, kwargs
-        return with_true_locks(model(site, function, *args, **kwargs), values, site)
+        return with_true_locks(site, model(site, function, *args, **kwargs), values)
 
     return showing
 
 
 def _text_of(lock: Any, match: re.Match[str], site: Site) -> str:
-    state = state_of(lock)
+    state = Lock.of(lock)
     if live.watching:
         observe(site, lambda _: state.reading(), lock)
     owner = f" owner={ident_of(state.owner) if state.owner else 0} count={state.depth}"
@@ -54,3 +57,6 @@ def _locks_among(values: Iterable[Any]) -> dict[int, Any]:
             pending += get_referents(value)
         found[id(value)] = value
     return {key: value for key, value in found.items() if kinds.traits_of(value).kind == kinds.LOCK}
+
+
+declare("<lock>", {"*": showing_locks(STORING)})

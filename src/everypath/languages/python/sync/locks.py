@@ -1,174 +1,119 @@
-"""Lock and RLock, from `_thread` and `multiprocessing`. Their state is kept per run, by number."""
+"""Lock and RLock, from `_thread` and `multiprocessing`."""
 
 import _thread
-from collections.abc import Sequence
-from typing import Any, Final
+from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.identity import object_number
-from everypath.languages.python.runtime.clock import Timer
+from everypath.languages.python.heap.stacks import Position
+from everypath.languages.python.memory.registry import declare, models
+from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.lost_threads import lost_threads
-from everypath.languages.python.runtime.operations import Blocking, Operation
-from everypath.languages.python.runtime.threads import ThreadState
-from everypath.languages.python.sync.timing import timer
-from everypath.model.accesses import Access, Site
+from everypath.languages.python.runtime.resources import HELD, Resource
+from everypath.model.accesses import Site
 from everypath.model.traces import Action
 
-HELD: Final = "<held>"
-_Places = list[stacks.Position] | None
+_Places = list[Position] | None
 
 
-class LockState:
+class Lock(Resource):
     """A multiprocessing semaphore is a lock with several permits."""
 
-    __slots__ = (
-        "depth", "most", "note", "number", "owner", "permits", "recursive", "seen_held", "step",
-        "turn", "written",
-    )  # fmt: skip
-
-    def __init__(self, lock: Any, number: int) -> None:
-        self.number = number
-        self.written = ((number, HELD, True),)
+    def __init__(self, lock: Any) -> None:
+        super().__init__(lock, HELD)
         self.most = 1
         if type(lock) is _thread.LockType:
             self.recursive, self.permits = False, int(not lock.locked())
         elif issubclass(type(lock), _thread.RLock):
             self.recursive, self.permits = True, int(not _thread.RLock._is_owned(lock))  # type: ignore[attr-defined]
         else:
-            self.recursive, self.permits, self.most = (
-                not lock.kind,
-                lock._get_value(),
-                lock.maxvalue,
-            )
-        self.owner = None if self.permits else live.run.scheduler.main
+            self.recursive, self.permits = not lock.kind, lock._get_value()
+            self.most = lock.maxvalue
+        self.follows_last_write = self.most == 1
+        self.owner = None if self.permits else current.run.main
         self.depth = int(not self.permits)
-        # Its last acquire: as a step, as a moment of the trace, and as a token in `locks_held`.
-        self.step = self.note = -1
-        self.turn: object = None
-        self.seen_held = False
+        # Its last acquire: as an event of the trace, and as a token in `locks_held`.
+        self._event = -1
+        self._token: object = None
+        self._seen_held = False
+
+    def is_ready(self) -> bool:
+        return self.permits > 0
+
+    def holder(self) -> tuple[int | None, int]:
+        # One that was held before the run may be held by a lost thread.
+        if self.owner is None or (lost_threads and self._token is None):
+            return None, -1
+        return self.owner.number, self._event
 
     def look(self) -> int:
         """The free permits, as a thread finds them that does not wait for one."""
-        me = live.run.scheduler.current
-        self.seen_held |= self.owner is not None and self.owner is not me and not me.polls_locks
+        me = current.run.thread
+        self._seen_held |= self.owner is not None and self.owner is not me and not me.polls_locks
         return self.permits
 
-    def reading(self) -> Sequence[Access]:
-        return ((self.number, HELD, False),)
-
-    def releasing(self) -> Sequence[Access]:
-        return ((self.number, HELD, self.permits < self.most),)
-
-    def trying(self) -> Sequence[Access]:
-        return ((self.number, HELD, self.permits > 0),)
-
-
-class Acquire(Blocking):
-    action = Action.ACQUIRE
-
-    def __init__(self, site: Site, state: LockState, timeout: Timer | None) -> None:
-        self.site, self.timer, self.state = site, timeout, state
-        self.watched = (state.number,)
-        self.waits = state.most == 1
-
-    def ready(self) -> bool:
-        return self.state.permits > 0
-
-    def accesses(self) -> Sequence[Access]:
-        return self.state.trying() if self.timer else self.state.written
-
-    def rivals(self) -> tuple[int, ...]:
-        return (self.state.step,) if self.state.step >= 0 else ()
-
-    def holder(self) -> tuple[ThreadState | None, int]:
-        if lost_threads and self.state.turn is None:
-            return None, -1  # it was held before the run, perhaps by one of those
-        return self.state.owner, self.state.note
-
-
-def state_of(lock: Any) -> LockState:
-    states, number = live.run.states, object_number(lock)
-    state: LockState | None = states.get(number)
-    if state is None:
-        state = states[number] = LockState(lock, number)
-    return state
-
-
-def take(
-    site: Site, state: LockState, seconds: float | None = None, places: _Places = None
-) -> bool:
-    run = live.run
-    me = run.scheduler.current
-    if state.recursive and state.owner is me:
-        state.depth += 1
-        me.locks_held += (state,)
+    def acquire(self, site: Site, seconds: float | None = None, places: _Places = None) -> bool:
+        run = current.run
+        me = run.thread
+        if self.recursive and self.owner is me:
+            self.depth += 1
+            me.locks_held += (self,)
+            return True
+        if not self.take(site, Action.ACQUIRE, seconds, places):
+            self.look()
+            run.describe(value="False")
+            return False
+        self.permits -= 1
+        self.owner, self.depth, self._token = me, 1, object()
+        me.locks_held += (self._token,)
+        if run.observer:
+            self._event = run.describe()
         return True
-    if seconds == 0:
-        run.step(Operation(site, state.trying, (), Action.ACQUIRE), places)
-    else:
-        run.step(Acquire(site, state, None if seconds is None else timer(seconds)), places)
-    if not state.permits:
-        state.look()
-        run.describe(value="False")
-        return False
-    state.permits -= 1
-    state.owner, state.depth, state.step, state.turn = me, 1, me.last_step, object()
-    me.locks_held += (state.turn,)
-    if run.tracer:
-        state.note = len(run.tracer.notes) - 1
-    return True
+
+    def release(self, site: Site, places: _Places = None) -> None:
+        me = current.run.thread
+        if self.recursive:
+            if self.owner is not me:
+                raise RuntimeError("cannot release un-acquired lock")
+            if self.depth > 1:
+                self.depth -= 1
+                me.let_go(self)
+                return
+        if not self.change(site, Action.RELEASE, self._is_held, places):
+            raise RuntimeError("release unlocked lock")
+        self.permits += 1
+        self.owner, self.depth = None, 0
+        if self._seen_held:
+            self._seen_held = False
+            me.holds_seen += 1
+        me.let_go(self._token)
+
+    def _is_held(self) -> bool:
+        return self.permits < self.most
 
 
-def give(site: Site, state: LockState, places: _Places = None) -> None:
-    run = live.run
-    me = run.scheduler.current
-    if state.recursive:
-        if state.owner is not me:
-            raise RuntimeError("cannot release un-acquired lock")
-        if state.depth > 1:
-            state.depth -= 1
-            held = me.locks_held
-            last = len(held) - 1 - held[::-1].index(state)
-            me.locks_held = held[:last] + held[last + 1 :]
-            return
-    run.step(Operation(site, state.releasing, (), Action.RELEASE), places)
-    if state.permits >= state.most:
-        raise RuntimeError("release unlocked lock")
-    state.permits += 1
-    state.owner, state.depth = None, 0
-    if state.seen_held:
-        state.seen_held = False
-        me.holds_seen += 1
-    if me.locks_held and me.locks_held[-1] is state.turn:
-        me.locks_held = me.locks_held[:-1]
-    elif state.turn in me.locks_held:
-        me.locks_held = tuple([turn for turn in me.locks_held if turn is not state.turn])
-    else:
-        me.effects += 1
-
-
+@models("<lock>", "<with>")
 class Guard:
     """Stands for a lock in a `with` statement."""
 
     __slots__ = ("_lock", "_places", "_site", "_state")
 
-    def __init__(self, lock: Any, site: Site) -> None:
+    def __init__(self, site: Site, lock: Any) -> None:
         self._lock = lock  # kept alive, as a `with` statement would keep it
-        self._state = state_of(lock)
+        self._state = Lock.of(lock)
         self._site = site
         # Python enters and leaves a block at the statement, and this is at the lock's own name.
-        self._places = stacks.positions() if live.run.tracer else None
+        self._places = current.run.place_for_trace()
 
     def __enter__(self) -> bool:
-        return take(self._site, self._state, None, self._places)
+        return self._state.acquire(self._site, None, self._places)
 
     def __exit__(self, *_: object) -> None:
         if live.on:
-            give(self._site, self._state, self._places)
+            self._state.release(self._site, self._places)
 
 
+@models("<lock>", "acquire acquire_lock __enter__")
 def _acquire(
     site: Site, method: Any, /, blocking: Any = True, timeout: Any = -1, block: Any = True
 ) -> bool:
@@ -180,48 +125,46 @@ def _acquire(
     else:
         # A free lock of our own checks the arguments, and raises what the real one would.
         _thread.allocate_lock().acquire(bool(blocking), seconds)
-    return take(site, state_of(lock), seconds if blocking and block else 0)
+    return Lock.of(lock).acquire(site, seconds if blocking and block else 0)
 
 
+@models("<lock>", "release release_lock __exit__")
 def _release(site: Site, method: Any, /, *_details: object) -> None:
-    give(site, state_of(method.__self__))
+    Lock.of(method.__self__).release(site)
 
 
+@models("<lock>", "_get_value")
 def _permits(site: Site, method: Any, /) -> int:
-    state = state_of(method.__self__)
-    live.run.step(Operation(site, state.reading, (), Action.READ))
+    state = Lock.of(method.__self__)
+    state.read(site)
     return state.look()
 
 
+@models("<lock>", "locked locked_lock _is_zero")
 def _locked(site: Site, method: Any, /) -> bool:
     return not _permits(site, method)
 
 
+@models("<lock>", "_recursion_count _count")
 def _depth(_site: Site, method: Any, /) -> int:
-    state = state_of(method.__self__)
-    return state.depth if state.owner is live.run.scheduler.current else 0
+    state = Lock.of(method.__self__)
+    return state.depth if state.owner is current.run.thread else 0
 
 
+@models("<lock>", "_release_save")
 def _release_save(site: Site, method: Any, /) -> tuple[int, int]:
-    state, depth = state_of(method.__self__), _depth(site, method)
+    state, depth = Lock.of(method.__self__), _depth(site, method)
     state.depth = 1 if depth else state.depth
-    give(site, state)
+    state.release(site)
     return depth, 0
 
 
+@models("<lock>", "_acquire_restore")
 def _acquire_restore(site: Site, method: Any, /, saved: tuple[int, int]) -> None:
-    state = state_of(method.__self__)
-    take(site, state)
+    state = Lock.of(method.__self__)
+    state.acquire(site)
     state.depth = saved[0]
 
 
-METHODS: dict[str, Any] = {
-    **dict.fromkeys(("acquire", "acquire_lock", "__enter__"), _acquire),
-    **dict.fromkeys(("release", "release_lock", "__exit__"), _release),
-    **dict.fromkeys(("locked", "locked_lock", "_is_zero"), _locked),
-    **dict.fromkeys(("_is_owned", "_is_mine"), lambda site, method: _depth(site, method) > 0),
-    **dict.fromkeys(("_recursion_count", "_count"), _depth),
-    "_get_value": _permits,
-    "_release_save": _release_save,
-    "_acquire_restore": _acquire_restore,
-}
+declare("<lock>", {"_is_owned _is_mine": lambda site, method: _depth(site, method) > 0})
+declare("_thread", {"allocate_lock lock": None})  # making one touches nothing, and tests make many

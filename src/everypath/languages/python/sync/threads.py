@@ -2,68 +2,47 @@
 
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextvars import copy_context
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, SimpleNamespace
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import RunAborted, live, old
+from everypath.languages.python.heap.flags import RunAborted, old
 from everypath.languages.python.heap.identity import THREADS, namespace_number, object_number
 from everypath.languages.python.memory.accesses import hooked
+from everypath.languages.python.memory.registry import declare, models
+from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.atomic import Atomic
-from everypath.languages.python.runtime.clock import Timer
-from everypath.languages.python.runtime.operations import Blocking, fixed
+from everypath.languages.python.runtime.operations import fixed
+from everypath.languages.python.runtime.resources import Resource, per_run
 from everypath.languages.python.runtime.threads import ThreadState
-from everypath.languages.python.sync.timing import timer
-from everypath.model.accesses import WHOLE, Access, Site
+from everypath.languages.python.sync.events import Flag
+from everypath.model.accesses import WHOLE, Site
 from everypath.model.traces import Action
 
-_MAIN = 0
+_THREAD = "threading.Thread"
 _FIRST_IDENT = 0x7F00_0000_0000
+_names_made: list[None] = per_run([])
 
 
-class _Life:
-    """A Thread object's state in this run."""
+class _Life(Resource):
+    """Joining a thread that is not yet started does not wait, but raises."""
 
-    def __init__(self, number: int, strand: ThreadState | None) -> None:
-        self.number = number
-        self.strand = strand
-        self.start_step = -1
+    def __init__(self, thread: Any) -> None:
+        main = current.run.main
+        super().__init__(THREADS, object_number(thread))
+        self.state = main if thread is main.instance else None
 
-    def access(self, writes: bool) -> Access:
-        return THREADS, self.number, writes
-
-
-class _Join(Blocking):
-    def __init__(self, life: _Life, timeout: Timer | None) -> None:
-        super().__init__("threading:Thread.join", Action.JOIN, timeout)
-        self.watched = (THREADS,)
-        self._life = life
-
-    def ready(self) -> bool:
-        strand = self._life.strand
-        return strand is None or strand.done
-
-    def accesses(self) -> Sequence[Access]:
-        return (self._life.access(False),)
-
-    def rivals(self) -> tuple[int, ...]:
-        """Joining a thread that is not yet started does not wait, but raises."""
-        return (self._life.start_step,) if self._life.start_step >= 0 else ()
+    def is_ready(self) -> bool:
+        return self.state is None or self.state.done
 
     def awaited(self, subject: str) -> str:
-        return f"{self._life.strand.label} to end" if self._life.strand else subject
+        return f"{self.state.label} to end" if self.state else subject
 
-    def holder(self) -> tuple[ThreadState | None, int]:
-        return self._life.strand, -1
-
-
-def _life(thread: Any) -> _Life:
-    main = live.run.scheduler.main
-    number, strand = (_MAIN, main) if thread is main.thread else (object_number(thread), None)
-    return live.run.state(("thread", number), _Life, number, strand)
+    def holder(self) -> tuple[int | None, int]:
+        return self.state.number if self.state else None, -1
 
 
 def _unset_event() -> threading.Event:
@@ -73,10 +52,8 @@ def _unset_event() -> threading.Event:
 
 
 def _new_name(template: str) -> str:
-    states = live.run.states
-    number: int = states.get("thread names", 0) + 1
-    states["thread names"] = number
-    return template % number
+    _names_made.append(None)
+    return template % len(_names_made)
 
 
 # Thread's own `__init__`, as it was before it was instrumented, less what only real threads need.
@@ -92,16 +69,20 @@ _plain_init = FunctionType(
 )
 
 
-def _initialise(thread: Any, *args: Any, daemon: Any, **kwargs: Any) -> None:
-    daemon = live.run.scheduler.current.daemon if daemon is None else bool(daemon)
+@models(_THREAD, "__init__")
+def _initialise(
+    _site: Site, _function: Any, /, thread: Any, *args: Any, daemon: Any, **kwargs: Any
+) -> None:
+    daemon = current.run.thread.daemon if daemon is None else bool(daemon)
     _plain_init(thread, *args[:2], inputs.peek(args[2]), *args[3:], daemon=daemon, **kwargs)
     if inputs.is_proxy(args[2]) and args[2]:
         thread._name = inputs.call(str, args[2:3], {})
 
 
-def _run_target(thread: Any) -> None:
+@models(_THREAD, "run")
+def _run_target(_site: Site, _function: Any, /, thread: Any) -> None:
     if id(thread) in old:
-        live.run.undo.save_attribute(thread, "_target")
+        current.run.undo.save_attribute(thread, "_target")
     try:
         if thread._target is not None:
             hooked(thread._target, _target_site(thread._target))(*thread._args, **thread._kwargs)
@@ -120,48 +101,48 @@ def _check_initialised(thread: Any) -> None:
         raise RuntimeError("thread.__init__() not called")
 
 
-def _start(thread: Any) -> None:
+@models(_THREAD, "start")
+def _start(site: Site, _function: Any, /, thread: Any) -> None:
     _check_initialised(thread)
-    run, life = live.run, _life(thread)
-    if run.scheduler.over:
+    run, life = current.run, _Life.of(thread)
+    if run.over:
         raise RunAborted
     run.inputs.settle()
     run.set_alone(False)
     ident = namespace_number(thread), "_ident", True
-    run.step(fixed("threading:Thread.start", Action.START, life.access(True), ident))
+    run.step(fixed(site, Action.START, *life.writing(), ident))
     run.describe(inputs.peek(thread._name))
     if thread._started._flag:
         raise RuntimeError("threads can only be started once")
-    life.start_step = run.scheduler.current.last_step
-    run.scheduler.current.effects += 1
-    strand = life.strand = run.scheduler.spawn(bool(thread._daemonic), partial(run_thread, life))
-    strand.thread, strand.label = thread, inputs.peek(thread._name)
+    life.note_write()
+    state = life.state = run.spawn(bool(thread._daemonic), partial(run_thread, life))
+    state.instance, state.label = thread, inputs.peek(thread._name)
     if id(thread) in old:
         run.undo.save_attribute(thread, "_ident")
         run.undo.save_attribute(thread._started, "_flag")
-    thread._ident = thread._native_id = _FIRST_IDENT + strand.number
+    thread._ident = thread._native_id = _FIRST_IDENT + state.number
     thread._started._flag = True
-    if flag := run.states.get(("event", object_number(thread._started))):
+    if flag := Flag.instances.get(object_number(thread._started)):
         flag.is_set = True
     if getattr(thread, "_context", 0) is None and sys.flags.thread_inherit_context:  # type: ignore[attr-defined]
         thread._context = copy_context()
-    run.scheduler.launch(strand)
+    run.launch(state)
 
 
-def run_thread(life: _Life, strand: ThreadState) -> None:
-    run = live.run
+def run_thread(life: _Life, state: ThreadState) -> None:
+    run = current.run
     try:
-        _call_run(strand.thread)
+        _call_run(state.instance)
     except SystemExit:
         pass
     except RunAborted:
         raise
     except BaseException as error:
-        _report(error, strand.thread)
-    strand.locals.clear()
-    _end(life, strand)
-    strand.thread = None
-    run.scheduler.retire()
+        _report(error, state.instance)
+    state.locals.clear()
+    _end(life, state)
+    state.instance = None
+    run.retire()
 
 
 def _call_run(thread: Any) -> None:
@@ -175,8 +156,8 @@ def _call_run(thread: Any) -> None:
 
 def _report(error: BaseException, thread: Any) -> None:
     """A test that sets `threading.excepthook` expects the exception."""
-    run = live.run
-    if threading.excepthook is run.states["excepthook"] or run.scheduler.over:
+    run = current.run
+    if threading.excepthook is run.excepthook or run.over:
         run.fail(error)
     # Python's own hook only prints, and since 3.13 it runs a lot of Python code to do so.
     if threading.excepthook is threading.__excepthook__:
@@ -188,106 +169,99 @@ def _report(error: BaseException, thread: Any) -> None:
         run.fail(second)
 
 
-def _end(life: _Life, strand: ThreadState) -> None:
-    run = live.run
+def _end(life: _Life, state: ThreadState) -> None:
+    run = current.run
     if run.tracks_deaths:
         run.sweep_if_due(sys.maxsize // 2)
-    run.step(fixed("threading:Thread.end", Action.END, life.access(True)))
-    run.describe(strand.label)
+    run.step(fixed("threading:Thread.end", Action.END, *life.writing()))
+    run.describe(state.label)
 
 
 def begin_main() -> None:
-    run = live.run
-    run.scheduler.main.thread = threading.current_thread()
-    run.states["excepthook"] = threading.excepthook
+    run = current.run
+    run.main.instance = threading.current_thread()
+    run.excepthook = threading.excepthook
 
 
 def end_main() -> None:
     """As at the interpreter's exit, where idle thread pools are stopped."""
-    scheduler = live.run.scheduler
-    if any(not strand.done and not strand.daemon for strand in scheduler.threads[1:]):
+    run = current.run
+    if any(not state.done and not state.daemon for state in run.threads[1:]):
         # They are no part of the test, so their own races are not explored.
         with Atomic():
             for callback in reversed(threading._threading_atexits):  # type: ignore[attr-defined]
                 hooked(callback, "threading:_shutdown")()
-    _end(_life(scheduler.main.thread), scheduler.main)
-    scheduler.retire()
+    _end(_Life.of(run.main.instance), run.main)
+    run.retire()
 
 
-def _join(thread: Any, timeout: Any) -> None:
+@models(_THREAD, "join")
+def _join(site: Site, _function: Any, /, thread: Any, timeout: Any) -> None:
     _check_initialised(thread)
-    run, life = live.run, _life(thread)
-    scheduler = run.scheduler
-    me = scheduler.current
-    if life.strand is me:
+    run, life = current.run, _Life.of(thread)
+    me = run.thread
+    if life.state is me:
         raise RuntimeError("cannot join current thread")
     timeout = inputs.plain(timeout)
     if timeout is not None and timeout <= 0:
         _is_alive(thread)
     else:
-        run.step(_Join(life, timer(timeout)))
+        life.wait(site, Action.JOIN, timeout)
         run.describe(inputs.peek(thread._name))
     if not thread._started._flag:
         raise RuntimeError("cannot join thread before it is started")
-    if life.strand and life.strand.done:
-        me.joined |= life.strand.joined
-        if me.joined + 1 == 1 << len(scheduler.threads) and not scheduler.over:
-            run.set_alone(me is scheduler.main)
+    if life.state and life.state.done:
+        me.joined |= life.state.joined
+        if me.joined + 1 == 1 << len(run.threads) and not run.over:
+            run.set_alone(me is run.main)
 
 
 def _is_alive(thread: Any) -> bool:
-    life = _life(thread)
-    live.run.step(fixed("threading:Thread.is_alive", Action.READ, life.access(False)))
-    alive = life.strand is not None and not life.strand.done
-    live.run.describe(value=str(alive))
+    life = _Life.of(thread)
+    life.read("threading:Thread.is_alive")
+    alive = not life.is_ready()
+    current.run.describe(value=str(alive))
     return alive
 
 
 def _enumerate() -> list[Any]:
-    scheduler = live.run.scheduler
-    live.run.step(fixed("threading:enumerate", Action.READ, (THREADS, WHOLE, False)))
-    return [s.thread for s in scheduler.threads if s.thread and (not s.done or s.number == _MAIN)]
+    run = current.run
+    current.run.step(fixed("threading:enumerate", Action.READ, (THREADS, WHOLE, False)))
+    return [s.instance for s in run.threads if s.instance and (not s.done or s is run.main)]
 
 
+@models("_thread", "get_ident get_native_id")
 def _ident(_site: Site, function: Callable[[], int], /) -> int:
-    number = live.run.scheduler.current.number
+    number = current.run.thread.number
     return _FIRST_IDENT + number if number else function()
 
 
-def ident_of(strand: ThreadState) -> int:
-    return _FIRST_IDENT + strand.number if strand.number else int(strand.thread._ident)
+def ident_of(state: ThreadState) -> int:
+    return _FIRST_IDENT + state.number if state.number else int(state.instance._ident)
 
 
-def _text(thread: Any) -> str:
+@models(_THREAD, "__repr__")
+def _text(_site: Site, _function: Any, /, thread: Any) -> str:
     alive = _is_alive(thread)
     words = ["started" if alive else "stopped" if thread._started._flag else "initial"]
     words += ["daemon"] * thread._daemonic + [str(thread._ident)] * (thread._ident is not None)
     return f"<{type(thread).__name__}({thread._name}, {' '.join(words)})>"
 
 
+@models("_thread", "start_new_thread start_new")
 def _start_bare(_site: Site, _function: Any, /, target: Any, args: Any, kwargs: Any = None) -> int:
     """`_thread.start_new_thread`. Nothing waits for such a thread, so it is a daemon."""
     thread = threading.Thread(target=target, args=args, kwargs=kwargs, daemon=True)
-    _start(thread)
+    _start("threading:Thread.start", None, thread)
     return int(thread._ident)  # type: ignore[attr-defined]
 
 
-MODELS: dict[str, Any] = {
-    "threading:Thread.__init__": _initialise,
-    "threading:Thread.start": _start,
-    "threading:Thread.run": _run_target,
-    "threading:Thread.join": _join,
-    "threading:Thread.is_alive": _is_alive,
-    "threading:Thread.__repr__": _text,
-    "threading:current_thread": lambda: live.run.scheduler.current.thread,
-    "threading:enumerate": _enumerate,
-    "threading:active_count": lambda: len(_enumerate()),
-}
-FUNCTIONS: dict[str, Any] = {
-    # Making a lock touches nothing, and programs make many.
-    **dict.fromkeys(("_thread.allocate_lock", "_thread.lock")),
-    "_thread.get_ident": _ident,
-    "_thread.get_native_id": _ident,
-    "_thread.start_new_thread": _start_bare,
-    "_thread.start_new": _start_bare,
-}
+declare(_THREAD, {"is_alive": lambda _site, _function, thread: _is_alive(thread)})
+declare(
+    "threading",
+    {
+        "current_thread": lambda *_: current.run.thread.instance,
+        "enumerate": lambda *_: _enumerate(),
+        "active_count": lambda *_: len(_enumerate()),
+    },
+)

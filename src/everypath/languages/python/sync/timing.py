@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import live
-from everypath.languages.python.runtime.clock import SECOND, Timer
-from everypath.languages.python.runtime.operations import Blocking
+from everypath.languages.python.memory.registry import declare
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.clock import SECOND
+from everypath.languages.python.runtime.operations import Waitable
 from everypath.model.accesses import Site
 from everypath.model.traces import Action
 
@@ -22,26 +23,16 @@ def start_clocks() -> None:
     _STARTS.update({name: read() for name, read in _CLOCKS.items()})
 
 
-def timer(seconds: Any) -> Timer | None:
-    """None for a wait with no timeout."""
-    if seconds is None:
-        return None
-    scheduler = live.run.scheduler
-    return scheduler.clock.timer(scheduler.current, max(inputs.plain(seconds), 0))
-
-
 def _sleep(site: Site, function: Any, /, seconds: Any) -> None:
     seconds = inputs.plain(seconds)
     if not isinstance(seconds, int | float) or not seconds >= 0:
         function(seconds)
     elif seconds:
-        live.run.step(Blocking(site, Action.TIMEOUT, timer(seconds)))
+        current.run.wait(site, Action.TIMEOUT, Waitable(), seconds=seconds)
 
 
 def nanoseconds(name: str) -> int:
-    scheduler = live.run.scheduler
-    start: int = _STARTS[name]
-    return start + scheduler.clock.read(scheduler.current)
+    return _STARTS[name] + current.run.read_clock()
 
 
 def _read(name: str, unit: int, _site: Site, _function: Any, /) -> float:
@@ -72,14 +63,17 @@ def _utc_now(_site: Site, method: Any, /) -> Any:
     return method.__self__(*time.gmtime(seconds)[:6], rest // 1000)
 
 
-FUNCTIONS: dict[str, Any] = {
-    "time.sleep": _sleep,
-    **{f"time.{name}": partial(_read, name, SECOND) for name in _STARTS},
-    **{f"time.{name}_ns": partial(_read, name, 1) for name in _STARTS},
-    **{f"time.{name}": _convert for name in ("localtime", "gmtime", "ctime")},
-    "time.strftime": partial(_format, 1),
-    "time.asctime": partial(_format, 0),
-    "time.clock_gettime": partial(_read_by_number, SECOND),
-    "time.clock_gettime_ns": partial(_read_by_number, 1),
-}
-CLASS_METHODS: dict[str, Any] = {"now": _now, "today": _now, "utcnow": _utc_now}
+declare(
+    "time",
+    {
+        "sleep": _sleep,
+        **{name: partial(_read, name, SECOND) for name in _STARTS},
+        **{f"{name}_ns": partial(_read, name, 1) for name in _STARTS},
+        "localtime gmtime ctime": _convert,
+        "strftime": partial(_format, 1),
+        "asctime": partial(_format, 0),
+        "clock_gettime": partial(_read_by_number, SECOND),
+        "clock_gettime_ns": partial(_read_by_number, 1),
+    },
+)
+declare("datetime.date", {"now today": _now, "utcnow": _utc_now})

@@ -11,8 +11,10 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.memory.accesses import invoke, observe
-from everypath.languages.python.memory.footprints import READS, READS_DEEPLY, WRITES
-from everypath.languages.python.memory.native_calls import STORING, Uses, named, taking
+from everypath.languages.python.memory.footprints import READS, WRITES
+from everypath.languages.python.memory.native_calls import OPAQUE, STORING, Uses, taking
+from everypath.languages.python.memory.registry import declare, models
+from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox import stamps
 from everypath.languages.python.sync import timing
 from everypath.languages.python.world import file_locks, pipes
@@ -20,7 +22,6 @@ from everypath.languages.python.world.paths import touching, touching_stream
 from everypath.languages.python.world.process_state import FOLDER
 from everypath.model.accesses import Site
 
-OPAQUE = Uses(WRITES, READS_DEEPLY, READS_DEEPLY)
 _FILLING = Uses(WRITES, WRITES, READS)
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _REACHING_THE_FILE = ("read", "write", "seek", "flush", "close", "truncate", "__exit__")
@@ -41,12 +42,12 @@ def is_standard_stream(stream: object) -> bool:
 
 
 def _observe_path(site: Site, path: Any, writes: bool) -> None:
-    live.run.scheduler.current.outside_reads += 1
+    current.run.thread.outside_reads += 1
     if live.watching:
         accesses = touching(path, writes)
         observe(site, lambda: accesses)
     else:
-        live.run.scheduler.current.effects += writes
+        current.run.thread.effects += writes
 
 
 def _changing(paths: int, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -105,7 +106,8 @@ def _on_descriptor(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> A
     return result
 
 
-def stream_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+@models("_io.<opaque>", "*")
+def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     stream, name = method.__self__, method.__name__
     if is_standard_stream(stream):
         return STORING(site, method, *args, **kwargs)
@@ -116,7 +118,7 @@ def stream_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
         if path != "":
             writes = not name.startswith("read") and not _is_read_only(stream)
             # Closing any file gives up its locks.
-            writes |= name in ("close", "__exit__") and file_locks.are_used()
+            writes |= name in ("close", "__exit__") and bool(file_locks.used)
             model = replace(model, outside=True, besides=touching_stream(stream, path, writes))
     result = model(site, method, *args, **kwargs)
     if name in ("flush", "close", "truncate", "__exit__") or type(stream) is io.FileIO:
@@ -134,35 +136,27 @@ def _is_read_only(stream: Any) -> bool:
 
 def _change_folder(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     FOLDER.save()
-    live.run.scheduler.current.outside_reads += 1
-    live.run.scheduler.current.effects += 1
+    current.run.thread.outside_reads += 1
+    current.run.thread.effects += 1
     if live.watching:
         observe(site, lambda: [*touching(None, True), *FOLDER.touching(True)])
     return invoke(function, args, kwargs)
 
 
-FUNCTIONS: dict[str, Any] = {
-    **named(
-        "posix",
-        ("open", _open),
-        ("stat lstat access readlink", partial(on_path, False)),
-        ("mkdir unlink remove chmod utime truncate", partial(_changing, 1)),
-        ("rename replace link symlink", partial(_changing, 2)),
-        ("rmdir", partial(_changing, 0)),
-        ("listdir scandir fstat", partial(_on_any_file, False)),
-        ("read write readv writev pread pwrite preadv pwritev lseek", _on_descriptor),
-        ("sendfile copy_file_range ftruncate fchmod close dup dup2", _on_descriptor),
-        ("pipe pipe2", pipes.make),
-        ("chdir fchdir", _change_folder),
-    ),
-    **named(
-        "fcntl", ("flock", taking(2, file_locks.flock)), ("lockf", partial(_on_any_file, True))
-    ),
-    **named(
-        "_io",
-        ("open FileIO", _open),
-        ("StringIO TextIOWrapper BufferedReader BufferedWriter", STORING),
-        ("BytesIO", Uses()),
-    ),
-    "io.open": _open,
-}
+declare(
+    "posix",
+    {
+        "open": _open,
+        "stat lstat access readlink": partial(on_path, False),
+        "mkdir unlink remove chmod utime truncate": partial(_changing, 1),
+        "rename replace link symlink": partial(_changing, 2),
+        "rmdir": partial(_changing, 0),
+        "listdir scandir fstat": partial(_on_any_file, False),
+        "read write readv writev pread pwrite preadv pwritev lseek": _on_descriptor,
+        "sendfile copy_file_range ftruncate fchmod close dup dup2": _on_descriptor,
+        "chdir fchdir": _change_folder,
+    },
+)
+declare("fcntl", {"flock": taking(2, file_locks.flock), "lockf": partial(_on_any_file, True)})
+declare("io _io", {"open FileIO": _open})
+declare("_io", {"StringIO TextIOWrapper BufferedReader BufferedWriter": STORING, "BytesIO": Uses()})

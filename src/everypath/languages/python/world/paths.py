@@ -2,13 +2,18 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import live
+from everypath.languages.python.heap.flags import Unobserved
 from everypath.languages.python.heap.identity import FILES, object_number
 from everypath.languages.python.heap.unpatched import Unpatched
-from everypath.model.accesses import WHOLE, Access
+from everypath.languages.python.memory.registry import models
+from everypath.languages.python.runtime.resources import per_run
+from everypath.model.accesses import WHOLE, Access, Site
+
+_streams: dict[tuple[int, bool], Sequence[Access]] = per_run({})
 
 
 def touching(path: Any, writes: bool) -> Sequence[Access]:
@@ -28,4 +33,13 @@ def touching(path: Any, writes: bool) -> Sequence[Access]:
 
 def touching_stream(stream: object, path: Any, writes: bool) -> Sequence[Access]:
     """An open file stays the one that it was, so its path is resolved once."""
-    return live.run.state(("stream", object_number(stream), writes), touching, path, writes)
+    key = object_number(stream), writes
+    return _streams.get(key) or _streams.setdefault(key, touching(path, writes))
+
+
+@models("_io.TextIOWrapper _io.BufferedReader _io.BufferedRandom _io.FileIO", "<read>")
+def _reading(_site: Site, stream: Any, /) -> Sequence[Access]:
+    """For a loop over its lines, or a function such as `pickle.load`."""
+    with Unobserved(), suppress(AttributeError, ValueError):  # it is in memory, or detached
+        return touching_stream(stream, stream.name, False)
+    return ()

@@ -15,6 +15,8 @@ from typing import Any
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory.accesses import invoke, observe
+from everypath.languages.python.memory.registry import declare
+from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.watchdog import watchdog
 from everypath.languages.python.sandbox.interception import real
 from everypath.model.accesses import Access, Site
@@ -33,7 +35,7 @@ class Setting:
         return ((object_number(Setting), self.name, writes),)
 
     def save(self) -> None:
-        restorers = live.run.undo.restorers
+        restorers = current.run.undo.restorers
         if self.name not in restorers:
             restorers[self.name] = partial(self.put, self.get())
 
@@ -43,7 +45,7 @@ class Setting:
         if live.watching:
             observe(site, self.touching, writes)
         else:
-            live.run.scheduler.current.effects += writes
+            current.run.thread.effects += writes
         return invoke(function, args, kwargs)
 
     def use_either(self, asks: int, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -72,7 +74,7 @@ def _put_handler(number: Any, handler: Any) -> None:
 
 def _set_handler(site: Site, function: Any, /, *args: Any) -> Any:
     """The search's threads are all the real main thread, so Python would not refuse."""
-    if live.run.scheduler.current.number:
+    if current.run.thread.number:
         raise ValueError("signal only works in main thread of the main interpreter")
     return _handler(args[0]).use(True, site, function, *args) if args else function()
 
@@ -90,23 +92,17 @@ _DIGITS = Setting("digits", sys.get_int_max_str_digits, sys.set_int_max_str_digi
 _DEPTH = Setting("recursion limit", sys.getrecursionlimit, sys.setrecursionlimit)
 _COLLECTOR = Setting("collector", gc.isenabled, lambda on: gc.enable() if on else gc.disable())
 
-FUNCTIONS: dict[str, Any] = {
-    **dict.fromkeys(("posix.getcwd", "posix.getcwdb"), partial(FOLDER.use, False)),
-    "posix.umask": partial(_UMASK.use, True),
-    "_csv.field_size_limit": partial(_FIELD_SIZE.use_either, 0),
-    "_locale.setlocale": partial(_LOCALE.use_either, 1),
-    **dict.fromkeys(
-        ("_locale.localeconv", "_locale.strcoll", "_locale.strxfrm", "_locale.nl_langinfo"),
-        partial(_LOCALE.use, False),
-    ),
-    "_socket.getdefaulttimeout": partial(_TIMEOUT.use, False),
-    "_socket.setdefaulttimeout": partial(_TIMEOUT.use, True),
-    "sys.get_int_max_str_digits": partial(_DIGITS.use, False),
-    "sys.set_int_max_str_digits": partial(_DIGITS.use, True),
-    "sys.getrecursionlimit": partial(_DEPTH.use, False),
-    "sys.setrecursionlimit": partial(_DEPTH.use, True),
-    "gc.isenabled": partial(_COLLECTOR.use, False),
-    **dict.fromkeys(("gc.enable", "gc.disable"), partial(_COLLECTOR.use, True)),
-    "_signal.signal": _set_handler,
-    "_signal.getsignal": _get_handler,
-}
+declare("posix", {"getcwd getcwdb": partial(FOLDER.use, False), "umask": partial(_UMASK.use, True)})
+declare("_csv", {"field_size_limit": partial(_FIELD_SIZE.use_either, 0)})
+declare("_locale", {"setlocale": partial(_LOCALE.use_either, 1)})
+declare("_signal", {"signal": _set_handler, "getsignal": _get_handler})
+for _module, _setting, _getters, _setters in (
+    ("_locale", _LOCALE, "localeconv strcoll strxfrm nl_langinfo", ""),
+    ("_socket", _TIMEOUT, "getdefaulttimeout", "setdefaulttimeout"),
+    ("sys", _DIGITS, "get_int_max_str_digits", "set_int_max_str_digits"),
+    ("sys", _DEPTH, "getrecursionlimit", "setrecursionlimit"),
+    ("gc", _COLLECTOR, "isenabled", "enable disable"),
+):
+    declare(
+        _module, {_getters: partial(_setting.use, False), _setters: partial(_setting.use, True)}
+    )

@@ -16,6 +16,10 @@ from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.accesses import hooked
+from everypath.languages.python.memory.native_calls import OPAQUE
+from everypath.languages.python.memory.registry import models
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.sandbox import databases
 from everypath.languages.python.sandbox.notices import notices
 from everypath.languages.python.sandbox.overlay import overlay
@@ -27,7 +31,7 @@ from everypath.model.limits import LimitKind
 _REACHING_THE_FILE = ("execute", "commit", "rollback", "close", "__exit__")
 _HEARING_STATEMENTS = ("set_trace_callback", "set_authorizer", "set_progress_handler")
 _FOR_ANY_THREAD = ("interrupt", "__enter__", "__init__", "__iter__", "setinputsizes")
-_SQLITE = replace(files.OPAQUE, invoker=foreign.watch.for_refusals)
+_SQLITE = replace(OPAQUE, invoker=foreign.watch.for_refusals)
 _COMMENTS = r"(?:\s|--[^\n]*\n|/\*.*?\*/)*"
 # The start of a statement that opens another file, and that file's name if it is plainly given.
 _OPENING = re.compile(
@@ -36,17 +40,24 @@ _OPENING = re.compile(
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _HELD = "it uses a database that was open before it in a way that cannot be kept private"
+_beside_held: list[Any] = per_run([])  # a run's own connections to the file of a held one
+# By connection: the thread that made it, and what it says to any other.
+_makers: dict[int, int] = per_run({})
+_refusals: dict[int, str] = per_run({})
 
 
+@models("_sqlite3", "connect")
+@models("sqlite3", "Connection")
 def _connect(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     connection = files.on_path(True, site, function, *args, **kwargs)
     if any(overlay.path_of(n) in _paths_of(connection) for n in chain(*databases.held.values())):
-        live.run.state("beside held connections", list).append(connection)
-    live.run.states["connected by", object_number(connection)] = live.run.scheduler.current.number
+        _beside_held.append(connection)
+    _makers[object_number(connection)] = current.run.thread.number
     return connection
 
 
-def use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+@models("sqlite3.<opaque> sqlite3.Cursor", "*")
+def _use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A method of a connection or a cursor."""
     sqlite = sys.modules["_sqlite3"]
     connection = getattr(method.__self__, "connection", method.__self__)
@@ -82,9 +93,8 @@ def _paths_of(connection: Any) -> list[str]:
 
 def _check_held(connection: Any, args: tuple[Any, ...]) -> None:
     """Its locks and those of a run's own connections to the same file do not see each other."""
-    newer: list[Any] = live.run.state("beside held connections", list)
     is_held = connection in databases.held
-    rivals = newer if is_held else databases.held if connection in newer else ()
+    rivals = _beside_held if is_held else databases.held if connection in _beside_held else ()
     names_mode = is_held and args and "journal_mode" in str(inputs.peek(args[0])).lower()
     if connection in databases.immovable or names_mode or any(map(_is_in_transaction, rivals)):
         notices.leave(_HELD)
@@ -130,9 +140,9 @@ def _pragma(connection: Any, text: str) -> list[Any]:
 
 def _at_once(method: Any, connection: Any, _self: object, /, *args: Any, **kwargs: Any) -> Any:
     """SQLite's own wait for a lock would time out, since the holder cannot run meanwhile."""
-    run, sqlite = live.run, sys.modules["_sqlite3"]
+    run, sqlite = current.run, sys.modules["_sqlite3"]
     timeout = _pragma(connection, "busy_timeout")
-    if run.scheduler.alone or run.scheduler.real_time or timeout in ([], [[0]]):
+    if run.alone or run.real_time or timeout in ([], [[0]]):
         return method(*args, **kwargs)
     _pragma(connection, "busy_timeout = 0")
     try:
@@ -148,13 +158,12 @@ def _at_once(method: Any, connection: Any, _self: object, /, *args: Any, **kwarg
 
 def _check_thread(connection: Any) -> None:
     """The search's threads are all one real thread, so the connection's own check would pass."""
-    run, number = live.run, object_number(connection)
-    if (
-        run.on_real_threads
-        or run.states.get(("connected by", number), 0) == run.scheduler.current.number
-    ):
+    run, number = current.run, object_number(connection)
+    if run.on_real_threads or _makers.get(number, 0) == run.thread.number:
         return
-    if refusal := run.state(("refusal", number), _refusal_of_another_thread, connection):
+    if number not in _refusals:
+        _refusals[number] = _refusal_of_another_thread(connection)
+    if refusal := _refusals[number]:
         raise sys.modules["_sqlite3"].ProgrammingError(refusal)
 
 
@@ -174,6 +183,3 @@ def _refusal_of_another_thread(connection: Any) -> str:
         _thread.start_new_thread(ask, ())
         done.acquire()
     return refusals[-1]
-
-
-FUNCTIONS: dict[str, Any] = dict.fromkeys(("_sqlite3.connect", "sqlite3.Connection"), _connect)

@@ -18,10 +18,11 @@ import pytest
 from everypath.languages.python.harness.copies import in_copies
 from everypath.languages.python.harness.pytest.items import expects_thread_exceptions
 from everypath.languages.python.harness.pytest.muting import mute
-from everypath.languages.python.heap.flags import RunAborted, live
+from everypath.languages.python.heap.flags import RunAborted
 from everypath.languages.python.heap.unpatched import Unpatched, resume_patches
 from everypath.languages.python.inputs import Parameters, parameters
 from everypath.languages.python.memory.accesses import hooked
+from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.stdlib import asyncio_loop
 from everypath.model.errors import TargetError
@@ -89,13 +90,13 @@ class ItemRuns:
     def __call__(self, **inputs: object) -> None:
         with Unpatched():
             self._start_afresh()
-        live.run.doubts_timeouts = not self._has_plain_run
-        live.run.avoids_real_time = self._has_plain_run
+        current.run.doubts_timeouts = not self._has_plain_run
+        current.run.avoids_real_time = self._has_plain_run
         item = self._item
         try:
             self._make_instance()
             if expects_thread_exceptions(item):
-                live.run.states["excepthook"] = None
+                current.run.excepthook = None
             item.funcargs.update(inputs)
             self._phase("setup")
             if self._copies > 1:
@@ -149,7 +150,7 @@ class ItemRuns:
         item = self._item
         hook = partial(getattr(item.ihook, f"pytest_runtest_{when}"), item=item, **arguments)
         call = pytest.CallInfo.from_call(hook, when, reraise=RunAborted)
-        if live.run.scheduler.over:
+        if current.run.over:
             raise RunAborted
         item.ihook.pytest_runtest_makereport(item=item, call=call)
 
@@ -165,11 +166,11 @@ class ItemRuns:
             definition.cached_result = None
             definition._finalizers.clear()
         self._item.funcargs = self._item._request = None
-        if live.run.scheduler.over:
+        if current.run.over:
             raise RunAborted
 
     def _end_with(self, error: BaseException) -> NoReturn:
-        run = live.run
+        run = current.run
         if not isinstance(error, _SKIPS):
             run.fail(error)
         if self._inputs:
@@ -177,7 +178,7 @@ class ItemRuns:
         expected = isinstance(error, pytest.xfail.Exception)
         what = "it is expected to fail" if expected else "it skips itself"
         run.note(LimitKind.SKIPPED, f"{what}: {error}" if str(error) else what)
-        run.scheduler.stop(Ending.TRUNCATED)
+        run.stop(Ending.TRUNCATED)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, Any]:

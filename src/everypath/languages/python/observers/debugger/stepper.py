@@ -11,14 +11,15 @@ from dataclasses import dataclass
 from functools import cache, partial
 from itertools import count
 from types import CodeType, FrameType
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
 from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.flags import Unobserved, live, reentry
 from everypath.languages.python.instrument.selection import OUR_FOLDER, is_test_runner, package_of
 from everypath.languages.python.observers.debugger.places import is_at, is_called, shown
 from everypath.languages.python.observers.debugger.scopes import Scope, Scopes
-from everypath.languages.python.runtime.operations import accesses_of, fixed
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.strategy import SchedulingStrategy
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.debug.requests import (
@@ -30,9 +31,6 @@ from everypath.model.debug.requests import (
     Place,
 )
 from everypath.model.traces import Action
-
-if TYPE_CHECKING:
-    from everypath.languages.python.runtime.execution import Execution
 
 _LINE: Final = "a watched line"
 _FORCED_STEP: Final = 0.05
@@ -53,9 +51,8 @@ class _Thread:
 
 
 class Stepper(SchedulingStrategy):
-    def __init__(self, run: "Execution", watch: DebugRequest) -> None:
-        scheduler = run.scheduler
-        super().__init__(run.plan, scheduler.threads, scheduler.steps)
+    def __init__(self, run: Execution, watch: DebugRequest) -> None:
+        super().__init__(run.plan, run.threads, run.record.steps)
         self._run = run
         self._watch = watch
         self._home = os.path.abspath(watch.path)
@@ -98,21 +95,21 @@ class Stepper(SchedulingStrategy):
 
     def pick(self, ready: int, early: int) -> int:
         watch, racy = self._watch, self._run.plan.racy
-        enabled = [strand for strand in self._strands if (ready | early) & strand.bit]
+        enabled = [state for state in self._strands if (ready | early) & state.bit]
         lens = self._lens if self._moves else Breakpoints(racy)
-        for strand in enabled:
+        for state in enabled:
             # A site that is a step only for later moves is passed straight through.
-            if strand.pending and strand.pending.site in racy - lens.racy:
-                return self._count(strand)
+            if state.pending and state.pending.site in racy - lens.racy:
+                return self._count(state)
         with Unobserved():
             chosen = self._natural(enabled, ready)
             self._lens, self._forced = watch.lens, ()
             if self._moves < len(watch.moves):
                 name, self._forced, self._lens = watch.moves[self._moves]
-                chosen = next((strand for strand in enabled if strand.name == name), chosen)
+                chosen = next((state for state in enabled if state.name == name), chosen)
                 self.guided &= chosen.name == name
             elif not self._sighting.was_stopped:
-                self._look([chosen, *(strand for strand in enabled if strand is not chosen)])
+                self._look([chosen, *(state for state in enabled if state is not chosen)])
                 # Where only one thread can move, the next state is sure to be asked for.
                 self._ahead -= 1 if len(enabled) > 1 else _FORCED_STEP
                 if self._ahead < 0:
@@ -134,19 +131,19 @@ class Stepper(SchedulingStrategy):
         self._made.append((choice, options))
         return choice
 
-    def _is_guided(self, strand: ThreadState) -> bool:
-        site = strand.pending.site if strand.pending else _LINE
+    def _is_guided(self, state: ThreadState) -> bool:
+        site = state.pending.site if state.pending else _LINE
         return site != _LINE and (site in self._watch.guide_racy or site not in self._run.plan.racy)
 
-    def _count(self, strand: ThreadState) -> int:
-        self._thread(strand).guided += self._is_guided(strand)
-        return strand.number
+    def _count(self, state: ThreadState) -> int:
+        self._thread(state).guided += self._is_guided(state)
+        return state.number
 
     def _natural(self, enabled: list[ThreadState], ready: int) -> ThreadState:
         """The guide's first step that has yet to be taken, after any that it does not have."""
         enabled = sorted(enabled, key=lambda s: (not ready & s.bit, s.name != self._mover))
         if self._turns and self._moves >= len(self._watch.moves):
-            if extra := [strand for strand in enabled if not self._is_guided(strand)]:
+            if extra := [state for state in enabled if not self._is_guided(state)]:
                 return extra[0]
             waiting = {(s.name, self._thread(s).guided + 1): s for s in enabled}
             return next((waiting[turn] for turn in self._turns if turn in waiting), enabled[0])
@@ -163,23 +160,23 @@ class Stepper(SchedulingStrategy):
                     or code.co_filename.endswith(self._files)
                     or self._is_in(code, self._functions)
                 )
-        if not is_traced or self._run.scheduler.over:
+        if not is_traced or self._run.over:
             return None
-        thread = self._thread(self._run.scheduler.current)
+        thread = self._thread(self._run.thread)
         thread.position = (0, 0, 0)
         if code.co_name == self._watch.test and self._test is None:
             self._test, thread.is_due = frame, True
-        if not thread.lines and self._run.scheduler.current.number:
+        if not thread.lines and self._run.thread.number:
             thread.aliases += (code.co_name,)
         thread.is_due |= self._is_in(code, self._lens.functions)
         return self._on_line
 
     def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
-        scheduler = self._run.scheduler
-        if not live.on or live.run is not self._run or scheduler.over or event == "exception":
+        run = self._run
+        if not live.on or current.run is not run or run.over or event == "exception":
             return self._on_line
-        strand, lens = scheduler.current, self._lens
-        thread = self._thread(strand)
+        state, lens = run.thread, self._lens
+        thread = self._thread(state)
         # Instrumented code can come to a line twice on one visit. A loop comes by a jump back.
         before, thread.position = thread.position, (id(frame), frame.f_lineno, frame.f_lasti)
         if event == "line" and before[:2] == thread.position[:2] and before[2] < frame.f_lasti:
@@ -194,9 +191,9 @@ class Stepper(SchedulingStrategy):
             else:
                 is_watched, pauses = False, thread.is_on_watched
             pauses = pauses or (
-                strand.name == self._mover and self._fingerprint(strand) != self._baseline
+                state.name == self._mover and self._fingerprint(state) != self._baseline
             )
-            pauses = pauses and not strand.atomic_depth and _may_switch(frame)
+            pauses = pauses and run.switching.may_preempt(state) and _may_switch(frame)
         if pauses:
             thread.is_due, thread.is_on_watched = False, is_watched
             sys.call_tracing(self._pause, ())
@@ -208,26 +205,22 @@ class Stepper(SchedulingStrategy):
         return self._on_line
 
     def _pause(self) -> None:
-        scheduler, entering = self._run.scheduler, list(reentry)
-        was_alone, scheduler.alone = scheduler.alone, False
-        try:
-            scheduler.step(fixed(_LINE, Action.READ))
-        finally:
-            scheduler.alone = was_alone
+        entering = list(reentry)
+        self._run.force_step(_LINE)
         reentry[:] = entering
 
     def _look(self, enabled: list[ThreadState]) -> None:
         scopes, watch, threads = self._scopes(), self._watch, []
-        for strand in self._strands:
-            thread, upcoming = self._thread(strand), shown(self._places(strand))
+        for state in self._strands:
+            thread, upcoming = self._thread(state), shown(self._places(state))
             threads.append(
                 DebugThread(
-                    strand.name,
+                    state.name,
                     thread.aliases,
                     thread.last,
                     thread.deed,
                     upcoming,
-                    strand.done,
+                    state.done,
                     thread.lines,
                 )
             )
@@ -237,34 +230,34 @@ class Stepper(SchedulingStrategy):
                 tuple(threads),
                 self._mover,
                 tuple(self._made),
-                tuple(strand.name for strand in enabled),
+                tuple(state.name for state in enabled),
                 tuple(map(scopes.truth, watch.lens.expressions)),
                 scopes.variables() if watch.wants_variables else {},
             )
         )
 
-    def _deed(self, strand: ThreadState) -> str:
-        operation, frames = strand.pending, self._frames(strand)
+    def _deed(self, state: ThreadState) -> str:
+        operation, frames = state.pending, self._frames(state)
         if operation is None or operation.site == _LINE or not frames:
             return ""
-        action = operation.action or (Action.WRITE if _writes(strand) else Action.READ)
+        action = operation.action or (Action.WRITE if _writes(state) else Action.READ)
         subject = stacks.subject([(frame.f_code, frame.f_lasti) for frame in reversed(frames)])
         is_statement = subject.startswith("with ") or subject.endswith("...")
         return str(action) if is_statement else f"{action} {subject}"
 
-    def _thread(self, strand: ThreadState) -> _Thread:
-        if strand.number not in self._threads:
-            label, _, rest = strand.label.partition(" (")
-            target = getattr(strand.thread, "_target", None) or type(strand.thread)
-            function = getattr(target, "__name__", "") if strand.number else self._watch.test
-            aliases = label, strand.label, rest.removesuffix(")"), function
-            self._threads[strand.number] = _Thread(tuple(filter(None, dict.fromkeys(aliases))))
-        return self._threads[strand.number]
+    def _thread(self, state: ThreadState) -> _Thread:
+        if state.number not in self._threads:
+            label, _, rest = state.label.partition(" (")
+            target = getattr(state.instance, "_target", None) or type(state.instance)
+            function = getattr(target, "__name__", "") if state.number else self._watch.test
+            aliases = label, state.label, rest.removesuffix(")"), function
+            self._threads[state.number] = _Thread(tuple(filter(None, dict.fromkeys(aliases))))
+        return self._threads[state.number]
 
-    def _fingerprint(self, strand: ThreadState) -> object:
+    def _fingerprint(self, state: ThreadState) -> object:
         scopes = self._scopes() if self._lens.expressions else None
         return (
-            [scopes.fingerprint(e, strand.number) for e in self._lens.expressions] if scopes else []
+            [scopes.fingerprint(e, state.number) for e in self._lens.expressions] if scopes else []
         )
 
     def _scopes(self) -> Scopes:
@@ -273,19 +266,17 @@ class Stepper(SchedulingStrategy):
         ]
         return Scopes(threads, self._test)
 
-    def _own_frames(self, strand: ThreadState) -> list[FrameType]:
-        return [frame for frame in self._frames(strand) if self._is_own(frame.f_code)]
+    def _own_frames(self, state: ThreadState) -> list[FrameType]:
+        return [frame for frame in self._frames(state) if self._is_own(frame.f_code)]
 
-    def _frames(self, strand: ThreadState) -> list[FrameType]:
-        if strand.done:
+    def _frames(self, state: ThreadState) -> list[FrameType]:
+        if state.done:
             return []
-        is_running = strand is self._run.scheduler.current
-        return list(
-            stacks.frames_of_test(sys._getframe() if is_running else strand.handle.gr_frame)
-        )
+        is_running = state is self._run.thread
+        return list(stacks.frames_of_test(sys._getframe() if is_running else state.handle.gr_frame))
 
-    def _places(self, strand: ThreadState) -> tuple[Place, ...]:
-        return tuple(map(self._place, self._frames(strand)))
+    def _places(self, state: ThreadState) -> tuple[Place, ...]:
+        return tuple(map(self._place, self._frames(state)))
 
     def _place(self, frame: FrameType) -> Place:
         code = frame.f_code
@@ -306,8 +297,8 @@ def _is_users(path: str) -> bool:
     return not (path.startswith(("<", OUR_FOLDER)) or package_of(path) or is_test_runner(path))
 
 
-def _writes(strand: ThreadState) -> bool:
-    return bool(strand.pending and any(writes for *_, writes in accesses_of(strand.pending)))
+def _writes(state: ThreadState) -> bool:
+    return bool(state.pending and any(writes for *_, writes in state.pending.accesses()))
 
 
 def _line_of(frame: FrameType) -> int:

@@ -1,0 +1,113 @@
+"""What a run knows about each modelled object, and the steps that use one.
+
+A resource is one location. Its model says when a wait for it is ready, and this file works out the
+rest of what the search needs: the footprints, and which steps a wait races with.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, ClassVar, Final, Self, TypeVar
+
+from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.heap.stacks import Position
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.operations import Operation, Waitable
+from everypath.model.accesses import Access, Site
+from everypath.model.traces import Action
+
+# The part that stands for a lock. Taking and releasing one leaves no effect behind.
+HELD: Final = "<held>"
+
+Table = TypeVar("Table", bound=dict[Any, Any] | list[Any] | set[Any])
+_tables: list[Any] = []
+
+
+def per_run(table: Table) -> Table:
+    """A model's own table, which every run finds empty."""
+    _tables.append(table)
+    return table
+
+
+def clear_tables() -> None:
+    for table in _tables:
+        table.clear()
+
+
+class Resource(Waitable):
+    """A model takes a step with one of its methods, and then updates the state at once."""
+
+    instances: ClassVar[dict[int, Any]]
+
+    def __init_subclass__(cls) -> None:
+        cls.instances = per_run({})
+
+    def __init__(self, subject: Any, part: Hashable = "state") -> None:
+        """`subject` is the object, or the number that stands for it."""
+        number = self.number = subject if type(subject) is int else object_number(subject)
+        self.watched = (number,)
+        self._is_effect = part is not HELD
+        self._read = ((number, part, False),)
+        self._written = ((number, part, True),)
+
+    @classmethod
+    def of(cls, subject: Any) -> Self:
+        """The resource of that object, made as `cls(subject)` when a run first uses it."""
+        number = object_number(subject)
+        found: Self = cls.instances.get(number) or cls.instances.setdefault(number, cls(subject))
+        return found
+
+    def reading(self) -> Sequence[Access]:
+        return self._read
+
+    def writing(self) -> Sequence[Access]:
+        return self._written
+
+    def read(self, site: Site) -> None:
+        current.run.step(Operation(site, self.reading, (), Action.READ))
+
+    def change(
+        self,
+        site: Site,
+        action: Action = Action.WRITE,
+        when: Callable[[], object] | None = None,
+        places: list[Position] | None = None,
+    ) -> bool:
+        """A step that never waits. It only reads if `when()` is false at its turn; returns that."""
+        footprint = (
+            self.writing if when is None else lambda: self._written if when() else self._read
+        )
+        current.run.step(Operation(site, footprint, (), action), places)
+        if changes := when is None or bool(when()):
+            self.note_write()
+        return changes
+
+    def wait(self, site: Site, action: Action = Action.WAIT, seconds: float | None = None) -> bool:
+        """Until it is ready, which this leaves as it is. Returns False if it timed out."""
+        if seconds is not None and seconds <= 0:
+            self.read(site)
+            return self.is_ready()
+        return current.run.wait(site, action, self, self.reading, seconds)
+
+    def take(
+        self,
+        site: Site,
+        action: Action = Action.ACQUIRE,
+        seconds: float | None = None,
+        places: list[Position] | None = None,
+    ) -> bool:
+        """Wait until it is ready, in order to change it. Returns False if it timed out."""
+        if seconds is not None and seconds <= 0:
+            return self.change(site, action, self.is_ready, places)
+        footprint = self.writing if seconds is None else self._trying
+        if is_taken := current.run.wait(site, action, self, footprint, seconds, places):
+            self.note_write()
+        return is_taken
+
+    def note_write(self) -> None:
+        """A later wait races with the last write before which it would not have had to wait."""
+        thread = current.run.thread
+        thread.effects += self._is_effect
+        if self.is_ready() and thread.last_step >= 0:
+            self.races_with = (thread.last_step,)
+
+    def _trying(self) -> Sequence[Access]:
+        return self._written if self.is_ready() else self._read
