@@ -113,7 +113,8 @@ class Tree:
             self._has_joined_steps = any(map(_JOINED, run.steps[planned_run.new_from :]))
         if self._has_joined_steps and isinstance(branch, ThreadBranch):
             known = branch.path.backtrack_footprints.setdefault(branch.node, {})
-            known |= {branch.thread: s.joined for s in run.steps[branch.node :][:1] if s.joined}
+            if len(run.steps) > branch.node and (joined := run.steps[branch.node].joined):
+                known[branch.thread] = joined
         if isinstance(branch, DecisionBranch):
             self._reopen(branch, path)
         for index in range(planned_run.old_decisions, len(run.decisions)):

@@ -34,6 +34,8 @@ def pack_path(path: Path) -> str:
             for f in path.decisions
         ],
         "inputs": pack_inputs(path.inputs),
+        "joined": [[node, step.joined] for node, step in enumerate(steps) if step.joined],
+        "sleep_footprints": list(path.sleep_footprints.items()),
     }
     return json.dumps(body, separators=(",", ":"))
 
@@ -52,7 +54,10 @@ def unpack_path(text: str, parent: Path | None) -> Path:
         for kind, before, place, taken, options, row in body["forks"]
     ]
     inputs = {name: resolved(value) for name, value in unpack_inputs(body["inputs"]).items()}
-    return Path(parent, body["first_node"], steps, decisions, inputs)
+    for node, joined in body["joined"]:
+        steps[node].joined = joined
+    footprints = dict(body["sleep_footprints"])
+    return Path(parent, body["first_node"], steps, decisions, inputs, sleep_footprints=footprints)
 
 
 def pack_terms(terms: Sequence[Term]) -> str:
