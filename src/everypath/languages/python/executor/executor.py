@@ -1,6 +1,6 @@
 """The Python executor.
 
-Runs are made in this process and undone. A run that must be fresh is made in a fork of a pristine
+Runs are made in this process and undone. A run that must be fresh is made in a fork of an untouched
 copy, and so is every run once some state has proved impossible to undo. If two runs disagree, the
 cause may be state that C keeps for each real thread, so from then on runs use real threads too.
 """
@@ -83,16 +83,16 @@ class PythonExecutor:
             self._racy = plan.racy
             rebound.update(site.rpartition(":")[2].partition("#")[0] for site in plan.racy)
         began = monotonic()
-        learnt = self._preparation.learnt
+        met = self._preparation.met
         for _ in range(MAX_ATTEMPTS):
             self._preparation.catch_up(SetupNeeds(imports=list(plan.preloaded_modules)))
             wasted = monotonic() - began
             attempt = self._attempt(plan)
             self._preparation.catch_up(attempt.needs)
-            self._isolated |= learnt.leaks
+            self._isolated |= met.leaks
             if not attempt.must_repeat:
                 attempt.run.setup_seconds += wasted
-                attempt.run.preloaded_modules = tuple(learnt.imports)
+                attempt.run.preloaded_modules = tuple(met.imports)
                 return attempt.run
         raise TargetError("every run imports or assigns something new, so none can be repeated")
 
@@ -110,10 +110,8 @@ class PythonExecutor:
             run = self._runner.run(plan)
             watchdog.reclaim()
             return _attempt_of(run)
-        learnt = self._preparation.learnt
-        attempt = self._fork_server.ask(
-            _Request(plan, learnt, rebound, inherited, self._real_threads)
-        )
+        met = self._preparation.met
+        attempt = self._fork_server.ask(_Request(plan, met, rebound, inherited, self._real_threads))
         if isinstance(attempt, int):
             names = {-number: number.name for number in signal.Signals}
             cause = names.get(attempt, f"exit status {attempt}")

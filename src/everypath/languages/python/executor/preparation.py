@@ -10,7 +10,7 @@ from itertools import filterfalse
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
-from everypath.languages.python.heap.flags import Unobserved, live, old
+from everypath.languages.python.heap.flags import Unobserved, live, preexisting
 from everypath.languages.python.heap.unpatched import Unpatched, pin_built_ins
 from everypath.languages.python.hooks.table import install_hooks
 from everypath.languages.python.instrument.entry_monitor import entry_monitor
@@ -28,7 +28,7 @@ _bootstrap: Any = sys.modules["_frozen_importlib"]
 
 class Preparation:
     def __init__(self, atomic: tuple[str, ...]) -> None:
-        self.learnt = SetupNeeds()
+        self.met = SetupNeeds()
         # Whether runs are made in this very process, and so have to be undone.
         self._undoes = False
         self._kept: list[object] = []
@@ -49,14 +49,14 @@ class Preparation:
     def undo_from_now_on(self) -> None:
         self._undoes = True
         gc.unfreeze()
-        self._count_as_old(gc.get_objects())
+        self._count_as_preexisting(gc.get_objects())
         gc.freeze()
 
     def catch_up(self, needs: SetupNeeds) -> None:
         """Do what runs found to be needed, and take stock of whatever is new."""
         for name in needs.imports:
-            if name not in self.learnt.imports:
-                self.learnt.imports.append(name)
+            if name not in self.met.imports:
+                self.met.imports.append(name)
                 # One that fails here is left for each run to try, as it may depend on the test.
                 with suppress(BaseException):
                     importlib.import_module(name)
@@ -64,13 +64,13 @@ class Preparation:
         if len(sys.modules) != self._modules:
             self._take_stock()
         for filename in needs.files:
-            if filename not in self.learnt.files:
-                self.learnt.files.append(filename)
+            if filename not in self.met.files:
+                self.met.files.append(filename)
                 with Unpatched():
                     instrumenter.instrument(filename)
         recursion.stretch_to(needs.stack_stretch)
-        self.learnt.stack_stretch = recursion.stretch
-        self.learnt.leaks |= needs.leaks
+        self.met.stack_stretch = recursion.stretch
+        self.met.leaks |= needs.leaks
 
     def _take_stock(self) -> None:
         self._modules = len(sys.modules)
@@ -84,14 +84,14 @@ class Preparation:
         with Unpatched():
             entry_monitor.lay(instrumenter.index(found))
         if self._undoes:
-            self._count_as_old(found)
+            self._count_as_preexisting(found)
         gc.freeze()
 
-    def _count_as_old(self, tracked: list[object]) -> None:
+    def _count_as_preexisting(self, tracked: list[object]) -> None:
         untracked = _mutable(filterfalse(gc.is_tracked, gc.get_referents(*tracked)))
         for objects in (tracked, untracked, _mutable(gc.get_referents(*untracked))):
-            old.update(map(id, objects))
-            # Held, so that no new object can come by an old one's id.
+            preexisting.update(map(id, objects))
+            # Held, so that no new object can come by a preexisting one's id.
             self._kept.append(objects)
 
     def _entering(self, frame: FrameType) -> bool:
@@ -118,7 +118,7 @@ class Preparation:
         if not live.on:
             return self._find_and_load(name, importer)
         run = current.run
-        if name not in sys.modules and name not in self.learnt.imports:
+        if name not in sys.modules and name not in self.met.imports:
             run.needs.imports.append(name)
             run.start_over()
         before = len(sys.modules)

@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 
 from everypath.languages.python.heap import identity, kinds
-from everypath.languages.python.heap.flags import RunAborted, live, log, old, reentry
+from everypath.languages.python.heap.flags import RunAborted, live, log, preexisting, reentry
 from everypath.languages.python.heap.unpatched import drop_patches
 from everypath.languages.python.inputs import Parameters
 from everypath.languages.python.instrument.reaching import reaching
@@ -112,7 +112,7 @@ class Runner:
         run.pause()
 
     def _clean_up(self, run: Execution) -> None:
-        """Hooks stay on, since finalizers that run now may change old objects too."""
+        """Hooks stay on, since finalizers that run now may change preexisting objects too."""
         self._runs += 1
         run.inputs.close()
         run.thread = run.main
@@ -120,7 +120,7 @@ class Runner:
         log.clear()
         reentry.clear()
         open_calls.clear()
-        if run.plan.traced or run.needs.leaks or not old:
+        if run.plan.traced or run.needs.leaks or not preexisting:
             return
         if self._previous:
             self._previous.drop_record()
@@ -134,7 +134,7 @@ class Runner:
             clear_tables()
             identity.forget_all()
             # A class is found through its bases for as long as it is not collected.
-            if kinds.forget_classes(old) or collects:
+            if kinds.forget_classes(preexisting) or collects:
                 gc.collect(generation)
             if not run.undo.restore():
                 break

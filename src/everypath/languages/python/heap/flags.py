@@ -47,7 +47,7 @@ live = Live()
 log: list[LoggedAccess] = []
 
 # Ids of the objects that were there before the run, whose changes must be undone.
-old: set[int] = set()
+preexisting: set[int] = set()
 
 # Names that some run has assigned in a module or class while it had several threads.
 # Reads of other globals and class attributes cannot race, and are not recorded.

@@ -13,7 +13,7 @@ from sys import getrefcount
 from typing import Any, Final
 from weakref import ref
 
-from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.heap.kinds import known_traits, traits_of
 
 # Things that are shared without being objects.
 THREADS: Final = 1
@@ -68,7 +68,7 @@ def next_number() -> int:
 def _enter(table: dict[int, int], value: object, number: int) -> int:
     key = id(value)
     table[key] = number
-    if traits_of(value).weak:
+    if (known_traits.get(id(type(value))) or traits_of(value)).weak:
         _watchers.append(ref(value, partial(table.pop, key)))
     else:
         _held[key] = value

@@ -24,7 +24,7 @@ class _Shortener(reprlib.Repr):
         self.maxstring = self.maxother = 40
 
     def repr(self, x: Any) -> str:
-        return self.repr1(x, self.maxlevel)  # as reprlib's, which would set the tripwire off
+        return self.repr1(x, self.maxlevel)  # as reprlib's, which would set the entry monitor off
 
     def repr1(self, x: Any, level: int) -> str:
         x = peek(x)

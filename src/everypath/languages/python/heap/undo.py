@@ -14,7 +14,7 @@ from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import old
+from everypath.languages.python.heap.flags import preexisting
 
 _MISSING = object()
 Restorer = Callable[[], object]
@@ -25,7 +25,7 @@ class UndoLog:
         self.restorers: dict[Hashable, Restorer] = {}
 
     def save(self, value: Any) -> bool:
-        """Keep a copy of an old object's contents. False if that is impossible."""
+        """Keep a copy of a preexisting object's contents. False if that is impossible."""
         if id(value) not in self.restorers:
             restorer = _restorer(value)
             if restorer is None:
@@ -45,7 +45,7 @@ class UndoLog:
             value = kinds.class_namespace(owner).get(name, _MISSING)
             self.restorers[id(owner), name] = partial(_put_in_class, owner, name, value)
         elif traits.namespace:
-            old.add(id(traits.namespace(owner)))
+            preexisting.add(id(traits.namespace(owner)))
             self.save(traits.namespace(owner))
 
     def restore(self) -> bool:

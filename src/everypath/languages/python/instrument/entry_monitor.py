@@ -47,14 +47,14 @@ class EntryMonitor:
 
     def _wire(self, code: CodeType) -> CodeType:
         if id(code) not in self._wired:
-            self._wired[id(code)] = _with_tripwire(code, self), code
+            self._wired[id(code)] = _with_monitor(code, self), code
         return self._wired[id(code)][0]
 
     def __bool__(self) -> bool:
         return self._alarm(sys._getframe(1))
 
 
-def _with_tripwire(code: CodeType, entry_monitor: EntryMonitor) -> CodeType:
+def _with_monitor(code: CodeType, entry_monitor: EntryMonitor) -> CodeType:
     """The same 3.11 code, but taking the truth of `entry_monitor` first. Its jumps are relative."""
     high, low = divmod(len(code.co_consts), 256)
     test = [("EXTENDED_ARG", high), ("LOAD_CONST", low), ("UNARY_NOT", 0), ("POP_TOP", 0)]

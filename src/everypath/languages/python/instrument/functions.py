@@ -38,6 +38,9 @@ class Instrumenter:
             if type(function) is not FunctionType:
                 continue
             filename = function.__code__.co_filename
+            # A dataclass's methods have no file to tell by, and each step calls one of ours.
+            if filename[:1] == "<" and _module_name(function.__globals__).startswith("everypath."):
+                continue
             if filename not in self._functions and not self.knows(filename):
                 self.classify(filename, function.__globals__)
             if filename not in self.left_alone:

@@ -42,7 +42,7 @@ class Rewriter(Expressions):
         super().__init__(tree, module)
         self._modelled = modelled
         self._atomic = atomic
-        # What ends a round of the innermost loop, if that is a `while` loop.
+        # What ends an iteration of the innermost loop, if that is a `while` loop.
         self._round_end: ast.stmt | None = None
 
     def _block(self, statements: list[ast.stmt]) -> list[ast.stmt]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live, log, old
+from everypath.languages.python.heap.flags import live, log, preexisting
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory.callbacks import CallingBack
 from everypath.languages.python.runtime import current
@@ -20,7 +20,7 @@ NO_KEYWORDS: dict[str, Any] = {}
 
 def save_for_undo(value: object) -> None:
     """The value's contents are about to change."""
-    if id(value) in old and not current.run.undo.save(value):
+    if id(value) in preexisting and not current.run.undo.save(value):
         current.run.needs.leaks = True
         if not current.run.over:
             current.run.start_over()

@@ -5,7 +5,7 @@ from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, Meth
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import inherited, live, log, old, rebound
+from everypath.languages.python.heap.flags import inherited, live, log, preexisting, rebound
 from everypath.languages.python.heap.identity import (
     SIZE,
     namespace_number,
@@ -74,8 +74,8 @@ def read_named(owner: Any, name: str, site: Site) -> Any:
     if not live.on:
         return owner
     traits = traits_of(owner)
-    if name == "__dict__" and id(owner) in old and traits.namespace:
-        old.add(id(traits.namespace(owner)))
+    if name == "__dict__" and id(owner) in preexisting and traits.namespace:
+        preexisting.add(id(traits.namespace(owner)))
     if live.watching and traits.is_static:
         observe(site, _reading, owner, name)
         return owner
@@ -88,7 +88,7 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
         note_assignment_in_class(name)
     elif live.symbolic and live.on and not itself and _is_read_by_c(owner, name):
         return _PinningStore((owner, site))
-    if not live.watching and (id(owner) not in old or not live.on):
+    if not live.watching and (id(owner) not in preexisting or not live.on):
         return owner
     traits = known_traits.get(id(type(owner))) or traits_of(owner)
     if traits.kind == LOCAL:
@@ -99,7 +99,7 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
         return owner
     if not (itself or traits.namespace) and traits.base is object and traits.member(name) is None:
         return owner  # a proxy, with nowhere to store it: its `__setattr__` makes the real write
-    if id(owner) in old:
+    if id(owner) in preexisting:
         current.run.undo.save_attribute(owner, name)
     if live.watching and traits.kind != LOCAL:
         if traits.is_static:
@@ -112,7 +112,7 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
             current.run.rebind(name)
         elif name == "__dict__" and not itself and traits.namespace:
             return _NamespaceStore((owner, site))
-        elif name in _USED_BY_CALLS and traits.cls is FunctionType and id(owner) in old:
+        elif name in _USED_BY_CALLS and traits.cls is FunctionType and id(owner) in preexisting:
             _note_unseen_use(f"{owner.__name__}.{name}")
         elif current.run.thread.may_spin and not itself and _is_stored(traits, name):
             return _Store((owner, site))
@@ -127,7 +127,7 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
 def _note_special_method(cls: type, name: str) -> None:
     """The interpreter looks these up with no hook. A mock assigns its own at their first use."""
     is_mock = any("_get_child_mock" in class_namespace(each) for each in class_mro(cls))
-    in_use = id(cls) in old or id(cls) in known_traits
+    in_use = id(cls) in preexisting or id(cls) in known_traits
     if in_use and not is_mock:
         _note_unseen_use(f"{cls.__name__}.{name}")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live, log, old
+from everypath.languages.python.heap.flags import live, log, preexisting
 from everypath.languages.python.heap.identity import object_number, object_numbers
 from everypath.languages.python.heap.kinds import ATOMS, known_traits, traits_of
 from everypath.languages.python.memory import footprints
@@ -151,7 +151,7 @@ class UpdatedItem(Item):
 
 
 def _is_plain_store(container: Any) -> bool:
-    return id(container) not in old and not current.run.thread.may_spin
+    return id(container) not in preexisting and not current.run.thread.may_spin
 
 
 def _is_observed(container: Any, method: str) -> bool:
@@ -160,7 +160,7 @@ def _is_observed(container: Any, method: str) -> bool:
 
 
 def item(container: Any, site: Site) -> Any:
-    if live.watching or live.symbolic or (live.on and id(container) in old):
+    if live.watching or live.symbolic or (live.on and id(container) in preexisting):
         traits = known_traits.get(id(type(container))) or traits_of(container)
         if traits.kind >= kinds.VIEW or (live.symbolic and traits.is_native("__getitem__")):
             stand_in = Item()

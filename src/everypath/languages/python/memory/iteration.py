@@ -9,7 +9,7 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live, old
+from everypath.languages.python.heap.flags import live, preexisting
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import footprints
@@ -170,7 +170,7 @@ def iterate_result(source: Any, site: Site) -> Any:
     if (
         type(source) is GeneratorType
         and getrefcount(source) <= _TEMPORARY
-        and id(source) not in old
+        and id(source) not in preexisting
     ):
         return source
     return iterate(source, site)
@@ -195,7 +195,7 @@ def delegate_result(source: Any, site: Site) -> Any:
 def advance(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) -> Any:
     """Take the next item of one of C's iterators, or resume a generator."""
     run = current.run
-    if id(iterator) in old:
+    if id(iterator) in preexisting:
         if type(iterator) is count and "." not in repr(iterator):
             copy = _counters.get(id(iterator)) or _copy_of_count(iterator)
             return perform(site, footprints.writing_all, (iterator,), copy.__next__, ())

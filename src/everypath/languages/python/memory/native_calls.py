@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live, old
+from everypath.languages.python.heap.flags import live, preexisting
 from everypath.languages.python.heap.identity import stable_addresses
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.memory import footprints
@@ -94,7 +94,9 @@ class Uses:
         if self.collects or (self.iterates and stable_addresses and any(map(is_set, args))):
             call = partial(self._with_sets, site)
         for value, how in uses:
-            if id(value) in old and (how == WRITES or traits_of(value).kind >= kinds.ITERATOR):
+            if id(value) in preexisting and (
+                how == WRITES or traits_of(value).kind >= kinds.ITERATOR
+            ):
                 save_for_undo(value)
         if not uses or not live.watching:
             return call(function, args, kwargs)

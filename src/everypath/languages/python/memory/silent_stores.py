@@ -1,7 +1,7 @@
 """Assignments of the value that is there already, which only read.
 
-A test-and-set loop makes one in each round. They are told apart only in a thread that has seemed
-to be spinning, since the value has to be seen before it is stored.
+A test-and-set loop makes one in each iteration. They are told apart only in a thread that has
+seemed to be spinning, since the value has to be seen before it is stored.
 """
 
 from collections.abc import Callable, Sequence

@@ -1,7 +1,7 @@
 """Functions with no source file, as from `exec`. They get no hooks, so a call is one step.
 
 What a call may read is worked out from the names in its code. A limit is recorded if one of those
-reads races, or if the code may change anything. No thread is switched here, inside the tripwire.
+reads races, or if the code may change anything. No thread is switched here.
 """
 
 import sys
@@ -13,7 +13,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live, log, old
+from everypath.languages.python.heap.flags import live, log, preexisting
 from everypath.languages.python.heap.identity import namespace_number, object_number
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.heap.reprs import MISSING, stored_attribute
@@ -40,7 +40,7 @@ _CHANGING_NAMES = frozenset(
 # Code with none of these, and no built-in, only passes its arguments on.
 _LOOKING = "ATTR METHOD BINARY ITER CONTAINS UNPACK _IF_ COMPARE FORMAT".split()
 _DEPTH = 4
-# Python 3.11 has a tripwire only in functions, so the code that these run is never seen.
+# Python 3.11 monitors entries only in functions, so the code that these run is never seen.
 UNSEEN_EVALUATORS = (eval, exec) if sys.version_info < (3, 12) else ()
 # These only define the methods of a new class.
 _DEFINERS = ("collections:", "dataclasses:")
@@ -80,7 +80,7 @@ def entering_generated(frame: FrameType) -> bool:
 def initialising(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A dataclass's `__init__`, called on an object that may be shared already, as to reset it."""
     owner = method.__self__
-    if id(owner) in old:
+    if id(owner) in preexisting:
         for name in method.__code__.co_names:
             current.run.undo.save_attribute(owner, name)
     return perform(site, _writing_fields, (owner,), method, args, kwargs)

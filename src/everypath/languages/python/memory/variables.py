@@ -5,7 +5,7 @@ from sys import _getframe, modules
 from types import CellType
 from typing import Any
 
-from everypath.languages.python.heap.flags import live, old, rebound
+from everypath.languages.python.heap.flags import live, preexisting, rebound
 from everypath.languages.python.heap.identity import namespace_number, object_number
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.accesses import observe, save_for_undo
@@ -91,7 +91,7 @@ class Cell:
         self.site = site
 
     def announce(self, value: Any) -> None:
-        if live.on and id(self.cell) in old:
+        if live.on and id(self.cell) in preexisting:
             current.run.undo.save_attribute(self.cell, "cell_contents")
         if live.watching:
             observe_store(self.site, footprints.writing_all, in_cell, value, self.cell)

@@ -55,6 +55,10 @@ class SetupNeeds:
 
 
 class Execution(Scheduler):
+    __slots__ = """_awaited _credit _discarded _draws _muted _next_sweep avoids_real_time crash
+    deadline doubts_timeouts error excepthook inputs must_repeat needs observer on_real_threads
+    parameter_names tracks_deaths undo""".split()
+
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
     ) -> None:
@@ -301,7 +305,7 @@ class Execution(Scheduler):
                     self.error = error
                     self.record.trace.raised = faults.raised_of(error, self.thread.number)
             self._muted = False
-            wanted = self.plan.traced and self._strategy.guide_is_used_up
+            wanted = self.plan.traced and self._strategy.schedule_is_used_up
             if self.options.keep_going and not wanted:
                 self._halt()
         self.stop(Ending.COMPLETE)
@@ -312,7 +316,6 @@ class Execution(Scheduler):
         if self.observer:
             self.observer.settle()
         self.pause()
-        raise AssertionError("a stopped thread is never picked")
 
     def no_thread_enabled(self, unfinished: bool) -> Ending:
         """No thread can take a step."""
@@ -378,7 +381,7 @@ class Execution(Scheduler):
         if self.options.covers:
             record.reached = reaching.so_far()
         record.inputs = dict(self.inputs.values)
-        record.guided = self._strategy.guided and self._strategy.guide_is_used_up
+        record.guided = self._strategy.guided and self._strategy.schedule_is_used_up
         if self.observer and record.trace:
             deadlocked = any(fault.kind is FailureKind.DEADLOCK for fault in record.faults)
             self.observer.close(self.threads, len(record.steps), deadlocked)
@@ -388,7 +391,7 @@ class Execution(Scheduler):
 
     def drop_record(self) -> None:
         """An execution dies in a cycle, and its record is too big to leave to the collector."""
-        vars(self).clear()
+        del self.record, self._steps, self._strategy, self._joined, self._waiters, self._timed
 
     def prepare_for(self, work: Callable[[], None]) -> None:
         """Do one-off work in mid-run, off the clock."""

@@ -73,7 +73,7 @@ class Waitable:
         return False
 
     def enabled_by(self) -> tuple[int, ...]:
-        """Steps that a wait follows without conflicting with them."""
+        """Steps that a wait would now follow without conflicting with them."""
         return ()
 
     def limit_among(self, waiting: "Collection[Waitable]") -> Limit | None:
@@ -104,7 +104,3 @@ class Wait(Operation):
     ) -> None:
         self.site, self.action, self.footprint, self.arguments = site, action, footprint, ()
         self.waitable, self.is_enabled, self.timer = waitable, waitable.is_ready, timer
-
-    def enabled_by(self) -> tuple[int, ...]:
-        """With a timer it could also have come first, and timed out."""
-        return () if self.timer else self.waitable.enabled_by()

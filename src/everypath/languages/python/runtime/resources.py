@@ -5,9 +5,10 @@ rest of what the search needs: the footprints, and which steps a wait races with
 """
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any, ClassVar, Final, Self, TypeVar
 
-from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.heap.identity import object_number, object_numbers
 from everypath.languages.python.heap.stacks import Position
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation, Waitable
@@ -51,8 +52,9 @@ class Resource(Waitable):
     @classmethod
     def of(cls, subject: Any) -> Self:
         """The resource of that object, made as `cls(subject)` when a run first uses it."""
-        number = object_number(subject)
-        found: Self = cls.instances.get(number) or cls.instances.setdefault(number, cls(subject))
+        found: Self | None = cls.instances.get(object_numbers.get(id(subject), 0))
+        if found is None:
+            found = cls.instances[object_number(subject)] = cls(subject)
         return found
 
     def reading(self) -> Sequence[Access]:
@@ -72,10 +74,7 @@ class Resource(Waitable):
         places: list[Position] | None = None,
     ) -> bool:
         """A step that never waits. It only reads if `when()` is false at its turn; returns that."""
-        footprint = (
-            self.writing if when is None else lambda: self._written if when() else self._read
-        )
-        current.run.step(Operation(site, footprint, (), action), places)
+        current.run.step(Operation(site, self._changing, (when,), action), places)
         if changes := when is None or bool(when()):
             self.note_write()
         return changes
@@ -97,7 +96,7 @@ class Resource(Waitable):
         """Wait until it is ready, in order to change it. Returns False if it timed out."""
         if seconds is not None and seconds <= 0:
             return self.change(site, action, self.is_ready, places)
-        footprint = self.writing if seconds is None else self._trying
+        footprint = self.writing if seconds is None else partial(self._changing, self.is_ready)
         if is_taken := current.run.wait(site, action, self, footprint, seconds, places):
             self.note_write()
         return is_taken
@@ -109,5 +108,5 @@ class Resource(Waitable):
         if self.is_ready() and thread.last_step >= 0:
             self.races_with = (thread.last_step,)
 
-    def _trying(self) -> Sequence[Access]:
-        return self._written if self.is_ready() else self._read
+    def _changing(self, when: Callable[[], object] | None) -> Sequence[Access]:
+        return self._written if when is None or when() else self._read

@@ -32,6 +32,11 @@ MAX_DAEMON_TICKS = 1_000
 
 
 class Scheduler(ABC):
+    # Without slots, CPython is slower on an object with this many attributes.
+    __slots__ = """_asleep _carrier _clock _daemon_steps _daemon_ticks _joined _planned _ready
+    _sleepers _steps _strategy _timed _unfinished _waiters alone fuel main options over plan
+    real_time record switching thread threads""".split()
+
     def __init__(self, plan: Plan, options: Options, carrier: Carrier) -> None:
         self.plan = plan
         self.options = options
@@ -83,20 +88,21 @@ class Scheduler(ABC):
         if (self.alone or self.over or me.joins_last_step) and self._needs_no_step(me, operation):
             return
         me.pending = operation
-        if isinstance(operation, Wait):
+        if type(operation) is Wait:
             self._wait(me, operation)
         else:
             self._ready |= me.bit
-        self.pause()
-
-    def pause(self) -> None:
-        """Let the next thread run. Returns when this one's pending operation is picked."""
-        me = self.thread
-        successor = self._successor(me)
-        if successor is not me:
+        if (successor := self._successor(me)) is not me:
             self._switch(me, successor)
         elif self.over:
             self._unwind()
+
+    def pause(self) -> NoReturn:
+        """This thread takes no more steps. It is unwound once the others have ended the run."""
+        me = self.thread
+        if (successor := self._successor(me)) is not me:
+            self._switch(me, successor)
+        self._unwind()
 
     def spawn(self, daemon: bool, body: Callable[[ThreadState], None]) -> ThreadState:
         """Make a thread. The step that starts it was the last one."""
@@ -165,7 +171,7 @@ class Scheduler(ABC):
         raise RunAborted
 
     def _needs_no_step(self, me: ThreadState, operation: Operation) -> bool:
-        if isinstance(operation, Wait) and not operation.is_enabled():
+        if type(operation) is Wait and not operation.is_enabled():
             if self.over:
                 raise RunAborted
             if not (self.alone and operation.timer):
@@ -176,8 +182,9 @@ class Scheduler(ABC):
             self._joined.join(operation)
             step = self._steps[-1]
             step.waits = False
-            if isinstance(operation, Wait):
-                step.after += tuple(c for c in operation.enabled_by() if c < me.last_step)
+            if type(operation) is Wait:
+                causes = () if operation.timer else operation.waitable.enabled_by()
+                step.after += tuple(c for c in causes if c < me.last_step)
                 step.rivals += tuple(r for r in operation.waitable.races_with if r < me.last_step)
         return True
 
@@ -285,30 +292,33 @@ class Scheduler(ABC):
         if self.real_time:
             sleep(passed / SECOND)
 
-    def _describe(self, thread: ThreadState, operation: Operation) -> Step:
+    def _describe(
+        self, thread: ThreadState, operation: Operation, enabled: int, asleep: int, early: int
+    ) -> Step:
         accesses = tuple(operation.footprint(*operation.arguments))
-        step = Step(thread.number, operation.site, accesses)
+        step = Step(thread.number, operation.site, accesses, enabled, asleep, early)
         if thread.inside:
             step.accesses = sum(thread.inside, accesses)
         if thread.last_step < 0:
             step.after = thread.after
-        if isinstance(operation, Wait):
-            timer = operation.timer
-            step.waits = operation.waitable.follows_last_write and not timer and not thread.inside
-            step.rivals = operation.waitable.races_with
-            if operation.is_enabled():
-                step.after += operation.enabled_by()
-            elif timer:
+        if type(operation) is Wait:
+            timer, waitable = operation.timer, operation.waitable
+            step.rivals = waitable.races_with
+            if not timer:
+                step.waits = waitable.follows_last_write and not thread.inside
+                step.after += waitable.enabled_by()
+                return step
+            # With a timer it could have come before what enabled it, and timed out.
+            if not operation.is_enabled():
                 step.after += timer.barrier
-            if timer and timer.denied:
+            if timer.denied:
                 step.rivals += self._clock.early_steps
         return step
 
     def _take(self, thread: ThreadState, enabled: int, asleep: int, early: int) -> None:
         operation = thread.pending
         assert operation
-        step = self._describe(thread, operation)
-        step.enabled, step.asleep, step.early = enabled, asleep, early
+        step = self._describe(thread, operation, enabled, asleep, early)
         index = thread.last_step = len(self._steps)
         self._steps.append(step)
         self.record.segments.append((len(log), thread.number, index))
@@ -318,7 +328,7 @@ class Scheduler(ABC):
         self.switching.begin_step(thread)
         if thread.joins_last_step:
             self._joined.joined[index] = []
-        if isinstance(operation, Wait):
+        if type(operation) is Wait:
             self._stop_waiting(thread, operation, index)
         if self._clock.stamps is not None:
             self._clock.carry(thread, step.accesses)
@@ -340,7 +350,9 @@ class Scheduler(ABC):
 
     def _end(self, ending: Ending) -> ThreadState:
         self.record.ending = ending
-        self.record.pending = [self._describe(s, s.pending) for s in self.threads if s.pending]
+        self.record.pending = [
+            self._describe(s, s.pending, 0, 0, 0) for s in self.threads if s.pending
+        ]
         self._joined.describe(self._planned - 1)
         self.close_record()
         self.over = True

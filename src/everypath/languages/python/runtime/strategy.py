@@ -17,19 +17,19 @@ class SchedulingStrategy:
         self.guided = True
         self._strands = threads
         self._steps = steps
-        self._guide = list(reversed(plan.schedule))
+        self._schedule = list(reversed(plan.schedule))
         self._choices = list(reversed(plan.choices))
         self._priorities = _Priorities(plan.policy, threads, steps) if plan.policy else None
         self._turn = 0
 
     @property
-    def guide_is_used_up(self) -> bool:
-        return not self._guide
+    def schedule_is_used_up(self) -> bool:
+        return not self._schedule
 
     def pick(self, ready: int, early: int) -> int:
         """A thread from the two masks, of which one is not empty. An early one ends its timer."""
-        while self._guide:
-            name = self._guide.pop()
+        while self._schedule:
+            name = self._schedule.pop()
             for thread in self._strands:
                 if thread.name == name and (ready | early) & thread.bit:
                     return thread.number
@@ -50,7 +50,7 @@ class SchedulingStrategy:
         return chosen
 
     def enter(self) -> None:
-        """A thread begins. Only the debugger's steering needs to know."""
+        """A thread begins. Only the debugger's strategy needs to know."""
 
     def close(self) -> None:
         """The run is over, and its threads have yet to be unwound."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import identity, kinds
-from everypath.languages.python.heap.flags import live, old
+from everypath.languages.python.heap.flags import live, preexisting
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import attributes, consumers, iteration, operators
 from everypath.languages.python.memory.accesses import hooked, invoke, observe
@@ -149,7 +149,7 @@ def _next(site: Site, function: Any, /, *args: Any) -> Any:
 def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
     if current.run.observer:
         current.run.observer.settle()  # it holds the last thing written
-    kinds.forget_classes(old)
+    kinds.forget_classes(preexisting)
     return identity.collect_cycles(generation)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import Unobserved, live, old
+from everypath.languages.python.heap.flags import Unobserved, live, preexisting
 from everypath.languages.python.memory.accesses import hooked, perform
 from everypath.languages.python.memory.footprints import key_part, reading_all, writing_all
 from everypath.languages.python.memory.native_calls import STORING
@@ -32,8 +32,8 @@ class _Entries(Resource):
         self.small = info.maxsize is not None and info.maxsize <= SMALL
         self.misses_before = info.misses
         # A cache that was empty can be emptied again. One that was not must stay as it was.
-        self.precious = id(cached) in old and info.currsize > 0
-        if id(cached) in old and not self.precious:
+        self.precious = id(cached) in preexisting and info.currsize > 0
+        if id(cached) in preexisting and not self.precious:
             current.run.undo.restorers[id(cached)] = cached.cache_clear
 
     def calling(self, _cached: Any, part: Any) -> Sequence[Access]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import old
+from everypath.languages.python.heap.flags import preexisting
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Waitable
@@ -44,7 +44,7 @@ def _change(site: Site, _function: Any, /, event: Any) -> None:
         flag.times_set += value
         if not (value or run.alone or CLEARED in run.plan.racy):
             run.record.racy.add(CLEARED)
-    if id(event) in old:
+    if id(event) in preexisting:
         run.undo.save_attribute(event, "_flag")
     flag.is_set = event._flag = value
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.stacks import Position
+from everypath.languages.python.heap.stacks import Position, positions
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.lost_threads import lost_threads
@@ -19,9 +19,14 @@ _Places = list[Position] | None
 class Lock(Resource):
     """A multiprocessing semaphore is a lock with several permits."""
 
+    most = 1
+    # Its last acquire: as an event of the trace, and as a token in `locks_held`.
+    _event = -1
+    _token: object = None
+    _seen_held = False
+
     def __init__(self, lock: Any) -> None:
         super().__init__(lock, HELD)
-        self.most = 1
         if type(lock) is _thread.LockType:
             self.recursive, self.permits = False, int(not lock.locked())
         elif issubclass(type(lock), _thread.RLock):
@@ -29,13 +34,9 @@ class Lock(Resource):
         else:
             self.recursive, self.permits = not lock.kind, lock._get_value()
             self.most = lock.maxvalue
-        self.follows_last_write = self.most == 1
+            self.follows_last_write = self.most == 1
         self.owner = None if self.permits else current.run.main
         self.depth = int(not self.permits)
-        # Its last acquire: as an event of the trace, and as a token in `locks_held`.
-        self._event = -1
-        self._token: object = None
-        self._seen_held = False
 
     def is_ready(self) -> bool:
         return self.permits > 0
@@ -103,7 +104,7 @@ class Guard:
         self._state = Lock.of(lock)
         self._site = site
         # Python enters and leaves a block at the statement, and this is at the lock's own name.
-        self._places = current.run.place_for_trace()
+        self._places = positions() if current.run.observer else None
 
     def __enter__(self) -> bool:
         return self._state.acquire(self._site, None, self._places)

@@ -9,7 +9,7 @@ from types import BuiltinFunctionType, FunctionType, SimpleNamespace
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import RunAborted, old
+from everypath.languages.python.heap.flags import RunAborted, preexisting
 from everypath.languages.python.heap.identity import THREADS, namespace_number, object_number
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.registry import declare, models
@@ -81,7 +81,7 @@ def _initialise(
 
 @models(_THREAD, "run")
 def _run_target(_site: Site, _function: Any, /, thread: Any) -> None:
-    if id(thread) in old:
+    if id(thread) in preexisting:
         current.run.undo.save_attribute(thread, "_target")
     try:
         if thread._target is not None:
@@ -117,7 +117,7 @@ def _start(site: Site, _function: Any, /, thread: Any) -> None:
     life.note_write()
     state = life.state = run.spawn(bool(thread._daemonic), partial(run_thread, life))
     state.instance, state.label = thread, inputs.peek(thread._name)
-    if id(thread) in old:
+    if id(thread) in preexisting:
         run.undo.save_attribute(thread, "_ident")
         run.undo.save_attribute(thread._started, "_flag")
     thread._ident = thread._native_id = _FIRST_IDENT + state.number

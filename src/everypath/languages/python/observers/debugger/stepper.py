@@ -1,7 +1,7 @@
 """Steers a run for the debugger, and makes steps of the lines that it watches.
 
 Lines are seen through `sys.settrace`, so that code needs no other instrumentation. Each move has
-its own lens, which keeps an earlier part of the schedule the same when later formulas watch more.
+its own breakpoints, so an earlier part of the schedule stays the same when a formula watches more.
 """
 
 import os
@@ -45,7 +45,7 @@ class _Thread:
     deed: str = ""
     lines: int = 0
     position: tuple[int, int, int] = (0, 0, 0)
-    guided: int = 0  # its steps that the guide has too
+    guided: int = 0  # its steps that the plan's schedule has too
     is_due: bool = True  # to pause at its next line
     is_on_watched: bool = False
 
@@ -54,12 +54,14 @@ class Stepper(SchedulingStrategy):
     def __init__(self, run: Execution, watch: DebugRequest) -> None:
         super().__init__(run.plan, run.threads, run.record.steps)
         self._run = run
-        self._watch = watch
+        self._request = watch
         self._home = os.path.abspath(watch.path)
-        self._sighting = run.record.sighting = DebugTrace()
+        self._trace = run.record.sighting = DebugTrace()
         self._threads: dict[int, _Thread] = {}
         self._test: FrameType | None = None
-        self._lens = Breakpoints(watch.guide_racy) if not watch.moves else watch.moves[0].lens
+        self._breakpoints = (
+            Breakpoints(watch.guide_racy) if not watch.moves else watch.moves[0].lens
+        )
         self._moves = 0
         self._ahead: float = watch.ahead
         self._last_moves = {move.thread: index for index, move in enumerate(watch.moves)}
@@ -72,13 +74,13 @@ class Stepper(SchedulingStrategy):
         lenses = {watch.lens, *(move.lens for move in watch.moves)}
         self._files = tuple({file for lens in lenses for file, _ in lens.lines if file})
         self._functions = {name for lens in lenses for name in lens.functions}
-        # Each entry of the guide, as a thread and which of its steps that is.
+        # Each entry of the schedule, as a thread and which of its steps that is.
         counts = {name: count(1) for name in run.plan.schedule}
         self._turns = [(name, next(counts[name])) for name in run.plan.schedule]
         self.enter()
 
     @property
-    def guide_is_used_up(self) -> bool:
+    def schedule_is_used_up(self) -> bool:
         return True
 
     def enter(self) -> None:
@@ -87,33 +89,33 @@ class Stepper(SchedulingStrategy):
 
     def close(self) -> None:
         """The run is over, and its threads have yet to be unwound."""
-        if not self._sighting.was_stopped and self._moves >= len(self._watch.moves):
+        if not self._trace.was_stopped and self._moves >= len(self._request.moves):
             with Unobserved():
                 self._look([])
         self._test = None
         sys.settrace(None)
 
     def pick(self, ready: int, early: int) -> int:
-        watch, racy = self._watch, self._run.plan.racy
+        watch, racy = self._request, self._run.plan.racy
         enabled = [state for state in self._strands if (ready | early) & state.bit]
-        lens = self._lens if self._moves else Breakpoints(racy)
+        lens = self._breakpoints if self._moves else Breakpoints(racy)
         for state in enabled:
             # A site that is a step only for later moves is passed straight through.
             if state.pending and state.pending.site in racy - lens.racy:
                 return self._count(state)
         with Unobserved():
             chosen = self._natural(enabled, ready)
-            self._lens, self._forced = watch.lens, ()
+            self._breakpoints, self._forced = watch.lens, ()
             if self._moves < len(watch.moves):
-                name, self._forced, self._lens = watch.moves[self._moves]
+                name, self._forced, self._breakpoints = watch.moves[self._moves]
                 chosen = next((state for state in enabled if state.name == name), chosen)
                 self.guided &= chosen.name == name
-            elif not self._sighting.was_stopped:
+            elif not self._trace.was_stopped:
                 self._look([chosen, *(state for state in enabled if state is not chosen)])
                 # Where only one thread can move, the next state is sure to be asked for.
                 self._ahead -= 1 if len(enabled) > 1 else _FORCED_STEP
                 if self._ahead < 0:
-                    self._sighting.was_stopped, self._run.fuel = True, 0
+                    self._trace.was_stopped, self._run.fuel = True, 0
             thread = self._thread(chosen)
             if self._moves >= self._last_moves.get(chosen.name, 0):
                 thread.last, thread.deed = self._places(chosen), self._deed(chosen)
@@ -121,7 +123,7 @@ class Stepper(SchedulingStrategy):
             self._mover, self._made = chosen.name, []
             self._baseline = self._fingerprint(chosen)
             # Other threads may see this write before the next change to what is watched.
-            thread.is_on_watched |= bool(self._lens.expressions) and _writes(chosen)
+            thread.is_on_watched |= bool(self._breakpoints.expressions) and _writes(chosen)
         return self._count(chosen)
 
     def choose(self, options: int) -> int:
@@ -131,19 +133,21 @@ class Stepper(SchedulingStrategy):
         self._made.append((choice, options))
         return choice
 
-    def _is_guided(self, state: ThreadState) -> bool:
+    def _is_scheduled(self, state: ThreadState) -> bool:
         site = state.pending.site if state.pending else _LINE
-        return site != _LINE and (site in self._watch.guide_racy or site not in self._run.plan.racy)
+        return site != _LINE and (
+            site in self._request.guide_racy or site not in self._run.plan.racy
+        )
 
     def _count(self, state: ThreadState) -> int:
-        self._thread(state).guided += self._is_guided(state)
+        self._thread(state).guided += self._is_scheduled(state)
         return state.number
 
     def _natural(self, enabled: list[ThreadState], ready: int) -> ThreadState:
-        """The guide's first step that has yet to be taken, after any that it does not have."""
+        """The schedule's first step that has yet to be taken, after any that it does not have."""
         enabled = sorted(enabled, key=lambda s: (not ready & s.bit, s.name != self._mover))
-        if self._turns and self._moves >= len(self._watch.moves):
-            if extra := [state for state in enabled if not self._is_guided(state)]:
+        if self._turns and self._moves >= len(self._request.moves):
+            if extra := [state for state in enabled if not self._is_scheduled(state)]:
                 return extra[0]
             waiting = {(s.name, self._thread(s).guided + 1): s for s in enabled}
             return next((waiting[turn] for turn in self._turns if turn in waiting), enabled[0])
@@ -164,18 +168,18 @@ class Stepper(SchedulingStrategy):
             return None
         thread = self._thread(self._run.thread)
         thread.position = (0, 0, 0)
-        if code.co_name == self._watch.test and self._test is None:
+        if code.co_name == self._request.test and self._test is None:
             self._test, thread.is_due = frame, True
         if not thread.lines and self._run.thread.number:
             thread.aliases += (code.co_name,)
-        thread.is_due |= self._is_in(code, self._lens.functions)
+        thread.is_due |= self._is_in(code, self._breakpoints.functions)
         return self._on_line
 
     def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
         run = self._run
         if not live.on or current.run is not run or run.over or event == "exception":
             return self._on_line
-        state, lens = run.thread, self._lens
+        state, lens = run.thread, self._breakpoints
         thread = self._thread(state)
         # Instrumented code can come to a line twice on one visit. A loop comes by a jump back.
         before, thread.position = thread.position, (id(frame), frame.f_lineno, frame.f_lasti)
@@ -198,7 +202,7 @@ class Stepper(SchedulingStrategy):
             thread.is_due, thread.is_on_watched = False, is_watched
             sys.call_tracing(self._pause, ())
         if event == "return":
-            thread.is_due |= self._is_in(frame.f_code, self._lens.functions)
+            thread.is_due |= self._is_in(frame.f_code, self._breakpoints.functions)
         if sys.version_info < (3, 13):
             # Python writes this copy of the variables back, over what other threads assigned.
             frame.f_locals  # noqa: B018
@@ -210,7 +214,7 @@ class Stepper(SchedulingStrategy):
         reentry[:] = entering
 
     def _look(self, enabled: list[ThreadState]) -> None:
-        scopes, watch, threads = self._scopes(), self._watch, []
+        scopes, watch, threads = self._scopes(), self._request, []
         for state in self._strands:
             thread, upcoming = self._thread(state), shown(self._places(state))
             threads.append(
@@ -224,7 +228,7 @@ class Stepper(SchedulingStrategy):
                     thread.lines,
                 )
             )
-        self._sighting.sights.append(
+        self._trace.sights.append(
             DebugState(
                 len(self._steps),
                 tuple(threads),
@@ -249,15 +253,17 @@ class Stepper(SchedulingStrategy):
         if state.number not in self._threads:
             label, _, rest = state.label.partition(" (")
             target = getattr(state.instance, "_target", None) or type(state.instance)
-            function = getattr(target, "__name__", "") if state.number else self._watch.test
+            function = getattr(target, "__name__", "") if state.number else self._request.test
             aliases = label, state.label, rest.removesuffix(")"), function
             self._threads[state.number] = _Thread(tuple(filter(None, dict.fromkeys(aliases))))
         return self._threads[state.number]
 
     def _fingerprint(self, state: ThreadState) -> object:
-        scopes = self._scopes() if self._lens.expressions else None
+        scopes = self._scopes() if self._breakpoints.expressions else None
         return (
-            [scopes.fingerprint(e, state.number) for e in self._lens.expressions] if scopes else []
+            [scopes.fingerprint(e, state.number) for e in self._breakpoints.expressions]
+            if scopes
+            else []
         )
 
     def _scopes(self) -> Scopes:
@@ -284,9 +290,9 @@ class Stepper(SchedulingStrategy):
 
     def _is_own(self, code: CodeType) -> bool:
         path = code.co_filename
-        if path not in self._sighting.files and (path == self._home or _is_users(path)):
-            self._sighting.files.add(path)
-        return path in self._sighting.files
+        if path not in self._trace.files and (path == self._home or _is_users(path)):
+            self._trace.files.add(path)
+        return path in self._trace.files
 
     def _is_in(self, code: CodeType, functions: Iterable[str]) -> bool:
         return any(is_called(code.co_qualname, name) for name in functions)
