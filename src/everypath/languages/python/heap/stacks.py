@@ -19,6 +19,8 @@ from everypath.model.traces import Frame
 
 # A frame's code and the offset of its instruction: cheap to take, and holds no variables.
 Position = tuple[CodeType, int]
+# Where a trace is to show an operation. None is wherever it is performed.
+Places = list[Position] | None
 
 _ENTRY_POINTS = ("run_main", "run_thread")
 # By the id of the code, which is kept alive, and the offset. A trace has each many times.

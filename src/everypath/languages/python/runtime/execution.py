@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from everypath.languages.python.heap import identity, stacks
 from everypath.languages.python.heap.flags import Everywhere, Unobserved, live, log, rebound
+from everypath.languages.python.heap.stacks import Places
 from everypath.languages.python.heap.undo import UndoLog
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.inputs import Inputs
@@ -57,13 +58,14 @@ class SetupNeeds:
 class Execution(Scheduler):
     __slots__ = """_awaited _credit _discarded _draws _muted _next_sweep avoids_real_time crash
     deadline doubts_timeouts error excepthook inputs must_repeat needs observer on_real_threads
-    parameter_names tracks_deaths undo""".split()
+    parameter_names step tracks_deaths undo""".split()
 
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
     ) -> None:
         super().__init__(plan, options, carrier)
         self.observer = observer
+        self.step = self._slow_step if observer else self._step
         self.on_real_threads = isinstance(carrier, RealThreads)
         self.needs = SetupNeeds()
         # Set when the run missed something, and is to be made again once its needs are met.
@@ -95,8 +97,7 @@ class Execution(Scheduler):
     def steer_by(self, strategy: SchedulingStrategy) -> None:
         self._strategy = strategy
 
-    def step(self, operation: Operation, places: list[stacks.Position] | None = None) -> None:
-        """`places` says where a trace is to show it, if not where it is performed."""
+    def _slow_step(self, operation: Operation, places: Places = None) -> None:
         if self.tracks_deaths:
             self.sweep_if_due(SWEEP_CREDIT * (64 if isinstance(operation, Wait) else 1))
         if self.observer is None or self.over:
@@ -116,7 +117,7 @@ class Execution(Scheduler):
         waitable: Waitable,
         footprint: Footprint = tuple,
         seconds: float | None = None,
-        places: list[stacks.Position] | None = None,
+        places: Places = None,
     ) -> bool:
         """The one way to wait. Returns False if it timed out."""
         timer = None if seconds is None else self._clock.timer(self.thread, seconds)
@@ -174,7 +175,7 @@ class Execution(Scheduler):
         """Tell a trace more about the last step than its source text does. Returns its event."""
         return self.observer.describe(subject, value) if self.observer and not self.over else -1
 
-    def place_for_trace(self, frame: FrameType | None = None) -> list[stacks.Position] | None:
+    def place_for_trace(self, frame: FrameType | None = None) -> Places:
         return stacks.positions(frame) if self.observer else None
 
     def is_step(self, site: Site) -> bool:
@@ -189,7 +190,7 @@ class Execution(Scheduler):
             identity.release_unranked()
 
     def track_deaths(self) -> None:
-        self.tracks_deaths = True
+        self.tracks_deaths, self.step = True, self._slow_step
         live.slow = Everywhere()
 
     def sweep_if_due(self, credit: int) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from everypath.languages.python.heap.stacks import Position
+from everypath.languages.python.heap.stacks import Places
 from everypath.languages.python.runtime.operations import Operation
 from everypath.languages.python.runtime.threads import ThreadState
 
@@ -10,7 +10,7 @@ from everypath.languages.python.runtime.threads import ThreadState
 class Observer(Protocol):
     task_labels: list[str]
 
-    def arrive(self, thread: ThreadState, places: list[Position] | None = None) -> None:
+    def arrive(self, thread: ThreadState, places: Places = None) -> None:
         """The thread has come to an operation, and others may run before it is performed."""
 
     def perform(

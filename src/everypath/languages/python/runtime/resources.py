@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, ClassVar, Final, Self, TypeVar
 
 from everypath.languages.python.heap.identity import object_number, object_numbers
-from everypath.languages.python.heap.stacks import Position
+from everypath.languages.python.heap.stacks import Places
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation, Waitable
 from everypath.model.accesses import Access, Site
@@ -71,7 +71,7 @@ class Resource(Waitable):
         site: Site,
         action: Action = Action.WRITE,
         when: Callable[[], object] | None = None,
-        places: list[Position] | None = None,
+        places: Places = None,
     ) -> bool:
         """A step that never waits. It only reads if `when()` is false at its turn; returns that."""
         current.run.step(Operation(site, self._changing, (when,), action), places)
@@ -91,7 +91,7 @@ class Resource(Waitable):
         site: Site,
         action: Action = Action.ACQUIRE,
         seconds: float | None = None,
-        places: list[Position] | None = None,
+        places: Places = None,
     ) -> bool:
         """Wait until it is ready, in order to change it. Returns False if it timed out."""
         if seconds is not None and seconds <= 0:

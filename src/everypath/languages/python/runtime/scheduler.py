@@ -12,6 +12,7 @@ from time import sleep
 from typing import NoReturn
 
 from everypath.languages.python.heap.flags import RunAborted, live, log, reentry
+from everypath.languages.python.heap.stacks import Places
 from everypath.languages.python.runtime.carriers import Carrier
 from everypath.languages.python.runtime.clock import SECOND, Clock
 from everypath.languages.python.runtime.joined_steps import JoinedSteps
@@ -80,7 +81,7 @@ class Scheduler(ABC):
     @abstractmethod
     def close_record(self) -> None: ...
 
-    def _step(self, operation: Operation) -> None:
+    def _step(self, operation: Operation, places: Places = None) -> None:
         """Stop here until it is this thread's turn to perform the operation."""
         me = self.thread
         if reentry:
@@ -325,8 +326,7 @@ class Scheduler(ABC):
         self._ready &= ~thread.bit
         thread.pending = None
         thread.ticks_since_step = 0
-        self.switching.begin_step(thread)
-        if thread.joins_last_step:
+        if self.switching.begin_step(thread):
             self._joined.joined[index] = []
         if type(operation) is Wait:
             self._stop_waiting(thread, operation, index)

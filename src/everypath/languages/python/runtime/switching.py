@@ -15,9 +15,10 @@ class Switching:
         """If not, later operations may be joined to its next step, and add to its footprint."""
         return not thread.atomic_depth
 
-    def begin_step(self, thread: ThreadState) -> None:
-        """Decide whether the operations that follow join this step. One that must wait does not."""
-        thread.joins_last_step = thread.atomic_depth > 0
+    def begin_step(self, thread: ThreadState) -> bool:
+        """Whether the operations that follow join this step. One that must wait never does."""
+        joins = thread.joins_last_step = thread.atomic_depth > 0
+        return joins
 
     def enter_atomic(self, thread: ThreadState) -> None:
         thread.atomic_depth += 1

@@ -5,15 +5,13 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.stacks import Position, positions
+from everypath.languages.python.heap.stacks import Places, positions
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.lost_threads import lost_threads
 from everypath.languages.python.runtime.resources import HELD, Resource
 from everypath.model.accesses import Site
 from everypath.model.traces import Action
-
-_Places = list[Position] | None
 
 
 class Lock(Resource):
@@ -53,7 +51,7 @@ class Lock(Resource):
         self._seen_held |= self.owner is not None and self.owner is not me and not me.polls_locks
         return self.permits
 
-    def acquire(self, site: Site, seconds: float | None = None, places: _Places = None) -> bool:
+    def acquire(self, site: Site, seconds: float | None = None, places: Places = None) -> bool:
         run = current.run
         me = run.thread
         if self.recursive and self.owner is me:
@@ -71,7 +69,7 @@ class Lock(Resource):
             self._event = run.describe()
         return True
 
-    def release(self, site: Site, places: _Places = None) -> None:
+    def release(self, site: Site, places: Places = None) -> None:
         me = current.run.thread
         if self.recursive:
             if self.owner is not me:
