@@ -212,9 +212,7 @@ class Exactly(type):
 
 def field(value: Any, conversion: int, specification: str, site: Site) -> Any:
     """One field of an f-string."""
-    if live.watching and live.run.has_first_model:
-        _look(value, site, READS_DEEPLY)
-    elif live.watching and id(type(value)) not in ATOMS and _is_data(value, READS_DEEPLY):
+    if live.watching and id(type(value)) not in ATOMS and _is_data(value, READS_DEEPLY):
         uses = value, ((value, READS_DEEPLY),)
         return perform(
             site, footprints.using, uses, _formatted, (value, conversion, specification, site)

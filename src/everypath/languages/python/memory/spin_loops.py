@@ -212,7 +212,7 @@ def _accesses(
 def _wait(run: Execution, site: Site, began: Iteration, reads: dict[Access, int]) -> None:
     strand = run.scheduler.current
     strand.polls_locks |= any(part is HELD for _, part, _ in reads)
-    if strand.holds_seen != began.holds_seen and not run.has_first_model:
+    if strand.holds_seen != began.holds_seen:
         return
     timer = None
     if strand.outside_reads != began.outside_reads:

@@ -29,7 +29,7 @@ from everypath.languages.python.runtime.scheduler import Scheduler
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.accesses import WHOLE, Site
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.plans import FIRST_MODEL, Plan
+from everypath.model.plans import Plan
 from everypath.model.runs import Decision, DecisionKind, Ending, FailureKind, Fault, Run
 from everypath.model.targets import Options
 from everypath.model.terms import Term
@@ -59,7 +59,6 @@ class Execution:
         self.plan = plan
         self.options = options
         self.on_real_threads = isinstance(carrier, RealThreads)
-        self.has_first_model = FIRST_MODEL in plan.racy
         self.record = Run()
         self.needs = SetupNeeds()
         # Set when the run missed something, and is to be made again once the lessons are learnt.

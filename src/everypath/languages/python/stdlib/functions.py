@@ -170,8 +170,6 @@ def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
 def _print(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     stream = kwargs.get("file") or attributes.read(sys, "stdout", site).stdout
     if traits_of(stream).kind >= kinds.OPAQUE and not is_standard_stream(stream):
-        if live.run.has_first_model:
-            return INSPECTING(site, function, *args, **{**kwargs, "file": stream})
         kwargs["file"] = _HookedStream(stream, site)
     return INSPECTING(site, partial(function, **kwargs), *args)
 
