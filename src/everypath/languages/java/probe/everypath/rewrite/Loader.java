@@ -92,7 +92,6 @@ public final class Loader extends ClassLoader implements Handles.States {
                         || type.model.flags().has(AccessFlag.SYNTHETIC);
                 String name = type.name.replace('/', '.');
                 found = List.of(new ClassState(image.classes.size(), name, this, found, isTrusted));
-                found.getFirst().isOnlyLock = !type.hasStaticState();
                 image.classes.addAll(found);
             }
             states.put(type.name, found);

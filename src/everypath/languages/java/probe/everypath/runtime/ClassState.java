@@ -14,8 +14,6 @@ public final class ClassState {
     public final String name;
     /** It is the JDK's or the compiler's, so it does not matter which thread initialises it. */
     public final boolean isTrusted;
-    /** It has no static state, and only holds its lock while its parents are initialised. */
-    public boolean isOnlyLock;
 
     final Site site;
     /** Those that must be initialised before it. */

@@ -19,8 +19,6 @@ public final class Execution {
     public final Record record = new Record();
 
     final Plan plan;
-    /** The plan is from a case of the first release, so the run takes the steps that it took then. */
-    final boolean hasFirstModel;
     final Image image;
     final Clock clock;
     final Scheduler scheduler;
@@ -56,7 +54,6 @@ public final class Execution {
 
     public Execution(Plan plan, Image image) {
         this.plan = plan;
-        hasFirstModel = plan.racy().contains("the first model");
         this.image = image;
         fuel = plan.maxSteps();
         clock = new Clock(plan.slack());

@@ -27,10 +27,6 @@ final class Initialisation {
 
     void require(ClassState type) {
         ThreadState me = run.strand;
-        if (type.isOnlyLock && run.hasFirstModel) {
-            type.parents.forEach(this::require);
-            return;
-        }
         if (type.run != run) {
             type.run = run;
             type.gate = new Gate(0);
@@ -42,7 +38,7 @@ final class Initialisation {
             mustBeObserved(); // a cycle, which two threads could enter from both ends
         }
         boolean isKnown = me.initialised.get(type.number);
-        if (type.isKnownToAll || type.initialiser == me || isKnown && run.hasFirstModel) {
+        if (type.isKnownToAll || type.initialiser == me) {
             return;
         }
         if (isKnown) {

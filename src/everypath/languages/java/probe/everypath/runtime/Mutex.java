@@ -218,8 +218,7 @@ public final class Mutex {
         if (shared) {
             return owner == me ? null : state -> state < (barges ? EXCLUSIVE : QUEUED);
         }
-        boolean mayQueue = nanos > 0 && !Execution.current().hasFirstModel;
-        return state -> state == 0 || state == QUEUED || state < QUEUED && mayQueue && queued != me;
+        return state -> state == 0 || state == QUEUED || state < QUEUED && nanos > 0 && queued != me;
     }
 
     private boolean take(boolean shared) {
