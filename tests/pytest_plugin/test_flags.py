@@ -29,8 +29,8 @@ def test_nothing_changes_and_nothing_is_loaded_unless_it_is_asked_for(project, r
 
         def test_idle():
             ours = {name for name in sys.modules if name.startswith(("everypath.", "z3"))}
-            assert {name.split(".")[1] for name in ours} == {"calls", "pytest_plugin"}
-            assert len(ours) == 2
+            short = {name.removeprefix("everypath.") for name in ours}
+            assert short == {"calls", "pytest_plugin", "model", "model.options"}
         """,
     )
     session = run_pytest()

@@ -6,12 +6,11 @@ from typing import Any
 import click
 
 from everypath.cli import completion
-from everypath.cli.arguments import outside_flag
+from everypath.cli.arguments import option_flags, pythonpath_flag
 from everypath.cli.refusals import json_flag, print_notice, refusing
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status
 from everypath.model.options import FlagError, make_options
-from everypath.model.targets import TASK_ORDERS, Options
 
 
 @click.command()
@@ -19,19 +18,8 @@ from everypath.model.targets import TASK_ORDERS, Options
     "targets", nargs=-1, required=True, metavar="FILE...|CASE", shell_complete=completion.files
 )
 @click.option("-c", "commands", multiple=True, metavar="COMMAND", help="Run these, and end.")
-@click.option("--slack", default=Options().slack, metavar="SECONDS", help="As for explore.")
-@click.option(
-    "--tasks", type=click.Choice(TASK_ORDERS), default=Options().tasks, help="As for explore."
-)
-@click.option("--atomic", multiple=True, metavar="MODULE", help="As for explore.")
-@click.option(
-    "--pythonpath",
-    multiple=True,
-    type=click.Path(exists=True),
-    metavar="DIR",
-    help="As for explore.",
-)
-@outside_flag
+@option_flags("slack", "tasks", "atomic", "outside")
+@pythonpath_flag
 @json_flag
 @refusing
 def debug(

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from everypath.cli import completion, output
-from everypath.cli.arguments import WithProgramArguments, outside_flag
+from everypath.cli.arguments import WithProgramArguments, option_flags, pythonpath_flag
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
@@ -16,15 +16,12 @@ from everypath.cli.status import Status, status_of
 from everypath.model.errors import EverypathError
 from everypath.model.options import FlagError, make_options
 from everypath.model.results import Result, Verdict
-from everypath.model.targets import DEFAULT_SECONDS, TASK_ORDERS, Options, Strategy
 from everypath.report.lines import BLANK
 from everypath.report.text import result_lines, summary_lines
 from everypath.system.atomic_write import is_stream
 from everypath.tasks import explore as task
 from everypath.tasks.flags import make_crew
 from everypath.workers.watch import NOT_STARTED
-
-_DEFAULTS = Options()
 
 
 @click.command(cls=WithProgramArguments)
@@ -35,56 +32,8 @@ _DEFAULTS = Options()
     metavar="TARGET... [-- PROGRAM ARGUMENTS]",
     shell_complete=completion.files,
 )
-@click.option(
-    "--time",
-    type=float,
-    metavar="SECONDS",
-    help=f"Budget per test.  [default: {DEFAULT_SECONDS:g}]",
-)
-@click.option("--max-runs", type=int, metavar="N", help="Stop after this many runs.")
-@click.option(
-    "--max-steps",
-    default=_DEFAULTS.max_steps,
-    show_default=True,
-    metavar="N",
-    help="Cut a run short after this many steps.",
-)
-@click.option(
-    "--max-preemptions",
-    type=int,
-    metavar="K",
-    help="Try only the schedules with up to K preemptions.",
-)
-@click.option(
-    "--slack",
-    default=_DEFAULTS.slack,
-    show_default=True,
-    metavar="SECONDS",
-    help="How early sleeps and timeouts may end; 0 and inf are allowed.",
-)
-@click.option(
-    "--tasks",
-    type=click.Choice(TASK_ORDERS),
-    default=_DEFAULTS.tasks,
-    show_default=True,
-    help="The order of asyncio's ready tasks.",
-)
-@click.option(
-    "--threads",
-    default=_DEFAULTS.threads,
-    metavar="N",
-    help="Run N copies of each test's body at once.",
-)
-@click.option(
-    "--atomic", multiple=True, metavar="MODULE", help="Trust it: a call into it is one step."
-)
-@click.option(
-    "--pythonpath",
-    multiple=True,
-    type=click.Path(exists=True),
-    metavar="DIR",
-    help="Put first on the tested program's import path.",
-)
+@option_flags()
+@pythonpath_flag
 @click.option(
     "--classpath",
     "-cp",
@@ -92,19 +41,6 @@ _DEFAULTS = Options()
     metavar="PATH",
     shell_complete=completion.files,
     help="For Java: folders and jars, with colons between them.",
-)
-@outside_flag
-@click.option("--exhaustive", is_flag=True, help="Systematic search only, with no default budget.")
-@click.option("--keep-going", is_flag=True, help="Go on after a failure; report each distinct one.")
-@click.option(
-    "--strategy",
-    type=click.Choice([strategy.value for strategy in Strategy]),
-    default=_DEFAULTS.strategy.value,
-    show_default=True,
-    help="How to pick schedules.",
-)
-@click.option(
-    "--seed", default=_DEFAULTS.seed, show_default=True, metavar="N", help="Seeds the sampling."
 )
 @click.option("-j", "--jobs", metavar="N|auto", help="Share each search among N processes.")
 @click.option(

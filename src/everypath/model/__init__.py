@@ -1,1 +1,4 @@
-"""The shared vocabulary: plain data, and the protocols that a language implements."""
+"""The shared vocabulary: plain data, and the protocols that a language implements.
+
+PYTEST_DONT_REWRITE
+"""

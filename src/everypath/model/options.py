@@ -1,12 +1,169 @@
-"""Checks the flags of an exploration, whether they come from a command line, a call or a case."""
+"""The options of an exploration. Each is declared once, as a field of `Options`.
 
-from dataclasses import fields, replace
-from typing import Any
+The flags of the commands and of the pytest plugin, the marker, `[tool.everypath]` and the stored
+files all follow from these fields. Every pytest session loads this module, so it imports little.
 
-from everypath.model.targets import TASK_ORDERS, Options, Strategy
+PYTEST_DONT_REWRITE
+"""
 
-MAX_THREADS = 10_000
-_DEFAULTS = Options()
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
+from enum import Enum, StrEnum, auto
+from typing import Annotated, Any, NamedTuple, get_args
+
+DEFAULT_SECONDS = 10.0
+
+
+class Strategy(StrEnum):
+    AUTO = "auto"
+    DPOR = "dpor"
+    POS = "pos"
+    PCT = "pct"
+    RANDOM = "random"
+
+
+class Effect(Enum):
+    """What an option changes, which decides when two values of it are interchangeable."""
+
+    BUDGET = auto()  # how long a search lasts: a checkpoint may be resumed with another value
+    SEARCH = auto()  # which runs are made
+    LENGTH = auto()  # where a run is cut short
+    MEANING = auto()  # what a run does: a failure under one value may be none under another
+
+
+class Values(NamedTuple):
+    """What an option takes."""
+
+    kind: type  # `bool` for a switch, and `tuple` for a flag that may be repeated
+    metavar: str
+    problem: Callable[[Any], str]  # what is wrong with a value, or ""
+    choices: tuple[str, ...] = ()
+
+
+class Flag(NamedTuple):
+    effect: Effect
+    values: Values
+    help: str = ""  # with none, it is only a keyword and a key of `[tool.everypath]`
+    pytest_help: str = ""  # added to the help of `--everypath-NAME`
+
+
+def _seconds(allows: Callable[[float], bool], problem: str) -> Values:
+    return Values(float, "SECONDS", lambda v: "" if _is_number(v) and allows(v) else problem)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _whole(least: float = -math.inf, most: float = math.inf, metavar: str = "N") -> Values:
+    def problem(value: object) -> str:
+        if isinstance(value, int) and value >= least:
+            return f"must be at most {most:,}" if value > most else ""
+        return "must be a whole number" + (f", at least {least}" if least > -math.inf else "")
+
+    return Values(int, metavar, problem)
+
+
+def _one_of(*choices: str, kind: type = str) -> Values:
+    listed = " or ".join(choices) if len(choices) == 2 else f"one of {', '.join(choices)}"
+    problem = f"must be {listed}"
+    return Values(kind, "|".join(choices), lambda v: "" if v in choices else problem, choices)
+
+
+def _module_problem(modules: tuple[object, ...]) -> str:
+    for module in modules:
+        if not (isinstance(module, str) and all(map(str.isidentifier, module.split(".")))):
+            return f"takes a module's name, such as logging, not {module!r}"
+    return ""
+
+
+# The tests of seconds are written so that NaN fails them.
+DURATION = _seconds(lambda seconds: seconds > 0, "must be a number of seconds above 0")
+_SLACK = _seconds(lambda seconds: seconds >= 0, "must be 0, a number of seconds, or inf")
+_SWITCH = Values(bool, "", lambda v: "" if isinstance(v, bool) else "must be true or false")
+_MODULES = Values(tuple, "MODULE", _module_problem)
+_STRATEGIES = _one_of(*map(str, Strategy), kind=Strategy)
+_BUDGET, _SEARCH, _LENGTH, _MEANING = Effect
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """A stored file that lacks an option gets its default, so that must mean what came before."""
+
+    time: Annotated[
+        float | None, Flag(_BUDGET, DURATION, f"Budget per test.  [default: {DEFAULT_SECONDS:g}]")
+    ] = None
+    max_runs: Annotated[
+        int | None, Flag(_BUDGET, _whole(1), "Stop each test after this many runs.")
+    ] = None
+    max_steps: Annotated[
+        int, Flag(_LENGTH, _whole(1), "Cut a run short after this many steps.")
+    ] = 1_000_000
+    max_preemptions: Annotated[
+        int | None,
+        Flag(_SEARCH, _whole(0, metavar="K"), "Try only the schedules with up to K preemptions."),
+    ] = None
+    slack: Annotated[
+        float,
+        Flag(
+            _MEANING,
+            _SLACK,
+            "How early sleeps and timeouts may end; 0 and inf are allowed.",
+            "The default is 0.3 for a marked test, and else 0.",
+        ),
+    ] = 0.3
+    tasks: Annotated[
+        str, Flag(_MEANING, _one_of("fifo", "any"), "The order of asyncio's ready tasks.")
+    ] = "fifo"
+    atomic: Annotated[
+        tuple[str, ...], Flag(_MEANING, _MODULES, "Trust it: a call into it is one step.")
+    ] = ()
+    exhaustive: Annotated[
+        bool,
+        Flag(
+            _SEARCH,
+            _SWITCH,
+            "Systematic search only, with no default budget.",
+            "An incomplete search fails its test.",
+        ),
+    ] = False
+    keep_going: Annotated[
+        bool, Flag(_SEARCH, _SWITCH, "Go on after a failure; report each distinct one.")
+    ] = False
+    strategy: Annotated[Strategy, Flag(_SEARCH, _STRATEGIES, "How to pick schedules.")] = (
+        Strategy.AUTO
+    )
+    seed: Annotated[int, Flag(_SEARCH, _whole(), "Seeds the sampling.")] = 0
+    threads: Annotated[
+        int, Flag(_MEANING, _whole(1, 10_000), "Run N copies of each test's body at once.")
+    ] = 1
+    vary_random: Annotated[bool, Flag(_MEANING, _SWITCH)] = True
+    outside: Annotated[
+        bool,
+        Flag(
+            _MEANING,
+            _SWITCH,
+            "Let each run start processes, reach real peers and change the real files.",
+        ),
+    ] = False
+    # Runs say which probes they reached. It is no flag itself: `--cover` and `locate` set it.
+    covers: bool = False
+
+    @property
+    def seconds(self) -> float:
+        """The time budget in force."""
+        if self.time is not None:
+            return self.time
+        return math.inf if self.exhaustive else DEFAULT_SECONDS
+
+    def having(self, *effects: Effect) -> dict[str, Any]:
+        """The values of the options that have one of these effects."""
+        return {name: getattr(self, name) for name in FLAGS if FLAGS[name].effect in effects}
+
+
+DEFAULTS = Options()
+FLAGS: dict[str, Flag] = {f.name: args[1] for f in fields(Options) if (args := get_args(f.type))}
 
 
 class FlagError(ValueError):
@@ -16,49 +173,40 @@ class FlagError(ValueError):
         self.problem = problem
 
 
-def make_options(weaker: Options = _DEFAULTS, /, **flags: Any) -> Options:
-    """These flags on top of the weaker ones."""
-    known = [field.name for field in fields(Options) if field.name != "covers"]
-    if unknown := sorted(flags.keys() - known):
-        raise TypeError(f"there is no flag {unknown[0]!r}; the flags are {', '.join(known)}")
-    if "atomic" in flags:
-        modules = flags["atomic"]
-        flags["atomic"] = (modules,) if isinstance(modules, str) else tuple(modules)
-    try:
-        flags["strategy"] = Strategy(flags.get("strategy", weaker.strategy))
-    except ValueError:
-        raise FlagError("strategy", f"must be one of {', '.join(Strategy)}") from None
-    options = replace(weaker, **flags)
-    check(options)
+def spelling(name: str, prefix: str = "--") -> str:
+    """An option's name as it is typed on a command line."""
+    return prefix + name.replace("_", "-")
+
+
+def make_options(weaker: Options = DEFAULTS, /, **flags: Any) -> Options:
+    """These flags, checked, on top of the weaker ones."""
+    if unknown := sorted(flags.keys() - FLAGS.keys()):
+        raise TypeError(f"there is no flag {unknown[0]!r}; the flags are {', '.join(FLAGS)}")
+    options = replace(weaker, **{name: _checked(name, value) for name, value in flags.items()})
+    if options.exhaustive and options.strategy not in (Strategy.AUTO, Strategy.DPOR):
+        raise FlagError("strategy", f"{options.strategy} samples, so it cannot be exhaustive")
     return options
 
 
-def check(options: Options) -> None:
-    # Each test is written so that NaN fails it.
-    if options.time is not None and not (_is_number(options.time) and options.time > 0):
-        raise FlagError("time", "must be a number of seconds above 0")
-    if not (_is_number(options.slack) and options.slack >= 0):
-        raise FlagError("slack", "must be 0, a number of seconds, or inf")
-    for flag, least in (("max_runs", 1), ("max_steps", 1), ("max_preemptions", 0), ("threads", 1)):
-        value = getattr(options, flag)
-        is_unset = value is None and flag not in ("max_steps", "threads")
-        if not (is_unset or (isinstance(value, int) and value >= least)):
-            raise FlagError(flag, f"must be a whole number, at least {least}")
-    if options.threads > MAX_THREADS:
-        raise FlagError("threads", f"must be at most {MAX_THREADS:,}")
-    if not isinstance(options.seed, int):
-        raise FlagError("seed", "must be a whole number")
-    for flag in ("exhaustive", "keep_going", "vary_random", "outside"):
-        if not isinstance(getattr(options, flag), bool):
-            raise FlagError(flag, "must be true or false")
-    if options.tasks not in TASK_ORDERS:
-        raise FlagError("tasks", f"must be {' or '.join(TASK_ORDERS)}")
-    for module in options.atomic:
-        if not (isinstance(module, str) and all(map(str.isidentifier, module.split(".")))):
-            raise FlagError("atomic", f"takes a module's name, such as logging, not {module!r}")
-    if options.exhaustive and options.strategy not in (Strategy.AUTO, Strategy.DPOR):
-        raise FlagError("strategy", f"{options.strategy} samples, so it cannot be exhaustive")
+def _checked(name: str, value: Any) -> Any:
+    values = FLAGS[name].values
+    if value is None and getattr(DEFAULTS, name) is None:
+        return None
+    if values.kind is tuple:
+        value = (value,) if isinstance(value, str) else tuple(value)
+    if problem := values.problem(value):
+        raise FlagError(name, problem)
+    return values.kind(value) if values.choices else value
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+def encode_options(options: Options, *effects: Effect) -> dict[str, object]:
+    """As JSON, which has no infinity. With effects, only the options that have one of them."""
+    values = options.having(*effects or Effect)
+    return {name: "inf" if value == math.inf else value for name, value in values.items()}
+
+
+def decode_options(stored: Mapping[str, Any]) -> Options:
+    """Raises `ValueError`, `TypeError` or `OverflowError` if they are damaged."""
+    flags = {name: stored[name] for name in FLAGS if name in stored}
+    seconds = [name for name in flags if FLAGS[name].values.kind is float]
+    return make_options(**flags | {n: float(flags[n]) for n in seconds if flags[n] is not None})

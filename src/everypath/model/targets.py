@@ -1,7 +1,9 @@
-"""What to explore, and with which settings."""
+"""What to explore."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+
+from everypath.model.options import Options as Options
+from everypath.model.options import Strategy as Strategy
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,44 +24,3 @@ class Target:
 
     def __str__(self) -> str:
         return f"{self.path}::{self.name}" if self.name else " ".join((self.path, *self.others))
-
-
-class Strategy(StrEnum):
-    AUTO = "auto"
-    DPOR = "dpor"
-    POS = "pos"
-    PCT = "pct"
-    RANDOM = "random"
-
-
-DEFAULT_SECONDS = 10.0
-TASK_ORDERS = ("fifo", "any")
-
-
-@dataclass(frozen=True, slots=True)
-class Options:
-    """The flags of `everypath explore`."""
-
-    time: float | None = None
-    max_runs: int | None = None
-    max_steps: int = 1_000_000
-    max_preemptions: int | None = None
-    slack: float = 0.3
-    tasks: str = "fifo"
-    atomic: tuple[str, ...] = ()
-    exhaustive: bool = False
-    keep_going: bool = False
-    strategy: Strategy = Strategy.AUTO
-    seed: int = 0
-    threads: int = 1
-    vary_random: bool = True
-    outside: bool = False
-    # Runs say which probes they reached. It is no flag itself: `--cover` and `locate` set it.
-    covers: bool = False
-
-    @property
-    def seconds(self) -> float:
-        """The time budget in force."""
-        if self.time is not None:
-            return self.time
-        return float("inf") if self.exhaustive else DEFAULT_SECONDS

@@ -9,39 +9,31 @@ from typing import Any
 
 import pytest
 
-# Each is `--everypath-NAME`: its name, what it takes (nothing for a switch), and its help.
-_FLAGS = (
-    ("threads", "N", "Explore N copies of each test's body at once."),
-    ("total", "SECONDS", "One budget for the whole suite."),
-    ("replay", "TOKEN", "Rerun a failure from the line that it printed."),
-    ("time", "SECONDS", "Budget per test (default: 10)."),
-    ("max-runs", "N", "Stop each test after this many runs."),
-    ("max-steps", "N", "Cut a run short after this many steps."),
-    ("max-preemptions", "K", "Try only the schedules with up to K preemptions."),
-    ("slack", "SECONDS", "How early timers may end (default: 0.3 if marked, else 0)."),
-    ("tasks", "fifo|any", "The order of asyncio's ready tasks."),
-    ("atomic", "MODULE", "Trust it: a call into it is one step."),
-    ("outside", "", "Let runs start processes, reach real peers and change the real files."),
-    ("exhaustive", "", "Systematic search only; an incomplete one fails its test."),
-    ("keep-going", "", "Go on after a failure; report each distinct one."),
-    ("strategy", "auto|dpor|pos|pct|random", "How to pick schedules."),
-    ("seed", "N", "Seeds the sampling."),
-    ("pythonpath", "DIR", "Put first on the import path."),
-    ("jobs", "N|auto", "Spread each search over this many processes."),
-    ("cover", "PROFILE", "Write the lines and branches that the explored runs reached."),
-    ("html", "FILE", "Also write the report as one HTML page."),
-)
+from everypath.model.options import FLAGS, spelling
+
+# Each is `--everypath-NAME`: what it takes (nothing for a switch), and its help.
+_FLAGS = {
+    **{n: (f.values.metavar, f"{f.help} {f.pytest_help}") for n, f in FLAGS.items() if f.help},
+    "total": ("SECONDS", "One budget for the whole suite."),
+    "replay": ("TOKEN", "Rerun a failure from the line that it printed."),
+    "pythonpath": ("DIR", "Put first on the import path."),
+    "jobs": ("N|auto", "Share each search among this many processes."),
+    "cover": ("PROFILE", "Write the lines and branches that the explored runs reached."),
+    "html": ("FILE", "Also write the report as one HTML page."),
+}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("everypath", "exploring every schedule and input")
     group.addoption("--everypath", action="store_true", help="Explore every selected test.")
-    for name, value, text in _FLAGS:
-        if value:
-            action = "append" if name in ("atomic", "pythonpath") else "store"
-            group.addoption(f"--everypath-{name}", action=action, metavar=value, help=text)
+    for name, (metavar, text) in _FLAGS.items():
+        flag = spelling(name, "--everypath-")
+        if metavar:
+            repeats = FLAGS[name].values.kind is tuple if name in FLAGS else name == "pythonpath"
+            action = "append" if repeats else "store"
+            group.addoption(flag, action=action, metavar=metavar, help=text)
         else:
-            group.addoption(f"--everypath-{name}", action="store_true", default=None, help=text)
+            group.addoption(flag, action="store_true", default=None, help=text)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -108,8 +100,7 @@ class _Findings:
 
 
 def _given_flags(config: pytest.Config) -> Iterator[tuple[str, Any]]:
-    for flag, _, _ in _FLAGS:
-        name = flag.replace("-", "_")
+    for name in _FLAGS:
         if (value := config.getoption(f"everypath_{name}")) is not None:
             yield name, value
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from everypath.model.errors import CaseError
+from everypath.model.options import Effect
 from everypath.model.results import Failure
 from everypath.model.targets import Options, Target
 from everypath.search.storage import cases
@@ -29,7 +30,8 @@ class SavedCases:
     def of(self, target: Target, options: Options) -> dict[Path, Case]:
         """A failure that needed other flags, such as more slack, is no failure under these."""
         found = self._found.get((target.path, target.name), {})
-        return {p: c for p, c in found.items() if _model(c.options) == _model(options)}
+        meaning = options.having(Effect.MEANING)
+        return {p: c for p, c in found.items() if c.options.having(Effect.MEANING) == meaning}
 
     def drop(self, path: Path) -> None:
         with suppress(OSError):
@@ -40,8 +42,3 @@ class SavedCases:
         options = replace(options, time=None)
         case = cases.case_of(failure, target, options, str(self._root), cases.own_hash_seed())
         return cases.with_saved(failure, case, self._invoked_in), case
-
-
-def _model(options: Options) -> tuple[object, ...]:
-    names = "slack", "tasks", "atomic", "threads", "vary_random", "outside"
-    return tuple(getattr(options, name) for name in names)

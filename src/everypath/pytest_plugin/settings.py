@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import pytest
 
 from everypath.languages.python.harness.pytest import items
 from everypath.model.errors import EverypathError
-from everypath.model.options import FlagError, make_options
+from everypath.model.options import DURATION, FLAGS, FlagError, make_options, spelling
 from everypath.model.targets import Options
 from everypath.pytest_plugin import tokens
 from everypath.search.storage.cases import Case
@@ -18,11 +18,7 @@ from everypath.system.config import FILE, FOR_PYTEST, read_table
 from everypath.tasks.flags import make_crew
 from everypath.workers.crew import Crew
 
-_NOT_OPTIONS = frozenset({"jobs", "total", "pythonpath", "cover", "html"})
-_NUMBERS: dict[str, Callable[[str], object]] = {
-    **dict.fromkeys(("total", "time", "slack"), float),
-    **dict.fromkeys(("threads", "max_runs", "max_steps", "max_preemptions", "seed"), int),
-}
+_VALUES = {name: flag.values for name, flag in FLAGS.items()} | {"total": DURATION}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +50,7 @@ class Settings:
 
 
 def _request(flags: dict[str, Any], *, marked: bool = False) -> Request:
-    options = make_options(**{name: flags[name] for name in flags.keys() - _NOT_OPTIONS})
+    options = make_options(**{name: flags[name] for name in flags if name in FLAGS})
     options = replace(options, covers=bool(flags.get("cover")))
     return Request(options, make_crew(flags.get("jobs")), marked)
 
@@ -66,7 +62,7 @@ def read_settings(config: pytest.Config, given: dict[str, Any]) -> Settings:
     with _refusing(""):
         table = {key: value for key, value in read_table(str(path)).items() if key in FOR_PYTEST}
     stored = _checked(table, lambda name: f"{path}: {name} in [tool.everypath]", {})
-    flags = _checked(given, lambda name: f"--everypath-{name.replace('_', '-')}", stored)
+    flags = _checked(given, lambda name: spelling(name, "--everypath-"), stored)
 
     def absolute(name: str, value: object) -> str:
         base = config.invocation_params.dir if name in given else config.rootpath
@@ -110,13 +106,10 @@ def _checked(
     flags: dict[str, Any], place: Callable[[str], str], weaker: dict[str, Any]
 ) -> dict[str, Any]:
     """These flags on top of the weaker ones. `place` says where a wrong one was written."""
-    merged = dict(weaker)
+    merged = weaker | {name: _number(name, value) for name, value in flags.items()}
     try:
-        for name, value in flags.items():
-            merged[name] = _number(name, value) if name in _NUMBERS else value
-        total = merged.get("total", 1)
-        if not (type(total) in (int, float) and total > 0):
-            raise FlagError("total", "must be a number of seconds above 0")
+        if problem := DURATION.problem(merged.get("total", 1)):
+            raise FlagError("total", problem)
         _request(merged)
     except FlagError as error:
         raise pytest.UsageError(f"{place(error.flag)} {error.problem}.") from None
@@ -127,7 +120,7 @@ def _checked(
 
 def _number(name: str, value: object) -> object:
     """Text that is no number is left for the flag's own check to refuse."""
-    try:
-        return _NUMBERS[name](value) if isinstance(value, str) else value
-    except ValueError:
-        return value
+    if isinstance(value, str) and name in _VALUES and _VALUES[name].kind in (int, float):
+        with suppress(ValueError):
+            return _VALUES[name].kind(value)
+    return value

@@ -3,12 +3,10 @@
 from typing import Any, Final
 
 from everypath.model.errors import EverypathError
+from everypath.model.options import FLAGS
 
 FILE: Final = "pyproject.toml"
-FOR_PYTEST: Final = frozenset(
-    """time max_runs max_steps max_preemptions slack tasks threads atomic pythonpath exhaustive
-    keep_going strategy seed jobs cover html total vary_random outside""".split()
-)
+FOR_PYTEST: Final = frozenset([*FLAGS, "pythonpath", "jobs", "cover", "html", "total"])
 KEYS: Final = FOR_PYTEST | frozenset(
     """classpath cluster send checkpoint bound limit criterion port no_browser tests expected
     reference method centrality no_source_diff main cflags awk timeout profile mode fail_under

@@ -1,7 +1,6 @@
 """Checkpoints: the state of each search of one command, as versioned JSON that holds no code."""
 
 import json
-import math
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -11,6 +10,7 @@ from typing import Any
 
 from everypath.model.errors import EverypathError
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.options import Effect, encode_options, spelling
 from everypath.model.plans import FIRST_MODEL, Plan
 from everypath.model.results import Failure
 from everypath.model.runs import FailureKind
@@ -27,8 +27,6 @@ from everypath.workers.inventory import VARIABLE_DIGITS, Inventory
 
 FORMAT = "everypath checkpoint"
 VERSION = 1
-# Each command has budgets of its own.
-_FREE_FLAGS = ("time", "max_runs")
 
 
 class CheckpointError(EverypathError):
@@ -49,15 +47,11 @@ def describe_command(
     hash_seed: int | None,
 ) -> dict[str, object]:
     """All that a later command must repeat, under the names that a person would look for."""
-    flags = {
-        f"--{name.replace('_', '-')}": "inf" if value == math.inf else value
-        for name, value in asdict(options).items()
-        if name not in _FREE_FLAGS
-    }
-    flags["--cover"] = flags.pop("--covers")
+    flags = encode_options(options, *set(Effect) - {Effect.BUDGET})
     return {
         "the targets": sorted(set(map(_portable, targets))),
-        **flags,
+        **{spelling(name): value for name, value in flags.items()},
+        "--cover": options.covers,
         "--pythonpath": list(map(_portable, import_path)),
         "the program arguments": [known.mask().text(each) for each in arguments],
         "PYTHONHASHSEED": hash_seed,

@@ -7,10 +7,9 @@ from typing import Any
 from everypath.model.runs import Decision, DecisionKind, Step
 from everypath.model.terms import Term, Value, subterms
 from everypath.search.dpor.nodes import Path
+from everypath.search.storage.values import decode_value, encode_value
 from everypath.system.secrets.known import known
-from everypath.system.secrets.references import Referring, referring, resolved
-
-_WIDEST_NUMBER = 2**53
+from everypath.system.secrets.references import referring, resolved
 
 
 def pack_path(path: Path) -> str:
@@ -73,7 +72,7 @@ def pack_inputs(inputs: Mapping[str, Value]) -> dict[str, object]:
 
 
 def unpack_inputs(packed: Mapping[str, Any]) -> dict[str, Value]:
-    return {name: _unpack_value(value) for name, value in packed.items()}
+    return {name: decode_value(value) for name, value in packed.items()}
 
 
 def _rows(roots: Sequence[Term]) -> tuple[list[object], dict[Term, int]]:
@@ -90,28 +89,11 @@ def _terms(rows: list[Any]) -> list[Term]:
     terms: list[Term] = []
     for operator, *packed in rows:
         operands = (
-            terms[o[0]] if isinstance(o, list) else resolved(_unpack_value(o)) for o in packed
+            terms[o[0]] if isinstance(o, list) else resolved(decode_value(o)) for o in packed
         )
         terms.append(Term(operator, tuple(operands)))
     return terms
 
 
 def _pack_value(value: Value) -> object:
-    if isinstance(value := referring(value, known.settled_mask), Referring):
-        return value.document
-    if isinstance(value, bytes):
-        return {"bytes": value.hex()}
-    if isinstance(value, str):
-        # JSON would join two lone surrogates into one character.
-        return value if value.isascii() else {"codes": [ord(letter) for letter in value]}
-    return value if abs(value) < _WIDEST_NUMBER else {"hex": hex(value)}
-
-
-def _unpack_value(packed: Any) -> Value:
-    if isinstance(packed, int | str):
-        return packed
-    if "parts" in packed:
-        return Referring.of(packed)
-    if "bytes" in packed:
-        return bytes.fromhex(packed["bytes"])
-    return "".join(map(chr, packed["codes"])) if "codes" in packed else int(packed["hex"], 16)
+    return encode_value(referring(value, known.settled_mask))

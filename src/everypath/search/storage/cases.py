@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import os
 import re
 from contextlib import suppress
@@ -11,12 +10,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from everypath.model.errors import CaseError
-from everypath.model.options import check
+from everypath.model.options import decode_options, encode_options
 from everypath.model.plans import FIRST_MODEL, Plan, Policy, Redraw
 from everypath.model.results import Failure
 from everypath.model.runs import Pair
-from everypath.model.targets import Options, Strategy, Target
-from everypath.model.terms import Value, is_vast
+from everypath.model.targets import Options, Target
+from everypath.model.terms import Value
+from everypath.search.storage.values import decode_value, encode_value
 from everypath.system.atomic_write import write_file
 from everypath.system.secrets.known import known, masked_name
 from everypath.system.secrets.references import Referring, referring, resolved
@@ -110,9 +110,7 @@ def loads(text: bytes) -> Case:
                 f"this case has version {document['version']}, and this everypath reads up to "
                 f"version {VERSION}. Upgrade everypath, or explore the test again."
             )
-        case = _decode(document)
-        check(case.options)
-        return case
+        return _decode(document)
     except KeyError as error:
         raise CaseError(f"this case is damaged: it has no {error}.") from None
     except (TypeError, ValueError, OverflowError) as error:
@@ -142,8 +140,6 @@ def _encode(case: Case) -> dict[str, object]:
         import_path=tuple(map(portable, case.target.import_path)),
         others=tuple(map(portable, case.target.others)),
     )
-    options = asdict(case.options)
-    del options["covers"]
     arguments = list(map(_encode_value, target.arguments))
     return {
         "format": FORMAT,
@@ -152,7 +148,7 @@ def _encode(case: Case) -> dict[str, object]:
         "target": asdict(target) | {"name": _encode_name(target.name), "arguments": arguments},
         "directory": case.directory,
         "hash_seed": case.hash_seed,
-        "options": {key: "inf" if value == math.inf else value for key, value in options.items()},
+        "options": encode_options(case.options),
         "failure": {"message": case.message, "signature": case.signature, "race": case.race},
         "plan": {
             "inputs": {name: _encode_value(value) for name, value in case.plan.inputs.items()},
@@ -170,11 +166,7 @@ def _encode_name(name: str) -> object:
 
 
 def _encode_value(value: Value) -> object:
-    if isinstance(value := referring(value, known.mask), Referring):
-        return value.document
-    if isinstance(value, bytes):
-        return {"bytes": value.hex()}
-    return {"hex": hex(value)} if is_vast(value) else value
+    return encode_value(referring(value, known.mask))
 
 
 def _encode_steering(plan: Plan) -> dict[str, object]:
@@ -218,29 +210,16 @@ def _decode(document: dict[str, Any]) -> Case:
             _texts(target["import_path"]),
             _texts(target.get("others", [])),
         ),
-        Options(
-            time=None if options["time"] is None else float(options["time"]),
-            max_runs=_optional(options["max_runs"], int),
-            max_steps=_typed(options["max_steps"], int),
-            max_preemptions=_optional(options["max_preemptions"], int),
-            slack=float(options["slack"]),
-            tasks=_typed(options["tasks"], str),
-            atomic=_each(options["atomic"], str),
-            exhaustive=_typed(options["exhaustive"], bool),
-            keep_going=_typed(options["keep_going"], bool),
-            strategy=Strategy(options["strategy"]),
-            seed=_typed(options["seed"], int),
-            threads=_typed(options.get("threads", 1), int),
-            vary_random=_typed(options.get("vary_random", True), bool),
-            outside=_typed(options.get("outside", False), bool),
-        ),
+        decode_options(options),
         Plan(
             prefix=_counts(plan.get("schedule", [])),
             asleep=_typed(plan.get("asleep", 0), int),
             policy=_decode_policy(plan.get("policy")),
             schedule=_each(plan["guide"], str),
             choices=_counts(plan["choices"]),
-            inputs={name: _value(value) for name, value in _typed(plan["inputs"], dict).items()},
+            inputs={
+                name: decode_value(value) for name, value in _typed(plan["inputs"], dict).items()
+            },
             racy=racy if "model" in document else racy | {FIRST_MODEL},
             seed=_typed(plan["seed"], int),
         ),
@@ -250,14 +229,6 @@ def _decode(document: dict[str, Any]) -> Case:
         _typed(document["directory"], str),
         _optional(document["hash_seed"], int),
     )
-
-
-def _value(value: object) -> Value:
-    if isinstance(value, int | str):
-        return value
-    if "parts" in (packed := _typed(value, dict)):
-        return Referring.of(packed)
-    return int(packed["hex"], 16) if "hex" in packed else bytes.fromhex(packed["bytes"])
 
 
 def _resolved(value: object) -> object:

@@ -27,13 +27,12 @@ from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.options import Effect
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending, Run
 from everypath.model.targets import Options, Target
 
 _ARGUMENTS = ("--assert=plain", "--capture=no", "--tb=short", "--color=no", "-q")
-# The flags on a marker that say what a run is. The command's own say how to search.
-_MODEL_FLAGS = ("slack", "tasks", "atomic", "threads", "max_steps", "vary_random", "outside")
 
 
 class HostedSuite:
@@ -192,7 +191,9 @@ class HostedSuite:
 
 def _with_marker(options: Options, item: pytest.Function) -> Options:
     flags, marked = items.marker_flags(item), items.marked_options(item, Options())
-    chosen = {name: getattr(marked, name) for name in _MODEL_FLAGS if name in flags}
+    # A marker says what a run is. The command's own flags say how to search.
+    of_runs = marked.having(Effect.MEANING, Effect.LENGTH)
+    chosen = {name: value for name, value in of_runs.items() if name in flags}
     if item.get_closest_marker("thread_unsafe"):
         chosen["threads"] = 1
     return replace(options, **chosen)
