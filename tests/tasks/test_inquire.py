@@ -8,7 +8,7 @@ import everypath
 from everypath.model.errors import CaseError, TargetError
 from everypath.model.traces import Action
 from everypath.tasks.inquire import OpenCase
-from everypath.workers import watch
+from everypath.workers import supervisor
 
 
 def opened(file):
@@ -102,7 +102,7 @@ def test_a_rerun_may_be_silent_for_as_long_as_a_replay(project, monkeypatch):
     )
     with opened(file) as case:
         assert case.compare().failing.fault
-        monkeypatch.setattr(watch, "UNBUDGETED_RUN", 0.5)
+        monkeypatch.setattr(supervisor, "UNBUDGETED_RUN", 0.5)
         project.write("stuck", "")
         with pytest.raises(TargetError, match=r"did not answer for 0\.5 s") as caught:
             case.compare()

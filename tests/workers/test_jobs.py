@@ -10,7 +10,7 @@ import pytest
 import everypath
 from everypath.model.results import Progress
 from everypath.report.text import progress_text
-from everypath.workers import watch, worker
+from everypath.workers import supervisor, worker
 
 from .crews import (
     LATE,
@@ -143,7 +143,7 @@ def test_a_crash_is_reported_with_a_case_that_repeats_it(project, jobs, crash, e
 
 
 def test_a_run_stuck_in_c_is_not_retried_for_ever(project, monkeypatch):
-    monkeypatch.setattr(watch, "UNBUDGETED_RUN", 3.0)
+    monkeypatch.setattr(supervisor, "UNBUDGETED_RUN", 3.0)
     # system() is uninterrupted by the executor's timer, and costs no processor time.
     project.write("t.py", "import ctypes\ndef test_it(): ctypes.CDLL(None).system(b'sleep 99')")
     [result] = prove(jobs=2, options={"time": None, "outside": True})

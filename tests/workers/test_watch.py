@@ -10,7 +10,7 @@ import pytest
 
 from everypath.model.targets import Options
 from everypath.tasks.explore import explore
-from everypath.workers import watch
+from everypath.workers import supervisor, watch
 
 # A loop inside C that never looks at signals.
 STUCK = "import collections, itertools; collections.deque(itertools.repeat(0), maxlen=0)"
@@ -35,7 +35,7 @@ def test_a_run_stuck_in_c_is_stopped_and_located(project, monkeypatch):
     project.write("t.py", f"def test_a(): pass\ndef test_stuck():\n    {STUCK}")
     results = explore(["t.py"], Options(exhaustive=True))
     assert next(results).verdict == "pass"
-    monkeypatch.setattr(watch, "UNBUDGETED_RUN", 5.0)
+    monkeypatch.setattr(supervisor, "UNBUDGETED_RUN", 5.0)
     [stuck] = results
     assert stuck.verdict == "error" and "t.py:3 in test_stuck" in stuck.message
 
@@ -48,7 +48,7 @@ def test_an_import_that_exits_is_an_error_with_its_last_output(project):
 
 
 def test_an_import_that_hangs_is_stopped_and_located(project, monkeypatch):
-    monkeypatch.setattr(watch, "UNBUDGETED_IMPORT", 5.0)
+    monkeypatch.setattr(supervisor, "UNBUDGETED_IMPORT", 5.0)
     project.write("t.py", "import time\ntime.sleep(1000)")
     [result] = explore(["t.py"], Options(exhaustive=True))
     assert result.verdict == "error" and "t.py:2 in <module>" in result.message
@@ -124,7 +124,7 @@ def test_no_process_outlives_a_front_end_that_is_killed(searching):
 
 
 def test_long_preparation_for_a_first_run_is_not_taken_for_a_stuck_one(project, monkeypatch):
-    monkeypatch.setattr(watch, "GRACE", 4.0)
+    monkeypatch.setattr(supervisor, "GRACE", 4.0)
     names = [f"slow_{number}" for number in range(12)]
     for name in names:
         project.write(f"{name}.py", "import time\ntime.sleep(0.5)")

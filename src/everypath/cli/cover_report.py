@@ -9,6 +9,7 @@ from fractions import Fraction
 import click
 
 from everypath.cli import completion, output
+from everypath.cli.arguments import file_flag
 from everypath.cli.refusals import chosen_format, print_document, print_notice, print_refusal
 from everypath.cli.status import Status
 from everypath.cover.merging import is_inline
@@ -62,14 +63,7 @@ def _percentage(context: click.Context, flag: click.Parameter, text: str | None)
     help="Default: by the suffix of -o, or else text.",
 )
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
-@click.option(
-    "-o",
-    "--output",
-    "path",
-    metavar="PATH",
-    shell_complete=completion.files,
-    help="Write the report to this file.",
-)
+@file_flag("-o", "--output", "path", metavar="PATH", help="Write the report to this file.")
 @click.option(
     "--fail-under",
     metavar="PERCENT",

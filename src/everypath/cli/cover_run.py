@@ -3,6 +3,7 @@
 import click
 
 from everypath.cli import completion, foreground
+from everypath.cli.arguments import file_flag
 from everypath.cli.cover_awk import pass_on
 from everypath.cli.refusals import refusing
 from everypath.model.cover.counts import Mode
@@ -11,13 +12,7 @@ from everypath.tasks.cover_awk import Destination
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
-@click.option(
-    "--profile",
-    required=True,
-    metavar="FILE",
-    shell_complete=completion.files,
-    help="Write the profile here.",
-)
+@file_flag("--profile", required=True, help="Write the profile here.")
 @click.option(
     "--mode",
     type=click.Choice([mode.value for mode in Mode]),

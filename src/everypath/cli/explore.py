@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from everypath.cli import completion, output
-from everypath.cli.arguments import WithProgramArguments, option_flags, pythonpath_flag
+from everypath.cli.arguments import WithProgramArguments, file_flag, option_flags, pythonpath_flag
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
@@ -34,12 +34,11 @@ from everypath.workers.watch import NOT_STARTED
 )
 @option_flags()
 @pythonpath_flag
-@click.option(
+@file_flag(
     "--classpath",
     "-cp",
     multiple=True,
     metavar="PATH",
-    shell_complete=completion.files,
     help="For Java: folders and jars, with colons between them.",
 )
 @click.option("-j", "--jobs", metavar="N|auto", help="Share each search among N processes.")
@@ -48,25 +47,14 @@ from everypath.workers.watch import NOT_STARTED
     metavar="ADDRESS|local",
     help="Use the workers of this Dask scheduler; local starts one, with -j workers.",
 )
-@click.option(
+@file_flag(
     "--send",
     multiple=True,
     metavar="NAME|PATH",
-    shell_complete=completion.files,
     help="A variable or a file that a cluster's workers may have.",
 )
-@click.option(
-    "--checkpoint",
-    metavar="FILE",
-    shell_complete=completion.files,
-    help="Save the search here, and resume it if the file exists.",
-)
-@click.option(
-    "--cover",
-    metavar="PROFILE",
-    shell_complete=completion.files,
-    help="Write the lines and branches that the runs reached.",
-)
+@file_flag("--checkpoint", help="Save the search here, and resume it if the file exists.")
+@file_flag("--cover", metavar="PROFILE", help="Write the lines and branches that the runs reached.")
 @html_flag
 @json_flag
 def explore(

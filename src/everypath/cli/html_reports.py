@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import click
 
-from everypath.cli import completion
+from everypath.cli.arguments import file_flag
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
 from everypath.cli.refusals import print_notice, print_refusal
@@ -26,10 +26,8 @@ def check_output(flag: str, path: str | None, kind: OutputKind) -> str | None:
     return path
 
 
-html_flag = click.option(
+html_flag = file_flag(
     "--html",
-    metavar="FILE",
-    shell_complete=completion.files,
     callback=lambda context, option, path: check_output("--html", path, PAGE),
     help="Also write the report as one HTML page.",
 )

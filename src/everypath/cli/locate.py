@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from everypath.cli import completion, output
-from everypath.cli.arguments import WithProgramArguments, outside_flag
+from everypath.cli.arguments import WithProgramArguments, file_flag, outside_flag
 from everypath.cli.foreground import given_environment
 from everypath.cli.html_reports import check_output, html_flag
 from everypath.cli.interrupts import interruptible
@@ -37,27 +37,16 @@ _REDRAW_SECONDS = 0.1
     metavar="SOURCE|CASE [-- PYTEST ARGUMENTS]",
     shell_complete=completion.files,
 )
-@click.option(
-    "--tests",
-    type=Path,
-    metavar="FILE",
-    shell_complete=completion.files,
-    help="One test on each line: shell-quoted arguments, and perhaps < FILE.",
+@file_flag(
+    "--tests", type=Path, help="One test on each line: shell-quoted arguments, and perhaps < FILE."
 )
-@click.option(
-    "--expected",
-    type=Path,
-    metavar="DIR",
-    shell_complete=completion.files,
-    help="Test N must print DIR/N.out.",
-)
+@file_flag("--expected", type=Path, metavar="DIR", help="Test N must print DIR/N.out.")
 @click.option("--pytest", "is_suite", is_flag=True, help="Run pytest in the current folder.")
-@click.option(
+@file_flag(
     "--reference",
     "references",
     multiple=True,
     metavar="SOURCE|git:REVISION",
-    shell_complete=completion.files,
     help="A version to compare with. Without --expected, the first says what is right.",
 )
 @click.option(
@@ -73,12 +62,7 @@ _REDRAW_SECONDS = 0.1
     help="The order of drc's second stage.  [default: out-degree]",
 )
 @click.option("--no-source-diff", is_flag=True, help="Ignore what changed since the reference.")
-@click.option(
-    "--main",
-    metavar="FILE",
-    shell_complete=completion.files,
-    help="The entry file in a folder.  [default: main.*]",
-)
+@file_flag("--main", help="The entry file in a folder.  [default: main.*]")
 @click.option(
     "--cflags", default="", metavar="FLAGS", help="For the C compiler, which is $CC or cc."
 )
@@ -95,10 +79,8 @@ _REDRAW_SECONDS = 0.1
 )
 @outside_flag
 @html_flag
-@click.option(
+@file_flag(
     "--dot",
-    metavar="FILE",
-    shell_complete=completion.files,
     callback=lambda context, option, path: check_output("--dot", path, GRAPH),
     help="Write the call network for Graphviz.",
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from everypath.cli import completion, output
+from everypath.cli.arguments import file_flag
 from everypath.cli.refusals import chosen_format, json_flag, print_document, print_notice, refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
@@ -135,13 +136,7 @@ def neighbours(files: tuple[str, ...], text: str, limit: int | None, as_json: bo
     metavar="N",
     help="For path coverage: how often a loop goes round where it could have ended.",
 )
-@click.option(
-    "--pytest",
-    "file",
-    metavar="FILE",
-    shell_complete=completion.files,
-    help="Write a Python function's tests here.",
-)
+@file_flag("--pytest", "file", help="Write a Python function's tests here.")
 @json_flag
 @refusing
 def tests(

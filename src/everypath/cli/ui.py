@@ -8,6 +8,7 @@ from importlib.util import find_spec
 import click
 
 from everypath.cli import completion
+from everypath.cli.arguments import pythonpath_flag
 from everypath.cli.refusals import refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
@@ -27,13 +28,7 @@ _EXTRA = ("pygraphviz", "starlette", "uvicorn")
     help="Listen here, on 127.0.0.1.  [default: any free port]",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-@click.option(
-    "--pythonpath",
-    multiple=True,
-    type=click.Path(exists=True),
-    metavar="DIR",
-    help="For the debugger, as for explore.",
-)
+@pythonpath_flag
 @refusing
 def ui(
     targets: tuple[str, ...], port: int, no_browser: bool, pythonpath: tuple[str, ...]

@@ -9,7 +9,7 @@ from everypath.model.nearby_runs import Comparison, TracedRun
 from everypath.model.results import Failure
 from everypath.model.runs import Fault
 from everypath.tasks.inquire import OpenCase
-from everypath.workers.watch import Cancelled
+from everypath.workers.supervisor import Cancelled
 
 
 def examine_saved(failure: Failure, cancelled: Cancelled = lambda: False) -> Examination:

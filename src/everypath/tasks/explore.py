@@ -18,11 +18,10 @@ from everypath.workers.checkpoints import Checkpoint, describe_command
 from everypath.workers.crew import Crew
 from everypath.workers.messages import Job
 from everypath.workers.spread import Spread
+from everypath.workers.supervisor import Cancelled
 
 _ALONE = Crew()
-_Runner: TypeAlias = Callable[
-    [Job, watch.OnProgress, watch.Cancelled], Generator[Result, None, None]
-]
+_Runner: TypeAlias = Callable[[Job, watch.OnProgress, Cancelled], Generator[Result, None, None]]
 
 
 def explore(
@@ -35,7 +34,7 @@ def explore(
     crew: Crew = _ALONE,
     cover: str | None = None,
     progress: watch.OnProgress = lambda target, progress: None,
-    cancelled: watch.Cancelled = lambda: False,
+    cancelled: Cancelled = lambda: False,
 ) -> Generator[Result, None, None]:
     """One result for each test, as it ends; and one for each target that cannot be opened.
 

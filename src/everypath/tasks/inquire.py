@@ -14,7 +14,7 @@ from everypath.search.storage import cases
 from everypath.tasks.replay import check_case
 from everypath.workers.messages import Job
 from everypath.workers.standby import Standby
-from everypath.workers.watch import Cancelled
+from everypath.workers.supervisor import Cancelled
 
 
 class OpenCase:

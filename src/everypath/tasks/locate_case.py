@@ -12,7 +12,7 @@ from everypath.model.locate.suspects import Method, Ranking
 from everypath.model.sources import Source
 from everypath.system.secrets.known import known, masked_name
 from everypath.tasks.inquire import OpenCase
-from everypath.workers.watch import Cancelled
+from everypath.workers.supervisor import Cancelled
 
 
 def locate_case(path: str, cancelled: Cancelled = lambda: False) -> Ranking:

@@ -15,6 +15,7 @@ from everypath.search.storage import cases
 from everypath.tasks.targets import is_class
 from everypath.workers import watch
 from everypath.workers.messages import Job
+from everypath.workers.supervisor import Cancelled
 
 
 def replay(
@@ -23,7 +24,7 @@ def replay(
     outside: bool = False,
     debugger: int | None = None,
     live: Callable[[Target], Callable[..., object] | None] = lambda target: None,
-    cancelled: watch.Cancelled = lambda: False,
+    cancelled: Cancelled = lambda: False,
 ) -> Result:
     """`debugger` is where pdb is to write. `live` may give the test as a function of ours."""
     try:

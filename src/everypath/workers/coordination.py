@@ -14,7 +14,7 @@ from everypath.workers.inventory import may_bring_files
 from everypath.workers.local import Interrupted
 from everypath.workers.messages import Begin, Job
 from everypath.workers.pools import Event, Joined, Left, Pool, RemotePool
-from everypath.workers.worker import Loss
+from everypath.workers.supervisor import Cancelled, Loss, silence_timeout
 
 TICK = 0.1
 CHECKPOINT_SECONDS = 2.0
@@ -37,7 +37,7 @@ class Coordination:
         pool: Pool,
         checkpoint: Checkpoint | None,
         progress: watch.OnProgress,
-        cancelled: watch.Cancelled,
+        cancelled: Cancelled,
     ) -> None:
         self._job, self._name = job, name
         self._target = str(replace(job.target, name=name))
@@ -72,7 +72,7 @@ class Coordination:
 
     def _await_first_worker(self) -> None:
         """The budget is for searching, so its clock starts only when somebody can."""
-        deadline = monotonic() + watch.patience_with(self._job, importing=True)
+        deadline = monotonic() + silence_timeout(self._job, importing=True)
         while not (self._coordinator.over or self._coordinator.workers or self._fatal):
             if self._cancelled():
                 raise Interrupted

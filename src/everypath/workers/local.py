@@ -11,11 +11,10 @@ from everypath.search.parallel.messages import Report, WorkUnit
 from everypath.workers.inventory import Inventory
 from everypath.workers.messages import Begin, End, Job, Loaded, Ready
 from everypath.workers.pools import Event, Joined, Left
-from everypath.workers.watch import Cancelled
-from everypath.workers.worker import ENDING_SECONDS, Loss, Worker
+from everypath.workers.supervisor import TICK, Cancelled, Loss
+from everypath.workers.worker import ENDING_SECONDS, Worker
 
 MAX_STARTS = 3
-_TICK = 0.1
 _Wanted = TypeVar("_Wanted")
 
 
@@ -82,7 +81,7 @@ class LocalPool:
         yield from first
         workers = [key.data for key, _ in self._selector.select(0 if first else seconds)]
         # Only the clock shows that one is silent, or that its host has gone.
-        if monotonic() - self._checked_at >= _TICK:
+        if monotonic() - self._checked_at >= TICK:
             workers, self._checked_at = list(self._begun), monotonic()
         for worker in workers:
             yield from self._hear(worker)
@@ -108,7 +107,7 @@ class LocalPool:
         starts = 0
         while True:
             worker, starts = self._hire(order), starts + 1
-            while not isinstance(answer := worker.receive(_TICK), kind | Loss):
+            while not isinstance(answer := worker.receive(TICK), kind | Loss):
                 if self._cancelled():
                     raise Interrupted
             if isinstance(answer, kind):

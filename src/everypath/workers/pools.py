@@ -8,7 +8,7 @@ from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import Report, WorkUnit
 from everypath.workers.inventory import Inventory
 from everypath.workers.messages import Begin
-from everypath.workers.worker import Loss
+from everypath.workers.supervisor import Loss
 
 
 @dataclass(frozen=True, slots=True)

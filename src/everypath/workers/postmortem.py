@@ -12,13 +12,13 @@ _FRAME = re.compile(r'File "(.+)", line (\d+) in (.+)')
 _OUTPUT_LINES = 8
 
 
-def died(code: int, *, importing: bool) -> str:
+def died(code: int, importing: bool) -> str:
     if importing:
         return f"the process {_death(code)} while importing it."
     return f"the process that ran it {_death(code)}."
 
 
-def stuck(seconds: float, *, importing: bool, is_search: bool = True) -> str:
+def stuck(seconds: float, importing: bool, is_search: bool) -> str:
     if importing:
         what = f"importing it got no further in {seconds:g} s"
     else:

@@ -15,6 +15,7 @@ from everypath.workers.coordination import Coordination
 from everypath.workers.crew import Crew, cores
 from everypath.workers.local import Interrupted, LocalPool
 from everypath.workers.messages import Begin, Job
+from everypath.workers.supervisor import Cancelled
 
 if TYPE_CHECKING:
     from everypath.workers.cluster.connection import Connection
@@ -33,7 +34,7 @@ class Spread:
             self._connection.close()
 
     def run(
-        self, job: Job, progress: watch.OnProgress, cancelled: watch.Cancelled
+        self, job: Job, progress: watch.OnProgress, cancelled: Cancelled
     ) -> Generator[Result, None, None]:
         with closing(LocalPool(job, self._crew.jobs or 1, cancelled)) as local:
             try:
@@ -55,7 +56,7 @@ class Spread:
         name: str,
         local: LocalPool,
         progress: watch.OnProgress,
-        cancelled: watch.Cancelled,
+        cancelled: Cancelled,
     ) -> Result:
         if cancelled():
             raise Interrupted

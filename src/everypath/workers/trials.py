@@ -11,7 +11,7 @@ from everypath.workers import watch
 from everypath.workers.inventory import Inventory
 from everypath.workers.local import LocalPool
 from everypath.workers.messages import Begin, Job
-from everypath.workers.worker import Loss
+from everypath.workers.supervisor import Cancelled, Loss
 
 
 def retrace(
@@ -34,7 +34,7 @@ def retrace(
     return seen, tuple(limits)
 
 
-def is_fatal(job: Job, name: str, loss: Loss, cancelled: watch.Cancelled) -> bool:
+def is_fatal(job: Job, name: str, loss: Loss, cancelled: Cancelled) -> bool:
     """Whether the run was to blame, and not something that kills processes there, or here."""
     plan = loss.plan
     tries = range(1 if loss.is_stuck else 2)
@@ -43,14 +43,14 @@ def is_fatal(job: Job, name: str, loss: Loss, cancelled: watch.Cancelled) -> boo
     )
 
 
-def survey(job: Job, order: Begin, cancelled: watch.Cancelled) -> Inventory:
+def survey(job: Job, order: Begin, cancelled: Cancelled) -> Inventory:
     with closing(LocalPool(job, 1, cancelled)) as pool:
         inventory = pool.begin(order)
         pool.end()
     return inventory
 
 
-def _replay(job: Job, name: str, plan: Plan, signature: str, cancelled: watch.Cancelled) -> Result:
+def _replay(job: Job, name: str, plan: Plan, signature: str, cancelled: Cancelled) -> Result:
     target = replace(job.target, name=name)
     case = Case(target, job.options, plan, signature, "")
     [result] = watch.run(replace(job, target=target, case=case), lambda *_: None, cancelled)

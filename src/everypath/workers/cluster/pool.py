@@ -29,7 +29,7 @@ from everypath.workers.crew import Crew
 from everypath.workers.inventory import Inventory, this_system
 from everypath.workers.messages import Begin, Job, Ready
 from everypath.workers.pools import Event, Joined, Left
-from everypath.workers.worker import Loss
+from everypath.workers.supervisor import Loss
 
 ROLL_CALL_SECONDS = 0.25
 WAIT_SECONDS = 2.0

@@ -16,8 +16,9 @@ from everypath.search.parallel.messages import WorkUnit
 from everypath.workers.cluster.cargo import Cargo, is_in_place, unload
 from everypath.workers.messages import End, Loaded
 from everypath.workers.pools import Left
+from everypath.workers.supervisor import Loss
 from everypath.workers.wants import Want
-from everypath.workers.worker import ENDING_SECONDS, Answer, Loss, Worker
+from everypath.workers.worker import ENDING_SECONDS, Answer, Worker
 
 # A seat that no task has come to for this long has lost its coordinator, and ends its process.
 LEASE_SECONDS = 10.0
