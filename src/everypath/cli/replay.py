@@ -25,7 +25,7 @@ from everypath.tasks import replay as task
 @outside_flag
 @click.option("--pdb", is_flag=True, help="Open the debugger at the failure.")
 def replay(case: str, as_json: bool, html: str | None, outside: bool, pdb: bool) -> Status:
-    """Run a saved failure again, with the same inputs and schedule.
+    """Run a saved failure again, or search near it if the code has changed.
 
     \b
     Examples:
@@ -35,9 +35,9 @@ def replay(case: str, as_json: bool, html: str | None, outside: bool, pdb: bool)
 
     \b
     Exit status:
-      0  the run passes now
-      1  the failure recurs
-      2  the case cannot be read, or no longer fits the code
+      0  no run that was tried fails
+      1  a run fails, in the same way or another
+      2  the case cannot be read, or its test is gone
     """
     with interruptible() as cancelled:
         result = task.replay(case, outside=outside, cancelled=cancelled)

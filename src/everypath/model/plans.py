@@ -11,10 +11,6 @@ from everypath.model.terms import Value
 if TYPE_CHECKING:
     from everypath.model.debug.requests import DebugRequest
 
-# A guide counts steps, and some operations take more of them than in the first release. With this
-# among its racy sites, a run takes the steps that it took then. Only an old case's plan has it.
-FIRST_MODEL: Site = "the first model"
-
 
 class Redraw(Enum):
     """When a thread's random priority is drawn again."""

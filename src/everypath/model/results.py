@@ -46,7 +46,8 @@ class Result:
     failures: tuple[Failure, ...] = ()
     limits: tuple[Limit, ...] = ()
     trusted: tuple[str, ...] = ()
-    message: str = ""  # why, when the verdict is an error
+    message: str = ""  # why, when the verdict is an error; for a replay, what it found or tried
+    same_failure: bool | None = None  # for a replay that fails: whether it is the saved failure
     # False when the test started no thread and had no input: its one run proves nothing more.
     explored: bool = True
     # Whether any run, counted or not, went to its end without a fault.

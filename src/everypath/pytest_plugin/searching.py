@@ -20,9 +20,9 @@ from everypath.pytest_plugin.findings import Finding, Standing, finding_of, unex
 from everypath.pytest_plugin.plainly import finishes_plainly
 from everypath.search.storage.cases import Case, case_of
 from everypath.tasks.explore import run_live
+from everypath.tasks.replay import replay_of
 from everypath.workers.crew import Crew
 from everypath.workers.messages import Job
-from everypath.workers.replaying import MISFIT
 
 # The search for a passing run is small: a test that passes plainly has many.
 _CONTROL_RUNS = 300
@@ -47,13 +47,17 @@ def search(subject: Subject) -> Finding:
 
 
 def first_failure(subject: Subject, cases: Iterable[Case]) -> tuple[Finding | None, list[Case]]:
-    """The first of the cases that still fails, and those before it that no longer do."""
+    """The first of the cases that still fails, and those up to it that are of no more use."""
     stale: list[Case] = []
     for case in cases:
-        result = _run(subject, replace(case.options, time=subject.options.time), case)
+        options = replace(
+            case.options, time=subject.options.time, max_runs=subject.options.max_runs
+        )
+        result = _run(subject, options, replace(case, options=options))
         if result.failures and (found := _checked(subject, result)).standing is Standing.FAILED:
-            return found, stale
-        if result.verdict is Verdict.PASS or result.message.startswith(MISFIT):
+            # If another run was found, that one is saved in its place.
+            return found, stale + [case] * (result.failures[0].plan != case.failure.plan)
+        if result.verdict in (Verdict.PASS, Verdict.INCOMPLETE):
             stale.append(case)
     return None, stale
 
@@ -123,7 +127,8 @@ def _run(
     subject: Subject, options: Options, case: Case | None = None, crew: Crew | None = None
 ) -> Result:
     try:
-        job = Job(subject.target, options, os.getcwd(), case=case, function=_runs_of(subject))
+        replay = replay_of(case) if case else None
+        job = Job(subject.target, options, os.getcwd(), replay=replay, function=_runs_of(subject))
         return run_live(job, crew or Crew())
     except (OSError, MemoryError) as error:
         return Result(str(subject.target), Verdict.ERROR, message=shortage(error))

@@ -12,7 +12,7 @@ _MAX_BYTES = 1 << 26
 
 
 def encode(case: Case) -> str:
-    text = cases.dumps(replace(case, directory=".", message=""))
+    text = cases.dumps(replace(case, directory=".", failure=replace(case.failure, message="")))
     return urlsafe_b64encode(zlib.compress(text.encode(), 9)).decode().rstrip("=")
 
 

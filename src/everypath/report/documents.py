@@ -15,7 +15,8 @@ def _result(result: Result) -> dict[str, object]:
     return {
         "target": result.target,
         "verdict": result.verdict,
-        **({"message": result.message} if is_error else {}),
+        **({"message": result.message} if result.message else {}),
+        **({} if result.same_failure is None else {"same_failure": result.same_failure}),
         **({"case": result.fatal_case} if result.fatal_case else {}),
         "runs": result.runs,
         "redundant_runs": result.redundant_runs,

@@ -38,14 +38,12 @@ def effort_text(result: Result) -> str:
 
 def replay_lines(result: Result, width: int) -> list[Line]:
     if result.verdict is Verdict.FAIL:
-        return _failures(result, "replayed", width)
+        return _failures(result, result.message, width)
     if result.verdict is Verdict.ERROR:
         return _error(result)
-    if result.verdict is Verdict.INCOMPLETE:
-        text = "this one run showed no failure"
-        return [_headline("INCOMPLETE", Style.DOUBTFUL, result, text), *_caveats(result)]
-    text = "this one run no longer fails. Explore the test again to try the others."
-    return [_headline("PASS", Style.GOOD, result, text)]
+    style = Style.GOOD if result.verdict is Verdict.PASS else Style.DOUBTFUL
+    text = result.message or "the replay was not finished"
+    return [_headline(result.verdict.upper(), style, result, text), *_caveats(result)]
 
 
 def summary_lines(results: Sequence[Result], *, interrupted: bool = False) -> list[Line]:

@@ -43,8 +43,14 @@ def search(
 
 class Search:
     def __init__(
-        self, executor: Executor, options: Options, cancelled: Callable[[], bool] = lambda: False
+        self,
+        executor: Executor,
+        options: Options,
+        cancelled: Callable[[], bool] = lambda: False,
+        root: Plan | None = None,  # the inputs and racy sites to start with
+        is_wanted: Callable[[Failure], bool] = lambda _: False,  # stops even `keep_going`
     ) -> None:
+        self._is_wanted = is_wanted
         self._executor = executor
         self._cancelled = cancelled
         self._options = options
@@ -53,7 +59,7 @@ class Search:
         self._tally = Tally(options)
         self._failures: dict[str, Failure | None] = {}
         self._put_off: list[tuple[int, Plan, Run, Fault]] = []
-        self._root = Plan(seed=options.seed)
+        self._root = root or Plan(seed=options.seed)
         self._tree = self._new_tree()
         self._turns = 0
         self._isolated = False
@@ -108,7 +114,10 @@ class Search:
         return self._stopped() or not self._has_work()
 
     def _stopped(self) -> bool:
-        return self._given_up or bool(self._confirmed() and not self._options.keep_going)
+        keep_going = self._options.keep_going
+        return self._given_up or any(
+            not keep_going or self._is_wanted(f) for f in self._confirmed()
+        )
 
     def _has_work(self) -> bool:
         return not self._tree.exhausted or (self._samples_only and self._tally.counts.threaded)

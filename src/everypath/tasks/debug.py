@@ -8,10 +8,11 @@ from pathlib import Path
 from everypath.model.debug.machines import Machine
 from everypath.model.errors import CaseError, TargetError
 from everypath.model.flow.graphs import Program
+from everypath.model.plans import Plan
 from everypath.model.targets import Options
-from everypath.search.failures.recheck import Change, Recheck
+from everypath.search.failures.replay import Replay, Replayed
 from everypath.search.storage import cases
-from everypath.tasks.replay import check_case
+from everypath.tasks.replay import check_case, replay_of
 from everypath.tasks.targets import grouped, resolve
 from everypath.temporal.stacks import TemporalStack
 from everypath.workers.messages import Job
@@ -23,7 +24,7 @@ def open_stack(
     import_path: tuple[str, ...] = (),
     warn: Callable[[str], None] | None = None,
 ) -> TemporalStack:
-    """Close its machine afterwards. A case brings its own options; `warn` says if it is stale."""
+    """Close its machine afterwards. A case brings its own options; `warn` hears what changed."""
     [[text, *others], *rest] = grouped(texts)
     if rest:
         raise TargetError("debug takes .pet files, one test, or one case.")
@@ -32,7 +33,7 @@ def open_stack(
             case = cases.load(Path(text))
             check_case(case, has_function=False)
             options = replace(case.options, outside=case.options.outside or options.outside)
-            job = Job(case.target, options, case.directory, case.hash_seed, case)
+            job = Job(case.target, options, case.directory, case.hash_seed, replay_of(case))
         else:
             target, *more = resolve(text, (), import_path, tuple(others))
             if more:
@@ -51,14 +52,15 @@ def stack_on(program: Program) -> TemporalStack:
 
 
 def _machine(job: Job, warn: Callable[[str], None] | None) -> Machine:
-    plan = job.case.plan if job.case else None
-
-    def recheck(ask: Callable[[Recheck], Change]) -> None:
-        # A run that crashed has no signature, and is not one to repeat unasked.
-        if warn and job.case and job.case.signature:
-            change = ask(Recheck(job.case.plan, job.case.signature))
-            if change.words:
-                warn(change.words)
+    def find_plan(answer: Callable[[Replay], Replayed]) -> Plan | None:
+        if job.replay is None:
+            return None
+        if not job.replay.saved.signature:  # it crashed, so it is not repeated unasked
+            return job.replay.saved.plan
+        result, plan = answer(job.replay)
+        if warn and not result.same_failure:
+            warn(f"this case was {result.message}." if result.failures else result.message)
+        return plan
 
     if job.target.language == "pet":
         from everypath.languages.pet.executor import PetExecutor
@@ -67,15 +69,14 @@ def _machine(job: Job, warn: Callable[[str], None] | None) -> Machine:
 
         paths = (job.target.path, *job.target.others)
         program = load([os.path.relpath(Path(job.directory, path)) for path in paths])
-        recheck(lambda question: question.answer(PetExecutor(program, job.options)))
-        return PetMachine(program, plan)
+        executor = PetExecutor(program, job.options)
+        return PetMachine(program, find_plan(lambda request: request.answer(executor)))
     from everypath.languages.python.observers.debugger.machine import PythonMachine
     from everypath.workers.observers import HostObserver
 
     observer = HostObserver(job)
     try:
-        recheck(observer.recheck)
-        return PythonMachine(observer, plan)
+        return PythonMachine(observer, find_plan(observer.replay))
     except BaseException:
         observer.close()
         raise

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from everypath.model.errors import EverypathError, TargetError
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Options, Target
+from everypath.search.failures.anchors import SavedFailure
 from everypath.search.storage import cases
 from everypath.system.secrets.known import masked_name
 from everypath.tasks.targets import grouped, resolve
@@ -134,7 +135,8 @@ def _with_cases(result: Result, job: Job) -> Result:
     target = replace(job.target, name=result.target.partition("::")[2])
     place = job.directory, job.hash_seed
     if result.fatal_plan:
-        case = cases.Case(target, job.options, result.fatal_plan, "", result.message, None, *place)
+        crash = SavedFailure(result.fatal_plan, message=result.message)
+        case = cases.Case(target, job.options, crash, *place)
         with suppress(OSError):
             path = os.path.relpath(cases.save(case), job.directory)
             message = f"{result.message}\nReplay  everypath replay {shlex.quote(path)}"

@@ -10,8 +10,9 @@ from everypath.model.errors import CaseError
 from everypath.model.nearby_runs import Comparison, Evidence, Swapped, TracedRun
 from everypath.model.runs import Pair
 from everypath.search.failures.queries import Compare, Swap, Weigh
+from everypath.search.failures.replay import Replayed
 from everypath.search.storage import cases
-from everypath.tasks.replay import check_case
+from everypath.tasks.replay import check_case, replay_of
 from everypath.workers.messages import Job
 from everypath.workers.standby import Standby
 from everypath.workers.supervisor import Cancelled
@@ -28,6 +29,7 @@ class OpenCase:
         options = replace(case.options, covers=covers)
         job = Job(case.target, options, case.directory, case.hash_seed, function=function)
         self._host = Standby(job)
+        self._replayed: Replayed | None = None
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, covers: bool = False) -> Self:
@@ -36,16 +38,26 @@ class OpenCase:
         except CaseError as error:
             raise CaseError(f"{path}: {error}") from None
 
+    def replay(self, cancelled: Cancelled = lambda: False) -> Replayed:
+        """Finds the case's run in today's code, once. The other questions are about that run."""
+        self._replayed = self._replayed or self._host.ask(replay_of(self.case), Replayed, cancelled)
+        return self._replayed
+
     def compare(self, cancelled: Cancelled = lambda: False) -> Comparison:
-        case = self.case
-        return self._host.ask(Compare(case.plan, case.signature, case.race), Comparison, cancelled)
+        result, plan = self.replay(cancelled)
+        signature, race = next(((f.signature, f.race) for f in result.failures), ("", None))
+        return self._host.ask(Compare(plan, signature, race), Comparison, cancelled)
 
     def swap(self, story: TracedRun, steps: Pair, cancelled: Cancelled = lambda: False) -> Swapped:
         """`steps` are the `step`s of two of the story's moments."""
         return self._host.ask(Swap(story.plan, story.visits, steps), Swapped, cancelled)
 
     def weigh(self, cancelled: Cancelled = lambda: False) -> Evidence:
-        return self._host.ask(Weigh(self.case.plan, self.case.signature), Evidence, cancelled)
+        result, plan = self.replay(cancelled)
+        if not result.failures:
+            raise CaseError(f"there is nothing to locate: {result.message}")
+        [failure] = result.failures
+        return self._host.ask(Weigh(plan, failure.signature, failure.trace), Evidence, cancelled)
 
     def close(self) -> None:
         self._host.close()

@@ -38,6 +38,8 @@ def locate_case(path: str, cancelled: Cancelled = lambda: False) -> Ranking:
         with suppress(OSError):  # a frozen module has no file
             sources[name] = Source(name, paths[name].read_text("utf-8-sig", errors="replace"))
     limits = [Limit(LimitKind.RUNS, message) for message in evidence.limits]
+    if not (result := opened.replay().result).same_failure:
+        limits.append(Limit(LimitKind.RUNS, f"the case was {result.message}"))
     if not evidence.runs.passing:
         message = "no run near this one passes, so only the failing run itself was weighed"
         limits.append(Limit(LimitKind.RUNS, message))

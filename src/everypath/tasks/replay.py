@@ -11,7 +11,9 @@ from everypath.languages.python.instrument.selection import package_of
 from everypath.model.errors import CaseError
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Target
+from everypath.search.failures.replay import Replay
 from everypath.search.storage import cases
+from everypath.system.secrets.known import masked_name
 from everypath.tasks.targets import is_class
 from everypath.workers import watch
 from everypath.workers.messages import Job
@@ -36,13 +38,16 @@ def replay(
     if debugger is not None and case.target.language != "python":
         message = "--pdb applies only to Python. `everypath ui` steps through any case."
         return Result(path, Verdict.ERROR, message=message)
-    # The run sends no progress, so a search's short budget must not make it count as stuck.
+    # A replay sends no progress, so a search's short budget must not make it count as stuck.
     options = replace(case.options, time=math.inf, outside=case.options.outside or outside)
-    job = Job(
-        case.target, options, case.directory, case.hash_seed, case, debugger, function=function
-    )
-    [result] = watch.run(replace(job, single=True), lambda target, progress: None, cancelled)
+    job = Job(case.target, options, case.directory, case.hash_seed, replay_of(case), debugger)
+    job = replace(job, function=function, single=True)
+    [result] = watch.run(job, lambda target, progress: None, cancelled)
     return replace(result, failures=tuple(replace(f, case=path) for f in result.failures))
+
+
+def replay_of(case: cases.Case) -> Replay:
+    return Replay(case.failure, masked_name(str(case.target)), case.options)
 
 
 def check_case(case: cases.Case, *, has_function: bool) -> None:
@@ -63,7 +68,7 @@ def check_case(case: cases.Case, *, has_function: bool) -> None:
         )
     if not os.path.isfile(os.path.join(case.directory, target.path)):
         raise CaseError(f"its test file, {target.path}, cannot be found.")
-    if case.is_stray and (package := _fed_package(case)):
+    if case.is_foreign and (package := _fed_package(case)):
         raise CaseError(
             f"it hands text of its own to {package}, an installed package, which might run it as "
             f"code. If you trust this case, move it to {cases.FOLDER}."
@@ -72,7 +77,7 @@ def check_case(case: cases.Case, *, has_function: bool) -> None:
 
 def _fed_package(case: cases.Case) -> str:
     """A case that names timeit's main, say, could otherwise carry a program in its arguments."""
-    has_text = any(not isinstance(value, int) for value in case.plan.inputs.values())
+    has_text = any(not isinstance(value, int) for value in case.failure.plan.inputs.values())
     path = os.path.realpath(os.path.join(case.directory, case.target.path))
     is_fed = case.target.language == "python" and (has_text or case.target.arguments)
     return package_of(path) if is_fed else ""

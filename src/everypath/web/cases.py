@@ -6,11 +6,10 @@ from functools import cached_property
 from everypath.model.errors import CaseError
 from everypath.model.examinations import Examination
 from everypath.model.nearby_runs import TracedRun
-from everypath.model.results import Result, Verdict
+from everypath.model.results import Result
 from everypath.report.html.results import entries_of, passing_runs, swapped_runs
 from everypath.tasks.examine import examine
 from everypath.tasks.inquire import OpenCase
-from everypath.tasks.replay import replay
 from everypath.web.programs import Answer
 from everypath.web.questions import Question, whole_number
 
@@ -53,10 +52,8 @@ class Cases:
 
     @cached_property
     def _result(self) -> Result:
-        result = replay(self._path)
-        if result.verdict is Verdict.ERROR:
-            raise CaseError(f"{result.target}: {result.message}")
-        return replace(result, failures=result.failures[:1])
+        result = self._case.replay().result
+        return replace(result, failures=tuple(replace(f, case=self._path) for f in result.failures))
 
     @cached_property
     def _examination(self) -> Examination:

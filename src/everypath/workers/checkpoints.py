@@ -11,22 +11,23 @@ from typing import Any
 from everypath.model.errors import EverypathError
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Effect, encode_options, spelling
-from everypath.model.plans import FIRST_MODEL, Plan
-from everypath.model.results import Failure
-from everypath.model.runs import FailureKind
 from everypath.model.targets import Options
-from everypath.model.traces import Trace
+from everypath.search.failures.anchors import SavedFailure
 from everypath.search.parallel.coordinator import Snapshot
 from everypath.search.parallel.messages import PackedBranch, PackedPath, TreeAssumptions
-from everypath.search.parallel.packing import pack_inputs, unpack_inputs
-from everypath.search.storage.cases import MODEL
+from everypath.search.storage.failures import (
+    decode_failure,
+    encode_failure,
+    newer_model,
+    upgrade_failure,
+)
 from everypath.search.tally import Counts
 from everypath.system.atomic_write import write_file
 from everypath.system.secrets.known import known, masked_name
-from everypath.workers.inventory import VARIABLE_DIGITS, Inventory
+from everypath.workers.inventory import VARIABLE_DIGITS, Inventory, this_system
 
 FORMAT = "everypath checkpoint"
-VERSION = 1
+VERSION = 2
 
 
 class CheckpointError(EverypathError):
@@ -36,7 +37,9 @@ class CheckpointError(EverypathError):
 @dataclass(frozen=True, slots=True)
 class Saved:
     inventory: Inventory
-    snapshot: Snapshot  # its failures have no traces
+    snapshot: Snapshot
+    failures: tuple[SavedFailure, ...] = ()  # to be found again, and added to the snapshot
+    is_outdated: bool = False  # another build made its tree, so the snapshot starts again
 
 
 def describe_command(
@@ -84,15 +87,13 @@ class Checkpoint:
         saved = self._searches.get(_portable(target))
         return None if saved is None else _decode(saved)
 
-    def resume(self, saved: Saved, inventory: Inventory) -> Snapshot:
-        """Where to go on from, if the test's code is still the same. Our own may have changed."""
+    def check(self, saved: Saved, inventory: Inventory) -> None:
+        """Refuses to go on if the test's code has changed. Our own may have."""
         if difference := inventory.of_the_test().difference(saved.inventory.of_the_test()):
             raise self.refusal(difference)
-        is_our_own = inventory.system == saved.inventory.system
-        return saved.snapshot if is_our_own else replace(saved.snapshot, inherited=True)
 
-    def put(self, target: str, saved: Saved) -> None:
-        self._searches[_portable(target)] = _encode(saved)
+    def put(self, target: str, inventory: Inventory, snapshot: Snapshot) -> None:
+        self._searches[_portable(target)] = _encode(inventory, snapshot)
         self._write()
 
     def _read(self) -> dict[str, Any] | None:
@@ -114,15 +115,21 @@ class Checkpoint:
             return None
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise CheckpointError(f"{path} is not a checkpoint that everypath wrote.")
-        if document.get("version") != VERSION:
+        if document.get("version") not in (1, VERSION):
             raise CheckpointError(
                 f"the checkpoint {path} has version {document.get('version')}, and this everypath "
-                f"reads version {VERSION}. Upgrade everypath, or remove it to start again."
+                f"reads up to version {VERSION}. Upgrade everypath, or remove it to start again."
             )
         contents: dict[str, Any] = document.get("contents", {})
         # A branch that went missing would turn into a false pass.
         if document.get("sha256") != _digest(_compact(contents)):
             raise CheckpointError(f"the checkpoint {path} is damaged. Remove it to start again.")
+        if document["version"] == 1:
+            searches = contents["searches"]
+            failures = (f for each in searches.values() for f in each["failures"].values() if f)
+            if newer := max(map(newer_model, failures), default=""):
+                raise CheckpointError(f"the checkpoint {path} {newer}. Upgrade everypath.")
+            contents["searches"] = {target: _upgrade(each) for target, each in searches.items()}
         return contents
 
     def _write(self) -> None:
@@ -149,77 +156,70 @@ def _digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()
 
 
-def _encode(saved: Saved) -> dict[str, object]:
-    state, assumptions = saved.snapshot, saved.snapshot.assumptions
+def _encode(inventory: Inventory, state: Snapshot) -> dict[str, object]:
+    """Any build can read what is outside "tree", and only this one what is inside."""
     sets = {"trusted": sorted(state.counts.trusted), "reached": sorted(state.counts.reached)}
     return {
-        "inventory": {key: part for key, part in asdict(saved.inventory).items() if key != "roots"},
-        "counts": asdict(state.counts) | sets,
-        "seconds": state.seconds,
-        "units": state.units,
-        "racy": sorted(assumptions.racy),
-        "epoch": assumptions.preloaded_modules,
-        "isolated": assumptions.isolated,
-        "limits": [[limit.kind, limit.message] for limit in state.limits],
-        "tree_limits": [[limit.kind, limit.message] for limit in state.tree_limits],
-        "cut": state.cut,
-        "given_up": state.given_up,
-        "inherited": state.inherited,
-        "failures": {key: seen and _encode_failure(seen) for key, seen in state.failures.items()},
-        "root": state.root,
-        "shoots": state.branches,
-        "stems": [[*stem[:3], list(stem.backtrack.items())] for stem in state.paths],
+        "inventory": {key: part for key, part in asdict(inventory).items() if key != "roots"},
+        "preloaded_modules": state.assumptions.preloaded_modules,
+        "failures": [encode_failure(SavedFailure.of(f)) for f in state.failures.values() if f],
+        "tree": {
+            "counts": asdict(state.counts) | sets,
+            "seconds": state.seconds,
+            "units": state.units,
+            "racy": sorted(state.assumptions.racy),
+            "isolated": state.assumptions.isolated,
+            "limits": [[limit.kind, limit.message] for limit in state.limits],
+            "tree_limits": [[limit.kind, limit.message] for limit in state.tree_limits],
+            "cut": state.cut,
+            "given_up": state.given_up,
+            "unconfirmed": [key for key, failure in state.failures.items() if not failure],
+            "root": state.root,
+            "branches": state.branches,
+            "paths": [[*path[:3], list(path.backtrack.items())] for path in state.paths],
+        },
     }
 
 
 def _decode(saved: dict[str, Any]) -> Saved:
-    reached = saved["counts"].get("reached", ())
-    sets = {"trusted": set(saved["counts"]["trusted"]), "reached": set(map(tuple, reached))}
+    inventory, tree = Inventory(**saved["inventory"]), saved["tree"]
+    failures = tuple(map(decode_failure, saved["failures"]))
+    assumptions = TreeAssumptions(preloaded_modules=tuple(saved["preloaded_modules"]))
+    if tree is None or inventory.system["everypath"] != this_system()["everypath"]:
+        return Saved(inventory, Snapshot(assumptions), failures, is_outdated=True)
+    counts = tree["counts"]
+    sets = {"trusted": set(counts["trusted"]), "reached": set(map(tuple, counts["reached"]))}
     snapshot = Snapshot(
-        TreeAssumptions(frozenset(saved["racy"]), tuple(saved["epoch"]), saved["isolated"]),
-        saved["root"],
+        replace(assumptions, racy=frozenset(tree["racy"]), isolated=tree["isolated"]),
+        tree["root"],
         tuple(
             PackedPath(name, parent, body, dict(pairs))
-            for name, parent, body, pairs in saved["stems"]
+            for name, parent, body, pairs in tree["paths"]
         ),
-        tuple(PackedBranch(*shoot) for shoot in saved["shoots"]),
-        saved["units"],
-        Counts(**saved["counts"] | sets),
-        saved["seconds"],
-        tuple(Limit(LimitKind(kind), message) for kind, message in saved["limits"]),
-        tuple(Limit(LimitKind(kind), message) for kind, message in saved["tree_limits"]),
-        saved["cut"],
-        {key: seen and _decode_failure(key, seen) for key, seen in saved["failures"].items()},
-        saved["given_up"],
-        saved.get("inherited", False),
+        tuple(PackedBranch(*branch) for branch in tree["branches"]),
+        tree["units"],
+        Counts(**counts | sets),
+        tree["seconds"],
+        tuple(Limit(LimitKind(kind), message) for kind, message in tree["limits"]),
+        tuple(Limit(LimitKind(kind), message) for kind, message in tree["tree_limits"]),
+        tree["cut"],
+        dict.fromkeys(tree["unconfirmed"]),
+        tree["given_up"],
     )
-    inventory = Inventory(**saved["inventory"])
-    variables = {name: digest[:VARIABLE_DIGITS] for name, digest in inventory.variables.items()}
-    return Saved(replace(inventory, variables=variables), snapshot)
+    return Saved(inventory, snapshot, failures)
 
 
-def _encode_failure(failure: Failure) -> dict[str, object]:
-    plan = failure.plan
+def _upgrade(saved: dict[str, Any]) -> dict[str, object]:
+    """From version 1. Its tree is left out."""
+    inventory = saved["inventory"]
+    variables = {name: digest[:VARIABLE_DIGITS] for name, digest in inventory["variables"].items()}
     return {
-        "model": MODEL,
-        "kind": failure.kind,
-        "message": failure.message,
-        "race": failure.race,
-        "guide": plan.schedule,
-        "choices": plan.choices,
-        "inputs": pack_inputs(plan.inputs),
-        "racy": sorted(plan.racy),
-        "seed": plan.seed,
+        "inventory": inventory | {"variables": variables},
+        "preloaded_modules": saved["epoch"],
+        "failures": [
+            upgrade_failure(failure | {"signature": signature}, failure)
+            for signature, failure in saved["failures"].items()
+            if failure
+        ],
+        "tree": None,
     }
-
-
-def _decode_failure(signature: str, saved: dict[str, Any]) -> Failure:
-    plan = Plan(
-        schedule=tuple(saved["guide"]),
-        choices=tuple(saved["choices"]),
-        inputs=unpack_inputs(saved["inputs"]),
-        racy=frozenset(saved["racy"] if "model" in saved else [*saved["racy"], FIRST_MODEL]),
-        seed=saved["seed"],
-    )
-    race = saved["race"] and tuple(saved["race"])
-    return Failure(FailureKind(saved["kind"]), saved["message"], signature, 0, plan, Trace(), race)

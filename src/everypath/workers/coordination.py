@@ -22,9 +22,9 @@ CHECKPOINT_SECONDS = 2.0
 SAVING_RATIO = 20
 # Workers that die this often with no report in between, besides once each, will never make one.
 MAX_LOSSES = 8
-_INHERITED = (
-    "Another release of everypath began this checkpoint. While its runs still fit, they are not "
-    "made again. Remove the file to have this release try every path."
+_OUTDATED = (
+    "Another release of everypath began this checkpoint. Its failures are kept, but its runs "
+    "prove nothing now, so the search starts again."
 )
 
 
@@ -47,7 +47,7 @@ class Coordination:
         self._progress, self._cancelled = progress, cancelled
         self._remote = pool if isinstance(pool, RemotePool) else None
         self._coordinator: Coordinator[Hashable] = Coordinator(job.options, start.snapshot)
-        self._notices = dict.fromkeys([_INHERITED] if start.snapshot.inherited else [])
+        self._notices = dict.fromkeys([_OUTDATED] if start.is_outdated else [])
         self._has_reports = False
         self._losses = self._most_workers = 0
         self._next_progress = self._next_save = 0.0
@@ -169,8 +169,7 @@ class Coordination:
         began = monotonic()
         if self._checkpoint:
             try:
-                saved = Saved(self._inventory, self._coordinator.snapshot())
-                self._checkpoint.put(self._target, saved)
+                self._checkpoint.put(self._target, self._inventory, self._coordinator.snapshot())
             except CheckpointError as error:
                 self._note(str(error))  # the search itself is still worth finishing
         self._next_save = monotonic() + max(

@@ -37,7 +37,6 @@ from everypath.workers.messages import (
 )
 from everypath.workers.pipes import STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
-from everypath.workers.replaying import replay
 from everypath.workers.scratch import remove_scratch
 from everypath.workers.serving import inventory_in, serve_orders
 from everypath.workers.wants import watch_for_wants
@@ -146,8 +145,11 @@ def _work(
                 send(pipes.messages, ready)
                 serve_orders(executor, job.options, pipes, _readable(pipes.orders))
                 return None
-            if job.case is not None:
-                return replay(executor, job.case, debug=job.debugger is not None)
+            if job.replay is not None:
+                result, plan = job.replay.answer(executor, cancelled)
+                if result.failures and job.debugger is not None:
+                    executor.run(replace(plan, traced=True, debug=True))
+                return result
             return search(
                 executor, job.options, target, lambda news: send(pipes.messages, news), cancelled
             )

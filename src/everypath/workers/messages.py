@@ -10,9 +10,9 @@ from everypath.model.errors import CaseError
 from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
 from everypath.model.targets import Options, Target
+from everypath.search.failures.replay import Replay, Replayed
 from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import Report, WorkUnit
-from everypath.search.storage.cases import Case
 from everypath.system.secrets.known import Variable, known
 from everypath.workers.inventory import Inventory
 from everypath.workers.wants import Want
@@ -20,7 +20,6 @@ from everypath.workers.wants import Want
 if TYPE_CHECKING:
     from everypath.model.debug.requests import DebugTrace
     from everypath.search.failures.queries import Answer, Inquiry
-    from everypath.search.failures.recheck import Change, Recheck
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +28,8 @@ class Job:
     options: Options
     directory: str = "."
     hash_seed: int | None = None
-    case: Case | None = None  # replay this instead of searching
-    debugger: int | None = None  # with a case: open the debugger, writing to this descriptor
+    replay: Replay | None = None  # do this instead of searching
+    debugger: int | None = None  # with a replay: open the debugger, writing to this descriptor
     single: bool = False  # it is an error for the target to name several tests
     done: frozenset[str] = frozenset()  # the tests that an earlier host dealt with
     # The test itself, when the host is to be a fork of the process that holds it.
@@ -101,8 +100,8 @@ class Refused:
 
 
 Message: TypeAlias = "Alive | Loaded | Started | Progress | Result | Exited | Ready | _Reply"
-_Reply: TypeAlias = "Report | Seen | Answer | Change | Refused | Want"
-Order: TypeAlias = "Begin | WorkUnit | Recall | Plan | Inquiry | Recheck | End"
+_Reply: TypeAlias = "Report | Seen | Answer | Replayed | Refused | Want"
+Order: TypeAlias = "Begin | WorkUnit | Recall | Plan | Inquiry | Replay | End"
 
 _HEADER = 8
 

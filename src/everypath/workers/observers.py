@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from everypath.model.debug.requests import DebugTrace
 from everypath.model.plans import Plan
-from everypath.search.failures.recheck import Change, Recheck
+from everypath.search.failures.replay import Replay, Replayed
 from everypath.workers.messages import Job, Seen
 from everypath.workers.standby import Standby
 
@@ -19,8 +19,8 @@ class HostObserver:
     def observe(self, plan: Plan) -> DebugTrace:
         return self._host.ask(plan, Seen).sighting
 
-    def recheck(self, question: Recheck) -> Change:
-        return self._host.ask(question, Change)
+    def replay(self, request: Replay) -> Replayed:
+        return self._host.ask(request, Replayed)
 
     def close(self) -> None:
         self._host.close()

@@ -66,9 +66,10 @@ class Spread:
         order = Begin(name, state.assumptions.preloaded_modules)
         inventory = local.begin(order)
         if checkpoint and saved:
-            state = checkpoint.resume(saved, inventory)
-        failures, limits = trials.retrace(job, name, state.failures)
-        start = Saved(inventory, replace(state, failures=failures, limits=state.limits + limits))
+            checkpoint.check(saved, inventory)
+        failures, limits = trials.find_again(job, name, saved.failures if saved else ())
+        state = replace(state, failures=state.failures | failures, limits=state.limits + limits)
+        start = Saved(inventory, state, is_outdated=bool(saved and saved.is_outdated))
         if self._connection is None:
             return Coordination(job, name, start, local, checkpoint, progress, cancelled).finish()
         from everypath.workers.cluster.pool import ClusterPool

@@ -1,12 +1,14 @@
 """Repeats, in a new process on this machine, what a worker or a checkpoint says has happened."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.plans import Plan
 from everypath.model.results import Failure, Result
-from everypath.search.storage.cases import Case
+from everypath.model.targets import Options
+from everypath.search.failures.anchors import SavedFailure
+from everypath.search.failures.replay import Replay
 from everypath.workers import watch
 from everypath.workers.inventory import Inventory
 from everypath.workers.local import LocalPool
@@ -23,15 +25,27 @@ def retrace(
     for signature, failure in failures.items():
         if failure is None:
             continue
-        again = _replay(job, name, failure.plan, signature, lambda: False).failures
+        again = _replay(job, name, SavedFailure(failure.plan, signature)).failures
         if again and again[0].signature == signature:
             seen[signature] = replace(again[0], race=failure.race, last_branch=failure.last_branch)
         else:
-            message = (
-                f"a run failed elsewhere, but not when it was repeated here: {failure.message}"
-            )
-            limits.append(Limit(LimitKind.UNCONFIRMED, message))
+            limits.append(_unconfirmed(failure.message))
     return seen, tuple(limits)
+
+
+def find_again(
+    job: Job, name: str, failures: Iterable[SavedFailure]
+) -> tuple[dict[str, Failure | None], tuple[Limit, ...]]:
+    """A checkpoint's failures by signature, and a limit for each that is not found."""
+    found: dict[str, Failure | None] = {}
+    limits = []
+    for saved in failures:
+        result = _replay(job, name, saved, job.options)
+        if result.same_failure:
+            found[result.failures[0].signature] = result.failures[0]
+        else:
+            limits.append(_unconfirmed(saved.message))
+    return found, tuple(limits)
 
 
 def is_fatal(job: Job, name: str, loss: Loss, cancelled: Cancelled) -> bool:
@@ -39,7 +53,7 @@ def is_fatal(job: Job, name: str, loss: Loss, cancelled: Cancelled) -> bool:
     plan = loss.plan
     tries = range(1 if loss.is_stuck else 2)
     return plan is not None and all(
-        _replay(job, name, plan, "", cancelled).fatal_plan for _ in tries
+        _replay(job, name, SavedFailure(plan), None, cancelled).fatal_plan for _ in tries
     )
 
 
@@ -50,8 +64,19 @@ def survey(job: Job, order: Begin, cancelled: Cancelled) -> Inventory:
     return inventory
 
 
-def _replay(job: Job, name: str, plan: Plan, signature: str, cancelled: Cancelled) -> Result:
+def _unconfirmed(message: str) -> Limit:
+    text = f"a run failed elsewhere, but not when it was repeated here: {message}"
+    return Limit(LimitKind.UNCONFIRMED, text)
+
+
+def _replay(
+    job: Job,
+    name: str,
+    saved: SavedFailure,
+    search: Options | None = None,
+    cancelled: Cancelled = lambda: False,
+) -> Result:
     target = replace(job.target, name=name)
-    case = Case(target, job.options, plan, signature, "")
-    [result] = watch.run(replace(job, target=target, case=case), lambda *_: None, cancelled)
+    job = replace(job, target=target, replay=Replay(saved, str(target), search))
+    [result] = watch.run(job, lambda *_: None, cancelled)
     return result

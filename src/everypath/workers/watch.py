@@ -29,7 +29,7 @@ def run(job: Job, progress: OnProgress, cancelled: Cancelled) -> Generator[Resul
             yield not_started(str(job.target))
             return
         try:
-            host = Supervisor(job, is_search=job.case is None)
+            host = Supervisor(job, is_search=job.replay is None)
         except TargetError as error:
             yield Result(str(job.target), Verdict.ERROR, message=str(error))
             return

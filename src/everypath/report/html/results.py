@@ -72,7 +72,7 @@ def entries_of(
             caveats += [f"trusted to be atomic: {module}" for module in result.trusted]
             details = "\n".join(map(printable, caveats))
         yield plain_entry(result.target, word, _TONES.get(word, ""), message, details)
-    how = "replayed" if replayed else f"found in {effort_text(result)}"
+    how = result.message if replayed else f"found in {effort_text(result)}"
     for number, (failure, examination) in enumerate(
         zip(result.failures, examinations, strict=True)
     ):

@@ -54,7 +54,12 @@ def _last_branch(run: Run, trace: Trace) -> Frame | None:
 
 def _seen_again(execute: Callable[[Plan], Run], plan: Plan, fault: Fault) -> Failure | None:
     run = execute(replace(plan, traced=True))
-    if (seen := run.fault(fault.signature)) and run.trace:
-        plan = replace(plan, inputs={**plan.inputs, **run.inputs_to_save})
-        return Failure(seen.kind, seen.message, seen.signature, run.preemptions, plan, run.trace)
-    return None
+    seen = run.fault(fault.signature)
+    return failure_of(plan, run, seen) if seen else None
+
+
+def failure_of(plan: Plan, run: Run, fault: Fault) -> Failure | None:
+    """None if the run has no trace."""
+    plan = replace(plan, inputs={**plan.inputs, **run.inputs_to_save})
+    facts = fault.kind, fault.message, fault.signature, run.preemptions
+    return Failure(*facts, plan, run.trace) if run.trace else None

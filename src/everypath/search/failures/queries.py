@@ -100,19 +100,14 @@ class Weigh:
 
     plan: Plan
     signature: str
+    trace: Trace
 
     def answer(self, executor: Executor) -> Evidence:
-        traced = executor.run(replace(self.plan, traced=True))
-        if not (traced.faults and traced.trace):
-            if traced.guided and traced.ending is Ending.COMPLETE:
-                raise CaseError("this case no longer fails, so there is nothing to locate.")
-            raise CaseError("the case no longer fits the code. Explore its test again.")
-        signature = (traced.fault(self.signature) or traced.faults[0]).signature
         run = executor.run(self.plan)
-        if not (fault := run.fault(signature)):
+        if not (fault := run.fault(self.signature)):
             limit = "the run failed only on real threads, so its neighbours were not tried"
-            return Evidence(traced.trace, Share(1, 0), limits=(limit,))
-        return _weigh(Neighbourhood(executor.run, self.plan, run), fault, traced.trace)
+            return Evidence(self.trace, Share(1, 0), limits=(limit,))
+        return _weigh(Neighbourhood(executor.run, self.plan, run), fault, self.trace)
 
 
 Inquiry: TypeAlias = Compare | Swap | Weigh

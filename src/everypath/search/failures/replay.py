@@ -124,7 +124,7 @@ class _Replayer:
         for anchor in self._saved.anchors:
             end = steps.get(anchor, -1) + 1
             turn = [anchor.thread] * (end - len(schedule))
-            if not (turn and run.schedule[:end] == schedule + turn or self._must_stop()):
+            if not ((turn and run.schedule[:end] == schedule + turn) or self._must_stop()):
                 turn = [anchor.thread] * (len(run.steps) + 1)
                 run = self._run_in_time(replace(plan, schedule=schedule + turn))
                 steps = anchored_steps(run.schedule, run.trace or Trace())

@@ -35,7 +35,7 @@ class Shrinker:
         self._runs_left = min(MAX_RUNS, MAX_ACCESSES // (1 + len(run.steps) + len(run.logged)))
         self._tried: set[object] = set()
         self.run = run
-        self.plan = _repeating(plan, run, fault)
+        self.plan = repeating(plan, run, fault)
 
     def shrink(self, solver: Solver) -> None:
         while _turns(self.run) > FEW_TURNS and self._may_go_on() and self._cut_noise():
@@ -93,11 +93,11 @@ class Shrinker:
             return False
         if _cost(run) == _cost(self.run) and not or_equal:
             return False
-        self.run, self.plan = run, _repeating(plan, run, fault)
+        self.run, self.plan = run, repeating(plan, run, fault)
         return True
 
 
-def _repeating(plan: Plan, run: Run, fault: Fault) -> Plan:
+def repeating(plan: Plan, run: Run, fault: Fault) -> Plan:
     return Plan(
         schedule=tuple(run.schedule[: fault.steps]),
         choices=tuple(run.choices),

@@ -50,7 +50,6 @@ class Snapshot:
     cut: bool = False
     failures: dict[str, Failure | None] = field(default_factory=dict)
     given_up: bool = False
-    inherited: bool = False  # another build of everypath began the tree
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +74,6 @@ class Coordinator(Generic[Worker]):
         self._cut = start.cut
         self._failures = dict(start.failures)
         self._given_up = start.given_up
-        self._inherited = start.inherited
         self._interrupted = False
         self._idle: list[Worker] = []  # the last to report comes last
         self._loans: dict[Worker, WorkUnit] = {}  # oldest first
@@ -183,7 +181,6 @@ class Coordinator(Generic[Worker]):
             self._cut,
             dict(self._failures),
             self._given_up,
-            self._inherited,
         )
 
     def progress(self) -> Progress:
@@ -272,7 +269,6 @@ class Coordinator(Generic[Worker]):
             shared=shared,
             branches=branches,
             most_runs=most_runs,
-            inherited=self._inherited,
         )
 
     def _graft(self, lent: tuple[PackedBranch, ...], report: Report) -> None:
@@ -284,5 +280,5 @@ class Coordinator(Generic[Worker]):
     def _restart(self, assumptions: TreeAssumptions) -> None:
         self.assumptions = assumptions
         self._top, self._root = SharedTree(), True
-        self._tree_limits, self._cut, self._inherited = {}, False, False
+        self._tree_limits, self._cut = {}, False
         self._tally.counts.forget_tree()

@@ -20,12 +20,11 @@ class TreeAssumptions:
     racy: frozenset[Site] = frozenset()
     preloaded_modules: tuple[str, ...] = ()
     isolated: bool = False
-    renewed: bool = False  # a tree that another build of everypath began could not be followed
 
     def __or__(self, other: "TreeAssumptions") -> "TreeAssumptions":
         preloaded_modules = tuple(dict.fromkeys(self.preloaded_modules + other.preloaded_modules))
-        isolated, renewed = self.isolated or other.isolated, self.renewed or other.renewed
-        return TreeAssumptions(self.racy | other.racy, preloaded_modules, isolated, renewed)
+        isolated = self.isolated or other.isolated
+        return TreeAssumptions(self.racy | other.racy, preloaded_modules, isolated)
 
     def covers(self, other: "TreeAssumptions") -> bool:
         return self | other == self
@@ -74,7 +73,6 @@ class WorkUnit:
     known: frozenset[str] = frozenset()  # the signatures of the faults already dealt with
     seconds_left: float = float("inf")
     most_runs: int | None = None
-    inherited: bool = False  # another build of everypath began the tree
     audit: bool = False  # the tree is exhausted: repeat the last run in a fresh process
 
 

@@ -8,7 +8,6 @@ from everypath.model.executors import Executor
 from everypath.model.targets import Options
 from everypath.search.dpor.estimates import share_beneath
 from everypath.search.dpor.nodes import BacktrackRequest, Branch, DecisionBranch, Path, ThreadBranch
-from everypath.search.dpor.tree import PlannedRun
 from everypath.search.engine import Search
 from everypath.search.parallel.messages import (
     PackedBranch,
@@ -36,7 +35,6 @@ class SlicedSearch(Search):
         # The stems of the last unit and report, which the next unit mostly has too.
         self._names: dict[Path, int] = {}
         self._deadline = 0.0
-        self._inherited = self._renewed = False
 
     def work(self, unit: WorkUnit, recalled: Callable[[], bool] = lambda: False) -> Report:
         began = monotonic()
@@ -54,23 +52,13 @@ class SlicedSearch(Search):
     def _is_due(self) -> bool:
         return monotonic() - self._tally.setup_seconds >= self._deadline
 
-    def _handle_straying(self, planned_run: PlannedRun, where: str) -> None:
-        if self._inherited:  # the steps may be others now, which is not the test's doing
-            self._renewed = True
-            self._restart()
-        else:
-            super()._handle_straying(planned_run, where)
-
     def _restart(self) -> None:
         super()._restart()
-        self._inherited = False
         soon = monotonic() - self._tally.setup_seconds + NEW_TREE_SECONDS
         self._deadline = min(self._deadline, soon)
 
     def _basis(self) -> TreeAssumptions:
-        return TreeAssumptions(
-            self._root.racy, self._root.preloaded_modules, self._isolated, self._renewed
-        )
+        return TreeAssumptions(self._root.racy, self._root.preloaded_modules, self._isolated)
 
     def _borrow(self, unit: WorkUnit) -> None:
         budget = replace(self._options, time=unit.seconds_left, max_runs=unit.most_runs)
@@ -88,7 +76,6 @@ class SlicedSearch(Search):
                 preloaded_modules=unit.assumptions.preloaded_modules,
             )
             self._tree, self._latest = self._new_tree(), None
-        self._inherited, self._renewed = unit.inherited, unit.assumptions.renewed
         self._deadline = monotonic() + unit.seconds
         kept = {name: path for path, name in self._names.items()}
         paths: dict[int, Path] = {}

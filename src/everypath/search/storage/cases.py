@@ -7,46 +7,46 @@ import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from everypath.model.errors import CaseError
 from everypath.model.options import decode_options, encode_options
-from everypath.model.plans import FIRST_MODEL, Plan, Policy, Redraw
 from everypath.model.results import Failure
-from everypath.model.runs import Pair
 from everypath.model.targets import Options, Target
-from everypath.model.terms import Value
-from everypath.search.storage.values import decode_value, encode_value
+from everypath.search.failures.anchors import SavedFailure
+from everypath.search.storage.failures import (
+    decode_failure,
+    each,
+    encode_failure,
+    newer_model,
+    optional,
+    typed,
+    upgrade_failure,
+)
+from everypath.search.storage.values import encode_value
 from everypath.system.atomic_write import write_file
 from everypath.system.secrets.known import known, masked_name
 from everypath.system.secrets.references import Referring, referring, resolved
 
 FORMAT = "everypath case"
-VERSION = 1
-MODEL = 2  # which steps a guide counts; a case that does not say has the first
+VERSION = 2
 FOLDER = Path(".everypath", "cases")
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
     target: Target
     options: Options
-    plan: Plan
-    signature: str
-    message: str
-    race: Pair | None = None
+    failure: SavedFailure
     directory: str = "."  # where the test ran; the target's paths are relative to it
     hash_seed: int | None = None  # PYTHONHASHSEED, where it is known
-    is_stray: bool = False  # it was read from a file outside any folder of cases
+    is_foreign: bool = False  # it was read from a file outside any folder of cases
 
 
 def case_of(
     failure: Failure, target: Target, options: Options, directory: str, hash_seed: int | None
 ) -> Case:
-    facts = failure.plan, failure.signature, failure.message, failure.race
-    return Case(target, options, *facts, directory, hash_seed)
+    return Case(target, options, SavedFailure.of(failure), directory, hash_seed)
 
 
 def own_hash_seed() -> int | None:
@@ -58,7 +58,7 @@ def own_hash_seed() -> int | None:
 def save(case: Case) -> Path:
     """Write the case under its directory. The same failing run always gets the same name."""
     document = _encode(case)
-    identity = json.dumps([document[key] for key in ("target", "options", "plan", "hash_seed")])
+    identity = json.dumps(document | {"directory": None, "failure": None})
     digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
     file = Path(case.target.path)
     stem = file.name.rpartition(".")[2] if case.target.is_class else file.stem
@@ -89,8 +89,8 @@ def load(path: Path) -> Case:
         case = loads(path.read_bytes())
     except OSError as error:
         raise CaseError(f"the case cannot be read: {error.strerror}.") from None
-    is_stray = Path(os.path.abspath(path)).parent.parts[-2:] != FOLDER.parts
-    return replace(case, directory=_find_directory(case, path), is_stray=is_stray)
+    is_foreign = Path(os.path.abspath(path)).parent.parts[-2:] != FOLDER.parts
+    return replace(case, directory=_find_directory(case, path), is_foreign=is_foreign)
 
 
 def dumps(case: Case) -> str:
@@ -105,11 +105,12 @@ def loads(text: bytes) -> Case:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise CaseError("this is not a case that everypath saved.")
     try:
-        if _typed(document["version"], int) > VERSION:
-            raise CaseError(
-                f"this case has version {document['version']}, and this everypath reads up to "
-                f"version {VERSION}. Upgrade everypath, or explore the test again."
-            )
+        version = typed(document["version"], int)
+        newer = f"has version {version}, and this everypath reads up to version {VERSION}"
+        if newer := newer if version > VERSION else newer_model(document):
+            raise CaseError(f"this case {newer}. Upgrade everypath, or explore the test again.")
+        if version < VERSION:
+            document |= upgrade_failure(document["failure"], document["plan"])
         return _decode(document)
     except KeyError as error:
         raise CaseError(f"this case is damaged: it has no {error}.") from None
@@ -140,94 +141,41 @@ def _encode(case: Case) -> dict[str, object]:
         import_path=tuple(map(portable, case.target.import_path)),
         others=tuple(map(portable, case.target.others)),
     )
-    arguments = list(map(_encode_value, target.arguments))
+    arguments = list(map(_encode_text, target.arguments))
     return {
         "format": FORMAT,
         "version": VERSION,
-        "model": MODEL,
         "target": asdict(target) | {"name": _encode_name(target.name), "arguments": arguments},
         "directory": case.directory,
         "hash_seed": case.hash_seed,
         "options": encode_options(case.options),
-        "failure": {"message": case.message, "signature": case.signature, "race": case.race},
-        "plan": {
-            "inputs": {name: _encode_value(value) for name, value in case.plan.inputs.items()},
-            "choices": list(case.plan.choices),
-            "seed": case.plan.seed,
-            "guide": list(case.plan.schedule),
-            "racy": sorted(case.plan.racy),
-            **_encode_steering(case.plan),
-        },
+        **encode_failure(case.failure),
     }
 
 
 def _encode_name(name: str) -> object:
-    return name if masked_name(name) == name else _encode_value(name)
+    return name if masked_name(name) == name else _encode_text(name)
 
 
-def _encode_value(value: Value) -> object:
-    return encode_value(referring(value, known.mask))
-
-
-def _encode_steering(plan: Plan) -> dict[str, object]:
-    """A run that crashed its process left no guide, so its case keeps the plan as it was."""
-    steering: dict[str, object] = {}
-    if plan.prefix:
-        steering |= {"schedule": list(plan.prefix), "asleep": plan.asleep}
-    if policy := plan.policy:
-        steering["policy"] = [
-            policy.seed,
-            policy.redraw.name,
-            sorted(policy.demote_at),
-            policy.hold,
-        ]
-    return steering
-
-
-def _decode_policy(saved: object) -> Policy | None:
-    if saved is None:
-        return None
-    seed, redraw, demote_at, hold = _typed(saved, list)
-    points = frozenset(_each(demote_at, int))
-    return Policy(_typed(seed, int), Redraw[redraw], points, _optional(hold, str))
+def _encode_text(text: str) -> object:
+    return encode_value(referring(text, known.mask))
 
 
 def _decode(document: dict[str, Any]) -> Case:
-    target, options, failure, plan = (
-        _typed(document[key], dict) for key in ("target", "options", "failure", "plan")
-    )
-    race = None
-    if failure["race"] is not None:
-        first, second = _counts(failure["race"])
-        race = first, second
-    racy = frozenset(_each(plan["racy"], str))
+    target = typed(document["target"], dict)
     return Case(
         Target(
-            _typed(target["language"], str),
-            _typed(target["path"], str),
-            _typed(_resolved(target["name"]), str),
-            _texts(list(map(_resolved, _typed(target["arguments"], list)))),
+            typed(target["language"], str),
+            typed(target["path"], str),
+            typed(_resolved(target["name"]), str),
+            _texts(list(map(_resolved, typed(target["arguments"], list)))),
             _texts(target["import_path"]),
             _texts(target.get("others", [])),
         ),
-        decode_options(options),
-        Plan(
-            prefix=_counts(plan.get("schedule", [])),
-            asleep=_typed(plan.get("asleep", 0), int),
-            policy=_decode_policy(plan.get("policy")),
-            schedule=_each(plan["guide"], str),
-            choices=_counts(plan["choices"]),
-            inputs={
-                name: decode_value(value) for name, value in _typed(plan["inputs"], dict).items()
-            },
-            racy=racy if "model" in document else racy | {FIRST_MODEL},
-            seed=_typed(plan["seed"], int),
-        ),
-        _typed(failure["signature"], str),
-        _typed(failure["message"], str),
-        race,
-        _typed(document["directory"], str),
-        _optional(document["hash_seed"], int),
+        decode_options(typed(document["options"], dict)),
+        decode_failure(document),
+        typed(document["directory"], str),
+        optional(document["hash_seed"], int),
     )
 
 
@@ -237,28 +185,7 @@ def _resolved(value: object) -> object:
 
 def _texts(values: object) -> tuple[str, ...]:
     """Those that the system is to be given, as paths or arguments."""
-    texts = _each(values, str)
+    texts = each(values, str)
     if any(b"\0" in os.fsencode(text) for text in texts):
         raise ValueError("a path or an argument holds a null character")
     return texts
-
-
-def _counts(values: object) -> tuple[int, ...]:
-    counts = _each(values, int)
-    if strange := [count for count in counts if not 0 <= count < 1 << 31]:
-        raise ValueError(f"{strange[0]} cannot be the number of a thread, a step or a choice")
-    return counts
-
-
-def _typed(value: object, kind: type[T]) -> T:
-    if not isinstance(value, kind):
-        raise TypeError(f"{value!r:.40} should be of type {kind.__name__}")
-    return value
-
-
-def _optional(value: object, kind: type[T]) -> T | None:
-    return None if value is None else _typed(value, kind)
-
-
-def _each(values: object, kind: type[T]) -> tuple[T, ...]:
-    return tuple(_typed(value, kind) for value in _typed(values, list))

@@ -62,9 +62,17 @@ def decode_failure(stored: dict[str, Any]) -> SavedFailure:
 
 def upgrade_failure(failure: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
     """From the two parts of version 1. It had no anchors, so only the hint leads to the run."""
-    renamed = {"schedule": plan["guide"], "prefix": plan.get("schedule", [])}
-    hint = plan | renamed | {"race": failure["race"]}
-    return plan | {"failure": failure | {"origin": []}, "orderings": [], "hint": hint}
+    return {
+        "failure": {"message": failure["message"], "signature": failure["signature"], "origin": []},
+        **{key: plan[key] for key in ("inputs", "choices", "seed")},
+        "orderings": [],
+        "hint": {
+            **{key: plan[key] for key in ("racy", "asleep", "policy") if key in plan},
+            "schedule": plan["guide"],
+            "prefix": plan.get("schedule", []),
+            "race": failure["race"],
+        },
+    }
 
 
 def newer_model(stored: dict[str, Any]) -> str:
@@ -84,7 +92,8 @@ def optional(value: object, kind: type[T]) -> T | None:
 
 
 def each(values: object, kind: type[T]) -> tuple[T, ...]:
-    return tuple(typed(value, kind) for value in typed(values, list))
+    items = values if isinstance(values, tuple) else typed(values, list)
+    return tuple(typed(value, kind) for value in items)
 
 
 def _decode_anchor(stored: dict[str, Any]) -> Anchor:
