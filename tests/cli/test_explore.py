@@ -203,4 +203,4 @@ def test_keep_going_saves_a_case_for_each_distinct_failure(project):
     project.write("t.py", "def test_x(n: int):\n    assert n != 1\n    1 // (n - 2)")
     _, [result] = project.json("explore", "t.py", "--keep-going")
     saved = [json.loads((project.path / f["case"]).read_text()) for f in result["failures"]]
-    assert sorted(case["plan"]["inputs"]["n"] for case in saved) == [1, 2]
+    assert sorted(case["inputs"]["n"] for case in saved) == [1, 2]

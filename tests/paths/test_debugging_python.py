@@ -110,10 +110,10 @@ def test_inputs_choices_and_a_crash_in_a_test_with_one_thread(project):
         assert stack.picture.variables["size"] == 3
 
 
-def test_a_case_whose_schedule_is_gone_says_so_and_still_opens(shell, project):
+def test_a_case_that_is_fixed_says_so_and_still_opens(shell, project):
     project.example("test_bank.py")
     case = shell.json("explore", "test_bank.py")[1]["results"][0]["failures"][0]["case"]
     assert "Warning" not in shell.run("debug", case, "-cstate")[1]
     project.example("test_bank_fixed.py").replace("test_bank.py")
     status, text = shell.run("debug", case, "-cstep F terminated")
-    assert (status, "Warning: this case no longer fits the code" in text) == (0, True)
+    assert (status, "Warning: the case no longer fails" in text) == (0, True)

@@ -216,6 +216,7 @@ def test_a_case_says_when_the_code_has_changed_under_it(shell):
     shell.write("p.pet", "var x = 0; process a begin x := 1 end process b begin assert x = 0 end")
     case = shell.json("explore", "p.pet")[1]["results"][0]["failures"][0]["case"]
     assert warnings("x := 1", "assert x = 0") == []
-    assert warnings("x := 0", "assert x = 0") == ["Warning: this case no longer fails."]
+    assert warnings("x := 0; x := 1", "x := x; assert x = 0") == []
+    assert "the case no longer fails" in warnings("x := 0", "assert x = 0")[0]
     assert "fails in another way: ZeroDivisionError" in warnings("x := 1", "x := 1 / (x - 1)")[0]
-    assert "no longer fits the code: its schedule cannot" in warnings("", "assert x = 0")[0]
+    assert "orderings could not be followed" in warnings("", "assert x = 0")[0]

@@ -3,6 +3,11 @@
 import re
 import shlex
 import shutil
+import zlib
+from base64 import urlsafe_b64encode
+from pathlib import Path
+
+from everypath.pytest_plugin import tokens
 
 RACY = """
     import pytest
@@ -43,6 +48,22 @@ def test_a_saved_case_is_tried_first_and_dropped_once_it_is_stale(project, run_p
     assert saved(project) == [case]
     project.write("test_it.py", RACY.replace("False", "True"))
     assert run_pytest("--everypath").status == 0 and not saved(project)
+
+
+def test_a_token_of_version_1_is_read():
+    path = Path(__file__).parents[1] / "tasks/version_1/case.json"
+    token = urlsafe_b64encode(zlib.compress(path.read_bytes())).decode().rstrip("=")
+    assert tokens.decode(token).failure.plan.inputs == {"amount": 51}
+
+
+def test_a_saved_case_is_replaced_when_an_edit_changes_its_run(project, run_pytest):
+    project.write("test_it.py", RACY)
+    run_pytest("--everypath")
+    [case] = saved(project)
+    edited = RACY.replace("assert count", "assert count_to_two(locked=True) and count")
+    project.write("test_it.py", edited)
+    assert run_pytest("--everypath").outcomes["test_count[a b]"] == "failure"
+    assert len(saved(project)) == 1 and not case.exists()
 
 
 def test_a_damaged_case_fails_no_test(project, run_pytest):

@@ -12,11 +12,13 @@ import pytest
 from everypath.model.errors import CaseError
 from everypath.model.plans import Plan
 from everypath.model.targets import Options, Strategy, Target
+from everypath.search.failures.anchors import Anchor, SavedFailure
 from everypath.search.storage import cases
 from everypath.tasks.replay import replay
 
-# Saved by the first release. Never regenerate it: users have files like it.
+# Saved by earlier releases. Never regenerate them: users have files like them.
 VERSION_1 = Path(__file__).with_name("version_1")
+LITMUS = Path(__file__).parents[1] / "programs" / "litmus"
 
 
 @pytest.fixture
@@ -25,22 +27,26 @@ def case(project):
     return cases.Case(
         Target("python", "test_x.py", "TestX::test_é", ("--fast",), ("vendor",)),
         Options(slack=math.inf, atomic=("logging",), strategy=Strategy.PCT, max_runs=5),
-        Plan(
-            schedule=("0", "0.1"),
-            choices=(1,),
-            inputs={
-                "n": -(10**30),
-                "m": -(7**6000),
-                "on": True,
-                "text": "\ud800é",
-                "data": b"\xff",
-            },
-            racy=frozenset({"a", "b"}),
-            seed=7,
+        SavedFailure(
+            Plan(
+                schedule=("0", "0.1"),
+                choices=(1,),
+                inputs={
+                    "n": -(10**30),
+                    "m": -(7**6000),
+                    "on": True,
+                    "text": "\ud800é",
+                    "data": b"\xff",
+                },
+                racy=frozenset({"a", "b"}),
+                seed=7,
+            ),
+            "signature",
+            "AssertionError",
+            (0, 1),
+            (Anchor("0.1", "f", "x += 1", "read", 1),),
+            ("AssertionError", "f: assert x"),
         ),
-        "signature",
-        "AssertionError",
-        (0, 1),
         str(project.path),
         42,
     )
@@ -49,13 +55,14 @@ def case(project):
 def test_a_case_comes_back_as_it_was_saved(case):
     loaded = cases.load(cases.save(case))
     assert loaded == case
-    assert loaded.plan.inputs["on"] is True
+    assert loaded.failure.plan.inputs["on"] is True
 
 
 def test_the_same_run_gets_the_same_name_and_another_run_another(case):
     first = cases.save(case)
     assert cases.save(case) == first
-    other = cases.save(replace(case, plan=replace(case.plan, seed=8)))
+    failure = replace(case.failure, plan=replace(case.failure.plan, seed=8))
+    other = cases.save(replace(case, failure=failure))
     assert sorted(first.parent.iterdir()) == sorted([first, other]) and other != first
 
 
@@ -70,8 +77,10 @@ def test_absolute_paths_inside_the_project_are_saved_as_relative(case, project):
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: "[1, 2]", "not a case"),
         (lambda text: '{"version": 1}', "not a case"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "has version 2"),
-        (lambda text: text.replace('"guide"', '"guido"'), "has no 'guide'"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "has version 3"),
+        (lambda text: text.replace('"version": 2', '"version": 1, "model": 99'), "has model 99"),
+        (lambda text: text.replace('"version": 2', '"version": 1'), "has no 'plan'"),
+        (lambda text: text.replace('"occurrence"', '"count"'), "has no 'occurrence'"),
         (lambda text: text.replace('"0.1"', "0.1"), "damaged"),
         (lambda text: text.replace('"ff"', '"zz"'), "damaged"),
         (lambda text: text.replace('"fifo"', '"lifo"'), "damaged: tasks must be"),
@@ -87,22 +96,33 @@ def test_a_bad_file_is_refused_with_the_reason(case, edit, message):
         cases.load(path)
 
 
-def test_a_case_of_version_1_still_replays(project):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_case_of_each_version_still_replays(project, version):
+    path = VERSION_1.with_name(f"version_{version}") / "case.json"
     shutil.copy(VERSION_1 / "bank.py", project.path)
-    assert json.loads((VERSION_1 / "case.json").read_text())["version"] == 1
-    status, [result] = project.json("replay", VERSION_1 / "case.json")
+    assert json.loads(path.read_text())["version"] == version
+    status, [result] = project.json("replay", path)
     assert (status, result["failures"][0]["inputs"]) == (1, {"amount": 51})
 
 
-@pytest.mark.parametrize("path", sorted(VERSION_1.glob("grown/*.json")), ids=lambda path: path.stem)
-def test_a_case_of_version_1_is_replayed_with_the_steps_that_it_counted(project, path, request):
+@pytest.mark.parametrize("path", sorted(VERSION_1.glob("*/*.json")), ids=lambda path: path.stem)
+def test_a_case_of_version_1_leads_to_its_failure(project, path, request):
     saved = cases.load(path)
     if saved.target.language == "java":
         request.getfixturevalue("jdk")
-    shutil.copy(path.with_name(saved.target.path), project.path)
-    [failure] = replay(shutil.copy(path, project.path)).failures
-    # The race is kept only if the run took exactly the saved steps.
-    assert (failure.signature, failure.race) == (saved.signature, saved.race)
+    shutil.copytree(LITMUS, project.path, dirs_exist_ok=True)
+    shutil.copytree(path.parent, project.path, dirs_exist_ok=True)
+    result = replay(path.name)
+    assert result.same_failure
+    if path.parent.name == "grown":  # its program never changes, so neither does the line
+        assert result.failures[0].signature == saved.failure.signature
+
+
+def test_a_case_of_version_1_outlives_an_edit(project):
+    source = (VERSION_1 / "bank.py").read_text()
+    project.write("bank.py", "import threading\n" + source.replace("balance", "funds"))
+    result = replay(shutil.copy(VERSION_1 / "case.json", project.path))
+    assert result.same_failure and result.failures[0].signature == "AssertionError at bank.py:25"
 
 
 @pytest.mark.parametrize("command", ["replay", "debug"])

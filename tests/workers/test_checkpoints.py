@@ -6,14 +6,13 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from random import Random
 
 import pytest
 
 import everypath
-from everypath.workers.checkpoints import Checkpoint
 from everypath.workers.inventory import this_system
 
 from .crews import ORDERS_RUNS, prove, wait_until, working_in, write_orders
@@ -22,7 +21,7 @@ VERSION_1 = Path(__file__).with_name("version_1")
 # The command, but saving after every short slice.
 HASTY = """
 from everypath.cli.main import main
-from everypath.search import coordinator
+from everypath.search.parallel import coordinator
 from everypath.workers import coordination
 coordination.CHECKPOINT_SECONDS = coordination.SAVING_RATIO = 0
 coordinator.LONGEST_SLICE, coordinator.MAX_SLICES_A_SECOND = 0.01, 1000
@@ -34,7 +33,7 @@ def saved_runs():
     if not Path("saved.json").exists():
         return 0
     searches = json.loads(Path("saved.json").read_text())["contents"]["searches"]
-    return sum(search["counts"]["tree_runs"] for search in searches.values())
+    return sum(search["tree"]["counts"]["tree_runs"] for search in searches.values())
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -137,7 +136,7 @@ def test_a_checkpoint_of_other_code_or_flags_is_refused_and_kept(project, monkey
     [
         (lambda text: text[:200], "cut short"),
         (lambda text: "[]", "is not a checkpoint"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "has version 2"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "has version 3"),
         (lambda text: text.replace('"root":false', '"root":true'), "is damaged"),
     ],
 )
@@ -153,35 +152,61 @@ def test_a_checkpoint_that_cannot_be_written_is_refused_at_once(project):
     assert "cannot be" in prove(checkpoint="t.py/saved.json")[0].message
 
 
-def resume_released(project, path, source, *flags):
-    """From a checkpoint of the first release, changed in nothing but its version of Python."""
+def rewrite(path, change):
+    """Changes each search in a checkpoint, and keeps its digest right."""
+    document = json.loads(Path(path).read_text())
+    for search in document["contents"]["searches"].values():
+        change(search)
+    contents = json.dumps(document["contents"], separators=(",", ":"))
+    Path(path).write_text(json.dumps(document | {"sha256": sha256(contents.encode()).hexdigest()}))
+
+
+def resume_released(project, path, source):
+    """From a stored checkpoint of another build, as if that had had our version of Python."""
     for file in (path, source):
         shutil.copy(file, project.path)
-    checkpoint = Checkpoint(path.name, command={})
-    for target in json.loads(path.read_text())["contents"]["searches"]:
-        saved = checkpoint.get(target)
-        system = saved.inventory.system | {"Python": this_system()["Python"]}
-        checkpoint.put(target, replace(saved, inventory=replace(saved.inventory, system=system)))
-    flags = "--exhaustive", "--checkpoint", path.name, "--json", *flags
-    done = project.run("explore", source.name, *flags)
+    system = this_system() | {"everypath": "another"}
+    rewrite(path.name, lambda search: search["inventory"].update(system=system))
+    done = project.run("explore", source.name, "--exhaustive", "--checkpoint", path.name, "--json")
     assert "Another release of everypath began this checkpoint" in done.stderr
     return json.loads(done.stdout)["results"]
 
 
-def test_a_checkpoint_of_the_first_release_is_resumed_with_no_run_made_again(project):
-    [result] = resume_released(project, VERSION_1 / "checkpoint.json", VERSION_1 / "t.py")
-    assert (result["verdict"], result["runs"], result["redundant_runs"]) == ("pass", 2 * 36, 1)
-
-
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_a_tree_whose_steps_have_changed_since_is_begun_again(project, jobs):
+def test_a_checkpoint_of_version_1_is_searched_again(project):
     grown = VERSION_1 / "grown"
-    [result] = resume_released(project, grown / "printing.json", grown / "printing.py", "-j", jobs)
+    [result] = resume_released(project, grown / "printing.json", grown / "printing.py")
     assert (result["verdict"], result["runs"]) == ("pass", 90)  # 6! / 2! ** 3
-    assert '"isolated":false' in Path("printing.json").read_text()
 
 
-def test_the_failures_in_a_checkpoint_of_the_first_release_recur(project):
+def test_the_failures_in_a_checkpoint_of_version_1_recur(project):
     source = Path(__file__).parents[1] / "tasks/version_1/grown/grown.py"
     results = resume_released(project, VERSION_1 / "grown/failed.json", source)
-    assert [(result["verdict"], result["limits"]) for result in results] == [("fail", [])] * 4
+    # With no search, the one run is the failure's.
+    outcomes = [(result["verdict"], result["runs"], result["limits"]) for result in results]
+    assert outcomes == [("fail", 1, [])] * 4
+
+
+def test_the_failure_in_a_checkpoint_of_version_2_recurs(project):
+    source = Path(__file__).parents[1] / "tasks/version_1/bank.py"
+    [result] = resume_released(
+        project, VERSION_1.with_name("version_2") / "checkpoint.json", source
+    )
+    assert (result["runs"], result["failures"][0]["inputs"]) == (1, {"amount": 51})
+
+
+def test_a_checkpoint_with_a_model_from_the_future_is_refused(project):
+    def change(search):
+        for failure in search["failures"].values():
+            failure["model"] = 99
+
+    write_orders(project)
+    rewrite(shutil.copy(VERSION_1 / "grown/failed.json", "saved.json"), change)
+    assert "has model 99" in prove(checkpoint="saved.json")[0].message
+
+
+def test_the_runs_of_another_build_prove_nothing(project):
+    write_orders(project)
+    assert prove(checkpoint="saved.json")[0].verdict == "pass"
+    rewrite("saved.json", lambda search: search["inventory"]["system"].update(everypath="other"))
+    [result] = prove(checkpoint="saved.json", options={"max_runs": 10})
+    assert (result.verdict, result.runs) == ("incomplete", 10)

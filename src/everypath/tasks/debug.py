@@ -59,7 +59,8 @@ def _machine(job: Job, warn: Callable[[str], None] | None) -> Machine:
             return job.replay.saved.plan
         result, plan = answer(job.replay)
         if warn and not result.same_failure:
-            warn(f"this case was {result.message}." if result.failures else result.message)
+            others = [f"the case now fails in another way: {f.message}" for f in result.failures]
+            warn(others[0] if others else result.message)
         return plan
 
     if job.target.language == "pet":

@@ -77,14 +77,14 @@ class _Replayer:
         return Replayed(replace(result, message=message, same_failure=is_same), found.plan)
 
     def _without_failure(self, result: Result) -> Result:
-        message = f"no failure in {self._runs:,} run{'s' * (self._runs != 1)}: "
+        runs = f"{self._runs:,} run{'s' * (self._runs != 1)}"
         if result.verdict is Verdict.PASS:
-            message = f"the case no longer fails, with {message}every path was tried"
+            message = f"the case no longer fails, and every path was tried ({runs})"
         else:
-            message += "those closest to the saved one were tried, but not every path"
+            message = f"no failure in {runs} near the saved one, but not every path was tried"
         if self._missed:
             count = len(self._saved.anchors)
-            message += f". {self._missed} of its {count} orderings can no longer be followed"
+            message += f". {self._missed} of its {count} orderings could not be followed"
         if result.verdict is Verdict.ERROR:  # its assumptions rule out every input
             limit = Limit(LimitKind.INPUT, result.message)
             result = replace(result, verdict=Verdict.INCOMPLETE, limits=(limit,))
@@ -182,8 +182,7 @@ class _Replayer:
         return self._execute(replace(plan, seconds=max(self._deadline - monotonic(), 1.0)))
 
     def _restart_timer(self) -> None:
-        options = self._request.options or Options()
-        self._deadline = monotonic() + min(options.seconds, MAX_SECONDS)
+        self._deadline = monotonic() + MAX_SECONDS
 
     def _must_stop(self) -> bool:
         return monotonic() > self._deadline or self._cancelled()
