@@ -10,7 +10,7 @@ from everypath.model.errors import CaseError, TargetError
 from everypath.model.flow.graphs import Program
 from everypath.model.plans import Plan
 from everypath.model.targets import Options
-from everypath.search.failures.replay import Replay, Replayed
+from everypath.search.replay import Replay, Replayed
 from everypath.search.storage import cases
 from everypath.tasks.replay import check_case, replay_of
 from everypath.tasks.targets import grouped, resolve

@@ -10,7 +10,7 @@ from everypath.model.errors import CaseError
 from everypath.model.nearby_runs import Comparison, Evidence, Swapped, TracedRun
 from everypath.model.runs import Pair
 from everypath.search.failures.queries import Compare, Swap, Weigh
-from everypath.search.failures.replay import Replayed
+from everypath.search.replay import Replayed
 from everypath.search.storage import cases
 from everypath.tasks.replay import check_case, replay_of
 from everypath.workers.messages import Job

@@ -11,7 +11,7 @@ from everypath.languages.python.instrument.selection import package_of
 from everypath.model.errors import CaseError
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Target
-from everypath.search.failures.replay import Replay
+from everypath.search.replay import Replay
 from everypath.search.storage import cases
 from everypath.system.secrets.known import masked_name
 from everypath.tasks.targets import is_class

@@ -10,9 +10,9 @@ from everypath.model.errors import CaseError
 from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
 from everypath.model.targets import Options, Target
-from everypath.search.failures.replay import Replay, Replayed
 from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import Report, WorkUnit
+from everypath.search.replay import Replay, Replayed
 from everypath.system.secrets.known import Variable, known
 from everypath.workers.inventory import Inventory
 from everypath.workers.wants import Want

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from everypath.model.debug.requests import DebugTrace
 from everypath.model.plans import Plan
-from everypath.search.failures.replay import Replay, Replayed
+from everypath.search.replay import Replay, Replayed
 from everypath.workers.messages import Job, Seen
 from everypath.workers.standby import Standby
 

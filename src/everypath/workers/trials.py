@@ -8,7 +8,7 @@ from everypath.model.limits import Limit, LimitKind
 from everypath.model.results import Failure, Result
 from everypath.model.targets import Options
 from everypath.search.failures.anchors import SavedFailure
-from everypath.search.failures.replay import Replay
+from everypath.search.replay import Replay
 from everypath.workers import watch
 from everypath.workers.inventory import Inventory
 from everypath.workers.local import LocalPool
