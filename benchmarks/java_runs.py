@@ -91,11 +91,12 @@ def explored(path: Path, size: object, *flags: object, folder: Path) -> dict:
 
 
 def counts(folder: Path, _sleep: float) -> list[str]:
-    crews = {"One process": (), "-j 2": ("-j", 2), "Dask": ("-j", 2, "--cluster", "local")}
-    print_header("Runs", "LCT", *crews)
+    placements = {"One process": (), "-j 2": ("-j", 2), "Dask": ("-j", 2, "--cluster", "local")}
+    print_header("Runs", "LCT", *placements)
     for name, size, classes, theirs in STANDARD:
         results = [
-            explored(PROGRAMS / f"{name}.java", size, *f, folder=folder) for f in crews.values()
+            explored(PROGRAMS / f"{name}.java", size, *f, folder=folder)
+            for f in placements.values()
         ]
         print_row(
             f"{name} {size}", f"{theirs:,}", *(proved(name, classes, r)["runs"] for r in results)

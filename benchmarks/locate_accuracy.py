@@ -17,7 +17,7 @@ from pathlib import Path
 
 from measuring import BENCHMARKS, MeasurementError, make_parser, print_header, print_row, run_script
 
-from everypath.locate import best, ochiai
+from everypath.locate import combined, ochiai
 from everypath.locate.evidence import Evidence, Witness, gather
 from everypath.model.locate.recordings import Watch
 from everypath.model.locate.suspects import Ranking
@@ -63,9 +63,9 @@ def seed(original: Path, faults: tuple[dict[str, str], ...], folder: Path) -> Pa
 def rankings(evidence: Evidence) -> dict[str, Ranking]:
     alone = [Witness(each.attempt, each.recording) for each in evidence.witnesses]
     return {
-        "reference": best.rank(evidence, source_diff=True),
-        "reference, no diff": best.rank(evidence, source_diff=False),
-        "no reference": best.rank(
+        "reference": combined.rank(evidence, source_diff=True),
+        "reference, no diff": combined.rank(evidence, source_diff=False),
+        "no reference": combined.rank(
             replace(evidence, witnesses=alone, controls=[]), source_diff=False
         ),
         "ochiai": ochiai.rank(evidence),

@@ -56,11 +56,11 @@ def plain_table(report: Path) -> str:
     [entry] = json.loads(found[1])["entries"]
     if entry["unmatched"]:
         raise MeasurementError(entry["unmatched"])
-    story = entry["stories"]["failing"]
-    if len(story["events"]) < STEPS:
-        raise MeasurementError(f"the trace has only {len(story['events'])} steps")
+    traced_run = entry["stories"]["failing"]
+    if len(traced_run["events"]) < STEPS:
+        raise MeasurementError(f"the trace has only {len(traced_run['events'])} steps")
     fields = ("step", "thread", "verb", "words", "value")
-    cells = ("<td>".join(escape(str(e.get(f, ""))) for f in fields) for e in story["events"])
+    cells = ("<td>".join(escape(str(e.get(f, ""))) for f in fields) for e in traced_run["events"])
     return "<!doctype html><table>" + "".join(f"<tr><td>{row}" for row in cells) + "</table>"
 
 

@@ -35,36 +35,37 @@ MANY = 20
 TARGETS = {"-j 2": 1.8, "Dask": 1.6, "many": 19, "saturation": 200}
 
 
-def driven(program: Program, sleep: float, *crew: object, folder: Path) -> dict[str, Any]:
+def driven(program: Program, sleep: float, *placement: object, folder: Path) -> dict[str, Any]:
     name, size, classes = program
     env = {"PROGRAM": name, "N": size, "SLEEP": sleep}
-    done = python(DRIVERS / "on_workers.py", *crew, folder=folder, env=env)
+    done = python(DRIVERS / "on_workers.py", *placement, folder=folder, env=env)
     return proved(f"{name} {size}", classes, done.document()) | {"wall": done.wall, "cpu": done.cpu}
 
 
 def counts(folder: Path, _sleep: float) -> list[str]:
-    crews = [(jobs, *dask) for dask in ((), ("local",)) for jobs in (1, 2, 8)]
-    names = [f"{'Dask' if dask else '-j'} {jobs}" for jobs, *dask in crews]
+    placements = [(jobs, *dask) for dask in ((), ("local",)) for jobs in (1, 2, 8)]
+    names = [f"{'Dask' if dask else '-j'} {jobs}" for jobs, *dask in placements]
     print_header("Runs (redundant)", *names)
     for program in COUNTS:
-        results = [driven(program, 0, *crew, folder=folder) for crew in crews]
+        results = [driven(program, 0, *placement, folder=folder) for placement in placements]
         cells = [f"{result['runs']:,} ({result['redundant_runs']})" for result in results]
         print_row(f"{program[0]} {program[1]}", *cells)
     return []
 
 
 def cores(folder: Path, _sleep: float) -> list[str]:
-    crews = {"-j 1": ("-j", 1), "-j 2": ("-j", 2), "Dask": ("-j", 2, "--cluster", "local")}
+    placements = {"-j 1": ("-j", 1), "-j 2": ("-j", 2), "Dask": ("-j", 2, "--cluster", "local")}
     print_header("Program", "Runs", "-j 1 (s)", "-j 2 (s)", "Speed-up", "Dask (s)", "Speed-up")
     missed = []
     for program in LONG:
         rounds = [
-            [prove(*program, folder, *flags)[1].wall for flags in crews.values()] for _ in range(3)
+            [prove(*program, folder, *flags)[1].wall for flags in placements.values()]
+            for _ in range(3)
         ]
         alone, *others = map(median, zip(*rounds, strict=True))
         cells = [cell for wall in others for cell in (f"{wall:.1f}", f"{alone / wall:.2f}")]
         print_row(f"{program[0]} {program[1]}", f"{program[2]:,}", f"{alone:.1f}", *cells)
-        for name, wall in zip(list(crews)[1:], others, strict=True):
+        for name, wall in zip(list(placements)[1:], others, strict=True):
             if alone / wall < TARGETS[name]:
                 missed.append(f"{program[0]}: {name} is under {TARGETS[name]} times as fast")
     return missed
@@ -96,15 +97,15 @@ def coordinator(folder: Path, _sleep: float) -> list[str]:
     print_header("Program", "Workers", "Slices", "Share of a core", "Saturates at", text=(0, 1))
     missed = []
     for program in LONG:
-        for crew in ((2,), (8,), (2, "local")):
-            result = driven(program, 0, *crew, folder=folder)
+        for placement in ((2,), (8,), (2, "local")):
+            result = driven(program, 0, *placement, folder=folder)
             share = result["coordinator_cpu"] / result["seconds"]
             # Workers beyond the cores run slower than they could, so they are not counted.
-            saturation = min(crew[0], os.cpu_count() or 1) / share
-            label = f"{'Dask, with its scheduler:' if crew[1:] else '-j'} {crew[0]}"
+            saturation = min(placement[0], os.cpu_count() or 1) / share
+            label = f"{'Dask, with its scheduler:' if placement[1:] else '-j'} {placement[0]}"
             cells = result["slices"], f"{share:.2%}", f"{saturation:,.0f}"
             print_row(f"{program[0]} {program[1]}", label, *cells)
-            if crew == (2,) and saturation < TARGETS["saturation"]:
+            if placement == (2,) and saturation < TARGETS["saturation"]:
                 missed.append(f"{program[0]}: the coordinator saturates at {saturation:.0f}")
     return missed
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from everypath.model.targets import Options
 from everypath.search.parallel.coordinator import Coordinator
 from everypath.tasks.explore import explore
-from everypath.workers.crew import Crew
 from everypath.workers.local import LocalPool
+from everypath.workers.placement import Placement
 
 HERE = Path(__file__).resolve().parent
 
@@ -36,9 +36,9 @@ def main(workers: int, cluster: str | None, target: str, *arguments: str) -> Non
         clocks[1] = time.monotonic(), time.process_time()
 
     def begin_all(pool, order):
-        inventory = begin(pool, order)
+        manifest = begin(pool, order)
         pool.grow()
-        return inventory
+        return manifest
 
     Coordinator.orders, Coordinator.settle = held_orders, timed_settle
     if cluster is None:
@@ -48,7 +48,7 @@ def main(workers: int, cluster: str | None, target: str, *arguments: str) -> Non
         Options(exhaustive=True),
         arguments=arguments,
         import_path=(str(HERE.parent / "programs"),) if target.endswith(".py") else (),
-        crew=Crew(workers, cluster),
+        placement=Placement(workers, cluster),
     )
     (began, cpu_before), (ended, cpu_after) = clocks or [(0, 0), (result.seconds, 0)]
     figures = {

@@ -14,7 +14,7 @@ from everypath.model.targets import Target
 from everypath.report.exceptions import exception_of
 from everypath.tasks import explore as exploring
 from everypath.tasks import replay as replaying
-from everypath.tasks.flags import make_crew
+from everypath.tasks.flags import make_placement
 
 __all__ = ["DeadlockError", "EverypathError", "Result", "explore", "replay"]
 
@@ -39,20 +39,20 @@ def explore(
     The runs happen in another process, so nothing that they change is seen here.
     """
     options = make_options(**flags)
-    crew = make_crew(jobs, cluster, checkpoint, send)
+    placement = make_placement(jobs, cluster, checkpoint, send)
     folders = [pythonpath] if isinstance(pythonpath, str | os.PathLike) else pythonpath
     import_path = tuple(os.fspath(folder) for folder in folders)
     profile = None if cover is None else os.fspath(cover)
     if isinstance(test, str | os.PathLike):
         texts = [os.fspath(test)]
         [result] = exploring.explore(
-            texts, options, import_path=import_path, single=True, crew=crew, cover=profile
+            texts, options, import_path=import_path, single=True, placement=placement, cover=profile
         )
         return result
     if not callable(test):
         raise TypeError(f"explore takes a function or a target, not {type(test).__name__}")
     target = replace(_target(test), import_path=import_path)
-    result = exploring.explore_function(test, target, options, crew, profile)
+    result = exploring.explore_function(test, target, options, placement, profile)
     if result.failures:
         _failed[target.path, target.name] = test
     return result

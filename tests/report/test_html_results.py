@@ -16,15 +16,15 @@ from everypath.model.traces import Action, Frame, Raised, Trace, TraceEvent
 from everypath.report.html.alignment import aligned_rows
 from everypath.report.html.folding import folded_rows
 from everypath.report.html.results import entries_of, results_page
-from everypath.report.html.stories import Telling
+from everypath.report.html.run_views import RunView
 from everypath.tasks.examine import examine_saved
 
 
-def telling(moments):
-    return Telling(TracedRun(Plan(), Trace(["a", "b"], list(moments)), None))
+def run_view(events):
+    return RunView(TracedRun(Plan(), Trace(["a", "b"], list(events)), None))
 
 
-def moment(thread, subject, functions="f", value=""):
+def event(thread, subject, functions="f", value=""):
     stack = tuple(Frame("gone.py", 1, function, "x = 1") for function in functions)
     return TraceEvent(thread, Action.READ, subject, value, stack, step=0)
 
@@ -37,14 +37,14 @@ def test_each_event_is_under_the_calls_that_led_to_it():
     chance = random.Random(0)
     for _ in range(200):
         stacks = ["f" + "".join(chance.choices("gh", k=chance.randrange(4))) for _ in range(9)]
-        moments = [moment(chance.random() < 0.2, "x", stack) for stack in stacks]
-        rows = folded_rows(telling(moments))
+        events = [event(chance.random() < 0.2, "x", stack) for stack in stacks]
+        rows = folded_rows(run_view(events))
         assert [row["events"][0] for row in rows if "end" not in row] == list(range(9))
         for index, row in enumerate(rows):
             calls = [r for r in rows[:index] if r.get("end", 0) > index]
             assert len(calls) == row["indent"]
             assert all(
-                moments[c["events"][0]].thread == moments[row["events"][0]].thread for c in calls
+                events[c["events"][0]].thread == events[row["events"][0]].thread for c in calls
             )
             if "end" not in row:
                 assert ["f", *(n for c in calls for n in c["call"].split()[::2])] == [
@@ -61,7 +61,7 @@ def test_the_loop_that_runs_a_task_is_not_among_its_calls():
         ("get", "lib"),
     ]
     stack = tuple(Frame("a.py", 1, function, "", package) for function, package in calls)
-    rows = folded_rows(telling([replace(moment(0, "x"), stack=stack)]))
+    rows = folded_rows(run_view([replace(event(0, "x"), stack=stack)]))
     assert [row.get("call") for row in rows] == ["get", None]
 
 
@@ -69,7 +69,7 @@ def test_two_runs_share_as_many_rows_as_any_alignment_could():
     chance = random.Random(0)
     for _ in range(200):
         runs = [chance.sample("abcdefgh", chance.randrange(8)) for _ in range(2)]
-        rows = aligned_rows(*(telling(moment(0, name) for name in run) for run in runs))
+        rows = aligned_rows(*(run_view(event(0, name) for name in run) for run in runs))
         rows = [row for row in rows if "end" not in row]
         for side, run in enumerate(runs):
             own = [row for row in rows if row["events"][side] is not None]
@@ -88,20 +88,20 @@ def test_two_runs_share_as_many_rows_as_any_alignment_could():
 
 
 def test_an_access_that_the_other_trace_may_just_not_list_is_not_called_only_here():
-    lock, quiet = moment(0, "lock"), replace(moment(0, "x"), step=None)
-    rows = aligned_rows(telling([lock, quiet, moment(0, "y"), quiet]), telling([lock]))
+    lock, quiet = event(0, "lock"), replace(event(0, "x"), step=None)
+    rows = aligned_rows(run_view([lock, quiet, event(0, "y"), quiet]), run_view([lock]))
     assert [row["marks"][0] for row in rows[1:]] == ["", "only", "only"]
 
 
 def test_a_long_stretch_that_is_alike_is_folded_and_another_value_is_marked():
-    same = [moment(0, "x")] * 20
-    rows = aligned_rows(*(telling([*same, moment(0, "y", value=value)]) for value in "12"))
+    same = [event(0, "x")] * 20
+    rows = aligned_rows(*(run_view([*same, event(0, "y", value=value)]) for value in "12"))
     assert (rows[0]["note"], rows[0]["end"]) == ("17 steps alike", 18)
     assert rows[-1] == {"events": (20, 20), "marks": ("value", "value")}
 
 
 def test_a_failure_with_no_case_and_no_source_is_still_shown():
-    read = moment(0, "x", value="\udc80\x1b")
+    read = event(0, "x", value="\udc80\x1b")
     trace = Trace(["main"], [read], raised=Raised(0, read.stack, "KeyError"))
     failure = Failure(FailureKind.EXCEPTION, "KeyError: 1", "", 0, Plan(), trace)
     for each, why in (
@@ -149,8 +149,8 @@ def test_a_failure_that_needs_only_an_input_shows_the_branches_that_led_to_it(pr
     project.write("test_it.py", source)
     assert project.run("explore", "test_it.py", "--html", "r.html").returncode == 1
     [entry] = entries_in((project.path / "r.html").read_text("utf-8"))
-    story = entry["stories"]["failing"]
-    *branches, last = (story["events"][row["events"][0]] for row in entry["rows"])
+    traced_run = entry["stories"]["failing"]
+    *branches, last = (traced_run["events"][row["events"][0]] for row in entry["rows"])
     lines = [event["words"].strip() for event in branches]
     assert list(dict.fromkeys(lines)) == ["if n > 5:", 'if s == "a":', "assert n != 7"]
     facts = " and ".join(filter(None, (event["value"] for event in branches)))

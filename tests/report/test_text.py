@@ -44,7 +44,7 @@ def raised(stack, message="AssertionError: lost"):
 
 def lost_update(value="0"):
     bump, check = (frame(5),), (frame(9, "assert counter.count == 2"),)
-    moments = [
+    events = [
         TraceEvent(0, Action.START, "Thread-1 (bump)", "", (frame(7, "thread.start()"),), 0),
         TraceEvent(1, Action.READ, "self.count", value, bump, 1, 1),
         TraceEvent(2, Action.READ, "self.count", value, bump, 2, 1),
@@ -52,12 +52,12 @@ def lost_update(value="0"):
         TraceEvent(1, Action.WRITE, "self.count", "1", bump, 4, 1),
         TraceEvent(0, Action.READ, "counter.count", "1", check, None, 1),
     ]
-    return Trace(labels(3), moments, {"n": 2}, {"n": "2"}, raised(check))
+    return Trace(labels(3), events, {"n": 2}, {"n": "2"}, raised(check))
 
 
 def huge_race(threads):
     """Thousands of long lines, with one race in the middle of them."""
-    moments = [
+    events = [
         TraceEvent(
             step // 7 % threads,
             Action.WRITE,
@@ -69,12 +69,12 @@ def huge_race(threads):
         )
         for step in range(3000)
     ]
-    moments[900] = TraceEvent(1, Action.READ, "a", "1", (frame(900, package="lib"),), 900, 0)
-    moments[2000] = TraceEvent(2, Action.WRITE, "b", "2", (frame(2000, package="lib"),), 2000, 0)
+    events[900] = TraceEvent(1, Action.READ, "a", "1", (frame(900, package="lib"),), 900, 0)
+    events[2000] = TraceEvent(2, Action.WRITE, "b", "2", (frame(2000, package="lib"),), 2000, 0)
     stack = [frame(1), *(frame(n, "y" * 300, "lib") for n in range(40))]
     message = "AssertionError: " + "long " * 100 + "\nmore" * 50
     inputs = {f"input{n}": "9" * 30 for n in range(30)}
-    trace = Trace(labels(threads), moments, {}, inputs, raised(stack, message), [], "out\n" * 99)
+    trace = Trace(labels(threads), events, {}, inputs, raised(stack, message), [], "out\n" * 99)
     return failed(trace, message=message, race=(900, 2000))
 
 
@@ -86,10 +86,10 @@ def ring(size):
         for n in range(1, size + 1)
     ]
     join = Wait(0, "Thread-1 (bump) to end", (frame(9, "thread.join()"),), 1)
-    moments = [
+    events = [
         TraceEvent(w.holder, Action.ACQUIRE, "left", "", w.held_since, w.thread) for w in waits
     ]
-    trace = Trace(labels(size + 1), moments, waits=[join, *waits])
+    trace = Trace(labels(size + 1), events, waits=[join, *waits])
     return failed(trace, FailureKind.DEADLOCK, "deadlock: a cycle")
 
 
@@ -164,7 +164,7 @@ def test_a_deadlock_says_who_holds_what_and_since_where():
 def test_a_step_inside_threading_is_shown_at_its_caller():
     trace = lost_update()
     stack = (frame(5, "jobs.put(1)", "lib"), frame(77, "self._put(item)", "queue", plumbing=True))
-    trace.moments[1] = replace(trace.moments[1], stack=stack)
+    trace.events[1] = replace(trace.events[1], stack=stack)
     report = text(failed(trace, race=(1, 3)))
     assert "core.py:5  jobs.put(1)" in report and "core.py:77" not in report
     assert "The race in lib and your code" in report
@@ -172,9 +172,7 @@ def test_a_step_inside_threading_is_shown_at_its_caller():
 
 def test_the_first_line_says_when_a_sleep_must_end_early():
     trace = lost_update()
-    trace.moments.insert(
-        1, TraceEvent(0, Action.TIMEOUT, "sleep(0.1)", "", (frame(8),), early=True)
-    )
+    trace.events.insert(1, TraceEvent(0, Action.TIMEOUT, "sleep(0.1)", "", (frame(8),), early=True))
     for width in WIDTHS:
         assert "end early" in text(failed(trace), width).splitlines()[0]
 
@@ -217,7 +215,7 @@ def test_a_wait_on_a_condition_is_not_a_lock_held_by_the_waiter():
 
 def test_a_racing_step_that_never_ran_comes_after_the_exception():
     trace = lost_update()
-    trace.moments.append(
+    trace.events.append(
         TraceEvent(1, Action.WRITE, "self.done", "", (frame(6),), 5, 1, pending=True)
     )
     report = text(failed(trace, race=(3, 5)))
@@ -227,5 +225,5 @@ def test_a_racing_step_that_never_ran_comes_after_the_exception():
 def test_a_race_in_a_library_names_the_calls_that_led_to_it():
     trace = lost_update()
     stack = (replace(frame(2), function="checkout"), frame(5, package="lib"))
-    trace.moments[1] = replace(trace.moments[1], stack=stack)
+    trace.events[1] = replace(trace.events[1], stack=stack)
     assert "from checkout" in text(failed(trace, race=(1, 3)))

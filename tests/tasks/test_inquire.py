@@ -25,18 +25,18 @@ def test_the_nearest_passing_run_reverses_the_race_and_keeps_the_input(project):
         assert found.race in failing.races
 
         cured = case.swap(failing, found.race)
-        assert (cured.is_swapped, cured.story.fault) == (True, None)
+        assert (cured.is_swapped, cured.traced_run.fault) == (True, None)
 
-        start, read = (m.step for m in failing.trace.moments[0:3:2])
+        start, read = (m.step for m in failing.trace.events[0:3:2])
         assert not case.swap(failing, (start, read)).is_swapped
         with pytest.raises(CaseError, match="in one thread"):
             case.swap(failing, (0, 1))
         with pytest.raises(CaseError, match="has no steps"):
             case.swap(failing, (0, 1000))
 
-    moments = failing.trace.moments
-    reads = [moment for moment in moments if moment.action is Action.READ]
-    assert [m.saw and moments[m.saw].value for m in reads] == [None, None, None, "49", "-2"]
+    events = failing.trace.events
+    reads = [event for event in events if event.action is Action.READ]
+    assert [m.saw and events[m.saw].value for m in reads] == [None, None, None, "49", "-2"]
     assert all(dict(m.variables)[m.subject] == m.value for m in reads)
 
 

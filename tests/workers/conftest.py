@@ -14,7 +14,7 @@ def short_slices(monkeypatch):
 
 
 @pytest.fixture
-def full_crew(monkeypatch, short_slices):
+def all_workers(monkeypatch, short_slices):
     """Holds each search back until this many have joined, or the first would do it all."""
     orders, begin = coordinator.Coordinator.orders, LocalPool.begin
 

@@ -14,9 +14,9 @@ import pytest
 
 import everypath
 from everypath.workers.checkpoints import Checkpoint
-from everypath.workers.inventory import this_system
+from everypath.workers.manifest import this_system
 
-from .crews import ORDERS_RUNS, prove, wait_until, working_in, write_orders
+from .searches import ORDERS_RUNS, prove, wait_until, working_in, write_orders
 
 VERSION_1 = Path(__file__).with_name("version_1")
 # The command, but saving after every short slice.
@@ -160,8 +160,8 @@ def resume_released(project, path, source, *flags):
     checkpoint = Checkpoint(path.name, command={})
     for target in json.loads(path.read_text())["contents"]["searches"]:
         saved = checkpoint.get(target)
-        system = saved.inventory.system | {"Python": this_system()["Python"]}
-        checkpoint.put(target, replace(saved, inventory=replace(saved.inventory, system=system)))
+        system = saved.manifest.system | {"Python": this_system()["Python"]}
+        checkpoint.put(target, replace(saved, manifest=replace(saved.manifest, system=system)))
     flags = "--exhaustive", "--checkpoint", path.name, "--json", *flags
     done = project.run("explore", source.name, *flags)
     assert "Another release of everypath began this checkpoint" in done.stderr

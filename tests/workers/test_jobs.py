@@ -12,7 +12,7 @@ from everypath.model.results import Progress
 from everypath.report.text import progress_text
 from everypath.workers import supervisor, worker
 
-from .crews import (
+from .searches import (
     LATE,
     ORDERS_RUNS,
     at_runs,
@@ -30,15 +30,15 @@ def hosts(project):
 
 
 @pytest.mark.parametrize("jobs", [2, 8])
-def test_each_benchmark_takes_one_run_for_each_class(project, full_crew, jobs):
-    full_crew(jobs)
+def test_each_benchmark_takes_one_run_for_each_class(project, all_workers, jobs):
+    all_workers(jobs)
     classes = write_benchmarks(project)
     assert [(r.verdict, r.runs) for r in prove(jobs=jobs)] == [("pass", n) for n in classes]
     wait_until(lambda: not working_in(project.path))
 
 
-def test_a_function_is_shared_among_forks(project, full_crew):
-    full_crew(3)
+def test_a_function_is_shared_among_forks(project, all_workers):
+    all_workers(3)
     threads = 4
 
     def lost_updates():
@@ -53,16 +53,16 @@ def test_a_function_is_shared_among_forks(project, full_crew):
     assert (result.verdict, result.runs) == ("pass", 24**2)
 
 
-def test_an_import_that_one_worker_meets_late_is_made_by_all(project, full_crew):
-    full_crew(3)
+def test_an_import_that_one_worker_meets_late_is_made_by_all(project, all_workers):
+    all_workers(3)
     project.write("late.py", "")
     write_orders(project, f"if {LATE}: import late")
     [result] = prove(jobs=3)
     assert (result.verdict, result.runs) == ("pass", ORDERS_RUNS)
 
 
-def test_the_first_failure_ends_the_search_and_replays(project, full_crew):
-    full_crew(2)
+def test_the_first_failure_ends_the_search_and_replays(project, all_workers):
+    all_workers(2)
     write_orders(project, "assert order[0] != 3")
     [result] = prove(jobs=2)
     assert (result.verdict, len(result.failures)) == ("fail", 1) and result.runs < ORDERS_RUNS
@@ -71,8 +71,8 @@ def test_the_first_failure_ends_the_search_and_replays(project, full_crew):
         everypath.replay(result.failures[0].case)
 
 
-def test_every_worker_tears_its_fixtures_down(project, full_crew):
-    full_crew(2)
+def test_every_worker_tears_its_fixtures_down(project, all_workers):
+    all_workers(2)
     project.write(
         "t.py",
         """
@@ -92,8 +92,8 @@ def test_every_worker_tears_its_fixtures_down(project, full_crew):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_the_work_of_killed_workers_is_redone_and_counted_once(project, full_crew, seed):
-    full_crew(3)
+def test_the_work_of_killed_workers_is_redone_and_counted_once(project, all_workers, seed):
+    all_workers(3)
     write_orders(project)
     random, killed = Random(seed), []
 
@@ -109,8 +109,8 @@ def test_the_work_of_killed_workers_is_redone_and_counted_once(project, full_cre
     wait_until(lambda: not working_in(project.path))
 
 
-def test_the_work_of_a_frozen_worker_is_redone(project, full_crew, monkeypatch):
-    full_crew(2)
+def test_the_work_of_a_frozen_worker_is_redone(project, all_workers, monkeypatch):
+    all_workers(2)
     monkeypatch.setattr(worker, "FROZEN_SECONDS", 1.0)
     write_orders(project)
     notices = set()
@@ -182,8 +182,8 @@ def test_a_first_worker_that_is_killed_is_started_again(project):
     assert [result.verdict for result in prove(jobs=2)] == ["pass"]
 
 
-def test_progress_tells_the_workers_the_rate_and_the_share_done(project, full_crew):
-    full_crew(2)
+def test_progress_tells_the_workers_the_rate_and_the_share_done(project, all_workers):
+    all_workers(2)
     write_orders(project)
     seen = []
     prove(lambda target, news: seen.append(news), jobs=2)

@@ -20,8 +20,8 @@ from everypath.report.lines import BLANK
 from everypath.report.text import result_lines, summary_lines
 from everypath.system.atomic_write import is_stream
 from everypath.tasks import explore as task
-from everypath.tasks.flags import make_crew
-from everypath.workers.watch import NOT_STARTED
+from everypath.tasks.flags import make_placement
+from everypath.workers.serial import NOT_STARTED
 
 
 @click.command(cls=WithProgramArguments)
@@ -94,7 +94,7 @@ def explore(
     """
     try:
         options = make_options(**flags)
-        crew = make_crew(jobs, cluster, checkpoint, send)
+        placement = make_placement(jobs, cluster, checkpoint, send)
     except FlagError as error:
         raise refusal_of(error.flag, error.problem) from None
     meter = Meter()
@@ -106,7 +106,7 @@ def explore(
             options,
             arguments=arguments,
             import_path=(*pythonpath, *(p for text in classpath for p in text.split(":") if p)),
-            crew=crew,
+            placement=placement,
             cover=cover,
             progress=meter.show,
             cancelled=cancelled,

@@ -104,40 +104,40 @@ def _of_ordering(ordering: Ordering, evidence: Evidence) -> Iterator[Clue]:
     for own, word, other in ((first, "before", second), (second, "after", first)):
         reason = f"its {_deed(own)} comes {word} {_whose(other, trace)}; {note}"
         yield from _along(own.stack, 0.8 * weight, reason)
-    for before, between, after in _windows(trace.moments, first, second):
+    for before, between, after in _windows(trace.events, first, second):
         if frame := _spanning(before.stack, after.stack):
             reason = f"{_whose(between, trace)} comes between its {_both(before, after)}; {note}"
             yield Clue(frame, weight * _distance_of(frame, before.stack), reason)
 
 
 def _windows(
-    moments: Sequence[TraceEvent], *race: TraceEvent
+    events: Sequence[TraceEvent], *race: TraceEvent
 ) -> Iterator[tuple[TraceEvent, TraceEvent, TraceEvent]]:
     """Either thread's two accesses to the object of the race, with the other's access between."""
-    first, second = (index for index, m in enumerate(moments) if m is race[0] or m is race[1])
+    first, second = (index for index, m in enumerate(events) if m is race[0] or m is race[1])
     for own, other in ((first, second), (second, first)):
         same = [
             index
-            for index, moment in enumerate(moments)
-            if (moment.thread, moment.location) == (moments[own].thread, moments[own].location)
+            for index, event in enumerate(events)
+            if (event.thread, event.location) == (events[own].thread, events[own].location)
         ]
         earlier = [index for index in same if index < other]
         later = [index for index in same if index > other]
         if earlier and later:
             before, after = min(own, earlier[-1]), max(own, later[0])
-            if not _locks_anew(moments, [index for index in same if index <= before], after):
-                yield moments[before], moments[other], moments[after]
+            if not _locks_anew(events, [index for index in same if index <= before], after):
+                yield events[before], events[other], events[after]
 
 
-def _locks_anew(moments: Sequence[TraceEvent], earlier: Sequence[int], index: int) -> bool:
+def _locks_anew(events: Sequence[TraceEvent], earlier: Sequence[int], index: int) -> bool:
     """Taking a lock where it was last taken starts another call or round, unless a wait ends."""
-    own = moments[index]
-    taken = [moments[each].stack for each in earlier if moments[each].action is Action.ACQUIRE]
+    own = events[index]
+    taken = [events[each].stack for each in earlier if events[each].action is Action.ACQUIRE]
     if own.action is not Action.ACQUIRE or taken[-1:] != [own.stack]:
         return False
     return not any(
         (each.thread, each.stack) == (own.thread, own.stack) and each.action in _WAKINGS
-        for each in moments[earlier[-1] : index]
+        for each in events[earlier[-1] : index]
     )
 
 
@@ -202,8 +202,8 @@ def _frames(stack: Sequence[Frame]) -> list[Frame]:
     return [f for f in stack if not f.plumbing and f.function not in _COMPREHENSIONS]
 
 
-def _deed(moment: TraceEvent) -> str:
-    return f"{moment.action} of {moment.subject}"
+def _deed(event: TraceEvent) -> str:
+    return f"{event.action} of {event.subject}"
 
 
 def _both(first: TraceEvent, second: TraceEvent) -> str:
@@ -214,10 +214,10 @@ def _both(first: TraceEvent, second: TraceEvent) -> str:
     return f"{first.action} and {_deed(second)}"
 
 
-def _whose(moment: TraceEvent, trace: Trace) -> str:
-    frames = _frames(moment.stack)
+def _whose(event: TraceEvent, trace: Trace) -> str:
+    frames = _frames(event.stack)
     where = f" at {basename(frames[-1].path)}:{frames[-1].line}" if frames else ""
-    return f"{_name(trace, moment.thread)}'s {moment.action}{where}"
+    return f"{_name(trace, event.thread)}'s {event.action}{where}"
 
 
 def _name(trace: Trace, thread: int) -> str:

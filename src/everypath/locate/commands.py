@@ -26,7 +26,7 @@ from everypath.model.locate.recordings import (
     Recording,
     Watch,
 )
-from everypath.model.locate.timeouts import Patience
+from everypath.model.locate.timeouts import Timeout
 
 _KEPT_OUTPUT = 200  # bytes from one statement
 
@@ -39,7 +39,7 @@ class Setup:
     cwd: Path
     scratch: Path
     jobs: int
-    patience: Patience
+    timeout: Timeout
     oracle: Build | None  # the reference that says what is right, if no files do
     watch: Watch
     originals: Originals | None = None  # what to copy, if the tests could change files
@@ -131,7 +131,7 @@ class CommandSubject:
                 found = self._attempt(slot, setup.tests[name], runner, oracle)
                 return None if name in unwanted else found
 
-            slots = [Slot(each, setup.cwd, setup.patience, records, is_guarded) for each in folders]
+            slots = [Slot(each, setup.cwd, setup.timeout, records, is_guarded) for each in folders]
             yield from in_parallel(attempt, names, slots, setup.watch)
 
     def _runners(

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 from everypath.locate.comparisons import shown
+from everypath.locate.divergences import Divergence
 from everypath.locate.ochiai import titled
 from everypath.locate.pairing import is_outside
-from everypath.locate.partings import Parting
 from everypath.locate.votes import Ballot
 from everypath.model.locate.recordings import Function, Kind, Place
 
@@ -44,15 +44,15 @@ def once_for_each_function(findings: list[Finding]) -> list[Finding]:
 def from_votes(
     ballots: list[Ballot], places: Mapping[int, Place], source_diff: bool
 ) -> list[Finding]:
-    cast: dict[Function, list[tuple[Ballot, Parting, float]]] = defaultdict(list)
+    cast: dict[Function, list[tuple[Ballot, Divergence, float]]] = defaultdict(list)
     for ballot in ballots:
-        for parting, vote in ballot.votes:
-            cast[places[parting.line].function].append((ballot, parting, vote / len(ballots)))
+        for divergence, vote in ballot.votes:
+            cast[places[divergence.line].function].append((ballot, divergence, vote / len(ballots)))
     findings = []
     for function, votes in cast.items():
         by_line: dict[int, float] = defaultdict(float)
-        for ballot, parting, vote in votes:
-            by_line[_blamed(ballot, parting, places) if source_diff else parting.line] += vote
+        for ballot, divergence, vote in votes:
+            by_line[_blamed(ballot, divergence, places) if source_diff else divergence.line] += vote
         line, *others = sorted(by_line, key=lambda number: -by_line[number])
         findings.append(
             Finding(
@@ -90,32 +90,32 @@ def from_changes(ballots: list[Ballot], places: Mapping[int, Place]) -> list[Fin
     return once_for_each_function(found)
 
 
-def _blamed(ballot: Ballot, parting: Parting, places: Mapping[int, Place]) -> int:
-    """The last changed line that its function ran before the parting showed."""
-    function, events = places[parting.line].function, ballot.witness.recording.places
+def _blamed(ballot: Ballot, divergence: Divergence, places: Mapping[int, Place]) -> int:
+    """The last changed line that its function ran before the divergence showed."""
+    function, events = places[divergence.line].function, ballot.witness.recording.places
     changed = {n for n in ballot.pairing.edited if places[n].function == function}
-    if not changed or parting.line in changed:
-        return parting.line
-    return next((n for n in reversed(events[: parting.index]) if n in changed), parting.line)
+    if not changed or divergence.line in changed:
+        return divergence.line
+    return next((n for n in reversed(events[: divergence.index]) if n in changed), divergence.line)
 
 
 def _vote_reason(
-    votes: list[tuple[Ballot, Parting, float]], total: int, places: Mapping[int, Place]
+    votes: list[tuple[Ballot, Divergence, float]], total: int, places: Mapping[int, Place]
 ) -> str:
-    ballot, parting, _ = max(votes, key=lambda each: each[2])
-    firsts = sum(parting is ballot.votes[0][0] for ballot, parting, _ in votes)
+    ballot, divergence, _ = max(votes, key=lambda each: each[2])
+    firsts = sum(divergence is ballot.votes[0][0] for ballot, divergence, _ in votes)
     label, test = ballot.reference.version.label, ballot.witness.attempt.test
     count = firsts or len(votes)
     tests = f" in {count} of {total} failing tests compared" if total > 1 else ""
     when = "the run first differs" if firsts else "the run later differs"
-    where = f"on line {places[parting.line].line}" + f" in {titled(test)}" * (total > 1)
-    return f"{when} from {label} here{tests}: {where}, {_difference(parting, places)}"
+    where = f"on line {places[divergence.line].line}" + f" in {titled(test)}" * (total > 1)
+    return f"{when} from {label} here{tests}: {where}, {_difference(divergence, places)}"
 
 
-def _difference(parting: Parting, places: Mapping[int, Place]) -> str:
-    if parting.seen is None:
+def _difference(divergence: Divergence, places: Mapping[int, Place]) -> str:
+    if divergence.seen is None:
         return "it goes another way"
-    place, (ours, theirs) = places[parting.seen], parting.values
+    place, (ours, theirs) = places[divergence.seen], divergence.values
     if place.kind is Kind.OUTPUT:
         ours, theirs = repr(ours), repr(theirs)
     if shown(ours) == shown(theirs):

@@ -18,7 +18,7 @@ from everypath.locate.guards import Guard
 from everypath.locate.servers import Server
 from everypath.model.errors import TargetError
 from everypath.model.locate.recordings import MAX_OUTPUT, Ending, InterruptedRunError, Launch, Watch
-from everypath.model.locate.timeouts import Patience
+from everypath.model.locate.timeouts import Timeout
 from everypath.system.scratch import GroupNote, check_room, signal_group
 
 _TICK: Final = 0.02
@@ -51,11 +51,11 @@ class Slot:
     """Runs one process at a time."""
 
     def __init__(
-        self, folder: Path, cwd: Path, patience: Patience, records: bool, is_guarded: bool
+        self, folder: Path, cwd: Path, timeout: Timeout, records: bool, is_guarded: bool
     ) -> None:
         self.folder = folder
         self._guard = Guard() if is_guarded else None
-        self._cwd, self._patience, self._records = str(cwd), patience, records
+        self._cwd, self._timeout, self._records = str(cwd), timeout, records
         self._inherited = dict(os.environb)
         self._output = os.open(folder / "output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
         self._note = GroupNote(folder)
@@ -92,7 +92,7 @@ class Slot:
         ending = running.stopped or (Ending.CRASHED if status < 0 else Ending.ENDED)
         ending = Ending.FLOODED if size > MAX_OUTPUT else ending
         if not self._records:
-            self._patience.learn(ending, monotonic() - running.began)
+            self._timeout.learn(ending, monotonic() - running.began)
         return Finished(os.pread(self._output, min(size, MAX_OUTPUT), 0), status, ending)
 
     def _fork(self, launch: Launch, stdin: str) -> Server:
@@ -139,7 +139,7 @@ class Slot:
             signal_group(running.pid, signal.SIGKILL)
         elif not running.stopped:
             is_flooded = os.fstat(self._output).st_size > MAX_OUTPUT
-            if is_flooded or now > running.began + self._patience.seconds(self._records):
+            if is_flooded or now > running.began + self._timeout.seconds(self._records):
                 running.stopped = Ending.FLOODED if is_flooded else Ending.TIMED_OUT
                 running.stopped_at = now
                 signal_group(running.pid, signal.SIGTERM)

@@ -43,7 +43,7 @@ class Comparison:
 
 @dataclass(frozen=True, slots=True)
 class Swapped:
-    story: TracedRun
+    traced_run: TracedRun
     is_swapped: bool  # False if the later step could not go first, as when it waits for the other
 
 

@@ -38,7 +38,7 @@ class Policy:
 class Plan:
     """Sets of threads are bit masks over the order in which a run starts them."""
 
-    # Thread numbers for the first steps. A run that cannot follow them ends as strayed.
+    # Thread numbers for the first steps. A run that cannot follow them ends as `DIVERGED`.
     prefix: Sequence[int] = ()
     # The sleep set in force when the last of those steps is taken.
     asleep: int = 0
@@ -50,18 +50,18 @@ class Plan:
     inputs: Mapping[str, Value] = field(default_factory=dict)
     # How to go on afterwards. None stays on a thread for as long as it can run.
     policy: Policy | None = None
-    # Accesses at these sites are steps. All others are quiet: logged, but never switched at.
+    # Accesses at these sites are steps. All others are only logged, and never switched at.
     racy: frozenset[Site] = frozenset()
     # Seeds the random draws that are too wide to be choices.
     seed: int = 0
-    # Changes that other processes made to the state that runs start from, to be made here too.
+    # Modules that runs elsewhere imported lazily. Runs here must start with them imported too.
     preloaded_modules: tuple[str, ...] = ()
     seconds: float = float("inf")
     # Run in a process that no other run has touched.
     fresh: bool = False
     # Run as a person would see it: fresh, with plain values, on real threads, and with a trace.
     traced: bool = False
-    # With `traced`: give each moment its variables.
+    # With `traced`: give each trace event its variables.
     variables: bool = False
     # With `traced`: open the debugger at the failure.
     debug: bool = False

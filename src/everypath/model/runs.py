@@ -87,14 +87,14 @@ class Ending(Enum):
     SLEEP_BLOCKED = auto()  # every enabled thread was asleep
     DISCARDED = auto()  # an assumption was false
     TRUNCATED = auto()  # a limit stopped it
-    DIVERGED = auto()  # it could not follow its schedule
-    RESTART = auto()  # it means nothing until `Run.racy` are steps
+    DIVERGED = auto()  # it could not follow its plan's prefix
+    RESTART = auto()  # it must be made again, with the sites in `Run.racy` as steps
 
 
 # (object, part, is it a write, site)
 LoggedAccess: TypeAlias = tuple[int, Hashable, bool, Site]
 
-# (index of its first quiet access, thread, the step that it follows or -1)
+# One thread's consecutive logged accesses: (index of the first, thread, step before them or -1)
 Segment: TypeAlias = tuple[int, int, int]
 
 # Two steps of a run, the earlier first. Pending steps are numbered on from the last step.
@@ -121,17 +121,17 @@ class Run:
     # What the unfinished threads were about to do.
     pending: list[Step] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
-    # The accesses that were not steps, in order, and which thread made each stretch of them.
+    # The accesses that were not steps, in order, and which thread made them.
     logged: list[LoggedAccess] = field(default_factory=list)
     segments: list[Segment] = field(default_factory=list)
-    # Quiet sites that the executor itself found must be steps.
+    # Sites of logged accesses that the executor itself found must be steps.
     racy: set[Site] = field(default_factory=set)
     faults: list[Fault] = field(default_factory=list)
     limits: list[Limit] = field(default_factory=list)
     # The parts that ran as one step because the user asked for that.
     trusted: set[str] = field(default_factory=set)
     inputs: dict[str, Value] = field(default_factory=dict)
-    # Whether every entry of the plan's guide was followed.
+    # Whether every entry of the plan's schedule was followed.
     guided: bool = True
     # Names each one-off change so far to the state that runs start from, such as a lazy import.
     preloaded_modules: tuple[str, ...] = ()

@@ -31,7 +31,7 @@ class Action(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class TraceEvent:
-    """A step, or a quiet access to something that several threads use."""
+    """A step, or a logged access to something that several threads use."""
 
     thread: int
     action: Action
@@ -39,10 +39,10 @@ class TraceEvent:
     value: str  # what was read, or what a write left; may be empty
     stack: tuple[Frame, ...]  # outermost first; empty for a thread's end
     step: int | None = None  # its index among the run's steps, then its pending steps
-    location: int | None = None  # equal for moments that touch the same object
+    location: int | None = None  # equal for events that touch the same object
     early: bool = False  # a sleep or timeout that ended while other threads could run
     pending: bool = False  # the thread was about to do this when the run ended
-    saw: int | None = None  # for a read: the moment that wrote its value, if the trace has that
+    saw: int | None = None  # for a read: the event that wrote its value, if the trace has that
     variables: tuple[tuple[str, str], ...] = ()  # names and values in scope, if the plan asked
 
     def __reduce__(self) -> tuple[object, tuple[object, ...]]:
@@ -78,7 +78,7 @@ class Raised:
 @dataclass(slots=True)
 class Trace:
     threads: list[str] = field(default_factory=list)  # labels: "main", "Thread-1 (withdraw)"
-    moments: list[TraceEvent] = field(default_factory=list)
+    events: list[TraceEvent] = field(default_factory=list)
     # The test's inputs by name: JSON values where there is one, and as Python source.
     inputs: dict[str, object] = field(default_factory=dict)
     input_texts: dict[str, str] = field(default_factory=dict)
@@ -91,21 +91,21 @@ class Trace:
         """The test's own function, if the trace shows it."""
         if self.threads[:1] != ["main"]:
             return None  # its threads are all alike, as in PET
-        stacks = [moment.stack for moment in self.moments if moment.thread == 0]
+        stacks = [event.stack for event in self.events if event.thread == 0]
         stacks += [self.raised.stack] if self.raised and self.raised.thread == 0 else []
         frames = (frame for stack in stacks for frame in stack)
         return next((frame for frame in frames if not (frame.package or frame.plumbing)), None)
 
     def racing(self, steps: tuple[int, int]) -> tuple[TraceEvent, TraceEvent] | None:
         """The two sides of a race between these steps."""
-        firsts, seconds = ([m for m in self.moments if m.step == step] for step in sorted(steps))
+        firsts, seconds = ([m for m in self.events if m.step == step] for step in sorted(steps))
         return meeting(firsts, seconds)
 
 
 def meeting(
     firsts: list[TraceEvent], seconds: list[TraceEvent]
 ) -> tuple[TraceEvent, TraceEvent] | None:
-    """Of two steps' several moments, the two that meet."""
+    """A step may have several events. Pick one of each step, so that the two conflict."""
 
     def meet(pair: tuple[TraceEvent, TraceEvent]) -> tuple[bool, bool]:
         first, second = pair

@@ -73,7 +73,7 @@ class _Findings:
 
             self._notes.append(write_profile(self._reports))
         if any("page" in report.everypath for report in self._reports):
-            from everypath.pytest_plugin.paging import write_report
+            from everypath.pytest_plugin.html_report import write_report
 
             self._notes.append(write_report(self._reports))
 

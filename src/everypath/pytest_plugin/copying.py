@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from everypath.pytest_plugin.leads import names_in
+from everypath.pytest_plugin.thread_detection import names_in
 
 # Each changes or watches something that the whole process shares.
 _WATCHERS = frozenset("capsys capsysbinary capteesys capfd capfdbinary caplog recwarn".split())

@@ -16,12 +16,12 @@ from everypath.model.limits import LimitKind
 from everypath.model.results import Verdict
 from everypath.pytest_plugin import other_plugins
 from everypath.pytest_plugin.budgets import Budget
-from everypath.pytest_plugin.findings import Finding, Standing, unexplored
-from everypath.pytest_plugin.leads import Leads
+from everypath.pytest_plugin.findings import Finding, Status, unexplored
+from everypath.pytest_plugin.lifecycle import Lifecycle, Shared
 from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Settings
+from everypath.pytest_plugin.thread_detection import ThreadHints
 from everypath.pytest_plugin.threads import ThreadWatch
-from everypath.pytest_plugin.visits import Shared, Visit
 from everypath.pytest_plugin.wording import failure_text
 from everypath.report.exceptions import exception_of
 
@@ -30,10 +30,10 @@ class Explorer:
     def __init__(self, config: pytest.Config, settings: Settings) -> None:
         self._settings = settings
         saved = SavedCases(config.rootpath, config.invocation_params.dir)
-        leads = Leads()
+        hints = ThreadHints()
         self._shared = Shared(
-            Budget(settings.total, leads),
-            leads,
+            Budget(settings.total, hints),
+            hints,
             saved,
             settings.replay,
             bool(settings.html),
@@ -42,9 +42,9 @@ class Explorer:
         config.add_cleanup(self._threads.close)
         # The test under way.
         self._item: Any = None
-        self._visit: Visit | None = None
+        self._lifecycle: Lifecycle | None = None
         # A rerun of one of these might not find the failure again, and so would hide it.
-        self._failed: dict[pytest.Item, Visit] = {}
+        self._failed: dict[pytest.Item, Lifecycle] = {}
 
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[Any]) -> None:
         if case := self._settings.replay:
@@ -57,20 +57,20 @@ class Explorer:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
         if self._settings.total is not None:
-            visits = filter(None, map(self._visit_to, session.items))
-            promising: dict[Any, Any] = {v.item: v.leads for v in visits if v.is_promising()}
+            visits = filter(None, map(self._lifecycle_of, session.items))
+            promising: dict[Any, Any] = {v.item: v.hints for v in visits if v.is_promising()}
             workers = other_plugins.xdist_workers(session.config)
             self._shared.budget.expect(promising, len(session.items), workers)
 
     def pytest_runtest_logstart(self) -> None:
-        self._item = self._visit = None
+        self._item = self._lifecycle = None
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         """Comes after the skip marks, and before the fixtures."""
         _remove_overrides(item)
-        self._item = self._visit = None
+        self._item = self._lifecycle = None
         self._threads.count, self._threads.starter = 0, item.nodeid
-        self._shared.budget.visit(item)
+        self._shared.budget.begin(item)
         try:
             request = self._settings.request_for(item)
         except TargetError as error:
@@ -79,9 +79,9 @@ class Explorer:
             return
         self._item = item
         if isinstance(item, pytest.Function):
-            self._visit = self._failed.get(item) or Visit(item, request, self._shared)
-            if self._visit.is_promising() or self._visit.inputs or self._visit.failure:
-                self._override(self._visit)
+            self._lifecycle = self._failed.get(item) or Lifecycle(item, request, self._shared)
+            if self._lifecycle.is_promising() or self._lifecycle.inputs or self._lifecycle.failure:
+                self._override(self._lifecycle)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, object, object]:
@@ -101,20 +101,22 @@ class Explorer:
         """What exploring finds is raised here, so that it is in the report that plugins see."""
         __tracebackhide__ = True
         yield
-        visit = self._visit
-        if visit is None or visit.item is not item:
+        lifecycle = self._lifecycle
+        if lifecycle is None or lifecycle.item is not item:
             return
         started = self._threads.count > 0
         # unittest keeps its failures, and raises none.
         passed = not (getattr(item, "_excinfo", None) or item.stash.get(xfailed_key, None))
-        if passed and visit.wants_exploring_afterwards(started):
-            visit.explore_afterwards()
-        if visit.failure:
-            self._failed[item] = visit
-            raise exception_of(visit.failure)
-        visit.verdict = visit.final_finding(started_threads=started, failed_plainly=not passed)
-        reason = "" if visit.verdict.excused else visit.verdict.reason
-        if passed and visit.options.exhaustive and reason:
+        if passed and lifecycle.wants_exploring_afterwards(started):
+            lifecycle.explore_afterwards()
+        if lifecycle.failure:
+            self._failed[item] = lifecycle
+            raise exception_of(lifecycle.failure)
+        lifecycle.verdict = lifecycle.final_finding(
+            started_threads=started, failed_plainly=not passed
+        )
+        reason = "" if lifecycle.verdict.excused else lifecycle.verdict.reason
+        if passed and lifecycle.options.exhaustive and reason:
             text = f"the search was to be exhaustive, and is incomplete: {reason}"
             pytest.fail(text, pytrace=False)
 
@@ -132,34 +134,34 @@ class Explorer:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
         """Every plugin has had its say on the report by now, and none has yet seen the result."""
-        item, visit = self._item, self._visit
+        item, lifecycle = self._item, self._lifecycle
         if item is None or report.nodeid != item.nodeid or hasattr(report, "context"):
             return  # the last is a subtest's
-        if report.when == "setup" and visit and not visit.ran_plainly_first:
-            report.duration = max(report.duration - visit.seconds, 0)
+        if report.when == "setup" and lifecycle and not lifecycle.ran_plainly_first:
+            report.duration = max(report.duration - lifecycle.seconds, 0)
         if report.when != "call" or report.outcome == "rerun":
             return
         started = self._threads.count > 0
-        if visit is None:
-            finding = unexplored("it is no function") if started else Finding(Standing.NOTHING)
+        if lifecycle is None:
+            finding = unexplored("it is no function") if started else Finding(Status.NOTHING)
         else:
-            finding = self._conclude(visit, report, started)
-            report.duration += 0 if visit.ran_plainly_first else visit.seconds
-        if not report.skipped or hasattr(report, "wasxfail") or (visit and visit.inputs):
+            finding = self._conclude(lifecycle, report, started)
+            report.duration += 0 if lifecycle.ran_plainly_first else lifecycle.seconds
+        if not report.skipped or hasattr(report, "wasxfail") or (lifecycle and lifecycle.inputs):
             report.everypath = {
-                "standing": finding.standing.value,
+                "status": finding.status.value,
                 "reason": finding.reason,
                 "runs": finding.result.runs if finding.result else 0,
-                "seconds": visit.seconds if visit else 0.0,
+                "seconds": lifecycle.seconds if lifecycle else 0.0,
             }
-            if visit and visit.bystanders and finding.standing is Standing.BOUNDED:
-                report.everypath["bystander"] = self._threads.describe(visit.bystanders[0])
+            if lifecycle and lifecycle.bystanders and finding.status is Status.BOUNDED:
+                report.everypath["bystander"] = self._threads.describe(lifecycle.bystanders[0])
             if self._settings.cover:
                 from everypath.pytest_plugin.covering import reach_of
 
                 report.everypath |= reach_of(finding.result, self._settings.cover)
             if self._settings.html:
-                from everypath.pytest_plugin.paging import part_of_page
+                from everypath.pytest_plugin.html_report import part_of_page
 
                 report.everypath |= part_of_page(item.nodeid, finding, self._settings.html)
 
@@ -171,14 +173,14 @@ class Explorer:
         finally:
             _remove_overrides(item)
 
-    def _visit_to(self, item: pytest.Item) -> Visit | None:
+    def _lifecycle_of(self, item: pytest.Item) -> Lifecycle | None:
         with suppress(TargetError):
             if isinstance(item, pytest.Function) and (request := self._settings.request_for(item)):
-                return Visit(item, request, self._shared)
+                return Lifecycle(item, request, self._shared)
         return None
 
-    def _override(self, visit: Visit) -> None:
-        item: Any = visit.item
+    def _override(self, lifecycle: Lifecycle) -> None:
+        item: Any = lifecycle.item
         set_up, call, tear_down = item.setup, item.runtest, item.teardown
         is_plain = False
 
@@ -186,55 +188,57 @@ class Explorer:
             __tracebackhide__ = True
             nonlocal is_plain
             items.set_up_wider_fixtures(item)
-            if visit.finding is None:
-                visit.explore_first()
-            if is_plain := visit.needs_plain_run():
+            if lifecycle.finding is None:
+                lifecycle.explore_first()
+            if is_plain := lifecycle.needs_plain_run():
                 set_up()
 
         def runtest() -> None:
             __tracebackhide__ = True
-            finding = visit.finding
-            if visit.failure:
+            finding = lifecycle.finding
+            if lifecycle.failure:
                 with suppress(Exception, pytest.fail.Exception):  # it is run only for coverage
                     call() if is_plain else None
             elif is_plain:
                 call()
-            elif finding and finding.standing is Standing.UNEXPLORED:
-                _give_up(visit, finding)
+            elif finding and finding.status is Status.UNEXPLORED:
+                _give_up(lifecycle, finding)
 
         item.setup, item.runtest = setup, runtest
         item.teardown = lambda: tear_down() if is_plain else None
 
-    def _conclude(self, visit: Visit, report: Any, started: bool) -> Finding:
+    def _conclude(self, lifecycle: Lifecycle, report: Any, started: bool) -> Finding:
         passed = report.passed and not hasattr(report, "wasxfail")
-        finding = visit.verdict or visit.final_finding(
+        finding = lifecycle.verdict or lifecycle.final_finding(
             started_threads=started, failed_plainly=not passed
         )
         result = finding.result
         if result and result.failures and report.skipped:
-            return replace(finding, standing=Standing.EXPECTED)
+            return replace(finding, status=Status.EXPECTED)
         if result and result.failures:
             texts, saved = [], []
             for found in result.failures:
                 with Unpatched():
-                    failure, case = self._shared.saved.save(found, visit.target, visit.options)
-                    texts.append(failure_text(visit.item, result, failure, case))
+                    failure, case = self._shared.saved.save(
+                        found, lifecycle.target, lifecycle.options
+                    )
+                    texts.append(failure_text(lifecycle.item, result, failure, case))
                 saved.append(failure)
             finding = replace(finding, result=replace(result, failures=tuple(saved)))
-            _fail(visit.item, report, result.failures[0].message, "\n\n".join(texts))
+            _fail(lifecycle.item, report, result.failures[0].message, "\n\n".join(texts))
         return finding
 
 
-def _give_up(visit: Visit, finding: Finding) -> None:
+def _give_up(lifecycle: Lifecycle, finding: Finding) -> None:
     """It has inputs, and so no plain run. Without the plugin that is an error."""
     __tracebackhide__ = True
     result = finding.result
     if result and result.verdict is Verdict.ERROR:
         pytest.fail(finding.reason, pytrace=False)
-    if not visit.options.exhaustive:
+    if not lifecycle.options.exhaustive:
         text = f"it has inputs, and could not be explored: {finding.reason}"
         skips_itself = result and any(each.kind is LimitKind.SKIPPED for each in result.limits)
-        if visit.is_marked or skips_itself:
+        if lifecycle.is_marked or skips_itself:
             pytest.skip(text)
         pytest.fail(text, pytrace=False)
 

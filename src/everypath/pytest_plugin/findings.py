@@ -12,7 +12,7 @@ _STOPPED = (LimitKind.BLOCKED, LimitKind.NONDETERMINISTIC, LimitKind.SKIPPED)
 _SHRINK_IT = "Shrink it for exploring, as in range(everypath.scale(1000, explored=2))"
 
 
-class Standing(StrEnum):
+class Status(StrEnum):
     FAILED = "failed"
     EXPECTED = "failed as expected"
     PROVED = "proved"
@@ -24,7 +24,7 @@ class Standing(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    standing: Standing
+    status: Status
     reason: str = ""  # why it was not explored, or not proved
     result: Result | None = None
     # No search was wanted, so `exhaustive` does not hold it against the test.
@@ -33,16 +33,16 @@ class Finding:
 
 
 def excused(reason: str) -> Finding:
-    return Finding(Standing.UNEXPLORED, reason, excused=True)
+    return Finding(Status.UNEXPLORED, reason, excused=True)
 
 
 def unexplored(reason: str, result: Result | None = None) -> Finding:
-    return Finding(Standing.UNEXPLORED, reason, result)
+    return Finding(Status.UNEXPLORED, reason, result)
 
 
 def finding_of(result: Result) -> Finding:
     if result.verdict is Verdict.FAIL:
-        return Finding(Standing.FAILED, result=result)
+        return Finding(Status.FAILED, result=result)
     if result.verdict is Verdict.ERROR:
         return unexplored(result.message, result)
     kinds = {limit.kind: limit.message for limit in reversed(result.limits)}
@@ -56,10 +56,10 @@ def finding_of(result: Result) -> Finding:
             return unexplored(f"one run is too long to finish. {_SHRINK_IT}", result)
         return unexplored(result.limits[-1].message if kinds else "no run finished", result)
     if not (result.explored or LimitKind.OUTSIDE in kinds):
-        return Finding(Standing.NOTHING, result=result)
+        return Finding(Status.NOTHING, result=result)
     if result.verdict is Verdict.PASS:
-        return Finding(Standing.PROVED, result=result)
+        return Finding(Status.PROVED, result=result)
     for kind in _OUT_OF_BUDGET:
         if kind in kinds:
-            return Finding(Standing.SAMPLED, kinds[kind].partition(" (--")[0], result)
-    return Finding(Standing.BOUNDED, result.limits[0].message, result)
+            return Finding(Status.SAMPLED, kinds[kind].partition(" (--")[0], result)
+    return Finding(Status.BOUNDED, result.limits[0].message, result)

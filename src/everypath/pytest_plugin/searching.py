@@ -16,12 +16,12 @@ from everypath.languages.python.runtime.lost_threads import other_threads
 from everypath.model.errors import shortage
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Options, Strategy, Target
-from everypath.pytest_plugin.findings import Finding, Standing, finding_of, unexplored
-from everypath.pytest_plugin.plainly import finishes_plainly
+from everypath.pytest_plugin.findings import Finding, Status, finding_of, unexplored
+from everypath.pytest_plugin.hang_check import finishes_plainly
 from everypath.search.storage.cases import Case, case_of
 from everypath.tasks.explore import run_live
-from everypath.workers.crew import Crew
 from everypath.workers.messages import Job
+from everypath.workers.placement import Placement
 from everypath.workers.replaying import MISFIT
 
 # The search for a passing run is small: a test that passes plainly has many.
@@ -36,14 +36,14 @@ class Subject:
     target: Target
     inputs: list[str]
     options: Options
-    crew: Crew
+    placement: Placement
     # It was written to be explored, so it is not judged by what a plain run does.
-    willing: bool
+    opted_in: bool
     passed_plainly: bool
 
 
 def search(subject: Subject) -> Finding:
-    return _checked(subject, _run(subject, subject.options, crew=subject.crew))
+    return _checked(subject, _run(subject, subject.options, placement=subject.placement))
 
 
 def first_failure(subject: Subject, cases: Iterable[Case]) -> tuple[Finding | None, list[Case]]:
@@ -51,7 +51,7 @@ def first_failure(subject: Subject, cases: Iterable[Case]) -> tuple[Finding | No
     stale: list[Case] = []
     for case in cases:
         result = _run(subject, replace(case.options, time=subject.options.time), case)
-        if result.failures and (found := _checked(subject, result)).standing is Standing.FAILED:
+        if result.failures and (found := _checked(subject, result)).status is Status.FAILED:
             return found, stale
         if result.verdict is Verdict.PASS or result.message.startswith(MISFIT):
             stale.append(case)
@@ -81,7 +81,7 @@ def _doubt(subject: Subject, result: Result) -> str:
     failure = result.failures[0]
     message = failure.message.partition("\n")[0]
     left_behind = other_threads()
-    if subject.willing and (result.some_run_passed or not left_behind):
+    if subject.opted_in and (result.some_run_passed or not left_behind):
         return ""
     # With real files, a run that passed may have left some that fail all later ones.
     if (result.some_run_passed and not subject.options.outside) or _can_pass(subject):
@@ -120,11 +120,11 @@ def _warm_up(_modules: int) -> None:
 
 
 def _run(
-    subject: Subject, options: Options, case: Case | None = None, crew: Crew | None = None
+    subject: Subject, options: Options, case: Case | None = None, placement: Placement | None = None
 ) -> Result:
     try:
         job = Job(subject.target, options, os.getcwd(), case=case, function=_runs_of(subject))
-        return run_live(job, crew or Crew())
+        return run_live(job, placement or Placement())
     except (OSError, MemoryError) as error:
         return Result(str(subject.target), Verdict.ERROR, message=shortage(error))
 

@@ -15,8 +15,8 @@ from everypath.model.targets import Options
 from everypath.pytest_plugin import tokens
 from everypath.search.storage.cases import Case
 from everypath.system.config import FILE, FOR_PYTEST, read_table
-from everypath.tasks.flags import make_crew
-from everypath.workers.crew import Crew
+from everypath.tasks.flags import make_placement
+from everypath.workers.placement import Placement
 
 _VALUES = {name: flag.values for name, flag in FLAGS.items()} | {"total": DURATION}
 
@@ -26,7 +26,7 @@ class Request:
     """How one test is to be explored."""
 
     options: Options
-    crew: Crew
+    placement: Placement
     marked: bool
 
 
@@ -45,14 +45,16 @@ class Settings:
             return self.unmarked if self.everything else None
         options = items.marked_options(item, self.marked.options)
         with items.checking_marker():
-            crew = make_crew(items.marker_flags(item).get("jobs", self.marked.crew.jobs))
-        return Request(options, crew, marked=True)
+            placement = make_placement(
+                items.marker_flags(item).get("jobs", self.marked.placement.jobs)
+            )
+        return Request(options, placement, marked=True)
 
 
 def _request(flags: dict[str, Any], *, marked: bool = False) -> Request:
     options = make_options(**{name: flags[name] for name in flags if name in FLAGS})
     options = replace(options, covers=bool(flags.get("cover")))
-    return Request(options, make_crew(flags.get("jobs")), marked)
+    return Request(options, make_placement(flags.get("jobs")), marked)
 
 
 def read_settings(config: pytest.Config, given: dict[str, Any]) -> Settings:

@@ -10,7 +10,7 @@ from everypath.model.results import Failure
 from everypath.model.traces import TraceEvent
 from everypath.report.lines import Line, Span, Style, cells, clip, counted, line, printable
 from everypath.report.places import place, short_label
-from everypath.report.steps import ESSENTIAL, TELLING, Entry, entries, racing_moments
+from everypath.report.steps import ESSENTIAL, IMPORTANT, Entry, entries, racing_events
 from everypath.report.wording import describe
 
 _MARGIN = 5  # room for the marks of the race
@@ -47,12 +47,12 @@ class _Layout:
 def step_lines(failure: Failure, width: int, rows: int) -> list[Line]:
     """At most `rows` lines, unless the race alone needs more."""
     everything = entries(failure)
-    if not any(entry.moments for entry in everything):
+    if not any(entry.events for entry in everything):
         return []
     ranked = sorted(range(len(everything)), key=lambda index: -everything[index].weight)
-    ranked[_FEW_ENTRIES:] = [i for i in ranked[_FEW_ENTRIES:] if everything[i].weight >= TELLING]
+    ranked[_FEW_ENTRIES:] = [i for i in ranked[_FEW_ENTRIES:] if everything[i].weight >= IMPORTANT]
     kept = [index for index in ranked if everything[index].weight >= ESSENTIAL]
-    race = racing_moments(failure) or ()
+    race = racing_events(failure) or ()
     drawn = _draw(failure, race, everything, kept, width)
     for index in ranked[len(kept) : len(kept) + rows]:
         attempt = _draw(failure, race, everything, [*kept, index], width)
@@ -119,10 +119,10 @@ def _entry(
             lines.append(layout.row(entry.thread, "  ", (text, Style.VALUE)))
         ordinary.clear()
 
-    for moment in entry.moments:
-        text = describe(moment, deadlocked=deadlocked, under_source=True)
-        side = next((n for n, racer in enumerate(race, 1) if racer is moment), None)
-        if side is not None or (moment.early and moment is _first_early(entry)):
+    for event in entry.events:
+        text = describe(event, deadlocked=deadlocked, under_source=True)
+        side = next((n for n, racer in enumerate(race, 1) if racer is event), None)
+        if side is not None or (event.early and event is _first_early(entry)):
             flush()
             style, mark = (Style.BAD, f"{side}▶") if side else (Style.DOUBTFUL, "")
             lines.append(layout.row(entry.thread, "  ", (text, style), mark=mark))
@@ -136,4 +136,4 @@ def _entry(
 
 
 def _first_early(entry: Entry) -> TraceEvent:
-    return next(moment for moment in entry.moments if moment.early)
+    return next(event for event in entry.events if event.early)

@@ -16,7 +16,7 @@ def deadlock_lines(trace: Trace, width: int, rows: int) -> list[Line]:
         return []
     trace = replace(trace, waits=[without_inner_lock(wait) for wait in trace.waits])
     cycle = cycle_of(trace.waits)
-    # With no cycle, those who merely wait for a stuck thread to end are the least of the story.
+    # With no cycle, those who merely wait for a stuck thread to end explain the least.
     others = sorted((w for w in trace.waits if w not in cycle), key=lambda w: _joins(w, trace))
     core = cycle or [wait for wait in others if not _joins(wait, trace)] or others
     others = [wait for wait in others if wait not in core]

@@ -20,7 +20,7 @@ from everypath.report.lines import (
     printable,
 )
 from everypath.report.places import callers, place, short_label, shown
-from everypath.report.steps import racing_moments
+from everypath.report.steps import racing_events
 from everypath.report.tracebacks import traceback_lines
 from everypath.report.wording import describe, fault_text
 
@@ -69,7 +69,7 @@ def _joined(*sections: list[Line]) -> list[Line]:
 def _headline(target: str, failure: Failure, width: int) -> Line:
     """Left for the terminal to wrap, so that a search of the output finds it whole."""
     message = fault_text(failure.kind, failure.message)
-    is_early = any(moment.early for moment in failure.trace.moments)
+    is_early = any(event.early for event in failure.trace.events)
     return line(
         ("FAIL", Style.BAD),
         " ",
@@ -88,10 +88,10 @@ def _inputs(trace: Trace, width: int) -> list[Line]:
     return _labelled(lead, (", ".join(texts), Style.VALUE), width, _INPUT_ROWS)
 
 
-def _labelled(lead: str, span: Span, width: int, most_rows: int) -> list[Line]:
+def _labelled(lead: str, span: Span, width: int, max_rows: int) -> list[Line]:
     """Wraps the text beside its label."""
     text, style = span
-    rows = wrap(printable(text), max(width - len(lead), 1), max_lines=most_rows, placeholder="…")
+    rows = wrap(printable(text), max(width - len(lead), 1), max_lines=max_rows, placeholder="…")
     return [
         line((" " * len(lead) if number else lead, Style.STRONG), (row, style), width=width)
         for number, row in enumerate(rows)
@@ -99,20 +99,20 @@ def _labelled(lead: str, span: Span, width: int, most_rows: int) -> list[Line]:
 
 
 def _race(failure: Failure, width: int) -> list[Line]:
-    race = racing_moments(failure)
+    race = racing_events(failure)
     if race is None:
         return []
-    title = f"The race{owners([moment.stack for moment in race])}"
+    title = f"The race{owners([event.stack for event in race])}"
     note = ": in the other order, these two do not fail this way"
     lines = [line((title, Style.STRONG), note if cells(title + note) <= width else "", width=width)]
-    for side, moment in enumerate(race, 1):
-        who = short_label(failure.trace.threads[moment.thread])
-        frame = shown(moment.stack)
+    for side, event in enumerate(race, 1):
+        who = short_label(failure.trace.threads[event.thread])
+        frame = shown(event.stack)
         where = f"  {place(frame)}" if frame else ""
-        what = printable(describe(moment, deadlocked=bool(failure.trace.waits)))
+        what = printable(describe(event, deadlocked=bool(failure.trace.waits)))
         what = clip(what, max(width - cells(who + where) - 6, 24))
         function = f" in {frame.function}" if frame else ""
-        chain = callers(moment.stack) if frame and frame.package else ""
+        chain = callers(event.stack) if frame and frame.package else ""
         below = [f" from {chain}"] if chain else []
         if cells(who + what + where + function) + 6 <= width:
             where += function

@@ -1,4 +1,4 @@
-"""Groups a trace's moments by source line, and ranks the groups by how much they explain."""
+"""Groups a trace's events by source line, and ranks the groups by how much they explain."""
 
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -9,7 +9,7 @@ from everypath.report.places import shown, through
 
 ESSENTIAL = 1000.0
 # Past the first few, lighter entries are folded even if they would fit.
-TELLING = 48.0
+IMPORTANT = 48.0
 
 _LIFE_CYCLE = frozenset({Action.START, Action.END, Action.JOIN})
 _DATA = frozenset({Action.READ, Action.WRITE})
@@ -21,89 +21,89 @@ class Entry:
 
     thread: int
     frame: Frame | None
-    moments: list[TraceEvent] = field(default_factory=list)  # only those worth a mention
+    events: list[TraceEvent] = field(default_factory=list)  # only those worth a mention
     raises: str = ""
     weight: float = 0.0
 
 
-def racing_moments(failure: Failure) -> tuple[TraceEvent, TraceEvent] | None:
+def racing_events(failure: Failure) -> tuple[TraceEvent, TraceEvent] | None:
     return failure.race and failure.trace.racing(failure.race)
 
 
 def entries(failure: Failure) -> list[Entry]:
     """Everything that could be shown, in order. The heavier an entry, the later it is folded."""
     trace = failure.trace
-    race = racing_moments(failure) or ()
+    race = racing_events(failure) or ()
     end = before_exception(trace)
     # Until a thread is started there is no schedule to explain, only choices and sleeps.
-    alone = next((i for i, m in enumerate(trace.moments[:end]) if m.action is Action.START), 0)
+    alone = next((i for i, m in enumerate(trace.events[:end]) if m.action is Action.START), 0)
     prologue = [
-        m for m in trace.moments[:alone] if m.action is Action.CHOOSE or m.early or m in race
+        m for m in trace.events[:alone] if m.action is Action.CHOOSE or m.early or m in race
     ]
-    found = _grouped([*prologue, *trace.moments[alone:end]], trace, race)
+    found = _grouped([*prologue, *trace.events[alone:end]], trace, race)
     _add_raise(found, failure)
     # What came after the exception did not lead to it, but may be the other side of the race.
-    found += _grouped([moment for moment in trace.moments[end:] if moment in race], trace, race)
+    found += _grouped([event for event in trace.events[end:] if event in race], trace, race)
     _favour_turning_points(found)
     return found
 
 
-def _grouped(moments: list[TraceEvent], trace: Trace, race: tuple[TraceEvent, ...]) -> list[Entry]:
+def _grouped(events: list[TraceEvent], trace: Trace, race: tuple[TraceEvent, ...]) -> list[Entry]:
     found = []
-    for (thread, frame), group in groupby(moments, _visit):
-        weighed = [(moment, w) for moment in group if (w := _weight(moment, trace, race)) > 0]
+    for (thread, frame), group in groupby(events, _visit):
+        weighed = [(event, w) for event in group if (w := _weight(event, trace, race)) > 0]
         if weighed:
             notable, weights = zip(*weighed, strict=True)
             found.append(Entry(thread, frame, list(notable), weight=max(weights)))
     return found
 
 
-def _visit(moment: TraceEvent) -> tuple[int, Frame | None]:
-    return moment.thread, shown(moment.stack)
+def _visit(event: TraceEvent) -> tuple[int, Frame | None]:
+    return event.thread, shown(event.stack)
 
 
 def before_exception(trace: Trace) -> int:
-    """How many of the moments came before the exception."""
+    """How many of the events came before the exception."""
     if trace.raised is None:
-        return len(trace.moments)
+        return len(trace.events)
     own = (
         count
-        for count, moment in enumerate(trace.moments, 1)
-        if moment.thread == trace.raised.thread
-        and not moment.pending
-        and moment.action is not Action.END
+        for count, event in enumerate(trace.events, 1)
+        if event.thread == trace.raised.thread
+        and not event.pending
+        and event.action is not Action.END
     )
     return max(own, default=0)
 
 
-def _weight(moment: TraceEvent, trace: Trace, race: tuple[TraceEvent, ...]) -> float:
-    if any(moment is racer for racer in race):
+def _weight(event: TraceEvent, trace: Trace, race: tuple[TraceEvent, ...]) -> float:
+    if any(event is racer for racer in race):
         return ESSENTIAL
-    if moment.early:
+    if event.early:
         return 90
-    if moment.action in _LIFE_CYCLE:
+    if event.action in _LIFE_CYCLE:
         return 0
-    if moment.pending:
+    if event.pending:
         return 30 if trace.waits else 0
-    is_step = moment.step is not None
-    frame = shown(moment.stack)
+    is_step = event.step is not None
+    frame = shown(event.stack)
     if frame is None or frame.plumbing:
         return 0
-    if moment.action is Action.ACQUIRE and any(
-        wait.holder == moment.thread and wait.held_since == moment.stack for wait in trace.waits
+    if event.action is Action.ACQUIRE and any(
+        wait.holder == event.thread and wait.held_since == event.stack for wait in trace.waits
     ):
         return 60
-    if moment.action is Action.RELEASE and frame.source.startswith("with "):
+    if event.action is Action.RELEASE and frame.source.startswith("with "):
         return 0  # it would show the `with` line a second time, as if it ran again
-    if moment.action is Action.CHOOSE:
+    if event.action is Action.CHOOSE:
         return 50
-    if through(moment.stack):
-        return 8 if is_step and moment.action is not Action.READ else 0
-    if moment.action not in _DATA:
+    if through(event.stack):
+        return 8 if is_step and event.action is not Action.READ else 0
+    if event.action not in _DATA:
         return 5 if trace.waits else 14
-    writes = moment.action is Action.WRITE
-    rivals = [r for r in race if r.location == moment.location and r.location is not None]
-    if any(_last_name(rival.subject) == _last_name(moment.subject) for rival in rivals):
+    writes = event.action is Action.WRITE
+    rivals = [r for r in race if r.location == event.location and r.location is not None]
+    if any(_last_name(rival.subject) == _last_name(event.subject) for rival in rivals):
         return 45 if writes else 35
     if is_step:
         return (32 if writes else 18) + (10 if rivals else 0)

@@ -1,4 +1,4 @@
-"""A moment, or a fault, in a few words."""
+"""A trace event, or a fault, in a few words."""
 
 import re
 
@@ -10,32 +10,32 @@ _LOCK_CALL = re.compile(r"\.(?:acquire|release)\(.*\)$")
 _LONGEST_SUBJECT = 40
 
 
-def describe(moment: TraceEvent, *, deadlocked: bool, under_source: bool = False) -> str:
+def describe(event: TraceEvent, *, deadlocked: bool, under_source: bool = False) -> str:
     """Such as "read self.balance = 100". Under its source line, it need not repeat that line."""
-    action, frame = moment.action, shown(moment.stack)
-    subject = clip(bare(moment.subject), _LONGEST_SUBJECT)
+    action, frame = event.action, shown(event.stack)
+    subject = clip(bare(event.subject), _LONGEST_SUBJECT)
     if action in (Action.WAIT, Action.TIMEOUT) and frame is not None and frame.plumbing:
         subject = f"the wait in {frame.function}"
     if action is Action.END:
-        return "has yet to end" if moment.pending else "ends"
+        return "has yet to end" if event.pending else "ends"
     if action in (Action.WAIT, Action.TIMEOUT):
-        if moment.pending:
+        if event.pending:
             return f"is still in {subject}"
         if action is Action.WAIT:
             return f"wakes from {subject}"
-        return f"{subject} {'ends early' if moment.early else 'runs out'}"
-    if action in (Action.ACQUIRE, Action.RELEASE) and through(moment.stack) and is_call(subject):
+        return f"{subject} {'ends early' if event.early else 'runs out'}"
+    if action in (Action.ACQUIRE, Action.RELEASE) and through(event.stack) and is_call(subject):
         # The lock is an inner one of a queue or a condition, and the subject only names the call.
-        return f"{'is still in' if moment.pending else 'calls'} {subject}"
-    if moment.pending:
+        return f"{'is still in' if event.pending else 'calls'} {subject}"
+    if event.pending:
         return f"{'waits' if deadlocked else 'has yet'} to {action} {subject}"
-    if not moment.value:
+    if not event.value:
         return f"{action} {subject}"
     if action not in (Action.READ, Action.WRITE) or not is_call(subject):
-        return f"{action} {subject} = {moment.value}"
+        return f"{action} {subject} = {event.value}"
     # The value is that of what the call touched, so "=" would pass it off as the call's result.
-    outcome = f"{'saw' if action is Action.READ else 'left'} {moment.value}"
-    is_the_line = frame is not None and 2 * len(moment.subject) > len(frame.source)
+    outcome = f"{'saw' if action is Action.READ else 'left'} {event.value}"
+    is_the_line = frame is not None and 2 * len(event.subject) > len(frame.source)
     return (
         f"{action}: {outcome}" if under_source and is_the_line else f"{action} {subject}: {outcome}"
     )

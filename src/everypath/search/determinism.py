@@ -1,7 +1,7 @@
 """Checks that runs do start from the same state, by making one twice.
 
-State that leaks from run to run need not make a run stray, because all later runs agree with
-each other. Only the first run, or one in a fresh process, shows it.
+State that leaks from run to run need not make a run diverge from its plan, because all later runs
+may agree with each other. Only the first run, or one in a fresh process, shows it.
 """
 
 from everypath.model.runs import Ending, Run

@@ -27,8 +27,9 @@ PROGRESS_SECONDS = 0.1
 # `auto` lets a small tree finish before it samples, and samples less once that has not paid off.
 SAMPLE_FROM = 20
 SAMPLE_EAGERLY_UNTIL = 2000
-# A fault met while racy sites were still being learnt reads better when it is met again.
-PATIENCE = 40
+# A fault in a run that also found new racy sites is reported this many turns later. By then it
+# has often been met again with those sites as steps, which gives a clearer trace.
+PUT_OFF_TURNS = 40
 
 
 def search(
@@ -127,7 +128,7 @@ class Search:
                 self._sample(planned_run.plan, counted=False)
             else:
                 self._run_planned(planned_run)
-        self._report_put_off(due=self._turns - PATIENCE)
+        self._report_put_off(due=self._turns - PUT_OFF_TURNS)
 
     def _should_sample(self) -> bool:
         if self._strategy is Strategy.DPOR or (self._turns == 1 and not self._tree.exhausted):
@@ -168,12 +169,12 @@ class Search:
                 self._root, preloaded_modules=run.preloaded_modules
             )
         order = HappensBefore(run, planned_run.new_from, indirect=self._tree.reduction.indirect)
-        strayed = divergence(planned_run, run) if self._is_current(run) else None
-        if strayed:
-            self._handle_straying(planned_run, strayed)
-        learnt = not strayed and self._learn(run, order)
-        self._tally.count(run, in_tree=True, repeated=bool(strayed or learnt))
-        if not (strayed or learnt):
+        diverged = divergence(planned_run, run) if self._is_current(run) else None
+        if diverged:
+            self._handle_divergence(planned_run, diverged)
+        learnt = not diverged and self._learn(run, order)
+        self._tally.count(run, in_tree=True, repeated=bool(diverged or learnt))
+        if not (diverged or learnt):
             if any(limit.kind is LimitKind.TIME for limit in run.limits):
                 self._tree.put_back(planned_run)  # for a search that is resumed
             elif (
@@ -209,7 +210,7 @@ class Search:
         if difference := determinism.difference(run, again):
             self._handle_nondeterminism(difference)
 
-    def _handle_straying(self, planned_run: PlannedRun, where: str) -> None:
+    def _handle_divergence(self, planned_run: PlannedRun, where: str) -> None:
         branch = planned_run.branch
         if isinstance(branch, DecisionBranch) and planned_run.plan.inputs is not branch.path.inputs:
             message = f"an input's effect could not be followed, so a branch was missed: {where}"

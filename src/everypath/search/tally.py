@@ -10,7 +10,7 @@ from everypath.model.runs import Ending, Probe, Run
 from everypath.model.targets import Options, Strategy
 
 MAX_LIMITS = 50
-# Runs that never end leave endless branches, so even a search with no budget gives up on them.
+# A run that never ends opens branches without end, so even a search with no budget gives up.
 MAX_ENDLESS_STEPS = 2_000_000
 MAX_BLOCKED_RUNS = 2
 # If this many runs stop before leaving the process, and none passes, the rest would stop too.
@@ -28,7 +28,7 @@ def samples_only(options: Options) -> bool:
 
 @dataclass(slots=True)
 class Counts:
-    """What some runs came to. Those of several workers add up."""
+    """Totals over some runs. Those of several workers can be added together."""
 
     tree_runs: int = 0
     samples: int = 0
@@ -126,7 +126,7 @@ class Tally:
 
     def note_limits(self, limits: Iterable[Limit]) -> None:
         for limit in limits:
-            # Many workers may be out of time at once, and must not crowd out what outlasts that.
+            # Many workers may run out of time at once. One such limit leaves room for the others.
             is_repeat = limit.kind is LimitKind.TIME and any(
                 known.kind is LimitKind.TIME for known in self.limits
             )

@@ -70,9 +70,9 @@ def _machine(job: Job, warn: Callable[[str], None] | None) -> Machine:
         recheck(lambda question: question.answer(PetExecutor(program, job.options)))
         return PetMachine(program, plan)
     from everypath.languages.python.observers.debugger.machine import PythonMachine
-    from everypath.workers.observers import HostObserver
+    from everypath.workers.debug_client import DebugClient
 
-    observer = HostObserver(job)
+    observer = DebugClient(job)
     try:
         recheck(observer.recheck)
         return PythonMachine(observer, plan)

@@ -39,6 +39,6 @@ def examine(failure: Failure, case: OpenCase, cancelled: Cancelled = lambda: Fal
 
 def _as_found(failure: Failure, directory: str, why: str) -> Examination:
     fault = Fault(failure.kind, failure.message, failure.signature)
-    story = TracedRun(failure.plan, failure.trace, fault, failure.switches)
+    traced_run = TracedRun(failure.plan, failure.trace, fault, failure.switches)
     problem = f"The runs next to this one were not tried: {why}"
-    return Examination(Comparison(story, None), directory, problem)
+    return Examination(Comparison(traced_run, None), directory, problem)

@@ -13,15 +13,15 @@ from everypath.model.targets import Options, Target
 from everypath.search.storage import cases
 from everypath.system.secrets.known import masked_name
 from everypath.tasks.targets import grouped, resolve
-from everypath.workers import watch
+from everypath.workers import serial
 from everypath.workers.checkpoints import Checkpoint, describe_command
-from everypath.workers.crew import Crew
 from everypath.workers.messages import Job
-from everypath.workers.spread import Spread
+from everypath.workers.parallel import ParallelRunner
+from everypath.workers.placement import Placement
 from everypath.workers.supervisor import Cancelled
 
-_ALONE = Crew()
-_Runner: TypeAlias = Callable[[Job, watch.OnProgress, Cancelled], Generator[Result, None, None]]
+_ALONE = Placement()
+_Runner: TypeAlias = Callable[[Job, serial.OnProgress, Cancelled], Generator[Result, None, None]]
 
 
 def explore(
@@ -31,9 +31,9 @@ def explore(
     arguments: tuple[str, ...] = (),
     import_path: tuple[str, ...] = (),
     single: bool = False,
-    crew: Crew = _ALONE,
+    placement: Placement = _ALONE,
     cover: str | None = None,
-    progress: watch.OnProgress = lambda target, progress: None,
+    progress: serial.OnProgress = lambda target, progress: None,
     cancelled: Cancelled = lambda: False,
 ) -> Generator[Result, None, None]:
     """One result for each test, as it ends; and one for each target that cannot be opened.
@@ -45,7 +45,7 @@ def explore(
     command = describe_command(texts, options, arguments, import_path, hash_seed)
     with _covering(cover) as covered, ExitStack() as stack:
         try:
-            run = stack.enter_context(_runner(crew, command))
+            run = stack.enter_context(_runner(placement, command))
         except EverypathError as error:
             yield covered(Result(" ".join(texts), Verdict.ERROR, message=str(error)), None)
             return
@@ -67,29 +67,29 @@ def explore_function(
     function: Callable[..., object],
     target: Target,
     options: Options,
-    crew: Crew = _ALONE,
+    placement: Placement = _ALONE,
     cover: str | None = None,
 ) -> Result:
     """Explore a function of this process in forks of it, which keep this process's hash seed."""
     options = replace(options, covers=cover is not None)
     job = Job(target, options, os.getcwd(), cases.own_hash_seed(), function=function)
     with _covering(cover) as covered:
-        return covered(_with_cases(run_live(job, crew), job), target)
+        return covered(_with_cases(run_live(job, placement), job), target)
 
 
-def run_live(job: Job, crew: Crew) -> Result:
+def run_live(job: Job, placement: Placement) -> Result:
     """The result of a job on a function of this process. No case is saved."""
     target, hash_seed = job.target, job.hash_seed
     command = describe_command([str(target)], job.options, (), target.import_path, hash_seed)
     try:
-        if crew.cluster:
+        if placement.cluster:
             raise TargetError("a function cannot be sent to a cluster. Name it as file.py::name.")
-        if crew.checkpoint and hash_seed is None:
+        if placement.checkpoint and hash_seed is None:
             raise TargetError(
                 "the next process would order sets differently, so it could not resume this "
                 "search. Set PYTHONHASHSEED, or name the test as file.py::name."
             )
-        with _runner(crew, command) as run:
+        with _runner(placement, command) as run:
             [result] = run(job, lambda target, progress: None, lambda: False)
     except EverypathError as error:
         return Result(str(job.target), Verdict.ERROR, message=str(error))
@@ -115,13 +115,13 @@ def _covering(path: str | None) -> Iterator[Callable[[Result, Target | None], Re
 
 
 @contextmanager
-def _runner(crew: Crew, command: dict[str, object]) -> Iterator[_Runner]:
-    if not crew.needs_coordinator:
-        yield watch.run
+def _runner(placement: Placement, command: dict[str, object]) -> Iterator[_Runner]:
+    if not placement.needs_coordinator:
+        yield serial.run
         return
-    checkpoint = Checkpoint(crew.checkpoint, command) if crew.checkpoint else None
-    with closing(Spread(crew, checkpoint)) as spread:
-        yield spread.run
+    checkpoint = Checkpoint(placement.checkpoint, command) if placement.checkpoint else None
+    with closing(ParallelRunner(placement, checkpoint)) as runner:
+        yield runner.run
 
 
 def _hash_seed() -> int:

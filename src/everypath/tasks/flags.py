@@ -6,17 +6,17 @@ from collections.abc import Collection
 from typing import Any
 
 from everypath.model.options import FlagError
-from everypath.workers.crew import LOCAL_CLUSTER, Crew, cores
+from everypath.workers.placement import LOCAL_CLUSTER, Placement, cores
 
 MAX_JOBS = 4096
 
 
-def make_crew(
+def make_placement(
     jobs: int | str | None = None,
     cluster: str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     send: object = (),
-) -> Crew:
+) -> Placement:
     if jobs == "auto":
         jobs = None if cluster else cores()
     elif isinstance(jobs, str) and jobs.isdecimal() and len(jobs) < 9:
@@ -28,7 +28,7 @@ def make_crew(
     if checkpoint is not None and not (isinstance(checkpoint, str | os.PathLike) and checkpoint):
         raise FlagError("checkpoint", "must be the path of a file")
     path = None if checkpoint is None else os.fspath(checkpoint)
-    return Crew(jobs, cluster, path, _to_send(send, is_used=cluster is not None))
+    return Placement(jobs, cluster, path, _to_send(send, is_used=cluster is not None))
 
 
 def _to_send(send: object, *, is_used: bool) -> tuple[str, ...]:

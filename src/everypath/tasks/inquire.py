@@ -40,9 +40,11 @@ class OpenCase:
         case = self.case
         return self._host.ask(Compare(case.plan, case.signature, case.race), Comparison, cancelled)
 
-    def swap(self, story: TracedRun, steps: Pair, cancelled: Cancelled = lambda: False) -> Swapped:
+    def swap(
+        self, traced_run: TracedRun, steps: Pair, cancelled: Cancelled = lambda: False
+    ) -> Swapped:
         """`steps` are the `step`s of two of the story's moments."""
-        return self._host.ask(Swap(story.plan, story.visits, steps), Swapped, cancelled)
+        return self._host.ask(Swap(traced_run.plan, traced_run.visits, steps), Swapped, cancelled)
 
     def weigh(self, cancelled: Cancelled = lambda: False) -> Evidence:
         return self._host.ask(Weigh(self.case.plan, self.case.signature), Evidence, cancelled)

@@ -16,12 +16,12 @@ from everypath.model.errors import EverypathError, TargetError
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.locate.recordings import Build, Settings, Subject, Version, Watch
 from everypath.model.locate.suspects import Centrality, Method, Ranking
-from everypath.model.locate.timeouts import Patience
+from everypath.model.locate.timeouts import Timeout
 from everypath.model.sources import Source
 from everypath.system.scratch import swept_folder
 from everypath.system.secrets.known import known
 from everypath.tasks.locate_versions import find_language, open_program, open_reference
-from everypath.workers.crew import cores
+from everypath.workers.placement import cores
 
 COMMAND_SECONDS: Final = 5.0
 PYTEST_SECONDS: Final = 30.0
@@ -70,7 +70,7 @@ def locate(request: Request, watch: Watch | None = None) -> Ranking:
 
 
 def _rank(request: Request, watch: Watch) -> Ranking:
-    from everypath.locate import best, drc, ochiai
+    from everypath.locate import combined, drc, ochiai
 
     with opened(request, watch) as (subject, *references):
         if request.method is Method.DRC:
@@ -79,7 +79,7 @@ def _rank(request: Request, watch: Watch) -> Ranking:
             ranking = ochiai.rank(gather(subject, [], watch))
         else:
             evidence = gather(subject, references, watch, request.side_by_side)
-            ranking = best.rank(evidence, request.source_diff)
+            ranking = combined.rank(evidence, request.source_diff)
     sources = {}
     for name in {function.file for function in ranking.functions}:
         with suppress(OSError):
@@ -98,7 +98,7 @@ def opened(request: Request, watch: Watch) -> Iterator[list[Subject]]:
     settings = Settings(
         program, request.cflags, request.awk, request.pytest_arguments, request.outside
     )
-    patience = Patience(request.seconds or (PYTEST_SECONDS if is_suite else COMMAND_SECONDS))
+    timeout = Timeout(request.seconds or (PYTEST_SECONDS if is_suite else COMMAND_SECONDS))
     if is_suite and language != "python":
         raise TargetError(f"--pytest is for Python, and {source} is not.")
     with swept_folder() as scratch:
@@ -111,9 +111,9 @@ def opened(request: Request, watch: Watch) -> Iterator[list[Subject]]:
         if is_suite:
             from everypath.languages.python.locating.suites import PytestSubject
 
-            yield [PytestSubject(each, settings, folder, patience, watch) for each, folder in pairs]
+            yield [PytestSubject(each, settings, folder, timeout, watch) for each, folder in pairs]
         else:
-            yield _commands(request, language, pairs, settings, patience, scratch, watch)
+            yield _commands(request, language, pairs, settings, timeout, scratch, watch)
 
 
 def _commands(
@@ -121,7 +121,7 @@ def _commands(
     language: str,
     versions: list[tuple[Version, Path]],
     settings: Settings,
-    patience: Patience,
+    timeout: Timeout,
     scratch: Path,
     watch: Watch,
 ) -> list[Subject]:
@@ -143,7 +143,7 @@ def _commands(
         request.tests.parent,
         scratch,
         jobs,
-        patience,
+        timeout,
         None if request.expected else builds[1],
         watch,
         originals,

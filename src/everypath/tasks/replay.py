@@ -13,7 +13,7 @@ from everypath.model.results import Result, Verdict
 from everypath.model.targets import Target
 from everypath.search.storage import cases
 from everypath.tasks.targets import is_class
-from everypath.workers import watch
+from everypath.workers import serial
 from everypath.workers.messages import Job
 from everypath.workers.supervisor import Cancelled
 
@@ -41,7 +41,7 @@ def replay(
     job = Job(
         case.target, options, case.directory, case.hash_seed, case, debugger, function=function
     )
-    [result] = watch.run(replace(job, single=True), lambda target, progress: None, cancelled)
+    [result] = serial.run(replace(job, single=True), lambda target, progress: None, cancelled)
     return replace(result, failures=tuple(replace(f, case=path) for f in result.failures))
 
 

@@ -94,7 +94,7 @@ class _Entry:
 class TemporalStack:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self.settings = Settings(states=min(machine.most_states, Settings().states))
+        self.settings = Settings(states=min(machine.max_states, Settings().states))
         self._entries: list[_Entry] = []
 
     @property

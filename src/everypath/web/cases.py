@@ -19,7 +19,7 @@ class Cases:
     def __init__(self, path: str) -> None:
         self._path = path
         self._open: OpenCase | None = None
-        self._stories: dict[tuple[str, ...], TracedRun] = {}
+        self._traced_runs: dict[tuple[str, ...], TracedRun] = {}
 
     def case(self, question: Question) -> Answer:
         return self._entry
@@ -28,19 +28,19 @@ class Cases:
         """Each `swap` is two steps, as "3-7", of the run that those before it gave."""
         found = self._examination
         start = question.text("from")
-        story = (start == "passing" and found.comparison.passing) or found.comparison.failing
+        traced_run = (start == "passing" and found.comparison.passing) or found.comparison.failing
         swaps: tuple[str, ...] = (start,)
         for text in question.texts("swap"):
             swaps += (text,)
-            if swaps not in self._stories:
+            if swaps not in self._traced_runs:
                 first, _, second = text.partition("-")
                 steps = whole_number("a step", first), whole_number("a step", second)
-                swapped = self._case.swap(story, steps)
+                swapped = self._case.swap(traced_run, steps)
                 if not swapped.is_swapped:
                     raise CaseError("the later step cannot go first: it has to wait for the other.")
-                self._stories[swaps] = swapped.story
-            story = self._stories[swaps]
-        return swapped_runs(found, story)
+                self._traced_runs[swaps] = swapped.traced_run
+            traced_run = self._traced_runs[swaps]
+        return swapped_runs(found, traced_run)
 
     def close(self) -> None:
         if self._open:

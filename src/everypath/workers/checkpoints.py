@@ -23,7 +23,7 @@ from everypath.search.storage.cases import MODEL
 from everypath.search.tally import Counts
 from everypath.system.atomic_write import write_file
 from everypath.system.secrets.known import known, masked_name
-from everypath.workers.inventory import VARIABLE_DIGITS, Inventory
+from everypath.workers.manifest import VARIABLE_DIGITS, Manifest
 
 FORMAT = "everypath checkpoint"
 VERSION = 1
@@ -35,7 +35,7 @@ class CheckpointError(EverypathError):
 
 @dataclass(frozen=True, slots=True)
 class Saved:
-    inventory: Inventory
+    manifest: Manifest
     snapshot: Snapshot  # its failures have no traces
 
 
@@ -84,11 +84,11 @@ class Checkpoint:
         saved = self._searches.get(_portable(target))
         return None if saved is None else _decode(saved)
 
-    def resume(self, saved: Saved, inventory: Inventory) -> Snapshot:
+    def resume(self, saved: Saved, manifest: Manifest) -> Snapshot:
         """Where to go on from, if the test's code is still the same. Our own may have changed."""
-        if difference := inventory.of_the_test().difference(saved.inventory.of_the_test()):
+        if difference := manifest.of_the_test().difference(saved.manifest.of_the_test()):
             raise self.refusal(difference)
-        is_our_own = inventory.system == saved.inventory.system
+        is_our_own = manifest.system == saved.manifest.system
         return saved.snapshot if is_our_own else replace(saved.snapshot, inherited=True)
 
     def put(self, target: str, saved: Saved) -> None:
@@ -153,7 +153,7 @@ def _encode(saved: Saved) -> dict[str, object]:
     state, assumptions = saved.snapshot, saved.snapshot.assumptions
     sets = {"trusted": sorted(state.counts.trusted), "reached": sorted(state.counts.reached)}
     return {
-        "inventory": {key: part for key, part in asdict(saved.inventory).items() if key != "roots"},
+        "inventory": {key: part for key, part in asdict(saved.manifest).items() if key != "roots"},
         "counts": asdict(state.counts) | sets,
         "seconds": state.seconds,
         "units": state.units,
@@ -168,7 +168,7 @@ def _encode(saved: Saved) -> dict[str, object]:
         "failures": {key: seen and _encode_failure(seen) for key, seen in state.failures.items()},
         "root": state.root,
         "shoots": state.branches,
-        "stems": [[*stem[:3], list(stem.backtrack.items())] for stem in state.paths],
+        "stems": [[*path[:3], list(path.backtrack.items())] for path in state.paths],
     }
 
 
@@ -182,7 +182,7 @@ def _decode(saved: dict[str, Any]) -> Saved:
             PackedPath(name, parent, body, dict(pairs))
             for name, parent, body, pairs in saved["stems"]
         ),
-        tuple(PackedBranch(*shoot) for shoot in saved["shoots"]),
+        tuple(PackedBranch(*branch) for branch in saved["shoots"]),
         saved["units"],
         Counts(**saved["counts"] | sets),
         saved["seconds"],
@@ -193,9 +193,9 @@ def _decode(saved: dict[str, Any]) -> Saved:
         saved["given_up"],
         saved.get("inherited", False),
     )
-    inventory = Inventory(**saved["inventory"])
-    variables = {name: digest[:VARIABLE_DIGITS] for name, digest in inventory.variables.items()}
-    return Saved(replace(inventory, variables=variables), snapshot)
+    manifest = Manifest(**saved["inventory"])
+    variables = {name: digest[:VARIABLE_DIGITS] for name, digest in manifest.variables.items()}
+    return Saved(replace(manifest, variables=variables), snapshot)
 
 
 def _encode_failure(failure: Failure) -> dict[str, object]:

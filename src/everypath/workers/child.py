@@ -36,7 +36,7 @@ class Child:
             raise TargetError(f"a process cannot be started for it: {error.strerror}.") from None
 
     def _start(self, job: Job) -> None:
-        with ExitStack() as ours, ExitStack() as lent, ExitStack() as undone:
+        with ExitStack() as ours, ExitStack() as passed_on, ExitStack() as undone:
             self.recorder = ours.enter_context(closing(Recorder()))
             self._selector = ours.enter_context(selectors.DefaultSelector())
             ends = []
@@ -44,7 +44,7 @@ class Child:
                 our_end, their_end = os.pipe()[:: 1 if name in FROM_HOST else -1]
                 ours.callback(os.close, our_end)
                 # We keep `cancel` open to read, so that writing to it is safe after the host goes.
-                (ours if name == "cancel" else lent).callback(os.close, their_end)
+                (ours if name == "cancel" else passed_on).callback(os.close, their_end)
                 ends.append((our_end, their_end))
             self._pipes, theirs = map(Pipes._make, zip(*ends, strict=True))
             self._scratch = mkdtemp(prefix="everypath-") if job.target.language == "python" else ""

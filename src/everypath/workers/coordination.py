@@ -8,10 +8,10 @@ from everypath.model.errors import EverypathError, TargetError
 from everypath.model.results import Result, Verdict
 from everypath.search.parallel.coordinator import Coordinator
 from everypath.search.parallel.messages import Report
-from everypath.workers import trials, watch
+from everypath.workers import reproduce, serial
 from everypath.workers.checkpoints import Checkpoint, CheckpointError, Saved
-from everypath.workers.inventory import may_bring_files
 from everypath.workers.local import Interrupted
+from everypath.workers.manifest import may_bring_files
 from everypath.workers.messages import Begin, Job
 from everypath.workers.pools import Event, Joined, Left, Pool, RemotePool
 from everypath.workers.supervisor import Cancelled, Loss, silence_timeout
@@ -36,12 +36,12 @@ class Coordination:
         start: Saved,
         pool: Pool,
         checkpoint: Checkpoint | None,
-        progress: watch.OnProgress,
+        progress: serial.OnProgress,
         cancelled: Cancelled,
     ) -> None:
         self._job, self._name = job, name
         self._target = str(replace(job.target, name=name))
-        self._inventory = start.inventory
+        self._manifest = start.manifest
         self._pool = pool
         self._checkpoint = checkpoint
         self._progress, self._cancelled = progress, cancelled
@@ -49,7 +49,7 @@ class Coordination:
         self._coordinator: Coordinator[Hashable] = Coordinator(job.options, start.snapshot)
         self._notices = dict.fromkeys([_INHERITED] if start.snapshot.inherited else [])
         self._has_reports = False
-        self._losses = self._most_workers = 0
+        self._losses = self._max_workers = 0
         self._next_progress = self._next_save = 0.0
         self._fatal: Loss | None = None
 
@@ -90,7 +90,7 @@ class Coordination:
             if deadline is None and self._cancelled():
                 coordinator.interrupt()
                 self._save()  # at once, since a second Ctrl-C or a SIGKILL may follow
-                deadline = monotonic() + watch.CANCELLED
+                deadline = monotonic() + serial.CANCELLED
             elif deadline is not None and monotonic() > deadline:
                 return
             for worker, order in coordinator.orders():
@@ -120,7 +120,7 @@ class Coordination:
         match what:
             case Joined():
                 self._coordinator.join(worker)
-                self._most_workers = max(self._most_workers, self._coordinator.workers)
+                self._max_workers = max(self._max_workers, self._coordinator.workers)
             case Report():
                 self._has_reports, self._losses = True, 0
                 self._coordinator.settle(worker, self._vetted(what))
@@ -130,9 +130,11 @@ class Coordination:
             case Loss():
                 self._coordinator.leave(worker)
                 self._losses += 1
-                if what.is_error or trials.is_fatal(self._job, self._name, what, self._cancelled):
+                if what.is_error or reproduce.is_fatal(
+                    self._job, self._name, what, self._cancelled
+                ):
                     self._fatal = what
-                elif self._losses > MAX_LOSSES + self._most_workers:
+                elif self._losses > MAX_LOSSES + self._max_workers:
                     self._fatal = Loss(
                         f"its workers keep being lost. The last time, {what.message}"
                     )
@@ -144,16 +146,16 @@ class Coordination:
         new_imports = set(report.assumptions.preloaded_modules) - set(assumptions.preloaded_modules)
         if (self._remote or self._checkpoint) and may_bring_files(new_imports):
             order = Begin(self._name, (assumptions | report.assumptions).preloaded_modules)
-            inventory = trials.survey(self._job, order, self._cancelled)
-            if difference := inventory.difference(self._inventory, may_grow=True):
+            manifest = reproduce.survey(self._job, order, self._cancelled)
+            if difference := manifest.difference(self._manifest, may_grow=True):
                 raise TargetError(f"the code changed during the search: {difference}.")
-            if self._remote and inventory != self._inventory:
+            if self._remote and manifest != self._manifest:
                 # The worker may have lacked a file, so nothing else that it says can be believed.
-                self._remote.restock(order, inventory)
+                self._remote.restock(order, manifest)
                 report = Report(report.number, report.assumptions, root=True)
-            self._inventory = inventory
+            self._manifest = manifest
         if self._remote and any(report.failures.values()):
-            failures, limits = trials.retrace(self._job, self._name, report.failures)
+            failures, limits = reproduce.retrace(self._job, self._name, report.failures)
             for signature, failure in report.failures.items():
                 if failure and not failures[signature]:
                     self._remote.explain(failure.message)
@@ -169,7 +171,7 @@ class Coordination:
         began = monotonic()
         if self._checkpoint:
             try:
-                saved = Saved(self._inventory, self._coordinator.snapshot())
+                saved = Saved(self._manifest, self._coordinator.snapshot())
                 self._checkpoint.put(self._target, saved)
             except CheckpointError as error:
                 self._note(str(error))  # the search itself is still worth finishing

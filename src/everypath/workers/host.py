@@ -22,7 +22,7 @@ from everypath.model.results import Result, Verdict
 from everypath.search.engine import search
 from everypath.system.secrets.known import known
 from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
-from everypath.workers.inventory import Surveyor
+from everypath.workers.manifest import Surveyor
 from everypath.workers.masking import MaskingExecutor
 from everypath.workers.messages import (
     Alive,
@@ -39,7 +39,7 @@ from everypath.workers.pipes import STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
 from everypath.workers.replaying import replay
 from everypath.workers.scratch import remove_scratch
-from everypath.workers.serving import inventory_in, serve_orders
+from everypath.workers.serving import manifest_in, serve_orders
 from everypath.workers.wants import watch_for_wants
 
 
@@ -106,7 +106,7 @@ def _serve(job: Job, pipes: Pipes) -> None:
     send(pipes.messages, Loaded(names, known.new_secrets()))
     if job.serves:
         while isinstance(order := next_order(pipes.orders), Begin):
-            ready = Ready(inventory_in(order.preloaded_modules, surveyor))
+            ready = Ready(manifest_in(order.preloaded_modules, surveyor))
             _in_fork(pipes, partial(_work, job, suite, order.name, pipes, ready))
         return
     cancelled = _readable(pipes.cancel)

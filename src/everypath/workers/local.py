@@ -8,7 +8,7 @@ from typing import TypeVar
 from everypath.model.errors import TargetError
 from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import Report, WorkUnit
-from everypath.workers.inventory import Inventory
+from everypath.workers.manifest import Manifest
 from everypath.workers.messages import Begin, End, Job, Loaded, Ready
 from everypath.workers.pools import Event, Joined, Left
 from everypath.workers.supervisor import TICK, Cancelled, Loss
@@ -30,7 +30,7 @@ class LocalPool:
         self._selector = selectors.DefaultSelector()
         self._spare: list[Worker] = []  # those that are between tests
         self._begun: dict[Worker, bool] = {}  # the others, and whether each has joined
-        self._test: tuple[Begin, Inventory] | None = None
+        self._test: tuple[Begin, Manifest] | None = None
         self._first: list[Event] = []
         self._checked_at = monotonic()
 
@@ -45,12 +45,12 @@ class LocalPool:
         self._retire(worker)
         return loaded.names
 
-    def begin(self, order: Begin) -> Inventory:
+    def begin(self, order: Begin) -> Manifest:
         """Starts one worker on a test. Others follow only if the search turns out to need them."""
         worker, ready = self._start_one(order, Ready)
         self._begun[worker] = True
-        self._test, self._first = (order, ready.inventory), [(worker, Joined())]
-        return ready.inventory
+        self._test, self._first = (order, ready.manifest), [(worker, Joined())]
+        return ready.manifest
 
     def end(self) -> None:
         for worker in self._begun:
@@ -95,7 +95,7 @@ class LocalPool:
                 self._dismiss(worker)
                 yield worker, self._do_without_more(answer.message) if is_extra else answer
             elif isinstance(answer, Ready):
-                if difference := answer.inventory.difference(self._test[1]):
+                if difference := answer.manifest.difference(self._test[1]):
                     raise TargetError(f"the code changed during the search: {difference}.")
                 self._begun[worker] = True
                 yield worker, Joined()

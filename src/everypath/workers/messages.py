@@ -14,7 +14,7 @@ from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import Report, WorkUnit
 from everypath.search.storage.cases import Case
 from everypath.system.secrets.known import Variable, known
-from everypath.workers.inventory import Inventory
+from everypath.workers.manifest import Manifest
 from everypath.workers.wants import Want
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Exited:
 
 @dataclass(frozen=True, slots=True)
 class Begin:
-    """Fork a worker for this test. Its inventory is to be that of this epoch."""
+    """Fork a worker for this test. Its manifest is to include these modules."""
 
     name: str
     preloaded_modules: tuple[str, ...]
@@ -78,7 +78,7 @@ class Begin:
 class Ready:
     """The worker has set its test up."""
 
-    inventory: Inventory
+    manifest: Manifest
 
 
 @dataclass(frozen=True, slots=True)

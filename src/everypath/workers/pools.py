@@ -6,7 +6,7 @@ from typing import Protocol, TypeAlias, runtime_checkable
 
 from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import Report, WorkUnit
-from everypath.workers.inventory import Inventory
+from everypath.workers.manifest import Manifest
 from everypath.workers.messages import Begin
 from everypath.workers.supervisor import Loss
 
@@ -42,7 +42,7 @@ class Pool(Protocol):
 class RemotePool(Pool, Protocol):
     """Workers on other machines, which have only the files and variables that are sent."""
 
-    def restock(self, order: Begin, inventory: Inventory) -> None: ...
+    def restock(self, order: Begin, manifest: Manifest) -> None: ...
 
     def explain(self, message: str) -> None:
         """A run failed there and not here. Raises `EverypathError` if it lacked something."""

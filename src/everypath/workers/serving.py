@@ -15,13 +15,13 @@ from everypath.model.targets import Options
 from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import WorkUnit
 from everypath.search.parallel.worker import SlicedSearch
-from everypath.workers.inventory import Inventory, Surveyor, may_bring_files
+from everypath.workers.manifest import Manifest, Surveyor, may_bring_files
 from everypath.workers.messages import Begin, End, Refused, Seen, next_order, send
 from everypath.workers.pipes import Pipes
 
 
-def inventory_in(preloaded_modules: tuple[str, ...], surveyor: Surveyor) -> Inventory:
-    """The epoch's imports are made in a fork, since runs must meet them in their own way."""
+def manifest_in(preloaded_modules: tuple[str, ...], surveyor: Surveyor) -> Manifest:
+    """The modules are imported in a fork, so that this process's own state stays as it is."""
     if not may_bring_files(preloaded_modules):
         return surveyor.take()
     with TemporaryFile() as answer:
@@ -37,10 +37,10 @@ def inventory_in(preloaded_modules: tuple[str, ...], surveyor: Surveyor) -> Inve
         os.waitpid(pid, 0)
         answer.seek(0)
         try:
-            inventory: Inventory = pickle.load(answer)
+            manifest: Manifest = pickle.load(answer)
         except (EOFError, pickle.UnpicklingError):
             raise TargetError("a module that its runs import ended the process.") from None
-    return inventory
+    return manifest
 
 
 def serve_orders(
@@ -48,13 +48,13 @@ def serve_orders(
 ) -> None:
     search = SlicedSearch(executor, options)
     while not isinstance(order := next_order(pipes.orders), End):
-        # A recall ends a slice just by waiting in the pipe, and is then skipped here.
+        # A slice ends once any order is waiting in the pipe, so a recall needs no handling here.
         if isinstance(order, WorkUnit):
             send(pipes.messages, search.work(order, has_order))
         elif isinstance(order, Plan):
-            from everypath.workers.sighting import sight
+            from everypath.workers.debug_server import debug_run
 
-            send(pipes.messages, Seen(sight(executor, order)))
+            send(pipes.messages, Seen(debug_run(executor, order)))
         elif not isinstance(order, Begin | Recall):
             try:
                 send(pipes.messages, order.answer(executor))

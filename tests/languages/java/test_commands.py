@@ -13,9 +13,9 @@ from everypath.languages.java.building import SOURCES, javac_command
 from everypath.model.targets import Options, Target
 from everypath.report.lines import plain
 from everypath.report.text import replay_lines
-from everypath.workers import watch
-from everypath.workers.cluster import cargo
-from everypath.workers.inventory import Surveyor
+from everypath.workers import serial
+from everypath.workers.cluster import bundle
+from everypath.workers.manifest import Surveyor
 from everypath.workers.messages import Begin, Job
 
 ROOT = Path(__file__).parents[3]
@@ -122,10 +122,10 @@ def test_a_class_is_explored_covered_and_sent_to_another_machine(project, shop, 
     for entry in ("my lïb/*", "classes"):
         target = Target("java", "shop.Till", "test", import_path=(entry,))
         job = Job(target, Options(), str(project.path), 0)
-        loaded = cargo.load(job, Begin("test", ()), Surveyor(target, ()).take())
+        loaded = bundle.load(job, Begin("test", ()), Surveyor(target, ()).take())
         shutil.rmtree(entry.removesuffix("/*"))
-        elsewhere = cargo.unload(loaded, str(tmp_path / "elsewhere"))
-        [result] = watch.run(elsewhere, lambda *news: None, lambda: False)
+        elsewhere = bundle.unload(loaded, str(tmp_path / "elsewhere"))
+        [result] = serial.run(elsewhere, lambda *news: None, lambda: False)
         assert result.failures[0].inputs == {"Input.anyInt()": 6}
 
 
@@ -139,10 +139,10 @@ def test_each_class_of_schedules_takes_one_run(java, name, size, runs):
 
 
 @pytest.mark.parametrize("crew", [("-j", 2), ("-j", 2, "--cluster", "local")])
-def test_workers_make_the_same_runs(project, java, crew):
-    if "--cluster" in crew:
+def test_workers_make_the_same_runs(project, java, placement):
+    if "--cluster" in placement:
         pytest.importorskip("distributed")
     java.program(BENCHMARKS / "ParallelPi.java")
     target = BENCHMARKS / "ParallelPi.java", "--exhaustive"
-    status, [result] = project.json("explore", *target, *crew, "--", 5)
+    status, [result] = project.json("explore", *target, *placement, "--", 5)
     assert (status, result["verdict"], result["runs"]) == (0, "pass", 120)

@@ -7,10 +7,10 @@ from everypath.model.accesses import WHOLE
 from .machine import INPUTS, Machine
 
 
-def outcomes(program, most_preemptions=inf):
-    """With a switch possible at every access, quiet or not."""
+def outcomes(program, max_preemptions=inf):
+    """With a switch possible at every access, racy or not."""
     found, seen = set(), set()
-    todo = [(machine, 0, most_preemptions) for machine in _beginnings(program, None)]
+    todo = [(machine, 0, max_preemptions) for machine in _beginnings(program, None)]
     while todo:
         machine, last, left = todo.pop()
         key = machine.number, machine.outcome(), (last, left) if left < inf else None

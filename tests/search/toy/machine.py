@@ -9,7 +9,7 @@ A program is a list of threads, of which the first is main. A thread is a list o
 
 Each thread keeps a list of what it saw. `below` sees whether the input is below a bound. The last
 three look at the latest entry: skip instructions if it is zero, fail if it is that value, and stop
-as discarded if it is zero. Accesses to objects in capitals are quiet until they are named as racy.
+as discarded if it is zero. Accesses to objects in capitals are only logged until they are racy.
 """
 
 from copy import copy

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from ..crews import wait_until
+from ..searches import wait_until
 
 # They come with the extra `test-cluster`. Without it they are left out, except in CI.
 collect_ignore_glob = [] if find_spec("distributed") or os.environ.get("CI") else ["test_*.py"]

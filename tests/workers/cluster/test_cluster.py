@@ -11,7 +11,7 @@ from random import Random
 import everypath
 from everypath.workers.cluster import connection, pool
 
-from ..crews import (
+from ..searches import (
     ORDERS_RUNS,
     at_runs,
     descendants,
@@ -23,8 +23,8 @@ from ..crews import (
 )
 
 
-def test_each_benchmark_takes_one_run_for_each_class_on_a_local_cluster(project, full_crew):
-    full_crew(2)
+def test_each_benchmark_takes_one_run_for_each_class_on_a_local_cluster(project, all_workers):
+    all_workers(2)
     classes = write_benchmarks(project)
     before = set(descendants(os.getpid()))
     results = prove(cluster="local", jobs=2)
@@ -35,9 +35,9 @@ def test_each_benchmark_takes_one_run_for_each_class_on_a_local_cluster(project,
 
 
 def test_workers_may_join_be_killed_and_freeze_in_mid_search(
-    project, cluster, full_crew, monkeypatch
+    project, cluster, all_workers, monkeypatch
 ):
-    full_crew(2)
+    all_workers(2)
     monkeypatch.setattr(pool, "LATE_SECONDS", 2.0)
     write_orders(project)
     first, second = cluster.add_worker("first"), cluster.add_worker("second")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import trustme
 
-from ..crews import ORDERS, ORDERS_RUNS
+from ..searches import ORDERS, ORDERS_RUNS
 
 HOSTS = Path(__file__).with_name("hosts.sh")
 NAMESPACES = "--map-root-user", "--net", "--mount", "--pid", "--mount-proc", "--kill-child"
@@ -19,7 +19,7 @@ from everypath.model.targets import Options
 from everypath.report.documents import to_json
 from everypath.search import coordinator
 from everypath.tasks.explore import explore
-from everypath.workers.crew import Crew
+from everypath.workers.placement import Placement
 import dask.config
 
 coordinator.LONGEST_SLICE, coordinator.MAX_SLICES_A_SECOND = 0.01, 1000
@@ -33,10 +33,11 @@ def watch(target, news):
     if news.runs > 100 and news.workers == 2 and len(full) == 1:
         full.append(subprocess.run("ip link set to-host3 down".split(), check=True))
 
-crew = Crew(cluster="tls://10.77.0.1:8786", send=("SIZE",))
-results = list(explore(["tests/t.py"], Options(exhaustive=True), crew=crew, progress=watch))
+placement = Placement(cluster="tls://10.77.0.1:8786", send=("SIZE",))
+options = Options(exhaustive=True)
+results = list(explore(["tests/t.py"], options, placement=placement, progress=watch))
 dask.config.set({f"distributed.comm.tls.client.{part}": sys.argv[1] for part in ("cert", "key")})
-results += explore(["tests/t.py"], Options(), crew=crew)
+results += explore(["tests/t.py"], Options(), placement=placement)
 print(json.dumps(json.loads(to_json(results)) | {"notices": list(notices)}))
 """
 

@@ -9,12 +9,12 @@ import pytest
 import everypath
 from everypath.model.options import FlagError
 from everypath.model.targets import Options, Target
-from everypath.workers.cluster import cargo
+from everypath.workers.cluster import bundle
 from everypath.workers.cluster.needs import NotSentError
-from everypath.workers.inventory import Inventory
+from everypath.workers.manifest import Manifest
 from everypath.workers.messages import Begin, Job
 
-from ..crews import prove
+from ..searches import prove
 
 NEVER_CALLED = """
 import os
@@ -39,7 +39,7 @@ def load(*send, sources=("t.py",), test=""):
         Options(),
         os.getcwd(),
     )
-    return cargo.load(job, Begin(test, ()), Inventory({}, {}, dict.fromkeys(sources, ""), {}), send)
+    return bundle.load(job, Begin(test, ()), Manifest({}, {}, dict.fromkeys(sources, ""), {}), send)
 
 
 def files(*send, **keywords):
@@ -90,7 +90,7 @@ def test_the_project_reaches_up_to_its_pyproject_but_is_never_the_home_folder(
 
 
 def test_a_copy_on_a_worker_has_an_empty_file_for_each_that_was_kept(planted, tmp_path):
-    job = cargo.unload(load(), str(tmp_path / "worker"))
+    job = bundle.unload(load(), str(tmp_path / "worker"))
     stand_in = Path(job.directory, ".env")
     assert stand_in.read_text() == "" and job.withheld[str(stand_in)] == os.path.abspath(".env")
 

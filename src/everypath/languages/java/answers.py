@@ -32,7 +32,7 @@ def run_of(answer: tuple[Any, ...], sources: Sources) -> Run:
         threads=list(threads),
         steps=list(starmap(Step, steps)),
         pending=list(starmap(Step, pending)),
-        decisions=[_fork(decision, conditions, sources) for decision in decisions],
+        decisions=[_decision(decision, conditions, sources) for decision in decisions],
         logged=list(logged),
         segments=list(segments),
         racy=set(racy),
@@ -67,7 +67,7 @@ def _terms(rows: Sequence[tuple[str, int, Any, Any]]) -> list[Any]:
     return made
 
 
-def _fork(
+def _decision(
     row: tuple[str, int, str, int, int, int, Place | None], conditions: list[Term], sources: Sources
 ) -> Decision:
     kind, steps, where, taken, options, condition, place = row

@@ -23,7 +23,7 @@ class _Note(NamedTuple):
     stack: int  # which of the trace's stacks
     accesses: Sequence[Access]
     step: int
-    is_quiet: bool
+    is_logged: bool
     is_early: bool
     is_pending: bool
     variables: tuple[tuple[str, str], ...]
@@ -38,7 +38,7 @@ def trace_of(answer: tuple[Any, ...], inputs: dict[str, Value], sources: Sources
     stacks = list(map(stack, places_of_notes))
     notes = [_as_spelt(_Note(*row), stacks) for row in rows]
     shown = _of_interest(notes)
-    moments = [
+    events = [
         TraceEvent(
             note.thread,
             Action[note.action],
@@ -54,8 +54,8 @@ def trace_of(answer: tuple[Any, ...], inputs: dict[str, Value], sources: Sources
         )
         for note, saw in zip(shown, writes_seen([note.accesses for note in shown]), strict=True)
     ]
-    labels = [_label(name, number, moments) for number, name in enumerate(names)]
-    trace = Trace(labels, moments, dict(inputs), output=output)
+    labels = [_label(name, number, events) for number, name in enumerate(names)]
+    trace = Trace(labels, events, dict(inputs), output=output)
     trace.input_texts = {name: str(value).lower() for name, value in inputs.items()}
     for thread, subject, places, holder, held_since in waits:
         if holder >= 0 and subject == f"{names[holder]} to end":
@@ -80,7 +80,7 @@ def _as_spelt(note: _Note, stacks: list[tuple[Frame, ...]]) -> _Note:
 
 
 def _of_interest(notes: list[_Note]) -> list[_Note]:
-    """The steps, and the quiet accesses that conflict with another thread's."""
+    """The steps, and the logged accesses that conflict with another thread's."""
     users: dict[int, dict[Access, set[int]]] = defaultdict(lambda: defaultdict(set))
     for note in notes:
         for access in note.accesses:
@@ -93,13 +93,13 @@ def _of_interest(notes: list[_Note]) -> list[_Note]:
     return [
         note
         for note in notes
-        if not note.is_quiet or any(is_shared(access, note.thread) for access in note.accesses)
+        if not note.is_logged or any(is_shared(access, note.thread) for access in note.accesses)
     ]
 
 
-def _label(name: str, thread: int, moments: list[TraceEvent]) -> str:
+def _label(name: str, thread: int, events: list[TraceEvent]) -> str:
     """As in "Thread-0 (withdraw)", after the first method of the program's that it is seen in."""
-    frames = (frame for moment in moments if moment.thread == thread for frame in moment.stack)
+    frames = (frame for event in events if event.thread == thread for frame in event.stack)
     methods = (f.function.rpartition(".")[2] for f in frames if not (f.package or f.plumbing))
     method = next((m for m in methods if m not in ("<lambda>", "run", "call")), "")
     return f"{name} ({method})" if thread and method else name

@@ -15,7 +15,7 @@ from everypath.languages.pet.cutoffs import Cutoffs
 from everypath.languages.pet.instructions import Instruction, instructions
 from everypath.languages.pet.memory import Memory
 from everypath.languages.pet.processes import Halt, Process, is_waiting
-from everypath.languages.pet.steering import SchedulingStrategy
+from everypath.languages.pet.strategy import SchedulingStrategy
 from everypath.languages.pet.tracing import Tracer
 from everypath.model.accesses import conflict
 from everypath.model.flow.graphs import NodeKind, Program
@@ -63,7 +63,7 @@ class _Execution:
         ]
         self._current = self._processes[0]
         self._memory = Memory(program, plan, self._run, lambda: self._current)
-        self._steering = SchedulingStrategy(plan, self._run)
+        self._strategy = SchedulingStrategy(plan, self._run)
         self._tracer: Tracer | None = None
         if plan.traced:
             self._tracer = Tracer(program, self._run, self._memory.values, plan.variables)
@@ -81,14 +81,14 @@ class _Execution:
         run = self._run
         if self._first:
             run.steps.append(Step(0, "start", (), enabled=1))
-            if self._steering.schedule[-1:] == [STARTER]:
-                self._steering.schedule.pop()
+            if self._strategy.schedule[-1:] == [STARTER]:
+                self._strategy.schedule.pop()
         try:
             run.ending = self._take_steps()
         except OverflowError as error:
             run.ending = self._cut(LimitKind.UNMODELLED, str(error))
         run.reached = frozenset(self._reached)
-        run.guided &= not self._steering.schedule
+        run.guided &= not self._strategy.schedule
         run.pending = [self._step_of(p) for p in self._processes if not p.halt]
         if self._tracer:
             self._tracer.close()
@@ -119,7 +119,7 @@ class _Execution:
                     self._asleep &= ~(1 << process.number)
             self._current, chosen.has_moved = chosen, True
             self._execute(chosen, chosen.next)
-            is_last = not options.keep_going or (plan.traced and not self._steering.schedule)
+            is_last = not options.keep_going or (plan.traced and not self._strategy.schedule)
             if run.faults and is_last:
                 return Ending.COMPLETE
         return self._judge_end()
@@ -128,11 +128,11 @@ class _Execution:
         prefix, index = self._plan.prefix, len(self._run.steps)
         if index < len(prefix):
             return next((process for process in active if process.number == prefix[index]), None)
-        if guided := self._steering.guided(active):
+        if guided := self._strategy.guided(active):
             return guided
         awake = [process for process in active if not self._asleep >> process.number & 1]
         moving = [process for process in awake if not stalled >> process.number & 1]
-        return self._steering.pick(moving or awake) if awake else None
+        return self._strategy.pick(moving or awake) if awake else None
 
     def _step_of(self, process: Process) -> Step:
         after = (0,) if self._first and not process.has_moved else ()
@@ -174,7 +174,7 @@ class _Execution:
         most = MAX_SAMPLED_ROUNDS if self._retries else MAX_ROUNDS
         if process.next.node.number in process.idle_since:
             process.halt = Halt.STALLED
-        elif self._steering.schedule:
+        elif self._strategy.schedule:
             return
         elif is_cut_off:
             process.halt = Halt.PARKED

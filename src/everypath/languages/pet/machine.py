@@ -45,7 +45,7 @@ class PetMachine:
         self.schedule = case.schedule if case else ()
         self._processes = list(program.graphs)
         self._variables = {name.lower(): name for name in program.variables}
-        self.most_states = max(1, _MAX_NUMBERS // (3 * len(self.code) + len(program.variables) + 1))
+        self.max_states = max(1, _MAX_NUMBERS // (3 * len(self.code) + len(program.variables) + 1))
         self._is_case = case is not None
         self.has_choice_of_start = case is None and bool(program.variables)
         self._starts = dict.fromkeys(program.variables, 0)

@@ -13,13 +13,13 @@ from everypath.solver.algebra import Algebra, conjuncts
 from everypath.solver.computing import within_limit
 from everypath.solver.linearity import Linearity
 
-MAX_FORKS: Final = 2_000
+MAX_DECISIONS: Final = 2_000
 _HIGHEST_DEGREE: Final = 16
 _MAX_BOUNDS: Final = 8
 
 
 class Placed(Protocol):
-    """A process, as far as forks and limits name it."""
+    """A process, as far as decisions and limits name it."""
 
     graph: Graph
 
@@ -42,7 +42,7 @@ class Memory:
         self._current = current
         self._algebra = Algebra()
         self._linearity = Linearity()
-        self._known: dict[Term, Operand] = {}  # what forks have said of each sum
+        self._known: dict[Term, Operand] = {}  # what the decisions so far say of each sum
 
     def broken_guard(self, instruction: Instruction) -> Guard | None:
         """The first thing to ask of an instruction."""
@@ -80,7 +80,7 @@ class Memory:
         return any(isinstance(self.terms[name], Term) for name in instruction.reads)
 
     def _decide(self, instruction: Instruction, condition: Operand, holds: bool) -> bool:
-        if not self._is_symbolic(instruction) or len(self._run.decisions) > MAX_FORKS:
+        if not self._is_symbolic(instruction) or len(self._run.decisions) > MAX_DECISIONS:
             return holds
         term = self._algebra.substitute(condition, self.terms)
         fact = term if holds else self._algebra.negate(term)
@@ -96,8 +96,10 @@ class Memory:
                         DecisionKind.BRANCH, len(run.steps), process.place, holds, 0, fact, owner
                     )
                 )
-            if len(run.decisions) > MAX_FORKS:
-                self._limit(LimitKind.INPUT, f"a run tested its inputs over {MAX_FORKS:,} times")
+            if len(run.decisions) > MAX_DECISIONS:
+                self._limit(
+                    LimitKind.INPUT, f"a run tested its inputs over {MAX_DECISIONS:,} times"
+                )
         return holds
 
     def _is_news(self, fact: Term) -> bool:

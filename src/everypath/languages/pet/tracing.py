@@ -50,12 +50,12 @@ class Tracer:
     def _note(self, process: Process, action: Action, name: str) -> None:
         column, step = self._columns[process.graph.name], len(self._run.steps) - 1
         value, location = str(self._values[name]), self._locations[name]
-        moment = TraceEvent(column, action, name, value, (process.frame,), step, location)
+        event = TraceEvent(column, action, name, value, (process.frame,), step, location)
         if action is Action.WRITE:
-            self._writes[name] = len(self._trace.moments)
+            self._writes[name] = len(self._trace.events)
         else:
-            moment = replace(moment, saw=self._writes.get(name))
+            event = replace(event, saw=self._writes.get(name))
         if self._with_variables:
             variables = tuple((each, str(number)) for each, number in self._values.items())
-            moment = replace(moment, variables=variables)
-        self._trace.moments.append(moment)
+            event = replace(event, variables=variables)
+        self._trace.events.append(event)

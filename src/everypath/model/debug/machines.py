@@ -69,7 +69,7 @@ class Space(Protocol):
 class Machine(Protocol):
     # States are found by running the program again, so a search should visit few.
     is_costly: bool
-    most_states: int  # that a command should visit, unless it is told otherwise
+    max_states: int  # that a command should visit, unless it is told otherwise
     has_choice_of_start: bool  # whether `let` can change anything
 
     def origin(self) -> State: ...

@@ -25,14 +25,14 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class DebugRequest:
-    """The run makes these moves, and then some of its own: by the plan's guide, if it has one."""
+    """The run makes these moves, and then `ahead` more: by the plan's schedule, if it has one."""
 
     path: str
     test: str
     moves: tuple[Move, ...] = ()
     lens: Breakpoints = Breakpoints()
     ahead: int = 0
-    guide_racy: frozenset[Site] = frozenset()  # the sites that were steps when the guide was made
+    guide_racy: frozenset[Site] = frozenset()  # the racy sites of the plan's schedule
     wants_variables: bool = False
 
 
@@ -62,7 +62,7 @@ class DebugState:
     mover: str  # the thread whose step led here
     choices: tuple[tuple[int, int], ...]  # in that step: each answer, and how many there were
     enabled: tuple[str, ...]  # the one that the run goes on with comes first
-    truths: tuple[bool | str, ...]  # of the lens's expressions; an error's text if one has no value
+    truths: tuple[bool | str, ...]  # of the breakpoints' expressions; or an error's text
     variables: dict[str, tuple[object, str]] = field(default_factory=dict)  # as JSON, and as text
     key: bytes = b""  # equal for states that differ only in the order of independent steps
     failure: str = ""

@@ -12,14 +12,14 @@ from typing import Final
 
 from everypath.model.traces import Action
 from everypath.report.html.folding import Row
-from everypath.report.html.stories import Telling
+from everypath.report.html.run_views import RunView
 from everypath.report.lines import counted
 from everypath.report.places import shown
 
 _CONTEXT: Final = 3
 
 
-def aligned_rows(left: Telling, right: Telling) -> list[Row]:
+def aligned_rows(left: RunView, right: RunView) -> list[Row]:
     """Each has an event of either run or both, and a mark for each: moved, only, value or none."""
     ours, theirs = _identities(left), _identities(right)
     positions = {identity: index for index, identity in enumerate(theirs)}
@@ -42,37 +42,37 @@ def aligned_rows(left: Telling, right: Telling) -> list[Row]:
         if i < len(ours):
             events = left.order[i], right.order[j]
             rows.append({"events": events})
-            if left.moments[events[0]].value != right.moments[events[1]].value:
+            if left.events[events[0]].value != right.events[events[1]].value:
                 rows[-1]["marks"] = "value", "value"
         before = i, j
     return list(_with_folds(rows, left))
 
 
-def _only(telling: Telling, shared: Set[int]) -> set[int]:
+def _only(run_view: RunView, shared: Set[int]) -> set[int]:
     """A trace lists an access between steps only if it conflicts in that run.
 
     So the other run may have made it too, unless it lacks the step before it.
     """
     only: set[int] = set()
     has_parted: dict[int, bool] = {}
-    for index, number in enumerate(telling.order):
-        moment = telling.moments[number]
-        if moment.step is not None or moment.action in (Action.END, Action.BRANCH):
-            has_parted[moment.thread] = index not in shared
-        if has_parted.get(moment.thread) and index not in shared:
+    for index, number in enumerate(run_view.order):
+        event = run_view.events[number]
+        if event.step is not None or event.action in (Action.END, Action.BRANCH):
+            has_parted[event.thread] = index not in shared
+        if has_parted.get(event.thread) and index not in shared:
             only.add(index)
     return only
 
 
-def _identities(telling: Telling) -> list[Hashable]:
-    labels = telling.story.trace.threads
+def _identities(run_view: RunView) -> list[Hashable]:
+    labels = run_view.traced_run.trace.threads
     twins = Counter(labels)
     seen = Counter[Hashable]()
     identities: list[Hashable] = []
-    for moment in (telling.moments[number] for number in telling.order):
-        label = labels[moment.thread]
-        who = label if twins[label] == 1 else moment.thread
-        deed = who, moment.action, moment.pending, moment.subject, shown(moment.stack)
+    for event in (run_view.events[number] for number in run_view.order):
+        label = labels[event.thread]
+        who = label if twins[label] == 1 else event.thread
+        deed = who, event.action, event.pending, event.subject, shown(event.stack)
         seen[deed] += 1
         identities.append((deed, seen[deed]))
     return identities
@@ -94,10 +94,10 @@ def _longest_in_order(pairs: Sequence[tuple[int, int]]) -> list[tuple[int, int]]
     return kept[::-1]
 
 
-def _with_folds(rows: Sequence[Row], left: Telling) -> Iterator[Row]:
+def _with_folds(rows: Sequence[Row], left: RunView) -> Iterator[Row]:
     notable = set(filter(left.is_notable, left.order))
-    telling = [i for i, row in enumerate(rows) if "marks" in row or row["events"][0] in notable]
-    near = {index + step for index in telling for step in range(-_CONTEXT, _CONTEXT + 1)}
+    run_view = [i for i, row in enumerate(rows) if "marks" in row or row["events"][0] in notable]
+    near = {index + step for index in run_view for step in range(-_CONTEXT, _CONTEXT + 1)}
     count = 0
     for is_near, indexes in groupby(range(len(rows)), near.__contains__):
         stretch = [rows[index] for index in indexes]

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Final, Required, TypedDict
 
 from everypath.model.traces import Frame
-from everypath.report.html.stories import Telling, visible
+from everypath.report.html.run_views import RunView, visible
 from everypath.report.lines import counted, printable
 
 _DEEPEST: Final = 24  # calls below this are shown as part of the one above
@@ -25,9 +25,9 @@ class Row(TypedDict, total=False):
     frame: int  # the caller's, in its event's stack
 
 
-def folded_rows(telling: Telling) -> list[Row]:
+def folded_rows(run_view: RunView) -> list[Row]:
     rows: list[Row] = []
-    stacks = {number: visible(telling.moments[number].stack) for number in telling.order}
+    stacks = {number: visible(run_view.events[number].stack) for number in run_view.order}
 
     def call_at(number: int, depth: int) -> tuple[object, ...] | None:
         """The call that this frame of the event's stack has made."""
@@ -48,8 +48,8 @@ def folded_rows(telling: Telling) -> list[Row]:
             ):
                 deepest += 1
             callees = stacks[inside[0]][depth + 1 : deepest + 1]
-            is_open = any(map(telling.is_notable, inside)) or (
-                len(telling.order) <= _SHORT_RUN and not callees[-1].package
+            is_open = any(map(run_view.is_notable, inside)) or (
+                len(run_view.order) <= _SHORT_RUN and not callees[-1].package
             )
             row: Row = {
                 "events": [inside[0]],
@@ -63,7 +63,7 @@ def folded_rows(telling: Telling) -> list[Row]:
             add(inside, deepest, indent + 1)
             row["end"] = len(rows)
 
-    for _, turn in groupby(telling.order, lambda number: telling.moments[number].thread):
+    for _, turn in groupby(run_view.order, lambda number: run_view.events[number].thread):
         add(list(turn), 0, 0)
     return rows
 

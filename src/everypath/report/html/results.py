@@ -14,7 +14,7 @@ from everypath.report.html.alignment import aligned_rows
 from everypath.report.html.excerpts import sources_of
 from everypath.report.html.folding import folded_rows
 from everypath.report.html.pages import render_page
-from everypath.report.html.stories import Telling, visible
+from everypath.report.html.run_views import RunView, visible
 from everypath.report.lines import counted, plain, printable
 from everypath.report.places import place
 from everypath.report.text import effort_text, replay_lines, result_lines
@@ -94,14 +94,14 @@ def plain_entry(target: str, word: str, tone: str, message: str, details: str = 
 
 def passing_runs(examination: Examination) -> Entry:
     """For a case that no longer fails."""
-    tellings = {"failing": Telling(examination.comparison.failing)}
-    return _told(tellings, "failing", examination.directory)
+    run_views = {"failing": RunView(examination.comparison.failing)}
+    return _told(run_views, "failing", examination.directory)
 
 
 def swapped_runs(examination: Examination, swapped: TracedRun) -> Entry:
     found = examination.comparison
-    tellings = {"failing": Telling(found.failing, found.race), "swapped": Telling(swapped)}
-    return _told(tellings, "swapped", examination.directory)
+    run_views = {"failing": RunView(found.failing, found.race), "swapped": RunView(swapped)}
+    return _told(run_views, "swapped", examination.directory)
 
 
 def _suspect(frame: Frame, reason: str) -> dict[str, object]:
@@ -116,39 +116,39 @@ def _suspect(frame: Frame, reason: str) -> dict[str, object]:
 
 def _runs(failure: Failure, examination: Examination) -> Entry:
     found = examination.comparison
-    tellings = {"failing": Telling(found.failing, failure.race or found.race)}
+    run_views = {"failing": RunView(found.failing, failure.race or found.race)}
     if found.passing:
-        tellings["passing"] = Telling(found.passing)
+        run_views["passing"] = RunView(found.passing)
     tried = f"No passing run was found near this one, in {counted(found.runs, 'more run')}."
     why = examination.problem or (tried if found.runs else "No other run is near this one.")
     clue = top_suspect(failure)
     return {
-        **_told(tellings, "failing", examination.directory, [clue.frame] if clue else []),
+        **_told(run_views, "failing", examination.directory, [clue.frame] if clue else []),
         "unmatched": "" if found.passing else printable(why),
         "suspect": _suspect(clue.frame, clue.reason) if clue else None,
     }
 
 
 def _told(
-    tellings: Mapping[str, Telling], alone: str, directory: str, stepless: Sequence[Frame] = ()
+    run_views: Mapping[str, RunView], alone: str, directory: str, stepless: Sequence[Frame] = ()
 ) -> Entry:
     frames = (
         frame
-        for telling in tellings.values()
-        for moment in telling.moments
-        for frame in visible(moment.stack)
+        for run_view in run_views.values()
+        for event in run_view.events
+        for frame in visible(event.stack)
     )
     return {
-        "stories": {name: t.view() | _outcome(t.story) for name, t in tellings.items()},
-        "rows": folded_rows(tellings[alone]),
-        "aligned": aligned_rows(*tellings.values()) if len(tellings) == 2 else None,
+        "stories": {name: t.view() | _outcome(t.traced_run) for name, t in run_views.items()},
+        "rows": folded_rows(run_views[alone]),
+        "aligned": aligned_rows(*run_views.values()) if len(run_views) == 2 else None,
         "sources": sources_of([*frames, *stepless], directory),
     }
 
 
-def _outcome(story: TracedRun) -> dict[str, str]:
-    if fault := story.fault:
+def _outcome(traced_run: TracedRun) -> dict[str, str]:
+    if fault := traced_run.fault:
         return {"word": "FAIL", "tone": "bad", "message": fault_text(fault.kind, fault.message)}
-    if story.is_whole:
+    if traced_run.is_whole:
         return {"word": "PASS", "tone": "good", "message": "this run passes"}
     return {"word": "INCOMPLETE", "tone": "doubtful", "message": "this run was cut short"}

@@ -22,7 +22,7 @@ _Touch: TypeAlias = tuple[int, int, int, Hashable, bool, Site]
 
 
 def unordered_sites(run: Run, order: HappensBefore) -> set[Site]:
-    """The quiet sites that race in this run."""
+    """The sites whose logged accesses race in this run."""
     racy: set[Site] = set()
     for touches in _contested(run):
         touches.sort(key=itemgetter(0, 1))
@@ -32,7 +32,7 @@ def unordered_sites(run: Run, order: HappensBefore) -> set[Site]:
 
 def _contested(run: Run) -> Iterator[list[_Touch]]:
     """The accesses to each location that several threads use, if its object may be in a race."""
-    objects = _quiet_and_written(run)
+    objects = _logged_and_written(run)
     if not objects:
         return
     by_object: dict[int, dict[Hashable, list[_Touch]]] = {o: defaultdict(list) for o in objects}
@@ -54,8 +54,8 @@ def _contested(run: Run) -> Iterator[list[_Touch]]:
                     break
 
 
-def _quiet_and_written(run: Run) -> set[int]:
-    """The objects that are accessed quietly, and written by anyone."""
+def _logged_and_written(run: Run) -> set[int]:
+    """The objects that have a logged access, and that any thread writes."""
     written = {access[0] for access in run.logged if access[2]}
     written.update([access[0] for step in run.steps for access in step.accesses if access[2]])
     return written.intersection(map(itemgetter(0), run.logged))
@@ -69,7 +69,7 @@ def _add_unordered(touches: list[_Touch], order: HappensBefore, racy: set[Site])
         for earlier in seen.values() if part is WHOLE else (own, seen[WHOLE]):
             for (other, other_writes, other_site), other_follows in earlier.items():
                 if other != thread and (writes or other_writes) and (site or other_site):
-                    # Other threads learn of a quiet access through its thread's next step.
+                    # A logged access is ordered before others only by its thread's next step.
                     step = order.next_step(other, other_follows) if other_site else other_follows
                     if step is None or step > follows or not order.precedes(step, follows):
                         racy.update((site, other_site))

@@ -9,7 +9,7 @@ from everypath.search.dpor.nodes import Branch
 OLDEST_EVERY = 8
 # Taking old branches widens the tree that is held in memory, so a long proof stops doing it.
 WIDEST = 200
-# Any other search does it ever more rarely, so that its memory grows with the log of its length.
+# Other searches take old branches ever more rarely, so memory grows with the log of their length.
 THINNING = 256
 
 

@@ -22,7 +22,7 @@ class Race(NamedTuple):
     first: int
     second: int  # pending steps are numbered on from the last step
     thread: int  # the second step's
-    leads: bool  # whether the second step needs nothing that came after the first
+    is_initial: bool  # whether the second step needs nothing that came after the first
     needs: Clock  # what must still come before the second step once the race is reversed
 
 
@@ -61,10 +61,10 @@ class HappensBefore:
         return own[position] if position < len(own) else None
 
     def initials(self, race: Race) -> tuple[int, int]:
-        """The threads that could go first in the reversed race, and those of them that it needs."""
+        """The threads that could go first in the reversed race, and those that lead to its end."""
         first = race.first
         end = min(race.second, len(self.steps))
-        initials = needed = race.leads << race.thread
+        initials = needed = race.is_initial << race.thread
         for thread, own in enumerate(self.by_thread):
             if own and own[-1] > first:
                 following = own[bisect_right(own, first)]

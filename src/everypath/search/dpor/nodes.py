@@ -19,9 +19,9 @@ class Path:
     steps: list[Step]
     decisions: list[Decision]
     inputs: dict[str, Value]
-    # By node: the threads started there besides this run's own.
+    # By node: its backtrack set, which is the threads tried there besides this run's own.
     backtrack: dict[int, int] = field(default_factory=dict)
-    # Other workers are beneath it too, so only the coordinator may start threads at its nodes.
+    # Other workers also search beneath it, so only the coordinator may add to its backtrack sets.
     shared: bool = False
 
     def owner(self, node: int) -> "Path":
@@ -44,23 +44,23 @@ class ThreadBranch:
 
 @dataclass(frozen=True, slots=True)
 class DecisionBranch:
-    """Repeat a path up to one of its forks, and take the next way out of it."""
+    """Repeat a path up to one of its decisions, and take the next alternative there."""
 
     path: Path
     decision: int
-    # For a pin: the conditions of the values that were tried before this path's.
+    # For a concretization: the conditions of the values that were tried before this path's.
     tried: tuple[Term, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class BacktrackRequest:
-    """A thread to start at a shared node, unless one of `enough` has been started there."""
+    """Asks to add a thread to a shared node's backtrack set, unless one of `enough` is in it."""
 
     path: Path
     node: int
     thread: int
     enough: int
-    # Its sleep set, but for the siblings. None where there are no sleep sets.
+    # Its sleep set, before the node's backtrack set is added. None if sleep sets are not in use.
     asleep: int | None
 
 

@@ -1,4 +1,4 @@
-"""Which threads a race asks the tree to start, and where."""
+"""Which threads a race adds to the backtrack sets, and at which nodes."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ Opened: TypeAlias = tuple[Race, ThreadBranch | BacktrackRequest]
 class SourceSets:
     """Source-set DPOR with sleep sets: one complete run for each class of schedules.
 
-    A branch's sleep set holds the siblings that were added before it, finished or not, which is
-    why the order in which branches are taken does not matter.
+    A branch's sleep set holds the threads that joined its node's backtrack set before it, whether
+    or not their subtrees are finished. So branches may be taken in any order.
     """
 
     indirect = False
@@ -28,7 +28,7 @@ class SourceSets:
             step = owner.steps[node]
             backtrack = owner.backtrack.get(node, 0)
             covered = step.asleep | backtrack | 1 << step.thread
-            if race.leads and covered >> race.thread & 1:
+            if race.is_initial and covered >> race.thread & 1:
                 continue
             initials, needed = order.initials(race)
             candidates = needed & step.enabled

@@ -27,7 +27,7 @@ class PlannedRun:
     plan: Plan
     branch: Branch | None
     old_decisions: int = 0
-    # Its inputs ignore the pins above the branch, so its run has no place in the tree.
+    # Its inputs ignore the concretizations above the branch, so its run has no place in the tree.
     guess: bool = False
 
     @property
@@ -57,7 +57,7 @@ class Tree:
         return self.begun and not self.frontier
 
     def take(self) -> PlannedRun | None:
-        """The errand for one open branch, or None if no input leads down it."""
+        """The plan for one open branch, or None if no input leads down it."""
         if not self.begun:
             self.begun = True
             return PlannedRun(self.root, None)
@@ -82,7 +82,7 @@ class Tree:
         branch = planned_run.branch
         parent = branch.path if branch else None
         first_node = len(planned_run.plan.prefix)
-        # Skipping runs that own no node above this one keeps long chains of forks short.
+        # Skipping runs that own no node above this one keeps long chains of decisions short.
         above = parent.owner(first_node - 1) if parent and first_node else None
         path = Path(above, first_node, run.steps, run.decisions, run.inputs)
         if isinstance(branch, DecisionBranch):
@@ -135,7 +135,7 @@ class Tree:
         return PlannedRun(replace(plan, inputs=solution.inputs), branch, branch.decision + 1)
 
     def _guess(self, branch: DecisionBranch, plan: Plan, wanted: list[Term]) -> PlannedRun | None:
-        """Try for a branch that only pins rule out, since their values may be endless."""
+        """Solve for a branch without the concretizations above it, whose values may be endless."""
         above = branch.path.decisions[: branch.decision]
         unpinned = [
             decision for decision in above if decision.kind is not DecisionKind.CONCRETIZATION
@@ -149,7 +149,7 @@ class Tree:
         return PlannedRun(plan, None, guess=True)
 
     def _reopen(self, branch: DecisionBranch, path: Path) -> None:
-        """A fork with many ways out opens them one after another."""
+        """A decision with many alternatives has one open at a time: open the next."""
         decision = path.decisions[branch.decision]
         before = branch.path.decisions[branch.decision].condition
         if decision.kind is DecisionKind.CHOICE and decision.taken + 1 < decision.options:

@@ -18,7 +18,7 @@ from everypath.solver import Solver, Status
 # As in shrinking, effort is counted in runs and accesses, and only slow runs meet the deadline.
 MAX_SECONDS = 10.0
 MAX_ACCESSES = 1_000_000
-MAX_FORKS_TURNED = 40
+MAX_DECISIONS_TURNED = 40
 TURNS_AT_A_PLACE = 3
 SAMPLES = 60
 
@@ -75,7 +75,7 @@ class Neighbourhood:
                 or tried[decision.place, decision.taken] == TURNS_AT_A_PLACE
             ):
                 continue
-            if tried.total() == MAX_FORKS_TURNED or monotonic() > self._deadline:
+            if tried.total() == MAX_DECISIONS_TURNED or monotonic() > self._deadline:
                 self.is_cut_short = True
                 return
             tried[decision.place, decision.taken] += 1

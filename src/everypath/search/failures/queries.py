@@ -44,7 +44,7 @@ class Compare:
     race: Pair | None
 
     def answer(self, executor: Executor) -> Comparison:
-        failing = _story(executor, self.plan, self.signature)
+        failing = _traced_run(executor, self.plan, self.signature)
         run = executor.run(self.plan)
         failing = replace(failing, branches=_branches(run))
         if failing.fault is None or not run.fault(failing.fault.signature):
@@ -62,7 +62,7 @@ class Compare:
                 if self.race and neighbour.race == self.race:
                     break
         for _, plan, race in sorted(candidates, key=lambda each: each[0])[:MAX_CONFIRMATIONS]:
-            passing = _story(executor, plan)
+            passing = _traced_run(executor, plan)
             if passing.is_whole and passing.fault is None:
                 if len(passing.trace.threads) == 1:
                     passing = replace(passing, branches=_branches(executor.run(plan)))
@@ -119,7 +119,7 @@ Inquiry: TypeAlias = Compare | Swap | Weigh
 Answer: TypeAlias = Comparison | Swapped | Evidence
 
 
-def _story(executor: Executor, plan: Plan, signature: str = "") -> TracedRun:
+def _traced_run(executor: Executor, plan: Plan, signature: str = "") -> TracedRun:
     return _told(plan, executor.run(replace(plan, traced=True, variables=True)), signature)
 
 

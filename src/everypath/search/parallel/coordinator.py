@@ -1,8 +1,8 @@
 """Decides who searches what, and adds up the reports. It runs no test and touches no process.
 
 After Kähkönen, Saarikivi and Heljanko's LCT (2013), but a worker gets a subtree and a slice of time
-where LCT's gets one run. Nothing changes here when a unit is lent, and a report is applied once
-and whole. So a lost unit is simply lent again, and the state can be saved between any two reports.
+where LCT's gets one run. Assigning a work unit changes nothing in the tree, and a report is applied
+all at once. So a lost unit can be assigned again, and the state saved between any two reports.
 """
 
 from collections.abc import Hashable, Iterator
@@ -30,7 +30,7 @@ LONGEST_SLICE = 1.0
 # With many workers slices grow further, since a Dask scheduler spends milliseconds on each.
 MAX_SLICES_A_SECOND = 40
 # More than a worker could take in one slice would only be sent back and forth.
-MAX_SHOOTS = 400
+MAX_UNIT_BRANCHES = 400
 _BUDGETS = (LimitKind.TIME, LimitKind.RUNS, LimitKind.INTERRUPTED)
 
 
@@ -69,7 +69,7 @@ class Coordinator(Generic[Worker]):
         self._tally.note_limits(start.limits)
         # Samples take their inputs from the tree's runs, so for them the tree begins again.
         self._root = start.root or samples_only(options)
-        self._top = SharedTree() if self._root else SharedTree(start.paths, start.branches)
+        self._tree = SharedTree() if self._root else SharedTree(start.paths, start.branches)
         self._units = start.units
         self._tree_limits = dict.fromkeys(start.tree_limits)
         self._cut = start.cut
@@ -78,24 +78,24 @@ class Coordinator(Generic[Worker]):
         self._inherited = start.inherited
         self._interrupted = False
         self._idle: list[Worker] = []  # the last to report comes last
-        self._loans: dict[Worker, WorkUnit] = {}  # oldest first
+        self._assigned: dict[Worker, WorkUnit] = {}  # oldest first
         self._recalled: set[Worker] = set()
         self._unaudited: set[Worker] = set()
 
     @property
     def workers(self) -> int:
-        return len(self._idle) + len(self._loans)
+        return len(self._idle) + len(self._assigned)
 
     @property
     def is_short_of_workers(self) -> bool:
-        is_lent = any(unit.branches for unit in self._loans.values())
-        return not (self._idle or self._is_stopping()) and (self._has_work() or is_lent)
+        is_shareable = any(unit.branches for unit in self._assigned.values())
+        return not (self._idle or self._is_stopping()) and (self._has_work() or is_shareable)
 
     @property
     def over(self) -> bool:
         if self._is_decided():
             return True
-        return not self._loans and (
+        return not self._assigned and (
             self._is_stopping() if self._has_work() else not self._unaudited
         )
 
@@ -106,49 +106,49 @@ class Coordinator(Generic[Worker]):
         self._idle.insert(0, worker)
 
     def leave(self, worker: Worker) -> None:
-        """Whatever it was lent is open again. No report of it may follow."""
+        """The branches of its work unit are open again. It must not report afterwards."""
         self._recalled.discard(worker)
         self._unaudited.discard(worker)
         if worker in self._idle:
             self._idle.remove(worker)
-        elif (unit := self._loans.pop(worker, None)) and unit.assumptions is self.assumptions:
+        elif (unit := self._assigned.pop(worker, None)) and unit.assumptions is self.assumptions:
             self._root |= unit.root
-            self._top.open += unit.branches
+            self._tree.open += unit.branches
 
     def interrupt(self) -> None:
         self._interrupted = True
 
     def orders(self) -> Iterator[tuple[Worker, WorkUnit | Recall]]:
-        """Work for those who have none, or else a recall for those who can share theirs."""
+        """Units for idle workers. With none to give, busy workers are asked to report early."""
         stopping = self._is_stopping()
-        while self._idle and not stopping and self._has_work() and self._runs_unlent() != 0:
+        while self._idle and not stopping and self._has_work() and self._runs_unassigned() != 0:
             unit = self._unit(len(self._idle))
             worker = self._idle.pop()
-            self._loans[worker] = unit
+            self._assigned[worker] = unit
             yield worker, unit
-        if not (self._loans or self._has_work()):
+        if not (self._assigned or self._has_work()):
             for worker in self._unaudited:
                 self._idle.remove(worker)
-                self._loans[worker] = replace(self._empty_unit(), audit=True)
-                yield worker, self._loans[worker]
+                self._assigned[worker] = replace(self._empty_unit(), audit=True)
+                yield worker, self._assigned[worker]
             self._unaudited.clear()
-        hungry = len(self._idle) - len(self._recalled)
-        for worker, unit in self._loans.items():
+        spare = len(self._idle) - len(self._recalled)
+        for worker, unit in self._assigned.items():
             is_stale = unit.assumptions is not self.assumptions
-            if worker not in self._recalled and (stopping or is_stale or hungry > 0):
-                hungry -= 1
+            if worker not in self._recalled and (stopping or is_stale or spare > 0):
+                spare -= 1
                 self._recalled.add(worker)
                 yield worker, Recall()
 
     def settle(self, worker: Worker, report: Report) -> None:
-        unit = self._loans.pop(worker)
+        unit = self._assigned.pop(worker)
         assert unit.number == report.number
         self._recalled.discard(worker)
         self._idle.append(worker)
         if not unit.audit:
             self._unaudited.add(worker)
         if unit.assumptions is self.assumptions and self.assumptions.covers(report.assumptions):
-            self._graft(unit.branches, report)
+            self._add_report(unit.branches, report)
         elif self.assumptions.covers(report.assumptions):
             report.counts.forget_tree()
         else:
@@ -156,7 +156,7 @@ class Coordinator(Generic[Worker]):
             self._restart(self.assumptions | report.assumptions)
             if is_whole:
                 self._root = False
-                self._graft((), report)
+                self._add_report((), report)
             else:
                 report.counts.forget_tree()
         self._tally.counts.add(report.counts)
@@ -172,9 +172,9 @@ class Coordinator(Generic[Worker]):
         counts = self._tally.counts
         return Snapshot(
             self.assumptions,
-            self._root or any(unit.root for unit in self._current_loans()),
-            tuple(self._top.paths.values()),
-            tuple(self._shoots()),
+            self._root or any(unit.root for unit in self._current_units()),
+            tuple(self._tree.paths.values()),
+            tuple(self._open_branches()),
             self._units,
             replace(counts, trusted={*counts.trusted}),
             self._start.seconds + self._tally.seconds,
@@ -187,9 +187,9 @@ class Coordinator(Generic[Worker]):
         )
 
     def progress(self) -> Progress:
-        branches = self._shoots()
-        begun = not (self._root or any(unit.root for unit in self._current_loans()))
-        share = max(0.0, 1 - sum(shoot.share for shoot in branches)) if begun else 0.0
+        branches = self._open_branches()
+        begun = not (self._root or any(unit.root for unit in self._current_units()))
+        share = max(0.0, 1 - sum(branch.share for branch in branches)) if begun else 0.0
         progress = self._tally.progress(len(branches), len(self._confirmed()), share)
         return replace(
             progress,
@@ -201,7 +201,7 @@ class Coordinator(Generic[Worker]):
 
     def result(self, target: str) -> Result:
         tally = self._tally
-        exhausted = not (self._root or self._top.open or self._loans)
+        exhausted = not (self._root or self._tree.open or self._assigned)
         is_decided = self._is_decided()
         if exhausted and not self._has_work():
             # A run that met the deadline was put back, and has since been made.
@@ -227,19 +227,19 @@ class Coordinator(Generic[Worker]):
 
     def _has_work(self) -> bool:
         samples = samples_only(self._options) and self._tally.counts.threaded
-        return self._root or bool(self._top.open) or samples
+        return self._root or bool(self._tree.open) or samples
 
-    def _current_loans(self) -> list[WorkUnit]:
-        return [unit for unit in self._loans.values() if unit.assumptions is self.assumptions]
+    def _current_units(self) -> list[WorkUnit]:
+        return [unit for unit in self._assigned.values() if unit.assumptions is self.assumptions]
 
-    def _shoots(self) -> list[PackedBranch]:
-        return [*self._top.open, *(s for unit in self._current_loans() for s in unit.branches)]
+    def _open_branches(self) -> list[PackedBranch]:
+        return [*self._tree.open, *(s for unit in self._current_units() for s in unit.branches)]
 
-    def _runs_unlent(self) -> int | None:
+    def _runs_unassigned(self) -> int | None:
         left = self._tally.runs_left
         if left is None:
             return None
-        return max(0, left - sum(unit.most_runs or 0 for unit in self._loans.values()))
+        return max(0, left - sum(unit.max_runs or 0 for unit in self._assigned.values()))
 
     def _empty_unit(self) -> WorkUnit:
         self._units += 1
@@ -254,35 +254,35 @@ class Coordinator(Generic[Worker]):
         )
 
     def _unit(self, idle: int) -> WorkUnit:
-        """The newest branches, which are the smallest and nearest to the last worker to report."""
-        waiting = self._top.open
+        """Take the newest branches: they are the smallest, and the last worker has their paths."""
+        waiting = self._tree.open
         # An old branch is worth many new ones, so each other worker is left only a few.
         left = (idle - 1) * max(1, len(waiting) // (2 * idle))
-        count = min(max(1, len(waiting) - left), MAX_SHOOTS)
+        count = min(max(1, len(waiting) - left), MAX_UNIT_BRANCHES)
         branches = tuple(waiting[-count:])
         del waiting[-count:]
-        paths, shared = self._top.above(branches)
+        paths, shared = self._tree.above(branches)
         root, self._root = self._root, False
-        runs = self._runs_unlent()
-        most_runs = None if runs is None else -(-runs // (self.workers + 1))
+        runs = self._runs_unassigned()
+        max_runs = None if runs is None else -(-runs // (self.workers + 1))
         return replace(
             self._empty_unit(),
             root=root,
             paths=paths,
             shared=shared,
             branches=branches,
-            most_runs=most_runs,
+            max_runs=max_runs,
             inherited=self._inherited,
         )
 
-    def _graft(self, lent: tuple[PackedBranch, ...], report: Report) -> None:
-        self._top.add_run(lent, report)
+    def _add_report(self, assigned: tuple[PackedBranch, ...], report: Report) -> None:
+        self._tree.add_report(assigned, report)
         self._root |= report.root
         self._tree_limits.update(dict.fromkeys(report.tree_limits))
         self._cut |= report.cut
 
     def _restart(self, assumptions: TreeAssumptions) -> None:
         self.assumptions = assumptions
-        self._top, self._root = SharedTree(), True
+        self._tree, self._root = SharedTree(), True
         self._tree_limits, self._cut, self._inherited = {}, False, False
         self._tally.counts.forget_tree()

@@ -1,4 +1,4 @@
-"""What a coordinator lends to a worker, and what comes back: plain data, the same in any process.
+"""What a coordinator sends to a worker, and what comes back: plain data, the same in any process.
 
 Sites, threads and input variables go by name or by their order in a run. Objects are numbered
 anew in each run, so accesses are never sent.
@@ -15,7 +15,7 @@ from everypath.search.tally import Counts
 
 @dataclass(frozen=True, slots=True)
 class TreeAssumptions:
-    """What a tree takes for granted. It only grows, and a new tree begins whenever it does."""
+    """What all the runs of a tree have in common. It only grows, and then a new tree begins."""
 
     racy: frozenset[Site] = frozenset()
     preloaded_modules: tuple[str, ...] = ()
@@ -32,31 +32,31 @@ class TreeAssumptions:
 
 
 class PackedPath(NamedTuple):
-    """A path. Its name is larger than its parent's."""
+    """A `Path` in the form that crosses a pipe. Its name is larger than its parent's."""
 
     name: int
     parent: int | None
-    body: str  # its steps, forks and inputs, which only workers read
+    body: str  # its steps, decisions and inputs, which only workers read
     backtrack: dict[int, int]
 
 
 class PackedBranch(NamedTuple):
-    """An open branch: a thread at a node of a stem, or else the next way out of a fork."""
+    """An open branch: another thread at a node of a path, or a decision's next alternative."""
 
-    stem: int
-    place: int  # the index of the node, or of the fork
+    path_name: int
+    place: int  # the index of the node, or of the decision
     thread: int | None
     asleep: int
-    tried: str  # for a pin; only workers read it
+    tried: str  # for a concretization; only workers read it
     share: float  # the estimated part of the whole tree that lies beneath it
 
 
 class PackedRequest(NamedTuple):
-    """A shoot that a race asks for, unless one of `enough` has been started at its node."""
+    """A branch that a race asks for, unless its node's backtrack set has one of `enough`."""
 
-    shoot: PackedBranch
+    branch: PackedBranch
     enough: int
-    sleeps: bool  # whether the siblings before it join its sleep set
+    sleeps: bool  # whether the node's backtrack set joins its sleep set
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,27 +67,27 @@ class WorkUnit:
     assumptions: TreeAssumptions
     seconds: float
     root: bool = False  # the whole tree, of which no run has been made
-    paths: tuple[PackedPath, ...] = ()  # all that lie above the shoots, parents first
+    paths: tuple[PackedPath, ...] = ()  # all that lie above the branches, parents first
     shared: frozenset[int] = frozenset()  # those of them that have other branches beneath them
     branches: tuple[PackedBranch, ...] = ()
     nature: Counts = field(default_factory=Counts)
     known: frozenset[str] = frozenset()  # the signatures of the faults already dealt with
     seconds_left: float = float("inf")
-    most_runs: int | None = None
+    max_runs: int | None = None
     inherited: bool = False  # another build of everypath began the tree
     audit: bool = False  # the tree is exhausted: repeat the last run in a fresh process
 
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """With a basis other than the unit's, the stems and shoots are a new tree, from its root."""
+    """What became of a unit. If the assumptions have grown, it describes a whole new tree."""
 
     number: int
     assumptions: TreeAssumptions
     counts: Counts = field(default_factory=Counts)
     root: bool = False  # the root is still to be run
-    paths: tuple[PackedPath, ...] = ()  # the new ones above the shoots, parents first
-    backtrack: dict[int, dict[int, int]] = field(default_factory=dict)  # of unshared old stems
+    paths: tuple[PackedPath, ...] = ()  # the new ones above the branches, parents first
+    backtrack: dict[int, dict[int, int]] = field(default_factory=dict)  # of unshared old paths
     branches: tuple[PackedBranch, ...] = ()
     requests: tuple[PackedRequest, ...] = ()
     limits: tuple[Limit, ...] = ()

@@ -1,8 +1,9 @@
 """The top of the tree, which is all that a coordinator keeps: the open branches and what is above.
 
-Invariant: the threads started at a node are decided in one place at a time. That is the worker
-that holds every open branch beneath the node's stem, if there is one, and otherwise this class.
-No worker can come to be beneath a stem that it was not lent, so that holds until its report.
+Invariant: only one process at a time adds to a node's backtrack set. If one worker has every open
+branch beneath the node's path, that worker does. Otherwise the path is *shared*: workers send
+requests, and this class decides. A worker searches only beneath the branches of its work unit, so
+no second worker can reach an unshared path before the first has reported.
 """
 
 from collections import Counter
@@ -16,16 +17,16 @@ class SharedTree:
         self, paths: Iterable[PackedPath] = (), branches: Iterable[PackedBranch] = ()
     ) -> None:
         self.paths: dict[int, PackedPath] = {}
-        self.open: list[PackedBranch] = []  # those that are not lent, oldest first
-        # By stem: its child stems, and its shoots, lent or not.
+        self.open: list[PackedBranch] = []  # those that no worker has, oldest first
+        # By path: how many child paths and open branches it has, including those that workers have.
         self._uses: Counter[int] = Counter()
         self._add(paths, branches)
 
     def above(
         self, branches: Sequence[PackedBranch]
     ) -> tuple[tuple[PackedPath, ...], frozenset[int]]:
-        """The stems above these shoots, parents first, and those that have others beneath them."""
-        inside = Counter(shoot.stem for shoot in branches)
+        """The paths above these branches, parents first, and the names of the shared ones."""
+        inside = Counter(branch.path_name for branch in branches)
         names: set[int] = set()
         for first in inside:
             name: int | None = first
@@ -34,40 +35,40 @@ class SharedTree:
                 name = self.paths[name].parent
         paths = tuple(self.paths[name] for name in sorted(names))
         shared = set()
-        for stem in reversed(paths):
-            if inside[stem.name] < self._uses[stem.name]:
-                shared.add(stem.name)
-            elif stem.parent is not None:
-                inside[stem.parent] += 1
+        for path in reversed(paths):
+            if inside[path.name] < self._uses[path.name]:
+                shared.add(path.name)
+            elif path.parent is not None:
+                inside[path.parent] += 1
         return paths, frozenset(shared)
 
-    def add_run(self, lent: Sequence[PackedBranch], report: Report) -> None:
-        """Replace the shoots that a unit took with what became of them."""
+    def add_report(self, assigned: Sequence[PackedBranch], report: Report) -> None:
+        """Replace a unit's branches with those that its worker left open."""
         for name, backtrack in report.backtrack.items():
             if name in self.paths:
                 self.paths[name] = self.paths[name]._replace(backtrack=backtrack)
         granted = []
-        for shoot, enough, sleeps in report.requests:
-            assert shoot.thread is not None
-            stem = self.paths[shoot.stem]
-            started = stem.backtrack.get(shoot.place, 0)
+        for branch, enough, sleeps in report.requests:
+            assert branch.thread is not None
+            path = self.paths[branch.path_name]
+            started = path.backtrack.get(branch.place, 0)
             if not started & enough:
-                # A new table, because units that are out hold the old one.
-                backtrack = stem.backtrack | {shoot.place: started | 1 << shoot.thread}
-                self.paths[stem.name] = stem._replace(backtrack=backtrack)
-                granted.append(shoot._replace(asleep=shoot.asleep | started) if sleeps else shoot)
+                # A new table, because units under way refer to the old one.
+                backtrack = path.backtrack | {branch.place: started | 1 << branch.thread}
+                self.paths[path.name] = path._replace(backtrack=backtrack)
+                granted.append(branch._replace(asleep=branch.asleep | (started if sleeps else 0)))
         self._add(report.paths, [*granted, *report.branches])
-        for shoot in lent:
-            self._release(shoot.stem)
+        for branch in assigned:
+            self._release(branch.path_name)
 
     def _add(self, paths: Iterable[PackedPath], branches: Iterable[PackedBranch]) -> None:
-        for stem in paths:
-            self.paths[stem.name] = stem
-            if stem.parent is not None:
-                self._uses[stem.parent] += 1
-        for shoot in branches:
-            self.open.append(shoot)
-            self._uses[shoot.stem] += 1
+        for path in paths:
+            self.paths[path.name] = path
+            if path.parent is not None:
+                self._uses[path.parent] += 1
+        for branch in branches:
+            self.open.append(branch)
+            self._uses[branch.path_name] += 1
 
     def _release(self, name: int | None) -> None:
         while name is not None:

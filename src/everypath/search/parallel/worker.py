@@ -21,26 +21,26 @@ from everypath.search.parallel.messages import (
 from everypath.search.parallel.packing import pack_path, pack_terms, unpack_path, unpack_terms
 from everypath.search.tally import Tally
 
-# A new tree tends to be followed by another at once, so a worker keeps it for this long. But the
-# others' work is in vain until they hear of it.
+# One restart is often followed by another, so a worker goes on for this long before it reports.
+# Not for longer, since the other workers are searching a tree that is now out of date.
 NEW_TREE_SECONDS = 0.05
-# A stem's name is its unit's number, and then this many bits to tell it from the unit's others.
+# A path's name is its unit's number, and then this many bits to tell it from the unit's others.
 _NAME_BITS = 24
 
 
 class SlicedSearch(Search):
-    """Nothing that decides a count or a verdict outlives a unit, since its report may be lost."""
+    """Counts and failures start afresh with each unit, since a report may be lost."""
 
     def __init__(self, executor: Executor, options: Options) -> None:
         super().__init__(executor, options)
-        # The stems of the last unit and report, which the next unit mostly has too.
+        # The paths of the last unit and report, kept unpacked: the next unit mostly has them too.
         self._names: dict[Path, int] = {}
         self._deadline = 0.0
         self._inherited = self._renewed = False
 
     def work(self, unit: WorkUnit, recalled: Callable[[], bool] = lambda: False) -> Report:
         began = monotonic()
-        self._borrow(unit)
+        self._load_unit(unit)
         if unit.audit:
             self._audit_latest()
         else:
@@ -49,17 +49,17 @@ class SlicedSearch(Search):
                 if not self._put_off and (self._is_due() or (recalled() and not unit.root)):
                     break
         self._report_put_off(due=float("inf"))
-        return self._give_back(unit, monotonic() - began)
+        return self._report_on(unit, monotonic() - began)
 
     def _is_due(self) -> bool:
         return monotonic() - self._tally.setup_seconds >= self._deadline
 
-    def _handle_straying(self, planned_run: PlannedRun, where: str) -> None:
+    def _handle_divergence(self, planned_run: PlannedRun, where: str) -> None:
         if self._inherited:  # the steps may be others now, which is not the test's doing
             self._renewed = True
             self._restart()
         else:
-            super()._handle_straying(planned_run, where)
+            super()._handle_divergence(planned_run, where)
 
     def _restart(self) -> None:
         super()._restart()
@@ -67,18 +67,18 @@ class SlicedSearch(Search):
         soon = monotonic() - self._tally.setup_seconds + NEW_TREE_SECONDS
         self._deadline = min(self._deadline, soon)
 
-    def _basis(self) -> TreeAssumptions:
+    def _assumptions(self) -> TreeAssumptions:
         return TreeAssumptions(
             self._root.racy, self._root.preloaded_modules, self._isolated, self._renewed
         )
 
-    def _borrow(self, unit: WorkUnit) -> None:
-        budget = replace(self._options, time=unit.seconds_left, max_runs=unit.most_runs)
+    def _load_unit(self, unit: WorkUnit) -> None:
+        budget = replace(self._options, time=unit.seconds_left, max_runs=unit.max_runs)
         self._tally = Tally(budget, unit.nature.nature())
         self._failures = dict.fromkeys(unit.known)
         self._given_up = False
         self._sampler.reseed(f"{self._options.seed} {unit.number}")
-        if unit.assumptions != self._basis():
+        if unit.assumptions != self._assumptions():
             if unit.assumptions.isolated:
                 self._isolate()
                 self._isolated = True
@@ -92,17 +92,17 @@ class SlicedSearch(Search):
         self._deadline = monotonic() + unit.seconds
         kept = {name: path for path, name in self._names.items()}
         paths: dict[int, Path] = {}
-        for stem in unit.paths:
-            parent = None if stem.parent is None else paths[stem.parent]
-            path = paths[stem.name] = kept.get(stem.name) or unpack_path(stem.body, parent)
-            path.parent, path.backtrack = parent, dict(stem.backtrack)
-            path.shared = stem.name in unit.shared
+        for packed in unit.paths:
+            parent = None if packed.parent is None else paths[packed.parent]
+            path = paths[packed.name] = kept.get(packed.name) or unpack_path(packed.body, parent)
+            path.parent, path.backtrack = parent, dict(packed.backtrack)
+            path.shared = packed.name in unit.shared
         self._names = {path: name for name, path in paths.items()}
         self._tree.begun = not unit.root
-        for shoot in unit.branches:
-            self._tree.frontier.add(_branch(shoot, paths[shoot.stem]))
+        for branch in unit.branches:
+            self._tree.frontier.add(_unpack_branch(branch, paths[branch.path_name]))
 
-    def _give_back(self, unit: WorkUnit, seconds: float) -> Report:
+    def _report_on(self, unit: WorkUnit, seconds: float) -> Report:
         tree, names = self._tree, self._names
         backtrack = {name: path.backtrack for path, name in names.items() if not path.shared}
         paths: list[PackedPath] = []
@@ -118,15 +118,17 @@ class SlicedSearch(Search):
                 paths.append(PackedPath(name, parent, pack_path(path), dict(path.backtrack)))
         report = Report(
             unit.number,
-            self._basis(),
+            self._assumptions(),
             self._tally.counts,
             root=not tree.begun,
             paths=tuple(paths),
             backtrack=backtrack,
-            branches=tuple(_shoot(branch, names[branch.path]) for branch in tree.frontier),
+            branches=tuple(_pack_branch(branch, names[branch.path]) for branch in tree.frontier),
             requests=tuple(
                 PackedRequest(
-                    _shoot(wanted, names[wanted.path]), wanted.enough, wanted.asleep is not None
+                    _pack_branch(wanted, names[wanted.path]),
+                    wanted.enough,
+                    wanted.asleep is not None,
                 )
                 for wanted in tree.requests
             ),
@@ -143,14 +145,14 @@ class SlicedSearch(Search):
         return report
 
 
-def _branch(shoot: PackedBranch, path: Path) -> Branch:
-    if shoot.thread is None:
-        return DecisionBranch(path, shoot.place, unpack_terms(shoot.tried))
-    return ThreadBranch(path, shoot.place, shoot.thread, shoot.asleep)
+def _unpack_branch(branch: PackedBranch, path: Path) -> Branch:
+    if branch.thread is None:
+        return DecisionBranch(path, branch.place, unpack_terms(branch.tried))
+    return ThreadBranch(path, branch.place, branch.thread, branch.asleep)
 
 
-def _shoot(branch: Branch | BacktrackRequest, stem: int) -> PackedBranch:
+def _pack_branch(branch: Branch | BacktrackRequest, packed: int) -> PackedBranch:
     share = share_beneath(branch)
     if isinstance(branch, DecisionBranch):
-        return PackedBranch(stem, branch.decision, None, 0, pack_terms(branch.tried), share)
-    return PackedBranch(stem, branch.node, branch.thread, branch.asleep or 0, "", share)
+        return PackedBranch(packed, branch.decision, None, 0, pack_terms(branch.tried), share)
+    return PackedBranch(packed, branch.node, branch.thread, branch.asleep or 0, "", share)

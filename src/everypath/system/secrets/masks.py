@@ -39,7 +39,7 @@ class Mask:
 
     def data(self, value: T) -> T:
         """A copy with every text masked, through containers and dataclasses."""
-        done: dict[int, Any] = {}  # the moments of a trace share their stacks
+        done: dict[int, Any] = {}  # the events of a trace share their stacks
 
         def visit(value: Any) -> Any:
             kind = type(value)

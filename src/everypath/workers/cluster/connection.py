@@ -1,4 +1,4 @@
-"""The way to a Dask scheduler, on an event loop in a thread of its own."""
+"""The connection to a Dask scheduler, on an event loop in a thread of its own."""
 
 import asyncio
 import logging
@@ -12,7 +12,7 @@ from distributed import Client
 
 from everypath.model.errors import EverypathError
 from everypath.workers.cluster.loopback import Loopback
-from everypath.workers.crew import LOCAL_CLUSTER
+from everypath.workers.placement import LOCAL_CLUSTER
 
 CONNECT_SECONDS = 5.0
 CLOSE_SECONDS = 3.0

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from everypath.languages.python.instrument.selection import package_of
 from everypath.model.errors import EverypathError
 from everypath.system.secrets.judging import is_of_the_machine
-from everypath.workers.inventory import travelling_variables
+from everypath.workers.manifest import travelling_variables
 from everypath.workers.messages import Job
 from everypath.workers.wants import Want
 
@@ -23,7 +23,7 @@ class NotSentError(EverypathError):
 
 class Needs:
     def __init__(self, job: Job) -> None:
-        """The job is the one in the cargo."""
+        """The job is the one in the bundle."""
         self._job = job
         self._doubtful: set[str] = set()  # what a library asked for, and may do without
 

@@ -26,8 +26,8 @@ from everypath.search.dpor.frontier import Frontier
 from everypath.search.parallel import coordinator
 from everypath.search.parallel.coordinator import Coordinator
 from everypath.tasks.explore import explore_function
-from everypath.workers.crew import Crew
 from everypath.workers.local import LocalPool
+from everypath.workers.placement import Placement
 
 # Ways to break the dependency relation: (owner, attribute, replacement).
 SABOTAGE = {
@@ -110,7 +110,7 @@ def explore_on_workers(test, target, options):
     coordinator.LONGEST_SLICE, coordinator.MAX_SLICES_A_SECOND = 0, inf
     LocalPool.begin = lambda pool, order: (begin(pool, order), pool.grow())[0]
     Coordinator.orders = lambda self: orders(self) if self.workers == 3 else ()
-    result = explore_function(test, target, options, Crew(jobs=3))
+    result = explore_function(test, target, options, Placement(jobs=3))
     limits = [limit.message for limit in result.limits]
     limits += [result.message] if result.message and "assume()" not in result.message else []
     return {"outcomes": f"[{', '.join(result.trusted)}]", "limits": limits, "runs": result.runs}

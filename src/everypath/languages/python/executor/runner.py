@@ -58,7 +58,7 @@ class Runner:
             assert trace and run.tracer
             trace.output = output.read().decode(errors="replace")
         trace.threads = [strand.label for strand in run.scheduler.threads]
-        trace.moments, trace.waits = run.tracer.moments(len(trace.threads)), run.tracer.waits
+        trace.events, trace.waits = run.tracer.events(len(trace.threads)), run.tracer.waits
         trace.threads += run.tracer.task_labels
         trace.inputs, trace.input_texts = run.inputs.shown()
         return run

@@ -29,7 +29,7 @@ from everypath.model.locate.recordings import (
     Version,
     Watch,
 )
-from everypath.model.locate.timeouts import Patience
+from everypath.model.locate.timeouts import Timeout
 from everypath.system.scratch import GroupNote, check_room, signal_group
 
 _TICK: Final = 0.01
@@ -44,12 +44,12 @@ _TEST_FOLDERS: Final = {"test", "tests"}
 
 class PytestSubject:
     def __init__(
-        self, version: Version, settings: Settings, folder: Path, patience: Patience, watch: Watch
+        self, version: Version, settings: Settings, folder: Path, timeout: Timeout, watch: Watch
     ) -> None:
         names = [name for name in version.files if not _is_test(name)] or version.files
         self._tables = Tables(version, settings.original, names)
         self._settings, self._folder = settings, folder
-        self._patience, self._watch = patience, watch
+        self._timeout, self._watch = timeout, watch
         self._outside: set[int] = set()
         self.size: int | None = None
 
@@ -77,7 +77,7 @@ class PytestSubject:
         done: set[str] = set()
         for _ in range(_MAX_DEATHS):
             with tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as name:
-                session = _Session(Path(name), self._patience, wanted is not None, self._watch)
+                session = _Session(Path(name), self._timeout, wanted is not None, self._watch)
                 try:
                     session.start(self._plan(wanted, done), self._settings.pytest_arguments)
                     for attempt in self._attempts(session, wanted is None):
@@ -155,8 +155,8 @@ class PytestSubject:
 class _Session:
     """One pytest process."""
 
-    def __init__(self, folder: Path, patience: Patience, records: bool, watch: Watch) -> None:
-        self._folder, self._patience, self._records, self._watch = folder, patience, records, watch
+    def __init__(self, folder: Path, timeout: Timeout, records: bool, watch: Watch) -> None:
+        self._folder, self._timeout, self._records, self._watch = folder, timeout, records, watch
         self._process: subprocess.Popen[bytes] | None = None
         self._since, self._warnings = time.monotonic(), 0
         self._printed_before = 0
@@ -220,7 +220,7 @@ class _Session:
 
     def _follow(self, message: tuple[Any, ...]) -> None:
         if message[0] == "ended" and not self._records:
-            self._patience.learn(self.stopped or Ending.ENDED, time.monotonic() - self._since)
+            self._timeout.learn(self.stopped or Ending.ENDED, time.monotonic() - self._since)
         if message[0] == "started":
             self.stopped, self._printed_before = None, self._printed()
         if message[0] in ("started", "ended"):
@@ -231,8 +231,8 @@ class _Session:
         """Asks a test to stop, again after each grace, and in the end kills pytest."""
         if self._watch.cancelled():
             raise InterruptedRunError
-        seconds = self._patience.seconds(self._records)
-        seconds = seconds if self.running else _COLLECTING * max(self._patience.most, _GRACE)
+        seconds = self._timeout.seconds(self._records)
+        seconds = seconds if self.running else _COLLECTING * max(self._timeout.max_seconds, _GRACE)
         is_flooded = self._printed() > self._printed_before + MAX_OUTPUT
         is_late = time.monotonic() > self._since + (_GRACE if self._warnings else seconds)
         if is_late or (is_flooded and self.running and not self._warnings):

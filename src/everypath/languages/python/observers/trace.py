@@ -147,7 +147,7 @@ class Tracer:
                 stacks.stack(self.notes[since].places) if since >= 0 else (),
             )
 
-    def moments(self, threads: int) -> list[TraceEvent]:
+    def events(self, threads: int) -> list[TraceEvent]:
         """The steps, and the quiet accesses that conflict with another thread's."""
         touching: dict[int, dict[Access, set[int]]] = defaultdict(lambda: defaultdict(set))
         for note in self.notes:

@@ -50,7 +50,7 @@ class _Point(NamedTuple):
 
 class PythonMachine:
     is_costly = True
-    most_states = 10_000
+    max_states = 10_000
 
     def __init__(self, observer: Observer, case: Plan | None) -> None:
         self.has_schedule = case is not None

@@ -7,7 +7,7 @@ public class ForkJoinWorkerThread extends Thread {
     ForkJoinWorkerThread(ForkJoinPool pool, String name, Runnable task) {
         super(task, name);
         this.pool = pool;
-        strand.isDaemon = true;
+        threadState.isDaemon = true;
     }
 
     public static boolean hasKnownQueuedWork() { return true; }

@@ -22,7 +22,7 @@ public final class LockSupport {
 
     public static void unpark(Thread thread) {
         if (thread != null) {
-            Threads.unpark(thread.strand);
+            Threads.unpark(thread.threadState);
         }
     }
 }

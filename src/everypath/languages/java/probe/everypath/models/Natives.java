@@ -108,7 +108,7 @@ public final class Natives {
 
     public static void timedJoin(TimeUnit unit, Thread thread, long time) throws InterruptedException {
         if (time > 0) {
-            Threads.join(thread.strand, unit.toNanos(time));
+            Threads.join(thread.threadState, unit.toNanos(time));
         }
     }
 

@@ -24,7 +24,7 @@ public abstract class Service extends AbstractExecutorService {
             return false;
         }
         for (int index = 0; index < threads.size(); index++) {
-            if (!Threads.hasEnded(threads.get(index).strand)) {
+            if (!Threads.hasEnded(threads.get(index).threadState)) {
                 return false;
             }
         }
@@ -38,7 +38,7 @@ public abstract class Service extends AbstractExecutorService {
         boolean isOver = shutDown.await(Wait.toSee("%s to be shut down"), state -> state != 0, nanos);
         for (int index = 0; isOver && index < threads.size(); index++) {
             long left = nanos == Gate.FOREVER ? nanos : nanos - (Surroundings.threadTime() - began);
-            isOver = Threads.awaitEnd(threads.get(index).strand, left);
+            isOver = Threads.awaitEnd(threads.get(index).threadState, left);
         }
         return isOver;
     }

@@ -54,7 +54,7 @@ public class Thread implements Runnable {
     private static long lastId = 1;
     private static UncaughtExceptionHandler defaultHandler;
 
-    final ThreadState strand;
+    final ThreadState threadState;
     final Map<ThreadLocal<?>, Object> locals = new IdentityHashMap<>();
     boolean isVirtual;
 
@@ -81,7 +81,7 @@ public class Thread implements Runnable {
     public Thread(Runnable task, String name) {
         this(new ThreadState(), ++lastId, task, Objects.requireNonNull(name));
         Thread parent = currentThread();
-        strand.isDaemon = parent.strand.isDaemon;
+        threadState.isDaemon = parent.threadState.isDaemon;
         for (ThreadLocal<?> local : parent.locals.keySet()) {
             if (local instanceof InheritableThreadLocal<?> inherited) {
                 locals.put(local, inherited.forChild());
@@ -90,11 +90,11 @@ public class Thread implements Runnable {
     }
 
     @SuppressWarnings("this-escape")
-    private Thread(ThreadState strand, long id, Runnable task, String name) {
-        this.strand = strand;
+    private Thread(ThreadState threadState, long id, Runnable task, String name) {
+        this.threadState = threadState;
         this.id = id;
         this.task = task;
-        strand.thread = this;
+        threadState.javaThread = this;
         rename(name);
     }
 
@@ -139,7 +139,7 @@ public class Thread implements Runnable {
     }
 
     public void start() {
-        Threads.start(strand, () -> {
+        Threads.start(threadState, () -> {
             try {
                 run();
             } catch (Throwable error) {
@@ -160,41 +160,41 @@ public class Thread implements Runnable {
 
     public final void join(long millis, int nanos) throws InterruptedException {
         long whole = Natives.nanosOf(millis, nanos);
-        Threads.join(strand, whole == 0 ? Gate.FOREVER : whole);
+        Threads.join(threadState, whole == 0 ? Gate.FOREVER : whole);
     }
 
     public final boolean join(Duration duration) throws InterruptedException {
-        return Threads.join(strand, TimeUnit.NANOSECONDS.convert(duration));
+        return Threads.join(threadState, TimeUnit.NANOSECONDS.convert(duration));
     }
 
-    public void interrupt() { Threads.interrupt(strand); }
-    public boolean isInterrupted() { return Threads.isInterrupted(strand); }
-    public final boolean isAlive() { return Threads.isAlive(strand); }
-    public State getState() { return State.valueOf(Threads.state(strand)); }
+    public void interrupt() { Threads.interrupt(threadState); }
+    public boolean isInterrupted() { return Threads.isInterrupted(threadState); }
+    public final boolean isAlive() { return Threads.isAlive(threadState); }
+    public State getState() { return State.valueOf(Threads.state(threadState)); }
     public final boolean isVirtual() { return isVirtual; }
-    public final boolean isDaemon() { return strand.isDaemon; }
+    public final boolean isDaemon() { return threadState.isDaemon; }
 
     public final void setDaemon(boolean on) {
-        if (Threads.hasStarted(strand) && isAlive()) {
+        if (Threads.hasStarted(threadState) && isAlive()) {
             throw new IllegalThreadStateException();
         }
-        strand.isDaemon = on;
+        threadState.isDaemon = on;
     }
 
     public final String getName() {
-        Threads.usesName(strand, false);
+        Threads.usesName(threadState, false);
         return name;
     }
 
     public final void setName(String name) {
-        Threads.usesName(strand, true);
+        Threads.usesName(threadState, true);
         rename(name);
     }
 
     private void rename(String name) {
         ThreadState.current().noteEffect();
         this.name = name;
-        strand.label = name.isEmpty() ? "virtual-" + id : name;
+        threadState.label = name.isEmpty() ? "virtual-" + id : name;
     }
 
     public long getId() { return id; }

@@ -145,7 +145,7 @@ public class ThreadPoolExecutor extends Service {
 
     public int getPoolSize() {
         if (isClosed(queue.gate.read())) {
-            return (int) threads.stream().filter(thread -> !Threads.hasEnded(thread.strand)).count();
+            return (int) threads.stream().filter(thread -> !Threads.hasEnded(thread.threadState)).count();
         }
         return workers;
     }

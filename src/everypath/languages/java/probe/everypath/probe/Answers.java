@@ -27,9 +27,9 @@ final class Answers {
         out.each(run.steps, this::step).each(run.pending, this::step);
         rows = 0;
         out.open();
-        run.forks.stream().filter(fork -> fork.condition() != null).forEach(f -> terms(f.condition()));
-        out.close().each(run.forks, this::fork);
-        quiet(run.quiet);
+        run.decisions.stream().filter(decision -> decision.condition() != null).forEach(f -> terms(f.condition()));
+        out.close().each(run.decisions, this::decision);
+        logged(run.logged);
         out.each(run.racy, out::name);
         out.each(run.faults, fault -> out.open().name(fault.kind()).text(fault.message())
                 .text(fault.signature()).number(fault.steps()).close());
@@ -39,7 +39,7 @@ final class Answers {
             out.open().name(input.getKey());
             (value instanceof Boolean truth ? out.truth(truth) : out.number((Long) value)).close();
         });
-        out.truth(run.isGuided).number(setupNanos).number(run.virtualNanos).open();
+        out.truth(run.hasFollowedSchedule).number(setupNanos).number(run.virtualNanos).open();
         run.reached.stream().mapToObj(spots::get).forEach(spot ->
                 out.open().name(fileOf(spot.place())).number(spot.number()).close());
         out.close();
@@ -59,8 +59,8 @@ final class Answers {
 
     private void step(Step step) {
         out.open().number(step.thread).name(step.site.name).each(step.accesses, this::access);
-        out.mask(step.enabled).mask(step.asleep).mask(step.early).numbers(step.after);
-        out.truth(step.waits).numbers(step.rivals).close();
+        out.mask(step.enabled).mask(step.asleep).mask(step.early).numbers(step.enabledBy);
+        out.truth(step.waits).numbers(step.racesWith).close();
     }
 
     private void access(Access access) {
@@ -72,12 +72,12 @@ final class Answers {
         return part == Access.WHOLE ? out.ellipsis() : out.number(part);
     }
 
-    private void quiet(List<Record.Quiet> log) {
+    private void logged(List<Record.LoggedAccess> log) {
         out.each(log, each -> location(each.owner(), each.part()).truth(each.writes()).name(each.site().name).close());
         out.open();
         for (int index = 0; index < log.size(); index++) {
-            Record.Quiet entry = log.get(index);
-            Record.Quiet last = index == 0 ? null : log.get(index - 1);
+            Record.LoggedAccess entry = log.get(index);
+            Record.LoggedAccess last = index == 0 ? null : log.get(index - 1);
             if (last == null || last.thread() != entry.thread() || last.follows() != entry.follows()) {
                 out.open().number(index).number(entry.thread()).number(entry.follows()).close();
             }
@@ -85,13 +85,14 @@ final class Answers {
         out.close();
     }
 
-    private void fork(Record.Decision fork) {
-        out.open().name(fork.kind().name()).number(fork.steps()).name(fork.site().place);
-        out.number(fork.taken()).number(fork.options()).number(fork.condition() == null ? -1 : fork.condition().row);
-        if (fork.site().frame == null) {
+    private void decision(Record.Decision decision) {
+        out.open().name(decision.kind().name()).number(decision.steps()).name(decision.site().place);
+        out.number(decision.taken()).number(decision.options());
+        out.number(decision.condition() == null ? -1 : decision.condition().row);
+        if (decision.site().frame == null) {
             out.none();
         } else {
-            frame(fork.site().frame);
+            frame(decision.site().frame);
         }
         out.close();
     }
@@ -129,7 +130,7 @@ final class Answers {
         out.close().each(trace.notes, note -> {
             out.open().number(note.thread).name(note.action.name()).name(note.subject).text(note.value);
             out.number(stacks.get(note.stack)).each(note.accesses, this::access).number(note.step);
-            out.truth(note.isQuiet).truth(note.isEarly).truth(note.isPending);
+            out.truth(note.isLogged).truth(note.isEarly).truth(note.isPending);
             variables(note.variables).close();
         });
         out.each(trace.waits, wait -> out.open().number(wait.thread()).text(wait.subject())

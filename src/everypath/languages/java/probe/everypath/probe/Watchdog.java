@@ -14,7 +14,7 @@ import java.util.function.BiConsumer;
 final class Watchdog implements Runnable {
     private static final long TICK_MILLIS = 50;
     /** How long a run may be blocked, or may take to notice that its time is up. */
-    private static final double PATIENCE = 2e9;
+    private static final double TIMEOUT_NANOS = 2e9;
     /** A call that only polls now and then uses less time than this. */
     private static final long BUSY_NANOS = 1_000_000;
 
@@ -84,7 +84,7 @@ final class Watchdog implements Runnable {
                 now.run.expire();
             }
             // Asking for the parent or for CPU time loads many classes, so only a long run does it.
-            boolean isYoung = time - now.began < PATIENCE / 2;
+            boolean isYoung = time - now.began < TIMEOUT_NANOS / 2;
             if (!isYoung && ProcessHandle.current().parent().filter(it -> it.pid() != parent).isPresent()) {
                 Runtime.getRuntime().halt(0);
             }
@@ -92,9 +92,9 @@ final class Watchdog implements Runnable {
                 used = isYoung ? 0 : cpuTime();
                 busyAt = time;
             }
-            if (time - busyAt > PATIENCE / 2) {
+            if (time - busyAt > TIMEOUT_NANOS / 2) {
                 abandon(now, Limit.Kind.BLOCKED, "a call that is not modelled blocked for 2 s");
-            } else if (late > PATIENCE) {
+            } else if (late > TIMEOUT_NANOS) {
                 abandon(now, Limit.Kind.TIME, "time ran out in the middle of a run");
             }
         }

@@ -152,7 +152,7 @@ final class Body {
                 case 'O' -> "Ljava/lang/Object;";
                 case 'S' -> "Ljava/lang/String;";
                 case 'T' -> "Leverypath/runtime/Term;";
-                case 'R' -> "Leverypath/runtime/Round;";
+                case 'R' -> "Leverypath/runtime/Iteration;";
                 default -> String.valueOf(letter);
             });
         }

@@ -17,13 +17,13 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** At the top of each loop, hands a Round the variables that the loop may change. */
+/** At the top of each loop, hands an Iteration the variables that the loop may change. */
 final class LoopCode {
     private final Body body;
     /** By offset: the last instruction that jumps back there, and the slot that is stored to. */
     private final NavigableMap<Integer, Integer> ends = new TreeMap<>();
     private final NavigableMap<Integer, Integer> stores = new TreeMap<>();
-    private final Map<Integer, Integer> rounds = new HashMap<>();
+    private final Map<Integer, Integer> iterations = new HashMap<>();
     private final Map<Integer, StackMapFrameInfo> frames = new HashMap<>();
 
     LoopCode(Body body) {
@@ -38,7 +38,7 @@ final class LoopCode {
                 offset += instruction.sizeInBytes();
             }
         }
-        ends.keySet().forEach(top -> rounds.put(top, body.reserve(1)));
+        ends.keySet().forEach(top -> iterations.put(top, body.reserve(1)));
         body.hasLoops = !ends.isEmpty();
         if (body.hasLoops) {
             body.old.findAttribute(Attributes.stackMapTable()).ifPresent(table -> table.entries()
@@ -47,7 +47,7 @@ final class LoopCode {
     }
 
     void begin() {
-        rounds.values().forEach(slot -> body.code.aconst_null().astore(slot));
+        iterations.values().forEach(slot -> body.code.aconst_null().astore(slot));
     }
 
     void arrive() {
@@ -59,7 +59,7 @@ final class LoopCode {
         for (Map.Entry<Integer, Integer> inner : ends.tailMap(top, false).entrySet()) {
             if (inner.getKey() <= end) {
                 end = Math.max(end, inner.getValue());
-                body.code.aconst_null().astore(rounds.get(inner.getKey()));
+                body.code.aconst_null().astore(iterations.get(inner.getKey()));
             }
         }
         if (body.elements.get(body.index + 1) instanceof LineNumber number) {
@@ -68,22 +68,22 @@ final class LoopCode {
         }
         StackMapFrameInfo frame = frames.get(top);
         if (frame == null || !frame.stack().isEmpty()) {
-            body.call("Round", "tick", "()V");
+            body.call("Iteration", "tick", "()V");
             return;
         }
-        body.code.aload(rounds.get(top));
-        body.call("Round", "begin", "(R)R");
+        body.code.aload(iterations.get(top));
+        body.call("Iteration", "begin", "(R)R");
         keep(frame, new HashSet<>(stores.subMap(top, true, end, true).values()));
-        body.code.dup().astore(rounds.get(top));
+        body.code.dup().astore(iterations.get(top));
         body.push(body.site("loop", "the loop"));
-        body.code.invokevirtual(Names.runtime("Round"), "end", Body.expand("(I)V"));
+        body.code.invokevirtual(Names.runtime("Iteration"), "end", Body.expand("(I)V"));
     }
 
     private void keep(StackMapFrameInfo frame, Set<Integer> changed) {
         int slot = 0;
         for (VerificationTypeInfo local : frame.locals()) {
             if (changed.contains(slot) && local != SimpleVerificationTypeInfo.TOP) {
-                body.code.invokevirtual(Names.runtime("Round"), "keep", Body.expand(load(local, slot)));
+                body.code.invokevirtual(Names.runtime("Iteration"), "keep", Body.expand(load(local, slot)));
             }
             boolean isWide = local == SimpleVerificationTypeInfo.LONG
                     || local == SimpleVerificationTypeInfo.DOUBLE;

@@ -83,7 +83,7 @@ public final class Calls {
     public static void cloned(Object object, int site) {
         begin();
         Execution run = Execution.current();
-        run.strand.reads++;
+        run.thread.reads++;
         if (run.isWatching()) {
             ACCESSES.add(new Access(run.numberOf(object), Access.WHOLE, false));
         }
@@ -96,13 +96,13 @@ public final class Calls {
             return;
         }
         Execution run = Execution.current();
-        run.strand.reads++;
-        run.strand.effects += writes ? 1 : 0;
+        run.thread.reads++;
+        run.thread.effects += writes ? 1 : 0;
         if (run.isWatching()) {
             ACCESSES.add(new Access(run.numberOf(value), Access.WHOLE, writes));
             if (kind == Kinds.UNSAFE && !run.isAlone) {
-                ThreadState first = run.firstCallers.putIfAbsent(value, run.strand);
-                shared = first != null && first != run.strand ? value : shared;
+                ThreadState first = run.firstCallers.putIfAbsent(value, run.thread);
+                shared = first != null && first != run.thread ? value : shared;
             }
             if (!run.viewed.isEmpty()) {
                 argument(run.viewed.get(value), writes && !(value instanceof Iterator));
@@ -132,7 +132,7 @@ public final class Calls {
         }
         Execution run = Execution.current();
         if (run.isAlone || !site.isIn(run.plan.racy())) {
-            run.quietly(site, List.copyOf(ACCESSES));
+            run.logAccesses(site, List.copyOf(ACCESSES));
             return;
         }
         if (shared != null) {

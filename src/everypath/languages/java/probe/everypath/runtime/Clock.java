@@ -43,28 +43,28 @@ final class Clock {
     }
 
     /** Each reading is later than the last, so that no measured interval is zero. */
-    long read(ThreadState strand) {
+    long read(ThreadState thread) {
         drift += ++readings < 10_000 ? 1_000 : 100_000;
-        strand.clockReads++;
-        return timeOf(strand) + drift;
+        thread.clockReads++;
+        return timeOf(thread) + drift;
     }
 
-    long timeOf(ThreadState strand) {
-        return Math.max(strand.now, idleTime);
+    long timeOf(ThreadState thread) {
+        return Math.max(thread.now, idleTime);
     }
 
-    Timer timer(ThreadState strand, long nanos) {
+    Timer timer(ThreadState thread, long nanos) {
         Timer timer = new Timer();
         timer.duration = Math.min(nanos, LONGEST);
-        timer.deadline = timeOf(strand) + timer.duration;
-        timer.isOffered = affords(strand, timer);
+        timer.deadline = timeOf(thread) + timer.duration;
+        timer.isOffered = affords(thread, timer);
         return timer;
     }
 
-    boolean affords(ThreadState strand, Timer timer) {
+    boolean affords(ThreadState thread, Timer timer) {
         if (Double.isInfinite(slack)) {
-            wasCapped |= strand.earlyInARow >= MAX_EARLY_IN_A_ROW;
-            return strand.earlyInARow < MAX_EARLY_IN_A_ROW;
+            wasCapped |= thread.earlyInARow >= MAX_EARLY_IN_A_ROW;
+            return thread.earlyInARow < MAX_EARLY_IN_A_ROW;
         }
         long cost = cost(timer);
         timer.isDenied |= cost <= slack && slack < cost + spent;
@@ -72,16 +72,16 @@ final class Clock {
     }
 
     /** No thread can run: go on to the earliest deadline. */
-    void advance(List<Timer> timers, List<ThreadState> strands) {
+    void advance(List<Timer> timers, List<ThreadState> threads) {
         long earliest = Long.MAX_VALUE;
         for (Timer timer : timers) {
             earliest = Math.min(earliest, timer.deadline);
         }
         idleTime = Math.max(idleTime, earliest);
         List<Integer> barrier = new ArrayList<>();
-        for (ThreadState strand : strands) {
-            if (strand.lastStep >= 0) {
-                barrier.add(strand.lastStep);
+        for (ThreadState thread : threads) {
+            if (thread.lastStep >= 0) {
+                barrier.add(thread.lastStep);
             }
         }
         for (Timer timer : timers) {
@@ -93,24 +93,24 @@ final class Clock {
         }
     }
 
-    void expire(ThreadState strand, Timer timer, int step) {
+    void expire(ThreadState thread, Timer timer, int step) {
         if (!timer.isDue) {
             spent += cost(timer);
             earlySteps.add(step);
         }
-        strand.earlyInARow = timer.isDue ? 0 : strand.earlyInARow + 1;
-        strand.now = timer.deadline;
-        strand.sleeps++;
+        thread.earlyInARow = timer.isDue ? 0 : thread.earlyInARow + 1;
+        thread.now = timer.deadline;
+        thread.sleeps++;
         if (stamps == null) {
             stamps = new HashMap<>();
         }
     }
 
     /** Raises a thread's time along happens-before. */
-    void carry(ThreadState strand, List<Access> accesses) {
+    void carry(ThreadState thread, List<Access> accesses) {
         if (stamps != null) {
             for (Access access : accesses) {
-                strand.now = stamps.merge(access.owner(), strand.now, Math::max);
+                thread.now = stamps.merge(access.owner(), thread.now, Math::max);
             }
         }
     }

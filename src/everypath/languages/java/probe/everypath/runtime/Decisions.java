@@ -51,9 +51,9 @@ final class Decisions {
             giveUp("a run tested its inputs too often to follow them to its end");
             return;
         }
-        run.strand.effects++;
+        run.thread.effects++;
         Term fact = truth ? condition : new Term("not", null, 1, condition, null, 1);
-        run.record.forks.add(
+        run.record.decisions.add(
                 new Record.Decision(kind, run.record.steps.size(), site, truth ? 1 : 0, 0, fact));
     }
 
@@ -63,7 +63,7 @@ final class Decisions {
 
     /** Each draw is a variable of its own, named the same however the threads interleave. */
     String name(String base) {
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         String name = me.number == 0 ? base : base + " in thread " + me.name.substring(2);
         int count = draws.merge(name, 1, Integer::sum);
         return count == 1 ? name : name + " #" + count;

@@ -24,7 +24,7 @@ public final class Execution {
     final Image image;
     final Clock clock;
     final Scheduler scheduler;
-    final QuietLog log = new QuietLog(this);
+    final AccessLog log = new AccessLog(this);
     final Tracer tracer;
     final Decisions decisions = new Decisions(this);
     final Initialisation initialisation = new Initialisation(this);
@@ -37,7 +37,7 @@ public final class Execution {
     /** The arrays that some stream or buffer was made on. */
     final Set<Object> keptArrays = new LinkedHashSet<>();
 
-    ThreadState strand;
+    ThreadState thread;
     /** Every other thread has been joined, so nothing that the main thread does can race. */
     boolean isAlone = true;
     boolean isOver;
@@ -77,14 +77,14 @@ public final class Execution {
         latest = this;
         Shadows.reset();
         Surroundings.reset(tracer);
-        strand = new ThreadState();
-        strand.life.set(ThreadState.ALIVE);
-        Threads.admit(this, strand, main);
+        thread = new ThreadState();
+        thread.life.set(ThreadState.ALIVE);
+        Threads.admit(this, thread, main);
         scheduler.runAll();
         return record;
     }
 
-    /** Called from another thread: the run stops at its next step or round of a loop. */
+    /** Called from another thread: the run stops at its next step or iteration of a loop. */
     public void expire() {
         isLate = true;
     }
@@ -111,13 +111,13 @@ public final class Execution {
 
     /** A trace shows how the threads' results are used, but not the set-up before them. */
     boolean isWatching() {
-        return (!isAlone || tracer != null && scheduler.strands.size() > 1)
+        return (!isAlone || tracer != null && scheduler.threads.size() > 1)
                 && !initialisation.isUnobserved();
     }
 
     /** Stops here until it is this thread's turn to perform the operation. */
     void step(Operation operation) {
-        ThreadState me = strand;
+        ThreadState me = thread;
         Shadows.flush();
         if (tracer != null) {
             tracer.arrive(me, operation.site);
@@ -142,18 +142,18 @@ public final class Execution {
             Action action = site.writes ? Action.WRITE : Action.READ;
             step(new Operation(site, action, new Access(owner, part, site.writes)));
         } else {
-            quietly(site, List.of(new Access(owner, part, site.writes)));
+            logAccesses(site, List.of(new Access(owner, part, site.writes)));
         }
     }
 
-    void quietly(Site site, List<Access> accesses) {
+    void logAccesses(Site site, List<Access> accesses) {
         if (!isAlone) {
             for (Access access : accesses) {
                 log.add(access.owner(), access.part(), access.writes(), site);
             }
         }
         if (tracer != null) {
-            tracer.noteQuiet(strand, site, accesses);
+            tracer.noteLogged(thread, site, accesses);
         }
     }
 
@@ -177,9 +177,9 @@ public final class Execution {
         }
         initialisation.mustBeObserved();
         Shadows.flush();
-        strand.effects++;
-        int taken = scheduler.steering.choose(options);
-        record.forks.add(new Record.Decision(
+        thread.effects++;
+        int taken = scheduler.strategy.choose(options);
+        record.decisions.add(new Record.Decision(
                 Record.DecisionKind.CHOICE, record.steps.size(), site, taken, options, null));
         return taken;
     }
@@ -207,14 +207,14 @@ public final class Execution {
     void stop(Ending ending) {
         Shadows.flush();
         end(ending);
-        scheduler.switchTo(strand);
+        scheduler.switchTo(thread);
     }
 
     /** Stops only this thread, for good: ending the run would hide the races of the others. */
     void halt() {
         initialisation.mustBeObserved();
         Shadows.flush();
-        strand.isStopped = true;
+        thread.isStopped = true;
         scheduler.pause();
     }
 
@@ -223,7 +223,7 @@ public final class Execution {
             return;
         }
         record.ending = ending;
-        for (ThreadState each : scheduler.strands) {
+        for (ThreadState each : scheduler.threads) {
             if (each.pending != null) {
                 record.pending.add(scheduler.describe(each));
             }
@@ -237,8 +237,8 @@ public final class Execution {
             note(Limit.Kind.UNMODELLED, "a thread of the JDK's own ran the program's code");
         }
         record.virtualNanos = clock.idleTime;
-        record.quiet = log.contested();
-        record.isGuided = scheduler.steering.hasFollowedGuide();
+        record.logged = log.contested();
+        record.hasFollowedSchedule = scheduler.strategy.hasFollowedSchedule();
         if (tracer != null) {
             tracer.close();
             record.trace = tracer;
@@ -254,7 +254,7 @@ public final class Execution {
         if (!isAlone || operation.timer == null) {
             return false;
         }
-        clock.advance(List.of(operation.timer), scheduler.strands);
+        clock.advance(List.of(operation.timer), scheduler.threads);
         clock.expire(me, operation.timer, -1);
         return true;
     }

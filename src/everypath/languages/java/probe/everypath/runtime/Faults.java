@@ -69,7 +69,7 @@ public final class Faults {
         if (run.tracer != null) {
             run.tracer.raise(error);
         }
-        boolean isWanted = run.plan.traced() && run.scheduler.steering.isGuideUsedUp();
+        boolean isWanted = run.plan.traced() && run.scheduler.strategy.isScheduleUsedUp();
         if (run.plan.keepGoing() && !isWanted) {
             run.halt();
         }

@@ -71,7 +71,7 @@ public final class Gate {
 
     long update(LongPredicate writes, Action shownAs) {
         Execution run = Execution.current();
-        run.step(new Passage(this, run.strand.call, shownAs, null) {
+        run.step(new Passage(this, run.thread.call, shownAs, null) {
             @Override
             boolean writes() {
                 return writes.test(state);
@@ -123,8 +123,8 @@ public final class Gate {
         Execution run = Execution.current();
         Threads.peek(run, "asking who waits");
         int count = 0;
-        for (ThreadState strand : run.scheduler.strands) {
-            if (strand.pending instanceof Passage each && each.gate == this && !each.isReady()) {
+        for (ThreadState thread : run.scheduler.threads) {
+            if (thread.pending instanceof Passage each && each.gate == this && !each.isReady()) {
                 count++;
             }
         }

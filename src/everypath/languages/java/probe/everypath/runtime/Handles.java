@@ -72,7 +72,7 @@ public final class Handles {
     public static boolean outcome(boolean succeeded) {
         Execution run = Execution.current();
         if (!succeeded && !run.initialisation.isUnobserved()) {
-            run.strand.effects--;
+            run.thread.effects--;
             if (!run.isAlone) {
                 Step step = run.record.steps.getLast();
                 Access access = step.accesses.getFirst();

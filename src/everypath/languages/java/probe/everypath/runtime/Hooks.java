@@ -70,7 +70,7 @@ public final class Hooks {
     /** The program is about to call a model, whose steps belong to this site. */
     public static void at(int site) {
         Execution run = Execution.current();
-        run.strand.call = run.image.sites.get(site);
+        run.thread.call = run.image.sites.get(site);
     }
 
     public static void enter(Object monitor, int site) {
@@ -109,7 +109,7 @@ public final class Hooks {
     /** Stands in for an address, which differs from run to run. */
     public static int identity(Object object) {
         Execution run = Execution.current();
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         return object == null ? 0 : run.hashes.computeIfAbsent(object, _ -> {
             me.effects++;
             return (me.name.hashCode() * 1_000_003 + ++me.hashes) * 0x9E3779B1 >>> 1;
@@ -136,9 +136,9 @@ public final class Hooks {
 
     private static boolean isWatched(Execution run, Site site) {
         if (!site.writes) {
-            run.strand.reads++;
+            run.thread.reads++;
         } else if (!site.isHarmless) {
-            run.strand.effects++;
+            run.thread.effects++;
         }
         return run.isWatching();
     }

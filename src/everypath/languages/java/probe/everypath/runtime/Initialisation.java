@@ -26,7 +26,7 @@ final class Initialisation {
     }
 
     void require(ClassState type) {
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         if (type.isOnlyLock && run.hasFirstModel) {
             type.parents.forEach(this::require);
             return;
@@ -94,7 +94,7 @@ final class Initialisation {
     }
 
     private void initialise(ClassState type, boolean isUnobserved) {
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         boolean isKnownToAll = isUnobserved || run.isAlone;
         type.gate.set(RUNNING);
         type.initialiser = me;

@@ -64,7 +64,7 @@ public final class Inputs {
             run.record.needsShadows = true;
             run.stop(Ending.RESTART);
         }
-        run.strand.effects++;
+        run.thread.effects++;
         Decisions decisions = run.decisions;
         String name = decisions.name(base.isEmpty() ? "input" : base);
         long value = Math.clamp(run.plan.inputs().getOrDefault(name, 0L), low, high);

@@ -26,7 +26,7 @@ public final class Mutex {
 
         @Override
         boolean writes() {
-            return queued == strand || super.writes();
+            return queued == thread || super.writes();
         }
 
         @Override
@@ -44,7 +44,7 @@ public final class Mutex {
             if (owner != null) {
                 return owner;
             }
-            return isBehindWriter() ? queued : Execution.current().scheduler.strands.stream()
+            return isBehindWriter() ? queued : Execution.current().scheduler.threads.stream()
                     .filter(each -> shares.getOrDefault(each, 0) > 0)
                     .findFirst()
                     .orElse(null);
@@ -199,7 +199,7 @@ public final class Mutex {
 
     /** A writer may first take a step to join the queue. It leaves the queue however its wait ends. */
     private boolean acquire(Acquisition acquisition, BooleanSupplier perform) {
-        ThreadState me = acquisition.strand;
+        ThreadState me = acquisition.thread;
         boolean isOpen = perform.getAsBoolean() && !acquisition.isInterrupted();
         if (isOpen && acquisition.joinsQueue()) {
             Tracer.describeLast("a writer waiting");
@@ -224,7 +224,7 @@ public final class Mutex {
 
     private boolean take(boolean shared) {
         Execution run = Execution.current();
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         gate.set(gate.get() + (shared ? 1 : EXCLUSIVE));
         if (shared) {
             shares = shares.isEmpty() ? new HashMap<>() : shares;

@@ -6,7 +6,7 @@ import java.util.function.LongPredicate;
 /** A step on a gate, which may have to wait until a test of the gate's number holds. */
 class Passage extends Operation {
     final Gate gate;
-    final ThreadState strand = ThreadState.current();
+    final ThreadState thread = ThreadState.current();
 
     private final LongPredicate test;
     private final long arrival = Execution.current().clock.idleTime;
@@ -27,7 +27,7 @@ class Passage extends Operation {
         if (nanos <= 0) {
             waits = false;
         } else if (nanos != Gate.FOREVER && timer == null) {
-            timer = run.clock.timer(strand, nanos);
+            timer = run.clock.timer(thread, nanos);
         }
         run.step(this);
         return isOpen();
@@ -57,13 +57,13 @@ class Passage extends Operation {
     }
 
     final boolean isInterrupted() {
-        return isInterruptible && strand.interrupt.get() != 0;
+        return isInterruptible && thread.interrupt.get() != 0;
     }
 
     @Override
     List<Access> accesses() {
         Access own = gate.access(writes());
-        return isInterruptible ? List.of(own, strand.interrupt.access(false)) : List.of(own);
+        return isInterruptible ? List.of(own, thread.interrupt.access(false)) : List.of(own);
     }
 
     @Override
@@ -82,14 +82,14 @@ class Passage extends Operation {
         return !gate.isLock && writes();
     }
 
-    /** Its rival is the latest change before which the test held, or it would wait there too. */
+    /** It races with the latest change before which it could have gone on without waiting. */
     @Override
     void relate(Step step) {
         List<Gate.Change> history = gate.history;
-        boolean isOnlyWay = timer == null && (!isInterruptible || strand.interrupt.history.isEmpty());
+        boolean isOnlyWay = timer == null && (!isInterruptible || thread.interrupt.history.isEmpty());
         for (int index = history.size() - 1; waits && index >= 0; index--) {
             if (test.test(history.get(index).before())) {
-                step.rivals.add(history.get(index).step());
+                step.racesWith.add(history.get(index).step());
                 return;
             }
             step.waits = isOnlyWay;
@@ -109,7 +109,7 @@ class Passage extends Operation {
 
     /** Threads that came at the same time may have come in any order. */
     private boolean isBehind() {
-        for (ThreadState other : Execution.current().scheduler.strands) {
+        for (ThreadState other : Execution.current().scheduler.threads) {
             if (other.pending instanceof Passage each
                     && each.gate == gate
                     && each.waits

@@ -7,9 +7,9 @@ import java.util.Set;
 
 /** What one run is asked to do, as in model/plans.py, with the options that bear on a run. */
 public record Plan(
-        int[] schedule,
+        int[] prefix,
         BitSet asleep,
-        List<String> guide,
+        List<String> schedule,
         int[] choices,
         Map<String, Long> inputs,
         Policy policy,

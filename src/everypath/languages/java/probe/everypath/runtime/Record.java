@@ -21,21 +21,21 @@ public final class Record {
     public record Fault(String kind, String message, String signature, int steps) {}
 
     /** An access that was not a step, and the step that it follows. */
-    public record Quiet(int owner, int part, boolean writes, Site site, int thread, int follows) {}
+    public record LoggedAccess(int owner, int part, boolean writes, Site site, int thread, int follows) {}
 
     public final List<String> threads = new ArrayList<>();
     public final List<Step> steps = new ArrayList<>();
     public final List<Step> pending = new ArrayList<>();
-    public final List<Decision> forks = new ArrayList<>();
+    public final List<Decision> decisions = new ArrayList<>();
     public final List<Fault> faults = new ArrayList<>();
     public final Set<String> racy = new LinkedHashSet<>();
     public final Set<Limit> limits = new LinkedHashSet<>();
     /** Each is a Long or a Boolean. */
     public final Map<String, Object> inputs = new LinkedHashMap<>();
     public final BitSet reached = new BitSet();
-    public List<Quiet> quiet = List.of();
+    public List<LoggedAccess> logged = List.of();
     public Ending ending = Ending.COMPLETE;
-    public boolean isGuided = true;
+    public boolean hasFollowedSchedule = true;
     public long virtualNanos;
     public Tracer trace;
     /** The run drew an input, so it has to be made again with classes that follow inputs. */

@@ -17,8 +17,8 @@ final class Scheduler {
     private static final int MAX_DAEMON_STEPS = 2_000;
     private static final int MAX_DAEMON_TICKS = 1_000;
 
-    final List<ThreadState> strands = new ArrayList<>();
-    final SchedulingStrategy steering;
+    final List<ThreadState> threads = new ArrayList<>();
+    final SchedulingStrategy strategy;
     /** The threads that keep the JVM alive. */
     int unfinished;
 
@@ -31,21 +31,21 @@ final class Scheduler {
     Scheduler(Execution run) {
         this.run = run;
         steps = run.record.steps;
-        steering = new SchedulingStrategy(run.plan, strands, steps);
+        strategy = new SchedulingStrategy(run.plan, threads, steps);
     }
 
-    void admit(ThreadState strand, Runnable body) {
-        strand.number = strands.size();
-        strand.joined.set(strand.number);
-        strands.add(strand);
-        run.record.threads.add(strand.name);
-        unfinished += strand.isDaemon ? 0 : 1;
+    void admit(ThreadState thread, Runnable body) {
+        thread.number = threads.size();
+        thread.joined.set(thread.number);
+        threads.add(thread);
+        run.record.threads.add(thread.name);
+        unfinished += thread.isDaemon ? 0 : 1;
         Runnable life = () -> {
             body.run();
-            unfinished -= strand.isDaemon ? 0 : 1;
-            run.strand = successor(strand);
+            unfinished -= thread.isDaemon ? 0 : 1;
+            run.thread = successor(thread);
         };
-        strand.continuation = new Continuation(SCOPE, life) {
+        thread.continuation = new Continuation(SCOPE, life) {
             @Override
             protected void onPinned(Pinned reason) {
                 run.unmodelled("a switch of threads inside a call from native code");
@@ -57,19 +57,19 @@ final class Scheduler {
 
     void runAll() {
         while (!run.isOver) {
-            run.strand.continuation.run();
+            run.thread.continuation.run();
         }
     }
 
     /** Runs a new thread up to its first step. */
     void launch(ThreadState child) {
-        child.starter = run.strand;
+        child.starter = run.thread;
         switchTo(child);
     }
 
     /** Lets the next thread run. Returns when this one's pending operation is picked. */
     void pause() {
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         ThreadState next = successor(me);
         if (next != me || run.isOver) {
             switchTo(next);
@@ -77,22 +77,22 @@ final class Scheduler {
     }
 
     void switchTo(ThreadState next) {
-        run.strand = next;
+        run.thread = next;
         Continuation.yield(SCOPE);
     }
 
-    Step describe(ThreadState strand) {
-        Operation operation = strand.pending;
-        Step step = new Step(strand.number, operation.site, operation.accesses());
-        if (strand.lastStep < 0 && strand.startStep >= 0) {
-            step.after.add(strand.startStep);
+    Step describe(ThreadState thread) {
+        Operation operation = thread.pending;
+        Step step = new Step(thread.number, operation.site, operation.accesses());
+        if (thread.lastStep < 0 && thread.startStep >= 0) {
+            step.enabledBy.add(thread.startStep);
         }
         operation.relate(step);
         if (operation.timer != null && !operation.isReady()) {
-            step.after.addAll(operation.timer.barrier);
+            step.enabledBy.addAll(operation.timer.barrier);
         }
         if (operation.timer != null && operation.timer.isDenied) {
-            step.rivals.addAll(run.clock.earlySteps);
+            step.racesWith.addAll(run.clock.earlySteps);
         }
         return step;
     }
@@ -114,57 +114,57 @@ final class Scheduler {
         if (number < 0) {
             return me;
         }
-        take(strands.get(number), enabled, early);
-        return strands.get(number);
+        take(threads.get(number), enabled, early);
+        return threads.get(number);
     }
 
     /** The thread for the next step; or -1, and the run has ended. */
     private int pick(BitSet enabled, BitSet early) {
-        int[] schedule = run.plan.schedule();
+        int[] prefix = run.plan.prefix();
         int index = steps.size();
-        if (index < schedule.length) {
-            if (schedule[index] < 0 || !enabled.get(schedule[index])) {
+        if (index < prefix.length) {
+            if (prefix[index] < 0 || !enabled.get(prefix[index])) {
                 run.end(Ending.DIVERGED);
                 return -1;
             }
-            if (index == schedule.length - 1) {
+            if (index == prefix.length - 1) {
                 putToSleep(enabled);
             }
-            return schedule[index];
+            return prefix[index];
         }
         BitSet awake = asleep.isEmpty() ? enabled : (BitSet) enabled.clone();
         awake.andNot(asleep);
         if (awake.isEmpty()) {
-            run.end(enabled.isEmpty() ? Standstill.judge(run) : Ending.SLEEP_BLOCKED);
+            run.end(enabled.isEmpty() ? NoThreadEnabled.judge(run) : Ending.SLEEP_BLOCKED);
             return -1;
         }
-        return steering.pick(awake, early);
+        return strategy.pick(awake, early);
     }
 
     /** Finds who can go, and who can only by ending a timer early. Passes time if nobody can. */
     private void survey(BitSet enabled, BitSet early) {
         List<ThreadState> timed = new ArrayList<>(0);
         boolean mayPassTime = unfinished > 0 && !run.isExiting;
-        for (ThreadState strand : strands) {
-            Operation pending = strand.pending;
-            mayPassTime &= !strand.isStopped;
+        for (ThreadState thread : threads) {
+            Operation pending = thread.pending;
+            mayPassTime &= !thread.isStopped;
             if (pending == null) {
                 continue;
             }
             if (pending.isReady() || pending.timer != null && pending.timer.isDue) {
-                enabled.set(strand.number);
+                enabled.set(thread.number);
             } else if (pending.timer != null) {
-                timed.add(strand);
+                timed.add(thread);
             }
         }
         if (enabled.isEmpty() && mayPassTime && !timed.isEmpty()) {
             passTime(timed);
         }
-        for (ThreadState strand : timed) {
-            if (strand.pending.timer.isDue) {
-                enabled.set(strand.number);
-            } else if (run.clock.affords(strand, strand.pending.timer)) {
-                early.set(strand.number);
+        for (ThreadState thread : timed) {
+            if (thread.pending.timer.isDue) {
+                enabled.set(thread.number);
+            } else if (run.clock.affords(thread, thread.pending.timer)) {
+                early.set(thread.number);
             }
         }
         enabled.or(early);
@@ -176,21 +176,21 @@ final class Scheduler {
                     "a daemon thread kept ticking while the others waited, perhaps for ever");
             run.end(Ending.TRUNCATED);
         }
-        run.clock.advance(timed.stream().map(strand -> strand.pending.timer).toList(), strands);
+        run.clock.advance(timed.stream().map(thread -> thread.pending.timer).toList(), threads);
     }
 
     private void putToSleep(BitSet enabled) {
         asleep.or(run.plan.asleep());
         asleep.and(enabled);
         for (int n = asleep.nextSetBit(0); n >= 0; n = asleep.nextSetBit(n + 1)) {
-            strands.get(n).intended = strands.get(n).pending.accesses();
+            threads.get(n).intended = threads.get(n).pending.accesses();
         }
     }
 
     private void wakeSleepers(BitSet enabled) {
         asleep.and(enabled);
         for (int n = asleep.nextSetBit(0); n >= 0; n = asleep.nextSetBit(n + 1)) {
-            if (Access.conflict(strands.get(n).intended, steps.getLast().accesses)) {
+            if (Access.conflict(threads.get(n).intended, steps.getLast().accesses)) {
                 asleep.clear(n);
             }
         }
@@ -206,27 +206,27 @@ final class Scheduler {
         return !run.isOver;
     }
 
-    private void take(ThreadState strand, BitSet enabled, BitSet early) {
-        Operation operation = strand.pending;
-        Step step = describe(strand);
+    private void take(ThreadState thread, BitSet enabled, BitSet early) {
+        Operation operation = thread.pending;
+        Step step = describe(thread);
         step.enabled = enabled;
         step.early = early;
         step.asleep = asleep.isEmpty() ? step.asleep : (BitSet) asleep.clone();
         int index = steps.size();
         steps.add(step);
-        strand.lastStep = index;
-        strand.follows = index;
-        strand.pending = null;
-        strand.roundsSinceStep = 0;
-        if (!strand.isDaemon) {
+        thread.lastStep = index;
+        thread.follows = index;
+        thread.pending = null;
+        thread.iterationsSinceStep = 0;
+        if (!thread.isDaemon) {
             daemonTicks = 0;
         }
         if (operation.timer != null && operation.isReady()) {
-            strand.earlyInARow = 0;
+            thread.earlyInARow = 0;
         } else if (operation.timer != null) {
-            run.clock.expire(strand, operation.timer, index);
+            run.clock.expire(thread, operation.timer, index);
         }
         operation.taken(index);
-        run.clock.carry(strand, step.accesses);
+        run.clock.carry(thread, step.accesses);
     }
 }

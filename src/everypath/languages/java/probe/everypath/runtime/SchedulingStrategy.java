@@ -11,30 +11,30 @@ final class SchedulingStrategy {
     private static final int LONGEST_TURN = 2_000;
 
     private final Plan plan;
-    private final List<ThreadState> strands;
+    private final List<ThreadState> threads;
     private final List<Step> steps;
     private final SplittableRandom random;
     private final List<Double> priorities = new ArrayList<>();
     private final BitSet held = new BitSet();
-    private boolean hasStrayed;
-    private int guided;
+    private boolean hasDiverged;
+    private int followed;
     private int chosen;
     private int turn;
     private double lowest;
 
-    SchedulingStrategy(Plan plan, List<ThreadState> strands, List<Step> steps) {
+    SchedulingStrategy(Plan plan, List<ThreadState> threads, List<Step> steps) {
         this.plan = plan;
-        this.strands = strands;
+        this.threads = threads;
         this.steps = steps;
         random = plan.policy() == null ? null : new SplittableRandom(plan.policy().seed());
     }
 
-    boolean isGuideUsedUp() {
-        return guided == plan.guide().size();
+    boolean isScheduleUsedUp() {
+        return followed == plan.schedule().size();
     }
 
-    boolean hasFollowedGuide() {
-        return !hasStrayed && isGuideUsedUp();
+    boolean hasFollowedSchedule() {
+        return !hasDiverged && isScheduleUsedUp();
     }
 
     void endTurn() {
@@ -43,14 +43,14 @@ final class SchedulingStrategy {
 
     /** One of the candidates. Those that are early must end a timer, so they go last. */
     int pick(BitSet candidates, BitSet early) {
-        while (!isGuideUsedUp()) {
-            String name = plan.guide().get(guided++);
-            for (ThreadState strand : strands) {
-                if (candidates.get(strand.number) && strand.name.equals(name)) {
-                    return strand.number;
+        while (!isScheduleUsedUp()) {
+            String name = plan.schedule().get(followed++);
+            for (ThreadState thread : threads) {
+                if (candidates.get(thread.number) && thread.name.equals(name)) {
+                    return thread.number;
                 }
             }
-            hasStrayed = true;
+            hasDiverged = true;
         }
         int last = steps.isEmpty() ? 0 : steps.getLast().thread;
         boolean isOverdue = ++turn > LONGEST_TURN;
@@ -66,7 +66,7 @@ final class SchedulingStrategy {
     int choose(int options) {
         if (chosen < plan.choices().length) {
             int choice = plan.choices()[chosen++];
-            hasStrayed |= choice >= options;
+            hasDiverged |= choice >= options;
             return Math.clamp(choice, 0, options - 1);
         }
         return random == null ? 0 : random.nextInt(options);
@@ -84,7 +84,7 @@ final class SchedulingStrategy {
     }
 
     private int byPriority(BitSet candidates, int last, boolean isOverdue) {
-        while (priorities.size() < strands.size()) {
+        while (priorities.size() < threads.size()) {
             priorities.add(random.nextDouble());
         }
         if (isOverdue || plan.policy().demoteAt().get(steps.size())) {
@@ -92,7 +92,7 @@ final class SchedulingStrategy {
         }
         int best = -1;
         for (int n = candidates.nextSetBit(0); n >= 0; n = candidates.nextSetBit(n + 1)) {
-            Operation pending = strands.get(n).pending;
+            Operation pending = threads.get(n).pending;
             if (mustRedraw(pending, n == last)) {
                 priorities.set(n, random.nextDouble());
             }

@@ -98,7 +98,7 @@ public final class Shadows {
     public static void pin(Term shadow) {
         if (shadow != null) {
             Execution run = Execution.current();
-            run.decisions.pin(shadow, run.strand.call);
+            run.decisions.pin(shadow, run.thread.call);
         }
     }
 

@@ -1,11 +1,11 @@
 package everypath.runtime;
 
-import everypath.runtime.Record.Quiet;
+import everypath.runtime.Record.LoggedAccess;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A loop's next round. It is ready once another thread has written what the last one read. */
+/** A loop's next iteration. It is ready once another thread has written what the last one read. */
 final class SpinWait extends Operation {
     /** Nothing that a thread could do would end the loop. */
     final boolean isEndless;
@@ -17,27 +17,27 @@ final class SpinWait extends Operation {
     private int checked;
     private boolean isWritten;
 
-    SpinWait(Execution run, Site site, Round round, boolean isEndless) {
+    SpinWait(Execution run, Site site, Iteration iteration, boolean isEndless) {
         super(site, Action.WAIT);
         this.isEndless = isEndless;
         steps = run.record.steps;
-        thread = run.strand.number;
-        checked = round.stepCount;
-        for (int index = round.stepCount; index < steps.size(); index++) {
+        thread = run.thread.number;
+        checked = iteration.stepCount;
+        for (int index = iteration.stepCount; index < steps.size(); index++) {
             for (Access access : steps.get(index).accesses) {
                 if (steps.get(index).thread == thread && !access.writes()) {
                     reads.putIfAbsent(access, index);
                 }
             }
         }
-        List<Quiet> log = run.log.entries;
-        for (Quiet entry : log.subList(round.logLength, log.size())) {
+        List<LoggedAccess> log = run.log.entries;
+        for (LoggedAccess entry : log.subList(iteration.logLength, log.size())) {
             if (entry.thread() == thread && !entry.writes()) {
                 Access access = new Access(entry.owner(), entry.part(), false);
                 reads.merge(access, entry.follows(), Math::min);
             }
         }
-        reads.keySet().forEach(access -> run.log.await(access, round.logLength));
+        reads.keySet().forEach(access -> run.log.await(access, iteration.logLength));
     }
 
     @Override

@@ -10,8 +10,10 @@ public final class Step {
 
     public final int thread;
     public final Site site;
-    public final List<Integer> after = new ArrayList<>(0);
-    public final List<Integer> rivals = new ArrayList<>(0);
+    /** Earlier steps that it must follow, although it does not conflict with them. */
+    public final List<Integer> enabledBy = new ArrayList<>(0);
+    /** Steps before which it would not have had to wait. */
+    public final List<Integer> racesWith = new ArrayList<>(0);
     public List<Access> accesses;
     public BitSet enabled = NOBODY;
     public BitSet asleep = NOBODY;

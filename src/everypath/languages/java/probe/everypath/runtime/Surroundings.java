@@ -76,19 +76,19 @@ public final class Surroundings {
 
     public static long nanoTime() {
         Execution run = Execution.current();
-        return run.clock.read(run.strand);
+        return run.clock.read(run.thread);
     }
 
     /** The thread's time, for a model that must not count as polling the clock. */
     public static long threadTime() {
         Execution run = Execution.current();
-        return run.clock.timeOf(run.strand);
+        return run.clock.timeOf(run.thread);
     }
 
     /** Depends on --seed, the thread, and how many it has drawn. */
     public static long randomBits() {
         Execution run = Execution.current();
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         me.effects++;
         long seed = (run.plan.seed() * 31 + me.name.hashCode()) * 1_000_003 + me.draws++;
         return new SplittableRandom(seed).nextLong();
@@ -96,7 +96,7 @@ public final class Surroundings {
 
     public static int choose(int options) {
         Execution run = Execution.current();
-        return run.choose(options, run.strand.call);
+        return run.choose(options, run.thread.call);
     }
 
     public static void limit(Limit.Kind kind, String message) {

@@ -15,7 +15,7 @@ public final class ThreadState {
     /** A pool's thread that waits for work. That is no deadlock. */
     public boolean isIdle;
     /** The program's own object for it. */
-    public Object thread;
+    public Object javaThread;
 
     final Gate life = new Gate(Access.THREADS, Execution.current().nextNumber());
     final Gate interrupt = new Gate(0);
@@ -40,7 +40,7 @@ public final class ThreadState {
     ThreadState starter;
     int startStep = -1;
     int lastStep = -1;
-    /** The step that its quiet accesses follow. */
+    /** The step that its logged accesses follow. */
     int follows = -1;
     /** It failed, or an assumption of its was false, and it takes no more steps. */
     boolean isStopped;
@@ -50,13 +50,13 @@ public final class ThreadState {
     int hashes;
     int draws;
 
-    // Counters that tell whether a round of a loop did anything.
+    // Counters that tell whether an iteration of a loop did anything.
     long effects;
     long reads;
     long lockTurns;
     int clockReads;
     int sleeps;
-    int roundsSinceStep;
+    int iterationsSinceStep;
 
     /** It changed something that no hook sees, so its loop is not merely waiting. */
     public void noteEffect() {
@@ -64,6 +64,6 @@ public final class ThreadState {
     }
 
     public static ThreadState current() {
-        return Execution.current().strand;
+        return Execution.current().thread;
     }
 }

@@ -9,32 +9,32 @@ public final class Threads {
         void run() throws Throwable;
     }
 
-    private static final int MOST = 2_000;
+    private static final int MAX_THREADS = 2_000;
 
     private Threads() {}
 
-    static void admit(Execution run, ThreadState strand, Body body) {
-        run.scheduler.admit(strand, () -> {
+    static void admit(Execution run, ThreadState thread, Body body) {
+        run.scheduler.admit(thread, () -> {
             try {
                 body.run();
             } catch (Throwable error) {
                 Faults.fail(error);
             }
-            Passage end = new Passage(strand.life, Site.END, Action.END, null);
-            end.subject = strand.label;
+            Passage end = new Passage(thread.life, Site.END, Action.END, null);
+            end.subject = thread.label;
             run.step(end);
-            strand.life.set(ThreadState.ENDED);
+            thread.life.set(ThreadState.ENDED);
             // The JVM now notifies the thread's monitor, so a wait on it may be no deadlock.
-            Mutex monitor = run.monitors.get(strand.thread);
+            Mutex monitor = run.monitors.get(thread.javaThread);
             run.hasStrangers |= monitor != null && monitor.isInUse();
         });
     }
 
     public static void start(ThreadState child, Body body) {
         Execution run = Execution.current();
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         run.initialisation.mustBeObserved();
-        if (run.scheduler.strands.size() >= MOST) {
+        if (run.scheduler.threads.size() >= MAX_THREADS) {
             run.cut(Limit.Kind.STEPS, "a run started more than 2,000 threads", null);
         }
         run.isAlone = false;
@@ -64,14 +64,14 @@ public final class Threads {
         return join(other, nanos, life -> life == ThreadState.ENDED);
     }
 
-    public static boolean hasEnded(ThreadState strand) {
-        return strand.life.read() == ThreadState.ENDED;
+    public static boolean hasEnded(ThreadState thread) {
+        return thread.life.read() == ThreadState.ENDED;
     }
 
     private static boolean join(ThreadState other, long nanos, LongPredicate isOver)
             throws InterruptedException {
         Execution run = Execution.current();
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         Passage join = new Passage(other.life, me.call, Action.JOIN, isOver) {
             @Override
             boolean writes() {
@@ -95,40 +95,40 @@ public final class Threads {
         }
         me.joined.or(other.joined);
         me.initialised.or(other.initialised);
-        if (me.number == 0 && me.joined.cardinality() == run.scheduler.strands.size()) {
+        if (me.number == 0 && me.joined.cardinality() == run.scheduler.threads.size()) {
             run.isAlone = true;
         }
         return true;
     }
 
-    public static boolean isAlive(ThreadState strand) {
-        boolean isAlive = strand.life.read() == ThreadState.ALIVE;
+    public static boolean isAlive(ThreadState thread) {
+        boolean isAlive = thread.life.read() == ThreadState.ALIVE;
         Hooks.value(isAlive);
         return isAlive;
     }
 
-    public static boolean hasStarted(ThreadState strand) {
-        return strand.life.get() != ThreadState.NEW;
+    public static boolean hasStarted(ThreadState thread) {
+        return thread.life.get() != ThreadState.NEW;
     }
 
     public static int aliveCount() {
         Execution run = Execution.current();
-        run.strand.life.whole().read();
+        run.thread.life.whole().read();
         int count = 0;
-        for (ThreadState strand : run.scheduler.strands) {
-            count += strand.life.get() == ThreadState.ALIVE ? 1 : 0;
+        for (ThreadState thread : run.scheduler.threads) {
+            count += thread.life.get() == ThreadState.ALIVE ? 1 : 0;
         }
         Hooks.value(count);
         return count;
     }
 
     /** The name of its Thread.State. */
-    public static String state(ThreadState strand) {
-        long life = strand.life.read();
+    public static String state(ThreadState thread) {
+        long life = thread.life.read();
         if (life != ThreadState.ALIVE) {
             return life == ThreadState.NEW ? "NEW" : "TERMINATED";
         }
-        Operation pending = strand.pending;
+        Operation pending = thread.pending;
         if (pending == null) {
             return "RUNNABLE";
         }
@@ -144,31 +144,31 @@ public final class Threads {
 
     /** Coming to a wait is no step, so the search cannot order it against this. */
     static void peek(Execution run, String what) {
-        run.strand.clockReads++;
+        run.thread.clockReads++;
         if (!run.isAlone) {
             run.note(Limit.Kind.UNMODELLED, what + " was not tried at every moment" + Stacks.at(null));
         }
     }
 
     /** Reading or changing a name is no step, so a race on one is a limit. */
-    public static void usesName(ThreadState strand, boolean writes) {
+    public static void usesName(ThreadState thread, boolean writes) {
         Execution run = Execution.current();
-        if (hasStarted(strand) && !run.isAlone) {
-            strand.nameUsers.set(run.strand.number);
-            strand.isRenamed |= writes;
-            if (strand.isRenamed && strand.nameUsers.cardinality() > 1) {
+        if (hasStarted(thread) && !run.isAlone) {
+            thread.nameUsers.set(run.thread.number);
+            thread.isRenamed |= writes;
+            if (thread.isRenamed && thread.nameUsers.cardinality() > 1) {
                 run.note(Limit.Kind.UNMODELLED, "a thread's name changes while others use it" + Stacks.at(null));
             }
         }
     }
 
-    public static void interrupt(ThreadState strand) {
-        strand.interrupt.write();
-        strand.interrupt.set(1);
+    public static void interrupt(ThreadState thread) {
+        thread.interrupt.write();
+        thread.interrupt.set(1);
     }
 
-    public static boolean isInterrupted(ThreadState strand) {
-        boolean isSet = strand.interrupt.read() != 0;
+    public static boolean isInterrupted(ThreadState thread) {
+        boolean isSet = thread.interrupt.read() != 0;
         Hooks.value(isSet);
         return isSet;
     }
@@ -186,7 +186,7 @@ public final class Threads {
 
     public static void sleep(long nanos) throws InterruptedException {
         Execution run = Execution.current();
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         Operation sleep = new Operation(me.call, Action.TIMEOUT, me.interrupt.access(false)) {
             @Override
             boolean isReady() {
@@ -215,10 +215,10 @@ public final class Threads {
         me.permit.set(0);
     }
 
-    public static void unpark(ThreadState strand) {
-        if (hasStarted(strand) || isAlive(strand)) {
-            strand.permit.update(permit -> permit == 0);
-            strand.permit.set(1);
+    public static void unpark(ThreadState thread) {
+        if (hasStarted(thread) || isAlive(thread)) {
+            thread.permit.update(permit -> permit == 0);
+            thread.permit.set(1);
         }
     }
 

@@ -8,7 +8,7 @@ import java.util.Map;
 
 /** Records a run for people: each step and access, with its stack and its value. */
 public final class Tracer {
-    private static final int MAX_QUIET_NOTES = 20_000;
+    private static final int MAX_LOGGED_NOTES = 20_000;
     private static final int MAX_OWN_STACKS = 5_000;
     private static final int MAX_CAUSES = 5;
 
@@ -22,7 +22,7 @@ public final class Tracer {
         public List<StackTraceElement> stack;
         public List<List<String>> variables;
         public int step = -1;
-        public boolean isQuiet;
+        public boolean isLogged;
         public boolean isEarly;
         public boolean isPending;
     }
@@ -72,23 +72,23 @@ public final class Tracer {
     }
 
     /** Taking a stack is slow, so in a long run a thread's visits to a site share one. */
-    void arrive(ThreadState strand, Site site) {
-        Map<Site, List<StackTraceElement>> known = visits.computeIfAbsent(strand, _ -> new HashMap<>());
+    void arrive(ThreadState thread, Site site) {
+        Map<Site, List<StackTraceElement>> known = visits.computeIfAbsent(thread, _ -> new HashMap<>());
         if (notes.size() < MAX_OWN_STACKS || !known.containsKey(site) || site.frame == null) {
             known.put(site, Stacks.here());
         }
-        stacks.put(strand, known.get(site));
+        stacks.put(thread, known.get(site));
         open = null;
     }
 
-    List<StackTraceElement> stackOf(ThreadState strand) {
-        return stacks.get(strand);
+    List<StackTraceElement> stackOf(ThreadState thread) {
+        return stacks.get(thread);
     }
 
-    void note(ThreadState strand, Operation operation, int step) {
-        add(strand, operation.shownAs(), operation.subject, operation.accesses());
+    void note(ThreadState thread, Operation operation, int step) {
+        add(thread, operation.shownAs(), operation.subject, operation.accesses());
         open.step = step;
-        open.isEarly = step >= 0 && run.record.steps.get(step).early.get(strand.number);
+        open.isEarly = step >= 0 && run.record.steps.get(step).early.get(thread.number);
         if (operation.timer != null && !operation.isReady()) {
             open.action = Action.TIMEOUT;
             open.subject = operation.site.subject;
@@ -97,12 +97,12 @@ public final class Tracer {
         }
     }
 
-    void noteQuiet(ThreadState strand, Site site, List<Access> accesses) {
+    void noteLogged(ThreadState thread, Site site, List<Access> accesses) {
         open = null;
-        if (notes.size() < MAX_QUIET_NOTES) {
-            arrive(strand, site);
-            add(strand, null, site.subject, accesses);
-            open.isQuiet = true;
+        if (notes.size() < MAX_LOGGED_NOTES) {
+            arrive(thread, site);
+            add(thread, null, site.subject, accesses);
+            open.isLogged = true;
         }
     }
 
@@ -124,16 +124,16 @@ public final class Tracer {
         for (int index = 0; index < values.length; index++) {
             variables.add(List.of(names[index], showing.withFields(values[index])));
         }
-        scopes.put(run.strand, variables);
+        scopes.put(run.thread, variables);
     }
 
     void throwing(Object error) {
-        scopesOfThrows.putIfAbsent(error, scopes.getOrDefault(run.strand, List.of()));
+        scopesOfThrows.putIfAbsent(error, scopes.getOrDefault(run.thread, List.of()));
     }
 
     void raise(Throwable error) {
         thrown.clear();
-        thrower = run.strand.number;
+        thrower = run.thread.number;
         thrownVariables = scopesOfThrows.getOrDefault(error, List.of());
         for (Throwable e = error; e != null && thrown.size() < MAX_CAUSES; e = e.getCause()) {
             String type = e instanceof Faults.Exit ? Faults.typeOf(e) : e.getClass().getName();
@@ -144,32 +144,32 @@ public final class Tracer {
 
     void close() {
         int step = run.record.steps.size();
-        for (ThreadState strand : run.scheduler.strands) {
-            labels.add(strand.label);
-            Operation pending = strand.pending;
+        for (ThreadState thread : run.scheduler.threads) {
+            labels.add(thread.label);
+            Operation pending = thread.pending;
             if (pending == null) {
                 continue;
             }
-            add(strand, pending.action, pending.subject, pending.accesses());
+            add(thread, pending.action, pending.subject, pending.accesses());
             open.step = step++;
             open.isPending = true;
-            if (run.isDeadlocked && !strand.isIdle) {
+            if (run.isDeadlocked && !thread.isIdle) {
                 ThreadState holder = pending.holder();
-                waits.add(new Blocked(strand.number, pending.awaited(), stacks.get(strand),
+                waits.add(new Blocked(thread.number, pending.awaited(), stacks.get(thread),
                         holder == null ? -1 : holder.number, pending.heldSince()));
             }
         }
     }
 
-    private void add(ThreadState strand, Action action, String subject, List<Access> accesses) {
+    private void add(ThreadState thread, Action action, String subject, List<Access> accesses) {
         boolean writes = accesses.stream().anyMatch(Access::writes);
         open = new Note();
-        open.thread = strand.number;
+        open.thread = thread.number;
         open.action = action != null ? action : writes ? Action.WRITE : Action.READ;
         open.subject = subject;
         open.accesses = accesses;
-        open.stack = stacks.get(strand);
-        open.variables = run.plan.variables() ? scopes.getOrDefault(strand, List.of()) : List.of();
+        open.stack = stacks.get(thread);
+        open.variables = run.plan.variables() ? scopes.getOrDefault(thread, List.of()) : List.of();
         notes.add(open);
     }
 }

@@ -5,9 +5,9 @@ import java.util.List;
 
 /** The threads in `wait` on a monitor, or in `await` on a condition. None wakes spuriously. */
 public final class WaitSet {
-    private record Waiter(ThreadState strand, Gate signal, boolean isInterruptible) {
+    private record Waiter(ThreadState thread, Gate signal, boolean isInterruptible) {
         boolean isLeaving() {
-            return isInterruptible && strand.interrupt.get() != 0;
+            return isInterruptible && thread.interrupt.get() != 0;
         }
     }
 
@@ -53,14 +53,14 @@ public final class WaitSet {
     public void wake(boolean everyone) {
         checkOwner();
         Execution run = Execution.current();
-        Site site = run.strand.call;
+        Site site = run.thread.call;
         run.step(new Operation(site, Action.WRITE) {
             @Override
             List<Access> accesses() {
                 List<Access> accesses = new ArrayList<>(List.of(all.access(false)));
                 for (Waiter waiter : waiters) {
                     accesses.add(waiter.signal.access(true));
-                    accesses.add(waiter.strand.interrupt.access(false));
+                    accesses.add(waiter.thread.interrupt.access(false));
                 }
                 return accesses;
             }
@@ -78,13 +78,13 @@ public final class WaitSet {
         woken.forEach(waiter -> waiter.signal.set(1));
         waiters.removeAll(woken);
         if (run.tracer != null) {
-            List<String> names = woken.stream().map(waiter -> waiter.strand.label).toList();
+            List<String> names = woken.stream().map(waiter -> waiter.thread.label).toList();
             run.tracer.describe((names.isEmpty() ? "nobody" : String.join(", ", names)) + " woken");
         }
     }
 
     private boolean waitAs(Waiter waiter, long nanos) {
-        ThreadState me = waiter.strand;
+        ThreadState me = waiter.thread;
         int holds = mutex.surrender();
         waiters.add(waiter);
         me.effects++;

@@ -1,4 +1,4 @@
-"""The child's side of the debugger: one watched run, told as the states that it went through."""
+"""The host's side of the debugger: makes one run, and lists the states that it went through."""
 
 from hashlib import blake2b
 
@@ -10,15 +10,13 @@ from everypath.search.dpor.data_races import unordered_sites
 from everypath.search.dpor.happens_before import HappensBefore
 
 
-def sight(executor: Executor, plan: Plan) -> DebugTrace:
+def debug_run(executor: Executor, plan: Plan) -> DebugTrace:
     run = executor.run(plan)
-    sighting, order = (
-        run.sighting or DebugTrace(),
-        HappensBefore(run, len(run.steps) + len(run.pending)),
-    )
+    sighting = run.sighting or DebugTrace()
+    order = HappensBefore(run, len(run.steps) + len(run.pending))
     sighting.racy = (unordered_sites(run, order) | run.racy) - plan.racy
     sighting.inputs = dict(run.inputs)
-    # A run is stopped by taking its fuel away, which is the last limit that it notes.
+    # The debugger stops a run by using up its budget of steps. That last limit is not a real one.
     limits = (
         run.limits[:-1] if sighting.was_stopped and run.ending is Ending.TRUNCATED else run.limits
     )
@@ -41,9 +39,9 @@ def _ending(run: Run) -> str:
 def _identify(sighting: DebugTrace, run: Run, order: HappensBefore) -> None:
     """Runs with the same happens-before are in the same state, so that is what a key digests."""
     choices: dict[int, list[int]] = {}
-    for fork in run.decisions:
-        if fork.kind is DecisionKind.CHOICE:
-            choices.setdefault(fork.steps - 1, []).append(fork.taken)
+    for decision in run.decisions:
+        if decision.kind is DecisionKind.CHOICE:
+            choices.setdefault(decision.steps - 1, []).append(decision.taken)
     digests: list[bytes] = []
     latest: dict[str, bytes] = {}
     for state in sighting.sights:

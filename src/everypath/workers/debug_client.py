@@ -1,4 +1,4 @@
-"""The front end's side of the debugger: it asks a host for watched runs of a test."""
+"""The front end's side of the debugger: it asks a host for runs, and gets back their states."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from everypath.workers.messages import Job, Seen
 from everypath.workers.standby import Standby
 
 
-class HostObserver:
+class DebugClient:
     def __init__(self, job: Job) -> None:
         self._host = Standby(replace(job, options=replace(job.options, keep_going=False)))
         self._host.start()

@@ -1,7 +1,7 @@
-"""Where a test's run parts from its run on a reference.
+"""Where a test's run diverges from its run on a reference.
 
 The two recordings are walked in step. Where they take different ways, the walk goes on from the
-nearest place that both reach in the same call. A parting is a *cause* if nothing that its call
+nearest place that both reach in the same call. A divergence is a *cause* if nothing that its call
 was given or got back had differed before, nor any table or field that its statement names.
 """
 
@@ -14,17 +14,17 @@ from everypath.locate.pairing import names_in
 from everypath.model.locate.recordings import Kind, Place, Recording, Value
 
 _LOOK_AHEAD: Final = 60
-_MAX_PARTINGS: Final = 200
+_MAX_DIVERGENCES: Final = 200
 _SHARED: Final = re.compile(r"(\w+)\[|(?:\.|->)(\w+)$")
 _CALL, _RETURN, _LINE = Kind.CALL, Kind.RETURN, Kind.LINE
 
 
 @dataclass(slots=True)
-class Parting:
+class Divergence:
     line: int  # the place of the statement that is to blame
     index: int  # in the program's recording
     their_index: int
-    seen: int | None  # the place whose value differs; None where the ways part
+    seen: int | None  # the place whose value differs; None where control flow diverges
     values: tuple[Value, Value]  # ours, and the reference's
     is_cause: bool
     is_masked: bool = False  # its call returned the same value all the same
@@ -34,7 +34,7 @@ class Parting:
 class _Frame:
     line: int
     is_tainted: bool
-    first: int  # the unmasked partings from this one on happened during the call
+    first: int  # the unmasked divergences from this one on happened during the call
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,14 +47,14 @@ class _Side:
     ends: dict[int, int]  # from each call to the event after its return
 
 
-def find_partings(
+def find_divergences(
     ours: Recording,
     theirs: Recording,
     places: Mapping[int, Place],
     partners: Mapping[int, int],
     noisy: Collection[int] = (),
     imports: bool = False,
-) -> list[Parting]:
+) -> list[Divergence]:
     """The first of each kind at each statement, in order. Values at noisy places are ignored.
 
     It compares either the imports that come before the test, or the test itself.
@@ -64,8 +64,8 @@ def find_partings(
     right = _side(theirs, partners, kinds, imports)
     if left.places == right.places and left.values == right.values:
         return []
-    found: dict[tuple[int, int | None], Parting] = {}
-    unmasked: list[Parting] = []
+    found: dict[tuple[int, int | None], Divergence] = {}
+    unmasked: list[Divergence] = []
     spoiled: set[str] = set()  # the tables and fields that were given other values
     stack = [_Frame(-1, False, 0)]
     i = j = 0
@@ -77,7 +77,7 @@ def find_partings(
         elif line >= 0:
             values = (None, None) if seen is None else (left.values[i], right.values[j])
             is_cause = not frame.is_tainted and spoiled.isdisjoint(names_in(places[line]))
-            found[line, seen] = Parting(
+            found[line, seen] = Divergence(
                 line, left.indexes[i], right.indexes[j], seen, values, is_cause
             )
             unmasked.append(found[line, seen])
@@ -85,7 +85,7 @@ def find_partings(
                 spoiled.add(shared[1] or shared[2])
         frame.is_tainted = True
 
-    while i < len(left.places) and j < len(right.places) and len(found) < _MAX_PARTINGS:
+    while i < len(left.places) and j < len(right.places) and len(found) < _MAX_DIVERGENCES:
         number, frame = left.places[i], stack[-1]
         if number != right.places[j]:
             part(frame, frame.line, None)
@@ -113,7 +113,7 @@ def find_partings(
     has_ended_alone = (i < len(left.places) and not theirs.cut) or (
         j < len(right.places) and not ours.cut
     )
-    if has_ended_alone and not imports and len(found) < _MAX_PARTINGS:
+    if has_ended_alone and not imports and len(found) < _MAX_DIVERGENCES:
         part(stack[-1], stack[-1].line, None)
     return list(found.values())
 

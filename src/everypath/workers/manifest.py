@@ -24,22 +24,22 @@ _LOCAL_VARIABLES = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Inventory:
+class Manifest:
     system: dict[str, str]  # the versions of Python and of everypath
     packages: dict[str, str]  # the version of each installed package that the test imports
     files: dict[str, str]  # a digest of each of its own files, by path from the current folder
     variables: dict[str, str]  # a digest of each environment variable that those files name
     roots: tuple[str, ...] = field(default=(), compare=False)  # more folders to import them from
 
-    def of_the_test(self) -> "Inventory":
-        """Without everypath itself, and the one library of ours that runs beside the test."""
+    def of_the_test(self) -> "Manifest":
+        """Without everypath itself, or the one library of ours that runs beside the test."""
         return replace(
             self,
             system={name: each for name, each in self.system.items() if name != "everypath"},
             packages={name: each for name, each in self.packages.items() if name != "greenlet"},
         )
 
-    def difference(self, wanted: "Inventory", *, may_grow: bool = False) -> str | None:
+    def difference(self, wanted: "Manifest", *, may_grow: bool = False) -> str | None:
         """The first way in which this differs from what is wanted."""
         for kind in ("system", "packages", "files", "variables"):
             found, expected = getattr(self, kind), getattr(wanted, kind)
@@ -62,7 +62,7 @@ class Surveyor:
         self._target = target
         self._ignored = frozenset(ignored)
 
-    def take(self) -> Inventory:
+    def take(self) -> Manifest:
         """Each file is read only the first time, so a later edit is not taken for what runs."""
         if self._target.language == "java":
             return _of_java(self._target)
@@ -91,7 +91,7 @@ class Surveyor:
         }
         found_anyway = os.getcwd(), roots.get(test)
         other_roots = tuple(sorted({root for root in roots.values() if root not in found_anyway}))
-        return Inventory(this_system(), packages, files, variables, other_roots)
+        return Manifest(this_system(), packages, files, variables, other_roots)
 
     def _modules(self) -> Iterator[tuple[str, str]]:
         for name, module in list(sys.modules.items()):
@@ -104,12 +104,12 @@ class Surveyor:
 
 
 @cache
-def _of_java(target: Target) -> Inventory:
+def _of_java(target: Target) -> Manifest:
     from everypath.languages.java.suites import make_up
 
     paths, version = make_up(target)
     files = {os.path.relpath(path): _read(os.path.abspath(path))[0] for path in paths}
-    return Inventory(this_system(), {"Java": version}, files, {})
+    return Manifest(this_system(), {"Java": version}, files, {})
 
 
 @cache

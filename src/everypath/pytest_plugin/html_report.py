@@ -7,16 +7,16 @@ from dataclasses import replace
 from typing import Any, Final
 
 from everypath.model.errors import EverypathError
-from everypath.pytest_plugin.findings import Finding, Standing
+from everypath.pytest_plugin.findings import Finding, Status
 from everypath.report.html.pages import write_page
 from everypath.report.html.results import Entry, entries_of, plain_entry, results_page
 from everypath.system.secrets.known import masked_name
 
 _LOOKS: Final = {
-    Standing.BOUNDED: ("INCOMPLETE", "doubtful"),
-    Standing.SAMPLED: ("INCOMPLETE", "doubtful"),
-    Standing.UNEXPLORED: ("NOT EXPLORED", "doubtful"),
-    Standing.EXPECTED: ("XFAIL", ""),
+    Status.BOUNDED: ("INCOMPLETE", "doubtful"),
+    Status.SAMPLED: ("INCOMPLETE", "doubtful"),
+    Status.UNEXPLORED: ("NOT EXPLORED", "doubtful"),
+    Status.EXPECTED: ("XFAIL", ""),
 }
 
 
@@ -24,12 +24,12 @@ def part_of_page(test: str, finding: Finding, path: str) -> dict[str, str]:
     """As text, since xdist may have to send it."""
     entries: list[Entry] = []
     test = masked_name(test)
-    if finding.result and finding.standing in (Standing.FAILED, Standing.PROVED):
+    if finding.result and finding.status in (Status.FAILED, Status.PROVED):
         result = replace(finding.result, target=test)
         entries += entries_of(result, finding.examinations, replayed=False)
-    elif finding.standing in _LOOKS:
-        message, _, details = (finding.reason or finding.standing.value).partition("\n")
-        entries.append(plain_entry(test, *_LOOKS[finding.standing], message, details))
+    elif finding.status in _LOOKS:
+        message, _, details = (finding.reason or finding.status.value).partition("\n")
+        entries.append(plain_entry(test, *_LOOKS[finding.status], message, details))
     return {"page": path, "entries": json.dumps(entries)}
 
 

@@ -1,6 +1,6 @@
 """One run, as the failure page shows it.
 
-Its events are the trace's moments, in the same order, then the exception if there is one, and
+Its events are those of the trace, in the same order, then the exception if there is one, and
 then the branches on inputs.
 Frames, stacks and variables repeat from event to event, so each is sent once and then numbered.
 """
@@ -32,23 +32,23 @@ class _Numbers(dict[_T, int]):
         return self.setdefault(key, len(self))
 
 
-class Telling:
-    """A story's events, and the order in which they are told."""
+class RunView:
+    """A traced run's events, and the order in which they are shown."""
 
-    def __init__(self, story: TracedRun, race: Pair | None = None) -> None:
+    def __init__(self, traced_run: TracedRun, race: Pair | None = None) -> None:
         """`race` is the one that the failure depends on."""
-        self.story = story
-        trace = story.trace
+        self.traced_run = traced_run
+        trace = traced_run.trace
         self._by_step: dict[int | None, list[int]] = defaultdict(list)
-        for number, moment in enumerate(trace.moments):
-            self._by_step[moment.step].append(number)
+        for number, event in enumerate(trace.events):
+            self._by_step[event.step].append(number)
         self.race = self._meeting(race) if race else None
-        self.races = [pair for pair in map(self._meeting, story.races) if pair]
-        self.moments = list(trace.moments)
+        self.races = [pair for pair in map(self._meeting, traced_run.races) if pair]
+        self.events = list(trace.events)
         self.order = [
             number
-            for number, moment in enumerate(trace.moments)
-            if not moment.pending or trace.waits or number in (self.race or ())
+            for number, event in enumerate(trace.events)
+            if not event.pending or trace.waits or number in (self.race or ())
         ]
         self._deadlock = _deadlock(trace)
         stuck = self._deadlock["cycle"] or self._deadlock["waits"]
@@ -56,9 +56,13 @@ class Telling:
         self._turning_points = {*(self.race or ()), *(wait["taken"] for wait in stuck)}
         self.raising: int | None = None
         if raised := trace.raised:
-            self.raising = len(self.moments)
-            name = story.fault.message.partition(":")[0].partition("\n")[0] if story.fault else ""
-            self.moments.append(
+            self.raising = len(self.events)
+            name = (
+                traced_run.fault.message.partition(":")[0].partition("\n")[0]
+                if traced_run.fault
+                else ""
+            )
+            self.events.append(
                 TraceEvent(
                     raised.thread, Action.END, name, "", raised.stack, variables=raised.values
                 )
@@ -68,16 +72,13 @@ class Telling:
             self._add_branches()
 
     def is_notable(self, number: int) -> bool:
-        moment = self.moments[number]
+        event = self.events[number]
         return (
-            number == self.raising
-            or number in self._turning_points
-            or moment.pending
-            or moment.early
+            number == self.raising or number in self._turning_points or event.pending or event.early
         )
 
     def view(self) -> dict[str, object]:
-        trace = self.story.trace
+        trace = self.traced_run.trace
         frames, stacks = _Numbers[Frame](), _Numbers[tuple[int, ...]]()
         pairs, scopes = _Numbers[tuple[str, str]](), _Numbers[tuple[int, ...]]()
 
@@ -86,18 +87,16 @@ class Telling:
 
         events = [
             {
-                "thread": moment.thread,
-                "stack": stack_number(moment.stack),
-                "scope": scopes[tuple(pairs[pair] for pair in moment.variables)],
-                "step": moment.step,
-                **self._wording(number, moment),
+                "thread": event.thread,
+                "stack": stack_number(event.stack),
+                "scope": scopes[tuple(pairs[pair] for pair in event.variables)],
+                "step": event.step,
+                **self._wording(number, event),
             }
-            for number, moment in enumerate(self.moments)
+            for number, event in enumerate(self.events)
         ]
-        has_branches = any(moment.action is Action.BRANCH for moment in self.moments)
-        busy = 1 + max(
-            [m.thread for m in self.moments] + [w.thread for w in trace.waits], default=0
-        )
+        has_branches = any(event.action is Action.BRANCH for event in self.events)
+        busy = 1 + max([m.thread for m in self.events] + [w.thread for w in trace.waits], default=0)
         return {
             "threads": [(printable(short_label(t)), printable(t)) for t in trace.threads[:busy]],
             "inputs": [(name, printable(text)) for name, text in trace.input_texts.items()],
@@ -112,62 +111,62 @@ class Telling:
             "traceback": traceback_text(trace.raised) if trace.raised else "",
             "values": trace.raised.values if trace.raised else (),
             "output": _COLOUR.sub("", trace.output),
-            "limits": [limit.message for limit in self.story.limits]
-            + [_UNORDERED] * (has_branches and any(m.step is None for m in trace.moments)),
+            "limits": [limit.message for limit in self.traced_run.limits]
+            + [_UNORDERED] * (has_branches and any(m.step is None for m in trace.events)),
             **self._deadlock,
         }
 
-    def _wording(self, number: int, moment: TraceEvent) -> dict[str, object]:
+    def _wording(self, number: int, event: TraceEvent) -> dict[str, object]:
         if number == self.raising:
-            return {"kind": "raise", "verb": "raises", "words": f" {printable(moment.subject)}"}
-        if moment.action is Action.BRANCH:
-            code = {"kind": "branch", "verb": "branch", "words": f" {printable(moment.subject)}"}
-            return {**code, "value": printable(moment.value)}
-        text = describe(moment, deadlocked=bool(self.story.trace.waits))
-        value = moment.value if text.endswith(f" {moment.value}") else ""
-        text, subject = text.removesuffix(value), bare(moment.subject)[:20]
+            return {"kind": "raise", "verb": "raises", "words": f" {printable(event.subject)}"}
+        if event.action is Action.BRANCH:
+            code = {"kind": "branch", "verb": "branch", "words": f" {printable(event.subject)}"}
+            return {**code, "value": printable(event.value)}
+        text = describe(event, deadlocked=bool(self.traced_run.trace.waits))
+        value = event.value if text.endswith(f" {event.value}") else ""
+        text, subject = text.removesuffix(value), bare(event.subject)[:20]
         # The words before the subject are ours, and those from there on are the program's.
         split = f" {text}".rfind(f" {subject}") if subject else -1
         verb = text[:split].rstrip() if split >= 0 else text
-        waiting = "stuck" if moment.thread in self._stuck else "pending"
+        waiting = "stuck" if event.thread in self._stuck else "pending"
         return {
-            "kind": waiting if moment.pending else moment.action,
+            "kind": waiting if event.pending else event.action,
             "verb": printable(verb),
             "words": printable(text.removeprefix(verb)),
             **({"value": printable(value)} if value else {}),
-            **({"saw": moment.saw} if moment.saw is not None else {}),
+            **({"saw": event.saw} if event.saw is not None else {}),
         }
 
     def _meeting(self, steps: Pair) -> Pair | None:
-        moments = self.story.trace.moments
+        events = self.traced_run.trace.events
         firsts, seconds = (self._by_step[step] for step in sorted(steps))
-        found = meeting([moments[n] for n in firsts], [moments[n] for n in seconds])
+        found = meeting([events[n] for n in firsts], [events[n] for n in seconds])
         if found is None:
             return None
-        first = next(n for n in firsts if moments[n] is found[0])
-        return first, next(n for n in seconds if moments[n] is found[1])
+        first = next(n for n in firsts if events[n] is found[0])
+        return first, next(n for n in seconds if events[n] is found[1])
 
     def _add_branches(self) -> None:
         """Each goes before the step that followed it, or else before the exception."""
-        for steps, frame, condition in self.story.branches:
+        for steps, frame, condition in self.traced_run.branches:
             later = (
                 index
                 for index, number in enumerate(self.order)
-                for step in [self.moments[number].step]
+                for step in [self.events[number].step]
                 if number == self.raising or (step is not None and step >= steps)
             )
-            self.order.insert(next(later, len(self.order)), len(self.moments))
+            self.order.insert(next(later, len(self.order)), len(self.events))
             code = clip(frame.source or f"in {frame.function}", _LONGEST_BRANCH)
             fact = clip(condition, _LONGEST_BRANCH)
-            self.moments.append(TraceEvent(0, Action.BRANCH, code, fact, (frame,)))
+            self.events.append(TraceEvent(0, Action.BRANCH, code, fact, (frame,)))
 
     def _place_of_raise(self, thread: int) -> int:
-        """Right after the thread's last moment; or with none, before its end."""
-        count = before_exception(self.story.trace)
+        """Right after the thread's last event; or with none, before its end."""
+        count = before_exception(self.traced_run.trace)
         later = (
             index
             for index, number in enumerate(self.order)
-            if (number >= count if count else self.moments[number].thread == thread)
+            if (number >= count if count else self.events[number].thread == thread)
         )
         return next(later, len(self.order))
 
@@ -184,16 +183,16 @@ def _deadlock(trace: Trace) -> dict[str, list[dict[str, object]]]:
         return {"cycle": [], "waits": []}
     waits = list(map(without_inner_lock, trace.waits))
     cycle = cycle_of(waits)
-    last = {moment.thread: number for number, moment in enumerate(trace.moments)}
+    last = {event.thread: number for number, event in enumerate(trace.events)}
     taken = {
-        (moment.thread, moment.location): number
-        for number, moment in enumerate(trace.moments)
-        if moment.action is Action.ACQUIRE and not moment.pending
+        (event.thread, event.location): number
+        for number, event in enumerate(trace.events)
+        if event.action is Action.ACQUIRE and not event.pending
     }
 
     def view(wait: Wait) -> dict[str, object]:
         number = last.get(wait.thread)
-        location = None if number is None else trace.moments[number].location
+        location = None if number is None else trace.events[number].location
         return {
             "thread": wait.thread,
             "subject": printable(bare(wait.subject)),

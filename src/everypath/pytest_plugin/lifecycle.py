@@ -18,10 +18,10 @@ from everypath.model.targets import Options, Target
 from everypath.pytest_plugin import other_plugins
 from everypath.pytest_plugin.budgets import Budget
 from everypath.pytest_plugin.copying import why_not_copied
-from everypath.pytest_plugin.findings import Finding, Standing, excused, unexplored
-from everypath.pytest_plugin.leads import Leads
+from everypath.pytest_plugin.findings import Finding, Status, excused, unexplored
 from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Request
+from everypath.pytest_plugin.thread_detection import ThreadHints
 from everypath.search.storage.cases import Case
 
 _WARM = "a plain run came first, which hides races in a first use. Mark it to explore it first."
@@ -34,13 +34,13 @@ class Shared:
     """What all the tests of a session have in common."""
 
     budget: Budget
-    leads: Leads
+    hints: ThreadHints
     saved: SavedCases
     replay: Case | None
     wants_page: bool
 
 
-class Visit:
+class Lifecycle:
     def __init__(self, item: pytest.Function, request: Request, shared: Shared) -> None:
         self.item = item
         self.inputs = items.inputs_of(item)
@@ -51,8 +51,8 @@ class Visit:
         self.bystanders: list[Thread] = []  # those that its runs went without
         self._shared = shared
         self.is_marked = request.marked
-        self._crew = request.crew
-        self.leads: frozenset[CodeType] = frozenset()
+        self._placement = request.placement
+        self.hints: frozenset[CodeType] = frozenset()
         self._not_copied = why_not_copied(item) if request.options.threads > 1 else ""
         self.options = request.options
         if shared.replay and shared.replay.target == self.target:
@@ -85,18 +85,18 @@ class Visit:
         tasks_vary = options.slack > 0 or options.tasks != "fifo"
         if tasks_vary and inspect.iscoroutinefunction(self.item.function):
             return True
-        self.leads = shared.leads.of(self.item)
-        return bool(self.leads)
+        self.hints = shared.hints.of(self.item)
+        return bool(self.hints)
 
     def explore_first(self) -> None:
         finding = self.finding = self._explore(passed_plainly=False)
-        if finding.result and finding.standing is not Standing.UNEXPLORED:
-            self._shared.leads.learn(self.leads, were_right=finding.result.explored)
+        if finding.result and finding.status is not Status.UNEXPLORED:
+            self._shared.hints.learn(self.hints, were_right=finding.result.explored)
 
     def needs_plain_run(self) -> bool:
         if self.inputs:
             return False
-        if self.finding is None or self.finding.standing is Standing.UNEXPLORED:
+        if self.finding is None or self.finding.status is Status.UNEXPLORED:
             return True
         result = self.finding.result
         assert result is not None
@@ -108,29 +108,29 @@ class Visit:
         return self.finding is None and (started_threads or self.options.threads > 1)
 
     def explore_afterwards(self) -> None:
-        self._shared.leads.note_thread(self.item)
+        self._shared.hints.note_thread(self.item)
         self.ran_plainly_first = True
         try:
             finding = self.finding = self._explore(passed_plainly=True)
         except Exception as error:  # its fixtures may have replaced anything that we use
             finding = self.finding = unexplored(f"exploring failed amid its fixtures: {error!r}")
-        if finding.standing is Standing.PROVED:
-            self.finding = Finding(Standing.BOUNDED, _WARM, finding.result, excused=True)
+        if finding.status is Status.PROVED:
+            self.finding = Finding(Status.BOUNDED, _WARM, finding.result, excused=True)
 
     def final_finding(self, *, started_threads: bool, failed_plainly: bool) -> Finding:
-        finding = self.finding or Finding(Standing.NOTHING)
-        if finding.standing is Standing.UNEXPLORED and self.leads and not started_threads:
+        finding = self.finding or Finding(Status.NOTHING)
+        if finding.status is Status.UNEXPLORED and self.hints and not started_threads:
             result = finding.result
             if result is None or not result.explored:
-                self._shared.leads.learn(self.leads, were_right=False)
-                return Finding(Standing.NOTHING)  # only a wrong guess made us try
-        if finding.standing in (Standing.FAILED, Standing.UNEXPLORED):
+                self._shared.hints.learn(self.hints, were_right=False)
+                return Finding(Status.NOTHING)  # only a wrong guess made us try
+        if finding.status in (Status.FAILED, Status.UNEXPLORED):
             return finding
-        if failed_plainly and (started_threads or finding.standing is not Standing.NOTHING):
+        if failed_plainly and (started_threads or finding.status is not Status.NOTHING):
             return unexplored("its plain run did not pass")
-        if finding.standing is Standing.NOTHING and self._not_copied:
+        if finding.status is Status.NOTHING and self._not_copied:
             return excused(self._not_copied)
-        if finding.standing is Standing.NOTHING and started_threads:
+        if finding.status is Status.NOTHING and started_threads:
             return unexplored("only its plain run started a thread")
         return finding
 
@@ -149,8 +149,8 @@ class Visit:
                 self.target,
                 self.inputs,
                 _within(self.options, min(share, allowed)),
-                self._crew,
-                willing=bool(self.is_marked or self.inputs or self._shared.replay),
+                self._placement,
+                opted_in=bool(self.is_marked or self.inputs or self._shared.replay),
                 passed_plainly=passed_plainly,
             )
             saved = self._shared.saved.of(subject.target, self.options)

@@ -4,11 +4,11 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** Says what it means that no thread can take a step. */
-final class Standstill {
-    private Standstill() {}
+final class NoThreadEnabled {
+    private NoThreadEnabled() {}
 
     static Ending judge(Execution run) {
-        List<ThreadState> strands = run.scheduler.strands;
+        List<ThreadState> threads = run.scheduler.threads;
         if (run.isDiscarded) {
             return Ending.DISCARDED;
         }
@@ -16,16 +16,16 @@ final class Standstill {
             return Ending.COMPLETE;
         }
         List<ThreadState> waiting =
-                strands.stream().filter(s -> s.pending != null && !s.isDaemon && !s.isIdle).toList();
-        if (waiting.isEmpty() || strands.stream().anyMatch(strand -> strand.isStopped)) {
+                threads.stream().filter(s -> s.pending != null && !s.isDaemon && !s.isIdle).toList();
+        if (waiting.isEmpty() || threads.stream().anyMatch(thread -> thread.isStopped)) {
             return Ending.COMPLETE;
         }
         if (run.log.findWakers()) {
             return Ending.RESTART;
         }
-        for (ThreadState strand : strands) {
-            if (strand.pending instanceof SpinWait retry && retry.isEndless && !strand.isDaemon) {
-                run.note(Limit.Kind.STEPS, "a loop never ends (at " + retry.site.place + ")");
+        for (ThreadState thread : threads) {
+            if (thread.pending instanceof SpinWait spin && spin.isEndless && !thread.isDaemon) {
+                run.note(Limit.Kind.STEPS, "a loop never ends (at " + spin.site.place + ")");
                 return Ending.TRUNCATED;
             }
         }
@@ -35,7 +35,7 @@ final class Standstill {
         }
         String who = waiting.size() == 1 ? "a thread waits" : waiting.size() + " threads wait";
         String sites = waiting.stream()
-                .map(strand -> strand.pending.site.name)
+                .map(thread -> thread.pending.site.name)
                 .distinct()
                 .sorted()
                 .collect(Collectors.joining(" "));

@@ -9,34 +9,36 @@ from typing import TYPE_CHECKING
 from everypath.model.errors import EverypathError
 from everypath.model.results import Result, Verdict
 from everypath.search.parallel.coordinator import Snapshot
-from everypath.workers import trials, watch
+from everypath.workers import reproduce, serial
 from everypath.workers.checkpoints import Checkpoint, Saved
 from everypath.workers.coordination import Coordination
-from everypath.workers.crew import Crew, cores
 from everypath.workers.local import Interrupted, LocalPool
 from everypath.workers.messages import Begin, Job
+from everypath.workers.placement import Placement, cores
 from everypath.workers.supervisor import Cancelled
 
 if TYPE_CHECKING:
     from everypath.workers.cluster.connection import Connection
 
 
-class Spread:
-    """Holds what all the jobs of one command share: the checkpoint, and the way to the cluster."""
+class ParallelRunner:
+    """Holds what all the jobs of one command share: a checkpoint, and a cluster's connection."""
 
-    def __init__(self, crew: Crew, checkpoint: Checkpoint | None) -> None:
-        self._crew = crew
+    def __init__(self, placement: Placement, checkpoint: Checkpoint | None) -> None:
+        self._placement = placement
         self._checkpoint = checkpoint
-        self._connection = _connect(crew.cluster, crew.jobs) if crew.cluster else None
+        self._connection = (
+            _connect(placement.cluster, placement.jobs) if placement.cluster else None
+        )
 
     def close(self) -> None:
         if self._connection:
             self._connection.close()
 
     def run(
-        self, job: Job, progress: watch.OnProgress, cancelled: Cancelled
+        self, job: Job, progress: serial.OnProgress, cancelled: Cancelled
     ) -> Generator[Result, None, None]:
-        with closing(LocalPool(job, self._crew.jobs or 1, cancelled)) as local:
+        with closing(LocalPool(job, self._placement.jobs or 1, cancelled)) as local:
             try:
                 names = local.load()
             except (Interrupted, EverypathError) as error:
@@ -55,7 +57,7 @@ class Spread:
         job: Job,
         name: str,
         local: LocalPool,
-        progress: watch.OnProgress,
+        progress: serial.OnProgress,
         cancelled: Cancelled,
     ) -> Result:
         if cancelled():
@@ -64,17 +66,17 @@ class Spread:
         saved = checkpoint.get(str(replace(job.target, name=name))) if checkpoint else None
         state = saved.snapshot if saved else Snapshot()
         order = Begin(name, state.assumptions.preloaded_modules)
-        inventory = local.begin(order)
+        manifest = local.begin(order)
         if checkpoint and saved:
-            state = checkpoint.resume(saved, inventory)
-        failures, limits = trials.retrace(job, name, state.failures)
-        start = Saved(inventory, replace(state, failures=failures, limits=state.limits + limits))
+            state = checkpoint.resume(saved, manifest)
+        failures, limits = reproduce.retrace(job, name, state.failures)
+        start = Saved(manifest, replace(state, failures=failures, limits=state.limits + limits))
         if self._connection is None:
             return Coordination(job, name, start, local, checkpoint, progress, cancelled).finish()
         from everypath.workers.cluster.pool import ClusterPool
 
         local.end()
-        pool = ClusterPool(self._connection, job, order, inventory, self._crew)
+        pool = ClusterPool(self._connection, job, order, manifest, self._placement)
         with closing(pool):
             return Coordination(job, name, start, pool, checkpoint, progress, cancelled).finish()
 
@@ -92,5 +94,5 @@ def _connect(address: str, jobs: int | None) -> "Connection":
 
 def _unsearched(target: str, error: Exception) -> Result:
     if isinstance(error, Interrupted):
-        return watch.not_started(target)
+        return serial.not_started(target)
     return Result(target, Verdict.ERROR, message=str(error))

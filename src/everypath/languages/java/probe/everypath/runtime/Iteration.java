@@ -3,17 +3,17 @@ package everypath.runtime;
 import java.util.Arrays;
 
 /**
- * Turns a busy-wait loop into a wait. If a whole round left the loop's variables as they were and
+ * Turns a busy-wait loop into a wait. If a whole iteration left the loop's variables as they were and
  * changed nothing, the next can differ only if another thread writes something that this one read.
  */
-public final class Round {
-    /** A loop that takes no step for this many rounds may wait for a thread that has had no turn. */
-    private static final int LONGEST_QUIET_LOOP = 1_000;
+public final class Iteration {
+    /** A loop that takes no step for this many iterations may wait for a thread that has had no turn. */
+    private static final int MAX_ITERATIONS_WITHOUT_STEP = 1_000;
     /** A loop that polls the clock waits this many nanoseconds, and then ever longer. */
     private static final long FIRST_POLL = 1_000_000;
     private static final long LONGEST_POLL = 100_000_000;
 
-    // Where the round began.
+    // Where the iteration began.
     int logLength;
     int stepCount;
     private long effects = -1;
@@ -29,14 +29,14 @@ public final class Round {
     private int idleRounds;
 
     /** At the top of a loop. It is followed by `keep` for each variable, and then by `end`. */
-    public static Round begin(Round last) {
-        Round round = last == null ? new Round() : last;
-        round.kept = 0;
-        round.hasChanged = false;
-        return round;
+    public static Iteration begin(Iteration last) {
+        Iteration iteration = last == null ? new Iteration() : last;
+        iteration.kept = 0;
+        iteration.hasChanged = false;
+        return iteration;
     }
 
-    public Round keep(long value) {
+    public Iteration keep(long value) {
         if (kept >= numbers.length) {
             numbers = Arrays.copyOf(numbers, 2 * kept);
         }
@@ -45,11 +45,11 @@ public final class Round {
         return this;
     }
 
-    public Round keep(double value) {
+    public Iteration keep(double value) {
         return keep(Double.doubleToRawLongBits(value));
     }
 
-    public Round keep(Object value) {
+    public Iteration keep(Object value) {
         if (kept >= objects.length) {
             objects = Arrays.copyOf(objects, kept + 2);
         }
@@ -60,7 +60,7 @@ public final class Round {
 
     public void end(int site) {
         Execution run = Execution.current();
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         tick();
         if (!hasChanged && effects == me.effects && lockTurns == me.lockTurns) {
             await(run, run.image.sites.get(site));
@@ -84,24 +84,24 @@ public final class Round {
             run.stop(Ending.TRUNCATED);
         }
         boolean isShared = !run.isAlone && !run.initialisation.isUnobserved();
-        if (isShared && ++run.strand.roundsSinceStep > LONGEST_QUIET_LOOP) {
-            run.scheduler.steering.endTurn();
+        if (isShared && ++run.thread.iterationsSinceStep > MAX_ITERATIONS_WITHOUT_STEP) {
+            run.scheduler.strategy.endTurn();
             run.step(new Operation(Site.LONG_LOOP, Action.WAIT));
             Tracer.dropLast();
         }
     }
 
     private void await(Execution run, Site site) {
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         boolean polls = clockReads != me.clockReads;
         if (polls && sleeps != me.sleeps) {
             return;
         }
-        SpinWait retry = new SpinWait(run, site, this, reads == me.reads);
+        SpinWait spin = new SpinWait(run, site, this, reads == me.reads);
         if (polls) {
             long nanos = Math.min(FIRST_POLL << Math.min(idleRounds, 10), LONGEST_POLL);
-            retry.timer = run.clock.timer(me, nanos);
+            spin.timer = run.clock.timer(me, nanos);
         }
-        run.step(retry);
+        run.step(spin);
     }
 }

@@ -1,7 +1,7 @@
 """Guesses from its code whether a test has something to explore.
 
 Such a test is explored before it runs plainly, while its caches are cold.
-A test that starts a thread unforeseen is explored afterwards, which hides races in a first use.
+A test that starts a thread unexpectedly is explored afterwards, which hides races in a first use.
 """
 
 import dis
@@ -33,8 +33,8 @@ _PLUGINS = ("pytest_", "xdist.", "anyio.pytest_plugin")
 _OPAQUE = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy", "everypath"}
 
 
-class Leads:
-    """A lead is the code that made us guess so."""
+class ThreadHints:
+    """A hint is a function that the test may call, and whose code seems to start a thread."""
 
     def __init__(self) -> None:
         self._known: dict[tuple[FunctionType, type | None, int], frozenset[CodeType]] = {}
@@ -49,28 +49,28 @@ class Leads:
         found = frozenset().union(*[self._in(function, owner, _DEPTH) for function in functions])
         if (own := getattr(item.function, "__code__", None)) and self._misses[own] < 0:
             found |= {own}
-        return frozenset(lead for lead in found if self._is_trusted(lead))
+        return frozenset(hint for hint in found if self._is_trusted(hint))
 
-    def likely(self, leads: frozenset[CodeType], tests: int) -> int:
-        """How many of the tests with these leads to count on having something to explore."""
-        if not leads or any(self._misses[lead] < 0 for lead in leads):
+    def likely(self, hints: frozenset[CodeType], tests: int) -> int:
+        """How many of the tests with these hints to count on having something to explore."""
+        if not hints or any(self._misses[hint] < 0 for hint in hints):
             return tests
-        return min(tests, _MAX_ON_TRUST) if any(map(self._is_trusted, leads)) else 0
+        return min(tests, _MAX_ON_TRUST) if any(map(self._is_trusted, hints)) else 0
 
     def note_thread(self, item: pytest.Function) -> None:
-        """Its other parameters will probably start one too."""
+        """The test started a thread, so it probably will with its other parameters too."""
         if code := getattr(item.function, "__code__", None):
             self._misses[code] -= 1
 
-    def learn(self, leads: frozenset[CodeType], *, were_right: bool) -> None:
-        """Code that only may start a thread soon stops counting."""
-        for lead in leads:
-            for suspect in (lead, lead.co_filename):
+    def learn(self, hints: frozenset[CodeType], *, were_right: bool) -> None:
+        """A hint that keeps being wrong is no longer trusted, and nor is its file."""
+        for hint in hints:
+            for suspect in (hint, hint.co_filename):
                 self._misses[suspect] += -1 if were_right else 1
 
-    def _is_trusted(self, lead: CodeType) -> bool:
+    def _is_trusted(self, hint: CodeType) -> bool:
         misses = self._misses
-        return misses[lead] < _MAX_MISSES and misses[lead.co_filename] < 2 * _MAX_MISSES
+        return misses[hint] < _MAX_MISSES and misses[hint.co_filename] < 2 * _MAX_MISSES
 
     def _in(self, value: object, owner: type | None, depth: int) -> frozenset[CodeType]:
         function = _function(value)

@@ -10,7 +10,7 @@ from everypath.model.errors import TargetError
 from everypath.system.secrets.known import known, masked_name
 from everypath.workers.cluster.consent import Consent
 from everypath.workers.cluster.needs import NotSentError
-from everypath.workers.inventory import Inventory, quoted_names, travelling_variables
+from everypath.workers.manifest import Manifest, quoted_names, travelling_variables
 from everypath.workers.messages import Begin, Job
 
 LARGEST_DATA_FILE = 1 << 24
@@ -21,16 +21,16 @@ _PYTEST_SETTINGS = frozenset(
 
 
 @dataclass(frozen=True, slots=True)
-class Cargo:
+class Bundle:
     job: Job
     order: Begin
     files: dict[str, bytes]  # by absolute path
 
 
-def load(job: Job, order: Begin, inventory: Inventory, send: tuple[str, ...] = ()) -> Cargo:
+def load(job: Job, order: Begin, manifest: Manifest, send: tuple[str, ...] = ()) -> Bundle:
     """Besides what `send` names, only what the test's own sources import or name is taken."""
     consent = Consent(send, job.directory, job.target.path)
-    sources = [os.path.normpath(os.path.join(job.directory, each)) for each in inventory.files]
+    sources = [os.path.normpath(os.path.join(job.directory, each)) for each in manifest.files]
     _refuse_any_kept(sources, consent, job.directory)
     files = {path: _read(path, job.directory) for path in (*sources, *consent.named_files())}
     if job.target.language == "java":
@@ -42,7 +42,7 @@ def load(job: Job, order: Begin, inventory: Inventory, send: tuple[str, ...] = (
             quoted = quoted_names(files[path])
             names |= quoted
             data.update(_data_files(quoted, {os.path.dirname(path), job.directory}))
-    if "pytest" in inventory.packages:
+    if "pytest" in manifest.packages:
         above = Path(os.path.normpath(os.path.join(job.directory, job.target.path))).parents
         settings = (list(_data_files(_PYTEST_SETTINGS, {str(folder)})) for folder in above)
         data.update(next(filter(None, settings), ()))
@@ -52,33 +52,33 @@ def load(job: Job, order: Begin, inventory: Inventory, send: tuple[str, ...] = (
             if os.path.getsize(path) <= LARGEST_DATA_FILE:
                 files[path] = Path(path).read_bytes()
     _refuse_a_secret_in(order.name, consent, [os.path.relpath(p, job.directory) for p in withheld])
-    target = replace(job.target, import_path=job.target.import_path + inventory.roots)
+    target = replace(job.target, import_path=job.target.import_path + manifest.roots)
     # A worker's own value for a name in the sources would make it another test.
     variables = dict.fromkeys(travelling_variables(names)) | consent.variables
-    return Cargo(replace(job, target=target, variables=variables, withheld=withheld), order, files)
+    return Bundle(replace(job, target=target, variables=variables, withheld=withheld), order, files)
 
 
-def is_in_place(cargo: Cargo) -> bool:
+def is_in_place(bundle: Bundle) -> bool:
     """Whether this machine has the same files in the same places, as with a shared folder."""
     try:
-        same = all(Path(path).read_bytes() == data for path, data in cargo.files.items())
+        same = all(Path(path).read_bytes() == data for path, data in bundle.files.items())
     except OSError:
         return False
-    has_the_rest = all(map(os.path.isfile, cargo.job.withheld or ()))
-    return same and has_the_rest and os.path.isdir(cargo.job.directory)
+    has_the_rest = all(map(os.path.isfile, bundle.job.withheld or ()))
+    return same and has_the_rest and os.path.isdir(bundle.job.directory)
 
 
-def unload(cargo: Cargo, root: str) -> Job:
+def unload(bundle: Bundle, root: str) -> Job:
     """Write the files under a root, where relative paths between them still hold."""
 
     def moved(path: str) -> str:
         return root + os.path.normpath(path) if os.path.isabs(path) else path
 
-    job, target = cargo.job, cargo.job.target
+    job, target = bundle.job, bundle.job.target
     os.makedirs(moved(job.directory), exist_ok=True)
     withheld = job.withheld or {}
-    # An empty file stands for each that was kept, or the test might quietly do without it.
-    for path, data in (dict.fromkeys(withheld, b"") | cargo.files).items():
+    # An empty file stands for each that was not sent, or the test might quietly do without it.
+    for path, data in (dict.fromkeys(withheld, b"") | bundle.files).items():
         copy = Path(moved(path))
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(data)

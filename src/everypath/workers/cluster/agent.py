@@ -1,4 +1,4 @@
-"""The side that runs in a Dask worker: one process for each seat, kept from task to task."""
+"""The side that runs in a Dask worker: one process for each slot, kept from task to task."""
 
 import asyncio
 import os
@@ -13,18 +13,18 @@ from distributed import get_worker
 from everypath.model.errors import TargetError
 from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import WorkUnit
-from everypath.workers.cluster.cargo import Cargo, is_in_place, unload
+from everypath.workers.cluster.bundle import Bundle, is_in_place, unload
 from everypath.workers.messages import End, Loaded
 from everypath.workers.pools import Left
 from everypath.workers.supervisor import Loss
 from everypath.workers.wants import Want
 from everypath.workers.worker import ENDING_SECONDS, Answer, Worker
 
-# A seat that no task has come to for this long has lost its coordinator, and ends its process.
+# A slot that no task has come to for this long has lost its coordinator, and ends its process.
 LEASE_SECONDS = 10.0
 _TICK = 0.02
 
-_seats: dict[str, "_Seat"] = {}
+_slots: dict[str, "_Slot"] = {}
 
 
 def exchange(key: str, order: bytes, seconds: float) -> bytes:
@@ -36,42 +36,42 @@ def exchange(key: str, order: bytes, seconds: float) -> bytes:
     answer: Answer | Left | None = Left(
         "a worker went without orders for too long, and starts again"
     )
-    if isinstance(request, Cargo):
+    if isinstance(request, Bundle):
         try:
-            _seats[key], request = _Seat(key, request), None
+            _slots[key], request = _Slot(key, request), None
         except TargetError as error:
             answer = Loss(str(error), is_error=True)
         except OSError as error:
             answer = Loss(f"it cannot set the test up ({error.strerror}).", is_error=True)
-    if seat := _seats.get(key):
-        answer = seat.exchange(request, seconds)
-    return pickle.dumps((answer, seat.new_wants() if seat else []))
+    if slot := _slots.get(key):
+        answer = slot.exchange(request, seconds)
+    return pickle.dumps((answer, slot.new_wants() if slot else []))
 
 
 def recall(key: str, number: int) -> None:
     """It may overtake the task that brings that unit."""
-    if seat := _seats.get(key):
-        seat.recalled = number
+    if slot := _slots.get(key):
+        slot.recalled = number
 
 
 async def vacate(key: str) -> None:
-    if seat := _seats.get(key):
-        await asyncio.to_thread(seat.close)  # a tear-down must not hold up Dask's event loop
+    if slot := _slots.get(key):
+        await asyncio.to_thread(slot.close)  # a tear-down must not hold up Dask's event loop
 
 
-class _Seat:
-    def __init__(self, key: str, cargo: Cargo) -> None:
+class _Slot:
+    def __init__(self, key: str, bundle: Bundle) -> None:
         self.recalled = 0
         self._key = key
         self._number: int | None = None  # of the unit under way, until it is recalled
         self._folder: str | None = None
-        job = cargo.job
-        if not is_in_place(cargo):
+        job = bundle.job
+        if not is_in_place(bundle):
             folder = tempfile.mkdtemp(prefix="everypath-", dir=get_worker().local_directory)
             self._folder = os.path.realpath(folder)
-            job = unload(cargo, self._folder)
+            job = unload(bundle, self._folder)
         self._worker = Worker(job)
-        self._worker.send(cargo.order)
+        self._worker.send(bundle.order)
         self._in_use = threading.Lock()
         self._closed = threading.Event()
         self._lease = monotonic() + LEASE_SECONDS
@@ -98,7 +98,7 @@ class _Seat:
         return wants
 
     def close(self) -> None:
-        if _seats.pop(self._key, None) is None:
+        if _slots.pop(self._key, None) is None:
             return
         self._closed.set()
         with self._in_use:

@@ -7,7 +7,7 @@ LOCAL_CLUSTER = "local"
 
 
 @dataclass(frozen=True, slots=True)
-class Crew:
+class Placement:
     jobs: int | None = None  # workers on this machine, or the most to take from a cluster
     cluster: str | None = None  # the address of a Dask scheduler, or "local"
     checkpoint: str | None = None

@@ -1,6 +1,6 @@
-"""The default method: where failing runs part from passing ones, joined with the spectrum.
+"""The default method: where failing runs diverge from passing ones, combined with the spectrum.
 
-Each test that could be compared with a reference votes for where it first parts from it. The
+Each test that could be compared with a reference votes for where it first diverges from it. The
 votes are added to a score that needs no reference, and to what changed in the source. The failing
 tests are then grouped by the suspect that explains them, and each group's suspect is moved up.
 """
@@ -14,7 +14,7 @@ from everypath.locate.comparisons import Side, compare
 from everypath.locate.evidence import Evidence
 from everypath.locate.findings import Finding, from_changes, from_votes
 from everypath.locate.networks import edges_among, network_of
-from everypath.locate.unaided import Unaided
+from everypath.locate.reference_free import ReferenceFree
 from everypath.locate.votes import Ballot, cast
 from everypath.model.locate.recordings import Attempt, Function, Kind, Place
 from everypath.model.locate.suspects import (
@@ -48,12 +48,12 @@ class _Scores:
 
 def rank(evidence: Evidence, source_diff: bool) -> Ranking:
     spectrum, places = evidence.spectrum, evidence.program.places
-    ballots, unaided = cast(evidence, source_diff), Unaided(evidence)
+    ballots, reference_free = cast(evidence, source_diff), ReferenceFree(evidence)
 
     def score(failing: Sequence[Attempt]) -> _Scores:
         names = {attempt.test for attempt in failing}
         own = [ballot for ballot in ballots if ballot.witness.attempt.test in names]
-        return _score(unaided.findings(failing), own, source_diff, places)
+        return _score(reference_free.findings(failing), own, source_diff, places)
 
     scores = score(spectrum.failing)
     clusters = _by_votes(ballots, spectrum.failing, places) if ballots else spectrum.clusters()
@@ -78,14 +78,17 @@ def rank(evidence: Evidence, source_diff: bool) -> Ranking:
 
 
 def _score(
-    unaided: list[Finding], ballots: list[Ballot], source_diff: bool, places: Mapping[int, Place]
+    reference_free: list[Finding],
+    ballots: list[Ballot],
+    source_diff: bool,
+    places: Mapping[int, Place],
 ) -> _Scores:
     votes = from_votes(ballots, places, source_diff)
     changes = from_changes(ballots, places) if source_diff else []
     weights = [
         (votes, _VOTES * bool(votes)),
         (changes, _CHANGES * bool(changes)),
-        (unaided, 1 - _VOTES),
+        (reference_free, 1 - _VOTES),
     ]
     total = sum(weight for _, weight in weights)
     findings = [each.scaled(weight / total) for found, weight in weights for each in found]
@@ -180,12 +183,12 @@ def _comparison(evidence: Evidence, ballots: list[Ballot], top: Function) -> Com
     places, label = evidence.program.places, evidence.program.version.label
     votes = [(b, p, vote) for b in ballots for p, vote in b.votes if places[p.line].function == top]
     if votes:
-        ballot, parting, _ = max(votes, key=lambda each: each[2])
+        ballot, divergence, _ = max(votes, key=lambda each: each[2])
         witness, reference = ballot.witness, ballot.reference
         assert witness.theirs is not None
         rows = compare(
-            Side(witness.recording, places, parting.index),
-            Side(witness.theirs, reference.places, parting.their_index),
+            Side(witness.recording, places, divergence.index),
+            Side(witness.theirs, reference.places, divergence.their_index),
         )
         test = f"test {witness.attempt.test}"
         return Comparison(f"{test} on {label}", f"{test} on {reference.version.label}", rows)

@@ -1,6 +1,6 @@
 package everypath.runtime;
 
-import everypath.runtime.Record.Quiet;
+import everypath.runtime.Record.LoggedAccess;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** The accesses that were not steps. The search checks that none of them had to be one. */
-final class QuietLog {
+final class AccessLog {
     private static final int LONGEST = 4_000_000;
     private static final int NOBODY = -1;
     private static final int SEVERAL = -2;
@@ -21,19 +21,19 @@ final class QuietLog {
         boolean isWritten;
     }
 
-    final List<Quiet> entries = new ArrayList<>();
+    final List<LoggedAccess> entries = new ArrayList<>();
 
     private final Execution run;
     /** The locations that spinning threads waited on, and from which entry. */
     private final Map<Access, Integer> awaited = new HashMap<>();
 
-    QuietLog(Execution run) {
+    AccessLog(Execution run) {
         this.run = run;
     }
 
     void add(int owner, int part, boolean writes, Site site) {
-        ThreadState me = run.strand;
-        entries.add(new Quiet(owner, part, writes, site, me.number, me.follows));
+        ThreadState me = run.thread;
+        entries.add(new LoggedAccess(owner, part, writes, site, me.number, me.follows));
         if (entries.size() > LONGEST) {
             run.cut(Limit.Kind.STEPS, "a run made more than 4,000,000 accesses", site);
         }
@@ -43,10 +43,10 @@ final class QuietLog {
         awaited.putIfAbsent(location, from);
     }
 
-    /** Only a step can end a wait, so a quiet write to what was waited on must become one. */
+    /** Only a step can end a wait, so a logged write to what was waited on must become one. */
     boolean findWakers() {
         awaited.forEach((location, from) -> {
-            for (Quiet entry : entries.subList(from, entries.size())) {
+            for (LoggedAccess entry : entries.subList(from, entries.size())) {
                 if (entry.writes() && location.overlaps(entry.owner(), entry.part())) {
                     run.record.racy.add(entry.site().name);
                 }
@@ -57,32 +57,32 @@ final class QuietLog {
     }
 
     /** Those that could be in a race: several threads use the location, and one writes it. */
-    List<Quiet> contested() {
+    List<LoggedAccess> contested() {
         BitSet logged = new BitSet();
         entries.forEach(entry -> logged.set(entry.owner()));
-        List<Quiet> all = new ArrayList<>(entries);
+        List<LoggedAccess> all = new ArrayList<>(entries);
         for (Step step : run.record.steps) {
             for (Access access : step.accesses) {
                 if (logged.get(access.owner())) {
-                    all.add(new Quiet(access.owner(), access.part(), access.writes(), null, step.thread, 0));
+                    all.add(new LoggedAccess(access.owner(), access.part(), access.writes(), null, step.thread, 0));
                 }
             }
         }
         BitSet written = new BitSet();
         BitSet wholes = new BitSet();
-        for (Quiet each : all) {
+        for (LoggedAccess each : all) {
             written.set(each.owner(), written.get(each.owner()) || each.writes());
             wholes.set(each.owner(), wholes.get(each.owner()) || each.part() == Access.WHOLE);
         }
         all.removeIf(each -> !written.get(each.owner()));
         Map<Long, Use> uses = HashMap.newHashMap(Math.min(all.size(), 1 << 10));
-        for (Quiet each : all) {
+        for (LoggedAccess each : all) {
             Use use = uses.computeIfAbsent(key(each, wholes), _ -> new Use());
             use.thread = use.thread == NOBODY || use.thread == each.thread() ? each.thread() : SEVERAL;
             use.isWritten |= each.writes();
         }
-        Set<Quiet> kept = new LinkedHashSet<>();
-        for (Quiet each : all) {
+        Set<LoggedAccess> kept = new LinkedHashSet<>();
+        for (LoggedAccess each : all) {
             Use use = uses.get(key(each, wholes));
             if (each.site() != null && use.thread == SEVERAL && use.isWritten) {
                 kept.add(each);
@@ -91,7 +91,7 @@ final class QuietLog {
         return new ArrayList<>(kept);
     }
 
-    private static long key(Quiet access, BitSet wholes) {
+    private static long key(LoggedAccess access, BitSet wholes) {
         // Multiplied, because a Long's hash is the XOR of its halves.
         return access.owner() * 0x1_9E37_79B1L + (wholes.get(access.owner()) ? 0 : access.part());
     }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from everypath.model.targets import Options
 from everypath.tasks.explore import explore
-from everypath.workers.crew import Crew
+from everypath.workers.placement import Placement
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks" / "programs"
 # By program: a size, and the number of classes that its source gives for that size.
@@ -51,9 +51,9 @@ def write_benchmarks(project):
     return [classes for _, classes in CLASSES.values()]
 
 
-def prove(progress=lambda target, news: None, options=None, **crew):
+def prove(progress=lambda target, news: None, options=None, **placement):
     options = Options(**{"exhaustive": True, "time": 300, **(options or {})})
-    return list(explore(["t.py"], options, crew=Crew(**crew), progress=progress))
+    return list(explore(["t.py"], options, placement=Placement(**placement), progress=progress))
 
 
 def descendants(pid, *, directly=False):

@@ -28,7 +28,7 @@ _CONSTANT: Final = 0.8  # of the score of the lines that use it
 _CALLER: Final = 0.6  # of the suspicion on the frame that it called
 
 
-class Unaided:
+class ReferenceFree:
     def __init__(self, evidence: Evidence) -> None:
         self._spectrum, self._places = evidence.spectrum, evidence.program.places
         self._definitions: dict[str, list[int]] = defaultdict(list)

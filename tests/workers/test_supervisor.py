@@ -10,7 +10,7 @@ import pytest
 
 from everypath.model.targets import Options
 from everypath.tasks.explore import explore
-from everypath.workers import supervisor, watch
+from everypath.workers import serial, supervisor
 
 # A loop inside C that never looks at signals.
 STUCK = "import collections, itertools; collections.deque(itertools.repeat(0), maxlen=0)"
@@ -134,7 +134,7 @@ def test_long_preparation_for_a_first_run_is_not_taken_for_a_stuck_one(project, 
 
 
 def test_a_failure_that_is_being_confirmed_survives_ctrl_c(project, monkeypatch):
-    monkeypatch.setattr(watch, "CANCELLED", 100.0)
+    monkeypatch.setattr(serial, "CANCELLED", 100.0)
     project.write(
         "t.py",
         """

@@ -7,9 +7,9 @@ from everypath.model.limits import Limit, LimitKind
 from everypath.model.plans import Plan
 from everypath.model.results import Failure, Result
 from everypath.search.storage.cases import Case
-from everypath.workers import watch
-from everypath.workers.inventory import Inventory
+from everypath.workers import serial
 from everypath.workers.local import LocalPool
+from everypath.workers.manifest import Manifest
 from everypath.workers.messages import Begin, Job
 from everypath.workers.supervisor import Cancelled, Loss
 
@@ -43,15 +43,15 @@ def is_fatal(job: Job, name: str, loss: Loss, cancelled: Cancelled) -> bool:
     )
 
 
-def survey(job: Job, order: Begin, cancelled: Cancelled) -> Inventory:
+def survey(job: Job, order: Begin, cancelled: Cancelled) -> Manifest:
     with closing(LocalPool(job, 1, cancelled)) as pool:
-        inventory = pool.begin(order)
+        manifest = pool.begin(order)
         pool.end()
-    return inventory
+    return manifest
 
 
 def _replay(job: Job, name: str, plan: Plan, signature: str, cancelled: Cancelled) -> Result:
     target = replace(job.target, name=name)
     case = Case(target, job.options, plan, signature, "")
-    [result] = watch.run(replace(job, target=target, case=case), lambda *_: None, cancelled)
+    [result] = serial.run(replace(job, target=target, case=case), lambda *_: None, cancelled)
     return result

@@ -1,4 +1,4 @@
-"""Runs a job in a host, and turns whatever happens there into one result for each test."""
+"""Runs a job in one host, and turns whatever happens there into one result for each test."""
 
 from collections.abc import Callable, Generator
 from dataclasses import replace
