@@ -37,6 +37,12 @@ def file_flag(*names: str, metavar: str = "FILE", **rest: Any) -> _Decorator:
     return click.option(*names, metavar=metavar, shell_complete=completion.files, **rest)
 
 
+def files_argument(name: str, metavar: str) -> _Decorator:
+    """One or more words, which the shell completes as names of files."""
+    complete = completion.files
+    return click.argument(name, nargs=-1, required=True, metavar=metavar, shell_complete=complete)
+
+
 outside_flag = option_flags("outside")
 pythonpath_flag = click.option(
     "--pythonpath",

@@ -8,8 +8,8 @@ from fractions import Fraction
 
 import click
 
-from everypath.cli import completion, output
-from everypath.cli.arguments import file_flag
+from everypath.cli import output
+from everypath.cli.arguments import file_flag, files_argument
 from everypath.cli.refusals import chosen_format, print_document, print_notice, print_refusal
 from everypath.cli.status import Status
 from everypath.cover.merging import is_inline
@@ -53,9 +53,7 @@ def _percentage(context: click.Context, flag: click.Parameter, text: str | None)
 
 
 @click.command()
-@click.argument(
-    "profiles", nargs=-1, required=True, metavar="PROFILE...", shell_complete=completion.files
-)
+@files_argument("profiles", "PROFILE...")
 @click.option(
     "--format",
     "form",

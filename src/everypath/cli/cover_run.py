@@ -2,8 +2,8 @@
 
 import click
 
-from everypath.cli import completion, foreground
-from everypath.cli.arguments import file_flag
+from everypath.cli import foreground
+from everypath.cli.arguments import file_flag, files_argument
 from everypath.cli.cover_awk import pass_on
 from everypath.cli.refusals import refusing
 from everypath.model.cover.counts import Mode
@@ -21,9 +21,7 @@ from everypath.tasks.cover_awk import Destination
 )
 @click.option("--append", is_flag=True, help="Add to the profile. Parallel runs may share one.")
 @click.option("--awk", metavar="PROGRAM", help="What the name `awk` runs, such as mawk or busybox.")
-@click.argument(
-    "command", nargs=-1, required=True, metavar="-- COMMAND...", shell_complete=completion.files
-)
+@files_argument("command", "-- COMMAND...")
 @refusing
 def run(profile: str, mode: str, append: bool, awk: str | None, command: tuple[str, ...]) -> int:
     """Run a command, and measure every awk that it starts.

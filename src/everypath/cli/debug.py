@@ -5,8 +5,7 @@ from typing import Any
 
 import click
 
-from everypath.cli import completion
-from everypath.cli.arguments import option_flags, pythonpath_flag
+from everypath.cli.arguments import files_argument, option_flags, pythonpath_flag
 from everypath.cli.refusals import json_flag, print_notice, refusing
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status
@@ -14,9 +13,7 @@ from everypath.model.options import FlagError, make_options
 
 
 @click.command()
-@click.argument(
-    "targets", nargs=-1, required=True, metavar="FILE...|CASE", shell_complete=completion.files
-)
+@files_argument("targets", "FILE...|CASE")
 @click.option("-c", "commands", multiple=True, metavar="COMMAND", help="Run these, and end.")
 @option_flags("slack", "tasks", "atomic", "outside")
 @pythonpath_flag

@@ -5,8 +5,14 @@ from typing import Any
 
 import click
 
-from everypath.cli import completion, output
-from everypath.cli.arguments import WithProgramArguments, file_flag, option_flags, pythonpath_flag
+from everypath.cli import output
+from everypath.cli.arguments import (
+    WithProgramArguments,
+    file_flag,
+    files_argument,
+    option_flags,
+    pythonpath_flag,
+)
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
@@ -25,13 +31,7 @@ from everypath.workers.serial import NOT_STARTED
 
 
 @click.command(cls=WithProgramArguments)
-@click.argument(
-    "targets",
-    nargs=-1,
-    required=True,
-    metavar="TARGET... [-- PROGRAM ARGUMENTS]",
-    shell_complete=completion.files,
-)
+@files_argument("targets", "TARGET... [-- PROGRAM ARGUMENTS]")
 @option_flags()
 @pythonpath_flag
 @file_flag(

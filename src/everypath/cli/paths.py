@@ -5,15 +5,13 @@ from pathlib import Path
 import click
 
 from everypath.cli import completion, output
-from everypath.cli.arguments import file_flag
+from everypath.cli.arguments import file_flag, files_argument
 from everypath.cli.refusals import chosen_format, json_flag, print_document, print_notice, refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
 from everypath.system.atomic_write import is_stream, write_file
 
-_files = click.argument(
-    "files", nargs=-1, required=True, metavar="FILE...", shell_complete=completion.files
-)
+_files = files_argument("files", "FILE...")
 _path = click.option(
     "--path", "text", required=True, metavar="PATH", help='Steps, as in "p:0 q:0 <p: 2>".'
 )

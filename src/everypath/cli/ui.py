@@ -7,8 +7,7 @@ from importlib.util import find_spec
 
 import click
 
-from everypath.cli import completion
-from everypath.cli.arguments import pythonpath_flag
+from everypath.cli.arguments import files_argument, pythonpath_flag
 from everypath.cli.refusals import refusing
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
@@ -17,9 +16,7 @@ _EXTRA = ("pygraphviz", "starlette", "uvicorn")
 
 
 @click.command()
-@click.argument(
-    "targets", nargs=-1, required=True, metavar="FILE...|CASE", shell_complete=completion.files
-)
+@files_argument("targets", "FILE...|CASE")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),

@@ -81,3 +81,12 @@ class Evidence:
     turns: tuple[Turn, ...] = ()
     reached: Mapping[Probe, Share] = field(default_factory=dict)  # all that the failing run did
     limits: tuple[str, ...] = ()  # why some neighbours were not tried
+
+
+@dataclass(frozen=True, slots=True)
+class Examination:
+    """All that a page shows of a failure, beyond the failure itself."""
+
+    comparison: Comparison
+    directory: str  # where the test ran, to which its frames' paths may be relative
+    problem: str = ""  # why there is only the failure's own trace, with no variables

@@ -8,11 +8,12 @@ PYTEST_DONT_REWRITE
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum, StrEnum, auto
-from typing import Annotated, Any, NamedTuple, get_args
+from typing import Any, NamedTuple, TypeVar
 
 DEFAULT_SECONDS = 10.0
+_T = TypeVar("_T")
 
 
 class Strategy(StrEnum):
@@ -46,6 +47,10 @@ class Flag(NamedTuple):
     values: Values
     help: str = ""  # with none, it is only a keyword and a key of `[tool.everypath]`
     pytest_help: str = ""  # added to the help of `--everypath-NAME`
+
+
+def _flag(default: _T, effect: Effect, values: Values, *helps: str) -> _T:
+    return field(default=default, metadata={"flag": Flag(effect, values, *helps)})
 
 
 def _seconds(allows: Callable[[float], bool], problem: str) -> Values:
@@ -83,70 +88,54 @@ DURATION = _seconds(lambda seconds: seconds > 0, "must be a number of seconds ab
 _SLACK = _seconds(lambda seconds: seconds >= 0, "must be 0, a number of seconds, or inf")
 _SWITCH = Values(bool, "", lambda v: "" if isinstance(v, bool) else "must be true or false")
 _MODULES = Values(tuple, "MODULE", _module_problem)
+_TASK_ORDERS = _one_of("fifo", "any")
 _STRATEGIES = _one_of(*map(str, Strategy), kind=Strategy)
 _BUDGET, _SEARCH, _LENGTH, _MEANING = Effect
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """A stored file that lacks an option gets its default, so that must mean what came before."""
+    """A new option's default must keep the old behaviour: older stored files are given it."""
 
-    time: Annotated[
-        float | None, Flag(_BUDGET, DURATION, f"Budget per test.  [default: {DEFAULT_SECONDS:g}]")
-    ] = None
-    max_runs: Annotated[
-        int | None, Flag(_BUDGET, _whole(1), "Stop each test after this many runs.")
-    ] = None
-    max_steps: Annotated[
-        int, Flag(_LENGTH, _whole(1), "Cut a run short after this many steps.")
-    ] = 1_000_000
-    max_preemptions: Annotated[
-        int | None,
-        Flag(_SEARCH, _whole(0, metavar="K"), "Try only the schedules with up to K preemptions."),
-    ] = None
-    slack: Annotated[
-        float,
-        Flag(
-            _MEANING,
-            _SLACK,
-            "How early sleeps and timeouts may end; 0 and inf are allowed.",
-            "The default is 0.3 for a marked test, and else 0.",
-        ),
-    ] = 0.3
-    tasks: Annotated[
-        str, Flag(_MEANING, _one_of("fifo", "any"), "The order of asyncio's ready tasks.")
-    ] = "fifo"
-    atomic: Annotated[
-        tuple[str, ...], Flag(_MEANING, _MODULES, "Trust it: a call into it is one step.")
-    ] = ()
-    exhaustive: Annotated[
-        bool,
-        Flag(
-            _SEARCH,
-            _SWITCH,
-            "Systematic search only, with no default budget.",
-            "An incomplete search fails its test.",
-        ),
-    ] = False
-    keep_going: Annotated[
-        bool, Flag(_SEARCH, _SWITCH, "Go on after a failure; report each distinct one.")
-    ] = False
-    strategy: Annotated[Strategy, Flag(_SEARCH, _STRATEGIES, "How to pick schedules.")] = (
-        Strategy.AUTO
+    time: float | None = _flag(
+        None, _BUDGET, DURATION, f"Budget per test.  [default: {DEFAULT_SECONDS:g}]"
     )
-    seed: Annotated[int, Flag(_SEARCH, _whole(), "Seeds the sampling.")] = 0
-    threads: Annotated[
-        int, Flag(_MEANING, _whole(1, 10_000), "Run N copies of each test's body at once.")
-    ] = 1
-    vary_random: Annotated[bool, Flag(_MEANING, _SWITCH)] = True
-    outside: Annotated[
-        bool,
-        Flag(
-            _MEANING,
-            _SWITCH,
-            "Let each run start processes, reach real peers and change the real files.",
-        ),
-    ] = False
+    max_runs: int | None = _flag(None, _BUDGET, _whole(1), "Stop each test after this many runs.")
+    max_steps: int = _flag(1_000_000, _LENGTH, _whole(1), "Cut a run short after this many steps.")
+    max_preemptions: int | None = _flag(
+        None, _SEARCH, _whole(0, metavar="K"), "Try only the schedules with up to K preemptions."
+    )
+    slack: float = _flag(
+        0.3,
+        _MEANING,
+        _SLACK,
+        "How early sleeps and timeouts may end; 0 and inf are allowed.",
+        "The default is 0.3 for a marked test, and else 0.",
+    )
+    tasks: str = _flag("fifo", _MEANING, _TASK_ORDERS, "The order of asyncio's ready tasks.")
+    atomic: tuple[str, ...] = _flag((), _MEANING, _MODULES, "Trust it: a call into it is one step.")
+    exhaustive: bool = _flag(
+        False,
+        _SEARCH,
+        _SWITCH,
+        "Systematic search only, with no default budget.",
+        "An incomplete search fails its test.",
+    )
+    keep_going: bool = _flag(
+        False, _SEARCH, _SWITCH, "Go on after a failure; report each distinct one."
+    )
+    strategy: Strategy = _flag(Strategy.AUTO, _SEARCH, _STRATEGIES, "How to pick schedules.")
+    seed: int = _flag(0, _SEARCH, _whole(), "Seeds the sampling.")
+    threads: int = _flag(
+        1, _MEANING, _whole(1, 10_000), "Run N copies of each test's body at once."
+    )
+    vary_random: bool = _flag(True, _MEANING, _SWITCH)
+    outside: bool = _flag(
+        False,
+        _MEANING,
+        _SWITCH,
+        "Let each run start processes, reach real peers and change the real files.",
+    )
     # Runs say which probes they reached. It is no flag itself: `--cover` and `locate` set it.
     covers: bool = False
 
@@ -163,7 +152,7 @@ class Options:
 
 
 DEFAULTS = Options()
-FLAGS: dict[str, Flag] = {f.name: args[1] for f in fields(Options) if (args := get_args(f.type))}
+FLAGS: dict[str, Flag] = {f.name: f.metadata["flag"] for f in fields(Options) if f.metadata}
 
 
 class FlagError(ValueError):

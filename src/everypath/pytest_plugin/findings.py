@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from everypath.model.examinations import Examination
 from everypath.model.limits import LimitKind
+from everypath.model.nearby_runs import Examination
 from everypath.model.results import Result, Verdict
 
 _OUT_OF_BUDGET = (LimitKind.TIME, LimitKind.RUNS, LimitKind.SAMPLED)

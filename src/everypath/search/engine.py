@@ -7,7 +7,7 @@ from time import monotonic
 from everypath.model.executors import Executor
 from everypath.model.limits import LimitKind
 from everypath.model.plans import Plan
-from everypath.model.results import Failure, Progress, Result
+from everypath.model.results import Progress, Result
 from everypath.model.runs import Ending, Fault, Run
 from everypath.model.targets import Options, Strategy
 from everypath.search import determinism
@@ -52,7 +52,6 @@ class Search:
         self._solver = Solver()
         self._sampler = Sampler(options.strategy, options.seed)
         self._tally = Tally(options)
-        self._failures: dict[str, Failure | None] = {}
         self._put_off: list[tuple[int, Plan, Run, Fault]] = []
         self._root = Plan(seed=options.seed)
         self._tree = self._new_tree()
@@ -60,7 +59,6 @@ class Search:
         self._isolated = False
         self._audited = False
         self._latest: tuple[Plan, Run] | None = None
-        self._given_up = False
         self._strategy = strategy_of(options)
         self._samples_only = samples_only(options)
 
@@ -79,12 +77,10 @@ class Search:
                 next_report = monotonic() + PROGRESS_SECONDS
                 frontier = self._tree.frontier
                 share = share_done(frontier) if self._tree.begun else 0.0
-                progress(tally.progress(len(frontier), len(self._confirmed()), share))
+                progress(tally.progress(len(frontier), share))
         self._report_put_off(due=float("inf"))
         tree = self._tree
-        return tally.result(
-            target, self._confirmed(), tree.limits, exhausted=tree.exhausted, cut=tree.reduction.cut
-        )
+        return tally.result(target, tree.limits, exhausted=tree.exhausted, cut=tree.reduction.cut)
 
     def new_frontier(self) -> Frontier:
         return Frontier(keep_narrow=self._options.exhaustive)
@@ -98,18 +94,12 @@ class Search:
         self._tree = self._new_tree()
         self._tally.counts.forget_tree()
 
-    def _confirmed(self) -> list[Failure]:
-        return [failure for failure in self._failures.values() if failure]
-
     def _over(self) -> bool:
         if not self._has_work():
             self._report_put_off(due=float("inf"))  # which may start the search again
-        if self._tree.exhausted and not self._stopped():
+        if self._tree.exhausted and not self._tally.is_decided:
             self._audit_latest()
-        return self._stopped() or not self._has_work()
-
-    def _stopped(self) -> bool:
-        return self._given_up or bool(self._confirmed() and not self._options.keep_going)
+        return self._tally.is_decided or not self._has_work()
 
     def _has_work(self) -> bool:
         return not self._tree.exhausted or (self._samples_only and self._tally.counts.threaded)
@@ -220,7 +210,7 @@ class Search:
 
     def _handle_nondeterminism(self, where: str) -> None:
         if not self._isolate():
-            self._given_up = True
+            self._tally.given_up = True
             message = f"the test is not deterministic, even from a fresh state: {where}"
             self._tally.limit(LimitKind.NONDETERMINISTIC, message)
 
@@ -245,17 +235,17 @@ class Search:
     def _report_put_off(self, due: float) -> None:
         while self._put_off and self._put_off[0][0] <= due:
             _, plan, run, fault = self._put_off.pop(0)
-            if self._options.keep_going or not self._confirmed():
+            if self._options.keep_going or not self._tally.confirmed:
                 self._report(plan, run, fault)
 
     def _report(self, plan: Plan, run: Run, fault: Fault) -> None:
-        if fault.signature in self._failures:
+        if fault.signature in self._tally.failures:
             return
         budget = self._options.seconds
         failure = confirm(self._execute, self._solver, plan, run, fault, budget, self._cancelled)
         if failure is None and self._isolate():
             return
-        self._failures[fault.signature] = failure
+        self._tally.failures[fault.signature] = failure
         if failure is None:
             message = (
                 "a run failed, but not when it was repeated on real threads with plain values, "

@@ -1,4 +1,4 @@
-"""A search's counts, limits and budgets, and the verdict that follows from them."""
+"""A search's counts, failures, limits and budgets, and the verdict that follows from them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -89,11 +89,22 @@ class Tally:
     def __init__(self, options: Options, counts: Counts | None = None) -> None:
         self.counts = counts or Counts()
         self.limits: dict[Limit, None] = {}
+        self.failures: dict[str, Failure | None] = {}  # by signature; None if it did not recur
+        self.given_up = False  # the test is not deterministic
         self.setup_seconds = 0.0
         self._options = options
         self._began = monotonic()
         # Runs that were made before do not count against this search's budget.
         self._free_runs = self.counts.runs + self.counts.cut
+
+    @property
+    def confirmed(self) -> list[Failure]:
+        return [failure for failure in self.failures.values() if failure]
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether more runs would add nothing to the result."""
+        return self.given_up or bool(self.confirmed and not self._options.keep_going)
 
     @property
     def seconds(self) -> float:
@@ -179,22 +190,16 @@ class Tally:
             self.limits = {limit: None for limit in self.limits if not self._is_minor(limit)}
             self.limit(LimitKind.TIME, f"stopped after {self._options.seconds:g} s (--time)")
 
-    def progress(self, open_branches: int, failures: int, share_done: float | None) -> Progress:
-        counts = self.counts
+    def progress(self, open_branches: int, share_done: float | None) -> Progress:
+        counts, failures = self.counts, len(self.confirmed)
         share = None if samples_only(self._options) else share_done
         return Progress(counts.runs, counts.redundant, self.seconds, open_branches, failures, share)
 
     def result(
-        self,
-        target: str,
-        failures: list[Failure],
-        tree_limits: Iterable[Limit],
-        *,
-        exhausted: bool,
-        cut: bool,
+        self, target: str, tree_limits: Iterable[Limit], *, exhausted: bool, cut: bool
     ) -> Result:
         """`cut` says that the bound on preemptions kept some branch out of the tree."""
-        counts, options = self.counts, self._options
+        counts, options, failures = self.counts, self._options, self.confirmed
         if not (self.limits or failures or exhausted):
             self.limit(LimitKind.UNCONFIRMED, "a run failed, but not when it was repeated")
         self.limits.update(dict.fromkeys(tree_limits))

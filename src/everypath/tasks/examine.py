@@ -4,8 +4,7 @@ import os
 from contextlib import closing
 
 from everypath.model.errors import EverypathError
-from everypath.model.examinations import Examination
-from everypath.model.nearby_runs import Comparison, TracedRun
+from everypath.model.nearby_runs import Comparison, Examination, TracedRun
 from everypath.model.results import Failure
 from everypath.model.runs import Fault
 from everypath.tasks.inquire import OpenCase

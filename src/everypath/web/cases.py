@@ -4,8 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from everypath.model.errors import CaseError
-from everypath.model.examinations import Examination
-from everypath.model.nearby_runs import TracedRun
+from everypath.model.nearby_runs import Examination, TracedRun
 from everypath.model.results import Result, Verdict
 from everypath.report.html.results import entries_of, passing_runs, swapped_runs
 from everypath.tasks.examine import examine

@@ -1,16 +1,19 @@
 """Listens to one host, and says what became of it if it dies or stops answering."""
 
 import math
+import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from signal import SIGKILL, SIGTERM
+from pathlib import Path
+from signal import SIGKILL, SIGTERM, Signals
 from time import monotonic
 from typing import TypeAlias
 
 from everypath.model.plans import Plan
+from everypath.system.secrets.known import known
 from everypath.workers.child import Child
 from everypath.workers.messages import Exited, Job, Loaded, Message, Started
-from everypath.workers.postmortem import died, evidence, stuck
 
 Cancelled: TypeAlias = Callable[[], bool]
 
@@ -20,6 +23,9 @@ GRACE = 15.0  # on top of the time budget: instrumenting is not charged to it
 UNBUDGETED_IMPORT = 30.0
 UNBUDGETED_RUN = 120.0  # for each million steps that a run may take
 TICK = 0.1
+_OURS = str(Path(__file__).parents[1]) + os.sep
+_FRAME = re.compile(r'File "(.+)", line (\d+) in (.+)')
+_OUTPUT_LINES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,10 +85,45 @@ class Supervisor(Child):
     def loss(self, end: Exited | Silent, note: str = "") -> Loss:
         """Explain it, with the process's stack and last output."""
         if isinstance(end, Exited):
-            what, is_killed = died(end.code, self.importing), -end.code in (SIGKILL, SIGTERM)
+            what, is_killed = _died(end.code, self.importing), -end.code in (SIGKILL, SIGTERM)
         else:
             self.ask_for_stack(self.running_pid)
-            what, is_killed = stuck(end.seconds, self.importing, self._is_search), False
-        message = what + note + evidence(*self.last_words())
+            what, is_killed = _stuck(end.seconds, self.importing, self._is_search), False
+        message = what + note + _evidence(*self.last_words())
         is_stuck = isinstance(end, Silent)
         return Loss(message, self.recorder.take(), is_stuck=is_stuck, is_killed=is_killed)
+
+
+def _died(code: int, importing: bool) -> str:
+    if importing:
+        return f"the process {_death(code)} while importing it."
+    return f"the process that ran it {_death(code)}."
+
+
+def _stuck(seconds: float, importing: bool, is_search: bool) -> str:
+    if importing:
+        what = f"importing it got no further in {seconds:g} s"
+    else:
+        what = f"one run did not answer for {seconds:g} s, so it is probably stuck inside C code"
+    return f"{what}. If it is only slow, give a larger --time." if is_search else f"{what}."
+
+
+def _death(code: int) -> str:
+    if code >= 0:
+        return f"exited with status {code}"
+    try:
+        name = Signals(-code).name
+    except ValueError:
+        name = f"signal {-code}"
+    return f"was killed by {name}" + (" (out of memory?)" if name == "SIGKILL" else "")
+
+
+def _evidence(stack: str, output: str) -> str:
+    """Lines to follow a message: the innermost frames of a faulthandler dump, and last output."""
+    # faulthandler writes ASCII, with escapes for the rest.
+    frames = _FRAME.findall(stack.encode().decode("unicode_escape", errors="replace"))
+    theirs = [frame for frame in frames if not frame[0].startswith((_OURS, "<"))]
+    lines = [f"  at {path}:{line} in {function}" for path, line, function in theirs[:3]]
+    if printed := known.mask().tail(output).rstrip().splitlines()[-_OUTPUT_LINES:]:
+        lines += ["Its last output:", *(f"  {line}" for line in printed)]
+    return "".join(f"\n{line}" for line in lines)

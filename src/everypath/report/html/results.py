@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Final
 
 from everypath.locate.clues import top_suspect
-from everypath.model.examinations import Examination
-from everypath.model.nearby_runs import TracedRun
+from everypath.model.nearby_runs import Examination, TracedRun
 from everypath.model.results import Failure, Result, Verdict
 from everypath.model.traces import Frame
 from everypath.report.html.alignment import aligned_rows

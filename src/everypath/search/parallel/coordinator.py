@@ -73,8 +73,8 @@ class Coordinator(Generic[Worker]):
         self._units = start.units
         self._tree_limits = dict.fromkeys(start.tree_limits)
         self._cut = start.cut
-        self._failures = dict(start.failures)
-        self._given_up = start.given_up
+        self._tally.failures = dict(start.failures)
+        self._tally.given_up = start.given_up
         self._inherited = start.inherited
         self._interrupted = False
         self._idle: list[Worker] = []  # the last to report comes last
@@ -93,7 +93,7 @@ class Coordinator(Generic[Worker]):
 
     @property
     def over(self) -> bool:
-        if self._is_decided():
+        if self._tally.is_decided:
             return True
         return not self._assigned and (
             self._is_stopping() if self._has_work() else not self._unaudited
@@ -164,9 +164,9 @@ class Coordinator(Generic[Worker]):
         if unit.root:  # nobody else can work meanwhile
             self._tally.setup_seconds += report.setup_seconds
         for signature, failure in report.failures.items():
-            if not self._is_decided() and not self._failures.get(signature):
-                self._failures[signature] = failure
-        self._given_up |= report.given_up
+            if not self._tally.is_decided and not self._tally.failures.get(signature):
+                self._tally.failures[signature] = failure
+        self._tally.given_up |= report.given_up
 
     def snapshot(self) -> Snapshot:
         counts = self._tally.counts
@@ -181,8 +181,8 @@ class Coordinator(Generic[Worker]):
             tuple(limit for limit in self._tally.limits if limit.kind not in _BUDGETS),
             tuple(self._tree_limits),
             self._cut,
-            dict(self._failures),
-            self._given_up,
+            dict(self._tally.failures),
+            self._tally.given_up,
             self._inherited,
         )
 
@@ -190,7 +190,7 @@ class Coordinator(Generic[Worker]):
         branches = self._open_branches()
         begun = not (self._root or any(unit.root for unit in self._current_units()))
         share = max(0.0, 1 - sum(branch.share for branch in branches)) if begun else 0.0
-        progress = self._tally.progress(len(branches), len(self._confirmed()), share)
+        progress = self._tally.progress(len(branches), share)
         return replace(
             progress,
             seconds=self._start.seconds + progress.seconds,
@@ -202,25 +202,15 @@ class Coordinator(Generic[Worker]):
     def result(self, target: str) -> Result:
         tally = self._tally
         exhausted = not (self._root or self._tree.open or self._assigned)
-        is_decided = self._is_decided()
         if exhausted and not self._has_work():
             # A run that met the deadline was put back, and has since been made.
             tally.limits = {limit: None for limit in tally.limits if limit.kind not in _BUDGETS}
-        elif self._interrupted and not is_decided:
+        elif self._interrupted and not tally.is_decided:
             tally.note_interruption()
-        elif not is_decided:
+        elif not tally.is_decided:
             tally.note_spent()
-        failures = self._confirmed()
-        result = tally.result(
-            target, failures, self._tree_limits, exhausted=exhausted, cut=self._cut
-        )
+        result = tally.result(target, self._tree_limits, exhausted=exhausted, cut=self._cut)
         return replace(result, seconds=self._start.seconds + result.seconds)
-
-    def _confirmed(self) -> list[Failure]:
-        return [failure for failure in self._failures.values() if failure]
-
-    def _is_decided(self) -> bool:
-        return self._given_up or bool(self._confirmed() and not self._options.keep_going)
 
     def _is_stopping(self) -> bool:
         return self._interrupted or self._tally.spent
@@ -249,7 +239,7 @@ class Coordinator(Generic[Worker]):
             self.assumptions,
             min(max(SHORTEST_SLICE, self._tally.seconds / 2), longest),
             nature=self._tally.counts.nature(),
-            known=frozenset(self._failures),
+            known=frozenset(self._tally.failures),
             seconds_left=self._tally.seconds_left,
         )
 

@@ -44,7 +44,7 @@ class SlicedSearch(Search):
         if unit.audit:
             self._audit_latest()
         else:
-            while self._has_work() and not self._stopped() and not self._tally.spent:
+            while self._has_work() and not self._tally.is_decided and not self._tally.spent:
                 self._take_turn()
                 if not self._put_off and (self._is_due() or (recalled() and not unit.root)):
                     break
@@ -75,8 +75,7 @@ class SlicedSearch(Search):
     def _load_unit(self, unit: WorkUnit) -> None:
         budget = replace(self._options, time=unit.seconds_left, max_runs=unit.max_runs)
         self._tally = Tally(budget, unit.nature.nature())
-        self._failures = dict.fromkeys(unit.known)
-        self._given_up = False
+        self._tally.failures = dict.fromkeys(unit.known)
         self._sampler.reseed(f"{self._options.seed} {unit.number}")
         if unit.assumptions != self._assumptions():
             if unit.assumptions.isolated:
@@ -135,8 +134,10 @@ class SlicedSearch(Search):
             limits=tuple(self._tally.limits),
             tree_limits=tuple(tree.limits),
             cut=tree.reduction.cut,
-            failures={key: seen for key, seen in self._failures.items() if key not in unit.known},
-            given_up=self._given_up,
+            failures={
+                key: seen for key, seen in self._tally.failures.items() if key not in unit.known
+            },
+            given_up=self._tally.given_up,
             seconds=seconds,
             setup_seconds=self._tally.setup_seconds,
         )

@@ -22,6 +22,6 @@ public class ReentrantLock extends MutexLock {
 
     protected Thread getOwner() {
         ThreadState owner = mutex.owner();
-        return owner == null ? null : (Thread) owner.thread;
+        return owner == null ? null : (Thread) owner.javaThread;
     }
 }

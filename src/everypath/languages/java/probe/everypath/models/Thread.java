@@ -100,7 +100,7 @@ public class Thread implements Runnable {
 
     public static Thread currentThread() {
         ThreadState me = ThreadState.current();
-        return me.thread != null ? (Thread) me.thread : new Thread(me, 1, null, "main");
+        return me.javaThread != null ? (Thread) me.javaThread : new Thread(me, 1, null, "main");
     }
 
     public static Builder.OfVirtual ofVirtual() { return new ThreadBuilder(true); }
