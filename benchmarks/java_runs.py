@@ -22,7 +22,8 @@ from string import Template
 from measuring import BENCHMARKS, DRIVERS, print_header, print_row, proved, python, run_parts
 
 from everypath.languages.java.suites import open_suite
-from everypath.model.targets import Options, Target
+from everypath.model.options import Options
+from everypath.model.targets import Target
 from everypath.search.engine import search
 
 PROGRAMS = BENCHMARKS / "java"

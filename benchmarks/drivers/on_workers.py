@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from everypath.model.targets import Options
+from everypath.model.options import Options
 from everypath.search.parallel.coordinator import Coordinator
 from everypath.tasks.explore import explore
 from everypath.workers.local import LocalPool

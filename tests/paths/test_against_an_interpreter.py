@@ -14,8 +14,8 @@ from everypath.languages.pet.programs import program_of
 from everypath.languages.python.graphs import functions
 from everypath.model.flow.graphs import Visit
 from everypath.model.flow.paths import Criterion
+from everypath.model.options import Options
 from everypath.model.sources import Source
-from everypath.model.targets import Options
 from everypath.search.engine import search
 from everypath.solver.computing import Valuation
 from everypath.solver.printing import smtlib, written

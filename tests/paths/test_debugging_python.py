@@ -6,7 +6,7 @@ import pytest
 
 from everypath.model.debug.machines import Phrase
 from everypath.model.errors import EverypathError
-from everypath.model.targets import Options
+from everypath.model.options import Options
 from everypath.tasks.debug import open_stack
 
 COUNTER = """

@@ -6,8 +6,8 @@ import pytest
 
 from everypath.languages.pet.executor import PetExecutor
 from everypath.languages.pet.programs import program_of
+from everypath.model.options import Options, Strategy
 from everypath.model.sources import Source, SourceError
-from everypath.model.targets import Options, Strategy
 from everypath.search.engine import search
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from everypath.model.limits import LimitKind
+from everypath.model.options import Options, Strategy
 from everypath.model.plans import Plan, Policy, Redraw
 from everypath.model.results import Verdict
 from everypath.model.runs import preempts
-from everypath.model.targets import Options, Strategy
 from everypath.search.dpor import reduction
 from everypath.search.engine import search
 from everypath.search.failures import shrinking

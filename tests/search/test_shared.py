@@ -3,9 +3,9 @@
 import pytest
 
 from everypath.model.limits import LimitKind
+from everypath.model.options import Strategy
 from everypath.model.results import Verdict
 from everypath.model.runs import Decision, DecisionKind
-from everypath.model.targets import Strategy
 from everypath.model.terms import Term
 from everypath.search.dpor.nodes import Path
 from everypath.search.parallel.packing import pack_path, unpack_path

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from everypath.model.errors import CaseError
+from everypath.model.options import Options, Strategy
 from everypath.model.plans import Plan
-from everypath.model.targets import Options, Strategy, Target
+from everypath.model.targets import Target
 from everypath.search.storage import cases
 from everypath.tasks.replay import replay
 

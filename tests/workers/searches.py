@@ -5,7 +5,7 @@ import shutil
 import time
 from pathlib import Path
 
-from everypath.model.targets import Options
+from everypath.model.options import Options
 from everypath.tasks.explore import explore
 from everypath.workers.placement import Placement
 

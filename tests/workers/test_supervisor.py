@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from everypath.model.targets import Options
+from everypath.model.options import Options
 from everypath.tasks.explore import explore
 from everypath.workers import serial, supervisor
 

@@ -10,8 +10,9 @@ if TYPE_CHECKING:
 
     from everypath.model.cover.probes import ProbeMap
     from everypath.model.executors import Executor
+    from everypath.model.options import Options
     from everypath.model.runs import Probe
-    from everypath.model.targets import Options, Target
+    from everypath.model.targets import Target
 
 # Language: (the suffix of its files, its test files in a folder, the module with `open_suite`).
 LANGUAGES = {

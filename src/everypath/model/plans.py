@@ -66,4 +66,4 @@ class Plan:
     # With `traced`: open the debugger at the failure.
     debug: bool = False
     # Run for the temporal debugger: with plain values, and as this says.
-    watch: "DebugRequest | None" = None
+    debug_request: "DebugRequest | None" = None

@@ -146,7 +146,7 @@ class Run:
     # With a trace: the plan's inputs, with references in place of any secrets in them.
     inputs_to_save: dict[str, Value] = field(default_factory=dict)
     trace: Trace | None = None
-    sighting: "DebugTrace | None" = None
+    debug_trace: "DebugTrace | None" = None
 
     def fault(self, signature: str) -> Fault | None:
         return next((fault for fault in self.faults if fault.signature == signature), None)

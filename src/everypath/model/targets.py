@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass
 
-from everypath.model.options import Options as Options
-from everypath.model.options import Strategy as Strategy
-
 
 @dataclass(frozen=True, slots=True)
 class Target:

@@ -13,8 +13,9 @@ import pytest
 from everypath.languages.python.harness.pytest import items
 from everypath.languages.python.heap.unpatched import Unpatched, patches_set_aside
 from everypath.languages.python.runtime.lost_threads import other_threads
+from everypath.model.options import Options
 from everypath.model.results import Failure
-from everypath.model.targets import Options, Target
+from everypath.model.targets import Target
 from everypath.pytest_plugin import other_plugins
 from everypath.pytest_plugin.budgets import Budget
 from everypath.pytest_plugin.copying import why_not_copied

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from everypath.model.errors import CaseError
-from everypath.model.options import Effect
+from everypath.model.options import Effect, Options
 from everypath.model.results import Failure
-from everypath.model.targets import Options, Target
+from everypath.model.targets import Target
 from everypath.search.storage import cases
 from everypath.search.storage.cases import Case
 

@@ -14,8 +14,9 @@ from everypath.languages.python.executor.preparation import warm_up
 from everypath.languages.python.harness.pytest.runs import ItemRuns
 from everypath.languages.python.runtime.lost_threads import other_threads
 from everypath.model.errors import shortage
+from everypath.model.options import Options, Strategy
 from everypath.model.results import Result, Verdict
-from everypath.model.targets import Options, Strategy, Target
+from everypath.model.targets import Target
 from everypath.pytest_plugin.findings import Finding, Status, finding_of, unexplored
 from everypath.pytest_plugin.hang_check import finishes_plainly
 from everypath.search.storage.cases import Case, case_of

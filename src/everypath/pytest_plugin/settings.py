@@ -10,8 +10,7 @@ import pytest
 
 from everypath.languages.python.harness.pytest import items
 from everypath.model.errors import EverypathError
-from everypath.model.options import DURATION, FLAGS, FlagError, make_options, spelling
-from everypath.model.targets import Options
+from everypath.model.options import DURATION, FLAGS, FlagError, Options, make_options, spelling
 from everypath.pytest_plugin import tokens
 from everypath.search.storage.cases import Case
 from everypath.system.config import FILE, FOR_PYTEST, read_table

@@ -6,10 +6,10 @@ from time import monotonic
 
 from everypath.model.executors import Executor
 from everypath.model.limits import LimitKind
+from everypath.model.options import Options, Strategy
 from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
 from everypath.model.runs import Ending, Fault, Run
-from everypath.model.targets import Options, Strategy
 from everypath.search import determinism
 from everypath.search.dpor.data_races import unordered_sites
 from everypath.search.dpor.estimates import share_done

@@ -10,9 +10,9 @@ from itertools import cycle
 from random import Random
 
 from everypath.model.accesses import Site
+from everypath.model.options import Strategy
 from everypath.model.plans import Plan, Policy, Redraw
 from everypath.model.runs import Run
-from everypath.model.targets import Strategy
 from everypath.model.terms import Value
 
 KEPT_INPUTS = 64

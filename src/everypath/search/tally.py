@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from time import monotonic
 
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.options import Options, Strategy
 from everypath.model.results import Failure, Progress, Result, Verdict
 from everypath.model.runs import Ending, Probe, Run
-from everypath.model.targets import Options, Strategy
 
 MAX_LIMITS = 50
 # A run that never ends opens branches without end, so even a search with no budget gives up.

@@ -8,7 +8,7 @@ from pathlib import Path
 from everypath.model.debug.machines import Machine
 from everypath.model.errors import CaseError, TargetError
 from everypath.model.flow.graphs import Program
-from everypath.model.targets import Options
+from everypath.model.options import Options
 from everypath.search.failures.recheck import Change, Recheck
 from everypath.search.storage import cases
 from everypath.tasks.replay import check_case

@@ -8,8 +8,9 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from everypath.model.errors import EverypathError, TargetError
+from everypath.model.options import Options
 from everypath.model.results import Result, Verdict
-from everypath.model.targets import Options, Target
+from everypath.model.targets import Target
 from everypath.search.storage import cases
 from everypath.system.secrets.known import masked_name
 from everypath.tasks.targets import grouped, resolve

@@ -12,7 +12,7 @@ from everypath.model.debug.machines import Phrase, Picture, State
 from everypath.model.debug.results import Outcome
 from everypath.model.errors import EverypathError
 from everypath.model.flow.graphs import Program
-from everypath.model.targets import Options
+from everypath.model.options import Options
 from everypath.model.traces import Frame
 from everypath.report.html.debugging import miss_view, picture_view, stack_view
 from everypath.report.html.excerpts import sources_of

@@ -10,11 +10,10 @@ from typing import Any
 
 from everypath.model.errors import EverypathError
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.options import Effect, encode_options, spelling
+from everypath.model.options import Effect, Options, encode_options, spelling
 from everypath.model.plans import FIRST_MODEL, Plan
 from everypath.model.results import Failure
 from everypath.model.runs import FailureKind
-from everypath.model.targets import Options
 from everypath.model.traces import Trace
 from everypath.search.parallel.coordinator import Snapshot
 from everypath.search.parallel.messages import PackedBranch, PackedPath, TreeAssumptions

@@ -17,7 +17,7 @@ class DebugClient:
         self.test = self._host.name.partition("[")[0].rpartition("::")[2]
 
     def observe(self, plan: Plan) -> DebugTrace:
-        return self._host.ask(plan, Seen).sighting
+        return self._host.ask(plan, Seen).debug_trace
 
     def recheck(self, question: Recheck) -> Change:
         return self._host.ask(question, Change)

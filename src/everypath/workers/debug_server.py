@@ -12,22 +12,24 @@ from everypath.search.dpor.happens_before import HappensBefore
 
 def debug_run(executor: Executor, plan: Plan) -> DebugTrace:
     run = executor.run(plan)
-    sighting = run.sighting or DebugTrace()
+    debug_trace = run.debug_trace or DebugTrace()
     order = HappensBefore(run, len(run.steps) + len(run.pending))
-    sighting.racy = (unordered_sites(run, order) | run.racy) - plan.racy
-    sighting.inputs = dict(run.inputs)
+    debug_trace.racy = (unordered_sites(run, order) | run.racy) - plan.racy
+    debug_trace.inputs = dict(run.inputs)
     # The debugger stops a run by using up its budget of steps. That last limit is not a real one.
     limits = (
-        run.limits[:-1] if sighting.was_stopped and run.ending is Ending.TRUNCATED else run.limits
+        run.limits[:-1]
+        if debug_trace.was_stopped and run.ending is Ending.TRUNCATED
+        else run.limits
     )
-    sighting.limits = [limit.message for limit in limits]
+    debug_trace.limits = [limit.message for limit in limits]
     if not run.guided:
-        sighting.sights.clear()
-    if sighting.sights and not sighting.was_stopped:
-        sighting.sights[-1].ending = _ending(run)
-        sighting.sights[-1].failure = run.faults[0].message if run.faults else ""
-    _identify(sighting, run, order)
-    return sighting
+        debug_trace.states.clear()
+    if debug_trace.states and not debug_trace.was_stopped:
+        debug_trace.states[-1].ending = _ending(run)
+        debug_trace.states[-1].failure = run.faults[0].message if run.faults else ""
+    _identify(debug_trace, run, order)
+    return debug_trace
 
 
 def _ending(run: Run) -> str:
@@ -36,7 +38,7 @@ def _ending(run: Run) -> str:
     return {Ending.COMPLETE: "terminated", Ending.DISCARDED: "discarded"}.get(run.ending, "stopped")
 
 
-def _identify(sighting: DebugTrace, run: Run, order: HappensBefore) -> None:
+def _identify(debug_trace: DebugTrace, run: Run, order: HappensBefore) -> None:
     """Runs with the same happens-before are in the same state, so that is what a key digests."""
     choices: dict[int, list[int]] = {}
     for decision in run.decisions:
@@ -44,7 +46,7 @@ def _identify(sighting: DebugTrace, run: Run, order: HappensBefore) -> None:
             choices.setdefault(decision.steps - 1, []).append(decision.taken)
     digests: list[bytes] = []
     latest: dict[str, bytes] = {}
-    for state in sighting.sights:
+    for state in debug_trace.states:
         for index in range(len(digests), state.steps):
             step = run.steps[index]
             name, clock = run.threads[step.thread], order.clocks[index]

@@ -37,8 +37,8 @@ class MaskingExecutor:
             run.trace = _masked(run.trace, mask)
             inputs = plan.inputs.items()
             run.inputs_to_save = {name: referring(value, lambda: mask) for name, value in inputs}
-        if run.sighting:
-            run.sighting.sights = known.mask(self._assigned).data(run.sighting.sights)
+        if run.debug_trace:
+            run.debug_trace.states = known.mask(self._assigned).data(run.debug_trace.states)
         return run
 
     def _run(self, plan: Plan) -> Run:

@@ -7,9 +7,10 @@ from pickle import dumps, loads
 from typing import TYPE_CHECKING, TypeAlias
 
 from everypath.model.errors import CaseError
+from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
-from everypath.model.targets import Options, Target
+from everypath.model.targets import Target
 from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import Report, WorkUnit
 from everypath.search.storage.cases import Case
@@ -90,7 +91,7 @@ class End:
 class Seen:
     """The answer to a plan, which only the debugger sends."""
 
-    sighting: "DebugTrace"
+    debug_trace: "DebugTrace"
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,8 +10,8 @@ from tempfile import TemporaryFile
 from everypath.languages.python.sandbox.interception import real
 from everypath.model.errors import CaseError, TargetError
 from everypath.model.executors import Executor
+from everypath.model.options import Options
 from everypath.model.plans import Plan
-from everypath.model.targets import Options
 from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import WorkUnit
 from everypath.search.parallel.worker import SlicedSearch

@@ -6,7 +6,8 @@ from everypath.languages.java.executor import JavaExecutor
 from everypath.languages.java.jvm import Jvm
 from everypath.languages.java.programs import load
 from everypath.languages.java.warming import ready_probe
-from everypath.model.targets import Options, Target
+from everypath.model.options import Options
+from everypath.model.targets import Target
 from everypath.search.engine import search
 
 

@@ -4,8 +4,8 @@ import os
 from dataclasses import replace
 from random import Random
 
+from everypath.model.options import Options
 from everypath.model.runs import Ending
-from everypath.model.targets import Options
 from everypath.search.engine import search
 
 from .brute_force import arithmetic, interpreter, programs

@@ -15,9 +15,9 @@ from everypath.languages.java.executor import JavaExecutor
 from everypath.languages.java.jdk import find_jdk
 from everypath.model.errors import EverypathError, TargetError
 from everypath.model.executors import heartbeat
+from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending
-from everypath.model.targets import Options
 from everypath.tasks.java import write_input_class
 from everypath.tasks.targets import resolve
 

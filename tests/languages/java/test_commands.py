@@ -10,7 +10,8 @@ from zipfile import ZipFile
 import pytest
 
 from everypath.languages.java.building import SOURCES, javac_command
-from everypath.model.targets import Options, Target
+from everypath.model.options import Options
+from everypath.model.targets import Target
 from everypath.report.lines import plain
 from everypath.report.text import replay_lines
 from everypath.workers import serial

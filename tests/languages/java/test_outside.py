@@ -9,7 +9,7 @@ import pytest
 
 from everypath.languages.java.executor import JavaExecutor
 from everypath.model.limits import LimitKind
-from everypath.model.targets import Options
+from everypath.model.options import Options
 from everypath.search.engine import search
 
 PROGRAM = Path(__file__).with_name("Outside.java")

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from everypath.model.targets import Options
+from everypath.model.options import Options
 from everypath.search.dpor.frontier import Frontier
 from everypath.search.engine import Search
 

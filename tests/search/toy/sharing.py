@@ -4,7 +4,7 @@ import pickle
 from dataclasses import replace
 from random import Random
 
-from everypath.model.targets import Options
+from everypath.model.options import Options
 from everypath.search.parallel.coordinator import Coordinator, Snapshot
 from everypath.search.parallel.messages import WorkUnit
 from everypath.search.parallel.worker import SlicedSearch

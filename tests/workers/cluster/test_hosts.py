@@ -15,7 +15,7 @@ NAMESPACES = "--map-root-user", "--net", "--mount", "--pid", "--mount-proc", "--
 # Searches with one host's cable pulled in mid-search, and then with a stranger's certificate.
 CLIENT = """
 import json, subprocess, sys
-from everypath.model.targets import Options
+from everypath.model.options import Options
 from everypath.report.documents import to_json
 from everypath.search import coordinator
 from everypath.tasks.explore import explore

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import everypath
-from everypath.model.options import FlagError
-from everypath.model.targets import Options, Target
+from everypath.model.options import FlagError, Options
+from everypath.model.targets import Target
 from everypath.workers.cluster import bundle
 from everypath.workers.cluster.needs import NotSentError
 from everypath.workers.manifest import Manifest

@@ -15,9 +15,9 @@ from everypath.languages.java.sources import Sources
 from everypath.model.accesses import Site
 from everypath.model.errors import TargetError
 from everypath.model.executors import heartbeat
+from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Run
-from everypath.model.targets import Options
 
 
 class JavaExecutor:
@@ -37,7 +37,7 @@ class JavaExecutor:
         self._is_isolated = False
 
     def run(self, plan: Plan) -> Run:
-        if plan.watch:
+        if plan.debug_request:
             raise TargetError("the temporal debugger steps through Python and PET, but not Java.")
         began = monotonic()
         if (jvm := self._jvms.get(plan.traced)) is None:

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from struct import pack
 from typing import Final
 
+from everypath.model.options import Options
 from everypath.model.plans import Plan, Policy
-from everypath.model.targets import Options
 
 _LONG: Final = 1 << 63
 

@@ -11,7 +11,8 @@ from everypath.languages.java.programs import Program, load
 from everypath.languages.java.warming import ready_probe
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
-from everypath.model.targets import Options, Target
+from everypath.model.options import Options
+from everypath.model.targets import Target
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,8 +8,8 @@ from everypath.languages.java.jdk import find_jdk
 from everypath.languages.java.jvm import Jvm
 from everypath.languages.java.requests import compile_request, open_request, run_request
 from everypath.model.errors import TargetError
+from everypath.model.options import Options
 from everypath.model.plans import Plan
-from everypath.model.targets import Options
 
 _SAMPLE = Path(__file__).with_name("WarmUp.java")
 

@@ -20,9 +20,9 @@ from everypath.languages.pet.tracing import Tracer
 from everypath.model.accesses import conflict
 from everypath.model.flow.graphs import NodeKind, Program
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending, FailureKind, Fault, Run, Step
-from everypath.model.targets import Options
 
 # The thread that starts the processes, so that none of them is preempted by another going first.
 STARTER: Final = "0"

@@ -9,7 +9,8 @@ from everypath.languages.pet.programs import load
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
 from everypath.model.flow.graphs import Program
-from everypath.model.targets import Options, Target
+from everypath.model.options import Options
+from everypath.model.targets import Target
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,7 +21,8 @@ from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
-from everypath.model.targets import Options, Target
+from everypath.model.options import Options
+from everypath.model.targets import Target
 
 # A conftest.py with these changes how tests run that ask for none of its fixtures.
 _AFFECTS_EVERY_TEST = re.compile(

@@ -20,7 +20,7 @@ class Breakpoints:
 class Move(NamedTuple):
     thread: str
     choices: tuple[int, ...]  # the answers to the first choices in this step
-    lens: Breakpoints
+    breakpoints: Breakpoints
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,9 +30,9 @@ class DebugRequest:
     path: str
     test: str
     moves: tuple[Move, ...] = ()
-    lens: Breakpoints = Breakpoints()
+    breakpoints: Breakpoints = Breakpoints()
     ahead: int = 0
-    guide_racy: frozenset[Site] = frozenset()  # the racy sites of the plan's schedule
+    schedule_racy: frozenset[Site] = frozenset()  # the racy sites of the plan's schedule
     wants_variables: bool = False
 
 
@@ -71,7 +71,7 @@ class DebugState:
 
 @dataclass(slots=True)
 class DebugTrace:
-    sights: list[DebugState] = field(default_factory=list)
+    states: list[DebugState] = field(default_factory=list)
     files: set[str] = field(default_factory=set)  # those of the user's that it ran
     inputs: dict[str, object] = field(default_factory=dict)
     racy: set[Site] = field(default_factory=set)  # sites that were not steps, and must be

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import starmap
 from time import monotonic
 
+from everypath.model.options import Strategy
 from everypath.model.plans import Plan
 from everypath.model.runs import DecisionKind, Ending, Pair, Run
-from everypath.model.targets import Strategy
 from everypath.model.terms import negate
 from everypath.search.dpor.tree import conditions
 from everypath.search.failures.blame import reversals

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.options import Options
 from everypath.model.results import Failure, Progress, Result
-from everypath.model.targets import Options
 from everypath.search.parallel.messages import (
     PackedBranch,
     PackedPath,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from time import monotonic
 
 from everypath.model.executors import Executor
-from everypath.model.targets import Options
+from everypath.model.options import Options
 from everypath.search.dpor.estimates import share_beneath
 from everypath.search.dpor.nodes import BacktrackRequest, Branch, DecisionBranch, Path, ThreadBranch
 from everypath.search.dpor.tree import PlannedRun

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from everypath.model.errors import CaseError
-from everypath.model.options import decode_options, encode_options
+from everypath.model.options import Options, decode_options, encode_options
 from everypath.model.plans import FIRST_MODEL, Plan, Policy, Redraw
 from everypath.model.results import Failure
 from everypath.model.runs import Pair
-from everypath.model.targets import Options, Target
+from everypath.model.targets import Target
 from everypath.model.terms import Value
 from everypath.search.storage.values import decode_value, encode_value
 from everypath.system.atomic_write import write_file

@@ -18,8 +18,9 @@ from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.sync import events, locks, queues, threads
+from everypath.model.options import Options
 from everypath.model.runs import Ending
-from everypath.model.targets import Options, Target
+from everypath.model.targets import Target
 from everypath.search import engine
 from everypath.search.dpor import happens_before
 from everypath.search.dpor.frontier import Frontier

@@ -77,9 +77,9 @@ def record_in_runs(output, cases, mode):
     from everypath.languages.python.inputs import parameters
     from everypath.languages.python.instrument.functions import instrumenter
     from everypath.languages.python.sandbox.notices import notices
+    from everypath.model.options import Options
     from everypath.model.plans import Plan
     from everypath.model.runs import Ending
-    from everypath.model.targets import Options
 
     def test():
         if mode != "alone":

@@ -26,9 +26,9 @@ from everypath.languages.python.world.files import note_standard_streams
 from everypath.languages.python.world.unmodelled import listen_to_sandbox
 from everypath.model.accesses import Site
 from everypath.model.errors import TargetError
+from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Run
-from everypath.model.targets import Options
 
 MAX_ATTEMPTS = 2_000
 

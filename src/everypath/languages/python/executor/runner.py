@@ -21,8 +21,8 @@ from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.stdlib import asyncio_loop
 from everypath.languages.python.sync import threads
 from everypath.model.limits import LimitKind
+from everypath.model.options import Options
 from everypath.model.plans import Plan
-from everypath.model.targets import Options
 
 MAX_OUTPUT = 4_000
 # Garbage is collected between runs, never in one, so that it happens at the same point in each.

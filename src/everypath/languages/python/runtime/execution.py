@@ -29,9 +29,9 @@ from everypath.languages.python.runtime.scheduler import Scheduler
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.accesses import WHOLE, Site
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.options import Options
 from everypath.model.plans import FIRST_MODEL, Plan
 from everypath.model.runs import Decision, DecisionKind, Ending, FailureKind, Fault, Run
-from everypath.model.targets import Options
 from everypath.model.terms import Term
 from everypath.model.traces import Action, Trace
 
@@ -68,7 +68,7 @@ class Execution:
         self.deadline = monotonic() + plan.seconds
         self.undo = UndoLog()
         self.scheduler = Scheduler(self, plan, self.record, carrier, Clock(options.slack))
-        self.inputs = Inputs(self, plan.inputs, symbolic=not (plan.traced or plan.watch))
+        self.inputs = Inputs(self, plan.inputs, symbolic=not (plan.traced or plan.debug_request))
         self.parameter_names: Collection[str] = ()
         self.tracer = Tracer(plan.variables) if plan.traced else None
         self.error: BaseException | None = None
@@ -89,10 +89,10 @@ class Execution:
         self._muted = False
         self.record.trace = Trace() if plan.traced else None
         live.slow = Everywhere() if plan.traced else plan.racy
-        if plan.watch:
+        if plan.debug_request:
             from everypath.languages.python.observers.debugger.stepper import Stepper
 
-            self.scheduler.strategy = Stepper(self, plan.watch)
+            self.scheduler.strategy = Stepper(self, plan.debug_request)
 
     def step(self, operation: Operation, places: list[stacks.Position] | None = None) -> None:
         """`places` says where a trace is to show it, if not where it is performed."""
@@ -233,7 +233,7 @@ class Execution:
         name += f" in thread {strand.name.removeprefix('0.')}" if strand.number else ""
         draws = self.states["draws", name] = self.states.get(("draws", name), 0) + 1
         draws += name in self.parameter_names
-        live.symbolic = not (self.plan.traced or self.plan.watch)
+        live.symbolic = not (self.plan.traced or self.plan.debug_request)
         return self.inputs.integer(name if draws == 1 else f"{name} #{draws}", low, high)
 
     def unobserved(self) -> Unobserved:

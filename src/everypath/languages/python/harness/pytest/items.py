@@ -8,8 +8,7 @@ from typing import Any
 import pytest
 
 from everypath.model.errors import TargetError
-from everypath.model.options import FlagError, make_options
-from everypath.model.targets import Options
+from everypath.model.options import FlagError, Options, make_options
 
 MARKER = "everypath"
 _NOT_OPTIONS = frozenset({"skip", "jobs", "total", "pythonpath"})

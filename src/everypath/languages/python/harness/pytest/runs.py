@@ -26,8 +26,8 @@ from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.stdlib import asyncio_loop
 from everypath.model.errors import TargetError
 from everypath.model.limits import LimitKind
+from everypath.model.options import Options
 from everypath.model.runs import Ending
-from everypath.model.targets import Options
 
 _SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, SkipTest)
 _TEAR_DOWN_SECONDS = 3.0  # it may be waiting for a thread, which a fork lacks

@@ -27,10 +27,10 @@ from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.options import Effect
+from everypath.model.options import Effect, Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending, Run
-from everypath.model.targets import Options, Target
+from everypath.model.targets import Target
 
 _ARGUMENTS = ("--assert=plain", "--capture=no", "--tb=short", "--color=no", "-q")
 

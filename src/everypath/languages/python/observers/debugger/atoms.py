@@ -32,7 +32,7 @@ class Vocabulary:
 
     def learn(self, sighting: DebugTrace) -> None:
         self.files |= sighting.files
-        for sight in sighting.sights[-1:]:
+        for sight in sighting.states[-1:]:
             self.variables |= dict.fromkeys(sight.variables)
             for thread in sight.threads:
                 self.threads |= dict.fromkeys(thread.aliases)

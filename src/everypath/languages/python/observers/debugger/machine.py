@@ -57,7 +57,7 @@ class PythonMachine:
         self._observer = observer
         saved = case or Plan()
         self._plan = Plan((), 0, saved.schedule, saved.choices, saved.inputs, seed=saved.seed)
-        self._watch = DebugRequest(observer.path, observer.test, guide_racy=saved.racy)
+        self._watch = DebugRequest(observer.path, observer.test, schedule_racy=saved.racy)
         self._racy = saved.racy
         self._vocabulary = Vocabulary()
         self._origin, self._inputs = self._survey()
@@ -84,9 +84,9 @@ class PythonMachine:
 
     def picture(self, state: State) -> Picture:
         watch = replace(self._watch, moves=state.inside.moves, wants_variables=True)
-        sight = _settled(lambda: self.observe(replace(watch, lens=Breakpoints(self._racy)))).sights[
-            0
-        ]
+        sight = _settled(
+            lambda: self.observe(replace(watch, breakpoints=Breakpoints(self._racy)))
+        ).states[0]
         places = tuple((thread.aliases[0], _doing(thread, sight)) for thread in sight.threads)
         values = {name: value for name, (value, _) in sight.variables.items()}
         texts = {name: text for name, (_, text) in sight.variables.items()}
@@ -127,16 +127,16 @@ class PythonMachine:
     def look_from(self, moves: tuple[Move, ...], lens: Breakpoints, ahead: int) -> DebugTrace:
         if lens.racy != self._racy:
             raise Refined
-        return self.observe(replace(self._watch, moves=moves, lens=lens, ahead=ahead))
+        return self.observe(replace(self._watch, moves=moves, breakpoints=lens, ahead=ahead))
 
     def observe(self, watch: DebugRequest) -> DebugTrace:
-        plan = replace(self._plan, racy=self._racy, seconds=_RUN_SECONDS, watch=watch)
+        plan = replace(self._plan, racy=self._racy, seconds=_RUN_SECONDS, debug_request=watch)
         sighting = self._observer.observe(plan)
         self._vocabulary.learn(sighting)
         if not sighting.racy <= self._racy:
             self._racy |= sighting.racy
             raise Refined
-        if not sighting.sights:
+        if not sighting.states:
             why = sighting.limits[-1] if sighting.limits else "it is not deterministic"
             raise TargetError(f"the test did not repeat its steps: {why}.")
         return sighting
@@ -144,8 +144,10 @@ class PythonMachine:
     def _survey(self) -> tuple[State, dict[str, object]]:
         """One whole run shows the inputs, threads and files, and the first races."""
         watch = replace(self._watch, ahead=_SURVEYED)
-        sighting = _settled(lambda: self.observe(replace(watch, lens=Breakpoints(self._racy))))
-        return State(None, None, (), _Point((), sighting.sights[0])), sighting.inputs
+        sighting = _settled(
+            lambda: self.observe(replace(watch, breakpoints=Breakpoints(self._racy)))
+        )
+        return State(None, None, (), _Point((), sighting.states[0])), sighting.inputs
 
 
 def _settled(attempt: Callable[[], _T]) -> _T:
@@ -205,7 +207,7 @@ class _Space:
             sighting = self._machine.look_from(moves, self._lens, ahead)
             self.limits |= dict.fromkeys(sighting.limits)
             later, later_key = moves, key
-            for sight in sighting.sights:
+            for sight in sighting.states:
                 self._known.setdefault(later_key, self._state(later, sight))
                 for name in sight.enabled[:1]:
                     later, later_key = (

@@ -59,10 +59,12 @@ class Stepper(SchedulingStrategy):
         self._run = run
         self._watch = watch
         self._home = os.path.abspath(watch.path)
-        self._sighting = run.record.sighting = DebugTrace()
+        self._sighting = run.record.debug_trace = DebugTrace()
         self._threads: dict[int, _Thread] = {}
         self._test: FrameType | None = None
-        self._lens = Breakpoints(watch.guide_racy) if not watch.moves else watch.moves[0].lens
+        self._lens = (
+            Breakpoints(watch.schedule_racy) if not watch.moves else watch.moves[0].breakpoints
+        )
         self._moves = 0
         self._ahead: float = watch.ahead
         self._last_moves = {move.thread: index for index, move in enumerate(watch.moves)}
@@ -72,7 +74,7 @@ class Stepper(SchedulingStrategy):
         self._choices_made = 0
         self._baseline: object = None
         self._traced: dict[CodeType, bool] = {}
-        lenses = {watch.lens, *(move.lens for move in watch.moves)}
+        lenses = {watch.breakpoints, *(move.breakpoints for move in watch.moves)}
         self._files = tuple({file for lens in lenses for file, _ in lens.lines if file})
         self._functions = {name for lens in lenses for name in lens.functions}
         # Each entry of the guide, as a thread and which of its steps that is.
@@ -106,7 +108,7 @@ class Stepper(SchedulingStrategy):
                 return self._count(strand)
         with Unobserved():
             chosen = self._natural(enabled, ready)
-            self._lens, self._forced = watch.lens, ()
+            self._lens, self._forced = watch.breakpoints, ()
             if self._moves < len(watch.moves):
                 name, self._forced, self._lens = watch.moves[self._moves]
                 chosen = next((strand for strand in enabled if strand.name == name), chosen)
@@ -136,7 +138,9 @@ class Stepper(SchedulingStrategy):
 
     def _is_guided(self, strand: ThreadState) -> bool:
         site = strand.pending.site if strand.pending else _LINE
-        return site != _LINE and (site in self._watch.guide_racy or site not in self._run.plan.racy)
+        return site != _LINE and (
+            site in self._watch.schedule_racy or site not in self._run.plan.racy
+        )
 
     def _count(self, strand: ThreadState) -> int:
         self._thread(strand).guided += self._is_guided(strand)
@@ -231,14 +235,14 @@ class Stepper(SchedulingStrategy):
                     thread.lines,
                 )
             )
-        self._sighting.sights.append(
+        self._sighting.states.append(
             DebugState(
                 len(self._steps),
                 tuple(threads),
                 self._mover,
                 tuple(self._made),
                 tuple(strand.name for strand in enabled),
-                tuple(map(scopes.truth, watch.lens.expressions)),
+                tuple(map(scopes.truth, watch.breakpoints.expressions)),
                 scopes.variables() if watch.wants_variables else {},
             )
         )
