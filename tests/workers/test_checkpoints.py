@@ -13,9 +13,9 @@ from random import Random
 import pytest
 
 import everypath
-from everypath.workers.inventory import this_system
+from everypath.workers.manifest import this_system
 
-from .crews import ORDERS_RUNS, prove, wait_until, working_in, write_orders
+from .searches import ORDERS_RUNS, prove, wait_until, working_in, write_orders
 
 VERSION_1 = Path(__file__).with_name("version_1")
 # The command, but saving after every short slice.

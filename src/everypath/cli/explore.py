@@ -5,8 +5,14 @@ from typing import Any
 
 import click
 
-from everypath.cli import completion, output
-from everypath.cli.arguments import WithProgramArguments, file_flag, option_flags, pythonpath_flag
+from everypath.cli import output
+from everypath.cli.arguments import (
+    WithProgramArguments,
+    file_flag,
+    files_argument,
+    option_flags,
+    pythonpath_flag,
+)
 from everypath.cli.html_reports import html_flag, write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
@@ -20,18 +26,12 @@ from everypath.report.lines import BLANK
 from everypath.report.text import result_lines, summary_lines
 from everypath.system.atomic_write import is_stream
 from everypath.tasks import explore as task
-from everypath.tasks.flags import make_crew
-from everypath.workers.watch import NOT_STARTED
+from everypath.tasks.flags import make_placement
+from everypath.workers.serial import NOT_STARTED
 
 
 @click.command(cls=WithProgramArguments)
-@click.argument(
-    "targets",
-    nargs=-1,
-    required=True,
-    metavar="TARGET... [-- PROGRAM ARGUMENTS]",
-    shell_complete=completion.files,
-)
+@files_argument("targets", "TARGET... [-- PROGRAM ARGUMENTS]")
 @option_flags()
 @pythonpath_flag
 @file_flag(
@@ -94,7 +94,7 @@ def explore(
     """
     try:
         options = make_options(**flags)
-        crew = make_crew(jobs, cluster, checkpoint, send)
+        placement = make_placement(jobs, cluster, checkpoint, send)
     except FlagError as error:
         raise refusal_of(error.flag, error.problem) from None
     meter = Meter()
@@ -106,7 +106,7 @@ def explore(
             options,
             arguments=arguments,
             import_path=(*pythonpath, *(p for text in classpath for p in text.split(":") if p)),
-            crew=crew,
+            placement=placement,
             cover=cover,
             progress=meter.show,
             cancelled=cancelled,

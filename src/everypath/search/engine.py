@@ -6,10 +6,10 @@ from time import monotonic
 
 from everypath.model.executors import Executor
 from everypath.model.limits import LimitKind
+from everypath.model.options import Options, Strategy
 from everypath.model.plans import Plan
 from everypath.model.results import Failure, Progress, Result
 from everypath.model.runs import Ending, Fault, Run
-from everypath.model.targets import Options, Strategy
 from everypath.search import determinism
 from everypath.search.dpor.data_races import unordered_sites
 from everypath.search.dpor.estimates import share_done
@@ -27,8 +27,9 @@ PROGRESS_SECONDS = 0.1
 # `auto` lets a small tree finish before it samples, and samples less once that has not paid off.
 SAMPLE_FROM = 20
 SAMPLE_EAGERLY_UNTIL = 2000
-# A fault met while racy sites were still being learnt reads better when it is met again.
-PATIENCE = 40
+# A fault in a run that also found new racy sites is reported this many turns later. By then it
+# has often been met again with those sites as steps, which gives a clearer trace.
+PUT_OFF_TURNS = 40
 
 
 def search(
@@ -57,7 +58,6 @@ class Search:
         self._solver = Solver()
         self._sampler = Sampler(options.strategy, options.seed)
         self._tally = Tally(options)
-        self._failures: dict[str, Failure | None] = {}
         self._put_off: list[tuple[int, Plan, Run, Fault]] = []
         self._root = root or Plan(seed=options.seed)
         self._tree = self._new_tree()
@@ -65,7 +65,6 @@ class Search:
         self._isolated = False
         self._audited = False
         self._latest: tuple[Plan, Run] | None = None
-        self._given_up = False
         self._strategy = strategy_of(options)
         self._samples_only = samples_only(options)
 
@@ -84,12 +83,10 @@ class Search:
                 next_report = monotonic() + PROGRESS_SECONDS
                 frontier = self._tree.frontier
                 share = share_done(frontier) if self._tree.begun else 0.0
-                progress(tally.progress(len(frontier), len(self._confirmed()), share))
+                progress(tally.progress(len(frontier), share))
         self._report_put_off(due=float("inf"))
         tree = self._tree
-        return tally.result(
-            target, self._confirmed(), tree.limits, exhausted=tree.exhausted, cut=tree.reduction.cut
-        )
+        return tally.result(target, tree.limits, exhausted=tree.exhausted, cut=tree.reduction.cut)
 
     def new_frontier(self) -> Frontier:
         return Frontier(keep_narrow=self._options.exhaustive)
@@ -103,21 +100,13 @@ class Search:
         self._tree = self._new_tree()
         self._tally.counts.forget_tree()
 
-    def _confirmed(self) -> list[Failure]:
-        return [failure for failure in self._failures.values() if failure]
-
     def _over(self) -> bool:
         if not self._has_work():
             self._report_put_off(due=float("inf"))  # which may start the search again
-        if self._tree.exhausted and not self._stopped():
+        if self._tree.exhausted and not self._tally.is_decided:
             self._audit_latest()
-        return self._stopped() or not self._has_work()
-
-    def _stopped(self) -> bool:
-        keep_going = self._options.keep_going
-        return self._given_up or any(
-            not keep_going or self._is_wanted(f) for f in self._confirmed()
-        )
+        has_wanted = any(map(self._is_wanted, self._tally.confirmed))
+        return self._tally.is_decided or has_wanted or not self._has_work()
 
     def _has_work(self) -> bool:
         return not self._tree.exhausted or (self._samples_only and self._tally.counts.threaded)
@@ -136,7 +125,7 @@ class Search:
                 self._sample(planned_run.plan, counted=False)
             else:
                 self._run_planned(planned_run)
-        self._report_put_off(due=self._turns - PATIENCE)
+        self._report_put_off(due=self._turns - PUT_OFF_TURNS)
 
     def _should_sample(self) -> bool:
         if self._strategy is Strategy.DPOR or (self._turns == 1 and not self._tree.exhausted):
@@ -177,12 +166,12 @@ class Search:
                 self._root, preloaded_modules=run.preloaded_modules
             )
         order = HappensBefore(run, planned_run.new_from, indirect=self._tree.reduction.indirect)
-        strayed = divergence(planned_run, run) if self._is_current(run) else None
-        if strayed:
-            self._handle_straying(planned_run, strayed)
-        learnt = not strayed and self._learn(run, order)
-        self._tally.count(run, in_tree=True, repeated=bool(strayed or learnt))
-        if not (strayed or learnt):
+        diverged = divergence(planned_run, run) if self._is_current(run) else None
+        if diverged:
+            self._handle_divergence(planned_run, diverged)
+        learnt = not diverged and self._learn(run, order)
+        self._tally.count(run, in_tree=True, repeated=bool(diverged or learnt))
+        if not (diverged or learnt):
             if any(limit.kind is LimitKind.TIME for limit in run.limits):
                 self._tree.put_back(planned_run)  # for a search that is resumed
             elif (
@@ -218,7 +207,7 @@ class Search:
         if difference := determinism.difference(run, again):
             self._handle_nondeterminism(difference)
 
-    def _handle_straying(self, planned_run: PlannedRun, where: str) -> None:
+    def _handle_divergence(self, planned_run: PlannedRun, where: str) -> None:
         branch = planned_run.branch
         if isinstance(branch, DecisionBranch) and planned_run.plan.inputs is not branch.path.inputs:
             message = f"an input's effect could not be followed, so a branch was missed: {where}"
@@ -228,7 +217,7 @@ class Search:
 
     def _handle_nondeterminism(self, where: str) -> None:
         if not self._isolate():
-            self._given_up = True
+            self._tally.given_up = True
             message = f"the test is not deterministic, even from a fresh state: {where}"
             self._tally.limit(LimitKind.NONDETERMINISTIC, message)
 
@@ -253,17 +242,17 @@ class Search:
     def _report_put_off(self, due: float) -> None:
         while self._put_off and self._put_off[0][0] <= due:
             _, plan, run, fault = self._put_off.pop(0)
-            if self._options.keep_going or not self._confirmed():
+            if self._options.keep_going or not self._tally.confirmed:
                 self._report(plan, run, fault)
 
     def _report(self, plan: Plan, run: Run, fault: Fault) -> None:
-        if fault.signature in self._failures:
+        if fault.signature in self._tally.failures:
             return
         budget = self._options.seconds
         failure = confirm(self._execute, self._solver, plan, run, fault, budget, self._cancelled)
         if failure is None and self._isolate():
             return
-        self._failures[fault.signature] = failure
+        self._tally.failures[fault.signature] = failure
         if failure is None:
             message = (
                 "a run failed, but not when it was repeated on real threads with plain values, "

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from everypath.model.executors import Executor
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.results import Failure, Result, Verdict
 from everypath.model.runs import Run
-from everypath.model.targets import Options
 from everypath.model.traces import Trace
 from everypath.search.dpor.data_races import unordered_sites
 from everypath.search.dpor.happens_before import HappensBefore

@@ -8,8 +8,8 @@ from pathlib import Path
 from everypath.model.debug.machines import Machine
 from everypath.model.errors import CaseError, TargetError
 from everypath.model.flow.graphs import Program
+from everypath.model.options import Options
 from everypath.model.plans import Plan
-from everypath.model.targets import Options
 from everypath.search.replay import Replay, Replayed
 from everypath.search.storage import cases
 from everypath.tasks.replay import check_case, replay_of
@@ -73,9 +73,9 @@ def _machine(job: Job, warn: Callable[[str], None] | None) -> Machine:
         executor = PetExecutor(program, job.options)
         return PetMachine(program, find_plan(lambda request: request.answer(executor)))
     from everypath.languages.python.observers.debugger.machine import PythonMachine
-    from everypath.workers.observers import HostObserver
+    from everypath.workers.debug_client import DebugClient
 
-    observer = HostObserver(job)
+    observer = DebugClient(job)
     try:
         return PythonMachine(observer, find_plan(observer.replay))
     except BaseException:

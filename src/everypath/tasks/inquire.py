@@ -48,9 +48,11 @@ class OpenCase:
         signature, race = next(((f.signature, f.race) for f in result.failures), ("", None))
         return self._host.ask(Compare(plan, signature, race), Comparison, cancelled)
 
-    def swap(self, story: TracedRun, steps: Pair, cancelled: Cancelled = lambda: False) -> Swapped:
-        """`steps` are the `step`s of two of the story's moments."""
-        return self._host.ask(Swap(story.plan, story.visits, steps), Swapped, cancelled)
+    def swap(
+        self, traced_run: TracedRun, steps: Pair, cancelled: Cancelled = lambda: False
+    ) -> Swapped:
+        """`steps` are the `step`s of two of that run's events."""
+        return self._host.ask(Swap(traced_run.plan, traced_run.visits, steps), Swapped, cancelled)
 
     def weigh(self, cancelled: Cancelled = lambda: False) -> Evidence:
         result, plan = self.replay(cancelled)

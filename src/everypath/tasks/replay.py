@@ -15,7 +15,7 @@ from everypath.search.replay import Replay
 from everypath.search.storage import cases
 from everypath.system.secrets.known import masked_name
 from everypath.tasks.targets import is_class
-from everypath.workers import watch
+from everypath.workers import serial
 from everypath.workers.messages import Job
 from everypath.workers.supervisor import Cancelled
 
@@ -42,7 +42,7 @@ def replay(
     options = replace(case.options, time=math.inf, outside=case.options.outside or outside)
     job = Job(case.target, options, case.directory, case.hash_seed, replay_of(case), debugger)
     job = replace(job, function=function, single=True)
-    [result] = watch.run(job, lambda target, progress: None, cancelled)
+    [result] = serial.run(job, lambda target, progress: None, cancelled)
     return replace(result, failures=tuple(replace(f, case=path) for f in result.failures))
 
 

@@ -10,8 +10,7 @@ from typing import Any
 
 from everypath.model.errors import EverypathError
 from everypath.model.limits import Limit, LimitKind
-from everypath.model.options import Effect, encode_options, spelling
-from everypath.model.targets import Options
+from everypath.model.options import Effect, Options, encode_options, spelling
 from everypath.search.failures.anchors import SavedFailure
 from everypath.search.parallel.coordinator import Snapshot
 from everypath.search.parallel.messages import PackedBranch, PackedPath, TreeAssumptions
@@ -24,7 +23,7 @@ from everypath.search.storage.failures import (
 from everypath.search.tally import Counts
 from everypath.system.atomic_write import write_file
 from everypath.system.secrets.known import known, masked_name
-from everypath.workers.inventory import VARIABLE_DIGITS, Inventory, this_system
+from everypath.workers.manifest import VARIABLE_DIGITS, Manifest, this_system
 
 FORMAT = "everypath checkpoint"
 VERSION = 2
@@ -36,7 +35,7 @@ class CheckpointError(EverypathError):
 
 @dataclass(frozen=True, slots=True)
 class Saved:
-    inventory: Inventory
+    manifest: Manifest
     snapshot: Snapshot
     failures: tuple[SavedFailure, ...] = ()  # to be found again, and added to the snapshot
     is_outdated: bool = False  # another build made its tree, so the snapshot starts again
@@ -87,13 +86,13 @@ class Checkpoint:
         saved = self._searches.get(_portable(target))
         return None if saved is None else _decode(saved)
 
-    def check(self, saved: Saved, inventory: Inventory) -> None:
+    def check(self, saved: Saved, manifest: Manifest) -> None:
         """Refuses to go on if the test's code has changed. Our own may have."""
-        if difference := inventory.of_the_test().difference(saved.inventory.of_the_test()):
+        if difference := manifest.of_the_test().difference(saved.manifest.of_the_test()):
             raise self.refusal(difference)
 
-    def put(self, target: str, inventory: Inventory, snapshot: Snapshot) -> None:
-        self._searches[_portable(target)] = _encode(inventory, snapshot)
+    def put(self, target: str, manifest: Manifest, snapshot: Snapshot) -> None:
+        self._searches[_portable(target)] = _encode(manifest, snapshot)
         self._write()
 
     def _read(self) -> dict[str, Any] | None:
@@ -156,11 +155,11 @@ def _digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()
 
 
-def _encode(inventory: Inventory, state: Snapshot) -> dict[str, object]:
+def _encode(manifest: Manifest, state: Snapshot) -> dict[str, object]:
     """Any build can read what is outside "tree", and only this one what is inside."""
     sets = {"trusted": sorted(state.counts.trusted), "reached": sorted(state.counts.reached)}
     return {
-        "inventory": {key: part for key, part in asdict(inventory).items() if key != "roots"},
+        "inventory": {key: part for key, part in asdict(manifest).items() if key != "roots"},
         "preloaded_modules": state.assumptions.preloaded_modules,
         "failures": [encode_failure(SavedFailure.of(f)) for f in state.failures.values() if f],
         "tree": {
@@ -182,11 +181,11 @@ def _encode(inventory: Inventory, state: Snapshot) -> dict[str, object]:
 
 
 def _decode(saved: dict[str, Any]) -> Saved:
-    inventory, tree = Inventory(**saved["inventory"]), saved["tree"]
+    manifest, tree = Manifest(**saved["inventory"]), saved["tree"]
     failures = tuple(map(decode_failure, saved["failures"]))
     assumptions = TreeAssumptions(preloaded_modules=tuple(saved["preloaded_modules"]))
-    if tree is None or inventory.system["everypath"] != this_system()["everypath"]:
-        return Saved(inventory, Snapshot(assumptions), failures, is_outdated=True)
+    if tree is None or manifest.system["everypath"] != this_system()["everypath"]:
+        return Saved(manifest, Snapshot(assumptions), failures, is_outdated=True)
     counts = tree["counts"]
     sets = {"trusted": set(counts["trusted"]), "reached": set(map(tuple, counts["reached"]))}
     snapshot = Snapshot(
@@ -206,15 +205,15 @@ def _decode(saved: dict[str, Any]) -> Saved:
         dict.fromkeys(tree["unconfirmed"]),
         tree["given_up"],
     )
-    return Saved(inventory, snapshot, failures)
+    return Saved(manifest, snapshot, failures)
 
 
 def _upgrade(saved: dict[str, Any]) -> dict[str, object]:
     """From version 1. Its tree is left out."""
-    inventory = saved["inventory"]
-    variables = {name: digest[:VARIABLE_DIGITS] for name, digest in inventory["variables"].items()}
+    manifest = saved["inventory"]
+    variables = {name: digest[:VARIABLE_DIGITS] for name, digest in manifest["variables"].items()}
     return {
-        "inventory": inventory | {"variables": variables},
+        "inventory": manifest | {"variables": variables},
         "preloaded_modules": saved["epoch"],
         "failures": [
             upgrade_failure(failure | {"signature": signature}, failure)

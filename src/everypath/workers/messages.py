@@ -7,14 +7,15 @@ from pickle import dumps, loads
 from typing import TYPE_CHECKING, TypeAlias
 
 from everypath.model.errors import CaseError
+from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
-from everypath.model.targets import Options, Target
+from everypath.model.targets import Target
 from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import Report, WorkUnit
 from everypath.search.replay import Replay, Replayed
 from everypath.system.secrets.known import Variable, known
-from everypath.workers.inventory import Inventory
+from everypath.workers.manifest import Manifest
 from everypath.workers.wants import Want
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class Exited:
 
 @dataclass(frozen=True, slots=True)
 class Begin:
-    """Fork a worker for this test. Its inventory is to be that of this epoch."""
+    """Fork a worker for this test. Its manifest is to include these modules."""
 
     name: str
     preloaded_modules: tuple[str, ...]
@@ -77,7 +78,7 @@ class Begin:
 class Ready:
     """The worker has set its test up."""
 
-    inventory: Inventory
+    manifest: Manifest
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +90,7 @@ class End:
 class Seen:
     """The answer to a plan, which only the debugger sends."""
 
-    sighting: "DebugTrace"
+    debug_trace: "DebugTrace"
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,7 @@ def anchored_steps(schedule: Sequence[str], trace: Trace) -> dict[Anchor, int]:
     """The index of each step in the schedule that the trace shows, in order."""
     seen: Counter[tuple[str, str, str, str]] = Counter()
     steps = {}
-    for event in trace.moments:
+    for event in trace.events:
         if event.step is not None and event.step < len(schedule):
             key = (schedule[event.step], *_place(event.stack), str(event.action))
             seen[key] += 1

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from everypath.model.errors import CaseError
-from everypath.model.options import decode_options, encode_options
+from everypath.model.options import Options, decode_options, encode_options
 from everypath.model.results import Failure
-from everypath.model.targets import Options, Target
+from everypath.model.targets import Target
 from everypath.search.failures.anchors import SavedFailure
 from everypath.search.storage.failures import (
     decode_failure,
@@ -105,9 +105,10 @@ def loads(text: bytes) -> Case:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise CaseError("this is not a case that everypath saved.")
     try:
-        version = typed(document["version"], int)
-        newer = f"has version {version}, and this everypath reads up to version {VERSION}"
-        if newer := newer if version > VERSION else newer_model(document):
+        newer = newer_model(document)
+        if (version := typed(document["version"], int)) > VERSION:
+            newer = f"has version {version}, and this everypath reads up to version {VERSION}"
+        if newer:
             raise CaseError(f"this case {newer}. Upgrade everypath, or explore the test again.")
         if version < VERSION:
             document |= upgrade_failure(document["failure"], document["plan"])

@@ -21,8 +21,8 @@ from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.stdlib import asyncio_loop
 from everypath.languages.python.sync import threads
 from everypath.model.limits import LimitKind
+from everypath.model.options import Options
 from everypath.model.plans import Plan
-from everypath.model.targets import Options
 
 MAX_OUTPUT = 4_000
 # Garbage is collected between runs, never in one, so that it happens at the same point in each.
@@ -58,7 +58,7 @@ class Runner:
             assert trace and run.tracer
             trace.output = output.read().decode(errors="replace")
         trace.threads = [strand.label for strand in run.scheduler.threads]
-        trace.moments, trace.waits = run.tracer.moments(len(trace.threads)), run.tracer.waits
+        trace.events, trace.waits = run.tracer.events(len(trace.threads)), run.tracer.waits
         trace.threads += run.tracer.task_labels
         trace.inputs, trace.input_texts = run.inputs.shown()
         return run

@@ -26,7 +26,7 @@ final class Initialisation {
     }
 
     void require(ClassState type) {
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         if (type.run != run) {
             type.run = run;
             type.gate = new Gate(0);
@@ -90,7 +90,7 @@ final class Initialisation {
     }
 
     private void initialise(ClassState type, boolean isUnobserved) {
-        ThreadState me = run.strand;
+        ThreadState me = run.thread;
         boolean isKnownToAll = isUnobserved || run.isAlone;
         type.gate.set(RUNNING);
         type.initialiser = me;

@@ -5,13 +5,13 @@ from contextlib import closing
 from dataclasses import replace
 
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.options import Options
 from everypath.model.results import Failure, Result
-from everypath.model.targets import Options
 from everypath.search.failures.anchors import SavedFailure
 from everypath.search.replay import Replay
-from everypath.workers import watch
-from everypath.workers.inventory import Inventory
+from everypath.workers import serial
 from everypath.workers.local import LocalPool
+from everypath.workers.manifest import Manifest
 from everypath.workers.messages import Begin, Job
 from everypath.workers.supervisor import Cancelled, Loss
 
@@ -57,11 +57,11 @@ def is_fatal(job: Job, name: str, loss: Loss, cancelled: Cancelled) -> bool:
     )
 
 
-def survey(job: Job, order: Begin, cancelled: Cancelled) -> Inventory:
+def survey(job: Job, order: Begin, cancelled: Cancelled) -> Manifest:
     with closing(LocalPool(job, 1, cancelled)) as pool:
-        inventory = pool.begin(order)
+        manifest = pool.begin(order)
         pool.end()
-    return inventory
+    return manifest
 
 
 def _unconfirmed(message: str) -> Limit:
@@ -78,5 +78,5 @@ def _replay(
 ) -> Result:
     target = replace(job.target, name=name)
     job = replace(job, target=target, replay=Replay(saved, str(target), search))
-    [result] = watch.run(job, lambda *_: None, cancelled)
+    [result] = serial.run(job, lambda *_: None, cancelled)
     return result
