@@ -132,7 +132,7 @@ def _told(plan: Plan, run: Run, signature: str) -> TracedRun:
 
 
 def _branches(run: Run) -> tuple[Branch, ...]:
-    """A traced run has plain values, and so none. A fork does not say which thread took it."""
+    """A traced run has plain values, and so none. A decision does not say which thread took it."""
     decisions = [
         decision
         for decision in run.decisions
@@ -164,14 +164,14 @@ def _distance(run: Run, neighbour: Neighbour) -> tuple[int, ...]:
 
 
 def _traits(run: Run) -> set[Hashable]:
-    """All that a run is compared by: its races, its forks and its probes."""
+    """All that a run is compared by: its races, its decisions and its probes."""
     steps = run.steps + run.pending
     return {
         *(
             ("race", steps[race.first].site, steps[race.second].site)
             for race in HappensBefore(run).races
         ),
-        *(("fork", decision.place, decision.taken) for decision in run.decisions),
+        *(("decision", decision.place, decision.taken) for decision in run.decisions),
         *run.reached,
     }
 
@@ -205,7 +205,7 @@ def _weigh(neighbourhood: Neighbourhood, fault: Fault, trace: Trace) -> Evidence
             frame,
             decision.kind,
             turned.get(index, False),
-            share(("fork", decision.place, decision.taken)),
+            share(("decision", decision.place, decision.taken)),
         )
         for index, decision in enumerate(run.decisions)
         if index in turned and (frame := decision.frame)
