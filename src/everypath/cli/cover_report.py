@@ -8,7 +8,8 @@ from fractions import Fraction
 
 import click
 
-from everypath.cli import completion, output
+from everypath.cli import output
+from everypath.cli.arguments import file_flag, files_argument
 from everypath.cli.refusals import chosen_format, print_document, print_notice, print_refusal
 from everypath.cli.status import Status
 from everypath.cover.merging import is_inline
@@ -52,9 +53,7 @@ def _percentage(context: click.Context, flag: click.Parameter, text: str | None)
 
 
 @click.command()
-@click.argument(
-    "profiles", nargs=-1, required=True, metavar="PROFILE...", shell_complete=completion.files
-)
+@files_argument("profiles", "PROFILE...")
 @click.option(
     "--format",
     "form",
@@ -62,14 +61,7 @@ def _percentage(context: click.Context, flag: click.Parameter, text: str | None)
     help="Default: by the suffix of -o, or else text.",
 )
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
-@click.option(
-    "-o",
-    "--output",
-    "path",
-    metavar="PATH",
-    shell_complete=completion.files,
-    help="Write the report to this file.",
-)
+@file_flag("-o", "--output", "path", metavar="PATH", help="Write the report to this file.")
 @click.option(
     "--fail-under",
     metavar="PERCENT",

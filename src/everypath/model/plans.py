@@ -12,10 +12,6 @@ from everypath.model.terms import Value
 if TYPE_CHECKING:
     from everypath.model.debug.requests import DebugRequest
 
-# A guide counts steps, and some operations take more of them than in the first release. With this
-# among its racy sites, a run takes the steps that it took then. Only an old case's plan has it.
-FIRST_MODEL: Site = "the first model"
-
 
 class Redraw(Enum):
     """When a thread's random priority is drawn again."""
@@ -39,7 +35,7 @@ class Policy:
 class Plan:
     """Sets of threads are bit masks over the order in which a run starts them."""
 
-    # Thread numbers for the first steps. A run that cannot follow them ends as strayed.
+    # Thread numbers for the first steps. A run that cannot follow them ends as `DIVERGED`.
     prefix: Sequence[int] = ()
     # The sleep set in force when the last of those steps is taken.
     asleep: int = 0
@@ -51,11 +47,11 @@ class Plan:
     inputs: Mapping[str, Value] = field(default_factory=dict)
     # How to go on afterwards. None stays on a thread for as long as it can run.
     policy: Policy | None = None
-    # Accesses at these sites are steps. All others are quiet: logged, but never switched at.
+    # Accesses at these sites are steps. All others are only logged, and never switched at.
     racy: frozenset[Site] = frozenset()
     # Seeds the random draws that are too wide to be choices.
     seed: int = 0
-    # Changes that other processes made to the state that runs start from, to be made here too.
+    # Modules that runs elsewhere imported lazily. Runs here must start with them imported too.
     preloaded_modules: tuple[str, ...] = ()
     # By sleeping thread: `Step.joined` of its next step. With none, any step may wake it.
     sleep_footprints: Mapping[int, JoinedFootprint] = field(default_factory=dict)
@@ -64,9 +60,9 @@ class Plan:
     fresh: bool = False
     # Run as a person would see it: fresh, with plain values, on real threads, and with a trace.
     traced: bool = False
-    # With `traced`: give each moment its variables.
+    # With `traced`: give each trace event its variables.
     variables: bool = False
     # With `traced`: open the debugger at the failure.
     debug: bool = False
     # Run for the temporal debugger: with plain values, and as this says.
-    watch: "DebugRequest | None" = None
+    debug_request: "DebugRequest | None" = None

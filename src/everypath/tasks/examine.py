@@ -4,12 +4,11 @@ import os
 from contextlib import closing
 
 from everypath.model.errors import EverypathError
-from everypath.model.examinations import Examination
-from everypath.model.nearby_runs import Comparison, TracedRun
+from everypath.model.nearby_runs import Comparison, Examination, TracedRun
 from everypath.model.results import Failure
 from everypath.model.runs import Fault
 from everypath.tasks.inquire import OpenCase
-from everypath.workers.watch import Cancelled
+from everypath.workers.supervisor import Cancelled
 
 
 def examine_saved(failure: Failure, cancelled: Cancelled = lambda: False) -> Examination:
@@ -39,6 +38,6 @@ def examine(failure: Failure, case: OpenCase, cancelled: Cancelled = lambda: Fal
 
 def _as_found(failure: Failure, directory: str, why: str) -> Examination:
     fault = Fault(failure.kind, failure.message, failure.signature)
-    story = TracedRun(failure.plan, failure.trace, fault, failure.switches)
+    traced_run = TracedRun(failure.plan, failure.trace, fault, failure.switches)
     problem = f"The runs next to this one were not tried: {why}"
-    return Examination(Comparison(story, None), directory, problem)
+    return Examination(Comparison(traced_run, None), directory, problem)

@@ -22,7 +22,7 @@ from everypath.model.results import Result, Verdict
 from everypath.search.engine import search
 from everypath.system.secrets.known import known
 from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
-from everypath.workers.inventory import Surveyor
+from everypath.workers.manifest import Surveyor
 from everypath.workers.masking import MaskingExecutor
 from everypath.workers.messages import (
     Alive,
@@ -37,9 +37,8 @@ from everypath.workers.messages import (
 )
 from everypath.workers.pipes import STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
-from everypath.workers.replaying import replay
 from everypath.workers.scratch import remove_scratch
-from everypath.workers.serving import inventory_in, serve_orders
+from everypath.workers.serving import manifest_in, serve_orders
 from everypath.workers.wants import watch_for_wants
 
 
@@ -106,7 +105,7 @@ def _serve(job: Job, pipes: Pipes) -> None:
     send(pipes.messages, Loaded(names, known.new_secrets()))
     if job.serves:
         while isinstance(order := next_order(pipes.orders), Begin):
-            ready = Ready(inventory_in(order.preloaded_modules, surveyor))
+            ready = Ready(manifest_in(order.preloaded_modules, surveyor))
             _in_fork(pipes, partial(_work, job, suite, order.name, pipes, ready))
         return
     cancelled = _readable(pipes.cancel)
@@ -146,8 +145,11 @@ def _work(
                 send(pipes.messages, ready)
                 serve_orders(executor, job.options, pipes, _readable(pipes.orders))
                 return None
-            if job.case is not None:
-                return replay(executor, job.case, debug=job.debugger is not None)
+            if job.replay is not None:
+                result, plan = job.replay.answer(executor, cancelled)
+                if result.failures and job.debugger is not None:
+                    executor.run(replace(plan, traced=True, debug=True))
+                return result
             return search(
                 executor, job.options, target, lambda news: send(pipes.messages, news), cancelled
             )

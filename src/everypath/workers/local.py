@@ -8,14 +8,13 @@ from typing import TypeVar
 from everypath.model.errors import TargetError
 from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import Report, WorkUnit
-from everypath.workers.inventory import Inventory
+from everypath.workers.manifest import Manifest
 from everypath.workers.messages import Begin, End, Job, Loaded, Ready
 from everypath.workers.pools import Event, Joined, Left
-from everypath.workers.watch import Cancelled
-from everypath.workers.worker import ENDING_SECONDS, Loss, Worker
+from everypath.workers.supervisor import TICK, Cancelled, Loss
+from everypath.workers.worker import ENDING_SECONDS, Worker
 
 MAX_STARTS = 3
-_TICK = 0.1
 _Wanted = TypeVar("_Wanted")
 
 
@@ -31,7 +30,7 @@ class LocalPool:
         self._selector = selectors.DefaultSelector()
         self._spare: list[Worker] = []  # those that are between tests
         self._begun: dict[Worker, bool] = {}  # the others, and whether each has joined
-        self._test: tuple[Begin, Inventory] | None = None
+        self._test: tuple[Begin, Manifest] | None = None
         self._first: list[Event] = []
         self._checked_at = monotonic()
 
@@ -46,12 +45,12 @@ class LocalPool:
         self._retire(worker)
         return loaded.names
 
-    def begin(self, order: Begin) -> Inventory:
+    def begin(self, order: Begin) -> Manifest:
         """Starts one worker on a test. Others follow only if the search turns out to need them."""
         worker, ready = self._start_one(order, Ready)
         self._begun[worker] = True
-        self._test, self._first = (order, ready.inventory), [(worker, Joined())]
-        return ready.inventory
+        self._test, self._first = (order, ready.manifest), [(worker, Joined())]
+        return ready.manifest
 
     def end(self) -> None:
         for worker in self._begun:
@@ -82,7 +81,7 @@ class LocalPool:
         yield from first
         workers = [key.data for key, _ in self._selector.select(0 if first else seconds)]
         # Only the clock shows that one is silent, or that its host has gone.
-        if monotonic() - self._checked_at >= _TICK:
+        if monotonic() - self._checked_at >= TICK:
             workers, self._checked_at = list(self._begun), monotonic()
         for worker in workers:
             yield from self._hear(worker)
@@ -96,7 +95,7 @@ class LocalPool:
                 self._dismiss(worker)
                 yield worker, self._do_without_more(answer.message) if is_extra else answer
             elif isinstance(answer, Ready):
-                if difference := answer.inventory.difference(self._test[1]):
+                if difference := answer.manifest.difference(self._test[1]):
                     raise TargetError(f"the code changed during the search: {difference}.")
                 self._begun[worker] = True
                 yield worker, Joined()
@@ -108,7 +107,7 @@ class LocalPool:
         starts = 0
         while True:
             worker, starts = self._hire(order), starts + 1
-            while not isinstance(answer := worker.receive(_TICK), kind | Loss):
+            while not isinstance(answer := worker.receive(TICK), kind | Loss):
                 if self._cancelled():
                     raise Interrupted
             if isinstance(answer, kind):

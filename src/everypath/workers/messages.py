@@ -7,20 +7,20 @@ from pickle import dumps, loads
 from typing import TYPE_CHECKING, TypeAlias
 
 from everypath.model.errors import CaseError
+from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
-from everypath.model.targets import Options, Target
+from everypath.model.targets import Target
 from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import Report, WorkUnit
-from everypath.search.storage.cases import Case
+from everypath.search.replay import Replay, Replayed
 from everypath.system.secrets.known import Variable, known
-from everypath.workers.inventory import Inventory
+from everypath.workers.manifest import Manifest
 from everypath.workers.wants import Want
 
 if TYPE_CHECKING:
     from everypath.model.debug.requests import DebugTrace
     from everypath.search.failures.queries import Answer, Inquiry
-    from everypath.search.failures.recheck import Change, Recheck
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +29,8 @@ class Job:
     options: Options
     directory: str = "."
     hash_seed: int | None = None
-    case: Case | None = None  # replay this instead of searching
-    debugger: int | None = None  # with a case: open the debugger, writing to this descriptor
+    replay: Replay | None = None  # do this instead of searching
+    debugger: int | None = None  # with a replay: open the debugger, writing to this descriptor
     single: bool = False  # it is an error for the target to name several tests
     done: frozenset[str] = frozenset()  # the tests that an earlier host dealt with
     # The test itself, when the host is to be a fork of the process that holds it.
@@ -68,7 +68,7 @@ class Exited:
 
 @dataclass(frozen=True, slots=True)
 class Begin:
-    """Fork a worker for this test. Its inventory is to be that of this epoch."""
+    """Fork a worker for this test. Its manifest is to include these modules."""
 
     name: str
     preloaded_modules: tuple[str, ...]
@@ -78,7 +78,7 @@ class Begin:
 class Ready:
     """The worker has set its test up."""
 
-    inventory: Inventory
+    manifest: Manifest
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +90,7 @@ class End:
 class Seen:
     """The answer to a plan, which only the debugger sends."""
 
-    sighting: "DebugTrace"
+    debug_trace: "DebugTrace"
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,8 +101,8 @@ class Refused:
 
 
 Message: TypeAlias = "Alive | Loaded | Started | Progress | Result | Exited | Ready | _Reply"
-_Reply: TypeAlias = "Report | Seen | Answer | Change | Refused | Want"
-Order: TypeAlias = "Begin | WorkUnit | Recall | Plan | Inquiry | Recheck | End"
+_Reply: TypeAlias = "Report | Seen | Answer | Replayed | Refused | Want"
+Order: TypeAlias = "Begin | WorkUnit | Recall | Plan | Inquiry | Replay | End"
 
 _HEADER = 8
 

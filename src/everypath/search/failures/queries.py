@@ -44,7 +44,7 @@ class Compare:
     race: Pair | None
 
     def answer(self, executor: Executor) -> Comparison:
-        failing = _story(executor, self.plan, self.signature)
+        failing = _traced_run(executor, self.plan, self.signature)
         run = executor.run(self.plan)
         failing = replace(failing, branches=_branches(run))
         if failing.fault is None or not run.fault(failing.fault.signature):
@@ -62,7 +62,7 @@ class Compare:
                 if self.race and neighbour.race == self.race:
                     break
         for _, plan, race in sorted(candidates, key=lambda each: each[0])[:MAX_CONFIRMATIONS]:
-            passing = _story(executor, plan)
+            passing = _traced_run(executor, plan)
             if passing.is_whole and passing.fault is None:
                 if len(passing.trace.threads) == 1:
                     passing = replace(passing, branches=_branches(executor.run(plan)))
@@ -72,7 +72,7 @@ class Compare:
 
 @dataclass(frozen=True, slots=True)
 class Swap:
-    """A story's run again, with the later of two steps taken before the earlier."""
+    """A traced run again, with the later of two steps taken before the earlier."""
 
     plan: Plan
     visits: tuple[Visit, ...]
@@ -100,26 +100,21 @@ class Weigh:
 
     plan: Plan
     signature: str
+    trace: Trace
 
     def answer(self, executor: Executor) -> Evidence:
-        traced = executor.run(replace(self.plan, traced=True))
-        if not (traced.faults and traced.trace):
-            if traced.guided and traced.ending is Ending.COMPLETE:
-                raise CaseError("this case no longer fails, so there is nothing to locate.")
-            raise CaseError("the case no longer fits the code. Explore its test again.")
-        signature = (traced.fault(self.signature) or traced.faults[0]).signature
         run = executor.run(self.plan)
-        if not (fault := run.fault(signature)):
+        if not (fault := run.fault(self.signature)):
             limit = "the run failed only on real threads, so its neighbours were not tried"
-            return Evidence(traced.trace, Share(1, 0), limits=(limit,))
-        return _weigh(Neighbourhood(executor.run, self.plan, run), fault, traced.trace)
+            return Evidence(self.trace, Share(1, 0), limits=(limit,))
+        return _weigh(Neighbourhood(executor.run, self.plan, run), fault, self.trace)
 
 
 Inquiry: TypeAlias = Compare | Swap | Weigh
 Answer: TypeAlias = Comparison | Swapped | Evidence
 
 
-def _story(executor: Executor, plan: Plan, signature: str = "") -> TracedRun:
+def _traced_run(executor: Executor, plan: Plan, signature: str = "") -> TracedRun:
     return _told(plan, executor.run(replace(plan, traced=True, variables=True)), signature)
 
 
@@ -137,7 +132,7 @@ def _told(plan: Plan, run: Run, signature: str) -> TracedRun:
 
 
 def _branches(run: Run) -> tuple[Branch, ...]:
-    """A traced run has plain values, and so none. A fork does not say which thread took it."""
+    """A traced run has plain values, and so none. A decision does not say which thread took it."""
     decisions = [
         decision
         for decision in run.decisions
@@ -169,14 +164,14 @@ def _distance(run: Run, neighbour: Neighbour) -> tuple[int, ...]:
 
 
 def _traits(run: Run) -> set[Hashable]:
-    """All that a run is compared by: its races, its forks and its probes."""
+    """All that a run is compared by: its races, its decisions and its probes."""
     steps = run.steps + run.pending
     return {
         *(
             ("race", steps[race.first].site, steps[race.second].site)
             for race in HappensBefore(run).races
         ),
-        *(("fork", decision.place, decision.taken) for decision in run.decisions),
+        *(("decision", decision.place, decision.taken) for decision in run.decisions),
         *run.reached,
     }
 
@@ -210,7 +205,7 @@ def _weigh(neighbourhood: Neighbourhood, fault: Fault, trace: Trace) -> Evidence
             frame,
             decision.kind,
             turned.get(index, False),
-            share(("fork", decision.place, decision.taken)),
+            share(("decision", decision.place, decision.taken)),
         )
         for index, decision in enumerate(run.decisions)
         if index in turned and (frame := decision.frame)
