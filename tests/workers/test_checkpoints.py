@@ -22,7 +22,7 @@ VERSION_1 = Path(__file__).with_name("version_1")
 # The command, but saving after every short slice.
 HASTY = """
 from everypath.cli.main import main
-from everypath.search import coordinator
+from everypath.search.parallel import coordinator
 from everypath.workers import coordination
 coordination.CHECKPOINT_SECONDS = coordination.SAVING_RATIO = 0
 coordinator.LONGEST_SLICE, coordinator.MAX_SLICES_A_SECOND = 0.01, 1000

@@ -139,7 +139,7 @@ def test_each_class_of_schedules_takes_one_run(java, name, size, runs):
     assert (result.verdict, result.runs) == ("pass", runs)
 
 
-@pytest.mark.parametrize("crew", [("-j", 2), ("-j", 2, "--cluster", "local")])
+@pytest.mark.parametrize("placement", [("-j", 2), ("-j", 2, "--cluster", "local")])
 def test_workers_make_the_same_runs(project, java, placement):
     if "--cluster" in placement:
         pytest.importorskip("distributed")
