@@ -25,8 +25,8 @@ from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.stdlib import asyncio_loop
 from everypath.languages.python.sync import threads
 from everypath.model.limits import LimitKind
+from everypath.model.options import Options
 from everypath.model.plans import Plan
-from everypath.model.targets import Options
 
 MAX_OUTPUT = 4_000
 # Garbage is collected between runs, never in one, so that it happens at the same point in each.
@@ -63,13 +63,13 @@ class Runner:
             assert trace
             trace.output = output.read().decode(errors="replace")
         trace.threads = [thread.label for thread in run.threads]
-        trace.moments, trace.waits = tracer.events(len(trace.threads)), tracer.waits
+        trace.events, trace.waits = tracer.events(len(trace.threads)), tracer.waits
         trace.threads += tracer.task_labels
         trace.inputs, trace.input_texts = run.inputs.shown()
         return run
 
     def _execute(self, run: Execution) -> Execution:
-        if request := run.plan.watch:
+        if request := run.plan.debug_request:
             from everypath.languages.python.observers.debugger.stepper import Stepper
 
             run.steer_by(Stepper(run, request))

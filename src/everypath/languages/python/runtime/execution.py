@@ -32,9 +32,9 @@ from everypath.languages.python.runtime.strategy import SchedulingStrategy
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.accesses import WHOLE, Site
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Decision, DecisionKind, Ending, FailureKind, Fault
-from everypath.model.targets import Options
 from everypath.model.terms import Term
 from everypath.model.traces import Action, Trace
 
@@ -72,7 +72,7 @@ class Execution(Scheduler):
         self.must_repeat = False
         self.deadline = monotonic() + plan.seconds
         self.undo = UndoLog()
-        self.inputs = Inputs(self, plan.inputs, symbolic=not (plan.traced or plan.watch))
+        self.inputs = Inputs(self, plan.inputs, symbolic=not (plan.traced or plan.debug_request))
         self.parameter_names: Collection[str] = ()
         self.error: BaseException | None = None
         self.crash: BaseException | None = None  # a bug of ours
@@ -273,7 +273,7 @@ class Execution(Scheduler):
         name += f" in thread {thread.name.removeprefix('0.')}" if thread.number else ""
         self._draws[name] += 1
         draws = self._draws[name] + (name in self.parameter_names)
-        live.symbolic = not (self.plan.traced or self.plan.watch)
+        live.symbolic = not (self.plan.traced or self.plan.debug_request)
         return self.inputs.integer(name if draws == 1 else f"{name} #{draws}", low, high)
 
     def unobserved(self) -> Unobserved:

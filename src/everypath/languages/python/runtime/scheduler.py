@@ -22,9 +22,9 @@ from everypath.languages.python.runtime.switching import Switching
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import Access, conflict
 from everypath.model.limits import LimitKind
+from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending, Run, Step
-from everypath.model.targets import Options
 
 # How long daemons may go on by themselves: in steps once the test is over, and in timer ticks
 # while the other threads are blocked.

@@ -15,7 +15,7 @@ LONGEST_TURN = 2_000
 class SchedulingStrategy:
     def __init__(self, plan: Plan, threads: list[ThreadState], steps: list[Step]) -> None:
         self.guided = True
-        self._strands = threads
+        self._states = threads
         self._steps = steps
         self._schedule = list(reversed(plan.schedule))
         self._choices = list(reversed(plan.choices))
@@ -30,7 +30,7 @@ class SchedulingStrategy:
         """A thread from the two masks, of which one is not empty. An early one ends its timer."""
         while self._schedule:
             name = self._schedule.pop()
-            for thread in self._strands:
+            for thread in self._states:
                 if thread.name == name and (ready | early) & thread.bit:
                     return thread.number
             self.guided = False
@@ -70,7 +70,7 @@ class _Priorities:
     def __init__(self, policy: Policy, threads: list[ThreadState], steps: list[Step]) -> None:
         self.draw: Callable[[], float] = Random(policy.seed).random
         self._policy = policy
-        self._strands = threads
+        self._states = threads
         self._steps = steps
         self._priorities: list[float] = []
         self._lowest = 0.0
@@ -78,8 +78,8 @@ class _Priorities:
 
     def pick(self, enabled: int, last: int, overdue: bool) -> int:
         policy, priorities = self._policy, self._priorities
-        priorities += [self.draw() for _ in self._strands[len(priorities) :]]
-        candidates = [thread for thread in self._strands if enabled & thread.bit]
+        priorities += [self.draw() for _ in self._states[len(priorities) :]]
+        candidates = [thread for thread in self._states if enabled & thread.bit]
         if overdue or len(self._steps) in policy.demote_at:
             self._demote(last)
         for thread in candidates:

@@ -51,29 +51,35 @@ class _Thread:
 
 
 class Stepper(SchedulingStrategy):
-    def __init__(self, run: Execution, watch: DebugRequest) -> None:
+    def __init__(self, run: Execution, request: DebugRequest) -> None:
         super().__init__(run.plan, run.threads, run.record.steps)
         self._run = run
-        self._request = watch
-        self._home = os.path.abspath(watch.path)
-        self._trace = run.record.sighting = DebugTrace()
+        self._request = request
+        self._home = os.path.abspath(request.path)
+        self._trace = run.record.debug_trace = DebugTrace()
         self._threads: dict[int, _Thread] = {}
         self._test: FrameType | None = None
         self._breakpoints = (
-            Breakpoints(watch.guide_racy) if not watch.moves else watch.moves[0].lens
+            Breakpoints(request.schedule_racy)
+            if not request.moves
+            else request.moves[0].breakpoints
         )
         self._moves = 0
-        self._ahead: float = watch.ahead
-        self._last_moves = {move.thread: index for index, move in enumerate(watch.moves)}
+        self._ahead: float = request.ahead
+        self._last_moves = {move.thread: index for index, move in enumerate(request.moves)}
         self._mover = ""
         self._forced: tuple[int, ...] = ()
         self._made: list[tuple[int, int]] = []
         self._choices_made = 0
         self._baseline: object = None
         self._traced: dict[CodeType, bool] = {}
-        lenses = {watch.lens, *(move.lens for move in watch.moves)}
-        self._files = tuple({file for lens in lenses for file, _ in lens.lines if file})
-        self._functions = {name for lens in lenses for name in lens.functions}
+        all_breakpoints = {request.breakpoints, *(move.breakpoints for move in request.moves)}
+        self._files = tuple(
+            {file for breakpoints in all_breakpoints for file, _ in breakpoints.lines if file}
+        )
+        self._functions = {
+            name for breakpoints in all_breakpoints for name in breakpoints.functions
+        }
         # Each entry of the schedule, as a thread and which of its steps that is.
         counts = {name: count(1) for name in run.plan.schedule}
         self._turns = [(name, next(counts[name])) for name in run.plan.schedule]
@@ -96,18 +102,18 @@ class Stepper(SchedulingStrategy):
         sys.settrace(None)
 
     def pick(self, ready: int, early: int) -> int:
-        watch, racy = self._request, self._run.plan.racy
-        enabled = [state for state in self._strands if (ready | early) & state.bit]
-        lens = self._breakpoints if self._moves else Breakpoints(racy)
+        request, racy = self._request, self._run.plan.racy
+        enabled = [state for state in self._states if (ready | early) & state.bit]
+        breakpoints = self._breakpoints if self._moves else Breakpoints(racy)
         for state in enabled:
             # A site that is a step only for later moves is passed straight through.
-            if state.pending and state.pending.site in racy - lens.racy:
+            if state.pending and state.pending.site in racy - breakpoints.racy:
                 return self._count(state)
         with Unobserved():
             chosen = self._natural(enabled, ready)
-            self._breakpoints, self._forced = watch.lens, ()
-            if self._moves < len(watch.moves):
-                name, self._forced, self._breakpoints = watch.moves[self._moves]
+            self._breakpoints, self._forced = request.breakpoints, ()
+            if self._moves < len(request.moves):
+                name, self._forced, self._breakpoints = request.moves[self._moves]
                 chosen = next((state for state in enabled if state.name == name), chosen)
                 self.guided &= chosen.name == name
             elif not self._trace.was_stopped:
@@ -136,7 +142,7 @@ class Stepper(SchedulingStrategy):
     def _is_scheduled(self, state: ThreadState) -> bool:
         site = state.pending.site if state.pending else _LINE
         return site != _LINE and (
-            site in self._request.guide_racy or site not in self._run.plan.racy
+            site in self._request.schedule_racy or site not in self._run.plan.racy
         )
 
     def _count(self, state: ThreadState) -> int:
@@ -179,7 +185,7 @@ class Stepper(SchedulingStrategy):
         run = self._run
         if not live.on or current.run is not run or run.over or event == "exception":
             return self._on_line
-        state, lens = run.thread, self._breakpoints
+        state, breakpoints = run.thread, self._breakpoints
         thread = self._thread(state)
         # Instrumented code can come to a line twice on one visit. A loop comes by a jump back.
         before, thread.position = thread.position, (id(frame), frame.f_lineno, frame.f_lasti)
@@ -189,9 +195,9 @@ class Stepper(SchedulingStrategy):
             if event == "line":
                 thread.lines += 1
                 place = self._place(frame)
-                is_watched = any(is_at((place,), *line) for line in lens.lines)
+                is_watched = any(is_at((place,), *line) for line in breakpoints.lines)
                 pauses = thread.is_due or thread.is_on_watched or is_watched
-                pauses |= lens.every_line and place.is_own
+                pauses |= breakpoints.every_line and place.is_own
             else:
                 is_watched, pauses = False, thread.is_on_watched
             pauses = pauses or (
@@ -214,8 +220,8 @@ class Stepper(SchedulingStrategy):
         reentry[:] = entering
 
     def _look(self, enabled: list[ThreadState]) -> None:
-        scopes, watch, threads = self._scopes(), self._request, []
-        for state in self._strands:
+        scopes, request, threads = self._scopes(), self._request, []
+        for state in self._states:
             thread, upcoming = self._thread(state), shown(self._places(state))
             threads.append(
                 DebugThread(
@@ -228,15 +234,15 @@ class Stepper(SchedulingStrategy):
                     thread.lines,
                 )
             )
-        self._trace.sights.append(
+        self._trace.states.append(
             DebugState(
                 len(self._steps),
                 tuple(threads),
                 self._mover,
                 tuple(self._made),
                 tuple(state.name for state in enabled),
-                tuple(map(scopes.truth, watch.lens.expressions)),
-                scopes.variables() if watch.wants_variables else {},
+                tuple(map(scopes.truth, request.breakpoints.expressions)),
+                scopes.variables() if request.wants_variables else {},
             )
         )
 
@@ -268,7 +274,7 @@ class Stepper(SchedulingStrategy):
 
     def _scopes(self) -> Scopes:
         threads = [
-            Scope(self._thread(s).aliases, partial(self._own_frames, s)) for s in self._strands
+            Scope(self._thread(s).aliases, partial(self._own_frames, s)) for s in self._states
         ]
         return Scopes(threads, self._test)
 
