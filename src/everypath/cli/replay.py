@@ -37,7 +37,7 @@ def replay(case: str, as_json: bool, html: str | None, outside: bool, pdb: bool)
     Exit status:
       0  no run that was tried fails
       1  a run fails, in the same way or another
-      2  the case cannot be read, or its test is gone
+      2  the case cannot be read, its test is gone, or its process crashed
     """
     with interruptible() as cancelled:
         result = task.replay(case, outside=outside, cancelled=cancelled)

@@ -102,14 +102,8 @@ class Item:
         if live.watching and site not in live.slow:
             plain_key = type(key) is int and key >= 0
             if (cls is list and plain_key) or (cls is dict and (plain_key or type(key) is str)):
-                log.append(
-                    (
-                        object_numbers.get(id(container)) or object_number(container),
-                        key,
-                        False,
-                        site,
-                    )
-                )
+                number = object_numbers.get(id(container)) or object_number(container)
+                log.append((number, key, False, site))
                 return container[key]
         traits = traits_of(container)
         if not live.on or not traits.is_native("__getitem__"):

@@ -183,6 +183,8 @@ def binary(name: str) -> Callable[[Any, Any, Site], Any]:
         return inputs.binary(apply, left, right)
 
     def hook(left: Any, right: Any, site: Site) -> Any:
+        if type(left) is int and type(right) is int:
+            return apply(left, right)
         if live.watching and not (id(type(left)) in ATOMS and id(type(right)) in ATOMS):
             uses = [_as_operand(v, site, how) for v in (left, right) if _is_data(v, how)]
             if uses:

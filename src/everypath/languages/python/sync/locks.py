@@ -1,6 +1,7 @@
 """Lock and RLock, from `_thread` and `multiprocessing`."""
 
 import _thread
+from collections.abc import Sequence
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -9,8 +10,9 @@ from everypath.languages.python.heap.stacks import Places, positions
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.lost_threads import lost_threads
+from everypath.languages.python.runtime.operations import Operation
 from everypath.languages.python.runtime.resources import HELD, Resource
-from everypath.model.accesses import Site
+from everypath.model.accesses import Access, Site
 from everypath.model.traces import Action
 
 
@@ -78,7 +80,9 @@ class Lock(Resource):
                 self.depth -= 1
                 me.let_go(self)
                 return
-        if not self.change(site, Action.RELEASE, self._is_held, places):
+        # No wait races with a release, and this is too common a step to go through `change`.
+        current.run.step(Operation(site, self._releasing, (), Action.RELEASE), places)
+        if self.permits >= self.most:
             raise RuntimeError("release unlocked lock")
         self.permits += 1
         self.owner, self.depth = None, 0
@@ -87,8 +91,8 @@ class Lock(Resource):
             me.holds_seen += 1
         me.let_go(self._token)
 
-    def _is_held(self) -> bool:
-        return self.permits < self.most
+    def _releasing(self) -> Sequence[Access]:
+        return self._written if self.permits < self.most else self._read
 
 
 @models("<lock>", "<with>")
