@@ -38,6 +38,20 @@ def test_a_failure_whose_line_has_moved_is_the_same(project, case):
     assert "fails in the same way" in done.stdout and "amount = 51" in done.stdout
 
 
+def test_comments_spacing_and_a_rename_change_no_anchor(project, case):
+    edit(project, "def withdraw", "def take")
+    edit(project, ".withdraw", ".take")
+    edit(project, "balance >= amount:", "balance>=amount:  # it's enough")
+    edit(project, '>= 0, "overdrawn"', ">=0, 'overdrawn'  # never")
+    edit(project, "import threading\n", "import threading\n\n")
+    stored = json.loads(case.read_text())
+    stored["hint"] |= {"schedule": [], "racy": []}
+    case.write_text(json.dumps(stored))
+    status, [result] = project.json("replay", case)
+    assert (status, result["same_failure"]) == (1, True)
+    assert result["runs"] <= 2 * (len(stored["orderings"]) + 1) + 1
+
+
 def test_another_failure_is_told_from_the_saved_one(project, case):
     edit(project, "assert account.balance >= 0", "assert 1 / max(account.balance + 1, 0)")
     status, [result] = project.json("replay", case)

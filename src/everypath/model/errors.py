@@ -12,7 +12,7 @@ class TargetError(EverypathError):
 
 
 class CaseError(EverypathError):
-    """A saved case cannot be read, or no longer fits the code."""
+    """A saved case cannot be read, or leads to no failure."""
 
 
 class DeadlockError(Exception):

@@ -111,7 +111,10 @@ class Explorer:
             lifecycle.explore_afterwards()
         if lifecycle.failure:
             self._failed[item] = lifecycle
-            raise exception_of(lifecycle.failure)
+            error = exception_of(lifecycle.failure)
+            if isinstance(error, pytest.FixtureLookupError):  # pytest cannot print a copy of one
+                pytest.fail(lifecycle.failure.message, pytrace=False)
+            raise error
         lifecycle.verdict = lifecycle.final_finding(
             started_threads=started, failed_plainly=not passed
         )

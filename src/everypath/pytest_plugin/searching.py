@@ -58,7 +58,7 @@ def first_failure(subject: Subject, cases: Iterable[Case]) -> tuple[Finding | No
         if result.failures and (found := _checked(subject, result)).status is Status.FAILED:
             # If another run was found, that one is saved in its place.
             return found, stale + [case] * (result.failures[0].plan != case.failure.plan)
-        if result.verdict in (Verdict.PASS, Verdict.INCOMPLETE):
+        if result.verdict is Verdict.PASS:
             stale.append(case)
     return None, stale
 

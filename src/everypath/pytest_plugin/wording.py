@@ -21,6 +21,8 @@ def failure_text(item: pytest.Item, result: Result, failure: Failure, case: Case
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     width = min(config.get_terminal_writer().fullwidth, _WIDEST) if reporter else 100
     how = f"found in {counted(result.runs, 'run')}, {max(result.seconds, 0.01):.2f} s"
+    if result.same_failure is not None:
+        how = result.message
     if case.options.threads > 1:
         how += f", with {case.options.threads} copies of the test at once"
     lines = [

@@ -19,7 +19,7 @@ from everypath.model.traces import Trace
 from everypath.search.dpor.data_races import unordered_sites
 from everypath.search.dpor.happens_before import HappensBefore
 from everypath.search.engine import Search
-from everypath.search.failures.anchors import SavedFailure, anchored_steps
+from everypath.search.failures.anchors import SavedFailure, anchored_steps, step_of
 from everypath.search.failures.blame import decisive_race, reversals
 from everypath.search.failures.confirm import failure_of
 from everypath.search.failures.shrinking import repeating
@@ -122,13 +122,13 @@ class _Replayer:
         steps = anchored_steps(run.schedule, run.trace or Trace())
         self._missed = 0
         for anchor in self._saved.anchors:
-            end = steps.get(anchor, -1) + 1
+            end = step_of(anchor, steps) + 1
             turn = [anchor.thread] * (end - len(schedule))
             if not ((turn and run.schedule[:end] == schedule + turn) or self._must_stop()):
                 turn = [anchor.thread] * (len(run.steps) + 1)
                 run = self._run_in_time(replace(plan, schedule=schedule + turn))
                 steps = anchored_steps(run.schedule, run.trace or Trace())
-                end = steps.get(anchor, -1) + 1
+                end = step_of(anchor, steps) + 1
             if end > len(schedule):
                 schedule = run.schedule[:end]
             else:

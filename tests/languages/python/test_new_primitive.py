@@ -12,7 +12,7 @@ import threading
 from everypath import together
 
 def count(permits):
-    semaphore, total = threading.Semaphore(permits), [0]
+    semaphore, total = threading.BoundedSemaphore(permits), [0]
 
     def add():
         with semaphore:
@@ -40,3 +40,8 @@ def test_the_semaphore_of_the_page_gives_the_same_verdicts_in_fewer_runs(project
     project.write("site/everypath/languages/python/sync/example.py", example)
     assert kinds == [[], ["assertion"], ["deadlock"]] and runs > 6
     assert explore(env={"PYTHONPATH": "site"}) == (kinds, 6)
+    project.write(
+        "site/everypath/languages/python/sync/example.py", example.replace("_value", "_v")
+    )
+    _, results = project.json("explore", "t.py", env={"PYTHONPATH": "site"})
+    assert {result["verdict"] for result in results} == {"error"}  # its bug is not the test's

@@ -13,6 +13,7 @@ from everypath.model.traces import Frame, Trace
 
 # In a signature: a line number, or the number of a site within its function.
 _POSITION = re.compile(r"(?<=[:# ])\d+\b")
+_CODE = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?!{}).)*"""  # up to a comment with this mark
 
 
 class Anchor(NamedTuple):
@@ -35,6 +36,20 @@ def anchored_steps(schedule: Sequence[str], trace: Trace) -> dict[Anchor, int]:
             seen[key] += 1
             steps[Anchor(*key, seen[key])] = event.step
     return steps
+
+
+def step_of(anchor: Anchor, steps: dict[Anchor, int]) -> int:
+    """-1 if there is none. The line may have been reformatted, or its function renamed."""
+    text = _bare(anchor.source)
+    alike = {
+        other.function: step
+        for other, step in steps.items()
+        if (other.thread, *other[3:]) == (anchor.thread, *anchor[3:])
+        and _bare(other.source) == text
+    }
+    if any(other.function == anchor.function for other in steps):
+        return alike.get(anchor.function, -1)
+    return next(iter(alike.values()), -1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,9 +80,22 @@ class SavedFailure:
         same_signature = failure.signature == self.signature
         same_message = self.message in ("", failure.message)  # a token has no message
         if self.origin:
-            return self.origin == _origin(failure) or (same_signature and same_message)
+            return self._has_origin_of(failure) or (same_signature and same_message)
         may_have_moved = _POSITION.sub("", failure.signature) == _POSITION.sub("", self.signature)
         return same_signature or (may_have_moved and same_message)
+
+    def _has_origin_of(self, failure: Failure) -> bool:
+        """A function that the failing run never shows may have been renamed."""
+        shown = {frame.function for event in failure.trace.events for frame in event.stack}
+        ours, theirs = (
+            [each.partition(": ") for each in o] for o in (self.origin, _origin(failure))
+        )
+        kept = {function for function, _, _ in ours} & (shown | {each[0] for each in theirs})
+        ours_bare, theirs_bare = (
+            {(name if name in kept or not text else "", _bare(text)) for name, _, text in places}
+            for places in (ours, theirs)
+        )
+        return ours_bare == theirs_bare
 
 
 def _origin(failure: Failure) -> tuple[str, ...]:
@@ -78,4 +106,12 @@ def _origin(failure: Failure) -> tuple[str, ...]:
 
 def _place(stack: Sequence[Frame]) -> tuple[str, str]:
     frame = next((frame for frame in reversed(stack) if not frame.plumbing), None)
-    return (frame.function, frame.source) if frame else ("", "")
+    if frame is None:
+        return "", ""
+    code = re.match(_CODE.format("//" if frame.path.endswith(".java") else "#"), frame.source)
+    return frame.function, code[0].rstrip() if code else ""
+
+
+def _bare(source: str) -> str:
+    """Without what a formatter changes."""
+    return "".join(source.split()).replace("'", '"')

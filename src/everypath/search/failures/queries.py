@@ -156,7 +156,7 @@ def _exact(plan: Plan, run: Run) -> Plan:
 
 
 def _distance(run: Run, neighbour: Neighbour) -> tuple[int, ...]:
-    """The same inputs come first, then the same steps, and then the latest parting."""
+    """The same inputs come first, then the same steps, and then the latest divergence."""
     ours, theirs = run.visits, neighbour.run.visits
     shared = sum(takewhile(bool, map(eq, ours, theirs)))
     unmatched = (Counter(ours) - Counter(theirs)).total()

@@ -176,7 +176,7 @@ def _decode(document: dict[str, Any]) -> Case:
         decode_options(typed(document["options"], dict)),
         decode_failure(document),
         typed(document["directory"], str),
-        optional(document["hash_seed"], int),
+        _hash_seed(document["hash_seed"]),
     )
 
 
@@ -190,3 +190,9 @@ def _texts(values: object) -> tuple[str, ...]:
     if any(b"\0" in os.fsencode(text) for text in texts):
         raise ValueError("a path or an argument holds a null character")
     return texts
+
+
+def _hash_seed(stored: object) -> int | None:
+    if (seed := optional(stored, int)) is not None and not 0 <= seed < 1 << 32:
+        raise ValueError(f"{seed} cannot be a hash seed")
+    return seed

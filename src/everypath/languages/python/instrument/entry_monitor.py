@@ -1,7 +1,7 @@
 """Reports the first entry into code that is not instrumented yet, at no cost to other code.
 
 The call hook instruments most code before it is entered. This catches the rest: properties,
-operators and callbacks. Python 3.12 has `sys.monitoring` for it; on 3.11 a tripwire is put into
+operators and callbacks. Python 3.12 has `sys.monitoring` for it; on 3.11 a test is put into
 the bytecode of each function that waits to be instrumented.
 """
 

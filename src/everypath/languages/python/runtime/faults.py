@@ -6,6 +6,7 @@ import os
 import pickle
 import traceback
 from contextlib import suppress
+from opcode import opname
 from types import FrameType, TracebackType
 
 from everypath.languages.python.heap import stacks
@@ -22,19 +23,24 @@ from everypath.model.runs import FailureKind, Fault
 from everypath.model.traces import Raised
 
 MAX_VALUES = 6
-_MACHINERY = [
-    os.path.join(OUR_FOLDER, "languages", "python", name)
-    for name in ("runtime", "heap", "instrument", "observers")
-]
+_PACKAGE = os.path.join(OUR_FOLDER, "languages", "python", "")
+_MACHINERY = [_PACKAGE + name for name in ("runtime", "heap", "instrument", "observers")]
+_MODELS = [_PACKAGE + name for name in ("sync", "world", "stdlib")]
 
 
 def is_ours(error: BaseException) -> bool:
     """Hooks and models raise on the tested code's behalf. The machinery beneath them never does."""
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    folder = os.path.dirname(frames[-1].f_code.co_filename) if frames else ""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
     # Python leaves its own frames out of a failed import, so that one seems to end in ours.
-    theirs = isinstance(error, RecursionError | MemoryError | ImportError)
-    return folder in _MACHINERY and not theirs
+    if last is None or isinstance(error, RecursionError | MemoryError | ImportError):
+        return False
+    code = last.tb_frame.f_code
+    folder = os.path.dirname(code.co_filename)
+    # A model raises by `raise` or by a call, and never means to miss a name.
+    is_a_miss = opname[code.co_code[last.tb_lasti]].startswith("LOAD_")
+    return folder in _MACHINERY or (folder in _MODELS and is_a_miss)
 
 
 def fault_of(error: BaseException, steps: int) -> Fault:

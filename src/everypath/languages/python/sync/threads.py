@@ -84,7 +84,7 @@ def _run_target(_site: Site, _function: Any, /, thread: Any) -> None:
     if id(thread) in preexisting:
         current.run.undo.save_attribute(thread, "_target")
     try:
-        if thread._target is not None:
+        if getattr(thread, "_target") is not None:  # noqa: B009 (a second run misses it)
             hooked(thread._target, _target_site(thread._target))(*thread._args, **thread._kwargs)
     finally:
         del thread._target, thread._args, thread._kwargs
