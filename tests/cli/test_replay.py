@@ -41,7 +41,7 @@ def test_a_failure_whose_line_has_moved_is_the_same(project, case):
 def test_comments_spacing_and_a_rename_change_no_anchor(project, case):
     edit(project, "def withdraw", "def take")
     edit(project, ".withdraw", ".take")
-    edit(project, "balance >= amount:", "balance>=amount:  # it's enough")
+    edit(project, "self.balance -= amount", "self.balance-=amount  # it's enough")
     edit(project, '>= 0, "overdrawn"', ">=0, 'overdrawn'  # never")
     edit(project, "import threading\n", "import threading\n\n")
     stored = json.loads(case.read_text())

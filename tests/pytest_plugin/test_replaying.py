@@ -32,7 +32,7 @@ def test_the_printed_line_works_in_another_checkout(project, run_pytest, tmp_pat
     for arguments in (shlex.split(line), shlex.split(line)[1:]):
         session = run_pytest(*arguments, cwd=elsewhere)
         assert session.outcomes == {"test_count[a b]": "failure"}
-        assert "found in 1 run," in session.text
+        assert "replayed, and fails in the same way" in session.text
     (elsewhere / "test_it.py").write_text(
         (elsewhere / "test_it.py").read_text().replace("False", "True ")
     )
@@ -41,10 +41,10 @@ def test_the_printed_line_works_in_another_checkout(project, run_pytest, tmp_pat
 
 def test_a_saved_case_is_tried_first_and_dropped_once_it_is_stale(project, run_pytest):
     project.write("test_it.py", RACY)
-    assert "found in 1 run," not in run_pytest("--everypath").text
+    assert "replayed, and fails in the same way" not in run_pytest("--everypath").text
     [case] = saved(project)
     assert project.run("replay", case).returncode == 1
-    assert "found in 1 run," in run_pytest("--everypath").text
+    assert "replayed, and fails in the same way" in run_pytest("--everypath").text
     assert saved(project) == [case]
     project.write("test_it.py", RACY.replace("False", "True"))
     assert run_pytest("--everypath").status == 0 and not saved(project)
