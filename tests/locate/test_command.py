@@ -150,7 +150,7 @@ def test_ctrl_c_leaves_no_process_and_no_file(project, expect, tmp_path):
     source = "import os, time\nopen('pid', 'w').write(f'{os.getpid()}\\n')\ntime.sleep(600)"
     project.write("main.py", source)
     (scratch := tmp_path / "scratch").mkdir()
-    flags = (*expect(("a", "")), "--timeout", 600)
+    flags = (*expect(("a", "")), "--timeout", 600, "--outside")
     with project.start("locate", "main.py", *flags, env={"TMPDIR": str(scratch)}) as process:
         while not (Path("pid").exists() and Path("pid").read_text().endswith("\n")):
             assert process.poll() is None
