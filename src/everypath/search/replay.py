@@ -18,7 +18,6 @@ from everypath.model.runs import Run
 from everypath.model.traces import Trace
 from everypath.search.dpor.data_races import unordered_sites
 from everypath.search.dpor.happens_before import HappensBefore
-from everypath.search.engine import Search
 from everypath.search.failures.anchors import SavedFailure, anchored_steps, step_of
 from everypath.search.failures.blame import decisive_race, reversals
 from everypath.search.failures.confirm import failure_of
@@ -138,6 +137,8 @@ class _Replayer:
         return self._run_in_time(replace(self._plan, traced=True))
 
     def _search(self, options: Options) -> tuple[Failure, ...]:
+        from everypath.search.engine import Search  # slow to load, and no front end needs it
+
         options = replace(options, time=min(options.seconds, MAX_SECONDS), keep_going=True)
         root = Plan(inputs=self._plan.inputs, racy=self._plan.racy, seed=self._plan.seed)
         search = Search(self._executor, options, self._cancelled, root, self._saved.is_same)
