@@ -40,6 +40,7 @@ from everypath.languages.python.memory.registry import Model
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox.interception import WrappedMethod, WrappedModule
 from everypath.languages.python.stdlib import functions
+from everypath.languages.python.stdlib.warnings_module import before_warning
 from everypath.model.accesses import Site
 
 _instrumented = instrumenter.done
@@ -85,7 +86,7 @@ def call(function: Any, site: Site) -> Any:
     if model:
         return partial(model, site, function)
     if function is warn:
-        functions.before_warning(site)
+        before_warning(site)
     elif "__class__" in rebound and (function is isinstance or function is type):
         return partial(functions.classifying, site, function)
     return function

@@ -1,7 +1,6 @@
 """Models for the other C functions and types of the standard library."""
 
 import sys
-import warnings
 from dataclasses import replace
 from functools import partial
 from types import FrameType
@@ -170,14 +169,6 @@ class _HookedStream:
         return hooked(getattr(self._stream, name), self._site)
 
 
-def before_warning(site: Site) -> None:
-    """`warnings.warn` counts its caller's frames, so it has no model. This is what it reads."""
-    if live.watching:
-        for name in ("filters", "showwarning", "_showwarnmsg_impl"):
-            attributes.read(warnings, name, site)
-        operators.look(warnings.filters, site)
-
-
 def _iter(site: Site, function: Any, /, *args: Any) -> Any:
     return (_CALLING_LAZILY if len(args) > 1 else LAZY)(site, function, *args)
 
@@ -211,7 +202,6 @@ declare(
     },
 )
 declare("sys", {"_getframe _getframemodulename exc_info exception getrefcount": None})
-declare("_warnings", {"warn": None})
 declare("typing _typing", {"*": None})
 declare("collections", {"deque": READING, "OrderedDict defaultdict": consumers.of_pairs(Uses())})
 declare(
