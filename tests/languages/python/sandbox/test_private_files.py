@@ -170,3 +170,24 @@ def test_outside_lets_each_run_act_for_real_and_rules_out_a_proof(project):
     _, results = project.json("explore", "--outside", "test_it.py")
     assert list(verdicts(results)[0].values()) == ["outside", "outside", "pass"]
     assert set(snapshot(project.path)) == {"test_it.py", "ledger", "spawned"}
+
+
+def test_a_wider_fixture_is_stopped_before_it_forks(project):
+    config = project.write("config.ini", "mine")
+    source = """
+        import multiprocessing, pathlib, pytest
+
+        @pytest.fixture(scope="module")
+        def swapped():
+            file = pathlib.Path("config.ini")
+            writer = multiprocessing.get_context("fork").Process(target=file.write_text, args="x")
+            writer.start()
+            writer.join()
+            yield
+            file.write_text("mine")
+
+        def test_it(swapped): pass
+    """
+    _, [result] = project.json("explore", project.write("test_it.py", source))
+    assert config.read_text() == "mine"
+    assert [limit["kind"] for limit in result["limits"]] == ["outside"]

@@ -23,16 +23,20 @@ def install() -> None:
     wrap(posix.killpg, partial(_reaching, SENDS_A_SIGNAL))
 
 
-def _starting(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+def _before_process() -> None:
     """A process works on the real files, so it could do half of what Python does in the view."""
     if not notices.allows_outside and (notices.is_in_test or overlay.is_changed):
         notices.refuse(STARTS_A_PROCESS)
     notices.leave(STARTS_A_PROCESS)
+
+
+def _starting(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    _before_process()
     return original(*args, **kwargs)
 
 
 def _forking(original: Function) -> Any:
-    notices.leave(STARTS_A_PROCESS)
+    _before_process()
     pid = real.getpid()
     result = original()
     # Its parent can see what it writes only in the real files, as with any other process.
