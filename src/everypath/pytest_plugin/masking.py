@@ -24,7 +24,8 @@ class ReportMasking:
             report.sections = mask.data(report.sections)
             if isinstance(report.longrepr, str | tuple):
                 report.longrepr = mask.data(report.longrepr)
-            _mask_in_place(report.longrepr, mask)
+            else:
+                _mask_in_place(report.longrepr, mask)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_warning_recorded(self, warning_message: Any) -> None:

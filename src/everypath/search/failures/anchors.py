@@ -44,7 +44,8 @@ def step_of(anchor: Anchor, steps: dict[Anchor, int]) -> int:
     alike = {
         other.function: step
         for other, step in steps.items()
-        if (other.thread, *other[3:]) == (anchor.thread, *anchor[3:])
+        if other.occurrence == anchor.occurrence
+        and (other.thread, other.action) == (anchor.thread, anchor.action)
         and _bare(other.source) == text
     }
     if any(other.function == anchor.function for other in steps):

@@ -52,6 +52,7 @@ def models(owners: str, names: str) -> Callable[[Declared], Declared]:
     return decorate
 
 
+@cache
 def of_function(module: str, name: str) -> Model | None:
     origin = "<stdlib>" if module.partition(".")[0] in sys.stdlib_module_names else "<extension>"
     return _find([module, origin], name, "*")

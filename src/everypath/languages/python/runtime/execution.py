@@ -139,7 +139,7 @@ class Execution(Scheduler):
 
     def touch(self, site: Site, footprint: Footprint, arguments: tuple[Any, ...]) -> None:
         """An access at a slow site."""
-        if site in self.switching.racy and not self.alone:
+        if self.is_step(site):
             self.step(Operation(site, footprint, arguments))
             return
         if self.tracks_deaths:

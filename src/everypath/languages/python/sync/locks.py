@@ -6,7 +6,7 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.stacks import Places, positions
+from everypath.languages.python.heap.stacks import Places
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.lost_threads import lost_threads
@@ -106,7 +106,7 @@ class Guard:
         self._state = Lock.of(lock)
         self._site = site
         # Python enters and leaves a block at the statement, and this is at the lock's own name.
-        self._places = positions() if current.run.observer else None
+        self._places = current.run.place_for_trace()
 
     def __enter__(self) -> bool:
         return self._state.acquire(self._site, None, self._places)

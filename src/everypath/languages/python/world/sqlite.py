@@ -72,9 +72,10 @@ def _use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if name in _HEARING_STATEMENTS and args and callable(listener := args[0]):
         # Our own pragmas run with the hooks off. The test must not hear of them, or refuse them.
         args = lambda *heard: hooked(listener, site)(*heard) if live.on else 0, *args[1:]
-    if name.startswith("execute") and args and _OPENING.search(str(inputs.peek(args[0]))):
+    script = str(inputs.peek(args[0])) if args and name.startswith("execute") else ""
+    if _OPENING.search(script):
         args = _with_backings(*args)
-    if name.startswith("execute") and args and "database_list" in str(inputs.peek(args[0])):
+    if "database_list" in script:
         notices.leave("it asks SQLite for the path of a database, which is a private copy's")
     if not (paths and live.watching):
         return _SQLITE(site, method, *args, **kwargs)
