@@ -32,19 +32,23 @@ def verdict(result, expected):
 @pytest.mark.parametrize(
     "path",
     sorted(
-        path for kind in ("litmus", "model", "native") for path in PROGRAMS.glob(f"{kind}/*.py")
+        path
+        for kind in ("litmus", "model", "native", "defaults")
+        for path in PROGRAMS.glob(f"{kind}/*.py")
+        if expected_verdicts(path)
     ),
     ids=lambda path: path.stem,
 )
 def test_each_program_gets_its_verdict_and_each_failure_replays(project, path):
-    flags = [] if path.name in AT_DEFAULT_SETTINGS else ["--slack", "inf", "--tasks", "any"]
+    is_default = path.name in AT_DEFAULT_SETTINGS or path.parent.name == "defaults"
+    flags = [] if is_default else ["--slack", "inf", "--tasks", "any"]
     _, results = project.json("explore", "--exhaustive", "--time", 120, *flags, path)
     expected = expected_verdicts(path)
     by_name = {result["target"].rpartition("::")[2]: result for result in results}
     assert {name: verdict(by_name[name], expected[name]) for name in by_name} == expected
     failures = [failure for result in results for failure in result["failures"]]
-    # Each has already failed again in a fresh process, and the native ones are many and alike.
-    for failure in failures[:1] if path.parent.name == "native" else failures:
+    # Each has already failed again in a fresh process, and some folders have many that are alike.
+    for failure in failures[:1] if path.parent.name in ("native", "defaults") else failures:
         assert [again.kind for again in replay(failure["case"]).failures] == [failure["kind"]]
 
 

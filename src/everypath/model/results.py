@@ -45,6 +45,7 @@ class Result:
     seconds: float = 0.0
     failures: tuple[Failure, ...] = ()
     limits: tuple[Limit, ...] = ()
+    # The parts that ran as one step, and other assumptions, each of which starts with "that".
     trusted: tuple[str, ...] = ()
     message: str = ""  # why, when the verdict is an error; for a replay, what it found or tried
     same_failure: bool | None = None  # for a replay that fails: whether it is the saved failure

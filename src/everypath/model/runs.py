@@ -133,7 +133,7 @@ class Run:
     racy: set[Site] = field(default_factory=set)
     faults: list[Fault] = field(default_factory=list)
     limits: list[Limit] = field(default_factory=list)
-    # The parts that ran as one step because the user asked for that.
+    # The modules that ran as one step because the user asked for that, and what else it assumed.
     trusted: set[str] = field(default_factory=set)
     inputs: dict[str, Value] = field(default_factory=dict)
     # Whether every entry of the plan's schedule was followed.

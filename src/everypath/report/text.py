@@ -107,9 +107,13 @@ def _caveats(result: Result) -> list[Line]:
     ]
     if hidden := len(result.limits[_LIMITS:]):
         lines.append(line((f"  and {counted(hidden, 'more limit')}; see --json", Style.FAINT)))
-    if result.trusted:
-        lines.append(line("  trusted to be atomic: ", ", ".join(result.trusted)))
-    return lines
+    return lines + [line(f"  {caveat}") for caveat in trusted_lines(result)]
+
+
+def trusted_lines(result: Result) -> list[str]:
+    assumed = [each for each in result.trusted if each.startswith("that ")]
+    atomic = ", ".join(each for each in result.trusted if each not in assumed)
+    return [f"trusted to be atomic: {atomic}"] * bool(atomic) + [f"trusted {a}" for a in assumed]
 
 
 def _duration(seconds: float) -> str:

@@ -16,7 +16,7 @@ from everypath.report.html.pages import render_page
 from everypath.report.html.run_views import RunView, visible
 from everypath.report.lines import counted, plain, printable
 from everypath.report.places import place
-from everypath.report.text import effort_text, replay_lines, result_lines
+from everypath.report.text import effort_text, replay_lines, result_lines, trusted_lines
 from everypath.report.wording import fault_text
 
 Entry = dict[str, Any]  # JSON values only, so that it can travel on a pytest report
@@ -68,7 +68,7 @@ def entries_of(
         message = headline.removeprefix(f"{word} {printable(result.target)}: ")
         if result.verdict is not Verdict.ERROR:
             caveats = [f"{limit.kind}: {limit.message}" for limit in result.limits]
-            caveats += [f"trusted to be atomic: {module}" for module in result.trusted]
+            caveats += trusted_lines(result)
             details = "\n".join(map(printable, caveats))
         yield plain_entry(result.target, word, _TONES.get(word, ""), message, details)
     how = result.message if replayed else f"found in {effort_text(result)}"

@@ -5,18 +5,17 @@ import importlib
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 from itertools import filterfalse
-from types import CodeType, FrameType, FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 from everypath.languages.python.heap.flags import Unobserved, live, preexisting
 from everypath.languages.python.heap.unpatched import Unpatched, pin_built_ins
+from everypath.languages.python.hooks.meeting import entering
 from everypath.languages.python.hooks.table import install_hooks
 from everypath.languages.python.instrument.entry_monitor import entry_monitor
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.memory import registry
-from everypath.languages.python.memory.sourceless import entering_generated
 from everypath.languages.python.runtime import current, recursion
 from everypath.languages.python.runtime.execution import SetupNeeds
 from everypath.languages.python.stdlib import asyncio_tasks
@@ -33,12 +32,11 @@ class Preparation:
         self._undoes = False
         self._kept: list[object] = []
         self._modules = 0
-        self._classified: set[str] = set()
         self._find_and_load = _bootstrap._find_and_load
         install_hooks()
         gc.unfreeze()
         gc.disable()
-        entry_monitor.arm(self._entering)
+        entry_monitor.arm(entering)
         self._take_stock()
         with Unpatched():
             instrumenter.trust(atomic)
@@ -93,26 +91,6 @@ class Preparation:
             preexisting.update(map(id, objects))
             # Held, so that no new object can come by a preexisting one's id.
             self._kept.append(objects)
-
-    def _entering(self, frame: FrameType) -> bool:
-        """Code is being entered for the first time. Returns whether that needs no more watching."""
-        code = frame.f_code
-        filename = code.co_filename
-        if not instrumenter.knows(filename) and filename not in self._classified:
-            self._classified.add(filename)
-            with Unpatched():
-                instrumenter.classify(filename, frame.f_globals)
-        if filename in instrumenter.sourceless:
-            return entering_generated(frame)
-        if instrumenter.knows(filename):
-            return True
-        if live.on:
-            current.run.needs.files.append(filename)
-            if not current.run.over:
-                current.run.start_over()
-            # Clean-up and finalizers must go on to their end.
-            current.run.prepare_for(partial(instrumenter.instrument, filename))
-        return False
 
     def _importing(self, name: str, importer: object) -> object:
         if not live.on:

@@ -22,7 +22,7 @@ from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, rebound
 from everypath.languages.python.heap.kinds import Traits, traits_of, traits_of_class
-from everypath.languages.python.instrument.entry_monitor import entry_monitor
+from everypath.languages.python.hooks.meeting import meet
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.memory import (
     default_factories,
@@ -59,7 +59,7 @@ def call(function: Any, site: Site) -> Any:
     cls = type(function)
     if cls is FunctionType:
         if function.__code__.co_filename not in _instrumented:
-            return _meet(function, function)
+            return meet(function, function)
         return function
     if cls is MethodType:
         inner = function.__func__
@@ -67,8 +67,8 @@ def call(function: Any, site: Site) -> Any:
             return partial(call(inner, site), function.__self__)
         if inner.__code__.co_filename not in _instrumented:
             if inner.__name__ == "__init__" and inner.__code__.co_filename.startswith("<"):
-                return partial(sourceless.initialising, site, _meet(inner, function))
-            return _meet(inner, function)
+                return partial(sourceless.initialising, site, meet(inner, function))
+            return meet(inner, function)
         return function
     if cls is BuiltinFunctionType or cls is MethodWrapperType or cls is _DefinedMethodType:
         receiver = function.__self__
@@ -90,32 +90,6 @@ def call(function: Any, site: Site) -> Any:
     elif "__class__" in rebound and (function is isinstance or function is type):
         return partial(functions.classifying, site, function)
     return function
-
-
-def _meet(function: FunctionType, callee: Any) -> Any:
-    """Instrument a function's file before the function is entered."""
-    filename = function.__code__.co_filename
-    run = current.run
-    if not instrumenter.knows(filename):
-        run.prepare_for(partial(instrumenter.instrument, filename, function))
-        run.needs.files.append(filename)
-    if live.watching and filename in instrumenter.sourceless:
-        entry_monitor.lay([function])  # it may have been made in this run
-    if filename not in _instrumented:
-        # We cannot see what it changes, so a loop that calls it is no wait.
-        run.thread.effects += 1
-        if live.symbolic and _needs_plain_values(function):
-            return lambda *args, **kwargs: inputs.call(callee, args, kwargs)
-    return callee
-
-
-def _needs_plain_values(function: FunctionType) -> bool:
-    """Whether it is in a standard module that is left alone, and hands its arguments on to C."""
-    module = str(function.__module__)
-    if module == "ast":
-        return function.__name__ in ("parse", "literal_eval")
-    is_codec = module == "codecs" or module.startswith("encodings.")
-    return is_codec or module in ("re", "importlib", "importlib.util")
 
 
 def _function_model(function: Any) -> Model | None:
@@ -158,7 +132,7 @@ def _constructor_model(cls: Any) -> Model | None:
     own = [maker for maker in makers if type(maker) is FunctionType]
     for maker in own:
         if maker.__code__.co_filename not in _instrumented:
-            _meet(maker, maker)
+            meet(maker, maker)
     if live.symbolic and issubclass(cls, Enum) and cls._member_map_:
         return _enum_member
     if own or traits.base is object or issubclass(cls, type):
@@ -183,7 +157,7 @@ def _other_callable(function: Any, site: Site) -> Any:
     traits = traits_of(function)
     if not traits.is_native("__call__"):
         method = traits.member("__call__")
-        return _meet(method, function) if type(method) is FunctionType else function
+        return meet(method, function) if type(method) is FunctionType else function
     if traits.cls in _UNBOUND:
         return partial(_unbound, site, function)
     if traits.base is partial:

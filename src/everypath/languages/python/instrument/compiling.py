@@ -64,7 +64,8 @@ def _compile(
 @cache
 def _rewriter_digest() -> bytes:
     digest = hashlib.blake2b()
-    for name in ("scopes", "rounds", "building", "expressions", "statements", "spots", "probes"):
-        with open(os.path.join(os.path.dirname(__file__), f"{name}.py"), "rb") as source:
+    folder = os.path.dirname(__file__)
+    for name in sorted(name for name in os.listdir(folder) if name.endswith(".py")):
+        with open(os.path.join(folder, name), "rb") as source:
             digest.update(source.read())
     return digest.digest()

@@ -1,4 +1,4 @@
-"""Rewrites statements: assignments, loops, `with`, and the start of each function."""
+"""Rewrites statements: assignments, `with`, and the start of each function."""
 
 import ast
 import sys
@@ -16,24 +16,22 @@ from everypath.languages.python.instrument.building import (
     statement,
     with_leaving,
 )
-from everypath.languages.python.instrument.expressions import Expressions, is_scalar
+from everypath.languages.python.instrument.expressions import is_scalar
+from everypath.languages.python.instrument.loops import Loops
 from everypath.languages.python.instrument.rounds import (
-    carried_names,
     cleans_up_when_dropped,
     has_room_for_block,
-    is_endless,
     own_nodes,
     suspends,
 )
 from everypath.languages.python.instrument.scopes import (
     Definition,
-    Storage,
     imported_name,
     parameter_names,
 )
 
 
-class Rewriter(Expressions):
+class Rewriter(Loops):
     """`modelled` names functions that give way to our model; `atomic` makes each call one step."""
 
     def __init__(
@@ -42,15 +40,6 @@ class Rewriter(Expressions):
         super().__init__(tree, module)
         self._modelled = modelled
         self._atomic = atomic
-        # What ends an iteration of the innermost loop, if that is a `while` loop.
-        self._round_end: ast.stmt | None = None
-
-    def _block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
-        block: list[ast.stmt] = []
-        for old in statements:
-            new = self.visit(old)
-            block += new if isinstance(new, list) else [new]
-        return block
 
     def _announcing(self, names: Iterable[str | None], place: ast.AST) -> list[ast.stmt]:
         """Hooks for variables that a statement binds in a way that cannot be redirected."""
@@ -67,7 +56,7 @@ class Rewriter(Expressions):
         stores = _stores_to_self(node) if sys.version_info >= (3, 13) else []
         with self.inside(node):
             first = node.body[-1] if start == len(node.body) else node.body[start]
-            body = self._block(node.body[start:])
+            body = self.block(node.body[start:])
             if one_step and body:
                 trusting = ast.withitem(hook("atomic", first, self.module))
                 body = [at(first, ast.With([trusting], body))]
@@ -104,7 +93,7 @@ class Rewriter(Expressions):
         node.bases = [self.rewritten(base) for base in node.bases]
         node.keywords = [self.visit_keyword(keyword) for keyword in node.keywords]
         with self.inside(node):
-            node.body = self._block(node.body)
+            node.body = self.block(node.body)
         if self.active:
             _bypass_namespace(node)
         return [*self._announcing([node.name], node), node]
@@ -181,7 +170,7 @@ class Rewriter(Expressions):
 
     def visit_If(self, node: ast.If) -> ast.stmt:
         node.test = self.tested(node.test)
-        node.body, node.orelse = self._block(node.body), self._block(node.orelse)
+        node.body, node.orelse = self.block(node.body), self.block(node.orelse)
         return node
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
@@ -198,7 +187,7 @@ class Rewriter(Expressions):
             else:
                 item.context_expr = self.rewritten(item.context_expr)
             item.optional_vars = item.optional_vars and self.rewritten(item.optional_vars)
-        node.body = self._block(node.body)
+        node.body = self.block(node.body)
         return node
 
     visit_AsyncWith = visit_With
@@ -220,55 +209,8 @@ class Rewriter(Expressions):
             names = [getattr(p, "name", getattr(p, "rest", None)) for p in ast.walk(case.pattern)]
             case.pattern = _Singletons().visit(case.pattern) if self.active else case.pattern
             case.guard = case.guard and self.tested(case.guard)
-            case.body = self._announcing(names, case.pattern) + self._block(case.body)
+            case.body = self._announcing(names, case.pattern) + self.block(case.body)
         return node
-
-    def visit_For(self, node: ast.For | ast.AsyncFor) -> ast.stmt:
-        if isinstance(node, ast.For):
-            node.iter = self.iterated(node.iter, node.target)
-        else:
-            node.iter = self.rewritten(node.iter)
-        node.target = self.rewritten(node.target)
-        self._rewrite_loop(node, None)
-        return node
-
-    visit_AsyncFor = visit_For
-
-    def visit_While(self, node: ast.While) -> list[ast.stmt]:
-        before: list[ast.stmt] = []
-        round_end = None
-        if self.active and suspends([node]):
-            round_end = statement(hook("tick", node.test))
-        elif self.active:
-            site = self.site("forever" if is_endless(node) else "while")
-            names = [n for n in carried_names(node) if self.storage(n) is Storage.LOCAL]
-            before = [self._reporting("loop", site, names, node.test)]
-            round_end = self._reporting("round", site, names, node.test)
-        node.test = self.tested(node.test)
-        self._rewrite_loop(node, round_end)
-        return [*before, node]
-
-    def _rewrite_loop(
-        self, node: ast.While | ast.For | ast.AsyncFor, round_end: ast.stmt | None
-    ) -> None:
-        outer, self._round_end = self._round_end, round_end
-        node.body = self._block(node.body) + ([round_end] if round_end else [])
-        self._round_end = outer
-        node.orelse = self._block(node.orelse)
-
-    def visit_Continue(self, node: ast.Continue) -> list[ast.stmt]:
-        return [self._round_end, node] if self._round_end else [node]
-
-    def _reporting(self, name: str, site: str, variables: list[str], place: ast.AST) -> ast.stmt:
-        """Hands a hook the variables' values, or only their names if one of them is unbound."""
-        values = [at(place, ast.Name(variable, ast.Load())) for variable in variables]
-        direct = statement(hook(name, place, site, *values))
-        if not variables:
-            return direct
-        named = hook("locals", place, *map(self.mangled, variables))
-        indirect = statement(hook(name, place, site, at(place, ast.Starred(named, ast.Load()))))
-        handler = at(place, ast.ExceptHandler(hook_name("unbound", place), None, [indirect]))
-        return at(place, ast.Try([direct], [handler], [], []))
 
 
 class _Singletons(ast.NodeTransformer):

@@ -220,3 +220,12 @@ def _wait(run: Execution, site: Site, began: Iteration, reads: dict[Access, int]
     if not reads and ":forever#" in site:
         change.endless_at = stacks.place()
     run.wait(site, Action.WAIT, change, lambda: tuple(reads), seconds)
+
+
+HOOKS: dict[str, Any] = {
+    "loop": loop,
+    "round": end_round,
+    "tick": tick,
+    "caught": caught,
+    "locals": local_values,
+}

@@ -249,6 +249,11 @@ class Execution(Scheduler):
         if not self._muted:
             self.note(kind, f"{message} (at {stacks.place(frame)})")
 
+    def rest_on(self, assumption: str) -> None:
+        """The verdict holds only if this does, and says so. It starts with "that"."""
+        if not self.over:
+            self.record.trusted.add(assumption)
+
     def note(self, kind: LimitKind, message: str) -> None:
         if not self.over and Limit(kind, message) not in self.record.limits:
             self.record.limits.append(Limit(kind, message))
