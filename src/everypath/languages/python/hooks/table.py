@@ -1,6 +1,7 @@
 """Every hook, under the name by which instrumented code calls it."""
 
 import builtins
+import sys
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -15,6 +16,7 @@ from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.memory import (
     attributes,
     callbacks,
+    import_statements,
     items,
     iteration,
     operators,
@@ -41,11 +43,19 @@ HOOKS: dict[str, Any] = {
     "update": attributes.update,
     "rebound": rebound,
     "read_global": variables.read_global,
-    "read_imported": variables.read_imported,
+    "read_name": variables.read_name,
     "read_cell": variables.read_cell,
     "global_variable": variables.Global,
+    "named_variable": variables.Named,
     "cell_variable": variables.Cell,
     "assigning": variables.assigning,
+    "binder": variables.binder,
+    "deleting": variables.deleting,
+    "exception": sys.exception,
+    "importer": import_statements.importer,
+    "import_from": import_statements.import_from,
+    "import_each": import_statements.import_each,
+    "import_all": import_statements.import_all,
     "item": items.item,
     "update_item": items.update_item,
     "test": operators.test,

@@ -7,7 +7,7 @@ import ast
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from everypath.languages.python.instrument.scopes import Function, Scopes, Storage
 
@@ -27,7 +27,7 @@ def hook_name(name: str, place: ast.AST) -> ast.expr:
     return at(place, ast.Name("@" + name, ast.Load()))
 
 
-def hook(name: str, place: ast.AST, *arguments: ast.expr | str | int) -> ast.expr:
+def hook(name: str, place: ast.AST, *arguments: Any) -> ast.expr:
     """A call of a hook, which takes the position of `place` so that reports can quote that."""
     values = [a if isinstance(a, ast.expr) else at(place, ast.Constant(a)) for a in arguments]
     return at(place, ast.Call(hook_name(name, place), values, []))
@@ -98,7 +98,7 @@ class Builder(ast.NodeTransformer):
         self.scopes = Scopes(tree)
         self.scope = self.scopes.by_node[tree]
         self.path: list[str] = []
-        # What is outside every function runs once, before anything is shared, and is left as it is.
+        # What is outside every function needs hooks only if it is to be executed in a run.
         self.active = False
         self._class_name = ""
         self._labels: Counter[str] = Counter()

@@ -18,17 +18,23 @@ from everypath.system.cache_folder import cache_folder
 
 
 def instrumented_code(
-    source: bytes, filename: str, module: str, modelled: Collection[str] = (), atomic: bool = False
+    source: bytes,
+    filename: str,
+    module: str,
+    modelled: Collection[str] = (),
+    atomic: bool = False,
+    in_run: bool = False,
 ) -> CodeType:
+    """Its functions have hooks. So has the rest of it, if it is to be executed `in_run`."""
     probed = reaching.enlist(filename, source)
     python = sys.version, sys.flags.optimize
-    settings = repr((filename, module, sorted(modelled), atomic, probed, python))
+    settings = repr((filename, module, sorted(modelled), atomic, probed, in_run, python))
     digest = hashlib.blake2b(_rewriter_digest() + settings.encode() + source, digest_size=16)
     path = os.path.join(cache_folder(), digest.hexdigest())
     with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as saved:
         code: CodeType = marshal.loads(saved.read())
         return code
-    code = _compile(source, filename, module, modelled, atomic, probed)
+    code = _compile(source, filename, module, modelled, atomic, probed, in_run)
     # The cache only saves time, so a folder that cannot be written is no error.
     draft = f"{path}.{os.getpid()}"
     try:
@@ -43,7 +49,13 @@ def instrumented_code(
 
 
 def _compile(
-    source: bytes, filename: str, module: str, modelled: Collection[str], atomic: bool, probed: str
+    source: bytes,
+    filename: str,
+    module: str,
+    modelled: Collection[str],
+    atomic: bool,
+    probed: str,
+    in_run: bool,
 ) -> CodeType:
     depth = sys.getrecursionlimit()
     # Our passes use several frames for each level of an expression that Python itself accepts.
@@ -52,9 +64,11 @@ def _compile(
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, filename)
             if probed:
-                tree = ProbingRewriter(tree, module, modelled, atomic, probed).visit(tree)
+                rewriter: Rewriter = ProbingRewriter(tree, module, modelled, atomic, probed)
             else:
-                tree = Rewriter(tree, module, modelled, atomic).visit(tree)
+                rewriter = Rewriter(tree, module, modelled, atomic)
+            rewriter.active = in_run
+            tree = rewriter.visit(tree)
             code: CodeType = compile(tree, filename, "exec", dont_inherit=True)
             return code
     finally:

@@ -132,8 +132,9 @@ class Expressions(Builder):
         if storage is Storage.LOCAL:
             return None
         label = self.mangled(name)
-        if storage is Storage.GLOBAL:
-            return hook("global_variable", place, label, self.site(label))
+        if storage is not Storage.CELL:
+            kind = "named_variable" if storage is Storage.NAMED else "global_variable"
+            return hook(kind, place, label, self.site(label))
         return hook("cell_variable", place, cell_getter(name, place), self.site(label))
 
     def visit_Constant(self, node: ast.Constant) -> ast.expr:
@@ -144,6 +145,8 @@ class Expressions(Builder):
             variable = self.variable(node.id, node)
             return at(node, ast.Attribute(variable, "value", node.ctx)) if variable else node
         storage = self.storage(node.id)
+        if self.active and self.scope.may_fall_back(node.id):
+            storage = Storage.GLOBAL
         if storage is Storage.LOCAL or isinstance(node.ctx, ast.Del):
             return node
         name = self.mangled(node.id)
@@ -154,7 +157,8 @@ class Expressions(Builder):
             return node
         constant = at(node, ast.Constant(name))
         rebound = at(node, ast.Compare(constant, [ast.In()], [hook_name("rebound", node)]))
-        return after_hook(both(rebound, hook("read_global", node, name, self.site(name))), node)
+        kind = "read_name" if storage is Storage.NAMED else "read_global"
+        return after_hook(both(rebound, hook(kind, node, name, self.site(name))), node)
 
     def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
         node.value = self.rewritten(node.value)

@@ -66,6 +66,14 @@ class Instrumenter:
     def _is_atomic(self, module: str) -> bool:
         return any(module == name or module.startswith(f"{name}.") for name in self.atomic)
 
+    def module_code(
+        self, source: bytes, filename: str, module: str, in_run: bool = False
+    ) -> CodeType:
+        """What to execute in place of a file's own code. With `in_run`, its body has hooks too."""
+        modelled = [name for name in self.modelled if name.startswith(f"{module}.")]
+        atomic = self._is_atomic(module)
+        return instrumented_code(source, filename, module, modelled, atomic, in_run)
+
     def instrument(self, filename: str, met: FunctionType | None = None) -> None:
         """Instrument that file's functions, or record that it is left alone or has no source."""
         if self.knows(filename):
@@ -83,8 +91,7 @@ class Instrumenter:
             path = namespace["__file__"] if filename.startswith("<frozen ") else filename
             with open(path, "rb") as file:
                 source = file.read()
-            modelled = [name for name in self.modelled if name.startswith(f"{module}.")]
-            code = instrumented_code(source, filename, module, modelled, self._is_atomic(module))
+            code = self.module_code(source, filename, module)
         except (KeyError, OSError, SyntaxError, ValueError):
             self.sourceless.add(filename)
             return

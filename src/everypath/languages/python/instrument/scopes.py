@@ -16,6 +16,7 @@ class Storage(Enum):
     LOCAL = auto()
     CELL = auto()
     GLOBAL = auto()
+    NAMED = auto()  # at the top level: a global, unless `exec` was given locals too
 
 
 @dataclass(eq=False)
@@ -45,9 +46,15 @@ class Scope:
 
     def storage(self, name: str) -> Storage:
         owner = self.owner(name)
+        if owner is None and name in ("__class__", "__debug__"):
+            return Storage.LOCAL
         if owner is None:
-            return Storage.LOCAL if name in ("__class__", "__debug__") else Storage.GLOBAL
+            return Storage.GLOBAL if self.parent or name in self.declared_global else Storage.NAMED
         return Storage.CELL if name in owner.changing_cells() else Storage.LOCAL
+
+    def may_fall_back(self, name: str) -> bool:
+        """Whether it is a class's own variable, which until it is bound means the global."""
+        return isinstance(self.node, ast.ClassDef) and self.owner(name) is self
 
     def function_names(self) -> set[str]:
         """Its own name, and those that its class gives it, as in `__iter__ = keys`."""
@@ -73,7 +80,7 @@ class Scopes(ast.NodeVisitor):
     """The scope of every function, class and comprehension in a module."""
 
     def __init__(self, module: ast.Module) -> None:
-        self._scope = Scope(module, None)
+        self._scope = self._top = Scope(module, None)
         self._time = 0
         self.by_node: dict[ast.AST, Scope] = {module: self._scope}
         self.generic_visit(module)
@@ -139,9 +146,12 @@ class Scopes(ast.NodeVisitor):
             scope = scope.parent
         self._scope.used.add(node.target.id)
         self._bind(node.target.id, scope)
+        if scope is self._top and scope is not self._scope:
+            scope.declared_global.add(node.target.id)
 
     def visit_Global(self, node: ast.Global) -> None:
         self._scope.declared_global.update(node.names)
+        self._top.declared_global.update(node.names)
 
     def visit_Nonlocal(self, node: ast.Nonlocal) -> None:
         self._scope.declared_nonlocal.update(node.names)

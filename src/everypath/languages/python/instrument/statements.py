@@ -4,6 +4,7 @@ import ast
 import sys
 from collections.abc import Collection, Iterable
 
+from everypath.languages.python.instrument.bindings import Bindings
 from everypath.languages.python.instrument.building import (
     ENTERED,
     after_hook,
@@ -17,7 +18,6 @@ from everypath.languages.python.instrument.building import (
     with_leaving,
 )
 from everypath.languages.python.instrument.expressions import is_scalar
-from everypath.languages.python.instrument.loops import Loops
 from everypath.languages.python.instrument.rounds import (
     cleans_up_when_dropped,
     has_room_for_block,
@@ -26,12 +26,12 @@ from everypath.languages.python.instrument.rounds import (
 )
 from everypath.languages.python.instrument.scopes import (
     Definition,
-    imported_name,
+    Storage,
     parameter_names,
 )
 
 
-class Rewriter(Loops):
+class Rewriter(Bindings):
     """`modelled` names functions that give way to our model; `atomic` makes each call one step."""
 
     def __init__(
@@ -46,9 +46,9 @@ class Rewriter(Loops):
         variables = [self.variable(name, place) for name in names if name]
         return [statement(hook("assigning", place, 0, v)) for v in variables if v]
 
-    def visit_FunctionDef(self, node: Definition) -> list[ast.stmt]:
+    def visit_FunctionDef(self, node: Definition) -> ast.stmt:
         mortal = cleans_up_when_dropped(node)
-        node.decorator_list = list(map(self._decorator, node.decorator_list))
+        self._rewrite_decorators(node)
         self.rewrite_defaults(node.args)
         start = ast.get_docstring(node, clean=False) is not None
         is_generator = suspends(node.body)
@@ -69,9 +69,16 @@ class Rewriter(Loops):
             if name.replace(":", ".") in self._modelled:
                 prelude.append(_giving_way(name, node, first))
         node.body[start:] = prelude + body + stores
-        return [*self._announcing([node.name], node), node]
+        return node
 
     visit_AsyncFunctionDef = visit_FunctionDef
+
+    def _rewrite_decorators(self, node: Definition | ast.ClassDef) -> None:
+        """The outermost is ours, and comes just before the name is bound."""
+        first = node.decorator_list[0] if node.decorator_list else node
+        node.decorator_list = list(map(self._decorator, node.decorator_list))
+        if variable := self.variable(node.name, first):
+            node.decorator_list.insert(0, hook("binder", first, variable))
 
     def _decorator(self, node: ast.expr) -> ast.expr:
         """It may be written in C, as `@handlers.append` is."""
@@ -88,40 +95,20 @@ class Rewriter(Loops):
             and all(name != parameter.name for parameter in getattr(node, "type_params", ()))
         ]
 
-    def visit_ClassDef(self, node: ast.ClassDef) -> list[ast.stmt]:
-        node.decorator_list = list(map(self._decorator, node.decorator_list))
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.stmt:
+        self._rewrite_decorators(node)
         node.bases = [self.rewritten(base) for base in node.bases]
         node.keywords = [self.visit_keyword(keyword) for keyword in node.keywords]
         with self.inside(node):
             node.body = self.block(node.body)
         if self.active:
             _bypass_namespace(node)
-        return [*self._announcing([node.name], node), node]
+        return node
 
     def visit_Return(self, node: ast.Return) -> ast.stmt:
         if node.value:
             node.value = self.returned(node.value)
         return node
-
-    def visit_TypeAlias(self, node: ast.stmt) -> ast.stmt:
-        return node
-
-    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
-        hooks = self._announcing(map(imported_name, node.names), node)
-        if self.active and isinstance(node, ast.ImportFrom):
-            module = "." * node.level + self.mangled(node.module or "")
-            names = [self.mangled(alias.name) for alias in node.names]
-            hooks.append(
-                statement(hook("read_imported", node, self.site("import"), module, *names))
-            )
-        return [*hooks, node]
-
-    visit_ImportFrom = visit_Import
-
-    def visit_Delete(self, node: ast.Delete) -> list[ast.stmt]:
-        names = [target.id for target in node.targets if isinstance(target, ast.Name)]
-        self.generic_visit(node)
-        return [*self._announcing(names, node), node]
 
     def visit_Assign(self, node: ast.Assign) -> ast.stmt:
         unpacks = any(isinstance(target, ast.Tuple | ast.List) for target in node.targets)
@@ -137,8 +124,13 @@ class Rewriter(Loops):
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt:
         if node.value:
             node.value = self.rewritten(node.value)
-            node.target = self.visit(node.target)
-            node.simple &= isinstance(node.target, ast.Name)
+            target = node.target
+            if isinstance(target, ast.Name) and self.storage(target.id) is not Storage.CELL:
+                # A module's `__annotations__` has only the names that are assigned directly.
+                if variable := self.variable(target.id, target):
+                    node.value = hook("assigning", target, node.value, variable)
+            else:
+                node.target, node.simple = self.visit(target), 0
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
@@ -191,15 +183,6 @@ class Rewriter(Loops):
         return node
 
     visit_AsyncWith = visit_With
-
-    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.ExceptHandler:
-        caught = ast.walk(node.type) if node.type else ()
-        catches_all = not node.type or any(getattr(n, "id", "") == "BaseException" for n in caught)
-        self.generic_visit(node)
-        node.body[:0] = self._announcing([node.name], node)
-        if catches_all and self.active:
-            node.body.insert(0, statement(hook("caught", node.body[0])))
-        return node
 
     def visit_Match(self, node: ast.Match) -> ast.stmt:
         node.subject = self.rewritten(node.subject)

@@ -1,12 +1,13 @@
 """Globals and closure cells."""
 
 from collections.abc import Callable, Sequence
-from sys import _getframe, modules
+from functools import partial
+from sys import _getframe
 from types import CellType
 from typing import Any
 
 from everypath.languages.python.heap.flags import live, preexisting, rebound
-from everypath.languages.python.heap.identity import namespace_number, object_number
+from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.accesses import observe, save_for_undo
 from everypath.languages.python.memory.operators import updating
@@ -23,22 +24,21 @@ def read_global(name: str, site: Site) -> None:
         observe(site, _finding, frame.f_globals, name, frame.f_builtins)
 
 
-def _finding(own: dict[str, Any], name: str, built_ins: dict[str, Any]) -> Sequence[Access]:
-    namespaces = (own,) if name in own else (own, built_ins)
-    return [(object_number(namespace), name, False) for namespace in namespaces]
+def _finding(first: Any, name: str, *others: Any) -> Sequence[Access]:
+    accesses: list[Access] = []
+    for namespace in (first, *others):
+        if issubclass(type(namespace), dict):
+            accesses.append((object_number(namespace), name, False))
+            if dict.__contains__(namespace, name):
+                break
+    return accesses
 
 
-def read_imported(site: Site, module: str, *names: str) -> None:
-    """`from module import names`, inside a function."""
-    if not live.watching or rebound.isdisjoint(names):
-        return
-    if level := len(module) - len(module.lstrip(".")):
-        package = (_getframe(1).f_globals.get("__package__") or "").rsplit(".", level - 1)[0]
-        module = f"{package}.{module[level:]}".rstrip(".")
-    if (source := modules.get(module)) is not None:
-        observe(
-            site, lambda *_: [(namespace_number(source), n, False) for n in names], source, names[0]
-        )
+def read_name(name: str, site: Site) -> None:
+    """A name at the top level, which is looked for in the locals first."""
+    if live.watching:
+        frame = _getframe(1)
+        observe(site, _finding, frame.f_locals, name, frame.f_globals, frame.f_builtins)
 
 
 def read_cell(getter: Any, site: Site) -> None:
@@ -65,6 +65,13 @@ class Global:
                     self.site, footprints.storing, in_item, value, self.namespace, self.name
                 )
 
+    def unbinding(self) -> None:
+        if live.on:
+            save_for_undo(self.namespace)
+            if live.watching:
+                current.run.rebind(self.name)
+                observe(self.site, footprints.removing, self.namespace, self.name)
+
     @property
     def value(self) -> Any:
         if live.watching and self.name in rebound:
@@ -72,6 +79,44 @@ class Global:
         for namespace in (self.namespace, _getframe(1).f_builtins):
             if self.name in namespace:
                 return updating(namespace[self.name], self.site)
+        raise NameError(f"name {self.name!r} is not defined", name=self.name)
+
+    @value.setter
+    def value(self, value: Any) -> None:
+        self.announce(value)
+        self.namespace[self.name] = value
+
+
+class Named(Global):
+    """The same at the top level, where `exec` may have been given any mapping for the locals."""
+
+    __slots__ = ()
+
+    def __init__(self, name: str, site: Site, depth: int = 1) -> None:
+        self.name = name
+        self.site = site
+        self.namespace = _getframe(depth).f_locals
+
+    def announce(self, value: Any) -> None:
+        if issubclass(type(self.namespace), dict):
+            super().announce(value)
+
+    def unbinding(self) -> None:
+        if issubclass(type(self.namespace), dict):
+            super().unbinding()
+
+    @property
+    def value(self) -> Any:
+        frame = _getframe(1)
+        namespaces = self.namespace, frame.f_globals, frame.f_builtins
+        if live.watching and self.name in rebound:
+            observe(self.site, _finding, self.namespace, self.name, *namespaces[1:])
+        for namespace in namespaces:
+            try:
+                value = namespace[self.name]
+            except KeyError:
+                continue
+            return updating(value, self.site)
         raise NameError(f"name {self.name!r} is not defined", name=self.name)
 
     @value.setter
@@ -96,6 +141,9 @@ class Cell:
         if live.watching:
             observe_store(self.site, footprints.writing_all, in_cell, value, self.cell)
 
+    def unbinding(self) -> None:
+        self.announce(_UNKNOWN)
+
     @property
     def value(self) -> Any:
         read_cell(self.getter, self.site)
@@ -118,3 +166,12 @@ class Cell:
 def assigning(value: Any, variable: Global | Cell) -> Any:
     variable.announce(_UNKNOWN)
     return value
+
+
+def binder(variable: Global | Cell) -> Callable[[Any], Any]:
+    """A decorator for the function or class that is about to be bound to the variable."""
+    return partial(assigning, variable=variable)
+
+
+def deleting(variable: Global | Cell) -> None:
+    variable.unbinding()
