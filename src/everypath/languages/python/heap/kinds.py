@@ -8,6 +8,7 @@ import io
 import sys
 from _queue import SimpleQueue
 from collections.abc import Callable
+from functools import partial
 from types import (
     BuiltinFunctionType,
     GeneratorType,
@@ -29,7 +30,7 @@ PLAIN: Final = 0  # immutable, or changed only through its attributes
 LOCAL: Final = 1
 LOCK: Final = 2
 QUEUE: Final = 3
-ERROR: Final = 4  # an exception: like PLAIN, but C makes its text of its attributes
+HOLDER: Final = 4  # like PLAIN, but C makes its text of what it holds, as of an exception
 TUPLE: Final = 5
 RECORD: Final = 6  # compared and printed by code that we cannot instrument, like a dataclass
 VIEW: Final = 7
@@ -70,7 +71,9 @@ _KNOWN: dict[type, int] = {
     SimpleQueue: QUEUE,
     _random.Random: OPAQUE,
     io.IOBase.__mro__[1]: OPAQUE,
-    BaseException: ERROR,
+    BaseException: HOLDER,
+    slice: HOLDER,
+    partial: HOLDER,
 }
 _KNOWN_BY_NAME = {"_multiprocessing.SemLock": LOCK, "array.array": BUFFER}
 _IMMUTABLE_MODULES = frozenset(
@@ -78,6 +81,13 @@ _IMMUTABLE_MODULES = frozenset(
     functools _functools operator _operator zoneinfo ast _ast collections _collections _json _abc
     _typing sys posix""".split()
 )
+# pydantic's two are declared frozen in Rust. The functions of Cython, pybind11 and nanobind are
+# objects too.
+_CONSTANTS = (
+    "numpy.generic", "numpy.dtype", "numpy.ufunc", "numpy._ArrayFunctionDispatcher",
+    "pydantic_core._pydantic_core.SchemaValidator", "pydantic_core._pydantic_core.SchemaSerializer",
+    "_cython_", "pybind11_builtins.pybind11_detail_function_record", "nanobind.nb_",
+)  # fmt: skip
 # Of these two flags, a class statement sets only the first.
 HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 class_flags = type.__dict__["__flags__"].__get__
@@ -85,10 +95,28 @@ _class_namespace = type.__dict__["__dict__"].__get__
 class_mro = type.__dict__["__mro__"].__get__
 
 
+def _behind_memoryview(view: memoryview) -> object:
+    """Through its managed buffer, which a released view no longer has."""
+    return next(iter(gc.get_referents(*gc.get_referents(view))), None)
+
+
+def _behind_array(array: Any) -> object:
+    base = traits_of(array).base.base.__get__(array)  # type: ignore[attr-defined]
+    return base.base if type(base).__name__ == "DummyArray" else base  # as `as_strided` makes
+
+
+_VIEWS: dict[str, Callable[[Any], object]] = {
+    "builtins.memoryview": _behind_memoryview,
+    "_io._BytesIOBuffer": lambda buffer: gc.get_referents(buffer)[-1],
+    "_ctypes._CData": lambda data: data._b_base_,
+    **dict.fromkeys(["numpy.ndarray", "numpy.void", "numpy.flatiter"], _behind_array),
+}
+
+
 class Traits:
     __slots__ = (
-        "base", "cls", "forwards", "has_attributes", "has_hooked_factories", "is_static", "kind",
-        "members", "models", "namespace", "weak",
+        "base", "behind", "cls", "forwards", "has_attributes", "has_hooked_factories", "is_array",
+        "is_constant", "is_static", "kind", "members", "models", "namespace", "weak",
     )  # fmt: skip
 
     def __init__(self, cls: type) -> None:
@@ -99,10 +127,16 @@ class Traits:
         self.models: dict[str, Any] = {}
         self.base = next(base for base in class_mro(cls) if _is_native(base))
         self.kind = _kind(self)
+        names = [f"{each.__module__}.{each.__name__}" for each in class_mro(self.base) or ()]
+        self.is_array = "numpy.ndarray" in names
+        # An extension's object that nothing changes once it is made.
+        self.is_constant = self.kind == FOREIGN and _is_constant(self, names)
+        # For a view: gives the object whose memory it shares, or None.
+        self.behind = next((_VIEWS[name] for name in names if name in _VIEWS), None)
         # A module or a class: its attributes are recorded only under names that are rebound.
         self.is_static = issubclass(cls, (type, ModuleType))
         self.namespace = _namespace_getter(self)
-        has_fields = self.kind >= OPAQUE or cls is collections.defaultdict
+        has_fields = self.kind >= ITERATOR or cls is collections.defaultdict
         self.has_attributes = bool(self.namespace) or self.base is not cls or has_fields
         # Its attributes are really those of another object.
         self.forwards = cls is super or cls is ProxyType or cls is CallableProxyType
@@ -206,6 +240,12 @@ def _kind(traits: Traits) -> int:
     if traits.is_native("__next__") and "Proxy" not in base.__name__:
         return ITERATOR
     return PLAIN if package in _IMMUTABLE_MODULES and base.__name__ != "Context" else OPAQUE
+
+
+def _is_constant(traits: Traits, names: list[str]) -> bool:
+    has_no_fields = traits.base.__basicsize__ <= object.__basicsize__
+    is_listed = any(name.startswith(_CONSTANTS) for name in names)
+    return has_no_fields or (is_listed and "numpy.void" not in names)
 
 
 def _namespace_getter(traits: Traits) -> Callable[[Any], dict[str, Any]] | None:

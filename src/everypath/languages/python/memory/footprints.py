@@ -135,7 +135,7 @@ def _use(value: Any, how: int, accesses: list[Access], seen: set[int]) -> None:
         accesses += reading_inside(value, -1)
         return
     kind = traits_of(value).kind
-    if kind == kinds.ERROR and how in (READS_DEEPLY, WRITES):
+    if kind == kinds.HOLDER and how in (READS_DEEPLY, WRITES):
         accesses.append((namespace_number(value), WHOLE, how == WRITES))
     if kind < kinds.TUPLE or id(value) in seen:
         return

@@ -49,7 +49,7 @@ def is_looked_into(value: object, how: int) -> bool:
     if kind == kinds.TUPLE:
         deep = how in (READS_DEEPLY, READS_ITEMS)
         return deep and not ATOMS.issuperset(map(id, map(type, _items(value))))
-    return kind > kinds.RECORD or (kind >= kinds.ERROR and how == READS_DEEPLY)
+    return kind > kinds.RECORD or (kind >= kinds.HOLDER and how == READS_DEEPLY)
 
 
 def _items(value: Any) -> Any:
