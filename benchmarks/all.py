@@ -2,6 +2,7 @@
 
 That gives each figure in the docs that needs no outside sources. It needs the programs of
 .ci/install-programs and the extra `test-cluster`, and takes 50 minutes. Keep the machine idle.
+It leaves out oracle.py, which needs free-threaded Python.
 """
 
 import subprocess
@@ -10,7 +11,7 @@ import time
 
 from measuring import BENCHMARKS, MISSED_A_TARGET, make_parser, print_header, print_row
 
-SCRIPTS = sorted({path.stem for path in BENCHMARKS.glob("*.py")} - {"all", "measuring"})
+SCRIPTS = sorted({path.stem for path in BENCHMARKS.glob("*.py")} - {"all", "measuring", "oracle"})
 OUTCOMES = {0: "measured", MISSED_A_TARGET: "measured, and missed a target"}
 
 

@@ -15,6 +15,9 @@ from everypath.model.errors import TargetError
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
+# Only free-threaded Python can run this one, and .ci/run has a stage for that.
+collect_ignore = [] if "t" in sys.abiflags else ["languages/python/test_against_real_threads.py"]
+
 
 class Project:
     def __init__(self, path):

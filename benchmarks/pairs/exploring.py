@@ -1,0 +1,87 @@
+"""Has `everypath explore` search the pairs, and learns every outcome that its runs reached."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain, repeat
+from pathlib import Path
+from typing import Any
+
+from measuring import MeasurementError, last_line, python
+
+from pairs.programs import PRELUDE
+from pairs.records import Record
+
+TESTS_IN_A_FILE = 50
+# Sampling is off, so that no outcome is reached by luck. Switching is as by default.
+FLAGS = ("--strategy", "dpor", "--max-runs", 400, "--time", 5, "--json")
+# A verdict lists the assumptions of all its runs, so an outcome that poses as one gets out of the
+# search with no step, failure or limit.
+MARK = "that the outcome is "
+REPORTING = "from everypath.languages.python.runtime import current\n"
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    record: Record
+    verdict: str
+    reason: str  # why the verdict is not a pass
+    reached: frozenset[str]
+    runs: int
+
+    @property
+    def misses(self) -> list[str]:
+        """What real threads did, and a search that claims to be complete did not."""
+        if self.verdict != "pass":
+            return []
+        return [outcome for outcome in self.record.seen if outcome not in self.reached]
+
+    @property
+    def unseen(self) -> list[str]:
+        """What only the search did, where real threads kept to the serial outcomes.
+
+        A test that fails on such an outcome may fail falsely. Where real threads did not keep to
+        them, there are often too many outcomes for all to be seen, so absence says little.
+        """
+        return [] if self.record.surprises else sorted(self.reached - {*self.record.serial})
+
+
+def search(records: list[Record], folder: Path, jobs: int) -> list[Search]:
+    batches = [records[i : i + TESTS_IN_A_FILE] for i in range(0, len(records), TESTS_IN_A_FILE)]
+    with ThreadPoolExecutor(jobs) as pool:
+        return list(chain.from_iterable(pool.map(search_file, batches, repeat(folder))))
+
+
+def search_file(batch: list[Record], folder: Path) -> list[Search]:
+    """A test for each pair, so that no search gains by what another has learned."""
+    path = folder / f"test_pairs_{batch[0].key}.py"
+    path.write_text("\n\n".join([PRELUDE, REPORTING, *map(test_of, batch)]), encoding="utf-8")
+    done = python("-m", "everypath", "explore", path, *FLAGS, folder=folder)
+    results = {each["target"].rpartition("_")[2]: each for each in done.document()["results"]}
+    if results.keys() != {record.key for record in batch}:
+        messages = [last_line(each.get("message", "")) for each in results.values()]
+        raise MeasurementError(f"{path.name} was not explored: {messages[-1]}")
+    return [summarise(record, results[record.key]) for record in batch]
+
+
+def test_of(record: Record) -> str:
+    pair = record.source.replace("def pair(", f"def pair_{record.key}(")
+    report = f"current.run.rest_on({MARK!r} + outcome_on_threads(pair_{record.key}))"
+    return f"{pair}\n\ndef test_{record.key}():\n    {report}\n"
+
+
+def summarise(record: Record, result: dict[str, Any]) -> Search:
+    reached = frozenset(t.removeprefix(MARK) for t in result["trusted"] if t.startswith(MARK))
+    reasons = [
+        f"{each['kind']}: {each['message']}" for each in result["failures"] + result["limits"]
+    ]
+    reason = reasons[0].partition("\n")[0] if reasons else last_line(result.get("message", ""))
+    return Search(record, result["verdict"], reason, reached, result["runs"])
+
+
+def standalone(record: Record) -> str:
+    """The pair as a test that accepts only the serial outcomes."""
+    rounds = [f"# {count:7} {outcome}" for outcome, count in record.seen.items()]
+    serial = "".join(f"        {outcome!r},\n" for outcome in record.serial)
+    test = f"def test_pair():\n    assert outcome_on_threads(pair) in [\n{serial}    ]\n"
+    notes = "\n".join([f"# {record.kind}: {record.title}. Rounds on real threads:", *rounds])
+    return "\n\n".join([PRELUDE, f"{notes}\n{record.source}", test])
