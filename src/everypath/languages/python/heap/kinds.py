@@ -101,7 +101,7 @@ def _behind_memoryview(view: memoryview) -> object:
 
 
 def _behind_array(array: Any) -> object:
-    base = traits_of(array).base.base.__get__(array)  # type: ignore[attr-defined]
+    base = traits_of(array).base.base.__get__(array)
     return base.base if type(base).__name__ == "DummyArray" else base  # as `as_strided` makes
 
 

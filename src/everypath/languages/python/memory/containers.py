@@ -5,7 +5,7 @@ from typing import Any
 
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.reprs import MISSING
-from everypath.languages.python.memory import consumers, footprints, items, iteration
+from everypath.languages.python.memory import consumers, footprints, items, iteration, membership
 from everypath.languages.python.memory.accesses import invoke, observe, perform, save_for_undo
 from everypath.languages.python.memory.footprints import (
     MEASURES,
@@ -66,7 +66,7 @@ def _pop_member(site: Site, method: Any, /) -> Any:
 def _search_list(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if kwargs or len(args) != 1 or not current.run.is_step(site):
         return _COMPARE(site, method, *args, **kwargs)
-    found = iteration.scan(site, method.__self__, args[0])
+    found = membership.scan(site, method.__self__, args[0])
     if method.__name__ == "count":
         return len(list(found))
     index = next(found, None)
@@ -77,7 +77,7 @@ def _search_list(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 def _remove(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     """It compares the entries with its argument, as `in` does."""
-    if not (live.watching and args and iteration.is_nested(args[0])):
+    if not (live.watching and args and membership.is_nested(args[0])):
         return _ABSORB(site, method, *args, **kwargs)
     values = method.__self__
     save_for_undo(values)

@@ -7,7 +7,6 @@ from sys import getrefcount
 from types import FunctionType, GeneratorType
 from typing import Any
 
-from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, preexisting
 from everypath.languages.python.heap.identity import object_number
@@ -15,8 +14,6 @@ from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.accesses import Native, observe, perform, save_for_undo
 from everypath.languages.python.memory.footprints import READS
-from everypath.languages.python.memory.items import keyed
-from everypath.languages.python.memory.operators import binary, look
 from everypath.languages.python.memory.set_order import in_order, is_set
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
@@ -27,7 +24,6 @@ _SAMPLES: tuple[Any, ...] = ([], (), range(0), {}, {0: 0}.values(), {0: 0}.items
 _counters: "dict[int, count[int]]" = per_run({})
 _taken: dict[int, list[Any]] = per_run({})
 _UNLOCKED = {type(iter(sample)) for sample in _SAMPLES} | {type(reversed([0]))}
-_equal = binary("eq")
 _RESUMING = ("send", "throw", "close")
 
 
@@ -136,10 +132,10 @@ def iterate(source: Any, site: Site) -> Any:
     if kind == kinds.LIST:
         return _ListWalk(source, site)
     if kind >= kinds.ITERATOR:
-        return _IteratorWalk(source, site) if traits.is_native("__next__") else look(source, site)
+        return (_IteratorWalk if traits.is_native("__next__") else _Walk)(source, site)
     if kind == kinds.TUPLE:
         return in_order(source)
-    look(source, site) if kind > kinds.SET else _measure(source, site)
+    _start(source, site, READS if kind > kinds.SET else footprints.MEASURES)
     if is_set(source):
         return SetWalk(source, site)
     if type(source) is footprints.KEY_VIEW:
@@ -153,9 +149,10 @@ def _is_plain(view: Any) -> bool:
     return type(footprints.viewed(view)) is dict
 
 
-def _measure(source: Any, site: Site) -> None:
+def _start(source: Any, site: Site, how: int) -> None:
+    """An iterator notes the size or state of its container, to tell later whether it changed."""
     if live.watching:
-        observe(site, footprints.using, source, ((source, footprints.MEASURES),))
+        observe(site, footprints.using, source, ((source, how),))
 
 
 def _references(value: object, _site: Site) -> int:
@@ -224,51 +221,3 @@ def _advance_unlocked(site: Site, iterator: Any, function: Native, args: tuple[A
         if len(taken) == position:
             return function(*args)
     return taken[position]
-
-
-def scan(site: Site, items: list[Any], wanted: Any) -> Iterator[int]:
-    """The indices of equal items, found one step at a time, as free-threaded CPython finds them."""
-    for index in count():
-        observe(site, footprints.reading_cell, items, index)
-        if index >= list.__len__(items):
-            return
-        value = list.__getitem__(items, index)
-        if value is wanted or _equal(value, wanted, site):
-            yield index
-
-
-def contains(wanted: Any, container: Any, site: Site) -> Any:
-    if not live.on:
-        return wanted in container
-    traits = traits_of(container)
-    test = _symbolic_contains if live.symbolic else _contains
-    # With no `__contains__`, as in a dict's values, C code goes through the items.
-    goes_through = not traits.member("__contains__")
-    if traits.kind >= kinds.ITERATOR and goes_through:
-        save_for_undo(container)
-    elif (
-        not live.watching
-        or (traits.kind < kinds.VIEW and not (traits.base is tuple and is_nested(wanted)))
-        or not (goes_through or traits.is_native("__contains__"))
-    ):
-        return test(container, wanted)
-    if traits.kind in (kinds.DICT, kinds.SET) and not inputs.is_proxy(wanted):
-        return keyed(site, footprints.looking_up, container, _contains, container, wanted, key_at=1)
-    if traits.kind == kinds.LIST and current.run.is_step(site):
-        return next(scan(site, container, wanted), None) is not None
-    uses = [(container, READS)]
-    if is_nested(wanted):
-        uses = [(container, footprints.READS_ITEMS), (wanted, footprints.READS_DEEPLY)]
-    return perform(site, footprints.using, (container, uses), test, (container, wanted))
-
-
-def is_nested(value: object) -> bool:
-    return kinds.TUPLE <= traits_of(value).kind <= kinds.BUFFER
-
-
-def _contains(container: Any, wanted: Any) -> bool:
-    return wanted in container
-
-
-def _symbolic_contains(container: Any, wanted: Any) -> Any:
-    return inputs.contains(wanted, container)

@@ -5,7 +5,7 @@ from operator import itemgetter, methodcaller
 from typing import Any
 
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
-from everypath.languages.python.memory import attributes, items, iteration, operators
+from everypath.languages.python.memory import attributes, items, membership, operators
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.native_calls import INSPECTING, calling_back, taking
 from everypath.languages.python.memory.registry import declare
@@ -21,7 +21,7 @@ def _applying(hook: Any, site: Site, _function: Any, /, left: Any, right: Any) -
 
 
 def _containing(site: Site, _function: Any, /, container: Any, wanted: Any) -> Any:
-    return iteration.contains(wanted, container, site)
+    return membership.contains(wanted, container, site)
 
 
 def _in_place(site: Site, function: Any, /, target: Any, value: Any) -> Any:

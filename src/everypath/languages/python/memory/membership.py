@@ -1,0 +1,67 @@
+"""`in`, and the other searches of a container for a value."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap.flags import live
+from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.memory import footprints
+from everypath.languages.python.memory.accesses import observe, perform, save_for_undo
+from everypath.languages.python.memory.footprints import READS
+from everypath.languages.python.memory.items import keyed
+from everypath.languages.python.memory.operators import binary
+from everypath.languages.python.runtime import current
+from everypath.model.accesses import Site
+
+_equal = binary("eq")
+
+
+def scan(site: Site, items: list[Any], wanted: Any) -> Iterator[int]:
+    """The indices of equal items, found one step at a time, as free-threaded CPython finds them."""
+    for index in count():
+        observe(site, footprints.reading_cell, items, index)
+        if index >= list.__len__(items):
+            return
+        value = list.__getitem__(items, index)
+        if value is wanted or _equal(value, wanted, site):
+            yield index
+
+
+def contains(wanted: Any, container: Any, site: Site) -> Any:
+    if not live.on:
+        return wanted in container
+    traits = traits_of(container)
+    test = _symbolic_contains if live.symbolic else _contains
+    # With no `__contains__`, as in a dict's values, C code goes through the items.
+    goes_through = not traits.member("__contains__")
+    if traits.kind >= kinds.ITERATOR and goes_through:
+        save_for_undo(container)
+    elif (
+        not live.watching
+        or (traits.kind < kinds.VIEW and not (traits.base is tuple and is_nested(wanted)))
+        or not (goes_through or traits.is_native("__contains__"))
+    ):
+        return test(container, wanted)
+    if traits.kind in (kinds.DICT, kinds.SET) and not inputs.is_proxy(wanted):
+        return keyed(site, footprints.looking_up, container, _contains, container, wanted, key_at=1)
+    if traits.kind == kinds.LIST and current.run.is_step(site):
+        return next(scan(site, container, wanted), None) is not None
+    uses = [(container, READS)]
+    if is_nested(wanted):
+        uses = [(container, footprints.READS_ITEMS), (wanted, footprints.READS_DEEPLY)]
+    return perform(site, footprints.using, (container, uses), test, (container, wanted))
+
+
+def is_nested(value: object) -> bool:
+    return kinds.TUPLE <= traits_of(value).kind <= kinds.BUFFER
+
+
+def _contains(container: Any, wanted: Any) -> bool:
+    return wanted in container
+
+
+def _symbolic_contains(container: Any, wanted: Any) -> Any:
+    return inputs.contains(wanted, container)
