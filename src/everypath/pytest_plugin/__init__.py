@@ -5,6 +5,8 @@ PYTEST_DONT_REWRITE
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -34,6 +36,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
             group.addoption(flag, action=action, metavar=metavar, help=text)
         else:
             group.addoption(flag, action="store_true", default=None, help=text)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
+    if any(str(argument).startswith("--everypath") for argument in args):
+        _keep_sources(early_config)
+
+
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> None:
+    """A marker is seen only after the import, by when the module may have compiled a template."""
+    with suppress(OSError):
+        if b"mark.everypath" in module_path.read_bytes():
+            _keep_sources(parent.config)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -105,13 +120,21 @@ def _given_flags(config: pytest.Config) -> Iterator[tuple[str, Any]]:
             yield name, value
 
 
+def _keep_sources(config: pytest.Config) -> None:
+    """From now on, code that is compiled from a string can be instrumented."""
+    # pytest would rewrite the asserts in every module of a plugin's package, which is slow.
+    rewritten: set[str] = getattr(config.pluginmanager.rewrite_hook, "_must_rewrite", set())
+    rewritten -= {name for name in rewritten if name.partition(".")[0] == "everypath"}
+    from everypath.languages.python.hooks.evaluation import keep_sources
+
+    keep_sources()
+
+
 def _activate(config: pytest.Config) -> None:
     plugins = config.pluginmanager
     if plugins.has_plugin("everypath-explorer") or plugins.is_blocked("everypath-explorer"):
         return
-    # pytest would rewrite the asserts in every module of a plugin's package, which is slow.
-    rewritten: set[str] = getattr(plugins.rewrite_hook, "_must_rewrite", set())
-    rewritten -= {name for name in rewritten if name.partition(".")[0] == "everypath"}
+    _keep_sources(config)
     from everypath.pytest_plugin.explorer import Explorer
     from everypath.pytest_plugin.masking import ReportMasking
     from everypath.pytest_plugin.settings import read_settings

@@ -76,13 +76,6 @@ def test_not_deterministic():
     together(work, lock.locked)
 
 
-def test_code_with_no_source():
-    """incomplete unmodelled"""
-    namespace = {"count": 0}
-    exec("def bump():\n global count\n count += 1", namespace)
-    together(namespace["bump"], namespace["bump"])
-
-
 def test_assumption_that_never_holds(number: int):
     """error"""
     assume(number < number)

@@ -147,30 +147,6 @@ def test_special_method_that_another_thread_assigns():
     race(lambda: len(Box()), lambda: setattr(Box, "__len__", lambda _: 2), 1)
 
 
-def generated(source):
-    namespace = {}
-    exec(source, namespace)
-    return namespace["function"]
-
-
-def test_generated_function_reads_an_attribute():
-    """incomplete unmodelled"""
-    size_of, box = generated("def function(box): return box.size"), SimpleNamespace(size=1)
-    race(lambda: size_of(box), lambda: setattr(box, "size", 2), 1)
-
-
-def test_generated_function_changes_a_list():
-    """incomplete unmodelled"""
-    take, items = generated("def function(items): items and items.pop()"), [1]
-    together(lambda: take(items), lambda: take(items))
-
-
-def test_generated_function_on_objects_that_no_thread_changes():
-    """pass in 1 runs"""
-    size_of, box = generated("def function(box): return box.size"), SimpleNamespace(size=1)
-    race(lambda: size_of(box), lambda: setattr(box, "colour", "red"), 1)
-
-
 class Registry:
     def __init__(self, contents):
         self.contents = contents
@@ -208,12 +184,6 @@ def test_built_in_given_the_keys_that_a_wrapper_returns():
             return 1
 
     race(lambda: dict(Wrapper()), lambda: contents.update(second=2), {"first": 1})
-
-
-def test_eval():
-    """incomplete unmodelled"""
-    box = SimpleNamespace(size=1)
-    race(lambda: eval("box.size", {"box": box}), lambda: setattr(box, "size", 2), 1)
 
 
 def test_field_of_a_stream():

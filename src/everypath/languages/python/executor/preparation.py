@@ -110,11 +110,9 @@ class Preparation:
 def warm_up() -> None:
     """Do once, in a process that will fork for many tests, what each fork would have to."""
     functions = [each for each in gc.get_objects() if type(each) is FunctionType]
-    for function in functions:
-        if not instrumenter.knows(filename := function.__code__.co_filename):
-            instrumenter.classify(filename, function.__globals__)
-    alone = instrumenter.left_alone
-    entry_monitor.make_ready(f.__code__ for f in functions if f.__code__.co_filename not in alone)
+    entry_monitor.make_ready(
+        f.__code__ for f in functions if not instrumenter.leaves_alone(f.__code__, f.__globals__)
+    )
 
 
 def _mutable(objects: Iterable[object]) -> list[object]:

@@ -32,7 +32,7 @@ LOCK: Final = 2
 QUEUE: Final = 3
 HOLDER: Final = 4  # like PLAIN, but C makes its text of what it holds, as of an exception
 TUPLE: Final = 5
-RECORD: Final = 6  # compared and printed by code that we cannot instrument, like a dataclass
+RECORD: Final = 6  # C compares and prints its attributes
 VIEW: Final = 7
 LIST: Final = 8
 DICT: Final = 9
@@ -115,7 +115,7 @@ _VIEWS: dict[str, Callable[[Any], object]] = {
 
 class Traits:
     __slots__ = (
-        "base", "behind", "cls", "forwards", "has_attributes", "has_hooked_factories", "is_array",
+        "base", "behind", "cls", "forwards", "has_attributes", "is_array",
         "is_constant", "is_static", "kind", "members", "models", "namespace", "weak",
     )  # fmt: skip
 
@@ -140,7 +140,6 @@ class Traits:
         self.has_attributes = bool(self.namespace) or self.base is not cls or has_fields
         # Its attributes are really those of another object.
         self.forwards = cls is super or cls is ProxyType or cls is CallableProxyType
-        self.has_hooked_factories = False
         self.weak = bool(type.__dict__["__weakrefoffset__"].__get__(cls))
 
     def member(self, name: str) -> Any:
@@ -231,8 +230,7 @@ def _kind(traits: Traits) -> int:
     if f"{package}.{base.__name__}" in _KNOWN_BY_NAME:
         return _KNOWN_BY_NAME[f"{package}.{base.__name__}"]
     if base is object:
-        generated = traits.member("__dataclass_fields__") or traits.member("__attrs_attrs__")
-        return RECORD if generated else PLAIN
+        return PLAIN
     if issubclass(base, (int, float, str, bytes, type)):
         return PLAIN
     if package.partition(".")[0] not in sys.stdlib_module_names:

@@ -1,6 +1,5 @@
 """Where the tested code is, with our own frames left out."""
 
-import linecache
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -9,6 +8,7 @@ from itertools import islice
 from types import CodeType, FrameType
 
 from everypath.languages.python.heap.unpatched import Unpatched
+from everypath.languages.python.instrument.origins import excerpt, line_of
 from everypath.languages.python.instrument.selection import (
     OUR_FOLDER,
     is_plumbing,
@@ -106,7 +106,7 @@ def stack(places: Iterable[Position]) -> tuple[Frame, ...]:
 def _frame(code: CodeType, offset: int) -> Frame:
     if (id(code), offset) not in _frames:
         path, line = code.co_filename, _span(code, offset)[0]
-        source = linecache.getline(path, line).strip()
+        source = line_of(code, line).strip()
         function = code.co_qualname.rpartition("<locals>.")[2]
         frame = Frame(path, line, function, source, package_of(path), is_plumbing(path))
         _frames[id(code), offset] = frame, code
@@ -119,10 +119,7 @@ def subject(places: list[Position]) -> str:
     if not shown:
         return ""
     code, offset = shown[-1]
-    first, last, start, end = _span(code, offset)
-    line = linecache.getline(code.co_filename, first).encode()
-    text = line[start : end if last == first else None].decode(errors="replace").strip()
-    return text if last == first else f"{text} ..."
+    return excerpt(code, _span(code, offset))
 
 
 def _span(code: CodeType, offset: int) -> tuple[int, int, int, int]:

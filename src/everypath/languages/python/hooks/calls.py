@@ -23,12 +23,10 @@ from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, rebound
 from everypath.languages.python.heap.kinds import Traits, traits_of, traits_of_class
 from everypath.languages.python.hooks.meeting import meet
-from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.instrument.code_objects import observed
 from everypath.languages.python.memory import (
-    default_factories,
     operators,
     registry,
-    sourceless,
 )
 from everypath.languages.python.memory.accesses import invoke
 from everypath.languages.python.memory.native_calls import (
@@ -43,7 +41,6 @@ from everypath.languages.python.stdlib import functions
 from everypath.languages.python.stdlib.warnings_module import before_warning
 from everypath.model.accesses import Site
 
-_instrumented = instrumenter.done
 # The subclass of built-in methods that know their defining class.
 _DefinedMethodType: type = type(SimpleQueue().get)
 _function_models: dict[object, Model | None] = {}
@@ -58,24 +55,20 @@ def call(function: Any, site: Site) -> Any:
         return function
     cls = type(function)
     if cls is FunctionType:
-        if function.__code__.co_filename not in _instrumented:
+        if id(function.__code__) not in observed:
             return meet(function, function)
         return function
     if cls is MethodType:
         inner = function.__func__
         if type(inner) is not FunctionType:
             return partial(call(inner, site), function.__self__)
-        if inner.__code__.co_filename not in _instrumented:
-            if inner.__name__ == "__init__" and inner.__code__.co_filename.startswith("<"):
-                return partial(sourceless.initialising, site, meet(inner, function))
+        if id(inner.__code__) not in observed:
             return meet(inner, function)
         return function
     if cls is BuiltinFunctionType or cls is MethodWrapperType or cls is _DefinedMethodType:
         receiver = function.__self__
         if receiver is None or type(receiver) is ModuleType or type(receiver) is WrappedModule:
             model = _function_model(function) if cls is BuiltinFunctionType else STORING
-            if model is None and function in sourceless.UNSEEN_EVALUATORS:
-                sourceless.note_evaluation(site)
         else:
             traits = traits_of(receiver)
             model = traits.models.get(function.__name__) or _method_model(traits, function)
@@ -126,12 +119,10 @@ def _constructor_model(cls: Any) -> Model | None:
         return _native_constructor_model(cls)
     if type(traits.member("__del__")) is FunctionType or issubclass(cls, ReferenceType):
         current.run.track_deaths()
-    if traits.kind == kinds.RECORD and not traits.has_hooked_factories:
-        default_factories.hook_defaults(traits)
     makers = [traits.member("__init__"), getattr(traits.member("__new__"), "__func__", None)]
     own = [maker for maker in makers if type(maker) is FunctionType]
     for maker in own:
-        if maker.__code__.co_filename not in _instrumented:
+        if id(maker.__code__) not in observed:
             meet(maker, maker)
     if live.symbolic and issubclass(cls, Enum) and cls._member_map_:
         return _enum_member

@@ -5,32 +5,52 @@ from types import FrameType, FunctionType
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.unpatched import Unpatched
-from everypath.languages.python.instrument.entry_monitor import entry_monitor
-from everypath.languages.python.instrument.functions import instrumenter
-from everypath.languages.python.memory.sourceless import entering_generated
+from everypath.languages.python.heap.flags import Unobserved, live
+from everypath.languages.python.instrument.code_objects import observed
+from everypath.languages.python.instrument.functions import instrumenter, needs_no_hooks, unit_of
+from everypath.languages.python.memory import sourceless
+from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
-
-_instrumented = instrumenter.done
-_classified: set[str] = set()
+from everypath.model.accesses import Site
 
 
 def meet(function: FunctionType, callee: Any) -> Any:
-    """Instrument a function's file before the function is entered."""
-    filename = function.__code__.co_filename
+    """Instrument a function before it is entered. Returns what to call in place of `callee`."""
+    code = function.__code__
+    if id(code) in observed:
+        return callee
     run = current.run
-    if not instrumenter.knows(filename):
-        run.prepare_for(partial(instrumenter.instrument, filename, function))
-        run.needs.files.append(filename)
-    if live.watching and filename in instrumenter.sourceless:
-        entry_monitor.lay([function])  # it may have been made in this run
-    if filename not in _instrumented:
+    if code.co_filename in instrumenter.left_alone or _is_left_alone(code, function.__globals__):
         # We cannot see what it changes, so a loop that calls it is no wait.
         run.thread.effects += 1
         if live.symbolic and _needs_plain_values(function):
             return lambda *args, **kwargs: inputs.call(callee, args, kwargs)
-    return callee
+        return callee
+    if id(code) not in instrumenter.sourceless:
+        if (unit := unit_of(code)) not in instrumenter.tried:
+            run.needs.files.append(unit)
+        run.prepare_for(partial(_instrument, unit, function))
+    if id(function.__code__) in observed:
+        return callee
+    return partial(sourceless.calling, function, callee)
+
+
+def _is_left_alone(code: Any, namespace: dict[str, Any]) -> bool:
+    with Unobserved():
+        return instrumenter.leaves_alone(code, namespace)
+
+
+def _instrument(unit: str, function: FunctionType) -> None:
+    instrumenter.instrument(unit)
+    instrumenter.adopt(function)  # it may have been made in this run
+
+
+@models("builtins", "function")
+def _making_function(_site: Site, cls: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`types.FunctionType`. C code may be the first to call its result."""
+    function = cls(*args, **kwargs)
+    meet(function, function)
+    return function
 
 
 def _needs_plain_values(function: FunctionType) -> bool:
@@ -43,21 +63,23 @@ def _needs_plain_values(function: FunctionType) -> bool:
 
 
 def entering(frame: FrameType) -> bool:
-    """Code is being entered for the first time. Returns whether that needs no more watching."""
-    code = frame.f_code
-    filename = code.co_filename
-    if not instrumenter.knows(filename) and filename not in _classified:
-        _classified.add(filename)
-        with Unpatched():
-            instrumenter.classify(filename, frame.f_globals)
-    if filename in instrumenter.sourceless:
-        return entering_generated(frame)
-    if instrumenter.knows(filename):
+    """Code is being entered or resumed. Returns whether it needs no more watching."""
+    code, namespace = frame.f_code, frame.f_globals
+    if id(code) in observed or code.co_filename in instrumenter.left_alone:
         return True
-    if live.on:
-        current.run.needs.files.append(filename)
-        if not current.run.over:
-            current.run.start_over()
-        # Clean-up and finalizers must go on to their end.
-        current.run.prepare_for(partial(instrumenter.instrument, filename))
+    if _is_left_alone(code, namespace) or needs_no_hooks(code, namespace):
+        return True
+    if not live.on:
+        return False
+    run, unit = current.run, unit_of(code)
+    if unit in instrumenter.tried:
+        unit = f"{unit} again"  # its function may have been made since the others got their hooks
+    if unit in instrumenter.tried or id(code) in instrumenter.sourceless:
+        sourceless.entering(frame)
+        return False
+    run.needs.files.append(unit)
+    if not run.over:
+        run.start_over()
+    # Clean-up and finalizers must go on to their end.
+    run.prepare_for(partial(instrumenter.instrument, unit))
     return False

@@ -10,6 +10,7 @@ from everypath.languages.python import inputs, memory, stdlib, sync, world
 from everypath.languages.python.heap.flags import live, rebound, reentry
 from everypath.languages.python.heap.kinds import class_adapters
 from everypath.languages.python.hooks import calls
+from everypath.languages.python.hooks.evaluation import keep_sources
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.reaching import reaching
@@ -106,5 +107,6 @@ HOOKS: dict[str, Any] = {
 
 def install_hooks() -> None:
     vars(builtins).update({f"@{name}": hook for name, hook in HOOKS.items()})
+    keep_sources()
     instrumenter.modelled = registry.table
     class_adapters[:] = [special_methods.hook_members]

@@ -23,6 +23,11 @@ def at(place: ast.AST, node: Node) -> Node:
     return ast.copy_location(node, place)
 
 
+def is_hook(name: str) -> bool:
+    """pytest's rewriting of asserts uses such names too."""
+    return name[:1] == "@" and name != ENTERED and not name.startswith("@py")
+
+
 def hook_name(name: str, place: ast.AST) -> ast.expr:
     return at(place, ast.Name("@" + name, ast.Load()))
 
@@ -93,7 +98,7 @@ def with_leaving(body: list[ast.stmt], is_generator: bool) -> ast.stmt:
 
 
 class Builder(ast.NodeTransformer):
-    def __init__(self, tree: ast.Module, module: str) -> None:
+    def __init__(self, tree: ast.mod, module: str) -> None:
         self.module = module
         self.scopes = Scopes(tree)
         self.scope = self.scopes.by_node[tree]

@@ -6,11 +6,18 @@ import marshal
 import os
 import sys
 import warnings
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
+from inspect import CO_OPTIMIZED
 from types import CodeType
+from typing import Any
 
+from everypath.languages.python.instrument.code_objects import (
+    fingerprint,
+    mark_observed,
+    with_nested,
+)
 from everypath.languages.python.instrument.probes import ProbingRewriter
 from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.instrument.statements import Rewriter
@@ -27,50 +34,71 @@ def instrumented_code(
 ) -> CodeType:
     """Its functions have hooks. So has the rest of it, if it is to be executed `in_run`."""
     probed = reaching.enlist(filename, source)
-    python = sys.version, sys.flags.optimize
-    settings = repr((filename, module, sorted(modelled), atomic, probed, in_run, python))
-    digest = hashlib.blake2b(_rewriter_digest() + settings.encode() + source, digest_size=16)
+
+    def make() -> CodeType:
+        tree = ast.parse(source, filename)
+        if probed:
+            rewriter: Rewriter = ProbingRewriter(tree, module, modelled, atomic, probed)
+        else:
+            rewriter = Rewriter(tree, module, modelled, atomic)
+        rewriter.active = in_run
+        code: CodeType = compile(rewriter.visit(tree), filename, "exec", dont_inherit=True)
+        return code
+
+    code: CodeType = _cached(
+        source, (filename, module, sorted(modelled), atomic, probed, in_run), make
+    )
+    for part in [code] if in_run else _functions_in(code):
+        mark_observed(part)
+    return code
+
+
+def _functions_in(body: CodeType) -> Iterator[CodeType]:
+    for constant in body.co_consts:
+        if type(constant) is CodeType:
+            yield from [constant] if constant.co_flags & CO_OPTIMIZED else _functions_in(constant)
+
+
+def plain_fingerprints(source: bytes) -> frozenset[bytes]:
+    """By these, code that only claims to be from the file is told from the file's own."""
+
+    def make() -> frozenset[bytes]:
+        code = compile(source, "", "exec", dont_inherit=True)
+        return frozenset(map(fingerprint, with_nested(code)))
+
+    fingerprints: frozenset[bytes] = _cached(source, (), make)
+    return fingerprints
+
+
+def _cached(source: bytes, settings: object, make: Callable[[], object]) -> Any:
+    key = ascii((settings, sys.version, sys.flags.optimize)).encode()
+    digest = hashlib.blake2b(_rewriter_digest() + key + source, digest_size=16)
     path = os.path.join(cache_folder(), digest.hexdigest())
     with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as saved:
-        code: CodeType = marshal.loads(saved.read())
-        return code
-    code = _compile(source, filename, module, modelled, atomic, probed, in_run)
+        return marshal.loads(saved.read())
+    with room_to_rewrite():
+        made: Any = make()
     # The cache only saves time, so a folder that cannot be written is no error.
     draft = f"{path}.{os.getpid()}"
     try:
         os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
         with open(draft, "wb") as file:
-            file.write(marshal.dumps(code))
+            file.write(marshal.dumps(made))
         os.replace(draft, path)
     except OSError:
         with suppress(OSError):
             os.unlink(draft)
-    return code
+    return made
 
 
-def _compile(
-    source: bytes,
-    filename: str,
-    module: str,
-    modelled: Collection[str],
-    atomic: bool,
-    probed: str,
-    in_run: bool,
-) -> CodeType:
+@contextmanager
+def room_to_rewrite() -> Iterator[None]:
+    """Our passes use several frames for each level of an expression that Python itself accepts."""
     depth = sys.getrecursionlimit()
-    # Our passes use several frames for each level of an expression that Python itself accepts.
     sys.setrecursionlimit(depth + 20_000)
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source, filename)
-            if probed:
-                rewriter: Rewriter = ProbingRewriter(tree, module, modelled, atomic, probed)
-            else:
-                rewriter = Rewriter(tree, module, modelled, atomic)
-            rewriter.active = in_run
-            tree = rewriter.visit(tree)
-            code: CodeType = compile(tree, filename, "exec", dont_inherit=True)
-            return code
+            yield
     finally:
         sys.setrecursionlimit(depth)
 

@@ -19,6 +19,8 @@ class EntryMonitor:
         self._alarm: Alarm = lambda frame: False
         # By the id of the plain code, which is kept alive.
         self._wired: dict[int, tuple[CodeType, CodeType]] = {}
+        # By the id of the wired code.
+        self._plain: dict[int, CodeType] = {}
 
     def arm(self, alarm: Alarm) -> None:
         self._alarm = alarm
@@ -26,8 +28,10 @@ class EntryMonitor:
             monitoring = sys.monitoring
             tool = next(number for number in (4, 3, 5) if monitoring.get_tool(number) is None)
             monitoring.use_tool_id(tool, "everypath")
-            monitoring.register_callback(tool, monitoring.events.PY_START, self._started)
-            monitoring.set_events(tool, monitoring.events.PY_START)
+            events = monitoring.events
+            for event in (events.PY_START, events.PY_RESUME):
+                monitoring.register_callback(tool, event, self._started)
+            monitoring.set_events(tool, events.PY_START | events.PY_RESUME)
 
     if sys.version_info >= (3, 12):
 
@@ -37,7 +41,7 @@ class EntryMonitor:
     def lay(self, functions: list[FunctionType]) -> None:
         if sys.version_info < (3, 12):
             for function in functions:
-                if not any(constant is self for constant in function.__code__.co_consts[-1:]):
+                if not self._is_wired(function.__code__):
                     function.__code__ = self._wire(function.__code__)
 
     def make_ready(self, codes: Iterable[CodeType]) -> None:
@@ -45,9 +49,32 @@ class EntryMonitor:
             for code in codes:
                 self._wire(code)
 
+    def watched(self, code: CodeType) -> CodeType:
+        """For code that will never have hooks, so that the functions it makes report too."""
+        if sys.version_info >= (3, 12):
+            return code
+        code = self.plain(code)
+        constants = [self.watched(c) if type(c) is CodeType else c for c in code.co_consts]
+        wired = _with_monitor(code.replace(co_consts=tuple(constants)), self)
+        self._wired[id(wired)] = wired, code
+        self._plain[id(wired)] = code
+        return wired
+
+    def plain(self, code: CodeType) -> CodeType:
+        """The code as it was compiled. Of a copy of wired code, only the constants are restored."""
+        if not self._is_wired(code):
+            return code
+        return self._plain.get(id(code)) or code.replace(co_consts=code.co_consts[:-1])
+
+    def _is_wired(self, code: CodeType) -> bool:
+        constants = code.co_consts
+        return bool(constants) and constants[-1] is self
+
     def _wire(self, code: CodeType) -> CodeType:
         if id(code) not in self._wired:
-            self._wired[id(code)] = _with_monitor(code, self), code
+            wired = _with_monitor(code, self)
+            self._wired[id(code)] = wired, code
+            self._plain[id(wired)] = code
         return self._wired[id(code)][0]
 
     def __bool__(self) -> bool:

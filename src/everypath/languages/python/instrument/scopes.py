@@ -79,7 +79,7 @@ class Scope:
 class Scopes(ast.NodeVisitor):
     """The scope of every function, class and comprehension in a module."""
 
-    def __init__(self, module: ast.Module) -> None:
+    def __init__(self, module: ast.mod) -> None:
         self._scope = self._top = Scope(module, None)
         self._time = 0
         self.by_node: dict[ast.AST, Scope] = {module: self._scope}

@@ -13,6 +13,7 @@ from everypath.languages.python.instrument.building import (
     holds_number,
     hook,
     hook_name,
+    is_hook,
     reentry,
     statement,
     with_leaving,
@@ -34,9 +35,7 @@ from everypath.languages.python.instrument.scopes import (
 class Rewriter(Bindings):
     """`modelled` names functions that give way to our model; `atomic` makes each call one step."""
 
-    def __init__(
-        self, tree: ast.Module, module: str, modelled: Collection[str], atomic: bool
-    ) -> None:
+    def __init__(self, tree: ast.mod, module: str, modelled: Collection[str], atomic: bool) -> None:
         super().__init__(tree, module)
         self._modelled = modelled
         self._atomic = atomic
@@ -207,8 +206,8 @@ class _Singletons(ast.NodeTransformer):
 
 def _bypass_namespace(node: ast.ClassDef) -> None:
     """Declare the hooks global, since a metaclass's namespace would be asked for them first."""
-    names = {getattr(part, "id", "") for part in ast.walk(node)} - {ENTERED}
-    if hooks := sorted(name for name in names if name.startswith("@")):
+    names = {getattr(part, "id", "") for part in ast.walk(node)}
+    if hooks := sorted(filter(is_hook, names)):
         start = ast.get_docstring(node, clean=False) is not None
         node.body.insert(start, at(node, ast.Global(hooks)))
 

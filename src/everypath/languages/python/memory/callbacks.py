@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any
 
 from everypath.languages.python.heap.flags import live, log, reentry
-from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.instrument.code_objects import observed
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation
 from everypath.languages.python.runtime.threads import ThreadState
@@ -116,7 +116,7 @@ def _returns_to(call: CallingBack, frame: FrameType) -> bool:
     caller = frame.f_back
     while caller and caller is not call.frame:
         code = caller.f_code
-        if code.co_filename in instrumenter.done and not code.co_flags & passed_on:
+        if id(code) in observed and not code.co_flags & passed_on:
             return False
         caller = caller.f_back
     return caller is not None

@@ -11,7 +11,7 @@ from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, preexisting
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.kinds import traits_of
-from everypath.languages.python.memory import footprints
+from everypath.languages.python.memory import footprints, sourceless
 from everypath.languages.python.memory.accesses import Native, observe, perform, save_for_undo
 from everypath.languages.python.memory.footprints import READS
 from everypath.languages.python.memory.set_order import in_order, is_set
@@ -197,6 +197,8 @@ def advance(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) 
             copy = _counters.get(id(iterator)) or _copy_of_count(iterator)
             return perform(site, footprints.writing_all, (iterator,), copy.__next__, ())
         save_for_undo(iterator)
+    if type(iterator) is GeneratorType:
+        sourceless.resuming(iterator)
     if not live.watching:
         return function(*args)
     if type(iterator) in _UNLOCKED and run.is_step(site):

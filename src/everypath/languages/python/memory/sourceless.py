@@ -1,120 +1,255 @@
-"""Functions with no source file, as from `exec`. They get no hooks, so a call is one step.
+"""Python code that has no hooks: its source is gone, or it is a generator that began without them.
 
-What a call may read is worked out from the names in its code. A limit is recorded if one of those
-reads races, or if the code may change anything. No thread is switched here.
+It is taken to read and write all that it can reach, in one step. A race on that is a limit.
 """
 
+import dis
 import sys
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from inspect import CO_OPTIMIZED
-from opcode import opname
-from types import CodeType, FrameType
+from functools import cache, partial
+from gc import get_referents
+from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR, CO_OPTIMIZED
+from types import BuiltinFunctionType, CellType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
+from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live, log, preexisting
-from everypath.languages.python.heap.identity import namespace_number, object_number
+from everypath.languages.python.heap.flags import (
+    Unobserved,
+    inherited,
+    live,
+    log,
+    preexisting,
+    reentry,
+)
+from everypath.languages.python.heap.identity import SIZE, namespace_number, object_number
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
-from everypath.languages.python.heap.reprs import MISSING, stored_attribute
-from everypath.languages.python.memory import footprints
+from everypath.languages.python.instrument.code_objects import observed, with_nested
+from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.memory import callbacks
 from everypath.languages.python.memory.accesses import perform
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
-# These set up an object that is not shared yet, or are a record's, whose reads the hooks know.
-_HARMLESS = frozenset(
-    """__init__ __new__ __create_fn__ __repr__ __eq__ __ne__ __lt__ __le__ __gt__ __ge__
-    __hash__""".split()
-)
-_NAMED_TUPLE_MAKER = ("_tuple_new",)
-_CHANGING_OPERATIONS = frozenset(
-    """STORE_ATTR STORE_GLOBAL STORE_SUBSCR STORE_SLICE STORE_DEREF DELETE_ATTR DELETE_GLOBAL
-    DELETE_SUBSCR BEFORE_WITH LOAD_SPECIAL""".split()
-)
-_CHANGING_NAMES = frozenset(
-    """append appendleft extend insert pop popleft popitem remove discard add clear update sort
-    reverse setdefault setattr delattr acquire release""".split()
-)
-# Code with none of these, and no built-in, only passes its arguments on.
-_LOOKING = "ATTR METHOD BINARY ITER CONTAINS UNPACK _IF_ COMPARE FORMAT".split()
-_DEPTH = 4
-# Python 3.11 monitors entries only in functions, so the code that these run is never seen.
-UNSEEN_EVALUATORS = (eval, exec) if sys.version_info < (3, 12) else ()
-# These only define the methods of a new class.
-_DEFINERS = ("collections:", "dataclasses:")
+MAX_OBJECTS = 2_000
+# The C functions of other modules may need a model, which only a hook could put in their place.
+_SELF_CONTAINED = ("builtins", "math", "_operator")
+_SUSPENDS = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
+_NAMING = frozenset("globals vars getattr setattr delattr __dict__".split())
 
 
 @dataclass(frozen=True, slots=True)
-class _Summary:
-    changes: bool
-    looks: bool
+class _Names:
+    used: tuple[str, ...]
+    stored: frozenset[str]  # as globals or attributes
+    stores_cells: bool
+    imports: bool
 
 
 @cache
-def _summary(code: CodeType) -> _Summary:
-    operations = {opname[byte] for byte in code.co_code[::2]}
-    changes = operations & _CHANGING_OPERATIONS or _CHANGING_NAMES.intersection(code.co_names)
-    looks = any(part in operation for operation in operations for part in _LOOKING)
-    return _Summary(bool(changes), looks)
+def _names(code: CodeType) -> _Names:
+    parts = list(with_nested(code))
+    with Unobserved():
+        instructions = [each for part in parts for each in dis.get_instructions(part)]
+    stores = [each for each in instructions if each.opname.startswith(("STORE_", "DELETE_"))]
+    return _Names(
+        tuple(dict.fromkeys([name for part in parts for name in part.co_names])),
+        frozenset([s.argval for s in stores if s.opname.endswith(("GLOBAL", "NAME", "ATTR"))]),
+        any(each.opname.endswith("DEREF") for each in stores),
+        any(each.opname == "IMPORT_NAME" for each in instructions),
+    )
 
 
-def entering_generated(frame: FrameType) -> bool:
-    """Returns whether this code needs no more watching."""
-    code = frame.f_code
-    if code.co_name in _HARMLESS or code.co_names == _NAMED_TUPLE_MAKER:
-        return True
-    if live.watching:
-        site = f"{code.co_filename}:{code.co_qualname}:generated()"
-        summary = _summary(code)
-        if summary.changes or site in current.run.plan.racy:
-            what = f"{code.co_qualname}()".replace("<module>()", "code given to exec or eval")
-            message = f"{what} has no source file, so it ran as one step"
-            current.run.limit(LimitKind.UNMODELLED, message, frame.f_back)
-        else:
-            log.extend([(*access, site) for access in _reads(frame, summary)])
-    return False
+class _Reach:
+    """What some code can get at, from its variables and the names in it."""
 
+    def __init__(self, code: CodeType, namespaces: Iterable[Any], values: Iterable[Any]) -> None:
+        self.names = _names(code)
+        self.written: list[Any] = []
+        self.read: list[Any] = []
+        self.named: list[tuple[dict[str, Any], str]] = []
+        # Why even a call that races with nothing cannot be vouched for.
+        self.doubt = "it imports a module" if self.names.imports else ""
+        self._pending = list(values)
+        for namespace in namespaces:
+            self._look_up(namespace)
+        seen = set()
+        while self._pending and not self.doubt:
+            value = self._pending.pop()
+            if id(type(value)) not in ATOMS and id(value) not in seen:
+                seen.add(id(value))
+                self._visit(value)
+            if len(seen) > MAX_OBJECTS:
+                self.doubt = "it can reach too much to follow"
 
-def initialising(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """A dataclass's `__init__`, called on an object that may be shared already, as to reset it."""
-    owner = method.__self__
-    if id(owner) in preexisting:
-        for name in method.__code__.co_names:
-            current.run.undo.save_attribute(owner, name)
-    return perform(site, _writing_fields, (owner,), method, args, kwargs)
+    def _look_up(self, namespace: Any) -> None:
+        if not issubclass(type(namespace), dict):
+            self._pending.append(namespace)
+            return
+        if not _NAMING.isdisjoint(self.names.used):
+            self.doubt = "it works names out as it runs"
+        self.named += [(namespace, name) for name in self.names.used]
+        self._pending += [dict.get(namespace, name) for name in self.names.used]
 
+    def _visit(self, value: Any) -> None:
+        cls, traits = type(value), traits_of(value)
+        if issubclass(cls, ModuleType):
+            self._look_up(vars(ModuleType)["__dict__"].__get__(value))
+        elif issubclass(cls, type):
+            for each in kinds.class_mro(value):
+                if kinds.class_flags(each) & kinds.HEAP_TYPE:
+                    self._look_up(kinds.class_namespace(each))
+        elif cls is FunctionType:
+            self._look_up(vars(value))  # its own code is watched when it is called
+        elif issubclass(cls, BuiltinFunctionType):
+            owner = value.__self__
+            is_function = isinstance(owner, ModuleType)
+            if owner.__name__ not in _SELF_CONTAINED if is_function else _is_opaque(owner):
+                self.doubt = f"it may call {value.__name__}()"
+            self._pending.append(None if is_function else owner)
+        elif cls is not CodeType and cls is not FrameType and not inputs.is_proxy(value):
+            if cls is CellType:
+                (self.written if self.names.stores_cells else self.read).append(value)
+            elif traits.has_attributes or traits.kind not in (kinds.PLAIN, kinds.TUPLE):
+                self.written.append(value)
+            if traits.kind != kinds.GENERATOR:
+                self._pending += get_referents(value)
 
-def _writing_fields(owner: Any) -> list[Access]:
-    return [(namespace_number(owner), WHOLE, True)]
-
-
-def note_evaluation(site: Site) -> None:
-    if live.watching and not site.startswith(_DEFINERS):
-        message = "code given to exec or eval has no source file, so it ran as one step"
-        current.run.limit(LimitKind.UNMODELLED, message)
-
-
-def _reads(frame: FrameType, summary: _Summary) -> list[Access]:
-    names, namespace = frame.f_code.co_names, frame.f_globals
-    accesses: list[Access] = [(object_number(namespace), name, False) for name in names]
-    if not summary.looks and frame.f_builtins.keys().isdisjoint(names):
+    def accesses(self) -> Sequence[Access]:
+        accesses: list[Access] = [(object_number(each), WHOLE, False) for each in self.read]
+        for each in self.written:
+            accesses += [(object_number(each), WHOLE, True), (namespace_number(each), WHOLE, True)]
+        for namespace, name in self.named:
+            number, writes = object_number(namespace), name in self.names.stored
+            accesses.append((number, name, writes))
+            accesses += [(number, SIZE, True)] * (writes and name not in namespace)
         return accesses
-    level, own = list(map(namespace.get, names)), frame.f_locals
-    if frame.f_code.co_flags & CO_OPTIMIZED:
-        level += own.values()
-    elif type(own) is dict:
-        level += map(own.get, names)
-    for _ in range(_DEPTH):
-        owners = {id(owner): owner for owner in level if id(type(owner)) not in ATOMS}
-        level = []
-        for owner in owners.values():
-            traits = traits_of(owner)
-            if kinds.TUPLE <= traits.kind <= kinds.BUFFER and traits.kind != kinds.RECORD:
-                accesses += footprints.using(owner, ((owner, footprints.READS_DEEPLY),))
-            if traits.has_attributes and traits.kind != kinds.LOCAL:
-                accesses += [(namespace_number(owner), name, False) for name in names]
-                values = [stored_attribute(owner, name) for name in names]
-                level += [value for value in values if value is not MISSING]
-    return accesses
+
+    def changed(self) -> list[Any]:
+        return self.written + [space for space, name in self.named if name in self.names.stored]
+
+
+def _is_opaque(value: object) -> bool:
+    return traits_of(value).kind >= kinds.OPAQUE
+
+
+def calling(function: FunctionType, callee: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`callee` is the function, or a method or an object that leads to it."""
+    defaults = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
+    values = callee, function.__closure__, *defaults, *args, *kwargs.values()
+    return _as_one_step(function.__code__, [function.__globals__], values, callee, args, kwargs)
+
+
+def executing(function: Any, code: CodeType, shared: Any, own: Any, /, **kwargs: Any) -> Any:
+    """`exec` or `eval`."""
+    return _as_one_step(code, [shared, own], kwargs.values(), function, (code, shared, own), kwargs)
+
+
+def _as_one_step(
+    code: CodeType,
+    namespaces: list[Any],
+    values: Iterable[Any],
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+) -> Any:
+    if sys.version_info < (3, 12) and code.co_flags & _SUSPENDS:
+        _limit(code, "it cannot be seen to resume")
+    reach = partial(_Reach, code, namespaces, list(values))
+    _account_for(code, reach())
+    return perform(_site(code), lambda: reach().accesses(), (), _call, (function, args, kwargs))
+
+
+def _call(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return function(*args, **kwargs)
+
+
+def entering(frame: FrameType) -> None:
+    """It has been entered or resumed. No thread can be switched here."""
+    code, caller = frame.f_code, frame.f_back
+    is_announced = caller is not None and caller.f_code is _call.__code__
+    own = frame.f_locals
+    holders = instrumenter.holders(code)
+    if code.co_flags & CO_OPTIMIZED:
+        reach = _Reach(code, [frame.f_globals], [*own.values(), *_cells(holders)])
+    else:
+        reach = _Reach(code, [frame.f_globals, own], ())
+    if code.co_freevars and not (holders or is_announced or _runs_inside_its_parent(frame)):
+        reach.doubt = "it shares variables with another function"
+    _account_for(code, reach)
+    if live.watching:
+        log.extend([(*access, _site(code)) for access in reach.accesses()])
+        if not is_announced:
+            reentry.append(partial(_check_calling_back, id(frame), code))
+
+
+def resuming(generator: Any) -> None:
+    """Python 3.11 does not report that by itself."""
+    if sys.version_info < (3, 12) and id(generator.gi_code) not in observed:
+        frame = generator.gi_frame
+        with Unobserved():
+            is_watched = frame and not instrumenter.leaves_alone(frame.f_code, frame.f_globals)
+        if is_watched:
+            entering(frame)
+
+
+def _runs_inside_its_parent(frame: FrameType) -> bool:
+    """Whose reach includes its own."""
+    caller = frame.f_back
+    return bool(caller and any(each is frame.f_code for each in caller.f_code.co_consts))
+
+
+def _cells(holders: list[Any]) -> list[CellType]:
+    parts = [
+        (h.__closure__ or ()) if type(h) is FunctionType else get_referents(h) for h in holders
+    ]
+    return [each for part in parts for each in part if type(each) is CellType]
+
+
+def _check_calling_back(frame_id: int, code: CodeType) -> None:
+    """What it does after a call of observed code may belong to a later step, which nothing sees."""
+    frame: FrameType | None = sys._getframe()
+    while frame and not (id(frame) == frame_id and frame.f_code is code):
+        frame = frame.f_back
+    if frame:
+        _limit(code, "it calls other Python code")
+    if reentry:
+        callbacks.enter()
+
+
+def _account_for(code: CodeType, reach: _Reach) -> None:
+    run = current.run
+    run.thread.effects += 1
+    if run.over:
+        return
+    if preexisting and (reach.doubt or not preexisting.isdisjoint(map(id, reach.changed()))):
+        run.needs.leaks = True  # its changes cannot be undone
+        run.start_over()
+    if reach.doubt:
+        _limit(code, reach.doubt)
+    for name in reach.names.stored:
+        run.rebind(name)
+        run.rebind(name, inherited)
+    if run.is_step(_site(code)):
+        message = _message(code, "it races with another thread")
+        # It takes no notice of our locks, so whatever came next might be impossible.
+        if any(traits_of(each).kind in (kinds.LOCK, kinds.QUEUE) for each in reach.written):
+            run.cut(LimitKind.UNMODELLED, message)
+        run.limit(LimitKind.UNMODELLED, message)
+
+
+def _site(code: CodeType) -> Site:
+    return f"<no source>:{code.co_qualname}:call()"
+
+
+def _limit(code: CodeType, reason: str) -> None:
+    current.run.limit(LimitKind.UNMODELLED, _message(code, reason))
+
+
+def _message(code: CodeType, reason: str) -> str:
+    what = f"{code.co_qualname}()".replace("<module>()", "code given to exec or eval")
+    is_early = code.co_flags & _SUSPENDS and id(code) not in instrumenter.sourceless
+    why = "began before it could be observed" if is_early else "has no source"
+    return f"{what} {why}, and {reason}"

@@ -1,7 +1,6 @@
 """Describes an exception that nothing caught."""
 
 import ast
-import linecache
 import os
 import pickle
 import traceback
@@ -13,6 +12,7 @@ from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.reprs import MISSING, show, stored_attribute
 from everypath.languages.python.inputs import unpinned
 from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.instrument.origins import line_of
 from everypath.languages.python.instrument.selection import (
     OUR_FOLDER,
     is_plumbing,
@@ -54,8 +54,8 @@ def fault_of(error: BaseException, steps: int) -> Fault:
         text = unpinned(str, error)
     except Exception:
         text = "<exception str() failed>"
-    if asserted and not text:
-        text = linecache.getline(path, line).strip()
+    if asserted and shown and not text:
+        text = line_of(shown[-1].tb_frame.f_code, line).strip()
     kind = FailureKind.ASSERTION if asserted else FailureKind.EXCEPTION
     where = f"{path.rpartition('/')[2]}:{line}"
     return Fault(kind, f"{name}: {text}" if text else name, f"{name} at {where}", steps)
@@ -124,7 +124,7 @@ def _entries(error: BaseException) -> list[TracebackType]:
 
 def _values(frame: FrameType, line: int) -> tuple[tuple[str, str], ...]:
     """The variables and attribute chains on that line which hold plain data."""
-    text = linecache.getline(frame.f_code.co_filename, line).strip()
+    text = line_of(frame.f_code, line).strip()
     try:
         tree = ast.parse(f"{text} pass" if text.endswith(":") else text)
     except SyntaxError:
