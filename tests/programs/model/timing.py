@@ -36,8 +36,8 @@ def test_no_interval_is_zero():
 def test_time_is_carried_by_a_join():
     """pass"""
     began = monotonic()
-    together(lambda: sleep(0.1), lambda: sleep(0.2))
-    assert 0.2 <= monotonic() - began < 0.25
+    together(lambda: sleep(1), lambda: sleep(2))
+    assert 2 <= monotonic() - began < 2.5
 
 
 def test_early_endings_add_up():

@@ -84,7 +84,7 @@ class Runner:
         except RunAborted:
             self._clean_up(run)
         finally:
-            live.on = live.watching = live.symbolic = False
+            live.on = live.watching = live.symbolic = live.timed = False
             reaching.lately.clear()  # what ran while the threads were unwound is no part of the run
             if not run.plan.traced:  # the debugger may want to see its files
                 sandbox.end_run()

@@ -10,7 +10,7 @@ class RunAborted(BaseException):
 
 
 class Live:
-    __slots__ = ("on", "slow", "symbolic", "watching")
+    __slots__ = ("on", "slow", "symbolic", "timed", "watching")
 
     def __init__(self) -> None:
         # A run is on, and this is not our own code.
@@ -19,6 +19,8 @@ class Live:
         self.watching = False
         # The run has made a symbolic value.
         self.symbolic = False
+        # The run has read the clock, and follows what becomes of that.
+        self.timed = False
         # The sites whose accesses need more than an entry in the log.
         self.slow: Container[str] = frozenset()
 

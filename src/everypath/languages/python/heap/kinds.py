@@ -48,7 +48,7 @@ FOREIGN: Final = 16  # such an object, from outside the standard library
 NAMES: Final = """plain plain lock queue plain tuple record view list dict set deque buffer iterator
     generator opaque foreign""".split()
 
-ATOMS: Final = frozenset(map(id, (int, str, bool, float, bytes, type(None), complex)))
+ATOMS: Final = set(map(id, (int, str, bool, float, bytes, type(None), complex)))
 
 _KNOWN: dict[type, int] = {
     list: LIST,
@@ -191,6 +191,13 @@ def traits_of_class(cls: type) -> Traits:
                 adapt(cls)
         traits.members.clear()
     return traits
+
+
+def treat_alike(stand_in: type, cls: type) -> None:
+    """A subclass of ours is to make the same accesses as the class that it passes for."""
+    known_traits[id(stand_in)] = traits_of_class(cls)
+    if id(cls) in ATOMS:
+        ATOMS.add(id(stand_in))
 
 
 def forget_classes(lasting: set[int]) -> bool:

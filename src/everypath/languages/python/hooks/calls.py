@@ -114,7 +114,7 @@ def _special_model(traits: Traits, name: str) -> Model | None:
 def _constructor_model(cls: Any) -> Model | None:
     traits = traits_of_class(cls)
     if cls is type:
-        return functions.symbolic_type if live.symbolic else None
+        return functions.symbolic_type if live.symbolic or live.timed else None
     if traits.base is cls:
         return _native_constructor_model(cls)
     if type(traits.member("__del__")) is FunctionType or issubclass(cls, ReferenceType):

@@ -9,7 +9,7 @@ from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, log, preexisting
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory.callbacks import CallingBack
-from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime import current, timed_calls
 from everypath.languages.python.runtime.operations import Footprint, Operation
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
@@ -49,6 +49,8 @@ def hooked(function: Native, site: Site) -> Native:
 
 
 def invoke(function: Native, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if live.timed:
+        return timed_calls.call(function, args, kwargs)
     return inputs.call(function, args, kwargs) if live.symbolic else function(*args, **kwargs)
 
 

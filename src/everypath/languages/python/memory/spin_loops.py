@@ -15,7 +15,7 @@ from typing import Any
 from everypath.languages.python.heap import identity, stacks
 from everypath.languages.python.heap.flags import RunAborted, live, log
 from everypath.languages.python.heap.kinds import ATOMS
-from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime import current, readings
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.operations import Waitable
 from everypath.languages.python.runtime.resources import HELD
@@ -160,7 +160,7 @@ def _identities(values: tuple[Any, ...]) -> list[Hashable]:
 
 def _identity(value: Any) -> Hashable:
     if id(type(value)) in ATOMS:
-        return id(type(value)), value
+        return id(type(value)), readings.plain(value)
     return tuple(_identities(value)) if type(value) is tuple else identity.object_number(value)
 
 

@@ -14,7 +14,7 @@ from everypath.model.accesses import Access
 SECOND = 10**9
 # Timeouts that were worked out from clock readings differ by a few readings' length.
 _SAME_MOMENT = 50_000
-_LONGEST = 10**9 * SECOND
+_LONGEST = 10**9  # seconds
 # With endless slack, a wait that is retried could time out early for ever.
 MAX_EARLY_IN_A_ROW = 8
 
@@ -31,15 +31,24 @@ class Clock:
         self._readings = 0
         self._drift = 0
 
+    @property
+    def left(self) -> float:
+        """The slack that has not been used."""
+        return self.slack - self._spent
+
+    def now(self, thread: ThreadState) -> int:
+        return max(thread.now, self.idle_time) + self._drift
+
     def read(self, thread: ThreadState) -> int:
         """Each reading is later than the last, so that no measured interval is zero."""
         self._readings += 1
         self._drift += 1_000 if self._readings < 10_000 else 100_000
         thread.outside_reads += 1
-        return max(thread.now, self.idle_time) + self._drift
+        return self.now(thread)
 
     def timer(self, thread: ThreadState, seconds: float) -> Timer:
-        timer = Timer(max(thread.now, self.idle_time), round(min(seconds * SECOND, _LONGEST)))
+        seconds = seconds.real  # plain, if it came from readings of the clock
+        timer = Timer(max(thread.now, self.idle_time), round(min(seconds, _LONGEST) * SECOND))
         timer.offered = self.affords(thread, timer)
         return timer
 

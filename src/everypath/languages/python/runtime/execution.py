@@ -17,7 +17,7 @@ from everypath.languages.python.inputs import Inputs
 from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.runtime import faults, recursion
 from everypath.languages.python.runtime.carriers import Carrier, RealThreads
-from everypath.languages.python.runtime.clock import MAX_EARLY_IN_A_ROW, SECOND
+from everypath.languages.python.runtime.clock import MAX_EARLY_IN_A_ROW, SECOND, Clock
 from everypath.languages.python.runtime.lost_threads import lost_threads
 from everypath.languages.python.runtime.observer import Observer
 from everypath.languages.python.runtime.operations import (
@@ -153,8 +153,9 @@ class Execution(Scheduler):
         """A thread waits on this location, so a write from that entry of the log on must end it."""
         self._awaited.setdefault(owner, {}).setdefault(part, since)
 
-    def read_clock(self) -> int:
-        return self._clock.read(self.thread)
+    @property
+    def clock(self) -> Clock:
+        return self._clock
 
     def spend(self, nanoseconds: int) -> None:
         self.thread.now = max(self.thread.now, self._clock.idle_time) + nanoseconds

@@ -6,6 +6,7 @@ whether the loop is held up until a timer falls due, are choices.
 
 import heapq
 import sys
+from itertools import pairwise
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -14,7 +15,7 @@ from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
 from everypath.languages.python.memory.footprints import measuring
 from everypath.languages.python.memory.registry import declare, models
-from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime import current, readings
 from everypath.languages.python.runtime.clock import SECOND
 from everypath.languages.python.runtime.resources import Resource
 from everypath.model.accesses import Site
@@ -23,6 +24,8 @@ from everypath.model.traces import Action
 _TURN = "asyncio:EventLoop:turn"
 # While a loop has real sockets it waits on them for real, this long at a time.
 REAL_WAIT = 0.05
+# Timers of equal length fall due in the order in which they were set, however slow that was.
+_SAME_DELAY = 0.0005
 
 
 class _Wakeup(Resource):
@@ -83,8 +86,19 @@ def _turn(_site: Site, _function: Any, /, loop: Any) -> None:
     if run.options.tasks == "any" and count and not loop._stopping:
         _run(_pick(loop, count))
     else:
+        older = loop._scheduled.copy()
         for _ in range(count):
             _run(loop._ready.popleft())
+        if len(loop._scheduled) > len(older) + 1:
+            _note_close_timers(loop._scheduled, older)
+
+
+def _note_close_timers(timers: list[Any], older: list[Any]) -> None:
+    """The loop is held up only between turns, so timers of one turn keep their order."""
+    run, known = current.run, set(map(id, older))
+    times = sorted(readings.plain(timer._when) for timer in timers if id(timer) not in known)
+    if any(_SAME_DELAY < later - first < run.options.slack for first, later in pairwise(times)):
+        run.rest_on("that timers which one turn of an event loop sets fall due as their delays say")
 
 
 def _count_ready(loop: Any) -> int:
@@ -111,7 +125,7 @@ def _next_delay(loop: Any) -> float | None:
         _pop_timer(loop)
     if not scheduled:
         return None
-    delay: float = scheduled[0]._when - hooked(loop.time, _TURN)()
+    delay: float = readings.plain(scheduled[0]._when) - hooked(loop.time, _TURN)()
     return max(delay, 0)
 
 

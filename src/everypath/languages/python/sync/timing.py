@@ -1,20 +1,24 @@
 """Sleeps, timeouts and clock readings, on the virtual clock."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from everypath.languages.python import inputs
+from everypath.languages.python.heap.flags import live
 from everypath.languages.python.memory.registry import declare
-from everypath.languages.python.runtime import current
+from everypath.languages.python.memory.settings import observe_settings
+from everypath.languages.python.runtime import current, lost_time, readings
 from everypath.languages.python.runtime.clock import SECOND
 from everypath.languages.python.runtime.operations import Waitable
+from everypath.languages.python.runtime.trends import Trend
 from everypath.model.accesses import Site
 from everypath.model.traces import Action
 
 _CLOCKS = {name: getattr(time, f"{name}_ns") for name in ("time", "monotonic", "perf_counter")}
 _NUMBERED = {time.CLOCK_REALTIME: "time", time.CLOCK_MONOTONIC: "monotonic"}
-_localtime = time.localtime  # bound now, because tests replace it
+_localtime, _gmtime = time.localtime, time.gmtime  # bound now, because tests replace them
 _STARTS = dict.fromkeys(_CLOCKS, 0)
 
 
@@ -32,19 +36,35 @@ def _sleep(site: Site, function: Any, /, seconds: Any) -> None:
 
 
 def nanoseconds(name: str) -> int:
-    return _STARTS[name] + current.run.read_clock()
+    run = current.run
+    return _STARTS[name] + run.clock.read(run.thread)
 
 
-def _read(name: str, unit: int, _site: Site, _function: Any, /) -> float:
-    return nanoseconds(name) if unit == 1 else nanoseconds(name) / unit
+def _followed(site: Site, name: str, unit: int, convert: Callable[[int], Any]) -> Any:
+    """A reading of that clock, converted to a value that grows by 1 in `unit` nanoseconds."""
+    reading = lost_time.read(site)
+    if reading is None:
+        return convert(nanoseconds(name))
+    value = convert(_STARTS[name] + reading.time)
+    if current.run.plan.traced or current.run.plan.debug_request:
+        return value
+    live.timed = True
+    return readings.following(Trend({reading: 1 / unit}), value)
 
 
-def _convert(_site: Site, function: Any, /, seconds: Any = None) -> Any:
-    return function(nanoseconds("time") / SECOND if seconds is None else inputs.plain(seconds))
+def _read(name: str, unit: int, site: Site, _function: Any, /) -> Any:
+    return _followed(site, name, unit, lambda now: now if unit == 1 else now / unit)
 
 
-def _format(leading: int, _site: Site, function: Any, /, *args: Any) -> Any:
+def _convert(site: Site, function: Any, /, seconds: Any = None) -> Any:
+    observe_settings(site)
+    seconds = readings.unfollowed(inputs.plain(seconds))
+    return function(nanoseconds("time") / SECOND if seconds is None else seconds)
+
+
+def _format(leading: int, site: Site, function: Any, /, *args: Any) -> Any:
     """`strftime` and `asctime`, whose last argument is the present by default."""
+    observe_settings(site)
     present = [_localtime(nanoseconds("time") / SECOND)] * (len(args) == leading)
     return function(*map(inputs.plain, args), *present)
 
@@ -54,13 +74,18 @@ def _read_by_number(unit: int, site: Site, function: Any, /, clock: Any) -> Any:
     return _read(name, unit, site, function) if name else function(inputs.plain(clock))
 
 
-def _now(_site: Site, method: Any, /, tz: Any = None) -> Any:
-    return method.__self__.fromtimestamp(nanoseconds("time") / SECOND, *[tz] * (tz is not None))
+def _now(site: Site, method: Any, /, tz: Any = None) -> Any:
+    if tz is None:
+        observe_settings(site)
+    make, zone = method.__self__.fromtimestamp, [tz] * (tz is not None)
+    return _followed(site, "time", SECOND, lambda now: make(now / SECOND, *zone))
 
 
-def _utc_now(_site: Site, method: Any, /) -> Any:
-    seconds, rest = divmod(nanoseconds("time"), SECOND)
-    return method.__self__(*time.gmtime(seconds)[:6], rest // 1000)
+def _utc_now(site: Site, method: Any, /) -> Any:
+    def convert(now: int) -> Any:
+        return method.__self__(*_gmtime(now // SECOND)[:6], now % SECOND // 1000)
+
+    return _followed(site, "time", SECOND, convert)
 
 
 declare(
