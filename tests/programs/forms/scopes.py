@@ -266,3 +266,30 @@ def form_recursion():
         endless()
     except RecursionError:
         return depth(800)
+
+
+def form_variables_of_a_comprehension_that_closures_share():
+    n = "outer"
+    late = [lambda: (n, rest) for n, *rest in ("ab", "cd") if (lambda: n)()]
+    lazy = {n: (n + m for m in "xy") for n in "ab" for _ in range(2)}
+
+    class Table:
+        rows = [[lambda: (i, j) for j in range(i)] for i in range(3)]
+
+    called = [function() for row in (late, *Table.rows) for function in row]
+    return n, called, [list(each) for each in lazy.values()], list((lambda: n)() for n in "ab")
+
+
+def form_annotations_with_functions_in_them():
+    size = 1
+
+    def function(first: (lambda: size), *rest: [size for _ in "ab"]) -> str(size):
+        unevaluated: 1 / 0 = 2
+
+    class Form:
+        kind = int
+        field: (kind, lambda: size)
+
+    size = 2
+    given, (kind, later) = function.__annotations__, Form.__annotations__["field"]
+    return given["first"](), given["rest"], given["return"], kind, later()

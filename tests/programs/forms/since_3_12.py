@@ -78,3 +78,11 @@ class Child(Stack):
 
 def form_super_in_a_comprehension():
     return Child("ab").sizes()
+
+
+def form_functions_in_lazy_values():
+    size = 1
+    type Sized[T: (lambda: size)] = lambda: size
+
+    size = 2
+    return Sized.__value__(), Sized.__type_params__[0].__bound__()

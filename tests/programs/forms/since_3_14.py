@@ -18,3 +18,8 @@ def form_deferred_annotations():
     late = int
     late = str
     return function.__annotations__, Record.__annotations__
+
+
+def form_format_specification_of_a_template():
+    sizes = {"width": 5}
+    return [each.format_spec for each in t"{1:>{sizes['width']}} {2:x} {3:} {4}".interpolations]

@@ -359,6 +359,103 @@ def form_match():
     return [sort(subject) for subject in subjects]
 
 
+def form_match_reads_in_order():
+    notes = Notes()
+
+    class Row(collections.UserList):
+        def __len__(self):
+            return notes("len", len(self.data))
+
+        def __getitem__(self, index):
+            return self.data[notes(index, index)]
+
+    class Table(collections.UserDict):
+        def get(self, key, default):
+            return self.data.get(notes(key, key), default)
+
+    class Names:
+        first = property(lambda _: notes("first", "a"))
+        second = property(lambda _: notes("second", "b"))
+
+    def sort(subject, names=Names()):
+        match subject:
+            case [_, _]:
+                return "pair"
+            case [0, *_, names.first, last]:
+                return last
+            case [1, *middle, names.second]:
+                return middle
+            case [*_]:
+                return "sequence"
+            case {names.first: 1, names.second: [*every], **rest}:
+                return every, rest
+            case {}:
+                return "mapping"
+            case Names(second="c", first=_) | Names(missing=_, first=_):
+                return "never"
+
+    rows = [], [1, 2], [0, "a", 3], [0, 1, 2], [1, 2, 3, "b"]
+    tables = {}, {"a": 2, "b": 0}, {"b": 0, "c": 0}, {"a": 1, "b": (2,), "c": 3}
+    return [sort(each) for each in (*map(Row, rows), *map(Table, tables), Names(), "ab")], notes
+
+
+def form_match_errors():
+    def positional(cls, subject=None):
+        match cls() if subject is None else subject:
+            case cls(first, second):
+                return first, second
+
+    def having(names):
+        return lambda: positional(type("Odd", (), {"__match_args__": names, "a": 1}))
+
+    def twice(keys=Point("a", "a")):
+        match {"a": 1, "b": 2}:
+            case {keys.x: _, keys.y: _}:
+                pass
+
+    def lying(size):
+        match type("Liar", (list,), {"__len__": lambda _: 2})(range(size)):
+            case [a, b] if size != 2:
+                pass
+            case [a, b, *c]:
+                return a, b, c
+
+    return attempts(
+        *map(having, [["a"], ("a",), ("a", "a"), ("a", 1), ("a", "b"), ("b", 1)]),
+        lambda: positional(len, 1),
+        lambda: positional(int),
+        lambda: positional(collections.deque),
+        twice,
+        *[lambda size=size: lying(size) for size in (1, 2, 3)],
+    )
+
+
+def form_match_binds_shared_names_last():
+    first = rest = None
+
+    def bind(subject):
+        nonlocal first, rest
+        global matched
+        match subject:
+            case [first, 0, *rest] | {"key": first, **rest} as matched if first:
+                return "guard held"
+
+    return [(bind(s), first, rest) for s in ([1, 1], [0, 0, 2], {"key": 3, 4: 5})], matched
+
+
+def form_match_in_a_class_and_in_exec():
+    class Holder:
+        kind = Point
+        match Point(1, True):
+            case kind(x, True):
+                pass
+
+    own = {}
+    exec("match [1, True]:\n case [x, True]: pass", {"__builtins__": {}}, own)
+    unreachable = "match [1]:\n case x: pass\n case [y]: pass"
+    return Holder.x, own, attempts(lambda: exec(unreachable))
+
+
 def form_line_of_a_finished_frame():
     frames = []
 

@@ -63,6 +63,8 @@ class Bindings(Loops):
         return body or [node]
 
     def visit_TypeAlias(self, node: ast.stmt) -> list[ast.stmt]:
+        self.rewrite_type_parameters(node)
+        vars(node)["value"] = self.lazy(vars(node)["value"])
         variable = self.variable(vars(node)["name"].id, node)
         return [statement(hook("assigning", node, None, variable)), node] if variable else [node]
 

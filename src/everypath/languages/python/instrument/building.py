@@ -42,6 +42,12 @@ def statement(expression: ast.expr) -> ast.stmt:
     return at(expression, ast.Expr(expression))
 
 
+def dead_code(never_run: ast.stmt) -> ast.stmt:
+    """With no line of its own, so that the function still ends on its last real one."""
+    never = ast.Constant(False, lineno=-1, end_lineno=-1, col_offset=-1, end_col_offset=-1)
+    return at(never, ast.If(never, [never_run], []))
+
+
 def cell_getter(name: str, place: ast.AST) -> ast.expr:
     mark = at(place, ast.arg(CELL_GETTER_MARK))
     parameters = ast.arguments([], [], mark, [], [], None, [])
@@ -105,6 +111,12 @@ class Builder(ast.NodeTransformer):
         self.path: list[str] = []
         # What is outside every function needs hooks only if it is to be executed in a run.
         self.active = False
+        self.annotations_are_text = any(
+            alias.name == "annotations"
+            for part in (tree.body if isinstance(tree, ast.Module) else ())
+            if isinstance(part, ast.ImportFrom) and part.module == "__future__"
+            for alias in part.names
+        )
         self._class_name = ""
         self._labels: Counter[str] = Counter()
 

@@ -5,6 +5,7 @@ That keeps exceptions, `super()`, `locals()` and frame inspection as they were.
 """
 
 import ast
+import sys
 
 from everypath.languages.python.inputs import EXACT_RETURNS
 from everypath.languages.python.instrument.building import (
@@ -77,6 +78,12 @@ def _shape(target: ast.expr) -> str:
     if isinstance(target, ast.Tuple | ast.List):
         return f"({''.join(map(_shape, target.elts))})"
     return "*" if isinstance(target, ast.Starred) else "_"
+
+
+def _keeping_cell(name: str, place: ast.AST) -> ast.comprehension:
+    """`for name in (name,)`, which keeps it the comprehension's own now that a hook assigns it."""
+    same = at(place, ast.Tuple([at(place, ast.Name(name, ast.Load()))], ast.Load()))
+    return ast.comprehension(at(place, ast.Name(name, ast.Store())), same, [], 0)
 
 
 class Expressions(Builder):
@@ -293,6 +300,7 @@ class Expressions(Builder):
 
     def visit_Interpolation(self, node: ast.FormattedValue) -> ast.expr:
         node.value = self.rewritten(node.value)
+        node.format_spec = node.format_spec and self.rewritten(node.format_spec)
         return node
 
     def visit_Yield(self, node: ast.Yield) -> ast.expr:
@@ -315,6 +323,25 @@ class Expressions(Builder):
         parameters.defaults = [self.rewritten(value) for value in parameters.defaults]
         parameters.kw_defaults = [v and self.rewritten(v) for v in parameters.kw_defaults]
 
+    def lazy(self, node: ast.expr) -> ast.expr:
+        """Only the functions in it get hooks: it may be evaluated with a stand-in for each name."""
+        was_active, self.active = self.active, False
+        node, self.active = self.rewritten(node), was_active
+        return node
+
+    def annotation(self, node: ast.expr, is_generic: bool = False) -> ast.expr:
+        if self.annotations_are_text:
+            return node
+        return (
+            self.lazy(node) if is_generic or sys.version_info >= (3, 14) else self.rewritten(node)
+        )
+
+    def rewrite_type_parameters(self, node: ast.stmt) -> None:
+        for parameter in getattr(node, "type_params", ()):
+            for field, value in ast.iter_fields(parameter):
+                if isinstance(value, ast.expr):
+                    setattr(parameter, field, self.lazy(value))
+
     def visit_ListComp(self, node: Comprehension) -> ast.expr:
         first = node.generators[0]
         self._rewrite_source(first)
@@ -334,6 +361,7 @@ class Expressions(Builder):
                 node.elt = after_hook(reentry(node.elt), then_leaving(node.elt))
                 for generator in node.generators:
                     generator.ifs = [after_hook(test, leaving(test)) for test in generator.ifs]
+            node.generators += [_keeping_cell(name, node) for name in self.scope.changing_cells()]
         return node
 
     visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_ListComp

@@ -4,6 +4,8 @@
 by name. It has the real `builtins` among its constants instead.
 """
 
+import __future__
+
 import ast
 import builtins
 from functools import cache
@@ -37,6 +39,7 @@ def generated_code(origin: Origin, atomic_module: str) -> CodeType | None:
                 return None  # the tree has been changed since
             rewriter = Rewriter(tree, atomic_module or MODULE, (), bool(atomic_module))
             rewriter.active = True
+            rewriter.annotations_are_text |= bool(flags & __future__.annotations.compiler_flag)
             code = _with_hooks(compiled(_HooksAsConstants().visit(rewriter.visit(tree))))
     except (SyntaxError, TypeError, ValueError):
         return None

@@ -70,7 +70,7 @@ class Scope:
         }
 
     def changing_cells(self) -> list[str]:
-        if not isinstance(self.node, Function):
+        if not isinstance(self.node, Function | Comprehension):
             return []
         captured = self.first_captured
         return [name for name in captured if self.last_bound[name] > captured[name]]
@@ -134,10 +134,11 @@ class Scopes(ast.NodeVisitor):
     def visit_Assign(self, node: ast.Assign) -> None:
         self._visit_all(node.value, *node.targets)
 
-    def visit_AnnAssign(self, node: ast.AnnAssign | ast.AugAssign) -> None:
-        self._visit_all(node.value, node.target)
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
+        self._visit_all(node.value, node.target, node.annotation)
 
-    visit_AugAssign = visit_AnnAssign
+    def visit_AugAssign(self, node: ast.AugAssign) -> None:
+        self._visit_all(node.value, node.target)
 
     def visit_NamedExpr(self, node: ast.NamedExpr) -> None:
         self.visit(node.value)
@@ -162,6 +163,7 @@ class Scopes(ast.NodeVisitor):
     def visit_ExceptHandler(self, node: ast.ExceptHandler | ast.MatchAs | ast.MatchStar) -> None:
         self._bind(node.name)
         self.generic_visit(node)
+        self._bind(node.name)  # the end of a handler deletes it
 
     visit_MatchAs = visit_MatchStar = visit_ExceptHandler
 
@@ -178,8 +180,8 @@ class Scopes(ast.NodeVisitor):
 
     def visit_FunctionDef(self, node: Definition) -> None:
         self._visit_all(*node.decorator_list, *node.args.defaults, *node.args.kw_defaults)
-        self._bind(node.name)
-        self._within(node, parameter_names(node), *node.body)
+        self._visit_all(*[each.annotation for each in parameters(node)], node.returns)
+        self._define(node, parameter_names(node))
 
     visit_AsyncFunctionDef = visit_FunctionDef
 
@@ -189,14 +191,22 @@ class Scopes(ast.NodeVisitor):
 
     def visit_ClassDef(self, node: ast.ClassDef) -> None:
         self._visit_all(*node.decorator_list, *node.bases, *node.keywords)
+        self._define(node, [])
+
+    def _define(self, node: Definition | ast.ClassDef, names: list[str]) -> None:
+        self._visit_all(*getattr(node, "type_params", ()))
         self._bind(node.name)
-        self._within(node, [], *node.body)
+        self._within(node, names, *node.body)
+        if node.decorator_list:  # one may hand it to a thread before the name is bound
+            self._bind(node.name)
 
     def visit_ListComp(self, node: Comprehension) -> None:
         first, *others = node.generators
         self.visit(first.iter)
         results = (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,)
         self._within(node, [], first.target, *first.ifs, *others, *results)
+        own = self.by_node[node].last_bound
+        own.update(dict.fromkeys(own, float("inf")))  # they are bound in a loop
 
     visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_ListComp
 
@@ -205,7 +215,11 @@ def imported_name(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
 
-def parameter_names(node: Function) -> list[str]:
+def parameters(node: Function) -> list[ast.arg]:
     given = node.args
     every = [*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg]
-    return [parameter.arg for parameter in every if parameter]
+    return [parameter for parameter in every if parameter]
+
+
+def parameter_names(node: Function) -> list[str]:
+    return [parameter.arg for parameter in parameters(node)]

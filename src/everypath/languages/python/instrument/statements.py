@@ -2,23 +2,23 @@
 
 import ast
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from everypath.languages.python.instrument.bindings import Bindings
 from everypath.languages.python.instrument.building import (
     ENTERED,
     after_hook,
     at,
     both,
+    dead_code,
     holds_number,
     hook,
-    hook_name,
     is_hook,
     reentry,
     statement,
     with_leaving,
 )
 from everypath.languages.python.instrument.expressions import is_scalar
+from everypath.languages.python.instrument.patterns import Patterns
 from everypath.languages.python.instrument.rounds import (
     cleans_up_when_dropped,
     has_room_for_block,
@@ -29,10 +29,11 @@ from everypath.languages.python.instrument.scopes import (
     Definition,
     Storage,
     parameter_names,
+    parameters,
 )
 
 
-class Rewriter(Bindings):
+class Rewriter(Patterns):
     """`modelled` names functions that give way to our model; `atomic` makes each call one step."""
 
     def __init__(self, tree: ast.mod, module: str, modelled: Collection[str], atomic: bool) -> None:
@@ -40,15 +41,11 @@ class Rewriter(Bindings):
         self._modelled = modelled
         self._atomic = atomic
 
-    def _announcing(self, names: Iterable[str | None], place: ast.AST) -> list[ast.stmt]:
-        """Hooks for variables that a statement binds in a way that cannot be redirected."""
-        variables = [self.variable(name, place) for name in names if name]
-        return [statement(hook("assigning", place, 0, v)) for v in variables if v]
-
     def visit_FunctionDef(self, node: Definition) -> ast.stmt:
         mortal = cleans_up_when_dropped(node)
         self._rewrite_decorators(node)
         self.rewrite_defaults(node.args)
+        self._rewrite_annotations(node)
         start = ast.get_docstring(node, clean=False) is not None
         is_generator = suspends(node.body)
         one_step = self._atomic and not is_generator
@@ -71,6 +68,13 @@ class Rewriter(Bindings):
         return node
 
     visit_AsyncFunctionDef = visit_FunctionDef
+
+    def _rewrite_annotations(self, node: Definition) -> None:
+        self.rewrite_type_parameters(node)
+        is_generic = bool(getattr(node, "type_params", ()))
+        for each in parameters(node):
+            each.annotation = each.annotation and self.annotation(each.annotation, is_generic)
+        node.returns = node.returns and self.annotation(node.returns, is_generic)
 
     def _rewrite_decorators(self, node: Definition | ast.ClassDef) -> None:
         """The outermost is ours, and comes just before the name is bound."""
@@ -96,6 +100,7 @@ class Rewriter(Bindings):
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.stmt:
         self._rewrite_decorators(node)
+        self.rewrite_type_parameters(node)
         node.bases = [self.rewritten(base) for base in node.bases]
         node.keywords = [self.visit_keyword(keyword) for keyword in node.keywords]
         with self.inside(node):
@@ -121,6 +126,8 @@ class Rewriter(Bindings):
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt:
+        if not isinstance(self.scope.node, Definition):  # where it is never evaluated
+            node.annotation = self.annotation(node.annotation)
         if node.value:
             node.value = self.rewritten(node.value)
             target = node.target
@@ -183,26 +190,6 @@ class Rewriter(Bindings):
 
     visit_AsyncWith = visit_With
 
-    def visit_Match(self, node: ast.Match) -> ast.stmt:
-        node.subject = self.rewritten(node.subject)
-        if self.active and (depth := max(_depth(case.pattern) for case in node.cases)):
-            node.subject = hook("subject", node.subject, node.subject, depth, self.site("match"))
-        for case in node.cases:
-            names = [getattr(p, "name", getattr(p, "rest", None)) for p in ast.walk(case.pattern)]
-            case.pattern = _Singletons().visit(case.pattern) if self.active else case.pattern
-            case.guard = case.guard and self.tested(case.guard)
-            case.body = self._announcing(names, case.pattern) + self.block(case.body)
-        return node
-
-
-class _Singletons(ast.NodeTransformer):
-    """`case True` tests identity, which a symbolic value has to be asked about."""
-
-    def visit_MatchSingleton(self, node: ast.MatchSingleton) -> ast.pattern:
-        if node.value is None:
-            return node
-        return at(node, ast.MatchClass(hook_name(f"exactly_{node.value}", node), [], [], []))
-
 
 def _bypass_namespace(node: ast.ClassDef) -> None:
     """Declare the hooks global, since a metaclass's namespace would be asked for them first."""
@@ -227,16 +214,6 @@ def _unpack_in_body(node: ast.With | ast.AsyncWith) -> None:
             return
 
 
-def _depth(pattern: ast.AST) -> int:
-    """How many levels of attributes and items the pattern looks at."""
-    inner = [part for part in ast.iter_child_nodes(pattern) if isinstance(part, ast.pattern)]
-    if isinstance(pattern, ast.MatchValue):
-        return int(not is_scalar(pattern.value))
-    opens = isinstance(pattern, ast.MatchSequence | ast.MatchMapping)
-    opens |= isinstance(pattern, ast.MatchClass) and bool(inner)
-    return opens + max(map(_depth, inner), default=0)
-
-
 def _stores_to_self(node: Definition) -> list[ast.stmt]:
     """Dead code, from which the compiler still makes a class's `__static_attributes__`."""
     stores: list[ast.expr] = [
@@ -246,11 +223,7 @@ def _stores_to_self(node: Definition) -> list[ast.stmt]:
         if isinstance(target, ast.Attribute) and isinstance(target.ctx, ast.Store)
         if getattr(target.value, "id", "") == "self"
     ]
-    if not stores:
-        return []
-    # With no line of its own, so that the function still ends on its last real one.
-    never = ast.Constant(False, lineno=-1, end_lineno=-1, col_offset=-1, end_col_offset=-1)
-    return [at(never, ast.If(never, [at(never, ast.Assign(stores, never))], []))]
+    return [dead_code(at(node, ast.Assign(stores, at(node, ast.Constant(None)))))] if stores else []
 
 
 def _giving_way(name: str, node: Definition, place: ast.AST) -> ast.stmt:

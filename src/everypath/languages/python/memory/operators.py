@@ -116,13 +116,6 @@ def look_deeply(value: Any, site: Site) -> Any:
     return value
 
 
-def subject(value: Any, depth: int, site: Site) -> Any:
-    """What a `match` statement is about, whose patterns go that many levels into it."""
-    if live.watching and id(type(value)) not in ATOMS:
-        observe(site, partial(footprints.reading_inside, depth=depth), value)
-    return value
-
-
 def spread(values: Any, site: Site) -> Any:
     """`*values`, or the right side of an unpacking assignment."""
     if not live.on or type(values) is tuple:
@@ -200,15 +193,6 @@ def binary(name: str) -> Callable[[Any, Any, Site], Any]:
 
 def identical(left: Any, right: Any) -> Any:
     return inputs.identical(left, right) if live.symbolic else left is right
-
-
-class Exactly(type):
-    """A class whose only instance is a constant. Matching it runs none of the subject's code."""
-
-    constant: bool
-
-    def __instancecheck__(cls, subject: object) -> bool:
-        return bool(identical(subject, cls.constant))
 
 
 def field(value: Any, conversion: int, specification: str, site: Site) -> Any:
