@@ -18,7 +18,7 @@ from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.callbacks import open_calls
 from everypath.languages.python.observers.trace import Tracer
 from everypath.languages.python.runtime import current
-from everypath.languages.python.runtime.carriers import Greenlets, RealThreads
+from everypath.languages.python.runtime.carriers import REAL_THREADS, Greenlets, RealThreads
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.resources import clear_tables
 from everypath.languages.python.sandbox.phases import sandbox
@@ -48,6 +48,7 @@ class Runner:
 
     def run(self, plan: Plan, *, real_threads: bool = False) -> Execution:
         if not plan.traced:
+            real_threads |= REAL_THREADS in plan.racy
             carrier = RealThreads() if real_threads else self._greenlets
             return self._execute(Execution(plan, self._options, carrier))
         with TemporaryFile() as output:
@@ -88,6 +89,7 @@ class Runner:
             reaching.lately.clear()  # what ran while the threads were unwound is no part of the run
             if not run.plan.traced:  # the debugger may want to see its files
                 sandbox.end_run()
+        run.record.racy |= run.wanted_modes
         if run.crash:
             raise RuntimeError("the executor failed in mid-run") from run.crash
         return run

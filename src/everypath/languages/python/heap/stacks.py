@@ -73,6 +73,12 @@ def caller_of_library() -> FrameType | None:
     return None
 
 
+def is_in_standard_library() -> bool:
+    """Whether the innermost frame of the tested code is the standard library's."""
+    frame = next(frames_of_test(sys._getframe()), None)
+    return frame is None or package_in_run(frame.f_code.co_filename) in sys.stdlib_module_names
+
+
 @cache
 def package_in_run(filename: str) -> str:
     """`package_of`, safe and quick in mid-run."""

@@ -2,12 +2,15 @@
 
 import _thread
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Final, Protocol
 
 from greenlet import getcurrent, greenlet
 
 from everypath.languages.python.runtime.running_loops import set_aside
 from everypath.languages.python.runtime.threads import ThreadState
+
+# The mode of a search in which runs are made on real threads.
+REAL_THREADS: Final = "threading:Thread:real threads"
 
 # Runs a thread to its end, and returns the thread that goes next.
 Body = Callable[[], ThreadState]

@@ -58,7 +58,7 @@ class SetupNeeds:
 class Execution(Scheduler):
     __slots__ = """_awaited _credit _discarded _draws _muted _next_sweep avoids_real_time crash
     deadline doubts_timeouts error excepthook inputs must_repeat needs observer on_real_threads
-    parameter_names step tracks_deaths undo""".split()
+    parameter_names step tracks_deaths undo wanted_modes""".split()
 
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
@@ -70,6 +70,7 @@ class Execution(Scheduler):
         self.needs = SetupNeeds()
         # Set when the run missed something, and is to be made again once its needs are met.
         self.must_repeat = False
+        self.wanted_modes: set[Site] = set()
         self.deadline = monotonic() + plan.seconds
         self.undo = UndoLog()
         self.inputs = Inputs(self, plan.inputs, symbolic=not (plan.traced or plan.debug_request))
@@ -124,6 +125,13 @@ class Execution(Scheduler):
         self.step(Wait(site, action, waitable, footprint, timer), places)
         return not timer or waitable.is_ready()
 
+    def wait_or_abandon(self, site: Site, waitable: Waitable, footprint: Footprint) -> None:
+        """A choice needs others to get this far at once. If they cannot, the run is abandoned."""
+        thread = self.thread
+        thread.stopped = True
+        self.wait(site, Action.CHOOSE, waitable, footprint)
+        thread.stopped = False
+
     def force_step(self, site: Site) -> None:
         """A step that touches nothing, even in a thread that is alone."""
         was_alone, self.alone = self.alone, False
@@ -171,6 +179,13 @@ class Execution(Scheduler):
             self.observer.perform(thread, fixed(site, Action.TIMEOUT), None, early=True)
             self.observer.describe(subject)
         return True
+
+    def show_choice(self, site: Site, subject: str) -> None:
+        """Tell a trace of a choice that is no step."""
+        if self.observer and not self.over:
+            self.observer.arrive(self.thread)
+            self.observer.perform(self.thread, fixed(site, Action.CHOOSE), None, early=False)
+            self.observer.describe(subject)
 
     def describe(self, subject: str = "", value: str = "") -> int:
         """Tell a trace more about the last step than its source text does. Returns its event."""
@@ -222,6 +237,16 @@ class Execution(Scheduler):
         if name not in names and not self.alone:
             names.add(name)
             self.must_repeat = True
+
+    def is_on(self, mode: Site) -> bool:
+        """Choices and care that few tests need are modes. The search keeps them as racy sites."""
+        return mode in self.plan.racy
+
+    def turn_on(self, mode: Site) -> bool:
+        """Returns whether it is on already. If not, the search starts again after this run."""
+        if not self.is_on(mode):
+            self.wanted_modes.add(mode)
+        return self.is_on(mode)
 
     def start_over(self) -> NoReturn:
         self.must_repeat = True
@@ -329,6 +354,8 @@ class Execution(Scheduler):
         threads = self.threads
         if self._discarded:
             return Ending.DISCARDED
+        if any(thread.stopped and thread.pending for thread in threads):
+            return Ending.SLEEP_BLOCKED
         if not unfinished or any(thread.stopped for thread in threads):
             return Ending.COMPLETE
         if self._logged_wakers():

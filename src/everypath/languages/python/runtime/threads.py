@@ -12,6 +12,7 @@ class ThreadState:
         self.bit = 1 << number
         self.name = name
         self.label = "main"
+        self.ident = 0  # the main thread keeps its real one
         self.daemon = daemon
         self.children = 0
         self.instance: Any = None  # its `threading.Thread`, for as long as it runs
@@ -20,7 +21,7 @@ class ThreadState:
         self.after: tuple[int, ...] = ()  # its start, until it has taken a step
         self.last_step = -1
         self.done = False
-        # It failed, or an assumption of its was false, and it takes no more steps.
+        # It failed, or an assumption of its was false, or a choice holds it back. No time passes.
         self.stopped = False
         # A new thread runs up to its first step at once, and then hands back to its starter.
         self.starter: ThreadState | None = None

@@ -11,7 +11,7 @@ from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.sync.locks import Lock
-from everypath.languages.python.sync.threads import ident_of
+from everypath.languages.python.sync.thread_ids import ident_of
 from everypath.model.accesses import Site
 
 _TEXT = re.compile(r"<(?:un)?locked (\S+ object)( owner=\d+ count=\d+)? at (0x[0-9a-f]+)>")

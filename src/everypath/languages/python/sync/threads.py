@@ -2,7 +2,6 @@
 
 import sys
 import threading
-from collections.abc import Callable
 from contextvars import copy_context
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, SimpleNamespace
@@ -18,12 +17,12 @@ from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.runtime.operations import fixed
 from everypath.languages.python.runtime.resources import Resource, per_run
 from everypath.languages.python.runtime.threads import ThreadState
+from everypath.languages.python.sync import thread_ids, thread_state
 from everypath.languages.python.sync.events import Flag
 from everypath.model.accesses import WHOLE, Site
 from everypath.model.traces import Action
 
 _THREAD = "threading.Thread"
-_FIRST_IDENT = 0x7F00_0000_0000
 _names_made: list[None] = per_run([])
 
 
@@ -109,6 +108,7 @@ def _start(site: Site, _function: Any, /, thread: Any) -> None:
         raise RunAborted
     run.inputs.settle()
     run.set_alone(False)
+    used = thread_ids.take_over(site)
     ident = namespace_number(thread), "_ident", True
     run.step(fixed(site, Action.START, *life.writing(), ident))
     run.describe(inputs.peek(thread._name))
@@ -120,7 +120,7 @@ def _start(site: Site, _function: Any, /, thread: Any) -> None:
     if id(thread) in preexisting:
         run.undo.save_attribute(thread, "_ident")
         run.undo.save_attribute(thread._started, "_flag")
-    thread._ident = thread._native_id = _FIRST_IDENT + state.number
+    thread_ids.assign(state, life, used)
     thread._started._flag = True
     if flag := Flag.instances.get(object_number(thread._started)):
         flag.is_set = True
@@ -131,6 +131,7 @@ def _start(site: Site, _function: Any, /, thread: Any) -> None:
 
 def run_thread(life: _Life, state: ThreadState) -> None:
     run = current.run
+    thread_state.install_hooks()
     try:
         _call_run(state.instance)
     except SystemExit:
@@ -181,6 +182,7 @@ def begin_main() -> None:
     run = current.run
     run.main.instance = threading.current_thread()
     run.excepthook = threading.excepthook
+    thread_state.note_earlier_hooks()
 
 
 def end_main() -> None:
@@ -228,16 +230,6 @@ def _enumerate() -> list[Any]:
     run = current.run
     current.run.step(fixed("threading:enumerate", Action.READ, (THREADS, WHOLE, False)))
     return [s.instance for s in run.threads if s.instance and (not s.done or s is run.main)]
-
-
-@models("_thread", "get_ident get_native_id")
-def _ident(_site: Site, function: Callable[[], int], /) -> int:
-    number = current.run.thread.number
-    return _FIRST_IDENT + number if number else function()
-
-
-def ident_of(state: ThreadState) -> int:
-    return _FIRST_IDENT + state.number if state.number else int(state.instance._ident)
 
 
 @models(_THREAD, "__repr__")

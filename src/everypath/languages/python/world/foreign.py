@@ -1,14 +1,22 @@
 """Calls into C code that may open files by itself."""
 
 from dataclasses import replace
+from typing import Any
 
 from everypath.languages.python.memory.accesses import invoke
 from everypath.languages.python.memory.footprints import WRITES
 from everypath.languages.python.memory.native_calls import INSPECTING, OPAQUE, STORING, Uses
 from everypath.languages.python.memory.registry import declare
 from everypath.languages.python.sandbox.native_calls import Watch
+from everypath.languages.python.sync import thread_state
 
-watch = Watch(invoke)
+
+def _invoke(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    thread_state.note_use()
+    return invoke(function, args, kwargs)
+
+
+watch = Watch(_invoke)
 
 declare(
     "<extension>", {"*": Uses(first=WRITES, rest=WRITES, outside=True, invoker=watch.as_needed)}

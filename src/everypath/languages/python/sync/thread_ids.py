@@ -1,0 +1,109 @@
+"""Thread ids. A new thread may get the id of one that has ended, as it does from pthreads.
+
+That is offered only between threads whose ids the program looks at. The standard library's own
+looks do not count, so logging adds no runs.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from everypath.languages.python.heap import stacks
+from everypath.languages.python.heap.flags import live
+from everypath.languages.python.memory.registry import models
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import Resource, per_run
+from everypath.languages.python.runtime.threads import ThreadState
+from everypath.model.accesses import Site
+
+_FIRST = 0x7F00_0000_0000
+# The threads whose ids could be used again, each with what is ready once it has ended.
+_holders: dict[ThreadState, Resource] = per_run({})
+_looked_at: set[str] = per_run(set())
+_reused: list[int] = per_run([])
+
+
+def _mode(thread_name: str) -> Site:
+    return f"threading:get_ident:the id of thread {thread_name}"
+
+
+def _look_at(thread_name: str) -> None:
+    if live.on and thread_name not in _looked_at and not stacks.is_in_standard_library():
+        _looked_at.add(thread_name)
+        for name in _looked_at if len(_looked_at) > 1 else ():
+            current.run.turn_on(_mode(name))
+
+
+def _looking(method: Any) -> Any:
+    def looks(self: "Ident", *others: Any) -> Any:
+        for each in (self, *others):
+            if type(each) is Ident:
+                _look_at(each.thread_name)
+        return method(self, *others)
+
+    return looks
+
+
+class Ident(int):
+    """An id that the program has not asked for itself, as in `Thread.ident` or a log record."""
+
+    thread_name: str
+    __eq__, __ne__, __hash__ = map(_looking, (int.__eq__, int.__ne__, int.__hash__))
+    __repr__, __format__ = map(_looking, (int.__repr__, int.__format__))
+
+    def __reduce__(self) -> tuple[type, tuple[int]]:
+        return int, (int(self),)
+
+
+def take_over(site: Site) -> int | None:
+    """The current thread is about to start another. Returns the used id that it gets, if any."""
+    run = current.run
+    parent = run.thread
+    if not _holders or not run.is_on(_mode(f"{parent.name}.{parent.children + 1}")):
+        return None
+    others = [thread for thread in _holders if thread is not parent]
+    if _reused:
+        run.rest_on("that no other pattern of reused thread ids matters than those tried")
+        ended = [thread for thread in others if parent.joined & thread.bit]
+        donor = max(ended, key=lambda thread: thread.ident in _reused, default=None)
+    else:
+        donor = [None, *others][run.choose(1 + len(others))]
+    if donor is None:
+        return None
+    _reused.append(donor.ident)
+    life = _holders.pop(donor)
+    run.wait_or_abandon(site, life, life.reading)
+    run.describe(f"the id of {donor.label}, which has ended, for the next thread")
+    return donor.ident
+
+
+def assign(state: ThreadState, life: Resource, used: int | None) -> None:
+    """The kernel's own ids are not used again."""
+    state.ident = used or _FIRST + state.number
+    state.instance._ident, state.instance._native_id = _watched(state), _FIRST + state.number
+    if current.run.is_on(_mode(state.name)):
+        _holders[state] = life
+
+
+def _watched(state: ThreadState) -> Ident:
+    ident = Ident(state.ident)
+    ident.thread_name = state.name
+    return ident
+
+
+@models("_thread", "get_ident")
+def _ident(_site: Site, function: Callable[[], int], /) -> int:
+    state = current.run.thread
+    if not state.number:
+        return function()
+    _look_at(state.name)
+    return state.ident if state.name in _looked_at else _watched(state)
+
+
+@models("_thread", "get_native_id")
+def _native_id(_site: Site, function: Callable[[], int], /) -> int:
+    number = current.run.thread.number
+    return _FIRST + number if number else function()
+
+
+def ident_of(state: ThreadState) -> int:
+    return state.ident if state.number else int(state.instance._ident)

@@ -1,0 +1,59 @@
+"""State that C keeps for each real thread. Greenlets share it, so its users get real threads.
+
+Greenlets do keep context variables apart, and with them decimal's context.
+"""
+
+import sys
+import threading
+from functools import partial
+from typing import Any
+
+from everypath.languages.python.memory.accesses import invoke
+from everypath.languages.python.memory.registry import models
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.carriers import REAL_THREADS
+from everypath.model.accesses import Site
+from everypath.model.runs import Ending
+
+_HOOKS = (
+    ("_trace_hook", sys.gettrace, sys.settrace),
+    ("_profile_hook", sys.getprofile, sys.setprofile),
+)
+_earlier: list[object] = []
+
+
+def note_use() -> None:
+    """C code is called that may keep such state. The main thread alone cannot tell."""
+    run = current.run
+    if run.thread.number:
+        run.turn_on(REAL_THREADS)
+
+
+@models("sys", "settrace setprofile set_coroutine_origin_tracking_depth")
+@models("_signal", "pthread_sigmask")
+@models("_ctypes", "set_errno")
+def _set(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    run = current.run
+    run.thread.effects += 1
+    for _, get, put in _HOOKS:
+        if function is put and run.thread is run.main:
+            run.undo.restorers.setdefault(put.__name__, partial(put, get()))
+    # asyncio sets the depth that there is already, whenever a loop starts and stops.
+    if function is not sys.set_coroutine_origin_tracking_depth or any(args):
+        run.turn_on(REAL_THREADS)
+    return invoke(function, args, kwargs)
+
+
+def note_earlier_hooks() -> None:
+    """Those that were there before the test are a debugger's or a coverage tool's."""
+    _earlier[:] = [getattr(threading, name) for name, _, _ in _HOOKS]
+
+
+def install_hooks() -> None:
+    """A thread begins, under what the test gave to `threading.settrace` and `setprofile`."""
+    for (name, _, put), earlier in zip(_HOOKS, _earlier, strict=True):
+        hook = getattr(threading, name)
+        if hook is not earlier and hook is not None:
+            if not (current.run.on_real_threads or current.run.turn_on(REAL_THREADS)):
+                current.run.stop(Ending.RESTART)
+            put(hook)
