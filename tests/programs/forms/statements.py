@@ -5,6 +5,7 @@ import contextlib
 import io
 import sys
 import threading
+import traceback
 from dataclasses import dataclass
 
 from tracing import Notes, attempts
@@ -328,6 +329,30 @@ class Agreeable:
 
     def __repr__(self):
         return "Agreeable()"
+
+
+def form_raise_from():
+    def raising(error, cause):
+        def attempt():
+            try:
+                try:
+                    1 / 0
+                except ZeroDivisionError:
+                    raise error from cause
+            except Exception as raised:
+                depth = len(traceback.extract_tb(raised.__traceback__))
+                return (
+                    raised,
+                    raised.__cause__,
+                    raised.__context__,
+                    raised.__suppress_context__,
+                    depth,
+                )
+
+        return attempt()
+
+    errors = KeyError, KeyError(1), 5, UnicodeDecodeError
+    return [raising(error, cause) for error in errors for cause in (None, OSError, OSError(2), 5)]
 
 
 def form_match():

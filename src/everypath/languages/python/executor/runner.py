@@ -14,6 +14,7 @@ from everypath.languages.python.heap.flags import RunAborted, live, log, preexis
 from everypath.languages.python.heap.unpatched import drop_patches
 from everypath.languages.python.inputs import Parameters
 from everypath.languages.python.instrument.reaching import reaching
+from everypath.languages.python.memory import function_fields
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.callbacks import open_calls
 from everypath.languages.python.observers.trace import Tracer
@@ -79,6 +80,7 @@ class Runner:
         sandbox.begin_run()
         threads.begin_main()
         reaching.begin_run()
+        function_fields.begin_run()
         live.on = True
         try:
             copy_context().run(self.run_main, run)

@@ -20,11 +20,12 @@ from weakref import CallableProxyType, ReferenceType
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live, rebound
+from everypath.languages.python.heap.flags import inherited, live, rebound
 from everypath.languages.python.heap.kinds import Traits, traits_of, traits_of_class
 from everypath.languages.python.hooks.meeting import meet
 from everypath.languages.python.instrument.code_objects import observed
 from everypath.languages.python.memory import (
+    attributes,
     operators,
     registry,
 )
@@ -44,6 +45,7 @@ from everypath.model.accesses import Site
 # The subclass of built-in methods that know their defining class.
 _DefinedMethodType: type = type(SimpleQueue().get)
 _function_models: dict[object, Model | None] = {}
+_MAKERS = ("__new__", "__init__")
 _UNBOUND = (MethodDescriptorType, WrapperDescriptorType)
 # These only hand their arguments to another callable.
 _PASSING_ON = (staticmethod, ClassMethodDescriptorType, GenericAlias, CallableProxyType)
@@ -74,15 +76,35 @@ def call(function: Any, site: Site) -> Any:
             model = traits.models.get(function.__name__) or _method_model(traits, function)
     elif issubclass(cls, type):
         model = _constructor_model(function)
+        if inherited and not inherited.isdisjoint(_MAKERS) and _is_python_class(function):
+            return partial(_constructing, model, site, function)
     else:
         return _other_callable(function, site)
     if model:
         return partial(model, site, function)
     if function is warn:
         before_warning(site)
-    elif "__class__" in rebound and (function is isinstance or function is type):
+    elif "__class__" in rebound and (function is isinstance or _makes_classes(function)):
         return partial(functions.classifying, site, function)
     return function
+
+
+def _makes_classes(function: Any) -> bool:
+    if not issubclass(type(function), type):
+        return function is type.__new__
+    return traits_of_class(function).member("__new__") is type.__new__
+
+
+def _is_python_class(cls: type) -> bool:
+    return traits_of_class(cls).base is not cls and not issubclass(cls, type)
+
+
+def _constructing(model: Model | None, site: Site, cls: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Once some thread has been seen to assign `__init__` or `__new__`, as a patch does."""
+    for name in _MAKERS:
+        if name in inherited:
+            attributes.read(cls, name, site)
+    return model(site, cls, *args, **kwargs) if model else cls(*args, **kwargs)
 
 
 def _function_model(function: Any) -> Model | None:

@@ -17,6 +17,8 @@ Node = TypeVar("Node", bound=ast.AST)
 CELL_GETTER_MARK = "@"
 # The variable that holds what a `with` statement is about to unpack.
 ENTERED = "@entered"
+# The place of what a debugger is not to stop at.
+NOWHERE = ast.Pass(lineno=-1, col_offset=-1, end_lineno=-1, end_col_offset=-1)
 
 
 def at(place: ast.AST, node: Node) -> Node:
@@ -44,8 +46,7 @@ def statement(expression: ast.expr) -> ast.stmt:
 
 def dead_code(never_run: ast.stmt) -> ast.stmt:
     """With no line of its own, so that the function still ends on its last real one."""
-    never = ast.Constant(False, lineno=-1, end_lineno=-1, col_offset=-1, end_col_offset=-1)
-    return at(never, ast.If(never, [never_run], []))
+    return at(NOWHERE, ast.If(at(NOWHERE, ast.Constant(False)), [never_run], []))
 
 
 def cell_getter(name: str, place: ast.AST) -> ast.expr:
@@ -95,12 +96,11 @@ def with_leaving(body: list[ast.stmt], is_generator: bool) -> ast.stmt:
     raised, and the compiler gives a return without branches the line of the code before it.
     """
     first = body[0]
-    nowhere = ast.Pass(lineno=-1, col_offset=-1, end_lineno=-1, end_col_offset=-1)
     # A generator may be resumed by a C call that began after it.
     is_free = ast.UnaryOp(ast.Not(), hook_name("open_calls", first))
     index = at(first, ast.Constant(0) if is_generator else is_free)
-    manager = at(nowhere, ast.Subscript(hook_name("exits", first), index, ast.Load()))
-    return at(nowhere, ast.With([ast.withitem(manager)], [*body, at(nowhere, ast.Return())]))
+    manager = at(NOWHERE, ast.Subscript(hook_name("exits", first), index, ast.Load()))
+    return at(NOWHERE, ast.With([ast.withitem(manager)], [*body, at(NOWHERE, ast.Return())]))
 
 
 class Builder(ast.NodeTransformer):

@@ -40,6 +40,13 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.GtE: "ge",
 }
 OPERATOR_NAMES = tuple(_OPERATORS.values())
+GENERATOR_FIELDS = "gi_running gi_suspended gi_frame gi_yieldfrom".split()
+COROUTINE_FIELDS = [
+    f"{kind}_{name}" for kind in ("cr", "ag") for name in ("running", "suspended", "frame", "await")
+]
+# The interpreter's own, whose reads take a slower hook.
+_FIELDS = {"__dict__", "__kwdefaults__", "__traceback__", "cell_contents"}
+_FIELDS.update(GENERATOR_FIELDS, COROUTINE_FIELDS)
 _ATTRIBUTE_HOOKS = {ast.Load: "read", ast.Store: "write", ast.Del: "delete"}
 _NEW_VALUES = ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.JoinedStr | ast.ListComp
 
@@ -179,7 +186,7 @@ class Expressions(Builder):
         if observed:
             name = self.mangled(node.attr)
             kind = _ATTRIBUTE_HOOKS[type(node.ctx)]
-            kind = "read_named" if (kind, name) == ("read", "__dict__") else kind
+            kind = "read_named" if kind == "read" and name in _FIELDS else kind
             node.value = hook(kind, node, node.value, name, self.site(name))
         return node
 

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from everypath.languages.python.instrument.building import (
     ENTERED,
+    NOWHERE,
     after_hook,
     at,
     both,
@@ -56,8 +57,11 @@ class Rewriter(Patterns):
             if one_step and body:
                 trusting = ast.withitem(hook("atomic", first, self.module))
                 body = [at(first, ast.With([trusting], body))]
-            if body and isinstance(node, ast.FunctionDef) and has_room_for_block(body):
-                body = [with_leaving(body, is_generator)]
+            if body and isinstance(node, ast.FunctionDef):
+                if has_room_for_block(body):
+                    body = [with_leaving(body, is_generator)]
+                else:
+                    body.insert(0, statement(hook("too_deep_to_leave", first)))
             prelude = [*self._keeping_cells(node, first), statement(reentry(first))]
             if mortal:
                 prelude.append(statement(hook("mortal", first)))
@@ -106,7 +110,17 @@ class Rewriter(Patterns):
         with self.inside(node):
             node.body = self.block(node.body)
         if self.active:
+            node.body.append(statement(hook("making_class", NOWHERE, self.site("class"))))
             _bypass_namespace(node)
+        return node
+
+    def visit_Raise(self, node: ast.Raise) -> ast.stmt:
+        is_result = isinstance(node.exc, ast.Call)
+        self.generic_visit(node)
+        if self.active and node.exc:
+            cause = [node.cause] if node.cause else []
+            node.exc = hook("raising", node, node.exc, is_result, self.site("raise"), *cause)
+            node.cause = None
         return node
 
     def visit_Return(self, node: ast.Return) -> ast.stmt:

@@ -1,7 +1,7 @@
 """Attributes. Each hook returns the object, and the access itself follows in the user's frame."""
 
 from collections.abc import Sequence
-from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodType
+from types import CellType, FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodType
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -23,18 +23,19 @@ from everypath.languages.python.heap.kinds import (
     note_assignment_in_class,
     traits_of,
 )
+from everypath.languages.python.memory import function_fields, interpreter_records
 from everypath.languages.python.memory.accesses import observe
+from everypath.languages.python.memory.function_fields import USED_BY_CALLS
 from everypath.languages.python.memory.operators import updating
 from everypath.languages.python.memory.silent_stores import in_attribute, observe_store
-from everypath.languages.python.memory.special_methods import SPECIAL_METHODS
+from everypath.languages.python.memory.special_methods import LOOKED_UP_UNSEEN
 from everypath.languages.python.memory.thread_locals import own_instance
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
-_USED_BY_CALLS = frozenset(["__defaults__", "__kwdefaults__", "__code__"])
 # Attributes written in C that take any object.
-_ONLY_STORED = frozenset(["__dict__", "__class__", "args", "cell_contents", *_USED_BY_CALLS])
+_ONLY_STORED = frozenset(["__dict__", "__class__", "args", "cell_contents", *USED_BY_CALLS])
 
 
 def read(owner: Any, name: str, site: Site) -> Any:
@@ -70,12 +71,14 @@ def _referent(proxy: Any) -> Any:
 
 
 def read_named(owner: Any, name: str, site: Site) -> Any:
-    """A read whose name is worked out as the program runs, or one of `__dict__`."""
+    """A read whose name is worked out as the program runs, or of a field of the interpreter's."""
     if not live.on:
         return owner
     traits = traits_of(owner)
     if name == "__dict__" and id(owner) in preexisting and traits.namespace:
         preexisting.add(id(traits.namespace(owner)))
+    if name in interpreter_records.READERS and not current.run.alone:
+        interpreter_records.READERS[name](owner, site)
     if live.watching and traits.is_static:
         observe(site, _reading, owner, name)
         return owner
@@ -106,14 +109,17 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
             current.run.rebind(name)
             if issubclass(traits.cls, type):
                 current.run.rebind(name, inherited)
-                if name in SPECIAL_METHODS:
+                if name in LOOKED_UP_UNSEEN:
                     _note_special_method(owner, name)
         elif name == "__class__":
             current.run.rebind(name)
         elif name == "__dict__" and not itself and traits.namespace:
             return _NamespaceStore((owner, site))
-        elif name in _USED_BY_CALLS and traits.cls is FunctionType and id(owner) in preexisting:
-            _note_unseen_use(f"{owner.__name__}.{name}")
+        elif name in USED_BY_CALLS and traits.cls is FunctionType:
+            function_fields.assigning(owner, name, site)
+            return owner
+        elif traits.cls is CellType:
+            interpreter_records.assigning_cell(site)
         elif current.run.thread.may_spin and not itself and _is_stored(traits, name):
             return _Store((owner, site))
         observe(site, _deleting if deletes else _writing, owner, name)
@@ -128,13 +134,8 @@ def _note_special_method(cls: type, name: str) -> None:
     """The interpreter looks these up with no hook. A mock assigns its own at their first use."""
     is_mock = any("_get_child_mock" in class_namespace(each) for each in class_mro(cls))
     in_use = id(cls) in preexisting or id(cls) in known_traits
-    if in_use and not is_mock:
-        _note_unseen_use(f"{cls.__name__}.{name}")
-
-
-def _note_unseen_use(attribute: str) -> None:
-    if not current.run.alone:
-        message = f"{attribute} is assigned while other threads could be using it"
+    if in_use and not is_mock and not current.run.alone:
+        message = f"{cls.__name__}.{name} is assigned while other threads could be using it"
         current.run.limit(LimitKind.UNMODELLED, message)
 
 

@@ -15,6 +15,7 @@ from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import Site
+from everypath.model.limits import LimitKind
 
 # The C calls under way that are steps, in all threads. Instrumented code tests this as it returns.
 open_calls: "list[CallingBack]" = []
@@ -89,6 +90,15 @@ def leave(depth: int = 1) -> None:
     is_closing = type(sys.exception()) is GeneratorExit
     if call and not is_closing and _returns_to(call, sys._getframe(depth)):
         call.go_on()
+
+
+def too_deep_to_leave() -> None:
+    """A function begins whose blocks are nested so deeply that it has no room for `EXITS`."""
+    frame = sys._getframe(1)
+    is_generator = frame.f_code.co_flags & CO_GENERATOR
+    if live.on and (is_generator or any(_returns_to(call, frame) for call in open_calls)):
+        message = f"{frame.f_code.co_name}() nests too many blocks for its return to C to be seen"
+        current.run.limit(LimitKind.UNMODELLED, message)
 
 
 class _Free:

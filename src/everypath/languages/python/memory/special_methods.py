@@ -33,6 +33,14 @@ SPECIAL_METHODS = frozenset(
         *[side + operator for operator in _OPERATORS for side in ("", "r", "i")],
     ]
 )
+# All that the interpreter finds in a class by itself, but for the two that a call of it reads.
+LOOKED_UP_UNSEEN = SPECIAL_METHODS | {
+    f"__{name}__"
+    for name in """getattribute get set delete set_name hash del format bytes dir complex round
+    trunc floor ceil neg pos abs invert divmod rdivmod await aiter anext aenter aexit buffer
+    release_buffer length_hint fspath instancecheck subclasscheck init_subclass class_getitem
+    bases""".split()
+}
 
 
 def hook_members(cls: type) -> None:

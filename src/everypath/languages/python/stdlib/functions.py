@@ -10,7 +10,13 @@ from everypath.languages.python import inputs
 from everypath.languages.python.heap import identity, kinds
 from everypath.languages.python.heap.flags import live, preexisting
 from everypath.languages.python.heap.kinds import traits_of
-from everypath.languages.python.memory import attributes, consumers, iteration, operators
+from everypath.languages.python.memory import (
+    attributes,
+    consumers,
+    interpreter_records,
+    iteration,
+    operators,
+)
 from everypath.languages.python.memory.accesses import hooked, invoke, observe
 from everypath.languages.python.memory.footprints import (
     MEASURES,
@@ -92,12 +98,13 @@ def _dir(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def classifying(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """`isinstance` and `type`, once some thread has been seen to change an object's class."""
+    """`isinstance` and `type`, once some thread has changed a class or asked for subclasses."""
+    if len(args) > 2:
+        interpreter_records.making_class(site)
+        return function(*args[:-3], *_in_module_of(sys._getframe(1), args[-3:]), **kwargs)
     if args:
         attributes.read(args[0], "__class__", site)
-    if function is type:
-        return STORING(site, type, *_in_module_of(sys._getframe(1), args), **kwargs)
-    return function(*args, **kwargs)
+    return STORING(site, type, *args, **kwargs) if function is type else function(*args, **kwargs)
 
 
 def _json_encoder(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -128,6 +135,8 @@ def _formatting(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def symbolic_type(site: Site, _function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if len(args) > 2:
+        interpreter_records.making_class(site)
     return STORING(site, type, *_in_module_of(sys._getframe(1), args), **kwargs)
 
 

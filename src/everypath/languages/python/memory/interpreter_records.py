@@ -1,0 +1,80 @@
+"""What the interpreter keeps about a program, and changes with no expression that names it."""
+
+import sys
+from collections.abc import Callable, Sequence
+from types import AsyncGeneratorType, CellType, CoroutineType, FunctionType, GeneratorType
+from typing import Any
+
+from everypath.languages.python.heap.flags import live, rebound
+from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.instrument.expressions import COROUTINE_FIELDS, GENERATOR_FIELDS
+from everypath.languages.python.memory import exceptions, footprints
+from everypath.languages.python.memory.accesses import observe
+from everypath.languages.python.memory.registry import models
+from everypath.languages.python.runtime import current
+from everypath.model.accesses import Access, Site
+from everypath.model.limits import LimitKind
+
+# One location for all classes, since the end of a class's body does not know its bases.
+_SUBCLASSES = "<subclasses>"
+# They point the cell for `super()` at the copy that they make of a new class.
+_SLOT_ADDERS = ("dataclasses:", "attr._make:")
+
+
+def _reading_state(owner: Any, site: Site) -> None:
+    if type(owner) is GeneratorType or type(owner) is CellType:
+        observe(site, footprints.reading_all, owner)
+
+
+def _reading_coroutine(owner: Any, _site: Site) -> None:
+    if type(owner) is CoroutineType or type(owner) is AsyncGeneratorType:
+        current.run.rest_on("that no thread looks into a coroutine that another thread runs")
+
+
+def _reading_keyword_defaults(owner: Any, site: Site) -> None:
+    is_standard = site.partition(":")[0].partition(".")[0] in sys.stdlib_module_names
+    if type(owner) is FunctionType and owner.__kwdefaults__ and not is_standard:
+        current.run.rest_on("that no thread changes a function's __kwdefaults__ in place")
+
+
+# What else the reading of an attribute involves while threads run.
+READERS: dict[str, Callable[[Any, Site], None]] = {
+    **dict.fromkeys([*GENERATOR_FIELDS, "cell_contents"], _reading_state),
+    **dict.fromkeys(COROUTINE_FIELDS, _reading_coroutine),
+    "__kwdefaults__": _reading_keyword_defaults,
+    "__traceback__": exceptions.reading_traceback,
+}
+
+
+def assigning_cell(site: Site) -> None:
+    """A variable that its own function assigns only once is read with no hook."""
+    if not current.run.alone and not site.startswith(_SLOT_ADDERS):
+        message = "cell_contents is assigned while other threads could be using it"
+        current.run.limit(LimitKind.UNMODELLED, message)
+
+
+@models("sys", "_current_frames _current_exceptions")
+def _looking_at_threads(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if not current.run.alone:
+        message = f"sys.{function.__name__}() looks into other threads"
+        current.run.limit(LimitKind.UNMODELLED, message)
+    return function(*args, **kwargs)
+
+
+@models("<class>", "__subclasses__")
+def _subclasses(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if live.watching:
+        current.run.rebind(_SUBCLASSES)
+        current.run.rebind("__class__")  # so that calls of `type` get a model
+        observe(site, _on_subclasses, type, False)
+    return method(*args, **kwargs)
+
+
+def making_class(site: Site) -> None:
+    """It is recorded only once some run has asked for subclasses while it had several threads."""
+    if live.watching and _SUBCLASSES in rebound:
+        observe(site, _on_subclasses, type, True)
+
+
+def _on_subclasses(owner: type, writes: bool) -> Sequence[Access]:
+    return ((object_number(owner), _SUBCLASSES, writes),)
