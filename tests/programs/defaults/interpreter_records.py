@@ -189,3 +189,16 @@ def test_callback_with_no_room_for_another_block():
     namespace, shared = {}, []
     exec(f"def deep():\n{''.join(loops)}{' ' * 20}pass", namespace)
     together(lambda: shared.extend(starmap(namespace["deep"], [(), ()])), shared.copy)
+
+
+def test_asynchronous_generator_that_two_threads_share():
+    """incomplete unmodelled"""
+
+    async def count():
+        yield 1
+
+    async def drain(numbers):
+        return [number async for number in numbers]
+
+    numbers = count()
+    together(*[lambda: next(drain(numbers).__await__(), None)] * 2)

@@ -1,5 +1,6 @@
 """Reads and writes that a statement makes by itself. A docstring's first line is the verdict."""
 
+import asyncio
 import threading
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -157,3 +158,29 @@ def test_lambda_in_an_annotation():
         size: Annotated[int, lambda: settings.size]
 
     race(Form.__annotations__["size"].__metadata__[0], lambda: setattr(settings, "size", 2), 1)
+
+
+async def each(*items):
+    for item in items:
+        yield item
+
+
+def test_unpacking_in_an_asynchronous_loop():
+    """fail assertion"""
+    pair = [0, 0]
+
+    async def first():
+        async for left, _ in each(pair):
+            return left
+
+    race(lambda: asyncio.run(first()), lambda: pair.__setitem__(0, 1), 0)
+
+
+def test_unpacking_in_an_asynchronous_comprehension():
+    """fail assertion"""
+    pair = [0, 0]
+
+    async def firsts():
+        return [left async for left, right in each(pair) if not right]
+
+    race(lambda: asyncio.run(firsts()), lambda: pair.__setitem__(0, 1), [0])

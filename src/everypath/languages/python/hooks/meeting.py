@@ -1,12 +1,13 @@
 """A run's first meeting with Python code that has no hooks yet."""
 
 from functools import partial
-from types import FrameType, FunctionType
+from inspect import CO_OPTIMIZED
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import Unobserved, live
-from everypath.languages.python.instrument.code_objects import observed
+from everypath.languages.python.instrument.code_objects import has_hooks, observed
 from everypath.languages.python.instrument.functions import instrumenter, needs_no_hooks, unit_of
 from everypath.languages.python.memory import sourceless
 from everypath.languages.python.memory.registry import models
@@ -35,7 +36,7 @@ def meet(function: FunctionType, callee: Any) -> Any:
     return partial(sourceless.calling, function, callee)
 
 
-def _is_left_alone(code: Any, namespace: dict[str, Any]) -> bool:
+def _is_left_alone(code: CodeType, namespace: dict[str, Any]) -> bool:
     with Unobserved():
         return instrumenter.leaves_alone(code, namespace)
 
@@ -62,11 +63,23 @@ def _needs_plain_values(function: FunctionType) -> bool:
     return is_codec or module in ("re", "importlib", "importlib.util")
 
 
+def _is_lazy_value(code: CodeType) -> bool:
+    """The code of an annotation, a type alias or a bound, in which only lambdas have hooks."""
+    is_function = code.co_flags & CO_OPTIMIZED and not code.co_name.startswith("<")
+    return bool(is_function and code.co_names and not has_hooks(code))
+
+
 def entering(frame: FrameType) -> bool:
     """Code is being entered or resumed. Returns whether it needs no more watching."""
     code, namespace = frame.f_code, frame.f_globals
-    if id(code) in observed or code.co_filename in instrumenter.left_alone:
+    if code.co_filename in instrumenter.left_alone:
         return True
+    if id(code) in observed:
+        if not _is_lazy_value(code):
+            return True
+        if live.watching and not current.run.alone:
+            current.run.rest_on("that no thread changes what an annotation or a type alias reads")
+        return False
     if _is_left_alone(code, namespace) or needs_no_hooks(code, namespace):
         return True
     if not live.on:

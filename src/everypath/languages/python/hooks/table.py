@@ -98,6 +98,7 @@ HOOKS: dict[str, Any] = {
     "leave": callbacks.leave,
     "too_deep_to_leave": callbacks.too_deep_to_leave,
     "raising": exceptions.raising,
+    "iterate_async": interpreter_records.iterate_async,
     "making_class": interpreter_records.making_class,
     "exits": callbacks.EXITS,
     "returned": inputs.returned,

@@ -9,6 +9,7 @@ import sys
 
 from everypath.languages.python.inputs import EXACT_RETURNS
 from everypath.languages.python.instrument.building import (
+    ENTERED,
     Builder,
     after_hook,
     at,
@@ -91,6 +92,19 @@ def _keeping_cell(name: str, place: ast.AST) -> ast.comprehension:
     """`for name in (name,)`, which keeps it the comprehension's own now that a hook assigns it."""
     same = at(place, ast.Tuple([at(place, ast.Name(name, ast.Load()))], ast.Load()))
     return ast.comprehension(at(place, ast.Name(name, ast.Store())), same, [], 0)
+
+
+def _unpacking_apart(loop: ast.comprehension) -> list[ast.comprehension]:
+    """`async for a, b in source` gets a plain loop over each item, whose unpacking has a hook."""
+    place = loop.target
+    if not loop.is_async or _shape(place) == "_":
+        return [loop]
+    stored, loaded = [at(place, ast.Name(ENTERED, use)) for use in (ast.Store(), ast.Load())]
+    item = at(place, ast.Tuple([loaded], ast.Load()))
+    return [
+        ast.comprehension(stored, loop.iter, [], 1),
+        ast.comprehension(place, item, loop.ifs, 0),
+    ]
 
 
 class Expressions(Builder):
@@ -350,6 +364,7 @@ class Expressions(Builder):
                     setattr(parameter, field, self.lazy(value))
 
     def visit_ListComp(self, node: Comprehension) -> ast.expr:
+        node.generators = [each for one in node.generators for each in _unpacking_apart(one)]
         first = node.generators[0]
         self._rewrite_source(first)
         with self.inside(node):
@@ -375,6 +390,6 @@ class Expressions(Builder):
 
     def _rewrite_source(self, generator: ast.comprehension) -> None:
         if generator.is_async:
-            generator.iter = self.rewritten(generator.iter)
+            generator.iter = self.wrapped("iterate_async", generator.iter)
         else:
             generator.iter = self.iterated(generator.iter, generator.target)

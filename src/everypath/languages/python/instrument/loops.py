@@ -2,7 +2,13 @@
 
 import ast
 
-from everypath.languages.python.instrument.building import at, hook, hook_name, statement
+from everypath.languages.python.instrument.building import (
+    at,
+    hook,
+    hook_name,
+    statement,
+    unpacking_later,
+)
 from everypath.languages.python.instrument.expressions import Expressions
 from everypath.languages.python.instrument.rounds import carried_names, is_endless, suspends
 from everypath.languages.python.instrument.scopes import Storage
@@ -23,7 +29,9 @@ class Loops(Expressions):
         if isinstance(node, ast.For):
             node.iter = self.iterated(node.iter, node.target)
         else:
-            node.iter = self.rewritten(node.iter)
+            node.iter = self.wrapped("iterate_async", node.iter)
+            if self.active and isinstance(node.target, ast.Tuple | ast.List):
+                node.target, node.body[:0] = unpacking_later(node.target)
         node.target = self.rewritten(node.target)
         self._rewrite_loop(node, None)
         return node

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Collection
 
 from everypath.languages.python.instrument.building import (
-    ENTERED,
     NOWHERE,
     after_hook,
     at,
@@ -16,6 +15,7 @@ from everypath.languages.python.instrument.building import (
     is_hook,
     reentry,
     statement,
+    unpacking_later,
     with_leaving,
 )
 from everypath.languages.python.instrument.expressions import is_scalar
@@ -217,14 +217,10 @@ def _unpack_in_body(node: ast.With | ast.AsyncWith) -> None:
     """Turn `with x as (a, b)` into an assignment, whose unpacking gets its hook."""
     for index, item in enumerate(node.items, 1):
         if isinstance(targets := item.optional_vars, ast.Tuple | ast.List):
-            stored, loaded, deleted = [
-                at(targets, ast.Name(ENTERED, use)) for use in (ast.Store(), ast.Load(), ast.Del())
-            ]
             if later := node.items[index:]:
                 node.body = [at(node, type(node)(later, node.body))]
-            unpacking = ast.Assign([targets], loaded), ast.Delete([deleted])
-            node.body[:0] = [at(targets, each) for each in unpacking]
-            node.items, item.optional_vars = node.items[:index], stored
+            item.optional_vars, node.body[:0] = unpacking_later(targets)
+            node.items = node.items[:index]
             return
 
 

@@ -46,6 +46,15 @@ READERS: dict[str, Callable[[Any, Site], None]] = {
 }
 
 
+def iterate_async(source: Any, site: Site) -> Any:
+    """No hook sees an asynchronous generator resume, so a loop's start stands for all of it."""
+    if live.watching and type(source) is AsyncGeneratorType:
+        if current.run.is_step(site):
+            current.run.limit(LimitKind.UNMODELLED, "two threads share an asynchronous generator")
+        observe(site, footprints.writing_all, source)
+    return source
+
+
 def assigning_cell(site: Site) -> None:
     """A variable that its own function assigns only once is read with no hook."""
     if not current.run.alone and not site.startswith(_SLOT_ADDERS):
