@@ -184,3 +184,44 @@ def test_unpacking_in_an_asynchronous_comprehension():
         return [left async for left, right in each(pair) if not right]
 
     race(lambda: asyncio.run(firsts()), lambda: pair.__setitem__(0, 1), [0])
+
+
+def test_second_target_that_unpacks():
+    """fail assertion"""
+    rows = [[1]]
+
+    def first():
+        _whole = [[cell]] = rows
+        return cell
+
+    race(first, lambda: rows[0].__setitem__(0, 2), 1)
+
+
+def test_closure_variable_that_locals_gives():
+    """fail assertion"""
+    size = 1
+
+    def grow():
+        nonlocal size
+        size = 2
+
+    def describe():
+        nonlocal size
+        return locals()["size"]
+
+    race(describe, grow, 1)
+
+
+def _each_item(self):
+    return iter(self.items)
+
+
+def test_iter_that_was_defined_outside_its_class():
+    """fail assertion"""
+
+    class Bag:
+        __iter__ = _each_item
+
+    bag = Bag()
+    bag.items = [1]
+    race(lambda: [*bag], lambda: bag.items.__setitem__(0, 2), [1])

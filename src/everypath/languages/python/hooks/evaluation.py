@@ -17,8 +17,8 @@ from everypath.languages.python.instrument.code_objects import observed
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.recovering import FUTURE_FLAGS
 from everypath.languages.python.instrument.selection import OUR_FOLDER
-from everypath.languages.python.memory import sourceless
-from everypath.languages.python.memory.accesses import save_for_undo
+from everypath.languages.python.memory import footprints, sourceless
+from everypath.languages.python.memory.accesses import observe, save_for_undo
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox.interception import unwrapped, wrap
 
@@ -26,6 +26,7 @@ __tracebackhide__ = True
 
 _COMPILE_PARAMETERS = "source", "filename", "mode", "flags", "dont_inherit", "optimize"
 _TEXTS = (str, bytes, bytearray, memoryview)
+_ADDING_BUILT_INS = "builtins:exec:__builtins__"
 _compile = unwrapped(compile)
 
 
@@ -106,6 +107,8 @@ def _prepared(
         own = _locals_of(caller) if own is None else own
     if not isinstance(shared, dict):
         return original, (source, shared, own)
+    if live.watching:
+        observe(_ADDING_BUILT_INS, footprints.adding, shared, "__builtins__")
     if not dict.__contains__(shared, "__builtins__"):
         if live.on:
             save_for_undo(shared)

@@ -50,6 +50,7 @@ HOOKS: dict[str, Any] = {
     "read_global": variables.read_global,
     "read_name": variables.read_name,
     "read_cell": variables.read_cell,
+    "read_cells": variables.read_cells,
     "global_variable": variables.Global,
     "named_variable": variables.Named,
     "cell_variable": variables.Cell,

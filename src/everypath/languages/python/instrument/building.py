@@ -15,7 +15,7 @@ Node = TypeVar("Node", bound=ast.AST)
 
 # The only parameter of the lambdas that we add to reach a closure's cell.
 CELL_GETTER_MARK = "@"
-# The variable that holds what a `with` or an `async for` is about to unpack.
+# The variable that holds what a statement is about to unpack.
 ENTERED = "@entered"
 # The place of what a debugger is not to stop at.
 NOWHERE = ast.Pass(lineno=-1, col_offset=-1, end_lineno=-1, end_col_offset=-1)
@@ -49,12 +49,14 @@ def dead_code(never_run: ast.stmt) -> ast.stmt:
     return at(NOWHERE, ast.If(at(NOWHERE, ast.Constant(False)), [never_run], []))
 
 
-def unpacking_later(targets: ast.expr) -> tuple[ast.expr, list[ast.stmt]]:
+def unpacking_later(*targets: ast.expr) -> tuple[ast.expr, list[ast.stmt]]:
     """A target in place of these, and the statements that then unpack it, which can have a hook."""
-    stored, loaded, deleted = [
-        at(targets, ast.Name(ENTERED, use)) for use in (ast.Store(), ast.Load(), ast.Del())
-    ]
-    return stored, [at(targets, ast.Assign([targets], loaded)), at(targets, ast.Delete([deleted]))]
+
+    def holder(use: ast.expr_context) -> ast.expr:
+        return at(targets[0], ast.Name(ENTERED, use))
+
+    assignments = [at(each, ast.Assign([each], holder(ast.Load()))) for each in targets]
+    return holder(ast.Store()), [*assignments, at(targets[-1], ast.Delete([holder(ast.Del())]))]
 
 
 def cell_getter(name: str, place: ast.AST) -> ast.expr:

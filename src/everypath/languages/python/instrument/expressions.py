@@ -41,6 +41,7 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.GtE: "ge",
 }
 OPERATOR_NAMES = tuple(_OPERATORS.values())
+HANDING_OUT = frozenset(["__iter__", "__reversed__", "keys"])
 GENERATOR_FIELDS = "gi_running gi_suspended gi_frame gi_yieldfrom".split()
 COROUTINE_FIELDS = [
     f"{kind}_{name}" for kind in ("cr", "ag") for name in ("running", "suspended", "frame", "await")
@@ -65,6 +66,11 @@ def _takes_source(node: ast.Call) -> bool:
     """These look at their caller's frame, so no model can pin an input on the way in."""
     named = getattr(node.func, "id", "") in ("eval", "exec", "compile", "__import__")
     return named and bool(node.args) and not isinstance(node.args[0], ast.Starred)
+
+
+def _sees_variables(node: ast.Call) -> bool:
+    name, count = getattr(node.func, "id", ""), len(node.args)
+    return (name, count) in (("locals", 0), ("vars", 0), ("eval", 1), ("exec", 1))
 
 
 def _is_super(node: ast.expr) -> bool:
@@ -150,7 +156,7 @@ class Expressions(Builder):
         result, names = self.rewritten(node), self.scope.function_names()
         if names & EXACT_RETURNS:
             return hook("returned", result, result)
-        if names & {"__iter__", "__reversed__", "keys"}:
+        if names & HANDING_OUT:
             return hook("handed_out", result, result, self.site("return"))
         return result
 
@@ -212,13 +218,17 @@ class Expressions(Builder):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         label = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
-        takes_source = _takes_source(node)
+        takes_source, sees_variables = _takes_source(node), _sees_variables(node)
         self.generic_visit(node)
         if self.active and not _is_super(node):
             _move_to_method(node)
             if takes_source:
                 node.args[0] = hook("returned", node.args[0], node.args[0])
             node.func = hook("call", node, node.func, self.site(f"{label}()"))
+            if sees_variables and (cells := self.scope.visible_cells()):
+                getters = [cell_getter(name, node) for name in cells]
+                reading = hook("read_cells", node, self.site("locals"), *getters)
+                node.func = after_hook(reading, node.func)
         return node
 
     def visit_Starred(self, node: ast.Starred) -> ast.expr:

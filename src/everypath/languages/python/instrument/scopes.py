@@ -69,6 +69,13 @@ class Scope:
             if isinstance(target, ast.Name)
         }
 
+    def visible_cells(self) -> list[str]:
+        """Those that can change, of the variables that `locals()` gives."""
+        if not isinstance(self.node, Function):
+            return []
+        names = self.used | self.declared_nonlocal | self.last_bound.keys()
+        return sorted(name for name in names if self.storage(name) is Storage.CELL)
+
     def changing_cells(self) -> list[str]:
         if not isinstance(self.node, Function | Comprehension):
             return []

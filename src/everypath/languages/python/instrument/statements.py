@@ -128,11 +128,14 @@ class Rewriter(Patterns):
             node.value = self.returned(node.value)
         return node
 
-    def visit_Assign(self, node: ast.Assign) -> ast.stmt:
+    def visit_Assign(self, node: ast.Assign) -> ast.stmt | list[ast.stmt]:
         unpacks = any(isinstance(target, ast.Tuple | ast.List) for target in node.targets)
+        if unpacks and len(node.targets) > 1 and isinstance(self.scope.node, Definition):
+            holder, assignments = unpacking_later(*node.targets)
+            return self.block([at(node, ast.Assign([holder], node.value)), *assignments])
         if unpacks and len(node.targets) == 1:
             node.value = self.unpacked(node.value, node.targets[0])
-        elif unpacks:
+        elif unpacks or getattr(node.targets[0], "id", "") == "__slots__":  # `type` reads those
             node.value = self.wrapped("look", node.value)
         else:
             node.value = self.rewritten(node.value)

@@ -6,10 +6,12 @@ so each is replaced by a function that goes through the call hook.
 
 import sys
 from contextlib import suppress
-from functools import partial
+from functools import partial, wraps
+from inspect import CO_GENERATOR
 from operator import attrgetter, itemgetter, methodcaller
 from types import (
     BuiltinFunctionType,
+    FunctionType,
     MethodDescriptorType,
     MethodWrapperType,
     WrapperDescriptorType,
@@ -18,7 +20,10 @@ from typing import Any
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import Unobserved
+from everypath.languages.python.heap.stacks import is_ours
+from everypath.languages.python.instrument.expressions import HANDING_OUT
 from everypath.languages.python.memory.accesses import hooked
+from everypath.languages.python.memory.operators import handed_out
 from everypath.model.accesses import Site
 
 _qualified_name = vars(type)["__qualname__"].__get__
@@ -52,6 +57,24 @@ def hook_members(cls: type) -> None:
         elif name in SPECIAL_METHODS and (stand_in := _hooked_method(member, name, prefix)):
             with Unobserved(), suppress(TypeError):  # an extension's metaclass may refuse
                 type.__setattr__(cls, name, stand_in)
+        elif name in HANDING_OUT and _is_under_another_name(member):
+            with Unobserved(), suppress(TypeError):
+                type.__setattr__(cls, name, _handing_out(member, f"{prefix}:{name}()"))
+
+
+def _is_under_another_name(member: Any) -> bool:
+    """The rewriter knows by a function's name that C code may go through what it returns."""
+    if type(member) is not FunctionType or is_ours(code := member.__code__):
+        return False
+    return code.co_name not in HANDING_OUT and not code.co_flags & CO_GENERATOR
+
+
+def _handing_out(function: Any, site: Site) -> Any:
+    @wraps(function)
+    def method(*args: Any, **kwargs: Any) -> Any:
+        return handed_out(hooked(function, site)(*args, **kwargs), site)
+
+    return method
 
 
 def _hooked_method(member: Any, name: str, prefix: str) -> Any:

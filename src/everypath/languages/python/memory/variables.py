@@ -46,6 +46,15 @@ def read_cell(getter: Any, site: Site) -> None:
         observe(site, footprints.reading_all, getter.__closure__[0])
 
 
+def read_cells(site: Site, *getters: Any) -> None:
+    if live.watching:
+        observe(site, _reading_cells, *[getter.__closure__[0] for getter in getters])
+
+
+def _reading_cells(*cells: CellType) -> Sequence[Access]:
+    return [access for cell in cells for access in footprints.reading_all(cell)]
+
+
 class Global:
     """Stands where a global is assigned: `x = 1` becomes `Global("x", site).value = 1`."""
 
