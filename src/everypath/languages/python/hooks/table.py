@@ -34,6 +34,7 @@ from everypath.languages.python.memory import (
 )
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.atomic import Atomic
+from everypath.languages.python.stdlib.asyncio_naps import napping
 
 # A file in one of these packages declares its models by being imported.
 for _package in (memory, sync, world, stdlib):
@@ -104,6 +105,7 @@ HOOKS: dict[str, Any] = {
     "exits": callbacks.EXITS,
     "returned": inputs.returned,
     **spin_loops.HOOKS,
+    "napping": napping,
     "unbound": NameError,
     "atomic": Atomic,
     "reached": reaching.lately.add,

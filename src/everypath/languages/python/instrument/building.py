@@ -127,6 +127,7 @@ class Builder(ast.NodeTransformer):
             if isinstance(part, ast.ImportFrom) and part.module == "__future__"
             for alias in part.names
         )
+        self.last_site = ""
         self._class_name = ""
         self._labels: Counter[str] = Counter()
 
@@ -134,7 +135,8 @@ class Builder(ast.NodeTransformer):
         """Such as "bank:Account.withdraw:balance#2", for that function's second such access."""
         stem = f"{self.module}:{'.'.join(self.path)}:{label}"
         self._labels[stem] += 1
-        return f"{stem}#{self._labels[stem]}"
+        self.last_site = f"{stem}#{self._labels[stem]}"
+        return self.last_site
 
     def storage(self, name: str) -> Storage:
         return self.scope.storage(name) if self.active and name != ENTERED else Storage.LOCAL

@@ -1,6 +1,7 @@
 """Rewrites loops, so that each item is an access and each round of a `while` is looked at."""
 
 import ast
+from typing import Any
 
 from everypath.languages.python.instrument.building import (
     at,
@@ -9,14 +10,46 @@ from everypath.languages.python.instrument.building import (
     statement,
     unpacking_later,
 )
+from everypath.languages.python.instrument.counts import Counts, called_name, counts_of
 from everypath.languages.python.instrument.expressions import Expressions
-from everypath.languages.python.instrument.rounds import carried_names, is_endless, suspends
+from everypath.languages.python.instrument.rounds import (
+    carried_names,
+    is_endless,
+    own_nodes,
+    yields,
+)
 from everypath.languages.python.instrument.scopes import Storage
 
 
 class Loops(Expressions):
-    # What ends an iteration of the innermost loop, if that is a `while` loop.
+    # What ends an iteration of the innermost loop, if that one's rounds are looked at.
     _round_end: ast.stmt | None = None
+
+    def __init__(self, tree: ast.mod, module: str) -> None:
+        super().__init__(tree, module)
+        # The reads and writes of counts, with their sites once those are named.
+        self._counting_sites: dict[ast.AST, str] = {}
+        # The hooks that check what a call reaches.
+        self._checks: dict[ast.AST, set[str]] = {}
+
+    def visit(self, node: ast.AST) -> Any:
+        if node not in self._counting_sites:
+            return super().visit(node)
+        self.last_site = ""
+        new = super().visit(node)
+        self._counting_sites[node] = self.last_site
+        return new
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        new = super().visit_Call(node)
+        for check in sorted(self._checks.get(node, ())):
+            hooked = node.func
+            assert isinstance(hooked, ast.Call)
+            if check == "napping":
+                node.func = hook(check, node, hooked)
+            else:
+                hooked.args[0] = hook(check, node, hooked.args[0])
+        return new
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         block: list[ast.stmt] = []
@@ -25,7 +58,9 @@ class Loops(Expressions):
             block += new if isinstance(new, list) else [new]
         return block
 
-    def visit_For(self, node: ast.For | ast.AsyncFor) -> ast.stmt:
+    def visit_For(self, node: ast.For | ast.AsyncFor) -> ast.stmt | list[ast.stmt]:
+        if isinstance(node, ast.For) and (counts := self._counts_up(node)):
+            return self._with_rounds(node, counts)
         if isinstance(node, ast.For):
             node.iter = self.iterated(node.iter, node.target)
         else:
@@ -38,19 +73,47 @@ class Loops(Expressions):
 
     visit_AsyncFor = visit_For
 
+    def _counts_up(self, node: ast.For) -> Counts | None:
+        """Its counts, if it seems to go through `itertools.count` and its variable is one."""
+        if not self.active or called_name(node.iter) != "count" or yields(node):
+            return None
+        counts = counts_of(node, self.scope.node, self._is_local)
+        return counts if getattr(node.target, "id", None) in counts.names else None
+
     def visit_While(self, node: ast.While) -> list[ast.stmt]:
-        before: list[ast.stmt] = []
-        round_end = None
-        if self.active and suspends([node]):
-            round_end = statement(hook("tick", node.test))
-        elif self.active:
-            site = self.site("forever" if is_endless(node) else "while")
-            names = [n for n in carried_names(node) if self.storage(n) is Storage.LOCAL]
-            before = [self._reporting("loop", site, names, node.test)]
-            round_end = self._reporting("round", site, names, node.test)
+        if self.active and not yields(node):
+            return self._with_rounds(node, counts_of(node, self.scope.node, self._is_local))
+        round_end = statement(hook("tick", node.test)) if self.active else None
         node.test = self.tested(node.test)
         self._rewrite_loop(node, round_end)
-        return [*before, node]
+        return [node]
+
+    def _is_local(self, name: str) -> bool:
+        return self.storage(name) is Storage.LOCAL
+
+    def _with_rounds(self, node: ast.While | ast.For, counts: Counts) -> list[ast.stmt]:
+        site = self.site("forever" if is_endless(node) else "while")
+        head = node.test if isinstance(node, ast.While) else node.iter
+        names = sorted(filter(self._is_local, carried_names(node)), key=counts.names.__contains__)
+        self._counting_sites |= dict.fromkeys(counts.places, "")
+        for call in counts.calls:
+            self._checks.setdefault(call, set()).add("given_a_count")
+        for inner in own_nodes(node):
+            if isinstance(inner, ast.Await) and called_name(inner.value) == "sleep":
+                self._checks.setdefault(inner.value, set()).add("napping")
+        counting = at(head, ast.Constant(None))
+        before = self._reporting("loop", head, names, site)
+        round_end = self._reporting("round", head, names, site, counting)
+        if isinstance(node, ast.While):
+            node.test = self.tested(head)
+        else:
+            node.iter = hook("counting_up", head, self.rewritten(head), site, self.site("iterate"))
+        self._rewrite_loop(node, round_end)
+        sites = tuple(self._counting_sites[place] for place in counts.places)
+        plain = len(set(names) - counts.names)
+        shape: Any = plain, counts.are_used, sites, isinstance(node, ast.For)
+        counting.value = shape
+        return [before, node]
 
     def _rewrite_loop(
         self, node: ast.While | ast.For | ast.AsyncFor, round_end: ast.stmt | None
@@ -63,13 +126,15 @@ class Loops(Expressions):
     def visit_Continue(self, node: ast.Continue) -> list[ast.stmt]:
         return [self._round_end, node] if self._round_end else [node]
 
-    def _reporting(self, name: str, site: str, variables: list[str], place: ast.AST) -> ast.stmt:
+    def _reporting(self, name: str, place: ast.AST, variables: list[str], *first: Any) -> ast.stmt:
         """Hands a hook the variables' values, or only their names if one of them is unbound."""
         values = [at(place, ast.Name(variable, ast.Load())) for variable in variables]
-        direct = statement(hook(name, place, site, *values))
+        direct = statement(hook(name, place, *first, *values))
         if not variables:
             return direct
-        named = hook("locals", place, *map(self.mangled, variables))
-        indirect = statement(hook(name, place, site, at(place, ast.Starred(named, ast.Load()))))
+        named = at(
+            place, ast.Starred(hook("locals", place, *map(self.mangled, variables)), ast.Load())
+        )
+        indirect = statement(hook(name, place, *first, named))
         handler = at(place, ast.ExceptHandler(hook_name("unbound", place), None, [indirect]))
         return at(place, ast.Try([direct], [handler], [], []))

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from everypath.languages.python.instrument.scopes import Comprehension, Definition, Function
 
 
-def carried_names(loop: ast.While) -> list[str]:
+def carried_names(loop: ast.While | ast.For) -> list[str]:
     """The names that a round may assign, less those that it always assigns before any use."""
     assigned: dict[str, None] = {}
     overwritten: set[str] = set()
     mentioned: set[str] = set()
-    for part in (loop.test, *loop.body):
+    for part in (loop.test if isinstance(loop, ast.While) else loop.target, *loop.body):
         names = [node for node in ast.walk(part) if isinstance(node, ast.Name)]
         used = {name.id for name in names if isinstance(name.ctx, ast.Load)}
         overwritten |= _always_assigned(part) - used - mentioned
@@ -20,11 +20,16 @@ def carried_names(loop: ast.While) -> list[str]:
     return [name for name in assigned if name not in overwritten]
 
 
-def is_endless(loop: ast.While) -> bool:
+def is_endless(loop: ast.While | ast.For) -> bool:
     """Whether nothing in the loop's own text can end it."""
     exits = ast.Break | ast.Return | ast.Raise
     leaves = any(isinstance(node, exits) for node in own_nodes(loop))
-    return isinstance(loop.test, ast.Constant) and not leaves
+    return (isinstance(loop, ast.For) or isinstance(loop.test, ast.Constant)) and not leaves
+
+
+def yields(loop: ast.While | ast.For) -> bool:
+    """Whether a round can hand on a value, which is an effect."""
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(loop))
 
 
 def suspends(nodes: list[ast.stmt]) -> bool:

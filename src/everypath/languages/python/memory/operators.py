@@ -31,6 +31,7 @@ from everypath.languages.python.memory.footprints import (
     Use,
 )
 from everypath.languages.python.memory.set_order import in_order
+from everypath.languages.python.runtime.counts import updating_sites
 from everypath.model.accesses import Site
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
@@ -271,6 +272,9 @@ for _name in _IN_PLACE:
 
 
 def updating(target: Any, site: Site) -> Any:
-    if live.on and id(type(target)) not in ATOMS and _changed_in_place(target):
+    if type(target) is int or type(target) is float:
+        if live.watching:
+            updating_sites.add(site)
+    elif live.on and id(type(target)) not in ATOMS and _changed_in_place(target):
         return _Updated(target, site)
     return target

@@ -6,58 +6,48 @@ if another thread writes something that this one read. So the thread waits for t
 An iteration may take and release locks. If another thread found one of them held, it may depend on
 finding that again, so the loop goes round once more. Only a thread's first failed poll counts so,
 or two polling loops would keep each other going. The run without that poll is explored too.
+
+An iteration may also keep counts that cannot end the loop. If nothing else uses them, it is a wait
+all the same. Otherwise the loop makes every round, until no thread is left that could end it.
 """
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection
+from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE
+from itertools import permutations
 from sys import _getframe, exception
+from types import FrameType
 from typing import Any
 
-from everypath.languages.python.heap import identity, stacks
-from everypath.languages.python.heap.flags import RunAborted, live, log
+from everypath.languages.python.heap import stacks
+from everypath.languages.python.heap.flags import RunAborted, live
 from everypath.languages.python.heap.kinds import ATOMS
-from everypath.languages.python.runtime import current, readings
+from everypath.languages.python.memory import counting_calls
+from everypath.languages.python.memory.idle_rounds import (
+    IdleRound,
+    Iteration,
+    identities,
+    idle_round,
+)
+from everypath.languages.python.runtime import counts, current
 from everypath.languages.python.runtime.execution import Execution
-from everypath.languages.python.runtime.operations import Waitable
+from everypath.languages.python.runtime.operations import Wait, Waitable
 from everypath.languages.python.runtime.resources import HELD
-from everypath.languages.python.runtime.threads import ThreadState
-from everypath.model.accesses import Access, Site, conflict
+from everypath.languages.python.runtime.threads import FIRST_LOOK, ThreadState
+from everypath.model.accesses import Site, conflict
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.traces import Action
 
-# Nothing is recorded for a thread on its own, so its loops are looked at only now and then.
-LOOK_EVERY = 256
+# Nothing is recorded for a thread on its own, so its loops are looked at only now and then: ever
+# more rarely, up to this many rounds apart, and for ever longer, since loops may be nested.
+LONGEST_GAP = 64 * FIRST_LOOK
 # A loop that polls the clock or the operating system waits this long, and then ever longer.
 FIRST_POLL, LONGEST_POLL = 0.001, 0.1
 UNBOUND = object()
+_AWAITING = CO_COROUTINE | CO_ASYNC_GENERATOR
 
-
-class Iteration:
-    """Where an iteration of a loop began."""
-
-    __slots__ = (
-        "counters",
-        "first_object",
-        "holds_seen",
-        "idle_before",
-        "last_step",
-        "log_length",
-        "outside_reads",
-        "segments",
-        "sleeps",
-        "values",
-    )  # fmt: skip
-
-    def __init__(self, run: Execution, thread: ThreadState, values: object) -> None:
-        self.values = values
-        self.counters = thread.effects, thread.locks_held
-        self.holds_seen = thread.holds_seen
-        self.outside_reads = thread.outside_reads
-        self.sleeps = thread.sleeps
-        self.log_length = len(log)
-        self.segments = len(run.record.segments)
-        self.last_step = len(run.record.steps)
-        self.first_object = identity.next_number()
-        self.idle_before = 0
+# How many of a loop's variables are no counts, whether its counts are used, the sites that keep
+# those in shared memory, and whether it is a `for` loop. Instrumented code has it as a constant.
+Counting = tuple[int, bool, tuple[Site, ...], bool]
 
 
 class SpinWait(Waitable):
@@ -66,21 +56,19 @@ class SpinWait(Waitable):
     follows_last_write = False
     endless_at = ""
 
-    def __init__(self, reads: dict[Access, int], taken: set[int]) -> None:
-        """`taken` holds the locks that the iteration took and released."""
-        self.watched = list({access[0] for access in reads})
-        self._reads = reads
-        self._taken = taken
+    def __init__(self, idle: IdleRound) -> None:
+        self.idle = idle
+        self.watched = list({access[0] for access in idle.reads})
         self._steps = current.run.record.steps
         self._thread = current.run.thread.number
-        self._checked = min(reads.values(), default=len(self._steps)) + 1
+        self._checked = min(idle.reads.values(), default=len(self._steps)) + 1
         self._written = False
 
     def is_ready(self) -> bool:
         for index in range(max(self._checked - 1, 0), len(self._steps)):
             step = self._steps[index]
             if step.thread != self._thread and not self._written:
-                earlier = [access for access, read_at in self._reads.items() if read_at < index]
+                earlier = [access for access, read_at in self.idle.reads.items() if read_at < index]
                 self._written = conflict(earlier, step.accesses)
         self._checked = len(self._steps)
         return self._written
@@ -88,8 +76,8 @@ class SpinWait(Waitable):
     def limit_among(self, waiting: Collection[Waitable]) -> Limit | None:
         if self.endless_at:
             return Limit(LimitKind.STEPS, f"a loop never ends (at {self.endless_at})")
-        polled = {owner for owner, part, _ in self._reads if part is HELD} - self._taken
-        if any(type(other) is SpinWait and other._taken & polled for other in waiting):
+        polled = {owner for owner, part, _ in self.idle.reads if part is HELD} - self.idle.taken
+        if any(type(other) is SpinWait and other.idle.taken & polled for other in waiting):
             return Limit(LimitKind.STEPS, "a loop polls a lock that another loop keeps taking")
         return None
 
@@ -105,32 +93,74 @@ def loop(site: Site, *values: Any) -> None:
         run = current.run
         thread, key = run.thread, (site, id(_getframe(1)))
         if live.watching:
-            thread.iterations[key] = Iteration(run, thread, _identities(values))
+            thread.iterations[key] = Iteration(run, thread, identities(values))
         elif thread.iterations:
             thread.iterations.pop(key, None)
 
 
-def end_round(site: Site, *values: Any) -> None:
+def end_round(site: Site, counting: Counting, *values: Any) -> None:
     if not live.on:
+        return
+    if counting[3] and not counting_calls.endless_loops.get((site, id(_getframe(1)))):
         return
     run = current.run
     tick()
-    if run.over or not (live.watching or run.fuel % LOOK_EVERY == 0):
-        return
-    thread, key = run.thread, (site, id(_getframe(1)))
-    last: Iteration | None = thread.iterations.pop(key, None) if live.watching else None
-    state = _identities(values)
-    reads = _idle_reads(run, thread, last) if last and last.values == state else None
-    if last and reads is not None:
-        _wait(run, site, last, reads)
-    elif last and run.alone:
-        run.set_alone(True)
-        if not live.watching:
-            return
-    live.watching = True
-    thread.iterations[key] = Iteration(run, thread, state)
-    if last and reads is not None:
-        thread.iterations[key].idle_before = last.idle_before + 1
+    if run.alone:
+        thread = run.thread
+        thread.lone_rounds += 1
+        if thread.lone_rounds >= thread.next_look:
+            _begin_or_end_look(run, thread)
+    if live.watching and not run.over:
+        _end_round(run, site, _getframe(1), counting, values)
+
+
+def _begin_or_end_look(run: Execution, thread: ThreadState) -> None:
+    gap = min(thread.lone_rounds, LONGEST_GAP)
+    run.is_looking = not run.is_looking
+    thread.next_look = thread.lone_rounds + (3 + gap // FIRST_LOOK if run.is_looking else gap)
+    if not live.watching:
+        thread.iterations.clear()  # what they have done since they began was not all recorded
+    run.set_alone(True)
+
+
+def _end_round(
+    run: Execution, site: Site, frame: FrameType, counting: Counting, values: tuple[Any, ...]
+) -> None:
+    thread, key = run.thread, (site, id(frame))
+    last: Iteration | None = thread.iterations.pop(key, None)
+    state, (plain, are_used, sites, _) = identities(values), counting
+    idle = idle_round(run, last, sites) if last and last.values[:plain] == state[:plain] else None
+    idle_before, slept, thread.stall = 0, None, None
+    if last and idle and not _may_have_suspended(frame):
+        is_still = last.values == state and not idle.counts
+        if is_still or _only_counts(thread, last, state, values):
+            if is_still or not (are_used or counts.finding(site) in run.plan.racy):
+                _wait(run, site, last, idle)
+                idle_before = last.idle_before + 1
+            else:
+                slept = thread.slept - last.slept
+                _stall(run, site, last, idle)
+    if live.watching:
+        began = thread.iterations[key] = Iteration(run, thread, state)
+        began.idle_before, began.slept_before = idle_before, slept
+
+
+def _may_have_suspended(frame: FrameType) -> bool:
+    """asyncio's loop makes an effect of resuming a coroutine. Another driver need not."""
+    if not frame.f_code.co_flags & _AWAITING:
+        return False
+    drivers = (f for f in stacks.frames_of_test(frame) if not f.f_code.co_flags & _AWAITING)
+    return next(drivers, frame).f_code.co_qualname != "Handle._run"
+
+
+def _only_counts(
+    thread: ThreadState, began: Iteration, state: list[Any], values: tuple[Any, ...]
+) -> bool:
+    """Whether what the loop's text shows of its counts is true of this round."""
+    return thread.count_uses == began.count_uses and all(
+        old == new or id(type(value)) in ATOMS
+        for old, new, value in zip(began.values, state, values, strict=True)
+    )
 
 
 def tick() -> None:
@@ -154,57 +184,19 @@ def local_values(*names: str) -> list[Any]:
     return [variables.get(name, UNBOUND) for name in names]
 
 
-def _identities(values: tuple[Any, ...]) -> list[Hashable]:
-    return [(id(int), value) if type(value) is int else _identity(value) for value in values]
+def _change(run: Execution, site: Site, began: Iteration, idle: IdleRound) -> SpinWait:
+    """What would let the next round differ from this one."""
+    for owner, part, _ in idle.reads:
+        run.wake_on_write(owner, part, began.log_length)
+    change = SpinWait(idle)
+    if not idle.reads and ":forever#" in site:
+        change.endless_at = stacks.place()
+    return change
 
 
-def _identity(value: Any) -> Hashable:
-    if id(type(value)) in ATOMS:
-        return id(type(value)), readings.plain(value)
-    return tuple(_identities(value)) if type(value) is tuple else identity.object_number(value)
-
-
-def _idle_reads(run: Execution, thread: ThreadState, began: Iteration) -> dict[Access, int] | None:
-    """What it read, each with the step at which it first did; None if it had an effect."""
-    if began.counters != (thread.effects, thread.locks_held):
-        return None
-    reads: dict[Access, int] = {}
-    written = set()
-    for position, (owner, part, writes) in _accesses(run, thread, began):
-        if not writes:
-            reads[owner, part, False] = min(position, reads.get((owner, part, False), position))
-        elif part is not HELD:
-            if owner < began.first_object:
-                thread.may_spin |= not run.alone
-                return None
-            written.add(owner)
-    if written:
-        # What was made, changed and dropped within the iteration left no trace.
-        identity.sweep()
-        if not written.isdisjoint(
-            [*identity.object_numbers.values(), *identity.namespace_numbers.values()]
-        ):
-            return None
-    return reads
-
-
-def _accesses(
-    run: Execution, thread: ThreadState, began: Iteration
-) -> Iterator[tuple[int, Access]]:
-    for index, step in enumerate(run.record.steps[began.last_step :], began.last_step):
-        if step.thread == thread.number:
-            yield from [(index, access) for access in step.accesses]
-    segments = run.record.segments[began.segments - 1 :]
-    ends = [*[segment[0] for segment in segments[1:]], len(log)]
-    for (start, number, follows), end in zip(segments, ends, strict=True):
-        if number == thread.number:
-            for index in range(max(start, began.log_length), end):
-                yield follows, log[index][:3]
-
-
-def _wait(run: Execution, site: Site, began: Iteration, reads: dict[Access, int]) -> None:
+def _wait(run: Execution, site: Site, began: Iteration, idle: IdleRound) -> None:
     thread = run.thread
-    thread.polls_locks |= any(part is HELD for _, part, _ in reads)
+    thread.polls_locks |= any(part is HELD for _, part, _ in idle.reads)
     if thread.holds_seen != began.holds_seen:
         return
     seconds = None
@@ -212,19 +204,54 @@ def _wait(run: Execution, site: Site, began: Iteration, reads: dict[Access, int]
         if thread.sleeps != began.sleeps:
             return
         seconds = min(FIRST_POLL * 2 ** min(began.idle_before, 10), LONGEST_POLL)
-    for owner, part, _ in reads:
-        run.wake_on_write(owner, part, began.log_length)
-    touched = [access for _, access in _accesses(run, thread, began)]
-    taken = {owner for owner, part, writes in touched if writes and part is HELD}
-    change = SpinWait(reads, taken)
-    if not reads and ":forever#" in site:
-        change.endless_at = stacks.place()
-    run.wait(site, Action.WAIT, change, lambda: tuple(reads), seconds)
+    if idle.counts:
+        run.skipped_counts.add(counts.SkippedCounts(site, idle.counts, idle.counting_sites))
+    run.wait(site, Action.WAIT, _change(run, site, began, idle), lambda: tuple(idle.reads), seconds)
+
+
+def _stall(run: Execution, site: Site, began: Iteration, idle: IdleRound) -> None:
+    """The round only counted, and the next must be made unless nothing can ever end the loop."""
+    thread = run.thread
+    is_steady = (thread.outside_reads, thread.holds_seen) == (began.outside_reads, began.holds_seen)
+    # A sleep that gets shorter may come to be negative, and raise.
+    is_steady &= began.slept_before is not None and thread.slept - began.slept >= began.slept_before
+    if is_steady:
+        change = thread.stall = _change(run, site, began, idle)
+        if _all_are_stuck([each for each in run.threads if not each.done]):
+            run.wait(site, Action.WAIT, change, lambda: tuple(idle.reads))
+            thread.stall = None
+            return
+    if thread.sleeps == began.sleeps and not run.alone and run.switching.may_preempt(thread):
+        run.give_way(site)
+
+
+def _all_are_stuck(threads: list[ThreadState]) -> bool:
+    """Each waits, or goes round a loop, in a way that none of the others can end."""
+    rounds: list[IdleRound] = []
+    awaited: set[int] = set()
+    for thread in threads:
+        wait = thread.pending
+        if type(thread.stall) is SpinWait and not thread.stall.is_ready():
+            rounds.append(thread.stall.idle)
+        elif type(wait) is not Wait or wait.timer or wait.is_enabled():
+            return False
+        elif type(wait.waitable) is SpinWait:
+            rounds.append(wait.waitable.idle)
+        else:
+            awaited.update(wait.waitable.watched)
+    if all(thread.daemon for thread in threads) or any(each.taken & awaited for each in rounds):
+        return False
+    return not any(
+        conflict([*one.counts, *[(lock, HELD, True) for lock in one.taken]], list(other.reads))
+        for one, other in permutations(rounds, 2)
+    )
 
 
 HOOKS: dict[str, Any] = {
     "loop": loop,
     "round": end_round,
+    "counting_up": counting_calls.counting_up,
+    "given_a_count": counting_calls.given_a_count,
     "tick": tick,
     "caught": caught,
     "locals": local_values,

@@ -14,7 +14,7 @@ from everypath.model.accesses import Access
 SECOND = 10**9
 # Timeouts that were worked out from clock readings differ by a few readings' length.
 _SAME_MOMENT = 50_000
-_LONGEST = 10**9  # seconds
+LONGEST = 10**9  # seconds
 # With endless slack, a wait that is retried could time out early for ever.
 MAX_EARLY_IN_A_ROW = 8
 
@@ -48,7 +48,7 @@ class Clock:
 
     def timer(self, thread: ThreadState, seconds: float) -> Timer:
         seconds = seconds.real  # plain, if it came from readings of the clock
-        timer = Timer(max(thread.now, self.idle_time), round(min(seconds, _LONGEST) * SECOND))
+        timer = Timer(max(thread.now, self.idle_time), round(min(seconds, LONGEST) * SECOND))
         timer.offered = self.affords(thread, timer)
         return timer
 

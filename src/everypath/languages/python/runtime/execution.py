@@ -15,7 +15,7 @@ from everypath.languages.python.heap.undo import UndoLog
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.inputs import Inputs
 from everypath.languages.python.instrument.reaching import reaching
-from everypath.languages.python.runtime import faults, recursion
+from everypath.languages.python.runtime import counts, faults, recursion
 from everypath.languages.python.runtime.carriers import Carrier, RealThreads
 from everypath.languages.python.runtime.clock import MAX_EARLY_IN_A_ROW, SECOND, Clock
 from everypath.languages.python.runtime.lost_threads import lost_threads
@@ -57,8 +57,8 @@ class SetupNeeds:
 
 class Execution(Scheduler):
     __slots__ = """_awaited _credit _discarded _draws _muted _next_sweep avoids_real_time crash
-    deadline doubts_timeouts error excepthook inputs must_repeat needs observer on_real_threads
-    parameter_names step tracks_deaths undo wanted_modes""".split()
+    deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
+    on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes""".split()
 
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
@@ -82,6 +82,9 @@ class Execution(Scheduler):
         self._draws: Counter[str] = Counter()
         # The locations that spinning threads waited on, and from which entry of the log.
         self._awaited: dict[int, dict[Hashable, int]] = {}
+        self.skipped_counts: set[counts.SkippedCounts] = set()
+        # Accesses are recorded for a few rounds of a loop, though its thread is alone.
+        self.is_looking = False
         # The tested code can tell when objects die.
         self.tracks_deaths = False
         # A failure that follows a sleep or timeout may only mean that a lost thread did not answer.
@@ -165,6 +168,10 @@ class Execution(Scheduler):
     def clock(self) -> Clock:
         return self._clock
 
+    @property
+    def joined_steps(self) -> Collection[int]:
+        return self._joined.joined
+
     def spend(self, nanoseconds: int) -> None:
         self.thread.now = max(self.thread.now, self._clock.idle_time) + nanoseconds
 
@@ -199,9 +206,10 @@ class Execution(Scheduler):
 
     def set_alone(self, alone: bool) -> None:
         self.alone = alone
+        self.is_looking &= alone
         # A trace shows how the threads' results are used, but not the set-up before them.
         shown = self.observer and (len(self.threads) > 1 or self.observer.task_labels)
-        live.watching = bool(shown or not alone)
+        live.watching = bool(shown or not alone or self.is_looking or self.skipped_counts)
         if not live.watching:
             identity.release_unranked()
 
@@ -234,7 +242,7 @@ class Execution(Scheduler):
 
     def rebind(self, name: str, names: set[str] = rebound) -> None:
         """A global or class attribute is assigned while several threads run."""
-        if name not in names and not self.alone:
+        if name not in names and (self.is_looking or not self.alone):
             names.add(name)
             self.must_repeat = True
 
@@ -393,11 +401,22 @@ class Execution(Scheduler):
             self.record.racy -= self.plan.racy
         return self.record.racy
 
+    def _check_counts(self) -> None:
+        """A run that has read a count that fell behind could not have happened."""
+        record = self.record
+        if found := counts.findings(self.skipped_counts, record.steps, self.joined_steps):
+            record.racy |= found
+            record.faults.clear()
+            record.limits.clear()
+            record.ending, self.error = Ending.RESTART, None
+
     def close_record(self) -> None:
         """The run is over, though its threads have yet to be unwound."""
         record = self.record
         self._strategy.close()
         self._logged_wakers()
+        if self.skipped_counts:
+            self._check_counts()
         if self._clock.capped:
             message = (
                 f"a thread's timers were ended early at most {MAX_EARLY_IN_A_ROW} times in a row"

@@ -2,8 +2,11 @@
 
 from typing import Any
 
-from everypath.languages.python.runtime.operations import Operation
+from everypath.languages.python.runtime.operations import Operation, Waitable
 from everypath.model.accesses import Access
+
+# The loops of a thread that is alone are first looked at after this many rounds.
+FIRST_LOOK = 256
 
 
 class ThreadState:
@@ -38,6 +41,11 @@ class ThreadState:
         self.effects = 0
         self.outside_reads = 0
         self.sleeps = 0
+        self.slept = 0  # in nanoseconds
+        self.count_uses = 0  # the times that a loop's count went to an unknown function
+        self.callbacks = 0  # those that its event loops have run
+        # The steps, and the entries of the log, in which an event loop did nothing but sleep.
+        self.naps: list[tuple[range, range]] = []
         self.locks_held: tuple[object, ...] = ()
         self.holds_seen = 0  # the locks it has released that another thread had found held
         # It has polled a lock in vain, so what it finds held keeps no other loop going.
@@ -45,6 +53,9 @@ class ThreadState:
         self.iterations: dict[tuple[str, int], Any] = {}
         # An iteration of one of its loops did nothing but assign.
         self.may_spin = False
+        # Its loop's last round only counted, and the next will too until this is ready.
+        self.stall: Waitable | None = None
+        self.lone_rounds, self.next_look = 0, FIRST_LOOK
         self.ticks_since_step = 0
         # Its own instance of each `threading.local`, by the original's number.
         self.locals: dict[int, Any] = {}

@@ -108,6 +108,14 @@ def _count_ready(loop: Any) -> int:
     return len(loop._ready)
 
 
+def has_nothing_to_do(loop: Any) -> bool:
+    """Whether only another thread could give the loop work, besides the task that is running."""
+    if not isinstance(loop, sys.modules["asyncio"].BaseEventLoop) or _count_ready(loop):
+        return False
+    has_timers = any(not timer._cancelled for timer in loop._scheduled)
+    return not (has_timers or loop._stopping or _has_sockets(loop))
+
+
 def _has_sockets(loop: Any) -> bool:
     return len(getattr(loop._selector, "_fd_to_key", ())) > 1
 
@@ -172,6 +180,7 @@ def _run(handle: Any) -> None:
     run = current.run
     thread = run.thread
     thread.effects += 1
+    thread.callbacks += 1
     if run.observer and (task := _task_of(handle)):
         run.observer.switch_task(thread, (object_number(task), _label(task)))
     try:

@@ -10,7 +10,7 @@ from everypath.languages.python.heap.flags import live
 from everypath.languages.python.memory.registry import declare
 from everypath.languages.python.memory.settings import observe_settings
 from everypath.languages.python.runtime import current, lost_time, readings
-from everypath.languages.python.runtime.clock import SECOND
+from everypath.languages.python.runtime.clock import LONGEST, SECOND
 from everypath.languages.python.runtime.operations import Waitable
 from everypath.languages.python.runtime.trends import Trend
 from everypath.model.accesses import Site
@@ -32,6 +32,7 @@ def _sleep(site: Site, function: Any, /, seconds: Any) -> None:
     if not isinstance(seconds, int | float) or not seconds >= 0:
         function(seconds)
     elif seconds:
+        current.run.thread.slept += round(min(seconds.real, LONGEST) * SECOND)
         current.run.wait(site, Action.TIMEOUT, Waitable(), seconds=seconds)
 
 

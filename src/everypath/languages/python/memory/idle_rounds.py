@@ -1,0 +1,123 @@
+"""Tells whether a round of a loop did nothing, or nothing but count."""
+
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from everypath.languages.python.heap import identity
+from everypath.languages.python.heap.flags import log
+from everypath.languages.python.heap.kinds import ATOMS
+from everypath.languages.python.runtime import readings
+from everypath.languages.python.runtime.counts import SEVERAL_SITES, updating_sites
+from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.runtime.resources import HELD
+from everypath.languages.python.runtime.threads import ThreadState
+from everypath.model.accesses import WHOLE, Access, Site, conflict
+
+
+class Iteration:
+    """Where an iteration of a loop began."""
+
+    __slots__ = (
+        "count_uses", "counters", "first_object", "holds_seen", "idle_before", "last_step",
+        "log_length", "naps", "outside_reads", "segments", "sleeps", "slept", "slept_before",
+        "values",
+    )  # fmt: skip
+
+    def __init__(self, run: Execution, thread: ThreadState, values: list[Hashable]) -> None:
+        self.values = values
+        self.counters = thread.effects, thread.locks_held
+        self.count_uses = thread.count_uses
+        self.holds_seen = thread.holds_seen
+        self.outside_reads = thread.outside_reads
+        self.sleeps = thread.sleeps
+        self.slept = thread.slept
+        self.naps = len(thread.naps)
+        self.log_length = len(log)
+        self.segments = len(run.record.segments)
+        self.last_step = len(run.record.steps)
+        self.first_object = identity.next_number()
+        self.idle_before = 0
+        # How long the one before it slept, if that only counted.
+        self.slept_before: int | None = None
+
+
+@dataclass(slots=True)
+class IdleRound:
+    # Each with the step at which it was first made. Those of counts are left out.
+    reads: dict[Access, int]
+    # The locks that it took and released.
+    taken: set[int]
+    # Its writes of counts, and the sites that read or wrote those.
+    counts: tuple[Access, ...]
+    counting_sites: frozenset[Site]
+
+
+def identities(values: tuple[Any, ...]) -> list[Hashable]:
+    return [(id(int), value) if type(value) is int else _identity(value) for value in values]
+
+
+def _identity(value: Any) -> Hashable:
+    if id(type(value := readings.plain(value))) in ATOMS:
+        return id(type(value)), value
+    return tuple(identities(value)) if type(value) is tuple else identity.object_number(value)
+
+
+def idle_round(run: Execution, began: Iteration, counting: Collection[Site]) -> IdleRound | None:
+    """None if it had an effect. `counting` has the loop's own sites that only count."""
+    thread = run.thread
+    if began.counters != (thread.effects, thread.locks_held):
+        return None
+    reads: dict[Access, int] = {}
+    taken, written, sites = set(), set(), set()
+    counts: dict[Access, None] = {}
+    others: list[Access] = []
+    for position, access, site in _accesses(run, thread, began):
+        owner, part, writes = access
+        # An item that is no location of its own, as in a `bytearray`, may have a largest value.
+        if (site in updating_sites or site in counting) and not (part is WHOLE and "[]" in site):
+            sites.add(site)
+            if writes and owner < began.first_object:
+                counts[access] = None
+                continue
+        else:
+            others.append(access)
+        if not writes:
+            reads[access] = min(position, reads.get(access, position))
+        elif part is HELD:
+            taken.add(owner)
+        elif owner < began.first_object:
+            thread.may_spin |= not run.alone
+            return None
+        else:
+            written.add(owner)
+    # A count whose read is not recorded may have others that are not.
+    is_unseen = any(reads.pop((owner, part, False), None) is None for owner, part, _ in counts)
+    if is_unseen or conflict(list(counts), others):
+        thread.may_spin |= not run.alone
+        return None
+    if written:
+        # What was made, changed and dropped within the iteration left no trace.
+        identity.sweep()
+        if not written.isdisjoint(
+            [*identity.object_numbers.values(), *identity.namespace_numbers.values()]
+        ):
+            return None
+    return IdleRound(reads, taken, tuple(counts), frozenset(sites))
+
+
+def _accesses(
+    run: Execution, thread: ThreadState, began: Iteration
+) -> Iterator[tuple[int, Access, Site]]:
+    naps, joined = thread.naps[began.naps :], run.joined_steps
+    for index, step in enumerate(run.record.steps[began.last_step :], began.last_step):
+        if step.thread == thread.number and not (naps and any(index in s for s, _ in naps)):
+            site = SEVERAL_SITES if index in joined else step.site
+            yield from [(index, access, site) for access in step.accesses]
+    segments = run.record.segments[began.segments - 1 :]
+    ends = [*[segment[0] for segment in segments[1:]], len(log)]
+    for (start, number, follows), end in zip(segments, ends, strict=True):
+        if number == thread.number:
+            for index in range(max(start, began.log_length), end):
+                if not (naps and any(index in entries for _, entries in naps)):
+                    yield follows, log[index][:3], log[index][3]
