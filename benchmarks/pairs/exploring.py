@@ -53,18 +53,24 @@ def search(records: list[Record], folder: Path, jobs: int) -> list[Search]:
 
 def search_file(batch: list[Record], folder: Path) -> list[Search]:
     """A test for each pair, so that no search gains by what another has learned."""
-    path = folder / f"test_pairs_{batch[0].key}.py"
+    # Outcomes can hold the module's name, so it is the same as on real threads.
+    folder /= batch[0].key
+    path = folder / "pairs" / "prelude.py"
+    path.parent.mkdir(parents=True)
+    path.with_name("__init__.py").touch()
     path.write_text("\n\n".join([PRELUDE, REPORTING, *map(test_of, batch)]), encoding="utf-8")
     done = python("-m", "everypath", "explore", path, *FLAGS, folder=folder)
     results = {each["target"].rpartition("_")[2]: each for each in done.document()["results"]}
     if results.keys() != {record.key for record in batch}:
         messages = [last_line(each.get("message", "")) for each in results.values()]
-        raise MeasurementError(f"{path.name} was not explored: {messages[-1]}")
+        raise MeasurementError(
+            f"the pairs from {batch[0].key} on were not explored: {messages[-1]}"
+        )
     return [summarise(record, results[record.key]) for record in batch]
 
 
 def test_of(record: Record) -> str:
-    pair = record.source.replace("def pair(", f"def pair_{record.key}(")
+    pair = f"{record.source}\n\npair_{record.key} = pair\n"
     report = f"current.run.rest_on({MARK!r} + outcome_on_threads(pair_{record.key}))"
     return f"{pair}\n\ndef test_{record.key}():\n    {report}\n"
 

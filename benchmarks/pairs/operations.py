@@ -35,11 +35,12 @@ RECEIVERS = (
     "collections.deque([40])",
     "io.BytesIO(b'0123456789')",
 )
-# They leave the process, run what they are given, or tell of addresses and allocations.
+# They leave the process, run what they are given, change a function of the pool, or tell of
+# addresses and allocations.
 LEFT_OUT = frozenset(
     """
     breakpoint compile copyright credits eval exec exit help input license open print quit
-    load loads load_extension enable_load_extension id hash super aiter anext
+    load loads load_extension enable_load_extension id hash super aiter anext update_wrapper
     __builtins__ __class__ __class_getitem__ __code__ __del__ __dir__ __doc__ __globals__ __hash__
     __init_subclass__ __module__ __new__ __sizeof__ __subclasshook__ __weakref__ __alloc__
     __firstlineno__ __static_attributes__ buffer_info deepcopy gi_code gi_frame

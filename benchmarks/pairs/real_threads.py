@@ -16,8 +16,6 @@ from queue import SimpleQueue
 from random import Random
 from typing import Any, TextIO
 
-from measuring import MeasurementError
-
 from pairs.programs import load
 from pairs.records import CRASH, HANG, Record
 
@@ -53,10 +51,8 @@ def observe(record: Record, overlaps: int, seconds: float) -> None:
         for line in channel:
             if line.endswith("\n"):
                 record.add(*json.loads(line))
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    if status > 0:
-        raise MeasurementError(f"pair {record.key} raised outside its jobs: {record.title}")
-    if status:
+    # An exception outside the jobs counts as a crash: the same code raised none in serial orders.
+    if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
         record.add({HANG if status == -signal.SIGALRM else CRASH: 1}, 1)
 
 
