@@ -209,3 +209,12 @@ def test_function_with_no_source_under_a_lock():
 
     together(locked, locked)
     assert box.weight == 2
+
+
+def test_function_with_no_source_on_separate_objects():
+    """pass in 1 runs"""
+
+    class Scale:
+        weight = 0
+
+    together(lambda: sourceless_bump(Scale()), lambda: sourceless_bump(Scale()))

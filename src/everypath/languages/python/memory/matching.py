@@ -3,6 +3,7 @@
 A test returns the parts that the inner patterns are matched against, or None if it fails.
 """
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
@@ -31,8 +32,7 @@ class Subject(dict[Any, Any]):
         self.value = value
         self.captured = {} if captured is None else captured
 
-    def __len__(self) -> int:
-        return 1 << 30
+    __len__ = sys.maxsize.__index__  # enough for any pattern, and no Python code runs for it
 
     def get(self, key: Any, missing: Any = None, /) -> Any:
         if type(key) is int:
@@ -45,6 +45,10 @@ class Subject(dict[Any, Any]):
 
 def _if(matches: object) -> Parts:
     return () if matches else None
+
+
+def _length(value: Any, site: Site) -> Any:
+    return len(value) if type(value) is tuple else hooked(len, site)(value)
 
 
 def _equal(other: Any, site: Site, subject: Subject) -> Parts:
@@ -68,20 +72,22 @@ def _bind(name: str, variable: Global | Cell, subject: Subject) -> Parts:
 def _sequence(size: int, star: int | None, site: Site, subject: Subject) -> Parts:
     match subject.value:
         case [*_] if star is None:
-            return _if(hooked(len, site)(subject.value) == size)
+            return _if(_length(subject.value, site) == size)
         case [*_]:
-            return _if(size == 1 or hooked(len, site)(subject.value) >= size - 1)
+            return _if(size == 1 or _length(subject.value, site) >= size - 1)
     return None
 
 
 def _item(index: int, site: Site, subject: Subject) -> Parts:
     if index < 0:
-        index += hooked(len, site)(subject.value)
+        index += _length(subject.value, site)
     return (items.item(subject.value, site)[index],)
 
 
 def _unpack(size: int, star: int | None, site: Site, subject: Subject) -> Parts:
     """Its length has been seen to fit, but another thread may have changed that since."""
+    if type(subject.value) is tuple and star is None:
+        return subject.value
     shape = "".join(["*" if index == star else "_" for index in range(size)])
     source = iter(unpacking.unpack(subject.value, f"({shape})", site))
     if star is None:
@@ -102,7 +108,7 @@ def _unpack(size: int, star: int | None, site: Site, subject: Subject) -> Parts:
 def _mapping(size: int, site: Site, subject: Subject) -> Parts:
     match subject.value:
         case {}:
-            return _if(not size or hooked(len, site)(subject.value) >= size)
+            return _if(not size or _length(subject.value, site) >= size)
     return None
 
 

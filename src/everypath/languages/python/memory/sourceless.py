@@ -5,12 +5,20 @@ It is taken to read and write all that it can reach, in one step. A race on that
 
 import dis
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from gc import get_referents
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR, CO_OPTIMIZED
-from types import BuiltinFunctionType, CellType, CodeType, FrameType, FunctionType, ModuleType
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    MethodType,
+    ModuleType,
+)
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -37,13 +45,15 @@ MAX_OBJECTS = 2_000
 # The C functions of other modules may need a model, which only a hook could put in their place.
 _SELF_CONTAINED = ("builtins", "math", "_operator")
 _SUSPENDS = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
+_FINDING_CLASSES = frozenset(["type", "__class__"])
 _NAMING = frozenset("globals vars getattr setattr delattr __dict__".split())
 
 
 @dataclass(frozen=True, slots=True)
 class _Names:
     used: tuple[str, ...]
-    stored: frozenset[str]  # as globals or attributes
+    stored_variables: frozenset[str]
+    stored_attributes: frozenset[str]
     stores_cells: bool
     imports: bool
 
@@ -56,7 +66,8 @@ def _names(code: CodeType) -> _Names:
     stores = [each for each in instructions if each.opname.startswith(("STORE_", "DELETE_"))]
     return _Names(
         tuple(dict.fromkeys([name for part in parts for name in part.co_names])),
-        frozenset([s.argval for s in stores if s.opname.endswith(("GLOBAL", "NAME", "ATTR"))]),
+        frozenset([each.argval for each in stores if each.opname.endswith(("GLOBAL", "NAME"))]),
+        frozenset([each.argval for each in stores if each.opname.endswith("ATTR")]),
         any(each.opname.endswith("DEREF") for each in stores),
         any(each.opname == "IMPORT_NAME" for each in instructions),
     )
@@ -69,12 +80,14 @@ class _Reach:
         self.names = _names(code)
         self.written: list[Any] = []
         self.read: list[Any] = []
-        self.named: list[tuple[dict[str, Any], str]] = []
+        # With whether it may be assigned there.
+        self.named: list[tuple[dict[str, Any], str, bool]] = []
+        self._classes: set[int] = set()
         # Why even a call that races with nothing cannot be vouched for.
         self.doubt = "it imports a module" if self.names.imports else ""
         self._pending = list(values)
         for namespace in namespaces:
-            self._look_up(namespace)
+            self._look_up(namespace, self.names.stored_variables)
         seen = set()
         while self._pending and not self.doubt:
             value = self._pending.pop()
@@ -84,25 +97,24 @@ class _Reach:
             if len(seen) > MAX_OBJECTS:
                 self.doubt = "it can reach too much to follow"
 
-    def _look_up(self, namespace: Any) -> None:
+    def _look_up(self, namespace: Any, stored: Container[str]) -> None:
         if not issubclass(type(namespace), dict):
             self._pending.append(namespace)
             return
         if not _NAMING.isdisjoint(self.names.used):
             self.doubt = "it works names out as it runs"
-        self.named += [(namespace, name) for name in self.names.used]
+        self.named += [(namespace, name, name in stored) for name in self.names.used]
         self._pending += [dict.get(namespace, name) for name in self.names.used]
 
     def _visit(self, value: Any) -> None:
-        cls, traits = type(value), traits_of(value)
+        cls, traits, stored = type(value), traits_of(value), self.names.stored_attributes
         if issubclass(cls, ModuleType):
-            self._look_up(vars(ModuleType)["__dict__"].__get__(value))
+            self._look_up(vars(ModuleType)["__dict__"].__get__(value), stored)
         elif issubclass(cls, type):
-            for each in kinds.class_mro(value):
-                if kinds.class_flags(each) & kinds.HEAP_TYPE:
-                    self._look_up(kinds.class_namespace(each))
+            for namespace in _namespaces_of(value):
+                self._look_up(namespace, stored)
         elif cls is FunctionType:
-            self._look_up(vars(value))  # its own code is watched when it is called
+            self._look_up(vars(value), stored)  # its own code is watched when it is called
         elif issubclass(cls, BuiltinFunctionType):
             owner = value.__self__
             is_function = isinstance(owner, ModuleType)
@@ -115,20 +127,47 @@ class _Reach:
             elif traits.has_attributes or traits.kind not in (kinds.PLAIN, kinds.TUPLE):
                 self.written.append(value)
             if traits.kind != kinds.GENERATOR:
-                self._pending += get_referents(value)
+                self._visit_parts(value)
+
+    def _visit_parts(self, value: Any) -> None:
+        """An assignment to an instance leaves its class as it is."""
+        cls, parts = type(value), get_referents(value)
+        places = [index for index, part in enumerate(parts) if part is cls]
+        if places and _FINDING_CLASSES.isdisjoint(self.names.used):
+            del parts[places[0]]
+            if id(cls) not in self._classes:
+                self._classes.add(id(cls))
+                for namespace in _namespaces_of(cls):
+                    self._look_up_through_instance(namespace)
+        self._pending += parts
+
+    def _look_up_through_instance(self, namespace: dict[str, Any]) -> None:
+        for name in self.names.used:
+            self.named.append((namespace, name, False))
+            if type(member := namespace.get(name)) is FunctionType:
+                self._look_up(vars(member), ())  # a bound method's attributes cannot be assigned
+            else:
+                self._pending.append(member)
 
     def accesses(self) -> Sequence[Access]:
         accesses: list[Access] = [(object_number(each), WHOLE, False) for each in self.read]
         for each in self.written:
             accesses += [(object_number(each), WHOLE, True), (namespace_number(each), WHOLE, True)]
-        for namespace, name in self.named:
-            number, writes = object_number(namespace), name in self.names.stored
+        for namespace, name, writes in self.named:
+            number = object_number(namespace)
             accesses.append((number, name, writes))
             accesses += [(number, SIZE, True)] * (writes and name not in namespace)
         return accesses
 
     def changed(self) -> list[Any]:
-        return self.written + [space for space, name in self.named if name in self.names.stored]
+        return self.written + [namespace for namespace, _, writes in self.named if writes]
+
+
+def _namespaces_of(cls: type) -> list[dict[str, Any]]:
+    changeable = [
+        each for each in kinds.class_mro(cls) if kinds.class_flags(each) & kinds.HEAP_TYPE
+    ]
+    return list(map(kinds.class_namespace, changeable))
 
 
 def _is_opaque(value: object) -> bool:
@@ -138,7 +177,14 @@ def _is_opaque(value: object) -> bool:
 def calling(function: FunctionType, callee: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`callee` is the function, or a method or an object that leads to it."""
     defaults = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
-    values = callee, function.__closure__, *defaults, *args, *kwargs.values()
+    receiver = callee.__self__ if type(callee) is MethodType else callee
+    values = (
+        receiver if callee is not function else None,
+        function.__closure__,
+        *defaults,
+        *args,
+        *kwargs.values(),
+    )
     return _as_one_step(function.__code__, [function.__globals__], values, callee, args, kwargs)
 
 
@@ -229,7 +275,7 @@ def _account_for(code: CodeType, reach: _Reach) -> None:
         run.start_over()
     if reach.doubt:
         _limit(code, reach.doubt)
-    for name in reach.names.stored:
+    for name in reach.names.stored_variables | reach.names.stored_attributes:
         run.rebind(name)
         run.rebind(name, inherited)
     if run.is_step(_site(code)):
