@@ -23,6 +23,7 @@ Restorer = Callable[[], object]
 class UndoLog:
     def __init__(self) -> None:
         self.restorers: dict[Hashable, Restorer] = {}
+        self.changed_classes: set[int] = set()
 
     def save(self, value: Any) -> bool:
         """Keep a copy of a preexisting object's contents. False if that is impossible."""
@@ -42,6 +43,7 @@ class UndoLog:
             value = _get(member, owner)
             self.restorers[id(owner), name] = partial(_put, member, owner, value)
         elif issubclass(traits.cls, type):
+            self.changed_classes.add(id(owner))
             value = kinds.class_namespace(owner).get(name, _MISSING)
             self.restorers[id(owner), name] = partial(_put_in_class, owner, name, value)
         elif traits.namespace:

@@ -18,6 +18,7 @@ from everypath.languages.python.memory import (
     attributes,
     callbacks,
     exceptions,
+    declining,
     import_statements,
     interpreter_records,
     items,
@@ -110,7 +111,7 @@ HOOKS: dict[str, Any] = {
     "atomic": Atomic,
     "reached": reaching.lately.add,
     "mortal": lambda: current.run.track_deaths() if live.on else None,
-    "running": lambda: live.on,
+    "running": declining.gives_way,
     "model": registry.of_python_function,
 }
 

@@ -7,17 +7,18 @@ from functools import cache
 OUR_FOLDER = os.path.join(os.path.abspath(__file__).rsplit(os.sep, 4)[0], "")
 _STANDARD_FOLDER = os.path.join(os.path.dirname(os.__file__), "")
 
-# A call into one of these runs as it is. Their state is caches, which no test should notice.
+# A call into one of these runs as it is: our own machinery, and the test runner's.
 _LEFT_ALONE = frozenset(
     """
-    re sre_compile sre_parse importlib _frozen_importlib _frozen_importlib_external zipimport
-    enum typing typing_extensions annotationlib abc _py_abc encodings codecs ast _ast_unparse
-    tokenize dis opcode sysconfig bdb pdb everypath greenlet z3 pluggy _pytest pytest coverage
-    pytest_cov xdist execnet _distutils_hack _virtualenv
+    everypath greenlet z3 pluggy _pytest pytest coverage pytest_cov xdist execnet _distutils_hack
+    _virtualenv
     """.split()
 )
 # The parts of pytest that change the tested code's state, or that its threads call.
-_OBSERVED = frozenset(f"_pytest.{name}" for name in "monkeypatch capture recwarn logging".split())
+_OBSERVED = frozenset(
+    f"_pytest.{name}"
+    for name in "monkeypatch capture recwarn logging raises python_api cacheprovider tmpdir".split()
+)
 _SITE_FOLDERS = ("site-packages", "dist-packages")
 _RUNNERS = frozenset(["_pytest", "pluggy", "pytest_asyncio"])
 _RUNNER_FILES = ("/unittest/case.py", "/unittest/async_case.py", "/anyio/pytest_plugin.py")

@@ -12,6 +12,7 @@ from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import Resource
+from everypath.languages.python.stdlib.pure_caches import is_pure_call
 from everypath.model.accesses import WHOLE, Access, Site
 
 # In a cache this small, any call may evict any other's entry.
@@ -49,10 +50,13 @@ def _info(cached: Any) -> Any:
 def _call(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Two threads can both miss: the call is a step, and so is entering the function."""
     cached = method.__self__
-    hooked(cached.__wrapped__, site)  # so that it is instrumented before C enters it
-    entries = _Entries.of(cached)
     if live.symbolic:
         args = tuple(map(inputs.plain, args))
+    if is_pure_call(cached, args, kwargs):
+        with Unobserved():
+            return cached(*args, **kwargs)
+    hooked(cached.__wrapped__, site)  # so that it is instrumented before C enters it
+    entries = _Entries.of(cached)
     part = WHOLE if kwargs or entries.small else key_part(args)
     try:
         result = perform(site, entries.calling, (cached, part), cached, args, kwargs)

@@ -1,0 +1,95 @@
+"""The standard library's caches that no schedule can tell from working the value out again.
+
+Observed, each would multiply the runs of any test whose threads use it. So a call is made with the
+hooks off, and what it caches stays for later runs. That holds only for arguments through which it
+cannot reach other code. With any others it is observed like the rest.
+"""
+
+import re
+from collections.abc import Callable
+from enum import Flag
+from functools import partial
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.heap.flags import Unobserved, live
+from everypath.languages.python.heap.kinds import ATOMS, class_mro
+from everypath.languages.python.memory.declining import decline, function_at
+from everypath.languages.python.memory.registry import declare
+from everypath.languages.python.stdlib.standard_code import has_standard, is_standard
+from everypath.model.accesses import Site
+
+_LOOKING = "__hash__", "__eq__", "__repr__", "__getattr__", "__getattribute__"
+_COMBINING = "_missing_", "_iter_member_", "_numeric_repr_", "_get_value", "__setattr__", "__eq__"
+_TYPING = frozenset(["typing", "typing_extensions", "types", "annotationlib", "collections.abc"])
+
+
+def _is_inert(value: Any) -> bool:
+    """Whether it can be hashed, compared and looked over without running anyone's own code."""
+    cls = type(value)
+    if id(cls) in ATOMS or cls is re.Pattern or cls is re.RegexFlag or value is ...:
+        return True
+    if cls is tuple or cls is list:
+        return all(map(_is_inert, value))
+    if issubclass(cls, type):
+        return cls is type or has_standard(cls, _LOOKING)
+    if cls.__module__ in _TYPING:
+        parts = [getattr(value, name, None) for name in ("__origin__", "__args__", "__metadata__")]
+        return all(part is value or _is_inert(part) for part in parts)
+    if cls.__name__ == "ReferenceType":
+        return _is_inert(value())
+    return not is_standard(cls) and has_standard(cls, _LOOKING) and _is_only_named(cls)
+
+
+def _is_only_named(cls: type) -> bool:
+    """Such as an enum's member in `Literal`, or a marker in `Annotated`."""
+    return all(b.__module__ in ("enum", "builtins") or not is_standard(b) for b in class_mro(cls))
+
+
+def _are_inert(*args: Any) -> bool:
+    return all(map(_is_inert, args))
+
+
+def _is_plain_flag(cls: Any, value: Any = 0) -> bool:
+    return issubclass(cls, Flag) and type(value) is int and has_standard(cls, _COMBINING)
+
+
+# Python functions that keep a cache, and the arguments with which each is trusted.
+FUNCTIONS: dict[str, Callable[..., bool]] = {
+    "re._compile": _are_inert,
+    "encodings.search_function": _are_inert,
+    "enum.Enum.__new__": _is_plain_flag,
+    "enum.Flag.__invert__": lambda member: _is_plain_flag(type(member)),
+}
+# Functions under `lru_cache`, or modules all of whose are. These need inert arguments.
+MEMOISED = frozenset(
+    """
+    typing typing_extensions re._compile_template re._compile_repl fnmatch._compile_pattern
+    inspect._shadowed_dict_from_mro_tuple inspect._shadowed_dict_from_weakref_mro_tuple
+    urllib.parse.urlsplit urllib.parse._urlsplit urllib.parse._byte_quoter_factory
+    pathlib._make_selector pathlib._compile_pattern glob._compile_pattern
+    """.split()
+)
+
+
+def is_pure_call(cached: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    """Whether this call through `lru_cache` is trusted."""
+    module = str(cached.__module__)
+    if module not in MEMOISED and f"{module}.{getattr(cached, '__name__', '')}" not in MEMOISED:
+        return False
+    with Unobserved():
+        return _are_inert(*args, *kwargs.values())
+
+
+def _trusting(is_trusted: Callable[..., bool], site: Site, _function: Any, /, *args: Any) -> Any:
+    if live.symbolic:
+        args = tuple(map(inputs.plain, args))
+    with Unobserved():
+        if is_trusted(*args):
+            return function_at(site)(*args)
+    return decline(site, *args)
+
+
+for _name, _is_trusted in FUNCTIONS.items():
+    _owner, _, _function = _name.rpartition(".")
+    declare(_owner, {_function: partial(_trusting, _is_trusted)})
