@@ -13,6 +13,8 @@ from everypath.languages.python.heap.flags import Unobserved, live, preexisting
 from everypath.languages.python.heap.unpatched import Unpatched, pin_built_ins
 from everypath.languages.python.hooks.meeting import entering
 from everypath.languages.python.hooks.table import install_hooks
+from everypath.languages.python.importing import graph, loading
+from everypath.languages.python.importing.hoisting import Hoist
 from everypath.languages.python.instrument.entry_monitor import entry_monitor
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.memory import registry
@@ -22,7 +24,6 @@ from everypath.languages.python.stdlib import asyncio_tasks
 from everypath.model.executors import heartbeat
 
 _IMMUTABLE = frozenset([str, int, bool, float, bytes, type(None), type, CodeType])
-_bootstrap: Any = sys.modules["_frozen_importlib"]
 
 
 class Preparation:
@@ -32,7 +33,6 @@ class Preparation:
         self._undoes = False
         self._kept: list[object] = []
         self._modules = 0
-        self._find_and_load = _bootstrap._find_and_load
         install_hooks()
         gc.unfreeze()
         gc.disable()
@@ -42,7 +42,7 @@ class Preparation:
             instrumenter.trust(atomic)
             for function in registry.loaded_python_functions():
                 instrumenter.instrument(function.__code__.co_filename)
-        _bootstrap._find_and_load = self._importing
+        loading.take_over()
 
     def undo_from_now_on(self) -> None:
         self._undoes = True
@@ -52,14 +52,17 @@ class Preparation:
 
     def catch_up(self, needs: SetupNeeds) -> None:
         """Do what runs found to be needed, and take stock of whatever is new."""
+        modules = self._modules
         for name in needs.imports:
             if name not in self.met.imports:
                 self.met.imports.append(name)
-                # One that fails here is left for each run to try, as it may depend on the test.
-                with suppress(BaseException):
-                    importlib.import_module(name)
+                if name.startswith(graph.IN_PLACE):
+                    graph.withdraw([name.removeprefix(graph.IN_PLACE)])
+                elif name not in graph.hoisted and name not in graph.in_place:
+                    Hoist(name).make()
+                    modules = 0
                 heartbeat.beat()
-        if len(sys.modules) != self._modules:
+        if len(sys.modules) != modules:
             self._take_stock()
         for filename in needs.files:
             if filename not in self.met.files:
@@ -91,20 +94,6 @@ class Preparation:
             preexisting.update(map(id, objects))
             # Held, so that no new object can come by a preexisting one's id.
             self._kept.append(objects)
-
-    def _importing(self, name: str, importer: object) -> object:
-        if not live.on:
-            return self._find_and_load(name, importer)
-        run = current.run
-        if name not in sys.modules and name not in self.met.imports:
-            run.needs.imports.append(name)
-            run.start_over()
-        before = len(sys.modules)
-        try:
-            with Unobserved():
-                return self._find_and_load(name, importer)
-        finally:
-            run.needs.leaks |= len(sys.modules) != before
 
 
 def warm_up() -> None:

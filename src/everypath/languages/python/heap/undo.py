@@ -50,6 +50,18 @@ class UndoLog:
             preexisting.add(id(traits.namespace(owner)))
             self.save(traits.namespace(owner))
 
+    def changed_keys(self, value: Any) -> set[Hashable] | None:
+        """Which keys of a dict, or attributes of a class, differ now. None if it has no keys."""
+        if id(value) in self.changed_classes:
+            return {key[1] for key in self.restorers if type(key) is tuple and key[0] == id(value)}
+        restorer: Any = self.restorers.get(id(value))
+        if restorer is None:
+            return set()
+        if restorer.func is not _refill_dict:
+            return None
+        before, now = dict(restorer.args[2]), dict(dict.items(value))
+        return {k for k in before | now if before.get(k, _MISSING) is not now.get(k, _MISSING)}
+
     def restore(self) -> bool:
         """False if there was nothing to put back."""
         restorers, self.restorers = self.restorers, {}

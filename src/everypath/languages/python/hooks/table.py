@@ -6,7 +6,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
-from everypath.languages.python import inputs, memory, stdlib, sync, world
+from everypath.languages.python import importing, inputs, memory, stdlib, sync, world
 from everypath.languages.python.heap.flags import live, rebound, reentry
 from everypath.languages.python.heap.kinds import class_adapters
 from everypath.languages.python.hooks import calls
@@ -38,7 +38,7 @@ from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.stdlib.asyncio_naps import napping
 
 # A file in one of these packages declares its models by being imported.
-for _package in (memory, sync, world, stdlib):
+for _package in (memory, sync, world, stdlib, importing):
     for _module in iter_modules(_package.__path__):
         import_module(f"{_package.__name__}.{_module.name}")
 

@@ -206,7 +206,7 @@ declare(
         "hash slice range object type property staticmethod classmethod method": STORING,
         "mappingproxy memoryview": STORING,
         # These look at their caller's frame, so no frame of ours may come between.
-        "locals globals eval exec super compile __import__ breakpoint __build_class__": None,
+        "locals globals eval exec super compile breakpoint __build_class__": None,
         "isinstance issubclass callable type.__new__": None,
     },
 )

@@ -1,0 +1,1 @@
+"""The import system in a run: module locks, loading, and imports that were made ahead of it."""

@@ -1,0 +1,236 @@
+"""Makes an import ahead of the runs, and notes what would make that differ from one in a run.
+
+Giving hooks to all of a large package would take minutes. So what a module's body may read is
+worked out from the names in the code that ran for it.
+"""
+
+import builtins
+import os
+import sys
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from importlib.machinery import BuiltinImporter, ExtensionFileLoader
+from importlib.util import resolve_name
+from types import CodeType, FrameType, ModuleType
+from typing import Any
+
+from everypath.languages.python.heap import kinds
+from everypath.languages.python.importing import graph
+from everypath.languages.python.importing.graph import MODULES, Hoisted, Read, hoisted, vars_of
+from everypath.languages.python.importing.snapshots import Snapshot, home_of
+from everypath.languages.python.instrument.selection import OUR_FOLDER
+
+_MACHINERY = ("<frozen importlib", "<frozen zipimport", OUR_FOLDER)
+_ENVIRONMENT = vars(os.environ)["_data"]
+_DEPTH = 3
+
+
+class _Refused(BaseException):
+    """The import needs a module that only a run may load."""
+
+
+class _Body:
+    """What was seen while one module was being loaded."""
+
+    def __init__(self) -> None:
+        self.record = Hoisted()
+        self.codes: dict[int, CodeType] = {}
+        self.namespaces: dict[int, dict[str, Any]] = {}
+        self.variables: set[bytes] | None = set()  # None for the whole environment
+        self.warned = False
+
+
+class Hoist:
+    under_way: "Hoist | None" = None
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._before = dict(MODULES)
+        self._bodies: dict[str, _Body] = {}
+        self._stack = [_Body()]
+        self._failed: set[str] = set()
+        self._snapshot = Snapshot()
+        # The modules that could reach the state of their package, or of the user's own code.
+        self._suspects: set[str] = set()
+        self._loading: list[str] = []
+
+    def make(self) -> None:
+        with self._listening(), suppress(BaseException):
+            import_module(self._name)
+        for name, body in self._bodies.items():
+            if MODULES.get(name) is not None:
+                body.record.module = MODULES[name]
+                body.record.is_native = _is_native(MODULES[name])
+                body.record.reads = _reads(body)
+                hoisted[name] = body.record
+        graph.note_change()
+        if self._name not in hoisted:
+            # It may need what the test has done by then.
+            self._withdraw({self._name} | self._failed)
+        if self._snapshot.differs() and self._withdraw(self._suspects):
+            self._snapshot.restore()
+        for name, body in self._bodies.items():
+            if body.warned and name == self._name:
+                self._withdraw({name})
+
+    def _withdraw(self, names: set[str]) -> bool:
+        if graph.native_among(graph.with_importers(names)):
+            graph.in_place.update(names - hoisted.keys())
+            return False
+        graph.withdraw(names)
+        return True
+
+    def load(self, name: str, load: Callable[[], Any]) -> Any:
+        """Stands around importlib's `_find_and_load`."""
+        self._note_import(name)
+        if name in MODULES:
+            return load()
+        if name in graph.in_place:
+            self._failed.update(self._loading)
+            raise _Refused
+        body = self._bodies.setdefault(name, _Body())
+        self._stack.append(body)
+        self._loading.append(name)
+        try:
+            if package := name.rpartition(".")[0]:
+                self._note_import(package)
+            return load()
+        except BaseException:
+            if body.codes and self._loading[0] == self._name and _has_run(body, name):
+                self._failed.add(name)
+            raise
+        finally:
+            self._stack.pop()
+            self._loading.pop()
+
+    def _note_import(self, name: str) -> None:
+        if not self._loading or name == self._loading[-1]:
+            return
+        self._stack[-1].record.imports[name] = None
+        if name in self._before:
+            home = home_of(vars_of(self._before[name]))
+            is_akin = home == "" or home == self._loading[-1].partition(".")[0]
+            if is_akin and home not in sys.stdlib_module_names:
+                self._suspects.add(self._loading[-1])
+                self._snapshot.add(self._before[name], self._before)
+
+    @contextmanager
+    def _listening(self) -> Iterator[None]:
+        original, tracer = builtins.__import__, sys.gettrace()
+
+        def importing(
+            name: Any, globals: Any = None, locals: Any = None, fromlist: Any = (), level: Any = 0
+        ) -> Any:
+            absolute = absolute_name(name, globals, level) if Hoist.under_way is self else ""
+            if absolute:
+                self._note_import(absolute)
+            module = original(name, globals, locals, fromlist, level)
+            for each in fromlist or () if absolute else ():
+                if f"{absolute}.{each}" in MODULES:
+                    self._note_import(f"{absolute}.{each}")
+            return module
+
+        spy: Any = "default", self, Warning, None, 0
+        filters: Any = warnings.filters
+        filters.insert(0, spy)
+        Hoist.under_way, builtins.__import__ = self, importing
+        sys.settrace(self._entered)
+        try:
+            yield
+        finally:
+            sys.settrace(tracer)
+            Hoist.under_way = None
+            if builtins.__import__ is importing:
+                builtins.__import__ = original
+            with suppress(ValueError):
+                filters.remove(spy)
+
+    def match(self, _text: str) -> bool:
+        """As the pattern of a warning filter, which matches nothing."""
+        self._stack[-1].warned = True
+        return False
+
+    def _entered(self, frame: FrameType, _event: str, _argument: object) -> None:
+        code, body = frame.f_code, self._stack[-1]
+        if id(code) not in body.codes:
+            if code.co_filename.startswith(_MACHINERY):
+                return
+            if code.co_qualname == "_Environ.__iter__":
+                body.variables = None
+            elif code.co_qualname != "_Environ.__getitem__":
+                body.codes[id(code)] = code
+                body.namespaces[id(frame.f_globals)] = frame.f_globals
+            elif body.variables is not None and isinstance(key := frame.f_locals["key"], str | bytes):
+                body.variables.add(os.fsencode(key))
+
+
+def absolute_name(name: Any, namespace: Any, level: Any) -> str:
+    """What `__import__` is asked for; empty if its arguments are wrong."""
+    if type(name) is not str or type(level) is not int:
+        return ""
+    if level == 0:
+        return name
+    package = namespace.get("__package__") if type(namespace) is dict else None
+    with suppress(ImportError):
+        return resolve_name("." * level + name, package) if type(package) is str else ""
+    return ""
+
+
+def _has_run(body: _Body, name: str) -> bool:
+    """Whether it was found, and failed in its own code."""
+    return any(each.get("__name__") == name for each in body.namespaces.values())
+
+
+def _is_native(module: Any) -> bool:
+    loader = getattr(vars_of(module).get("__spec__"), "loader", None)
+    return loader is BuiltinImporter or isinstance(loader, ExtensionFileLoader)
+
+
+def _reads(body: _Body) -> dict[int, Read]:
+    names: set[str] = set()
+    for code in body.codes.values():
+        names.update(code.co_names, [each for each in code.co_consts if type(each) is str])
+    if "print" in names:
+        names.add("stdout")
+    imported = [vars_of(MODULES[name]) for name in body.record.imports if name in MODULES]
+    level = [*body.namespaces.values(), *imported, vars(builtins)] + [vars(sys)] * ("print" in names)
+    own = vars_of(body.record.module)
+    reads: dict[int, Read] = {}
+    for _ in range(_DEPTH):
+        fresh = {id(each): each for each in level if id(each) not in reads and each is not own}
+        level = []
+        for key, namespace in fresh.items():
+            reads[key] = namespace, names
+            level += _follow(namespace, names, reads)
+    reads[id(MODULES)] = MODULES, body.record.imports.keys() | names
+    reads[id(_ENVIRONMENT)] = _ENVIRONMENT, body.variables
+    return reads
+
+
+def _follow(
+    namespace: dict[str, Any], names: set[str], reads: dict[int, Read]
+) -> Iterator[dict[str, Any]]:
+    """Enters what those names stand for there, and yields the namespaces among that."""
+    module = namespace.get("__name__", namespace.get("__module__"))
+    # Its loggers, handlers and caches are added to by every import, in an order of no account.
+    is_standard = type(module) is str and module.partition(".")[0] in sys.stdlib_module_names
+    for name in namespace.keys() & names:
+        cls = type(value := namespace[name])
+        if issubclass(cls, type):
+            reads[id(value)] = value, names
+            if not is_standard:
+                yield kinds.class_namespace(value)
+        elif name[:2] == "__" or (is_standard and name != "argv"):
+            continue
+        elif issubclass(cls, dict | list | set | deque):
+            reads[id(value)] = value, None
+        elif issubclass(cls, ModuleType) or _is_foreign_to_stdlib(cls):
+            yield vars_of(value)
+
+
+def _is_foreign_to_stdlib(cls: type) -> bool:
+    module = kinds.class_namespace(cls).get("__module__")
+    return type(module) is str and module.partition(".")[0] not in sys.stdlib_module_names

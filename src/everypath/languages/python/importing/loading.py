@@ -1,0 +1,288 @@
+"""An import in a run: importlib's own order of locks and entries, with its caches left out.
+
+The user's own modules are loaded by each run, with hooks. Installed ones, and large ones, are asked
+to be hoisted when a run first finds them.
+"""
+
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from importlib import _bootstrap
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
+from types import CodeType
+from typing import Any
+
+from everypath.languages.python import inputs
+from everypath.languages.python.heap.flags import Unobserved, live, preexisting, rebound
+from everypath.languages.python.heap.identity import SIZE, object_number
+from everypath.languages.python.heap.stacks import package_in_run
+from everypath.languages.python.heap.unpatched import Unpatched
+from everypath.languages.python.importing import graph
+from everypath.languages.python.importing.graph import IN_PLACE, MODULES, hoisted, in_place, vars_of
+from everypath.languages.python.importing.hoisting import Hoist, absolute_name
+from everypath.languages.python.importing.locks import GLOBAL_LOCK, DeadlockError, ModuleLock
+from everypath.languages.python.importing.revealing import LISTED, SITE, modules_numbers, reveal
+from everypath.languages.python.instrument.functions import instrumenter
+from everypath.languages.python.instrument.selection import OUR_FOLDER, is_left_alone
+from everypath.languages.python.memory import attributes, operators
+from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
+from everypath.languages.python.memory.registry import models
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import per_run
+from everypath.languages.python.sandbox.overlay import overlay
+from everypath.languages.python.sync.locks import Lock
+from everypath.languages.python.world.paths import touching
+from everypath.model.accesses import Access, Site
+
+__tracebackhide__ = True
+
+# An import of the user's own code is hoisted once it has come to this many modules, or bytes.
+MAX_MODULES = 16
+MAX_BYTES = 40_000
+
+_importlib: Any = _bootstrap
+_find_and_load = _importlib._find_and_load
+_MISSING = object()
+# The modules that this run is the first to load, with their sizes; and those under way.
+_tried: dict[str, int] = per_run({})
+_loading: list[str] = per_run([])
+
+
+def take_over() -> None:
+    """The interpreter looks this function up by name, for each module that it does not have."""
+    _importlib._find_and_load = _importing
+
+
+def _importing(name: str, importer: Any) -> Any:
+    if live.on:
+        return _import(inputs.plain(name))
+    if name in hoisted and name not in MODULES:  # our own code wants it in mid-run
+        graph.show(graph.bundle(name))
+    if Hoist.under_way:
+        return Hoist.under_way.load(name, lambda: _find_and_load(name, importer))
+    return _find_and_load(name, importer)
+
+
+@models("builtins", "__import__")
+def _statement(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """C finds a module that is loaded already with no call that we would see."""
+    given = dict(zip(("name", "globals", "locals", "fromlist", "level"), args, strict=False), **kwargs)
+    name, names = given.get("name"), given.get("fromlist")
+    if (level := given.get("level", 0)) or type(name) is not str:
+        with Unobserved():
+            name = absolute_name(name, given.get("globals"), level)
+    if name:
+        _import(name, is_statement=True)
+        if not names and not level and "." in name:
+            _import(name.partition(".")[0], is_statement=True)
+        for each in names if hoisted and type(names) in (tuple, list) else ():
+            record = hoisted.get(f"{name}.{each}")
+            if record and vars_of(MODULES.get(name)).get(each, record.module) is record.module:
+                _import(f"{name}.{each}")
+    return function(*args, **kwargs)
+
+
+def _import(name: str, is_statement: bool = False) -> Any:
+    if name in in_place or name in _tried:
+        module = _import_in_place(name, is_statement)
+    elif (module := _entry(name)) is _MISSING and name not in hoisted:
+        module = _import_new(name)
+    elif name in hoisted and (module is _MISSING or module is hoisted[name].module):
+        reveal(name)
+        module = MODULES.get(name, hoisted[name].module)
+    if module is None:
+        raise ModuleNotFoundError(f"import of {name} halted; None in sys.modules", name=name)
+    return module
+
+
+def _touching_entry(part: str, writes: bool) -> Sequence[Access]:
+    return ((object_number(MODULES), part, writes),)
+
+
+def _entry(name: str) -> Any:
+    if live.watching:
+        observe(f"{SITE}:sys.modules:get {name}", _touching_entry, name, False)
+    return MODULES.get(name, _MISSING)
+
+
+def _set_entry(name: str, module: Any) -> None:
+    """Two imports do not conflict over the size, unless some thread is known to look at that."""
+    save_for_undo(MODULES)
+    current.run.thread.effects += 1
+    if live.watching:
+        modules_numbers.add(object_number(MODULES))
+        site = f"{SITE}:sys.modules:set {name}"
+        if LISTED in rebound:
+            observe(f"{site} size", lambda: [(object_number(MODULES), p, True) for p in (name, SIZE)])
+        else:
+            observe(site, _touching_entry, name, True)
+    if module is _MISSING:
+        MODULES.pop(name, None)
+    else:
+        MODULES[name] = module
+
+
+def _import_new(name: str) -> Any:
+    """Most often there is no such module. If there is, later runs must know from their start."""
+    spec = _find(name)
+    if spec is None:
+        return MODULES[name]
+    run = current.run
+    if run.over:
+        return _load(name, spec)
+    is_own = type(spec.origin) is str and spec.has_location and not package_in_run(spec.origin)
+    is_source = isinstance(spec.loader, SourceFileLoader)
+    if spec.origin is not None and not (is_own and not isinstance(spec.loader, ExtensionFileLoader)):
+        _hoist(name)
+    _tried[name] = len(_source(spec)) if is_source else 0
+    if len(_tried) > MAX_MODULES or sum(_tried.values()) > MAX_BYTES:
+        _hoist(next((each for each in _loading if each in _tried), name))
+    run.needs.imports.append(IN_PLACE + name)
+    run.must_repeat = True
+    return _import_in_place(name, False)
+
+
+def _hoist(name: str) -> None:
+    current.run.needs.imports[:] = [name]
+    current.run.start_over()
+
+
+def _import_in_place(name: str, is_statement: bool) -> Any:
+    lock = ModuleLock.named(name)
+    try:
+        is_taken = lock.acquire(unless_spent=True)
+    except DeadlockError:
+        # A statement makes do with a module that is half made.
+        if is_statement and (module := _entry(name)) is not _MISSING:
+            return module
+        raise
+    try:
+        if (module := _entry(name)) is _MISSING and not is_taken:
+            is_taken = lock.acquire()
+            module = _entry(name)
+        if module is _MISSING:
+            spec = _find(name)
+            module = _load(name, spec) if spec else MODULES[name]
+        lock.is_spent = True
+        return module
+    finally:
+        if is_taken:
+            lock.release()
+
+
+def _find(name: str) -> ModuleSpec | None:
+    """Imports its package first. None if that has imported it in turn."""
+    package, path = name.rpartition(".")[0], None
+    if package:
+        if package in hoisted or _entry(package) is _MISSING:
+            _import(package)
+        elif _WAITS_FOR_PACKAGE and package in in_place:
+            _import(package, is_statement=True)
+        if _entry(name) is not _MISSING:
+            return None
+        try:
+            path = attributes.read(MODULES[package], "__path__", f"{SITE}:__path__").__path__
+        except AttributeError:
+            message = f"No module named {name!r}; {package!r} is not a package"
+            raise ModuleNotFoundError(message, name=name) from None
+    spec: ModuleSpec | None = _find_spec(f"{SITE}:_find_spec", None, name, path, None)
+    if spec is None:
+        raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+    return spec
+
+
+# Later releases of importlib do not load a submodule while another thread loads its package.
+_WAITS_FOR_PACKAGE = "_initializing" in _importlib._find_and_load_unlocked.__code__.co_consts
+
+
+@models("importlib._bootstrap", "_find_spec")
+def _find_spec(site: Site, _function: Any, /, name: str, path: Any, target: Any) -> Any:
+    run, name = current.run, inputs.plain(name)
+    operators.look(sys.path if path is None else path, f"{site} path")
+    spec = None
+    if overlay.layers and overlay.layers[-1].is_written:
+        sys.path_importer_cache.clear()  # it lists the folders as some run found them
+        run.undo.restorers["finders"] = sys.path_importer_cache.clear
+    for finder in list(operators.look(sys.meta_path, f"{site} finders")):
+        if (find := getattr(finder, "find_spec", None)) and _is_installed(find):
+            with Unpatched():
+                spec = find(name, path, target)
+        elif find:
+            Lock.of(GLOBAL_LOCK).acquire(site)
+            try:
+                spec = hooked(find, site)(name, path, target)
+            finally:
+                Lock.of(GLOBAL_LOCK).release(site)
+        if spec is not None:
+            break
+    run.thread.outside_reads += 1
+    if live.watching:
+        accesses = touching(getattr(spec, "origin", None), False)
+        observe(f"{site} files", lambda: accesses)
+    return spec
+
+
+def _is_installed(method: Any) -> bool:
+    code = getattr(getattr(method, "__func__", method), "__code__", None)
+    if type(code) is not CodeType:
+        return False
+    return code.co_filename.startswith(OUR_FOLDER) or bool(package_in_run(code.co_filename))
+
+
+def _load(name: str, spec: Any) -> Any:
+    run, site = current.run, f"{SITE}:_load"
+    if isinstance(spec.loader, ExtensionFileLoader) and preexisting:
+        run.needs.leaks = True  # it cannot be unloaded
+        if not run.over:
+            run.start_over()
+    if spec.loader is None or _is_installed(spec.loader.create_module):
+        with Unobserved():
+            module = _importlib.module_from_spec(spec)
+    else:
+        module = hooked(_importlib.module_from_spec, site)(spec)
+    spec._initializing = True
+    _loading.append(name)
+    try:
+        _set_entry(name, module)
+        try:
+            if code := _code_of(spec):
+                exec(code, vars(module))
+            else:
+                hooked(spec.loader.exec_module, site)(module)
+        except BaseException:
+            _set_entry(name, _MISSING)
+            raise
+    finally:
+        spec._initializing = False
+        _loading.remove(name)
+    module = MODULES[name]
+    package, _, key = name.rpartition(".")
+    if package:
+        with suppress(AttributeError):
+            setattr(attributes.write(MODULES[package], key, f"{SITE}:package:{key}"), key, module)
+    return module
+
+
+def _source(spec: Any) -> bytes:
+    with Unpatched(), open(spec.origin, "rb") as file:
+        return file.read()
+
+
+def _code_of(spec: Any) -> CodeType | None:
+    """With hooks, where the loader would do no more than execute a file."""
+    kind = type(spec.loader)
+    is_ours = kind.__module__.startswith("everypath.") and issubclass(kind, SourceFileLoader)
+    if not (kind is SourceFileLoader or is_ours):
+        return None
+    source, found = _source(spec), []
+    current.run.prepare_for(lambda: found.append(_compiled(source, spec.origin, spec.name)))
+    return found[0]
+
+
+@cache
+def _compiled(source: bytes, path: str, name: str) -> CodeType | None:
+    if is_left_alone(name, path):
+        return None
+    instrumenter.done[path] = name
+    return instrumenter.module_code(source, path, name, in_run=True)

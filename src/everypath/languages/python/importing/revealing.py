@@ -1,0 +1,212 @@
+"""Lets a run import a hoisted module, and checks that it could not have told the difference.
+
+Each run starts with those modules hidden, and an import puts them back in `sys.modules`. That stands
+for the real import unless a body would have read something that the run has changed, two threads
+enter a cycle of imports at different modules, or a thread looks for a module that another imports.
+Then the module is withdrawn, and the search starts again with each run importing it.
+"""
+
+import builtins
+import sys
+from bisect import bisect_right
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Final
+
+from everypath.languages.python.heap.flags import Unobserved, log, rebound
+from everypath.languages.python.heap.identity import SIZE, object_number
+from everypath.languages.python.heap.kinds import class_namespace
+from everypath.languages.python.importing import graph
+from everypath.languages.python.importing.graph import IN_PLACE, MODULES, Bundle, bundle
+from everypath.languages.python.memory.accesses import observe
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.runtime.resources import per_run
+from everypath.languages.python.runtime.threads import ThreadState
+from everypath.languages.python.sync.locks import Lock
+from everypath.model.accesses import WHOLE, Access, conflict
+from everypath.model.limits import Limit, LimitKind
+
+# The sites of the import system's own accesses start so.
+SITE: Final = "importlib"
+# Is among the rebound names once a thread has gone through `sys.modules` while another imported.
+LISTED: Final = "<modules listed>"
+_ASSUMPTION = "that C code and files see no difference if {} is imported ahead of the test"
+_import = builtins.__import__
+
+
+@dataclass(frozen=True, slots=True)
+class _Import:
+    """One that was made while several threads ran."""
+
+    thread: ThreadState
+    name: str
+    loads: Bundle  # were it the first
+    locks: frozenset[int]
+    step: int
+    logged: int
+
+
+_revealed: set[str] = per_run(set())
+# The names that a thread has imported. Under None are those that all threads know of.
+_known: dict[ThreadState | None, frozenset[str]] = per_run({})
+_imports: list[_Import] = per_run([])
+# The numbers that `sys.modules` has had, and the modules that packages' attributes stand for.
+modules_numbers: set[int] = per_run(set())
+_attributes: dict[tuple[int, Hashable], str] = per_run({})
+
+
+def reveal(name: str) -> None:
+    run = current.run
+    thread = None if run.alone else run.thread
+    known = _known.get(None, frozenset()) | _known.get(thread, frozenset())
+    if name in known and name in MODULES:
+        return
+    with Unobserved():
+        loads, fresh = bundle(name, known), bundle(name, frozenset(_revealed))
+    if fresh.modules and not run.alone:
+        observe(f"{SITE}:body of {name}", _reading, fresh)
+    with Unobserved():
+        fresh = bundle(name, frozenset(_revealed))
+        doubts = list(_doubts(name, fresh))
+        if thread and loads.modules:
+            doubts += _enter(thread, name, loads)
+    if doubts and not run.over:
+        if limit := _give_up(run, doubts):
+            run.cut(limit.kind, limit.message)
+        run.start_over()
+    if fresh.modules:
+        run.rest_on(_ASSUMPTION.format(name.partition(".")[0]))
+    graph.show(fresh)
+    _revealed.add(name)
+    _known[thread] = known | {name}
+
+
+def _reading(fresh: Bundle) -> Sequence[Access]:
+    """A change that another thread makes later might as well have come first."""
+    accesses: list[Access] = []
+    for readers in fresh.readers.values():
+        holder = readers[0][1][0]
+        for _, (_, keys) in readers:
+            if holder is MODULES:
+                parts: Iterable[Hashable] = ()
+            elif keys is None:
+                parts = (WHOLE,)
+            else:
+                parts = keys if type(next(iter(keys), "")) is bytes else rebound & keys
+            for part in parts:
+                owner = class_namespace(holder) if issubclass(type(holder), type) else holder
+                accesses.append((object_number(owner), part, False))
+    return accesses
+
+
+def _doubts(name: str, fresh: Bundle) -> Iterator[tuple[str, str]]:
+    """The modules that a real import would not have made the same, and why."""
+    undo = current.run.undo
+    if name not in fresh.modules and name not in MODULES:
+        yield name, "the test imports it again"
+    if fresh.modules and (builtins.__import__ is not _import or id(sys.meta_path) in undo.restorers):
+        yield name, "the test has changed how modules are found"
+    for key in fresh.readers.keys() & {*undo.restorers, *undo.changed_classes}:
+        readers = fresh.readers[key]
+        holder = readers[0][1][0]
+        changed = undo.changed_keys(holder)
+        if holder is MODULES and changed:
+            changed = {each for each in changed if not _is_hoisted(each)}
+        for module, (_, keys) in readers:
+            if changed is None or (changed and (keys is None or not changed.isdisjoint(keys))):
+                yield module, "its body may read something that the test has changed"
+
+
+def _is_hoisted(name: Hashable) -> bool:
+    modules = graph.everything().modules
+    return type(name) is str and name in modules and MODULES.get(name) is modules[name]
+
+
+def _enter(thread: ThreadState, name: str, loads: Bundle) -> Iterator[tuple[str, str]]:
+    locks = frozenset(n for n, lock in Lock.instances.items() if lock.owner is thread)
+    for other in _imports:
+        if other.thread is not thread and other.name != name and not other.locks & locks:
+            # Two walks have the same back edges in a cycle only if they enter it at one module.
+            shared = loads.modules.keys() & other.loads.modules.keys()
+            for importer, imported in loads.back_edges ^ other.loads.back_edges:
+                if importer in shared and not _follows(thread, other.thread, thread.last_step):
+                    yield imported, "two threads enter a cycle of imports at different modules"
+    _imports.append(_Import(thread, name, loads, locks, thread.last_step, len(log)))
+    modules_numbers.add(object_number(MODULES))
+    for module in loads.modules:
+        package, _, key = module.rpartition(".")
+        if package not in loads.modules and package in MODULES:
+            current.run.rebind(key)
+            _attributes[object_number(graph.vars_of(MODULES[package])), key] = module
+
+
+def _follows(thread: ThreadState, other: ThreadState, step: int) -> bool:
+    """Whether by that step it has joined the other, or has been started by one that had."""
+    run = current.run
+    steps = run.record.steps
+    if not other.done or other.last_step < 0:
+        return False
+    end = steps[other.last_step].accesses
+    later = steps[other.last_step + 1 : step + 1]
+    if any(each.thread == thread.number and conflict(each.accesses, end) for each in later):
+        return True
+    start = thread.after[:1]
+    return bool(start) and _follows(run.threads[steps[start[0]].thread], other, start[0])
+
+
+def _give_up(run: Execution, doubts: list[tuple[str, str]]) -> Limit | None:
+    """Ask for the modules to be withdrawn, or say why they cannot be."""
+    with Unobserved():
+        for name, reason in sorted(set(doubts)):
+            if native := graph.native_among(graph.with_importers([name])):
+                message = f"{name} had to be imported ahead of the test, for {native}, but {reason}"
+                return Limit(LimitKind.UNMODELLED, message)
+    run.needs.imports += sorted({IN_PLACE + name for name, _ in doubts})
+    run.must_repeat = True
+    return None
+
+
+def check_onlookers(run: Execution) -> None:
+    """Once the run is over: did a thread look for a module that another was importing?"""
+    if not modules_numbers or run.must_repeat:
+        return
+    doubts = []
+    for thread, step, logged, (owner, part, writes) in _looks(run):
+        if part in (SIZE, WHOLE) and not writes and LISTED not in rebound:
+            rebound.add(LISTED)
+            run.must_repeat = True
+        sought = _attributes.get((owner, part), part)
+        own = [
+            each.loads.modules
+            for each in _imports
+            if each.thread is thread and (each.step < step if logged < 0 else each.logged <= logged)
+        ]
+        for other in _imports:
+            name = other.name if part is WHOLE or (part == SIZE and not writes) else sought
+            is_unknown = name in other.loads.modules and not any(name in each for each in own)
+            if is_unknown and other.thread is not thread and not _follows(thread, other.thread, step):
+                doubts.append((str(name), "a thread looks for it while another imports it"))
+    if doubts and (limit := _give_up(run, doubts)):
+        run.record.limits.append(limit)
+        run.record.faults.clear()
+
+
+def _looks(run: Execution) -> Iterator[tuple[ThreadState, int, int, Access]]:
+    """Each with its thread, the step that it is or follows, and its place in the log or -1."""
+    record = run.record
+    owners = modules_numbers | {owner for owner, _ in _attributes}
+
+    def counts(access: Access, site: str) -> bool:
+        is_relevant = access[0] in modules_numbers or access[:2] in _attributes
+        return is_relevant and not site.startswith((f"{SITE}:", f"{SITE}._bootstrap:"))
+
+    for index, step in enumerate(record.steps):
+        for access in step.accesses:
+            if access[0] in owners and counts(access, step.site):
+                yield run.threads[step.thread], index, -1, access
+    starts = [segment[0] for segment in record.segments]
+    for index, entry in enumerate(record.logged):
+        if entry[0] in owners and counts(entry[:3], entry[3]):
+            _, thread, follows = record.segments[bisect_right(starts, index) - 1]
+            yield run.threads[thread], follows, index, entry[:3]
