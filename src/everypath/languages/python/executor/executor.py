@@ -7,6 +7,7 @@ cause may be state that C keeps for each real thread, so from then on runs use r
 
 import os
 import signal
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from time import monotonic
@@ -127,7 +128,9 @@ class PythonExecutor:
 
     def _answer(self, request: _Request) -> _Attempt:
         watchdog.start()
+        modules = dict(sys.modules)
         run = self._runner.run(request.plan, real_threads=request.real_threads)
+        sys.modules.update(modules)  # the run is not undone, and may have ended with some gone
         watchdog.stop()
         if request.plan.debug and not run.must_repeat:
             post_mortem(run, self._terminal)

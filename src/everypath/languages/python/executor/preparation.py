@@ -1,15 +1,12 @@
 """Keeps a process ready for runs: the code they need instrumented, and their imports done."""
 
 import gc
-import importlib
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import filterfalse
 from types import CodeType, FunctionType
-from typing import Any
 
-from everypath.languages.python.heap.flags import Unobserved, live, preexisting
+from everypath.languages.python.heap.flags import preexisting
 from everypath.languages.python.heap.unpatched import Unpatched, pin_built_ins
 from everypath.languages.python.hooks.meeting import entering
 from everypath.languages.python.hooks.table import install_hooks
@@ -18,7 +15,7 @@ from everypath.languages.python.importing.hoisting import Hoist
 from everypath.languages.python.instrument.entry_monitor import entry_monitor
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.memory import registry
-from everypath.languages.python.runtime import current, recursion
+from everypath.languages.python.runtime import recursion
 from everypath.languages.python.runtime.execution import SetupNeeds
 from everypath.languages.python.stdlib import asyncio_tasks
 from everypath.model.executors import heartbeat

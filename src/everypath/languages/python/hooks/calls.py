@@ -154,7 +154,7 @@ def _constructor_model(cls: Any) -> Model | None:
 
 
 def _enum_member(_site: Site, cls: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """`enum` is not instrumented, and keeps the value in the members that it makes."""
+    """`enum` keeps the value in the members that it makes, which outlast the run."""
     return cls(*map(inputs.plain, args), **kwargs)
 
 

@@ -5,7 +5,6 @@ from inspect import CO_OPTIMIZED
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
-from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.instrument.code_objects import has_hooks, observed
 from everypath.languages.python.instrument.functions import instrumenter, needs_no_hooks, unit_of
@@ -24,8 +23,6 @@ def meet(function: FunctionType, callee: Any) -> Any:
     if code.co_filename in instrumenter.left_alone or _is_left_alone(code, function.__globals__):
         # We cannot see what it changes, so a loop that calls it is no wait.
         run.thread.effects += 1
-        if live.symbolic and _needs_plain_values(function):
-            return lambda *args, **kwargs: inputs.call(callee, args, kwargs)
         return callee
     if id(code) not in instrumenter.sourceless:
         if (unit := unit_of(code)) not in instrumenter.tried:
@@ -52,15 +49,6 @@ def _making_function(_site: Site, cls: Any, /, *args: Any, **kwargs: Any) -> Any
     function = cls(*args, **kwargs)
     meet(function, function)
     return function
-
-
-def _needs_plain_values(function: FunctionType) -> bool:
-    """Whether it is in a standard module that is left alone, and hands its arguments on to C."""
-    module = str(function.__module__)
-    if module == "ast":
-        return function.__name__ in ("parse", "literal_eval")
-    is_codec = module == "codecs" or module.startswith("encodings.")
-    return is_codec or module in ("re", "importlib", "importlib.util")
 
 
 def _is_lazy_value(code: CodeType) -> bool:

@@ -17,8 +17,8 @@ from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.memory import (
     attributes,
     callbacks,
-    exceptions,
     declining,
+    exceptions,
     import_statements,
     interpreter_records,
     items,

@@ -1,7 +1,7 @@
 """Which modules were imported ahead of the runs, what each needs, and which must not be."""
 
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Final
@@ -11,7 +11,7 @@ IN_PLACE: Final = "="
 MODULES: Final[dict[str, Any]] = sys.modules
 
 # An object, and the keys or attributes of it that are read. None stands for all of it.
-Read = tuple[Any, Collection[Any] | None]
+Read = tuple[Any, set[Any] | None]
 Edge = tuple[str, str]
 
 

@@ -163,7 +163,9 @@ class Hoist:
             elif code.co_qualname != "_Environ.__getitem__":
                 body.codes[id(code)] = code
                 body.namespaces[id(frame.f_globals)] = frame.f_globals
-            elif body.variables is not None and isinstance(key := frame.f_locals["key"], str | bytes):
+            elif body.variables is not None and isinstance(
+                key := frame.f_locals["key"], str | bytes
+            ):
                 body.variables.add(os.fsencode(key))
 
 
@@ -196,7 +198,9 @@ def _reads(body: _Body) -> dict[int, Read]:
     if "print" in names:
         names.add("stdout")
     imported = [vars_of(MODULES[name]) for name in body.record.imports if name in MODULES]
-    level = [*body.namespaces.values(), *imported, vars(builtins)] + [vars(sys)] * ("print" in names)
+    level = [*body.namespaces.values(), *imported, vars(builtins)] + [vars(sys)] * (
+        "print" in names
+    )
     own = vars_of(body.record.module)
     reads: dict[int, Read] = {}
     for _ in range(_DEPTH):

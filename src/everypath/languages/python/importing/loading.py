@@ -25,7 +25,7 @@ from everypath.languages.python.importing.locks import GLOBAL_LOCK, DeadlockErro
 from everypath.languages.python.importing.revealing import LISTED, SITE, modules_numbers, reveal
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.selection import OUR_FOLDER, is_left_alone
-from everypath.languages.python.memory import attributes, operators
+from everypath.languages.python.memory import attributes, footprints, operators
 from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
@@ -67,8 +67,10 @@ def _importing(name: str, importer: Any) -> Any:
 @models("builtins", "__import__")
 def _statement(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """C finds a module that is loaded already with no call that we would see."""
-    given = dict(zip(("name", "globals", "locals", "fromlist", "level"), args, strict=False), **kwargs)
-    name, names = given.get("name"), given.get("fromlist")
+    given = dict(
+        zip(("name", "globals", "locals", "fromlist", "level"), args, strict=False), **kwargs
+    )
+    name, names = given.get("name"), given.get("fromlist") or ()
     if (level := given.get("level", 0)) or type(name) is not str:
         with Unobserved():
             name = absolute_name(name, given.get("globals"), level)
@@ -96,13 +98,17 @@ def _import(name: str, is_statement: bool = False) -> Any:
     return module
 
 
-def _touching_entry(part: str, writes: bool) -> Sequence[Access]:
-    return ((object_number(MODULES), part, writes),)
+def _writing(modules: dict[str, Any], name: str) -> Sequence[Access]:
+    return ((object_number(modules), name, True),)
+
+
+def _resizing(modules: dict[str, Any], name: str) -> Sequence[Access]:
+    return [(object_number(modules), part, True) for part in (name, SIZE)]
 
 
 def _entry(name: str) -> Any:
     if live.watching:
-        observe(f"{SITE}:sys.modules:get {name}", _touching_entry, name, False)
+        observe(f"{SITE}:sys.modules:get {name}", footprints.looking_up, MODULES, name)
     return MODULES.get(name, _MISSING)
 
 
@@ -112,11 +118,10 @@ def _set_entry(name: str, module: Any) -> None:
     current.run.thread.effects += 1
     if live.watching:
         modules_numbers.add(object_number(MODULES))
-        site = f"{SITE}:sys.modules:set {name}"
+        site, footprint = f"{SITE}:sys.modules:set {name}", _writing
         if LISTED in rebound:
-            observe(f"{site} size", lambda: [(object_number(MODULES), p, True) for p in (name, SIZE)])
-        else:
-            observe(site, _touching_entry, name, True)
+            site, footprint = f"{site} and size", _resizing
+        observe(site, footprint, MODULES, name)
     if module is _MISSING:
         MODULES.pop(name, None)
     else:
@@ -133,7 +138,9 @@ def _import_new(name: str) -> Any:
         return _load(name, spec)
     is_own = type(spec.origin) is str and spec.has_location and not package_in_run(spec.origin)
     is_source = isinstance(spec.loader, SourceFileLoader)
-    if spec.origin is not None and not (is_own and not isinstance(spec.loader, ExtensionFileLoader)):
+    if spec.origin is not None and not (
+        is_own and not isinstance(spec.loader, ExtensionFileLoader)
+    ):
         _hoist(name)
     _tried[name] = len(_source(spec)) if is_source else 0
     if len(_tried) > MAX_MODULES or sum(_tried.values()) > MAX_BYTES:

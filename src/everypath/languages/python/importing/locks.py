@@ -57,7 +57,7 @@ class ModuleLock(Resource):
                 self._queue(me)
             footprint = self._arriving if unless_spent else self.writing
             run.wait(f"{_SITE}:acquire {self.name}", Action.ACQUIRE, self, footprint)
-            run.describe(self.awaited(""))
+            self._describe()
             _waiting.pop(me, None)
             if unless_spent and self.is_spent:
                 return False
@@ -72,9 +72,12 @@ class ModuleLock(Resource):
         if self._depth == 1:
             site = f"{_SITE}:release {self.name}"
             current.run.step(Operation(site, self.writing, (), Action.RELEASE))
-            current.run.describe(self.awaited(""))
+            self._describe()
             self.owner = None
         self._depth -= 1
+
+    def _describe(self) -> None:
+        current.run.describe(f"{self.name}'s import lock")
 
     def _arriving(self) -> Sequence[Access]:
         return self.reading() if self.is_spent else self.writing()
@@ -82,7 +85,7 @@ class ModuleLock(Resource):
     def _queue(self, me: ThreadState) -> None:
         """Of the threads in a cycle, the last to come is the one that is refused."""
         current.run.step(Operation(f"{_SITE}:ask {self.name}", self._asking, (me,), Action.READ))
-        current.run.describe(self.awaited(""))
+        self._describe()
         if self._owners()[-1:] == [me]:
             raise DeadlockError(f"deadlock detected by {self!r}")
         _waiting[me] = self
@@ -108,7 +111,9 @@ def _is_held(site: Site, _function: Any, /) -> bool:
     return not lock.look()
 
 
-declare("importlib._bootstrap", {"_get_module_lock": lambda _site, _f, name: ModuleLock.named(name)})
+declare(
+    "importlib._bootstrap", {"_get_module_lock": lambda _site, _f, name: ModuleLock.named(name)}
+)
 declare(
     "_imp",
     {

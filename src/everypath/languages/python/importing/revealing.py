@@ -1,9 +1,9 @@
 """Lets a run import a hoisted module, and checks that it could not have told the difference.
 
-Each run starts with those modules hidden, and an import puts them back in `sys.modules`. That stands
-for the real import unless a body would have read something that the run has changed, two threads
-enter a cycle of imports at different modules, or a thread looks for a module that another imports.
-Then the module is withdrawn, and the search starts again with each run importing it.
+Each run starts with those modules hidden, and an import puts them back in `sys.modules`. That
+stands for the real import unless a body would have read something that the run has changed, two
+threads enter a cycle of imports at different modules, or one looks for a module that another
+imports. Then the module is withdrawn, and each run of a new search imports it.
 """
 
 import builtins
@@ -31,7 +31,7 @@ from everypath.model.limits import Limit, LimitKind
 SITE: Final = "importlib"
 # Is among the rebound names once a thread has gone through `sys.modules` while another imported.
 LISTED: Final = "<modules listed>"
-_ASSUMPTION = "that C code and files see no difference if {} is imported ahead of the test"
+_ASSUMPTION = "that importing {} ahead of the test makes no difference"
 _import = builtins.__import__
 
 
@@ -76,7 +76,9 @@ def reveal(name: str) -> None:
             run.cut(limit.kind, limit.message)
         run.start_over()
     if fresh.modules:
-        run.rest_on(_ASSUMPTION.format(name.partition(".")[0]))
+        package = name.partition(".")[0]
+        is_standard = package in sys.stdlib_module_names
+        run.rest_on(_ASSUMPTION.format("standard modules" if is_standard else package))
     graph.show(fresh)
     _revealed.add(name)
     _known[thread] = known | {name}
@@ -105,7 +107,9 @@ def _doubts(name: str, fresh: Bundle) -> Iterator[tuple[str, str]]:
     undo = current.run.undo
     if name not in fresh.modules and name not in MODULES:
         yield name, "the test imports it again"
-    if fresh.modules and (builtins.__import__ is not _import or id(sys.meta_path) in undo.restorers):
+    if fresh.modules and (
+        builtins.__import__ is not _import or id(sys.meta_path) in undo.restorers
+    ):
         yield name, "the test has changed how modules are found"
     for key in fresh.readers.keys() & {*undo.restorers, *undo.changed_classes}:
         readers = fresh.readers[key]
@@ -185,7 +189,11 @@ def check_onlookers(run: Execution) -> None:
         for other in _imports:
             name = other.name if part is WHOLE or (part == SIZE and not writes) else sought
             is_unknown = name in other.loads.modules and not any(name in each for each in own)
-            if is_unknown and other.thread is not thread and not _follows(thread, other.thread, step):
+            if (
+                is_unknown
+                and other.thread is not thread
+                and not _follows(thread, other.thread, step)
+            ):
                 doubts.append((str(name), "a thread looks for it while another imports it"))
     if doubts and (limit := _give_up(run, doubts)):
         run.record.limits.append(limit)

@@ -16,9 +16,9 @@ _CONTAINERS = (dict, list, set, deque)
 
 
 def home_of(namespace: dict[str, Any]) -> str | None:
-    """A module's package, which is empty for all the user's own. None if it has no file."""
+    """A module's package, which is empty for all the user's own. None if it has no source."""
     path = namespace.get("__file__")
-    return package_of(path) if type(path) is str else None
+    return package_of(path) if type(path) is str and path.endswith(".py") else None
 
 
 class Snapshot:

@@ -22,7 +22,9 @@ _OBSERVED = frozenset(
 _SITE_FOLDERS = ("site-packages", "dist-packages")
 _RUNNERS = frozenset(["_pytest", "pluggy", "pytest_asyncio"])
 _RUNNER_FILES = ("/unittest/case.py", "/unittest/async_case.py", "/anyio/pytest_plugin.py")
-_PLUMBING = frozenset(["threading", "queue", "contextlib", "multiprocessing/synchronize"])
+_PLUMBING = frozenset(
+    ["threading", "queue", "contextlib", "multiprocessing/synchronize", "importlib/__init__"]
+)
 
 
 def is_left_alone(module: str, filename: str) -> bool:
@@ -71,4 +73,5 @@ def is_test_runner(filename: str) -> bool:
 
 def is_plumbing(filename: str) -> bool:
     """Whether a report does better to show the caller of this code."""
-    return filename.removeprefix(_STANDARD_FOLDER).removesuffix(".py") in _PLUMBING
+    name = filename.removeprefix(_STANDARD_FOLDER).removesuffix(".py")
+    return name in _PLUMBING or name.startswith("<frozen importlib._bootstrap")

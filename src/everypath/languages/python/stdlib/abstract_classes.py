@@ -30,6 +30,7 @@ from everypath.model.accesses import WHOLE, Access, Site
 REGISTERED = "<registered>"
 _SUBCLASS_CHECK = "abc:ABCMeta.__subclasscheck__"
 _CLASS = vars(object)["__class__"]
+_subclasses = vars(type)["__subclasses__"]
 _name_of = vars(type)["__qualname__"].__get__
 
 # By id: whether checks against that class are trusted.
@@ -50,7 +51,7 @@ def _consulted(cls: type) -> list[type]:
     found, pending = {id(cls): cls}, [cls]
     while pending:
         if isinstance(each := pending.pop(), ABCMeta) and "_abc_impl" in class_namespace(each):
-            new = [c for c in type.__subclasses__(each) + _registered(each) if id(c) not in found]
+            new = [c for c in _subclasses(each) + _registered(each) if id(c) not in found]
             found.update({id(c): c for c in new})
             pending += new
     return list(found.values())
@@ -60,7 +61,7 @@ def _consulting(cls: type) -> list[type]:
     """The abstract classes that may ask this one, with itself."""
     every, pending = {}, [object]
     while pending:
-        new = {id(c): c for c in type.__subclasses__(pending.pop()) if id(c) not in every}
+        new = {id(c): c for c in _subclasses(pending.pop()) if id(c) not in every}
         every.update(new)
         pending += new.values()
     abstract = [c for c in every.values() if "_abc_impl" in class_namespace(c)]

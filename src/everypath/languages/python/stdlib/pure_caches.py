@@ -6,9 +6,11 @@ cannot reach other code. With any others it is observed like the rest.
 """
 
 import re
+import sys
 from collections.abc import Callable
 from enum import Flag
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -21,6 +23,7 @@ from everypath.model.accesses import Site
 
 _LOOKING = "__hash__", "__eq__", "__repr__", "__getattr__", "__getattribute__"
 _COMBINING = "_missing_", "_iter_member_", "_numeric_repr_", "_get_value", "__setattr__", "__eq__"
+_STANDARD = sys.stdlib_module_names | {"typing_extensions"}
 _TYPING = frozenset(["typing", "typing_extensions", "types", "annotationlib", "collections.abc"])
 
 
@@ -29,6 +32,8 @@ def _is_inert(value: Any) -> bool:
     cls = type(value)
     if id(cls) in ATOMS or cls is re.Pattern or cls is re.RegexFlag or value is ...:
         return True
+    if cls is ModuleType:
+        return value.__name__ in _STANDARD
     if cls is tuple or cls is list:
         return all(map(_is_inert, value))
     if issubclass(cls, type):
@@ -54,31 +59,27 @@ def _is_plain_flag(cls: Any, value: Any = 0) -> bool:
     return issubclass(cls, Flag) and type(value) is int and has_standard(cls, _COMBINING)
 
 
+def _is_member_of_plain_flag(member: Any) -> bool:
+    return _is_plain_flag(type(member))
+
+
 # Python functions that keep a cache, and the arguments with which each is trusted.
 FUNCTIONS: dict[str, Callable[..., bool]] = {
     "re._compile": _are_inert,
     "encodings.search_function": _are_inert,
+    "urllib.parse.unquote_to_bytes": _are_inert,
+    "urllib.parse._unquote_impl": _are_inert,
     "enum.Enum.__new__": _is_plain_flag,
-    "enum.Flag.__invert__": lambda member: _is_plain_flag(type(member)),
+    "enum.Flag.__invert__": _is_member_of_plain_flag,
 }
-# Functions under `lru_cache`, or modules all of whose are. These need inert arguments.
-MEMOISED = frozenset(
-    """
-    typing typing_extensions re._compile_template re._compile_repl fnmatch._compile_pattern
-    inspect._shadowed_dict_from_mro_tuple inspect._shadowed_dict_from_weakref_mro_tuple
-    urllib.parse.urlsplit urllib.parse._urlsplit urllib.parse._byte_quoter_factory
-    pathlib._make_selector pathlib._compile_pattern glob._compile_pattern
-    """.split()
-)
 
 
 def is_pure_call(cached: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
     """Whether this call through `lru_cache` is trusted."""
-    module = str(cached.__module__)
-    if module not in MEMOISED and f"{module}.{getattr(cached, '__name__', '')}" not in MEMOISED:
+    if str(cached.__module__).partition(".")[0] not in _STANDARD:
         return False
     with Unobserved():
-        return _are_inert(*args, *kwargs.values())
+        return is_standard(cached.__wrapped__) and _are_inert(*args, *kwargs.values())
 
 
 def _trusting(is_trusted: Callable[..., bool], site: Site, _function: Any, /, *args: Any) -> Any:

@@ -45,7 +45,7 @@ def before_warning(site: Site) -> None:
 
 @models("_py_warnings", "_showwarnmsg")
 def _show(site: Site, _function: Any, /, message: Any) -> Any:
-    """C calls this with its lock held. Ours is held instead, from the step that read the filters."""
+    """C calls this with its lock held. Ours is held instead, since the filters were read."""
     try:
         _native._release_lock()
     except RuntimeError:  # it was called from Python
