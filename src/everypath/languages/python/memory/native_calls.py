@@ -7,7 +7,6 @@ from typing import Any
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, preexisting
-from everypath.languages.python.heap.identity import stable_addresses
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.accesses import (
@@ -22,7 +21,7 @@ from everypath.languages.python.memory.footprints import MEASURES, READS, STORES
 from everypath.languages.python.memory.iteration import SetWalk
 from everypath.languages.python.memory.operators import is_looked_into
 from everypath.languages.python.memory.registry import Model
-from everypath.languages.python.memory.set_order import in_order, is_set, joining
+from everypath.languages.python.memory.set_order import in_order, is_set, iterated_places, joining
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import Access, Site
 
@@ -91,7 +90,7 @@ class Uses:
                 uses.append((value, how))
             how = self.rest
         call = self.invoker
-        if self.collects or (self.iterates and stable_addresses and any(map(is_set, args))):
+        if self.collects or (self.iterates and any(map(is_set, args))):
             call = partial(self._with_sets, site)
         for value, how in uses:
             if id(value) in preexisting and (
@@ -114,10 +113,12 @@ class Uses:
     ) -> Any:
         if self.collects:
             args = tuple(map(joining, args))
-        elif self.first == MEASURES:
-            args = tuple([a if in_order(a) is a else SetWalk(a, site) for a in args])
         else:
-            args = tuple(map(in_order, args))
+            ordered = list(args)
+            for at in iterated_places(function, len(args)):
+                if (members := in_order(args[at])) is not args[at]:
+                    ordered[at] = SetWalk(args[at], site) if self.first == MEASURES else members
+            args = tuple(ordered)
         return invoke(function, args, kwargs)
 
 

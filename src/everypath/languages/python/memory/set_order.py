@@ -1,31 +1,63 @@
-"""Gives the same order in every run to things that Python orders by address.
+"""The order of a set whose members' hashes differ from one real run to the next.
 
-A set of ordinary objects is gone through in the order in which its members first joined a set,
-and what `id` returns compares likewise.
+Those are objects that hash by address, strings, and whatever holds one. The order is chosen when
+the program first goes through them, and a run keeps to it in every set that they are in.
+A few members are tried in every order. Otherwise there is one order and its reverse.
 """
 
-from collections.abc import Callable, Iterable
-from operator import ge, gt, le, lt
+from datetime import date, time
+from itertools import pairwise, permutations
+from math import factorial, prod
+from operator import itemgetter
+from sys import _getframe
 from types import BuiltinFunctionType, MethodType
 from typing import Any
 from weakref import ReferenceType
 
-from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live
+from everypath.languages.python import inputs
+from everypath.languages.python.heap import kinds, stacks
+from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.heap.identity import stable_address, stable_addresses
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
+from everypath.languages.python.heap.reprs import MISSING, show, stored_attribute
+from everypath.languages.python.memory.accesses import hooked
+from everypath.languages.python.memory.registry import Model
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import per_run
+from everypath.model.accesses import Site
 
+# Orders multiply the runs of a search, so there are at most this many,
+MOST_ORDERS = 6
+# and only two once a run has taken this many steps, or where a library goes through the set.
+MOST_STEPS = 40
+
+_SETS = (set, frozenset)
 _ADDRESS_HASHES = [cls.__hash__ for cls in (object, ReferenceType, MethodType, BuiltinFunctionType)]
+_SEEDED_HASHES = [cls.__hash__ for cls in (str, bytes)]
+_FIXED_TYPES = frozenset(map(id, (int, bool, float, complex, type(None))))
+_VARYING_RESULTS = frozenset(["str", "repr", "hex", "type"])
+_SITE: Site = "builtins:set:its order"
+# Modules and functions of the standard library that do the same whatever the order of their sets.
+_BLIND_CODE = frozenset(
+    """unittest.mock dataclasses enum typing abc inspect re._parser re._compiler
+    concurrent.futures._base:wait concurrent.futures._base:_AcquireFutures
+    concurrent.futures._base:_create_and_install_waiters asyncio.tasks:wait asyncio.tasks:_wait
+    asyncio.tasks:all_tasks concurrent.futures.thread:ThreadPoolExecutor
+    _weakrefset:WeakSet._commit_removals""".split()
+)
+
+# By `_key`: the look that first met the member, and its place among those met then.
+_ranks: dict[object, tuple[int, int]] = per_run({})
+# Each look that met new members: how many orders it could choose from, and which it chose.
+_looks: list[tuple[int, int]] = per_run([])
+# The looks that tried every order of what they met.
+_complete: set[int] = per_run(set())
+# The sets that are being used in a way that shows no order, each with the thread that does so.
+_unseen: list[tuple[int, int]] = per_run([])
 
 
-def _hashes_by_address(value: Any) -> bool:
-    if id(type(value)) in ATOMS:
-        return False
-    if type(value) is tuple:
-        return any(map(_hashes_by_address, value))
-    method = traits_of(value).member("__hash__")
-    names = getattr(getattr(method, "__code__", None), "co_names", ())
-    return method in _ADDRESS_HASHES or "id" in names
+def is_set(value: object) -> bool:
+    return issubclass(type(value), _SETS) and traits_of(value).is_native("__iter__")
 
 
 def member(value: Any) -> Any:
@@ -40,7 +72,7 @@ def joining(values: Any) -> Any:
     traits = traits_of(values)
     base: Any = traits.base
     # One set takes another's members without asking for its iterator.
-    direct = traits.is_native("__iter__") or issubclass(base, set | frozenset)
+    direct = traits.is_native("__iter__") or issubclass(base, _SETS)
     if not direct or traits.kind >= kinds.ITERATOR:
         return map(member, values) if traits.member("__iter__") and not live.symbolic else values
     if traits.kind >= kinds.TUPLE:
@@ -50,51 +82,180 @@ def joining(values: Any) -> Any:
 
 
 def in_order(values: Any) -> Any:
-    """A list of a set's members if their own order would vary, and otherwise the value itself."""
-    if stable_addresses and is_set(values):
-        base: Any = traits_of(values).base
-        members: Iterable[Any] = list(base.__iter__(values))
-        if not stable_addresses.keys().isdisjoint(map(id, members)):
-            return sorted(members, key=lambda m: stable_addresses.get(id(m)) or _unranked(m))
-    return values
+    """The program goes through the value. A set whose order varies gives a list of its members."""
+    members = _varying_members(values)
+    if members is None:
+        return values
+    is_unseen = (current.run.thread.number, id(values)) in _unseen
+    return members if is_unseen or current.run.over else _arranged(members)
+
+
+def iterated_places(function: Any, count: int) -> range:
+    """Which of that many arguments a built-in goes through. It only passes the others on."""
+    name = getattr(function, "__name__", "")
+    if name in ("repeat", "reversed") or (name in ("min", "max", "iter") and count > 1):
+        return range(0)
+    if name == "reduce":
+        return range(count)[1:2]
+    return range(min(count, 1) if name in ("fromkeys", "sum") else count)
+
+
+def order_blind(model: Model) -> Model:
+    """For a function whose result is the same in any order, such as `all`."""
+
+    def blind(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if not (args and is_set(args[0])):
+            return model(site, function, *args, **kwargs)
+        use = current.run.thread.number, id(args[0])
+        _unseen.append(use)
+        try:
+            return model(site, function, *args, **kwargs)
+        finally:
+            _unseen.remove(use)
+
+    return blind
+
+
+def ranking(model: Model) -> Model:
+    """For `sorted`, `min` and `max`, which show a set's order only among members that tie."""
+    blind = order_blind(model)
+
+    def rank(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        members = _varying_members(args[0]) if len(args) == 1 else None
+        if members is None:
+            return model(site, function, *args, **kwargs)
+        key = kwargs.pop("key", None)
+        pairs = {id(each): (each, each) for each in members} if key is None else {}
+
+        def noting(each: Any) -> Any:
+            return pairs.setdefault(id(each), (each, hooked(key, site)(each)))[1]
+
+        result = blind(site, function, *args, **kwargs, **({} if key is None else {"key": noting}))
+        if current.run.over or not _has_ties([rank for _, rank in pairs.values()]):
+            return result
+        ordered = [pairs[id(each)] for each in _arranged([each for each, _ in pairs.values()])]
+        result = function(ordered, **kwargs, key=itemgetter(1))
+        return [each for each, _ in result] if function is sorted else result[0]
+
+    return rank
+
+
+def _has_ties(keys: list[Any]) -> bool:
+    with Unobserved():
+        try:
+            return not all(low < high for low, high in pairwise(sorted(keys)))
+        except Exception:  # `min` and `max` need not have compared the same pairs
+            return True
+
+
+def _varying_members(values: Any) -> list[Any] | None:
+    """In an order that is the same in every run."""
+    if not is_set(values):
+        return None
+    base: Any = traits_of(values).base
+    members = list(base.__iter__(values))
+    types = set(map(id, map(type, members)))
+    if len(members) < 2 or types <= _FIXED_TYPES or not any(map(_varies, members)):
+        return None
+    if not types <= ATOMS and any(map(_hashes_by_address, members)):
+        members.sort(key=lambda each: stable_addresses.get(id(each)) or _unranked(each))
+    return members
 
 
 def _unranked(value: object) -> int:
     return -id(value) if _hashes_by_address(value) else 0
 
 
-def is_set(value: object) -> bool:
-    return issubclass(type(value), set | frozenset) and traits_of(value).is_native("__iter__")
-
-
-def _by_rank(compare: Callable[[int, int], bool]) -> Callable[["Address", Any], bool]:
-    def method(self: "Address", other: Any) -> bool:
-        if type(other) is Address:
-            return compare(self.stable_address, other.stable_address)
-        return compare(int(self), other)
-
-    return method
-
-
-class Address(int):
-    """What `id` returns in a run."""
-
-    stable_address: int
-    __lt__, __le__, __gt__, __ge__ = map(_by_rank, (lt, le, gt, ge))
-
-    def __reduce__(self) -> tuple[type, tuple[int]]:
-        return int, (int(self),)
-
-
-def address(value: object) -> int:
-    # Containers are asked for their id by every copy and repr, and are rarely ordered by it.
-    if (
-        kinds.TUPLE <= traits_of(value).kind <= kinds.DEQUE
-        and traits_of(value).kind != kinds.RECORD
-    ):
-        return id(value)
+def _hashes_by_address(value: Any) -> bool:
     if id(type(value)) in ATOMS:
-        return id(value)
-    result = Address(id(value))
-    result.stable_address = stable_address(value)
-    return result
+        return False
+    if type(value) is tuple:
+        return any(map(_hashes_by_address, value))
+    method = traits_of(value).member("__hash__")
+    uses_id = "id" in _names_in(method) and stored_attribute(value, "id") is MISSING
+    return uses_id or method in _ADDRESS_HASHES
+
+
+def _names_in(method: object) -> tuple[str, ...]:
+    return getattr(getattr(method, "__code__", None), "co_names", ())
+
+
+def _varies(value: Any, depth: int = 4) -> bool:
+    value = inputs.peek(value)
+    if id(type(value)) in _FIXED_TYPES or not depth:
+        return False
+    traits = traits_of(value)
+    method = traits.member("__hash__")
+    if method in _SEEDED_HASHES or _hashes_by_address(value):
+        return True
+    if traits.kind == kinds.TUPLE:
+        base: Any = traits.base
+        return any(_varies(each, depth - 1) for each in base.__iter__(value))
+    names = _names_in(method)
+    if not names:
+        return issubclass(traits.base, (date, time))  # which hash their bytes
+    # A `__hash__` in Python is judged by what it names, such as the fields of a dataclass.
+    stored = [stored_attribute(value, name) for name in names]
+    fields = [each for each in stored if each is not MISSING]
+    if not fields or not _VARYING_RESULTS.isdisjoint(names):
+        return True
+    return any(_varies(each, depth - 1) for each in fields)
+
+
+def _key(value: Any) -> object:
+    """Equal for equal members, and keeps none of them alive."""
+    value = inputs.peek(value)
+    if id(type(value)) in ATOMS:
+        return value
+    if type(value) is tuple:
+        return tuple(map(_key, value))
+    if _hashes_by_address(value):
+        return id, stable_address(value)
+    with Unobserved():
+        return hash, hash(value)
+
+
+def _arranged(members: list[Any]) -> list[Any]:
+    frame = next(stacks.frames_of_test(_getframe()), None)
+    if frame is None or _is_blind(frame.f_globals.get("__name__"), frame.f_code.co_qualname):
+        return members
+    keys = list(map(_key, members))
+    new = [key for key in keys if key not in _ranks]
+    if new:
+        is_cheap = len(current.run.record.steps) <= MOST_STEPS
+        is_own = not stacks.package_in_run(frame.f_code.co_filename)
+        _rank(new, MOST_ORDERS if is_cheap and is_own else 2, is_whole=len(new) == len(keys))
+    ranks = list(map(_ranks.__getitem__, keys))
+    if abs(min(ranks)[0]) not in _complete or min(ranks)[0] != max(ranks)[0]:
+        current.run.rest_on("that two opposite orders of a set stand for all of its orders")
+    ordered = [each for _, each in sorted(zip(ranks, members, strict=True), key=itemgetter(0))]
+    if new and current.run.observer and _looks[-1][1]:
+        with Unobserved():
+            text = show(ordered)
+        current.run.show_choice(_SITE, f"a set's order, {text}")
+    return ordered
+
+
+def _is_blind(module: object, function: str) -> bool:
+    outer = function.partition(".")[0]
+    return not _BLIND_CODE.isdisjoint((module, f"{module}:{outer}", f"{module}:{function}"))
+
+
+def _rank(keys: list[object], most_orders: int, *, is_whole: bool) -> None:
+    """The last answer to the first choice reverses whatever no later choice orders."""
+    orders = factorial(min(len(keys), MOST_ORDERS))
+    look = len(_looks) + 1
+    if is_whole and orders * prod(map(itemgetter(0), _looks)) <= most_orders:
+        _complete.add(look)
+        _looks.append((orders, current.run.choose(orders)))
+        keys = list(list(permutations(keys))[_looks[-1][1]])
+    else:
+        _looks.append((1, _is_reversed()) if _looks else (2, current.run.choose(2)))
+        keys = keys[::-1] if _is_reversed() else keys
+    look = -look if _is_reversed() else look
+    _ranks.update({key: (look, place) for place, key in enumerate(keys)})
+
+
+def _is_reversed() -> bool:
+    orders, taken = _looks[0]
+    return taken == orders - 1

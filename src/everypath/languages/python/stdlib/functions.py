@@ -18,6 +18,7 @@ from everypath.languages.python.memory import (
     operators,
 )
 from everypath.languages.python.memory.accesses import hooked, invoke, observe
+from everypath.languages.python.memory.addresses import address
 from everypath.languages.python.memory.footprints import (
     MEASURES,
     READS,
@@ -37,7 +38,7 @@ from everypath.languages.python.memory.native_calls import (
     taking,
 )
 from everypath.languages.python.memory.registry import declare, models
-from everypath.languages.python.memory.set_order import address
+from everypath.languages.python.memory.set_order import order_blind, ranking
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sync.lock_reprs import showing_locks
 from everypath.languages.python.world.files import is_standard_stream
@@ -199,8 +200,9 @@ declare(
         "map": _CALLING_LAZILY,
         "filter": calling_back(consumers.filtering, 0),
         "list tuple": READING,
-        "sorted min max": calling_back(consumers.comparing, "key"),
-        "sum any all": consumers.comparing,
+        "sorted min max": ranking(calling_back(consumers.comparing, "key")),
+        "sum": consumers.comparing,
+        "any all": order_blind(consumers.comparing),
         "dict": consumers.of_pairs(Uses(rest=STORES)),
         "set frozenset": Uses(collects=True),
         "hash slice range object type property staticmethod classmethod method": STORING,
