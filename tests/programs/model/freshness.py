@@ -117,7 +117,7 @@ def test_classes_of_earlier_runs_are_gone():
 
 
 def test_sets_of_objects_keep_one_order():
-    """pass in 2 runs"""
+    """pass in 4 runs"""
     things = [Thing() for _ in range(20)]
     first = next(iter(set(things)))
 

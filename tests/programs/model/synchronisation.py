@@ -136,7 +136,7 @@ def test_each_thread_knows_itself():
         assert current_thread().ident == get_ident()
         assert current_thread() in threading.enumerate()
         assert current_thread() is not threading.main_thread()
-        seen.add(get_ident())
+        seen.add(threading.get_native_id())
 
     together(note, note)
     assert len(seen) == 2 and threading.active_count() == 1

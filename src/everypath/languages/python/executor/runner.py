@@ -25,14 +25,15 @@ from everypath.languages.python.runtime.carriers import REAL_THREADS, Greenlets,
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.resources import clear_tables
 from everypath.languages.python.sandbox.phases import sandbox
-from everypath.languages.python.stdlib import asyncio_loop
+from everypath.languages.python.stdlib import asyncio_loop, collector
 from everypath.languages.python.sync import threads
 from everypath.model.limits import LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
+from everypath.model.runs import Ending
 
 MAX_OUTPUT = 4_000
-# Garbage is collected between runs, never in one, so that it happens at the same point in each.
+# The real collector is off, so that garbage goes at the same point in each run.
 COLLECTION_EVERY = 8
 FULL_COLLECTION_EVERY = 256
 MAX_UNDO_ROUNDS = 4
@@ -84,6 +85,7 @@ class Runner:
         reaching.begin_run()
         function_fields.begin_run()
         graph.hide(hoisted := graph.everything())
+        collector.begin_run()
         live.on = True
         try:
             copy_context().run(self.run_main, run)
@@ -129,7 +131,9 @@ class Runner:
         log.clear()
         reentry.clear()
         open_calls.clear()
-        if run.plan.traced or run.needs.leaks or not preexisting:
+        if run.sees_older_objects and run.undo.restorers:
+            run.needs.leaks = run.must_repeat = True
+        if run.plan.traced or run.plan.debug_request or (run.needs.leaks and run.must_repeat):
             return
         if self._previous:
             self._previous.drop_record()
@@ -139,12 +143,21 @@ class Runner:
             thread.locals.clear()
         collects = run.tracks_deaths or self._runs % COLLECTION_EVERY == 0
         generation = 0 if self._runs % FULL_COLLECTION_EVERY else 2
+        is_collected = run.tracks_deaths and run.record.ending is Ending.COMPLETE
+        if is_collected:
+            clear_tables()
+            kinds.forget_classes(preexisting)
+            collector.end_run(generation)
+            log.clear()
+        if run.needs.leaks or not preexisting:
+            return
         for _ in range(MAX_UNDO_ROUNDS):
             clear_tables()
             identity.forget_all()
             # A class is found through its bases for as long as it is not collected.
-            if kinds.forget_classes(preexisting) or collects:
-                gc.collect(generation)
+            if kinds.forget_classes(preexisting) or (collects and not is_collected):
+                gc.collect(max(generation, is_collected))
+            is_collected = False
             if not run.undo.restore():
                 break
             generation = max(generation, 1)

@@ -28,10 +28,10 @@ namespace_numbers: dict[int, int] = {}
 stable_addresses: dict[int, int] = {}
 _TABLES = object_numbers, namespace_numbers, stable_addresses
 
-_held: dict[int, object] = {}
+held: dict[int, object] = {}
 _watchers: list[ref[Any]] = []
 _numbers = count(FILES + 1)
-_ONLY_HELD = max(map(getrefcount, {0: []}.values()))
+ONLY_HELD = max(map(getrefcount, {0: []}.values()))
 
 
 def object_number(value: object) -> int:
@@ -71,22 +71,27 @@ def _enter(table: dict[int, int], value: object, number: int) -> int:
     if (known_traits.get(id(type(value))) or traits_of(value)).weak:
         _watchers.append(ref(value, partial(table.pop, key)))
     else:
-        _held[key] = value
+        held[key] = value
     return number
 
 
 def held_count() -> int:
-    return len(_held)
+    return len(held)
+
+
+def release(ids: list[int]) -> None:
+    """These are garbage."""
+    _drop([key for key in ids if key in held])
 
 
 def sweep() -> None:
     """Let go of what only we hold. Finalizers may run, and may take steps."""
     rounds = 0
     while True:
-        counts = list(map(getrefcount, _held.values()))
-        if _ONLY_HELD not in counts:
+        counts = list(map(getrefcount, held.values()))
+        if ONLY_HELD not in counts:
             return
-        _drop([key for key, n in zip(_held, counts, strict=True) if n == _ONLY_HELD])
+        _drop([key for key, n in zip(held, counts, strict=True) if n == ONLY_HELD])
         rounds += 1
         if rounds > 2:
             _drop_chains()
@@ -94,9 +99,9 @@ def sweep() -> None:
 
 def _drop_chains() -> None:
     """A round frees one link of a linked list, but one of these two passes frees it all."""
-    keys = list(_held)
+    keys = list(held)
     for key in keys + keys[::-1]:
-        if key in _held and getrefcount(_held[key]) == _ONLY_HELD:
+        if key in held and getrefcount(held[key]) == ONLY_HELD:
             _drop([key])
 
 
@@ -105,7 +110,7 @@ def _drop(keys: list[int]) -> None:
         object_numbers.pop(key, None)
         namespace_numbers.pop(key, None)
         stable_addresses.pop(key, None)
-    [_held.pop(key) for key in keys].clear()
+    [held.pop(key) for key in keys].clear()
 
 
 def release_unranked() -> None:
@@ -114,7 +119,7 @@ def release_unranked() -> None:
     _drop(
         [
             key
-            for key, value in _held.items()
+            for key, value in held.items()
             if key not in stable_addresses and not _has_state(value)
         ]
     )
@@ -127,21 +132,26 @@ def _has_state(value: object) -> bool:
 def collect_cycles(generation: int = 2) -> int:
     """`gc.collect`, as if we held nothing. Survivors keep their numbers."""
     sweep()
-    loose = {id(value) for value in gc.get_objects()} & _held.keys()
+    loose = {id(value) for value in gc.get_objects()} & held.keys()
     numbers = [(table, key, table.pop(key)) for table in _TABLES for key in loose & table.keys()]
-    [_held.pop(key) for key in loose].clear()
+    [held.pop(key) for key in loose].clear()
     collected = gc.collect(generation)
-    _held.update({id(value): value for value in gc.get_objects() if id(value) in loose})
+    held.update({id(value): value for value in gc.get_objects() if id(value) in loose})
     for table, key, number in numbers:
-        if key in _held:
+        if key in held:
             table.setdefault(key, number)
     return collected
 
 
 def forget_all() -> None:
-    _watchers.clear()
     for table in _TABLES:
         table.clear()
-    dying = list(_held.values())
-    _held.clear()
+    let_go()
+
+
+def let_go() -> None:
+    """The run is over. Numbers stay as they are, even as their objects die."""
+    _watchers.clear()
+    dying = list(held.values())
+    held.clear()
     dying.clear()

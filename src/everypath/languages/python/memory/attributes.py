@@ -23,7 +23,7 @@ from everypath.languages.python.heap.kinds import (
     note_assignment_in_class,
     traits_of,
 )
-from everypath.languages.python.memory import function_fields, interpreter_records
+from everypath.languages.python.memory import deaths, function_fields, interpreter_records
 from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.memory.function_fields import USED_BY_CALLS
 from everypath.languages.python.memory.operators import updating
@@ -58,15 +58,17 @@ def read(owner: Any, name: str, site: Site) -> Any:
 
 def _read_through(owner: Any, name: str, site: Site) -> Any:
     if type(owner) is not super:
-        referent = _referent(owner)
+        referent = _referent(owner, site)
         return owner if referent is owner else read(referent, name, site)
     if name in inherited and (cls := owner.__self_class__):  # type: ignore[attr-defined]
         observe(site, _reading, cls, name)
     return owner
 
 
-def _referent(proxy: Any) -> Any:
+def _referent(proxy: Any, site: Site) -> Any:
     """A weak proxy gives its object away only through a bound method."""
+    if type(proxy) is not super:
+        deaths.look_through(proxy, f"{site} proxy")
     return proxy if type(proxy) is super else getattr(proxy.__repr__, "__self__", proxy)
 
 
@@ -96,7 +98,7 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
     traits = known_traits.get(id(type(owner))) or traits_of(owner)
     if traits.kind == LOCAL:
         owner = own_instance(owner)
-    elif traits.forwards and (referent := _referent(owner)) is not owner:
+    elif traits.forwards and (referent := _referent(owner, site)) is not owner:
         return write(referent, name, site, deletes, itself)
     if type(traits.member(name)) is property:
         return owner

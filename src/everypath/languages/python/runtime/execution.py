@@ -58,7 +58,8 @@ class SetupNeeds:
 class Execution(Scheduler):
     __slots__ = """_awaited _credit _discarded _draws _muted _next_sweep avoids_real_time crash
     deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
-    on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes""".split()
+    on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
+    before_operation once_alone sees_older_objects watches_alone""".split()
 
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
@@ -87,6 +88,12 @@ class Execution(Scheduler):
         self.is_looking = False
         # The tested code can tell when objects die.
         self.tracks_deaths = False
+        # If so: what may happen to objects before each operation, and after the last join.
+        self.before_operation: list[Callable[[Operation], None]] = []
+        self.once_alone: list[Callable[[], None]] = []
+        self.watches_alone = False
+        # It looked through a weak reference at an object from before the run.
+        self.sees_older_objects = False
         # A failure that follows a sleep or timeout may only mean that a lost thread did not answer.
         self.doubts_timeouts = True
         # It stops even before a socket or a signal that stays within the process.
@@ -104,6 +111,8 @@ class Execution(Scheduler):
     def _slow_step(self, operation: Operation, places: Places = None) -> None:
         if self.tracks_deaths:
             self.sweep_if_due(SWEEP_CREDIT * (64 if isinstance(operation, Wait) else 1))
+            if self.before_operation:
+                self._come_to(operation)
         if self.observer is None or self.over:
             self._step(operation)
             return
@@ -113,6 +122,12 @@ class Execution(Scheduler):
         step = thread.last_step if thread.last_step != before else None
         early = step is not None and bool(self._steps[step].early & thread.bit)
         self.observer.perform(thread, operation, step, early)
+
+    def _come_to(self, operation: Operation) -> None:
+        if self.observer:
+            self.observer.settle()  # it holds the last thing written
+        for each in self.before_operation:
+            each(operation)
 
     def wait(
         self,
@@ -135,6 +150,13 @@ class Execution(Scheduler):
         self.wait(site, Action.CHOOSE, waitable, footprint)
         thread.stopped = False
 
+    def may_others_go_on(self) -> bool:
+        """Whether any other thread could take a step before this one does."""
+        pending = [thread.pending for thread in self.threads if thread.pending]
+        return bool(self.thread.starter) or any(
+            not isinstance(each, Wait) or each.timer or each.is_enabled() for each in pending
+        )
+
     def force_step(self, site: Site) -> None:
         """A step that touches nothing, even in a thread that is alone."""
         was_alone, self.alone = self.alone, False
@@ -155,6 +177,8 @@ class Execution(Scheduler):
             return
         if self.tracks_deaths:
             self.sweep_if_due(SWEEP_CREDIT)
+            if self.before_operation:
+                self._come_to(Operation(site, footprint, arguments))
         for owner, part, writes in footprint(*arguments):
             log.append((owner, part, writes, site))
         if self.observer:
@@ -205,13 +229,16 @@ class Execution(Scheduler):
         return site in self.switching.racy and not self.alone
 
     def set_alone(self, alone: bool) -> None:
-        self.alone = alone
+        was_alone, self.alone = self.alone, alone
         self.is_looking &= alone
         # A trace shows how the threads' results are used, but not the set-up before them.
         shown = self.observer and (len(self.threads) > 1 or self.observer.task_labels)
-        live.watching = bool(shown or not alone or self.is_looking or self.skipped_counts)
+        is_wanted = self.is_looking or self.skipped_counts or self.watches_alone
+        live.watching = bool(shown or not alone or is_wanted)
         if not live.watching:
             identity.release_unranked()
+        for each in self.once_alone if alone and not was_alone else ():
+            each()
 
     def track_deaths(self) -> None:
         self.tracks_deaths, self.step = True, self._slow_step

@@ -7,8 +7,8 @@ from types import FrameType
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap import identity, kinds
-from everypath.languages.python.heap.flags import live, preexisting
+from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import (
     attributes,
@@ -39,7 +39,6 @@ from everypath.languages.python.memory.native_calls import (
 )
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.memory.set_order import order_blind, ranking
-from everypath.languages.python.runtime import current
 from everypath.languages.python.sync.lock_reprs import showing_locks
 from everypath.languages.python.world.files import is_standard_stream
 from everypath.model.accesses import Site
@@ -155,13 +154,6 @@ def _next(site: Site, function: Any, /, *args: Any) -> Any:
     return function(*args)
 
 
-def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
-    if current.run.observer:
-        current.run.observer.settle()  # it holds the last thing written
-    kinds.forget_classes(preexisting)
-    return identity.collect_cycles(generation)
-
-
 def _print(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     stream = kwargs.get("file") or attributes.read(sys, "stdout", site).stdout
     if traits_of(stream).kind >= kinds.OPAQUE and not is_standard_stream(stream):
@@ -237,7 +229,6 @@ declare("_bisect", {"insort_left insort_right": consumers.ordering})
 declare("_heapq", {"*": consumers.ordering})
 declare("_struct", {"pack_into": Uses(first=READS, rest=WRITES)})
 declare("_collections", {"_count_elements": Uses(first=WRITES)})
-declare("gc", {"collect": _collect})
 # These modules' results depend on their arguments alone. Any other's may depend on the world.
 declare(
     """builtins sys math cmath _operator operator _functools functools _bisect _struct _json _pickle

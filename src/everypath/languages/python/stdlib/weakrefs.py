@@ -1,61 +1,64 @@
-"""Weak references. A look through one conflicts with the death of its object.
+"""Weak references. A look through one conflicts with the death of its object."""
 
-A death is noticed only once it has happened, so a thread cannot be stopped just before it, and a
-race with one is a limit. A reference with a callback needs none of this: the callback takes steps.
-"""
-
-from functools import partial
+from types import FunctionType, ModuleType
 from typing import Any
 from weakref import ReferenceType
 
-from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.identity import next_number
-from everypath.languages.python.memory.accesses import observe
+from everypath.languages.python.heap.flags import preexisting
+from everypath.languages.python.memory import deaths
 from everypath.languages.python.memory.native_calls import CHANGING_FIRST, STORING, calling_back
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
-from everypath.languages.python.runtime.resources import per_run
-from everypath.model.accesses import WHOLE, Site
+from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
-_DEATH: Site = "weakref:ref:an object's death"
 # Looking through a weak reference is worth this much sweeping.
 _SWEEP_CREDIT = 2_000
-# By the id of a plain reference: its location's number, itself, and one that tells of the death.
-_known: dict[int, tuple[int, object, object]] = per_run({})
+_DEFINITIONS = (type, FunctionType, ModuleType)
+_dereference = ReferenceType.__call__
+
+
+def _made(reference: Any, referent: object) -> Any:
+    current.run.track_deaths()
+    deaths.locations[id(reference)] = deaths.weak_location(referent, is_look=False)
+    return reference
 
 
 def _make(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    current.run.track_deaths()
     made = function(*args, **kwargs)
-    if type(made) is ReferenceType and args[1:] in ((), (None,)) and id(made) not in _known:
-        number = next_number()
-        _known[id(made)] = number, made, ReferenceType(args[0], partial(_died, number))
-    return made
+    if issubclass(type(made), ReferenceType):
+        return _made(made, _dereference(made))
+    deaths.weak_location(args[0], is_look=True)  # a proxy has uses that no hook sees
+    return _made(made, args[0])
 
 
 @models("weakref.ReferenceType", "__new__")
 def _make_subclass(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    current.run.track_deaths()
-    return STORING(site, function, *args, **kwargs)
+    return _made(STORING(site, function, *args, **kwargs), args[1])
 
 
 @models("weakref.ReferenceType", "__call__")
 def _look(site: Site, method: Any, /, *args: Any) -> Any:
-    run = current.run
+    run, reference = current.run, method.__self__
     run.thread.outside_reads += 1
     run.sweep_if_due(_SWEEP_CREDIT)
-    if live.watching and (known := _known.get(id(method.__self__))):
-        observe(site, lambda: ((known[0], WHOLE, False),))
+    _meet(reference)
+    deaths.look_through(reference, site)
     return method(*args)
 
 
-def _died(number: int, _reference: object) -> None:
-    if live.watching:
-        if current.run.is_step(_DEATH):
-            message = "an object dies while another thread may look at it through a weak reference"
-            current.run.limit(LimitKind.UNMODELLED, message)
-        observe(_DEATH, lambda: ((number, WHOLE, True),))
+def _meet(reference: Any) -> None:
+    """It may have been made before the test, or by code that is not observed."""
+    run, referent = current.run, _dereference(reference)
+    if referent is None:
+        if not (run.alone or id(reference) in deaths.locations or id(reference) in preexisting):
+            message = "an object from before the test died, and another thread may have seen it"
+            run.limit(LimitKind.UNMODELLED, message)
+    elif id(referent) not in preexisting:
+        deaths.locations[id(reference)] = deaths.weak_location(referent, is_look=True)
+    elif not issubclass(type(referent), _DEFINITIONS):
+        # Where runs are undone it cannot die, and any change to older objects may have dropped it.
+        run.sees_older_objects = True
 
 
 declare("weakref", {"ReferenceType": calling_back(_make, 1)})

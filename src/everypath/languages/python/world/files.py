@@ -10,6 +10,7 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import Unobserved, live
+from everypath.languages.python.memory import deaths
 from everypath.languages.python.memory.accesses import invoke, observe
 from everypath.languages.python.memory.footprints import READS, WRITES
 from everypath.languages.python.memory.native_calls import OPAQUE, STORING, Uses, taking
@@ -89,6 +90,8 @@ def _open(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         pipes.let_go(site, args[0], closing=False)
     opened = on_path(bool(writes), site, function, *args, **kwargs)
     _restamp(args[:1] if writes else (), kwargs)
+    if writes and args and type(opened) is not int:
+        deaths.watch_file(opened, touching_stream(opened, args[0], True))
     return opened
 
 
@@ -121,6 +124,8 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
             writes |= name in ("close", "__exit__") and bool(file_locks.used)
             model = replace(model, outside=True, besides=touching_stream(stream, path, writes))
     result = model(site, method, *args, **kwargs)
+    if name in ("close", "__exit__", "detach"):
+        deaths.file_is_closed(stream)
     if name in ("flush", "close", "truncate", "__exit__") or type(stream) is io.FileIO:
         with Unobserved():
             is_written = set(str(getattr(stream, "mode", ""))) & set("wax+")

@@ -4,7 +4,6 @@ import _csv
 import _locale
 import _signal  # type: ignore[import-not-found]
 import _socket
-import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -90,7 +89,6 @@ _LOCALE = Setting("locale", *[partial(_locale.setlocale, _locale.LC_ALL)] * 2)
 _TIMEOUT = Setting("socket timeout", _socket.getdefaulttimeout, _socket.setdefaulttimeout)
 _DIGITS = Setting("digits", sys.get_int_max_str_digits, sys.set_int_max_str_digits)
 _DEPTH = Setting("recursion limit", sys.getrecursionlimit, sys.setrecursionlimit)
-_COLLECTOR = Setting("collector", gc.isenabled, lambda on: gc.enable() if on else gc.disable())
 
 declare("posix", {"getcwd getcwdb": partial(FOLDER.use, False), "umask": partial(_UMASK.use, True)})
 declare("_csv", {"field_size_limit": partial(_FIELD_SIZE.use_either, 0)})
@@ -101,7 +99,6 @@ for _module, _setting, _getters, _setters in (
     ("_socket", _TIMEOUT, "getdefaulttimeout", "setdefaulttimeout"),
     ("sys", _DIGITS, "get_int_max_str_digits", "set_int_max_str_digits"),
     ("sys", _DEPTH, "getrecursionlimit", "setrecursionlimit"),
-    ("gc", _COLLECTOR, "isenabled", "enable disable"),
 ):
     declare(
         _module, {_getters: partial(_setting.use, False), _setters: partial(_setting.use, True)}

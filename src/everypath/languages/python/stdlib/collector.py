@@ -1,0 +1,335 @@
+"""The cycle collector, which may run the finalisers of garbage in any thread, at any later time.
+
+The real one is off. A collection is offered only as far as runs have shown that it matters:
+
+1. Each run ends with one. If a finaliser then touches anything but its own object, `_WATCHING`
+   makes later runs keep all their accesses.
+2. An access that conflicts with a finaliser's makes its site a *point*. Before each access there, a
+   collection is a choice if there is garbage. One at any other time commutes with what follows it.
+3. Among threads, `_LOOKING` looks for garbage before every step too. Once there is some,
+   `_ANYWHERE` offers a collection at all those places, for a bystander may hold a lock as well.
+   The garbage may be another thread's to make, so a collection waits for it, and races with more.
+"""
+
+import gc
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from types import CoroutineType, FrameType, FunctionType, GeneratorType
+from typing import Any
+
+from everypath.languages.python.heap import garbage, identity, kinds, stacks
+from everypath.languages.python.heap.flags import RunAborted, live, preexisting
+from everypath.languages.python.heap.kinds import class_mro, class_namespace
+from everypath.languages.python.memory import deaths
+from everypath.languages.python.memory.registry import models
+from everypath.languages.python.runtime import current, safepoints
+from everypath.languages.python.runtime.carriers import REAL_THREADS
+from everypath.languages.python.runtime.operations import Operation, fixed
+from everypath.languages.python.runtime.resources import Resource
+from everypath.languages.python.runtime.threads import ThreadState
+from everypath.model.accesses import WHOLE, Access, Site, conflict
+from everypath.model.traces import Action
+
+_WATCHING: Site = "gc:collect:a finaliser of cyclic garbage"
+_LOOKING: Site = "gc:collect:garbage among threads"
+_ANYWHERE: Site = "gc:collect:in any thread"
+_COLLECTION: Site = "gc:collect:a collection"
+_NEW_GARBAGE: Site = "gc:collect:new garbage"
+_CHOSEN = "a run of the garbage collector"
+_ONCE = "that the collector need run only once in a run, and take all the garbage in one order"
+
+# Hashes of the points in runs where the garbage was found to be as it had been.
+_unchanged_at: set[int] = set()
+_MOST_PLACES = 200_000
+
+
+def _point(site: Site) -> Site:
+    return f"gc:collect:before {site}"
+
+
+class _Garbage(Resource):
+    """Ready when a collection could start, and would run a finaliser."""
+
+    follows_last_write = False
+
+    def __init__(self, _module: object) -> None:
+        super().__init__(identity.next_number(), "is enabled")
+        self.is_enabled = True
+        self.finalisable: set[int] = set()
+
+    def is_ready(self) -> bool:
+        return self.is_enabled and bool(self.finalisable)
+
+    def collecting(self) -> Sequence[Access]:
+        return (self.number, WHOLE, False), *deaths.accesses_of(self.finalisable)
+
+
+class _History:
+    """The accesses of a run, since it last was alone and without garbage."""
+
+    def __init__(self) -> None:
+        self._time = self._last_alone = 0
+        # By object: when each access was last made at each site, by each thread or by one alone.
+        self._latest: dict[int, dict[tuple[Access, Site, int | None], int]] = {}
+        # By object: the time and thread of its last access, and the last time alone before that.
+        self._last_use: dict[int, tuple[int, int | None, int]] = {}
+
+    def add(self, site: Site, accesses: Iterable[Access]) -> None:
+        run = current.run
+        thread = None if run.alone else run.thread.number
+        self._time += 1
+        if run.alone:
+            self._last_alone = self._time
+        for access in accesses:
+            self._latest.setdefault(access[0], {})[access, site, thread] = self._time
+            self._last_use[access[0]] = self._time, thread, self._last_alone
+
+    def conflicts(self, touched: Iterable[Access], dying: int) -> Iterator[tuple[Site, bool]]:
+        """Each with whether its thread was alone. An object outlives all that precedes its uses."""
+        used_at, user, alone_at = self._last_use.get(dying, (0, None, 0))
+        for theirs in touched:
+            for (access, site, thread), time in self._latest.get(theirs[0], {}).items():
+                precedes = time <= (used_at if thread == user else alone_at)
+                if not precedes and conflict([access], [theirs]):
+                    yield site, thread is None
+
+
+class _Collector:
+    def __init__(self) -> None:
+        self._history = _History()
+        self._trail = 0  # a hash of the operations so far, and of the sites that are racy
+        # What finalisers touched, by the number of the attributes of the object that died, or 0.
+        self._finalising: dict[int, set[Access]] = {}
+        self._collecting: ThreadState | None = None
+        # The thread that chose this run's one collection.
+        self._chooser: ThreadState | None = None
+        self._has_collected = False
+        # By thread: where its last operation was, and whether it passed a safepoint since a point.
+        self._places: dict[ThreadState, safepoints.Place | None] = {}
+        self._passed: set[ThreadState] = set()
+
+    def watch(self) -> None:
+        run = current.run
+        self._trail = hash(run.plan.racy)
+        run.before_operation.append(self._before)
+        run.once_alone.append(self._once_alone)
+
+    def _before(self, operation: Operation) -> None:
+        run = current.run
+        me, site = run.thread, operation.site
+        self._trail = hash((self._trail, me.number, site))
+        if me is self._collecting:
+            if self._has_collected:
+                run.record.trusted.add(_ONCE)
+            # Nothing else can reach an object that is being finalised.
+            if not (operation.arguments and gc.is_finalized(operation.arguments[0])):
+                self._finalising.setdefault(_dying(), set()).update(operation.accesses())
+        elif not run.over and run.is_on(_WATCHING) and site not in (_COLLECTION, _NEW_GARBAGE):
+            is_step = bool(operation.action) or run.is_step(site)
+            is_point = run.is_on(_point(site)) or (
+                is_step and not run.alone and run.is_on(_LOOKING)
+            )
+            if self._may_stop(me, is_call=bool(operation.action)) and is_point:
+                self._passed.discard(me)
+                self._offer(site)
+            self._history.add(site, operation.accesses())
+
+    def _may_stop(self, me: ThreadState, *, is_call: bool) -> bool:
+        place = safepoints.here()
+        if is_call or safepoints.lies_between(self._places.get(me), place):
+            self._passed.add(me)
+        self._places[me] = None if is_call else place
+        return me in self._passed and not me.atomic_depth
+
+    def _offer(self, site: Site) -> None:
+        run, state = current.run, _Garbage.of(gc)
+        me = run.thread
+        if self._chooser is me or (self._chooser and run.alone):
+            return
+        new = self._find_new(state)
+        if run.alone:
+            if state.is_ready() and run.choose(2):
+                self._chooser = me
+                run.show_choice(_COLLECTION, _CHOSEN)
+                self._collect_now()
+        elif run.is_on(_ANYWHERE):
+            if new:
+                run.step(fixed(_NEW_GARBAGE, Action.WRITE, (state.number, me.number, True)))
+                run.describe("garbage in a cycle")
+            may_come = state.is_ready() or run.may_others_go_on()
+            if may_come and not (self._chooser or self._collecting) and run.choose(2):
+                self._chooser = me
+                run.wait_or_abandon(_COLLECTION, state, state.collecting)
+                run.describe(_CHOSEN)
+                self._collect_now()
+        elif new and not _is_end_of_test(site):
+            run.turn_on(_ANYWHERE)
+            # The collector keeps its lists on the C stack, which a greenlet's switch moves.
+            run.turn_on(REAL_THREADS)
+
+    def _find_new(self, state: _Garbage) -> bool:
+        """Looking takes a millisecond or more, and most of a run repeats an earlier one."""
+        run = current.run
+        place = hash((self._trail, *run.record.choices, *run.inputs.values.items()))
+        if place in _unchanged_at:
+            return False
+        before, state.finalisable = state.finalisable, _finalisable()
+        if state.finalisable == before and len(_unchanged_at) < _MOST_PLACES:
+            _unchanged_at.add(place)
+        return bool(state.finalisable - before)
+
+    def _collect_now(self) -> None:
+        if len(_Garbage.of(gc).finalisable) > 1:
+            current.run.rest_on(_ONCE)
+        self.collect(_collect_exactly)
+        self._has_collected = True
+
+    def collect(self, collection: Callable[[], int]) -> int:
+        """Note what the finalisers touch."""
+        run = current.run
+        if self._collecting:
+            return 0
+        if self._before not in run.before_operation:
+            run.before_operation.append(self._before)
+        self._collecting, was_watching, hook = run.thread, live.watching, sys.unraisablehook
+        was_alone, was_over = run.alone, run.over
+        live.watching = True
+        sys.unraisablehook = ours = partial(_unless_aborted, hook)
+        try:
+            count = collection()
+        finally:
+            self._collecting = None
+            if sys.unraisablehook is ours:
+                sys.unraisablehook = hook
+            if run.over or (was_alone and run.alone):
+                live.watching = was_watching and not run.over
+        if run.over and not was_over:  # a finaliser cannot raise
+            raise RunAborted
+        return count
+
+    def learn(self) -> None:
+        """Make points of the sites whose accesses conflict with the finalisers'."""
+        run = current.run
+        if self._finalising and run.turn_on(_WATCHING):
+            for dying, touched in self._finalising.items():
+                for site, was_alone in self._history.conflicts(touched, dying):
+                    run.turn_on(_point(site))
+                    if not was_alone:
+                        run.turn_on(_LOOKING)
+        if not self._chooser:  # an early collection may yet conflict with what comes
+            self._finalising.clear()
+
+    def _once_alone(self) -> None:
+        """Garbage stays garbage. So if there is none now, there was none to collect so far."""
+        if not self._chooser and not _finalisable():
+            self._history = _History()
+
+
+def _is_end_of_test(site: Site) -> bool:
+    run = current.run
+    is_last = all(each.daemon or each.done for each in run.threads[1:])
+    return is_last and run.thread is run.main and site == "threading:Thread.end"
+
+
+def _dying() -> int:
+    """The number of the attributes of the object whose `__del__` is under way, or 0."""
+    frame: FrameType | None = sys._getframe()
+    outermost = None
+    while frame and frame.f_code is not _Collector.collect.__code__:
+        outermost = outermost if stacks.is_ours(frame.f_code) else frame
+        frame = frame.f_back
+    if outermost and outermost.f_code.co_name == "__del__" and outermost.f_code.co_argcount:
+        value = outermost.f_locals.get(outermost.f_code.co_varnames[0])
+        return identity.namespace_number(value) if gc.is_finalized(value) else 0
+    return 0
+
+
+def _unless_aborted(hook: Callable[[Any], object], details: Any) -> None:
+    if details.exc_type is not RunAborted:
+        hook(details)
+
+
+def _unreachable() -> dict[int, object]:
+    if current.run.observer:
+        current.run.observer.settle()  # it holds the last thing written
+    identity.sweep()
+    return garbage.unreachable(identity.held, deaths.held)
+
+
+def _finalisable() -> set[int]:
+    """The ids of the garbage whose collection the program could notice."""
+    return {key for key, value in _unreachable().items() if _is_finalisable(value)}
+
+
+def _is_finalisable(value: Any) -> bool:
+    cls = type(value)
+    if cls is GeneratorType or cls is CoroutineType:
+        return bool(value.gi_suspended if cls is GeneratorType else value.cr_suspended)
+    if deaths.accesses_of([id(value)]):
+        return True
+    methods = [class_namespace(each).get("__del__") for each in class_mro(cls)[:-1]]
+    return FunctionType in map(type, methods) and not gc.is_finalized(value)
+
+
+def _collect_exactly() -> int:
+    """Whatever survives keeps its number meanwhile, since finalisers and other threads use it."""
+    keys = list(_unreachable())
+    identity.release(keys)
+    for key in keys:
+        deaths.held.pop(key, None)
+    count = gc.collect()
+    _Garbage.of(gc).finalisable = set()
+    return count
+
+
+_collector = _Collector()
+
+
+def begin_run() -> None:
+    global _collector
+    _collector, run = _Collector(), current.run
+    deaths.forget_all()
+    if run.is_on(_WATCHING):
+        gc.freeze()  # so that looking for garbage costs no more as the search grows
+        run.track_deaths()
+        run.watches_alone = live.watching = True
+        _collector.watch()
+
+
+def end_run(generation: int) -> None:
+    """The run is over. Collect its garbage while objects still have their numbers."""
+    run = current.run
+    identity.sweep()
+    identity.let_go()
+    run.alone = False  # so that a global that a finaliser assigns is watched from now on
+    _collector.collect(partial(gc.collect, 2 if run.is_on(_WATCHING) else generation))
+    _collector.learn()
+
+
+@models("gc", "collect")
+def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
+    def collection() -> int:
+        count = _collect_exactly() if current.run.tracks_deaths else 0
+        kinds.forget_classes(preexisting)
+        return count + identity.collect_cycles(generation)
+
+    if current.run.observer:
+        current.run.observer.settle()  # it holds the last thing written
+    count = _collector.collect(collection)
+    _collector.learn()
+    return count
+
+
+@models("gc", "enable disable")
+def _switch(site: Site, function: Any, /) -> None:
+    state = _Garbage.of(gc)
+    state.change(site)
+    state.is_enabled = function.__name__ == "enable"
+
+
+@models("gc", "isenabled")
+def _is_enabled(site: Site, _function: Any, /) -> bool:
+    state = _Garbage.of(gc)
+    state.read(site)
+    return state.is_enabled
