@@ -131,8 +131,8 @@ class Runner:
         log.clear()
         reentry.clear()
         open_calls.clear()
-        if run.sees_older_objects and run.undo.restorers:
-            run.needs.leaks = run.must_repeat = True
+        if run.older_referents and run.undo.may_have_dropped(run.older_referents):
+            run.needs.leaks = run.must_repeat = True  # such an object can die only in a fork
         if run.plan.traced or run.plan.debug_request or (run.needs.leaks and run.must_repeat):
             return
         if self._previous:

@@ -9,13 +9,16 @@ import io
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import partial
+from gc import get_referents
 from operator import is_
-from types import GetSetDescriptorType, MemberDescriptorType
+from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import preexisting
 
+# These are taken to outlive every run.
+DEFINITIONS = (type, FunctionType, ModuleType)
 _MISSING = object()
 Restorer = Callable[[], object]
 
@@ -61,6 +64,22 @@ class UndoLog:
             return None
         before, now = dict(restorer.args[2]), dict(dict.items(value))
         return {k for k in before | now if before.get(k, _MISSING) is not now.get(k, _MISSING)}
+
+    def may_have_dropped(self, ids: set[int]) -> bool:
+        """Whether the run took something out of an older object that leads to one of these."""
+        level: list[Any] = []
+        for restorer in self.restorers.values():
+            *owners, saved = getattr(restorer, "args", None) or [None]
+            present = set(map(id, get_referents(*owners)))
+            items = saved if type(saved) in (list, set) else [saved]
+            parts = [part for item in items for part in (item if type(item) is tuple else [item])]
+            level += [part for part in parts if id(part) not in present]
+        seen: set[int] = set()
+        while level and ids.isdisjoint(map(id, level)):
+            new = [v for v in level if id(v) not in seen and not issubclass(type(v), DEFINITIONS)]
+            seen.update(map(id, new))
+            level = get_referents(*new)
+        return bool(level)
 
     def restore(self) -> bool:
         """False if there was nothing to put back."""

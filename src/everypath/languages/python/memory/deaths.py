@@ -79,9 +79,9 @@ def _watch(value: object, site: Site, accesses: Sequence[Access]) -> _Watch:
     watch = _watches[key] = _Watch(site, accesses)
     watch.watcher = ref(value, partial(_died, key))
     if is_new and run.is_on(site):
-        if _let_die not in run.before_operation:
+        if _before not in run.before_operation:
             run.track_deaths()
-            run.before_operation.insert(0, _let_die)
+            run.before_operation.insert(0, _before)
             run.once_alone.append(_release_all)
         _disowned.difference_update([(id(value), thread) for thread in run.threads])
         _disown(value)
@@ -120,10 +120,18 @@ def accesses_of(ids: Collection[int]) -> list[Access]:
     return [access for key in keys if key in _watches for access in _watches[key].accesses]
 
 
-def _let_die(operation: Operation) -> None:
+def _before(operation: Operation) -> None:
+    if operation.site not in (WEAKLY_SEEN, UNCLOSED):
+        let_die()
+
+
+def let_die() -> None:
+    """End the held objects that the current thread has dropped."""
     run = current.run
-    if run.alone or run.over or operation.site in (WEAKLY_SEEN, UNCLOSED):
+    if run.alone or run.over or not (held or _to_hold):
         return
+    if run.observer:
+        run.observer.settle()  # it holds the last thing written
     held.update({id(value): value for value in map(ref.__call__, _to_hold) if value is not None})
     _to_hold.clear()
     if _IS_FREE_THREADED and run.on_real_threads:

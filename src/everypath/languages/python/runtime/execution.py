@@ -59,7 +59,7 @@ class Execution(Scheduler):
     __slots__ = """_awaited _credit _discarded _draws _muted _next_sweep avoids_real_time crash
     deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
     on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
-    before_operation once_alone sees_older_objects watches_alone""".split()
+    before_operation once_alone older_referents watches_alone""".split()
 
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
@@ -92,8 +92,8 @@ class Execution(Scheduler):
         self.before_operation: list[Callable[[Operation], None]] = []
         self.once_alone: list[Callable[[], None]] = []
         self.watches_alone = False
-        # It looked through a weak reference at an object from before the run.
-        self.sees_older_objects = False
+        # The ids of the objects from before the run that it saw through weak references.
+        self.older_referents: set[int] = set()
         # A failure that follows a sleep or timeout may only mean that a lost thread did not answer.
         self.doubts_timeouts = True
         # It stops even before a socket or a signal that stays within the process.

@@ -1,10 +1,10 @@
 """Weak references. A look through one conflicts with the death of its object."""
 
-from types import FunctionType, ModuleType
 from typing import Any
 from weakref import ReferenceType
 
 from everypath.languages.python.heap.flags import preexisting
+from everypath.languages.python.heap.undo import DEFINITIONS
 from everypath.languages.python.memory import deaths
 from everypath.languages.python.memory.native_calls import CHANGING_FIRST, STORING, calling_back
 from everypath.languages.python.memory.registry import declare, models
@@ -14,7 +14,6 @@ from everypath.model.limits import LimitKind
 
 # Looking through a weak reference is worth this much sweeping.
 _SWEEP_CREDIT = 2_000
-_DEFINITIONS = (type, FunctionType, ModuleType)
 _dereference = ReferenceType.__call__
 
 
@@ -56,9 +55,8 @@ def _meet(reference: Any) -> None:
             run.limit(LimitKind.UNMODELLED, message)
     elif id(referent) not in preexisting:
         deaths.locations[id(reference)] = deaths.weak_location(referent, is_look=True)
-    elif not issubclass(type(referent), _DEFINITIONS):
-        # Where runs are undone it cannot die, and any change to older objects may have dropped it.
-        run.sees_older_objects = True
+    elif not issubclass(type(referent), DEFINITIONS):
+        run.older_referents.add(id(referent))
 
 
 declare("weakref", {"ReferenceType": calling_back(_make, 1)})

@@ -10,6 +10,7 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import RunAborted, preexisting
 from everypath.languages.python.heap.identity import THREADS, namespace_number, object_number
+from everypath.languages.python.memory import deaths
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
@@ -189,6 +190,7 @@ def end_main() -> None:
     """As at the interpreter's exit, where idle thread pools are stopped."""
     run = current.run
     if any(not state.done and not state.daemon for state in run.threads[1:]):
+        deaths.let_die()
         # They are no part of the test, so their own races are not explored.
         with Atomic():
             for callback in reversed(threading._threading_atexits):  # type: ignore[attr-defined]
