@@ -21,6 +21,7 @@ class Host:
     def __init__(self, choices=()):
         self.decisions = []
         self.limits = []
+        self.assumptions = set()
         self._choices = list(choices)
 
     def decision(self, kind, condition, taken=1):
@@ -33,6 +34,9 @@ class Host:
 
     def limit(self, kind, message):
         self.limits.append(message)
+
+    def rest_on(self, assumption):
+        self.assumptions.add(assumption)
 
     def discard(self):
         raise Discarded

@@ -105,6 +105,7 @@ HOOKS: dict[str, Any] = {
     "making_class": interpreter_records.making_class,
     "exits": callbacks.EXITS,
     "returned": inputs.returned,
+    "plain": inputs.plain,
     **spin_loops.HOOKS,
     "napping": napping,
     "unbound": NameError,

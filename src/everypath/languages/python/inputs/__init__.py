@@ -12,7 +12,7 @@ from everypath.languages.python.inputs.drawing import Inputs
 from everypath.languages.python.inputs.formatting import CONVERSIONS, formatted, unpinned
 from everypath.languages.python.inputs.keys import contains, item, key, release
 from everypath.languages.python.inputs.lists import settle
-from everypath.languages.python.inputs.operators import binary, identical
+from everypath.languages.python.inputs.operators import binary, chained, identical
 from everypath.languages.python.inputs.proxies import (
     EXACT_RETURNS,
     is_proxy,
@@ -31,6 +31,7 @@ __all__ = [
     "Parameters",
     "binary",
     "call",
+    "chained",
     "contains",
     "formatted",
     "identical",

@@ -35,9 +35,10 @@ from everypath.languages.python.inputs.containers import plain_inside
 from everypath.languages.python.inputs.decisions import current
 from everypath.languages.python.inputs.formatting import printed, rendered, undeferred
 from everypath.languages.python.inputs.functions import MODELS
-from everypath.languages.python.inputs.lists import settle
+from everypath.languages.python.inputs.lists import settle, settle_compared, stands_for
 from everypath.languages.python.inputs.operators import binary, identical
 from everypath.languages.python.inputs.proxies import SHOWN, is_proxy, peek, plain
+from everypath.languages.python.inputs.refusals import note_if_refusal
 from everypath.languages.python.inputs.strings import is_string, lifted
 
 _IMMUTABLE: Final = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
@@ -68,6 +69,11 @@ _MAPPERS: Final = frozenset(
 )
 # These call their `key`.
 _KEYED: Final = frozenset({"sorted", "sort", "min", "max", "groupby"})
+# These compare the items of their object or their arguments.
+_COMPARING: Final = _KEYED | frozenset(
+    """index count remove countOf indexOf eq ne lt le gt ge __eq__ __ne__ __lt__ __le__ __gt__
+    __ge__ __contains__""".split()
+)
 # Though careful otherwise, these need a real int or str in this place, or under this keyword.
 _EXACT_ARGUMENTS: Final = {
     "deque": (slice(1, None), "maxlen"),
@@ -104,7 +110,7 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """`function(*args, **kwargs)`, for a function that is not instrumented."""
     kind = type(function)
     if not kwargs and kind not in _LOADED and _SCALARS.issuperset(map(id, map(type, args))):
-        return function(*args)
+        return _noting_refusal(function, args, kwargs)
     if kind is partial:
         return as_callback(function.func)(*function.args, *args, **{**function.keywords, **kwargs})
     if issubclass(kind, _BOUND) and not isinstance(function.__self__, (ModuleType, NoneType)):
@@ -202,6 +208,8 @@ def _careful(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
     if function is not isinstance and function is not id:
         for argument in args:
             settle(argument)
+        if function.__name__ in _COMPARING:
+            settle_compared(getattr(function, "__self__", None), *args)
     initialises = function.__name__ == "__init__" and isinstance(function.__self__, deque)
     if exact := _EXACT_ARGUMENTS.get("deque" if initialises else function.__name__):
         places, keyword = range(len(args))[exact[0]], exact[1]
@@ -221,9 +229,31 @@ def _pinned(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any
     place = _CONSUMERS.get(name, len(args))
     if place < len(args) and not isinstance(args[place], (list, tuple, io.IOBase)):
         args = (*args[:place], map(plain_inside, args[place]), *args[place + 1 :])
+    if getattr(function, "__module__", None) == "marshal":
+        args = tuple(map(_undisguised, args))
     if SHOWN.get() is not None:
-        return undeferred(function, *args, **kwargs)
-    return function(*args, **kwargs)
+        return undeferred(_noting_refusal, function, args, kwargs)
+    return _noting_refusal(function, args, kwargs)
+
+
+def _noting_refusal(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    try:
+        return function(*args, **kwargs)
+    except Exception as error:
+        note_if_refusal(error, function, (*args, *kwargs.values()))
+        raise
+
+
+def _undisguised(value: Any, depth: int = 100) -> Any:
+    """A copy, if it holds an input list, for C code that takes no subclass."""
+    kind = stands_for(type(value))
+    if not depth or kind not in (list, tuple, dict):
+        return value
+    old = list(value.values() if kind is dict else value)
+    new = [_undisguised(item, depth - 1) for item in old]
+    if kind is type(value) and all(map(operator.is_, old, new)):
+        return value
+    return dict(zip(value, new, strict=True)) if kind is dict else kind(new)
 
 
 def _regular(function: Any, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -153,6 +153,7 @@ class Inputs:
         ):
             value = ("a" if shape.kind is str else b"\0") * shape.shortest
         term = self._variable(name, value)
+        self._decisions.has_text |= shape.kind is str
         if shape.shortest:
             given(algebra.compare("le", shape.shortest, algebra.length(term)))
         if shape.longest is not None:

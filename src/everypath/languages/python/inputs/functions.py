@@ -8,7 +8,8 @@ from typing import Any, Final
 from everypath.languages.python.inputs import algebra, numerals, packing
 from everypath.languages.python.inputs.booleans import both, select
 from everypath.languages.python.inputs.formatting import converted, with_spec
-from everypath.languages.python.inputs.integers import SymbolicInt, is_integer, number_of
+from everypath.languages.python.inputs.integers import SymbolicInt, fits, is_integer, number_of
+from everypath.languages.python.inputs.iterators import SymbolicIterator
 from everypath.languages.python.inputs.lists import is_disguised, length_of, stands_for
 from everypath.languages.python.inputs.proxies import is_proxy, peek, plain
 from everypath.languages.python.inputs.quotients import Quotient
@@ -25,7 +26,7 @@ from everypath.languages.python.inputs.strings import (
 
 
 def _type(value: Any) -> Any:
-    return stands_for(type(peek(value)))
+    return value.__class__ if type(value) is SymbolicIterator else stands_for(type(peek(value)))
 
 
 def _len(value: Any) -> Any:
@@ -33,16 +34,16 @@ def _len(value: Any) -> Any:
     if kind is SymbolicStr or kind is SymbolicBytes:
         return size(value)
     if kind is SymbolicRange:
-        return value.size_()
+        return length if fits(length := value.size_()) else len(peek(value))
     if is_disguised(kind):
         return length_of(value)
     method = getattr(kind, "__len__", None)
     if type(method) is not FunctionType:
         return len(value)
     length = method(value)
-    if is_integer(length) and length >= 0:
-        return +length
-    return len(_Sized(length))
+    if not is_integer(length):
+        return len(_Sized(length))
+    return +length if length >= 0 and fits(length) else len(_Sized(peek(length)))
 
 
 class _Sized:
@@ -93,6 +94,7 @@ def _chr(code: Any) -> Any:
     if not is_integer(code):
         return NotImplemented
     if not both(code >= 0, code <= 0x10FFFF):
+        fits(code, 2**31 - 1)  # up to Python 3.12, that decides which error it is
         return chr(peek(code))
     return string(chr(peek(code)), algebra.unit(number_of(code)))
 
@@ -124,6 +126,7 @@ def _as_text(function: Callable[[int], str]) -> Callable[[Any], Any]:
 # Each function, with its model and the numbers of positional arguments that the model takes.
 MODELS: Final[dict[object, tuple[Callable[..., Any], range]]] = {
     type: (_type, range(1, 2)),
+    tuple: (lambda items: items if _type(items) is tuple else NotImplemented, range(1, 2)),
     len: (_len, range(1, 2)),
     int: (_int, range(1, 3)),
     operator.index: (lambda n: +n if is_integer(n) else NotImplemented, range(1, 2)),

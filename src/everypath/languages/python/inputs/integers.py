@@ -13,6 +13,7 @@ from everypath.languages.python.inputs.proxies import (
     Proxy,
     answers_itself,
     as_key,
+    is_proxy,
     peek,
     pinning,
     plain,
@@ -37,6 +38,10 @@ class SymbolicInt(Proxy, stands_for=int):
     def pin_(self) -> None:
         pin(compare("eq", self.term_, self.concrete_))
         self.term_ = self.concrete_
+
+    def show_(self) -> None:
+        if self.run_.open and self.run_.magnitudes.of(number_of(self)) == math.inf:
+            self.run_.host.rest_on("that no integer has too many digits to be formatted")
 
     def __getattr__(self, name: str) -> Any:
         # A Decimal asks for the numerator when it is compared, from C, and needs a real int.
@@ -111,6 +116,13 @@ def condition_of(value: Any) -> Operand:
     if type(value) is SymbolicBool and value.run_.open:
         return value.term_
     return opposite(compare("eq", number_of(value), 0))
+
+
+def fits(value: int, largest: int = sys.maxsize) -> bool:
+    """Whether C can hold it in a signed integer. It branches only if that is in doubt."""
+    if not is_proxy(value) or current().magnitudes.of(number_of(value)) <= largest:
+        return bool(-largest - 1 <= peek(value) <= largest)
+    return bool(value <= largest and value >= -largest - 1)
 
 
 def narrow(value: int, low: int, high: int) -> int:

@@ -8,7 +8,7 @@ from typing import Any, Final
 from everypath.languages.python.inputs.booleans import both, some
 from everypath.languages.python.inputs.containers import plain_inside
 from everypath.languages.python.inputs.integers import SymbolicInt, is_integer, narrow
-from everypath.languages.python.inputs.lists import settle
+from everypath.languages.python.inputs.lists import holds_items, settle, settle_compared
 from everypath.languages.python.inputs.proxies import is_proxy, peek, plain
 from everypath.languages.python.inputs.ranges import in_range
 from everypath.languages.python.inputs.strings import SymbolicString, holds, lifted
@@ -78,6 +78,8 @@ def contains(wanted: Any, container: Any) -> Any:
     kind = type(container)
     method = getattr(kind, "__contains__", None)
     settle(wanted)
+    if holds_items(wanted):
+        settle_compared(wanted, container)
     if is_proxy(container) and method is not None:
         return method(container, wanted)
     if not _is_symbolic(wanted) or type(method) is FunctionType:

@@ -5,15 +5,18 @@ length stays symbolic, so `assume(len(xs) <= 3)` rules out all longer lists in o
 look *settles* it: the run branches on the length, and the object loses its special methods.
 """
 
+from collections import deque
 from collections.abc import Callable
+from gc import get_referents
 from typing import Any, Final, SupportsIndex
 
-from everypath.languages.python.inputs.decisions import current
+from everypath.languages.python.inputs.decisions import current, note_pickling
 
 _LOOKS: Final = (
     *("len", "iter", "reversed", "contains", "getitem", "setitem", "delitem", "repr", "hash"),
     *("eq", "ne", "lt", "le", "gt", "ge", "add", "mul", "rmul", "iadd", "imul"),
 )
+_COMPARED_BY_ITEMS: Final = (list, tuple, dict, deque, type({0: 0}.values()), type({0: 0}.items()))
 _set_class: Final = object.__dict__["__class__"].__set__
 
 
@@ -34,6 +37,27 @@ def settle(value: object) -> None:
             entry[2]()
 
 
+def holds_items(value: object) -> bool:
+    return issubclass(type(value), _COMPARED_BY_ITEMS)
+
+
+def settle_compared(*values: object, has_subclass: bool = False) -> None:
+    """C is about to compare what these hold. Another subclass would read a list unasked."""
+    if not current().unsettled:
+        return
+    pending, seen, found = list(values), set(), []
+    while pending:
+        value = pending.pop()
+        kind = type(value)
+        if id(value) not in seen and holds_items(value):
+            seen.add(id(value))
+            found.append(value)
+            has_subclass |= issubclass(kind, list | tuple) and stands_for(kind) not in (list, tuple)
+            pending += get_referents(value)
+    for value in found if has_subclass else ():
+        settle(value)
+
+
 def length_of(value: Any) -> int:
     """`len`, which is symbolic while the value is unsettled."""
     entry = current().unsettled.get(id(value))
@@ -48,6 +72,7 @@ def unsettled(base: type, items: list[Any], length: int, fix: Callable[[], None]
 
 def _disguise(base: Any) -> type:
     def reduce(self: Any, protocol: SupportsIndex) -> Any:
+        note_pickling()
         return base, (base(self),)
 
     members = {"__slots__": (), "__class__": property(lambda _: base), "__reduce_ex__": reduce}

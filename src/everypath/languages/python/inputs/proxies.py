@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from types import FunctionType, NoneType
 from typing import Any, ClassVar, Final, SupportsIndex
 
-from everypath.languages.python.inputs.decisions import Decisions
+from everypath.languages.python.inputs.decisions import Decisions, note_pickling
 
 # The interpreter checks the exact type of what these return.
 EXACT_RETURNS: Final = frozenset(
@@ -43,6 +43,9 @@ class Proxy:
     def pin_(self) -> None:
         raise NotImplementedError
 
+    def show_(self) -> None:
+        """It is made into text, with no pin."""
+
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         return self.stands_for_
@@ -73,6 +76,7 @@ class Proxy:
         return self
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        note_pickling()
         return self.stands_for_, (plain(self),)
 
 
@@ -107,6 +111,7 @@ def for_text(value: Any) -> Any:
     if shown is None or not is_proxy(value):
         return plain(value)
     shown.append(value)
+    value.show_()
     return value.concrete_
 
 

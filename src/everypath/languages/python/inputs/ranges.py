@@ -7,7 +7,8 @@ from typing import Any, SupportsIndex
 from everypath.languages.python.inputs.booleans import both, select
 from everypath.languages.python.inputs.decisions import current
 from everypath.languages.python.inputs.integers import is_integer
-from everypath.languages.python.inputs.proxies import Proxy, peek, pinning, plain
+from everypath.languages.python.inputs.iterators import iterator
+from everypath.languages.python.inputs.proxies import Proxy, for_text, peek, pinning, plain
 
 
 class SymbolicRange(Proxy, stands_for=range):
@@ -29,7 +30,14 @@ class SymbolicRange(Proxy, stands_for=range):
         count = -((self.start - self.stop) // self.step)
         return select(count > 0, count, 0)
 
+    def show_(self) -> None:
+        for_text(self.start)
+        for_text(self.stop)
+
     def __iter__(self) -> Iterator[int]:
+        return iterator(self, self.values_())
+
+    def values_(self) -> Iterator[int]:
         value = self.start
         while value < self.stop if self.step > 0 else value > self.stop:
             yield value

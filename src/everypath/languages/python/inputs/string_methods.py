@@ -7,7 +7,7 @@ from everypath.languages.python.inputs import alphabets
 from everypath.languages.python.inputs.alphabets import ASCII, complement, leading, made_of
 from everypath.languages.python.inputs.booleans import both, select, some, untrue
 from everypath.languages.python.inputs.containers import plain_inside
-from everypath.languages.python.inputs.integers import is_integer
+from everypath.languages.python.inputs.integers import fits, is_integer
 from everypath.languages.python.inputs.lists import settle
 from everypath.languages.python.inputs.proxies import is_proxy, peek, plain
 from everypath.languages.python.inputs.strings import (
@@ -77,10 +77,10 @@ def _window(text: Any, start: int | None, end: int | None) -> tuple[Any, int, bo
     """The part to search, where it starts, and whether even an empty match fits in it."""
     length = size(text)
     first, last = bound(start, length, 0), bound(end, length, length)
-    fits = True if start is None else both(start <= length, first <= last)
+    is_inside = True if start is None else both(start <= length, first <= last)
     if start is not None and end is not None:
         last = select(last < first, first, last)
-    return cut(text, first, last), first, fits
+    return cut(text, first, last), first, is_inside
 
 
 def _affix_test(at_end: bool) -> Callable[..., Any]:
@@ -88,14 +88,14 @@ def _affix_test(at_end: bool) -> Callable[..., Any]:
         affixes = affixes if isinstance(affixes, tuple) else (affixes,)
         if not all(alike(text, affix) for affix in affixes):
             return NotImplemented
-        text, _, fits = _window(text, start, end)
+        text, _, is_inside = _window(text, start, end)
         length, matches = size(text), []
         for affix in affixes:
             room = size(affix) <= length
             if is_proxy(room) or room:
                 first = length - size(affix) if at_end else 0
                 matches.append(both(room, equal(cut(text, first, first + size(affix)), affix)))
-        return both(fits, some(*matches))
+        return both(is_inside, some(*matches))
 
     return model
 
@@ -104,22 +104,24 @@ def _search(from_end: bool, raises: bool) -> Callable[..., Any]:
     def model(text: Any, part: Any, start: int | None = None, end: int | None = None) -> Any:
         if not alike(text, part):
             return NotImplemented
-        window, offset, fits = _window(text, start, end)
+        window, offset, is_inside = _window(text, start, end)
         if from_end:
             found = position(backwards(window), backwards(part))
             index = size(window) - found - size(part)
         else:
             found = index = position(window, part)
-        if raises and not both(fits, found >= 0):
+        if raises and not both(is_inside, found >= 0):
             return peek(text)[:0].index("?" if type(peek(text)) is str else b"?")
         if raises or (start is None and not from_end):
             return offset + index
-        return select(both(fits, found >= 0), offset + index, -1)
+        return select(both(is_inside, found >= 0), offset + index, -1)
 
     return model
 
 
 def _split(text: Any, sep: Any = None, maxsplit: int = -1) -> Any:
+    if not fits(maxsplit):
+        return peek(text).split(peek(sep), peek(maxsplit))
     if sep is None:
         return _split_on_spaces(text, maxsplit)
     if not sep:

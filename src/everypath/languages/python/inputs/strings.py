@@ -18,6 +18,7 @@ from everypath.languages.python.inputs.integers import (
     is_integer,
     number_of,
 )
+from everypath.languages.python.inputs.iterators import iterator
 from everypath.languages.python.inputs.proxies import (
     Proxy,
     answers_itself,
@@ -71,6 +72,9 @@ class SymbolicString(Proxy):
         return any(type(part) is str and part for part in self.parts_) or bool(size(self) > 0)
 
     def __iter__(self) -> Iterator[Any]:
+        return iterator(self, self.elements_())
+
+    def elements_(self) -> Iterator[Any]:
         index, end = 0, size(self)
         while index < end:
             yield _element(self, index)

@@ -289,6 +289,9 @@ class Expressions(Builder):
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         if len(node.ops) > 1:
             node.left, *node.comparators = map(self._compared, (node.left, *node.comparators))
+            if self.active and any(isinstance(op, ast.Is | ast.IsNot) for op in node.ops):
+                pinned = [hook("plain", node, each) for each in (node.left, *node.comparators)]
+                node.left, *node.comparators = pinned
             return node
         operator, operands = node.ops[0], (node.left, node.comparators[0])
         by_value = type(operator) in _OPERATORS

@@ -112,6 +112,8 @@ def keywords(values: Any, site: Site) -> Any:
 
 
 def look_deeply(value: Any, site: Site) -> Any:
+    if live.symbolic:
+        inputs.chained(value)
     if live.watching and type(value) is not int:
         _look(value, site, READS_DEEPLY)
     return value
