@@ -76,6 +76,28 @@ def test_a_refusal_that_is_caught(text: str):
         pickle.dumps(Lines())
 
 
+def _text(self):
+    return self.text
+
+
+def test_a_special_method_with_another_name(text: Annotated[str, MaxLen(1)]):
+    """fail assertion"""
+
+    class Label:
+        __str__ = _text
+
+    label = Label()
+    label.text = text
+    with suppress(TypeError):
+        assert f"{label}" != "a"
+
+
+def test_special_attributes_are_those_of_the_plain_value(n: int, text: str, bits: Bits):
+    """pass in 1 runs"""
+    assert not any(hasattr(value, "__slots__") for value in (n, text, bits))
+    assert not hasattr(text, "__radd__") and n.__add__(0.5) is NotImplemented
+
+
 def test_the_length_of_a_range_can_overflow(n: int):
     """fail exception"""
     assert len(range(n)) >= 0

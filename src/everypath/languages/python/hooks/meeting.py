@@ -2,10 +2,11 @@
 
 from functools import partial
 from inspect import CO_OPTIMIZED
-from types import CodeType, FrameType, FunctionType
+from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
 from everypath.languages.python.heap.flags import Unobserved, live
+from everypath.languages.python.inputs import called_by_name
 from everypath.languages.python.instrument.code_objects import has_hooks, observed
 from everypath.languages.python.instrument.functions import instrumenter, needs_no_hooks, unit_of
 from everypath.languages.python.memory import sourceless
@@ -23,7 +24,7 @@ def meet(function: FunctionType, callee: Any) -> Any:
     if code.co_filename in instrumenter.left_alone or _is_left_alone(code, function.__globals__):
         # We cannot see what it changes, so a loop that calls it is no wait.
         run.thread.effects += 1
-        return callee
+        return called_by_name(callee) if live.symbolic and type(callee) is MethodType else callee
     if id(code) not in instrumenter.sourceless:
         if (unit := unit_of(code)) not in instrumenter.tried:
             run.needs.files.append(unit)

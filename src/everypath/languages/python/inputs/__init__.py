@@ -10,9 +10,10 @@ from everypath.languages.python.inputs.containers import plain_inside
 from everypath.languages.python.inputs.decisions import Host
 from everypath.languages.python.inputs.drawing import Inputs
 from everypath.languages.python.inputs.formatting import CONVERSIONS, formatted, unpinned
+from everypath.languages.python.inputs.integers import called_by_name
 from everypath.languages.python.inputs.keys import contains, item, key, release
 from everypath.languages.python.inputs.lists import settle
-from everypath.languages.python.inputs.operators import binary, chained, identical
+from everypath.languages.python.inputs.operators import binary, chained, identical, owner_of
 from everypath.languages.python.inputs.proxies import (
     EXACT_RETURNS,
     is_proxy,
@@ -31,6 +32,7 @@ __all__ = [
     "Parameters",
     "binary",
     "call",
+    "called_by_name",
     "chained",
     "contains",
     "formatted",
@@ -38,6 +40,7 @@ __all__ = [
     "is_proxy",
     "item",
     "key",
+    "owner_of",
     "parameters",
     "peek",
     "plain",

@@ -189,6 +189,15 @@ def _comparison(function: Callable[[Any, Any], bool]) -> Callable[[int, int], bo
     return model
 
 
+def called_by_name(method: Any) -> Any:
+    """`n.__add__(0.5)` gives up, where the operator goes on to ask the float."""
+    if not (is_proxy(number := method.__self__) and is_integer(number)):
+        return method
+    if method.__func__.__qualname__ != f"{_method.__name__}.<locals>.method":
+        return method
+    return lambda other, *rest: method(other, *rest) if isinstance(other, int) else NotImplemented
+
+
 def _method(
     function: Callable[..., Any], model: Callable[[Any, Any], Any], mirror: str, reflected: bool
 ) -> Callable[..., Any]:

@@ -39,6 +39,14 @@ def chained(operand: Any) -> None:
     settle_compared(operand, has_subclass=True)
 
 
+def owner_of(value: Any, name: str) -> Any:
+    """What to look a special attribute up in. A stand-in has some that the real value lacks."""
+    if is_proxy(value) or is_disguised(type(value)):
+        real = peek(value) if is_proxy(value) else stands_for(type(value))()
+        return value if hasattr(real, name) else real
+    return value
+
+
 def identical(a: Any, b: Any) -> Any:
     """`a is b`. Equal values are one object where the interpreter keeps only one."""
     if a is b:

@@ -13,6 +13,7 @@ from everypath.model.limits import LimitKind
 _NAMES: Final = "(?:int|bool|float|str|bytes|range|list|tuple)"
 _COMPLAINT: Final = re.compile(
     rf"(?:\b(?:not|got|type|returned)|:) '?{_NAMES}\b|\b{_NAMES}'? (?:found|object)"
+    "|user-defined .* raised"  # as sqlite3 puts it
 )
 _SEEN_THROUGH: Final = (int, bool, float, str, bytes, bytearray, NoneType, type, ModuleType)
 

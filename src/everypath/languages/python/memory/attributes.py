@@ -35,7 +35,7 @@ from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
 # Attributes written in C that take any object.
-_ONLY_STORED = frozenset(["__dict__", "__class__", "args", "cell_contents", *USED_BY_CALLS])
+_ONLY_STORED = frozenset(["__dict__", "__class__", "args", "cell_contents"])
 
 
 def read(owner: Any, name: str, site: Site) -> Any:
@@ -170,6 +170,7 @@ class _PinningStore(tuple[Any, Site]):
 
     def __setattr__(self, name: str, value: Any) -> None:
         owner, site = self
+        inputs.settle(value)
         setattr(write(owner, name, site, itself=True), name, inputs.plain(value))
 
 

@@ -5,6 +5,7 @@ so each is replaced by a function that goes through the call hook.
 """
 
 import sys
+from collections.abc import Callable, Container
 from contextlib import suppress
 from functools import partial, wraps
 from inspect import CO_GENERATOR
@@ -19,8 +20,9 @@ from types import (
 from typing import Any
 
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import Unobserved
+from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.heap.stacks import is_ours
+from everypath.languages.python.inputs import EXACT_RETURNS, returned
 from everypath.languages.python.instrument.expressions import HANDING_OUT
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.operators import handed_out
@@ -57,22 +59,29 @@ def hook_members(cls: type) -> None:
         elif name in SPECIAL_METHODS and (stand_in := _hooked_method(member, name, prefix)):
             with Unobserved(), suppress(TypeError):  # an extension's metaclass may refuse
                 type.__setattr__(cls, name, stand_in)
-        elif name in HANDING_OUT and _is_under_another_name(member):
+        elif name in HANDING_OUT and _is_under_another_name(member, HANDING_OUT):
             with Unobserved(), suppress(TypeError):
-                type.__setattr__(cls, name, _handing_out(member, f"{prefix}:{name}()"))
+                type.__setattr__(cls, name, _followed_by(handed_out, member, f"{prefix}:{name}()"))
+        elif live.symbolic and name in EXACT_RETURNS and _is_under_another_name(member, [name]):
+            with Unobserved(), suppress(TypeError):
+                type.__setattr__(cls, name, _followed_by(_returned, member, f"{prefix}:{name}()"))
 
 
-def _is_under_another_name(member: Any) -> bool:
-    """The rewriter knows by a function's name that C code may go through what it returns."""
+def _is_under_another_name(member: Any, names: Container[str]) -> bool:
+    """The rewriter knows by a function's name that C code goes on to use what it returns."""
     if type(member) is not FunctionType or is_ours(code := member.__code__):
         return False
-    return code.co_name not in HANDING_OUT and not code.co_flags & CO_GENERATOR
+    return code.co_name not in names and not code.co_flags & CO_GENERATOR
 
 
-def _handing_out(function: Any, site: Site) -> Any:
+def _returned(value: Any, _site: Site) -> Any:
+    return returned(value)
+
+
+def _followed_by(hook: Callable[[Any, Site], Any], function: Any, site: Site) -> Any:
     @wraps(function)
     def method(*args: Any, **kwargs: Any) -> Any:
-        return handed_out(hooked(function, site)(*args, **kwargs), site)
+        return hook(hooked(function, site)(*args, **kwargs), site)
 
     return method
 

@@ -66,6 +66,8 @@ def _attribute_function(site: Site, function: Any, /, *args: Any, **kwargs: Any)
     if kwargs or len(args) < 2 or not isinstance(args[1], str):
         return function(*args, **kwargs)
     name = inputs.plain(args[1])
+    if live.symbolic and name.startswith("__"):
+        args = (inputs.owner_of(args[0], name), *args[1:])
     return function(_ATTRIBUTE_HOOKS[function.__name__](args[0], name, site), name, *args[2:])
 
 
