@@ -17,7 +17,7 @@ from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.memory import registry
 from everypath.languages.python.runtime import recursion
 from everypath.languages.python.runtime.execution import SetupNeeds
-from everypath.languages.python.stdlib import asyncio_tasks
+from everypath.languages.python.stdlib import asyncio_tasks, pure_caches
 from everypath.model.executors import heartbeat
 
 _IMMUTABLE = frozenset([str, int, bool, float, bytes, type(None), type, CodeType])
@@ -74,6 +74,7 @@ class Preparation:
         self._modules = len(sys.modules)
         pin_built_ins()
         asyncio_tasks.take_over()
+        pure_caches.fill_beforehand()
         if freezegun := sys.modules.get("freezegun"):
             # It would otherwise stop the clock in our own modules too.
             freezegun.config.settings.default_ignore_list.append("everypath")

@@ -15,10 +15,13 @@ _BUILT_INS = {name: value for name, value in vars(builtins).items() if name[0].i
 _NAMESPACES = [(vars(module), dict(vars(module))) for module in (builtins, os, os.path, io)]
 _Patch = tuple[dict[str, Any], str, Any]
 _set_aside: list[_Patch] = []
+_modules: dict[str, Any] = {}
+_ABSENT = object()
 
 
 def pin_built_ins() -> None:
     """Make them globals of each of our modules, where they are found first."""
+    _modules.update(sys.modules)
     for name, module in list(sys.modules.items()):
         if name.startswith("everypath.") and "isinstance" not in vars(module):
             vars(module).update(_BUILT_INS | vars(module))
@@ -40,19 +43,25 @@ class Unpatched(Unobserved):
 
 def drop_patches() -> list[_Patch]:
     """Returns what was there instead of the originals."""
-    patches = []
+    patches: list[_Patch] = []
     for namespace, originals in _NAMESPACES:
         if not all(map(is_, namespace.values(), originals.values())):
             for name, original in originals.items():
                 if namespace.get(name, original) is not original:
                     patches.append((namespace, name, namespace[name]))
                     namespace[name] = original
+    if "sys" not in sys.modules:  # `mock.patch.dict` empties it for a moment
+        patches += [(sys.modules, name, _ABSENT) for name in _modules.keys() - sys.modules.keys()]
+        sys.modules.update(_modules | sys.modules)
     return patches
 
 
 def _apply(patches: list[_Patch]) -> None:
     for namespace, name, stand_in in patches:
-        namespace[name] = stand_in
+        if stand_in is _ABSENT:
+            del namespace[name]
+        else:
+            namespace[name] = stand_in
 
 
 @contextmanager

@@ -14,10 +14,11 @@ from types import ModuleType
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import Unobserved, live
+from everypath.languages.python.heap.flags import Unobserved, live, rebound
 from everypath.languages.python.heap.kinds import ATOMS, class_mro
+from everypath.languages.python.memory import operators
 from everypath.languages.python.memory.declining import decline, function_at
-from everypath.languages.python.memory.registry import declare
+from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.stdlib.standard_code import has_standard, is_standard
 from everypath.model.accesses import Site
 
@@ -30,7 +31,9 @@ _TYPING = frozenset(["typing", "typing_extensions", "types", "annotationlib", "c
 def _is_inert(value: Any) -> bool:
     """Whether it can be hashed, compared and looked over without running anyone's own code."""
     cls = type(value)
-    if id(cls) in ATOMS or cls is re.Pattern or cls is re.RegexFlag or value is ...:
+    if id(cls) in ATOMS or cls is re.Pattern or value is ...:
+        return True
+    if issubclass(cls, int) and is_standard(cls):
         return True
     if cls is ModuleType:
         return value.__name__ in _STANDARD
@@ -80,6 +83,22 @@ def is_pure_call(cached: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
         return False
     with Unobserved():
         return is_standard(cached.__wrapped__) and _are_inert(*args, *kwargs.values())
+
+
+@models("sysconfig", "_expand_vars")
+def _installation_paths(site: Site, function: Any, /, scheme: Any, given: Any) -> Any:
+    """It only reads the table of variables, but would copy a thousand of them step by step."""
+    table = vars(sys.modules["sysconfig"])["_CONFIG_VARS"]
+    if table is None or given is not None or "_CONFIG_VARS" in rebound:
+        return decline(site, scheme, given)
+    operators.look(table, site)
+    return function(inputs.plain(scheme), None)
+
+
+def fill_beforehand() -> None:
+    """From Python 3.14, the first use of a template replaces an attribute of its class."""
+    if string := sys.modules.get("string"):
+        getattr(getattr(string, "Template", None), "pattern", None)
 
 
 def _trusting(is_trusted: Callable[..., bool], site: Site, _function: Any, /, *args: Any) -> Any:
