@@ -30,6 +30,18 @@ for name, source in {
     "own_shapes/__init__.py": "from . import circle, square\n",
     "own_shapes/circle.py": "",
     "own_shapes/square.py": "",
+    "own_records.py": """
+import abc, dataclasses, enum, functools, logging, re, threading, typing
+LOG, LOCK, WORD = logging.getLogger(__name__), threading.Lock(), re.compile("a+")
+class Colour(enum.Enum): RED = 1
+class Pair(typing.NamedTuple): left: int
+class Base(abc.ABC): pass
+@dataclasses.dataclass
+class Point(Base): x: int = 0
+@functools.cache
+def origin(): return Point()
+""",
+    "shadows/colorsys.py": "IS_SHADOW = True\n",
     "large_table.py": PADDING + "SEEN = []\n",
     "large_mode.py": PADDING + "import os\nMODE = os.environ.get('_'.join(['OWN', 'MODE']))\n",
     "large_size.py": PADDING + "from own_registry import LIMITS\nSIZE = LIMITS['size']\n",
@@ -46,6 +58,7 @@ for name, source in {
     path.write_text(source)
 sys.path.append(FOLDER.name)
 registry = importlib.import_module("own_registry")
+ROUNDS = (number for number in range(9))
 
 
 def together(*jobs):
@@ -69,6 +82,17 @@ def test_any_of_three_threads_runs_the_body_once():
         assert own_registry.PLUGINS == [1]
 
     together(use, use, use)
+
+
+def test_a_body_that_makes_classes():
+    """pass in 2 runs"""
+
+    def use():
+        from own_records import Base, Colour, Pair, Point
+
+        assert isinstance(Point(), Base) and Pair(Colour(1)).left is Colour.RED
+
+    together(use, use)
 
 
 def test_different_modules_do_not_conflict():
@@ -204,6 +228,23 @@ def test_a_large_module_warns_the_test():
         import large_old  # noqa: F401
 
     assert len(caught) == 1
+
+
+def test_a_large_module_finds_what_the_test_put_on_the_path():
+    """pass"""
+    sys.path.insert(0, f"{FOLDER.name}/shadows")
+    import large_optional
+
+    assert large_optional.colorsys.IS_SHADOW
+
+
+def test_a_large_module_reads_a_variable_when_each_run_is_a_fork():
+    """pass"""
+    next(ROUNDS)
+    os.environ["OWN_MODE"] = "early"
+    import large_mode
+
+    assert large_mode.MODE == "early"
 
 
 def test_a_large_module_misses_a_blocked_one():

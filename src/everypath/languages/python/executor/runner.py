@@ -12,8 +12,7 @@ from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from everypath.languages.python.heap import identity, kinds
 from everypath.languages.python.heap.flags import RunAborted, live, log, preexisting, reentry
 from everypath.languages.python.heap.unpatched import drop_patches
-from everypath.languages.python.importing import graph
-from everypath.languages.python.importing.revealing import check_onlookers
+from everypath.languages.python.importing import graph, loading, revealing
 from everypath.languages.python.inputs import Parameters
 from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.memory import function_fields
@@ -84,17 +83,17 @@ class Runner:
         threads.begin_main()
         reaching.begin_run()
         function_fields.begin_run()
-        graph.hide(hoisted := graph.everything())
+        revealing.hide_all()
         collector.begin_run()
         live.on = True
         try:
             copy_context().run(self.run_main, run)
         except RunAborted:
-            check_onlookers(run)
+            loading.end_run(run)
             self._clean_up(run)
         finally:
             live.on = live.watching = live.symbolic = live.timed = False
-            graph.show(hoisted)
+            graph.show(graph.everything())
             reaching.lately.clear()  # what ran while the threads were unwound is no part of the run
             if not run.plan.traced:  # the debugger may want to see its files
                 sandbox.end_run()

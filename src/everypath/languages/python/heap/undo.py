@@ -54,13 +54,20 @@ class UndoLog:
             self.save(traits.namespace(owner))
 
     def changed_keys(self, value: Any) -> set[Hashable] | None:
-        """Which keys of a dict, or attributes of a class, differ now. None if it has no keys."""
+        """Which keys of a dict, or names in a class, have changed. None for other changes."""
         if id(value) in self.changed_classes:
             return {key[1] for key in self.restorers if type(key) is tuple and key[0] == id(value)}
         restorer: Any = self.restorers.get(id(value))
         if restorer is None:
             return set()
-        if restorer.func is not _refill_dict:
+        if getattr(restorer, "func", None) is _refill:
+            base, _, _, items = restorer.args
+            is_same = len(items) == base.__len__(value) and all(
+                map(is_, items, base.__iter__(value))
+            )
+            is_same |= base is set and set(map(id, items)) == set(map(id, set.__iter__(value)))
+            return set() if is_same else None
+        if getattr(restorer, "func", None) is not _refill_dict:
             return None
         before, now = dict(restorer.args[2]), dict(dict.items(value))
         return {k for k in before | now if before.get(k, _MISSING) is not now.get(k, _MISSING)}

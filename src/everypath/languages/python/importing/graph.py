@@ -1,7 +1,8 @@
 """Which modules were imported ahead of the runs, what each needs, and which must not be."""
 
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Final
@@ -9,16 +10,25 @@ from typing import Any, Final
 # Marks a name in `SetupNeeds.imports` whose module each run is to import for itself.
 IN_PLACE: Final = "="
 MODULES: Final[dict[str, Any]] = sys.modules
+ENVIRONMENT: Final[dict[bytes, bytes]] = vars(os.environ)["_data"]
 
-# An object, and the keys or attributes of it that are read. None stands for all of it.
-Read = tuple[Any, set[Any] | None]
 Edge = tuple[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
+    """What a module's body may have read of a container, a namespace or a class."""
+
+    holder: Any
+    keys: set[Any] | None  # None stands for all of it
+    home: str = ""  # the module whose import made it, if that is known
 
 
 @dataclass(slots=True, eq=False)
 class Hoisted:
     module: Any = None
     is_native: bool = False
+    warns: bool = False
     # What it imports or tries to, in order, with its package first.
     imports: dict[str, None] = field(default_factory=dict)
     # By id: what its body may have read.
@@ -29,7 +39,7 @@ hoisted: dict[str, Hoisted] = {}
 in_place: set[str] = set()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Bundle:
     """What one import loads."""
 
@@ -38,7 +48,7 @@ class Bundle:
     links: list[tuple[dict[str, Any], str, Any]]
     # The imports that find their module half made.
     back_edges: frozenset[Edge]
-    # By id of the object: which module reads what of it.
+    # By id of an object that was there before: which module reads what of it.
     readers: dict[int, list[tuple[str, Read]]]
 
 
@@ -59,17 +69,22 @@ def bundle(name: str, earlier: frozenset[str] = frozenset()) -> Bundle:
             back_edges.add((importer, imported))
         elif imported in hoisted and imported not in modules and imported not in done:
             path[imported] = iter(hoisted[imported].imports)
+    return Bundle(modules, _links(modules), frozenset(back_edges), _readers(modules, modules))
+
+
+def _readers(names: Iterable[str], new: Container[str]) -> dict[int, list[tuple[str, Read]]]:
     readers: dict[int, list[tuple[str, Read]]] = {}
-    for module in modules:
-        for key, read in hoisted[module].reads.items():
-            readers.setdefault(key, []).append((module, read))
-    return Bundle(modules, _links(modules), frozenset(back_edges), readers)
+    for name in names:
+        for key, read in hoisted[name].reads.items():
+            if read.home not in new:
+                readers.setdefault(key, []).append((name, read))
+    return readers
 
 
 @cache
 def everything() -> Bundle:
     modules = {name: each.module for name, each in hoisted.items()}
-    return Bundle(modules, _links(modules), frozenset(), {})
+    return Bundle(modules, _links(modules), frozenset(), _readers(modules, ()))
 
 
 def _links(modules: dict[str, Any]) -> list[tuple[dict[str, Any], str, Any]]:

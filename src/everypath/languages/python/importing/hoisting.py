@@ -5,6 +5,7 @@ worked out from the names in the code that ran for it.
 """
 
 import builtins
+import gc
 import os
 import sys
 import warnings
@@ -19,12 +20,18 @@ from typing import Any
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.importing import graph
-from everypath.languages.python.importing.graph import MODULES, Hoisted, Read, hoisted, vars_of
+from everypath.languages.python.importing.graph import (
+    ENVIRONMENT,
+    MODULES,
+    Hoisted,
+    Read,
+    hoisted,
+    vars_of,
+)
 from everypath.languages.python.importing.snapshots import Snapshot, home_of
 from everypath.languages.python.instrument.selection import OUR_FOLDER
 
 _MACHINERY = ("<frozen importlib", "<frozen zipimport", OUR_FOLDER)
-_ENVIRONMENT = vars(os.environ)["_data"]
 _DEPTH = 3
 
 
@@ -40,7 +47,6 @@ class _Body:
         self.codes: dict[int, CodeType] = {}
         self.namespaces: dict[int, dict[str, Any]] = {}
         self.variables: set[bytes] | None = set()  # None for the whole environment
-        self.warned = False
 
 
 class Hoist:
@@ -52,6 +58,7 @@ class Hoist:
         self._bodies: dict[str, _Body] = {}
         self._stack = [_Body()]
         self._failed: set[str] = set()
+        self._refused: set[str] = set()
         self._snapshot = Snapshot()
         # The modules that could reach the state of their package, or of the user's own code.
         self._suspects: set[str] = set()
@@ -60,21 +67,20 @@ class Hoist:
     def make(self) -> None:
         with self._listening(), suppress(BaseException):
             import_module(self._name)
+        young = set(map(id, gc.get_objects()))  # all that was there before is frozen
         for name, body in self._bodies.items():
             if MODULES.get(name) is not None:
                 body.record.module = MODULES[name]
                 body.record.is_native = _is_native(MODULES[name])
-                body.record.reads = _reads(body)
+                body.record.reads = _reads(body, young)
                 hoisted[name] = body.record
         graph.note_change()
         if self._name not in hoisted:
             # It may need what the test has done by then.
-            self._withdraw({self._name} | self._failed)
+            self._refused |= {self._name} | self._failed
+        self._withdraw(self._refused)
         if self._snapshot.differs() and self._withdraw(self._suspects):
             self._snapshot.restore()
-        for name, body in self._bodies.items():
-            if body.warned and name == self._name:
-                self._withdraw({name})
 
     def _withdraw(self, names: set[str]) -> bool:
         if graph.native_among(graph.with_importers(names)):
@@ -89,7 +95,7 @@ class Hoist:
         if name in MODULES:
             return load()
         if name in graph.in_place:
-            self._failed.update(self._loading)
+            self._refused.update(self._loading)
             raise _Refused
         body = self._bodies.setdefault(name, _Body())
         self._stack.append(body)
@@ -99,7 +105,7 @@ class Hoist:
                 self._note_import(package)
             return load()
         except BaseException:
-            if body.codes and self._loading[0] == self._name and _has_run(body, name):
+            if _has_run(body, name):
                 self._failed.add(name)
             raise
         finally:
@@ -150,7 +156,7 @@ class Hoist:
 
     def match(self, _text: str) -> bool:
         """As the pattern of a warning filter, which matches nothing."""
-        self._stack[-1].warned = True
+        self._stack[-1].record.warns = True
         return False
 
     def _entered(self, frame: FrameType, _event: str, _argument: object) -> None:
@@ -191,48 +197,57 @@ def _is_native(module: Any) -> bool:
     return loader is BuiltinImporter or isinstance(loader, ExtensionFileLoader)
 
 
-def _reads(body: _Body) -> dict[int, Read]:
+def _reads(body: _Body, young: set[int]) -> dict[int, Read]:
     names: set[str] = set()
     for code in body.codes.values():
         names.update(code.co_names, [each for each in code.co_consts if type(each) is str])
     if "print" in names:
         names.add("stdout")
     imported = [vars_of(MODULES[name]) for name in body.record.imports if name in MODULES]
-    level = [*body.namespaces.values(), *imported, vars(builtins)] + [vars(sys)] * (
-        "print" in names
-    )
+    namespaces = [*body.namespaces.values(), *imported, vars(builtins)]
+    level = [(each, _name_in(each)) for each in namespaces + [vars(sys)] * ("print" in names)]
     own = vars_of(body.record.module)
     reads: dict[int, Read] = {}
     for _ in range(_DEPTH):
-        fresh = {id(each): each for each in level if id(each) not in reads and each is not own}
-        level = []
-        for key, namespace in fresh.items():
-            reads[key] = namespace, names
-            level += _follow(namespace, names, reads)
-    reads[id(MODULES)] = MODULES, body.record.imports.keys() | names
-    reads[id(_ENVIRONMENT)] = _ENVIRONMENT, body.variables
+        outer, level = level, []
+        for namespace, home in outer:
+            if id(namespace) not in reads and namespace is not own:
+                reads[id(namespace)] = Read(namespace, names, home)
+                level += _follow(namespace, home, names, young, reads)
+    reads[id(MODULES)] = Read(MODULES, body.record.imports.keys() | names)
+    reads[id(ENVIRONMENT)] = Read(ENVIRONMENT, body.variables)
     return reads
 
 
+def _name_in(namespace: dict[str, Any]) -> str:
+    name = namespace.get("__name__")
+    return name if type(name) is str else ""
+
+
 def _follow(
-    namespace: dict[str, Any], names: set[str], reads: dict[int, Read]
-) -> Iterator[dict[str, Any]]:
+    namespace: dict[str, Any], home: str, names: set[str], young: set[int], reads: dict[int, Read]
+) -> Iterator[tuple[dict[str, Any], str]]:
     """Enters what those names stand for there, and yields the namespaces among that."""
-    module = namespace.get("__name__", namespace.get("__module__"))
     # Its loggers, handlers and caches are added to by every import, in an order of no account.
-    is_standard = type(module) is str and module.partition(".")[0] in sys.stdlib_module_names
+    is_standard = home.partition(".")[0] in sys.stdlib_module_names
     for name in namespace.keys() & names:
         cls = type(value := namespace[name])
+        is_older = id(value) not in young and gc.is_tracked(value)
         if issubclass(cls, type):
-            reads[id(value)] = value, names
-            if not is_standard:
-                yield kinds.class_namespace(value)
+            if kinds.class_flags(value) & kinds.HEAP_TYPE:
+                members = kinds.class_namespace(value)
+                maker = members.get("__module__")
+                reads[id(value)] = Read(value, names, maker if type(maker) is str else home)
+                yield from [(members, reads[id(value)].home)] * (not is_standard)
         elif name[:2] == "__" or (is_standard and name != "argv"):
             continue
         elif issubclass(cls, dict | list | set | deque):
-            reads[id(value)] = value, None
-        elif issubclass(cls, ModuleType) or _is_foreign_to_stdlib(cls):
-            yield vars_of(value)
+            is_shared = id(value) in reads and reads[id(value)].home != home
+            reads[id(value)] = Read(value, None, "" if is_shared or is_older else home)
+        elif issubclass(cls, ModuleType):
+            yield vars_of(value), _name_in(vars_of(value))
+        elif _is_foreign_to_stdlib(cls):
+            yield vars_of(value), "" if is_older else home
 
 
 def _is_foreign_to_stdlib(cls: type) -> bool:

@@ -22,18 +22,26 @@ from everypath.languages.python.importing import graph
 from everypath.languages.python.importing.graph import IN_PLACE, MODULES, hoisted, in_place, vars_of
 from everypath.languages.python.importing.hoisting import Hoist, absolute_name
 from everypath.languages.python.importing.locks import GLOBAL_LOCK, DeadlockError, ModuleLock
-from everypath.languages.python.importing.revealing import LISTED, SITE, modules_numbers, reveal
+from everypath.languages.python.importing.revealing import (
+    LISTED,
+    SITE,
+    check_onlookers,
+    modules_numbers,
+    reveal,
+)
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.selection import OUR_FOLDER, is_left_alone
 from everypath.languages.python.memory import attributes, footprints, operators
 from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.sandbox.overlay import overlay
 from everypath.languages.python.sync.locks import Lock
 from everypath.languages.python.world.paths import touching
 from everypath.model.accesses import Access, Site
+from everypath.model.runs import Ending
 
 __tracebackhide__ = True
 
@@ -52,6 +60,13 @@ _loading: list[str] = per_run([])
 def take_over() -> None:
     """The interpreter looks this function up by name, for each module that it does not have."""
     _importlib._find_and_load = _importing
+
+
+def end_run(run: Execution) -> None:
+    """A run that was cut short for its needs has not seen how large its imports are."""
+    if run.record.ending is not Ending.RESTART:
+        run.needs.imports += [IN_PLACE + name for name in _tried]
+    check_onlookers(run)
 
 
 def _importing(name: str, importer: Any) -> Any:
@@ -136,22 +151,36 @@ def _import_new(name: str) -> Any:
     run = current.run
     if run.over:
         return _load(name, spec)
-    is_own = type(spec.origin) is str and spec.has_location and not package_in_run(spec.origin)
-    is_source = isinstance(spec.loader, SourceFileLoader)
-    if spec.origin is not None and not (
-        is_own and not isinstance(spec.loader, ExtensionFileLoader)
-    ):
-        _hoist(name)
-    _tried[name] = len(_source(spec)) if is_source else 0
-    if len(_tried) > MAX_MODULES or sum(_tried.values()) > MAX_BYTES:
-        _hoist(next((each for each in _loading if each in _tried), name))
-    run.needs.imports.append(IN_PLACE + name)
+    package = name.rpartition(".")[0]
+    _tried[name] = len(_source(spec)) if isinstance(spec.loader, SourceFileLoader) else 0
+    if package not in in_place:
+        if not _is_own(spec):
+            _hoist(name)
+        if len(_tried) > MAX_MODULES or sum(_tried.values()) > MAX_BYTES:
+            _hoist(next((each for each in _loading if _may_be_hoisted(each)), name))
     run.must_repeat = True
     return _import_in_place(name, False)
 
 
+def _is_own(spec: ModuleSpec) -> bool:
+    if spec.origin is None:  # a namespace package, or what a finder has made up
+        with Unpatched():
+            folders = list(spec.submodule_search_locations or ())
+        return not (any(map(package_in_run, folders)) or _is_installed(_maker(spec)))
+    is_native = isinstance(spec.loader, ExtensionFileLoader)
+    return spec.has_location and not is_native and not package_in_run(spec.origin)
+
+
+def _maker(spec: ModuleSpec) -> Any:
+    return getattr(spec.loader, "create_module", None)
+
+
+def _may_be_hoisted(name: str) -> bool:
+    return name in _tried and name.rpartition(".")[0] not in in_place
+
+
 def _hoist(name: str) -> None:
-    current.run.needs.imports[:] = [name]
+    current.run.needs.imports.append(name)
     current.run.start_over()
 
 
@@ -243,7 +272,7 @@ def _load(name: str, spec: Any) -> Any:
         run.needs.leaks = True  # it cannot be unloaded
         if not run.over:
             run.start_over()
-    if spec.loader is None or _is_installed(spec.loader.create_module):
+    if spec.loader is None or _is_installed(_maker(spec)):
         with Unobserved():
             module = _importlib.module_from_spec(spec)
     else:

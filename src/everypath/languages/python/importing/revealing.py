@@ -8,21 +8,34 @@ imports. Then the module is withdrawn, and each run of a new search imports it.
 
 import builtins
 import sys
+import warnings
 from bisect import bisect_right
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Final
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from importlib.machinery import PathFinder
+from typing import Any, Final
 
-from everypath.languages.python.heap.flags import Unobserved, log, rebound
+from everypath.languages.python.heap.flags import Unobserved, log, preexisting, rebound
 from everypath.languages.python.heap.identity import SIZE, object_number
 from everypath.languages.python.heap.kinds import class_namespace
+from everypath.languages.python.heap.undo import UndoLog
+from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.importing import graph
-from everypath.languages.python.importing.graph import IN_PLACE, MODULES, Bundle, bundle
+from everypath.languages.python.importing.graph import (
+    ENVIRONMENT,
+    IN_PLACE,
+    MODULES,
+    Bundle,
+    bundle,
+    hoisted,
+)
 from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.runtime.threads import ThreadState
+from everypath.languages.python.sandbox.interception import real
 from everypath.languages.python.sync.locks import Lock
 from everypath.model.accesses import WHOLE, Access, conflict
 from everypath.model.limits import Limit, LimitKind
@@ -56,6 +69,31 @@ modules_numbers: set[int] = per_run(set())
 _attributes: dict[tuple[int, Hashable], str] = per_run({})
 
 
+@dataclass(slots=True)
+class _Start:
+    """How the run found things."""
+
+    path: list[str] = field(default_factory=list)
+    folder: str = ""
+    filters: Any = None
+    # A run that is not undone keeps no copies of what it changes, so we do.
+    copies: UndoLog = field(default_factory=UndoLog)
+
+
+_start = _Start()
+
+
+def hide_all() -> None:
+    if not hoisted:
+        return
+    graph.hide(everything := graph.everything())
+    _start.path, _start.folder, _start.filters = sys.path, real.getcwd(), _filters()
+    if not preexisting:
+        holders = [readers[0][1].holder for readers in everything.readers.values()]
+        for holder in sys.path, sys.meta_path, _start.filters, *holders:
+            _start.copies.save(_contents(holder))
+
+
 def reveal(name: str) -> None:
     run = current.run
     thread = None if run.alone else run.thread
@@ -66,9 +104,10 @@ def reveal(name: str) -> None:
         loads, fresh = bundle(name, known), bundle(name, frozenset(_revealed))
     if fresh.modules and not run.alone:
         observe(f"{SITE}:body of {name}", _reading, fresh)
-    with Unobserved():
+    is_patched = builtins.__import__ is not _import
+    with Unpatched():
         fresh = bundle(name, frozenset(_revealed))
-        doubts = list(_doubts(name, fresh))
+        doubts = list(_doubts(name, fresh, is_patched))
         if thread and loads.modules:
             doubts += _enter(thread, name, loads)
     if doubts and not run.over:
@@ -86,40 +125,74 @@ def reveal(name: str) -> None:
 
 def _reading(fresh: Bundle) -> Sequence[Access]:
     """A change that another thread makes later might as well have come first."""
-    accesses: list[Access] = []
+    return [(object_number(owner), part, False) for owner, part in _parts(fresh, len(rebound))]
+
+
+@lru_cache(64)
+def _parts(fresh: Bundle, _version: int) -> list[tuple[Any, Hashable]]:
+    found: list[tuple[Any, Hashable]] = []
     for readers in fresh.readers.values():
-        holder = readers[0][1][0]
-        for _, (_, keys) in readers:
-            if holder is MODULES:
-                parts: Iterable[Hashable] = ()
-            elif keys is None:
-                parts = (WHOLE,)
+        parts: dict[Hashable, None] = {}
+        for _, read in readers:
+            if read.keys is None:
+                parts[WHOLE] = None
             else:
-                parts = keys if type(next(iter(keys), "")) is bytes else rebound & keys
-            for part in parts:
-                owner = class_namespace(holder) if issubclass(type(holder), type) else holder
-                accesses.append((object_number(owner), part, False))
-    return accesses
+                keys = read.keys if read.holder is ENVIRONMENT else read.keys & rebound
+                parts.update(dict.fromkeys(sorted(keys)))
+        found += [(_contents(readers[0][1].holder), part) for part in parts]
+    return found
 
 
-def _doubts(name: str, fresh: Bundle) -> Iterator[tuple[str, str]]:
+def _contents(holder: Any) -> Any:
+    return class_namespace(holder) if issubclass(type(holder), type) else holder
+
+
+def _doubts(name: str, fresh: Bundle, is_patched: bool) -> Iterator[tuple[str, str]]:
     """The modules that a real import would not have made the same, and why."""
-    undo = current.run.undo
     if name not in fresh.modules and name not in MODULES:
         yield name, "the test imports it again"
-    if fresh.modules and (
-        builtins.__import__ is not _import or id(sys.meta_path) in undo.restorers
-    ):
+    if not fresh.modules:
+        return
+    if is_patched or _changes(sys.meta_path) is None:
         yield name, "the test has changed how modules are found"
-    for key in fresh.readers.keys() & {*undo.restorers, *undo.changed_classes}:
+    if _changes(sys.path) is None or sys.path is not _start.path or real.getcwd() != _start.folder:
+        yield from [(each, "the test's path has another module") for each in _misplaced(fresh)]
+    if _filters() is not _start.filters or _changes(_start.filters) is None:
+        for module in fresh.modules:
+            if hoisted[module].warns and not graph.native_among(graph.with_importers([module])):
+                yield module, "it warns"
+    undo = current.run.undo
+    suspects = {*undo.restorers, *undo.changed_classes} if preexisting else fresh.readers.keys()
+    for key in fresh.readers.keys() & suspects:
         readers = fresh.readers[key]
-        holder = readers[0][1][0]
-        changed = undo.changed_keys(holder)
+        changed = _changes(holder := readers[0][1].holder)
         if holder is MODULES and changed:
             changed = {each for each in changed if not _is_hoisted(each)}
-        for module, (_, keys) in readers:
-            if changed is None or (changed and (keys is None or not changed.isdisjoint(keys))):
+        for module, read in readers:
+            if changed is None or (changed and (read.keys is None or changed & read.keys)):
                 yield module, "its body may read something that the test has changed"
+
+
+def _changes(holder: Any) -> set[Hashable] | None:
+    """The keys that the run has changed. None if it has changed something that has no keys."""
+    if preexisting:
+        return current.run.undo.changed_keys(holder)
+    return _start.copies.changed_keys(_contents(holder))
+
+
+def _misplaced(fresh: Bundle) -> Iterator[str]:
+    """The modules that import something which is now found elsewhere."""
+    for module in fresh.modules:
+        for name in module, *hoisted[module].imports:
+            if "." not in name and name not in MODULES:
+                known = hoisted[name].module if name in hoisted else None
+                found = PathFinder.find_spec(name)
+                if found and found.origin and found.origin != graph.vars_of(known).get("__file__"):
+                    yield module
+
+
+def _filters() -> Any:
+    return getattr(warnings, "_get_filters", lambda: warnings.filters)()
 
 
 def _is_hoisted(name: Hashable) -> bool:
