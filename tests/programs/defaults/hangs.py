@@ -103,6 +103,21 @@ def test_a_back_off_in_an_attribute():
         job.delay += 0.01
 
 
+def test_a_count_that_decides_when_to_sleep_and_to_log():
+    """fail deadlock"""
+    job, spins, stats = after_a_race(), 0, {}
+
+    def is_done():
+        stats["polls"] = stats.get("polls", 0) + 1
+        return job.done == 2
+
+    while not is_done():
+        spins += 1
+        if spins % 1000 == 0:
+            log.warning("still waiting after %d spins", spins)
+        time.sleep(0 if spins < 10 else 0.01)
+
+
 def test_two_threads_that_count_while_each_waits_for_the_other():
     """fail deadlock"""
     done = [False, False]
@@ -218,6 +233,21 @@ def test_a_sleep_gets_shorter_until_it_is_negative():
     in_a_thread(loop, ValueError)
 
 
+def test_a_count_decides_on_a_call_that_ends_its_loop():
+    """pass"""
+
+    def loop(job, spins=0):
+        def sleep(_):
+            raise TimeoutError
+
+        while not job.done:
+            spins += 1
+            if spins > 9:
+                sleep(1)
+
+    in_a_thread(loop, TimeoutError)
+
+
 def test_a_count_is_an_index_a_divisor_or_a_byte():
     """pass"""
 
@@ -295,6 +325,31 @@ async def test_an_await_that_never_suspends():
     asyncio.get_running_loop().call_soon(job.finish)
     while not await is_done() and not lock.locked():
         polls += 1
+
+
+async def test_a_lock_that_is_free_does_not_suspend():
+    """fail deadlock"""
+    lock, task = asyncio.Lock(), asyncio.create_task(asyncio.sleep(0))
+    while not task.done():
+        async with lock:
+            pass
+
+
+async def test_an_asynchronous_generator_ends_the_loop():
+    """pass"""
+
+    async def items():
+        for number in range(2000):
+            yield number % 1000 == 999
+
+    source = items()
+    while not await anext(source):
+        pass
+    while True:
+        async for is_last in source:  # noqa: B007
+            break
+        if is_last:
+            break
 
 
 async def test_a_poll_that_sleeps_on_the_event_loop():

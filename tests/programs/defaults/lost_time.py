@@ -178,6 +178,8 @@ def test_a_reading_passes_for_a_plain_value():
     assert json.loads(json.dumps(row)) == marshal.loads(marshal.dumps(row)) == row
     database = sqlite3.connect(":memory:")
     assert database.execute("select ?", (now := time.time(),)).fetchone() == (now,)
+    database.execute("create table times (at)")
+    database.executemany("insert into times values (?)", ([datetime.now()] for _ in "ab"))
     database.close()
 
 

@@ -1,16 +1,22 @@
 """Rewrites loops, so that each item is an access and each round of a `while` is looked at."""
 
 import ast
-from typing import Any
+from typing import Any, cast
 
 from everypath.languages.python.instrument.building import (
+    after_hook,
     at,
     hook,
     hook_name,
     statement,
     unpacking_later,
 )
-from everypath.languages.python.instrument.counts import Counts, called_name, counts_of
+from everypath.languages.python.instrument.counts import (
+    Counts,
+    called_name,
+    counts_of,
+    updated_read,
+)
 from everypath.languages.python.instrument.expressions import Expressions
 from everypath.languages.python.instrument.rounds import (
     carried_names,
@@ -29,8 +35,7 @@ class Loops(Expressions):
         super().__init__(tree, module)
         # The reads and writes of counts, with their sites once those are named.
         self._counting_sites: dict[ast.AST, str] = {}
-        # The hooks that check what a call reaches.
-        self._checks: dict[ast.AST, set[str]] = {}
+        self._awaited_sleeps: set[ast.AST] = set()
 
     def visit(self, node: ast.AST) -> Any:
         if node not in self._counting_sites:
@@ -42,21 +47,34 @@ class Loops(Expressions):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         new = super().visit_Call(node)
-        for check in sorted(self._checks.get(node, ())):
-            hooked = node.func
-            assert isinstance(hooked, ast.Call)
-            if check == "napping":
-                node.func = hook(check, node, hooked)
-            else:
-                hooked.args[0] = hook(check, node, hooked.args[0])
+        if node in self._awaited_sleeps:
+            node.func = hook("napping", node, node.func)
         return new
+
+    def visit_Yield(self, node: ast.Yield) -> ast.expr:
+        new = super().visit_Yield(node)
+        is_async = isinstance(self.scope.node, ast.AsyncFunctionDef)
+        return after_hook(hook("yielding", node), new) if is_async else new
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         block: list[ast.stmt] = []
         for old in statements:
-            new = self.visit(old)
+            read = updated_read(old) if self.active else None
+            if read and not (isinstance(read, ast.Name) and self._is_local(read.id)):
+                new = self._update(cast(ast.Assign, old), read)
+            else:
+                new = self.visit(old)
             block += new if isinstance(new, list) else [new]
         return block
+
+    def _update(self, node: ast.Assign, read: ast.expr) -> Any:
+        """`x.n = x.n + 1` counts as `x.n += 1` does, in whichever loop has called its function."""
+        places = read, node.targets[0]
+        self._counting_sites |= dict.fromkeys(places, "")
+        new = self.visit(node)
+        sites = tuple(self._counting_sites[place] for place in places)
+        node.value = after_hook(hook("updating", node.value, sites), node.value)
+        return new
 
     def visit_For(self, node: ast.For | ast.AsyncFor) -> ast.stmt | list[ast.stmt]:
         if isinstance(node, ast.For) and (counts := self._counts_up(node)):
@@ -96,11 +114,9 @@ class Loops(Expressions):
         head = node.test if isinstance(node, ast.While) else node.iter
         names = sorted(filter(self._is_local, carried_names(node)), key=counts.names.__contains__)
         self._counting_sites |= dict.fromkeys(counts.places, "")
-        for call in counts.calls:
-            self._checks.setdefault(call, set()).add("given_a_count")
         for inner in own_nodes(node):
             if isinstance(inner, ast.Await) and called_name(inner.value) == "sleep":
-                self._checks.setdefault(inner.value, set()).add("napping")
+                self._awaited_sleeps.add(inner.value)
         counting = at(head, ast.Constant(None))
         before = self._reporting("loop", head, names, site)
         round_end = self._reporting("round", head, names, site, counting)
@@ -110,8 +126,8 @@ class Loops(Expressions):
             node.iter = hook("counting_up", head, self.rewritten(head), site, self.site("iterate"))
         self._rewrite_loop(node, round_end)
         sites = tuple(self._counting_sites[place] for place in counts.places)
-        plain = len(set(names) - counts.names)
-        shape: Any = plain, counts.are_used, sites, isinstance(node, ast.For)
+        others, callees = len(set(names) - counts.names), tuple(sorted(counts.callees))
+        shape: Any = isinstance(node, ast.For), others, counts.are_used, sites, callees
         counting.value = shape
         return [before, node]
 

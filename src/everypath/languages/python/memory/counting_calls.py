@@ -1,14 +1,14 @@
 """Checks that the functions which a loop seems to count with are the ones that their names say."""
 
 import time
+from inspect import getattr_static
 from itertools import count
 from sys import _getframe, getrefcount
-from types import FunctionType, MethodType
+from types import FrameType, FunctionType, MethodType
 from typing import Any, Final
 
-from everypath.languages.python.heap.flags import live
+from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.memory.iteration import iterate_result
-from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import Site
 
@@ -33,10 +33,24 @@ def qualified_name(function: Any) -> tuple[str, str] | None:
     return str(function.__globals__.get("__name__")), function.__code__.co_qualname
 
 
-def given_a_count(function: Any) -> Any:
-    if live.watching and id(function) not in _BUILT_IN:
-        current.run.thread.count_uses += qualified_name(function) not in _WRITTEN_IN_PYTHON
-    return function
+def are_harmless(callees: tuple[str, ...], frame: FrameType) -> bool:
+    """Whether these dotted names stand for functions that only compute, pause or log."""
+    with Unobserved():
+        functions = [_named(name, frame) for name in callees]
+    return all(id(f) in _BUILT_IN or qualified_name(f) in _WRITTEN_IN_PYTHON for f in functions)
+
+
+def _named(dotted: str, frame: FrameType) -> Any:
+    """It is found without running any of the tested code."""
+    first, *attributes = dotted.split(".")
+    code = frame.f_code
+    if first in (*code.co_varnames, *code.co_cellvars, *code.co_freevars):
+        found = frame.f_locals.get(first)
+    else:
+        found = frame.f_globals.get(first, frame.f_builtins.get(first))
+    for name in attributes:
+        found = getattr_static(found, name, None)
+    return found
 
 
 def counting_up(source: Any, loop: Site, site: Site) -> Any:

@@ -1,7 +1,10 @@
 """Tells whether a round of a loop did nothing, or nothing but count."""
 
+from collections import deque
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
+from gc import get_referents
+from types import CellType
 from typing import Any
 
 from everypath.languages.python.heap import identity
@@ -14,12 +17,14 @@ from everypath.languages.python.runtime.resources import HELD
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import WHOLE, Access, Site, conflict
 
+_MAX_CONTENTS = 100
+
 
 class Iteration:
     """Where an iteration of a loop began."""
 
     __slots__ = (
-        "count_uses", "counters", "first_object", "holds_seen", "idle_before", "last_step",
+        "contents", "counters", "first_object", "holds_seen", "idle_before", "last_step",
         "log_length", "naps", "outside_reads", "segments", "sleeps", "slept", "slept_before",
         "values",
     )  # fmt: skip
@@ -27,7 +32,6 @@ class Iteration:
     def __init__(self, run: Execution, thread: ThreadState, values: list[Hashable]) -> None:
         self.values = values
         self.counters = thread.effects, thread.locks_held
-        self.count_uses = thread.count_uses
         self.holds_seen = thread.holds_seen
         self.outside_reads = thread.outside_reads
         self.sleeps = thread.sleeps
@@ -40,6 +44,8 @@ class Iteration:
         self.idle_before = 0
         # How long the one before it slept, if that only counted.
         self.slept_before: int | None = None
+        # What the objects held that the one before it changed, by their numbers.
+        self.contents: dict[int, Hashable] = {}
 
 
 @dataclass(slots=True)
@@ -51,6 +57,8 @@ class IdleRound:
     # Its writes of counts, and the sites that read or wrote those.
     counts: tuple[Access, ...]
     counting_sites: frozenset[Site]
+    # It changed objects and put them back, which another thread could have seen.
+    restores: bool = False
 
 
 def identities(values: tuple[Any, ...]) -> list[Hashable]:
@@ -63,13 +71,18 @@ def _identity(value: Any) -> Hashable:
     return tuple(identities(value)) if type(value) is tuple else identity.object_number(value)
 
 
-def idle_round(run: Execution, began: Iteration, counting: Collection[Site]) -> IdleRound | None:
-    """None if it had an effect. `counting` has the loop's own sites that only count."""
+def idle_round(
+    run: Execution, began: Iteration, counting: Collection[Site], contents: dict[int, Hashable]
+) -> IdleRound | None:
+    """None if it had an effect. `counting` has the loop's own sites that only count.
+
+    While a thread that is alone is looked at, `contents` is filled in for its next iteration.
+    """
     thread = run.thread
     if began.counters != (thread.effects, thread.locks_held):
         return None
     reads: dict[Access, int] = {}
-    taken, written, sites = set(), set(), set()
+    taken, written, changed, sites = set(), set(), set(), set()
     counts: dict[Access, None] = {}
     others: list[Access] = []
     for position, access, site in _accesses(run, thread, began):
@@ -86,15 +99,24 @@ def idle_round(run: Execution, began: Iteration, counting: Collection[Site]) -> 
             reads[access] = min(position, reads.get(access, position))
         elif part is HELD:
             taken.add(owner)
-        elif owner < began.first_object:
+        elif owner >= began.first_object:
+            written.add(owner)
+        elif run.is_looking:
+            changed.add(owner)
+        else:
             thread.may_spin |= not run.alone
             return None
+    for owner, part, _ in list(counts):
+        # A count whose read is not recorded may have others that are not.
+        if (owner, part, False) in reads and not conflict([(owner, part, True)], others):
+            del reads[owner, part, False]
+        elif run.is_looking:
+            changed.add(owner)
         else:
-            written.add(owner)
-    # A count whose read is not recorded may have others that are not.
-    is_unseen = any(reads.pop((owner, part, False), None) is None for owner, part, _ in counts)
-    if is_unseen or conflict(list(counts), others):
-        thread.may_spin |= not run.alone
+            thread.may_spin |= not run.alone
+            return None
+    contents.update({owner: _contents(owner) for owner in changed})
+    if not contents.items() <= began.contents.items():
         return None
     if written:
         # What was made, changed and dropped within the iteration left no trace.
@@ -103,7 +125,18 @@ def idle_round(run: Execution, began: Iteration, counting: Collection[Site]) -> 
             [*identity.object_numbers.values(), *identity.namespace_numbers.values()]
         ):
             return None
-    return IdleRound(reads, taken, tuple(counts), frozenset(sites))
+    return IdleRound(reads, taken, tuple(counts), frozenset(sites), bool(contents))
+
+
+def _contents(number: int) -> Hashable:
+    """Those of a small dict, list or cell. For anything else, a value that equals no other."""
+    numbers = identity.object_numbers
+    value: Any = next((v for key, v in identity.held.items() if numbers.get(key) == number), None)
+    if type(value) is CellType:
+        return tuple(identities(tuple(get_referents(value))))
+    if type(value) in (dict, list, deque) and len(value) <= _MAX_CONTENTS:
+        return tuple(identities(tuple(value.items() if type(value) is dict else value)))
+    return object()
 
 
 def _accesses(

@@ -11,12 +11,12 @@ An iteration may also keep counts that cannot end the loop. If nothing else uses
 all the same. Otherwise the loop makes every round, until no thread is left that could end it.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE
 from itertools import permutations
 from sys import _getframe, exception
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.flags import RunAborted, live
@@ -45,9 +45,16 @@ FIRST_POLL, LONGEST_POLL = 0.001, 0.1
 UNBOUND = object()
 _AWAITING = CO_COROUTINE | CO_ASYNC_GENERATOR
 
-# How many of a loop's variables are no counts, whether its counts are used, the sites that keep
-# those in shared memory, and whether it is a `for` loop. Instrumented code has it as a constant.
-Counting = tuple[int, bool, tuple[Site, ...], bool]
+
+class Counting(NamedTuple):
+    """What a loop's text shows of its counts. Instrumented code has it as a plain tuple."""
+
+    is_for_loop: bool
+    # How many of the loop's variables come before its counts.
+    others: int
+    are_used: bool
+    sites: tuple[Site, ...]
+    callees: tuple[str, ...]
 
 
 class SpinWait(Waitable):
@@ -98,10 +105,10 @@ def loop(site: Site, *values: Any) -> None:
             thread.iterations.pop(key, None)
 
 
-def end_round(site: Site, counting: Counting, *values: Any) -> None:
+def end_round(site: Site, counting: tuple[Any, ...], *values: Any) -> None:
     if not live.on:
         return
-    if counting[3] and not counting_calls.endless_loops.get((site, id(_getframe(1)))):
+    if counting[0] and not counting_calls.endless_loops.get((site, id(_getframe(1)))):
         return
     run = current.run
     tick()
@@ -111,7 +118,7 @@ def end_round(site: Site, counting: Counting, *values: Any) -> None:
         if thread.lone_rounds >= thread.next_look:
             _begin_or_end_look(run, thread)
     if live.watching and not run.over:
-        _end_round(run, site, _getframe(1), counting, values)
+        _end_round(run, site, _getframe(1), Counting(*counting), values)
 
 
 def _begin_or_end_look(run: Execution, thread: ThreadState) -> None:
@@ -128,21 +135,24 @@ def _end_round(
 ) -> None:
     thread, key = run.thread, (site, id(frame))
     last: Iteration | None = thread.iterations.pop(key, None)
-    state, (plain, are_used, sites, _) = identities(values), counting
-    idle = idle_round(run, last, sites) if last and last.values[:plain] == state[:plain] else None
+    state, others = identities(values), counting.others
+    contents: dict[int, Hashable] = {}
     idle_before, slept, thread.stall = 0, None, None
-    if last and idle and not _may_have_suspended(frame):
-        is_still = last.values == state and not idle.counts
-        if is_still or _only_counts(thread, last, state, values):
-            if is_still or not (are_used or counts.finding(site) in run.plan.racy):
-                _wait(run, site, last, idle)
-                idle_before = last.idle_before + 1
-            else:
-                slept = thread.slept - last.slept
-                _stall(run, site, last, idle)
+    if last and last.values[:others] == state[:others]:
+        idle = idle_round(run, last, counting.sites, contents)
+        if idle and not _may_have_suspended(frame):
+            is_still = last.values == state and not idle.counts
+            if is_still or _only_counts(frame, counting, last, state, values):
+                is_used = counting.are_used or counts.finding(site) in run.plan.racy
+                if idle.restores or (is_used and not is_still):
+                    slept = thread.slept - last.slept
+                    _stall(run, site, last, idle)
+                else:
+                    _wait(run, site, last, idle)
+                    idle_before = last.idle_before + 1
     if live.watching:
         began = thread.iterations[key] = Iteration(run, thread, state)
-        began.idle_before, began.slept_before = idle_before, slept
+        began.idle_before, began.slept_before, began.contents = idle_before, slept, contents
 
 
 def _may_have_suspended(frame: FrameType) -> bool:
@@ -154,10 +164,14 @@ def _may_have_suspended(frame: FrameType) -> bool:
 
 
 def _only_counts(
-    thread: ThreadState, began: Iteration, state: list[Any], values: tuple[Any, ...]
+    frame: FrameType,
+    counting: Counting,
+    began: Iteration,
+    state: list[Any],
+    values: tuple[Any, ...],
 ) -> bool:
     """Whether what the loop's text shows of its counts is true of this round."""
-    return thread.count_uses == began.count_uses and all(
+    return counting_calls.are_harmless(counting.callees, frame) and all(
         old == new or id(type(value)) in ATOMS
         for old, new, value in zip(began.values, state, values, strict=True)
     )
@@ -169,6 +183,12 @@ def tick() -> None:
         if current.run.over and exception() is None:
             raise RunAborted
         current.run.tick()
+
+
+def yielding() -> None:
+    """An asynchronous generator moves on, which no access stands for."""
+    if live.on:
+        current.run.thread.effects += 1
 
 
 def caught() -> None:
@@ -251,7 +271,8 @@ HOOKS: dict[str, Any] = {
     "loop": loop,
     "round": end_round,
     "counting_up": counting_calls.counting_up,
-    "given_a_count": counting_calls.given_a_count,
+    "updating": counts.updating_sites.update,
+    "yielding": yielding,
     "tick": tick,
     "caught": caught,
     "locals": local_values,

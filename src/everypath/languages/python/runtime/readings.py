@@ -6,6 +6,7 @@ carries its trend through arithmetic. A run that confirms or replays a failure h
 
 import math
 import operator
+import sys
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any, Final
@@ -221,6 +222,10 @@ _MEMBERS: Final[dict[type, dict[str, Any]]] = {
         "timestamp": _keeping("timestamp"),
         "astimezone": _keeping("astimezone"),
         "replace": _replace,
+        # sqlite3 looks its adapters up by the exact type.
+        "__conform__": lambda self, protocol: sys.modules["_sqlite3"].adapt(
+            unfollowed(self), protocol, None
+        ),
     },
 }
 

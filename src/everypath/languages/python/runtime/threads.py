@@ -42,7 +42,6 @@ class ThreadState:
         self.outside_reads = 0
         self.sleeps = 0
         self.slept = 0  # in nanoseconds
-        self.count_uses = 0  # the times that a loop's count went to an unknown function
         self.callbacks = 0  # those that its event loops have run
         # The steps, and the entries of the log, in which an event loop did nothing but sleep.
         self.naps: list[tuple[range, range]] = []

@@ -11,7 +11,9 @@ from weakref import WeakSet
 from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory.accesses import observe, save_for_undo
-from everypath.languages.python.memory.registry import models
+from everypath.languages.python.memory.footprints import reading_all
+from everypath.languages.python.memory.native_calls import OPAQUE, STORING
+from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.memory.set_order import member
 from everypath.model.accesses import Access, Site
 
@@ -56,3 +58,18 @@ def _all_tasks(_site: Site, function: Any, /, loop: Any) -> Any:
     if live.watching:
         observe("asyncio:EventLoop:all tasks", _touching, loop, False)
     return function(loop)
+
+
+@models("_asyncio.Future _asyncio.Task", "done cancelled")
+def _is_done(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """C code finishes a task with no access, so only its own loop's thread can wait for that."""
+    future, asyncio = method.__self__, sys.modules["asyncio"]
+    if asyncio.Future._loop.__get__(future) is not asyncio._get_running_loop():
+        return OPAQUE(site, method, *args, **kwargs)
+    if live.watching:
+        observe(site, reading_all, future)
+    return method(*args, **kwargs)
+
+
+# These depend only on what their own thread does, so a loop that calls one can be a wait.
+declare("_asyncio", {"get_running_loop _get_running_loop": STORING})
