@@ -1,5 +1,6 @@
 """When objects die: under weak references, with files still open, and in cycles."""
 
+import asyncio
 import gc
 import os
 import tempfile
@@ -176,6 +177,51 @@ def test_weak_reference_to_garbage():
     assert weak() is None or weak().value
 
 
+def test_weak_callback_wants_the_lock():
+    """fail deadlock"""
+    take = taking(threading.Lock())
+    box = Box()
+    box.me = box
+    weak = weakref.ref(box, lambda _: take())
+    del box
+    take()
+    del weak
+
+
+def test_finaliser_of_an_object_made_without_a_call_of_its_class():
+    """fail deadlock"""
+    take = taking(threading.Lock())
+    Cycle.__new__(Cycle).__init__(take)
+    take()
+
+
+def test_finaliser_changes_the_locals_of_the_thread_it_is_in():
+    """fail assertion"""
+    local = threading.local()
+    Cycle(lambda: setattr(local, "user", None))
+
+    def serve():
+        local.user = "ann"
+        assert "ann".title().lower() == local.user
+
+    together(serve)
+
+
+async def test_task_that_nothing_refers_to():
+    """fail assertion"""
+    ended = []
+
+    async def serve():
+        try:
+            await asyncio.Future()
+        finally:
+            ended.append(True)
+
+    asyncio.create_task(serve())  # noqa: RUF006
+    await asyncio.sleep(0)
+    assert not ended
+
+
 def test_finaliser_counts_under_a_reentrant_lock():
     """pass"""
     lock, state = threading.RLock(), SimpleNamespace(count=0)
@@ -188,7 +234,8 @@ def test_finaliser_counts_under_a_reentrant_lock():
         Cycle(lambda: add(-1))
         add()
 
-    together(lease, add)
+    together(lease)
+    add()
     gc.collect()
     assert state.count == 1
 

@@ -1,10 +1,13 @@
 """Thread ids that are used again, and state that C keeps for each thread."""
 
+import ctypes
 import decimal
 import logging
 import sys
 import threading
 from contextvars import ContextVar
+
+REAL_THREAD = ctypes.CDLL(None).pthread_self
 
 
 def together(*jobs):
@@ -84,6 +87,13 @@ def test_a_profiler_for_new_threads():
     finally:
         threading.setprofile(None)
     assert (seen, sys.getprofile()) == ([profiler], None)
+
+
+def test_c_code_can_tell_threads_apart():
+    """fail assertion"""
+    seen = []
+    together(lambda: seen.append(REAL_THREAD()))
+    assert seen == [REAL_THREAD()]
 
 
 def test_each_thread_has_its_own_contexts():

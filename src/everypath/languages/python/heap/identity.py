@@ -79,9 +79,18 @@ def held_count() -> int:
     return len(held)
 
 
-def release(ids: list[int]) -> None:
-    """These are garbage."""
-    _drop([key for key in ids if key in held])
+def collect_garbage(ids: set[int]) -> int:
+    """`gc.collect`, where these are the garbage. They keep their numbers for their finalisers."""
+    _watchers[:] = [watcher for watcher in _watchers if id(watcher()) not in ids]
+    [held.pop(key) for key in ids & held.keys()].clear()
+    collected = gc.collect()
+    revived = {id(value): value for value in gc.get_objects() if id(value) in ids}
+    for table in _TABLES:
+        for key in ids & table.keys():
+            number = table.pop(key)
+            if key in revived:
+                _enter(table, revived[key], number)
+    return collected
 
 
 def sweep() -> None:

@@ -36,6 +36,7 @@ class _Watch:
     watcher: object = None
     # Some thread could tell that it is alive.
     is_seen: bool = False
+    calls_back: bool = False
 
 
 # By id. They outlive the run, since its last collection shows which deaths the collector decides.
@@ -52,17 +53,21 @@ def forget_all() -> None:
     _watches.clear()
 
 
-def weak_location(value: object, *, is_look: bool) -> int:
+def weak_location(value: object, *, is_look: bool = False, calls_back: bool = False) -> int:
     """The number that looks at the value read, and that its death writes."""
     watch = _watches.get((id(value), WEAKLY_SEEN))
-    if watch is None or not is_look:
-        accesses = watch.accesses if watch else ((identity.next_number(), WHOLE, True),)
-        is_seen = bool(watch and watch.is_seen)
-        # Again for each new reference: the newest callback comes first, and others take steps.
-        watch = _watch(value, WEAKLY_SEEN, accesses)
-        watch.is_seen = is_seen
+    if watch is None:
+        watch = _watch(value, WEAKLY_SEEN, ((identity.next_number(), WHOLE, True),))
+    elif calls_back:  # the newest callback comes first, and the program's may take steps
+        watch.watcher = ref(value, partial(_died, (id(value), WEAKLY_SEEN)))
     watch.is_seen |= is_look
+    watch.calls_back |= calls_back
     return watch.accesses[0][0]
+
+
+def with_callbacks() -> int:
+    """How many of the living objects have had a weak reference with a callback."""
+    return sum(watch.calls_back for watch in _watches.values())
 
 
 def watch_file(stream: object, accesses: Sequence[Access]) -> None:

@@ -5,7 +5,9 @@ the program first goes through them, and a run keeps to it in every set that the
 A few members are tried in every order. Otherwise there is one order and its reverse.
 """
 
+from collections.abc import Iterable
 from datetime import date, time
+from gc import get_referents
 from itertools import pairwise, permutations
 from math import factorial, prod
 from operator import itemgetter
@@ -36,6 +38,9 @@ _ADDRESS_HASHES = [cls.__hash__ for cls in (object, ReferenceType, MethodType, B
 _SEEDED_HASHES = [cls.__hash__ for cls in (str, bytes)]
 _FIXED_TYPES = frozenset(map(id, (int, bool, float, complex, type(None))))
 _VARYING_RESULTS = frozenset(["str", "repr", "hex", "type"])
+_SHOWN = frozenset(map(id, (tuple, list, dict)))
+# How far into values to look for what varies.
+_DEEPEST = 4
 _SITE: Site = "builtins:set:its order"
 # Modules and functions of the standard library that do the same whatever the order of their sets.
 _BLIND_CODE = frozenset(
@@ -88,6 +93,15 @@ def in_order(values: Any) -> Any:
         return values
     is_unseen = (current.run.thread.number, id(values)) in _unseen
     return members if is_unseen or current.run.over else _arranged(members)
+
+
+def note_text(values: Iterable[Any]) -> None:
+    """C code has made a text of these, in the one order that their sets really have."""
+    level = list(values)
+    for _ in range(_DEEPEST):
+        if any(_varying_members(each) for each in level if issubclass(type(each), _SETS)):
+            current.run.rest_on("that the order of a set in a text does not matter")
+        level = get_referents(*[each for each in level if id(type(each)) in _SHOWN])
 
 
 def iterated_places(function: Any, count: int) -> range:
@@ -180,7 +194,7 @@ def _names_in(method: object) -> tuple[str, ...]:
     return getattr(getattr(method, "__code__", None), "co_names", ())
 
 
-def _varies(value: Any, depth: int = 4) -> bool:
+def _varies(value: Any, depth: int = _DEEPEST) -> bool:
     value = inputs.peek(value)
     if id(type(value)) in _FIXED_TYPES or not depth:
         return False

@@ -19,6 +19,7 @@ def own_instance(local: Any) -> Any:
     original = _originals.get(number)
     if original is not None:
         local, number = original, object_number(original)
+    run.use_own("threading:local", (number, "<own>", True))
     if thread is run.main:
         return local
     if number not in thread.locals:

@@ -30,7 +30,7 @@ from everypath.languages.python.runtime.operations import (
 from everypath.languages.python.runtime.scheduler import Scheduler
 from everypath.languages.python.runtime.strategy import SchedulingStrategy
 from everypath.languages.python.sandbox.phases import sandbox
-from everypath.model.accesses import WHOLE, Site
+from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
@@ -122,6 +122,11 @@ class Execution(Scheduler):
         step = thread.last_step if thread.last_step != before else None
         early = step is not None and bool(self._steps[step].early & thread.bit)
         self.observer.perform(thread, operation, step, early)
+
+    def use_own(self, site: Site, access: Access) -> None:
+        """The thread uses what no other can. Only a finaliser in it can conflict with this."""
+        if self.before_operation:
+            self._come_to(Operation(site, tuple, ((access,),)))
 
     def _come_to(self, operation: Operation) -> None:
         if self.observer:

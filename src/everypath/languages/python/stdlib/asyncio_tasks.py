@@ -4,7 +4,8 @@ Up to Python 3.13 every loop shares that set, so loops that never meet would con
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 from weakref import WeakSet
 
@@ -13,8 +14,9 @@ from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory.accesses import observe, save_for_undo
 from everypath.languages.python.memory.footprints import reading_all
 from everypath.languages.python.memory.native_calls import OPAQUE, STORING
-from everypath.languages.python.memory.registry import declare, models
+from everypath.languages.python.memory.registry import declare, models, table
 from everypath.languages.python.memory.set_order import member
+from everypath.languages.python.stdlib import collector
 from everypath.model.accesses import Access, Site
 
 
@@ -57,7 +59,19 @@ def _all_tasks(_site: Site, function: Any, /, loop: Any) -> Any:
     loop = asyncio.get_running_loop() if loop is None else loop
     if live.watching:
         observe("asyncio:EventLoop:all tasks", _touching, loop, False)
-    return function(loop)
+    return _reviving(partial(function, loop))
+
+
+@models("_asyncio", "all_tasks")
+def _all_native_tasks(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return _reviving(partial(table["<stdlib>.*"], site, function, *args, **kwargs))
+
+
+def _reviving(find_tasks: Callable[[], Any]) -> Any:
+    """A task that nothing refers to can be collected while it waits."""
+    if find_tasks():
+        collector.before_revival()
+    return find_tasks()
 
 
 @models("_asyncio.Future _asyncio.Task", "done cancelled")

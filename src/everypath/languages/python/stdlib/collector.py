@@ -22,6 +22,7 @@ from everypath.languages.python.heap import garbage, identity, kinds, stacks
 from everypath.languages.python.heap.flags import RunAborted, live, preexisting
 from everypath.languages.python.heap.kinds import class_mro, class_namespace
 from everypath.languages.python.memory import deaths
+from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current, safepoints
 from everypath.languages.python.runtime.carriers import REAL_THREADS
@@ -36,6 +37,7 @@ _LOOKING: Site = "gc:collect:garbage among threads"
 _ANYWHERE: Site = "gc:collect:in any thread"
 _COLLECTION: Site = "gc:collect:a collection"
 _NEW_GARBAGE: Site = "gc:collect:new garbage"
+_END: Site = "threading:Thread.end"
 _CHOSEN = "a run of the garbage collector"
 _ONCE = "that the collector need run only once in a run, and take all the garbage in one order"
 
@@ -46,6 +48,12 @@ _MOST_PLACES = 200_000
 
 def _point(site: Site) -> Site:
     return f"gc:collect:before {site}"
+
+
+def _make_point(site: Site, was_alone: bool) -> None:
+    current.run.turn_on(_point(site))
+    if not was_alone:
+        current.run.turn_on(_LOOKING)
 
 
 class _Garbage(Resource):
@@ -70,6 +78,8 @@ class _History:
 
     def __init__(self) -> None:
         self._time = self._last_alone = 0
+        # The main thread's last site before its end, and whether it was alone there.
+        self.last: tuple[Site, bool] | None = None
         # By object: when each access was last made at each site, by each thread or by one alone.
         self._latest: dict[int, dict[tuple[Access, Site, int | None], int]] = {}
         # By object: the time and thread of its last access, and the last time alone before that.
@@ -81,6 +91,8 @@ class _History:
         self._time += 1
         if run.alone:
             self._last_alone = self._time
+        if run.thread is run.main and site != _END:
+            self.last = site, run.alone
         for access in accesses:
             self._latest.setdefault(access[0], {})[access, site, thread] = self._time
             self._last_use[access[0]] = self._time, thread, self._last_alone
@@ -214,11 +226,14 @@ class _Collector:
         if self._finalising and run.turn_on(_WATCHING):
             for dying, touched in self._finalising.items():
                 for site, was_alone in self._history.conflicts(touched, dying):
-                    run.turn_on(_point(site))
-                    if not was_alone:
-                        run.turn_on(_LOOKING)
+                    _make_point(site, was_alone)
         if not self._chooser:  # an early collection may yet conflict with what comes
             self._finalising.clear()
+
+    def try_earlier(self) -> None:
+        """A finaliser has been forestalled. To see what it touches, collect just before that."""
+        if current.run.turn_on(_WATCHING) and self._history.last:
+            _make_point(*self._history.last)
 
     def _once_alone(self) -> None:
         """Garbage stays garbage. So if there is none now, there was none to collect so far."""
@@ -229,7 +244,7 @@ class _Collector:
 def _is_end_of_test(site: Site) -> bool:
     run = current.run
     is_last = all(each.daemon or each.done for each in run.threads[1:])
-    return is_last and run.thread is run.main and site == "threading:Thread.end"
+    return is_last and run.thread is run.main and site == _END
 
 
 def _dying() -> int:
@@ -273,12 +288,10 @@ def _is_finalisable(value: Any) -> bool:
 
 
 def _collect_exactly() -> int:
-    """Whatever survives keeps its number meanwhile, since finalisers and other threads use it."""
-    keys = list(_unreachable())
-    identity.release(keys)
+    keys = set(_unreachable())
     for key in keys:
         deaths.held.pop(key, None)
-    count = gc.collect()
+    count = identity.collect_garbage(keys)
     _Garbage.of(gc).finalisable = set()
     return count
 
@@ -303,8 +316,26 @@ def end_run(generation: int) -> None:
     identity.sweep()
     identity.let_go()
     run.alone = False  # so that a global that a finaliser assigns is watched from now on
+    before = deaths.with_callbacks()
     _collector.collect(partial(gc.collect, 2 if run.is_on(_WATCHING) else generation))
     _collector.learn()
+    if deaths.with_callbacks() < before:  # their references may have gone with the test's variables
+        _collector.try_earlier()
+
+
+def before_revival() -> None:
+    """Objects are about to be taken from weak references that no hook sees."""
+    if not current.run.over and _finalisable():
+        _collector.try_earlier()
+
+
+@models("builtins.object", "__new__")
+def _allocate(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """As `copy` does, with no call of the class."""
+    made = STORING(site, function, *args, **kwargs)
+    if type(kinds.traits_of(made).member("__del__")) is FunctionType:
+        current.run.track_deaths()
+    return made
 
 
 @models("gc", "collect")

@@ -15,25 +15,29 @@ from everypath.model.limits import LimitKind
 # Looking through a weak reference is worth this much sweeping.
 _SWEEP_CREDIT = 2_000
 _dereference = ReferenceType.__call__
+_callback_of = vars(ReferenceType)["__callback__"].__get__
 
 
-def _made(reference: Any, referent: object) -> Any:
+def _made(reference: Any, referent: object, callback: object) -> Any:
     current.run.track_deaths()
-    deaths.locations[id(reference)] = deaths.weak_location(referent, is_look=False)
+    number = deaths.weak_location(referent, calls_back=callback is not None)
+    deaths.locations[id(reference)] = number
     return reference
 
 
 def _make(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     made = function(*args, **kwargs)
     if issubclass(type(made), ReferenceType):
-        return _made(made, _dereference(made))
+        return _made(made, _dereference(made), _callback_of(made))
+    _made(made, args[0], args[1] if args[1:] else None)
     deaths.weak_location(args[0], is_look=True)  # a proxy has uses that no hook sees
-    return _made(made, args[0])
+    return made
 
 
 @models("weakref.ReferenceType", "__new__")
 def _make_subclass(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    return _made(STORING(site, function, *args, **kwargs), args[1])
+    made = STORING(site, function, *args, **kwargs)
+    return _made(made, args[1], _callback_of(made))
 
 
 @models("weakref.ReferenceType", "__call__")

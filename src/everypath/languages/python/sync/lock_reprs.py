@@ -7,6 +7,7 @@ from typing import Any
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
+from everypath.languages.python.memory import set_order
 from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import declare, models
@@ -20,7 +21,11 @@ _TEXT = re.compile(r"<(?:un)?locked (\S+ object)( owner=\d+ count=\d+)? at (0x[0
 @models("*", "<text>")
 def with_true_locks(site: Site, text: Any, /, values: Iterable[Any]) -> Any:
     """`text` is what C code made of the values."""
-    if type(text) is not str or "locked " not in text or not live.on:
+    if type(text) is not str or not live.on:
+        return text
+    if "{" in text:
+        set_order.note_text(values)
+    if "locked " not in text:
         return text
     locks = _locks_among(values)
     for match in reversed(list(_TEXT.finditer(text))):

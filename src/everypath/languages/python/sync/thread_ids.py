@@ -9,11 +9,12 @@ from typing import Any
 
 from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.flags import live
+from everypath.languages.python.heap.identity import THREADS
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import Resource, per_run
 from everypath.languages.python.runtime.threads import ThreadState
-from everypath.model.accesses import Site
+from everypath.model.accesses import WHOLE, Site
 
 _FIRST = 0x7F00_0000_0000
 # The threads whose ids could be used again, each with what is ready once it has ended.
@@ -90,9 +91,16 @@ def _watched(state: ThreadState) -> Ident:
     return ident
 
 
+def own_state() -> ThreadState:
+    """A finaliser that asks which thread it is in has to be tried in each."""
+    run = current.run
+    run.use_own("threading:current_thread", (THREADS, WHOLE, False))
+    return run.thread
+
+
 @models("_thread", "get_ident")
 def _ident(_site: Site, function: Callable[[], int], /) -> int:
-    state = current.run.thread
+    state = own_state()
     if not state.number:
         return function()
     _look_at(state.name)

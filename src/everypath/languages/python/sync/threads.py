@@ -254,7 +254,7 @@ declare(_THREAD, {"is_alive": lambda _site, _function, thread: _is_alive(thread)
 declare(
     "threading",
     {
-        "current_thread": lambda *_: current.run.thread.instance,
+        "current_thread": lambda *_: thread_ids.own_state().instance,
         "enumerate": lambda *_: _enumerate(),
         "active_count": lambda *_: len(_enumerate()),
     },
