@@ -57,9 +57,9 @@ def _meet(reference: Any) -> None:
         if not (run.alone or id(reference) in deaths.locations or id(reference) in preexisting):
             message = "an object from before the test died, and another thread may have seen it"
             run.limit(LimitKind.UNMODELLED, message)
-    elif id(referent) not in preexisting:
-        deaths.locations[id(reference)] = deaths.weak_location(referent, is_look=True)
-    elif not issubclass(type(referent), DEFINITIONS):
+        return
+    deaths.locations[id(reference)] = deaths.weak_location(referent, is_look=True)
+    if id(referent) in preexisting and not issubclass(type(referent), DEFINITIONS):
         run.older_referents.add(id(referent))
 
 
