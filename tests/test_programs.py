@@ -1,6 +1,7 @@
 """Programs with known verdicts, explored from the command line and then replayed."""
 
 import ast
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,11 +11,12 @@ from everypath.tasks.replay import replay
 PROGRAMS = Path(__file__).parent / "programs"
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks" / "programs"
 AT_DEFAULT_SETTINGS = ("defaults.py", "timing.py", "limits.py")
+BUILD = -1 if "t" in sys.abiflags else 0
 
 
 def expected_verdicts(path):
     return {
-        node.name: ast.get_docstring(node).splitlines()[0]
+        node.name: ast.get_docstring(node).splitlines()[0].split("; free-threaded: ")[BUILD]
         for node in ast.parse(path.read_bytes()).body
         if getattr(node, "name", "").startswith("test_")
     }

@@ -232,8 +232,9 @@ def test_default_factory_reads_the_virtual_clock():
     class Entry:
         made: float = dataclasses.field(default_factory=time.monotonic)
 
+    start = time.monotonic()
     time.sleep(100)
-    assert abs(Entry().made - time.monotonic()) < 1
+    assert Entry().made - start > 99
 
 
 def test_json_of_an_input(number: int):

@@ -178,8 +178,8 @@ def test_a_list_changes_while_a_map_over_it_is_spread():
     assert_one_state(lambda items: [*map(same, items)], [1, 2, 3])
 
 
-def test_a_list_is_spread_whole_by_built_ins():
-    """pass"""
+def test_a_list_changes_between_the_items_of_an_enumerate():
+    """fail assertion"""
     assert_one_state(lambda items: [*enumerate(items)], [1, 2, 3])
 
 

@@ -173,7 +173,7 @@ def test_built_in_given_an_iterator_that_iter_returns():
 
 
 def test_built_in_given_the_keys_that_a_wrapper_returns():
-    """fail assertion"""
+    """fail exception"""
     contents = {"first": 1}
 
     class Wrapper:
@@ -183,7 +183,7 @@ def test_built_in_given_the_keys_that_a_wrapper_returns():
         def __getitem__(self, _key):
             return 1
 
-    race(lambda: dict(Wrapper()), lambda: contents.update(second=2), {"first": 1})
+    race(lambda: dict(Wrapper()), contents.clear, {"first": 1})
 
 
 def test_field_of_a_stream():

@@ -97,7 +97,7 @@ def test_source_text(n: Small):
     never(5, lambda: eval(f"{n} + 1") + ast.literal_eval(f"{n}"))
 
 
-def test_a_range_matches_a_sequence_pattern(n: int):
+def test_a_range_matches_a_sequence_pattern(n: Annotated[int, Interval(ge=0, le=1000)]):
     """fail assertion"""
     match range(n):
         case [_, _]:

@@ -13,7 +13,7 @@ from sys import getrefcount
 from typing import Any, Final
 from weakref import ref
 
-from everypath.languages.python.heap.kinds import known_traits, traits_of
+from everypath.languages.python.heap.kinds import ITERATOR, known_traits, traits_of
 
 # Things that are shared without being objects.
 THREADS: Final = 1
@@ -37,12 +37,17 @@ ONLY_HELD = max(map(getrefcount, {0: []}.values()))
 def object_number(value: object) -> int:
     if number := object_numbers.get(id(value)):
         return number
-    if type(value) is memoryview:
-        # Through its managed buffer, which a released view no longer has.
-        for viewed in gc.get_referents(*gc.get_referents(value)):
-            return _enter(object_numbers, value, object_number(viewed))
+    if (owner := memory_owner(value)) is not value:
+        return _enter(object_numbers, value, object_number(owner))
     # A mapping is one with its file, and with other mappings of that.
     return _enter(object_numbers, value, FILES if type(value) is mmap else next(_numbers))
+
+
+def memory_owner(value: object) -> object:
+    """The object whose memory a view shares. Anything else owns its own."""
+    behind = (known_traits.get(id(type(value))) or traits_of(value)).behind
+    viewed = behind(value) if behind else None
+    return value if viewed is None else memory_owner(viewed)
 
 
 def namespace_number(owner: object) -> int:
@@ -50,7 +55,12 @@ def namespace_number(owner: object) -> int:
     number = namespace_numbers.get(id(owner))
     if number:
         return number
-    namespace = traits_of(owner).namespace
+    traits = traits_of(owner)
+    namespace = traits.namespace
+    if (
+        traits.kind >= ITERATOR and not traits.is_array
+    ):  # not kept, since a read of its attribute must look at the name
+        return object_number(namespace(owner) if namespace else owner)
     return _enter(
         namespace_numbers, owner, object_number(namespace(owner)) if namespace else next(_numbers)
     )

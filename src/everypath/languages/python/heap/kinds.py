@@ -75,17 +75,19 @@ _KNOWN: dict[type, int] = {
     slice: HOLDER,
     partial: HOLDER,
 }
-_KNOWN_BY_NAME = {"_multiprocessing.SemLock": LOCK, "array.array": BUFFER}
+_KNOWN_BY_NAME = {"_multiprocessing.SemLock": LOCK, "array.array": BUFFER, "sqlite3.Cursor": OPAQUE}
 _IMMUTABLE_MODULES = frozenset(
     """builtins types typing datetime decimal re _sre _struct weakref _weakref _contextvars
     functools _functools operator _operator zoneinfo ast _ast collections _collections _json _abc
     _typing sys posix""".split()
 )
-# pydantic's two are declared frozen in Rust. The functions of Cython, pybind11 and nanobind are
+# pydantic's are declared frozen in Rust. The functions of Cython, pybind11 and nanobind are
 # objects too.
 _CONSTANTS = (
     "numpy.generic", "numpy.dtype", "numpy.ufunc", "numpy._ArrayFunctionDispatcher",
     "pydantic_core._pydantic_core.SchemaValidator", "pydantic_core._pydantic_core.SchemaSerializer",
+    "pydantic_core._pydantic_core.Pydantic", "pydantic_core._pydantic_core.Url",
+    "pydantic_core._pydantic_core.MultiHostUrl", "pydantic_core._pydantic_core.TzInfo",
     "_cython_", "pybind11_builtins.pybind11_detail_function_record", "nanobind.nb_",
 )  # fmt: skip
 # Of these two flags, a class statement sets only the first.

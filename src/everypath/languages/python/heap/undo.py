@@ -111,6 +111,9 @@ def _restorer(value: Any) -> Restorer | None:
         items = _drain(value)
         _refill_queue(value, items)
         return partial(_refill_queue, value, items)
+    if traits.is_array:
+        cells = base.view(value, base)
+        return partial(cells.__setitem__, ..., cells.copy()) if cells.flags.writeable else tuple
     if base is _random.Random:
         return partial(base.setstate, value, base.getstate(value))
     if base in (io.StringIO, io.BytesIO) and not value.closed:

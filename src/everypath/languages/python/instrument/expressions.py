@@ -87,6 +87,14 @@ def _move_to_method(call: ast.Call) -> None:
             call.lineno, call.col_offset = line, max(end - len(method.attr), 0)
 
 
+def _spread_into(node: ast.expr, kind: str) -> ast.expr:
+    """Tell the hook of `*values` what is made of them, which decides whether CPython locks them."""
+    call = node.value if isinstance(node, ast.Starred) else None
+    if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "@spread":
+        call.args[2:] = [hook_name(kind, call)]
+    return node
+
+
 def _shape(target: ast.expr) -> str:
     """The pattern of an unpacking: `a, (b, *c)` gives "(_(_*))". A star's own pattern is new."""
     if isinstance(target, ast.Tuple | ast.List):
@@ -222,6 +230,8 @@ class Expressions(Builder):
         self.generic_visit(node)
         if self.active and not _is_super(node):
             _move_to_method(node)
+            if len(node.args) == 1:
+                _spread_into(node.args[0], "tuple")
             if takes_source:
                 node.args[0] = hook("returned", node.args[0], node.args[0])
             node.func = hook("call", node, node.func, self.site(f"{label}()"))
@@ -234,6 +244,7 @@ class Expressions(Builder):
     def visit_Starred(self, node: ast.Starred) -> ast.expr:
         loads = isinstance(node.ctx, ast.Load)
         node.value = self.wrapped("spread", node.value) if loads else self.rewritten(node.value)
+        _spread_into(node, "list")
         return node
 
     def visit_keyword(self, node: ast.keyword) -> ast.keyword:
@@ -245,11 +256,11 @@ class Expressions(Builder):
     def visit_Dict(self, node: ast.Dict) -> ast.expr:
         for index, (key, value) in enumerate(zip(node.keys, node.values, strict=True)):
             node.keys[index] = self.rewritten(key) if key else None
-            node.values[index] = self.rewritten(value) if key else self.wrapped("look", value)
+            node.values[index] = self.rewritten(value) if key else self.wrapped("merged", value)
         return node
 
     def visit_Set(self, node: ast.Set) -> ast.expr:
-        node.elts = [self._member(element) for element in node.elts]
+        node.elts = [_spread_into(self._member(element), "set") for element in node.elts]
         return node
 
     def _member(self, node: ast.expr) -> ast.expr:

@@ -33,6 +33,16 @@ from everypath.languages.python.instrument.scopes import (
     parameters,
 )
 
+# The operators whose methods are not named as their nodes are.
+_IN_PLACE: dict[type[ast.AST], str] = {
+    ast.Mult: "mul",
+    ast.MatMult: "matmul",
+    ast.Div: "truediv",
+    ast.BitOr: "or",
+    ast.BitAnd: "and",
+    ast.BitXor: "xor",
+}
+
 
 class Rewriter(Patterns):
     """`modelled` names functions that give way to our model; `atomic` makes each call one step."""
@@ -180,7 +190,8 @@ class Rewriter(Patterns):
             changing = hook("changing_array", node, current, self.site("array"))
             node.value = after_hook(both(at(target, other), changing), node.value)
         else:
-            node.value = hook("operand", node, current, node.value, self.site("+="))
+            method = f"__i{_IN_PLACE.get(type(node.op), type(node.op).__name__.lower())}__"
+            node.value = hook("operand", node, current, node.value, method, self.site("+="))
         return node
 
     def visit_If(self, node: ast.If) -> ast.stmt:

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live, log, preexisting
+from everypath.languages.python.heap.flags import live, log, preexisting, rebound
 from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.memory import critical_sections, granularity
 from everypath.languages.python.memory.callbacks import CallingBack
+from everypath.languages.python.memory.footprints import using
 from everypath.languages.python.runtime import current, timed_calls
 from everypath.languages.python.runtime.operations import Footprint, Operation
 from everypath.model.accesses import Site
-from everypath.model.limits import LimitKind
 
 Native = Callable[..., Any]
 NO_KEYWORDS: dict[str, Any] = {}
@@ -26,20 +26,31 @@ def save_for_undo(value: object) -> None:
             current.run.start_over()
 
 
+def save_memory(value: object) -> None:
+    """The same for what may be a view, whose memory can be older than it is."""
+    behind = traits_of(value).behind
+    if behind and (viewed := behind(value)) is not None:
+        save_memory(viewed)
+    save_for_undo(value)
+
+
 def observe(site: Site, footprint: Footprint, *arguments: Any) -> None:
     """An access comes next. Call this only while `live.watching`."""
-    if site in live.slow:
-        current.run.touch(site, footprint, arguments)
-    else:
+    if site not in live.slow:
         for owner, part, writes in footprint(*arguments):
             log.append((owner, part, writes, site))
+        return
+    if critical_sections.WATCHED in rebound:
+        critical_sections.touch(site, footprint, arguments)
+    else:
+        current.run.touch(site, footprint, arguments)
+    if footprint is using:
+        granularity.check(site, *arguments)
 
 
-def note_if_foreign(value: object, site: Site) -> None:
-    if traits_of(value).kind == kinds.FOREIGN and current.run.is_step(site):
-        name = f"{type(value).__module__}.{type(value).__name__}"
-        message = f"two threads use a {name}, and what C extensions do inside is not explored"
-        current.run.limit(LimitKind.UNMODELLED, message)
+def hook(name: str) -> Any:
+    """A hook, for a module that cannot import it."""
+    return vars(builtins)["@" + name]
 
 
 def hooked(function: Native, site: Site) -> Native:

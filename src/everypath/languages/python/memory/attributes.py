@@ -14,6 +14,7 @@ from everypath.languages.python.heap.identity import (
 )
 from everypath.languages.python.heap.kinds import (
     HEAP_TYPE,
+    ITERATOR,
     LOCAL,
     Traits,
     class_flags,
@@ -23,10 +24,16 @@ from everypath.languages.python.heap.kinds import (
     note_assignment_in_class,
     traits_of,
 )
-from everypath.languages.python.memory import deaths, function_fields, interpreter_records
+from everypath.languages.python.memory import (
+    deaths,
+    footprints,
+    function_fields,
+    interpreter_records,
+)
 from everypath.languages.python.memory.accesses import observe
+from everypath.languages.python.memory.decimal_contexts import check_field
 from everypath.languages.python.memory.function_fields import USED_BY_CALLS
-from everypath.languages.python.memory.operators import updating
+from everypath.languages.python.memory.in_place import updating
 from everypath.languages.python.memory.silent_stores import in_attribute, observe_store
 from everypath.languages.python.memory.special_methods import LOOKED_UP_UNSEEN
 from everypath.languages.python.memory.thread_locals import own_instance
@@ -34,6 +41,9 @@ from everypath.languages.python.runtime import current
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
+_FIXED_FIELDS = frozenset(
+    "name mode encoding errors buffer raw connection _loop __class__ __dict__ __doc__".split()
+)
 # Attributes written in C that take any object.
 _ONLY_STORED = frozenset(["__dict__", "__class__", "args", "cell_contents"])
 
@@ -47,13 +57,31 @@ def read(owner: Any, name: str, site: Site) -> Any:
         traits = known_traits.get(id(type(owner))) or traits_of(owner)
         if traits.kind == LOCAL:
             return own_instance(owner)
-        if traits.has_attributes and (not traits.is_static or name in rebound):
+        if traits.kind >= ITERATOR:
+            _read_of_c_object(owner, traits, name, site)
+        elif traits.has_attributes and (not traits.is_static or name in rebound):
             observe(site, _reading, owner, name)
         elif traits.forwards:
             return _read_through(owner, name, site)
         elif traits.cls is MethodType:
             read(owner.__func__, name, site)
     return owner
+
+
+def _is_field(traits: Traits, name: str) -> bool:
+    """Whether it is a part of a C object's state, which any use of the object may change."""
+    is_data = type(traits.member(name)) in (GetSetDescriptorType, MemberDescriptorType)
+    return is_data and name not in _FIXED_FIELDS and not (traits.is_array or traits.is_constant)
+
+
+def _read_of_c_object(owner: Any, traits: Traits, name: str, site: Site) -> None:
+    if _is_field(traits, name):
+        check_field(owner, writes=False)
+        observe(site, footprints.reading_all, owner)
+    elif (
+        traits.namespace or traits.is_array or (name in inherited and traits.base is not traits.cls)
+    ):
+        observe(site, _reading, owner, name)
 
 
 def _read_through(owner: Any, name: str, site: Site) -> Any:
@@ -119,6 +147,10 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
             return _NamespaceStore((owner, site))
         elif name in USED_BY_CALLS and traits.cls is FunctionType:
             function_fields.assigning(owner, name, site)
+            return owner
+        elif traits.kind >= ITERATOR and _is_field(traits, name):
+            check_field(owner, writes=True)
+            observe(site, footprints.writing_all, owner)
             return owner
         elif traits.cls is CellType:
             interpreter_records.assigning_cell(site)

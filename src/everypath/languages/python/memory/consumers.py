@@ -1,4 +1,8 @@
-"""Built-ins that look into each item that they are given, and not only at the whole."""
+"""Built-ins that go through what they are given, and may look into each item.
+
+Most take no lock for that. So where such a call races, it is handed an observed iterator, and each
+item is a step.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,9 +13,11 @@ from typing import Any
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import traits_of
-from everypath.languages.python.memory import footprints, iteration, operators
+from everypath.languages.python.memory import footprints, iteration, operators, stages
 from everypath.languages.python.memory.accesses import invoke, perform, save_for_undo
-from everypath.languages.python.memory.footprints import READS_DEEPLY, READS_ITEMS, WRITES
+from everypath.languages.python.memory.footprints import READS_DEEPLY, READS_ITEMS, WRITES, Locks
+from everypath.languages.python.memory.granularity import LAZY_ITERATORS
+from everypath.languages.python.memory.iteration import Walk
 from everypath.languages.python.memory.native_calls import (
     CHANGING_FIRST,
     INSPECTING,
@@ -21,39 +27,99 @@ from everypath.languages.python.memory.native_calls import (
 )
 from everypath.languages.python.memory.registry import Model
 from everypath.languages.python.memory.set_order import in_order
+from everypath.languages.python.memory.stand_ins import Items, Keys, is_merged_by_key
+from everypath.languages.python.runtime import current
 from everypath.model.accesses import Site
 
 Look = Callable[..., Any]
 
-READING_ITEMS = Uses(first=READS_ITEMS, rest=READS_ITEMS, iterates=True)
+READING_ITEMS = Uses(first=READS_ITEMS, rest=READS_ITEMS, iterates=True, locks=Locks.ALL)
 _ROWS = (kinds.TUPLE, kinds.LIST, kinds.DEQUE)
 _STREAMS = (kinds.ITERATOR, kinds.GENERATOR)
 
 
+def walking(model: Model, into: type | None = None, at: slice = slice(1)) -> Model:
+    """It goes through the arguments at those places, locking only what `into(...)` would."""
+
+    def with_walks(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if site in live.slow and current.run.is_step(site):
+            walked = list(args)
+            walked[at] = [iteration.consumed(source, site, into) for source in args[at]]
+            return model(site, function, *walked, **kwargs)
+        return model(site, function, *args, **kwargs)
+
+    return with_walks
+
+
+def lazily(model: Model, at: slice = slice(None)) -> Model:
+    """It makes an iterator that goes through the arguments at those places."""
+
+    def with_walks(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if LAZY_ITERATORS in current.run.plan.racy:
+            walked = list(args)
+            walked[at] = [iteration.lazily(source, site) for source in args[at]]
+            return model(site, function, *walked, **kwargs)
+        return model(site, function, *args, **kwargs)
+
+    return with_walks
+
+
 def _each(look: Look, source: Any, site: Site, among: tuple[int, ...] = _ROWS + _STREAMS) -> Any:
     traits = traits_of(source)
-    if traits.kind not in among or traits.member("keys"):
+    if (traits.kind not in among or traits.member("keys")) and not isinstance(source, Walk):
         return source
     return map(partial(look, site=site), in_order(source))
 
 
 def comparing(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`sorted`, `max`, `sum`, `any` and the like. A stream's items are read as they come."""
-    if not live.watching or not args or kwargs.get("key") is not None:
+    if not live.watching or not args:
         return READING(site, function, *args, **kwargs)
     if len(args) > 1 and function is not sum:
         return INSPECTING(site, function, *args, **kwargs)
+    if site in live.slow and current.run.is_step(site):
+        args = iteration.consumed(args[0], site, list if function is sorted else None), *args[1:]
+    if kwargs.get("key") is not None:
+        return READING(site, function, *args, **kwargs)
     args = _each(operators.look_deeply, args[0], site, _STREAMS), *args[1:]
     return READING_ITEMS(site, function, *args, **kwargs)
 
 
-def ordering(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """`heappush`, `insort` and the like, which change a list and compare its entries."""
-    if not (live.watching and args and kwargs.get("key") is None and has_changeable_entries(*args)):
+def sifting(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`heappush` and the like, which lock a list, change it and compare its entries."""
+    if not (live.watching and args and issubclass(type(args[0]), list)):
         return CHANGING_FIRST(site, function, *args, **kwargs)
-    save_for_undo(args[0])
-    uses = [(args[0], WRITES), *[(value, READS_DEEPLY) for value in args]]
-    return perform(site, footprints.using, (args[0], uses), invoke, (function, args, kwargs))
+    return changing_and_comparing(site, function, args, kwargs, args, stages.sifting)
+
+
+def changing_and_comparing(
+    site: Site,
+    function: Any,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    compared: tuple[Any, ...],
+    staging: stages.Staging,
+) -> Any:
+    """The first of `compared` is the list, whose entries are compared with the others."""
+    cells = compared[0]
+    save_for_undo(cells)
+    uses = [(cells, WRITES)]
+    if kwargs.get("key") is None and has_changeable_entries(*compared):
+        uses += [(value, READS_DEEPLY) for value in compared]
+    call = stages.staged(site, cells, staging)
+    return perform(site, footprints.using, (cells, uses, Locks.ALL), call, (function, args, kwargs))
+
+
+def bisecting(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """It takes no lock, and `insort` then calls the `insert` of what is not exactly a list."""
+    if not args or not kinds.LIST <= traits_of(args[0]).kind <= kinds.BUFFER:
+        return INSPECTING(site, function, *args, **kwargs)
+    if current.run.is_step(site) or (live.watching and type(args[0]) is not list):
+        return invoke(function, (Items(args[0], site, deeply=True), *args[1:]), kwargs)
+    if live.watching and function.__name__.startswith("insort"):
+        return changing_and_comparing(site, function, args, kwargs, args[:2], stages.shifting)
+    model = CHANGING_FIRST if function.__name__.startswith("insort") else INSPECTING
+    return model(site, function, *args, **kwargs)
 
 
 def has_changeable_entries(entries: Any, *others: Any) -> bool:
@@ -74,10 +140,19 @@ def of_pairs(model: Model) -> Model:
 
     def unpacking(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if live.watching and len(args) == 1:
-            args = (_each(operators.look, args[0], site),)
+            args = (pairs(args[0], site),)
         return model(site, function, *args, **kwargs)
 
     return unpacking
+
+
+def pairs(source: Any, site: Site) -> Any:
+    is_step = current.run.is_step(site)
+    if is_merged_by_key(source):
+        return Keys(source, site) if is_step or traits_of(source).kind < kinds.VIEW else source
+    if is_step and traits_of(source).kind != kinds.DICT:
+        source = iteration.consumed(source, site)
+    return _each(operators.look, source, site)
 
 
 def starmap(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -100,5 +175,7 @@ def chaining(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 def flattening(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`chain.from_iterable`, which starts a loop over each item."""
-    sources = [map(partial(iteration.iterate, site=site), in_order(source)) for source in args]
+    is_shared = LAZY_ITERATORS in current.run.plan.racy
+    walk = partial(iteration.lazily if is_shared else iteration.iterate, site=site)
+    sources = [map(walk, walk(source) if is_shared else in_order(source)) for source in args]
     return LAZY(site, function, *sources, **kwargs)

@@ -1,19 +1,18 @@
 """What each kind of access touches. These call only built-ins, never the tested code."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from enum import Enum
+from enum import Enum, IntEnum
 from functools import cache
 from gc import get_referents
-from types import BuiltinFunctionType, GetSetDescriptorType, MemberDescriptorType, MethodWrapperType
+from types import BuiltinFunctionType
 from typing import Any, Final
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.identity import SIZE, namespace_number, object_number
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.inputs import is_proxy
-from everypath.languages.python.memory import registry
+from everypath.languages.python.memory import arrays, registry
 from everypath.model.accesses import WHOLE, Access
 
 # How C code uses a value that it is handed.
@@ -24,14 +23,26 @@ READS_DEEPLY: Final = 3
 WRITES: Final = 4
 READS_ITEMS: Final = 5  # deeply, whatever a loop over it would give
 READS_ATTRIBUTES: Final = 6  # deeply, and those of ordinary objects too
-COMPUTES: Final = 7  # as an operand, which leaves even a C extension's object as it is
+LOOKS_AT: Final = 7  # it and its attributes, which leaves even an opaque object as it is
 
 Use = tuple[Any, int]
 
+
+class Locks(IntEnum):
+    """What a call is known to lock on free-threaded CPython, where it is one step that far."""
+
+    NONE = 0
+    OWN = 1  # objects that have a lock of their own, such as streams
+    EACH = 2  # also each list, dict or set, while it goes through that one
+    ALL = 3  # also all the containers that it is handed, together
+
+
 KEY_VIEW: Final[type] = type({0: 0}.keys())
+_LIST_ITERATOR: Final[Any] = type(iter([]))
 _TEE_BUFFER: Final[type] = vars(itertools)["_tee_dataobject"]
-_factory_of: Final = vars(defaultdict)["default_factory"].__get__
-_FIXED_FIELDS: Final = ("name", "mode", "encoding", "errors", "buffer", "raw", "connection")
+# A future does not change the futures that it refers to, nor a context its values.
+_ONLY_REFERRING: Final = ("_asyncio", "_contextvars")
+_Seen = dict[int, Any]
 _SAFE_HASHES: Final = (object.__hash__, Enum.__hash__)
 
 
@@ -72,13 +83,10 @@ def adding(container: Any, key: Any) -> Sequence[Access]:
 
 
 def defaulting(container: Any, key: Any) -> Sequence[Access]:
-    """A factory such as `count().__next__` changes its object from inside C."""
-    accesses, factory = adding(container, key), _factory_of(container)
+    accesses = adding(container, key)
     if not accesses[0][2]:
         return accesses
-    is_native = type(factory) in (BuiltinFunctionType, MethodWrapperType)
-    changed = using(None, ((factory.__self__, WRITES),)) if is_native else ()
-    return *accesses, (namespace_number(container), "default_factory", False), *changed
+    return *accesses, (namespace_number(container), "default_factory", False)
 
 
 def removing(container: Any, key: Any) -> Sequence[Access]:
@@ -91,7 +99,8 @@ def removing(container: Any, key: Any) -> Sequence[Access]:
 def _index_part(items: Any, index: Any) -> Hashable:
     if type(index) is not int:
         return WHOLE
-    return index if index >= 0 else index + list.__len__(items)
+    base: Any = traits_of(items).base
+    return index if index >= 0 else int(index + base.__len__(items))
 
 
 def reading_cell(items: Any, index: Any) -> Sequence[Access]:
@@ -116,53 +125,94 @@ def popping(container: Any) -> Sequence[Access]:
     return writing_all(container) if base.__len__(container) else measuring(container)
 
 
+def reading_entry(table: Any, key: Any) -> Sequence[Access]:
+    """The next item of a loop over a dict's values or items."""
+    return *measuring(table), *looking_up(table, key)
+
+
+def advancing_in(container: Any) -> Sequence[Access]:
+    """One item of a container that has no cells or keys to tell apart."""
+    return using(
+        container, ((container, LOOKS_AT if traits_of(container).kind >= kinds.OPAQUE else READS),)
+    )
+
+
+def advancing(iterator: Any) -> Sequence[Access]:
+    """One item from a generator, or from the iterator of one container."""
+    if type(iterator) is _LIST_ITERATOR and (left := iterator.__length_hint__()):
+        cells = get_referents(iterator)[0]
+        return *writing_all(iterator), *reading_cell(cells, -left)
+    return using(iterator, ((iterator, READS),))
+
+
 def measuring(container: Any) -> Sequence[Access]:
     return ((object_number(container), SIZE, False),)
 
 
-def using(_shown: Any, uses: Sequence[Use]) -> Sequence[Access]:
-    accesses: list[Access] = []
+def using(
+    _shown: Any, uses: Sequence[Use], _locks: Locks = Locks.NONE, besides: Sequence[Access] = ()
+) -> Sequence[Access]:
+    """The footprint of most C calls. `granularity` checks each step that has it."""
+    accesses: list[Access] = [*besides]
     for value, how in uses:
-        _use(value, how, accesses, set())
+        _use(value, how, accesses, {})
     return accesses
 
 
-def _use(value: Any, how: int, accesses: list[Access], seen: set[int]) -> None:
-    if how == COMPUTES:
-        accesses += reading_all(value)
-        return
+def meeting(uses: Sequence[Use]) -> tuple[list[Access], list[Any]]:
+    """The same accesses, and the objects that they are to."""
+    accesses: list[Access] = []
+    met: list[Any] = []
+    for value, how in uses:
+        seen: _Seen = {}
+        _use(value, how, accesses, seen)
+        met += seen.values()
+    return accesses, met
+
+
+def _use(value: Any, how: int, accesses: list[Access], seen: _Seen) -> None:
     if how == READS_ATTRIBUTES:
-        accesses += reading_inside(value, -1)
+        accesses += reading_inside(value, -1, seen)
         return
-    kind = traits_of(value).kind
-    if kind == kinds.HOLDER and how in (READS_DEEPLY, WRITES):
-        accesses.append((namespace_number(value), WHOLE, how == WRITES))
-    if kind < kinds.TUPLE or id(value) in seen:
+    traits = traits_of(value)
+    kind = traits.kind
+    if how == LOOKS_AT and has_own_attributes(value):
+        accesses.append((namespace_number(value), WHOLE, False))
+    if kind < kinds.HOLDER or id(value) in seen or traits.is_constant:
         return
-    seen.add(id(value))
+    seen[id(value)] = value
     if how == READS_ITEMS:
         how = READS if kind == kinds.DICT else READS_DEEPLY
     if kind == kinds.VIEW:
         if type(value) is KEY_VIEW and how != WRITES:
             how = MEASURES
-        _use_all(get_referents(value), min(how, READS_DEEPLY), accesses, seen)
+        _use_all(
+            get_referents(value),
+            READS if how == LOOKS_AT else min(how, READS_DEEPLY),
+            accesses,
+            seen,
+        )
+    elif traits.is_array:
+        accesses += arrays.touching(value, how == WRITES)
     elif kind >= kinds.ITERATOR:
-        if how != MEASURES or kind >= kinds.OPAQUE:
-            accesses.append((object_number(value), WHOLE, True))
-        if kind == kinds.ITERATOR and how != MEASURES:
-            _use_sources(value, accesses, seen)
-        elif kind == kinds.OPAQUE:
-            _use_opaque(value, accesses, seen)
-            if how in (READS, READS_DEEPLY) and (more := _also_read(traits_of(value).base)):
-                accesses += more("", value)
+        _use_opaque(value, how, accesses, seen)
     elif kind >= kinds.LIST:
         accesses.append((object_number(value), SIZE if how == MEASURES else WHOLE, how == WRITES))
-    elif kind == kinds.RECORD and how == READS_DEEPLY:
-        accesses.append((namespace_number(value), WHOLE, False))
+    elif kind != kinds.TUPLE and (how == READS_DEEPLY or (how == WRITES and kind == kinds.HOLDER)):
+        accesses.append((namespace_number(value), WHOLE, how == WRITES))
     if how == READS_DEEPLY and kind < kinds.BUFFER and kind != kinds.VIEW:
         for inner in _contents(value, kind):
-            if id(type(inner)) not in ATOMS and traits_of(inner).kind < kinds.ITERATOR:
-                _use(inner, how, accesses, seen)
+            if id(type(inner)) not in ATOMS:
+                inside = traits_of(inner)
+                if inside.kind < kinds.ITERATOR or inside.is_array:
+                    _use(inner, how, accesses, seen)
+
+
+def has_own_attributes(value: object) -> bool:
+    traits = traits_of(value)
+    return bool(traits.namespace) or (
+        traits.base is not traits.cls and traits.kind < kinds.ITERATOR
+    )
 
 
 def _contents(value: Any, kind: int) -> Iterable[Any]:
@@ -171,6 +221,8 @@ def _contents(value: Any, kind: int) -> Iterable[Any]:
         return dict.values(value)
     if kind == kinds.RECORD:
         return _attribute_values(value)
+    if kind == kinds.HOLDER:  # an exception's text is made of its arguments, not of its cause
+        return [each for each in get_referents(value) if traits_of(each).kind != kinds.HOLDER]
     base: Any = traits.base
     return () if kind == kinds.SET or base is frozenset else base.__iter__(value)
 
@@ -181,7 +233,7 @@ def _attribute_values(owner: Any) -> list[Any]:
     return [*named.values(), *[slot for slot in get_referents(owner) if slot is not named]]
 
 
-def reading_inside(value: Any, depth: int) -> Sequence[Access]:
+def reading_inside(value: Any, depth: int, met: _Seen | None = None) -> Sequence[Access]:
     """Attributes and items, down to that many levels. A negative depth has no end."""
     accesses: list[Access] = []
     level, seen = [value], set()
@@ -197,19 +249,19 @@ def reading_inside(value: Any, depth: int) -> Sequence[Access]:
             if traits.base is not traits.cls or traits.kind == kinds.RECORD:
                 accesses.append((namespace_number(owner), WHOLE, False))
                 level += _attribute_values(owner)
-            if kinds.TUPLE <= traits.kind <= kinds.BUFFER:
-                _use(owner, READS, accesses, set())
-                if traits.kind not in (kinds.VIEW, kinds.BUFFER):
+            if kinds.HOLDER <= traits.kind <= kinds.BUFFER or traits.kind >= kinds.OPAQUE:
+                _use(owner, LOOKS_AT, accesses, {} if met is None else met)
+                if traits.kind < kinds.BUFFER and traits.kind != kinds.VIEW:
                     level += _contents(owner, traits.kind)
     return accesses
 
 
-def _use_all(values: Iterable[Any], how: int, accesses: list[Access], seen: set[int]) -> None:
+def _use_all(values: Iterable[Any], how: int, accesses: list[Access], seen: _Seen) -> None:
     for value in values:
         _use(value, how, accesses, seen)
 
 
-def _use_sources(iterator: Any, accesses: list[Access], seen: set[int]) -> None:
+def _use_sources(iterator: Any, accesses: list[Access], seen: _Seen) -> None:
     """An iterator of C's reads the containers, and advances the iterators, that it refers to."""
     for source in get_referents(iterator):
         if type(source) is tuple:
@@ -226,30 +278,30 @@ def _use_sources(iterator: Any, accesses: list[Access], seen: set[int]) -> None:
             _use(source, READS, accesses, seen)
 
 
-def _use_opaque(value: Any, accesses: list[Access], seen: set[int]) -> None:
-    """It may change its own fields, such as `closed`, and the stream or database that it wraps."""
-    accesses += [(namespace_number(value), name, True) for name in _fields(traits_of(value).base)]
-    for referent in get_referents(value):
-        inner = referent.__self__ if issubclass(type(referent), BuiltinFunctionType) else referent
-        traits = traits_of(inner)
-        if traits.kind == kinds.OPAQUE and traits.base.__module__ in ("_io", "sqlite3"):
-            _use(inner, WRITES, accesses, seen)
+def _use_opaque(value: Any, how: int, accesses: list[Access], seen: _Seen) -> None:
+    """Whatever is done with it may change it, and the objects of C's that it is built on."""
+    traits = traits_of(value)
+    if how == MEASURES and traits.kind < kinds.OPAQUE:
+        return
+    writes = how != LOOKS_AT
+    accesses.append((object_number(value), WHOLE, writes))
+    if traits.kind == kinds.ITERATOR and writes:
+        _use_sources(value, accesses, seen)
+    elif traits.kind == kinds.OPAQUE and traits.base.__module__ not in _ONLY_REFERRING:
+        for referent in get_referents(value):
+            is_method = issubclass(type(referent), BuiltinFunctionType)
+            inner = referent.__self__ if is_method else referent
+            if traits_of(inner).kind == kinds.OPAQUE:
+                is_layer = traits.base.__module__ == "_io"
+                _use(inner, (WRITES if is_layer else READS) if writes else how, accesses, seen)
+        # The model of a stream's own method says for itself what it does to the file.
+        if writes and how != WRITES and (more := _also_touched(traits.base)):
+            accesses += more("", value)
 
 
 @cache
-def _also_read(base: type) -> registry.Model | None:
-    return registry.of_method(kinds.traits_of_class(base), "<read>")
-
-
-@cache
-def _fields(base: type) -> list[str]:
-    return [
-        name
-        for cls in base.__mro__
-        for name, member in vars(cls).items()
-        if type(member) in (GetSetDescriptorType, MemberDescriptorType)
-        if name[0] != "_" and name not in _FIXED_FIELDS
-    ]
+def _also_touched(base: type) -> registry.Model | None:
+    return registry.of_method(kinds.traits_of_class(base), "<file>")
 
 
 def viewed(view: Any) -> Any:

@@ -1,7 +1,9 @@
 """Subscripts, and the other operations on one key of a built-in container."""
 
+import sys
 from collections import defaultdict
 from operator import delitem, getitem, setitem
+from types import FunctionType
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -9,23 +11,39 @@ from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, log, preexisting
 from everypath.languages.python.heap.identity import object_number, object_numbers
 from everypath.languages.python.heap.kinds import ATOMS, known_traits, traits_of
-from everypath.languages.python.memory import footprints
+from everypath.languages.python.heap.reprs import MISSING
+from everypath.languages.python.memory import arrays, footprints, granularity, stages
 from everypath.languages.python.memory.accesses import (
     Native,
-    note_if_foreign,
+    hook,
+    hooked,
     observe,
     perform,
     save_for_undo,
+    save_memory,
 )
-from everypath.languages.python.memory.operators import spread, updating
+from everypath.languages.python.memory.footprints import LOOKS_AT, READS_DEEPLY, WRITES, Locks
+from everypath.languages.python.memory.in_place import updating
+from everypath.languages.python.memory.iteration import Walk
+from everypath.languages.python.memory.operators import spread
 from everypath.languages.python.memory.silent_stores import in_item, observe_store
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Footprint
 from everypath.model.accesses import Site
 
 _READERS = (footprints.looking_up, footprints.reading_cell, footprints.reading_all)
-_GETTING = {kinds.LIST: footprints.reading_cell, kinds.DICT: footprints.looking_up}
-_SETTING = {kinds.LIST: footprints.writing_cell, kinds.DICT: footprints.storing}
+_ON_CELL = (footprints.reading_cell, footprints.writing_cell)
+_GETTING = {
+    kinds.LIST: footprints.reading_cell,
+    kinds.BUFFER: footprints.reading_cell,
+    kinds.DICT: footprints.looking_up,
+}
+_SETTING = {
+    kinds.LIST: footprints.writing_cell,
+    kinds.BUFFER: footprints.writing_cell,
+    kinds.DICT: footprints.storing,
+}
+_factory_of = vars(defaultdict)["default_factory"].__get__
 
 
 def keyed(
@@ -33,6 +51,11 @@ def keyed(
 ) -> Any:
     """Call a function of C's that works on one key, which is among its arguments."""
     key = args[key_at]
+    if footprint is footprints.defaulting and _has_native_factory(container):
+        return _default(site, container, key)
+    if type(key) is int and key < 0 and current.run.is_step(site):
+        key = _counted_from_the_start(site, footprint, container, key)
+        args = (*args[:key_at], key, *args[key_at + 1 :])
     if not live.symbolic or traits_of(container).kind > kinds.BUFFER:
         return _on_key(site, footprint, container, key, function, args)
     stores = footprint not in _READERS and footprint is not footprints.removing
@@ -53,20 +76,96 @@ def _on_key(
     args: tuple[Any, ...],
 ) -> Any:
     writes = footprint not in _READERS
+    if id(type(key)) in ATOMS and type(container) in (list, dict, set):
+        if writes:
+            save_for_undo(container)
+        if live.watching:
+            if writes and type(key) is str and is_globals(container):
+                current.run.rebind(key)
+            if function is setitem:
+                observe_store(site, footprint, in_item, args[2], container, key)
+            elif footprint is not footprints.writing_all:
+                observe(site, footprint, container, key)
+            else:
+                return _change_cells(site, container, key, function, args)
+        return function(*args)
     if writes:
-        save_for_undo(container)
+        save_memory(container)
     if not live.watching:
         return function(*args)
-    if writes and type(key) is str and is_globals(container):
-        current.run.rebind(key)
-    if id(type(key)) in ATOMS and type(container) in (list, dict, set):
-        if function is setitem:
-            observe_store(site, footprint, in_item, args[2], container, key)
-        else:
-            observe(site, footprint, container, key)
+    traits = traits_of(container)
+    if traits.is_array and (selection := arrays.selected(container, key)):
+        return _on_array(site, container, *selection, writes, function, args)
+    if (
+        traits.kind == kinds.LIST
+        and writes
+        and (type(key) is slice or footprint is footprints.writing_all)
+    ):
+        return _change_cells(site, container, key, function, args)
+    if traits.kind == kinds.BUFFER and type(key) is int and footprint in _ON_CELL:
+        if traits.base is memoryview:  # whose indices are not those of what it views
+            footprint = footprints.writing_all if writes else footprints.reading_all
+        observe(site, footprint, container, key)
+        if traits.base is not bytearray:
+            granularity.note_plain_cell(site, (object_number(container), key), writes)
         return function(*args)
-    note_if_foreign(container, site)
+    if traits.kind >= kinds.BUFFER:
+        uses = [(container, WRITES if writes else LOOKS_AT), (key, LOOKS_AT), (args[-1], LOOKS_AT)]
+        if traits.base is memoryview and not writes:
+            return function(*args)  # a slice is another view
+        return perform(site, footprints.using, (container, uses, Locks.ALL), function, args)
     return perform(site, footprint, (container, key), function, args)
+
+
+def _change_cells(site: Site, cells: Any, key: Any, function: Native, args: tuple[Any, ...]) -> Any:
+    """A deletion from a list, or an assignment to a slice."""
+    call = stages.staged(site, cells, stages.shifting, _plainly)
+    return perform(site, footprints.writing_all, (cells, key), call, (function, args, {}))
+
+
+def _plainly(function: Native, args: tuple[Any, ...], _kwargs: object) -> Any:
+    return function(*args)
+
+
+def _on_array(
+    site: Site, array: Any, view: Any, is_cell: bool, writes: bool, function: Native, args: Any
+) -> Any:
+    if is_cell and not (writes and traits_of(args[-1]).is_array):
+        footprint = arrays.writing_part if writes else arrays.reading_part
+        observe(site, footprint, array, view)
+        granularity.note_plain_cell(site, arrays.reading_part(array, view), writes)
+    elif writes:
+        uses = (view, WRITES), (args[-1], READS_DEEPLY)
+        return perform(site, footprints.using, (array, uses), function, args)
+    return function(*args)  # making a view reads nothing
+
+
+def _counted_from_the_start(site: Site, footprint: Footprint, container: Any, index: int) -> int:
+    """The length is read first and with no lock, except to assign to a list or delete from it."""
+    traits = traits_of(container)
+    is_locked = traits.kind == kinds.LIST and footprint is not footprints.reading_cell
+    if is_locked or traits.kind not in (kinds.LIST, kinds.DEQUE):
+        return index
+    observe(site, footprints.measuring, container)
+    base: Any = traits.base
+    index += stages.seeming_sizes.get(id(container), base.__len__(container))
+    return index if index >= 0 else sys.maxsize
+
+
+def _has_native_factory(table: Any) -> bool:
+    """One such as `count().__next__`, which C would call with no hook."""
+    factory = _factory_of(table)
+    is_seen = factory is None or isinstance(factory, type | FunctionType)
+    return not is_seen and traits_of(table).is_native("__missing__")
+
+
+def _default(site: Site, table: Any, key: Any) -> Any:
+    """Two threads can both miss the key and call the factory. The first value to be stored wins."""
+    value = keyed(site, footprints.looking_up, table, dict.get, table, key, MISSING, key_at=1)
+    if value is not MISSING:
+        return value
+    value = hooked(hook("read")(table, "default_factory", site).default_factory, site)()
+    return keyed(site, footprints.adding, table, dict.setdefault, table, key, value, key_at=1)
 
 
 def is_globals(container: object) -> bool:
@@ -121,8 +220,9 @@ class Item:
             log.append((object_number(container), key, True, self.site))
             container[key] = value
         elif _is_observed(container, "__setitem__"):
-            if type(key) is slice:
-                value = spread(value, self.site)
+            if type(key) is slice and traits_of(container).kind == kinds.LIST:
+                value = spread(value, self.site, tuple)
+                value = list(value) if isinstance(value, Walk) else value
             keyed(
                 self.site, setting(container), container, setitem, container, key, value, key_at=1
             )
@@ -153,8 +253,16 @@ def _is_observed(container: Any, method: str) -> bool:
     return live.on and traits.kind >= kinds.LIST and traits.is_native(method)
 
 
+def _may_be_older(container: object) -> bool:
+    """Whether it, or the memory that it views, was there before the run."""
+    cls = type(container)
+    if cls is list or cls is dict:
+        return id(container) in preexisting
+    return id(container) in preexisting or traits_of(container).behind is not None
+
+
 def item(container: Any, site: Site) -> Any:
-    if live.watching or live.symbolic or (live.on and id(container) in preexisting):
+    if live.watching or live.symbolic or (live.on and _may_be_older(container)):
         traits = known_traits.get(id(type(container))) or traits_of(container)
         if traits.kind >= kinds.VIEW or (live.symbolic and traits.is_native("__getitem__")):
             stand_in = Item()

@@ -1,33 +1,51 @@
 """Loops over containers and iterators, where each item is an access of its own."""
 
+from array import array
+from collections import deque
 from collections.abc import Iterator
 from inspect import CO_GENERATOR
-from itertools import count, islice
+from itertools import count, cycle, islice
 from sys import getrefcount
 from types import FunctionType, GeneratorType
-from typing import Any
+from typing import Any, Final
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, preexisting
-from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.heap.identity import SIZE, object_number, object_numbers
 from everypath.languages.python.heap.kinds import traits_of
-from everypath.languages.python.memory import footprints, sourceless
+from everypath.languages.python.memory import footprints, granularity, sourceless
 from everypath.languages.python.memory.accesses import Native, observe, perform, save_for_undo
-from everypath.languages.python.memory.footprints import READS
+from everypath.languages.python.memory.footprints import READS, Locks
 from everypath.languages.python.memory.set_order import in_order, is_set
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import Site
 
-_SAMPLES: tuple[Any, ...] = ([], (), range(0), {}, {0: 0}.values(), {0: 0}.items(), set())
+_SAMPLES: tuple[Any, ...] = (
+    [], (), range(0), range(1 << 64), "", "é", b"", bytearray(), array("b"), set(),
+    {}, {0: 0}.values(), {0: 0}.items(),
+)  # fmt: skip
 # Free-threaded CPython does not lock these, so two threads can be given the same item.
-_counters: "dict[int, count[int]]" = per_run({})
-_taken: dict[int, list[Any]] = per_run({})
-_UNLOCKED = {type(iter(sample)) for sample in _SAMPLES} | {type(reversed([0]))}
+_UNLOCKED = {type(iter(sample)) for sample in _SAMPLES} | {type(reversed([0])), reversed, cycle}
+_LOCKED = {GeneratorType, count, type(iter(deque())), type(reversed(deque()))}
+_ENTRY_VIEWS = type({0: 0}.values()), type({0: 0}.items())
+_UNKNOWN_KEY: Final = frozenset[object]()
 _RESUMING = ("send", "throw", "close")
+_counters: "dict[int, count[int]]" = per_run({})
+# By iterator: the items that racing threads have taken from it, and the position among those.
+_taken: dict[int, list[Any]] = per_run({})
+_positions: dict[int, int] = per_run({})
+
+# The exact types that free-threaded CPython copies under their lock, for each kind of copy.
+LOCKED_FOR: Final[dict[type | None, tuple[type, ...]]] = {
+    list: (list, set, dict, footprints.KEY_VIEW, *_ENTRY_VIEWS),
+    tuple: (list,),
+    set: (set, dict),
+    None: (),
+}
 
 
-class _Walk:
+class Walk:
     """An iterator that only a loop holds. It keeps no item alive, as a generator would."""
 
     __slots__ = ("index", "iterator", "site", "source")
@@ -38,7 +56,7 @@ class _Walk:
         self.index = 0
         self.iterator: Iterator[Any] = iter(source)
 
-    def __iter__(self) -> "_Walk":
+    def __iter__(self) -> "Walk":
         return self
 
     def __getattr__(self, name: str) -> Any:
@@ -46,11 +64,11 @@ class _Walk:
 
     def __next__(self) -> Any:
         if live.watching:
-            observe(self.site, footprints.using, self.source, ((self.source, READS),))
+            observe(self.site, footprints.advancing_in, self.source)
         return next(self.iterator)
 
 
-class _ListWalk(_Walk):
+class _ListWalk(Walk):
     __slots__ = ()
 
     def __next__(self) -> Any:
@@ -60,13 +78,40 @@ class _ListWalk(_Walk):
         return next(self.iterator)
 
 
-class _KeyWalk(_Walk):
+class _KeyWalk(Walk):
     __slots__ = ()
 
     def __next__(self) -> Any:
         if live.watching:
             observe(self.site, footprints.measuring, self.source)
         return next(self.iterator)
+
+
+class _EntryWalk(Walk):
+    """Over a dict's values or items. It looks one key ahead, to know what its next step reads."""
+
+    __slots__ = ("ahead", "behind", "key")
+
+    def __init__(self, view: Any, site: Site) -> None:
+        super().__init__(view, site)
+        table = self.source = footprints.viewed(view)
+        self.behind, self.ahead = dict.__iter__(table), dict.__iter__(table)
+        self.key = next(self.ahead, SIZE)
+
+    def __next__(self) -> Any:
+        if live.watching:
+            observe(self.site, footprints.reading_entry, self.source, self.key)
+        item = next(self.iterator)
+        if self.key is not _UNKNOWN_KEY:
+            expected, self.key = self.key, _UNKNOWN_KEY
+            if next(self.behind) is expected:
+                try:
+                    self.key = next(self.ahead, SIZE)
+                except RuntimeError:  # the loop will meet it too, at its next item
+                    return item
+            elif live.watching:  # keys were both removed and added
+                granularity.doubt(self.site, footprints.reading_all(self.source), self.source)
+        return item
 
 
 class SetWalk(_KeyWalk):
@@ -82,7 +127,7 @@ class SetWalk(_KeyWalk):
         return self.ordered.pop() if self.ordered else natural
 
 
-class _IteratorWalk(_Walk):
+class _IteratorWalk(Walk):
     __slots__ = ()
 
     def __next__(self) -> Any:
@@ -126,23 +171,45 @@ def iterate(source: Any, site: Site) -> Any:
     if kind < kinds.TUPLE or not traits.is_native("__iter__"):
         method = traits.member("__iter__")
         if method is None and kind >= kinds.OPAQUE and traits.is_native("__getitem__"):
-            return _Walk(source, site)  # by index, as over an XML element or an mmap
+            return Walk(source, site)  # by index, as over an XML element or an mmap
         forwards = type(method) is FunctionType and not method.__code__.co_flags & CO_GENERATOR
         return _Forwarding(source, site) if forwards else source
     if kind == kinds.LIST:
         return _ListWalk(source, site)
     if kind >= kinds.ITERATOR:
-        return (_IteratorWalk if traits.is_native("__next__") else _Walk)(source, site)
+        return (_IteratorWalk if traits.is_native("__next__") else Walk)(source, site)
     if kind == kinds.TUPLE:
         return in_order(source)
-    _start(source, site, READS if kind > kinds.SET else footprints.MEASURES)
+    _start(source, site, READS if kind == kinds.DEQUE else footprints.MEASURES)
     if is_set(source):
         return SetWalk(source, site)
     if type(source) is footprints.KEY_VIEW:
         return (
-            _KeyWalk(footprints.viewed(source), site) if _is_plain(source) else _Walk(source, site)
+            _KeyWalk(footprints.viewed(source), site) if _is_plain(source) else Walk(source, site)
         )
-    return (_KeyWalk if kind == kinds.DICT else _Walk)(source, site)
+    if type(source) in _ENTRY_VIEWS:
+        return _EntryWalk(source, site)
+    return (_KeyWalk if traits.member("__iter__") is dict.__iter__ else Walk)(source, site)
+
+
+def consumed(source: Any, site: Site, into: type | None = None) -> Any:
+    """What to hand C code that goes through all of `source`, at a site that races."""
+    kind = traits_of(source).kind
+    is_locked = type(source) in LOCKED_FOR[into] or (into is set and kind == kinds.SET)
+    # A generator takes steps of its own.
+    if is_locked or kind < kinds.VIEW or kind == kinds.GENERATOR:
+        return source
+    return iterate(source, site)
+
+
+def lazily(source: Any, site: Site) -> Any:
+    """The same for an iterator of C's that will be built on it, and may be shared."""
+    traits = traits_of(source)
+    if not traits.is_native("__iter__") or traits.kind == kinds.GENERATOR or is_set(source):
+        return source if traits.kind == kinds.GENERATOR else iterate(source, site)
+    if traits.kind < kinds.ITERATOR:
+        _start(source, site, footprints.MEASURES)
+    return _IteratorWalk(source, site)
 
 
 def _is_plain(view: Any) -> bool:
@@ -152,7 +219,7 @@ def _is_plain(view: Any) -> bool:
 def _start(source: Any, site: Site, how: int) -> None:
     """An iterator notes the size or state of its container, to tell later whether it changed."""
     if live.watching:
-        observe(site, footprints.using, source, ((source, how),))
+        observe(site, footprints.using, source, ((source, how),), Locks.ALL)
 
 
 def _references(value: object, _site: Site) -> int:
@@ -199,11 +266,15 @@ def advance(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) 
         save_for_undo(iterator)
     if type(iterator) is GeneratorType:
         sourceless.resuming(iterator)
+    cls = type(iterator)
+    if cls in _UNLOCKED and (run.is_step(site) or object_numbers.get(id(iterator)) in _taken):
+        return _advance_unlocked(site, iterator, function, args)
     if not live.watching:
         return function(*args)
-    if type(iterator) in _UNLOCKED and run.is_step(site):
-        return _advance_unlocked(site, iterator, function, args)
-    return perform(site, footprints.using, (iterator, ((iterator, READS),)), function, args)
+    if cls in _LOCKED or cls in _UNLOCKED or cls.__name__ == "odict_iterator":
+        return perform(site, footprints.advancing, (iterator,), function, args)
+    arguments = iterator, ((iterator, READS),), Locks.OWN
+    return perform(site, footprints.using, arguments, function, args)
 
 
 def _copy_of_count(counter: "count[int]") -> "count[int]":
@@ -213,13 +284,28 @@ def _copy_of_count(counter: "count[int]") -> "count[int]":
 
 
 def _advance_unlocked(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) -> Any:
-    """Two steps: read the position, then move it. A thread that is overtaken repeats an item."""
-    observe(site, footprints.reading_all, iterator)
-    taken = _taken.setdefault(object_number(iterator), [])
-    position = len(taken)
-    observe(site, footprints.using, iterator, ((iterator, READS),))
+    """Two steps: read the position, then store the next. A thread that is overtaken goes back."""
+    number = object_number(iterator)
+    if live.watching:
+        observe(site, footprints.reading_all, iterator)
+    position = _positions.get(number, 0)
+    if live.watching:
+        observe(site, footprints.advancing, iterator)
+    taken = _taken.setdefault(number, [])
     if len(taken) == position:
         taken += islice(iterator, 1)
         if len(taken) == position:
             return function(*args)
+    _positions[number] = position + 1
     return taken[position]
+
+
+def handed_out(values: Any, site: Site) -> Any:
+    """What `__iter__` or `keys` returns. If C code asked, it goes on to use all of it."""
+    kind = traits_of(values).kind
+    if not (live.watching and kinds.VIEW <= kind <= kinds.ITERATOR):
+        return values
+    if kind == kinds.ITERATOR and traits_of(values).base is type(values):
+        return _IteratorWalk(values, site)
+    observe(site, footprints.using, values, ((values, READS),), Locks.ALL)
+    return values

@@ -8,9 +8,9 @@ from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import traits_of
-from everypath.languages.python.memory import footprints
+from everypath.languages.python.memory import footprints, iteration
 from everypath.languages.python.memory.accesses import observe, perform, save_for_undo
-from everypath.languages.python.memory.footprints import READS
+from everypath.languages.python.memory.footprints import LOOKS_AT, READS, Locks
 from everypath.languages.python.memory.items import keyed
 from everypath.languages.python.memory.operators import binary
 from everypath.languages.python.runtime import current
@@ -41,7 +41,7 @@ def contains(wanted: Any, container: Any, site: Site) -> Any:
         save_for_undo(container)
     elif (
         not live.watching
-        or (traits.kind < kinds.VIEW and not (traits.base is tuple and is_nested(wanted)))
+        or (traits.kind < kinds.VIEW and not (traits.base in (tuple, bytes) and is_nested(wanted)))
         or not (goes_through or traits.is_native("__contains__"))
     ):
         return test(container, wanted)
@@ -49,10 +49,14 @@ def contains(wanted: Any, container: Any, site: Site) -> Any:
         return keyed(site, footprints.looking_up, container, _contains, container, wanted, key_at=1)
     if traits.kind == kinds.LIST and current.run.is_step(site):
         return next(scan(site, container, wanted), None) is not None
-    uses = [(container, READS)]
+    if goes_through and current.run.is_step(site):
+        walk = iteration.consumed(container, site)
+        if walk is not container:
+            return any(each is wanted or _equal(each, wanted, site) for each in walk)
+    uses = [(container, LOOKS_AT if traits.kind >= kinds.OPAQUE and not goes_through else READS)]
     if is_nested(wanted):
         uses = [(container, footprints.READS_ITEMS), (wanted, footprints.READS_DEEPLY)]
-    return perform(site, footprints.using, (container, uses), test, (container, wanted))
+    return perform(site, footprints.using, (container, uses, Locks.ALL), test, (container, wanted))
 
 
 def is_nested(value: object) -> bool:

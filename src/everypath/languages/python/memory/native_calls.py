@@ -6,24 +6,36 @@ from functools import partial
 from typing import Any
 
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live, preexisting
+from everypath.languages.python.heap.flags import live, preexisting, rebound
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.accesses import (
     Native,
     hooked,
     invoke,
-    note_if_foreign,
     perform,
     save_for_undo,
+    save_memory,
 )
-from everypath.languages.python.memory.footprints import MEASURES, READS, STORES, WRITES, Use
+from everypath.languages.python.memory.footprints import (
+    MEASURES,
+    READS,
+    READS_DEEPLY,
+    STORES,
+    WRITES,
+    Locks,
+    Use,
+)
 from everypath.languages.python.memory.iteration import SetWalk
 from everypath.languages.python.memory.operators import is_looked_into
 from everypath.languages.python.memory.registry import Model
 from everypath.languages.python.memory.set_order import in_order, is_set, iterated_places, joining
+from everypath.languages.python.memory.settings import SETTINGS, observe_settings
+from everypath.languages.python.memory.stages import Staging, staged
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import Access, Site
+
+_CHANGED_BY_ANY_USE = (kinds.ITERATOR, kinds.GENERATOR, kinds.OPAQUE)
 
 
 def taking(count: int, model: Any) -> Model:
@@ -75,6 +87,10 @@ class Uses:
     hidden_effect: bool = False
     # What else it touches in the same step, such as a stream's file.
     besides: Sequence[Access] = ()
+    # How far it is known to be one step.
+    locks: Locks = Locks.NONE
+    # If a reader can see its change of its first object half made: what the stages are.
+    staging: Staging | None = None
     # Makes the call itself, once its step has come.
     invoker: Native = invoke
 
@@ -93,20 +109,30 @@ class Uses:
         if self.collects or (self.iterates and any(map(is_set, args))):
             call = partial(self._with_sets, site)
         for value, how in uses:
-            if id(value) in preexisting and (
-                how == WRITES or traits_of(value).kind >= kinds.ITERATOR
+            if how == WRITES or (
+                id(value) in preexisting and traits_of(value).kind in _CHANGED_BY_ANY_USE
             ):
-                save_for_undo(value)
-        if not uses or not live.watching:
+                save_memory(value) if traits_of(value).behind else save_for_undo(value)
+        if not live.watching:
             return call(function, args, kwargs)
-        if site in live.slow:
-            for value, _ in uses:
-                note_if_foreign(value, site)
-        footprint = self._using_more if self.besides else footprints.using
-        return perform(site, footprint, (uses[0][0], uses), call, (function, args, kwargs))
+        if SETTINGS in rebound:
+            observe_settings(site)
+        if not (uses or self.besides):
+            return call(function, args, kwargs)
+        shown = uses[0][0] if uses else None
+        if self.staging and site in live.slow:
+            call = staged(site, shown, self.staging, call)
+        arguments = shown, uses, self.locks, self.besides
+        return perform(site, footprints.using, arguments, call, (function, args, kwargs))
 
-    def _using_more(self, shown: Any, uses: list[Use]) -> Sequence[Access]:
-        return [*self.besides, *footprints.using(shown, uses)]
+    def touching(self, besides: Sequence[Access]) -> "Uses":
+        """A copy for one call that reaches outside. `dataclasses.replace` would be observed."""
+        copy = object.__new__(Uses)
+        for name in Uses.__slots__:
+            object.__setattr__(copy, name, getattr(self, name))
+        object.__setattr__(copy, "outside", True)
+        object.__setattr__(copy, "besides", besides)
+        return copy
 
     def _with_sets(
         self, site: Site, function: Native, args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -123,8 +149,10 @@ class Uses:
 
 
 STORING = Uses(first=STORES, rest=STORES)
-READING = Uses(iterates=True)
-CHANGING_FIRST = Uses(first=WRITES, rest=STORES)
-LAZY = Uses(first=MEASURES, rest=MEASURES, iterates=True)
-INSPECTING = Uses(first=footprints.READS_DEEPLY, rest=footprints.READS_DEEPLY)
-OPAQUE = Uses(WRITES, footprints.READS_DEEPLY, footprints.READS_DEEPLY)
+READING = Uses(iterates=True, locks=Locks.ALL)
+CHANGING_FIRST = Uses(first=WRITES, rest=STORES, locks=Locks.ALL)
+LAZY = Uses(first=MEASURES, rest=MEASURES, iterates=True, locks=Locks.OWN)
+UNKNOWN = Uses(first=READS_DEEPLY, rest=READS_DEEPLY)
+# As `repr` and `==` do.
+INSPECTING = Uses(first=READS_DEEPLY, rest=READS_DEEPLY, locks=Locks.EACH)
+OPAQUE = Uses(WRITES, READS_DEEPLY, READS_DEEPLY, locks=Locks.OWN)

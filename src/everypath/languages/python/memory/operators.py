@@ -1,7 +1,8 @@
 """Operators and statements that look inside a container without naming a method."""
 
 import operator
-from collections import OrderedDict, defaultdict, deque
+from array import array as array_type
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from gc import get_referents
@@ -10,36 +11,38 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live
+from everypath.languages.python.heap.flags import live, rebound
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
-from everypath.languages.python.memory import footprints, registry
+from everypath.languages.python.memory import footprints, iteration, registry
 from everypath.languages.python.memory.accesses import (
-    note_if_foreign,
     observe,
     perform,
     save_for_undo,
 )
 from everypath.languages.python.memory.callbacks import going_on
 from everypath.languages.python.memory.footprints import (
-    COMPUTES,
+    LOOKS_AT,
     MEASURES,
     READS,
     READS_ATTRIBUTES,
     READS_DEEPLY,
     READS_ITEMS,
-    WRITES,
+    Locks,
     Use,
 )
 from everypath.languages.python.memory.set_order import in_order
-from everypath.languages.python.runtime.counts import updating_sites
+from everypath.languages.python.memory.settings import SETTINGS, observe_settings
+from everypath.languages.python.memory.stand_ins import (
+    Items,
+    Keys,
+    is_keyed_lazily,
+    is_merged_by_key,
+)
+from everypath.languages.python.runtime import current
 from everypath.model.accesses import Site
 
-_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
-_IN_PLACE = [
-    f"__i{name}__"
-    for name in "add sub mul matmul truediv floordiv mod pow lshift rshift and xor or".split()
-]
-_ABSORBING = (list, deque, dict, OrderedDict, defaultdict)  # `+=` or `|=` takes any iterable
+COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_LOCKED_TOGETHER = (list, tuple, dict, defaultdict, set, frozenset)
 
 
 def is_looked_into(value: object, how: int) -> bool:
@@ -60,19 +63,19 @@ def _items(value: Any) -> Any:
 def _is_data(value: object, how: int) -> bool:
     """Operators leave iterators and opaque objects as they are, numerical arrays aside."""
     kind = traits_of(value).kind
-    return (kind <= kinds.BUFFER or kind == kinds.FOREIGN) and is_looked_into(value, how)
+    if kind == kinds.FOREIGN:
+        return not traits_of(value).is_constant
+    return kind <= kinds.BUFFER and is_looked_into(value, how)
 
 
-def _as_operand(value: object, site: Site, how: int) -> Use:
-    if traits_of(value).kind != kinds.FOREIGN:
-        return value, how
-    note_if_foreign(value, site)
-    return value, COMPUTES
+def _as_operand(value: object, how: int) -> Use:
+    return value, LOOKS_AT if traits_of(value).kind == kinds.FOREIGN else how
 
 
 def _look(value: Any, site: Site, how: int) -> None:
     if id(type(value)) not in ATOMS and _is_data(value, how):
-        observe(site, footprints.using, value, (_as_operand(value, site, how),))
+        locks = Locks.EACH if how == READS_DEEPLY else Locks.ALL
+        observe(site, footprints.using, value, (_as_operand(value, how),), locks)
 
 
 def test(value: Any, site: Site) -> Any:
@@ -94,18 +97,16 @@ def array(value: Any, site: Site) -> Any:
     return value
 
 
-def changing_array(target: Any, site: Site) -> None:
-    """The local variable in `target += number`."""
-    if not live.on or id(type(target)) in ATOMS:
-        return
-    traits = traits_of(target)
-    if traits.kind == kinds.FOREIGN and any(map(traits.member, _IN_PLACE)):
-        operand(target, 0, site)
+def merged(values: Any, site: Site) -> Any:
+    """`**values`."""
+    if not live.watching or type(values) is dict or not is_merged_by_key(values):
+        return look(values, site)
+    return Keys(values, site)
 
 
 def keywords(values: Any, site: Site) -> Any:
     """`**values` in a call, whose names must be real strings."""
-    look(values, site)
+    values = merged(values, site)
     if live.symbolic and type(values) is dict and any(map(inputs.is_proxy, values)):
         return {inputs.plain(name): value for name, value in values.items()}
     return values
@@ -119,16 +120,19 @@ def look_deeply(value: Any, site: Site) -> Any:
     return value
 
 
-def spread(values: Any, site: Site) -> Any:
-    """`*values`, or the right side of an unpacking assignment."""
+def spread(values: Any, site: Site, into: type | None = None) -> Any:
+    """`*values` in a list, tuple or set, or the right side of an unpacking assignment."""
     if not live.on or type(values) is tuple:
         return values
-    if traits_of(values).kind >= kinds.ITERATOR:
+    if site in live.slow and current.run.is_step(site):
+        values = iteration.consumed(values, site, into)
+    if kinds.ITERATOR <= traits_of(values).kind <= kinds.OPAQUE:
         save_for_undo(values)
     if live.watching and is_looked_into(values, READS):
-        observe(site, footprints.using, values, ((values, READS),))
+        uses = [_as_operand(values, READS)]
+        observe(site, footprints.using, values, uses, Locks.ALL)
         if traits_of(values).kind == kinds.ITERATOR and _runs_python(values):
-            return _ItemByItem(values, site, [(values, READS)])
+            return _ItemByItem(values, site, uses)
     return in_order(values)
 
 
@@ -138,7 +142,7 @@ class _ItemByItem:
     def __init__(self, iterator: Any, site: Site, uses: list[Use]) -> None:
         self._iterator = iterator
         self._site = going_on(site)
-        self._arguments = uses[0][0], uses
+        self._arguments = uses[0][0], uses, Locks.OWN
 
     def __iter__(self) -> "_ItemByItem":
         return self
@@ -163,17 +167,23 @@ def _runs_python(iterator: Any) -> bool:
     return False
 
 
-def handed_out(values: Any, site: Site) -> Any:
-    """What `__iter__` or `keys` returns. If C code asked, it goes on to read all of it."""
-    if live.watching and kinds.VIEW <= traits_of(values).kind <= kinds.ITERATOR:
-        observe(site, footprints.using, values, ((values, READS),))
-    return values
+def locks_of(name: str, left: object, right: object) -> Locks:
+    """Comparisons and `+` lock both containers. The others take one and then the other."""
+    bases = {traits_of(left).base, traits_of(right).base}
+    if name == "mod" or (name == "mul" and not bases & {array_type, memoryview}):
+        return Locks.EACH if name == "mod" else Locks.ALL
+    if any(
+        traits_of(v).kind >= kinds.VIEW and traits_of(v).base not in _LOCKED_TOGETHER
+        for v in (left, right)
+    ):
+        return Locks.OWN
+    return Locks.EACH if name in ("or_", "xor") else Locks.ALL
 
 
 def binary(name: str) -> Callable[[Any, Any, Site], Any]:
     """The hook for one operator. It applies it too, so that nothing comes between."""
     apply: Callable[[Any, Any], Any] = getattr(operator, name)
-    how = READS_DEEPLY if name in (*_COMPARISONS, "mod") else READS
+    how = READS_DEEPLY if name in (*COMPARISONS, "mod") else READS
 
     def symbolically(left: Any, right: Any) -> Any:
         return inputs.binary(apply, left, right)
@@ -182,13 +192,17 @@ def binary(name: str) -> Callable[[Any, Any, Site], Any]:
         if type(left) is int and type(right) is int:
             return apply(left, right)
         if live.watching and not (id(type(left)) in ATOMS and id(type(right)) in ATOMS):
-            uses = [_as_operand(v, site, how) for v in (left, right) if _is_data(v, how)]
+            uses = [_as_operand(v, how) for v in (left, right) if _is_data(v, how)]
             if uses:
                 function = symbolically if live.symbolic else apply
-                return perform(site, footprints.using, (uses[0][0], uses), function, (left, right))
+                locks = locks_of(name, left, right) if site in live.slow else Locks.NONE
+                arguments = uses[0][0], uses, locks
+                return perform(site, footprints.using, arguments, function, (left, right))
         return symbolically(left, right) if live.symbolic else apply(left, right)
 
     def formatting(left: Any, right: Any, site: Site) -> Any:
+        if type(left) is str and "%(" in left and is_keyed_lazily(right):
+            return left % Items(right, site, deeply=True)
         return registry.table["*.<text>"](site, hook(left, right, site), (right,))
 
     return formatting if name == "mod" else hook
@@ -200,8 +214,10 @@ def identical(left: Any, right: Any) -> Any:
 
 def field(value: Any, conversion: int, specification: str, site: Site) -> Any:
     """One field of an f-string."""
+    if SETTINGS in rebound:
+        observe_settings(site)
     if live.watching and id(type(value)) not in ATOMS and _is_data(value, READS_DEEPLY):
-        uses = value, ((value, READS_DEEPLY),)
+        uses = value, (_as_operand(value, READS_DEEPLY),), Locks.EACH
         return perform(
             site, footprints.using, uses, _formatted, (value, conversion, specification, site)
         )
@@ -223,60 +239,3 @@ def concatenate(*pieces: Any) -> Any:
             [(piece, -1, "") if inputs.is_proxy(piece) else piece for piece in pieces]
         )
     return "".join(pieces)
-
-
-def _changed_in_place(value: object) -> bool:
-    kind = traits_of(value).kind
-    return kinds.LIST <= kind <= kinds.BUFFER or kind == kinds.FOREIGN
-
-
-def _in_place_uses(target: Any, value: Any, site: Site) -> list[Use]:
-    save_for_undo(target)
-    if traits_of(value).kind in (kinds.ITERATOR, kinds.GENERATOR):
-        save_for_undo(value)
-    if traits_of(target).kind == kinds.FOREIGN:
-        note_if_foreign(target, site)
-        return [(target, WRITES), _as_operand(value, site, READS)]
-    return [(target, WRITES), (value, READS)]
-
-
-def operand(target: Any, value: Any, site: Site) -> Any:
-    """The right side of `target += value`, where the target is a local variable."""
-    if live.on and id(type(target)) not in ATOMS and _changed_in_place(target):
-        uses = _in_place_uses(target, value, site)
-        if live.watching:
-            observe(site, footprints.using, target, uses)
-            is_stream = traits_of(value).kind in (kinds.ITERATOR, kinds.GENERATOR)
-            if is_stream and type(target) in _ABSORBING and _runs_python(value):
-                return _ItemByItem(value, site, uses)
-        return in_order(value) if type(target) is list else value
-    return value
-
-
-class _Updated:
-    """Stands for a container on the left of `+=` and the like, once it has been read."""
-
-    def __init__(self, target: Any, site: Site) -> None:
-        self.target = target
-        self.site = site
-
-
-def _in_place(apply: Callable[[Any, Any], Any]) -> Callable[[_Updated, Any], Any]:
-    def method(self: _Updated, value: Any) -> Any:
-        arguments = self.target, _in_place_uses(self.target, value, self.site)
-        return perform(self.site, footprints.using, arguments, apply, (self.target, value))
-
-    return method
-
-
-for _name in _IN_PLACE:
-    setattr(_Updated, _name, _in_place(getattr(operator, _name)))
-
-
-def updating(target: Any, site: Site) -> Any:
-    if type(target) is int or type(target) is float:
-        if live.watching:
-            updating_sites.add(site)
-    elif live.on and id(type(target)) not in ATOMS and _changed_in_place(target):
-        return _Updated(target, site)
-    return target

@@ -5,8 +5,8 @@ An owner is a module, a class as `module.Class`, a kind of object as `<list>` or
 over `*`, and then the narrower owner wins. A model of None means that the call is made as it is.
 
 Three names stand for uses that are no call. Their models get an object in place of the function:
-`<with>` gives the stand-in for a `with` statement, `<read>` gives what else C code reads when it
-reads the object, and `*.<text>` corrects a text that C code made of some values.
+`<with>` gives the stand-in for a `with` statement, `<file>` gives the file that C code touches when
+it uses the object, and `*.<text>` corrects a text that C code made of some values.
 """
 
 import sys

@@ -9,22 +9,16 @@ from typing import Final
 from everypath.languages.python.heap.flags import live, rebound
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory.accesses import observe
-from everypath.languages.python.runtime import current
 from everypath.model.accesses import Access, Site
 
-_NAME: Final = "<settings>"
+SETTINGS: Final = "<settings>"
 
 
 def touching_settings(writes: bool) -> Sequence[Access]:
-    return ((object_number(touching_settings), _NAME, writes),)
+    return ((object_number(touching_settings), SETTINGS, writes),)
 
 
 def observe_settings(site: Site) -> None:
     """C code is about to run that may consult one."""
-    if live.watching and _NAME in rebound:
+    if live.watching and SETTINGS in rebound:
         observe(f"{site} settings", touching_settings, False)
-
-
-def changing_settings() -> Sequence[Access]:
-    current.run.rebind(_NAME)
-    return touching_settings(True)

@@ -25,7 +25,7 @@ from everypath.languages.python.heap.stacks import is_ours
 from everypath.languages.python.inputs import EXACT_RETURNS, returned
 from everypath.languages.python.instrument.expressions import HANDING_OUT
 from everypath.languages.python.memory.accesses import hooked
-from everypath.languages.python.memory.operators import handed_out
+from everypath.languages.python.memory.iteration import handed_out
 from everypath.model.accesses import Site
 
 _qualified_name = vars(type)["__qualname__"].__get__

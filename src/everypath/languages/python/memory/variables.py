@@ -10,7 +10,7 @@ from everypath.languages.python.heap.flags import live, preexisting, rebound
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.accesses import observe, save_for_undo
-from everypath.languages.python.memory.operators import updating
+from everypath.languages.python.memory.in_place import updating
 from everypath.languages.python.memory.silent_stores import in_cell, in_item, observe_store
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import Access, Site

@@ -9,22 +9,28 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.memory import (
     attributes,
     consumers,
+    granularity,
     interpreter_records,
     iteration,
     operators,
+    stages,
+    twins,
 )
 from everypath.languages.python.memory.accesses import hooked, invoke, observe
 from everypath.languages.python.memory.addresses import address
+from everypath.languages.python.memory.consumers import lazily, walking
 from everypath.languages.python.memory.footprints import (
+    LOOKS_AT,
     MEASURES,
     READS,
     READS_ATTRIBUTES,
     STORES,
     WRITES,
+    Locks,
     reading_inside,
 )
 from everypath.languages.python.memory.native_calls import (
@@ -33,19 +39,22 @@ from everypath.languages.python.memory.native_calls import (
     OPAQUE,
     READING,
     STORING,
+    UNKNOWN,
     Uses,
     calling_back,
     taking,
 )
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.memory.set_order import order_blind, ranking
+from everypath.languages.python.memory.stand_ins import Field, Items, is_keyed_lazily
+from everypath.languages.python.runtime import current
 from everypath.languages.python.sync.lock_reprs import showing_locks
 from everypath.languages.python.world.files import is_standard_stream
 from everypath.model.accesses import Site
 
-_MEASURING = Uses(first=MEASURES)
+_MEASURING = Uses(first=MEASURES, locks=Locks.ALL)
 _READING_ATTRIBUTES = Uses(first=READS_ATTRIBUTES, rest=READS_ATTRIBUTES)
-_PICKLING = Uses(first=READS_ATTRIBUTES, rest=WRITES)
+_PICKLING = Uses(first=READS_ATTRIBUTES, rest=READS)
 
 _ATTRIBUTE_HOOKS: dict[str, Any] = {
     "getattr": attributes.read_named,
@@ -123,7 +132,10 @@ def _json_encoder(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> An
 def _reducing(site: Site, method: Any, /, *args: Any) -> Any:
     """`object.__reduce_ex__` and its kin, which is how `copy` reads an object's slots."""
     if live.watching:
-        observe(site, partial(reading_inside, depth=1), method.__self__)
+        owner = method.__self__
+        observe(site, partial(reading_inside, depth=1), owner)
+        if traits_of(owner).member("__slots__") and current.run.is_step(site):  # read one by one
+            granularity.doubt(site, reading_inside(owner, 1), owner)
     return invoke(method, args, {})
 
 
@@ -132,6 +144,13 @@ def _formatting(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     fields = [
         field.partition("}")[0].partition(":")[0] for field in str.split(method.__self__, "{")
     ]
+    if live.watching and not live.symbolic and any("." in f or "[" in f for f in fields[1:]):
+        if method.__name__ == "format_map" and len(args) == 1:
+            return method(Field(args[0], site), **kwargs)
+        named = {name: Field(value, site) for name, value in kwargs.items()}
+        return method(*[Field(value, site) for value in args], **named)
+    if method.__name__ == "format_map" and len(args) == 1 and is_keyed_lazily(args[0]):
+        return invoke(method, (Items(args[0], site, deeply=True),), kwargs)
     dotted = any("." in field for field in fields[1:])
     return (_READING_ATTRIBUTES if dotted else INSPECTING)(site, method, *args, **kwargs)
 
@@ -177,6 +196,29 @@ def _iter(site: Site, function: Any, /, *args: Any) -> Any:
     return (_CALLING_LAZILY if len(args) > 1 else LAZY)(site, function, *args)
 
 
+def _bytes(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """It copies a buffer, and goes through anything else."""
+    is_buffer = args and traits_of(args[0]).kind >= kinds.BUFFER
+    return (UNKNOWN if is_buffer else _WALKING)(site, function, *args, **kwargs)
+
+
+def _json_items(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """The encoder copies a dict's items under its lock, but goes through a list with none."""
+    is_flat = (
+        args and type(args[0]) is dict and ATOMS.issuperset(map(id, map(type, args[0].values())))
+    )
+    return (INSPECTING if is_flat else UNKNOWN)(site, function, *args, **kwargs)
+
+
+def _counting(site: Site, function: Any, /, *args: Any) -> Any:
+    is_step = len(args) == 2 and current.run.is_step(site)
+    return (twins.count_elements if is_step else _COUNTING)(site, function, *args)
+
+
+_KEEPING = replace(OPAQUE, first=STORES, rest=STORES)
+_COUNTING = Uses(first=WRITES, iterates=True)
+_WALKING = walking(READING)
+_SOURCES = slice(1, None)
 _CALLING_LAZILY = calling_back(LAZY, 0)
 
 declare(
@@ -188,17 +230,21 @@ declare(
         "next": _next,
         "print": _print,
         "id": taking(1, lambda _site, _function, value: address(inputs.plain(value))),
-        "len bool": _MEASURING,
-        "enumerate zip reversed": LAZY,
+        "len": replace(_MEASURING, invoker=stages.length),
+        "bool": _MEASURING,
+        "enumerate zip": lazily(LAZY),
+        "reversed": LAZY,
         "iter": _iter,
-        "map": _CALLING_LAZILY,
-        "filter": calling_back(consumers.filtering, 0),
-        "list tuple": READING,
+        "map": lazily(_CALLING_LAZILY, _SOURCES),
+        "filter": lazily(calling_back(consumers.filtering, 0), _SOURCES),
+        "list": walking(READING, list),
+        "tuple": walking(READING, tuple),
+        "bytes bytearray": _bytes,
         "sorted min max": ranking(calling_back(consumers.comparing, "key")),
         "sum": consumers.comparing,
         "any all": order_blind(consumers.comparing),
-        "dict": consumers.of_pairs(Uses(rest=STORES)),
-        "set frozenset": Uses(collects=True),
+        "dict": consumers.of_pairs(Uses(rest=STORES, locks=Locks.ALL)),
+        "set frozenset": walking(Uses(collects=True, locks=Locks.ALL), set),
         "hash slice range object type property staticmethod classmethod method": STORING,
         "mappingproxy memoryview": STORING,
         # These look at their caller's frame, so no frame of ours may come between.
@@ -208,54 +254,69 @@ declare(
 )
 declare("sys", {"_getframe _getframemodulename exc_info exception getrefcount": None})
 declare("typing _typing", {"*": None})
-declare("collections", {"deque": READING, "OrderedDict defaultdict": consumers.of_pairs(Uses())})
+declare("collections", {"deque": _WALKING, "OrderedDict defaultdict": consumers.of_pairs(READING)})
 declare(
     "itertools",
     {
         "chain": consumers.chaining,
         "chain.from_iterable": consumers.flattening,
-        "starmap": calling_back(consumers.starmap, 0),
-        "filterfalse": calling_back(consumers.filtering, 0),
-        "takewhile dropwhile": _CALLING_LAZILY,
-        "groupby accumulate": calling_back(LAZY, 1, "key"),
-        "product permutations combinations combinations_with_replacement": READING,
-        "*": LAZY,
+        "starmap": lazily(calling_back(consumers.starmap, 0), _SOURCES),
+        "filterfalse": lazily(calling_back(consumers.filtering, 0), _SOURCES),
+        "takewhile dropwhile": lazily(_CALLING_LAZILY, _SOURCES),
+        "groupby accumulate": lazily(calling_back(LAZY, 1, "key"), slice(1)),
+        "product": walking(READING, tuple, slice(None)),
+        "permutations combinations combinations_with_replacement": walking(READING, tuple),
+        "repeat": STORING,
+        "*": lazily(LAZY),
     },
 )
 declare("_json", {"Encoder": _json_encoder})
+declare("_json.Encoder", {"__call__": _json_items})
+declare("math", {"fsum prod": _WALKING, "sumprod": walking(READING, None, slice(None))})
 declare("_pickle", {"dumps": Uses(first=READS_ATTRIBUTES), "dump": _PICKLING})
 declare("types", {"SimpleNamespace": STORING})
 declare("functools", {"partial _lru_cache_wrapper": STORING})
-declare("_functools", {"reduce": calling_back(READING, 0)})
-declare("_bisect", {"insort_left insort_right": consumers.ordering})
-declare("_heapq", {"*": consumers.ordering})
-declare("_struct", {"pack_into": Uses(first=READS, rest=WRITES)})
-declare("_collections", {"_count_elements": Uses(first=WRITES)})
-# These modules' results depend on their arguments alone. Any other's may depend on the world.
+declare("_functools", {"reduce": calling_back(walking(READING, None, slice(1, 2)), 0)})
 declare(
-    """builtins sys math cmath _operator operator _functools functools _bisect _struct _json _pickle
-    marshal binascii _codecs _hashlib zlib unicodedata _string _sre _abc _stat _weakref weakref
-    _collections collections types decimal datetime _contextvars _queue _thread""",
-    {"*": INSPECTING},
+    "_bisect",
+    {"bisect_left bisect_right insort_left insort_right": calling_back(consumers.bisecting, "key")},
 )
-declare("<stdlib>", {"*": replace(INSPECTING, outside=True)})
+declare("_heapq", {"*": consumers.sifting})
+declare("_struct", {"pack_into": Uses(first=READS, rest=WRITES)})
+declare("_collections", {"_count_elements": _counting})
 
 # Methods.
-declare("builtins.str", {"format format_map": showing_locks(_formatting), "join": READING})
-declare("builtins.bytes", {"join": consumers.READING_ITEMS})  # which may be bytearrays
-declare("builtins.BaseException", {"add_note": Uses(receiver=WRITES)})
+declare(
+    "builtins.str",
+    {"format format_map": showing_locks(_formatting), "join": walking(READING, tuple)},
+)
+declare("builtins.bytes", {"join": replace(consumers.READING_ITEMS, locks=Locks.OWN)})
+declare("builtins.BaseException", {"add_note": Uses(receiver=WRITES, locks=Locks.OWN)})
 declare("_struct.Struct", {"pack_into": Uses(first=WRITES)})
-declare("_contextvars.Context", {"run": calling_back(OPAQUE, 0)})
-declare("builtins.tuple builtins.frozenset builtins.bytes builtins.str", {"__new__": Uses()})
-declare("<class>", {"from_bytes fromhex": Uses(), "fromkeys": READING, "<other>": STORING})
+declare("_contextvars.Context", {"run": calling_back(_KEEPING, 0)})
+declare("builtins.tuple", {"__new__": walking(READING, tuple, _SOURCES)})
+declare("builtins.frozenset builtins.bytes builtins.str", {"__new__": Uses()})
+declare(
+    "<class>",
+    {
+        "from_bytes fromhex": Uses(),
+        "fromkeys": walking(replace(READING, rest=STORES), set),
+        "<other>": STORING,
+    },
+)
 for _constant in "object int float complex range slice function method property".split():
     declare(f"builtins.{_constant}", {"*": STORING})
 declare(
     """builtins.str builtins.bytes datetime.date datetime.time datetime.timedelta datetime.timezone
     decimal.Decimal re.Pattern re.Match _struct.Struct""",
-    {"*": INSPECTING},
+    {"*": UNKNOWN},
 )
 # Coroutines, context variables and the like keep state that only one thread should use.
-for _owners, _model in ("builtins.<plain> _contextvars.<plain>", STORING), ("<plain>", INSPECTING):
+for _owners, _model in ("builtins.<plain> _contextvars.<plain>", STORING), ("<plain>", UNKNOWN):
     declare(_owners, {"get __init__": _model, "*": replace(_model, hidden_effect=True)})
 declare("<opaque>", {"*": OPAQUE})
+declare("_asyncio.<opaque>", {"*": _KEEPING})
+declare(
+    "xml.etree.ElementTree.Element",
+    {"get items keys find findall findtext iter iterfind itertext": Uses(LOOKS_AT, STORES, STORES)},
+)

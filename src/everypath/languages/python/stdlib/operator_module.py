@@ -1,13 +1,15 @@
 """The `operator` module, whose functions go through the same hooks as the operators."""
 
 from functools import partial
-from operator import itemgetter, methodcaller
+from operator import concat, itemgetter, methodcaller
 from typing import Any
 
+from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
-from everypath.languages.python.memory import attributes, items, membership, operators
+from everypath.languages.python.memory import attributes, in_place, items, membership, operators
 from everypath.languages.python.memory.accesses import hooked
-from everypath.languages.python.memory.native_calls import INSPECTING, calling_back, taking
+from everypath.languages.python.memory.native_calls import INSPECTING, UNKNOWN, calling_back, taking
 from everypath.languages.python.memory.registry import declare
 from everypath.model.accesses import Site
 
@@ -24,8 +26,16 @@ def _containing(site: Site, _function: Any, /, container: Any, wanted: Any) -> A
     return membership.contains(wanted, container, site)
 
 
-def _in_place(site: Site, function: Any, /, target: Any, value: Any) -> Any:
-    return function(operators.updating(target, site), value)
+def _updating(site: Site, function: Any, /, target: Any, value: Any) -> Any:
+    return function(in_place.updating(target, site), value)
+
+
+def _concatenating(site: Site, function: Any, /, left: Any, right: Any) -> Any:
+    name = "__add__" if function is concat else "__iadd__"
+    traits = traits_of(left)
+    if kinds.LIST <= traits.kind <= kinds.BUFFER and traits.is_native(name):
+        return hooked(getattr(left, name), site)(right)
+    return UNKNOWN(site, function, left, right)
 
 
 def _apply_getter(site: Site, call: Any, /, target: Any) -> Any:
@@ -55,7 +65,8 @@ declare(
         "getitem delitem": taking(2, _subscripting),
         "setitem": taking(3, _subscripting),
         "contains": taking(2, _containing),
-        "iadd isub imul ior iand ixor iconcat": taking(2, _in_place),
+        "iadd isub imul ior iand ixor": taking(2, _updating),
+        "concat iconcat": taking(2, _concatenating),
         "call": calling_back(INSPECTING, 0),
         **{name: taking(2, partial(_applying, operators.binary(name))) for name in OPERATOR_NAMES},
     },

@@ -4,7 +4,6 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,18 +11,18 @@ from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.memory import deaths
 from everypath.languages.python.memory.accesses import invoke, observe
-from everypath.languages.python.memory.footprints import READS, WRITES
+from everypath.languages.python.memory.footprints import READS, WRITES, Locks
 from everypath.languages.python.memory.native_calls import OPAQUE, STORING, Uses, taking
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox import stamps
 from everypath.languages.python.sync import timing
 from everypath.languages.python.world import file_locks, pipes
-from everypath.languages.python.world.paths import touching, touching_stream
+from everypath.languages.python.world.paths import note_renaming, touching, touching_stream
 from everypath.languages.python.world.process_state import FOLDER
 from everypath.model.accesses import Site
 
-_FILLING = Uses(WRITES, WRITES, READS)
+_FILLING = Uses(WRITES, WRITES, READS, locks=Locks.OWN)
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _REACHING_THE_FILE = ("read", "write", "seek", "flush", "close", "truncate", "__exit__")
 _streams: list[object] = []
@@ -54,6 +53,8 @@ def _observe_path(site: Site, path: Any, writes: bool) -> None:
 def _changing(paths: int, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`paths` is how many it names. With none, it changes a folder that others may be in."""
     result = (on_path if paths == 1 else _on_any_file)(True, site, function, *args, **kwargs)
+    if function.__name__ in ("rename", "replace"):
+        note_renaming(*(args if len(args) == 2 and not kwargs else (None, None)))
     is_now = len(args) < 2 or args[1] is None
     if function.__name__ in ("mkdir", "truncate") or (
         function.__name__ == "utime" and is_now and not kwargs.keys() & {"times", "ns"}
@@ -122,7 +123,7 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
             writes = not name.startswith("read") and not _is_read_only(stream)
             # Closing any file gives up its locks.
             writes |= name in ("close", "__exit__") and bool(file_locks.used)
-            model = replace(model, outside=True, besides=touching_stream(stream, path, writes))
+            model = model.touching(touching_stream(stream, path, writes))
     result = model(site, method, *args, **kwargs)
     if name in ("close", "__exit__", "detach"):
         deaths.file_is_closed(stream)

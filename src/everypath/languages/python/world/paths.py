@@ -1,8 +1,9 @@
 """Files as locations. A call touches its path and reads the folders above it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from stat import S_ISDIR
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -14,6 +15,7 @@ from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import WHOLE, Access, Site
 
 _streams: dict[tuple[int, bool], Sequence[Access]] = per_run({})
+_renamings: list[tuple[Hashable, Hashable]] = per_run([])
 
 
 def touching(path: Any, writes: bool) -> Sequence[Access]:
@@ -24,6 +26,8 @@ def touching(path: Any, writes: bool) -> Sequence[Access]:
     with Unpatched():
         named = os.path.abspath(os.fsdecode(path))
         resolved = named if "\0" in named else os.path.realpath(named)
+        if _has_other_names(resolved):
+            return ((FILES, WHOLE, writes),)
     accesses: list[Access] = []
     for each in dict.fromkeys((named, resolved)):
         folders = [each[:at] for at, character in enumerate(each) if at and character == os.sep]
@@ -31,15 +35,34 @@ def touching(path: Any, writes: bool) -> Sequence[Access]:
     return accesses
 
 
+def _has_other_names(path: str) -> bool:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return False
+    return status.st_nlink > 1 and not S_ISDIR(status.st_mode)
+
+
+def note_renaming(old: Any, new: Any) -> None:
+    """A stream that is open under the old name, or under a folder of that name, moves with it."""
+    _renamings.append((touching(old, False)[0][1], touching(new, False)[0][1]))
+
+
 def touching_stream(stream: object, path: Any, writes: bool) -> Sequence[Access]:
     """An open file stays the one that it was, so its path is resolved once."""
     key = object_number(stream), writes
-    return _streams.get(key) or _streams.setdefault(key, touching(path, writes))
+    accesses = _streams.get(key) or _streams.setdefault(key, touching(path, writes))
+    for old, new in _renamings:
+        if old is WHOLE or any(part == old for _, part, _ in accesses):
+            is_file = accesses[0][1] == old
+            accesses = [*accesses, *touching(new if is_file else None, writes)]
+    return accesses
 
 
-@models("_io.TextIOWrapper _io.BufferedReader _io.BufferedRandom _io.FileIO", "<read>")
-def _reading(_site: Site, stream: Any, /) -> Sequence[Access]:
-    """For a loop over its lines, or a function such as `pickle.load`."""
+@models("_io.TextIOWrapper _io.BufferedReader _io.BufferedWriter _io.BufferedRandom", "<file>")
+@models("_io.FileIO", "<file>")
+def _behind_stream(_site: Site, stream: Any, /) -> Sequence[Access]:
+    """For a loop over its lines, or a function such as `pickle.dump`."""
     with Unobserved(), suppress(AttributeError, ValueError):  # it is in memory, or detached
-        return touching_stream(stream, stream.name, False)
+        return touching_stream(stream, stream.name, stream.writable())
     return ()

@@ -6,6 +6,7 @@ import _signal  # type: ignore[import-not-found]
 import _socket
 import os
 import sys
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,8 +14,10 @@ from typing import Any
 
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.accesses import invoke, observe
 from everypath.languages.python.memory.registry import declare
+from everypath.languages.python.memory.settings import SETTINGS, touching_settings
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.watchdog import watchdog
 from everypath.languages.python.sandbox.interception import real
@@ -29,9 +32,12 @@ class Setting:
     name: str
     get: Callable[[], Any]
     put: Callable[[Any], object]
+    # Any C function may consult it.
+    is_ambient: bool = False
 
     def touching(self, writes: bool) -> Sequence[Access]:
-        return ((object_number(Setting), self.name, writes),)
+        own = (object_number(Setting), self.name, writes)
+        return (own, *touching_settings(writes)) if self.is_ambient else (own,)
 
     def save(self) -> None:
         restorers = current.run.undo.restorers
@@ -41,6 +47,8 @@ class Setting:
     def use(self, writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if writes:
             self.save()
+            if self.is_ambient:
+                current.run.rebind(SETTINGS)
         if live.watching:
             observe(site, self.touching, writes)
         else:
@@ -82,15 +90,29 @@ def _get_handler(site: Site, function: Any, /, *args: Any) -> Any:
     return _handler(args[0]).use(False, site, function, *args) if args else function()
 
 
+def _put_zone(zone: bytes | None) -> None:
+    os.unsetenv("TZ") if zone is None else os.putenv("TZ", zone)
+    time.tzset()
+
+
+def _zone() -> bytes | None:
+    with Unpatched():
+        return os.environb.get(b"TZ")
+
+
 FOLDER = Setting("folder", real.getcwd, real.chdir)
 _UMASK = Setting("umask", _current_umask, _umask)
 _FIELD_SIZE = Setting("field size", _csv.field_size_limit, _csv.field_size_limit)
-_LOCALE = Setting("locale", *[partial(_locale.setlocale, _locale.LC_ALL)] * 2)
+_all_of_locale = partial(_locale.setlocale, _locale.LC_ALL)
+_LOCALE = Setting("locale", _all_of_locale, _all_of_locale, is_ambient=True)
+# C reads the variable anew for most conversions, so assigning it sets the zone too.
+ZONE = Setting("time zone", _zone, _put_zone, is_ambient=True)
 _TIMEOUT = Setting("socket timeout", _socket.getdefaulttimeout, _socket.setdefaulttimeout)
-_DIGITS = Setting("digits", sys.get_int_max_str_digits, sys.set_int_max_str_digits)
+_DIGITS = Setting("digits", sys.get_int_max_str_digits, sys.set_int_max_str_digits, is_ambient=True)
 _DEPTH = Setting("recursion limit", sys.getrecursionlimit, sys.setrecursionlimit)
 
 declare("posix", {"getcwd getcwdb": partial(FOLDER.use, False), "umask": partial(_UMASK.use, True)})
+declare("time", {"tzset": partial(ZONE.use, True)})
 declare("_csv", {"field_size_limit": partial(_FIELD_SIZE.use_either, 0)})
 declare("_locale", {"setlocale": partial(_LOCALE.use_either, 1)})
 declare("_signal", {"signal": _set_handler, "getsignal": _get_handler})

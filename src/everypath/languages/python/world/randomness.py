@@ -11,7 +11,7 @@ from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.stacks import caller_of_library
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.accesses import observe, save_for_undo
-from everypath.languages.python.memory.footprints import STORES, WRITES, writing_all
+from everypath.languages.python.memory.footprints import STORES, WRITES, Locks, writing_all
 from everypath.languages.python.memory.native_calls import Uses
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
@@ -22,7 +22,7 @@ from everypath.model.limits import LimitKind
 MAX_OPTIONS = 1_024
 # A thread's later draws start from varying values, or drawing until one is new would never end.
 DRAWS_FROM_ZERO = 16
-_USING_STATE = Uses(WRITES, STORES, STORES)
+_USING_STATE = Uses(WRITES, STORES, STORES, locks=Locks.OWN)
 _shared: Any = random.random.__self__  # type: ignore[attr-defined]
 _real_seed = random.Random.seed
 _real_randbelow = random.Random._randbelow_with_getrandbits  # type: ignore[attr-defined]

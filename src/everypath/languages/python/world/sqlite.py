@@ -82,7 +82,7 @@ def _use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     statement = inputs.peek(args[0]) if args and name == "execute" else None
     reads = type(statement) is str and statement.lstrip().lower().startswith("select")
     accesses = [access for path in paths for access in touching(path, not reads)]
-    model = replace(_SQLITE, outside=True, besides=accesses)
+    model = _SQLITE.touching(accesses)
     return model(
         site, MethodType(partial(_at_once, method, connection), method.__self__), *args, **kwargs
     )

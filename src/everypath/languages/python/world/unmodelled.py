@@ -19,6 +19,7 @@ from everypath.languages.python.runtime.watchdog import watchdog
 from everypath.languages.python.sandbox.leaving import SENDS_A_SIGNAL, STARTS_A_PROCESS
 from everypath.languages.python.sandbox.notices import notices
 from everypath.languages.python.sandbox.phases import sandbox
+from everypath.languages.python.world.process_state import ZONE
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
@@ -93,13 +94,15 @@ def _ending_process(_site: Site, function: Any, /, *_args: Any, **_kwargs: Any) 
     current.run.cut(LimitKind.UNMODELLED, message)
 
 
-def _set_variable(_site: Site, function: Any, /, name: Any, *value: Any) -> Any:
+def _set_variable(site: Site, function: Any, /, name: Any, *value: Any) -> Any:
     with Unpatched():
         key = os.fsencode(inputs.plain(name))
         before = os.environb.get(key)
         current.run.record.assigned += [(key, each) for each in value if type(each) is bytes]
     restorer = partial(os.unsetenv, key) if before is None else partial(os.putenv, key, before)
     current.run.undo.restorers.setdefault(("environment", key), restorer)
+    if key == b"TZ":
+        return ZONE.use(True, site, function, name, *value)
     return invoke(function, (name, *value), {})
 
 

@@ -1,0 +1,176 @@
+"""C code from outside the standard library, of which nothing is known.
+
+It is taken to read all that its arguments reach. What it writes there is found by comparing before
+and after, except in its own kind of objects, which are taken to change with every use.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from gc import get_referents
+from operator import is_
+from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
+from typing import Any, Final
+from zlib import crc32
+
+from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap.flags import live, preexisting
+from everypath.languages.python.heap.identity import (
+    memory_owner,
+    namespace_number,
+    namespace_numbers,
+)
+from everypath.languages.python.heap.kinds import ATOMS, traits_of
+from everypath.languages.python.inputs import is_proxy
+from everypath.languages.python.memory import footprints, granularity
+from everypath.languages.python.memory.accesses import Native, perform, save_memory
+from everypath.languages.python.memory.footprints import LOOKS_AT, WRITES, Use
+from everypath.languages.python.memory.settings import observe_settings
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import per_run
+from everypath.model.accesses import WHOLE, Site
+from everypath.model.limits import LimitKind
+
+MAX_REACHED: Final = 20_000
+# By package: the threads that have called it while others ran.
+_callers: dict[str, set[int]] = per_run({})
+
+
+@dataclass(frozen=True, slots=True)
+class Extension:
+    invoker: Native
+
+    def __call__(self, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        run = current.run
+        run.thread.outside_reads += 1
+        receiver = function if _is_foreign(function) else getattr(function, "__self__", None)
+        handed = [receiver, *args, *kwargs.values()]
+        reached = _reach(handed, deeply=live.watching)
+        for value in reached:
+            _save(value)
+        if not live.watching:
+            return self.invoker(function, args, kwargs)
+        _note_caller(function, receiver)
+        observe_settings(site)
+        # Once it has been seen to write in a race, both orders of each call are tried.
+        writes = granularity.doubted(site) in run.plan.racy
+        if writes:
+            run.record.racy.update({site} - run.plan.racy)
+        uses: list[Use] = [
+            (value, WRITES if _is_stateful(value) or (writes and at < len(handed)) else LOOKS_AT)
+            for at, value in enumerate(reached)
+        ]
+        if not uses:
+            return self.invoker(function, args, kwargs)
+        call = partial(self._noting_changes, site, reached)
+        return perform(site, footprints.using, (reached[0], uses), call, (function, args, kwargs))
+
+    def _noting_changes(self, site: Site, reached: list[Any], *call: Any) -> Any:
+        states = list(map(_state, reached))
+        numbers = [footprints.has_own_attributes(v) and namespace_number(v) for v in reached]
+        try:
+            return self.invoker(*call)
+        finally:
+            for value, state, number in zip(reached, states, numbers, strict=True):
+                if live.watching and not _is_same(state, _state(value)):
+                    accesses = [*footprints.using(value, ((value, WRITES),))]
+                    if number:  # its `__dict__` may be a new one
+                        namespace_numbers.pop(id(value), None)
+                        accesses += [(n, WHOLE, True) for n in {number, namespace_number(value)}]
+                    granularity.doubt(site, accesses, value)
+                    current.run.thread.effects += 1
+
+
+def _is_foreign(value: object) -> bool:
+    return traits_of(value).kind == kinds.FOREIGN
+
+
+def _is_stateful(value: object) -> bool:
+    """Whether it can change in a way that no comparison would show."""
+    traits = traits_of(value)
+    return traits.kind >= kinds.ITERATOR and not traits.is_array
+
+
+def _is_entered(value: object) -> bool:
+    """Functions are only called, and Python's are observed then. Locks have models."""
+    traits = traits_of(value)
+    if traits.is_static or traits.is_constant or traits.cls in (FunctionType, MethodType):
+        return False
+    if traits.kind == kinds.PLAIN:
+        return traits.base is not traits.cls and not is_proxy(value)
+    return traits.kind >= kinds.HOLDER
+
+
+def _inside(value: Any) -> list[Any]:
+    traits = traits_of(value)
+    if traits.kind >= kinds.BUFFER:
+        return []
+    named = traits.namespace(value) if traits.namespace else None
+    held = [each for each in get_referents(value) if each is not named]
+    return [*held, *named.values()] if named else held
+
+
+def _reach(handed: Iterable[Any], deeply: bool) -> list[Any]:
+    reached: dict[int, Any] = {}
+    level = list(handed)
+    while not ATOMS.issuperset(map(id, map(type, level))):
+        new = {id(v): v for v in level if id(type(v)) not in ATOMS and id(v) not in reached}
+        new = {key: value for key, value in new.items() if _is_entered(value)}
+        reached |= new
+        if len(reached) > MAX_REACHED:
+            message = f"C code is handed more than {MAX_REACHED:,} objects while other threads run"
+            current.run.limit(LimitKind.UNMODELLED, message)
+            break
+        level = [inner for value in new.values() for inner in _inside(value)] if deeply else []
+    return [value for value in reached.values() if type(value) not in (tuple, frozenset)]
+
+
+def _save(value: Any) -> None:
+    traits, undo = traits_of(value), current.run.undo
+    if traits.kind >= kinds.LIST and (traits.kind != kinds.OPAQUE or traits.behind):
+        save_memory(value)
+    if id(value) in preexisting and traits.kind < kinds.ITERATOR:
+        for name in _fields(traits.cls):
+            undo.save_attribute(value, name)
+
+
+def _fields(cls: type) -> Iterator[str]:
+    """`__dict__` itself, what is in it, and the slots."""
+    if kinds.traits_of_class(cls).namespace:
+        yield from ("__dict__", "")
+    for ancestor in kinds.class_mro(cls):
+        if kinds.traits_of_class(ancestor).base is not ancestor:
+            members = kinds.class_namespace(ancestor).items()
+            yield from [name for name, each in members if type(each) is MemberDescriptorType]
+
+
+def _state(value: Any) -> Any:
+    traits = traits_of(value)
+    if traits.is_array:
+        base: Any = traits.base
+        return crc32(base.tobytes(value))
+    if traits.kind == kinds.BUFFER:
+        owner: Any = memory_owner(value)
+        return _state(owner) if owner is not value else crc32(bytes(value))
+    keys = dict.keys(value) if traits.kind == kinds.DICT else ()
+    return [*keys, *_inside(value)]
+
+
+def _is_same(before: Any, after: Any) -> bool:
+    if type(before) is not list:
+        return bool(before == after)
+    return len(before) == len(after) and all(map(is_, before, after))
+
+
+def _note_caller(function: Any, receiver: Any) -> None:
+    if issubclass(type(receiver), ModuleType):
+        module = receiver.__name__
+    elif issubclass(type(function), type) or not _is_foreign(receiver) or receiver is function:
+        module = getattr(function, "__module__", None)
+    else:
+        module = traits_of(receiver).base.__module__
+    package = str(module or type(function).__module__).partition(".")[0]
+    callers = _callers.setdefault(package, set())
+    callers.add(current.run.thread.number)
+    if len(callers) > 1:
+        current.run.rest_on(f"that the C code of {package} keeps no state of its own")

@@ -1,0 +1,145 @@
+"""A C call is run as one step. Unless it is known to be one, a race on it is a limit.
+
+Whether it races is found as for any access: what it touched is logged just after its step, under
+a site of its own. The search makes that site racy if another thread can come in meanwhile.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import count, filterfalse, starmap
+from typing import Any, Final
+
+from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap.flags import log
+from everypath.languages.python.heap.identity import SIZE, object_number
+from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.memory import footprints
+from everypath.languages.python.memory.footprints import Locks, Use
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import per_run
+from everypath.model.accesses import Access, Site
+from everypath.model.limits import LimitKind
+
+# Once this site is racy, `map`, `zip` and their kin are handed observed iterators.
+LAZY_ITERATORS: Final = "itertools:lazy iterators"
+
+# What free-threaded CPython locks for the length of a call. benchmarks/oracle.py checks these.
+_LOCKED_CONTAINERS: Final = (list, dict, set, defaultdict)
+_LOCKING_MODULES: Final = frozenset(
+    """_io _hashlib _md5 _sha1 _sha2 _sha256 _sha512 _sha3 _blake2 _hmac zlib _bz2 _lzma _zstd
+    compression.zstd _random sqlite3 _asyncio _contextvars select _socket""".split()
+)
+# `count` uses compare-and-swap, and the others keep no position of their own.
+_SAFE_ITERATORS: Final = (count, map, filter, filterfalse, starmap, type(iter(int, 0)))
+# By thread: the cell of an array that it wrote last, and the step.
+_stores: dict[int, tuple[object, int]] = per_run({})
+
+
+def may_overlap() -> bool:
+    """Whether another thread may run in the middle of what this one does next."""
+    run = current.run
+    return not run.alone and not run.over and run.switching.may_preempt(run.thread)
+
+
+def is_overlapped(site: Site, accesses: Iterable[Access]) -> bool:
+    """Whether the search has seen another thread race with what was logged here."""
+    if site in current.run.plan.racy:
+        return True
+    log.extend([(*access, site) for access in accesses])
+    return False
+
+
+def doubt(site: Site, accesses: Iterable[Access], subject: object) -> None:
+    """C code is making these accesses to `subject`, and not in one step as far as is known."""
+    if may_overlap() and is_overlapped(doubted(site), accesses):
+        note_race(subject)
+
+
+def doubted(site: Site) -> Site:
+    return site + "?"
+
+
+def note_race(subject: object) -> None:
+    cls = traits_of(subject).cls
+    name = f"{cls.__module__}.{cls.__name__}".removeprefix("builtins.")
+    message = f"two threads use a {name} at once, in C code that is not known to be one step"
+    current.run.limit(LimitKind.UNMODELLED, message)
+
+
+def check(
+    site: Site, _shown: Any, uses: Sequence[Use], locks: Locks = Locks.NONE, _besides: Any = ()
+) -> None:
+    """A call with this footprint has just taken its step.
+
+    One that locks objects in turn is still one step if other threads race on only one of them.
+    """
+    if not (uses and current.run.is_step(site) and may_overlap()):
+        return
+    accesses, met = footprints.meeting(uses)
+    objects = {object_number(v): v for v in met if traits_of(v).kind >= kinds.LIST}
+    operands = {id(_behind_view(value)) for value, _ in uses}
+    groups: dict[int, list[Access]] = defaultdict(list)
+    unlocked: dict[int, list[Access]] = defaultdict(list)
+    for access in accesses:
+        owner, part, writes = access
+        value = objects.get(owner)
+        if value is None:  # attributes, or a file
+            is_locked = locks >= Locks.OWN
+        elif locks is Locks.ALL and id(value) in operands and _is_container(value, uses[0][0]):
+            is_locked, owner = True, 0
+        else:
+            is_locked = (part is SIZE and not writes) or _is_locked(value, locks)
+        together = value is None or traits_of(value).kind >= kinds.ITERATOR
+        (groups[0 if together else owner] if is_locked else unlocked[owner]).append(access)
+    raced = [
+        objects.get(owner, uses[0][0])
+        for index, (owner, each) in enumerate(unlocked.items())
+        if is_overlapped(f"{doubted(site)}{index or ''}", each)
+    ]
+    if len(groups) > 1:
+        places = enumerate(groups.items())
+        in_turn = [owner for at, (owner, each) in places if is_overlapped(f"{site}?:{at}", each)]
+        raced += [objects.get(owner, uses[0][0]) for owner in in_turn[1:]]
+    if not raced:
+        return
+    is_lazy = any(traits_of(value).kind == kinds.ITERATOR for value in met)
+    if is_lazy and LAZY_ITERATORS not in current.run.plan.racy:
+        current.run.record.racy.add(LAZY_ITERATORS)
+    else:
+        note_race(raced[0])
+
+
+def note_plain_cell(site: Site, cell: object, writes: bool) -> None:
+    """An array's cell has no fence, so a processor may let a load pass an earlier store."""
+    run = current.run
+    if not (run.is_step(site) and may_overlap()):
+        return
+    thread = run.thread
+    if writes:
+        _stores[thread.number] = cell, thread.last_step
+    elif (store := _stores.get(thread.number)) and store[0] != cell:
+        since = [step for step in run.record.steps[store[1] + 1 :] if step.thread == thread.number]
+        if not any(access[2] for step in since for access in step.accesses):
+            message = "a cell of an array is read just after another is written, which may overtake"
+            run.limit(LimitKind.UNMODELLED, message + " that write")
+
+
+def _behind_view(value: Any) -> Any:
+    while traits_of(value).kind == kinds.VIEW:
+        value = footprints.viewed(value)
+    return value
+
+
+def _is_container(value: object, receiver: object) -> bool:
+    traits = traits_of(value)
+    return traits.kind < kinds.BUFFER or (traits.base is bytearray and value is receiver)
+
+
+def _is_locked(value: object, locks: Locks) -> bool:
+    traits = traits_of(value)
+    if traits.kind <= kinds.BUFFER:
+        is_text = locks is Locks.EACH and traits.base is bytearray
+        return is_text or (locks >= Locks.EACH and traits.base in _LOCKED_CONTAINERS)
+    if traits.kind == kinds.GENERATOR or traits.base in _SAFE_ITERATORS:
+        return True  # a second thread in a generator gets an error, which the run shows
+    return locks >= Locks.OWN and traits.base.__module__ in _LOCKING_MODULES
