@@ -188,10 +188,13 @@ def test_weak_callback_wants_the_lock():
     del weak
 
 
-def test_finaliser_of_an_object_made_without_a_call_of_its_class():
+def test_finaliser_of_an_old_object_made_without_a_call_of_its_class():
     """fail deadlock"""
     take = taking(threading.Lock())
-    Cycle.__new__(Cycle).__init__(take)
+    cycle = Cycle.__new__(Cycle)
+    cycle.__init__(take)
+    gc.collect()
+    del cycle
     take()
 
 

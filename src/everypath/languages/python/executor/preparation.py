@@ -17,7 +17,7 @@ from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.memory import registry
 from everypath.languages.python.runtime import recursion
 from everypath.languages.python.runtime.execution import SetupNeeds
-from everypath.languages.python.stdlib import asyncio_tasks, pure_caches
+from everypath.languages.python.stdlib import asyncio_tasks, collector, pure_caches
 from everypath.model.executors import heartbeat
 
 _IMMUTABLE = frozenset([str, int, bool, float, bytes, type(None), type, CodeType])
@@ -32,7 +32,7 @@ class Preparation:
         self._modules = 0
         install_hooks()
         gc.unfreeze()
-        gc.disable()
+        collector.take_over()
         entry_monitor.arm(entering)
         self._take_stock()
         with Unpatched():

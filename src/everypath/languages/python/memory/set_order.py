@@ -183,9 +183,9 @@ def _unranked(value: object) -> int:
 def _hashes_by_address(value: Any) -> bool:
     if id(type(value)) in ATOMS:
         return False
-    if type(value) is tuple:
-        return any(map(_hashes_by_address, value))
     method = traits_of(value).member("__hash__")
+    if method is tuple.__hash__:
+        return any(map(_hashes_by_address, tuple.__iter__(value)))
     uses_id = "id" in _names_in(method) and stored_attribute(value, "id") is MISSING
     return uses_id or method in _ADDRESS_HASHES
 

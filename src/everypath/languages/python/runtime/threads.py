@@ -3,7 +3,9 @@
 from typing import Any
 
 from everypath.languages.python.runtime.operations import Operation, Waitable
-from everypath.model.accesses import Access
+from everypath.model.accesses import Access, Site
+
+THREAD_END: Site = "threading:Thread.end"
 
 # The loops of a thread that is alone are first looked at after this many rounds.
 FIRST_LOOK = 256

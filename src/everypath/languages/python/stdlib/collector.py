@@ -13,7 +13,7 @@ The real one is off. A collection is offered only as far as runs have shown that
 
 import gc
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from types import CoroutineType, FrameType, FunctionType, GeneratorType
 from typing import Any
@@ -22,14 +22,15 @@ from everypath.languages.python.heap import garbage, identity, kinds, stacks
 from everypath.languages.python.heap.flags import RunAborted, live, preexisting
 from everypath.languages.python.heap.kinds import class_mro, class_namespace
 from everypath.languages.python.memory import deaths
+from everypath.languages.python.memory.histories import History
 from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current, safepoints
 from everypath.languages.python.runtime.carriers import REAL_THREADS
 from everypath.languages.python.runtime.operations import Operation, fixed
 from everypath.languages.python.runtime.resources import Resource
-from everypath.languages.python.runtime.threads import ThreadState
-from everypath.model.accesses import WHOLE, Access, Site, conflict
+from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
+from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.traces import Action
 
 _WATCHING: Site = "gc:collect:a finaliser of cyclic garbage"
@@ -37,7 +38,6 @@ _LOOKING: Site = "gc:collect:garbage among threads"
 _ANYWHERE: Site = "gc:collect:in any thread"
 _COLLECTION: Site = "gc:collect:a collection"
 _NEW_GARBAGE: Site = "gc:collect:new garbage"
-_END: Site = "threading:Thread.end"
 _CHOSEN = "a run of the garbage collector"
 _ONCE = "that the collector need run only once in a run, and take all the garbage in one order"
 
@@ -63,53 +63,19 @@ class _Garbage(Resource):
 
     def __init__(self, _module: object) -> None:
         super().__init__(identity.next_number(), "is enabled")
-        self.is_enabled = True
+        self.is_enabled = _starts_enabled
         self.finalisable: set[int] = set()
 
     def is_ready(self) -> bool:
-        return self.is_enabled and bool(self.finalisable)
+        return self.is_enabled and bool(self.finalisable and gc.get_threshold()[0])
 
     def collecting(self) -> Sequence[Access]:
         return (self.number, WHOLE, False), *deaths.accesses_of(self.finalisable)
 
 
-class _History:
-    """The accesses of a run, since it last was alone and without garbage."""
-
-    def __init__(self) -> None:
-        self._time = self._last_alone = 0
-        # The main thread's last site before its end, and whether it was alone there.
-        self.last: tuple[Site, bool] | None = None
-        # By object: when each access was last made at each site, by each thread or by one alone.
-        self._latest: dict[int, dict[tuple[Access, Site, int | None], int]] = {}
-        # By object: the time and thread of its last access, and the last time alone before that.
-        self._last_use: dict[int, tuple[int, int | None, int]] = {}
-
-    def add(self, site: Site, accesses: Iterable[Access]) -> None:
-        run = current.run
-        thread = None if run.alone else run.thread.number
-        self._time += 1
-        if run.alone:
-            self._last_alone = self._time
-        if run.thread is run.main and site != _END:
-            self.last = site, run.alone
-        for access in accesses:
-            self._latest.setdefault(access[0], {})[access, site, thread] = self._time
-            self._last_use[access[0]] = self._time, thread, self._last_alone
-
-    def conflicts(self, touched: Iterable[Access], dying: int) -> Iterator[tuple[Site, bool]]:
-        """Each with whether its thread was alone. An object outlives all that precedes its uses."""
-        used_at, user, alone_at = self._last_use.get(dying, (0, None, 0))
-        for theirs in touched:
-            for (access, site, thread), time in self._latest.get(theirs[0], {}).items():
-                precedes = time <= (used_at if thread == user else alone_at)
-                if not precedes and conflict([access], [theirs]):
-                    yield site, thread is None
-
-
 class _Collector:
     def __init__(self) -> None:
-        self._history = _History()
+        self._history = History()  # since the run last was alone and without garbage
         self._trail = 0  # a hash of the operations so far, and of the sites that are racy
         # What finalisers touched, by the number of the attributes of the object that died, or 0.
         self._finalising: dict[int, set[Access]] = {}
@@ -117,6 +83,8 @@ class _Collector:
         # The thread that chose this run's one collection.
         self._chooser: ThreadState | None = None
         self._has_collected = False
+        # What survived a collection is in the oldest generation.
+        self.has_old_objects = False
         # By thread: where its last operation was, and whether it passed a safepoint since a point.
         self._places: dict[ThreadState, safepoints.Place | None] = {}
         self._passed: set[ThreadState] = set()
@@ -206,7 +174,7 @@ class _Collector:
             run.before_operation.append(self._before)
         self._collecting, was_watching, hook = run.thread, live.watching, sys.unraisablehook
         was_alone, was_over = run.alone, run.over
-        live.watching = True
+        live.watching = self.has_old_objects = True
         sys.unraisablehook = ours = partial(_unless_aborted, hook)
         try:
             count = collection()
@@ -238,13 +206,13 @@ class _Collector:
     def _once_alone(self) -> None:
         """Garbage stays garbage. So if there is none now, there was none to collect so far."""
         if not self._chooser and not _finalisable():
-            self._history = _History()
+            self._history = History()
 
 
 def _is_end_of_test(site: Site) -> bool:
     run = current.run
     is_last = all(each.daemon or each.done for each in run.threads[1:])
-    return is_last and run.thread is run.main and site == _END
+    return is_last and run.thread is run.main and site == THREAD_END
 
 
 def _dying() -> int:
@@ -297,6 +265,14 @@ def _collect_exactly() -> int:
 
 
 _collector = _Collector()
+_starts_enabled = True
+
+
+def take_over() -> None:
+    """Turn the real collector off. The test's imports or fixtures may have done so already."""
+    global _starts_enabled
+    _starts_enabled = gc.isenabled()
+    gc.disable()
 
 
 def begin_run() -> None:
@@ -317,7 +293,8 @@ def end_run(generation: int) -> None:
     identity.let_go()
     run.alone = False  # so that a global that a finaliser assigns is watched from now on
     before = deaths.with_callbacks()
-    _collector.collect(partial(gc.collect, 2 if run.is_on(_WATCHING) else generation))
+    is_full = run.is_on(_WATCHING) or _collector.has_old_objects
+    _collector.collect(partial(gc.collect, 2 if is_full else generation))
     _collector.learn()
     if deaths.with_callbacks() < before:  # their references may have gone with the test's variables
         _collector.try_earlier()

@@ -17,7 +17,7 @@ from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.runtime.operations import fixed
 from everypath.languages.python.runtime.resources import Resource, per_run
-from everypath.languages.python.runtime.threads import ThreadState
+from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
 from everypath.languages.python.sync import thread_ids, thread_state
 from everypath.languages.python.sync.events import Flag
 from everypath.model.accesses import WHOLE, Site
@@ -175,7 +175,7 @@ def _end(life: _Life, state: ThreadState) -> None:
     run = current.run
     if run.tracks_deaths:
         run.sweep_if_due(sys.maxsize // 2)
-    run.step(fixed("threading:Thread.end", Action.END, *life.writing()))
+    run.step(fixed(THREAD_END, Action.END, *life.writing()))
     run.describe(state.label)
 
 
