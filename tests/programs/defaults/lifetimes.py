@@ -177,6 +177,15 @@ def test_weak_reference_to_garbage():
     assert weak() is None or weak().value
 
 
+def test_garbage_that_a_weak_reference_brings_back():
+    """fail exception"""
+    box = Box()
+    box.me = box
+    weak = weakref.ref(box)
+    del box
+    del weak().me
+
+
 def test_weak_callback_wants_the_lock():
     """fail deadlock"""
     take = taking(threading.Lock())

@@ -155,7 +155,7 @@ def _step_and_release(key: int) -> None:
     if accesses := accesses_of([key]):
         site = UNCLOSED if (key, UNCLOSED) in _watches else WEAKLY_SEEN
         run.step(fixed(site, Action.WRITE, *accesses))
-        run.describe(f"a {type(value).__name__}, which is freed")
+        run.describe(f"the death of a {type(value).__name__}")
     del value
     # Another thread may have taken it from a weak reference.
     if key in held and getrefcount(held[key]) == identity.ONLY_HELD:

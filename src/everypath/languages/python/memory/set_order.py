@@ -246,7 +246,7 @@ def _arranged(members: list[Any]) -> list[Any]:
     if new and current.run.observer and _looks[-1][1]:
         with Unobserved():
             text = show(ordered)
-        current.run.show_choice(_SITE, f"a set's order, {text}")
+        current.run.show_choice(_SITE, f"another order of a set, {text}")
     return ordered
 
 

@@ -44,6 +44,7 @@ _ONCE = "that the collector need run only once in a run, and take all the garbag
 # Hashes of the points in runs where the garbage was found to be as it had been.
 _unchanged_at: set[int] = set()
 _MOST_PLACES = 200_000
+_MOST_SEARCHES = 20
 
 
 def _point(site: Site) -> Site:
@@ -85,6 +86,7 @@ class _Collector:
         self._has_collected = False
         # What survived a collection is in the oldest generation.
         self.has_old_objects = False
+        self.searches = 0  # for garbage
         # By thread: where its last operation was, and whether it passed a safepoint since a point.
         self._places: dict[ThreadState, safepoints.Place | None] = {}
         self._passed: set[ThreadState] = set()
@@ -129,7 +131,9 @@ class _Collector:
             return
         new = self._find_new(state)
         if run.alone:
-            if state.is_ready() and run.choose(2):
+            if not state.finalisable:
+                self._history = History()
+            elif state.is_ready() and run.choose(2):
                 self._chooser = me
                 run.show_choice(_COLLECTION, _CHOSEN)
                 self._collect_now()
@@ -237,6 +241,7 @@ def _unreachable() -> dict[int, object]:
     if current.run.observer:
         current.run.observer.settle()  # it holds the last thing written
     identity.sweep()
+    _collector.searches += 1
     return garbage.unreachable(identity.held, deaths.held)
 
 
@@ -277,10 +282,11 @@ def take_over() -> None:
 
 def begin_run() -> None:
     global _collector
+    if _collector.searches or current.run.is_on(_WATCHING):
+        gc.freeze()  # so that looking for garbage costs no more as the search grows
     _collector, run = _Collector(), current.run
     deaths.forget_all()
     if run.is_on(_WATCHING):
-        gc.freeze()  # so that looking for garbage costs no more as the search grows
         run.track_deaths()
         run.watches_alone = live.watching = True
         _collector.watch()
@@ -304,6 +310,16 @@ def before_revival() -> None:
     """Objects are about to be taken from weak references that no hook sees."""
     if not current.run.over and _finalisable():
         _collector.try_earlier()
+
+
+def before_look(site: Site, key: int) -> None:
+    """A look may bring garbage back for good. That is checked in the search's first run."""
+    run = current.run
+    plan = run.plan
+    is_first = not (plan.prefix or plan.choices or plan.schedule or plan.policy or run.over)
+    if is_first and _collector.searches < _MOST_SEARCHES and key in _unreachable():
+        run.turn_on(_WATCHING)
+        _make_point(site, run.alone)
 
 
 @models("builtins.object", "__new__")

@@ -9,6 +9,7 @@ from everypath.languages.python.memory import deaths
 from everypath.languages.python.memory.native_calls import CHANGING_FIRST, STORING, calling_back
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
+from everypath.languages.python.stdlib import collector
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
@@ -45,22 +46,26 @@ def _look(site: Site, method: Any, /, *args: Any) -> Any:
     run, reference = current.run, method.__self__
     run.thread.outside_reads += 1
     run.sweep_if_due(_SWEEP_CREDIT)
-    _meet(reference)
+    if key := _meet(reference):
+        collector.before_look(site, key)
     deaths.look_through(reference, site)
     return method(*args)
 
 
-def _meet(reference: Any) -> None:
-    """It may have been made before the test, or by code that is not observed."""
+def _meet(reference: Any) -> int | None:
+    """Code that is not observed may have made it. Returns its object's id, if that is new."""
     run, referent = current.run, _dereference(reference)
     if referent is None:
         if not (run.alone or id(reference) in deaths.locations or id(reference) in preexisting):
             message = "an object from before the test died, and another thread may have seen it"
             run.limit(LimitKind.UNMODELLED, message)
-        return
+        return None
     deaths.locations[id(reference)] = deaths.weak_location(referent, is_look=True)
-    if id(referent) in preexisting and not issubclass(type(referent), DEFINITIONS):
+    if id(referent) not in preexisting:
+        return id(referent)
+    if not issubclass(type(referent), DEFINITIONS):
         run.older_referents.add(id(referent))
+    return None
 
 
 declare("weakref", {"ReferenceType": calling_back(_make, 1)})

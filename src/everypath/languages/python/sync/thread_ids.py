@@ -73,7 +73,7 @@ def take_over(site: Site) -> int | None:
     _reused.append(donor.ident)
     life = _holders.pop(donor)
     run.wait_or_abandon(site, life, life.reading)
-    run.describe(f"the id of {donor.label}, which has ended, for the next thread")
+    run.describe(f"to reuse the id of {donor.label}")
     return donor.ident
 
 
