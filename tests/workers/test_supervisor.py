@@ -127,7 +127,7 @@ def test_long_preparation_for_a_first_run_is_not_taken_for_a_stuck_one(project, 
     monkeypatch.setattr(supervisor, "GRACE", 4.0)
     names = [f"slow_{number}" for number in range(12)]
     for name in names:
-        project.write(f"{name}.py", "import time\ntime.sleep(0.5)")
+        project.write(f"{name}.py", "import time\ntime.sleep(0.5)\n" + "#" * 50_000)
     project.write("t.py", f"def test_it(): import {', '.join(names)}")
     [result] = explore(["t.py"], Options(time=1))
     assert result.verdict == "pass"

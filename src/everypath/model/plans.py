@@ -51,7 +51,7 @@ class Plan:
     racy: frozenset[Site] = frozenset()
     # Seeds the random draws that are too wide to be choices.
     seed: int = 0
-    # Modules that runs elsewhere imported lazily. Runs here must start with them imported too.
+    # What runs elsewhere decided about lazy imports. Runs here must start from the same state.
     preloaded_modules: tuple[str, ...] = ()
     # By sleeping thread: `Step.joined` of its next step. With none, any step may wake it.
     sleep_footprints: Mapping[int, JoinedFootprint] = field(default_factory=dict)

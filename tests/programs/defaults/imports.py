@@ -41,6 +41,7 @@ class Point(Base): x: int = 0
 @functools.cache
 def origin(): return Point()
 """,
+    "own_squares.py": "SQUARES = {}\nfor n in range(600_000): SQUARES[n % 9] = n * n\n",
     "shadows/colorsys.py": "IS_SHADOW = True\n",
     "large_table.py": PADDING + "SEEN = []\n",
     "large_mode.py": PADDING + "import os\nMODE = os.environ.get('_'.join(['OWN', 'MODE']))\n",
@@ -93,6 +94,11 @@ def test_a_body_that_makes_classes():
         assert isinstance(Point(), Base) and Pair(Colour(1)).left is Colour.RED
 
     together(use, use)
+
+
+def test_a_body_that_works_for_long():
+    """pass in 1 runs"""
+    together(*[importing("own_squares")] * 2)
 
 
 def test_different_modules_do_not_conflict():

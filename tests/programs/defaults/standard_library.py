@@ -173,6 +173,11 @@ def test_text():
     thrice(lambda: textwrap.fill(string.Template("$a b").substitute(a="é")).encode("cp437"))
 
 
+def test_a_codec_that_is_written_in_python():
+    """pass in 1 runs"""
+    thrice(lambda: "bücher.de".encode("idna"))
+
+
 def test_signature():
     """pass in 1 runs"""
     thrice(lambda: inspect.signature(together).bind(int))

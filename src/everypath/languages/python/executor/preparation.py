@@ -3,6 +3,8 @@
 import gc
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
+from importlib import import_module
 from itertools import filterfalse
 from types import CodeType, FunctionType
 
@@ -55,6 +57,9 @@ class Preparation:
                 self.met.imports.append(name)
                 if name.startswith(graph.IN_PLACE):
                     graph.withdraw([name.removeprefix(graph.IN_PLACE)])
+                elif name.startswith(graph.LASTING):
+                    with suppress(Exception):
+                        import_module(name.removeprefix(graph.LASTING))
                 elif name not in graph.hoisted and name not in graph.in_place:
                     Hoist(name).make()
                     modules = 0

@@ -9,6 +9,8 @@ from typing import Any, Final
 
 # Marks a name in `SetupNeeds.imports` whose module each run is to import for itself.
 IN_PLACE: Final = "="
+# Marks one that a trusted cache holds on to, and that is simply imported before the runs.
+LASTING: Final = "+"
 MODULES: Final[dict[str, Any]] = sys.modules
 ENVIRONMENT: Final[dict[bytes, bytes]] = vars(os.environ)["_data"]
 

@@ -33,6 +33,8 @@ from everypath.languages.python.instrument.selection import OUR_FOLDER
 
 _MACHINERY = ("<frozen importlib", "<frozen zipimport", OUR_FOLDER)
 _DEPTH = 3
+# Many a body adds a filter. The filters matter only to one that warns.
+_WARNINGS = ("warnings", "_py_warnings")
 
 
 class _Refused(BaseException):
@@ -211,7 +213,7 @@ def _reads(body: _Body, young: set[int]) -> dict[int, Read]:
     for _ in range(_DEPTH):
         outer, level = level, []
         for namespace, home in outer:
-            if id(namespace) not in reads and namespace is not own:
+            if id(namespace) not in reads and namespace is not own and home not in _WARNINGS:
                 reads[id(namespace)] = Read(namespace, names, home)
                 level += _follow(namespace, home, names, young, reads)
     reads[id(MODULES)] = Read(MODULES, body.record.imports.keys() | names)

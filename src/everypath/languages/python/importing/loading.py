@@ -4,12 +4,14 @@ The user's own modules are loaded by each run, with hooks. Installed ones, and l
 to be hoisted when a run first finds them.
 """
 
+import builtins
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import _bootstrap
 from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
+from time import monotonic
 from types import CodeType
 from typing import Any
 
@@ -19,7 +21,14 @@ from everypath.languages.python.heap.identity import SIZE, object_number
 from everypath.languages.python.heap.stacks import package_in_run
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.importing import graph
-from everypath.languages.python.importing.graph import IN_PLACE, MODULES, hoisted, in_place, vars_of
+from everypath.languages.python.importing.graph import (
+    IN_PLACE,
+    LASTING,
+    MODULES,
+    hoisted,
+    in_place,
+    vars_of,
+)
 from everypath.languages.python.importing.hoisting import Hoist, absolute_name
 from everypath.languages.python.importing.locks import GLOBAL_LOCK, DeadlockError, ModuleLock
 from everypath.languages.python.importing.revealing import (
@@ -45,9 +54,10 @@ from everypath.model.runs import Ending
 
 __tracebackhide__ = True
 
-# An import of the user's own code is hoisted once it has come to this many modules, or bytes.
+# An import of the user's own code is hoisted once it has come to this many modules, bytes or seconds.
 MAX_MODULES = 16
 MAX_BYTES = 40_000
+MAX_SECONDS = 0.5
 
 _importlib: Any = _bootstrap
 _find_and_load = _importlib._find_and_load
@@ -62,9 +72,22 @@ def take_over() -> None:
     _importlib._find_and_load = _importing
 
 
+@models("encodings", "search_function")
+def _finding_codec(_site: Site, function: Any, /, encoding: str) -> Any:
+    """C keeps each codec for good, so its module is there for every run, as a pure cache is."""
+    before = set(MODULES)
+    codec = function(inputs.plain(encoding))
+    new = [name for name in MODULES if name not in before and name not in hoisted]
+    if new and not current.run.over:
+        current.run.needs.imports += [LASTING + name for name in new]
+        current.run.start_over()
+    return codec
+
+
 def end_run(run: Execution) -> None:
     """A run that was cut short for its needs has not seen how large its imports are."""
-    if run.record.ending is not Ending.RESTART:
+    asks_to_hoist = any(not name.startswith(IN_PLACE) for name in run.needs.imports)
+    if run.record.ending is not Ending.RESTART and not asks_to_hoist:
         run.needs.imports += [IN_PLACE + name for name in _tried]
     check_onlookers(run)
 
@@ -159,7 +182,17 @@ def _import_new(name: str) -> Any:
         if len(_tried) > MAX_MODULES or sum(_tried.values()) > MAX_BYTES:
             _hoist(next((each for each in _loading if _may_be_hoisted(each)), name))
     run.must_repeat = True
-    return _import_in_place(name, False)
+    if not _may_be_hoisted(name):
+        return _import_in_place(name, False)
+    deadline, own_deadline = run.deadline, min(run.deadline, monotonic() + MAX_SECONDS)
+    run.deadline = own_deadline
+    try:
+        return _import_in_place(name, False)
+    finally:
+        if run.over and monotonic() > run.deadline:
+            run.needs.imports.append(name)
+        elif own_deadline < deadline:
+            run.deadline = deadline + (run.deadline - own_deadline)  # by one-off work meanwhile
 
 
 def _is_own(spec: ModuleSpec) -> bool:
@@ -283,6 +316,7 @@ def _load(name: str, spec: Any) -> Any:
         _set_entry(name, module)
         try:
             if code := _code_of(spec):
+                vars(module)["__builtins__"] = vars(builtins)
                 exec(code, vars(module))
             else:
                 hooked(spec.loader.exec_module, site)(module)

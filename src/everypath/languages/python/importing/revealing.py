@@ -7,6 +7,7 @@ imports. Then the module is withdrawn, and each run of a new search imports it.
 """
 
 import builtins
+import os
 import sys
 import warnings
 from bisect import bisect_right
@@ -45,6 +46,8 @@ SITE: Final = "importlib"
 # Is among the rebound names once a thread has gone through `sys.modules` while another imported.
 LISTED: Final = "<modules listed>"
 _ASSUMPTION = "that importing {} ahead of the test makes no difference"
+_STREAMS = frozenset(["stdout", "stderr"])
+_TEST_NAME = b"PYTEST_CURRENT_TEST"
 _import = builtins.__import__
 
 
@@ -116,7 +119,7 @@ def reveal(name: str) -> None:
         run.start_over()
     if fresh.modules:
         package = name.partition(".")[0]
-        is_standard = package in sys.stdlib_module_names
+        is_standard = package in sys.stdlib_module_names or package.startswith("_sysconfigdata")
         run.rest_on(_ASSUMPTION.format("standard modules" if is_standard else package))
     graph.show(fresh)
     _revealed.add(name)
@@ -159,7 +162,7 @@ def _doubts(name: str, fresh: Bundle, is_patched: bool) -> Iterator[tuple[str, s
         yield from [(each, "the test's path has another module") for each in _misplaced(fresh)]
     if _filters() is not _start.filters or _changes(_start.filters) is None:
         for module in fresh.modules:
-            if hoisted[module].warns and not graph.native_among(graph.with_importers([module])):
+            if hoisted[module].warns and _can_be_withdrawn(module):
                 yield module, "it warns"
     undo = current.run.undo
     suspects = {*undo.restorers, *undo.changed_classes} if preexisting else fresh.readers.keys()
@@ -169,8 +172,18 @@ def _doubts(name: str, fresh: Bundle, is_patched: bool) -> Iterator[tuple[str, s
         if holder is MODULES and changed:
             changed = {each for each in changed if not _is_hoisted(each)}
         for module, read in readers:
-            if changed is None or (changed and (read.keys is None or changed & read.keys)):
-                yield module, "its body may read something that the test has changed"
+            if changed is None:
+                yield module, f"it may read a {type(holder).__name__} that the test has changed"
+            elif keys := changed - {_TEST_NAME} if read.keys is None else changed & read.keys:
+                if keys <= _STREAMS and not _can_be_withdrawn(module):
+                    continue
+                what = min(os.fsdecode(k) if type(k) is bytes else str(k) for k in keys)
+                yield module, f"it may read {what}, which the test has changed"
+
+
+def _can_be_withdrawn(name: str) -> bool:
+    """Only asked where no more than the body's output is at stake."""
+    return not graph.native_among(graph.with_importers([name]))
 
 
 def _changes(holder: Any) -> set[Hashable] | None:

@@ -5,6 +5,7 @@ Code is looked up by its value, so that a copy made with `replace` or `marshal` 
 
 import ast
 import linecache
+import sys
 from collections import defaultdict
 from dataclasses import dataclass
 from types import CodeType
@@ -73,9 +74,15 @@ def line_of(code: CodeType, line: int) -> str:
         text = source.encode(errors="replace") if isinstance(source, str) else source
         return b"".join(text.splitlines(True)[max(line - 1, 0) : line]).decode(errors="replace")
     if source is None:
-        return linecache.getline(code.co_filename, line)
+        return linecache.getline(_file_of(code.co_filename), line)
     on_line = [n for n in ast.walk(source) if getattr(n, "lineno", 0) == line]
     return ast.unparse(on_line[0]).partition("\n")[0] if on_line else ""
+
+
+def _file_of(filename: str) -> str:
+    """A frozen module's code is named after the module."""
+    module = sys.modules.get(filename[8:-1]) if filename.startswith("<frozen ") else None
+    return getattr(module, "__file__", filename)
 
 
 def excerpt(code: CodeType, span: Span) -> str:

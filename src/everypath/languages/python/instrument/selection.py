@@ -44,6 +44,8 @@ def package_of(filename: str) -> str:
     while top:
         if os.path.join(folder, "") == _STANDARD_FOLDER:
             name = top.removesuffix(".py")
+            if name.startswith("_sysconfigdata"):
+                return "sysconfig"
             return name if name in sys.stdlib_module_names else ""
         if os.path.basename(folder) in _SITE_FOLDERS or top in _installed_in(folder):
             return top.removesuffix(".py")

@@ -69,7 +69,6 @@ def _is_member_of_plain_flag(member: Any) -> bool:
 # Python functions that keep a cache, and the arguments with which each is trusted.
 FUNCTIONS: dict[str, Callable[..., bool]] = {
     "re._compile": _are_inert,
-    "encodings.search_function": _are_inert,
     "urllib.parse.unquote_to_bytes": _are_inert,
     "urllib.parse._unquote_impl": _are_inert,
     "enum.Enum.__new__": _is_plain_flag,
