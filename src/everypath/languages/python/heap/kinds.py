@@ -79,7 +79,7 @@ _KNOWN_BY_NAME = {"_multiprocessing.SemLock": LOCK, "array.array": BUFFER, "sqli
 _IMMUTABLE_MODULES = frozenset(
     """builtins types typing datetime decimal re _sre _struct weakref _weakref _contextvars
     functools _functools operator _operator zoneinfo ast _ast collections _collections _json _abc
-    _typing sys posix""".split()
+    _typing sys posix unicodedata""".split()
 )
 # pydantic's are declared frozen in Rust. The functions of Cython, pybind11 and nanobind are
 # objects too.

@@ -203,12 +203,13 @@ def _reads(body: _Body, young: set[int]) -> dict[int, Read]:
     names: set[str] = set()
     for code in body.codes.values():
         names.update(code.co_names, [each for each in code.co_consts if type(each) is str])
-    if "print" in names:
+    own = vars_of(body.record.module)
+    prints = "print" in names and home_of(own) == ""  # packages seldom do
+    if prints:
         names.add("stdout")
     imported = [vars_of(MODULES[name]) for name in body.record.imports if name in MODULES]
     namespaces = [*body.namespaces.values(), *imported, vars(builtins)]
-    level = [(each, _name_in(each)) for each in namespaces + [vars(sys)] * ("print" in names)]
-    own = vars_of(body.record.module)
+    level = [(each, _name_in(each)) for each in namespaces + [vars(sys)] * prints]
     reads: dict[int, Read] = {}
     for _ in range(_DEPTH):
         outer, level = level, []

@@ -70,10 +70,13 @@ class Snapshot:
         return self._contents[id(holder)][1]
 
     def differs(self) -> bool:
-        return any(
-            len(now := _contents(holder)) != len(before) or not all(map(is_, now, before))
-            for holder, before in self._contents.values()
-        )
+        for holder, before in self._contents.values():
+            now = _contents(holder)
+            # A module that makes its attributes on demand only caches them.
+            is_lazy = type(holder) is dict and "__getattr__" in holder and "__file__" in holder
+            if (len(now) != len(before) and not is_lazy) or not all(map(is_, now, before)):
+                return True
+        return False
 
     def restore(self) -> None:
         for cls, names in self._classes:

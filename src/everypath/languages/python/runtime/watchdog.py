@@ -12,6 +12,7 @@ from everypath.model.limits import LimitKind
 from everypath.model.runs import Ending
 
 INTERVAL = 0.1
+RETRY = 0.001
 BLOCKED_SECONDS = 2.0
 # A run whose own code has made this many logged accesses for each allowed step is cut.
 ACCESSES_PER_STEP = 3
@@ -64,6 +65,7 @@ class Watchdog:
             if not stacks.is_ours(frame.f_code):
                 run.note_exhaustion()
                 self._stop_run()
+            _signal.setitimer(_signal.ITIMER_REAL, RETRY, INTERVAL)  # a `for` may take no step
 
     def _is_blocked(self, where: object) -> bool:
         if where != self._where or process_time() - self._processor_time > BLOCKED_SECONDS / 4:
