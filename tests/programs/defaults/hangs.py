@@ -400,6 +400,17 @@ async def test_a_poll_that_a_thread_ends_through_the_event_loop():
     thread.join()
 
 
+async def test_a_poll_that_a_thread_cancels_without_waking_the_event_loop():
+    """pass"""
+    job, task = Job(), asyncio.current_task()
+    thread = threading.Thread(target=lambda: (time.sleep(5.5), task.cancel()))
+    thread.start()
+    with pytest.raises(asyncio.CancelledError):
+        while not job.done:
+            await asyncio.sleep(1)
+    thread.join()
+
+
 def test_a_coroutine_that_its_caller_drives():
     """pass"""
 

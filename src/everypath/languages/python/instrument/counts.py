@@ -99,9 +99,11 @@ def counts_of(
     for flow in [flow for name in names for flow in flows[name] if flow]:
         _add(counts, flow)
     outside = set(ast.walk(function)).difference(nodes)
-    updates = {node.target: node for node in outside if isinstance(node, ast.AugAssign)}
+    updates: dict[ast.AST, ast.AST] = {
+        node.target: node for node in outside if isinstance(node, ast.AugAssign)
+    }
     used = [node for node in outside if isinstance(node, ast.Name) and node.id in names]
-    counts.are_used |= bool(_reads_among(used, {**updates}))
+    counts.are_used |= bool(_reads_among(used, updates))
     return counts
 
 

@@ -118,7 +118,7 @@ def end_round(site: Site, counting: tuple[Any, ...], *values: Any) -> None:
         if thread.lone_rounds >= thread.next_look:
             _begin_or_end_look(run, thread)
     if live.watching and not run.over:
-        _end_round(run, site, _getframe(1), Counting(*counting), values)
+        _end_round(run, site, _getframe(1), counting, values)
 
 
 def _begin_or_end_look(run: Execution, thread: ThreadState) -> None:
@@ -131,14 +131,15 @@ def _begin_or_end_look(run: Execution, thread: ThreadState) -> None:
 
 
 def _end_round(
-    run: Execution, site: Site, frame: FrameType, counting: Counting, values: tuple[Any, ...]
+    run: Execution, site: Site, frame: FrameType, shape: tuple[Any, ...], values: tuple[Any, ...]
 ) -> None:
     thread, key = run.thread, (site, id(frame))
     last: Iteration | None = thread.iterations.pop(key, None)
-    state, others = identities(values), counting.others
+    state, others = identities(values), shape[1]
     contents: dict[int, Hashable] = {}
     idle_before, slept, thread.stall = 0, None, None
     if last and last.values[:others] == state[:others]:
+        counting = Counting(*shape)
         idle = idle_round(run, last, counting.sites, contents)
         if idle and not _may_have_suspended(frame):
             is_still = last.values == state and not idle.counts

@@ -43,7 +43,10 @@ def trend_of(value: Any) -> Trend | None:
 def following(trend: Trend | None, value: Any) -> Any:
     """The plain value, made to carry the trend if it can."""
     cls = _SUBCLASSES.get(id(type(value)))
-    if trend is None or cls is None or not live.on:
+    if trend is None or not live.on:
+        return value
+    if cls is None:
+        lost_time.note_unfollowed()
         return value
     if type(value) is datetime:
         result = cls.combine(value.date(), value.timetz())
@@ -193,6 +196,10 @@ def _field(name: str, unit: float) -> property:
     return property(get)
 
 
+def _unfollowed_field(name: str) -> property:
+    return property(lambda self: getattr(unfollowed(self), name))
+
+
 _SIGNED: Final[dict[str, Any]] = {
     "__bool__": lambda self: self != type(plain(self))(),
     "__neg__": lambda self: following(total(None, trend_of(self), -1), -plain(self)),
@@ -222,6 +229,7 @@ _MEMBERS: Final[dict[type, dict[str, Any]]] = {
         "timestamp": _keeping("timestamp"),
         "astimezone": _keeping("astimezone"),
         "replace": _replace,
+        **{name: _unfollowed_field(name) for name in ("hour", "minute", "second", "microsecond")},
         # sqlite3 looks its adapters up by the exact type.
         "__conform__": lambda self, protocol: sys.modules["_sqlite3"].adapt(
             unfollowed(self), protocol, None

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, Final, NamedTuple
 
 from everypath.languages.python.runtime import current, lost_time
@@ -13,6 +14,7 @@ _MAX_TERMS: Final = 16
 _ROUNDING: Final = 2_000
 # A time of day that is rounded to no more than this still counts as moving steadily.
 _SHORT_PERIOD: Final = SECOND // 100
+_number: Final = attrgetter("number")
 
 
 class Trend(NamedTuple):
@@ -53,10 +55,6 @@ class Trend(NamedTuple):
         return Trend(self.slopes, period, wait, is_aligned)
 
 
-def _number(reading: Reading) -> int:
-    return reading.number
-
-
 def total(a: Trend | None, b: Trend | None, sign: int = 1) -> Trend | None:
     """That of `a + sign * b`. None stands for a constant."""
     if a is None or b is None:
@@ -79,6 +77,11 @@ def total(a: Trend | None, b: Trend | None, sign: int = 1) -> Trend | None:
 def compared(trend: Trend, difference: float, holds: Callable[[Any, Any], Any]) -> None:
     """The program has asked for `holds(difference, 0)`, and the difference has that trend."""
     if not math.isfinite(difference):
+        return
+    reach = (current.run.clock.slack + trend.period + _SHORT_PERIOD) * sum(
+        map(abs, trend.slopes.values())
+    )
+    if abs(difference) > reach and not trend.is_curved:
         return
     readings = sorted(trend.slopes, key=_number)
     if len(readings) == 1 and not difference and not trend.is_aligned:

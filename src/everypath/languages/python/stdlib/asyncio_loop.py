@@ -12,8 +12,9 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import RunAborted, Unobserved, live
 from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.memory import attributes
 from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
-from everypath.languages.python.memory.footprints import measuring
+from everypath.languages.python.memory.footprints import measuring, reading_all
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current, readings
 from everypath.languages.python.runtime.clock import SECOND
@@ -110,8 +111,15 @@ def _count_ready(loop: Any) -> int:
 
 def has_nothing_to_do(loop: Any) -> bool:
     """Whether only another thread could give the loop work, besides the task that is running."""
-    if not isinstance(loop, sys.modules["asyncio"].BaseEventLoop) or _count_ready(loop):
+    asyncio = sys.modules["asyncio"]
+    if not isinstance(loop, asyncio.BaseEventLoop) or _count_ready(loop):
         return False
+    # A loop that keeps turning notices even what another thread does without waking it.
+    attributes.read(loop, "_stopping", _TURN)
+    observe(_TURN, measuring, loop._scheduled)
+    with Unobserved():
+        task = asyncio.current_task(loop)
+    observe(_TURN, reading_all, task)
     has_timers = any(not timer._cancelled for timer in loop._scheduled)
     return not (has_timers or loop._stopping or _has_sockets(loop))
 

@@ -59,14 +59,15 @@ def _read(name: str, unit: int, site: Site, _function: Any, /) -> Any:
 
 def _convert(site: Site, function: Any, /, seconds: Any = None) -> Any:
     observe_settings(site)
-    seconds = readings.unfollowed(inputs.plain(seconds))
-    return function(nanoseconds("time") / SECOND if seconds is None else seconds)
+    if seconds is None:
+        return _followed(site, "time", SECOND, lambda now: function(now / SECOND))
+    return function(readings.unfollowed(inputs.plain(seconds)))
 
 
 def _format(leading: int, site: Site, function: Any, /, *args: Any) -> Any:
     """`strftime` and `asctime`, whose last argument is the present by default."""
     observe_settings(site)
-    present = [_localtime(nanoseconds("time") / SECOND)] * (len(args) == leading)
+    present = [_convert(site, _localtime)] if len(args) == leading else []
     return function(*map(inputs.plain, args), *present)
 
 
