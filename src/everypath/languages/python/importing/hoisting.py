@@ -49,6 +49,7 @@ class _Body:
         self.codes: dict[int, CodeType] = {}
         self.namespaces: dict[int, dict[str, Any]] = {}
         self.variables: set[bytes] | None = set()  # None for the whole environment
+        self.keeps_a_stream = False
 
 
 class Hoist:
@@ -102,6 +103,7 @@ class Hoist:
         body = self._bodies.setdefault(name, _Body())
         self._stack.append(body)
         self._loading.append(name)
+        references = _references_to_streams()
         try:
             if package := name.rpartition(".")[0]:
                 self._note_import(package)
@@ -111,6 +113,7 @@ class Hoist:
                 self._failed.add(name)
             raise
         finally:
+            body.keeps_a_stream |= _references_to_streams() > references
             self._stack.pop()
             self._loading.pop()
 
@@ -189,6 +192,10 @@ def absolute_name(name: Any, namespace: Any, level: Any) -> str:
     return ""
 
 
+def _references_to_streams() -> int:
+    return sys.getrefcount(sys.stdout) + sys.getrefcount(sys.stderr)
+
+
 def _has_run(body: _Body, name: str) -> bool:
     """Whether it was found, and failed in its own code."""
     return any(each.get("__name__") == name for each in body.namespaces.values())
@@ -204,9 +211,11 @@ def _reads(body: _Body, young: set[int]) -> dict[int, Read]:
     for code in body.codes.values():
         names.update(code.co_names, [each for each in code.co_consts if type(each) is str])
     own = vars_of(body.record.module)
-    prints = "print" in names and home_of(own) == ""  # packages seldom do
+    prints = "print" in names and home_of(own) == ""
     if prints:
         names.add("stdout")
+    elif home_of(own) and not body.keeps_a_stream:  # packages seldom print as they are imported
+        names -= {"stdout", "stderr"}
     imported = [vars_of(MODULES[name]) for name in body.record.imports if name in MODULES]
     namespaces = [*body.namespaces.values(), *imported, vars(builtins)]
     level = [(each, _name_in(each)) for each in namespaces + [vars(sys)] * prints]

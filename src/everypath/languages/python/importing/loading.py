@@ -54,7 +54,7 @@ from everypath.model.runs import Ending
 
 __tracebackhide__ = True
 
-# An import of the user's own code is hoisted once it has come to this many modules, bytes or seconds.
+# An import of the user's own code is hoisted once it passes one of these.
 MAX_MODULES = 16
 MAX_BYTES = 40_000
 MAX_SECONDS = 0.5
