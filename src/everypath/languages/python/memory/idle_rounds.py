@@ -11,11 +11,11 @@ from everypath.languages.python.heap import identity
 from everypath.languages.python.heap.flags import log
 from everypath.languages.python.heap.kinds import ATOMS
 from everypath.languages.python.runtime import readings
-from everypath.languages.python.runtime.counts import SEVERAL_SITES, updating_sites
+from everypath.languages.python.runtime.counts import SEVERAL_SITES, bounded_sites, updating_sites
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.resources import HELD
 from everypath.languages.python.runtime.threads import ThreadState
-from everypath.model.accesses import WHOLE, Access, Site, conflict
+from everypath.model.accesses import Access, Site, conflict
 
 _MAX_CONTENTS = 100
 
@@ -87,8 +87,7 @@ def idle_round(
     others: list[Access] = []
     for position, access, site in _accesses(run, thread, began):
         owner, part, writes = access
-        # An item that is no location of its own, as in a `bytearray`, may have a largest value.
-        if (site in updating_sites or site in counting) and not (part is WHOLE and "[]" in site):
+        if (site in updating_sites or site in counting) and site not in bounded_sites:
             sites.add(site)
             if writes and owner < began.first_object:
                 counts[access] = None

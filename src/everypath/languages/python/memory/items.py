@@ -28,6 +28,7 @@ from everypath.languages.python.memory.iteration import Walk
 from everypath.languages.python.memory.operators import spread
 from everypath.languages.python.memory.silent_stores import in_item, observe_store
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.counts import bounded_sites
 from everypath.languages.python.runtime.operations import Footprint
 from everypath.model.accesses import Site
 
@@ -220,6 +221,8 @@ class Item:
             log.append((object_number(container), key, True, self.site))
             container[key] = value
         elif _is_observed(container, "__setitem__"):
+            if traits_of(container).kind >= kinds.BUFFER:
+                bounded_sites.add(self.site)
             if type(key) is slice and traits_of(container).kind == kinds.LIST:
                 value = spread(value, self.site, tuple)
                 value = list(value) if isinstance(value, Walk) else value

@@ -14,6 +14,8 @@ from everypath.model.runs import Step
 
 # The sites of `+=` and the like on a number. What one reads goes nowhere but back.
 updating_sites: Final[set[Site]] = set()
+# Those that store an item where not every number fits, as in a `bytearray`.
+bounded_sites: Final[set[Site]] = set()
 # Stands for the sites of a joined step, which has only the first one's name.
 SEVERAL_SITES: Final[Site] = "several()"
 
