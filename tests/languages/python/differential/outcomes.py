@@ -66,8 +66,8 @@ def record(output, name, function, describe, unobserved=nullcontext):
 
 
 class EverySite(frozenset):
-    def __contains__(self, _site):
-        return True
+    def __contains__(self, site):
+        return not site.startswith("gc:")  # a search for garbage at each access is too slow
 
 
 def record_in_runs(output, cases, mode):

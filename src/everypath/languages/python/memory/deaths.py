@@ -26,6 +26,8 @@ from everypath.model.traces import Action
 
 WEAKLY_SEEN: Final = "weakref:ref:an object's death"
 UNCLOSED: Final = "io:open:the death of an unclosed file"
+# Our other tables may be all that still refers to an object. Each operation sweeps this much.
+_SWEEP_CREDIT = 500
 _IS_FREE_THREADED = "t" in sys.abiflags
 
 
@@ -87,7 +89,7 @@ def _watch(value: object, site: Site, accesses: Sequence[Access]) -> _Watch:
         if _before not in run.before_operation:
             run.track_deaths()
             run.before_operation.insert(0, _before)
-            run.once_alone.append(_release_all)
+            run.once_alone.append(release_all)
         _disowned.difference_update([(id(value), thread) for thread in run.threads])
         _disown(value)
         if run.alone:
@@ -142,7 +144,7 @@ def let_die() -> None:
     if _IS_FREE_THREADED and run.on_real_threads:
         list(map(_disown, list(held.values())))
     while True:
-        identity.sweep()
+        run.sweep_if_due(_SWEEP_CREDIT)
         counts = list(map(getrefcount, held.values()))
         if identity.ONLY_HELD not in counts:
             return
@@ -167,7 +169,8 @@ def _step_and_release(key: int) -> None:
             run.limit(LimitKind.UNMODELLED, message)
 
 
-def _release_all() -> None:
+def release_all() -> None:
+    """Until the next operation among several threads."""
     _to_hold.extend(map(ref, held.values()))
     held.clear()
 

@@ -336,6 +336,7 @@ def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
     def collection() -> int:
         count = _collect_exactly() if current.run.tracks_deaths else 0
         kinds.forget_classes(preexisting)
+        deaths.release_all()
         return count + identity.collect_cycles(generation)
 
     if current.run.observer:
