@@ -66,7 +66,7 @@ class Crate(typing.Generic[T]):
     pass
 
 
-class Shape(abc.ABC):  # noqa: B024
+class Shape(abc.ABC):
     pass
 
 

@@ -69,6 +69,7 @@ HOOKS: dict[str, Any] = {
     "update_item": items.update_item,
     "test": operators.test,
     "look": operators.look,
+    "chained": operators.chained,
     "merged": operators.merged,
     "list": list,
     "tuple": tuple,

@@ -284,13 +284,13 @@ class Expressions(Builder):
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         name = _OPERATORS.get(type(node.op))
         formats = name == "mod" and not isinstance(getattr(node.right, "value", None), int)
-        if name == "mul" and (is_scalar(node.left) or is_scalar(node.right)):
+        if name == "mul" and (is_scalar(node.left) or isinstance(node.right, ast.Constant)):
             node.left, node.right = (
                 self.wrapped("look", node.left),
                 self.wrapped("look", node.right),
             )
             return node
-        plain = not formats and (is_scalar(node.left) or is_scalar(node.right))
+        plain = not formats and name != "mul" and any(map(is_scalar, (node.left, node.right)))
         if plain or not name or not self.active:
             node.left, node.right = self.computed_with(node.left), self.computed_with(node.right)
             return node
@@ -328,7 +328,7 @@ class Expressions(Builder):
 
     def _compared(self, node: ast.expr) -> ast.expr:
         plain, result = not self.active or is_scalar(node), self.rewritten(node)
-        return result if plain else hook("look_deeply", node, result, self.site("look"))
+        return result if plain else hook("chained", node, result, self.site("look"))
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
         if not self.active:

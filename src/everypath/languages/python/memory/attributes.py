@@ -28,6 +28,7 @@ from everypath.languages.python.memory import (
     deaths,
     footprints,
     function_fields,
+    granularity,
     interpreter_records,
 )
 from everypath.languages.python.memory.accesses import observe
@@ -78,6 +79,7 @@ def _read_of_c_object(owner: Any, traits: Traits, name: str, site: Site) -> None
     if _is_field(traits, name):
         check_field(owner, writes=False)
         observe(site, footprints.reading_all, owner)
+        granularity.doubt_field(site, owner, writes=False)
     elif (
         traits.namespace or traits.is_array or (name in inherited and traits.base is not traits.cls)
     ):
@@ -151,6 +153,7 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
         elif traits.kind >= ITERATOR and _is_field(traits, name):
             check_field(owner, writes=True)
             observe(site, footprints.writing_all, owner)
+            granularity.doubt_field(site, owner, writes=True)
             return owner
         elif traits.cls is CellType:
             interpreter_records.assigning_cell(site)

@@ -47,11 +47,11 @@ from everypath.model.accesses import Site
 _READ = Uses(READS, locks=Locks.ALL)
 _READ_IN_TURN = Uses(READS, locks=Locks.EACH)
 _COMPARE = Uses(READS_DEEPLY, READS_DEEPLY, locks=Locks.ALL)
-_UNLOCKED_READ = Uses(READS_DEEPLY, READS_DEEPLY, locks=Locks.OWN)
+_UNLOCKED_READ = Uses(READS_DEEPLY, READS_DEEPLY)
 _MEASURE = Uses(MEASURES, invoker=stages.length)
 _CHANGE = Uses(WRITES, STORES, STORES, locks=Locks.ALL)
 _ABSORB = Uses(WRITES, iterates=True, locks=Locks.ALL)
-_UNLOCKED_CHANGE = Uses(WRITES, iterates=True, locks=Locks.OWN)
+_UNLOCKED_CHANGE = Uses(WRITES, iterates=True)
 _MERGE = Uses(WRITES, READS, STORES, locks=Locks.ALL, staging=stages.merging)
 _COLLECT = Uses(WRITES, collects=True, locks=Locks.ALL, staging=stages.resizing)
 _SHIFT = replace(_CHANGE, staging=stages.shifting)
@@ -71,7 +71,7 @@ def _gathering(model: Model, into: type | None, whole: Model | None = None) -> M
             return model(site, method, *args, **kwargs)
         source = args[0]
         walk = source if source is method.__self__ else iteration.consumed(source, site, into)
-        if walk is source:
+        if walk is source and not (into is None and type(source) in (str, bytes, range)):
             return ((type(source) is not GeneratorType and whole) or model)(
                 site, method, source, **kwargs
             )
@@ -207,6 +207,12 @@ def _applying(name: str, site: Site, method: Any, /, *args: Any) -> Any:
     return Uses(how, how, locks=locks)(site, method, *args)
 
 
+def _release(site: Site, method: Any, /, *args: Any) -> Any:
+    """It ends one view, and lets what is viewed be resized again."""
+    save_for_undo(method.__self__)
+    return perform(site, footprints.releasing, (method.__self__,), method, args)
+
+
 def _walk(site: Site, method: Any, /) -> Any:
     ordered = in_order(method.__self__) is not method.__self__
     return iteration.SetWalk(method.__self__, site) if ordered else _MEASURE(site, method)
@@ -244,7 +250,7 @@ declare(
         "__getitem__": partial(_subscript, items.getting),
         "__setitem__": partial(_subscript, items.setting),
         "__delitem__": partial(_subscript, items.deleting),
-        "clear rotate move_to_end __imul__": _CHANGE,
+        "clear rotate move_to_end": _CHANGE,
         "popleft popitem": _pop,
         "*": _UNLOCKED_CHANGE,  # when in doubt, a method changes its object, and not in one step
     },
@@ -252,8 +258,8 @@ declare(
 declare(
     "<list>",
     {
-        "append": _CHANGE,
-        "insert": _SHIFT,
+        "append __imul__": _CHANGE,
+        "insert": replace(_CHANGE, staging=stages.inserting),
         "reverse": replace(_CHANGE, staging=stages.reversing),
         "extend __iadd__": _EXTENDING_LIST,
         "index count __contains__": _search_list,
@@ -274,10 +280,11 @@ declare("array.array", {"append": _if_racing(taking(1, twins.append_to_array), _
 declare(
     "<buffer>",
     {
-        "append insert reverse remove resize __iadd__": _ABSORB,
+        "append insert reverse remove resize __iadd__ __imul__": _ABSORB,
         "extend": _gathering(_ABSORB, None),
         "pop": _pop,
-        "cast toreadonly release __enter__ __exit__": STORING,
+        "cast toreadonly __enter__": _MEASURE,
+        "release __exit__": _release,
         # What is left of the methods of `bytes`, and of `memoryview`, only read.
         " ".join(
             {*dir(bytes), *dir(memoryview), "buffer_info", "tounicode"}

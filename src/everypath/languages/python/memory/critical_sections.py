@@ -8,8 +8,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import Any, Final
 
+from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import Everywhere, live, log
 from everypath.languages.python.heap.identity import SIZE, object_number
+from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import (
@@ -21,6 +23,7 @@ from everypath.languages.python.runtime.operations import (
 )
 from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.limits import LimitKind
 from everypath.model.traces import Action
 
 # The parts that a stage writes, and the call that writes them.
@@ -37,12 +40,20 @@ _NEVER_LOCKING: Final = (footprints.looking_up, footprints.reading_entry, footpr
 class _Section(Waitable):
     follows_last_write = False
 
-    def __init__(self, number: int, hides_items: bool) -> None:
-        self.watched = (number,)
+    def __init__(self, container: Any, in_any_order: bool) -> None:
+        self.watched = (object_number(container),)
+        self.container = container
         self.thread = current.run.thread
-        # Only the size can be read meanwhile.
-        self.hides_items = hides_items
+        self.in_any_order = in_any_order
+        self.cells_seen: set[Hashable] = set()
         self.ended_at: tuple[int, ...] = ()
+
+    def shows(self, footprint: Footprint, arguments: tuple[Any, ...], access: Access) -> bool:
+        """Whether another thread makes this access without waiting."""
+        kind = traits_of(self.container).kind
+        if _makes_text(footprint, arguments):  # which first looks whether there is anything
+            return kind == kinds.LIST and not list.__len__(self.container)
+        return _takes_no_lock(footprint, access) and (kind <= kinds.DICT or access[1] is SIZE)
 
     def is_ready(self) -> bool:
         return _open.get(self.watched[0]) is not self
@@ -64,6 +75,10 @@ def _takes_no_lock(footprint: Footprint, access: Access) -> bool:
     return not access[2] and (is_part or footprint in _NEVER_LOCKING)
 
 
+def _makes_text(footprint: Footprint, arguments: tuple[Any, ...]) -> bool:
+    return footprint is footprints.using and arguments[2:3] == (footprints.Locks.EACH,)
+
+
 def touch(site: Site, footprint: Footprint, arguments: tuple[Any, ...]) -> None:
     """As `Execution.touch`, but wait for any container that another thread has locked."""
     run, thread = current.run, current.run.thread
@@ -74,11 +89,10 @@ def touch(site: Site, footprint: Footprint, arguments: tuple[Any, ...]) -> None:
         found[:] = accesses, None
         for access in accesses if _open else ():
             section = _open.get(access[0])
-            if section and section.thread is not thread:
-                is_hidden = section.hides_items and access[1] is not SIZE
-                if is_hidden or not _takes_no_lock(footprint, access):
-                    found[1] = section
-                    return ((access[0], _LOCK, False),)
+            is_held = section is not None and section.thread is not thread
+            if section and is_held and not section.shows(footprint, arguments, access):
+                found[1] = section
+                return ((access[0], _LOCK, False),)
         return accesses
 
     while True:
@@ -86,18 +100,28 @@ def touch(site: Site, footprint: Footprint, arguments: tuple[Any, ...]) -> None:
         if not found[1]:
             break
         run.wait(site, Action.WAIT, found[1])
-    if run.is_step(site):
-        # With no site, an entry of the log counts as part of the last step.
-        log.extend([(-a[0], a[1], True, "") for a in found[0] if _takes_no_lock(footprint, a)])
+    if not run.is_step(site):
+        return
+    is_text = _makes_text(footprint, arguments)
+    for access in found[0]:
+        owner, part, _ = access
+        if is_text or _takes_no_lock(footprint, access):
+            # With no site, an entry of the log counts as part of the last step.
+            log.append((-owner, part, True, ""))
+        if (section := _open.get(owner)) and section.in_any_order and part is not SIZE:
+            section.cells_seen.add(part)
+            if len(section.cells_seen) > 1:
+                message = "cells of a list are read while they are moved, which is in no set order"
+                run.limit(LimitKind.UNMODELLED, message)
 
 
 def run_locked(
-    container: object, site: Site, stages: Sequence[Stage], *, hides_items: bool
+    container: object, site: Site, stages: Sequence[Stage], *, in_any_order: bool
 ) -> None:
     """The last step took the lock, and makes the first stage. Each of the others is a step."""
     run, number = current.run, object_number(container)
     live.slow = Everywhere()  # so that no access gets past `touch`
-    section = _open[number] = _Section(number, hides_items)
+    section = _open[number] = _Section(container, in_any_order)
     # The call as a whole writes all of the container, but each stage only its parts.
     thread, inside, run.thread.inside = run.thread, run.thread.inside, []
     try:

@@ -42,6 +42,7 @@ _LIST_ITERATOR: Final[Any] = type(iter([]))
 _TEE_BUFFER: Final[type] = vars(itertools)["_tee_dataobject"]
 # A future does not change the futures that it refers to, nor a context its values.
 _ONLY_REFERRING: Final = ("_asyncio", "_contextvars")
+_RELEASED: Final = "<released>"
 _Seen = dict[int, Any]
 _SAFE_HASHES: Final = (object.__hash__, Enum.__hash__)
 
@@ -145,6 +146,15 @@ def advancing(iterator: Any) -> Sequence[Access]:
     return using(iterator, ((iterator, READS),))
 
 
+def releasing(view: memoryview) -> Sequence[Access]:
+    return (namespace_number(view), _RELEASED, True), *measuring(view)
+
+
+def using_view(view: memoryview, writes: bool) -> Sequence[Access]:
+    """Its indices are not those of what it views, so it touches all of that."""
+    return (object_number(view), WHOLE, writes), (namespace_number(view), _RELEASED, False)
+
+
 def measuring(container: Any) -> Sequence[Access]:
     return ((object_number(container), SIZE, False),)
 
@@ -198,6 +208,8 @@ def _use(value: Any, how: int, accesses: list[Access], seen: _Seen) -> None:
         _use_opaque(value, how, accesses, seen)
     elif kind >= kinds.LIST:
         accesses.append((object_number(value), SIZE if how == MEASURES else WHOLE, how == WRITES))
+        if type(value) is memoryview:
+            accesses.append((namespace_number(value), _RELEASED, False))
     elif kind != kinds.TUPLE and (how == READS_DEEPLY or (how == WRITES and kind == kinds.HOLDER)):
         accesses.append((namespace_number(value), WHOLE, how == WRITES))
     if how == READS_DEEPLY and kind < kinds.BUFFER and kind != kinds.VIEW:
@@ -249,8 +261,9 @@ def reading_inside(value: Any, depth: int, met: _Seen | None = None) -> Sequence
             if traits.base is not traits.cls or traits.kind == kinds.RECORD:
                 accesses.append((namespace_number(owner), WHOLE, False))
                 level += _attribute_values(owner)
-            if kinds.HOLDER <= traits.kind <= kinds.BUFFER or traits.kind >= kinds.OPAQUE:
-                _use(owner, LOOKS_AT, accesses, {} if met is None else met)
+            if traits.kind >= kinds.HOLDER:
+                how = READS if traits.kind == kinds.ITERATOR else LOOKS_AT
+                _use(owner, how, accesses, {} if met is None else met)
                 if traits.kind < kinds.BUFFER and traits.kind != kinds.VIEW:
                     level += _contents(owner, traits.kind)
     return accesses

@@ -17,7 +17,7 @@ from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.footprints import Locks, Use
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
-from everypath.model.accesses import Access, Site
+from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
 # Once this site is racy, `map`, `zip` and their kin are handed observed iterators.
@@ -27,10 +27,10 @@ LAZY_ITERATORS: Final = "itertools:lazy iterators"
 _LOCKED_CONTAINERS: Final = (list, dict, set, defaultdict)
 _LOCKING_MODULES: Final = frozenset(
     """_io _hashlib _md5 _sha1 _sha2 _sha256 _sha512 _sha3 _blake2 _hmac zlib _bz2 _lzma _zstd
-    compression.zstd _random sqlite3 _asyncio _contextvars select _socket""".split()
+    compression.zstd _random _asyncio _contextvars select _socket""".split()
 )
 # `count` uses compare-and-swap, and the others keep no position of their own.
-_SAFE_ITERATORS: Final = (count, map, filter, filterfalse, starmap, type(iter(int, 0)))
+_SAFE_ITERATORS: Final = (count, map, filter, filterfalse, starmap)
 # By thread: the cell of an array that it wrote last, and the step.
 _stores: dict[int, tuple[object, int]] = per_run({})
 
@@ -124,6 +124,12 @@ def note_plain_cell(site: Site, cell: object, writes: bool) -> None:
             run.limit(LimitKind.UNMODELLED, message + " that write")
 
 
+def doubt_field(site: Site, owner: object, writes: bool) -> None:
+    """An attribute of a C object has just been observed. Few are read under the object's lock."""
+    if current.run.is_step(site) and traits_of(owner).base.__module__ not in ("_io", "_asyncio"):
+        doubt(site, ((object_number(owner), WHOLE, writes),), owner)
+
+
 def _behind_view(value: Any) -> Any:
     while traits_of(value).kind == kinds.VIEW:
         value = footprints.viewed(value)
@@ -140,6 +146,7 @@ def _is_locked(value: object, locks: Locks) -> bool:
     if traits.kind <= kinds.BUFFER:
         is_text = locks is Locks.EACH and traits.base is bytearray
         return is_text or (locks >= Locks.EACH and traits.base in _LOCKED_CONTAINERS)
-    if traits.kind == kinds.GENERATOR or traits.base in _SAFE_ITERATORS:
-        return True  # a second thread in a generator gets an error, which the run shows
-    return locks >= Locks.OWN and traits.base.__module__ in _LOCKING_MODULES
+    if traits.base in _SAFE_ITERATORS:
+        return True
+    # A call that goes through a stream's lines does not hold its lock.
+    return locks in (Locks.OWN, Locks.EACH) and traits.base.__module__ in _LOCKING_MODULES

@@ -22,7 +22,14 @@ from everypath.languages.python.memory.accesses import (
     save_for_undo,
     save_memory,
 )
-from everypath.languages.python.memory.footprints import LOOKS_AT, READS_DEEPLY, WRITES, Locks
+from everypath.languages.python.memory.footprints import (
+    LOOKS_AT,
+    MEASURES,
+    READS,
+    READS_DEEPLY,
+    WRITES,
+    Locks,
+)
 from everypath.languages.python.memory.in_place import updating
 from everypath.languages.python.memory.iteration import Walk
 from everypath.languages.python.memory.operators import spread
@@ -104,17 +111,21 @@ def _on_key(
     ):
         return _change_cells(site, container, key, function, args)
     if traits.kind == kinds.BUFFER and type(key) is int and footprint in _ON_CELL:
-        if traits.base is memoryview:  # whose indices are not those of what it views
-            footprint = footprints.writing_all if writes else footprints.reading_all
-        observe(site, footprint, container, key)
+        if traits.base is memoryview:
+            observe(site, footprints.using_view, container, writes)
+        else:
+            observe(site, footprint, container, key)
         if traits.base is not bytearray:
             granularity.note_plain_cell(site, (object_number(container), key), writes)
         return function(*args)
     if traits.kind >= kinds.BUFFER:
-        uses = [(container, WRITES if writes else LOOKS_AT), (key, LOOKS_AT), (args[-1], LOOKS_AT)]
+        uses = [(container, WRITES if writes else LOOKS_AT), (key, LOOKS_AT)]
+        uses += [(args[-1], READS)] * (args[-1] is not key)
         if traits.base is memoryview and not writes:
-            return function(*args)  # a slice is another view
-        return perform(site, footprints.using, (container, uses, Locks.ALL), function, args)
+            uses = [(container, MEASURES)]  # a slice is another view
+        is_locked = traits.base is bytearray and traits_of(args[-1]).kind < kinds.VIEW
+        locks = Locks.ALL if is_locked else Locks.OWN
+        return perform(site, footprints.using, (container, uses, locks), function, args)
     return perform(site, footprint, (container, key), function, args)
 
 

@@ -11,7 +11,7 @@ from typing import Any, Final
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, preexisting
-from everypath.languages.python.heap.identity import SIZE, object_number, object_numbers
+from everypath.languages.python.heap.identity import SIZE, object_number
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import footprints, granularity, sourceless
 from everypath.languages.python.memory.accesses import Native, observe, perform, save_for_undo
@@ -20,6 +20,7 @@ from everypath.languages.python.memory.set_order import in_order, is_set
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import Site
+from everypath.model.limits import LimitKind
 
 _SAMPLES: tuple[Any, ...] = (
     [], (), range(0), range(1 << 64), "", "é", b"", bytearray(), array("b"), set(),
@@ -27,14 +28,14 @@ _SAMPLES: tuple[Any, ...] = (
 )  # fmt: skip
 # Free-threaded CPython does not lock these, so two threads can be given the same item.
 _UNLOCKED = {type(iter(sample)) for sample in _SAMPLES} | {type(reversed([0])), reversed, cycle}
-_LOCKED = {GeneratorType, count, type(iter(deque())), type(reversed(deque()))}
+# Each `next` on these takes one item of one container, or runs Python code.
+_SIMPLE = {*_UNLOCKED, GeneratorType, count, type(iter(deque())), type(reversed(deque()))}
 _ENTRY_VIEWS = type({0: 0}.values()), type({0: 0}.items())
 _UNKNOWN_KEY: Final = frozenset[object]()
 _RESUMING = ("send", "throw", "close")
 _counters: "dict[int, count[int]]" = per_run({})
-# By iterator: the items that racing threads have taken from it, and the position among those.
+# By iterator: the items that racing threads have taken from it.
 _taken: dict[int, list[Any]] = per_run({})
-_positions: dict[int, int] = per_run({})
 
 # The exact types that free-threaded CPython copies under their lock, for each kind of copy.
 LOCKED_FOR: Final[dict[type | None, tuple[type, ...]]] = {
@@ -65,7 +66,14 @@ class Walk:
     def __next__(self) -> Any:
         if live.watching:
             observe(self.site, footprints.advancing_in, self.source)
-        return next(self.iterator)
+        return self.take()
+
+    def take(self) -> Any:
+        try:
+            return next(self.iterator)
+        except RuntimeError as error:
+            _note_change(error, self.site)
+            raise
 
 
 class _ListWalk(Walk):
@@ -84,7 +92,7 @@ class _KeyWalk(Walk):
     def __next__(self) -> Any:
         if live.watching:
             observe(self.site, footprints.measuring, self.source)
-        return next(self.iterator)
+        return self.take()
 
 
 class _EntryWalk(Walk):
@@ -101,7 +109,7 @@ class _EntryWalk(Walk):
     def __next__(self) -> Any:
         if live.watching:
             observe(self.site, footprints.reading_entry, self.source, self.key)
-        item = next(self.iterator)
+        item = self.take()
         if self.key is not _UNKNOWN_KEY:
             expected, self.key = self.key, _UNKNOWN_KEY
             if next(self.behind) is expected:
@@ -266,15 +274,38 @@ def advance(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) 
         save_for_undo(iterator)
     if type(iterator) is GeneratorType:
         sourceless.resuming(iterator)
-    cls = type(iterator)
-    if cls in _UNLOCKED and (run.is_step(site) or object_numbers.get(id(iterator)) in _taken):
-        return _advance_unlocked(site, iterator, function, args)
     if not live.watching:
         return function(*args)
-    if cls in _LOCKED or cls in _UNLOCKED or cls.__name__ == "odict_iterator":
+    cls = type(iterator)
+    if cls not in _SIMPLE and cls.__name__ != "odict_iterator":
+        return perform(site, footprints.using, (iterator, ((iterator, READS),)), function, args)
+    if cls is count or not run.is_step(site):
         return perform(site, footprints.advancing, (iterator,), function, args)
-    arguments = iterator, ((iterator, READS),), Locks.OWN
-    return perform(site, footprints.using, arguments, function, args)
+    try:
+        if cls in _UNLOCKED:
+            return _advance_unlocked(site, iterator, function, args)
+        return perform(
+            site, footprints.advancing, (iterator,), _doubting, (site, function, args, iterator)
+        )
+    except RuntimeError as error:
+        _note_change(error, site)
+        raise
+
+
+def _doubting(site: Site, function: Native, args: tuple[Any, ...], iterator: object) -> Any:
+    """No iterator but `count` is safe to share. Threads that race on one can even crash CPython."""
+    granularity.doubt(site, footprints.writing_all(iterator), iterator)
+    return function(*args)
+
+
+def _note_change(error: RuntimeError, site: Site) -> None:
+    """The check for a change and the taking of an item are not one step, except in a deque."""
+    is_check = live.watching and str(error).startswith(
+        ("dictionary ", "Set changed", "OrderedDict ")
+    )
+    if is_check and current.run.is_step(site) and granularity.may_overlap():
+        message = "a loop over a dict or set that another thread changes may also end early"
+        current.run.limit(LimitKind.UNMODELLED, message + " with no error")
 
 
 def _copy_of_count(counter: "count[int]") -> "count[int]":
@@ -284,19 +315,16 @@ def _copy_of_count(counter: "count[int]") -> "count[int]":
 
 
 def _advance_unlocked(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) -> Any:
-    """Two steps: read the position, then store the next. A thread that is overtaken goes back."""
-    number = object_number(iterator)
-    if live.watching:
-        observe(site, footprints.reading_all, iterator)
-    position = _positions.get(number, 0)
-    if live.watching:
-        observe(site, footprints.advancing, iterator)
-    taken = _taken.setdefault(number, [])
+    """Two steps: read the position, then move it. A thread that is overtaken repeats an item."""
+    observe(site, footprints.reading_all, iterator)
+    taken = _taken.setdefault(object_number(iterator), [])
+    position = len(taken)
+    observe(site, footprints.advancing, iterator)
+    granularity.doubt(site, footprints.writing_all(iterator), iterator)
     if len(taken) == position:
         taken += islice(iterator, 1)
         if len(taken) == position:
             return function(*args)
-    _positions[number] = position + 1
     return taken[position]
 
 

@@ -120,6 +120,13 @@ def look_deeply(value: Any, site: Site) -> Any:
     return value
 
 
+def chained(value: Any, site: Site) -> Any:
+    """An operand of `a < b < c`. It is compared only later, so a race on it is a limit."""
+    if live.watching and id(type(value)) not in ATOMS and _is_data(value, READS_DEEPLY):
+        observe(site, footprints.using, value, (_as_operand(value, READS_DEEPLY),))
+    return value
+
+
 def spread(values: Any, site: Site, into: type | None = None) -> Any:
     """`*values` in a list, tuple or set, or the right side of an unpacking assignment."""
     if not live.on or type(values) is tuple:
@@ -142,7 +149,7 @@ class _ItemByItem:
     def __init__(self, iterator: Any, site: Site, uses: list[Use]) -> None:
         self._iterator = iterator
         self._site = going_on(site)
-        self._arguments = uses[0][0], uses, Locks.OWN
+        self._arguments = uses[0][0], uses
 
     def __iter__(self) -> "_ItemByItem":
         return self
@@ -176,7 +183,7 @@ def locks_of(name: str, left: object, right: object) -> Locks:
         traits_of(v).kind >= kinds.VIEW and traits_of(v).base not in _LOCKED_TOGETHER
         for v in (left, right)
     ):
-        return Locks.OWN
+        return Locks.NONE
     return Locks.EACH if name in ("or_", "xor") else Locks.ALL
 
 

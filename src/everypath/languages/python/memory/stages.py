@@ -48,12 +48,28 @@ def _call(
     base: Any = traits_of(container).base
     before = list(base.items(container) if kind == kinds.DICT else base.__iter__(container))
     first = len(run.record.steps)
-    result = call(function, args, kwargs)
+    try:
+        result = call(function, args, kwargs)
+    except Exception:
+        _replay(site, container, staging, first, (before, function, args, kwargs), failed=True)
+        raise
+    _replay(site, container, staging, first, (before, function, args, kwargs))
+    return result
+
+
+def _replay(
+    site: Site, container: Any, staging: Staging, first: int, call: Any, failed: bool = False
+) -> None:
+    run = current.run
     # If it called Python code, other threads could see there how far it had got.
     inner = [step.thread for step in run.record.steps[first:]]
     if set(inner) - {run.thread.number} or (inner and staging is sifting):
-        return result
-    stages = staging(container, before, function, args, kwargs)
+        return
+    # These two read their stages off the arguments, which a call that failed did not use up.
+    is_known = not (failed and staging in (sifting, merging))
+    if failed and staging is sifting and not _differences(call[0], container):
+        return  # such as a pop from an empty heap
+    stages = staging(container, *call) if is_known else None
     if stages is None:
         if not inner:
             granularity.note_race(container)
@@ -64,9 +80,8 @@ def _call(
     elif len(stages) == 1:
         stages[0][1]()
     elif stages:
-        critical_sections.run_locked(container, site, stages, hides_items=kind > kinds.DICT)
+        critical_sections.run_locked(container, site, stages, in_any_order=staging is shifting)
     seeming_sizes.pop(id(container), None)
-    return result
 
 
 def _storing(cells: list[Any], index: int, value: object) -> Stage:
@@ -96,6 +111,11 @@ def shifting(cells: list[Any], before: list[Any], *_: Any) -> list[Stage]:
         return stages + _cutting(cells, len(after), len(before))
     # A reader of a new cell that is still empty waits for it.
     return [((), partial(list.extend, cells, after[len(before) :])), *reversed(stages)]
+
+
+def inserting(cells: list[Any], before: list[Any], *_: Any) -> list[Stage]:
+    """The same, by a loop of CPython's own. The others use `memmove`, whose order is its own."""
+    return shifting(cells, before)
 
 
 def appending(cells: list[Any], before: list[Any], *_: Any) -> list[Stage]:
@@ -133,10 +153,15 @@ def sifting(heap: list[Any], before: list[Any], function: Any, args: Any, _: Any
     copy = list(map(Entry, before))
     function(copy, *[Entry(arg) if at == 0 else arg for at, arg in enumerate(args[1:])])
     stages: list[Stage] = []
+    moving = -1  # where the entry that is being sifted is; its new cell is written first
     for old, new in zip([before, *states], [*states, after], strict=True):
         stages += _cutting(heap, len(new), len(old))
         stages += [((), partial(list.extend, heap, new[len(old) :]))] * (len(new) > len(old))
-        stages += [_storing(heap, index, new[index]) for index in _differences(old, new)]
+        changed = sorted(_differences(old, new), reverse=True)
+        moving = len(old) if len(new) > len(old) else moving
+        changed.sort(key=moving.__eq__)
+        stages += [_storing(heap, index, new[index]) for index in changed]
+        moving = changed[0] if changed else moving
     return stages
 
 

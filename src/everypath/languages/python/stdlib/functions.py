@@ -51,6 +51,7 @@ from everypath.languages.python.runtime import current
 from everypath.languages.python.sync.lock_reprs import showing_locks
 from everypath.languages.python.world.files import is_standard_stream
 from everypath.model.accesses import Site
+from everypath.model.limits import LimitKind
 
 _MEASURING = Uses(first=MEASURES, locks=Locks.ALL)
 _READING_ATTRIBUTES = Uses(first=READS_ATTRIBUTES, rest=READS_ATTRIBUTES)
@@ -210,6 +211,15 @@ def _json_items(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     return (INSPECTING if is_flat else UNKNOWN)(site, function, *args, **kwargs)
 
 
+def _changing_constant(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """The uses of such an object are not recorded, since nothing else changes it."""
+    owner = method.__self__
+    if not current.run.alone and traits_of(owner).base is type(owner):
+        message = f"{method.__qualname__} is called while other threads could be using the object"
+        current.run.limit(LimitKind.UNMODELLED, message)
+    return UNKNOWN(site, method, *args, **kwargs)
+
+
 def _counting(site: Site, function: Any, /, *args: Any) -> Any:
     is_step = len(args) == 2 and current.run.is_step(site)
     return (twins.count_elements if is_step else _COUNTING)(site, function, *args)
@@ -246,7 +256,8 @@ declare(
         "dict": consumers.of_pairs(Uses(rest=STORES, locks=Locks.ALL)),
         "set frozenset": walking(Uses(collects=True, locks=Locks.ALL), set),
         "hash slice range object type property staticmethod classmethod method": STORING,
-        "mappingproxy memoryview": STORING,
+        "mappingproxy": STORING,
+        "memoryview": _MEASURING,  # what is viewed cannot be resized
         # These look at their caller's frame, so no frame of ours may come between.
         "locals globals eval exec super compile breakpoint __build_class__": None,
         "isinstance issubclass callable type.__new__": None,
@@ -290,9 +301,13 @@ declare(
     "builtins.str",
     {"format format_map": showing_locks(_formatting), "join": walking(READING, tuple)},
 )
-declare("builtins.bytes", {"join": replace(consumers.READING_ITEMS, locks=Locks.OWN)})
-declare("builtins.BaseException", {"add_note": Uses(receiver=WRITES, locks=Locks.OWN)})
-declare("_struct.Struct", {"pack_into": Uses(first=WRITES)})
+declare("builtins.bytes", {"join": replace(consumers.READING_ITEMS, locks=Locks.NONE)})
+declare(
+    "builtins.BaseException",
+    {"add_note __init__ __setstate__": Uses(WRITES, STORES, STORES, locks=Locks.OWN)},
+)
+declare("_struct.Struct", {"pack_into": Uses(first=WRITES), "__init__": _changing_constant})
+
 declare("_contextvars.Context", {"run": calling_back(_KEEPING, 0)})
 declare("builtins.tuple", {"__new__": walking(READING, tuple, _SOURCES)})
 declare("builtins.frozenset builtins.bytes builtins.str", {"__new__": Uses()})

@@ -2,12 +2,15 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
+from types import FunctionType
 from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import Unobserved, live, preexisting
+from everypath.languages.python.memory import granularity
 from everypath.languages.python.memory.accesses import hooked, perform
-from everypath.languages.python.memory.footprints import key_part, reading_all, writing_all
+from everypath.languages.python.memory.footprints import key_part, writing_all
 from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
@@ -27,10 +30,12 @@ class _Entries(Resource):
         super().__init__(cached)
         self.known: set[object] = set()
         # The standard library caches only what it could work out again.
-        if str(cached.__module__).partition(".")[0] in sys.stdlib_module_names:
+        is_standard = str(cached.__module__).partition(".")[0] in sys.stdlib_module_names
+        if is_standard and type(cached.__wrapped__) is FunctionType:
             cached.cache_clear()
         info = _info(cached)
         self.small = info.maxsize is not None and info.maxsize <= SMALL
+        self.room = (info.maxsize or sys.maxsize) - info.currsize
         self.misses_before = info.misses
         # A cache that was empty can be emptied again. One that was not must stay as it was.
         self.precious = id(cached) in preexisting and info.currsize > 0
@@ -55,17 +60,27 @@ def _call(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if is_pure_call(cached, args, kwargs):
         with Unobserved():
             return cached(*args, **kwargs)
-    hooked(cached.__wrapped__, site)  # so that it is instrumented before C enters it
+    is_native = hooked(cached.__wrapped__, site) is not cached.__wrapped__  # also instruments it
     entries = _Entries.of(cached)
-    part = WHOLE if kwargs or entries.small else key_part(args)
+    part = (
+        WHOLE if kwargs or entries.small or len(entries.known) >= entries.room else key_part(args)
+    )
+    call = partial(_with_native_function, site, cached, part) if is_native else cached
     try:
-        result = perform(site, entries.calling, (cached, part), cached, args, kwargs)
+        result = perform(site, entries.calling, (cached, part), call, args, kwargs)
     finally:
         if entries.precious and _info(cached).misses != entries.misses_before:
             current.run.needs.leaks = True
     if part is not WHOLE:
         entries.known.add(part)
     return result
+
+
+def _with_native_function(site: Site, cached: Any, part: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """There is no step between the look-up and a function of C's."""
+    if current.run.is_step(site):
+        granularity.doubt(site, _Entries.of(cached).calling(cached, part), cached)
+    return cached(*args, **kwargs)
 
 
 @models(_CACHE, "cache_clear")
@@ -78,8 +93,8 @@ def _clear(site: Site, method: Any, /) -> Any:
 
 @models(_CACHE, "cache_info")
 def _inspect(site: Site, method: Any, /) -> Any:
-    current.run.thread.effects += 1  # hits change it, and are recorded as reads
-    return perform(site, reading_all, (method.__self__,), method, ())
+    """Hits change it and are recorded as reads, so this counts as a write."""
+    return perform(site, writing_all, (method.__self__,), method, ())
 
 
 declare(_CACHE, {"*": STORING})

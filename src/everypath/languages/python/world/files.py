@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,6 +24,11 @@ from everypath.languages.python.world.process_state import FOLDER
 from everypath.model.accesses import Site
 
 _FILLING = Uses(WRITES, WRITES, READS, locks=Locks.OWN)
+_UNLOCKED = replace(OPAQUE, locks=Locks.NONE)
+# These go line by line, or take no lock.
+_IN_PARTS = frozenset(
+    "readlines writelines __next__ __init__ __getstate__ __setstate__ detach reconfigure".split()
+)
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _REACHING_THE_FILE = ("read", "write", "seek", "flush", "close", "truncate", "__exit__")
 _streams: list[object] = []
@@ -115,7 +121,7 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     stream, name = method.__self__, method.__name__
     if is_standard_stream(stream):
         return STORING(site, method, *args, **kwargs)
-    model = _FILLING if name.startswith("readinto") else OPAQUE
+    model = _FILLING if name.startswith("readinto") else _UNLOCKED if name in _IN_PARTS else OPAQUE
     if live.watching and name.startswith(_REACHING_THE_FILE):
         with Unobserved():
             path = getattr(stream, "name", "") if name != "close" or not stream.closed else ""

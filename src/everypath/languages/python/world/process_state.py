@@ -83,6 +83,8 @@ def _set_handler(site: Site, function: Any, /, *args: Any) -> Any:
     """The search's threads are all the real main thread, so Python would not refuse."""
     if current.run.thread.number:
         raise ValueError("signal only works in main thread of the main interpreter")
+    if len(args) > 1 and args[0] != _signal.SIGINT and callable(args[1]):
+        current.run.rest_on("that no other process sends a signal")
     return _handler(args[0]).use(True, site, function, *args) if args else function()
 
 

@@ -10,7 +10,7 @@ from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.stacks import caller_of_library
 from everypath.languages.python.heap.unpatched import Unpatched
-from everypath.languages.python.memory.accesses import observe, save_for_undo
+from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
 from everypath.languages.python.memory.footprints import STORES, WRITES, Locks, writing_all
 from everypath.languages.python.memory.native_calls import Uses
 from everypath.languages.python.memory.registry import models
@@ -25,7 +25,6 @@ DRAWS_FROM_ZERO = 16
 _USING_STATE = Uses(WRITES, STORES, STORES, locks=Locks.OWN)
 _shared: Any = random.random.__self__  # type: ignore[attr-defined]
 _real_seed = random.Random.seed
-_real_randbelow = random.Random._randbelow_with_getrandbits  # type: ignore[attr-defined]
 _seeded: dict[int, bool] = per_run({})
 # By thread: how many seeded draws it has made, and how many choices.
 _draws: Counter[int] = per_run(Counter())
@@ -82,9 +81,10 @@ def _seed(site: Site, _function: Any, /, generator: Any, seed: Any, version: int
 def _below(_site: Site, _function: Any, /, generator: Any, bound: Any) -> int:
     bound = inputs.plain(bound)
     if _is_seeded(generator):
-        _changing(generator, "random:Random._randbelow")
-        with Unpatched():
-            return int(_real_randbelow(generator, bound))
+        while True:  # each draw is a step, and one that is too large is drawn again
+            drawn = hooked(generator.getrandbits, "random:Random._randbelow")(bound.bit_length())
+            if drawn < bound or not bound:
+                return int(drawn)
     if bound <= MAX_OPTIONS and current.run.options.vary_random:
         return _choose(bound)
     return int(_source().getrandbits(bound.bit_length() + 32) % bound)
