@@ -6,7 +6,8 @@ unless one that has other references leads to it.
 
 import gc
 from _collections import _count_elements  # type: ignore[import-not-found]
-from itertools import chain
+from itertools import chain, compress
+from operator import gt, not_
 from sys import getrefcount
 
 _ONLY_LISTED = max(map(getrefcount, [[]]))
@@ -14,19 +15,18 @@ _ONLY_LISTED = max(map(getrefcount, [[]]))
 
 def unreachable(*ours: dict[int, object]) -> dict[int, object]:
     """By id, as our tables are."""
-    tables = set(map(id, ours))
-    objects = [each for each in gc.get_objects() if id(each) not in tables]
+    # Built-ins do all the looping, since a run may do this at every step.
+    objects = gc.get_objects()
+    ids = list(map(id, objects))
+    for at in sorted([ids.index(id(table)) for table in ours if id(table) in ids], reverse=True):
+        del objects[at], ids[at]
     references = list(map(getrefcount, objects))
-    explained: dict[int, int] = {}
+    explained = dict.fromkeys(ids, _ONLY_LISTED)
     _count_elements(explained, map(id, gc.get_referents(*objects)))
     _count_elements(explained, chain(*ours))
-    found: dict[int, object] = {}
-    reached = []
-    for value, count in zip(objects, references, strict=True):
-        if count - _ONLY_LISTED > explained.get(id(value), 0):
-            reached.append(value)
-        else:
-            found[id(value)] = value
+    has_others = list(map(gt, references, explained.values()))
+    reached = list(compress(objects, has_others))
+    found = dict(compress(zip(ids, objects, strict=True), map(not_, has_others)))
     while reached:
         keys = found.keys() & map(id, gc.get_referents(*reached))
         reached = list(map(found.pop, keys))
