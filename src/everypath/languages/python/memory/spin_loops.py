@@ -35,6 +35,7 @@ from everypath.languages.python.runtime.resources import HELD
 from everypath.languages.python.runtime.threads import FIRST_LOOK, ThreadState
 from everypath.model.accesses import Site, conflict
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.runs import Ending
 from everypath.model.traces import Action
 
 # Nothing is recorded for a thread on its own, so its loops are looked at only now and then: ever
@@ -227,7 +228,11 @@ def _wait(run: Execution, site: Site, began: Iteration, idle: IdleRound) -> None
         seconds = min(FIRST_POLL * 2 ** min(began.idle_before, 10), LONGEST_POLL)
     if idle.counts:
         run.skipped_counts.add(counts.SkippedCounts(site, idle.counts, idle.counting_sites))
+    run.skipping[thread] = tuple(idle.reads), began.log_length
     run.wait(site, Action.WAIT, _change(run, site, began, idle), lambda: tuple(idle.reads), seconds)
+    if run.missed_writes(thread):
+        run.stop(Ending.RESTART)
+    del run.skipping[thread]
 
 
 def _stall(run: Execution, site: Site, began: Iteration, idle: IdleRound) -> None:

@@ -29,8 +29,9 @@ from everypath.languages.python.runtime.operations import (
 )
 from everypath.languages.python.runtime.scheduler import Scheduler
 from everypath.languages.python.runtime.strategy import SchedulingStrategy
+from everypath.languages.python.runtime.threads import ThreadState
 from everypath.languages.python.sandbox.phases import sandbox
-from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.accesses import WHOLE, Access, Site, conflict
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
@@ -59,7 +60,7 @@ class Execution(Scheduler):
     __slots__ = """_awaited _credit _discarded _draws _muted _next_sweep avoids_real_time crash
     deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
     on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
-    before_operation once_alone older_referents watches_alone""".split()
+    before_operation once_alone older_referents skipping watches_alone""".split()
 
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
@@ -83,6 +84,8 @@ class Execution(Scheduler):
         self._draws: Counter[str] = Counter()
         # The locations that spinning threads waited on, and from which entry of the log.
         self._awaited: dict[int, dict[Hashable, int]] = {}
+        # The threads that are skipping rounds of a loop: what those read, and since which entry.
+        self.skipping: dict[ThreadState, tuple[tuple[Access, ...], int]] = {}
         self.skipped_counts: set[counts.SkippedCounts] = set()
         # Accesses are recorded for a few rounds of a loop, though its thread is alone.
         self.is_looking = False
@@ -192,6 +195,13 @@ class Execution(Scheduler):
     def wake_on_write(self, owner: int, part: Hashable, since: int) -> None:
         """A thread waits on this location, so a write from that entry of the log on must end it."""
         self._awaited.setdefault(owner, {}).setdefault(part, since)
+
+    def missed_writes(self, thread: ThreadState) -> set[Site]:
+        """The sites of the logged writes that its skipped rounds would have seen."""
+        reads, since = self.skipping[thread]
+        owners = {owner for owner, _, _ in reads}
+        writes = [entry for entry in log[since:] if entry[2] and entry[0] in owners]
+        return {entry[3] for entry in writes if conflict(reads, [entry[:3]])} - self.plan.racy
 
     @property
     def clock(self) -> Clock:
@@ -433,10 +443,13 @@ class Execution(Scheduler):
             self.record.racy -= self.plan.racy
         return self.record.racy
 
-    def _check_counts(self) -> None:
-        """A run that has read a count that fell behind could not have happened."""
+    def _check_skipped_rounds(self) -> None:
+        """A run could not have happened if a loop missed a write, or a stale count was read."""
         record = self.record
-        if found := counts.findings(self.skipped_counts, record.steps, self.joined_steps):
+        found = {site for thread in self.skipping for site in self.missed_writes(thread)}
+        if self.skipped_counts:
+            found |= counts.findings(self.skipped_counts, record.steps, self.joined_steps)
+        if found:
             record.racy |= found
             record.faults.clear()
             record.limits.clear()
@@ -447,8 +460,7 @@ class Execution(Scheduler):
         record = self.record
         self._strategy.close()
         self._logged_wakers()
-        if self.skipped_counts:
-            self._check_counts()
+        self._check_skipped_rounds()
         if self._clock.capped:
             message = (
                 f"a thread's timers were ended early at most {MAX_EARLY_IN_A_ROW} times in a row"
