@@ -26,7 +26,7 @@ class Iteration:
     __slots__ = (
         "contents", "counters", "first_object", "holds_seen", "idle_before", "last_step",
         "log_length", "naps", "outside_reads", "segments", "sleeps", "slept", "slept_before",
-        "values",
+        "values", "waited",
     )  # fmt: skip
 
     def __init__(self, run: Execution, thread: ThreadState, values: list[Hashable]) -> None:
@@ -36,6 +36,7 @@ class Iteration:
         self.outside_reads = thread.outside_reads
         self.sleeps = thread.sleeps
         self.slept = thread.slept
+        self.waited = thread.waited
         self.naps = len(thread.naps)
         self.log_length = len(log)
         self.segments = len(run.record.segments)

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.flags import RunAborted, live
 from everypath.languages.python.heap.kinds import ATOMS
-from everypath.languages.python.memory import counting_calls
+from everypath.languages.python.memory import beats, counting_calls
 from everypath.languages.python.memory.idle_rounds import (
     IdleRound,
     Iteration,
@@ -70,16 +70,22 @@ class SpinWait(Waitable):
         self._steps = current.run.record.steps
         self._thread = current.run.thread.number
         self._checked = min(idle.reads.values(), default=len(self._steps)) + 1
-        self._written = False
+        # The first such step, and when the round had first read what that wrote.
+        self.write = self.read_at = -1
 
     def is_ready(self) -> bool:
+        if self.write >= 0:
+            return True
         for index in range(max(self._checked - 1, 0), len(self._steps)):
             step = self._steps[index]
-            if step.thread != self._thread and not self._written:
-                earlier = [access for access, read_at in self.idle.reads.items() if read_at < index]
-                self._written = conflict(earlier, step.accesses)
+            if step.thread != self._thread:
+                earlier = {access: at for access, at in self.idle.reads.items() if at < index}
+                if conflict(list(earlier), step.accesses):
+                    stale = [at for read, at in earlier.items() if conflict([read], step.accesses)]
+                    self.write, self.read_at = index, min(stale)
+                    break
         self._checked = len(self._steps)
-        return self._written
+        return self.write >= 0
 
     def limit_among(self, waiting: Collection[Waitable]) -> Limit | None:
         if self.endless_at:
@@ -146,7 +152,7 @@ def _end_round(
             is_still = last.values == state and not idle.counts
             if is_still or _only_counts(frame, counting, last, state, values):
                 is_used = counting.are_used or counts.finding(site) in run.plan.racy
-                if idle.restores or (is_used and not is_still):
+                if idle.restores or (is_used and not is_still) or not beats.can_skip(run, last):
                     slept = thread.slept - last.slept
                     _stall(run, site, last, idle)
                 else:
@@ -228,11 +234,23 @@ def _wait(run: Execution, site: Site, began: Iteration, idle: IdleRound) -> None
         seconds = min(FIRST_POLL * 2 ** min(began.idle_before, 10), LONGEST_POLL)
     if idle.counts:
         run.skipped_counts.add(counts.SkippedCounts(site, idle.counts, idle.counting_sites))
-    run.skipping[thread] = tuple(idle.reads), began.log_length
-    run.wait(site, Action.WAIT, _change(run, site, began, idle), lambda: tuple(idle.reads), seconds)
-    if run.missed_writes(thread):
-        run.stop(Ending.RESTART)
-    del run.skipping[thread]
+    change, places = _change(run, site, began, idle), run.place_for_trace()
+
+    def skip_rounds() -> int:
+        run.skipping[thread] = tuple(idle.reads), began.log_length
+        run.wait(site, Action.WAIT, change, lambda: tuple(idle.reads), seconds, places)
+        if run.missed_writes(thread):
+            run.stop(Ending.RESTART)
+        del run.skipping[thread]
+        return change.write
+
+    def skip_if_still_idle() -> int | None:
+        return None if change.is_ready() or thread.holds_seen != began.holds_seen else skip_rounds()
+
+    if beats.is_long(run, began):
+        beats.skip_in_next_sleep(run, skip_if_still_idle)
+    elif skip_rounds() >= 0:
+        beats.finish_short_beat(run, began, change.write, change.read_at)
 
 
 def _stall(run: Execution, site: Site, began: Iteration, idle: IdleRound) -> None:

@@ -13,7 +13,7 @@ from everypath.model.accesses import Access
 
 SECOND = 10**9
 # Timeouts that were worked out from clock readings differ by a few readings' length.
-_SAME_MOMENT = 50_000
+SAME_MOMENT = 50_000
 LONGEST = 10**9  # seconds
 # With endless slack, a wait that is retried could time out early for ever.
 MAX_EARLY_IN_A_ROW = 8
@@ -27,6 +27,8 @@ class Clock:
         self.capped = False
         # When each object was last touched; None until some timer has ended.
         self.stamps: dict[int, int] | None = None
+        # The moment of each step since then, for loops that skip rounds.
+        self._step_times: dict[int, int] = {}
         self._spent = 0
         self._readings = 0
         self._drift = 0
@@ -36,8 +38,18 @@ class Clock:
         """The slack that has not been used."""
         return self.slack - self._spent
 
+    def use(self, nanoseconds: int) -> None:
+        self._spent += int(min(nanoseconds, self.left))
+
+    def time_of(self, thread: ThreadState) -> int:
+        """As timers count it."""
+        return max(thread.now, self.idle_time)
+
+    def time_of_step(self, step: int) -> int:
+        return self._step_times.get(step, 0)
+
     def now(self, thread: ThreadState) -> int:
-        return max(thread.now, self.idle_time) + self._drift
+        return self.time_of(thread) + self._drift
 
     def read(self, thread: ThreadState) -> int:
         """Each reading is later than the last, so that no measured interval is zero."""
@@ -48,7 +60,7 @@ class Clock:
 
     def timer(self, thread: ThreadState, seconds: float) -> Timer:
         seconds = seconds.real  # plain, if it came from readings of the clock
-        timer = Timer(max(thread.now, self.idle_time), round(min(seconds, LONGEST) * SECOND))
+        timer = Timer(self.time_of(thread), round(min(seconds, LONGEST) * SECOND))
         timer.offered = self.affords(thread, timer)
         return timer
 
@@ -69,7 +81,7 @@ class Clock:
         self.idle_time = max(before, min(timer.deadline for timer in timers))
         barrier = tuple(step for step in last_steps if step >= 0)
         for timer in timers:
-            timer.due = timer.deadline <= self.idle_time + _SAME_MOMENT
+            timer.due = timer.deadline <= self.idle_time + SAME_MOMENT
             if not timer.offered and (timer.due or self._cost(timer) + self._spent <= self.slack):
                 timer.offered, timer.barrier = True, barrier
         return self.idle_time - before
@@ -89,3 +101,4 @@ class Clock:
         assert self.stamps is not None
         for owner, _, _ in accesses:
             thread.now = self.stamps[owner] = max(thread.now, self.stamps.get(owner, 0))
+        self._step_times[thread.last_step] = max(thread.now, self.idle_time)

@@ -29,7 +29,7 @@ from everypath.languages.python.runtime.operations import (
 )
 from everypath.languages.python.runtime.scheduler import Scheduler
 from everypath.languages.python.runtime.strategy import SchedulingStrategy
-from everypath.languages.python.runtime.threads import ThreadState
+from everypath.languages.python.runtime.threads import ThreadState, Timeout
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.accesses import WHOLE, Access, Site, conflict
 from everypath.model.limits import Limit, LimitKind
@@ -147,9 +147,19 @@ class Execution(Scheduler):
         places: Places = None,
     ) -> bool:
         """The one way to wait. Returns False if it timed out."""
-        timer = None if seconds is None else self._clock.timer(self.thread, seconds)
+        if seconds is None:
+            self.step(Wait(site, action, waitable, footprint, None), places)
+            return True
+        thread = self.thread
+        asked = timer = self._clock.timer(thread, seconds)
+        if thread.stretch_sleep:
+            timer = self._clock.timer(thread, thread.stretch_sleep(site, waitable, seconds))
         self.step(Wait(site, action, waitable, footprint, timer), places)
-        return not timer or waitable.is_ready()
+        if waitable.is_ready():
+            return True
+        thread.waited += asked.duration
+        thread.last_timeout = Timeout(site, thread.last_step, asked.duration, thread.locks_held)
+        return False
 
     def wait_or_abandon(self, site: Site, waitable: Waitable, footprint: Footprint) -> None:
         """A choice needs others to get this far at once. If they cannot, the run is abandoned."""

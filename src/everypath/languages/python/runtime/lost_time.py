@@ -112,6 +112,11 @@ def note_unfollowed() -> None:
         )
 
 
+def is_measured() -> bool:
+    """Whether the program has looked at the clock."""
+    return bool(_taken)
+
+
 def read(site: Site) -> Reading | None:
     """A reading, unless the code that asks has no need of one that is followed."""
     callers = list(islice(_callers(), 3))

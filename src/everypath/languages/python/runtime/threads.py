@@ -1,6 +1,7 @@
 """A thread of the test, as the scheduler sees it."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from everypath.languages.python.runtime.operations import Operation, Waitable
 from everypath.model.accesses import Access, Site
@@ -9,6 +10,15 @@ THREAD_END: Site = "threading:Thread.end"
 
 # The loops of a thread that is alone are first looked at after this many rounds.
 FIRST_LOOK = 256
+
+
+class Timeout(NamedTuple):
+    """A sleep, or a wait that ran out."""
+
+    site: Site
+    step: int
+    duration: int
+    locks_held: tuple[object, ...]
 
 
 class ThreadState:
@@ -44,6 +54,11 @@ class ThreadState:
         self.outside_reads = 0
         self.sleeps = 0
         self.slept = 0  # in nanoseconds
+        self.waited = 0  # the same with its timeouts, each at the length that was asked for
+        self.last_timeout: Timeout | None = None
+        # Its loop is to skip rounds in its next sleep, and the time that such rounds have taken.
+        self.stretch_sleep: Callable[[Site, Waitable, float], float] | None = None
+        self.skipped = 0
         self.callbacks = 0  # those that its event loops have run
         # The steps, and the entries of the log, in which an event loop did nothing but sleep.
         self.naps: list[tuple[range, range]] = []

@@ -79,9 +79,12 @@ def _turn(_site: Site, _function: Any, /, loop: Any) -> None:
         _poll_sockets(loop, idle * (REAL_WAIT if delay is None else min(delay, REAL_WAIT)))
     elif idle and (delay := _next_delay(loop)) != 0:
         wakeup = _Wakeup.of(loop)
-        wakeup.idle_loop = loop
+        wakeup.idle_loop, skipped = loop, run.thread.skipped
+        first = loop._scheduled[:1]
         wakeup.take("asyncio:EventLoop:idle", Action.WAIT, inputs.plain(delay))
         wakeup.is_sent, wakeup.idle_loop = False, None
+        if run.thread.skipped != skipped:  # its one timer is that of a later round's sleep
+            first[0]._when += (run.thread.skipped - skipped) / SECOND
     _release_timers(loop)
     count = _count_ready(loop)
     if run.options.tasks == "any" and count and not loop._stopping:
