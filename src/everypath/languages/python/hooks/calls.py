@@ -28,6 +28,7 @@ from everypath.languages.python.memory import (
     attributes,
     operators,
     registry,
+    weak_proxies,
 )
 from everypath.languages.python.memory.accesses import invoke
 from everypath.languages.python.memory.native_calls import (
@@ -46,9 +47,8 @@ from everypath.model.accesses import Site
 _DefinedMethodType: type = type(SimpleQueue().get)
 _function_models: dict[object, Model | None] = {}
 _MAKERS = ("__new__", "__init__")
+_CALLING_CLASS = vars(type)["__call__"]
 _UNBOUND = (MethodDescriptorType, WrapperDescriptorType)
-# These only hand their arguments to another callable.
-_PASSING_ON = (staticmethod, ClassMethodDescriptorType, GenericAlias, CallableProxyType)
 
 
 def call(function: Any, site: Site) -> Any:
@@ -148,9 +148,32 @@ def _constructor_model(cls: Any) -> Model | None:
             meet(maker, maker)
     if live.symbolic and issubclass(cls, Enum) and cls._member_map_:
         return _enum_member
+    if (
+        len(own) == 1
+        and _fills_in_c(traits)
+        and traits_of(cls).member("__call__") is _CALLING_CLASS
+    ):
+        return _in_two_calls
     if own or traits.base is object or issubclass(cls, type):
         return None
     return _native_constructor_model(traits.base)
+
+
+def _fills_in_c(traits: Traits) -> bool:
+    """Whether the one of `__new__` and `__init__` that is written in C reads the arguments."""
+    if traits.kind in (kinds.LIST, kinds.DICT, kinds.SET, kinds.DEQUE) or traits.base is bytearray:
+        return traits.is_native("__init__")
+    is_filled = traits.kind in (kinds.TUPLE, kinds.BUFFER) or traits.base in (str, bytes)
+    return is_filled and type(traits.member("__new__")) is BuiltinFunctionType
+
+
+def _in_two_calls(site: Site, cls: Any, /, *args: Any, **kwargs: Any) -> Any:
+    made = call(cls.__new__, site)(cls, *args, **kwargs)
+    if cls in kinds.class_mro(type(made)):
+        result = call(type(made).__init__, site)(made, *args, **kwargs)
+        if result is not None:
+            raise TypeError(f"__init__() should return None, not '{type(result).__name__}'")
+    return made
 
 
 def _enum_member(_site: Site, cls: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -180,12 +203,42 @@ def _other_callable(function: Any, site: Site) -> Any:
         return function if same else partial(inner, *function.args, **function.keywords)
     if model := _special_model(traits, "__call__"):
         return partial(model, site, function.__call__)
-    if traits.base in _PASSING_ON:
-        return function
+    if (passed_on := _passing_on(function, traits.base, site)) is not None:
+        return passed_on
     if traits.kind == kinds.PLAIN:
         return partial(INSPECTING, site, function)
     model = registry.of_function(traits.base.__module__, "*")
     return partial(model, site, function) if model else function
+
+
+def _passing_on(function: Any, base: type, site: Site) -> Any:
+    """For a callable that only hands its arguments to another."""
+    if base is staticmethod:
+        return call(function.__func__, site)
+    if base is CallableProxyType:
+        inner = weak_proxies.behind(function, site)
+        return function if inner is function else call(inner, site)
+    if base is GenericAlias:
+        inner = call(function.__origin__, site)
+        return (
+            function if inner is function.__origin__ else partial(_through_alias, function, inner)
+        )
+    return partial(_class_method, site, function) if base is ClassMethodDescriptorType else None
+
+
+def _through_alias(alias: Any, maker: Any, /, *args: Any, **kwargs: Any) -> Any:
+    made = maker(*args, **kwargs)
+    try:  # noqa: SIM105 - `suppress` would be observed
+        made.__orig_class__ = alias
+    except (AttributeError, TypeError):
+        pass
+    return made
+
+
+def _class_method(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if not (args and issubclass(type(args[0]), type)):
+        return method(*args, **kwargs)
+    return call(method.__get__(None, args[0]), site)(*args[1:], **kwargs)
 
 
 def _unbound(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -11,7 +11,7 @@ from everypath.languages.python.heap.flags import live, rebound, reentry
 from everypath.languages.python.heap.kinds import class_adapters
 from everypath.languages.python.hooks import calls
 from everypath.languages.python.hooks.evaluation import keep_sources
-from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
+from everypath.languages.python.instrument.expressions import ARITHMETIC_NAMES, OPERATOR_NAMES
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.memory import (
@@ -28,6 +28,7 @@ from everypath.languages.python.memory import (
     membership,
     operators,
     registry,
+    results,
     set_order,
     special_methods,
     spin_loops,
@@ -79,6 +80,7 @@ HOOKS: dict[str, Any] = {
     "subject": matching.Subject,
     "case": matching.case,
     "spread": operators.spread,
+    "spread_later": unpacking.spread_later,
     "handed_out": iteration.handed_out,
     "operand": in_place.operand,
     "array": operators.array,
@@ -90,6 +92,7 @@ HOOKS: dict[str, Any] = {
     "field": operators.field,
     "concatenate": operators.concatenate,
     **{name: operators.binary(name) for name in OPERATOR_NAMES},
+    **{name: operators.arithmetic(name) for name in ARITHMETIC_NAMES},
     "contains": membership.contains,
     "iterate": iteration.iterate,
     "iterate_result": iteration.iterate_result,
@@ -105,6 +108,8 @@ HOOKS: dict[str, Any] = {
     "resumed": callbacks.resumed,
     "open_calls": callbacks.open_calls,
     "leave": callbacks.leave,
+    "returning": results.RETURNING,
+    "giving": results.YIELDING,
     "too_deep_to_leave": callbacks.too_deep_to_leave,
     "raising": exceptions.raising,
     "iterate_async": interpreter_records.iterate_async,

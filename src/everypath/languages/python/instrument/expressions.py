@@ -41,7 +41,18 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.GtE: "ge",
 }
 OPERATOR_NAMES = tuple(_OPERATORS.values())
+# The others, which look into a container only beside a C extension's array.
+_ARITHMETIC: dict[type[ast.AST], str] = {
+    ast.Div: "truediv",
+    ast.FloorDiv: "floordiv",
+    ast.MatMult: "matmul",
+    ast.Pow: "pow",
+    ast.LShift: "lshift",
+    ast.RShift: "rshift",
+}
+ARITHMETIC_NAMES = tuple(_ARITHMETIC.values())
 HANDING_OUT = frozenset(["__iter__", "__reversed__", "keys"])
+_COMPARING = frozenset(f"__{name}__" for name in "eq ne lt le gt ge".split())
 GENERATOR_FIELDS = "gi_running gi_suspended gi_frame gi_yieldfrom".split()
 COROUTINE_FIELDS = [
     f"{kind}_{name}" for kind in ("cr", "ag") for name in ("running", "suspended", "frame", "await")
@@ -73,6 +84,17 @@ def _sees_variables(node: ast.Call) -> bool:
     return (name, count) in (("locals", 0), ("vars", 0), ("eval", 1), ("exec", 1))
 
 
+def _makes_class(node: ast.Call) -> bool:
+    """`type` copies the namespace. It looks at its caller's frame, so it has no model."""
+    function, count = node.func, len(node.args)
+    if ast.Starred in map(type, node.args):
+        return False
+    if isinstance(function, ast.Attribute) and function.attr == "__new__":
+        is_of_type = _is_super(function.value) or getattr(function.value, "id", "") == "type"
+        return is_of_type and count == 4
+    return getattr(function, "id", "") == "type" and count == 3
+
+
 def _is_super(node: ast.expr) -> bool:
     return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super"
 
@@ -87,11 +109,13 @@ def _move_to_method(call: ast.Call) -> None:
             call.lineno, call.col_offset = line, max(end - len(method.attr), 0)
 
 
-def _spread_into(node: ast.expr, kind: str) -> ast.expr:
+def _spread_into(node: ast.expr, kind: str, is_late: bool = False) -> ast.expr:
     """Tell the hook of `*values` what is made of them, which decides whether CPython locks them."""
     call = node.value if isinstance(node, ast.Starred) else None
     if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "@spread":
         call.args[2:] = [hook_name(kind, call)]
+        if is_late:
+            call.func = hook_name("spread_later", call)
     return node
 
 
@@ -128,6 +152,11 @@ class Expressions(Builder):
         result = self.rewritten(node)
         return result if plain else hook(name, node, result, self.site(name))
 
+    def holding(self, name: str, node: ast.expr) -> ast.expr:
+        """The same where even a new container needs the hook, for what it holds."""
+        plain, result = not self.active or is_scalar(node), self.rewritten(node)
+        return result if plain else hook(name, node, result, self.site(name))
+
     def computed_with(self, node: ast.expr) -> ast.expr:
         """An operand that is looked into only if it is a C extension's array."""
         if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare):
@@ -137,6 +166,11 @@ class Expressions(Builder):
             local = at(node, ast.Name(node.id, ast.Load()))
             return at(node, ast.IfExp(holds_number(node.id, node), local, result))
         return result
+
+    def applied_to_number(self, node: ast.AugAssign) -> ast.expr:
+        """The right side of `target op= value`, as a number or a text would read it."""
+        name = {ast.Mult: "look", ast.Mod: "look_deeply"}.get(type(node.op))
+        return self.holding(name, node.value) if name else self.computed_with(node.value)
 
     def tested(self, node: ast.expr) -> ast.expr:
         """An expression whose truth is about to be taken."""
@@ -159,11 +193,23 @@ class Expressions(Builder):
             return self.wrapped("spread", node)
         return hook("unpack", node, self.rewritten(node), shape, self.site("unpack"))
 
+    def given(self, name: str, node: ast.expr) -> ast.expr:
+        """A value that is returned or yielded, perhaps to C code that looks into it."""
+        plain = is_scalar(node) or isinstance(node, ast.Constant | ast.JoinedStr | ast.Compare)
+        result = self.rewritten(node)
+        if plain or not self.active:
+            return result
+        is_free = at(node, ast.UnaryOp(ast.Not(), hook_name("open_calls", node)))
+        chosen = at(node, ast.Subscript(hook_name(name, node), is_free, ast.Load()))
+        return at(node, ast.Call(chosen, [result], []))
+
     def returned(self, node: ast.expr) -> ast.expr:
         """A function's result, which C code goes on to use if it called a special method."""
-        result, names = self.rewritten(node), self.scope.function_names()
+        result, names = self.given("returning", node), self.scope.function_names()
         if names & EXACT_RETURNS:
             return hook("returned", result, result)
+        if names & _COMPARING and not isinstance(node, ast.Compare | ast.Constant):
+            return hook("test", result, result, self.site("return"))
         if names & HANDING_OUT:
             return hook("handed_out", result, result, self.site("return"))
         return result
@@ -227,11 +273,14 @@ class Expressions(Builder):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         label = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
         takes_source, sees_variables = _takes_source(node), _sees_variables(node)
+        makes_class = _makes_class(node)
         self.generic_visit(node)
         if self.active and not _is_super(node):
             _move_to_method(node)
             if len(node.args) == 1:
-                _spread_into(node.args[0], "tuple")
+                _spread_into(node.args[0], "tuple", is_late=bool(node.keywords))
+            if makes_class:
+                node.args[-1] = hook("look", node.args[-1], node.args[-1], self.site("namespace"))
             if takes_source:
                 node.args[0] = hook("returned", node.args[0], node.args[0])
             node.func = hook("call", node, node.func, self.site(f"{label}()"))
@@ -282,7 +331,7 @@ class Expressions(Builder):
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
-        name = _OPERATORS.get(type(node.op))
+        name = _OPERATORS.get(type(node.op)) or _ARITHMETIC[type(node.op)]
         formats = name == "mod" and not isinstance(getattr(node.right, "value", None), int)
         if name == "mul" and (is_scalar(node.left) or isinstance(node.right, ast.Constant)):
             node.left, node.right = (
@@ -291,7 +340,7 @@ class Expressions(Builder):
             )
             return node
         plain = not formats and name != "mul" and any(map(is_scalar, (node.left, node.right)))
-        if plain or not name or not self.active:
+        if plain or not self.active:
             node.left, node.right = self.computed_with(node.left), self.computed_with(node.right)
             return node
         self.generic_visit(node)
@@ -349,13 +398,12 @@ class Expressions(Builder):
         return node
 
     def visit_Yield(self, node: ast.Yield) -> ast.expr:
-        self.generic_visit(node)
-        node.value = then_leaving(node.value or at(node, ast.Constant(None)))
+        node.value = then_leaving(self.given("giving", node.value or at(node, ast.Constant(None))))
         return hook("resumed", node, node)
 
     def visit_YieldFrom(self, node: ast.YieldFrom) -> ast.expr:
         name = "delegate_result" if isinstance(node.value, ast.Call) else "delegate"
-        node.value = self.wrapped(name, node.value)
+        node.value = self.holding(name, node.value)
         return node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
@@ -401,6 +449,8 @@ class Expressions(Builder):
                 node.key, node.value = self.rewritten(node.key), self.rewritten(node.value)
             elif isinstance(node, ast.SetComp):
                 node.elt = self._member(node.elt)
+            elif isinstance(node, ast.GeneratorExp):
+                node.elt = self.given("giving", node.elt)
             else:
                 node.elt = self.rewritten(node.elt)
             if isinstance(node, ast.GeneratorExp):

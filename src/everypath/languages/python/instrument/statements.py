@@ -181,9 +181,10 @@ class Rewriter(Patterns):
             target.value = hook("update_item", target, target.value, self.site("[]"))
         else:
             node.target = self.visit(target)
-        node.value = self.rewritten(node.value)
         if not isinstance(node.target, ast.Name):
+            node.value = self.applied_to_number(node)
             return node
+        node.value = self.rewritten(node.value)
         current = at(target, ast.Name(node.target.id, ast.Load()))
         if numeric:
             other = ast.UnaryOp(ast.Not(), holds_number(current.id, target))

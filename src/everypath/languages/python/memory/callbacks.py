@@ -7,7 +7,7 @@ steps have a site of their own, which like any other is only logged until the se
 import sys
 from inspect import CO_GENERATOR
 from types import FrameType
-from typing import Any
+from typing import Any, TypeVar
 
 from everypath.languages.python.heap.flags import live, log, reentry
 from everypath.languages.python.instrument.code_objects import observed
@@ -17,8 +17,32 @@ from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
-# The C calls under way that are steps, in all threads. Instrumented code tests this as it returns.
-open_calls: "list[CallingBack]" = []
+
+class OpenCall:
+    """A C call under way that has something to do when Python code hands back to it."""
+
+    __slots__ = ()
+    thread: ThreadState
+
+    def is_next_after(self, frame: FrameType) -> bool:
+        raise NotImplementedError
+
+    def go_on(self) -> None:
+        raise NotImplementedError
+
+
+Call = TypeVar("Call", bound=OpenCall)
+
+# Those of all threads. Instrumented code tests this as it returns.
+open_calls: list[OpenCall] = []
+
+
+def innermost(cls: type[Call]) -> Call | None:
+    thread = current.run.thread
+    for call in open_calls[::-1]:
+        if call.thread is thread and isinstance(call, cls):
+            return call
+    return None
 
 
 def going_on(site: Site) -> Site:
@@ -26,7 +50,7 @@ def going_on(site: Site) -> Site:
     return site + "+"
 
 
-class CallingBack:
+class CallingBack(OpenCall):
     """Is entered around a C call that is a step."""
 
     def __init__(self, thread: ThreadState, operation: Operation) -> None:
@@ -46,6 +70,17 @@ class CallingBack:
         self.thread.inside.pop()
         open_calls[:] = [call for call in open_calls if call is not self]
         reentry.clear()
+
+    def is_next_after(self, frame: FrameType) -> bool:
+        """Whether no hook lies between. With `yield from`, a generator in between does not run."""
+        passed_on = frame.f_code.co_flags & CO_GENERATOR
+        caller = frame.f_back
+        while caller and caller is not self.frame:
+            code = caller.f_code
+            if id(code) in observed and not code.co_flags & passed_on:
+                return False
+            caller = caller.f_back
+        return caller is not None
 
     def call_back(self) -> None:
         self._step(self._operation)
@@ -84,19 +119,22 @@ def leave(depth: int = 1) -> None:
     """A function returns, or a generator yields, perhaps to C code."""
     if not live.watching or current.run.over:
         return
-    thread = current.run.thread
-    call = next((call for call in open_calls[::-1] if call.thread is thread), None)
     # A generator is closed when it is dropped, which is at no fixed point of a run.
-    is_closing = type(sys.exception()) is GeneratorExit
-    if call and not is_closing and _returns_to(call, sys._getframe(depth)):
-        call.go_on()
+    if type(sys.exception()) is GeneratorExit:
+        return
+    thread = current.run.thread
+    # The innermost of each sort, and the inner of those first.
+    calls = {type(call): call for call in open_calls if call.thread is thread}
+    for call in reversed(calls.values()):
+        if call.is_next_after(sys._getframe(depth)):
+            call.go_on()
 
 
 def too_deep_to_leave() -> None:
     """A function begins whose blocks are nested so deeply that it has no room for `EXITS`."""
     frame = sys._getframe(1)
     is_generator = frame.f_code.co_flags & CO_GENERATOR
-    if live.on and (is_generator or any(_returns_to(call, frame) for call in open_calls)):
+    if live.on and (is_generator or any(call.is_next_after(frame) for call in open_calls)):
         message = f"{frame.f_code.co_name}() nests too many blocks for its return to C to be seen"
         current.run.limit(LimitKind.UNMODELLED, message)
 
@@ -118,15 +156,3 @@ class _Leaving:
 
 # A function's body runs inside one of these: the second if no C call can have called it.
 EXITS = _Leaving(), _Free()
-
-
-def _returns_to(call: CallingBack, frame: FrameType) -> bool:
-    """Whether no hook lies between. With `yield from`, a generator in between does not run."""
-    passed_on = frame.f_code.co_flags & CO_GENERATOR
-    caller = frame.f_back
-    while caller and caller is not call.frame:
-        code = caller.f_code
-        if id(code) in observed and not code.co_flags & passed_on:
-            return False
-        caller = caller.f_back
-    return caller is not None

@@ -14,15 +14,23 @@ from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import footprints, iteration, operators, stages
-from everypath.languages.python.memory.accesses import invoke, perform, save_for_undo
+from everypath.languages.python.memory.accesses import (
+    hooked,
+    invoke,
+    observe,
+    perform,
+    save_for_undo,
+)
 from everypath.languages.python.memory.footprints import READS_DEEPLY, READS_ITEMS, WRITES, Locks
 from everypath.languages.python.memory.granularity import LAZY_ITERATORS
 from everypath.languages.python.memory.iteration import Walk
+from everypath.languages.python.memory.membership import is_nested
 from everypath.languages.python.memory.native_calls import (
     CHANGING_FIRST,
     INSPECTING,
     LAZY,
     READING,
+    STORING,
     Uses,
 )
 from everypath.languages.python.memory.registry import Model
@@ -34,7 +42,10 @@ from everypath.model.accesses import Site
 Look = Callable[..., Any]
 
 READING_ITEMS = Uses(first=READS_ITEMS, rest=READS_ITEMS, iterates=True, locks=Locks.ALL)
+_READING_STREAM = Uses(rest=READS_ITEMS, iterates=True, locks=Locks.ALL)
 _ROWS = (kinds.TUPLE, kinds.LIST, kinds.DEQUE)
+_PLAIN = (tuple, list, dict)
+_equal, _add = operators.binary("eq"), operators.binary("add")
 _STREAMS = (kinds.ITERATOR, kinds.GENERATOR)
 
 
@@ -76,13 +87,16 @@ def comparing(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not live.watching or not args:
         return READING(site, function, *args, **kwargs)
     if len(args) > 1 and function is not sum:
-        return INSPECTING(site, function, *args, **kwargs)
+        return (INSPECTING if kwargs.get("key") is None else STORING)(
+            site, function, *args, **kwargs
+        )
     if site in live.slow and current.run.is_step(site):
         args = iteration.consumed(args[0], site, list if function is sorted else None), *args[1:]
     if kwargs.get("key") is not None:
         return READING(site, function, *args, **kwargs)
-    args = _each(operators.look_deeply, args[0], site, _STREAMS), *args[1:]
-    return READING_ITEMS(site, function, *args, **kwargs)
+    items = _each(operators.look_deeply, args[0], site, _STREAMS)
+    model = READING_ITEMS if items is args[0] else _READING_STREAM
+    return model(site, function, items, *args[1:], **kwargs)
 
 
 def sifting(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -161,9 +175,91 @@ def starmap(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     return LAZY(site, function, *args, **kwargs)
 
 
+def _judged(look: Look, function: Any, site: Site, /, *args: Any) -> Any:
+    return look(hooked(function, site)(*args), site)
+
+
 def filtering(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`filter`, `takewhile` and the like, which take the truth of what their predicate gives."""
     if len(args) == 2 and args[0] is None:
         args = None, _each(operators.test, args[1], site)
+    elif args and callable(args[0]):
+        args = partial(_judged, operators.test, args[0], site), *args[1:]
+    return LAZY(site, function, *args, **kwargs)
+
+
+def selecting(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`compress`."""
+    if len(args) == 2:
+        args = args[0], _each(operators.test, args[1], site)
+    elif "selectors" in kwargs:
+        kwargs["selectors"] = _each(operators.test, kwargs["selectors"], site)
+    return LAZY(site, function, *args, **kwargs)
+
+
+class _Key:
+    """Stands for a value that C code keeps, and compares with others later."""
+
+    __slots__ = ("site", "value")
+
+    def __init__(self, value: Any, site: Site) -> None:
+        self.value, self.site = value, site
+
+    def __eq__(self, other: Any) -> bool:
+        other = other.value if type(other) is _Key else other
+        return self.value is other or bool(_equal(self.value, other, self.site))
+
+
+def until_sentinel(site: Site, function: Any, /, *args: Any) -> Any:
+    """`iter(function, sentinel)`."""
+    if len(args) == 2 and is_nested(args[1]):
+        args = args[0], _Key(args[1], site)
+    return LAZY(site, function, *args)
+
+
+def grouping(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`groupby`, which compares each key with the first of its group."""
+    key = args[1] if len(args) == 2 else kwargs.pop("key", None)
+    first: list[Any] = []
+
+    def looking(item: Any) -> Any:
+        value = item if key is None else hooked(key, site)(item)
+        if not is_nested(value):
+            first.clear()
+            return value
+        if first and live.watching:
+            uses = [footprints.as_operand(each, READS_DEEPLY) for each in (first[0], value)]
+            observe(site + "<", footprints.using, value, uses, Locks.ALL)
+        if not (first and _is_surely_equal(first[0], value)):
+            first[:] = [value]
+        return value
+
+    if len(args) == 2:
+        return LAZY(site, function, args[0], looking, **kwargs)
+    return LAZY(site, function, *args, key=looking, **kwargs)
+
+
+def _is_surely_equal(left: Any, right: Any) -> bool:
+    """It runs none of the program's code, which would then be run twice."""
+    passed: list[Any] = []
+    footprints.reading_inside((left, right), -1, passed=passed)
+    return (
+        not live.symbolic
+        and all(id(type(v)) in kinds.ATOMS or type(v) in _PLAIN for v in passed)
+        and left == right
+    )
+
+
+def _adding(site: Site, total: Any, item: Any) -> Any:
+    return _add(total, item, site)
+
+
+def accumulating(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """With no function it adds."""
+    if len(args) < 2 and kwargs.get("func") is None:
+        kwargs["func"] = partial(_adding, site)
+    elif len(args) == 2 and args[1] is None:
+        args = args[0], partial(_adding, site)
     return LAZY(site, function, *args, **kwargs)
 
 

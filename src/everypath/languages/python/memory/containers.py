@@ -36,8 +36,9 @@ from everypath.languages.python.memory.footprints import (
     WRITES,
     Locks,
 )
-from everypath.languages.python.memory.native_calls import STORING, Uses, calling_back, taking
+from everypath.languages.python.memory.native_calls import STORING, Uses, taking
 from everypath.languages.python.memory.registry import Model, declare
+from everypath.languages.python.memory.results import comparing_keys
 from everypath.languages.python.memory.set_order import in_order, member
 from everypath.languages.python.memory.stand_ins import Keys
 from everypath.languages.python.runtime import current
@@ -149,15 +150,22 @@ def _pop_member(site: Site, method: Any, /) -> Any:
 
 
 def _search_list(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if kwargs or len(args) != 1 or not current.run.is_step(site):
+    if kwargs or not args or not current.run.is_step(site):
         return _COMPARE(site, method, *args, **kwargs)
-    found = membership.scan(site, method.__self__, args[0])
+    bounds = args[1:]
+    if bounds and not (method.__name__ == "index" and _are_places(bounds)):
+        return _UNLOCKED_READ(site, method, *args)
+    found = membership.scan(site, method.__self__, *args)
     if method.__name__ == "count":
         return len(list(found))
     index = next(found, None)
     if method.__name__ == "__contains__":
         return index is not None
     return invoke([].index, args, {}) if index is None else index
+
+
+def _are_places(bounds: tuple[Any, ...]) -> bool:
+    return len(bounds) <= 2 and all(type(each) is int and each >= 0 for each in bounds)
 
 
 def _remove(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -182,6 +190,9 @@ def _sort(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
 def _merge(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not (live.watching and len(args) == 1):
         return _MERGE(site, method, *args, **kwargs)
+    if kwargs and current.run.is_step(site):  # it locks again for the keywords
+        _merge(site, method, *args)
+        return _MERGE(site, method, kwargs)
     source = consumers.pairs(args[0], site)
     if current.run.is_step(site) and source is not args[0] and type(args[0]) is not GeneratorType:
         source = source.pairs() if type(source) is Keys else [*source]
@@ -263,7 +274,7 @@ declare(
         "reverse": replace(_CHANGE, staging=stages.reversing),
         "extend __iadd__": _EXTENDING_LIST,
         "index count __contains__": _search_list,
-        "sort": calling_back(_sort, "key"),
+        "sort": comparing_keys(_sort),
     },
 )
 declare("<list> <deque>", {"remove": _remove, "pop": _pop})

@@ -22,9 +22,10 @@ from everypath.languages.python.heap.identity import (
 )
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.inputs import is_proxy
-from everypath.languages.python.memory import footprints, granularity
+from everypath.languages.python.memory import footprints, granularity, native_callbacks
 from everypath.languages.python.memory.accesses import Native, perform, save_memory
 from everypath.languages.python.memory.footprints import LOOKS_AT, WRITES, Use
+from everypath.languages.python.memory.results import Receiving
 from everypath.languages.python.memory.settings import observe_settings
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
@@ -45,6 +46,8 @@ class Extension:
         run.thread.outside_reads += 1
         receiver = function if _is_foreign(function) else getattr(function, "__self__", None)
         handed = [receiver, *args, *kwargs.values()]
+        called = native_callbacks.reached(native_callbacks.holder_of(function), handed[1:])
+        handed += [value for value, _ in called]
         reached = _reach(handed, deeply=live.watching)
         for value in reached:
             _save(value)
@@ -60,10 +63,11 @@ class Extension:
             (value, WRITES if _is_stateful(value) or (writes and at < len(handed)) else LOOKS_AT)
             for at, value in enumerate(reached)
         ]
-        if not uses:
-            return self.invoker(function, args, kwargs)
-        call = partial(self._noting_changes, site, reached)
-        return perform(site, footprints.using, (reached[0], uses), call, (function, args, kwargs))
+        with Receiving(site, footprints.READS_ATTRIBUTES):
+            if not uses:
+                return self.invoker(function, args, kwargs)
+            call, parts = partial(self._noting_changes, site, reached), (function, args, kwargs)
+            return perform(site, footprints.using, (reached[0], uses), call, parts)
 
     def _noting_changes(self, site: Site, reached: list[Any], *call: Any) -> Any:
         states = list(map(_state, reached))

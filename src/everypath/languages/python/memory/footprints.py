@@ -5,10 +5,12 @@ from collections.abc import Hashable, Iterable, Sequence
 from enum import Enum, IntEnum
 from functools import cache
 from gc import get_referents
-from types import BuiltinFunctionType
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any, Final
+from weakref import ProxyTypes
 
 from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap.flags import Unobserved
 from everypath.languages.python.heap.identity import SIZE, namespace_number, object_number
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.inputs import is_proxy
@@ -43,6 +45,7 @@ _TEE_BUFFER: Final[type] = vars(itertools)["_tee_dataobject"]
 # A future does not change the futures that it refers to, nor a context its values.
 _ONLY_REFERRING: Final = ("_asyncio", "_contextvars")
 _RELEASED: Final = "<released>"
+_STREAMS: Final = (kinds.ITERATOR, kinds.GENERATOR)
 _Seen = dict[int, Any]
 _SAFE_HASHES: Final = (object.__hash__, Enum.__hash__)
 
@@ -159,6 +162,11 @@ def measuring(container: Any) -> Sequence[Access]:
     return ((object_number(container), SIZE, False),)
 
 
+def as_operand(value: object, how: int) -> Use:
+    """An operator leaves even an opaque object as it is."""
+    return value, LOOKS_AT if traits_of(value).kind >= kinds.ITERATOR else how
+
+
 def using(
     _shown: Any, uses: Sequence[Use], _locks: Locks = Locks.NONE, besides: Sequence[Access] = ()
 ) -> Sequence[Access]:
@@ -185,10 +193,16 @@ def _use(value: Any, how: int, accesses: list[Access], seen: _Seen) -> None:
         accesses += reading_inside(value, -1, seen)
         return
     traits = traits_of(value)
+    if traits.forwards:
+        traits = traits_of(value := referent(value))
     kind = traits.kind
     if how == LOOKS_AT and has_own_attributes(value):
         accesses.append((namespace_number(value), WHOLE, False))
-    if kind < kinds.HOLDER or id(value) in seen or traits.is_constant:
+    if kind < kinds.HOLDER or traits.is_constant:
+        return
+    if id(value) in seen:
+        if how == READS_DEEPLY and kinds.LIST <= kind <= kinds.BUFFER:
+            accesses.append((object_number(value), WHOLE, False))  # `granularity` counts these
         return
     seen[id(value)] = value
     if how == READS_ITEMS:
@@ -220,6 +234,17 @@ def _use(value: Any, how: int, accesses: list[Access], seen: _Seen) -> None:
                     _use(inner, how, accesses, seen)
 
 
+def referent(proxy: Any) -> Any:
+    """A weak proxy gives its object away only through a bound method."""
+    if type(proxy) not in ProxyTypes:
+        return proxy
+    with Unobserved():
+        try:
+            return proxy.__repr__.__self__
+        except (ReferenceError, AttributeError):
+            return proxy
+
+
 def has_own_attributes(value: object) -> bool:
     traits = traits_of(value)
     return bool(traits.namespace) or (
@@ -245,12 +270,16 @@ def _attribute_values(owner: Any) -> list[Any]:
     return [*named.values(), *[slot for slot in get_referents(owner) if slot is not named]]
 
 
-def reading_inside(value: Any, depth: int, met: _Seen | None = None) -> Sequence[Access]:
+def reading_inside(
+    value: Any, depth: int, met: _Seen | None = None, passed: list[Any] | None = None
+) -> Sequence[Access]:
     """Attributes and items, down to that many levels. A negative depth has no end."""
     accesses: list[Access] = []
     level, seen = [value], set()
     while level and depth:
         outer, level, depth = level, [], depth - 1
+        if passed is not None:
+            passed += outer
         for owner in outer:
             traits = traits_of(owner)
             if id(type(owner)) in ATOMS or traits.is_static or is_proxy(owner):
@@ -274,21 +303,33 @@ def _use_all(values: Iterable[Any], how: int, accesses: list[Access], seen: _See
         _use(value, how, accesses, seen)
 
 
-def _use_sources(iterator: Any, accesses: list[Access], seen: _Seen) -> None:
-    """An iterator of C's reads the containers, and advances the iterators, that it refers to."""
+def _use_sources(iterator: Any, how: int, accesses: list[Access], seen: _Seen) -> None:
+    """An iterator of C's reads the containers, and advances the iterators, that it refers to.
+
+    C code that looks into the items looks into those of the sources.
+    """
+    how = READS_DEEPLY if how == READS_DEEPLY and _gives_own_items(iterator) else READS
     for source in get_referents(iterator):
         if type(source) is tuple:
             # A loop would crash on the empty places that zip_longest leaves in its tuple.
             members = get_referents(source)
-            inner = [s for s in members if kinds.ITERATOR <= traits_of(s).kind <= kinds.GENERATOR]
-            _use_all(
-                inner if type(iterator).__name__ != "tuple_iterator" else (), READS, accesses, seen
-            )
+            if type(iterator).__name__ in ("tuple_iterator", "reversed"):
+                _use_all(members if how == READS_DEEPLY else (), how, accesses, seen)
+            else:
+                inner = [s for s in members if traits_of(s).kind in _STREAMS]
+                _use_all(inner, how, accesses, seen)
         elif type(source) is _TEE_BUFFER:
             shared = next(each for each in get_referents(source) if each is not _TEE_BUFFER)
-            _use(shared, READS, accesses, seen)
-        else:
-            _use(source, READS, accesses, seen)
+            _use(shared, how, accesses, seen)
+        elif traits_of(source).kind >= kinds.VIEW:
+            _use(source, how, accesses, seen)
+
+
+def _gives_own_items(iterator: Any) -> bool:
+    """What a function of Python's makes of the items is seen when it returns."""
+    if type(iterator) in (map, itertools.starmap):
+        return not any(type(each) in (FunctionType, MethodType) for each in get_referents(iterator))
+    return "keyiterator" not in type(iterator).__name__
 
 
 def _use_opaque(value: Any, how: int, accesses: list[Access], seen: _Seen) -> None:
@@ -299,7 +340,7 @@ def _use_opaque(value: Any, how: int, accesses: list[Access], seen: _Seen) -> No
     writes = how != LOOKS_AT
     accesses.append((object_number(value), WHOLE, writes))
     if traits.kind == kinds.ITERATOR and writes:
-        _use_sources(value, accesses, seen)
+        _use_sources(value, how, accesses, seen)
     elif traits.kind == kinds.OPAQUE and traits.base.__module__ not in _ONLY_REFERRING:
         for referent in get_referents(value):
             is_method = issubclass(type(referent), BuiltinFunctionType)

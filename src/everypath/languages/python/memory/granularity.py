@@ -6,12 +6,12 @@ a site of its own. The search makes that site racy if another thread can come in
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count, filterfalse, starmap
+from itertools import count, filterfalse, pairwise, starmap
 from typing import Any, Final
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import log
-from everypath.languages.python.heap.identity import SIZE, object_number
+from everypath.languages.python.heap.identity import SIZE, namespace_number, object_number
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.footprints import Locks, Use
@@ -60,7 +60,10 @@ def doubted(site: Site) -> Site:
 
 
 def note_race(subject: object) -> None:
-    cls = traits_of(subject).cls
+    note_race_on(traits_of(subject).cls)
+
+
+def note_race_on(cls: type) -> None:
     name = f"{cls.__module__}.{cls.__name__}".removeprefix("builtins.")
     message = f"two threads use a {name} at once, in C code that is not known to be one step"
     current.run.limit(LimitKind.UNMODELLED, message)
@@ -77,13 +80,16 @@ def check(
         return
     accesses, met = footprints.meeting(uses)
     objects = {object_number(v): v for v in met if traits_of(v).kind >= kinds.LIST}
-    operands = {id(_behind_view(value)) for value, _ in uses}
+    operands = {id(_behind_view(footprints.referent(value))) for value, _ in uses}
     groups: dict[int, list[Access]] = defaultdict(list)
     unlocked: dict[int, list[Access]] = defaultdict(list)
+    in_parts = _read_in_parts(accesses, met) if locks is Locks.EACH else ()
     for access in accesses:
         owner, part, writes = access
         value = objects.get(owner)
-        if value is None:  # attributes, or a file
+        if owner in in_parts:
+            is_locked = False
+        elif value is None:  # attributes, or a file
             is_locked = locks >= Locks.OWN
         elif locks is Locks.ALL and id(value) in operands and _is_container(value, uses[0][0]):
             is_locked, owner = True, 0
@@ -107,6 +113,14 @@ def check(
         current.run.record.racy.add(LAZY_ITERATORS)
     else:
         note_race(raced[0])
+
+
+def _read_in_parts(accesses: Sequence[Access], met: Sequence[Any]) -> set[int]:
+    """A container that is met twice is locked twice, and a record's text takes no lock."""
+    owners = {namespace_number(value) for value in met if traits_of(value).kind == kinds.RECORD}
+    containers = {object_number(v) for v in met if kinds.LIST <= traits_of(v).kind <= kinds.BUFFER}
+    whole = sorted([owner for owner, part, _ in accesses if part is WHOLE and owner in containers])
+    return owners | {owner for owner, following in pairwise(whole) if owner == following}
 
 
 def note_plain_cell(site: Site, cell: object, writes: bool) -> None:

@@ -7,21 +7,25 @@ from typing import Any
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
-from everypath.languages.python.memory import footprints
+from everypath.languages.python.memory import footprints, operators, weak_proxies
 from everypath.languages.python.memory.accesses import (
     hooked,
     observe,
     perform,
     save_memory,
 )
-from everypath.languages.python.memory.footprints import LOOKS_AT, WRITES, Use
+from everypath.languages.python.memory.footprints import (
+    READS_DEEPLY,
+    WRITES,
+    Locks,
+    Use,
+    as_operand,
+)
 from everypath.languages.python.runtime.counts import updating_sites
 from everypath.model.accesses import Site
 
-_METHODS = [
-    f"__i{name}__"
-    for name in "add sub mul matmul truediv floordiv mod pow lshift rshift and xor or".split()
-]
+NAMES = "iadd isub imul imatmul itruediv ifloordiv imod ipow ilshift irshift iand ixor ior"
+_METHODS = [f"__{name}__" for name in NAMES.split()]
 
 
 def _is_changed(target: object) -> bool:
@@ -32,7 +36,7 @@ def _is_changed(target: object) -> bool:
 
 def _foreign_uses(target: Any, value: Any) -> list[Use]:
     save_memory(target)
-    return [(target, WRITES), (value, LOOKS_AT)]
+    return [(target, WRITES), as_operand(value, READS_DEEPLY)]
 
 
 def operand(target: Any, value: Any, name: str, site: Site) -> Any:
@@ -41,10 +45,14 @@ def operand(target: Any, value: Any, name: str, site: Site) -> Any:
     A container's change is made here, by its model, and the statement gets an operand that changes
     nothing more.
     """
-    if not live.on or id(type(target)) in ATOMS or not _is_changed(target):
+    if not live.on or (id(type(target)) in ATOMS and id(type(value)) in ATOMS):
         return value
+    if traits_of(target).forwards:
+        target = weak_proxies.behind(target, site)
     traits = traits_of(target)
-    if not traits.is_native(name):
+    if not (_is_changed(target) and traits.is_native(name)):
+        if live.watching and not traits.member(name):
+            _read_operands(target, value, name.replace("i", "", 1), site)
         return value
     if traits.kind == kinds.FOREIGN:
         uses = _foreign_uses(target, value)
@@ -57,6 +65,22 @@ def operand(target: Any, value: Any, name: str, site: Site) -> Any:
     if name == "__imul__":
         return 1
     return target if name == "__iand__" else target[:0] if traits.kind == kinds.BUFFER else base()
+
+
+def _read_operands(target: Any, value: Any, method: str, site: Site) -> None:
+    """With no method to change it in place, it is `target = target + value`."""
+    traits, name = traits_of(target), method.strip("_")
+    name += "_" * (name in ("or", "and"))
+    is_native = traits.is_native(method) or not traits.member(method)
+    if is_native and (uses := operators.operand_uses(name, target, value)):
+        locks = Locks.NONE if name == "mod" else operators.locks_of(name, target, value)
+        observe(site, footprints.using, uses[0][0], uses, locks)
+
+
+def _reads_operand(target: object) -> bool:
+    """A number or a text reads less, and the rewriter sees to that."""
+    traits = traits_of(target)
+    return traits.kind >= kinds.TUPLE or traits.base is bytes or traits.forwards
 
 
 def _defers_to(value: object, name: str) -> bool:
@@ -85,13 +109,9 @@ def _method(name: str) -> Callable[[_Updated, Any], Any]:
 
     def method(self: _Updated, value: Any) -> Any:
         target, traits = self.target, traits_of(self.target)
-        if traits.kind == kinds.FOREIGN:
+        if traits.kind == kinds.FOREIGN and not traits.is_constant:
             arguments = target, _foreign_uses(target, value)
             return perform(self.site, footprints.using, arguments, apply, (target, value))
-        if not traits.member(name):  # so it is `target = target + value`
-            plain = name.replace("i", "", 1).strip("_")
-            function = getattr(operator, plain, None) or getattr(operator, plain + "_")
-            return hooked(function, self.site)(target, value)
         return apply(target, operand(target, value, name, self.site))
 
     return method
@@ -105,6 +125,6 @@ def updating(target: Any, site: Site) -> Any:
     if type(target) is int or type(target) is float:
         if live.watching:
             updating_sites.add(site)
-    elif live.on and id(type(target)) not in ATOMS and _is_changed(target):
+    elif live.on and type(target) is not str and _reads_operand(target):
         return _Updated(target, site)
     return target

@@ -5,6 +5,7 @@ from collections import defaultdict
 from operator import delitem, getitem, setitem
 from types import FunctionType
 from typing import Any
+from weakref import ProxyTypes
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
@@ -12,7 +13,7 @@ from everypath.languages.python.heap.flags import live, log, preexisting
 from everypath.languages.python.heap.identity import object_number, object_numbers
 from everypath.languages.python.heap.kinds import ATOMS, known_traits, traits_of
 from everypath.languages.python.heap.reprs import MISSING
-from everypath.languages.python.memory import arrays, footprints, granularity, stages
+from everypath.languages.python.memory import arrays, footprints, granularity, stages, weak_proxies
 from everypath.languages.python.memory.accesses import (
     Native,
     hook,
@@ -29,6 +30,7 @@ from everypath.languages.python.memory.footprints import (
     READS_DEEPLY,
     WRITES,
     Locks,
+    as_operand,
 )
 from everypath.languages.python.memory.in_place import updating
 from everypath.languages.python.memory.iteration import Walk
@@ -119,13 +121,16 @@ def _on_key(
             granularity.note_plain_cell(site, (object_number(container), key), writes)
         return function(*args)
     if traits.kind >= kinds.BUFFER:
-        uses = [(container, WRITES if writes else LOOKS_AT), (key, LOOKS_AT)]
-        uses += [(args[-1], READS)] * (args[-1] is not key)
+        uses = [(container, WRITES if writes else LOOKS_AT), as_operand(key, READS_DEEPLY)]
+        uses += [(args[-1], READS_DEEPLY if traits.is_array else READS)] * (args[-1] is not key)
         if traits.base is memoryview and not writes:
             uses = [(container, MEASURES)]  # a slice is another view
         is_locked = traits.base is bytearray and traits_of(args[-1]).kind < kinds.VIEW
         locks = Locks.ALL if is_locked else Locks.OWN
         return perform(site, footprints.using, (container, uses, locks), function, args)
+    if traits.kind == traits_of(key).kind == kinds.SET:  # it looks for a frozen copy
+        arguments = container, [(container, WRITES if writes else READS), (key, READS)], Locks.EACH
+        return perform(site, footprints.using, arguments, function, args)
     return perform(site, footprint, (container, key), function, args)
 
 
@@ -272,7 +277,8 @@ def _may_be_older(container: object) -> bool:
     cls = type(container)
     if cls is list or cls is dict:
         return id(container) in preexisting
-    return id(container) in preexisting or traits_of(container).behind is not None
+    traits = traits_of(container)
+    return id(container) in preexisting or traits.behind is not None or traits.forwards
 
 
 def item(container: Any, site: Site) -> Any:
@@ -283,12 +289,16 @@ def item(container: Any, site: Site) -> Any:
             stand_in.container = container
             stand_in.site = site
             return stand_in
+        if traits.forwards and (inner := weak_proxies.behind(container, site)) is not container:
+            return item(inner, site)
     return container
 
 
 def update_item(container: Any, site: Site) -> Any:
     if not live.on:
         return container
+    if type(container) in ProxyTypes:
+        container = weak_proxies.behind(container, site)
     stand_in = UpdatedItem()
     stand_in.container = container
     stand_in.site = site

@@ -8,14 +8,16 @@ from itertools import count, cycle, islice
 from sys import getrefcount
 from types import FunctionType, GeneratorType
 from typing import Any, Final
+from weakref import ProxyTypes
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, preexisting
 from everypath.languages.python.heap.identity import SIZE, object_number
 from everypath.languages.python.heap.kinds import traits_of
-from everypath.languages.python.memory import footprints, granularity, sourceless
+from everypath.languages.python.memory import footprints, granularity, sourceless, weak_proxies
 from everypath.languages.python.memory.accesses import Native, observe, perform, save_for_undo
 from everypath.languages.python.memory.footprints import READS, Locks
+from everypath.languages.python.memory.results import passing_on
 from everypath.languages.python.memory.set_order import in_order, is_set
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
@@ -145,6 +147,17 @@ class _IteratorWalk(Walk):
         return advance(self.site, self.iterator, next, (self.iterator,))
 
 
+class _HandedWalk(_IteratorWalk):
+    """One that C code may be going through."""
+
+    __slots__ = ()
+
+    def __next__(self) -> Any:
+        item = super().__next__()
+        # A generator's own `yield` has seen to it.
+        return item if type(self.iterator) is GeneratorType else passing_on(item)
+
+
 class _Delegation(_IteratorWalk):
     __slots__ = ()
 
@@ -175,6 +188,8 @@ def iterate(source: Any, site: Site) -> Any:
     if not live.on:
         return source
     traits = traits_of(source)
+    if traits.forwards:
+        traits = traits_of(source := weak_proxies.behind(source, site))
     kind = traits.kind
     if kind < kinds.TUPLE or not traits.is_native("__iter__"):
         method = traits.member("__iter__")
@@ -202,6 +217,8 @@ def iterate(source: Any, site: Site) -> Any:
 
 def consumed(source: Any, site: Site, into: type | None = None) -> Any:
     """What to hand C code that goes through all of `source`, at a site that races."""
+    if type(source) in ProxyTypes:
+        return iterate(source, site)
     kind = traits_of(source).kind
     is_locked = type(source) in LOCKED_FOR[into] or (into is set and kind == kinds.SET)
     # A generator takes steps of its own.
@@ -217,7 +234,7 @@ def lazily(source: Any, site: Site) -> Any:
         return source if traits.kind == kinds.GENERATOR else iterate(source, site)
     if traits.kind < kinds.ITERATOR:
         _start(source, site, footprints.MEASURES)
-    return _IteratorWalk(source, site)
+    return _HandedWalk(source, site)
 
 
 def _is_plain(view: Any) -> bool:
@@ -255,7 +272,8 @@ def delegate(source: Any, site: Site) -> Any:
     traits = traits_of(source)
     if traits.kind >= kinds.ITERATOR and any(map(traits.member, _RESUMING)):
         return _Delegation(source, site)
-    return iterate(source, site)
+    walk = iterate(source, site)
+    return map(passing_on, walk) if isinstance(walk, Walk) or type(walk) is tuple else walk
 
 
 def delegate_result(source: Any, site: Site) -> Any:
@@ -334,6 +352,6 @@ def handed_out(values: Any, site: Site) -> Any:
     if not (live.watching and kinds.VIEW <= kind <= kinds.ITERATOR):
         return values
     if kind == kinds.ITERATOR and traits_of(values).base is type(values):
-        return _IteratorWalk(values, site)
+        return _HandedWalk(values, site)
     observe(site, footprints.using, values, ((values, READS),), Locks.ALL)
     return values

@@ -2,26 +2,31 @@
 
 from collections.abc import Iterator
 from itertools import count
+from types import FunctionType
 from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.kinds import traits_of
-from everypath.languages.python.memory import footprints, iteration
-from everypath.languages.python.memory.accesses import observe, perform, save_for_undo
-from everypath.languages.python.memory.footprints import LOOKS_AT, READS, Locks
+from everypath.languages.python.heap.kinds import Traits, traits_of
+from everypath.languages.python.memory import footprints, iteration, operators, weak_proxies
+from everypath.languages.python.memory.accesses import hooked, observe, perform, save_for_undo
+from everypath.languages.python.memory.footprints import LOOKS_AT, READS, READS_DEEPLY, Locks
 from everypath.languages.python.memory.items import keyed
 from everypath.languages.python.memory.operators import binary
+from everypath.languages.python.memory.results import Receiving
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import Site
 
 _equal = binary("eq")
+_CONSTANT = (tuple, frozenset, bytes)
 
 
-def scan(site: Site, items: list[Any], wanted: Any) -> Iterator[int]:
+def scan(
+    site: Site, items: list[Any], wanted: Any, start: int = 0, stop: int | None = None
+) -> Iterator[int]:
     """The indices of equal items, found one step at a time, as free-threaded CPython finds them."""
-    for index in count():
+    for index in count(start) if stop is None else range(start, stop):
         observe(site, footprints.reading_cell, items, index)
         if index >= list.__len__(items):
             return
@@ -34,6 +39,18 @@ def contains(wanted: Any, container: Any, site: Site) -> Any:
     if not live.on:
         return wanted in container
     traits = traits_of(container)
+    if traits.forwards:
+        traits = traits_of(container := weak_proxies.behind(container, site))
+    method = traits.member("__contains__")
+    if type(method) is FunctionType and live.watching and not live.symbolic:
+        return bool(operators.test(hooked(method, site)(container, wanted), site))
+    if method is None and live.watching and is_nested(wanted):
+        with Receiving(site, locks=Locks.EACH):
+            return _search(wanted, container, traits, site)
+    return _search(wanted, container, traits, site)
+
+
+def _search(wanted: Any, container: Any, traits: Traits, site: Site) -> Any:
     test = _symbolic_contains if live.symbolic else _contains
     # With no `__contains__`, as in a dict's values, C code goes through the items.
     goes_through = not traits.member("__contains__")
@@ -41,7 +58,7 @@ def contains(wanted: Any, container: Any, site: Site) -> Any:
         save_for_undo(container)
     elif (
         not live.watching
-        or (traits.kind < kinds.VIEW and not (traits.base in (tuple, bytes) and is_nested(wanted)))
+        or (traits.kind < kinds.VIEW and not (traits.base in _CONSTANT and is_nested(wanted)))
         or not (goes_through or traits.is_native("__contains__"))
     ):
         return test(container, wanted)
@@ -55,12 +72,15 @@ def contains(wanted: Any, container: Any, site: Site) -> Any:
             return any(each is wanted or _equal(each, wanted, site) for each in walk)
     uses = [(container, LOOKS_AT if traits.kind >= kinds.OPAQUE and not goes_through else READS)]
     if is_nested(wanted):
-        uses = [(container, footprints.READS_ITEMS), (wanted, footprints.READS_DEEPLY)]
+        uses = [(container, footprints.READS_ITEMS), footprints.as_operand(wanted, READS_DEEPLY)]
     return perform(site, footprints.using, (container, uses, Locks.ALL), test, (container, wanted))
 
 
 def is_nested(value: object) -> bool:
-    return kinds.TUPLE <= traits_of(value).kind <= kinds.BUFFER
+    """Whether comparing it with an entry can read a container, as `bytes` read a `bytearray`."""
+    traits = traits_of(value)
+    is_array = traits.kind == kinds.FOREIGN
+    return kinds.TUPLE <= traits.kind <= kinds.BUFFER or traits.base is bytes or is_array
 
 
 def _contains(container: Any, wanted: Any) -> bool:

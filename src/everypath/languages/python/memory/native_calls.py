@@ -8,7 +8,7 @@ from typing import Any
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, preexisting, rebound
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
-from everypath.languages.python.memory import footprints
+from everypath.languages.python.memory import footprints, native_callbacks
 from everypath.languages.python.memory.accesses import (
     Native,
     hooked,
@@ -20,7 +20,9 @@ from everypath.languages.python.memory.accesses import (
 from everypath.languages.python.memory.footprints import (
     MEASURES,
     READS,
+    READS_ATTRIBUTES,
     READS_DEEPLY,
+    READS_ITEMS,
     STORES,
     WRITES,
     Locks,
@@ -29,6 +31,7 @@ from everypath.languages.python.memory.footprints import (
 from everypath.languages.python.memory.iteration import SetWalk
 from everypath.languages.python.memory.operators import is_looked_into
 from everypath.languages.python.memory.registry import Model
+from everypath.languages.python.memory.results import Receiving, passing_on
 from everypath.languages.python.memory.set_order import in_order, is_set, iterated_places, joining
 from everypath.languages.python.memory.settings import SETTINGS, observe_settings
 from everypath.languages.python.memory.stages import Staging, staged
@@ -36,6 +39,7 @@ from everypath.languages.python.runtime import current
 from everypath.model.accesses import Access, Site
 
 _CHANGED_BY_ANY_USE = (kinds.ITERATOR, kinds.GENERATOR, kinds.OPAQUE)
+_DEEP = frozenset([READS_DEEPLY, READS_ITEMS, READS_ATTRIBUTES])
 
 
 def taking(count: int, model: Any) -> Model:
@@ -67,7 +71,7 @@ def calling_back(model: Model, *places: int | str) -> Model:
 def _callback(function: Any, site: Site) -> Any:
     if not callable(function) or hooked(function, site) is function:
         return function
-    return lambda *args, **kwargs: hooked(function, site)(*args, **kwargs)
+    return lambda *args, **kwargs: passing_on(hooked(function, site)(*args, **kwargs))
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,10 +105,18 @@ class Uses:
             current.run.thread.effects += 1
         uses: list[Use] = [(function.__self__, self.receiver)] if self.receiver else []
         how = self.first
+        objects = []
         for value in (*args, *kwargs.values()) if kwargs else args:
-            if how and id(type(value)) not in ATOMS and is_looked_into(value, how):
-                uses.append((value, how))
+            if how and id(type(value)) not in ATOMS:
+                objects.append(value)
+                if is_looked_into(value, how):
+                    uses.append((value, how))
             how = self.rest
+        calls_back = False
+        if self.first in _DEEP:
+            holder = native_callbacks.holder_of(function)
+            if calls_back := bool(objects or holder is not None):
+                uses += native_callbacks.reached(holder, self._may_call(function, args, objects))
         call = self.invoker
         if self.collects or (self.iterates and any(map(is_set, args))):
             call = partial(self._with_sets, site)
@@ -117,6 +129,10 @@ class Uses:
             return call(function, args, kwargs)
         if SETTINGS in rebound:
             observe_settings(site)
+        if calls_back:
+            how = READS_ATTRIBUTES if self.first == READS_ATTRIBUTES else READS_DEEPLY
+            with Receiving(site, how, min(self.locks, Locks.EACH)):
+                return self._perform(site, uses, call, function, args, kwargs)
         if not (uses or self.besides):
             return call(function, args, kwargs)
         shown = uses[0][0] if uses else None
@@ -124,6 +140,20 @@ class Uses:
             call = staged(site, shown, self.staging, call)
         arguments = shown, uses, self.locks, self.besides
         return perform(site, footprints.using, arguments, call, (function, args, kwargs))
+
+    def _perform(self, site: Site, uses: list[Use], call: Native, *parts: Any) -> Any:
+        if not (uses or self.besides):
+            return call(*parts)
+        arguments = uses[0][0] if uses else None, uses, self.locks, self.besides
+        return perform(site, footprints.using, arguments, call, parts)
+
+    def _may_call(self, function: Any, args: tuple[Any, ...], objects: list[Any]) -> list[Any]:
+        """A constructor only keeps a callback, and what is compared or pickled is not called."""
+        if self.locks >= Locks.EACH or issubclass(type(function), type):
+            return []
+        if self.first == READS_ATTRIBUTES and args:
+            return [each for each in objects if each is not args[0]]
+        return objects
 
     def touching(self, besides: Sequence[Access]) -> "Uses":
         """A copy for one call that reaches outside. `dataclasses.replace` would be observed."""

@@ -13,7 +13,7 @@ from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, rebound
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
-from everypath.languages.python.memory import footprints, iteration, registry
+from everypath.languages.python.memory import footprints, iteration, registry, weak_proxies
 from everypath.languages.python.memory.accesses import (
     observe,
     perform,
@@ -21,7 +21,6 @@ from everypath.languages.python.memory.accesses import (
 )
 from everypath.languages.python.memory.callbacks import going_on
 from everypath.languages.python.memory.footprints import (
-    LOOKS_AT,
     MEASURES,
     READS,
     READS_ATTRIBUTES,
@@ -29,6 +28,7 @@ from everypath.languages.python.memory.footprints import (
     READS_ITEMS,
     Locks,
     Use,
+    as_operand,
 )
 from everypath.languages.python.memory.set_order import in_order
 from everypath.languages.python.memory.settings import SETTINGS, observe_settings
@@ -42,6 +42,10 @@ from everypath.languages.python.runtime import current
 from everypath.model.accesses import Site
 
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_DEEP = (*COMPARISONS, "mod")
+_TRUTH = ("__bool__", "__len__")
+_TEXT = ("__repr__", "__str__", "__format__")
+_METHODS = {"mod": _TEXT, **{name: (f"__{name}__",) for name in COMPARISONS}}
 _LOCKED_TOGETHER = (list, tuple, dict, defaultdict, set, frozenset)
 
 
@@ -49,7 +53,8 @@ def is_looked_into(value: object, how: int) -> bool:
     """Whether C code that uses the value in that way touches anything that can change."""
     if how == READS_ATTRIBUTES:
         return True
-    kind = traits_of(value).kind
+    traits = traits_of(value)
+    kind = traits_of(value := footprints.referent(value)).kind if traits.forwards else traits.kind
     if kind == kinds.TUPLE:
         deep = how in (READS_DEEPLY, READS_ITEMS)
         return deep and not ATOMS.issuperset(map(id, map(type, _items(value))))
@@ -60,27 +65,34 @@ def _items(value: Any) -> Any:
     return tuple.__iter__(value) if issubclass(type(value), tuple) else ()
 
 
-def _is_data(value: object, how: int) -> bool:
-    """Operators leave iterators and opaque objects as they are, numerical arrays aside."""
-    kind = traits_of(value).kind
-    if kind == kinds.FOREIGN:
-        return not traits_of(value).is_constant
-    return kind <= kinds.BUFFER and is_looked_into(value, how)
+def _is_data(value: object, how: int, methods: tuple[str, ...] = ()) -> bool:
+    """Whether an operation that calls one of these special methods reads the value."""
+    traits = traits_of(value)
+    if traits.kind <= kinds.BUFFER:
+        return is_looked_into(value, how)
+    if traits.kind == kinds.FOREIGN:
+        return not traits.is_constant
+    return traits.kind != kinds.GENERATOR and any(
+        traits.is_native(m) and traits.member(m).__objclass__ is not object for m in methods
+    )
 
 
-def _as_operand(value: object, how: int) -> Use:
-    return value, LOOKS_AT if traits_of(value).kind == kinds.FOREIGN else how
-
-
-def _look(value: Any, site: Site, how: int) -> None:
-    if id(type(value)) not in ATOMS and _is_data(value, how):
+def _look(value: Any, site: Site, how: int, methods: tuple[str, ...] = ()) -> None:
+    if id(type(value)) not in ATOMS and _is_data(value, how, methods):
         locks = Locks.EACH if how == READS_DEEPLY else Locks.ALL
-        observe(site, footprints.using, value, (_as_operand(value, how),), locks)
+        observe(site, footprints.using, value, (as_operand(value, how),), locks)
+
+
+def operand_uses(name: str, left: object, right: object) -> list[Use]:
+    """What C's operator of that name reads. An array makes one of the lists that it meets."""
+    is_deep = name in _DEEP or kinds.FOREIGN in (traits_of(left).kind, traits_of(right).kind)
+    how, methods = READS_DEEPLY if is_deep else READS, _METHODS.get(name, ())
+    return [as_operand(value, how) for value in (left, right) if _is_data(value, how, methods)]
 
 
 def test(value: Any, site: Site) -> Any:
     if live.watching and type(value) is not bool:
-        _look(value, site, MEASURES)
+        _look(value, site, MEASURES, _TRUTH)
     return value
 
 
@@ -88,6 +100,10 @@ def look(value: Any, site: Site) -> Any:
     if live.watching and type(value) is not int:
         _look(value, site, READS)
     return value
+
+
+def _is_foreign(value: object) -> bool:
+    return traits_of(value).kind == kinds.FOREIGN
 
 
 def array(value: Any, site: Site) -> Any:
@@ -123,7 +139,7 @@ def look_deeply(value: Any, site: Site) -> Any:
 def chained(value: Any, site: Site) -> Any:
     """An operand of `a < b < c`. It is compared only later, so a race on it is a limit."""
     if live.watching and id(type(value)) not in ATOMS and _is_data(value, READS_DEEPLY):
-        observe(site, footprints.using, value, (_as_operand(value, READS_DEEPLY),))
+        observe(site, footprints.using, value, (as_operand(value, READS_DEEPLY),))
     return value
 
 
@@ -131,12 +147,14 @@ def spread(values: Any, site: Site, into: type | None = None) -> Any:
     """`*values` in a list, tuple or set, or the right side of an unpacking assignment."""
     if not live.on or type(values) is tuple:
         return values
+    if traits_of(values).forwards:
+        values = weak_proxies.behind(values, site)
     if site in live.slow and current.run.is_step(site):
         values = iteration.consumed(values, site, into)
     if kinds.ITERATOR <= traits_of(values).kind <= kinds.OPAQUE:
         save_for_undo(values)
     if live.watching and is_looked_into(values, READS):
-        uses = [_as_operand(values, READS)]
+        uses = [as_operand(values, READS) if _is_foreign(values) else (values, READS)]
         observe(site, footprints.using, values, uses, Locks.ALL)
         if traits_of(values).kind == kinds.ITERATOR and _runs_python(values):
             return _ItemByItem(values, site, uses)
@@ -190,7 +208,6 @@ def locks_of(name: str, left: object, right: object) -> Locks:
 def binary(name: str) -> Callable[[Any, Any, Site], Any]:
     """The hook for one operator. It applies it too, so that nothing comes between."""
     apply: Callable[[Any, Any], Any] = getattr(operator, name)
-    how = READS_DEEPLY if name in (*COMPARISONS, "mod") else READS
 
     def symbolically(left: Any, right: Any) -> Any:
         return inputs.binary(apply, left, right)
@@ -199,7 +216,7 @@ def binary(name: str) -> Callable[[Any, Any, Site], Any]:
         if type(left) is int and type(right) is int:
             return apply(left, right)
         if live.watching and not (id(type(left)) in ATOMS and id(type(right)) in ATOMS):
-            uses = [_as_operand(v, how) for v in (left, right) if _is_data(v, how)]
+            uses = operand_uses(name, left, right)
             if uses:
                 function = symbolically if live.symbolic else apply
                 locks = locks_of(name, left, right) if site in live.slow else Locks.NONE
@@ -215,6 +232,21 @@ def binary(name: str) -> Callable[[Any, Any, Site], Any]:
     return formatting if name == "mod" else hook
 
 
+def arithmetic(name: str) -> Callable[[Any, Any, Site], Any]:
+    """The same for an operator that no built-in container has."""
+    apply: Callable[[Any, Any], Any] = getattr(operator, name)
+
+    def hook(left: Any, right: Any, site: Site) -> Any:
+        if id(type(left)) in ATOMS and id(type(right)) in ATOMS:
+            return apply(left, right)
+        is_read = live.watching and (_is_foreign(left) or _is_foreign(right))
+        if is_read and (uses := operand_uses(name, left, right)):
+            return perform(site, footprints.using, (uses[0][0], uses), apply, (left, right))
+        return apply(left, right)
+
+    return hook
+
+
 def identical(left: Any, right: Any) -> Any:
     return inputs.identical(left, right) if live.symbolic else left is right
 
@@ -223,8 +255,8 @@ def field(value: Any, conversion: int, specification: str, site: Site) -> Any:
     """One field of an f-string."""
     if SETTINGS in rebound:
         observe_settings(site)
-    if live.watching and id(type(value)) not in ATOMS and _is_data(value, READS_DEEPLY):
-        uses = value, (_as_operand(value, READS_DEEPLY),), Locks.EACH
+    if live.watching and id(type(value)) not in ATOMS and _is_data(value, READS_DEEPLY, _TEXT):
+        uses = value, (as_operand(value, READS_DEEPLY),), Locks.EACH
         return perform(
             site, footprints.using, uses, _formatted, (value, conversion, specification, site)
         )

@@ -43,6 +43,23 @@ def unpack_each(source: Any, shape: str, site: Site) -> Any:
     return map(unpack, source, repeat(shape), repeat(site))
 
 
+def spread_later(values: Any, site: Site, into: type) -> Any:
+    """`f(*values, key=value)` copies the values only once it has its keywords."""
+    if live.on and traits_of(values).kind >= kinds.VIEW and traits_of(values).member("__iter__"):
+        return _Later(values, site, into)
+    return spread(values, site, into)
+
+
+class _Later:
+    __slots__ = ("_arguments",)
+
+    def __init__(self, *arguments: Any) -> None:
+        self._arguments = arguments
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(tuple(spread(*self._arguments)))
+
+
 class _Inner:
     __slots__ = ("_arguments",)
 

@@ -3,12 +3,12 @@
 import sys
 from dataclasses import replace
 from functools import partial
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live
+from everypath.languages.python.heap.flags import live, rebound
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.memory import (
     attributes,
@@ -28,6 +28,7 @@ from everypath.languages.python.memory.footprints import (
     MEASURES,
     READS,
     READS_ATTRIBUTES,
+    READS_DEEPLY,
     STORES,
     WRITES,
     Locks,
@@ -45,6 +46,7 @@ from everypath.languages.python.memory.native_calls import (
     taking,
 )
 from everypath.languages.python.memory.registry import declare, models
+from everypath.languages.python.memory.results import comparing_keys
 from everypath.languages.python.memory.set_order import order_blind, ranking
 from everypath.languages.python.memory.stand_ins import Field, Items, is_keyed_lazily
 from everypath.languages.python.runtime import current
@@ -55,7 +57,6 @@ from everypath.model.limits import LimitKind
 
 _MEASURING = Uses(first=MEASURES, locks=Locks.ALL)
 _READING_ATTRIBUTES = Uses(first=READS_ATTRIBUTES, rest=READS_ATTRIBUTES)
-_PICKLING = Uses(first=READS_ATTRIBUTES, rest=READS)
 
 _ATTRIBUTE_HOOKS: dict[str, Any] = {
     "getattr": attributes.read_named,
@@ -153,7 +154,9 @@ def _formatting(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if method.__name__ == "format_map" and len(args) == 1 and is_keyed_lazily(args[0]):
         return invoke(method, (Items(args[0], site, deeply=True),), kwargs)
     dotted = any("." in field for field in fields[1:])
-    return (_READING_ATTRIBUTES if dotted else INSPECTING)(site, method, *args, **kwargs)
+    names = [name for field in fields[1:] if (name := field.partition("!")[0])]
+    model = INSPECTING if len(set(names)) == len(names) else UNKNOWN  # it locks for each field
+    return (_READING_ATTRIBUTES if dotted else model)(site, method, *args, **kwargs)
 
 
 def symbolic_type(site: Site, _function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -177,8 +180,9 @@ def _next(site: Site, function: Any, /, *args: Any) -> Any:
 
 
 def _print(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    stream = kwargs.get("file") or attributes.read(sys, "stdout", site).stdout
-    if traits_of(stream).kind >= kinds.OPAQUE and not is_standard_stream(stream):
+    if (stream := kwargs.get("file")) is None:
+        stream = attributes.read(sys, "stdout", site).stdout
+    if stream is not None and not is_standard_stream(stream):
         kwargs["file"] = _HookedStream(stream, site)
     return INSPECTING(site, partial(function, **kwargs), *args)
 
@@ -190,11 +194,12 @@ class _HookedStream:
         self._stream, self._site = stream, site
 
     def __getattr__(self, name: str) -> Any:
-        return hooked(getattr(self._stream, name), self._site)
+        stream = attributes.read_named(self._stream, name, self._site)
+        return hooked(getattr(stream, name), self._site)
 
 
 def _iter(site: Site, function: Any, /, *args: Any) -> Any:
-    return (_CALLING_LAZILY if len(args) > 1 else LAZY)(site, function, *args)
+    return (_UNTIL_SENTINEL if len(args) > 1 else LAZY)(site, function, *args)
 
 
 def _bytes(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -220,15 +225,44 @@ def _changing_constant(site: Site, method: Any, /, *args: Any, **kwargs: Any) ->
     return UNKNOWN(site, method, *args, **kwargs)
 
 
+def _pickling(model: Uses, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """It looks each class and function up by its name, to see that it is the same one."""
+    if "obj" in kwargs and not args:
+        args = (kwargs.pop("obj"),)
+    if live.watching and rebound and args:
+        passed: list[Any] = []
+        reading_inside(args[0], -1, passed=passed)
+        named = [v if issubclass(type(v), type | FunctionType) else type(v) for v in passed]
+        for each in {id(each): each for each in named}.values():
+            name = each.__qualname__.partition(".")[0]
+            if name in rebound and (module := sys.modules.get(each.__module__)):
+                attributes.read(module, name, site + "<name>")
+    return model(site, function, *args, **kwargs)
+
+
+def _namespace(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return (_COPYING_PAIRS if args else STORING)(site, function, *args, **kwargs)
+
+
+def _translating(site: Site, method: Any, /, *args: Any) -> Any:
+    """A table with `__missing__` is changed by a look-up."""
+    if len(args) == 1 and traits_of(args[0]).is_native("__missing__"):
+        return invoke(method, (Items(args[0], site),), {})
+    return UNKNOWN(site, method, *args)
+
+
 def _counting(site: Site, function: Any, /, *args: Any) -> Any:
     is_step = len(args) == 2 and current.run.is_step(site)
     return (twins.count_elements if is_step else _COUNTING)(site, function, *args)
 
 
 _KEEPING = replace(OPAQUE, first=STORES, rest=STORES)
+_PICKLING = Uses(first=READS_ATTRIBUTES, rest=READS_DEEPLY)
+_COPYING_PAIRS = consumers.of_pairs(Uses(rest=STORES, locks=Locks.ALL))
 _COUNTING = Uses(first=WRITES, iterates=True)
 _WALKING = walking(READING)
 _SOURCES = slice(1, None)
+_UNTIL_SENTINEL = calling_back(consumers.until_sentinel, 0)
 _CALLING_LAZILY = calling_back(LAZY, 0)
 
 declare(
@@ -246,14 +280,14 @@ declare(
         "reversed": LAZY,
         "iter": _iter,
         "map": lazily(_CALLING_LAZILY, _SOURCES),
-        "filter": lazily(calling_back(consumers.filtering, 0), _SOURCES),
+        "filter": lazily(consumers.filtering, _SOURCES),
         "list": walking(READING, list),
         "tuple": walking(READING, tuple),
         "bytes bytearray": _bytes,
-        "sorted min max": ranking(calling_back(consumers.comparing, "key")),
+        "sorted min max": comparing_keys(ranking(consumers.comparing)),
         "sum": consumers.comparing,
         "any all": order_blind(consumers.comparing),
-        "dict": consumers.of_pairs(Uses(rest=STORES, locks=Locks.ALL)),
+        "dict": _COPYING_PAIRS,
         "set frozenset": walking(Uses(collects=True, locks=Locks.ALL), set),
         "hash slice range object type property staticmethod classmethod method": STORING,
         "mappingproxy": STORING,
@@ -272,9 +306,10 @@ declare(
         "chain": consumers.chaining,
         "chain.from_iterable": consumers.flattening,
         "starmap": lazily(calling_back(consumers.starmap, 0), _SOURCES),
-        "filterfalse": lazily(calling_back(consumers.filtering, 0), _SOURCES),
-        "takewhile dropwhile": lazily(_CALLING_LAZILY, _SOURCES),
-        "groupby accumulate": lazily(calling_back(LAZY, 1, "key"), slice(1)),
+        "filterfalse takewhile dropwhile": lazily(consumers.filtering, _SOURCES),
+        "compress": lazily(consumers.selecting),
+        "groupby": lazily(consumers.grouping, slice(1)),
+        "accumulate": lazily(calling_back(consumers.accumulating, 1, "func"), slice(1)),
         "product": walking(READING, tuple, slice(None)),
         "permutations combinations combinations_with_replacement": walking(READING, tuple),
         "repeat": STORING,
@@ -284,13 +319,14 @@ declare(
 declare("_json", {"Encoder": _json_encoder})
 declare("_json.Encoder", {"__call__": _json_items})
 declare("math", {"fsum prod": _WALKING, "sumprod": walking(READING, None, slice(None))})
-declare("_pickle", {"dumps": Uses(first=READS_ATTRIBUTES), "dump": _PICKLING})
-declare("types", {"SimpleNamespace": STORING})
+declare("_pickle", {"dumps dump": partial(_pickling, _PICKLING)})
+declare("_pickle.Pickler", {"dump": partial(_pickling, replace(_PICKLING, receiver=WRITES))})
+declare("types", {"SimpleNamespace": _namespace})
 declare("functools", {"partial _lru_cache_wrapper": STORING})
 declare("_functools", {"reduce": calling_back(walking(READING, None, slice(1, 2)), 0)})
 declare(
     "_bisect",
-    {"bisect_left bisect_right insort_left insort_right": calling_back(consumers.bisecting, "key")},
+    {"bisect_left bisect_right insort_left insort_right": comparing_keys(consumers.bisecting)},
 )
 declare("_heapq", {"*": consumers.sifting})
 declare("_struct", {"pack_into": Uses(first=READS, rest=WRITES)})
@@ -299,7 +335,11 @@ declare("_collections", {"_count_elements": _counting})
 # Methods.
 declare(
     "builtins.str",
-    {"format format_map": showing_locks(_formatting), "join": walking(READING, tuple)},
+    {
+        "format format_map": showing_locks(_formatting),
+        "join": walking(READING, tuple),
+        "translate": _translating,
+    },
 )
 declare("builtins.bytes", {"join": replace(consumers.READING_ITEMS, locks=Locks.NONE)})
 declare(
@@ -310,7 +350,8 @@ declare("_struct.Struct", {"pack_into": Uses(first=WRITES), "__init__": _changin
 
 declare("_contextvars.Context", {"run": calling_back(_KEEPING, 0)})
 declare("builtins.tuple", {"__new__": walking(READING, tuple, _SOURCES)})
-declare("builtins.frozenset builtins.bytes builtins.str", {"__new__": Uses()})
+declare("builtins.frozenset builtins.bytes array.array", {"__new__": Uses()})
+declare("builtins.str", {"__new__": INSPECTING})
 declare(
     "<class>",
     {

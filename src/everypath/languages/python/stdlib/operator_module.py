@@ -9,7 +9,7 @@ from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
 from everypath.languages.python.memory import attributes, in_place, items, membership, operators
 from everypath.languages.python.memory.accesses import hooked
-from everypath.languages.python.memory.native_calls import INSPECTING, UNKNOWN, calling_back, taking
+from everypath.languages.python.memory.native_calls import UNKNOWN, taking
 from everypath.languages.python.memory.registry import declare
 from everypath.model.accesses import Site
 
@@ -27,7 +27,9 @@ def _containing(site: Site, _function: Any, /, container: Any, wanted: Any) -> A
 
 
 def _updating(site: Site, function: Any, /, target: Any, value: Any) -> Any:
-    return function(in_place.updating(target, site), value)
+    if traits_of(target).kind == kinds.FOREIGN:
+        return function(in_place.updating(target, site), value)
+    return function(target, in_place.operand(target, value, f"__{function.__name__}__", site))
 
 
 def _concatenating(site: Site, function: Any, /, left: Any, right: Any) -> Any:
@@ -36,6 +38,10 @@ def _concatenating(site: Site, function: Any, /, left: Any, right: Any) -> Any:
     if kinds.LIST <= traits.kind <= kinds.BUFFER and traits.is_native(name):
         return hooked(getattr(left, name), site)(right)
     return UNKNOWN(site, function, left, right)
+
+
+def _calling(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return hooked(args[0], site)(*args[1:], **kwargs) if args else function(**kwargs)
 
 
 def _apply_getter(site: Site, call: Any, /, target: Any) -> Any:
@@ -65,9 +71,9 @@ declare(
         "getitem delitem": taking(2, _subscripting),
         "setitem": taking(3, _subscripting),
         "contains": taking(2, _containing),
-        "iadd isub imul ior iand ixor": taking(2, _updating),
+        in_place.NAMES: taking(2, _updating),
         "concat iconcat": taking(2, _concatenating),
-        "call": calling_back(INSPECTING, 0),
+        "call": _calling,
         **{name: taking(2, partial(_applying, operators.binary(name))) for name in OPERATOR_NAMES},
     },
 )

@@ -16,7 +16,7 @@ from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.accesses import hooked
-from everypath.languages.python.memory.native_calls import OPAQUE
+from everypath.languages.python.memory.native_calls import OPAQUE, calling_back
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
@@ -72,6 +72,8 @@ def _use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if name in _HEARING_STATEMENTS and args and callable(listener := args[0]):
         # Our own pragmas run with the hooks off. The test must not hear of them, or refuse them.
         args = lambda *heard: hooked(listener, site)(*heard) if live.on else 0, *args[1:]
+    if name.startswith("create_"):  # it keeps a function where no walk of its referents finds it
+        return calling_back(_SQLITE, len(args) - 1, "func")(site, method, *args, **kwargs)
     script = str(inputs.peek(args[0])) if args and name.startswith("execute") else ""
     if _OPENING.search(script):
         args = _with_backings(*args)
