@@ -123,7 +123,7 @@ def test_import_while_sys_modules_is_patched():
             pass
 
     def load():
-        pass
+        import app_registry  # noqa: F401, F811
 
     together(hide, load)
 

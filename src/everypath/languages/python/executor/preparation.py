@@ -19,7 +19,7 @@ from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.memory import registry
 from everypath.languages.python.runtime import recursion
 from everypath.languages.python.runtime.execution import SetupNeeds
-from everypath.languages.python.stdlib import asyncio_tasks, collector, pure_caches
+from everypath.languages.python.stdlib import asyncio_tasks, collector, pure_caches, warnings_module
 from everypath.model.executors import heartbeat
 
 _IMMUTABLE = frozenset([str, int, bool, float, bytes, type(None), type, CodeType])
@@ -35,6 +35,7 @@ class Preparation:
         install_hooks()
         gc.unfreeze()
         collector.take_over()
+        warnings_module.take_over()
         entry_monitor.arm(entering)
         self._take_stock()
         with Unpatched():

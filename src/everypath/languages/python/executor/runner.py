@@ -15,7 +15,7 @@ from everypath.languages.python.heap.unpatched import drop_patches
 from everypath.languages.python.importing import graph, loading, revealing
 from everypath.languages.python.inputs import Parameters
 from everypath.languages.python.instrument.reaching import reaching
-from everypath.languages.python.memory import function_fields
+from everypath.languages.python.memory import deaths, function_fields, set_order
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.callbacks import open_calls
 from everypath.languages.python.observers.trace import Tracer
@@ -85,6 +85,7 @@ class Runner:
         function_fields.begin_run()
         revealing.hide_all()
         collector.begin_run()
+        set_order.begin_run()
         live.on = True
         try:
             copy_context().run(self.run_main, run)
@@ -140,6 +141,8 @@ class Runner:
         for thread in run.threads[1:]:
             thread.instance = thread.pending = None
             thread.locals.clear()
+        if deaths.has_unclosed_file() and not run.tracks_deaths:
+            run.track_deaths()
         collects = run.tracks_deaths or self._runs % COLLECTION_EVERY == 0
         generation = 0 if self._runs % FULL_COLLECTION_EVERY else 2
         is_collected = run.tracks_deaths and run.record.ending is Ending.COMPLETE

@@ -13,7 +13,7 @@ from sys import getrefcount
 from typing import Any, Final
 from weakref import ref
 
-from everypath.languages.python.heap.kinds import ITERATOR, known_traits, traits_of
+from everypath.languages.python.heap.kinds import ITERATOR, LOCAL, known_traits, traits_of
 
 # Things that are shared without being objects.
 THREADS: Final = 1
@@ -57,9 +57,8 @@ def namespace_number(owner: object) -> int:
         return number
     traits = traits_of(owner)
     namespace = traits.namespace
-    if (
-        traits.kind >= ITERATOR and not traits.is_array
-    ):  # not kept, since a read of its attribute must look at the name
+    # Not kept for these, since a read of an attribute must look at the name, or at the thread.
+    if (traits.kind >= ITERATOR and not traits.is_array) or traits.kind == LOCAL:
         return object_number(namespace(owner) if namespace else owner)
     return _enter(
         namespace_numbers, owner, object_number(namespace(owner)) if namespace else next(_numbers)

@@ -1,7 +1,7 @@
 """The call hook: Python functions go through as they are, and C callables get a model."""
 
 from _queue import SimpleQueue
-from _warnings import warn
+from _warnings import warn, warn_explicit
 from enum import Enum
 from functools import partial
 from types import (
@@ -37,6 +37,12 @@ from everypath.languages.python.memory.native_calls import (
     Uses,
 )
 from everypath.languages.python.memory.registry import Model
+from everypath.languages.python.memory.settings import (
+    SETTINGS,
+    consulting,
+    may_consult,
+    observe_depth,
+)
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox.interception import WrappedMethod, WrappedModule
 from everypath.languages.python.stdlib import functions
@@ -55,6 +61,8 @@ def call(function: Any, site: Site) -> Any:
     """What to call in place of `function`."""
     if not live.on:
         return function
+    if SETTINGS in rebound:
+        observe_depth(site)
     cls = type(function)
     if cls is FunctionType:
         if id(function.__code__) not in observed:
@@ -81,8 +89,10 @@ def call(function: Any, site: Site) -> Any:
     else:
         return _other_callable(function, site)
     if model:
+        if SETTINGS in rebound and may_consult(function):
+            return partial(consulting, model, site, function)
         return partial(model, site, function)
-    if function is warn:
+    if function is warn or function is warn_explicit:
         before_warning(site)
     elif "__class__" in rebound and (function is isinstance or _makes_classes(function)):
         return partial(functions.classifying, site, function)

@@ -101,6 +101,7 @@ HOOKS: dict[str, Any] = {
     "delegate": iteration.delegate,
     "delegate_result": iteration.delegate_result,
     "member": set_order.member,
+    "seen_at_import": set_order.seen_at_import,
     "call": calls.call,
     "context": calls.context,
     "reentry": reentry,

@@ -13,6 +13,7 @@ from inspect import CO_OPTIMIZED
 from types import CodeType
 from typing import Any
 
+from everypath.languages.python.instrument import early_sets
 from everypath.languages.python.instrument.code_objects import (
     fingerprint,
     mark_observed,
@@ -42,7 +43,10 @@ def instrumented_code(
         else:
             rewriter = Rewriter(tree, module, modelled, atomic)
         rewriter.active = in_run
-        code: CodeType = compile(rewriter.visit(tree), filename, "exec", dont_inherit=True)
+        tree = rewriter.visit(tree)
+        if not in_run:
+            early_sets.mark(tree)
+        code: CodeType = compile(tree, filename, "exec", dont_inherit=True)
         return code
 
     code: CodeType = _cached(

@@ -267,7 +267,9 @@ class Expressions(Builder):
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         self.generic_visit(node)
         if self.active:
-            node.value = hook("item", node, node.value, self.site("[]"))
+            # This hook stands in for a list even in a thread that is alone, and so sees a set.
+            fills = isinstance(node.ctx, ast.Store) and isinstance(node.slice, ast.Slice)
+            node.value = hook("update_item" if fills else "item", node, node.value, self.site("[]"))
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:

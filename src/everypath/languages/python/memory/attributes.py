@@ -37,7 +37,7 @@ from everypath.languages.python.memory.function_fields import USED_BY_CALLS
 from everypath.languages.python.memory.in_place import updating
 from everypath.languages.python.memory.silent_stores import in_attribute, observe_store
 from everypath.languages.python.memory.special_methods import LOOKED_UP_UNSEEN
-from everypath.languages.python.memory.thread_locals import own_instance
+from everypath.languages.python.memory.thread_locals import of_thread
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
@@ -57,7 +57,7 @@ def read(owner: Any, name: str, site: Site) -> Any:
             return owner
         traits = known_traits.get(id(type(owner))) or traits_of(owner)
         if traits.kind == LOCAL:
-            return own_instance(owner)
+            return of_thread(owner, name, site, "__getattribute__")
         if traits.kind >= ITERATOR:
             _read_of_c_object(owner, traits, name, site)
         elif traits.has_attributes and (not traits.is_static or name in rebound):
@@ -127,7 +127,7 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
         return owner
     traits = known_traits.get(id(type(owner))) or traits_of(owner)
     if traits.kind == LOCAL:
-        owner = own_instance(owner)
+        owner = of_thread(owner, name, site, "__delattr__" if deletes else "__setattr__")
     elif traits.forwards and (referent := _referent(owner, site)) is not owner:
         return write(referent, name, site, deletes, itself)
     if type(traits.member(name)) is property:

@@ -76,6 +76,10 @@ def watch_file(stream: object, accesses: Sequence[Access]) -> None:
     _watch(stream, UNCLOSED, accesses).is_seen = True
 
 
+def has_unclosed_file() -> bool:
+    return any(site is UNCLOSED for _, site in _watches)
+
+
 def file_is_closed(stream: object) -> None:
     _watches.pop((id(stream), UNCLOSED), None)
 

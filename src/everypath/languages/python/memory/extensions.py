@@ -25,6 +25,7 @@ from everypath.languages.python.inputs import is_proxy
 from everypath.languages.python.memory import footprints, granularity, native_callbacks
 from everypath.languages.python.memory.accesses import Native, perform, save_memory
 from everypath.languages.python.memory.footprints import LOOKS_AT, WRITES, Use
+from everypath.languages.python.memory.lent_sets import note_unvaried
 from everypath.languages.python.memory.results import Receiving
 from everypath.languages.python.memory.settings import observe_settings
 from everypath.languages.python.runtime import current
@@ -46,6 +47,7 @@ class Extension:
         run.thread.outside_reads += 1
         receiver = function if _is_foreign(function) else getattr(function, "__self__", None)
         handed = [receiver, *args, *kwargs.values()]
+        note_unvaried(handed)
         called = native_callbacks.reached(native_callbacks.holder_of(function), handed[1:])
         handed += [value for value, _ in called]
         reached = _reach(handed, deeply=live.watching)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from everypath.languages.python.memory.deaths import UNCLOSED, WEAKLY_SEEN
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.threads import THREAD_END
 from everypath.model.accesses import Access, Site, conflict
@@ -12,6 +13,9 @@ class History:
         self._time = self._last_alone = 0
         # The main thread's last site before its end, and whether it was alone there.
         self.last: tuple[Site, bool] | None = None
+        # The same for each thread so far, and for the places just before an object's death.
+        self._previous: dict[int, tuple[Site, bool]] = {}
+        self.before_deaths: set[tuple[Site, bool]] = set()
         # By object: when each access was last made at each site, by each thread or by one alone.
         self._latest: dict[int, dict[tuple[Access, Site, int | None], int]] = {}
         # By object: the time and thread of its last access, and the last time alone before that.
@@ -23,8 +27,11 @@ class History:
         self._time += 1
         if run.alone:
             self._last_alone = self._time
-        if run.thread is run.main and site != THREAD_END:
-            self.last = site, run.alone
+        if site in (WEAKLY_SEEN, UNCLOSED):
+            self.before_deaths.update(filter(None, [self._previous.get(run.thread.number)]))
+        elif site != THREAD_END:
+            self._previous[run.thread.number] = site, run.alone
+            self.last = self._previous.get(0)
         for access in accesses:
             self._latest.setdefault(access[0], {})[access, site, thread] = self._time
             self._last_use[access[0]] = self._time, thread, self._last_alone

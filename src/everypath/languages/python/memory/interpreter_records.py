@@ -70,8 +70,7 @@ def _looking_at_threads(_site: Site, function: Any, /, *args: Any, **kwargs: Any
     return function(*args, **kwargs)
 
 
-@models("<class>", "__subclasses__")
-def _subclasses(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+def subclasses(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if live.watching:
         current.run.rebind(_SUBCLASSES)
         current.run.rebind("__class__")  # so that calls of `type` get a model

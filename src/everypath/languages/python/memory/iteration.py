@@ -19,6 +19,7 @@ from everypath.languages.python.memory.accesses import Native, observe, perform,
 from everypath.languages.python.memory.footprints import READS, Locks
 from everypath.languages.python.memory.results import passing_on
 from everypath.languages.python.memory.set_order import in_order, is_set
+from everypath.languages.python.memory.settings import observe_settings
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import Site
@@ -296,6 +297,7 @@ def advance(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) 
         return function(*args)
     cls = type(iterator)
     if cls not in _SIMPLE and cls.__name__ != "odict_iterator":
+        observe_settings(site)
         return perform(site, footprints.using, (iterator, ((iterator, READS),)), function, args)
     if cls is count or not run.is_step(site):
         return perform(site, footprints.advancing, (iterator,), function, args)

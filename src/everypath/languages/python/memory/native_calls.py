@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live, preexisting, rebound
+from everypath.languages.python.heap.flags import live, preexisting
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.memory import footprints, native_callbacks
 from everypath.languages.python.memory.accesses import (
@@ -29,11 +29,11 @@ from everypath.languages.python.memory.footprints import (
     Use,
 )
 from everypath.languages.python.memory.iteration import SetWalk
+from everypath.languages.python.memory.lent_sets import lending, may_hold_set
 from everypath.languages.python.memory.operators import is_looked_into
 from everypath.languages.python.memory.registry import Model
 from everypath.languages.python.memory.results import Receiving, passing_on
 from everypath.languages.python.memory.set_order import in_order, is_set, iterated_places, joining
-from everypath.languages.python.memory.settings import SETTINGS, observe_settings
 from everypath.languages.python.memory.stages import Staging, staged
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import Access, Site
@@ -120,6 +120,8 @@ class Uses:
         call = self.invoker
         if self.collects or (self.iterates and any(map(is_set, args))):
             call = partial(self._with_sets, site)
+        elif self.first > MEASURES and self.locks < Locks.EACH and any(map(may_hold_set, args)):
+            call = partial(lending, site, call)
         for value, how in uses:
             if how == WRITES or (
                 id(value) in preexisting and traits_of(value).kind in _CHANGED_BY_ANY_USE
@@ -127,8 +129,6 @@ class Uses:
                 save_memory(value) if traits_of(value).behind else save_for_undo(value)
         if not live.watching:
             return call(function, args, kwargs)
-        if SETTINGS in rebound:
-            observe_settings(site)
         if calls_back:
             how = READS_ATTRIBUTES if self.first == READS_ATTRIBUTES else READS_DEEPLY
             with Receiving(site, how, min(self.locks, Locks.EACH)):

@@ -225,6 +225,8 @@ def binary(name: str) -> Callable[[Any, Any, Site], Any]:
         return symbolically(left, right) if live.symbolic else apply(left, right)
 
     def formatting(left: Any, right: Any, site: Site) -> Any:
+        if SETTINGS in rebound and isinstance(left, str | bytes):
+            observe_settings(site)
         if type(left) is str and "%(" in left and is_keyed_lazily(right):
             return left % Items(right, site, deeply=True)
         return registry.table["*.<text>"](site, hook(left, right, site), (right,))

@@ -8,10 +8,10 @@ A few members are tried in every order. Otherwise there is one order and its rev
 from collections.abc import Iterable
 from datetime import date, time
 from gc import get_referents
-from itertools import pairwise, permutations
+from itertools import compress, pairwise, permutations, repeat
 from math import factorial, prod
 from operator import itemgetter
-from sys import _getframe
+from sys import _getframe, stdlib_module_names
 from types import BuiltinFunctionType, MethodType
 from typing import Any
 from weakref import ReferenceType
@@ -41,6 +41,8 @@ _VARYING_RESULTS = frozenset(["str", "repr", "hex", "type"])
 _SHOWN = frozenset(map(id, (tuple, list, dict)))
 # How far into values to look for what varies.
 _DEEPEST = 4
+# A larger number in a field that `__hash__` names is taken for a hash.
+_HASH_BITS = 44
 _SITE: Site = "builtins:set:its order"
 # Modules and functions of the standard library that do the same whatever the order of their sets.
 _BLIND_CODE = frozenset(
@@ -59,6 +61,8 @@ _looks: list[tuple[int, int]] = per_run([])
 _complete: set[int] = per_run(set())
 # The sets that are being used in a way that shows no order, each with the thread that does so.
 _unseen: list[tuple[int, int]] = per_run([])
+# The first place where a module's body could see such an order.
+_fixed_at: list[str] = []
 
 
 def is_set(value: object) -> bool:
@@ -95,13 +99,53 @@ def in_order(values: Any) -> Any:
     return members if is_unseen or current.run.over else _arranged(members)
 
 
-def note_text(values: Iterable[Any]) -> None:
-    """C code has made a text of these, in the one order that their sets really have."""
+def has_varying_set(values: Iterable[Any]) -> bool:
+    """Among them, or in their tuples, lists and dicts."""
     level = list(values)
     for _ in range(_DEEPEST):
-        if any(_varying_members(each) for each in level if issubclass(type(each), _SETS)):
-            current.run.rest_on("that the order of a set in a text does not matter")
-        level = get_referents(*[each for each in level if id(type(each)) in _SHOWN])
+        types = list(map(type, level))
+        if ATOMS.issuperset(map(id, types)):
+            break
+        if any(map(_varying_members, compress(level, map(issubclass, types, repeat(_SETS))))):
+            return True
+        level = get_referents(*compress(level, map(_SHOWN.__contains__, map(id, types))))
+    return False
+
+
+def note_text(values: Iterable[Any]) -> None:
+    """C code has made a text of these, in the one order that their sets really have."""
+    if has_varying_set(values):
+        current.run.rest_on("that the order of a set in a text does not matter")
+
+
+def seen_at_import(values: Any) -> Any:
+    """A module's body, which no run repeats, goes through the value or hands it to a function."""
+    if not _fixed_at and issubclass(type(values), _SETS):
+        frame = _getframe(1)
+        with Unobserved():
+            if _varying_members(values):
+                _fixed_at.append(f"{frame.f_globals.get('__name__')}, line {frame.f_lineno}")
+    return values
+
+
+def begin_run() -> None:
+    for place in _fixed_at:
+        current.run.rest_on(f"that the order of a set at import time does not matter ({place})")
+
+
+def hashing(model: Model) -> Model:
+    """For `hash`. What a `__hash__` makes of it only orders sets."""
+
+    def noting(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if args and "__hash__" not in site and not _is_standard(site) and _varies(args[0]):
+            current.run.rest_on("that a hash which differs between real runs does not matter")
+        return model(site, function, *args, **kwargs)
+
+    return noting
+
+
+def _is_standard(site: Site) -> bool:
+    return site.partition(":")[0].partition(".")[0] in stdlib_module_names
 
 
 def iterated_places(function: Any, count: int) -> range:
@@ -213,6 +257,13 @@ def _varies(value: Any, depth: int = _DEEPEST) -> bool:
     fields = [each for each in stored if each is not MISSING]
     if not fields or not _VARYING_RESULTS.isdisjoint(names):
         return True
+    if any(type(each) is int and each.bit_length() > _HASH_BITS for each in fields):
+        # It was worked out beforehand, from the other attributes or from an address.
+        namespace = traits.namespace(value) if traits.namespace else {}
+        kept = [*namespace.values(), *get_referents(value)]
+        fields = [each for each in kept if each is not namespace and each is not traits.cls]
+        if all(type(each) is int and each.bit_length() > _HASH_BITS for each in fields):
+            return True
     return any(_varies(each, depth - 1) for each in fields)
 
 

@@ -21,7 +21,8 @@ from typing import Any
 from everypath.languages.python.heap import garbage, identity, kinds, stacks
 from everypath.languages.python.heap.flags import RunAborted, live, preexisting
 from everypath.languages.python.heap.kinds import class_mro, class_namespace
-from everypath.languages.python.memory import deaths
+from everypath.languages.python.memory import deaths, interpreter_records
+from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.memory.histories import History
 from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import models
@@ -87,6 +88,7 @@ class _Collector:
         # What survived a collection is in the oldest generation.
         self.has_old_objects = False
         self.searches = 0  # for garbage
+        self.sees_classes = False  # the program can tell when one is collected
         # By thread: where its last operation was, and whether it passed a safepoint since a point.
         self._places: dict[ThreadState, safepoints.Place | None] = {}
         self._passed: set[ThreadState] = set()
@@ -207,6 +209,12 @@ class _Collector:
         if current.run.turn_on(_WATCHING) and self._history.last:
             _make_point(*self._history.last)
 
+    def try_before_deaths(self) -> None:
+        """A weak container takes its callbacks with it, whenever it dies."""
+        self.try_earlier()
+        for place in self._history.before_deaths:
+            _make_point(*place)
+
     def _once_alone(self) -> None:
         """Garbage stays garbage. So if there is none now, there was none to collect so far."""
         if not self._chooser and not _finalisable():
@@ -240,6 +248,8 @@ def _unless_aborted(hook: Callable[[Any], object], details: Any) -> None:
 def _unreachable() -> dict[int, object]:
     if current.run.observer:
         current.run.observer.settle()  # it holds the last thing written
+    if _collector.sees_classes:
+        kinds.forget_classes(preexisting)
     identity.sweep()
     _collector.searches += 1
     return garbage.unreachable(identity.held, deaths.held)
@@ -303,7 +313,7 @@ def end_run(generation: int) -> None:
     _collector.collect(partial(gc.collect, 2 if is_full else generation))
     _collector.learn()
     if deaths.with_callbacks() < before:  # their references may have gone with the test's variables
-        _collector.try_earlier()
+        _collector.try_before_deaths()
 
 
 def before_revival() -> None:
@@ -320,6 +330,27 @@ def before_look(site: Site, key: int) -> None:
     if is_first and _collector.searches < _MOST_SEARCHES and key in _unreachable():
         run.turn_on(_WATCHING)
         _make_point(site, run.alone)
+
+
+@models("<class>", "__subclasses__")
+def _subclasses(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A class holds its subclasses weakly, and each of them is a cycle."""
+    if not args and (made := _watch_subclasses(method())):
+        current.run.track_deaths()
+        _collector.sees_classes = True
+        if "t" in sys.abiflags:  # there a class's references are not counted
+            current.run.rest_on("that no class is collected before __subclasses__() lists it")
+        for key in made:
+            before_look(site, key)
+        if live.watching:
+            observe(site, tuple, [(number, WHOLE, False) for number in made.values()])
+    return interpreter_records.subclasses(site, method, *args, **kwargs)
+
+
+def _watch_subclasses(classes: list[type]) -> dict[int, int]:
+    """By id: the locations of those that the run made."""
+    made = [each for each in classes if id(each) not in preexisting]
+    return {id(each): deaths.weak_location(each, is_look=True) for each in made}
 
 
 @models("builtins.object", "__new__")

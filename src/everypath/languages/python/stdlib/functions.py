@@ -1,6 +1,7 @@
 """Models for the other C functions and types of the standard library."""
 
 import sys
+from copyreg import dispatch_table
 from dataclasses import replace
 from functools import partial
 from types import FrameType, FunctionType
@@ -32,6 +33,7 @@ from everypath.languages.python.memory.footprints import (
     STORES,
     WRITES,
     Locks,
+    reading_all,
     reading_inside,
 )
 from everypath.languages.python.memory.native_calls import (
@@ -47,7 +49,7 @@ from everypath.languages.python.memory.native_calls import (
 )
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.memory.results import comparing_keys
-from everypath.languages.python.memory.set_order import order_blind, ranking
+from everypath.languages.python.memory.set_order import hashing, order_blind, ranking
 from everypath.languages.python.memory.stand_ins import Field, Items, is_keyed_lazily
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sync.lock_reprs import showing_locks
@@ -237,6 +239,8 @@ def _pickling(model: Uses, site: Site, function: Any, /, *args: Any, **kwargs: A
             name = each.__qualname__.partition(".")[0]
             if name in rebound and (module := sys.modules.get(each.__module__)):
                 attributes.read(module, name, site + "<name>")
+    if live.watching:
+        model = model.touching(reading_all(dispatch_table))
     return model(site, function, *args, **kwargs)
 
 
@@ -258,7 +262,7 @@ def _counting(site: Site, function: Any, /, *args: Any) -> Any:
 
 _KEEPING = replace(OPAQUE, first=STORES, rest=STORES)
 _PICKLING = Uses(first=READS_ATTRIBUTES, rest=READS_DEEPLY)
-_COPYING_PAIRS = consumers.of_pairs(Uses(rest=STORES, locks=Locks.ALL))
+_COPYING_PAIRS = consumers.of_pairs(Uses(rest=STORES, iterates=True, locks=Locks.ALL))
 _COUNTING = Uses(first=WRITES, iterates=True)
 _WALKING = walking(READING)
 _SOURCES = slice(1, None)
@@ -289,7 +293,8 @@ declare(
         "any all": order_blind(consumers.comparing),
         "dict": _COPYING_PAIRS,
         "set frozenset": walking(Uses(collects=True, locks=Locks.ALL), set),
-        "hash slice range object type property staticmethod classmethod method": STORING,
+        "hash": hashing(STORING),
+        "slice range object type property staticmethod classmethod method": STORING,
         "mappingproxy": STORING,
         "memoryview": _MEASURING,  # what is viewed cannot be resized
         # These look at their caller's frame, so no frame of ours may come between.

@@ -1,26 +1,25 @@
 """functools.cache and lru_cache, whose entries live in C."""
 
-import sys
-from collections.abc import Sequence
-from functools import partial
-from types import FunctionType
+from collections.abc import Hashable, Sequence
+from functools import lru_cache, partial
+from types import FunctionType, MethodType
 from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import Unobserved, live, preexisting
+from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory import granularity
-from everypath.languages.python.memory.accesses import hooked, perform
+from everypath.languages.python.memory.accesses import hooked, observe, perform
 from everypath.languages.python.memory.footprints import key_part, writing_all
 from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import Resource
-from everypath.languages.python.stdlib.pure_caches import is_pure_call
+from everypath.languages.python.stdlib.pure_caches import is_pure_call, is_standard_cache
 from everypath.model.accesses import WHOLE, Access, Site
 
-# In a cache this small, any call may evict any other's entry.
-SMALL = 32
 _CACHE = "functools._lru_cache_wrapper"
+_MISS: Site = "functools:cache:a miss"
 
 
 class _Entries(Resource):
@@ -30,20 +29,41 @@ class _Entries(Resource):
         super().__init__(cached)
         self.known: set[object] = set()
         # The standard library caches only what it could work out again.
-        is_standard = str(cached.__module__).partition(".")[0] in sys.stdlib_module_names
-        if is_standard and type(cached.__wrapped__) is FunctionType:
-            cached.cache_clear()
+        with Unobserved():
+            if is_standard_cache(cached):
+                cached.cache_clear()
         info = _info(cached)
-        self.small = info.maxsize is not None and info.maxsize <= SMALL
-        self.room = (info.maxsize or sys.maxsize) - info.currsize
+        self.room = None if info.maxsize is None else info.maxsize - info.currsize
         self.misses_before = info.misses
         # A cache that was empty can be emptied again. One that was not must stay as it was.
         self.precious = id(cached) in preexisting and info.currsize > 0
         if id(cached) in preexisting and not self.precious:
             current.run.undo.restorers[id(cached)] = cached.cache_clear
+        # Once a run has filled the cache, the order of any two calls may decide what is evicted.
+        self.evicting = f"functools:lru_cache:{getattr(cached, '__qualname__', '')} evicts"
+        self.is_ordered = current.run.is_on(self.evicting)
+        # C would call what is no Python function with no hook, and with no step before the store.
+        # So the run uses a cache of ours in its place, unless that would lose entries.
+        inner = cached.__wrapped__
+        inner = inner.__func__ if type(inner) is MethodType else inner
+        self.is_hooked = type(inner) is FunctionType
+        self.twin: Any = None
+        if not (self.is_hooked or info.currsize):
+            with Unobserved():
+                twin = lru_cache(**cached.cache_parameters())
+                self.twin = twin(partial(self._missing, cached.__wrapped__))
+
+    def part(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Hashable:
+        return WHOLE if kwargs or self.is_ordered else key_part(args)
 
     def calling(self, _cached: Any, part: Any) -> Sequence[Access]:
         return ((self.number, part, part not in self.known),)
+
+    def _missing(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        result = hooked(function, _MISS)(*args, **kwargs)
+        if live.watching:
+            observe(f"{_MISS} stored", tuple, ((self.number, self.part(args, kwargs), True),))
+        return result
 
 
 def _info(cached: Any) -> Any:
@@ -60,23 +80,24 @@ def _call(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if is_pure_call(cached, args, kwargs):
         with Unobserved():
             return cached(*args, **kwargs)
-    is_native = hooked(cached.__wrapped__, site) is not cached.__wrapped__  # also instruments it
-    entries = _Entries.of(cached)
-    part = (
-        WHOLE if kwargs or entries.small or len(entries.known) >= entries.room else key_part(args)
-    )
-    call = partial(_with_native_function, site, cached, part) if is_native else cached
+    hooked(cached.__wrapped__, site)  # which instruments it
+    run, entries = current.run, _Entries.of(cached)
+    part, used = entries.part(args, kwargs), entries.twin or cached
+    call = used if entries.is_hooked or entries.twin else partial(_unhooked, site, cached, part)
     try:
         result = perform(site, entries.calling, (cached, part), call, args, kwargs)
     finally:
-        if entries.precious and _info(cached).misses != entries.misses_before:
-            current.run.needs.leaks = True
+        if entries.precious or entries.room is not None:
+            misses = _info(used).misses - entries.misses_before
+            run.needs.leaks |= entries.precious and misses != 0
+            if entries.room is not None and misses > entries.room and len(run.threads) > 1:
+                run.turn_on(entries.evicting)
     if part is not WHOLE:
         entries.known.add(part)
     return result
 
 
-def _with_native_function(site: Site, cached: Any, part: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _unhooked(site: Site, cached: Any, part: Any, /, *args: Any, **kwargs: Any) -> Any:
     """There is no step between the look-up and a function of C's."""
     if current.run.is_step(site):
         granularity.doubt(site, _Entries.of(cached).calling(cached, part), cached)
@@ -87,14 +108,18 @@ def _with_native_function(site: Site, cached: Any, part: Any, /, *args: Any, **k
 def _clear(site: Site, method: Any, /) -> Any:
     entries = _Entries.of(method.__self__)
     current.run.needs.leaks |= entries.precious
-    perform(site, writing_all, (method.__self__,), method, ())
+    used = entries.twin or method.__self__
+    perform(site, writing_all, (method.__self__,), used.cache_clear, ())
     entries.known.clear()
+    entries.misses_before, entries.room = 0, _info(used).maxsize
 
 
 @models(_CACHE, "cache_info")
 def _inspect(site: Site, method: Any, /) -> Any:
     """Hits change it and are recorded as reads, so this counts as a write."""
-    return perform(site, writing_all, (method.__self__,), method, ())
+    entries = _Entries.instances.get(object_number(method.__self__))
+    used = (entries and entries.twin) or method.__self__
+    return perform(site, writing_all, (method.__self__,), used.cache_info, ())
 
 
 declare(_CACHE, {"*": STORING})

@@ -9,22 +9,30 @@ import re
 import sys
 from collections.abc import Callable
 from enum import Flag
-from functools import partial
-from types import ModuleType
+from functools import cache, partial
+from itertools import count, takewhile
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import Unobserved, live, rebound
 from everypath.languages.python.heap.kinds import ATOMS, class_mro
+from everypath.languages.python.heap.unpatched import Unpatched
+from everypath.languages.python.instrument.origins import line_of
 from everypath.languages.python.memory import operators
 from everypath.languages.python.memory.declining import decline, function_at
 from everypath.languages.python.memory.registry import declare, models
+from everypath.languages.python.runtime import current
+from everypath.languages.python.stdlib import warnings_module
 from everypath.languages.python.stdlib.standard_code import has_standard, is_standard
 from everypath.model.accesses import Site
 
 _LOOKING = "__hash__", "__eq__", "__repr__", "__getattr__", "__getattribute__"
 _COMBINING = "_missing_", "_iter_member_", "_numeric_repr_", "_get_value", "__setattr__", "__eq__"
 _STANDARD = sys.stdlib_module_names | {"typing_extensions"}
+_CACHING = re.compile(r"\s*@(\w+\.)?_?(lru_|tp_)?cache\b")
+# Is among the rebound names once a trusted call has warned. So is a name for each such call.
+_WARNS = "<a cache warns>"
 _TYPING = frozenset(["typing", "typing_extensions", "types", "annotationlib", "collections.abc"])
 
 
@@ -76,12 +84,26 @@ FUNCTIONS: dict[str, Callable[..., bool]] = {
 }
 
 
+def is_standard_cache(cached: Any) -> bool:
+    """Whether the standard library itself caches that function. Anyone can wrap `os.getenv`."""
+    function = getattr(cached, "__wrapped__", None)
+    if type(function) is not FunctionType or not is_standard(function):
+        return False
+    return _is_defined_cached(function.__code__.co_filename, function.__code__)
+
+
+@cache
+def _is_defined_cached(_filename: str, code: CodeType) -> bool:
+    with Unpatched():
+        lines = map(partial(line_of, code), count(code.co_firstlineno))
+        decorators = takewhile(lambda line: line.lstrip().startswith("@"), lines)
+        return any(map(_CACHING.match, decorators))
+
+
 def is_pure_call(cached: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
     """Whether this call through `lru_cache` is trusted."""
-    if str(cached.__module__).partition(".")[0] not in _STANDARD:
-        return False
     with Unobserved():
-        return is_standard(cached.__wrapped__) and _are_inert(*args, *kwargs.values())
+        return is_standard_cache(cached) and _are_inert(*args, *kwargs.values())
 
 
 @models("sysconfig", "_expand_vars")
@@ -104,8 +126,15 @@ def _trusting(is_trusted: Callable[..., bool], site: Site, _function: Any, /, *a
     if live.symbolic:
         args = tuple(map(inputs.plain, args))
     with Unobserved():
-        if is_trusted(*args):
-            return function_at(site)(*args)
+        if is_trusted(*args) and not (_WARNS in rebound and f"{_WARNS}{args}" in rebound):
+            before = warnings_module.count()
+            try:
+                return function_at(site)(*args)
+            finally:
+                if warnings_module.count() != before:  # as a doubtful pattern does, on a miss only
+                    rebound.update([_WARNS, f"{_WARNS}{args}"])
+                    current.run.must_repeat = True
+                    re.purge()
     return decline(site, *args)
 
 

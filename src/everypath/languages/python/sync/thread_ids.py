@@ -14,6 +14,7 @@ from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import Resource, per_run
 from everypath.languages.python.runtime.threads import ThreadState
+from everypath.languages.python.sync.locks import Lock
 from everypath.model.accesses import WHOLE, Site
 
 _FIRST = 0x7F00_0000_0000
@@ -21,6 +22,8 @@ _FIRST = 0x7F00_0000_0000
 _holders: dict[ThreadState, Resource] = per_run({})
 _looked_at: set[str] = per_run(set())
 _reused: list[int] = per_run([])
+# The threads that ended as the owner of an RLock, which knows its owner by id.
+_owners: list[ThreadState] = per_run([])
 
 
 def _mode(thread_name: str) -> Site:
@@ -83,6 +86,19 @@ def assign(state: ThreadState, life: Resource, used: int | None) -> None:
     state.instance._ident, state.instance._native_id = _watched(state), _FIRST + state.number
     if current.run.is_on(_mode(state.name)):
         _holders[state] = life
+    if _owners:
+        current.run.turn_on(_mode(state.name))
+        for lock in Lock.instances.values():
+            if lock.recursive and lock.owner and lock.owner.ident == used:
+                lock.owner = state
+
+
+def note_locks_left(state: ThreadState) -> None:
+    """The thread ends without having released all that it took."""
+    if any(lock.recursive and lock.owner is state for lock in Lock.instances.values()):
+        _owners.append(state)
+        for thread in current.run.threads[1:]:
+            current.run.turn_on(_mode(thread.name))
 
 
 def _watched(state: ThreadState) -> Ident:

@@ -8,6 +8,8 @@ import threading
 from functools import partial
 from typing import Any
 
+from everypath.languages.python.heap.flags import rebound
+from everypath.languages.python.memory import attributes
 from everypath.languages.python.memory.accesses import invoke
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
@@ -52,6 +54,8 @@ def note_earlier_hooks() -> None:
 def install_hooks() -> None:
     """A thread begins, under what the test gave to `threading.settrace` and `setprofile`."""
     for (name, _, put), earlier in zip(_HOOKS, _earlier, strict=True):
+        if name in rebound:
+            attributes.read(threading, name, f"threading:Thread.run:{name}")
         hook = getattr(threading, name)
         if hook is not earlier and hook is not None:
             if not (current.run.on_real_threads or current.run.turn_on(REAL_THREADS)):

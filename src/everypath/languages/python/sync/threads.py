@@ -8,23 +8,24 @@ from types import BuiltinFunctionType, FunctionType, SimpleNamespace
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import RunAborted, preexisting
+from everypath.languages.python.heap.flags import RunAborted, live, preexisting
 from everypath.languages.python.heap.identity import THREADS, namespace_number, object_number
-from everypath.languages.python.memory import deaths
-from everypath.languages.python.memory.accesses import hooked
+from everypath.languages.python.memory import attributes, deaths, operators
+from everypath.languages.python.memory.accesses import hooked, observe
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.runtime.operations import fixed
-from everypath.languages.python.runtime.resources import Resource, per_run
+from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
-from everypath.languages.python.sync import thread_ids, thread_state
+from everypath.languages.python.sync import thread_ids, thread_names, thread_state
 from everypath.languages.python.sync.events import Flag
-from everypath.model.accesses import WHOLE, Site
+from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.traces import Action
 
 _THREAD = "threading.Thread"
-_names_made: list[None] = per_run([])
+_RUN: Site = "threading:Thread.run:its target"
+_TARGET = "_target", "_args", "_kwargs"
 
 
 class _Life(Resource):
@@ -51,18 +52,13 @@ def _unset_event() -> threading.Event:
     return event
 
 
-def _new_name(template: str) -> str:
-    _names_made.append(None)
-    return template % len(_names_made)
-
-
 # Thread's own `__init__`, as it was before it was instrumented, less what only real threads need.
 _plain_init = FunctionType(
     threading.Thread.__init__.__code__.replace(co_filename=__file__),
     {
         **vars(threading),
         "Event": _unset_event,
-        "_newname": _new_name,
+        "_newname": thread_names.new_name,
         "_dangling": SimpleNamespace(add=id),
         "_make_invoke_excepthook": type(None),
     },
@@ -84,10 +80,21 @@ def _run_target(_site: Site, _function: Any, /, thread: Any) -> None:
     if id(thread) in preexisting:
         current.run.undo.save_attribute(thread, "_target")
     try:
+        if live.watching:
+            observe(_RUN, _on_target, thread)
         if getattr(thread, "_target") is not None:  # noqa: B009 (a second run misses it)
-            hooked(thread._target, _target_site(thread._target))(*thread._args, **thread._kwargs)
+            hooked(thread._target, _target_site(thread._target))(
+                *operators.spread(thread._args, f"{_RUN}'s arguments", tuple),
+                **operators.keywords(thread._kwargs, f"{_RUN}'s keywords"),
+            )
     finally:
         del thread._target, thread._args, thread._kwargs
+
+
+def _on_target(thread: Any) -> list[Access]:
+    """They are read now, and deleted in the end."""
+    number = namespace_number(thread)
+    return [(number, name, True) for name in _TARGET]
 
 
 def _target_site(target: object) -> Site:
@@ -110,8 +117,10 @@ def _start(site: Site, _function: Any, /, thread: Any) -> None:
     run.inputs.settle()
     run.set_alone(False)
     used = thread_ids.take_over(site)
-    ident = namespace_number(thread), "_ident", True
-    run.step(fixed(site, Action.START, *life.writing(), ident))
+    own = namespace_number(thread)
+    fields = (own, "_ident", True), (own, "_native_id", True), (own, "_daemonic", False)
+    started = object_number(thread._started), "state", True
+    run.step(fixed(site, Action.START, *life.writing(), *fields, started))
     run.describe(inputs.peek(thread._name))
     if thread._started._flag:
         raise RuntimeError("threads can only be started once")
@@ -142,12 +151,15 @@ def run_thread(life: _Life, state: ThreadState) -> None:
     except BaseException as error:
         _report(error, state.instance)
     state.locals.clear()
+    if state.locks_held:
+        thread_ids.note_locks_left(state)
     _end(life, state)
     state.instance = None
     run.retire()
 
 
 def _call_run(thread: Any) -> None:
+    attributes.read(thread, "run", "threading:Thread.run:run")
     body = hooked(thread.run, "threading:Thread.run")
     context = getattr(thread, "_context", None) if sys.version_info >= (3, 14) else None
     if type(context).__name__ == "Context":
@@ -159,6 +171,7 @@ def _call_run(thread: Any) -> None:
 def _report(error: BaseException, thread: Any) -> None:
     """A test that sets `threading.excepthook` expects the exception."""
     run = current.run
+    attributes.read(threading, "excepthook", "threading:Thread.run:excepthook")
     if threading.excepthook is run.excepthook or run.over:
         run.fail(error)
     # Python's own hook only prints, and since 3.13 it runs a lot of Python code to do so.
@@ -237,6 +250,7 @@ def _enumerate() -> list[Any]:
 @models(_THREAD, "__repr__")
 def _text(_site: Site, _function: Any, /, thread: Any) -> str:
     alive = _is_alive(thread)
+    thread_names.note_read(thread)
     words = ["started" if alive else "stopped" if thread._started._flag else "initial"]
     words += ["daemon"] * thread._daemonic + [str(thread._ident)] * (thread._ident is not None)
     return f"<{type(thread).__name__}({thread._name}, {' '.join(words)})>"

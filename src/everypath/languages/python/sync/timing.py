@@ -87,6 +87,7 @@ def _utc_now(site: Site, method: Any, /) -> Any:
     def convert(now: int) -> Any:
         return method.__self__(*_gmtime(now // SECOND)[:6], now % SECOND // 1000)
 
+    method()  # for its warning
     return _followed(site, "time", SECOND, convert)
 
 

@@ -1,7 +1,8 @@
 """Functions of the standard library's C modules that have no model of their own.
 
 A module is a location, unless it is known to keep no state. A function that is not known to only
-read that state writes it, and since the change cannot be undone, each run then gets a fork.
+read that state writes it, and since the change cannot be undone, each run then gets a fork. Any
+other C code may consult that state, as `str.encode` does the registry of error handlers.
 """
 
 import re
@@ -13,11 +14,12 @@ from everypath.languages.python.heap.flags import live, preexisting
 from everypath.languages.python.heap.identity import FILES, object_number
 from everypath.languages.python.memory.native_calls import STORING, UNKNOWN
 from everypath.languages.python.memory.registry import declare
+from everypath.languages.python.memory.settings import SETTINGS, touching_settings
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import WHOLE, Access, Site
 
 _READING = re.compile(
-    r"_*(get|is|list|lookup|search|current|stat|fstat|read(?:er|link)|writer|find|.*_(en|de)code$)"
+    r"_*(get|is|list|lookup|search|current|stat|fstat|read(?:er|link)|writer|find|(.*_)?(en|de)code$)"
 )
 _OUTSIDE = replace(UNKNOWN, outside=True)
 
@@ -35,9 +37,12 @@ def _using_module(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> An
     accesses: list[Access] = [(object_number(_using_module), module, writes)]
     if module in ("posix", "fcntl"):
         accesses.append((FILES, WHOLE, writes))
-    elif writes and module != "atexit" and preexisting:
-        run.needs.leaks = True
-        run.start_over()
+    elif writes and module != "atexit":
+        run.rebind(SETTINGS)
+        accesses += touching_settings(True)
+        if preexisting:
+            run.needs.leaks = True
+            run.start_over()
     return _OUTSIDE.touching(accesses)(site, function, *args, **kwargs)
 
 

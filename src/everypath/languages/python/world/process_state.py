@@ -4,6 +4,7 @@ import _csv
 import _locale
 import _signal  # type: ignore[import-not-found]
 import _socket
+import _thread
 import os
 import sys
 import time
@@ -17,14 +18,14 @@ from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.accesses import invoke, observe
 from everypath.languages.python.memory.registry import declare
-from everypath.languages.python.memory.settings import SETTINGS, touching_settings
+from everypath.languages.python.memory.settings import RECURSION_LIMIT, SETTINGS, touching_settings
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.watchdog import watchdog
 from everypath.languages.python.sandbox.interception import real
 from everypath.model.accesses import Access, Site
 
-# Bound now, because tests replace it.
-_umask = os.umask
+# Bound now, because tests replace them.
+_umask, _stack_size = os.umask, _thread.stack_size
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,14 +33,19 @@ class Setting:
     name: str
     get: Callable[[], Any]
     put: Callable[[Any], object]
-    # Any C function may consult it.
-    is_ambient: bool = False
+    # Any C function may consult it, unless none is known to.
+    is_ambient: bool = True
 
     def touching(self, writes: bool) -> Sequence[Access]:
         own = (object_number(Setting), self.name, writes)
         return (own, *touching_settings(writes)) if self.is_ambient else (own,)
 
     def save(self) -> None:
+        """It is about to change."""
+        if self.is_ambient:
+            current.run.rebind(SETTINGS)
+        if self is _DEPTH:
+            current.run.rebind(RECURSION_LIMIT)
         restorers = current.run.undo.restorers
         if self.name not in restorers:
             restorers[self.name] = partial(self.put, self.get())
@@ -47,8 +53,6 @@ class Setting:
     def use(self, writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if writes:
             self.save()
-            if self.is_ambient:
-                current.run.rebind(SETTINGS)
         if live.watching:
             observe(site, self.touching, writes)
         else:
@@ -67,11 +71,18 @@ def _current_umask() -> int:
     return mask
 
 
+def _current_stack_size() -> int:
+    """Asking for it sets it too."""
+    size = _stack_size()
+    _stack_size(size)
+    return size
+
+
 def _handler(number: Any) -> Setting:
     if number == _signal.SIGALRM:
         watchdog.lend()
     get, put = partial(_signal.getsignal, number), partial(_put_handler, number)
-    return Setting(f"signal {number}", get, put)
+    return Setting(f"signal {number}", get, put, is_ambient=False)
 
 
 def _put_handler(number: Any, handler: Any) -> None:
@@ -106,13 +117,15 @@ FOLDER = Setting("folder", real.getcwd, real.chdir)
 _UMASK = Setting("umask", _current_umask, _umask)
 _FIELD_SIZE = Setting("field size", _csv.field_size_limit, _csv.field_size_limit)
 _all_of_locale = partial(_locale.setlocale, _locale.LC_ALL)
-_LOCALE = Setting("locale", _all_of_locale, _all_of_locale, is_ambient=True)
+_LOCALE = Setting("locale", _all_of_locale, _all_of_locale)
 # C reads the variable anew for most conversions, so assigning it sets the zone too.
-ZONE = Setting("time zone", _zone, _put_zone, is_ambient=True)
+ZONE = Setting("time zone", _zone, _put_zone)
 _TIMEOUT = Setting("socket timeout", _socket.getdefaulttimeout, _socket.setdefaulttimeout)
-_DIGITS = Setting("digits", sys.get_int_max_str_digits, sys.set_int_max_str_digits, is_ambient=True)
+_DIGITS = Setting("digits", sys.get_int_max_str_digits, sys.set_int_max_str_digits)
 _DEPTH = Setting("recursion limit", sys.getrecursionlimit, sys.setrecursionlimit)
+_STACK = Setting("stack size", _current_stack_size, _stack_size, is_ambient=False)
 
+declare("_thread", {"stack_size": partial(_STACK.use, True)})
 declare("posix", {"getcwd getcwdb": partial(FOLDER.use, False), "umask": partial(_UMASK.use, True)})
 declare("time", {"tzset": partial(ZONE.use, True)})
 declare("_csv", {"field_size_limit": partial(_FIELD_SIZE.use_either, 0)})

@@ -11,7 +11,13 @@ from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.stacks import caller_of_library
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
-from everypath.languages.python.memory.footprints import STORES, WRITES, Locks, writing_all
+from everypath.languages.python.memory.footprints import (
+    STORES,
+    WRITES,
+    Locks,
+    reading_all,
+    writing_all,
+)
 from everypath.languages.python.memory.native_calls import Uses
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
@@ -31,8 +37,11 @@ _draws: Counter[int] = per_run(Counter())
 _choices: Counter[int] = per_run(Counter())
 
 
-def _is_seeded(generator: Any) -> bool:
+def _is_seeded(generator: Any, site: Site) -> bool:
     """A generator that the test has seeded gives what it always gives."""
+    # Other draws commute, but another thread may be about to seed it.
+    if live.watching and not _seeded.get(object_number(generator)):
+        observe(f"{site} unseeded", reading_all, generator)
     seeded = _seeded.get(object_number(generator))
     if seeded is not None:
         return seeded
@@ -78,9 +87,9 @@ def _seed(site: Site, _function: Any, /, generator: Any, seed: Any, version: int
 
 
 @models("random.Random", "_randbelow_with_getrandbits")
-def _below(_site: Site, _function: Any, /, generator: Any, bound: Any) -> int:
+def _below(site: Site, _function: Any, /, generator: Any, bound: Any) -> int:
     bound = inputs.plain(bound)
-    if _is_seeded(generator):
+    if _is_seeded(generator, site):
         while True:  # each draw is a step, and one that is too large is drawn again
             drawn = hooked(generator.getrandbits, "random:Random._randbelow")(bound.bit_length())
             if drawn < bound or not bound:
@@ -92,7 +101,7 @@ def _below(_site: Site, _function: Any, /, generator: Any, bound: Any) -> int:
 
 @models("_random.Random", "random getrandbits")
 def _draw(site: Site, method: Any, /, *args: Any) -> Any:
-    if _is_seeded(method.__self__):
+    if _is_seeded(method.__self__, site):
         return _USING_STATE(site, method, *args)
     args = tuple(map(inputs.plain, args))
     if args and 0 <= args[0] < MAX_OPTIONS.bit_length() and current.run.options.vary_random:
@@ -102,8 +111,8 @@ def _draw(site: Site, method: Any, /, *args: Any) -> Any:
 
 @models("_random.Random", "setstate")
 def _set_state(site: Site, method: Any, /, *args: Any) -> Any:
+    _USING_STATE(site, method, *args)
     _seeded[object_number(method.__self__)] = True
-    return _USING_STATE(site, method, *args)
 
 
 @models("posix", "urandom getrandom")

@@ -94,16 +94,18 @@ def _ending_process(_site: Site, function: Any, /, *_args: Any, **_kwargs: Any) 
     current.run.cut(LimitKind.UNMODELLED, message)
 
 
-def _set_variable(site: Site, function: Any, /, name: Any, *value: Any) -> Any:
+def _set_variable(site: Site, function: Any, /, name: Any, *value: Any) -> None:
     with Unpatched():
         key = os.fsencode(inputs.plain(name))
         before = os.environb.get(key)
         current.run.record.assigned += [(key, each) for each in value if type(each) is bytes]
+    if key == b"TZ":
+        ZONE.use(True, site, function, name, *value)
+    else:
+        invoke(function, (name, *value), {})
+    # Only now, since a name that the call refuses would be refused again.
     restorer = partial(os.unsetenv, key) if before is None else partial(os.putenv, key, before)
     current.run.undo.restorers.setdefault(("environment", key), restorer)
-    if key == b"TZ":
-        return ZONE.use(True, site, function, name, *value)
-    return invoke(function, (name, *value), {})
 
 
 declare(
