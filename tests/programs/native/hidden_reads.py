@@ -138,7 +138,7 @@ def test_built_in_that_another_thread_replaces():
 
 
 def test_special_method_that_another_thread_assigns():
-    """incomplete unmodelled"""
+    """fail assertion"""
 
     class Box:
         def __len__(self):

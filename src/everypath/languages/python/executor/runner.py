@@ -15,7 +15,7 @@ from everypath.languages.python.heap.unpatched import drop_patches
 from everypath.languages.python.importing import graph, loading, revealing
 from everypath.languages.python.inputs import Parameters
 from everypath.languages.python.instrument.reaching import reaching
-from everypath.languages.python.memory import deaths, function_fields, set_order
+from everypath.languages.python.memory import deaths, dispatch, function_fields, set_order
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.callbacks import open_calls
 from everypath.languages.python.observers.trace import Tracer
@@ -83,6 +83,7 @@ class Runner:
         threads.begin_main()
         reaching.begin_run()
         function_fields.begin_run()
+        dispatch.begin_run()
         revealing.hide_all()
         collector.begin_run()
         set_order.begin_run()

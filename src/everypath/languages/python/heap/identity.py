@@ -6,12 +6,13 @@ nothing else refers to them.
 """
 
 import gc
+from collections.abc import Callable
 from functools import partial
 from itertools import count
 from mmap import mmap
 from sys import getrefcount
 from typing import Any, Final
-from weakref import ref
+from weakref import getweakrefs, ref
 
 from everypath.languages.python.heap.kinds import ITERATOR, LOCAL, known_traits, traits_of
 
@@ -32,6 +33,12 @@ held: dict[int, object] = {}
 _watchers: list[ref[Any]] = []
 _numbers = count(FILES + 1)
 ONLY_HELD = max(map(getrefcount, {0: []}.values()))
+
+
+class Watcher(ref[Any]):
+    """A weak reference of ours, which the program is not to see."""
+
+    __slots__ = ()
 
 
 def object_number(value: object) -> int:
@@ -78,10 +85,22 @@ def _enter(table: dict[int, int], value: object, number: int) -> int:
     key = id(value)
     table[key] = number
     if (known_traits.get(id(type(value))) or traits_of(value)).weak:
-        _watchers.append(ref(value, partial(table.pop, key)))
+        _watchers.append(Watcher(value, partial(table.pop, key)))
     else:
         held[key] = value
     return number
+
+
+def unwatched(value: object, work: Callable[[], Any]) -> Any:
+    """Do work that a weak reference to the value would prevent. It keeps its numbers."""
+    ours = set(map(id, getweakrefs(value)))
+    _watchers[:] = [watcher for watcher in _watchers if id(watcher) not in ours]
+    try:
+        return work()
+    finally:
+        for table in _TABLES:
+            if id(value) in table:
+                _enter(table, value, table[id(value)])
 
 
 def held_count() -> int:

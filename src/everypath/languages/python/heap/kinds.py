@@ -76,10 +76,19 @@ _KNOWN: dict[type, int] = {
     partial: HOLDER,
 }
 _KNOWN_BY_NAME = {"_multiprocessing.SemLock": LOCK, "array.array": BUFFER, "sqlite3.Cursor": OPAQUE}
-_IMMUTABLE_MODULES = frozenset(
-    """builtins types typing datetime decimal re _sre _struct weakref _weakref _contextvars
-    functools _functools operator _operator zoneinfo ast _ast collections _collections _json _abc
-    _typing sys posix unicodedata""".split()
+# The standard library's C types that never change, or only by what a model or an attribute's hook
+# sees. Any other is opaque.
+_PLAIN_TYPES = frozenset(
+    """NoneType NotImplementedType ellipsis complex range super module function code cell frame
+    traceback method method-wrapper instancemethod builtin_function_or_method builtin_method
+    property classmethod staticmethod classmethod_descriptor getset_descriptor member_descriptor
+    method_descriptor wrapper_descriptor _tuplegetter coroutine async_generator FrameLocalsProxy
+    PyCapsule EncodingMap managedbuffer TaskStepMethWrapper GenericAlias UnionType Union Generic
+    TypeVar TypeVarTuple ParamSpec ParamSpecArgs ParamSpecKwargs TypeAliasType NoDefaultType
+    _ConstEvaluator AST date time datetime timedelta timezone tzinfo ZoneInfo Decimal ContextManager
+    Pattern Match SRE_Template Struct Encoder Scanner UCD DirEntry ReferenceType ProxyType
+    CallableProxyType ContextVar Token MISSING attrgetter itemgetter methodcaller KeyWrapper
+    _lru_cache_wrapper _PlaceholderType _abc_data""".split()
 )
 # pydantic's are declared frozen in Rust. The functions of Cython, pybind11 and nanobind are
 # objects too.
@@ -107,10 +116,26 @@ def _behind_array(array: Any) -> object:
     return base.base if type(base).__name__ == "DummyArray" else base  # as `as_strided` makes
 
 
+def _behind_c_data(data: Any) -> object:
+    """The structure that it is a field of, the buffer that it lies in, or what it points to."""
+    if data._b_base_ is not None:
+        return data._b_base_
+    kept = [*data._objects.values()] if type(data._objects) is dict else [data._objects]
+    if not data._b_needsfree_:
+        return next((each for each in kept if type(each) is memoryview), None)
+    owners = [each for each in kept if traits_of(each).behind is _behind_c_data]
+    owners = [each for each in owners if each._b_base_ is None and not _is_pointer(each)]
+    return owners[0] if owners and _is_pointer(data) else None
+
+
+def _is_pointer(data: object) -> bool:
+    return str(traits_of(data).base.__name__) == "_Pointer"
+
+
 _VIEWS: dict[str, Callable[[Any], object]] = {
     "builtins.memoryview": _behind_memoryview,
     "_io._BytesIOBuffer": lambda buffer: gc.get_referents(buffer)[-1],
-    "_ctypes._CData": lambda data: data._b_base_,
+    "_ctypes._CData": _behind_c_data,
     **dict.fromkeys(["numpy.ndarray", "numpy.void", "numpy.flatiter"], _behind_array),
 }
 
@@ -246,7 +271,7 @@ def _kind(traits: Traits) -> int:
         return FOREIGN
     if traits.is_native("__next__") and "Proxy" not in base.__name__:
         return ITERATOR
-    return PLAIN if package in _IMMUTABLE_MODULES and base.__name__ != "Context" else OPAQUE
+    return PLAIN if base.__name__ in _PLAIN_TYPES else OPAQUE
 
 
 def _is_constant(traits: Traits, names: list[str]) -> bool:

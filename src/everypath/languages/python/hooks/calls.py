@@ -52,7 +52,7 @@ from everypath.model.accesses import Site
 # The subclass of built-in methods that know their defining class.
 _DefinedMethodType: type = type(SimpleQueue().get)
 _function_models: dict[object, Model | None] = {}
-_MAKERS = ("__new__", "__init__")
+_MAKERS = ("__new__", "__init__", "__abstractmethods__")
 _CALLING_CLASS = vars(type)["__call__"]
 _UNBOUND = (MethodDescriptorType, WrapperDescriptorType)
 

@@ -106,7 +106,7 @@ def reveal(name: str) -> None:
     with Unobserved():
         loads, fresh = bundle(name, known), bundle(name, frozenset(_revealed))
     if fresh.modules and not run.alone:
-        observe(f"{SITE}:body of {name}", _reading, fresh)
+        observe(f"{SITE}:body of {name}", _revealing, name, fresh)
     is_patched = builtins.__import__ is not _import
     with Unpatched():
         fresh = bundle(name, frozenset(_revealed))
@@ -124,6 +124,19 @@ def reveal(name: str) -> None:
     graph.show(fresh)
     _revealed.add(name)
     _known[thread] = known | {name}
+
+
+def _revealing(name: str, fresh: Bundle) -> Sequence[Access]:
+    accesses = _reading(fresh)
+    if _is_loaded_on_demand(name):
+        package, _, key = name.rpartition(".")
+        return *accesses, (object_number(graph.vars_of(MODULES[package])), key, True)
+    return accesses
+
+
+def _is_loaded_on_demand(name: str) -> bool:
+    """Threads look for it in its package, which gets it only once it is whole."""
+    return "__getattr__" in graph.vars_of(MODULES.get(name.rpartition(".")[0]))
 
 
 def _reading(fresh: Bundle) -> Sequence[Access]:
@@ -228,7 +241,8 @@ def _enter(thread: ThreadState, name: str, loads: Bundle) -> Iterator[tuple[str,
         package, _, key = module.rpartition(".")
         if package not in loads.modules and package in MODULES:
             current.run.rebind(key)
-            _attributes[object_number(graph.vars_of(MODULES[package])), key] = module
+            if module != name or not _is_loaded_on_demand(name):
+                _attributes[object_number(graph.vars_of(MODULES[package])), key] = module
 
 
 def _follows(thread: ThreadState, other: ThreadState, step: int) -> bool:

@@ -83,6 +83,9 @@ def perform(
         last_step = thread.last_step
         try:
             return function(*args, **kwargs)
+        except BufferError as error:
+            run.check_export(error)
+            raise
         finally:
             if thread.last_step != last_step and live.watching:
                 log.extend([(*access, site) for access in footprint(*arguments)])

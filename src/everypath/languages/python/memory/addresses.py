@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from operator import ge, gt, le, lt
 from typing import Any
-from weakref import ReferenceType, ref
+from weakref import ReferenceType
 
 from everypath.languages.python.heap import kinds, stacks
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.identity import stable_address
+from everypath.languages.python.heap.identity import Watcher, stable_address
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
@@ -54,6 +54,6 @@ def _note_asking(value: object, is_weak: bool) -> None:
     if _may_be_free and (id(value) not in _asked or is_weak):
         current.run.rest_on("that it does not matter whether an object gets the id of a dead one")
     if id(value) not in _asked:
-        _asked[id(value)] = ref(value, _may_be_free.append) if is_weak else None
+        _asked[id(value)] = Watcher(value, _may_be_free.append) if is_weak else None
         if not is_weak:
             _may_be_free.append(None)

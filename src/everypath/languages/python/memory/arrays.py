@@ -6,8 +6,9 @@ A view has the number of the array that owns its memory, and a cell is named by 
 from collections.abc import Sequence
 from typing import Any, Final
 
-from everypath.languages.python.heap.identity import memory_owner, object_number
+from everypath.languages.python.heap.identity import memory_owner, namespace_number, object_number
 from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.memory import holders
 from everypath.model.accesses import WHOLE, Access
 
 # Past this, a part of an array counts as all of it.
@@ -25,9 +26,29 @@ def _address(array: Any) -> int:
 
 
 def touching(array: Any, writes: bool) -> Sequence[Access]:
+    return *_cells(array, writes), *holders.touching_flags(False)
+
+
+def changing_layout(array: Any) -> Sequence[Access]:
+    """Its shape, type or size changes, and with that what each cell means."""
+    return (object_number(array), WHOLE, True), (namespace_number(array), WHOLE, True)
+
+
+def layout(array: Any) -> tuple[Any, ...]:
+    array = _plain(array)
+    return array.shape, array.strides, array.dtype.str, array.flags.num
+
+
+def objects_in(array: Any) -> list[Any]:
+    """What the cells of an array of objects refer to."""
+    array = _plain(array)
+    return array.ravel().tolist() if array.dtype.hasobject else []
+
+
+def _cells(array: Any, writes: bool) -> Sequence[Access]:
     owner, number = memory_owner(array), object_number(array)
     if owner is array or not traits_of(owner).is_array:
-        return ((number, WHOLE, writes),)
+        return (number, WHOLE, writes), *holders.tied_to(owner, writes)
     array, owner = _plain(array), _plain(owner)
     width = owner.itemsize
     if not width or array.size * max(array.itemsize // width, 1) > MAX_CELLS:

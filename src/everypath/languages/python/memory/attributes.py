@@ -16,22 +16,25 @@ from everypath.languages.python.heap.kinds import (
     HEAP_TYPE,
     ITERATOR,
     LOCAL,
+    OPAQUE,
     Traits,
     class_flags,
     class_mro,
-    class_namespace,
     known_traits,
     note_assignment_in_class,
     traits_of,
 )
 from everypath.languages.python.memory import (
+    arrays,
     deaths,
+    dispatch,
     footprints,
     function_fields,
     granularity,
+    holders,
     interpreter_records,
 )
-from everypath.languages.python.memory.accesses import observe
+from everypath.languages.python.memory.accesses import observe, save_memory
 from everypath.languages.python.memory.decimal_contexts import check_field
 from everypath.languages.python.memory.function_fields import USED_BY_CALLS
 from everypath.languages.python.memory.in_place import updating
@@ -40,11 +43,8 @@ from everypath.languages.python.memory.special_methods import LOOKED_UP_UNSEEN
 from everypath.languages.python.memory.thread_locals import of_thread
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import WHOLE, Access, Site
-from everypath.model.limits import LimitKind
 
-_FIXED_FIELDS = frozenset(
-    "name mode encoding errors buffer raw connection _loop __class__ __dict__ __doc__".split()
-)
+_FIXED_FIELDS = frozenset("name mode connection _loop".split())
 # Attributes written in C that take any object.
 _ONLY_STORED = frozenset(["__dict__", "__class__", "args", "cell_contents"])
 
@@ -57,6 +57,8 @@ def read(owner: Any, name: str, site: Site) -> Any:
             return owner
         traits = known_traits.get(id(type(owner))) or traits_of(owner)
         if traits.kind == LOCAL:
+            if name in inherited:
+                observe(site, _reading_class, owner, name)
             return of_thread(owner, name, site, "__getattribute__")
         if traits.kind >= ITERATOR:
             _read_of_c_object(owner, traits, name, site)
@@ -71,19 +73,38 @@ def read(owner: Any, name: str, site: Site) -> Any:
 
 def _is_field(traits: Traits, name: str) -> bool:
     """Whether it is a part of a C object's state, which any use of the object may change."""
-    is_data = type(traits.member(name)) in (GetSetDescriptorType, MemberDescriptorType)
-    return is_data and name not in _FIXED_FIELDS and not (traits.is_array or traits.is_constant)
+    member = traits_of(traits.member(name))
+    if not member.is_native("__set__") or issubclass(member.cls, property) or traits.is_constant:
+        return False
+    is_fixed = name in _FIXED_FIELDS and traits.kind <= OPAQUE and not traits.behind
+    return not is_fixed and name not in ("__class__", "__dict__", "__doc__")
+
+
+def _using_field(owner: Any, writes: bool) -> Sequence[Access]:
+    """A stream's fields are mostly those of the stream beneath it."""
+    traits = traits_of(owner)
+    if traits.is_array:
+        return arrays.changing_layout(owner)
+    if traits.kind == OPAQUE and traits.base.__module__ == "_io" and not writes:
+        return footprints.advancing_in(owner)
+    return (object_number(owner), WHOLE, writes), *holders.inside(owner, writes)
 
 
 def _read_of_c_object(owner: Any, traits: Traits, name: str, site: Site) -> None:
-    if _is_field(traits, name):
+    if traits.is_array and name == "flags":
+        observe(site, _reading_flags, owner, name)
+    elif not traits.is_array and _is_field(traits, name):
         check_field(owner, writes=False)
-        observe(site, footprints.reading_all, owner)
+        observe(site, _using_field, owner, False)
         granularity.doubt_field(site, owner, writes=False)
     elif (
         traits.namespace or traits.is_array or (name in inherited and traits.base is not traits.cls)
     ):
         observe(site, _reading, owner, name)
+
+
+def _reading_flags(array: Any, name: str) -> Sequence[Access]:
+    return *_reading(array, name), *holders.touching_flags(False)
 
 
 def _read_through(owner: Any, name: str, site: Site) -> Any:
@@ -123,9 +144,17 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
         note_assignment_in_class(name)
     elif live.symbolic and live.on and not itself and _is_read_by_c(owner, name):
         return _PinningStore((owner, site))
-    if not live.watching and (id(owner) not in preexisting or not live.on):
+    if not live.on:
         return owner
     traits = known_traits.get(id(type(owner))) or traits_of(owner)
+    if traits.behind and _is_field(traits, name):
+        save_memory(owner)
+        if traits.is_array and live.watching and not itself:
+            return _ArrayStore((owner, site))
+    if not live.watching and id(owner) not in preexisting:
+        return owner
+    if name in inherited and live.watching and _stores_nothing_shared(traits, name):
+        observe(f"{site} class", _reading_class, owner, name)
     if traits.kind == LOCAL:
         owner = of_thread(owner, name, site, "__delattr__" if deletes else "__setattr__")
     elif traits.forwards and (referent := _referent(owner, site)) is not owner:
@@ -137,14 +166,20 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
     if id(owner) in preexisting:
         current.run.undo.save_attribute(owner, name)
     if live.watching and traits.kind != LOCAL:
+        if name == "__class__":
+            current.run.rebind(name)
+            if not itself:
+                return _ClassStore((owner, site))
+            dispatch.check_swap(type(owner), object)
+            observe(site, _changing_dispatch, owner, name)
+            return owner
         if traits.is_static:
             current.run.rebind(name)
             if issubclass(traits.cls, type):
                 current.run.rebind(name, inherited)
-                if name in LOOKED_UP_UNSEEN:
-                    _note_special_method(owner, name)
-        elif name == "__class__":
-            current.run.rebind(name)
+                if name in LOOKED_UP_UNSEEN and dispatch.is_in_use(owner, name, site):
+                    observe(site, _changing_dispatch, owner, name, owner)
+                    return owner
         elif name == "__dict__" and not itself and traits.namespace:
             return _NamespaceStore((owner, site))
         elif name in USED_BY_CALLS and traits.cls is FunctionType:
@@ -152,7 +187,7 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
             return owner
         elif traits.kind >= ITERATOR and _is_field(traits, name):
             check_field(owner, writes=True)
-            observe(site, footprints.writing_all, owner)
+            observe(site, _using_field, owner, True)
             granularity.doubt_field(site, owner, writes=True)
             return owner
         elif traits.cls is CellType:
@@ -167,13 +202,41 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
     return owner
 
 
-def _note_special_method(cls: type, name: str) -> None:
-    """The interpreter looks these up with no hook. A mock assigns its own at their first use."""
-    is_mock = any("_get_child_mock" in class_namespace(each) for each in class_mro(cls))
-    in_use = id(cls) in preexisting or id(cls) in known_traits
-    if in_use and not is_mock and not current.run.alone:
-        message = f"{cls.__name__}.{name} is assigned while other threads could be using it"
-        current.run.limit(LimitKind.UNMODELLED, message)
+def _stores_nothing_shared(traits: Traits, name: str) -> bool:
+    """Whether the look-up of a setter is all of an assignment that another thread can affect."""
+    return traits.kind == LOCAL or type(traits.member(name)) is property
+
+
+def _changing_dispatch(owner: Any, name: str, *classes: type) -> Sequence[Access]:
+    return *_deleting(owner, name), *_writing(owner, name), *dispatch.changing(*classes)
+
+
+class _ClassStore(tuple[Any, Site]):
+    """Stands for the object in `owner.__class__ = cls`, to see what that changes."""
+
+    __slots__ = ()
+
+    def __setattr__(self, name: str, cls: Any) -> None:
+        owner, site = self
+        if issubclass(type(cls), type):
+            dispatch.check_swap(type(owner), cls)
+            observe(site, _changing_dispatch, owner, name, type(owner), cls)
+        setattr(owner, name, cls)
+
+
+class _ArrayStore(tuple[Any, Site]):
+    """The same for `array.flat = values` and its kin, which copy the values."""
+
+    __slots__ = ()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        array, site = self
+        if id(array) in preexisting:
+            current.run.undo.save_attribute(array, name)
+        uses = (array, footprints.WRITES), (value, footprints.READS_DEEPLY)
+        layout = arrays.changing_layout(array)
+        observe(site, footprints.using, array, uses, footprints.Locks.NONE, layout)
+        setattr(array, name, value)
 
 
 def _is_stored(traits: Traits, name: str) -> bool:
@@ -232,26 +295,47 @@ def delete(owner: Any, name: str, site: Site) -> Any:
 def _reading(owner: Any, name: str) -> Sequence[Access]:
     if name not in inherited:
         return ((namespace_number(owner), name, False),)
-    return [(namespace_number(holder), name, False) for holder in _holders(owner)]
+    own = (namespace_number(owner), _slot_name(owner, name), False)
+    return own, *[(namespace_number(cls), name, False) for cls in _holders(owner)[1:]]
+
+
+def _reading_class(owner: Any, name: str) -> Sequence[Access]:
+    return [(namespace_number(cls), name, False) for cls in _python_classes(type(owner))]
 
 
 def _holders(owner: Any) -> list[Any]:
-    classes = class_mro(owner if issubclass(type(owner), type) else type(owner)) or ()
-    return [owner, *[cls for cls in classes if class_flags(cls) & HEAP_TYPE]]
+    """Where an attribute is looked for. A class is an object of its metaclass too."""
+    bases = _python_classes(owner) if issubclass(type(owner), type) else []
+    return [owner, *bases, *_python_classes(type(owner))]
+
+
+def _python_classes(cls: type) -> list[type]:
+    return [each for each in class_mro(cls) or () if class_flags(each) & HEAP_TYPE]
+
+
+def _slot_name(owner: Any, name: str) -> str:
+    """A class may have one slot under two names."""
+    member = traits_of(owner).member(name)
+    return member.__name__ if type(member) is MemberDescriptorType else name
 
 
 def _writing(owner: Any, name: str) -> Sequence[Access]:
     if name in ("__class__", "__dict__"):
         return ((namespace_number(owner), WHOLE, True),)
     namespace = traits_of(owner).namespace
-    if namespace is None or name in namespace(owner):
+    if name not in inherited and (namespace is None or name in namespace(owner)):
         return ((namespace_number(owner), name, True),)
-    return _deleting(owner, name)
+    accesses = _deleting(owner, name)
+    is_there = namespace is None or name in namespace(owner)
+    return (accesses[0], *accesses[2:]) if is_there else accesses
 
 
 def _deleting(owner: Any, name: str) -> Sequence[Access]:
     number = namespace_number(owner)
-    return (number, name, True), (number, SIZE, True)
+    if name not in inherited:
+        return (number, name, True), (number, SIZE, True)
+    own = number, _slot_name(owner, name), True
+    return own, (number, SIZE, True), *_reading_class(owner, name)
 
 
 class Update(tuple[Any, Site]):

@@ -13,6 +13,8 @@ from everypath.languages.python.heap.reprs import MISSING
 from everypath.languages.python.instrument.expressions import OPERATOR_NAMES
 from everypath.languages.python.memory import (
     consumers,
+    deaths,
+    exports,
     footprints,
     items,
     iteration,
@@ -221,6 +223,7 @@ def _applying(name: str, site: Site, method: Any, /, *args: Any) -> Any:
 def _release(site: Site, method: Any, /, *args: Any) -> Any:
     """It ends one view, and lets what is viewed be resized again."""
     save_for_undo(method.__self__)
+    deaths.file_is_closed(method.__self__)
     return perform(site, footprints.releasing, (method.__self__,), method, args)
 
 
@@ -294,7 +297,8 @@ declare(
         "append insert reverse remove resize __iadd__ __imul__": _ABSORB,
         "extend": _gathering(_ABSORB, None),
         "pop": _pop,
-        "cast toreadonly __enter__": _MEASURE,
+        "cast toreadonly": exports.viewing,
+        "__enter__": _MEASURE,
         "release __exit__": _release,
         # What is left of the methods of `bytes`, and of `memoryview`, only read.
         " ".join(

@@ -16,6 +16,7 @@ from weakref import ref
 
 from everypath.languages.python.heap import identity
 from everypath.languages.python.heap.flags import live
+from everypath.languages.python.heap.identity import Watcher
 from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation, fixed
@@ -61,7 +62,7 @@ def weak_location(value: object, *, is_look: bool = False, calls_back: bool = Fa
     if watch is None:
         watch = _watch(value, WEAKLY_SEEN, ((identity.next_number(), WHOLE, True),))
     elif calls_back:  # the newest callback comes first, and the program's may take steps
-        watch.watcher = ref(value, partial(_died, (id(value), WEAKLY_SEEN)))
+        watch.watcher = Watcher(value, partial(_died, (id(value), WEAKLY_SEEN)))
     watch.is_seen |= is_look
     watch.calls_back |= calls_back
     return watch.accesses[0][0]
@@ -73,6 +74,7 @@ def with_callbacks() -> int:
 
 
 def watch_file(stream: object, accesses: Sequence[Access]) -> None:
+    """Or anything else whose death gives something up, as a view does its hold on a buffer."""
     _watch(stream, UNCLOSED, accesses).is_seen = True
 
 
@@ -88,7 +90,7 @@ def _watch(value: object, site: Site, accesses: Sequence[Access]) -> _Watch:
     key, run = (id(value), site), current.run
     is_new = key not in _watches
     watch = _watches[key] = _Watch(site, accesses)
-    watch.watcher = ref(value, partial(_died, key))
+    watch.watcher = Watcher(value, partial(_died, key))
     if is_new and run.is_on(site):
         if _before not in run.before_operation:
             run.track_deaths()
@@ -97,7 +99,7 @@ def _watch(value: object, site: Site, accesses: Sequence[Access]) -> _Watch:
         _disowned.difference_update([(id(value), thread) for thread in run.threads])
         _disown(value)
         if run.alone:
-            _to_hold.append(ref(value))
+            _to_hold.append(Watcher(value))
         else:
             held[id(value)] = value
     return watch
@@ -175,7 +177,7 @@ def _step_and_release(key: int) -> None:
 
 def release_all() -> None:
     """Until the next operation among several threads."""
-    _to_hold.extend(map(ref, held.values()))
+    _to_hold.extend(map(Watcher, held.values()))
     held.clear()
 
 

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from functools import partial
 from gc import get_referents
 from operator import is_
+from sys import getrefcount
 from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any, Final
 from zlib import crc32
 
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import live, preexisting
+from everypath.languages.python.heap.flags import inherited, live, preexisting, rebound
 from everypath.languages.python.heap.identity import (
     memory_owner,
     namespace_number,
@@ -22,15 +23,21 @@ from everypath.languages.python.heap.identity import (
 )
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.inputs import is_proxy
-from everypath.languages.python.memory import footprints, granularity, native_callbacks
+from everypath.languages.python.memory import (
+    arrays,
+    footprints,
+    granularity,
+    holders,
+    native_callbacks,
+)
 from everypath.languages.python.memory.accesses import Native, perform, save_memory
-from everypath.languages.python.memory.footprints import LOOKS_AT, WRITES, Use
+from everypath.languages.python.memory.footprints import LOOKS_AT, WRITES, Locks, Use
 from everypath.languages.python.memory.lent_sets import note_unvaried
 from everypath.languages.python.memory.results import Receiving
 from everypath.languages.python.memory.settings import observe_settings
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
-from everypath.model.accesses import WHOLE, Site
+from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
 MAX_REACHED: Final = 20_000
@@ -38,11 +45,26 @@ MAX_REACHED: Final = 20_000
 _callers: dict[str, set[int]] = per_run({})
 
 
+def _references_to_new() -> int:
+    result = object()
+    return getrefcount(result)
+
+
+_NEW = _references_to_new()
+
+
 @dataclass(frozen=True, slots=True)
 class Extension:
     invoker: Native
 
     def __call__(self, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        result = self._call(site, function, args, kwargs)
+        is_holder = _is_foreign(result) and _is_stateful(result)
+        if is_holder and getrefcount(result) <= _NEW and not traits_of(result).is_constant:
+            holders.tie(result, _operands(function, args, kwargs), may_write=True)
+        return result
+
+    def _call(self, site: Site, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         run = current.run
         run.thread.outside_reads += 1
         receiver = function if _is_foreign(function) else getattr(function, "__self__", None)
@@ -65,11 +87,13 @@ class Extension:
             (value, WRITES if _is_stateful(value) or (writes and at < len(handed)) else LOOKS_AT)
             for at, value in enumerate(reached)
         ]
+        besides = _reading_definitions([*handed[1:], *reached]) if rebound else ()
         with Receiving(site, footprints.READS_ATTRIBUTES):
-            if not uses:
+            if not (uses or besides):
                 return self.invoker(function, args, kwargs)
             call, parts = partial(self._noting_changes, site, reached), (function, args, kwargs)
-            return perform(site, footprints.using, (reached[0], uses), call, parts)
+            arguments = next(iter(reached), None), uses, Locks.NONE, besides
+            return perform(site, footprints.using, arguments, call, parts)
 
     def _noting_changes(self, site: Site, reached: list[Any], *call: Any) -> Any:
         states = list(map(_state, reached))
@@ -78,13 +102,43 @@ class Extension:
             return self.invoker(*call)
         finally:
             for value, state, number in zip(reached, states, numbers, strict=True):
-                if live.watching and not _is_same(state, _state(value)):
+                if live.watching and not _is_same(state, now := _state(value)):
                     accesses = [*footprints.using(value, ((value, WRITES),))]
+                    if traits_of(value).is_array and state[1] != now[1]:
+                        accesses += arrays.changing_layout(value)
                     if number:  # its `__dict__` may be a new one
                         namespace_numbers.pop(id(value), None)
                         accesses += [(n, WHOLE, True) for n in {number, namespace_number(value)}]
                     granularity.doubt(site, accesses, value)
                     current.run.thread.effects += 1
+
+
+def _operands(function: Any, args: Any, kwargs: dict[str, Any]) -> list[Any]:
+    handed: list[Any] = [getattr(function, "__self__", None), *args, *kwargs.values()]
+    return [v for each in handed for v in (each if type(each) in (list, tuple) else [each])]
+
+
+def _reading_definitions(values: list[Any]) -> list[Access]:
+    """It may look any name up in a module or a class, or in the class of an object."""
+    owners: dict[int, Any] = {}
+    for value in values:
+        if issubclass(type(value), ModuleType):
+            owners[id(value)] = value
+        elif inherited:
+            classes = _python_classes(value if issubclass(type(value), type) else type(value))
+            owners.update({id(each): each for each in classes})
+    return [(namespace_number(owner), WHOLE, False) for owner in owners.values()]
+
+
+def _python_classes(cls: type) -> list[type]:
+    return [each for each in kinds.class_mro(cls) if kinds.traits_of_class(each).base is not each]
+
+
+def _class_containers(classes: Iterable[type]) -> list[Any]:
+    """The public attributes that objects have from their classes, and that can change in place."""
+    spaces = [kinds.class_namespace(each) for cls in classes for each in _python_classes(cls)]
+    public = [v for space in spaces for name, v in space.items() if not str(name).startswith("_")]
+    return [each for each in public if kinds.LIST <= traits_of(each).kind <= kinds.BUFFER]
 
 
 def _is_foreign(value: object) -> bool:
@@ -109,7 +163,9 @@ def _is_entered(value: object) -> bool:
 
 def _inside(value: Any) -> list[Any]:
     traits = traits_of(value)
-    if traits.kind >= kinds.BUFFER:
+    if traits.is_array:
+        return arrays.objects_in(value)
+    if traits.kind >= kinds.BUFFER and traits.kind != kinds.FOREIGN:
         return []
     named = traits.namespace(value) if traits.namespace else None
     held = [each for each in get_referents(value) if each is not named]
@@ -128,6 +184,8 @@ def _reach(handed: Iterable[Any], deeply: bool) -> list[Any]:
             current.run.limit(LimitKind.UNMODELLED, message)
             break
         level = [inner for value in new.values() for inner in _inside(value)] if deeply else []
+        if deeply:
+            level += _class_containers({id(type(v)): type(v) for v in new.values()}.values())
     return [value for value in reached.values() if type(value) not in (tuple, frozenset)]
 
 
@@ -154,7 +212,7 @@ def _state(value: Any) -> Any:
     traits = traits_of(value)
     if traits.is_array:
         base: Any = traits.base
-        return crc32(base.tobytes(value))
+        return crc32(base.tobytes(value)), arrays.layout(value)
     if traits.kind == kinds.BUFFER:
         owner: Any = memory_owner(value)
         return _state(owner) if owner is not value else crc32(bytes(value))

@@ -14,7 +14,7 @@ from everypath.languages.python.heap.flags import Unobserved
 from everypath.languages.python.heap.identity import SIZE, namespace_number, object_number
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.inputs import is_proxy
-from everypath.languages.python.memory import arrays, registry
+from everypath.languages.python.memory import arrays, holders, registry
 from everypath.model.accesses import WHOLE, Access
 
 # How C code uses a value that it is handed.
@@ -218,6 +218,8 @@ def _use(value: Any, how: int, accesses: list[Access], seen: _Seen) -> None:
         )
     elif traits.is_array:
         accesses += arrays.touching(value, how == WRITES)
+        if how not in (MEASURES, WRITES):
+            _use_all(arrays.objects_in(value), READS_DEEPLY, accesses, seen)
     elif kind >= kinds.ITERATOR:
         _use_opaque(value, how, accesses, seen)
     elif kind >= kinds.LIST:
@@ -339,6 +341,7 @@ def _use_opaque(value: Any, how: int, accesses: list[Access], seen: _Seen) -> No
         return
     writes = how != LOOKS_AT
     accesses.append((object_number(value), WHOLE, writes))
+    accesses += holders.inside(value, how == WRITES)
     if traits.kind == kinds.ITERATOR and writes:
         _use_sources(value, how, accesses, seen)
     elif traits.kind == kinds.OPAQUE and traits.base.__module__ not in _ONLY_REFERRING:

@@ -8,8 +8,8 @@ from typing import Any
 from everypath.languages.python.heap.flags import live, rebound
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.instrument.expressions import COROUTINE_FIELDS, GENERATOR_FIELDS
-from everypath.languages.python.memory import exceptions, footprints
-from everypath.languages.python.memory.accesses import observe
+from everypath.languages.python.memory import exceptions, footprints, granularity
+from everypath.languages.python.memory.accesses import invoke, observe
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import Access, Site
@@ -53,6 +53,17 @@ def iterate_async(source: Any, site: Site) -> Any:
             current.run.limit(LimitKind.UNMODELLED, "two threads share an asynchronous generator")
         observe(site, footprints.writing_all, source)
     return source
+
+
+@models("builtins.coroutine", "send throw close __await__")
+@models("builtins.async_generator", "asend athrow aclose __anext__")
+def _resuming(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    current.run.thread.effects += 1
+    if live.watching:
+        observe(site, footprints.writing_all, method.__self__)
+        if current.run.is_step(site):
+            granularity.doubt(site, footprints.writing_all(method.__self__), method.__self__)
+    return invoke(method, args, kwargs)
 
 
 def assigning_cell(site: Site) -> None:

@@ -3,6 +3,7 @@
 import sys
 from collections import defaultdict
 from operator import delitem, getitem, setitem
+from re import Match
 from types import FunctionType
 from typing import Any
 from weakref import ProxyTypes
@@ -13,7 +14,14 @@ from everypath.languages.python.heap.flags import live, log, preexisting
 from everypath.languages.python.heap.identity import object_number, object_numbers
 from everypath.languages.python.heap.kinds import ATOMS, known_traits, traits_of
 from everypath.languages.python.heap.reprs import MISSING
-from everypath.languages.python.memory import arrays, footprints, granularity, stages, weak_proxies
+from everypath.languages.python.memory import (
+    arrays,
+    exports,
+    footprints,
+    granularity,
+    stages,
+    weak_proxies,
+)
 from everypath.languages.python.memory.accesses import (
     Native,
     hook,
@@ -123,8 +131,9 @@ def _on_key(
     if traits.kind >= kinds.BUFFER:
         uses = [(container, WRITES if writes else LOOKS_AT), as_operand(key, READS_DEEPLY)]
         uses += [(args[-1], READS_DEEPLY if traits.is_array else READS)] * (args[-1] is not key)
-        if traits.base is memoryview and not writes:
-            uses = [(container, MEASURES)]  # a slice is another view
+        if traits.base is memoryview and not writes:  # a slice is another view
+            arguments = container, [(container, MEASURES)], Locks.OWN
+            return exports.watched(perform(site, footprints.using, arguments, function, args))
         is_locked = traits.base is bytearray and traits_of(args[-1]).kind < kinds.VIEW
         locks = Locks.ALL if is_locked else Locks.OWN
         return perform(site, footprints.using, (container, uses, locks), function, args)
@@ -291,6 +300,8 @@ def item(container: Any, site: Site) -> Any:
             return stand_in
         if traits.forwards and (inner := weak_proxies.behind(container, site)) is not container:
             return item(inner, site)
+        if traits.cls is Match and type(container.string) not in (str, bytes):
+            return exports.Groups((container, site))
     return container
 
 

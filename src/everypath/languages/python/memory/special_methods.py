@@ -13,6 +13,7 @@ from operator import attrgetter, itemgetter, methodcaller
 from types import (
     BuiltinFunctionType,
     FunctionType,
+    MemberDescriptorType,
     MethodDescriptorType,
     MethodWrapperType,
     WrapperDescriptorType,
@@ -20,12 +21,13 @@ from types import (
 from typing import Any
 
 from everypath.languages.python.heap import kinds
-from everypath.languages.python.heap.flags import Unobserved, live
+from everypath.languages.python.heap.flags import Unobserved, inherited, live
 from everypath.languages.python.heap.stacks import is_ours
 from everypath.languages.python.inputs import EXACT_RETURNS, returned
 from everypath.languages.python.instrument.expressions import HANDING_OUT
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.iteration import handed_out
+from everypath.languages.python.runtime import current
 from everypath.model.accesses import Site
 
 _qualified_name = vars(type)["__qualname__"].__get__
@@ -56,6 +58,10 @@ def hook_members(cls: type) -> None:
     for name, member in list(namespace.items()):
         if issubclass(type(member), property):
             _hook_accessors(member, f"{prefix}:{name}()")
+        elif type(member) is MemberDescriptorType and member.__name__ != name:
+            if live.on and name not in inherited:  # so that its uses look for the slot's own name
+                inherited.add(name)
+                current.run.must_repeat = True
         elif name in SPECIAL_METHODS and (stand_in := _hooked_method(member, name, prefix)):
             with Unobserved(), suppress(TypeError):  # an extension's metaclass may refuse
                 type.__setattr__(cls, name, stand_in)

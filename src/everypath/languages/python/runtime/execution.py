@@ -44,6 +44,8 @@ MAX_ITERATIONS_WITHOUT_A_STEP = 1_000
 # Sweeping costs about this many held objects' worth per access.
 SWEEP_CREDIT = 32
 _FIRST_SWEEP = 10_000
+# Once this is among the rebound names, what only we hold is let go before every operation.
+_EXACT_DEATHS = "<exact deaths>"
 
 
 @dataclass(slots=True)
@@ -57,8 +59,8 @@ class SetupNeeds:
 
 
 class Execution(Scheduler):
-    __slots__ = """_awaited _credit _discarded _draws _muted _next_sweep avoids_real_time crash
-    deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
+    __slots__ = """_awaited _credit _discarded _doubt _draws _muted _next_sweep avoids_real_time
+    crash deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
     on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
     before_operation once_alone older_referents skipping watches_alone""".split()
 
@@ -101,12 +103,16 @@ class Execution(Scheduler):
         self.doubts_timeouts = True
         # It stops even before a socket or a signal that stays within the process.
         self.avoids_real_time = False
+        self._doubt = ""
         self._credit = 0
         self._next_sweep = _FIRST_SWEEP
         self._discarded = False
         self._muted = False
         self.record.trace = Trace() if plan.traced else None
         live.slow = Everywhere() if plan.traced else plan.racy
+        if _EXACT_DEATHS in rebound:
+            self.track_deaths()
+            self.before_operation.append(lambda _: identity.sweep())
 
     def steer_by(self, strategy: SchedulingStrategy) -> None:
         self._strategy = strategy
@@ -340,6 +346,16 @@ class Execution(Scheduler):
         if not self.over:
             self.record.trusted.add(assumption)
 
+    def doubt_failures(self, reason: str) -> None:
+        """A failure from here on may be our own doing, and so is only a limit."""
+        self._doubt = f"a run failed, but {reason} (at {stacks.place(None)})"
+
+    def check_export(self, error: BaseException) -> None:
+        """A view keeps a buffer from being resized, and may be in a container that we hold."""
+        if type(error) is BufferError and _EXACT_DEATHS not in rebound and not self.over:
+            rebound.add(_EXACT_DEATHS)
+            self.start_over()
+
     def note(self, kind: LimitKind, message: str) -> None:
         if not self.over and Limit(kind, message) not in self.record.limits:
             self.record.limits.append(Limit(kind, message))
@@ -383,8 +399,12 @@ class Execution(Scheduler):
 
     def fail(self, error: BaseException) -> NoReturn:
         self.check_recursion(error)
+        self.check_export(error)
         if faults.is_ours(error) and not self.over:
             self.crash = error
+        elif self._doubt:
+            self.note(LimitKind.UNMODELLED, self._doubt)
+            self.stop(Ending.TRUNCATED)
         elif lost_threads and self.doubts_timeouts and self._clock.stamps is not None:
             message = f"a run failed after a wait, perhaps for {lost_threads[0]}"
             self.note(LimitKind.BLOCKED, message)

@@ -296,13 +296,12 @@ declare(
         "hash": hashing(STORING),
         "slice range object type property staticmethod classmethod method": STORING,
         "mappingproxy": STORING,
-        "memoryview": _MEASURING,  # what is viewed cannot be resized
         # These look at their caller's frame, so no frame of ours may come between.
         "locals globals eval exec super compile breakpoint __build_class__": None,
         "isinstance issubclass callable type.__new__": None,
     },
 )
-declare("sys", {"_getframe _getframemodulename exc_info exception getrefcount": None})
+declare("sys", {"_getframe _getframemodulename exc_info exception": None})
 declare("typing _typing", {"*": None})
 declare("collections", {"deque": _WALKING, "OrderedDict defaultdict": consumers.of_pairs(READING)})
 declare(
@@ -349,7 +348,7 @@ declare(
 declare("builtins.bytes", {"join": replace(consumers.READING_ITEMS, locks=Locks.NONE)})
 declare(
     "builtins.BaseException",
-    {"add_note __init__ __setstate__": Uses(WRITES, STORES, STORES, locks=Locks.OWN)},
+    {"__init__ __setstate__": Uses(WRITES, STORES, STORES, locks=Locks.OWN)},
 )
 declare("_struct.Struct", {"pack_into": Uses(first=WRITES), "__init__": _changing_constant})
 
@@ -369,7 +368,7 @@ for _constant in "object int float complex range slice function method property"
     declare(f"builtins.{_constant}", {"*": STORING})
 declare(
     """builtins.str builtins.bytes datetime.date datetime.time datetime.timedelta datetime.timezone
-    decimal.Decimal re.Pattern re.Match _struct.Struct""",
+    decimal.Decimal re.Pattern _struct.Struct""",
     {"*": UNKNOWN},
 )
 # Coroutines, context variables and the like keep state that only one thread should use.

@@ -7,6 +7,7 @@ from everypath.languages.python.heap.flags import preexisting
 from everypath.languages.python.heap.undo import DEFINITIONS
 from everypath.languages.python.memory import deaths
 from everypath.languages.python.memory.native_calls import CHANGING_FIRST, STORING, calling_back
+from everypath.languages.python.memory.own_references import referring_weakly
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.stdlib import collector
@@ -26,7 +27,9 @@ def _made(reference: Any, referent: object, callback: object) -> Any:
     return reference
 
 
-def _make(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _make(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if args:
+        referring_weakly(site, args[0])
     made = function(*args, **kwargs)
     if issubclass(type(made), ReferenceType):
         return _made(made, _dereference(made), _callback_of(made))
@@ -37,6 +40,8 @@ def _make(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 @models("weakref.ReferenceType", "__new__")
 def _make_subclass(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if args[1:]:
+        referring_weakly(site, args[1])
     made = STORING(site, function, *args, **kwargs)
     return _made(made, args[1], _callback_of(made))
 

@@ -9,11 +9,13 @@ from functools import partial
 from typing import Any
 
 from everypath.languages.python import inputs
+from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import Unobserved, live
-from everypath.languages.python.memory import deaths
+from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.memory import deaths, exports, footprints
 from everypath.languages.python.memory.accesses import invoke, observe
 from everypath.languages.python.memory.footprints import READS, WRITES, Locks
-from everypath.languages.python.memory.native_calls import OPAQUE, STORING, Uses, taking
+from everypath.languages.python.memory.native_calls import OPAQUE, STORING, UNKNOWN, Uses, taking
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox import stamps
@@ -21,16 +23,21 @@ from everypath.languages.python.sync import timing
 from everypath.languages.python.world import file_locks, pipes
 from everypath.languages.python.world.paths import note_renaming, touching, touching_stream
 from everypath.languages.python.world.process_state import FOLDER
-from everypath.model.accesses import Site
+from everypath.model.accesses import Access, Site
 
 _FILLING = Uses(WRITES, WRITES, READS, locks=Locks.OWN)
+_FILLING_ALL = Uses(first=WRITES, rest=WRITES)
+_LAYERING = Uses(locks=Locks.OWN)
 _UNLOCKED = replace(OPAQUE, locks=Locks.NONE)
 # These go line by line, or take no lock.
 _IN_PARTS = frozenset(
     "readlines writelines __next__ __init__ __getstate__ __setstate__ detach reconfigure".split()
 )
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-_REACHING_THE_FILE = ("read", "write", "seek", "flush", "close", "truncate", "__exit__")
+# Any other method of a stream may read its file, or flush what it has buffered.
+_LEAVING_THE_FILE = frozenset("readable writable seekable fileno isatty __enter__ __iter__".split())
+_FILLING_BUFFERS = frozenset("readv preadv readinto ioctl fcntl".split())
+_SWEEP_CREDIT = 2_000
 _streams: list[object] = []
 
 
@@ -47,13 +54,28 @@ def is_standard_stream(stream: object) -> bool:
     return any(stream is standard for standard in _streams)
 
 
-def _observe_path(site: Site, path: Any, writes: bool) -> None:
+def using_arguments(
+    besides: Sequence[Access], site: Site, function: Any, /, *args: Any, **kwargs: Any
+) -> Any:
+    """A call that makes these accesses, and reads or fills the buffers that it is handed."""
+    handed = [*args, *kwargs.values()]
+    handed += [v for each in handed if type(each) in (list, tuple) for v in each]
+    if operands := [each for each in handed if traits_of(each).kind >= kinds.LIST]:
+        fills = getattr(function, "__name__", "") in _FILLING_BUFFERS
+        model = (_FILLING_ALL if fills else UNKNOWN).touching(besides)
+        return model(site, lambda *_: invoke(function, args, kwargs), *operands)
     current.run.thread.outside_reads += 1
+    if live.watching and besides:
+        observe(site, lambda: besides)
+    return invoke(function, args, kwargs)
+
+
+def _on(path: Any, writes: bool, site: Site, function: Any, args: Any, kwargs: Any) -> Any:
+    current.run.thread.effects += writes and not live.watching
     if live.watching:
-        accesses = touching(path, writes)
-        observe(site, lambda: accesses)
-    else:
-        current.run.thread.effects += writes
+        current.run.sweep_if_due(_SWEEP_CREDIT)  # a file in a dropped list is closed by now
+    accesses = touching(path, writes) if live.watching else ()
+    return using_arguments(accesses, site, function, *args, **kwargs)
 
 
 def _changing(paths: int, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -81,13 +103,11 @@ def _restamp(files: Sequence[object], kwargs: dict[str, Any]) -> None:
 
 def on_path(writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     named = args and kwargs.get("dir_fd") is None
-    _observe_path(site, args[0] if named else None, writes)
-    return invoke(function, args, kwargs)
+    return _on(args[0] if named else None, writes, site, function, args, kwargs)
 
 
 def _on_any_file(writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    _observe_path(site, None, writes)
-    return invoke(function, args, kwargs)
+    return _on(None, writes, site, function, args, kwargs)
 
 
 def _open(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -110,7 +130,7 @@ def _on_descriptor(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> A
         if name == "write" and len(args) == 2 and args[0] == pipe.writer:
             return pipes.write(site, function, pipe, args[1])
         pipes.let_go(site, args[0], closing=name == "close")
-        return invoke(function, args, kwargs)
+        return using_arguments((), site, function, *args, **kwargs)
     result = _on_any_file(True, site, function, *args, **kwargs)
     _restamp(args[:1] if name.startswith(("write", "pwrite", "ftruncate")) else (), {})
     return result
@@ -122,15 +142,19 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if is_standard_stream(stream):
         return STORING(site, method, *args, **kwargs)
     model = _FILLING if name.startswith("readinto") else _UNLOCKED if name in _IN_PARTS else OPAQUE
-    if live.watching and name.startswith(_REACHING_THE_FILE):
+    if live.watching and name not in _LEAVING_THE_FILE:
         with Unobserved():
             path = getattr(stream, "name", "") if name != "close" or not stream.closed else ""
         if path != "":
-            writes = not name.startswith("read") and not _is_read_only(stream)
+            is_raw_read = type(stream) is io.FileIO and name.startswith("read")
+            # Whatever else uses a descriptor shares its position.
+            writes = type(path) is int or not (is_raw_read or _is_read_only(stream))
             # Closing any file gives up its locks.
             writes |= name in ("close", "__exit__") and bool(file_locks.used)
             model = model.touching(touching_stream(stream, path, writes))
     result = model(site, method, *args, **kwargs)
+    if name == "getbuffer":
+        exports.watched(result)
     if name in ("close", "__exit__", "detach"):
         deaths.file_is_closed(stream)
     if name in ("flush", "close", "truncate", "__exit__") or type(stream) is io.FileIO:
@@ -139,6 +163,17 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
             path = getattr(stream, "name", None) if is_written else None
         _restamp([path], {})
     return result
+
+
+@models("_io", "TextIOWrapper BufferedReader BufferedWriter BufferedRandom BufferedRWPair")
+def _add_layer(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """It asks the stream beneath for its position, and closes that stream when it dies."""
+    handed = [each for each in (*args, *kwargs.values()) if traits_of(each).kind == kinds.OPAQUE]
+    if not handed or any(map(is_standard_stream, handed)):
+        return STORING(site, function, *args, **kwargs)
+    layer = _LAYERING(site, function, *args, **kwargs)
+    deaths.watch_file(layer, footprints.using(layer, [(each, READS) for each in handed]))
+    return layer
 
 
 def _is_read_only(stream: Any) -> bool:
@@ -164,11 +199,14 @@ declare(
         "rename replace link symlink": partial(_changing, 2),
         "rmdir": partial(_changing, 0),
         "listdir scandir fstat": partial(_on_any_file, False),
-        "read write readv writev pread pwrite preadv pwritev lseek": _on_descriptor,
+        "read write readv writev pread pwrite preadv pwritev readinto lseek": _on_descriptor,
         "sendfile copy_file_range ftruncate fchmod close dup dup2": _on_descriptor,
         "chdir fchdir": _change_folder,
     },
 )
-declare("fcntl", {"flock": taking(2, file_locks.flock), "lockf": partial(_on_any_file, True)})
+declare(
+    "fcntl",
+    {"flock": taking(2, file_locks.flock), "lockf ioctl fcntl": partial(_on_any_file, True)},
+)
 declare("io _io", {"open FileIO": _open})
-declare("_io", {"StringIO TextIOWrapper BufferedReader BufferedWriter": STORING, "BytesIO": Uses()})
+declare("_io", {"StringIO": STORING, "BytesIO": Uses()})

@@ -7,9 +7,11 @@ import os
 from typing import Any
 
 from everypath.languages.python import inputs
+from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.identity import next_number
+from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.heap.stacks import place
-from everypath.languages.python.memory.accesses import invoke
+from everypath.languages.python.memory.accesses import hooked, invoke
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
@@ -48,6 +50,8 @@ def read(site: Site, function: Any, pipe: _Pipe, size: Any) -> bytes:
 
 
 def write(site: Site, function: Any, pipe: _Pipe, data: Any) -> int:
+    if traits_of(data).kind >= kinds.BUFFER:
+        data = hooked(bytes, f"{site} data")(data)
     pipe.change_tail(site)
     length: int = invoke(function, (pipe.writer, data), {})
     pipe.add(length)

@@ -79,6 +79,8 @@ def _changing(generator: Any, site: Site) -> None:
 
 @models("random.Random", "seed")
 def _seed(site: Site, _function: Any, /, generator: Any, seed: Any, version: int) -> None:
+    if type(seed) is bytearray:
+        seed = hooked(bytes, site)(seed)
     _changing(generator, site)
     _seeded[object_number(generator)] = seed is not None
     seed = inputs.plain(seed)

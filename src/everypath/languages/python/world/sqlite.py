@@ -7,16 +7,18 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from gc import get_referents
 from itertools import chain
 from types import MethodType
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import Unobserved, live
-from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.heap.flags import Unobserved, live, rebound
+from everypath.languages.python.heap.identity import FILES, object_number
 from everypath.languages.python.heap.unpatched import Unpatched
-from everypath.languages.python.memory.accesses import hooked
-from everypath.languages.python.memory.native_calls import OPAQUE, calling_back
+from everypath.languages.python.memory import deaths
+from everypath.languages.python.memory.accesses import hooked, save_for_undo
+from everypath.languages.python.memory.native_calls import OPAQUE, STORING, calling_back
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
@@ -25,10 +27,20 @@ from everypath.languages.python.sandbox.notices import notices
 from everypath.languages.python.sandbox.overlay import overlay
 from everypath.languages.python.world import files, foreign
 from everypath.languages.python.world.paths import touching
-from everypath.model.accesses import Site
+from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
-_REACHING_THE_FILE = ("execute", "commit", "rollback", "close", "__exit__")
+# Any other use of a connection, or of what it made, writes its databases.
+_LOCAL = ("cursor", "create_", "set", "get", "enable_", "interrupt", "__enter__", "__iter__")
+_READING = ("backup", "serialize")
+_FETCHING = ("fetch", "__next__")
+# One location for the databases in memory that connections can share.
+_IN_MEMORY = "<shared memory>"
+# A cursor holds a lock until its last row. A writer that waits might as well have come later, so
+# fetching is recorded only once this is rebound: some connection gives up soon, or cannot wait.
+_IMPATIENT = "<impatient connection>"
+_PATIENCE = 1_000  # in milliseconds
+_SWEEP_CREDIT = 500
 _HEARING_STATEMENTS = ("set_trace_callback", "set_authorizer", "set_progress_handler")
 _FOR_ANY_THREAD = ("interrupt", "__enter__", "__init__", "__iter__", "setinputsizes")
 _SQLITE = replace(OPAQUE, invoker=foreign.watch.for_refusals)
@@ -44,6 +56,10 @@ _beside_held: list[Any] = per_run([])  # a run's own connections to the file of 
 # By connection: the thread that made it, and what it says to any other.
 _makers: dict[int, int] = per_run({})
 _refusals: dict[int, str] = per_run({})
+# By connection: the name that it was opened with, and its databases as they were last seen.
+_names: dict[int, str] = per_run({})
+_databases: dict[int, list[str]] = per_run({})
+_selecting: set[int] = per_run(set())  # the cursors whose statement changes nothing
 
 
 @models("_sqlite3", "connect")
@@ -53,22 +69,37 @@ def _connect(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if any(overlay.path_of(n) in _paths_of(connection) for n in chain(*databases.held.values())):
         _beside_held.append(connection)
     _makers[object_number(connection)] = current.run.thread.number
+    name = inputs.plain(args[0] if args else kwargs.get("database"))
+    _names[object_number(connection)] = os.fsdecode(name) if type(name) in (str, bytes) else ""
     return connection
+
+
+@models("_sqlite3", "register_adapter register_converter adapt")
+def _register(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    writes = function.__name__ != "adapt"
+    for table in _registries() if writes else ():
+        save_for_undo(table)
+    accesses = _touching_registries(writes) if live.watching else ()
+    return STORING.touching(accesses)(site, function, *args, **kwargs)
+
+
+def _registries() -> list[Any]:
+    return [sys.modules["_sqlite3"].adapters, sys.modules["_sqlite3"].converters]
+
+
+def _touching_registries(writes: bool) -> list[Access]:
+    return [(object_number(table), WHOLE, writes) for table in _registries()]
 
 
 @models("sqlite3.<opaque> sqlite3.Cursor", "*")
 def _use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """A method of a connection or a cursor."""
-    sqlite = sys.modules["_sqlite3"]
-    connection = getattr(method.__self__, "connection", method.__self__)
-    name, paths = method.__name__, []
-    if isinstance(connection, sqlite.Connection):
+    """A method of a connection, or of a cursor or a blob."""
+    connection, name = _connection_of(method.__self__), method.__name__
+    if connection is not None:
         if name not in _FOR_ANY_THREAD:
             _check_thread(connection)
         if databases.held or databases.immovable:
             _check_held(connection, args)
-        if name.startswith(_REACHING_THE_FILE) and live.watching:
-            paths = _paths_of(connection)
     if name in _HEARING_STATEMENTS and args and callable(listener := args[0]):
         # Our own pragmas run with the hooks off. The test must not hear of them, or refuse them.
         args = lambda *heard: hooked(listener, site)(*heard) if live.on else 0, *args[1:]
@@ -79,15 +110,91 @@ def _use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
         args = _with_backings(*args)
     if "database_list" in script:
         notices.leave("it asks SQLite for the path of a database, which is a private copy's")
-    if not (paths and live.watching):
+    if connection is None or name.startswith(_LOCAL):
         return _SQLITE(site, method, *args, **kwargs)
-    statement = inputs.peek(args[0]) if args and name == "execute" else None
-    reads = type(statement) is str and statement.lstrip().lower().startswith("select")
-    accesses = [access for path in paths for access in touching(path, not reads)]
-    model = _SQLITE.touching(accesses)
-    return model(
-        site, MethodType(partial(_at_once, method, connection), method.__self__), *args, **kwargs
-    )
+    owner = method.__self__
+    selects = name == "execute" and script.lstrip().lower().startswith("select")
+    if not live.watching:
+        result = _SQLITE(site, method, *args, **kwargs)
+    elif name.startswith(_FETCHING):
+        _note_databases(connection)
+        result = _SQLITE.touching(_fetching(site, owner))(site, method, *args, **kwargs)
+    else:
+        current.run.sweep_if_due(_SWEEP_CREDIT)  # a dropped cursor gives up its lock
+        _note_databases(connection)
+        accesses = _touching(connection, not selects and name not in _READING)
+        for target in filter(_is_connection, (*args, *kwargs.values())):
+            _note_databases(target)
+            accesses += _touching(target, True)
+        call = MethodType(partial(_at_once, method, connection), owner) if accesses else method
+        accesses += _touching_registries(False) if script else ()
+        result = _SQLITE.touching(accesses)(site, call, *args, **kwargs)
+    if "attach" in script.lower() or name in ("deserialize", "__init__"):
+        _databases.pop(object_number(connection), None)
+    if name in ("execute", "blobopen"):
+        _note_lock(result, selects)
+    elif name in ("fetchall", "close", "__exit__"):
+        deaths.file_is_closed(owner)
+    return result
+
+
+def _is_connection(value: object) -> bool:
+    return issubclass(type(value), sys.modules["_sqlite3"].Connection)
+
+
+def _connection_of(owner: object) -> Any:
+    if _is_connection(owner):
+        return owner
+    if issubclass(type(owner), sys.modules["_sqlite3"].Cursor):
+        return sys.modules["_sqlite3"].Cursor.connection.__get__(owner)
+    return next(filter(_is_connection, get_referents(owner)), None)
+
+
+def _note_databases(connection: Any) -> None:
+    number = object_number(connection)
+    if number not in _databases and (rows := _pragma(connection, "database_list")):
+        name = _names.get(number)
+        is_private = name in ("", ":memory:")
+        _databases[number] = [
+            overlay.path_of(path) if path else _IN_MEMORY
+            for _, schema, path in rows
+            if path or not (schema == "temp" or (schema == "main" and is_private))
+        ]
+        if "vfs=memdb" in (name or ""):
+            _databases[number].append(_IN_MEMORY)
+    if (paths := _databases.get(number)) and _IMPATIENT not in rebound:
+        shares_cache = _IN_MEMORY in paths or "cache=shared" in _names.get(number, "")
+        if shares_cache or _pragma(connection, "busy_timeout") < [[_PATIENCE]]:
+            current.run.rebind(_IMPATIENT)
+
+
+def _touching(connection: Any, writes: bool) -> list[Access]:
+    """One that has not told us of its databases may have any."""
+    paths = _databases.get(object_number(connection))
+    if paths is None:
+        return [(FILES, WHOLE, writes)]
+    return [
+        access
+        for path in paths
+        for access in ([(FILES, path, writes)] if path is _IN_MEMORY else touching(path, writes))
+    ]
+
+
+@models("sqlite3.Cursor", "<file>")
+def _fetching(_site: Site, cursor: Any, /) -> list[Access]:
+    """The last row of an `INSERT ... RETURNING` commits it."""
+    connection, writes = _connection_of(cursor), object_number(cursor) not in _selecting
+    has_rows = connection is not None and getattr(cursor, "description", True) is not None
+    is_seen = has_rows and (writes or _IMPATIENT in rebound)
+    return _touching(connection, writes) if is_seen else []
+
+
+def _note_lock(holder: Any, selects: bool) -> None:
+    """A cursor with rows left, or a blob, keeps a lock until it is closed or dies."""
+    (_selecting.add if selects else _selecting.discard)(object_number(holder))
+    deaths.file_is_closed(holder)
+    if accesses := _fetching("", holder):
+        deaths.watch_file(holder, accesses)
 
 
 def _paths_of(connection: Any) -> list[str]:
