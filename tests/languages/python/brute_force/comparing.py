@@ -27,6 +27,11 @@ def explore(programs, folder, order="default", slack=inf, sabotage=""):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
+def is_unexpected(limit):
+    """The oracle has a loop over a changed dict always raise, which CPython does not promise."""
+    return "may also end early" not in limit
+
+
 def disagreements(programs, folder, order="default", slack=inf, sabotage=""):
     found = []
     answers = explore(programs, folder, order, slack, sabotage)
@@ -35,7 +40,7 @@ def disagreements(programs, folder, order="default", slack=inf, sabotage=""):
         actual = set(literal_eval(answer["outcomes"]))
         problems = [f"missed {outcome}" for outcome in expected - actual]
         problems += [f"invented {outcome}" for outcome in actual - expected]
-        problems += [f"limit: {limit}" for limit in answer["limits"]]
+        problems += [f"limit: {limit}" for limit in answer["limits"] if is_unexpected(limit)]
         if problems:
             found.append("\n".join([str(program), *sorted(problems)[:3]]))
     return found

@@ -71,7 +71,7 @@ def attach_results(results):
 
     def close_with_results(execution):
         close_record(execution)
-        logs, items, table, members = results
+        logs, items, table, members = results or ([], [], {}, [])
         seen = tuple(map(tuple, (map(tuple, logs), items, table.items(), sorted(members))))
         execution.record.trusted.add(seen)
 

@@ -29,7 +29,7 @@ SOURCE = {
     "dict_len": "saw.append(len(table))",
     "dict_in": "saw.append({0} in table)",
     "dict_walk": "for item in table:\n    saw.append(item)",
-    "values": "saw.append(tuple(table.values()))",
+    "values": "saw.append(tuple(list(table.values())))",
     "add": "members.add({0})",
     "discard": "members.discard({0})",
     "remove": "members.remove({0})",

@@ -37,7 +37,7 @@ def is_ours(error: BaseException) -> bool:
     if last is None or isinstance(error, RecursionError | MemoryError | ImportError):
         return False
     code = last.tb_frame.f_code
-    folder = os.path.dirname(code.co_filename)
+    folder = code.co_filename.rpartition(os.sep)[0]
     # A model raises by `raise` or by a call, and never means to miss a name.
     is_a_miss = opname[code.co_code[last.tb_lasti]].startswith("LOAD_")
     return folder in _MACHINERY or (folder in _MODELS and is_a_miss)
