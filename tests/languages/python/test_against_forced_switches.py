@@ -43,7 +43,8 @@ def forced_outcomes():
 def test_a_search_reaches_each_outcome_of_a_forced_switch(project):
     _, [result] = project.json("explore", PATH, "--exhaustive", "--outside")
     forced = set(forced_outcomes())
-    # The runs write their outcomes to a real file, which is all that keeps this from a proof.
-    assert not result["failures"] and {limit["kind"] for limit in result["limits"]} == {"outside"}
+    # The runs write their outcomes to a real file, and some races have a limit. No budget ran out.
+    assert not result["failures"]
+    assert {limit["kind"] for limit in result["limits"]} == {"outside", "unmodelled"}
     assert len(forced) > 2 * len(program.PAIRS)
     assert forced - set(Path("outcomes.txt").read_text().splitlines()) == set()

@@ -1,7 +1,7 @@
 """The methods of built-in containers, iterators and generators."""
 
 from array import array
-from collections import deque
+from collections import OrderedDict, deque
 from dataclasses import replace
 from functools import partial
 from types import GeneratorType
@@ -203,6 +203,8 @@ def _merge(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 def _update(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     mapping = method.__self__
+    if traits_of(mapping).base is OrderedDict and current.run.is_step(site):
+        return twins.update_in_order(site, method, *args, **kwargs)
     if not (live.watching and items.is_globals(mapping)):
         return _merge(site, method, *args, **kwargs)
     before = mapping.copy()
@@ -317,10 +319,6 @@ declare(
         "keys values items": STORING,
         "update __init__ __ior__": _update,
     },
-)
-declare(
-    "collections.OrderedDict",
-    {"update __init__ __ior__": _if_racing(twins.update_in_order, _update)},
 )
 declare(
     "<set>",

@@ -129,8 +129,6 @@ def keywords(values: Any, site: Site) -> Any:
 
 
 def look_deeply(value: Any, site: Site) -> Any:
-    if live.symbolic:
-        inputs.chained(value)
     if live.watching and type(value) is not int:
         _look(value, site, READS_DEEPLY)
     return value
@@ -138,6 +136,8 @@ def look_deeply(value: Any, site: Site) -> Any:
 
 def chained(value: Any, site: Site) -> Any:
     """An operand of `a < b < c`. It is compared only later, so a race on it is a limit."""
+    if live.symbolic:
+        inputs.chained(value)
     if live.watching and id(type(value)) not in ATOMS and _is_data(value, READS_DEEPLY):
         observe(site, footprints.using, value, (as_operand(value, READS_DEEPLY),))
     return value

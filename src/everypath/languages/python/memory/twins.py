@@ -17,11 +17,6 @@ def count_elements(site: Site, _function: Any, /, mapping: Any, elements: Any) -
         counts[element] = counts.get(element, 0) + 1
 
 
-def bisect(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """`insort` calls the `insert` method of what is not exactly a list."""
-    return function(Items(args[0], site, deeply=True), *args[1:], **kwargs)
-
-
 def intersection_update(site: Site, method: Any, /, *others: Any) -> None:
     """It works out what is to stay, and locks the set again to put that in."""
     members = method.__self__
