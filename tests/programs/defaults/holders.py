@@ -192,6 +192,16 @@ def test_a_writer_that_waits_for_a_cursor():
     read_beside_a_writer(timeout=5)
 
 
+def test_a_setting_commits():
+    """fail assertion"""
+    reader, writer = connect("holders.db"), connect("holders.db")
+    writer.execute("begin").execute("insert into jobs values (1)")
+    unchanged(
+        lambda: reader.execute("select * from jobs").fetchall(),
+        lambda: setattr(writer, "isolation_level", None),
+    )
+
+
 # Arrays, buffers and streams.
 
 

@@ -1,7 +1,14 @@
 """Attributes. Each hook returns the object, and the access itself follows in the user's frame."""
 
 from collections.abc import Sequence
-from types import CellType, FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodType
+from types import (
+    CellType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+)
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -33,6 +40,7 @@ from everypath.languages.python.memory import (
     granularity,
     holders,
     interpreter_records,
+    registry,
 )
 from everypath.languages.python.memory.accesses import observe, save_memory
 from everypath.languages.python.memory.decimal_contexts import check_field
@@ -87,7 +95,9 @@ def _using_field(owner: Any, writes: bool) -> Sequence[Access]:
         return arrays.changing_layout(owner)
     if traits.kind == OPAQUE and traits.base.__module__ == "_io" and not writes:
         return footprints.advancing_in(owner)
-    return (object_number(owner), WHOLE, writes), *holders.inside(owner, writes)
+    more = registry.of_method(traits, "<field>") if writes else None
+    own = object_number(owner), WHOLE, writes
+    return own, *holders.inside(owner, writes), *(more("", owner) if more else ())
 
 
 def _read_of_c_object(owner: Any, traits: Traits, name: str, site: Site) -> None:
@@ -111,6 +121,9 @@ def _read_through(owner: Any, name: str, site: Site) -> Any:
     if type(owner) is not super:
         referent = _referent(owner, site)
         return owner if referent is owner else read(referent, name, site)
+    instance = owner.__self__  # type: ignore[attr-defined]
+    if "__class__" in rebound and instance is not None:  # `super()` has read it, with no hook
+        granularity.doubt(site, [(namespace_number(instance), "__class__", False)], instance)
     if name in inherited and (cls := owner.__self_class__):  # type: ignore[attr-defined]
         observe(site, _reading, cls, name)
     return owner
@@ -153,8 +166,11 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
             return _ArrayStore((owner, site))
     if not live.watching and id(owner) not in preexisting:
         return owner
-    if name in inherited and live.watching and _stores_nothing_shared(traits, name):
-        observe(f"{site} class", _reading_class, owner, name)
+    may_differ = name in inherited or "__class__" in rebound
+    if may_differ and live.watching and _stores_nothing_shared(traits, name):
+        observe(f"{site} class", _finding_setter, owner, name)
+    if (traits.kind or traits.is_static) and live.watching and _is_read_unseen(traits, name):
+        dispatch.note_unseen(traits.cls.__name__, name)
     if traits.kind == LOCAL:
         owner = of_thread(owner, name, site, "__delattr__" if deletes else "__setattr__")
     elif traits.forwards and (referent := _referent(owner, site)) is not owner:
@@ -205,6 +221,19 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
 def _stores_nothing_shared(traits: Traits, name: str) -> bool:
     """Whether the look-up of a setter is all of an assignment that another thread can affect."""
     return traits.kind == LOCAL or type(traits.member(name)) is property
+
+
+def _finding_setter(owner: Any, name: str) -> Sequence[Access]:
+    return *_reading_class(owner, name), (namespace_number(owner), "__class__", False)
+
+
+def _is_read_unseen(traits: Traits, name: str) -> bool:
+    """A module's fallback, the class of a thread-local, or a field of a supposed constant."""
+    if traits.is_constant:
+        return not name.startswith("__") and traits_of(traits.member(name)).is_native("__set__")
+    if traits.kind == LOCAL:
+        return name == "__class__"
+    return name == "__getattr__" and issubclass(traits.cls, ModuleType)
 
 
 def _changing_dispatch(owner: Any, name: str, *classes: type) -> Sequence[Access]:

@@ -38,10 +38,12 @@ _ARITHMETIC = "add sub mul matmul truediv floordiv mod pow lshift rshift and xor
 _UNHOOKED: Final = frozenset(
     f"__{name}__"
     for name in [
-        *"next await aiter anext aenter aexit del get set delete".split(),
+        *"next await aiter anext aenter aexit del hash get set delete".split(),
         *[side + name for name in _ARITHMETIC for side in ("", "i", "r")],
     ]
 )
+# An attribute's hook sees a new `__class__`, but not a change to these.
+_FOR_ATTRIBUTES: Final = "__getattribute__ __getattr__ __setattr__ __delattr__ __bases__".split()
 # Each of these hooks is given operands and a site, and the look-up follows at once.
 _OPERATORS: Final = (
     *OPERATOR_NAMES,
@@ -73,10 +75,19 @@ def is_in_use(cls: type, name: str, site: Site) -> bool:
     if any("_get_child_mock" in class_namespace(each) for each in class_mro(cls)):
         return not _is_mock_setting_up()
     if id(cls) not in preexisting and id(cls) not in known_traits:
-        return not site.startswith(_CLASS_MAKERS)
-    message = f"{cls.__name__}.{name} is assigned while other threads could be using it"
-    current.run.limit(LimitKind.UNMODELLED, message)
+        if site.startswith(_CLASS_MAKERS):
+            return False
+        if name not in _UNHOOKED and name not in _FOR_ATTRIBUTES:
+            return True
+    note_unseen(cls.__name__, name)
     return True
+
+
+def note_unseen(owner: str, name: str) -> None:
+    """An attribute is assigned that C code reads with no hook between."""
+    if not current.run.alone:
+        message = f"{owner}.{name} is assigned while other threads could be using it"
+        current.run.limit(LimitKind.UNMODELLED, message)
 
 
 def _is_mock_setting_up() -> bool:
@@ -167,8 +178,11 @@ def _call(function: Any, site: Site) -> Any:
     callee = _originals["call"](function, site)
     if not live.watching or type(function) in (FunctionType, MethodType):
         return callee
+    if callee is function and issubclass(type(function), type):
+        _look_up(site, [function])
+        return callee
     # What has no model may look at its caller's frame.
-    is_bare = callee is function and type(function) in (BuiltinFunctionType, type)
+    is_bare = callee is function and type(function) is BuiltinFunctionType
     if is_bare and function not in _ASKING_A_CLASS:
         return callee
     return partial(_calling, site, function)

@@ -4,9 +4,10 @@ An owner is a module, a class as `module.Class`, a kind of object as `<list>` or
 `*`. A name is that of a function, method or constructor, or `*` for any other. An exact name wins
 over `*`, and then the narrower owner wins. A model of None means that the call is made as it is.
 
-Three names stand for uses that are no call. Their models get an object in place of the function:
+Four names stand for uses that are no call. Their models get an object in place of the function:
 `<with>` gives the stand-in for a `with` statement, `<file>` gives the file that C code touches when
-it uses the object, and `*.<text>` corrects a text that C code made of some values.
+it uses the object, `<field>` gives what else assigning an attribute touches, and `*.<text>`
+corrects a text that C code made of some values.
 """
 
 import sys

@@ -12,7 +12,7 @@ from everypath.languages.python.memory import granularity
 from everypath.languages.python.memory.accesses import invoke
 from everypath.languages.python.memory.extensions import Extension
 from everypath.languages.python.memory.footprints import WRITES
-from everypath.languages.python.memory.native_calls import OPAQUE, UNKNOWN, Uses
+from everypath.languages.python.memory.native_calls import OPAQUE, STORING, UNKNOWN, Uses
 from everypath.languages.python.memory.registry import declare
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox.native_calls import Watch
@@ -43,6 +43,11 @@ def _using_ctypes(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> An
     return _CTYPES(site, function, *args, **kwargs)
 
 
+def _at_address(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    current.run.rest_on("that no thread reaches the memory at a ctypes address by another name")
+    return STORING(site, function, *args, **kwargs)
+
+
 _CTYPES = replace(UNKNOWN, outside=True, invoker=watch.closely)
 _EXTENSION = Extension(watch.as_needed)
 declare("<extension> <foreign>", {"*": _EXTENSION})
@@ -51,4 +56,5 @@ declare("builtins.PyCapsule", {"*": _EXTENSION})
 declare("_tkinter readline _curses", {"*": partial(_sharing_library, watch.closely)})
 declare("_tkinter.<opaque> _curses.<opaque>", {"*": replace(OPAQUE, invoker=watch.as_needed)})
 declare("_ctypes.<opaque> ctypes.<opaque>", {"*": replace(OPAQUE, invoker=watch.as_needed)})
+declare("_ctypes._CData", {"from_address": _at_address})
 declare("_ctypes ctypes", {"*": _using_ctypes})

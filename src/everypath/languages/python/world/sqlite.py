@@ -180,6 +180,12 @@ def _touching(connection: Any, writes: bool) -> list[Access]:
     ]
 
 
+@models("sqlite3.Connection", "<field>")
+def _configuring(_site: Site, connection: Any, /) -> list[Access]:
+    """Assigning `isolation_level` or `autocommit` may commit."""
+    return _touching(connection, True)
+
+
 @models("sqlite3.Cursor", "<file>")
 def _fetching(_site: Site, cursor: Any, /) -> list[Access]:
     """The last row of an `INSERT ... RETURNING` commits it."""
