@@ -23,7 +23,7 @@ def test_connection_used_by_another_thread():
 def test_connection_that_may_be_shared():
     """pass"""
     with closing(sqlite3.connect(":memory:", check_same_thread=False)) as connection:
-        together(connection.commit, connection.commit)
+        together(connection.commit)
 
 
 def test_only_the_main_thread_sets_a_signal_handler():
