@@ -123,10 +123,15 @@ def test_c_code_warns_while_warnings_are_errors():
 
 def test_a_warning_is_shown_once():
     """pass"""
+    texts = ["old"]
+
+    def warn():
+        warnings.warn(texts[0], stacklevel=1)
+
     with warnings.catch_warnings(record=True) as shown:
         warnings.simplefilter("default")
-        together(*[lambda: warnings.warn("old", stacklevel=1)] * 2)
-    assert len(shown) == 1
+        together(warn, warn, texts.reverse)
+    assert [each.lineno for each in shown] == [warn.__code__.co_firstlineno + 1]
 
 
 def test_a_cache_around_a_standard_class():
@@ -292,6 +297,14 @@ def test_a_draw_falls_between_a_seed_and_its_use():
         assert random.randint(0, 1000) == expected
 
     together(lambda: random.choice("ab"), seeded)
+
+
+def test_a_saved_state_repeats_a_draw():
+    """incomplete random"""
+    state = random.getstate()
+    first = random.randint(0, 3)
+    random.setstate(state)
+    assert random.randint(0, 3) == first
 
 
 def test_c_code_with_no_model_sees_the_order_of_a_set():

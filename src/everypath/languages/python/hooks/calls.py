@@ -1,7 +1,6 @@
 """The call hook: Python functions go through as they are, and C callables get a model."""
 
 from _queue import SimpleQueue
-from _warnings import warn, warn_explicit
 from enum import Enum
 from functools import partial
 from types import (
@@ -46,7 +45,6 @@ from everypath.languages.python.memory.settings import (
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox.interception import WrappedMethod, WrappedModule
 from everypath.languages.python.stdlib import functions
-from everypath.languages.python.stdlib.warnings_module import before_warning
 from everypath.model.accesses import Site
 
 # The subclass of built-in methods that know their defining class.
@@ -89,12 +87,10 @@ def call(function: Any, site: Site) -> Any:
     else:
         return _other_callable(function, site)
     if model:
-        if SETTINGS in rebound and may_consult(function):
+        if SETTINGS in rebound and may_consult(model, function):
             return partial(consulting, model, site, function)
         return partial(model, site, function)
-    if function is warn or function is warn_explicit:
-        before_warning(site)
-    elif "__class__" in rebound and (function is isinstance or _makes_classes(function)):
+    if "__class__" in rebound and (function is isinstance or _makes_classes(function)):
         return partial(functions.classifying, site, function)
     return function
 

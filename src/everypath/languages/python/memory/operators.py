@@ -31,7 +31,7 @@ from everypath.languages.python.memory.footprints import (
     as_operand,
 )
 from everypath.languages.python.memory.set_order import in_order
-from everypath.languages.python.memory.settings import SETTINGS, observe_settings
+from everypath.languages.python.memory.settings import SETTINGS, TEXT, observe_settings
 from everypath.languages.python.memory.stand_ins import (
     Items,
     Keys,
@@ -226,7 +226,7 @@ def binary(name: str) -> Callable[[Any, Any, Site], Any]:
 
     def formatting(left: Any, right: Any, site: Site) -> Any:
         if SETTINGS in rebound and isinstance(left, str | bytes):
-            observe_settings(site)
+            observe_settings(site, TEXT)
         if type(left) is str and "%(" in left and is_keyed_lazily(right):
             return left % Items(right, site, deeply=True)
         return registry.table["*.<text>"](site, hook(left, right, site), (right,))
@@ -256,7 +256,7 @@ def identical(left: Any, right: Any) -> Any:
 def field(value: Any, conversion: int, specification: str, site: Site) -> Any:
     """One field of an f-string."""
     if SETTINGS in rebound:
-        observe_settings(site)
+        observe_settings(site, TEXT)
     if live.watching and id(type(value)) not in ATOMS and _is_data(value, READS_DEEPLY, _TEXT):
         uses = value, (as_operand(value, READS_DEEPLY),), Locks.EACH
         return perform(

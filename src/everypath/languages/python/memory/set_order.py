@@ -11,7 +11,7 @@ from gc import get_referents
 from itertools import compress, pairwise, permutations, repeat
 from math import factorial, prod
 from operator import itemgetter
-from sys import _getframe, stdlib_module_names
+from sys import _getframe, stdlib_module_names, version_info
 from types import BuiltinFunctionType, MethodType
 from typing import Any
 from weakref import ReferenceType
@@ -36,7 +36,9 @@ MOST_STEPS = 40
 _SETS = (set, frozenset)
 _ADDRESS_HASHES = [cls.__hash__ for cls in (object, ReferenceType, MethodType, BuiltinFunctionType)]
 _SEEDED_HASHES = [cls.__hash__ for cls in (str, bytes)]
-_FIXED_TYPES = frozenset(map(id, (int, bool, float, complex, type(None))))
+_FIXED_TYPES = frozenset(map(id, (int, bool, float, complex)))
+if version_info >= (3, 12):  # before that, None hashes by its address
+    _FIXED_TYPES |= {id(type(None))}
 _VARYING_RESULTS = frozenset(["str", "repr", "hex", "type"])
 _SHOWN = frozenset(map(id, (tuple, list, dict)))
 # How far into values to look for what varies.
@@ -244,7 +246,7 @@ def _varies(value: Any, depth: int = _DEEPEST) -> bool:
         return False
     traits = traits_of(value)
     method = traits.member("__hash__")
-    if method in _SEEDED_HASHES or _hashes_by_address(value):
+    if value is None or method in _SEEDED_HASHES or _hashes_by_address(value):
         return True
     if traits.kind == kinds.TUPLE:
         base: Any = traits.base

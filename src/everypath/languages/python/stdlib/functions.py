@@ -107,6 +107,8 @@ def _vars(site: Site, _function: Any, /, *args: Any) -> Any:
 def _dir(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not (args or kwargs):
         return sorted(sys._getframe(1).f_locals.keys())
+    if args and traits_of(args[0]).kind == kinds.LOCAL:
+        args = attributes.read(args[0], "__dict__", site), *args[1:]
     if live.watching and args and traits_of(args[0]).has_attributes:
         observe(site, attributes.names_in, args[0])
     return invoke(function, args, kwargs)

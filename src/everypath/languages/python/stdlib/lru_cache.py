@@ -18,6 +18,9 @@ from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.stdlib.pure_caches import is_pure_call, is_standard_cache
 from everypath.model.accesses import WHOLE, Access, Site
 
+# A call's part of the cache, and the types of its arguments: `f(1)` does not answer for `f(1.0)`.
+_Key = tuple[Hashable, tuple[int, ...]]
+
 _CACHE = "functools._lru_cache_wrapper"
 _MISS: Site = "functools:cache:a miss"
 
@@ -56,8 +59,8 @@ class _Entries(Resource):
     def part(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Hashable:
         return WHOLE if kwargs or self.is_ordered else key_part(args)
 
-    def calling(self, _cached: Any, part: Any) -> Sequence[Access]:
-        return ((self.number, part, part not in self.known),)
+    def calling(self, _cached: Any, key: _Key) -> Sequence[Access]:
+        return ((self.number, key[0], key not in self.known),)
 
     def _missing(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         result = hooked(function, _MISS)(*args, **kwargs)
@@ -82,25 +85,26 @@ def _call(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
             return cached(*args, **kwargs)
     hooked(cached.__wrapped__, site)  # which instruments it
     run, entries = current.run, _Entries.of(cached)
-    part, used = entries.part(args, kwargs), entries.twin or cached
-    call = used if entries.is_hooked or entries.twin else partial(_unhooked, site, cached, part)
+    key = entries.part(args, kwargs), tuple(map(id, map(type, args)))
+    used = entries.twin or cached
+    call = used if entries.is_hooked or entries.twin else partial(_unhooked, site, cached, key)
     try:
-        result = perform(site, entries.calling, (cached, part), call, args, kwargs)
+        result = perform(site, entries.calling, (cached, key), call, args, kwargs)
     finally:
         if entries.precious or entries.room is not None:
             misses = _info(used).misses - entries.misses_before
             run.needs.leaks |= entries.precious and misses != 0
             if entries.room is not None and misses > entries.room and len(run.threads) > 1:
                 run.turn_on(entries.evicting)
-    if part is not WHOLE:
-        entries.known.add(part)
+    if key[0] is not WHOLE:
+        entries.known.add(key)
     return result
 
 
-def _unhooked(site: Site, cached: Any, part: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _unhooked(site: Site, cached: Any, key: _Key, /, *args: Any, **kwargs: Any) -> Any:
     """There is no step between the look-up and a function of C's."""
     if current.run.is_step(site):
-        granularity.doubt(site, _Entries.of(cached).calling(cached, part), cached)
+        granularity.doubt(site, _Entries.of(cached).calling(cached, key), cached)
     return cached(*args, **kwargs)
 
 

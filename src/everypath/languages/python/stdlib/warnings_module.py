@@ -9,9 +9,10 @@ from _thread import RLock
 from collections.abc import Sequence
 from opcode import opmap
 from sys import _getframe
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
+from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import live, rebound
 from everypath.languages.python.heap.identity import namespace_number, object_number
 from everypath.languages.python.memory.accesses import observe
@@ -31,10 +32,8 @@ _FROM_C: Site = "warnings:warn:a warning from C code"
 _CONSULTED = "filters showwarning _showwarnmsg_impl defaultaction".split()
 # The thread that has just found the lock free in order to warn, and in which step.
 _reserved: list[tuple[object, int]] = per_run([])
-# The same for the thread that has just read the filters, in order to call `warnings.warn`.
-_announced: list[tuple[object, int]] = per_run([])
-# The threads whose latest warning came from C code.
-_unannounced: set[int] = per_run(set())
+# The threads that are in a call of `warnings.warn`.
+_announced: set[int] = per_run(set())
 _count = 0
 
 
@@ -47,13 +46,36 @@ def _consulting(may_show: bool) -> Sequence[Access]:
     """Showing a warning may keep the next from being shown."""
     number = namespace_number(warnings)
     filters = object_number(vars(warnings).get("filters")), WHOLE, False
-    return filters, (number, _SHOWN, may_show), *[(number, name, False) for name in _CONSULTED]
+    shown = [(number, _SHOWN, True)] * may_show
+    return filters, *shown, *[(number, name, False) for name in _CONSULTED]
 
 
-def before_warning(site: Site) -> None:
-    """`warnings.warn` counts its caller's frames, so it has no model. This is what it reads."""
+@models("_warnings", "warn warn_explicit")
+def _warn(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """C looks among the warnings shown before it asks for the filters, so the step comes first."""
+    args = tuple(map(inputs.plain, args))
+    if function.__name__ == "warn":
+        given = args[2] if len(args) > 2 else inputs.plain(kwargs.get("stacklevel", 1))
+        level = _level_from_here(given, kwargs.get("skip_file_prefixes", ()), _getframe(1))
+        if len(args) > 2:
+            args = (*args[:2], level, *args[3:])
+        else:
+            kwargs["stacklevel"] = level
     _consult(site, may_show=_SHOWN in rebound)
-    _announced[:] = [(current.run.thread, current.run.thread.last_step)]
+    _announced.add(me := current.run.thread.number)
+    try:
+        return function(*args, **kwargs)
+    finally:
+        _announced.discard(me)
+
+
+def _level_from_here(level: Any, skipped: Any, caller: FrameType) -> Any:
+    """The model's own frame lies between."""
+    if not isinstance(level, int) or type(skipped) is not tuple:
+        return level
+    if not skipped:
+        return max(level, 1) + 1
+    return max(level, 2) + (not caller.f_code.co_filename.startswith(skipped))
 
 
 def _consult(site: Site, *, may_show: bool) -> None:
@@ -76,14 +98,10 @@ def _consult(site: Site, *, may_show: bool) -> None:
 def _filters_are_read() -> None:
     """C code is deciding about a warning, which it has not found among those shown before."""
     run = current.run
-    me = run.thread
     # A change of the filters makes C forget what it has shown, as the next run must.
     run.undo.restorers.setdefault(_SHOWN, _forget_shown)
-    if _announced == [(me, me.last_step)]:
-        _announced.clear()
-        _unannounced.discard(me.number)
+    if run.thread.number in _announced:
         return
-    _unannounced.add(me.number)
     if not _HAS_LOCK:
         _consult(_FROM_C, may_show=False)
     elif _let_go():
@@ -141,7 +159,7 @@ def take_over() -> None:
 
 def _note_shown() -> None:
     run = current.run
-    if run.thread.number not in _unannounced:
+    if run.thread.number in _announced:
         run.rebind(_SHOWN)
     elif not run.alone:
         run.rest_on("that it does not matter which thread is first to get a warning from C code")
@@ -189,7 +207,6 @@ def _with_the_real_lock(_site: Site, function: Any, /) -> None:
 declare(
     "_warnings",
     {
-        "warn warn_explicit": None,
         "_acquire_lock": lambda site, _function: Lock.of(_LOCK).acquire(site),
         "_release_lock": lambda site, _function: Lock.of(_LOCK).release(site),
     },

@@ -17,8 +17,14 @@ from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.accesses import invoke, observe
-from everypath.languages.python.memory.registry import declare
-from everypath.languages.python.memory.settings import RECURSION_LIMIT, SETTINGS, touching_settings
+from everypath.languages.python.memory.registry import Model, declare
+from everypath.languages.python.memory.settings import (
+    RECURSION_LIMIT,
+    SETTINGS,
+    TEXT,
+    own_models,
+    touching_settings,
+)
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.watchdog import watchdog
 from everypath.languages.python.sandbox.interception import real
@@ -33,18 +39,24 @@ class Setting:
     name: str
     get: Callable[[], Any]
     put: Callable[[Any], object]
-    # Any C function may consult it, unless none is known to.
-    is_ambient: bool = True
+    # Its part of what any C function may consult. None if no other function uses it.
+    part: str | None = "others"
 
     def touching(self, writes: bool) -> Sequence[Access]:
         own = (object_number(Setting), self.name, writes)
-        return (own, *touching_settings(writes)) if self.is_ambient else (own,)
+        return (own, *touching_settings(True, self.part)) if self.part and writes else (own,)
+
+    def model(self, writes: bool) -> Model:
+        return _own(partial(self.use, writes))
+
+    def model_of_either(self, asks: int) -> Model:
+        return _own(partial(self.use_either, asks))
 
     def save(self) -> None:
         """It is about to change."""
-        if self.is_ambient:
+        if self.part:
             current.run.rebind(SETTINGS)
-        if self is _DEPTH:
+        if self.part == RECURSION_LIMIT:
             current.run.rebind(RECURSION_LIMIT)
         restorers = current.run.undo.restorers
         if self.name not in restorers:
@@ -65,6 +77,11 @@ class Setting:
         return self.use(writes, site, function, *args, **kwargs)
 
 
+def _own(model: Model) -> Model:
+    own_models.add(id(model))
+    return model
+
+
 def _current_umask() -> int:
     mask = _umask(0o77)
     _umask(mask)
@@ -82,7 +99,7 @@ def _handler(number: Any) -> Setting:
     if number == _signal.SIGALRM:
         watchdog.lend()
     get, put = partial(_signal.getsignal, number), partial(_put_handler, number)
-    return Setting(f"signal {number}", get, put, is_ambient=False)
+    return Setting(f"signal {number}", get, put, None)
 
 
 def _put_handler(number: Any, handler: Any) -> None:
@@ -117,19 +134,19 @@ FOLDER = Setting("folder", real.getcwd, real.chdir)
 _UMASK = Setting("umask", _current_umask, _umask)
 _FIELD_SIZE = Setting("field size", _csv.field_size_limit, _csv.field_size_limit)
 _all_of_locale = partial(_locale.setlocale, _locale.LC_ALL)
-_LOCALE = Setting("locale", _all_of_locale, _all_of_locale)
+_LOCALE = Setting("locale", _all_of_locale, _all_of_locale, TEXT)
 # C reads the variable anew for most conversions, so assigning it sets the zone too.
 ZONE = Setting("time zone", _zone, _put_zone)
 _TIMEOUT = Setting("socket timeout", _socket.getdefaulttimeout, _socket.setdefaulttimeout)
-_DIGITS = Setting("digits", sys.get_int_max_str_digits, sys.set_int_max_str_digits)
-_DEPTH = Setting("recursion limit", sys.getrecursionlimit, sys.setrecursionlimit)
-_STACK = Setting("stack size", _current_stack_size, _stack_size, is_ambient=False)
+_DIGITS = Setting("digits", sys.get_int_max_str_digits, sys.set_int_max_str_digits, TEXT)
+_DEPTH = Setting("recursion limit", sys.getrecursionlimit, sys.setrecursionlimit, RECURSION_LIMIT)
+_STACK = Setting("stack size", _current_stack_size, _stack_size, None)
 
-declare("_thread", {"stack_size": partial(_STACK.use, True)})
-declare("posix", {"getcwd getcwdb": partial(FOLDER.use, False), "umask": partial(_UMASK.use, True)})
-declare("time", {"tzset": partial(ZONE.use, True)})
-declare("_csv", {"field_size_limit": partial(_FIELD_SIZE.use_either, 0)})
-declare("_locale", {"setlocale": partial(_LOCALE.use_either, 1)})
+declare("_thread", {"stack_size": _STACK.model(True)})
+declare("posix", {"getcwd getcwdb": FOLDER.model(False), "umask": _UMASK.model(True)})
+declare("time", {"tzset": ZONE.model(True)})
+declare("_csv", {"field_size_limit": _FIELD_SIZE.model_of_either(0)})
+declare("_locale", {"setlocale": _LOCALE.model_of_either(1)})
 declare("_signal", {"signal": _set_handler, "getsignal": _get_handler})
 for _module, _setting, _getters, _setters in (
     ("_locale", _LOCALE, "localeconv strcoll strxfrm nl_langinfo", ""),
@@ -137,6 +154,4 @@ for _module, _setting, _getters, _setters in (
     ("sys", _DIGITS, "get_int_max_str_digits", "set_int_max_str_digits"),
     ("sys", _DEPTH, "getrecursionlimit", "setrecursionlimit"),
 ):
-    declare(
-        _module, {_getters: partial(_setting.use, False), _setters: partial(_setting.use, True)}
-    )
+    declare(_module, {_getters: _setting.model(False), _setters: _setting.model(True)})

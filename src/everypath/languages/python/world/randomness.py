@@ -32,6 +32,9 @@ _USING_STATE = Uses(WRITES, STORES, STORES, locks=Locks.OWN)
 _shared: Any = random.random.__self__  # type: ignore[attr-defined]
 _real_seed = random.Random.seed
 _seeded: dict[int, bool] = per_run({})
+# The generators whose state was saved though nothing had seeded them, and those states.
+_unvaried: set[int] = per_run(set())
+_unvaried_states: set[object] = per_run(set())
 # By thread: how many seeded draws it has made, and how many choices.
 _draws: Counter[int] = per_run(Counter())
 _choices: Counter[int] = per_run(Counter())
@@ -43,6 +46,9 @@ def _is_seeded(generator: Any, site: Site) -> bool:
     if live.watching and not _seeded.get(object_number(generator)):
         observe(f"{site} unseeded", reading_all, generator)
     seeded = _seeded.get(object_number(generator))
+    if object_number(generator) in _unvaried:
+        message = "a random generator whose state was saved before any seed was not varied"
+        current.run.limit(LimitKind.RANDOM, message, caller_of_library())
     if seeded is not None:
         return seeded
     if generator is _shared or isinstance(generator, random.SystemRandom):
@@ -83,6 +89,7 @@ def _seed(site: Site, _function: Any, /, generator: Any, seed: Any, version: int
         seed = hooked(bytes, site)(seed)
     _changing(generator, site)
     _seeded[object_number(generator)] = seed is not None
+    _unvaried.discard(object_number(generator))
     seed = inputs.plain(seed)
     with Unpatched():
         _real_seed(generator, seed, version)
@@ -114,7 +121,23 @@ def _draw(site: Site, method: Any, /, *args: Any) -> Any:
 @models("_random.Random", "setstate")
 def _set_state(site: Site, method: Any, /, *args: Any) -> Any:
     _USING_STATE(site, method, *args)
-    _seeded[object_number(method.__self__)] = True
+    number = object_number(method.__self__)
+    _seeded[number] = True
+    (_unvaried.add if args[0] in _unvaried_states else _unvaried.discard)(number)
+
+
+@models("_random.Random", "getstate")
+def _get_state(site: Site, method: Any, /) -> Any:
+    """Its draws must now follow from that state, so they can no longer be choices."""
+    generator, number = method.__self__, object_number(method.__self__)
+    _changing(generator, site)
+    if not _seeded.get(number, generator is not _shared):
+        _random.Random.seed(generator, current.run.plan.seed + len(_unvaried_states))
+        _seeded[number] = True
+        _unvaried.add(number)
+    if number in _unvaried or number not in _seeded:
+        _unvaried_states.add(method())
+    return method()
 
 
 @models("posix", "urandom getrandom")
