@@ -44,8 +44,9 @@ def verdict(result, expected):
 def test_each_program_gets_its_verdict_and_each_failure_replays(project, path):
     is_default = path.name in AT_DEFAULT_SETTINGS or path.parent.name == "defaults"
     flags = [] if is_default else ["--slack", "inf", "--tasks", "any"]
-    _, results = project.json("explore", "--exhaustive", "--time", 120, *flags, path)
     expected = expected_verdicts(path)
+    flags += ["--strategy", "dpor"] * any(" in " in each for each in expected.values())
+    _, results = project.json("explore", "--exhaustive", "--time", 120, *flags, path)
     by_name = {result["target"].rpartition("::")[2]: result for result in results}
     assert {name: verdict(by_name[name], expected[name]) for name in by_name} == expected
     failures = [failure for result in results for failure in result["failures"]]
@@ -69,7 +70,8 @@ def test_each_program_gets_its_verdict_and_each_failure_replays(project, path):
         ("parallel_pi", 3, 48),
     ],
 )
-def test_an_exhaustive_search_makes_one_run_for_each_class(project, program, size, classes):
+def test_dpor_makes_one_run_for_each_class(project, program, size, classes):
     path = BENCHMARKS / f"{program}.py"
-    _, [result] = project.json("explore", "--exhaustive", path, env={"N": str(size)})
+    flags = "--exhaustive", "--strategy", "dpor"
+    _, [result] = project.json("explore", *flags, path, env={"N": str(size)})
     assert (result["verdict"], result["runs"]) == ("pass", classes)

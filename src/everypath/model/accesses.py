@@ -19,6 +19,8 @@ PortableAccess: TypeAlias = tuple[int, int, str | int | None, bool]
 
 # The part that overlaps every part of its object.
 WHOLE: Final = ...
+# The part that stands for a lock. Taking and releasing one leaves no effect behind.
+HELD: Final = "<held>"
 
 
 def conflict(first: Sequence[Access], second: Sequence[Access]) -> bool:

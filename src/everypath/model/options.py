@@ -118,7 +118,7 @@ class Options:
         False,
         _SEARCH,
         _SWITCH,
-        "Systematic search only, with no default budget.",
+        "Search with no samples, and with no default budget.",
         "An incomplete search fails its test.",
     )
     keep_going: bool = _flag(

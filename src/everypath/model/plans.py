@@ -11,6 +11,7 @@ from everypath.model.terms import Value
 
 if TYPE_CHECKING:
     from everypath.model.debug.requests import DebugRequest
+    from everypath.model.states import Guide
 
 
 class Redraw(Enum):
@@ -47,6 +48,8 @@ class Plan:
     inputs: Mapping[str, Value] = field(default_factory=dict)
     # How to go on afterwards. None stays on a thread for as long as it can run.
     policy: Policy | None = None
+    # Decides the steps after the prefix. It is only for an executor whose runs are `guidable`.
+    guide: "Guide | None" = None
     # Accesses at these sites are steps. All others are only logged, and never switched at.
     racy: frozenset[Site] = frozenset()
     # Seeds the random draws that are too wide to be choices.

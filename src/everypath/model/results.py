@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal, NamedTuple
 
 from everypath.model.limits import Limit
 from everypath.model.plans import Plan
@@ -36,6 +37,20 @@ class Failure:
         return self.trace.inputs
 
 
+class Bound(NamedTuple):
+    """No schedule fails that has up to this many preemptions, between steps or locked blocks."""
+
+    preemptions: int
+    between: Literal["steps", "locked blocks"]
+
+
+class Estimate(NamedTuple):
+    """How long the rest of a search would take."""
+
+    seconds: float
+    is_least: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
     target: str
@@ -45,6 +60,10 @@ class Result:
     seconds: float = 0.0
     failures: tuple[Failure, ...] = ()
     limits: tuple[Limit, ...] = ()
+    states: int = 0  # distinct ones, if the search went by states
+    # For a search that was stopped: what it had finished, and what it had left.
+    bound: Bound | None = None
+    rest: Estimate | None = None
     # The parts that ran as one step, and other assumptions, each of which starts with "that".
     trusted: tuple[str, ...] = ()
     message: str = ""  # why, when the verdict is an error; for a replay, what it found or tried

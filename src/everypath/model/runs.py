@@ -18,6 +18,19 @@ if TYPE_CHECKING:
 JoinedFootprint: TypeAlias = tuple[int, int, tuple[PortableAccess, ...]]
 
 
+class Role(Enum):
+    """What a step does for the order of threads. Only a guided run says so."""
+
+    ACQUIRE = auto()  # of a lock that one thread holds at a time, however long that takes
+    RELEASE = auto()
+    START = auto()
+    END = auto()
+    ENABLE = auto()  # it writes something that was not ready
+    AWAIT = auto()  # a wait that cannot come before the last write to what it touches
+    WAIT = auto()  # any other wait that cannot time out now
+    TIMED = auto()  # a wait that can
+
+
 @dataclass(slots=True)
 class Step:
     """One thread's operation at a scheduling point. Other steps are named by their index."""
@@ -38,6 +51,7 @@ class Step:
     rivals: tuple[int, ...] = ()
     # If later operations could be joined to it, as in an atomic section, and this is known.
     joined: JoinedFootprint | None = None
+    role: Role | None = None
 
 
 def preempts(steps: list[Step], index: int, thread: int) -> bool:
@@ -90,6 +104,7 @@ class Fault:
 class Ending(Enum):
     COMPLETE = auto()
     SLEEP_BLOCKED = auto()  # every enabled thread was asleep
+    STOPPED = auto()  # its guide had seen enough
     DISCARDED = auto()  # an assumption was false
     TRUNCATED = auto()  # a limit stopped it
     DIVERGED = auto()  # it could not follow its plan's prefix
@@ -138,6 +153,8 @@ class Run:
     inputs: dict[str, Value] = field(default_factory=dict)
     # Whether every entry of the plan's schedule was followed.
     guided: bool = True
+    # Whether a next run could be made in the search's own process, and follow `Plan.guide`.
+    guidable: bool = False
     # Names each one-off change so far to the state that runs start from, such as a lazy import.
     preloaded_modules: tuple[str, ...] = ()
     # Time that went into one-off preparation, and is not charged to the budget.

@@ -20,9 +20,11 @@ def _result(result: Result) -> dict[str, object]:
         **({"case": result.fatal_case} if result.fatal_case else {}),
         "runs": result.runs,
         "redundant_runs": result.redundant_runs,
+        "states": result.states,
         "seconds": round(result.seconds, 4),
         "failures": [_failure(failure) for failure in result.failures],
         "limits": [{"kind": limit.kind, "message": limit.message} for limit in result.limits],
+        "bound": result.bound and result.bound._asdict(),
         "trusted": list(result.trusted),
         "explored": result.explored and not (is_error and result.runs == 0),
     }

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from everypath.model.limits import LimitKind
 from everypath.model.results import Progress, Result, Verdict
 from everypath.report.failures import failure_lines
 from everypath.report.lines import BLANK, Line, Style, counted, line, printable
 
 _LIMITS = 8
 _NARROWEST = 20
+_UNITS = ("year", 31_536_000), ("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1)
 
 
 def result_lines(result: Result, width: int, previous: Result | None = None) -> list[Line]:
@@ -33,7 +35,8 @@ def result_lines(result: Result, width: int, previous: Result | None = None) -> 
 
 
 def effort_text(result: Result) -> str:
-    return f"{counted(result.runs, 'run')}, {_duration(result.seconds)}"
+    states = f"{counted(result.states, 'state')}, " * bool(result.states and not result.failures)
+    return f"{counted(result.runs, 'run')}, {states}{_duration(result.seconds)}"
 
 
 def replay_lines(result: Result, width: int) -> list[Line]:
@@ -107,7 +110,29 @@ def _caveats(result: Result) -> list[Line]:
     ]
     if hidden := len(result.limits[_LIMITS:]):
         lines.append(line((f"  and {counted(hidden, 'more limit')}; see --json", Style.FAINT)))
-    return lines + [line(f"  {caveat}") for caveat in trusted_lines(result)]
+    return lines + [line(f"  {each}") for each in (*shown_lines(result), *trusted_lines(result))]
+
+
+def shown_lines(result: Result) -> list[str]:
+    """What a search that was stopped has shown, and how long the rest would take."""
+    parts = []
+    if (bound := result.bound) and all(
+        each.kind is not LimitKind.PREEMPTIONS for each in result.limits
+    ):
+        most = counted(bound.preemptions, "preemption")
+        most = f"up to {most} between {bound.between}" if bound.preemptions else "no preemption"
+        parts.append(f"every schedule with {most} was tried")
+    if rest := result.rest:
+        parts.append(f"the rest would take {_roughly(rest.seconds, is_least=rest.is_least)}")
+    return ["; ".join(parts)] if parts else []
+
+
+def _roughly(seconds: float, *, is_least: bool) -> str:
+    unit, length = next((each for each in _UNITS if seconds >= 2 * each[1]), _UNITS[-1])
+    if unit == "year":
+        return "years"
+    count = max(round(float(f"{seconds / length:.1g}")), 1)
+    return f"{'at least' if is_least else 'about'} {counted(count, unit)}"
 
 
 def trusted_lines(result: Result) -> list[str]:

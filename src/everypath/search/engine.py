@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from math import inf
 from time import monotonic
 
 from everypath.model.executors import Executor
 from everypath.model.limits import LimitKind
 from everypath.model.options import Options, Strategy
 from everypath.model.plans import Plan
-from everypath.model.results import Failure, Progress, Result
+from everypath.model.results import Bound, Failure, Progress, Result
 from everypath.model.runs import Ending, Fault, Run
+from everypath.model.states import UNGUIDABLE
 from everypath.search import determinism
 from everypath.search.dpor.data_races import unordered_sites
 from everypath.search.dpor.estimates import share_done
@@ -20,13 +22,18 @@ from everypath.search.dpor.reduction import BoundedPreemptions, SourceSets
 from everypath.search.dpor.tree import PlannedRun, Tree, divergence
 from everypath.search.failures.confirm import confirm
 from everypath.search.sampling import Sampler
-from everypath.search.tally import Tally, samples_only, strategy_of
+from everypath.search.states.graph import Edge
+from everypath.search.states.search import StateSearch
+from everypath.search.tally import Shown, Tally, reduces_all, samples_only, strategy_of
+from everypath.search.turns import BOUNDING, PROVING, Turns
 from everypath.solver import Solver
 
 PROGRESS_SECONDS = 0.1
 # `auto` lets a small tree finish before it samples, and samples less once that has not paid off.
 SAMPLE_FROM = 20
 SAMPLE_EAGERLY_UNTIL = 2000
+# A tree that is still open after this many turns may never be finished.
+BOUND_FROM = 100
 # A fault in a run that also found new racy sites is reported this many turns later. By then it
 # has often been met again with those sites as steps, which gives a clearer trace.
 PUT_OFF_TURNS = 40
@@ -61,6 +68,9 @@ class Search:
         self._put_off: list[tuple[int, Plan, Run, Fault]] = []
         self._root = root or Plan(seed=options.seed)
         self._tree = self._new_tree()
+        self._states = StateSearch()
+        self._bounded = self._new_tree(bound=0)
+        self._shares = Turns(options)
         self._turns = 0
         self._isolated = False
         self._audited = False
@@ -85,31 +95,44 @@ class Search:
                 share = share_done(frontier) if self._tree.begun else 0.0
                 progress(tally.progress(len(frontier), share))
         self._report_put_off(due=float("inf"))
-        tree = self._tree
-        return tally.result(target, tree.limits, exhausted=tree.exhausted, cut=tree.reduction.cut)
+        tree, states = self._tree, self._states
+        finished = self._bounded.reduction.bound - 1  # type: ignore[union-attr]
+        bound = states.bound or (Bound(finished, "steps") if finished >= 0 else None)
+        rest = tally.rest(share_done(tree.frontier, at_any_cost=True), states)
+        shown = Shown(len(states.graph.states), bound, rest)
+        exhausted = self._is_exhausted()
+        return tally.result(target, tree.limits, shown, exhausted=exhausted, cut=tree.reduction.cut)
 
     def new_frontier(self) -> Frontier:
         return Frontier(keep_narrow=self._options.exhaustive)
 
-    def _new_tree(self) -> Tree:
-        bound = self._options.max_preemptions
+    def _new_tree(self, bound: int | None = None) -> Tree:
+        bound = self._options.max_preemptions if bound is None else bound
         reduction = SourceSets() if bound is None else BoundedPreemptions(bound)
         return Tree(self._root, self.new_frontier(), reduction, self._solver)
 
     def _restart(self) -> None:
         self._tree = self._new_tree()
+        self._bounded = self._new_tree(bound=0)
+        self._restart_states(self._states.lessons.known)
         self._tally.counts.forget_tree()
+
+    def _restart_states(self, lessons: frozenset[str]) -> None:
+        self._states = StateSearch(lessons)
 
     def _over(self) -> bool:
         if not self._has_work():
             self._report_put_off(due=float("inf"))  # which may start the search again
-        if self._tree.exhausted and not self._tally.is_decided:
+        if self._is_exhausted() and not self._tally.is_decided:
             self._audit_latest()
         has_wanted = any(map(self._is_wanted, self._tally.confirmed))
         return self._tally.is_decided or has_wanted or not self._has_work()
 
+    def _is_exhausted(self) -> bool:
+        return self._tree.exhausted or not self._states.graph.open_count
+
     def _has_work(self) -> bool:
-        return not self._tree.exhausted or (self._samples_only and self._tally.counts.threaded)
+        return not self._is_exhausted() or (self._samples_only and self._tally.counts.threaded)
 
     def _audit_latest(self) -> None:
         if self._latest:
@@ -117,6 +140,20 @@ class Search:
             self._latest = None
 
     def _take_turn(self) -> None:
+        counts, shares, states = self._tally.counts, self._shares, self._states
+        before = counts.work
+        is_due = shares.is_other_due and reduces_all(self._options) and not self._put_off
+        if is_due and counts.has_states and states.can_go_on:
+            self._run_guided(states.graph.take())
+            shares.note_other(counts.work - before, PROVING if states.sees_states else BOUNDING)
+        elif is_due and self._wants_a_bound():
+            self._run_bounded()
+            shares.note_other(counts.work - before, BOUNDING)
+        else:
+            self._take_turn_of_tree()
+            shares.note_tree(counts.work - before)
+
+    def _take_turn_of_tree(self) -> None:
         self._turns += 1
         if self._should_sample():
             self._sample(self._sampler.plan(self._root))
@@ -124,8 +161,52 @@ class Search:
             if planned_run.guess:
                 self._sample(planned_run.plan, counted=False)
             else:
-                self._run_planned(planned_run)
+                self._run_planned(self._tree, planned_run)
         self._report_put_off(due=self._turns - PUT_OFF_TURNS)
+
+    def _wants_a_bound(self) -> bool:
+        """With no search over states, bounds take a tree of their own."""
+        options, bounded = self._options, self._bounded
+        has_budget = options.seconds < inf or options.max_runs is not None
+        is_long = self._turns > BOUND_FROM and self._tally.counts.threaded
+        return has_budget and is_long and not (bounded.exhausted or self._states.bound)
+
+    def _run_bounded(self) -> None:
+        tree = self._bounded
+        if (planned_run := tree.take()) and not planned_run.guess:
+            self._run_planned(tree, planned_run)
+        if tree is self._bounded and tree.exhausted and tree.reduction.cut and not tree.limits:
+            self._bounded = self._new_tree(tree.reduction.bound + 1)  # type: ignore[union-attr]
+
+    def _run_guided(self, edge: Edge | None, *, is_shared: bool = False) -> None:
+        assert edge
+        states = self._states
+        guide = states.guide(edge, is_shared=is_shared)
+        plan = guide.plan(self._root)
+        run = self._explore(plan)
+        self._tally.count(run, in_tree=False, repeated=False)
+        lessons = states.lessons
+        (lessons.new or guide.attempts != 1 or run.racy) and __import__(
+            "everypath.model.dbg"
+        ).model.dbg.why(
+            f"restart {len(states.graph.states)} {lessons.new} {guide.attempts} {run.racy}"
+        )  # DBG
+        if UNGUIDABLE in lessons.new:
+            self._restart_states(frozenset([UNGUIDABLE]))
+            self._learn(run, HappensBefore(run, len(run.steps)))
+        elif lessons.new or guide.has_doubts or run.racy or not self._is_current(run):
+            # A race is better known as one than guessed at from the tails.
+            if not self._learn(run, HappensBefore(run, len(run.steps))):
+                self._restart_states(lessons.known | lessons.new)
+                run.racy |= guide.racy
+                self._learn(run, HappensBefore(run, len(run.steps)))
+        elif run.ending is not Ending.TRUNCATED and (where := guide.diverged(run)):
+            self._handle_nondeterminism(where)
+        else:
+            states.add_run(guide, run)
+            if any(limit.kind is LimitKind.TIME for limit in run.limits):
+                states.graph.add(guide.rest(run))
+        self._handle_faults(replace(plan, guide=None), run, put_off=False)
 
     def _should_sample(self) -> bool:
         if self._strategy is Strategy.DPOR or (self._turns == 1 and not self._tree.exhausted):
@@ -158,29 +239,35 @@ class Search:
         learnt = self._learn(run, HappensBefore(run, len(run.steps)))
         self._handle_faults(plan, run, put_off=learnt)
 
-    def _run_planned(self, planned_run: PlannedRun) -> None:
+    def _run_planned(self, tree: Tree, planned_run: PlannedRun) -> None:
         plan = planned_run.plan
         run = self._explore(plan)
         if planned_run.branch is None:
-            self._root = self._tree.root = replace(
-                self._root, preloaded_modules=run.preloaded_modules
-            )
-        order = HappensBefore(run, planned_run.new_from, indirect=self._tree.reduction.indirect)
+            if tree is self._tree and not self._is_current(run):
+                self._root = replace(self._root, preloaded_modules=run.preloaded_modules)
+                self._restart_states(self._states.lessons.known)
+            tree.root = self._root
+        order = HappensBefore(run, planned_run.new_from, indirect=tree.reduction.indirect)
         diverged = divergence(planned_run, run) if self._is_current(run) else None
         if diverged:
             self._handle_divergence(planned_run, diverged)
+        is_main = tree is self._tree
         learnt = not diverged and self._learn(run, order)
-        self._tally.count(run, in_tree=True, repeated=bool(diverged or learnt))
+        self._tally.count(run, in_tree=is_main, repeated=bool(diverged or learnt))
         if not (diverged or learnt):
             if any(limit.kind is LimitKind.TIME for limit in run.limits):
-                self._tree.put_back(planned_run)  # for a search that is resumed
+                tree.put_back(planned_run)  # for a search that is resumed
             elif (
                 len(run.steps) >= len(plan.prefix)
                 and len(run.decisions) >= planned_run.old_decisions
             ):
-                self._tree.add_run(planned_run, run, order)
+                tree.add_run(planned_run, run, order)
             self._latest = (plan, run) if planned_run.branch else None
-            if not run.faults and (not self._audited or determinism.is_due(self._turns)):
+            if (
+                is_main
+                and not run.faults
+                and (not self._audited or determinism.is_due(self._turns))
+            ):
                 self._audit(plan, run, fresh=self._audited)
         self._handle_faults(plan, run, put_off=learnt)
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from time import monotonic
+from typing import NamedTuple
 
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options, Strategy
-from everypath.model.results import Failure, Progress, Result, Verdict
+from everypath.model.results import Bound, Estimate, Failure, Progress, Result, Verdict
 from everypath.model.runs import Ending, Probe, Run
+from everypath.search.states.search import StateSearch
+from everypath.search.turns import work_of
 
 MAX_LIMITS = 50
 # A run that never ends opens branches without end, so even a search with no budget gives up.
@@ -15,6 +18,15 @@ MAX_ENDLESS_STEPS = 2_000_000
 MAX_BLOCKED_RUNS = 2
 # If this many runs stop before leaving the process, and none passes, the rest would stop too.
 MAX_STOPPED_RUNS = 20
+_ON_EFFORT = (LimitKind.TIME, LimitKind.RUNS, LimitKind.INTERRUPTED, LimitKind.PREEMPTIONS)
+
+
+class Shown(NamedTuple):
+    """How far a search has got."""
+
+    states: int = 0
+    bound: Bound | None = None
+    rest: Estimate | None = None
 
 
 def strategy_of(options: Options) -> Strategy:
@@ -24,6 +36,11 @@ def strategy_of(options: Options) -> Strategy:
 
 def samples_only(options: Options) -> bool:
     return strategy_of(options) not in (Strategy.AUTO, Strategy.DPOR)
+
+
+def reduces_all(options: Options) -> bool:
+    """Whether other searches may go on beside the tree."""
+    return options.strategy is Strategy.AUTO and options.max_preemptions is None
 
 
 @dataclass(slots=True)
@@ -40,6 +57,8 @@ class Counts:
     threaded: bool = False
     has_inputs: bool = False
     has_choices: bool = False
+    guidable: bool = False
+    work: int = 0
     some_run_passed: bool = False
     virtual_seconds: float = 0.0
     trusted: set[str] = field(default_factory=set)
@@ -58,6 +77,11 @@ class Counts:
     def explored(self) -> bool:
         return self.varies or self.has_inputs
 
+    @property
+    def has_states(self) -> bool:
+        """Whether the test can be searched by states. A state holds no path condition."""
+        return self.guidable and self.threaded and not self.has_inputs
+
     def nature(self) -> "Counts":
         """What is known of the test itself, without the numbers."""
         return Counts(
@@ -75,6 +99,8 @@ class Counts:
         self.threaded |= other.threaded
         self.has_inputs |= other.has_inputs
         self.has_choices |= other.has_choices
+        self.guidable |= other.guidable
+        self.work += other.work
         self.some_run_passed |= other.some_run_passed
         self.virtual_seconds = max(self.virtual_seconds, other.virtual_seconds)
         self.trusted |= other.trusted
@@ -149,6 +175,8 @@ class Tally:
         counts.threaded |= len(run.threads) > 1
         counts.has_inputs |= bool(run.inputs)
         counts.has_choices |= bool(run.choices)
+        counts.guidable |= run.guidable
+        counts.work += work_of(run)
         counts.trusted |= run.trusted
         counts.reached |= run.reached  # even if it was abandoned: it may be the only way there
         if run.ending is Ending.COMPLETE and not run.faults:
@@ -169,7 +197,7 @@ class Tally:
         counts = self.counts
         if run.ending is Ending.TRUNCATED:
             counts.cut += 1
-        elif repeated or run.ending is not Ending.COMPLETE:
+        elif repeated or run.ending not in (Ending.COMPLETE, Ending.STOPPED):
             counts.redundant += 1
             counts.discarded += run.ending is Ending.DISCARDED
         elif in_tree:
@@ -190,13 +218,27 @@ class Tally:
             self.limits = {limit: None for limit in self.limits if not self._is_minor(limit)}
             self.limit(LimitKind.TIME, f"stopped after {self._options.seconds:g} s (--time)")
 
+    def rest(self, share_done: float | None, states: StateSearch) -> Estimate | None:
+        """By whichever search would finish first. The tree's share done runs ahead of the truth."""
+        counts = self.counts
+        if not counts.runs or samples_only(self._options):
+            return None
+        per_run = self.seconds / (counts.runs + counts.redundant)
+        if states.graph.states and states.sees_states and states.can_go_on:
+            runs = states.runs_left()
+            return Estimate(per_run * (runs or states.graph.open_count), is_least=not runs)
+        if share_done is None or not counts.tree_runs:
+            return None
+        runs = counts.tree_runs * (1 - share_done) / max(share_done, 1e-15)
+        return Estimate(per_run * runs, is_least=True)
+
     def progress(self, open_branches: int, share_done: float | None) -> Progress:
         counts, failures = self.counts, len(self.confirmed)
         share = None if samples_only(self._options) else share_done
         return Progress(counts.runs, counts.redundant, self.seconds, open_branches, failures, share)
 
     def result(
-        self, target: str, tree_limits: Iterable[Limit], *, exhausted: bool, cut: bool
+        self, target: str, tree_limits: Iterable[Limit], shown: Shown, *, exhausted: bool, cut: bool
     ) -> Result:
         """`cut` says that the bound on preemptions kept some branch out of the tree."""
         counts, options, failures = self.counts, self._options, self.confirmed
@@ -210,6 +252,10 @@ class Tally:
             bound = options.max_preemptions
             message = f"no failure with up to {bound} preemption{'s' * (bound != 1)}"
             self.limit(LimitKind.PREEMPTIONS, f"{message}; schedules with more were not tried")
+            shown = Shown(bound=Bound(bound or 0, "steps"))
+        # Any other limit is on the runs that were made, and so on what they show.
+        if failures or not self.limits or any(each.kind not in _ON_EFFORT for each in self.limits):
+            shown = Shown(shown.states)
         message = ""
         if failures:
             verdict = Verdict.FAIL
@@ -228,6 +274,9 @@ class Tally:
             seconds=self.seconds,
             failures=tuple(failures),
             limits=tuple(self.limits),
+            states=shown.states,
+            bound=shown.bound,
+            rest=shown.rest,
             trusted=tuple(sorted(counts.trusted)),
             message=message,
             explored=counts.explored,

@@ -14,6 +14,7 @@ from everypath.model.options import Effect, Options, encode_options, spelling
 from everypath.search.failures.anchors import SavedFailure
 from everypath.search.parallel.coordinator import Snapshot
 from everypath.search.parallel.messages import PackedBranch, PackedPath, TreeAssumptions
+from everypath.search.parallel.packing import pack_graph, unpack_graph
 from everypath.search.storage.failures import (
     decode_failure,
     encode_failure,
@@ -173,6 +174,7 @@ def _encode(manifest: Manifest, state: Snapshot) -> dict[str, object]:
             "cut": state.cut,
             "given_up": state.given_up,
             "unconfirmed": [key for key, failure in state.failures.items() if not failure],
+            "graph": state.graph and pack_graph(state.graph),
             "root": state.root,
             "branches": state.branches,
             "paths": [[*path[:3], list(path.backtrack.items())] for path in state.paths],
@@ -204,6 +206,7 @@ def _decode(saved: dict[str, Any]) -> Saved:
         tree["cut"],
         dict.fromkeys(tree["unconfirmed"]),
         tree["given_up"],
+        tree["graph"] and unpack_graph(tree["graph"]),
     )
     return Saved(manifest, snapshot, failures)
 

@@ -4,6 +4,7 @@ It outlives a crash, and costs a run no system call.
 """
 
 import os
+from dataclasses import replace
 from mmap import mmap
 from pickle import dumps, loads
 from tempfile import TemporaryFile
@@ -26,7 +27,7 @@ class Recorder:
         self._memory = mmap(descriptor, _BYTES)
 
     def record(self, plan: Plan) -> None:
-        body = dumps(plan)
+        body = dumps(replace(plan, guide=None) if plan.guide else plan)
         if _HEADER + len(body) <= _BYTES:
             self._memory[_HEADER : _HEADER + len(body)] = body
             self._memory[:_HEADER] = len(body).to_bytes(_HEADER)

@@ -16,8 +16,8 @@ MAX_BRANCHES = 500
 _NEGLIGIBLE = 1e-9
 
 
-def share_done(frontier: Frontier) -> float | None:
-    if len(frontier) > MAX_BRANCHES:
+def share_done(frontier: Frontier, *, at_any_cost: bool = False) -> float | None:
+    if len(frontier) > MAX_BRANCHES * (10 if at_any_cost else 1):
         return None
     return max(0.0, 1 - sum(map(share_beneath, frontier)))
 

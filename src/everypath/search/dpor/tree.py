@@ -133,7 +133,13 @@ class Tree:
     ) -> Plan:
         root = self.root
         return Plan(
-            prefix, asleep, (), choices, inputs, None, root.racy, root.seed, root.preloaded_modules
+            prefix,
+            asleep,
+            choices=choices,
+            inputs=inputs,
+            racy=root.racy,
+            seed=root.seed,
+            preloaded_modules=root.preloaded_modules,
         )
 
     def _take_decision(self, branch: DecisionBranch) -> PlannedRun | None:

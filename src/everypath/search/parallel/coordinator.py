@@ -19,8 +19,10 @@ from everypath.search.parallel.messages import (
     TreeAssumptions,
     WorkUnit,
 )
+from everypath.search.parallel.shared_graph import GraphPart, SharedGraph
 from everypath.search.parallel.shared_tree import SharedTree
-from everypath.search.tally import Counts, Tally, samples_only
+from everypath.search.tally import Counts, Shown, Tally, reduces_all, samples_only
+from everypath.search.turns import BOUNDING, PROVING, Turns
 
 Worker = TypeVar("Worker", bound=Hashable)
 
@@ -50,6 +52,7 @@ class Snapshot:
     cut: bool = False
     failures: dict[str, Failure | None] = field(default_factory=dict)
     given_up: bool = False
+    graph: GraphPart | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +72,8 @@ class Coordinator(Generic[Worker]):
         # Samples take their inputs from the tree's runs, so for them the tree begins again.
         self._root = start.root or samples_only(options)
         self._tree = SharedTree() if self._root else SharedTree(start.paths, start.branches)
+        self._graph = SharedGraph(saved=start.graph)
+        self._shares = Turns(options)
         self._units = start.units
         self._tree_limits = dict.fromkeys(start.tree_limits)
         self._cut = start.cut
@@ -86,7 +91,7 @@ class Coordinator(Generic[Worker]):
 
     @property
     def is_short_of_workers(self) -> bool:
-        is_shareable = any(unit.branches for unit in self._assigned.values())
+        is_shareable = any(unit.branches or unit.graph for unit in self._assigned.values())
         return not (self._idle or self._is_stopping()) and (self._has_work() or is_shareable)
 
     @property
@@ -107,6 +112,7 @@ class Coordinator(Generic[Worker]):
         """The branches of its work unit are open again. It must not report afterwards."""
         self._recalled.discard(worker)
         self._unaudited.discard(worker)
+        self._graph.take_back(worker)
         if worker in self._idle:
             self._idle.remove(worker)
         elif (unit := self._assigned.pop(worker, None)) and unit.assumptions is self.assumptions:
@@ -120,7 +126,7 @@ class Coordinator(Generic[Worker]):
         """Units for idle workers. With none to give, busy workers are asked to report early."""
         stopping = self._is_stopping()
         while self._idle and not stopping and self._has_work() and self._runs_unassigned() != 0:
-            unit = self._unit(len(self._idle))
+            unit = self._graph_unit(self._idle[-1]) or self._unit(len(self._idle))
             worker = self._idle.pop()
             self._assigned[worker] = unit
             yield worker, unit
@@ -157,6 +163,12 @@ class Coordinator(Generic[Worker]):
                 self._add_report((), report)
             else:
                 report.counts.forget_tree()
+        if report.graph:
+            self._graph = self._graph.settle(worker, report.number, report.graph)
+            is_proving = self._graph.search.sees_states
+            self._shares.note_other(report.counts.work, PROVING if is_proving else BOUNDING)
+        else:
+            self._shares.note_tree(report.counts.work, report.counts.runs)
         self._tally.counts.add(report.counts)
         self._tally.note_limits(report.limits)
         if unit.root:  # nobody else can work meanwhile
@@ -181,6 +193,7 @@ class Coordinator(Generic[Worker]):
             self._cut,
             dict(self._tally.failures),
             self._tally.given_up,
+            self._graph.snapshot(),
         )
 
     def progress(self) -> Progress:
@@ -198,7 +211,9 @@ class Coordinator(Generic[Worker]):
 
     def result(self, target: str) -> Result:
         tally = self._tally
-        exhausted = not (self._root or self._tree.open or self._assigned)
+        exhausted = (
+            not (self._root or self._tree.open or self._assigned) or self._graph.is_exhausted
+        )
         if exhausted and not self._has_work():
             # A run that met the deadline was put back, and has since been made.
             tally.limits = {limit: None for limit in tally.limits if limit.kind not in _BUDGETS}
@@ -206,7 +221,11 @@ class Coordinator(Generic[Worker]):
             tally.note_interruption()
         elif not tally.is_decided:
             tally.note_spent()
-        result = tally.result(target, self._tree_limits, exhausted=exhausted, cut=self._cut)
+        states = self._graph.search
+        shown = Shown(
+            len(states.graph.states), states.bound, tally.rest(self.progress().share_done, states)
+        )
+        result = tally.result(target, self._tree_limits, shown, exhausted=exhausted, cut=self._cut)
         return replace(result, seconds=self._start.seconds + result.seconds)
 
     def _is_stopping(self) -> bool:
@@ -214,7 +233,7 @@ class Coordinator(Generic[Worker]):
 
     def _has_work(self) -> bool:
         samples = samples_only(self._options) and self._tally.counts.threaded
-        return self._root or bool(self._tree.open) or samples
+        return not self._graph.is_exhausted and (self._root or bool(self._tree.open) or samples)
 
     def _current_units(self) -> list[WorkUnit]:
         return [unit for unit in self._assigned.values() if unit.assumptions is self.assumptions]
@@ -240,6 +259,21 @@ class Coordinator(Generic[Worker]):
             seconds_left=self._tally.seconds_left,
         )
 
+    def _graph_unit(self, worker: Worker) -> WorkUnit | None:
+        is_due = self._shares.is_other_due and reduces_all(self._options) and not self._root
+        if not (is_due and self._tally.counts.has_states and self._graph.search.can_go_on):
+            return None
+        if (part := self._graph.assign(worker, len(self._idle))) is None:
+            return None
+        # Slices stay short, since workers do not see each other's new states meanwhile.
+        return replace(
+            self._empty_unit(), graph=part, seconds=SHORTEST_SLICE, max_runs=self._share_of_runs()
+        )
+
+    def _share_of_runs(self) -> int | None:
+        runs = self._runs_unassigned()
+        return None if runs is None else -(-runs // (self.workers + 1))
+
     def _unit(self, idle: int) -> WorkUnit:
         """Take the newest branches: they are the smallest, and the last worker has their paths."""
         waiting = self._tree.open
@@ -250,15 +284,13 @@ class Coordinator(Generic[Worker]):
         del waiting[-count:]
         paths, shared = self._tree.above(branches)
         root, self._root = self._root, False
-        runs = self._runs_unassigned()
-        max_runs = None if runs is None else -(-runs // (self.workers + 1))
         return replace(
             self._empty_unit(),
             root=root,
             paths=paths,
             shared=shared,
             branches=branches,
-            max_runs=max_runs,
+            max_runs=self._share_of_runs(),
         )
 
     def _add_report(self, assigned: tuple[PackedBranch, ...], report: Report) -> None:
@@ -270,5 +302,6 @@ class Coordinator(Generic[Worker]):
     def _restart(self, assumptions: TreeAssumptions) -> None:
         self.assumptions = assumptions
         self._tree, self._root = SharedTree(), True
+        self._graph = SharedGraph(self._graph.search.lessons.known)
         self._tree_limits, self._cut = {}, False
         self._tally.counts.forget_tree()

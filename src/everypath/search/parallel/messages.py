@@ -10,6 +10,7 @@ from typing import NamedTuple
 from everypath.model.accesses import Site
 from everypath.model.limits import Limit
 from everypath.model.results import Failure
+from everypath.search.parallel.shared_graph import GraphPart
 from everypath.search.tally import Counts
 
 
@@ -69,6 +70,7 @@ class WorkUnit:
     paths: tuple[PackedPath, ...] = ()  # all that lie above the branches, parents first
     shared: frozenset[int] = frozenset()  # those of them that have other branches beneath them
     branches: tuple[PackedBranch, ...] = ()
+    graph: GraphPart | None = None  # edges to take, in place of branches
     nature: Counts = field(default_factory=Counts)
     known: frozenset[str] = frozenset()  # the signatures of the faults already dealt with
     seconds_left: float = float("inf")
@@ -88,6 +90,7 @@ class Report:
     backtrack: dict[int, dict[int, int]] = field(default_factory=dict)  # of unshared old paths
     branches: tuple[PackedBranch, ...] = ()
     requests: tuple[PackedRequest, ...] = ()
+    graph: GraphPart | None = None
     limits: tuple[Limit, ...] = ()
     tree_limits: tuple[Limit, ...] = ()
     cut: bool = False

@@ -1,15 +1,24 @@
-"""Paths, terms and values as JSON, for other processes and for checkpoints."""
+"""Paths, graphs, terms and values as JSON, for other processes and for checkpoints."""
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from everypath.model.runs import Decision, DecisionKind, Step
 from everypath.model.terms import Term, Value, subterms
 from everypath.search.dpor.nodes import Path
+from everypath.search.parallel.shared_graph import GraphPart
+from everypath.search.states.graph import Edge, Trail
+from everypath.search.states.lessons import LockOrder
 from everypath.search.storage.values import decode_value, encode_value
 from everypath.system.secrets.known import known
 from everypath.system.secrets.references import referring, resolved
+
+_PLAIN_FIELDS = attrgetter(
+    "steps", "choices", "preemptions", "thread", "answer", "site", "must_end"
+)
 
 
 def pack_path(path: Path) -> str:
@@ -102,3 +111,43 @@ def _terms(rows: list[Any]) -> list[Term]:
 
 def _pack_value(value: Value) -> object:
     return encode_value(referring(value, known.settled_mask))
+
+
+def pack_graph(part: GraphPart) -> dict[str, object]:
+    """Trails and sets of tails are shared, so each is written once."""
+    trails = {edge.trail: None for edge in part.edges}
+    sets = dict.fromkeys([tails for _, tails in part.states] + [edge.tails for edge in part.edges])
+    trail_at, set_at = ({each: at for at, each in enumerate(table)} for table in (trails, sets))
+    return {
+        "lessons": sorted(part.lessons),
+        "order": {outer: sorted(inner) for outer, inner in part.order.inner.items()},
+        "is_held_in_a_wait": part.order.is_held_in_a_wait,
+        "preemptions": part.preemptions,
+        "unseen": part.unseen,
+        "tails": [sorted(each) for each in sets],
+        "states": {key.hex(): set_at[tails] for key, tails in part.states},
+        "trails": [[list(each.threads), each.branched, each.choices] for each in trails],
+        "edges": [
+            [trail_at[e.trail], e.key.hex(), set_at[e.tails], e.kind, *_PLAIN_FIELDS(e)]
+            for e in part.edges
+        ],
+    }
+
+
+def unpack_graph(packed: Mapping[str, Any]) -> GraphPart:
+    sets, trails = (
+        list(map(frozenset, packed["tails"])),
+        [Trail(*each) for each in packed["trails"]],
+    )
+    order = {outer: set(inner) for outer, inner in packed["order"].items()}
+    return GraphPart(
+        frozenset(packed["lessons"]),
+        LockOrder(order, packed["is_held_in_a_wait"]),
+        packed["preemptions"],
+        [(bytes.fromhex(key), sets[tails]) for key, tails in packed["states"].items()],
+        [
+            replace(Edge(trails[at], *plain), key=bytes.fromhex(key), tails=sets[tails], kind=kind)
+            for at, key, tails, kind, *plain in packed["edges"]
+        ],
+        packed["unseen"],
+    )

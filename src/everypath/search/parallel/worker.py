@@ -18,6 +18,8 @@ from everypath.search.parallel.messages import (
     WorkUnit,
 )
 from everypath.search.parallel.packing import pack_path, pack_terms, unpack_path, unpack_terms
+from everypath.search.parallel.shared_graph import GraphPart, WorkersGraph
+from everypath.search.states.search import StateSearch
 from everypath.search.tally import Tally
 
 # One restart is often followed by another, so a worker goes on for this long before it reports.
@@ -35,19 +37,49 @@ class SlicedSearch(Search):
         # The paths of the last unit and report, kept unpacked: the next unit mostly has them too.
         self._names: dict[Path, int] = {}
         self._deadline = 0.0
+        self._graph, self._graph_unit = WorkersGraph(), 0
 
     def work(self, unit: WorkUnit, recalled: Callable[[], bool] = lambda: False) -> Report:
         began = monotonic()
         self._load_unit(unit)
+        graph = None
         if unit.audit:
             self._audit_latest()
+        elif unit.graph:
+            graph = self._work_on_graph(unit.number, unit.graph, recalled)
         else:
             while self._has_work() and not self._tally.is_decided and not self._tally.spent:
-                self._take_turn()
+                self._take_turn_of_tree()
                 if not self._put_off and (self._is_due() or (recalled() and not unit.root)):
                     break
         self._report_put_off(due=float("inf"))
-        return self._report_on(unit, monotonic() - began)
+        return replace(self._report_on(unit, monotonic() - began), graph=graph)
+
+    def _work_on_graph(
+        self, number: int, part: GraphPart, recalled: Callable[[], bool]
+    ) -> GraphPart:
+        # States that the coordinator never heard of would hide their edges from it.
+        if not part.follows or part.follows != self._graph_unit:
+            self._graph = WorkersGraph()
+        self._graph_unit, graph, tally = number, self._graph, self._tally
+        graph.load(part)
+        search = self._states = StateSearch(part.lessons, graph)
+        search.order = part.order
+        while search is self._states and (edge := graph.take(may_go_up=False)):
+            self._run_guided(edge, is_shared=True)
+            if self._is_due() or recalled() or tally.is_decided or tally.spent:
+                break
+        report = graph.unload(part, search)
+        if search is not self._states:
+            # One lesson is often followed by another, which the first run from the start shows.
+            while not (self._is_due() or tally.is_decided) and self._states.can_go_on:
+                search = self._states
+                self._run_guided(search.graph.take(), is_shared=True)
+                if search is self._states:
+                    break
+            report = GraphPart(self._states.lessons.known, is_void=True)
+        self._states = StateSearch()
+        return report
 
     def _is_due(self) -> bool:
         return monotonic() - self._tally.setup_seconds >= self._deadline

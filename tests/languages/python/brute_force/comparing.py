@@ -13,13 +13,14 @@ from .rendering import render
 SCRIPT = Path(__file__).with_name("exploring.py")
 
 
-def explore(programs, folder, order="default", slack=inf, sabotage=""):
+def explore(programs, folder, order="default", slack=inf, sabotage="", most_runs=None):
     """For each program: its outcomes as text, the limits met, and the number of runs."""
     jobs = []
     for program in programs:
         path = folder / f"program_{program.seed}.py"
-        path.write_text(render(program), encoding="utf-8")
-        jobs.append({"path": str(path), "order": order, "slack": slack, "sabotage": sabotage})
+        path.write_text(getattr(program, "source", "") or render(program), encoding="utf-8")
+        job = {"order": order, "slack": slack, "sabotage": sabotage, "most_runs": most_runs}
+        jobs.append(job | {"path": str(path)})
     done = subprocess.run(
         [sys.executable, "-P", SCRIPT], input=json.dumps(jobs), capture_output=True, text=True
     )
@@ -44,3 +45,21 @@ def disagreements(programs, folder, order="default", slack=inf, sabotage=""):
         if problems:
             found.append("\n".join([str(program), *sorted(problems)[:3]]))
     return found
+
+
+def disagreements_with_dpor(programs, folder, order="states", sabotage="", most_runs=400):
+    """Those of the search over states. Also returns how many programs could be compared."""
+    found = []
+    references = explore(programs, folder, slack=0.3, most_runs=most_runs)
+    pairs = [pair for pair in zip(programs, references, strict=True) if not pair[1]["limits"]]
+    answers = explore(
+        [program for program, _ in pairs], folder, order, 0.3, sabotage, 50 * most_runs
+    )
+    for (program, reference), answer in zip(pairs, answers, strict=True):
+        expected, actual = (set(literal_eval(each["outcomes"])) for each in (reference, answer))
+        problems = [f"missed {outcome}" for outcome in expected - actual]
+        problems += [f"invented {outcome}" for outcome in actual - expected]
+        problems += [f"limit: {limit}" for limit in answer["limits"]]
+        if problems:
+            found.append("\n".join([str(program), *sorted(problems)[:3]]))
+    return found, len(pairs)

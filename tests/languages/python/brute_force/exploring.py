@@ -17,8 +17,10 @@ from everypath.languages.python.executor.executor import PythonExecutor
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.states import stacks
+from everypath.languages.python.states.unordered import Unordered
 from everypath.languages.python.sync import events, locks, queues, threads
-from everypath.model.options import Options
+from everypath.model.options import Options, Strategy
 from everypath.model.runs import Ending
 from everypath.model.targets import Target
 from everypath.search import engine
@@ -26,6 +28,9 @@ from everypath.search.dpor import happens_before
 from everypath.search.dpor.frontier import Frontier
 from everypath.search.parallel import coordinator
 from everypath.search.parallel.coordinator import Coordinator
+from everypath.search.states.lessons import LockOrder
+from everypath.search.states.tails import Tails
+from everypath.search.turns import Turns
 from everypath.tasks.explore import explore_function
 from everypath.workers.local import LocalPool
 from everypath.workers.placement import Placement
@@ -36,21 +41,23 @@ SABOTAGE = {
     "acquires do not race": (locks.Lock, "note_write", lambda _: None),
     "is_set() reads nothing": (events.Flag, "reading", lambda _: ()),
     "gets do not race": (queues._Items, "note_write", lambda _: None),
-    "a thread's life is only read": (threads._Life, "writing", lambda life: life.reading()),
+    "a thread's life is only read": (threads.Life, "writing", lambda life: life.reading()),
     "a new key leaves the size alone": (footprints, "_has", lambda *_: True),
     "the whole overlaps no part": (happens_before, "WHOLE", object()),
     "quiet accesses never race": (engine, "unordered_sites", lambda *_: set()),
+    "tails conflict with nothing": (Tails, "_check", lambda *_: None),
+    "waits hold no locks": (Tails, "_note_wait", lambda *_: None),
+    "locks nest in any order": (LockOrder, "add", lambda *_: True),
+    "no use shows an order": (Unordered, "_shows_order", lambda *_: False),
+    "C code keeps nothing": (stacks, "_without_hidden_state", lambda stop, _: []),
 }
+ORDERS = {"depth": lambda size: size - 1, "breadth": lambda _: 0, "random": Random(0).randrange}
 
 
 class Reordered(Frontier):
     def __init__(self, order):
         self._branches = []
-        self._pick = {
-            "depth": lambda size: size - 1,
-            "breadth": lambda _: 0,
-            "random": Random(0).randrange,
-        }[order]
+        self._pick = ORDERS[order]
 
     def __len__(self):
         return len(self._branches)
@@ -117,21 +124,26 @@ def explore_on_workers(test, target, options):
     return {"outcomes": f"[{', '.join(result.trusted)}]", "limits": limits, "runs": result.runs}
 
 
-def explore_job(path, order, slack, sabotage):
+def explore_job(path, order, slack, sabotage, most_runs):
     if sabotage:
         setattr(*SABOTAGE[sabotage])
     instrumenter.left_alone.add(__file__)  # parts of this file are called in mid-run
-    options = Options(exhaustive=True, keep_going=True, slack=slack)
+    strategy = Strategy.AUTO if "states" in order else Strategy.DPOR
+    options = Options(
+        exhaustive=True, strategy=strategy, keep_going=True, slack=slack, max_runs=most_runs
+    )
     suite = suites.open_suite(Target("python", path), None, False)
     attach_results(sys.modules[os.path.basename(path).removesuffix(".py")].RESULTS)
 
-    if order == "workers":
+    if "states" in order:  # and nothing else, for as long as that can go on
+        Turns.is_other_due = Turns.has_head_start_ended = True
+    if "workers" in order:
         test = suite.tests["test_program"].function
         return explore_on_workers(test, Target("python", path, "test_program"), options)
 
     class Search(engine.Search):
         def new_frontier(self):
-            return Reordered(order) if order != "default" else super().new_frontier()
+            return Reordered(order) if order in ORDERS else super().new_frontier()
 
     collector = Collector(suite.executor("test_program", options))
     try:
@@ -139,7 +151,8 @@ def explore_job(path, order, slack, sabotage):
     finally:
         collector.close()
     limits = [limit.message for limit in result.limits]
-    return {"outcomes": repr(list(collector.outcomes)), "limits": limits, "runs": result.runs}
+    outcomes = repr(list(collector.outcomes))
+    return {"outcomes": outcomes, "limits": limits, "runs": result.runs, "states": result.states}
 
 
 def main():

@@ -30,6 +30,7 @@ from everypath.model.errors import TargetError
 from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Run
+from everypath.model.states import UNGUIDABLE
 
 MAX_ATTEMPTS = 2_000
 
@@ -94,6 +95,7 @@ class PythonExecutor:
             if not attempt.must_repeat:
                 attempt.run.setup_seconds += wasted
                 attempt.run.preloaded_modules = tuple(met.imports)
+                attempt.run.guidable = not self._isolated
                 return attempt.run
         raise TargetError("every run imports or assigns something new, so none can be repeated")
 
@@ -112,6 +114,9 @@ class PythonExecutor:
             watchdog.reclaim()
             return _attempt_of(run)
         met = self._preparation.met
+        if plan.guide:
+            plan.guide.learn(UNGUIDABLE)
+            plan = replace(plan, guide=None)
         attempt = self._fork_server.ask(_Request(plan, met, rebound, inherited, self._real_threads))
         if isinstance(attempt, int):
             names = {-number: number.name for number in signal.Signals}

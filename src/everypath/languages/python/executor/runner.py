@@ -77,6 +77,10 @@ class Runner:
             from everypath.languages.python.observers.debugger.stepper import Stepper
 
             run.steer_by(Stepper(run, request))
+        elif guide := run.plan.guide:
+            from everypath.languages.python.states.steering import Steering
+
+            run.steer_by(Steering(run, guide))
         clear_tables()
         current.run = run
         sandbox.begin_run()
@@ -140,13 +144,13 @@ class Runner:
             self._previous.drop_record()
         self._previous = run
         for thread in run.threads[1:]:
-            thread.instance = thread.pending = None
+            thread.instance = thread.pending = thread.context = thread.handling = None
             thread.locals.clear()
         if deaths.has_unclosed_file() and not run.tracks_deaths:
             run.track_deaths()
         collects = run.tracks_deaths or self._runs % COLLECTION_EVERY == 0
         generation = 0 if self._runs % FULL_COLLECTION_EVERY else 2
-        is_collected = run.tracks_deaths and run.record.ending is Ending.COMPLETE
+        is_collected = run.tracks_deaths and run.record.ending in (Ending.COMPLETE, Ending.STOPPED)
         if is_collected:
             clear_tables()
             kinds.forget_classes(preexisting)

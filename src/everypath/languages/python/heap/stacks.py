@@ -22,7 +22,7 @@ Position = tuple[CodeType, int]
 # Where a trace is to show an operation. None is wherever it is performed.
 Places = list[Position] | None
 
-_ENTRY_POINTS = ("run_main", "run_thread")
+ENTRY_POINTS = ("run_main", "run_thread")
 # By the id of the code, which is kept alive, and the offset. A trace has each many times.
 _frames: dict[tuple[int, int], tuple[Frame, CodeType]] = {}
 
@@ -36,7 +36,7 @@ def frames_of_test(frame: FrameType | None) -> Iterator[FrameType]:
     while frame:
         code = frame.f_code
         if code.co_filename.startswith(OUR_FOLDER):
-            if code.co_name in _ENTRY_POINTS:
+            if code.co_name in ENTRY_POINTS:
                 return
         elif not is_test_runner(code.co_filename):
             yield frame

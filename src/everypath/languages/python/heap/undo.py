@@ -7,7 +7,7 @@ on each run gets a process of its own. Hooks are on while this runs, so it calls
 import _random
 import io
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from gc import get_referents
 from operator import is_
@@ -21,6 +21,14 @@ from everypath.languages.python.heap.flags import preexisting
 DEFINITIONS = (type, FunctionType, ModuleType)
 _MISSING = object()
 Restorer = Callable[[], object]
+
+
+class Tidying(partial[object]):
+    """A restorer of a cache, or of a copy of something that the program sees elsewhere."""
+
+
+class Unlisted(Exception):
+    """A change is to something other than an object's contents or attributes."""
 
 
 class UndoLog:
@@ -52,6 +60,20 @@ class UndoLog:
         elif traits.namespace:
             preexisting.add(id(traits.namespace(owner)))
             self.save(traits.namespace(owner))
+
+    def changes(self) -> Iterator[tuple[object, str, object]]:
+        """Each changed object, with an attribute's name and value, or with "" for its contents."""
+        for key, restorer in self.restorers.items():
+            function = getattr(restorer, "func", None)
+            args: Any = getattr(restorer, "args", ())
+            if type(key) is tuple and function is _put:
+                yield args[1], key[1], _get(args[0], args[1])
+            elif type(key) is tuple and function is _put_in_class:
+                yield args[0], key[1], kinds.class_namespace(args[0]).get(key[1], _MISSING)
+            elif function in (_refill, _refill_dict, _refill_queue):
+                yield args[-2], "", None
+            elif type(restorer) is not Tidying:
+                raise Unlisted
 
     def changed_keys(self, value: Any) -> set[Hashable] | None:
         """Which keys of a dict, or names in a class, have changed. None for other changes."""

@@ -38,6 +38,7 @@ from everypath.languages.python.memory import (
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.stdlib.asyncio_naps import napping
+from everypath.languages.python.sync.joining import joining
 
 # A file in one of these packages declares its models by being imported.
 for _package in (memory, sync, world, stdlib, importing):
@@ -83,6 +84,8 @@ HOOKS: dict[str, Any] = {
     "spread_later": unpacking.spread_later,
     "handed_out": iteration.handed_out,
     "operand": in_place.operand,
+    "addend": in_place.addend,
+    "joining": joining,
     "array": operators.array,
     "changing_array": in_place.changing_array,
     "type": type,

@@ -9,10 +9,10 @@ from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory.registry import declare
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation
-from everypath.languages.python.runtime.resources import HELD, Resource, per_run
+from everypath.languages.python.runtime.resources import Resource, per_run
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.languages.python.sync.locks import Lock
-from everypath.model.accesses import Access, Site
+from everypath.model.accesses import HELD, Access, Site
 from everypath.model.traces import Action
 
 DeadlockError: type[RuntimeError] = vars(_bootstrap)["_DeadlockError"]

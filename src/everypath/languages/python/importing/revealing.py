@@ -63,12 +63,12 @@ class _Import:
     logged: int
 
 
-_revealed: set[str] = per_run(set())
+_revealed: set[str] = per_run(set(), "plain")
 # The names that a thread has imported. Under None are those that all threads know of.
-_known: dict[ThreadState | None, frozenset[str]] = per_run({})
+_known: dict[ThreadState | None, frozenset[str]] = per_run({}, "none")
 _imports: list[_Import] = per_run([])
 # The numbers that `sys.modules` has had, and the modules that packages' attributes stand for.
-modules_numbers: set[int] = per_run(set())
+modules_numbers: set[int] = per_run(set(), "none")
 _attributes: dict[tuple[int, Hashable], str] = per_run({})
 
 

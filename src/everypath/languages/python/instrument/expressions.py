@@ -58,7 +58,17 @@ COROUTINE_FIELDS = [
     f"{kind}_{name}" for kind in ("cr", "ag") for name in ("running", "suspended", "frame", "await")
 ]
 # The interpreter's own, whose reads take a slower hook.
-_FIELDS = {"__dict__", "__kwdefaults__", "__traceback__", "__weakref__", "cell_contents"}
+_FIELDS = {
+    "__dict__",
+    "__kwdefaults__",
+    "__traceback__",
+    "__weakref__",
+    "cell_contents",
+    "f_locals",
+    "_name",
+    "_ident",
+    "_native_id",
+}
 _FIELDS.update(GENERATOR_FIELDS, COROUTINE_FIELDS)
 _ATTRIBUTE_HOOKS = {ast.Load: "read", ast.Store: "write", ast.Del: "delete"}
 _NEW_VALUES = ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.JoinedStr | ast.ListComp

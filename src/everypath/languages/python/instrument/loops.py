@@ -21,6 +21,7 @@ from everypath.languages.python.instrument.expressions import Expressions
 from everypath.languages.python.instrument.rounds import (
     carried_names,
     is_endless,
+    only_joins,
     own_nodes,
     yields,
 )
@@ -81,6 +82,8 @@ class Loops(Expressions):
             return self._with_rounds(node, counts)
         if isinstance(node, ast.For):
             node.iter = self.iterated(node.iter, node.target)
+            if self.active and only_joins(node) and self._is_local(node.target.id):  # type: ignore[attr-defined]
+                node.iter = hook("joining", node.iter, node.iter, self.site("join()s"))
         else:
             node.iter = self.wrapped("iterate_async", node.iter)
             if self.active and isinstance(node.target, ast.Tuple | ast.List):

@@ -27,6 +27,18 @@ def is_endless(loop: ast.While | ast.For) -> bool:
     return (isinstance(loop, ast.For) or isinstance(loop.test, ast.Constant)) and not leaves
 
 
+def only_joins(loop: ast.For) -> bool:
+    """Whether it is `for thread in ...: thread.join()`, with a plain timeout or none."""
+    match loop:
+        case ast.For(
+            target=ast.Name(name),
+            body=[ast.Expr(ast.Call(ast.Attribute(ast.Name(joined), "join"), args, keywords))],
+        ):
+            given = [*args, *[keyword.value for keyword in keywords]]
+            return name == joined and all(isinstance(a, ast.Constant | ast.Name) for a in given)
+    return False
+
+
 def yields(loop: ast.While | ast.For) -> bool:
     """Whether a round can hand on a value, which is an effect."""
     return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(loop))
@@ -40,7 +52,9 @@ def suspends(nodes: list[ast.stmt]) -> bool:
 
 def cleans_up_when_dropped(node: Definition) -> bool:
     """Whether it is a generator that could be left suspended inside a `with` or a `finally`."""
-    if any("contextmanager" in ast.unparse(decorator) for decorator in node.decorator_list):
+    # Whoever calls a context manager, or one of pytest's wrappers, runs it to its end.
+    decorators = " ".join(map(ast.unparse, node.decorator_list))
+    if "contextmanager" in decorators or "hookimpl" in decorators:
         return False
     return isinstance(node, ast.FunctionDef) and any(
         (isinstance(inner, ast.With) or getattr(inner, "finalbody", None)) and suspends([inner])

@@ -178,11 +178,15 @@ class Rewriter(Patterns):
             target.value = hook("update", target, self.rewritten(target.value), site)
         elif isinstance(target, ast.Subscript):
             self.generic_visit(target)
-            target.value = hook("update_item", target, target.value, self.site("[]"))
+            site = self.site("[]")
+            target.value = hook("update_item", target, target.value, site)
         else:
             node.target = self.visit(target)
+            site = self.last_site
         if not isinstance(node.target, ast.Name):
             node.value = self.applied_to_number(node)
+            if isinstance(node.op, ast.Add | ast.Sub):
+                node.value = hook("addend", node.value, node.value, site)
             return node
         node.value = self.rewritten(node.value)
         current = at(target, ast.Name(node.target.id, ast.Load()))

@@ -143,6 +143,8 @@ def read_named(owner: Any, name: str, site: Site) -> Any:
     traits = traits_of(owner)
     if name == "__dict__" and id(owner) in preexisting and traits.namespace:
         preexisting.add(id(traits.namespace(owner)))
+    if name in interpreter_records.TELLING:
+        interpreter_records.note_telling(owner, name)
     if name in interpreter_records.READERS and not current.run.alone:
         interpreter_records.READERS[name](owner, site)
     if live.watching and traits.is_static:
@@ -374,13 +376,22 @@ class Update(tuple[Any, Site]):
 
     def __getattribute__(self, name: str) -> Any:
         owner, site = self
-        return updating(getattr(read(owner, name, site), name), site)
+        value = getattr(holder := read(owner, name, site), name)
+        return updating(
+            value, site, is_own=bool(current.run.plan.guide) and _holds(holder, name, value)
+        )
 
     def __setattr__(self, name: str, value: Any) -> None:
         owner, site = self
         if live.symbolic and _is_read_by_c(owner, name):
             value = inputs.plain(value)
         setattr(write(owner, name, site, itself=True), name, value)
+
+
+def _holds(owner: Any, name: str, value: object) -> bool:
+    traits = traits_of(owner)
+    is_plain = traits.is_static or (traits.kind < ITERATOR and _is_stored(traits, name))
+    return is_plain and in_attribute(owner, name) is value
 
 
 def update(owner: Any, site: Site) -> Any:

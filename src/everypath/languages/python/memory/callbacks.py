@@ -53,6 +53,8 @@ def going_on(site: Site) -> Site:
 class CallingBack(OpenCall):
     """Is entered around a C call that is a step."""
 
+    bookkeeping = ("_operation", "frame", "_entered_at", "_logged_at")
+
     def __init__(self, thread: ThreadState, operation: Operation) -> None:
         self.thread = thread
         self._operation = operation

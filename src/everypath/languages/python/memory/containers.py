@@ -39,6 +39,7 @@ from everypath.languages.python.memory.footprints import (
     Locks,
 )
 from everypath.languages.python.memory.native_calls import STORING, Uses, taking
+from everypath.languages.python.memory.order_marks import noting_append
 from everypath.languages.python.memory.registry import Model, declare
 from everypath.languages.python.memory.results import comparing_keys
 from everypath.languages.python.memory.set_order import in_order, member
@@ -274,7 +275,8 @@ declare(
 declare(
     "<list>",
     {
-        "append __imul__": _CHANGE,
+        "append": noting_append(_CHANGE),
+        "__imul__": _CHANGE,
         "insert": replace(_CHANGE, staging=stages.inserting),
         "reverse": replace(_CHANGE, staging=stages.reversing),
         "extend __iadd__": _EXTENDING_LIST,

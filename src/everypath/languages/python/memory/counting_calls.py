@@ -22,7 +22,7 @@ _WRITTEN_IN_PYTHON: Final = frozenset(
     ]
 )
 # By a `for` loop's site and frame: whether its iterator is an `itertools.count` of its own.
-endless_loops: Final[dict[tuple[Site, int], bool]] = per_run({})
+endless_loops: Final[dict[tuple[Site, int], bool]] = per_run({}, "none")
 
 
 def qualified_name(function: Any) -> tuple[str, str] | None:

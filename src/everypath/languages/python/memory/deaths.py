@@ -46,7 +46,7 @@ class _Watch:
 _watches: dict[tuple[int, Site], _Watch] = {}
 held: dict[int, object] = per_run({})
 # By the id of a weak reference: the number of its object's location.
-locations: dict[int, int] = per_run({})
+locations: dict[int, int] = per_run({}, "none")
 # The watched objects that are to be held as soon as there are several threads.
 _to_hold: list[ref[Any]] = per_run([])
 _disowned: set[tuple[int, object]] = per_run(set())
@@ -66,6 +66,11 @@ def weak_location(value: object, *, is_look: bool = False, calls_back: bool = Fa
     watch.is_seen |= is_look
     watch.calls_back |= calls_back
     return watch.accesses[0][0]
+
+
+def watched_by_location() -> dict[int, int]:
+    """The ids of the watched objects, by the number of what their death writes."""
+    return {watch.accesses[0][0]: key for (key, _), watch in _watches.items() if watch.accesses}
 
 
 def with_callbacks() -> int:

@@ -13,9 +13,8 @@ from everypath.languages.python.heap.kinds import ATOMS
 from everypath.languages.python.runtime import readings
 from everypath.languages.python.runtime.counts import SEVERAL_SITES, bounded_sites, updating_sites
 from everypath.languages.python.runtime.execution import Execution
-from everypath.languages.python.runtime.resources import HELD
 from everypath.languages.python.runtime.threads import ThreadState
-from everypath.model.accesses import Access, Site, conflict
+from everypath.model.accesses import HELD, Access, Site, conflict
 
 _MAX_CONTENTS = 100
 

@@ -22,10 +22,22 @@ from everypath.languages.python.memory.footprints import (
     as_operand,
 )
 from everypath.languages.python.runtime.counts import updating_sites
+from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import Site
 
 NAMES = "iadd isub imul imatmul itruediv ifloordiv imod ipow ilshift irshift iand ixor ior"
 _METHODS = [f"__{name}__" for name in NAMES.split()]
+
+
+# By site: whether all that it has done in this run is to add a whole number to another, in place.
+additions: dict[Site, bool] = per_run({}, "none")
+
+
+def addend(value: Any, site: Site) -> Any:
+    """The right side of `+=` or `-=`, where the target may be shared."""
+    if live.watching:
+        additions[site] = type(value) is int and additions.get(site, True)
+    return value
 
 
 def _is_changed(target: object) -> bool:
@@ -121,7 +133,10 @@ for _name in _METHODS:
     setattr(_Updated, _name, _method(_name))
 
 
-def updating(target: Any, site: Site) -> Any:
+def updating(target: Any, site: Site, *, is_own: bool = True) -> Any:
+    """With `is_own`, the result will be stored just where the target was read from."""
+    if not is_own or type(target) is not int:
+        additions[site] = False
     if type(target) is int or type(target) is float:
         if live.watching:
             updating_sites.add(site)

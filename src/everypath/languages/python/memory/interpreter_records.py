@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from threading import Thread
 from types import AsyncGeneratorType, CellType, CoroutineType, FunctionType, GeneratorType
 from typing import Any
 
@@ -11,7 +12,7 @@ from everypath.languages.python.instrument.expressions import COROUTINE_FIELDS, 
 from everypath.languages.python.memory import exceptions, footprints, granularity
 from everypath.languages.python.memory.accesses import invoke, observe
 from everypath.languages.python.memory.registry import models
-from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime import current, lessons
 from everypath.model.accesses import Access, Site
 from everypath.model.limits import LimitKind
 
@@ -44,6 +45,17 @@ READERS: dict[str, Callable[[Any, Site], None]] = {
     "__kwdefaults__": _reading_keyword_defaults,
     "__traceback__": exceptions.reading_traceback,
 }
+
+
+# Attributes that show what a search over states would leave out.
+TELLING = frozenset(["f_locals", "_name", "_ident", "_native_id"])
+
+
+def note_telling(owner: Any, name: str) -> None:
+    if name == "f_locals":
+        current.run.teach(lessons.FRAMES_ARE_READ)
+    elif issubclass(type(owner), Thread):
+        current.run.teach(lessons.THREADS_ARE_NAMED)
 
 
 def iterate_async(source: Any, site: Site) -> Any:

@@ -269,7 +269,11 @@ class UpdatedItem(Item):
     __slots__ = ()
 
     def __getitem__(self, key: Any) -> Any:
-        return updating(super().__getitem__(key), self.site)
+        is_own = id(type(key)) in ATOMS and traits_of(self.container).kind in (
+            kinds.LIST,
+            kinds.DICT,
+        )
+        return updating(super().__getitem__(key), self.site, is_own=is_own)
 
 
 def _is_plain_store(container: Any) -> bool:

@@ -56,11 +56,11 @@ _BLIND_CODE = frozenset(
 )
 
 # By `_key`: the look that first met the member, and its place among those met then.
-_ranks: dict[object, tuple[int, int]] = per_run({})
+_ranks: dict[object, tuple[int, int]] = per_run({}, "none")
 # Each look that met new members: how many orders it could choose from, and which it chose.
-_looks: list[tuple[int, int]] = per_run([])
+_looks: list[tuple[int, int]] = per_run([], "none")
 # The looks that tried every order of what they met.
-_complete: set[int] = per_run(set())
+_complete: set[int] = per_run(set(), "plain")
 # The sets that are being used in a way that shows no order, each with the thread that does so.
 _unseen: list[tuple[int, int]] = per_run([])
 # The first place where a module's body could see such an order.
@@ -99,6 +99,24 @@ def in_order(values: Any) -> Any:
         return values
     is_unseen = (current.run.thread.number, id(values)) in _unseen
     return members if is_unseen or current.run.over else _arranged(members)
+
+
+def is_chosen(members: list[Any]) -> bool:
+    """Whether the order of a set of these is a choice, and so no part of the set's own state."""
+    return any(map(_hashes_by_address, members))
+
+
+def rank_of(value: object) -> tuple[int, int] | None:
+    """Its place in the orders that the run has chosen, if it hashes by address."""
+    return _ranks.get((id, stable_addresses.get(id(value)))) if _ranks else None
+
+
+def chosen_orders() -> object:
+    """All else that the run has chosen."""
+    others = [
+        repr(item) for item in _ranks.items() if type(item[0]) is not tuple or item[0][0] is not id
+    ]
+    return tuple(_looks), sorted(others)
 
 
 def has_varying_set(values: Iterable[Any]) -> bool:

@@ -31,9 +31,8 @@ from everypath.languages.python.memory.idle_rounds import (
 from everypath.languages.python.runtime import counts, current
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.operations import Wait, Waitable
-from everypath.languages.python.runtime.resources import HELD
 from everypath.languages.python.runtime.threads import FIRST_LOOK, ThreadState
-from everypath.model.accesses import Site, conflict
+from everypath.model.accesses import HELD, Site, conflict
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.runs import Ending
 from everypath.model.traces import Action
@@ -61,6 +60,7 @@ class Counting(NamedTuple):
 class SpinWait(Waitable):
     """Ready once another thread has written something since this one read it."""
 
+    bookkeeping = ("idle", "_steps", "_thread", "_checked", "write", "read_at")
     follows_last_write = False
     endless_at = ""
 

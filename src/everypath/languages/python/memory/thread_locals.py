@@ -18,8 +18,9 @@ from everypath.languages.python.runtime.carriers import REAL_THREADS
 from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import Site
 from everypath.model.runs import Ending
+from everypath.languages.python.runtime.threads import ThreadState
 
-_originals: dict[int, Any] = per_run({})
+_originals: dict[int, Any] = per_run({}, "none")
 
 
 def of_thread(local: Any, name: str, site: Site, method: str) -> Any:
@@ -94,6 +95,16 @@ def _own_instance(local: Any) -> Any:
             del thread.locals[number]
             raise
     return thread.locals[number]
+
+
+def instances_of(thread: ThreadState) -> list[tuple[object, object]]:
+    """Each original that the thread has used, with the thread's own instance of it."""
+    return [(_originals[object_number(each)], each) for each in thread.locals.values()]
+
+
+def contents(local: Any) -> list[object]:
+    """Its attributes in the one real thread, and what it would make another thread's from."""
+    return [_thread._local.__getattribute__(local, "__dict__"), *_arguments(local)]
 
 
 def _arguments(local: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:

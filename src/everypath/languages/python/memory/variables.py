@@ -87,7 +87,7 @@ class Global:
             observe(self.site, footprints.looking_up, self.namespace, self.name)
         for namespace in (self.namespace, _getframe(1).f_builtins):
             if self.name in namespace:
-                return updating(namespace[self.name], self.site)
+                return updating(namespace[self.name], self.site, is_own=namespace is self.namespace)
         raise NameError(f"name {self.name!r} is not defined", name=self.name)
 
     @value.setter
@@ -125,7 +125,7 @@ class Named(Global):
                 value = namespace[self.name]
             except KeyError:
                 continue
-            return updating(value, self.site)
+            return updating(value, self.site, is_own=False)
         raise NameError(f"name {self.name!r} is not defined", name=self.name)
 
     @value.setter

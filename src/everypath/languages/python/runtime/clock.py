@@ -48,6 +48,9 @@ class Clock:
     def time_of_step(self, step: int) -> int:
         return self._step_times.get(step, 0)
 
+    def state(self) -> tuple[int, ...]:
+        return self.idle_time, self._spent, self._drift
+
     def now(self, thread: ThreadState) -> int:
         return self.time_of(thread) + self._drift
 

@@ -36,6 +36,7 @@ from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Decision, DecisionKind, Ending, FailureKind, Fault
+from everypath.model.states import UNGUIDABLE
 from everypath.model.terms import Term
 from everypath.model.traces import Action, Trace
 
@@ -62,7 +63,8 @@ class Execution(Scheduler):
     __slots__ = """_awaited _credit _discarded _doubt _draws _muted _next_sweep avoids_real_time
     crash deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
     on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
-    before_operation once_alone older_referents skipping watches_alone""".split()
+    before_operation once_alone older_referents skipping watches_alone once_in_company roots
+    watches_orders""".split()
 
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
@@ -93,10 +95,16 @@ class Execution(Scheduler):
         self.is_looking = False
         # The tested code can tell when objects die.
         self.tracks_deaths = False
+        # Gives what the program can reach through frames that are not observed, such as pytest's.
+        self.roots: Callable[[], list[object]] = list
         # If so: what may happen to objects before each operation, and after the last join.
         self.before_operation: list[Callable[[Operation], None]] = []
         self.once_alone: list[Callable[[], None]] = []
         self.watches_alone = False
+        # Some containers are taken to be in no order, and their uses are checked for that.
+        self.watches_orders = False
+        # And just before a thread that is alone starts another.
+        self.once_in_company: list[Callable[[], None]] = []
         # The ids of the objects from before the run that it saw through weak references.
         self.older_referents: set[int] = set()
         # A failure that follows a sleep or timeout may only mean that a lost thread did not answer.
@@ -170,6 +178,7 @@ class Execution(Scheduler):
     def wait_or_abandon(self, site: Site, waitable: Waitable, footprint: Footprint) -> None:
         """A choice needs others to get this far at once. If they cannot, the run is abandoned."""
         thread = self.thread
+        self.teach(UNGUIDABLE)
         thread.stopped = True
         self.wait(site, Action.CHOOSE, waitable, footprint)
         thread.stopped = False
@@ -268,8 +277,9 @@ class Execution(Scheduler):
         live.watching = bool(shown or not alone or is_wanted)
         if not live.watching:
             identity.release_unranked()
-        for each in self.once_alone if alone and not was_alone else ():
-            each()
+        if alone != was_alone:
+            for each in self.once_alone if alone else self.once_in_company:
+                each()
 
     def track_deaths(self) -> None:
         self.tracks_deaths, self.step = True, self._slow_step
@@ -313,6 +323,11 @@ class Execution(Scheduler):
         if not self.is_on(mode):
             self.wanted_modes.add(mode)
         return self.is_on(mode)
+
+    def teach(self, lesson: str) -> None:
+        """Tell a search over states, if this run is for one, what it may not assume."""
+        if self.plan.guide and not self.over:
+            self.plan.guide.learn(lesson)
 
     def start_over(self) -> NoReturn:
         self.must_repeat = True

@@ -21,6 +21,7 @@ from everypath.languages.python.runtime.clock import SECOND, Clock
 from everypath.languages.python.runtime.operations import fixed
 from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import Access, Site, conflict
+from everypath.model.states import UNGUIDABLE
 from everypath.model.traces import Action
 
 # A threshold is crossed by this many nanoseconds, which is more than rounding can undo.
@@ -55,8 +56,8 @@ class _Findings:
     ordered: set[str] = field(default_factory=set)
 
 
-_taken: Final[list[Reading]] = per_run([])
-_times: Final[dict[str, list[int]]] = per_run({})
+_taken: Final[list[Reading]] = per_run([], "none")
+_times: Final[dict[str, list[int]]] = per_run({}, "plain")
 _offers: Final[Counter[tuple[str, int]]] = per_run(Counter())
 
 
@@ -125,6 +126,8 @@ def read(site: Site) -> Reading | None:
     run = current.run
     thread, clock, findings = run.thread, run.clock, _parse(run.plan.racy)
     place = "<".join([site, *[frame.f_code.co_name for frame in callers]])
+    if not run.alone:  # no access stands for the order of two threads' readings
+        run.teach(UNGUIDABLE)
     if place in findings.ordered and not run.alone:
         run.step(fixed(site, Action.READ, (object_number(Clock), "now", True)))
     if place in findings.thresholds or place in findings.unclear:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from everypath.model.accesses import Access, Site
 from everypath.model.limits import Limit
@@ -64,6 +64,12 @@ class Waitable:
     watched: Sequence[int] = ()
     # A wait for it cannot come before the last write to what the wait touches.
     follows_last_write = True
+    # It is a lock that one thread holds at a time.
+    is_mutex = False
+    # For a search over states: the attributes that are no part of the program's state, and whether
+    # there is state that no attribute shows.
+    bookkeeping: ClassVar[tuple[str, ...]] = ("watched", "races_with")
+    hides_state: ClassVar[bool] = False
     # If code that we do not see could end the wait: what it waits for, and where.
     outsider = ""
     # Steps before which a wait would have ended at once.

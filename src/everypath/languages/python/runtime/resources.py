@@ -6,26 +6,48 @@ rest of what the search needs: the footprints, and which steps a wait races with
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any, ClassVar, Final, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from everypath.languages.python.heap.identity import object_number, object_numbers
 from everypath.languages.python.heap.stacks import Places
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation, Waitable
-from everypath.model.accesses import Access, Site
+from everypath.model.accesses import HELD, Access, Site
+from everypath.model.runs import Role
 from everypath.model.traces import Action
-
-# The part that stands for a lock. Taking and releasing one leaves no effect behind.
-HELD: Final = "<held>"
 
 Table = TypeVar("Table", bound=dict[Any, Any] | list[Any] | set[Any])
 _tables: list[Any] = []
+_by_meaning: dict[str, list[Any]] = {"hidden": [], "plain": [], "resources": [], "none": []}
 
 
-def per_run(table: Table) -> Table:
-    """A model's own table, which every run finds empty."""
+def per_run(
+    table: Table, state: Literal["hidden", "plain", "resources", "none"] = "hidden"
+) -> Table:
+    """A model's own table, which every run finds empty.
+
+    `state` is for a search over states. No two are equal while a hidden table holds anything. A
+    plain one holds only numbers and texts that mean the same in every run.
+    """
     _tables.append(table)
+    _by_meaning[state].append(table)
     return table
+
+
+def has_hidden_tables() -> bool:
+    return any(_by_meaning["hidden"])
+
+
+def plain_tables() -> list[object]:
+    return [
+        (table and sorted(map(repr, table.items() if isinstance(table, dict) else table))) or None
+        for table in _by_meaning["plain"]
+    ]
+
+
+def all_in_run() -> "list[tuple[int, Resource]]":
+    """Each with the number of its object."""
+    return [pair for table in _by_meaning["resources"] if table for pair in table.items()]
 
 
 def clear_tables() -> None:
@@ -37,9 +59,10 @@ class Resource(Waitable):
     """A model takes a step with one of its methods, and then updates the state at once."""
 
     instances: ClassVar[dict[int, Any]]
+    bookkeeping: ClassVar[tuple[str, ...]] = ("number", "_is_effect", "_read", "_written")
 
     def __init_subclass__(cls) -> None:
-        cls.instances = per_run({})
+        cls.instances = per_run({}, "resources")
 
     def __init__(self, subject: Any, part: Hashable = "state") -> None:
         """`subject` is the object, or the number that stands for it."""
@@ -103,10 +126,16 @@ class Resource(Waitable):
 
     def note_write(self) -> None:
         """A later wait races with the last write before which it would not have had to wait."""
-        thread = current.run.thread
+        run = current.run
+        thread = run.thread
         thread.effects += self._is_effect
-        if self.is_ready() and thread.last_step >= 0:
+        if thread.last_step < 0:
+            return
+        if self.is_ready():
             self.races_with = (thread.last_step,)
+        elif run.plan.guide and not (run.alone or thread.atomic_depth or thread.inside):
+            step = run.record.steps[thread.last_step]
+            step.role = step.role or Role.ENABLE
 
     def _changing(self, when: Callable[[], object] | None) -> Sequence[Access]:
         return self._written if when is None or when() else self._read

@@ -8,6 +8,8 @@ hands over to it directly, or just goes on if it picked itself. Sets of threads 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextvars import copy_context
+from sys import exception
 from time import sleep
 from typing import NoReturn
 
@@ -17,24 +19,30 @@ from everypath.languages.python.runtime.carriers import Carrier
 from everypath.languages.python.runtime.clock import SECOND, Clock
 from everypath.languages.python.runtime.joined_steps import JoinedSteps
 from everypath.languages.python.runtime.operations import Operation, Wait
-from everypath.languages.python.runtime.strategy import SchedulingStrategy
+from everypath.languages.python.runtime.strategy import STOP, SchedulingStrategy
 from everypath.languages.python.runtime.switching import Switching
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import Access, conflict
 from everypath.model.limits import LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, Run, Step
+from everypath.model.runs import Ending, Role, Run, Step
+from everypath.model.traces import Action
 
 # How long daemons may go on by themselves: in steps once the test is over, and in timer ticks
 # while the other threads are blocked.
 MAX_DAEMON_STEPS = 2_000
 MAX_DAEMON_TICKS = 1_000
+_ROLES: dict[Action | None, Role] = {
+    Action.RELEASE: Role.RELEASE,
+    Action.START: Role.START,
+    Action.END: Role.END,
+}
 
 
 class Scheduler(ABC):
     # Without slots, CPython is slower on an object with this many attributes.
-    __slots__ = """_asleep _carrier _clock _daemon_steps _daemon_ticks _joined _planned _ready
+    __slots__ = """_asleep _carrier _clock _daemon_steps _daemon_ticks _is_guided _joined _planned _ready
     _sleepers _steps _strategy _timed _unfinished _waiters alone fuel main options over plan
     real_time record switching thread threads""".split()
 
@@ -55,6 +63,7 @@ class Scheduler(ABC):
         # The test waits on the outside world, so its timers must take real time.
         self.real_time = False
         self._planned = len(plan.prefix)
+        self._is_guided = plan.guide is not None
         self._carrier = carrier
         self._ready = 0
         self._timed: dict[ThreadState, Wait] = {}
@@ -89,6 +98,8 @@ class Scheduler(ABC):
         if (self.alone or self.over or me.joins_last_step) and self._needs_no_step(me, operation):
             return
         me.pending = operation
+        if self._is_guided:
+            me.handling, me.context = exception(), copy_context()
         if type(operation) is Wait:
             self._wait(me, operation)
         else:
@@ -220,6 +231,8 @@ class Scheduler(ABC):
                 asleep = self._put_to_sleep(self.plan.asleep & (ready | early))
         elif (ready | early) & ~asleep:
             number = self._strategy.pick(ready & ~asleep, early & ~asleep)
+            if number == STOP:
+                return self._end(Ending.STOPPED)
         elif ready | early:
             return self._end(Ending.SLEEP_BLOCKED)
         else:
@@ -300,6 +313,8 @@ class Scheduler(ABC):
         step = Step(thread.number, operation.site, accesses, enabled, asleep, early)
         if thread.inside:
             step.accesses = sum(thread.inside, accesses)
+        if self._is_guided:
+            step.role = self.role_of(thread, operation)
         if thread.last_step < 0:
             step.after = thread.after
         if type(operation) is Wait:
@@ -316,6 +331,20 @@ class Scheduler(ABC):
                 step.rivals += self._clock.early_steps
         return step
 
+    def role_of(self, thread: ThreadState, operation: Operation) -> Role | None:
+        if type(operation) is not Wait:
+            return None if thread.atomic_depth or thread.inside else _ROLES.get(operation.action)
+        timer, waitable = operation.timer, operation.waitable
+        if timer and timer.offered:
+            return Role.TIMED
+        if thread.atomic_depth or thread.inside or not waitable.follows_last_write:
+            return Role.WAIT
+        return Role.ACQUIRE if waitable.is_mutex else Role.AWAIT
+
+    def blocked_steps(self) -> list[Step]:
+        waiting = [each for each in self.threads if each.pending and not self._ready & each.bit]
+        return [self._describe(each, each.pending, 0, 0, 0) for each in waiting]  # type: ignore[arg-type]
+
     def _take(self, thread: ThreadState, enabled: int, asleep: int, early: int) -> None:
         operation = thread.pending
         assert operation
@@ -324,7 +353,7 @@ class Scheduler(ABC):
         self._steps.append(step)
         self.record.segments.append((len(log), thread.number, index))
         self._ready &= ~thread.bit
-        thread.pending = None
+        thread.pending = thread.handling = thread.context = None
         thread.ticks_since_step = 0
         if self.switching.begin_step(thread):
             self._joined.joined[index] = []

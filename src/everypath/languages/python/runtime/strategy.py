@@ -11,6 +11,9 @@ from everypath.model.runs import Step
 # A thread that has taken this many steps in a row may be spinning, so another gets a turn.
 LONGEST_TURN = 2_000
 
+# In place of a thread: the run is to end here.
+STOP = -1
+
 
 class SchedulingStrategy:
     def __init__(self, plan: Plan, threads: list[ThreadState], steps: list[Step]) -> None:

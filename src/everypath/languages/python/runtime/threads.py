@@ -29,7 +29,7 @@ class ThreadState:
         self.label = "main"
         self.ident = 0  # the main thread keeps its real one
         self.daemon = daemon
-        self.children = 0
+        self.children = self.locks_made = 0
         self.instance: Any = None  # its `threading.Thread`, for as long as it runs
         self.handle: Any = None  # its carrier's
         self.pending: Operation | None = None
@@ -75,6 +75,11 @@ class ThreadState:
         self.ticks_since_step = 0
         # Its own instance of each `threading.local`, by the original's number.
         self.locals: dict[int, Any] = {}
+        # In a guided run, while it is stopped: the exception that it handles, and its context.
+        self.handling: BaseException | None = None
+        self.context: Any = None
+        # What its next join may wait for, if that is the first of a loop.
+        self.joining: Any = None
 
     def let_go(self, token: object) -> None:
         """Releasing a lock that another thread took is an effect, as a signal would be."""

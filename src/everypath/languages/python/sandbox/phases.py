@@ -108,6 +108,11 @@ class Sandbox:
         """To follow an error in an import or a fixture."""
         return _ADVICE * overlay.is_changed
 
+    @property
+    def is_written(self) -> bool:
+        """Whether the run under way has changed a file."""
+        return bool(self._run and self._run.is_written)
+
     def begin_run(self) -> None:
         if self._run:
             self._lasting_doubt = self._lasting_doubt or notices.doubt

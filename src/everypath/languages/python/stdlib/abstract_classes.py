@@ -17,6 +17,7 @@ from typing import Any
 from everypath.languages.python.heap.flags import Unobserved, live, preexisting, rebound
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.kinds import class_mro, class_namespace, traits_of
+from everypath.languages.python.heap.undo import Tidying
 from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.memory.declining import decline, function_at
 from everypath.languages.python.memory.native_calls import STORING
@@ -36,7 +37,7 @@ _name_of = vars(type)["__qualname__"].__get__
 # By id: whether checks against that class are trusted.
 _trusted: dict[int, bool] = {}
 # The checks of this run: the abstract class, and the class that it was asked about.
-_checked: dict[tuple[int, int], tuple[type, type]] = per_run({})
+_checked: dict[tuple[int, int], tuple[type, type]] = per_run({}, "none")
 _emptied: set[int] = per_run(set())
 # C counts every registration, even those that were undone.
 _undone: list[None] = []
@@ -78,7 +79,7 @@ def _is_trusted(cls: type) -> bool:
     if id(cls) not in _trusted:
         _trusted[id(cls)] = all(map(_has_standard_hooks, _consulted(cls)))
         if id(cls) not in preexisting:
-            current.run.undo.restorers["trusted", id(cls)] = partial(_trusted.pop, id(cls), None)
+            current.run.undo.restorers["trusted", id(cls)] = Tidying(_trusted.pop, id(cls), None)
     return _trusted[id(cls)]
 
 
@@ -90,7 +91,7 @@ def _has_standard_hooks(cls: type) -> bool:
 
 def _forget_trust() -> None:
     _trusted.clear()
-    current.run.undo.restorers["trusted"] = _trusted.clear
+    current.run.undo.restorers["trusted"] = Tidying(_trusted.clear)
 
 
 def _empty_caches(classes: list[type]) -> None:
@@ -131,7 +132,7 @@ def _before_check(site: Site, cls: type, subclass: type) -> bool:
         _checked[key] = cls, subclass
         if key[1] in preexisting:
             undo = current.run.undo
-            undo.restorers[key] = partial(_drop_if_stale, cls, subclass, undo.changed_classes)
+            undo.restorers[key] = Tidying(_drop_if_stale, cls, subclass, undo.changed_classes)
     return is_trusted
 
 

@@ -32,6 +32,7 @@ from everypath.languages.python.runtime.operations import Operation, fixed
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
 from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.states import UNGUIDABLE
 from everypath.model.traces import Action
 
 _WATCHING: Site = "gc:collect:a finaliser of cyclic garbage"
@@ -132,6 +133,8 @@ class _Collector:
         if self._chooser is me or (self._chooser and run.alone):
             return
         new = self._find_new(state)
+        if not run.alone:  # no access stands for the making of garbage
+            run.teach(UNGUIDABLE)
         if run.alone:
             if not state.finalisable:
                 self._history = History()

@@ -47,6 +47,12 @@ from everypath.languages.python.memory.native_calls import (
     calling_back,
     taking,
 )
+from everypath.languages.python.memory.order_marks import (
+    are_whole_numbers,
+    blind_if,
+    have_no_ties,
+    make_one_set,
+)
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.memory.results import comparing_keys
 from everypath.languages.python.memory.set_order import hashing, order_blind, ranking
@@ -280,7 +286,7 @@ declare(
         "next": _next,
         "print": _print,
         "id": taking(1, lambda _site, _function, value: address(inputs.plain(value))),
-        "len": replace(_MEASURING, invoker=stages.length),
+        "len": blind_if(lambda _: True, replace(_MEASURING, invoker=stages.length)),
         "bool": _MEASURING,
         "enumerate zip": lazily(LAZY),
         "reversed": LAZY,
@@ -290,11 +296,11 @@ declare(
         "list": walking(READING, list),
         "tuple": walking(READING, tuple),
         "bytes bytearray": _bytes,
-        "sorted min max": comparing_keys(ranking(consumers.comparing)),
-        "sum": consumers.comparing,
+        "sorted min max": blind_if(have_no_ties, comparing_keys(ranking(consumers.comparing))),
+        "sum": blind_if(are_whole_numbers, consumers.comparing),
         "any all": order_blind(consumers.comparing),
         "dict": _COPYING_PAIRS,
-        "set frozenset": walking(Uses(collects=True, locks=Locks.ALL), set),
+        "set frozenset": blind_if(make_one_set, walking(Uses(collects=True, locks=Locks.ALL), set)),
         "hash": hashing(STORING),
         "slice range object type property staticmethod classmethod method": STORING,
         "mappingproxy": STORING,

@@ -28,6 +28,8 @@ _MISS: Site = "functools:cache:a miss"
 class _Entries(Resource):
     """What this run knows about one cache."""
 
+    hides_state = True
+
     def __init__(self, cached: Any) -> None:
         super().__init__(cached)
         self.known: set[object] = set()

@@ -18,6 +18,7 @@ from everypath.model.traces import Action
 class Channel(Resource):
     """It counts what is inside, and the real object holds it."""
 
+    bookkeeping = ("_puts",)
     follows_last_write = False
 
     def __init__(self, subject: Any, length: int = 0) -> None:

@@ -18,6 +18,8 @@ CLEARED: Site = "threading:Event.clear"
 
 
 class Flag(Resource):
+    bookkeeping = ("times_set",)
+
     def __init__(self, event: Any) -> None:
         super().__init__(event)
         self.is_set = bool(event._flag)
@@ -28,6 +30,7 @@ class Flag(Resource):
 
 
 class _NextSet(Waitable):
+    bookkeeping = ("_times_set",)
     follows_last_write = False
 
     def __init__(self, flag: Flag) -> None:

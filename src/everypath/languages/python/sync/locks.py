@@ -11,15 +11,20 @@ from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.lost_threads import lost_threads
 from everypath.languages.python.runtime.operations import Operation
-from everypath.languages.python.runtime.resources import HELD, Resource
-from everypath.model.accesses import Access, Site
+from everypath.languages.python.runtime.resources import Resource, per_run
+from everypath.model.accesses import HELD, Access, Site
 from everypath.model.traces import Action
+
+# By id: which lock of which thread's making it is, and the lock itself. For guided runs.
+makers: dict[int, tuple[str, object]] = per_run({}, "none")
 
 
 class Lock(Resource):
     """A multiprocessing semaphore is a lock with several permits."""
 
+    bookkeeping = ("_event", "_token", "_seen_held", "is_mutex", "subject")
     most = 1
+    is_mutex = True
     # Its last acquire: as an event of the trace, and as a token in `locks_held`.
     _event = -1
     _token: object = None
@@ -27,6 +32,7 @@ class Lock(Resource):
 
     def __init__(self, lock: Any) -> None:
         super().__init__(lock, HELD)
+        self.subject = id(lock)
         if type(lock) is _thread.LockType:
             self.recursive, self.permits = False, int(not lock.locked())
         elif issubclass(type(lock), _thread.RLock):
@@ -34,7 +40,7 @@ class Lock(Resource):
         else:
             self.recursive, self.permits = not lock.kind, lock._get_value()
             self.most = lock.maxvalue
-            self.follows_last_write = self.most == 1
+            self.is_mutex = self.follows_last_write = self.most == 1
         self.owner = None if self.permits else current.run.main
         self.depth = int(not self.permits)
 
@@ -100,6 +106,7 @@ class Guard:
     """Stands for a lock in a `with` statement."""
 
     __slots__ = ("_lock", "_places", "_site", "_state")
+    bookkeeping = ("_places", "_site", "_state")
 
     def __init__(self, site: Site, lock: Any) -> None:
         self._lock = lock  # kept alive, as a `with` statement would keep it
@@ -170,4 +177,13 @@ def _acquire_restore(site: Site, method: Any, /, saved: tuple[int, int]) -> None
 
 
 declare("<lock>", {"_is_owned _is_mine": lambda site, method: _depth(site, method) > 0})
-declare("_thread", {"allocate_lock lock": None})  # making one touches nothing, and tests make many
+
+
+@models("_thread", "allocate_lock lock RLock")
+def _make(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    lock, run = function(*args, **kwargs), current.run
+    if run.plan.guide:
+        thread = run.thread
+        thread.locks_made += 1
+        makers[id(lock)] = f"{thread.name} {thread.locks_made}", lock
+    return lock

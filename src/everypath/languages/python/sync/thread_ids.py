@@ -12,6 +12,7 @@ from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import THREADS
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.lessons import THREADS_ARE_NAMED
 from everypath.languages.python.runtime.resources import Resource, per_run
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.languages.python.sync.locks import Lock
@@ -20,7 +21,7 @@ from everypath.model.accesses import WHOLE, Site
 _FIRST = 0x7F00_0000_0000
 # The threads whose ids could be used again, each with what is ready once it has ended.
 _holders: dict[ThreadState, Resource] = per_run({})
-_looked_at: set[str] = per_run(set())
+_looked_at: set[str] = per_run(set(), "plain")
 _reused: list[int] = per_run([])
 # The threads that ended as the owner of an RLock, which knows its owner by id.
 _owners: list[ThreadState] = per_run([])
@@ -116,6 +117,7 @@ def own_state() -> ThreadState:
 
 @models("_thread", "get_ident")
 def _ident(_site: Site, function: Callable[[], int], /) -> int:
+    current.run.teach(THREADS_ARE_NAMED)
     state = own_state()
     if not state.number:
         return function()
@@ -125,6 +127,7 @@ def _ident(_site: Site, function: Callable[[], int], /) -> int:
 
 @models("_thread", "get_native_id")
 def _native_id(_site: Site, function: Callable[[], int], /) -> int:
+    current.run.teach(THREADS_ARE_NAMED)
     number = current.run.thread.number
     return _FIRST + number if number else function()
 

@@ -15,11 +15,13 @@ from everypath.languages.python.memory.accesses import hooked, observe
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.atomic import Atomic
+from everypath.languages.python.runtime.lessons import JOINS_TIME_OUT, THREADS_ARE_NAMED
 from everypath.languages.python.runtime.operations import fixed
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
 from everypath.languages.python.sync import thread_ids, thread_names, thread_state
 from everypath.languages.python.sync.events import Flag
+from everypath.languages.python.sync.joining import AllEnded
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.traces import Action
 
@@ -28,7 +30,7 @@ _RUN: Site = "threading:Thread.run:its target"
 _TARGET = "_target", "_args", "_kwargs"
 
 
-class _Life(Resource):
+class Life(Resource):
     """Joining a thread that is not yet started does not wait, but raises."""
 
     def __init__(self, thread: Any) -> None:
@@ -111,7 +113,7 @@ def _check_initialised(thread: Any) -> None:
 @models(_THREAD, "start")
 def _start(site: Site, _function: Any, /, thread: Any) -> None:
     _check_initialised(thread)
-    run, life = current.run, _Life.of(thread)
+    run, life = current.run, Life.of(thread)
     if run.over:
         raise RunAborted
     run.inputs.settle()
@@ -139,7 +141,7 @@ def _start(site: Site, _function: Any, /, thread: Any) -> None:
     run.launch(state)
 
 
-def run_thread(life: _Life, state: ThreadState) -> None:
+def run_thread(life: Life, state: ThreadState) -> None:
     run = current.run
     thread_state.install_hooks()
     try:
@@ -184,7 +186,7 @@ def _report(error: BaseException, thread: Any) -> None:
         run.fail(second)
 
 
-def _end(life: _Life, state: ThreadState) -> None:
+def _end(life: Life, state: ThreadState) -> None:
     run = current.run
     if run.tracks_deaths:
         run.sweep_if_due(sys.maxsize // 2)
@@ -208,21 +210,21 @@ def end_main() -> None:
         with Atomic():
             for callback in reversed(threading._threading_atexits):  # type: ignore[attr-defined]
                 hooked(callback, "threading:_shutdown")()
-    _end(_Life.of(run.main.instance), run.main)
+    _end(Life.of(run.main.instance), run.main)
     run.retire()
 
 
 @models(_THREAD, "join")
 def _join(site: Site, _function: Any, /, thread: Any, timeout: Any) -> None:
     _check_initialised(thread)
-    run, life = current.run, _Life.of(thread)
+    run, life = current.run, Life.of(thread)
     me = run.thread
     if life.state is me:
         raise RuntimeError("cannot join current thread")
-    timeout = inputs.plain(timeout)
+    timeout, loop, me.joining = inputs.plain(timeout), me.joining, None
     if timeout is not None and timeout <= 0:
         _is_alive(thread)
-    else:
+    elif not (loop and _join_all(site, loop, life, timeout)):
         life.wait(site, Action.JOIN, timeout)
         run.describe(inputs.peek(thread._name))
     if not thread._started._flag:
@@ -233,8 +235,23 @@ def _join(site: Site, _function: Any, /, thread: Any, timeout: Any) -> None:
             run.set_alone(me is run.main)
 
 
+def _join_all(site: Site, loop: AllEnded, first: Life, timeout: float | None) -> bool:
+    """The first join of a loop, which waits for the rest too. False if it cannot."""
+    run = current.run
+    lives = loop.lives = [Life.of(thread) for thread in loop.threads]
+    if lives[0] is not first or any(each.state in (None, run.thread) for each in lives):
+        return False
+    if timeout is not None and run.clock.timer(run.thread, timeout).offered:
+        return False
+    loop.watched = first.watched
+    run.wait(site, Action.JOIN, loop, first.reading, timeout)
+    if not loop.is_ready():
+        run.teach(JOINS_TIME_OUT)
+    return True
+
+
 def _is_alive(thread: Any) -> bool:
-    life = _Life.of(thread)
+    life = Life.of(thread)
     life.read("threading:Thread.is_alive")
     alive = not life.is_ready()
     current.run.describe(value=str(alive))
@@ -243,12 +260,18 @@ def _is_alive(thread: Any) -> bool:
 
 def _enumerate() -> list[Any]:
     run = current.run
-    current.run.step(fixed("threading:enumerate", Action.READ, (THREADS, WHOLE, False)))
+    run.step(fixed("threading:enumerate", Action.READ, (THREADS, WHOLE, False)))
     return [s.instance for s in run.threads if s.instance and (not s.done or s is run.main)]
+
+
+def _list_threads(*_: object) -> list[Any]:
+    current.run.teach(THREADS_ARE_NAMED)
+    return _enumerate()
 
 
 @models(_THREAD, "__repr__")
 def _text(_site: Site, _function: Any, /, thread: Any) -> str:
+    current.run.teach(THREADS_ARE_NAMED)
     alive = _is_alive(thread)
     thread_names.note_read(thread)
     words = ["started" if alive else "stopped" if thread._started._flag else "initial"]
@@ -269,7 +292,7 @@ declare(
     "threading",
     {
         "current_thread": lambda *_: thread_ids.own_state().instance,
-        "enumerate": lambda *_: _enumerate(),
+        "enumerate": _list_threads,
         "active_count": lambda *_: len(_enumerate()),
     },
 )

@@ -14,7 +14,7 @@ from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import WHOLE, Access, Site
 
-_streams: dict[tuple[int, bool], Sequence[Access]] = per_run({})
+_streams: dict[tuple[int, bool], Sequence[Access]] = per_run({}, "none")
 _renamings: list[tuple[Hashable, Hashable]] = per_run([])
 
 

@@ -37,7 +37,7 @@ _unvaried: set[int] = per_run(set())
 _unvaried_states: set[object] = per_run(set())
 # By thread: how many seeded draws it has made, and how many choices.
 _draws: Counter[int] = per_run(Counter())
-_choices: Counter[int] = per_run(Counter())
+_choices: Counter[int] = per_run(Counter(), "none")
 
 
 def _is_seeded(generator: Any, site: Site) -> bool:

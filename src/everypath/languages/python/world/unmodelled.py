@@ -10,6 +10,7 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.stacks import caller_of_library
+from everypath.languages.python.heap.undo import Tidying
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.accesses import hooked, invoke
 from everypath.languages.python.memory.native_calls import OPAQUE, STORING
@@ -104,7 +105,7 @@ def _set_variable(site: Site, function: Any, /, name: Any, *value: Any) -> None:
     else:
         invoke(function, (name, *value), {})
     # Only now, since a name that the call refuses would be refused again.
-    restorer = partial(os.unsetenv, key) if before is None else partial(os.putenv, key, before)
+    restorer = Tidying(os.unsetenv, key) if before is None else Tidying(os.putenv, key, before)
     current.run.undo.restorers.setdefault(("environment", key), restorer)
 
 

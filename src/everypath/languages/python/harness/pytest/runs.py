@@ -8,6 +8,7 @@ import signal
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from types import MethodType
 from typing import Any, Literal, NoReturn
@@ -93,6 +94,7 @@ class ItemRuns:
         current.run.doubts_timeouts = not self._has_plain_run
         current.run.avoids_real_time = self._has_plain_run
         item = self._item
+        current.run.roots = self._kept_by_pytest
         try:
             self._make_instance()
             if expects_thread_exceptions(item):
@@ -105,6 +107,23 @@ class ItemRuns:
             self._phase("teardown", nextitem=item.parent)
         finally:
             self._tear_down_the_rest()
+
+    def _kept_by_pytest(self) -> list[object]:
+        """What the test or its fixtures may yet get from pytest, whose own state is not observed."""
+        item = self._item
+        kept: list[object] = [getattr(vars(item).get("_obj"), "__self__", None)]
+        kept += (item.funcargs or {}).values()
+        finalizers = [each[length:] for each, length in self._finalizers]
+        finalizers += [definition._finalizers for definition, _ in self._fixtures]
+        finalizers += [each for node, (each, _) in self._state.stack.items() if node is item]
+        for finalizer in chain(*finalizers):
+            function = finalizer.func if type(finalizer) is partial else finalizer
+            if not str(getattr(function, "__module__", "")).startswith("_pytest.fixtures"):
+                kept.append(finalizer)
+            elif type(finalizer) is partial:  # the rest of a fixture that yields
+                kept += finalizer.args
+        kept += [each.cached_result and each.cached_result[0] for each, _ in self._fixtures]
+        return [each for each in kept if not isinstance(each, pytest.FixtureRequest)]
 
     def _tear_down_plain_run(self) -> None:
         """Runs make function-scoped fixtures of their own, and must not meet these."""

@@ -1,0 +1,12 @@
+"""What a run may show a search over states that it cannot assume of the test."""
+
+from typing import Final
+
+# The test reads a thread's name or id, so that threads are not interchangeable.
+THREADS_ARE_NAMED: Final = "threads are named"
+# It reads the variables of frames, even those that their own code has no more use for.
+FRAMES_ARE_READ: Final = "frames are read"
+# A loop that joins threads must wait for them one by one, since one of its timeouts may end.
+JOINS_TIME_OUT: Final = "joins time out"
+# It has objects of C's whose contents cannot be seen, so note those that are there from the start.
+HAS_OPAQUE_OBJECTS: Final = "has opaque objects"

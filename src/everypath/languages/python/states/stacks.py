@@ -1,0 +1,117 @@
+"""Writes down a thread's frames: where each is stopped, and the slots that still matter."""
+
+import builtins
+import sys
+from contextvars import Context
+from functools import partial
+from threading import Thread
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, GeneratorType, MethodType
+from typing import Any, Final, Literal
+
+from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap.flags import preexisting
+from everypath.languages.python.heap.kinds import ATOMS, traits_of, traits_of_class
+from everypath.languages.python.states import frames
+from everypath.languages.python.states.bytecode import Stop
+from everypath.languages.python.states.frames import Unseen, at_address
+from everypath.languages.python.states.walks import lasting
+
+_CALLS: Final = frozenset(["CALL", "CALL_KW", "CALL_FUNCTION_EX"])
+# The C code behind these goes straight to a method of one of their operands, or leaves a generator.
+_DISPATCHING: Final = frozenset(
+    """LOAD_ATTR LOAD_METHOD LOAD_SUPER_ATTR STORE_ATTR DELETE_ATTR BEFORE_WITH BEFORE_ASYNC_WITH
+    WITH_EXCEPT_START GET_ITER SEND YIELD_VALUE RESUME RETURN_GENERATOR POP_TOP""".split()
+)
+_ON_OPERANDS: Final = {"BINARY_SUBSCR": 2, "STORE_SUBSCR": 2, "DELETE_SUBSCR": 2, "BINARY_OP": 2}
+_PASSING_ON: Final = frozenset(
+    map(id, (getattr, setattr, delattr, hasattr, iter, len, Context.run))
+)
+_next: Final = builtins.next
+
+# Which to look at. "holding" adds to the live ones those that may keep something alive.
+Variables = Literal["all", "holding", "live", "none"]
+# A frame's code and offset, and the addresses in its slots.
+Look = tuple[int, int, list[int]]
+
+
+def look_at(frame: FrameType, variables: Variables) -> Look:
+    code = frame.f_code
+    if frames.is_new(code):
+        _make_constants_last(code)
+    stop = frames.stop_of(frame)
+    slots = frames.slots_of(frame, stop)
+    stack = slots[stop.variables :]
+    if len(stack) >= stop.before and stop.name not in _DISPATCHING:
+        stack = _without_hidden_state(stop, stack)
+    if variables == "live":
+        live = [slots[slot] for slot in stop.live]
+    elif variables == "holding":
+        held = enumerate(slots[: stop.variables])
+        live = [
+            each if at in stop.live or (each and _may_hold(at_address(each))) else 0
+            for at, each in held
+        ]
+    else:
+        live = slots[: stop.variables] if variables == "all" else []
+    if not code.co_flags & 1:  # a class's body, or a module's, has its variables in a dict
+        live += id(frame.f_locals), id(frame.f_globals)
+    elif id(frame.f_globals) not in preexisting:
+        live.append(id(frame.f_globals))
+    return lasting(code), stop.offset, live + stack
+
+
+def _may_hold(value: Any) -> bool:
+    """Whether it may keep alive something whose death the program can tell."""
+    items = value if type(value) is list and value else [value]
+    return not all(id(type(each)) in ATOMS or type(each) is Thread for each in items)
+
+
+def _make_constants_last(code: CodeType) -> None:
+    pending = [*code.co_consts, *code.co_names]
+    while pending:
+        lasting(constant := pending.pop())
+        pending += constant if type(constant) is tuple else ()
+
+
+def _without_hidden_state(stop: Stop, stack: list[int]) -> list[int]:
+    """The frame waits for C code, which must have no state but its operands. `sum` has a total."""
+    if stop.name in _CALLS:
+        function, *operands = [at_address(each) for each in stack[stop.after - 1 :] if each]
+        if _is_python(function):
+            return stack[: stop.after - 1]
+        given = operands[0] if stop.name == "CALL_FUNCTION_EX" else operands
+        if type(given) in (list, tuple) and _passes_on(function, given):
+            return stack
+    elif stop.name == "FOR_ITER":
+        if _resumes_directly(at_address(stack[stop.before - 1 - (sys.version_info >= (3, 15))])):
+            return stack
+    elif stop.name in _ON_OPERANDS:
+        if traits_of(at_address(stack[stop.before - 2])).base is object:
+            return stack
+    raise Unseen
+
+
+def _is_python(function: Any) -> bool:
+    """Whether a call of it leaves nothing to do once the function that it enters has returned."""
+    while type(function) in (MethodType, partial):
+        function = function.__func__ if type(function) is MethodType else function.func
+    if issubclass(type(function), type):
+        return False
+    return FunctionType in (type(function), type(traits_of(function).member("__call__")))
+
+
+def _passes_on(function: Any, given: Any) -> bool:
+    if issubclass(type(function), type):
+        return traits_of_class(function).base is object
+    if function is _next:
+        return _resumes_directly(given[0])
+    # The call that leaves a `with` block puts the method's object in the method's place.
+    if len(given) == 3 and all(each is None for each in given):
+        return type(traits_of(function).member("__exit__")) is FunctionType
+    owner = function.__self__ if type(function) is BuiltinFunctionType else None
+    return id(function) in _PASSING_ON or type(owner) is Context or type(owner) is GeneratorType
+
+
+def _resumes_directly(iterator: Any) -> bool:
+    traits = traits_of(iterator)
+    return traits.kind == kinds.GENERATOR or traits.base is object

@@ -1,0 +1,103 @@
+"""Lets a search over states guide a run."""
+
+from itertools import chain
+from operator import itemgetter
+from time import monotonic
+
+from everypath.languages.python.heap.flags import Unobserved, live, log
+from everypath.languages.python.heap.identity import FILES
+from everypath.languages.python.heap.undo import Unlisted
+from everypath.languages.python.memory import in_place
+from everypath.languages.python.runtime import lessons, resources
+from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.runtime.strategy import LONGEST_TURN, STOP, SchedulingStrategy
+from everypath.languages.python.sandbox.phases import sandbox
+from everypath.languages.python.states import frames, walks
+from everypath.languages.python.states.frames import Unseen
+from everypath.languages.python.states.openings import Opening
+from everypath.languages.python.states.surveys import Survey
+from everypath.languages.python.states.unordered import Unordered
+from everypath.languages.python.sync import locks
+from everypath.model.accesses import Site
+from everypath.model.runs import Step
+from everypath.model.states import UNGUIDABLE, Guide, Intent, State
+
+
+class Steering(SchedulingStrategy):
+    """It is also the scene that the guide sees."""
+
+    def __init__(self, run: Execution, guide: Guide) -> None:
+        super().__init__(run.plan, run.threads, run.record.steps)
+        self._execution, self._guide = run, guide
+        self.run, self.log = run.record, log
+        self._opening = Opening(self.run)
+        self._opening.is_over = True
+        run.once_in_company.append(self._open)
+        self._unordered = Unordered(run, guide)
+        self.grows = self._unordered.grows
+        began = monotonic()
+        walks.prepare(is_shared=guide.is_shared)
+        run.record.setup_seconds += monotonic() - began
+        guide.begin(self)
+
+    def pick(self, ready: int, early: int) -> int:
+        last = self._steps[-1].thread if self._steps else 0
+        if live.symbolic:
+            self._guide.learn(UNGUIDABLE)
+        self._turn += 1
+        with Unobserved():
+            chosen = self._guide.pick(ready, early, overdue=self._turn > LONGEST_TURN)
+        if chosen != last or self._turn > 2 * LONGEST_TURN:
+            self._turn = 0
+        return STOP if chosen is None else chosen
+
+    def close(self) -> None:
+        with Unobserved():
+            self._unordered.catch_up()
+            self._guide.end()
+        self._execution.once_in_company.clear()
+        del self._execution, self._opening, self._unordered, self.grows
+
+    def intent(self, thread: int) -> Intent:
+        state = self._states[thread]
+        assert state.pending
+        return Intent(state.pending.site, self._execution.role_of(state, state.pending))
+
+    def blocked(self) -> list[Step]:
+        return self._execution.blocked_steps()
+
+    def adds(self, site: Site) -> bool:
+        return in_place.additions.get(site, False)
+
+    def lock_name(self, lock: int) -> str:
+        address = getattr(locks.Lock.instances.get(lock), "subject", 0)
+        older = address and walks.lasting_code(address)
+        return str(older) if older else locks.makers.get(address, ("",))[0]
+
+    def state(self) -> State | None:
+        run = self._execution
+        is_hidden = run.on_real_threads or run.skipped_counts or run.before_operation
+        # A loop that skips its sleeps works out from the past when it would have woken.
+        is_hidden = (
+            is_hidden
+            or (run.skipping and run.clock.stamps is not None)
+            or any(each.stretch_sleep for each in run.threads)
+        )
+        if is_hidden or resources.has_hidden_tables() or not frames.ARE_READABLE:
+            __import__("everypath.model.dbg").model.dbg.why(
+                f"hidden {[str(t)[:80] for t in resources._by_meaning[str('hidden')] if t]} {run.before_operation}"
+            )  # DBG
+            return None
+        self._unordered.catch_up()
+        try:
+            return Survey(run, self._opening, self._guide, self._unordered.addresses)
+        except (Unseen, Unlisted):
+            __import__("everypath.model.dbg").model.dbg.unseen()  # DBG
+            return None
+
+    def _open(self) -> None:
+        self._opening = Opening(self.run)
+        if self._guide.knows(lessons.HAS_OPAQUE_OBJECTS):
+            with Unobserved():
+                self.state()
+        self._opening.is_over = True

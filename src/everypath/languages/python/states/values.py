@@ -1,0 +1,261 @@
+"""Describes the built-in kinds of object. Any that is not known here hides its state."""
+
+import contextvars
+import functools
+import itertools
+import operator
+import re
+import types
+from _queue import SimpleQueue
+from collections import OrderedDict, defaultdict, deque
+from gc import get_referents
+from typing import Any, Final
+from weakref import ReferenceType
+
+from everypath.languages.python.heap import identity, kinds
+from everypath.languages.python.heap.kinds import class_mro, class_namespace, traits_of_class
+from everypath.languages.python.memory import set_order
+from everypath.languages.python.memory.order_marks import is_plain
+from everypath.languages.python.states import frames, stacks
+from everypath.languages.python.states.frames import Unseen
+from everypath.languages.python.states.walks import Describer, Walk, lasting
+
+_ONLY_TEXT: Final = {str}
+_PARTS: Final = "__cause__ __context__ __suppress_context__ __traceback__".split()
+
+
+def _itself(_walk: Walk, value: Any) -> object:
+    return value
+
+
+def _nothing(_walk: Walk, _value: Any) -> object:
+    return None
+
+
+def unseen(_walk: Walk, _value: Any) -> object:
+    raise Unseen
+
+
+def _opaque(walk: Walk, value: Any) -> object:
+    """An extension may change its objects unseen, but then no state has a key."""
+    return walk.survey.opaque(value), _referents(walk, value)
+
+
+def _value(walk: Walk, value: Any) -> object:
+    """A constant of C's, whose text says all."""
+    return traits_of_class(type(value)).base.__repr__(value), _referents(walk, value)
+
+
+def _referents(walk: Walk, value: Any) -> object:
+    return walk.of(get_referents(value))
+
+
+def _fields(*names: str) -> Describer:
+    return lambda walk, value: walk.of([getattr(value, name, None) for name in names])
+
+
+def _reduced(walk: Walk, value: Any) -> object:
+    """What pickle would make it again from, and the container that an iterator has not copied."""
+    try:
+        _, arguments, *state = value.__reduce__()
+    except RuntimeError:  # its container has changed
+        raise Unseen from None
+    behind = [each for each in get_referents(value) if type(each) in (dict, set)]
+    return walk.of(arguments), walk.of(state), walk.of(behind)
+
+
+def _range(_walk: Walk, value: range) -> object:
+    return value.start, value.stop, value.step
+
+
+def _range_iterator(walk: Walk, value: Any) -> object:
+    _, (numbers,), index = value.__reduce__()
+    return _range(walk, numbers[index:])
+
+
+def _list(walk: Walk, value: Any) -> object:
+    if id(value) in walk.survey.unordered:
+        return "unordered", walk.of(_sorted(value))
+    return walk.of(list.__iter__(value))
+
+
+def _sorted(items: Any) -> list[Any]:
+    """In an order of their own, as far as they have one."""
+    return sorted(items, key=lambda item: ascii(item) if is_plain(item) else "")
+
+
+def _dict(walk: Walk, value: Any, base: Any = dict) -> object:
+    keys = list(base.keys(value))
+    if id(value) in walk.survey.unordered:
+        # The look-up of a key that is not plain would run the program's code.
+        values = dict(zip(map(id, keys), base.values(value), strict=True))
+        return "unordered", walk.of(keys := _sorted(keys)), walk.of([values[id(k)] for k in keys])
+    names = tuple(keys) if set(map(type, keys)) == _ONLY_TEXT else walk.of(keys)
+    return names, walk.of(list(base.values(value)))
+
+
+def _set(walk: Walk, value: Any) -> object:
+    base: Any = set if isinstance(value, set) else frozenset
+    members = list(base.__iter__(value))
+    if id(value) in walk.survey.unordered:
+        return "unordered", walk.of(_sorted(members))
+    if set(map(type, members)) <= _ONLY_TEXT:
+        return tuple(sorted(members))
+    if not set_order.is_chosen(members):
+        # Where a later member goes depends on the table, and on the gaps that removals left.
+        fill, _, mask, table, _, finger = frames.words[
+            (start := frames.fields_of(value)) : start + 6
+        ]
+        slots = frames.words[table // 8 + 1 : table // 8 + 2 * mask + 2 : 2]
+        return walk.of(members), fill, finger & mask, slots
+    if bag := walk.survey.bag(walk, value, members):
+        return bag
+    codes, addresses = walk.codes, identity.stable_addresses
+    members.sort(key=lambda each: (codes.get(id(each), 0), addresses.get(id(each), 0)))
+    return [walk.of(members)]
+
+
+def _queue(walk: Walk, value: Any) -> object:
+    items = [SimpleQueue.get_nowait(value) for _ in range(SimpleQueue.qsize(value))]
+    for item in items:
+        SimpleQueue.put(value, item)
+    return walk.of(items)
+
+
+def _function(walk: Walk, value: types.FunctionType) -> object:
+    parts = value.__defaults__, value.__kwdefaults__, value.__globals__, value.__dict__ or None
+    return lasting(value.__code__), value.__name__, walk.of(parts), walk.of(value.__closure__ or ())
+
+
+def _class(walk: Walk, value: type) -> object:
+    return walk.of(class_mro(value)), walk.one(class_namespace(value))
+
+
+def _resumable(prefix: str) -> Describer:
+    def describe(walk: Walk, value: Any) -> object:
+        frame = getattr(value, f"{prefix}_frame")
+        if frame is None or getattr(value, f"{prefix}_running"):  # it is among its thread's frames
+            return frame is None
+        code, offset, slots = stacks.look_at(frame, walk.survey.variables)
+        handled = [each for each in get_referents(value) if isinstance(each, BaseException)]
+        return code, offset, walk.at(slots), walk.of(handled)
+
+    return describe
+
+
+def _exception(walk: Walk, value: BaseException) -> object:
+    parts = [vars(BaseException)[name].__get__(value) for name in _PARTS]
+    return walk.of(parts), _referents(walk, value)
+
+
+def _traceback(walk: Walk, value: types.TracebackType) -> object:
+    return lasting(value.tb_frame.f_code), value.tb_lasti, walk.one(value.tb_next)
+
+
+def context(walk: Walk, value: contextvars.Context) -> object:
+    items = sorted(value.items(), key=lambda item: item[0].name)
+    return [walk.of(item) for item in items]
+
+
+def _weak_reference(walk: Walk, value: Any) -> object:
+    return walk.one(ReferenceType.__call__(value)), _referents(walk, value)
+
+
+_SEQUENCES: Final[tuple[Any, ...]] = ([], (), "", "é", b"", bytearray(), set(), {})
+_VIEWS: Final[tuple[Any, ...]] = ({}.keys(), {}.values(), {}.items())
+_BY_CLASS: Final[dict[type, Describer]] = {
+    **dict.fromkeys([int, float, str, bytes, complex], _itself),
+    **dict.fromkeys([type(iter(each)) for each in _SEQUENCES + _VIEWS], _reduced),
+    **dict.fromkeys([type(reversed([0])), reversed, enumerate, zip, map, filter], _reduced),
+    **dict.fromkeys([operator.itemgetter, operator.attrgetter], _reduced),
+    **dict.fromkeys([types.CellType, types.MethodType, types.MappingProxyType], _referents),
+    **dict.fromkeys([staticmethod, classmethod, super, types.GenericAlias], _referents),
+    **dict.fromkeys(map(type, _VIEWS), _referents),
+    **dict.fromkeys([types.BuiltinFunctionType, types.MethodWrapperType], _fields("__self__")),
+    **dict.fromkeys([set, frozenset], _set),
+    object: _nothing,
+    types.SimpleNamespace: _nothing,
+    list: _list,
+    tuple: lambda walk, value: walk.of(tuple.__iter__(value)),
+    deque: lambda walk, value: (walk.of(deque.__iter__(value)), deque.maxlen.__get__(value)),  # type: ignore[attr-defined]
+    dict: _dict,
+    OrderedDict: lambda walk, value: _dict(walk, value, OrderedDict),
+    defaultdict: lambda walk, value: (_dict(walk, value), walk.one(value.default_factory)),
+    bytearray: lambda _walk, value: bytes(bytearray.__iter__(value)),
+    range: _range,
+    type(iter(range(0))): _range_iterator,
+    slice: _fields("start", "stop", "step"),
+    itertools.count: lambda _walk, value: itertools.count.__repr__(value),
+    re.Pattern: lambda _walk, value: (value.pattern, value.flags),
+    SimpleQueue: _queue,
+    functools.partial: _fields("func", "args", "keywords"),
+    property: _fields("fget", "fset", "fdel"),
+    types.FunctionType: _function,
+    types.CodeType: lambda _walk, value: lasting(value),
+    types.FrameType: lambda _walk, value: (lasting(value.f_code), value.f_lasti),
+    types.TracebackType: _traceback,
+    types.GetSetDescriptorType: _fields("__objclass__"),
+    types.MemberDescriptorType: _fields("__objclass__"),
+    types.GeneratorType: _resumable("gi"),
+    types.CoroutineType: _resumable("cr"),
+    type: _class,
+    contextvars.Context: context,
+    contextvars.ContextVar: _referents,
+    ReferenceType: _weak_reference,
+}
+_BY_NAME: Final[dict[str, Describer]] = {
+    **{f"datetime.{name}": _value for name in "date time datetime timedelta timezone".split()},
+    "decimal.Decimal": _value,
+    "decimal.Context": _value,
+    "_abc._abc_data": _referents,
+}
+_NAMED: Final = (
+    types.BuiltinFunctionType,
+    types.MethodWrapperType,
+    types.GetSetDescriptorType,
+    types.MemberDescriptorType,
+)
+
+
+def describer_of(cls: type, skipped: frozenset[str] = frozenset()) -> Describer:
+    """For its instances: what its base in C keeps, and then their attributes, but for these."""
+    traits = traits_of_class(cls)
+    base: Any = (
+        types.BuiltinFunctionType if issubclass(cls, types.BuiltinFunctionType) else traits.base
+    )
+    native = _native_describer(cls, base)
+    if base in _NAMED:
+        return lambda walk, value: (value.__name__, native(walk, value))
+    slots = [
+        member.__get__
+        for each in class_mro(cls)[: class_mro(cls).index(traits.base)]
+        for name, member in class_namespace(each).items()
+        if type(member) is types.MemberDescriptorType and name not in skipped
+    ]
+    namespace = None if base is type or base is types.FunctionType else traits.namespace
+    if not (slots or namespace):
+        return native
+
+    def describe(walk: Walk, value: Any) -> object:
+        parts: list[object] = []
+        for get in slots:
+            try:
+                parts.append(get(value))
+            except AttributeError:
+                parts.append(NotImplemented)
+        if namespace and skipped:
+            kept = {name: each for name, each in namespace(value).items() if name not in skipped}
+            return native(walk, value), walk.of(parts), tuple(kept), walk.of(kept.values())
+        return native(walk, value), walk.of([*parts, namespace(value)] if namespace else parts)
+
+    return describe
+
+
+def _native_describer(cls: type, base: Any) -> Describer:
+    if issubclass(cls, BaseException) and base.__module__ in ("builtins", "_queue"):
+        return _exception
+    if traits_of_class(cls).kind == kinds.LOCK and base.__module__ == "_thread":
+        return _nothing  # its model has its state
+    if _BY_CLASS.get(base) is _itself and cls is not base:
+        return lambda _walk, value: base.__getnewargs__(value)
+    return _BY_CLASS.get(base) or _BY_NAME.get(f"{base.__module__}.{base.__name__}", _opaque)

@@ -1,0 +1,48 @@
+"""`for thread in threads: thread.join()` as one wait, in a search over states.
+
+Until all have ended the loop does nothing that another thread could see. Its place in the list
+would only tell like threads apart.
+"""
+
+import threading
+from sys import _getframe
+from typing import Any, Final
+
+from everypath.languages.python.heap.flags import live, log
+from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.memory.iteration import Walk
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.lessons import JOINS_TIME_OUT
+from everypath.languages.python.runtime.operations import Waitable
+from everypath.languages.python.runtime.resources import Resource
+from everypath.model.accesses import WHOLE, Site
+
+_JOIN: Final = threading.Thread.join
+
+
+class AllEnded(Waitable):
+    def __init__(self, threads: list[Any], iterator: object, frame: object) -> None:
+        self.threads = threads
+        self.iterator, self.frame = id(iterator), id(frame)
+        self.lives: list[Any] = []
+
+    def is_ready(self) -> bool:
+        return all(life.is_ready() for life in self.lives)
+
+
+def joining(iterator: Any, site: Site) -> Any:
+    """A loop is about to do nothing with each item but call its `join`."""
+    if not (live.watching and isinstance(iterator, Walk) and type(iterator.source) is list):
+        return iterator
+    run, threads = current.run, iterator.source
+    guide = run.plan.guide
+    is_plain = guide and not (guide.knows(JOINS_TIME_OUT) or site in run.plan.racy)
+    if is_plain and len(threads) > 1 and all(map(_joins_as_usual, threads)):
+        log.append((object_number(threads), WHOLE, False, site))
+        run.thread.joining = AllEnded(threads.copy(), iterator, _getframe(1))
+    return iterator
+
+
+def _joins_as_usual(thread: Any) -> bool:
+    return traits_of(thread).member("join") is _JOIN and "join" not in vars(thread)

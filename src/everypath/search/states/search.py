@@ -1,0 +1,55 @@
+"""One search over states: its graph, what it has learnt, and how far it has got."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from everypath.model.results import Bound
+from everypath.model.runs import Run
+from everypath.model.states import UNGUIDABLE
+from everypath.search.states.graph import Edge, Graph, Trail
+from everypath.search.states.guide import RunGuide
+from everypath.search.states.lessons import Lessons, LockOrder
+
+# States and open edges take about 250 bytes each, so that a search stays under 1 GB.
+MAX_SIZE = 3_000_000
+_RECENT_RUNS = 400
+
+
+class StateSearch:
+    def __init__(self, lessons: Iterable[str] = (), graph: Graph | None = None) -> None:
+        """With no graph, it begins at the test's start."""
+        self.lessons = Lessons(lessons)
+        self.order = LockOrder()
+        self.graph = graph or Graph()
+        # How many edges were open after each of the last runs.
+        self._history: deque[int] = deque(maxlen=_RECENT_RUNS)
+        if graph is None:
+            self.graph.add(Edge(Trail(), 0, 0, 0))
+
+    @property
+    def can_go_on(self) -> bool:
+        is_full = len(self.graph.states) + self.graph.open_count >= MAX_SIZE
+        return not (is_full or UNGUIDABLE in self.lessons.known)
+
+    @property
+    def sees_states(self) -> bool:
+        """If not, it can still finish a bound, but DPOR is more likely to finish the test."""
+        return self.graph.unseen <= 2 * len(self.graph.states)
+
+    @property
+    def bound(self) -> Bound | None:
+        finished = self.graph.preemptions - 1
+        return Bound(finished, "locked blocks") if finished >= 0 else None
+
+    def runs_left(self) -> float | None:
+        """If the open edges have lately been getting fewer: when they will be gone at that rate."""
+        history = self._history
+        fewer = history[0] - history[-1] if history else 0
+        return self.graph.open_count * len(history) / fewer if fewer > 0 else None
+
+    def guide(self, edge: Edge, *, is_shared: bool = False) -> RunGuide:
+        return RunGuide(self.graph, self.lessons, self.order, edge, is_shared=is_shared)
+
+    def add_run(self, guide: RunGuide, run: Run) -> None:
+        guide.add_run(run)
+        self._history.append(self.graph.open_count)
