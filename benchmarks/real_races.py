@@ -94,7 +94,9 @@ def report_problems(case: Case, report: str) -> list[str]:
     if len(report.splitlines()) > MAX_LINES:
         problems.append(f"the report has more than {MAX_LINES} lines")
     headings = re.findall(OWNER_HEADING, report, re.MULTILINE)
-    if case.imports.isdisjoint(" ".join(headings).split()):
+    # A report shows a call of `concurrent.futures` at its caller, and so lays nothing at it.
+    is_shown = case.buggy or "concurrent" not in case.imports
+    if is_shown and case.imports.isdisjoint(" ".join(headings).split()):
         problems.append("the report does not name the package")
     if not any(re.search(rf"\b{re.escape(name)}\b", report) for name in case.culprits):
         problems.append("the report names none of the functions at fault")

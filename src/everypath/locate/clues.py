@@ -203,21 +203,27 @@ def _frames(stack: Sequence[Frame]) -> list[Frame]:
 
 
 def _deed(event: TraceEvent) -> str:
-    return f"{event.action} of {event.subject}"
+    return f"{_kind(event)} of {event.subject}"
+
+
+def _kind(event: TraceEvent) -> str:
+    """What a step does inside a queue, a future or the like would mean nothing to its caller."""
+    is_inside = bool(event.stack) and event.stack[-1].plumbing and event.subject.endswith(")")
+    return "call" if is_inside else event.action
 
 
 def _both(first: TraceEvent, second: TraceEvent) -> str:
     if first.subject != second.subject:
         return f"{_deed(first)} and its {_deed(second)}"
-    if first.action is second.action:
-        return f"two {first.action}s of {first.subject}"
-    return f"{first.action} and {_deed(second)}"
+    if _kind(first) == _kind(second):
+        return f"two {_kind(first)}s of {first.subject}"
+    return f"{_kind(first)} and {_deed(second)}"
 
 
 def _whose(event: TraceEvent, trace: Trace) -> str:
     frames = _frames(event.stack)
     where = f" at {basename(frames[-1].path)}:{frames[-1].line}" if frames else ""
-    return f"{_name(trace, event.thread)}'s {event.action}{where}"
+    return f"{_name(trace, event.thread)}'s {_kind(event)}{where}"
 
 
 def _name(trace: Trace, thread: int) -> str:

@@ -6,6 +6,7 @@ from itertools import groupby
 from everypath.model.results import Failure
 from everypath.model.traces import Action, Frame, Trace, TraceEvent
 from everypath.report.places import shown, through
+from everypath.report.wording import has_result
 
 ESSENTIAL = 1000.0
 # Past the first few, lighter entries are folded even if they would fit.
@@ -98,7 +99,7 @@ def _weight(event: TraceEvent, trace: Trace, race: tuple[TraceEvent, ...]) -> fl
     if event.action is Action.CHOOSE:
         return 50
     if through(event.stack):
-        return 8 if is_step and event.action is not Action.READ else 0
+        return 8 if is_step and (event.action is not Action.READ or has_result(event)) else 0
     if event.action not in _DATA:
         return 5 if trace.waits else 14
     writes = event.action is Action.WRITE

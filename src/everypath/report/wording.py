@@ -4,7 +4,7 @@ import re
 
 from everypath.model.traces import Action, TraceEvent
 from everypath.report.lines import clip, printable
-from everypath.report.places import shown, through
+from everypath.report.places import shown
 
 _LOCK_CALL = re.compile(r"\.(?:acquire|release)\(.*\)$")
 _LONGEST_SUBJECT = 40
@@ -22,11 +22,16 @@ def describe(event: TraceEvent, *, deadlocked: bool, under_source: bool = False)
         if event.pending:
             return f"is still in {subject}"
         if action is Action.WAIT:
-            return f"wakes from {subject}"
+            return f"{subject} {event.value}" if has_result(event) else f"wakes from {subject}"
         return f"{subject} {'ends early' if event.early else 'runs out'}"
-    if action in (Action.ACQUIRE, Action.RELEASE) and through(event.stack) and is_call(subject):
-        # The lock is an inner one of a queue or a condition, and the subject only names the call.
+    if has_result(event):
+        return f"{subject} {event.value}"
+    # What it touches is inside a queue, a future or the like, and the subject only names the call.
+    is_inside = bool(event.stack) and event.stack[-1].plumbing and is_call(subject)
+    if is_inside and action in (Action.ACQUIRE, Action.RELEASE):
         return f"{'is still in' if event.pending else 'calls'} {subject}"
+    if is_inside and action in (Action.READ, Action.WRITE) and not event.value:
+        return f"{'has yet to call' if event.pending else 'calls'} {subject}"
     if event.pending:
         return f"{'waits' if deadlocked else 'has yet'} to {action} {subject}"
     if not event.value:
@@ -45,6 +50,11 @@ def fault_text(kind: str, message: str) -> str:
     """The first line of its message, which says so if it is a deadlock."""
     text = printable(message.strip().partition("\n")[0])
     return f"deadlock: {text}" if kind == "deadlock" and "deadlock" not in text.lower() else text
+
+
+def has_result(event: TraceEvent) -> bool:
+    """Whether its value tells what a modelled call returns, as in "returns 3"."""
+    return event.value.startswith("returns ")
 
 
 def is_call(subject: str) -> bool:

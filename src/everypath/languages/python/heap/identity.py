@@ -13,6 +13,7 @@ from sys import getrefcount
 from typing import Any, Final
 from weakref import ref
 
+from everypath.languages.python.heap import guards
 from everypath.languages.python.heap.kinds import ITERATOR, known_traits, traits_of
 
 # Things that are shared without being objects.
@@ -77,6 +78,8 @@ def next_number() -> int:
 
 def _enter(table: dict[int, int], value: object, number: int) -> int:
     key = id(value)
+    if key in guards.inside:
+        guards.inside[key].give_up()
     table[key] = number
     if (known_traits.get(id(type(value))) or traits_of(value)).weak:
         _watchers.append(ref(value, partial(table.pop, key)))
@@ -163,7 +166,7 @@ def collect_cycles(generation: int = 2) -> int:
 
 
 def forget_all() -> None:
-    for table in _TABLES:
+    for table in (*_TABLES, guards.claimed, guards.inside):
         table.clear()
     let_go()
 

@@ -119,6 +119,7 @@ HOOKS: dict[str, Any] = {
     "reached": reaching.lately.add,
     "mortal": lambda: current.run.track_deaths() if live.on else None,
     "running": declining.gives_way,
+    "declined": declining.DECLINED,
     "model": registry.of_python_function,
 }
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Collection
 
 from everypath.languages.python.instrument.building import (
+    ENTERED,
     NOWHERE,
     after_hook,
     at,
@@ -12,6 +13,7 @@ from everypath.languages.python.instrument.building import (
     dead_code,
     holds_number,
     hook,
+    hook_name,
     is_hook,
     reentry,
     statement,
@@ -73,11 +75,11 @@ class Rewriter(Patterns):
                 else:
                     body.insert(0, statement(hook("too_deep_to_leave", first)))
             prelude = [*self._keeping_cells(node, first), statement(reentry(first))]
-            if mortal:
-                prelude.append(statement(hook("mortal", first)))
             name = f"{self.module}:{'.'.join(self.path)}"
             if name.replace(":", ".") in self._modelled:
-                prelude.append(_giving_way(name, node, first))
+                prelude.append(_giving_way(name, node, first, is_generator))
+            if mortal:
+                prelude.append(statement(hook("mortal", first)))
         node.body[start:] = prelude + body + stores
         return node
 
@@ -250,8 +252,8 @@ def _stores_to_self(node: Definition) -> list[ast.stmt]:
     return [dead_code(at(node, ast.Assign(stores, at(node, ast.Constant(None)))))] if stores else []
 
 
-def _giving_way(name: str, node: Definition, place: ast.AST) -> ast.stmt:
-    """`if a run is on: return what our model returns`."""
+def _giving_way(name: str, node: Definition, place: ast.AST, is_generator: bool) -> ast.stmt:
+    """`if a run is on, and our model does not decline: return what that returns`."""
     given = node.args
 
     def value(parameter: ast.arg) -> ast.expr:
@@ -259,5 +261,14 @@ def _giving_way(name: str, node: Definition, place: ast.AST) -> ast.stmt:
 
     arguments = [value(parameter) for parameter in (*given.posonlyargs, *given.args)]
     keywords = [at(place, ast.keyword(p.arg, value(p))) for p in given.kwonlyargs]
-    answer = at(place, ast.Call(hook("model", place, name), arguments, keywords))
-    return at(place, ast.If(hook("running", place), [at(place, ast.Return(answer))], []))
+    if given.vararg:
+        arguments.append(at(place, ast.Starred(value(given.vararg), ast.Load())))
+    if given.kwarg:
+        keywords.append(at(place, ast.keyword(None, value(given.kwarg))))
+    stored, answer = [at(place, ast.Name(ENTERED, use)) for use in (ast.Store(), ast.Load())]
+    call = at(place, ast.Call(hook("model", place, name), arguments, keywords))
+    kept = at(place, ast.NamedExpr(stored, call))
+    is_answered = at(place, ast.Compare(kept, [ast.IsNot()], [hook_name("declined", place)]))
+    test = at(place, ast.BoolOp(ast.And(), [hook("running", place), is_answered]))
+    result = at(place, ast.YieldFrom(answer)) if is_generator else answer
+    return at(place, ast.If(test, [at(place, ast.Return(result))], []))

@@ -6,6 +6,7 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import inherited, live, log, preexisting, rebound
+from everypath.languages.python.heap.guards import claimed
 from everypath.languages.python.heap.identity import (
     SIZE,
     namespace_number,
@@ -54,6 +55,9 @@ def read(owner: Any, name: str, site: Site) -> Any:
         number = namespace_numbers.get(id(owner))
         if number and site not in live.slow and name not in inherited:
             log.append((number, name, False, site))
+            return owner
+        if guard := claimed.get(id(owner)):
+            guard.before_reading(name)
             return owner
         traits = known_traits.get(id(type(owner))) or traits_of(owner)
         if traits.kind == LOCAL:
@@ -125,6 +129,8 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
         return _PinningStore((owner, site))
     if not live.watching and (id(owner) not in preexisting or not live.on):
         return owner
+    if guard := claimed.get(id(owner)):
+        guard.give_up()
     traits = known_traits.get(id(type(owner))) or traits_of(owner)
     if traits.kind == LOCAL:
         owner = own_instance(owner)

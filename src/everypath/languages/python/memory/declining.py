@@ -4,11 +4,13 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from operator import attrgetter
-from typing import Any
+from typing import Any, Final
 
 from everypath.languages.python.heap.flags import live
 from everypath.model.accesses import Site
 
+# A model that returns this has done nothing, and the function goes on with its own body.
+DECLINED: Final[Any] = object()
 _declined: list[bool] = []
 
 

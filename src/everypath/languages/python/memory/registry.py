@@ -52,6 +52,17 @@ def models(owners: str, names: str) -> Callable[[Declared], Declared]:
     return decorate
 
 
+def precede(owner: str, names: str, check: Callable[..., None]) -> None:
+    """Call `check` with the arguments before each of these models, which are another file's."""
+    for name in names.split():
+        table[f"{owner}.{name}"] = partial(_after_check, check, table[f"{owner}.{name}"])
+
+
+def _after_check(check: Any, model: Model, site: Site, function: Any, /, *args: Any) -> Any:
+    check(*args)
+    return model(site, function, *args)
+
+
 @cache
 def of_function(module: str, name: str) -> Model | None:
     origin = "<stdlib>" if module.partition(".")[0] in sys.stdlib_module_names else "<extension>"

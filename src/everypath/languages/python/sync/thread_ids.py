@@ -85,6 +85,11 @@ def assign(state: ThreadState, life: Resource, used: int | None) -> None:
         _holders[state] = life
 
 
+def may_pass_on(life: Resource) -> bool:
+    """Whether a later thread could get the id of this one."""
+    return life in _holders.values()
+
+
 def _watched(state: ThreadState) -> Ident:
     ident = Ident(state.ident)
     ident.thread_name = state.name

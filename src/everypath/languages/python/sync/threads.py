@@ -18,7 +18,7 @@ from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.runtime.operations import fixed
 from everypath.languages.python.runtime.resources import Resource, per_run
 from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
-from everypath.languages.python.sync import thread_ids, thread_state
+from everypath.languages.python.sync import claims, thread_ids, thread_state
 from everypath.languages.python.sync.events import Flag
 from everypath.model.accesses import WHOLE, Site
 from everypath.model.traces import Action
@@ -108,7 +108,7 @@ def _start(site: Site, _function: Any, /, thread: Any) -> None:
     if run.over:
         raise RunAborted
     run.inputs.settle()
-    run.set_alone(False)
+    claims.let_threads_run()
     used = thread_ids.take_over(site)
     ident = namespace_number(thread), "_ident", True
     run.step(fixed(site, Action.START, *life.writing(), ident))

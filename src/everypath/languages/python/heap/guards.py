@@ -1,0 +1,20 @@
+"""Tells a model when other code uses an object that it has claimed.
+
+Hooks look here only when an object has no number, and the model takes those numbers away. So other
+objects pay nothing.
+"""
+
+from typing import Protocol
+
+
+class Guard(Protocol):
+    def give_up(self) -> None:
+        """Other code is about to use what only the model may."""
+
+    def before_reading(self, name: str) -> None:
+        """Other code is about to read this attribute of the claimed object."""
+
+
+# By id: the claimed objects, and the objects inside them.
+claimed: dict[int, Guard] = {}
+inside: dict[int, Guard] = {}
