@@ -25,6 +25,8 @@ from everypath.model.limits import LimitKind
 from everypath.model.traces import Action
 
 WEAKLY_SEEN: Final = "weakref:ref:an object's death"
+# The mode in which the cycle collector's runs are tried.
+COLLECTED: Final = "gc:collect:a finaliser of cyclic garbage"
 UNCLOSED: Final = "io:open:the death of an unclosed file"
 # Our other tables may be all that still refers to an object. Each operation sweeps this much.
 _SWEEP_CREDIT = 500

@@ -33,7 +33,7 @@ from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.traces import Action
 
-_WATCHING: Site = "gc:collect:a finaliser of cyclic garbage"
+_WATCHING: Site = deaths.COLLECTED
 _LOOKING: Site = "gc:collect:garbage among threads"
 _ANYWHERE: Site = "gc:collect:in any thread"
 _COLLECTION: Site = "gc:collect:a collection"

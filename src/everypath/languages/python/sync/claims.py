@@ -22,6 +22,7 @@ from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.heap.reprs import show
 from everypath.languages.python.heap.stacks import shown_frame
 from everypath.languages.python.memory.accesses import save_for_undo
+from everypath.languages.python.memory.deaths import COLLECTED
 from everypath.languages.python.memory.declining import DECLINED
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.clock import LONGEST
@@ -53,7 +54,7 @@ class Code:
     def is_modelled(self) -> bool:
         run = current.run
         # The collector can run a finaliser in the middle of the real code.
-        if run.over or run.watches_alone or lost_threads or run.is_on(self.mode):
+        if run.over or run.is_on(COLLECTED) or lost_threads or run.is_on(self.mode):
             return False
         if run.alone or self.mode not in _usable:
             _usable[self.mode] = self._is_intact()
