@@ -102,6 +102,11 @@ def note_locks_left(state: ThreadState) -> None:
             current.run.turn_on(_mode(thread.name))
 
 
+def may_pass_on(life: Resource) -> bool:
+    """Whether a later thread could get the id of this one."""
+    return life in _holders.values()
+
+
 def _watched(state: ThreadState) -> Ident:
     ident = Ident(state.ident)
     ident.thread_name = state.name

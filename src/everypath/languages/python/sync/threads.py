@@ -19,7 +19,7 @@ from everypath.languages.python.runtime.lessons import JOINS_TIME_OUT, THREADS_A
 from everypath.languages.python.runtime.operations import fixed
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
-from everypath.languages.python.sync import thread_ids, thread_names, thread_state
+from everypath.languages.python.sync import claims, thread_ids, thread_names, thread_state
 from everypath.languages.python.sync.events import Flag
 from everypath.languages.python.sync.joining import AllEnded
 from everypath.model.accesses import WHOLE, Access, Site
@@ -117,7 +117,7 @@ def _start(site: Site, _function: Any, /, thread: Any) -> None:
     if run.over:
         raise RunAborted
     run.inputs.settle()
-    run.set_alone(False)
+    claims.let_threads_run()
     used = thread_ids.take_over(site)
     own = namespace_number(thread)
     fields = (own, "_ident", True), (own, "_native_id", True), (own, "_daemonic", False)
