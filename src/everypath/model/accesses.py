@@ -19,8 +19,12 @@ PortableAccess: TypeAlias = tuple[int, int, str | int | None, bool]
 
 # The part that overlaps every part of its object.
 WHOLE: Final = ...
+# The part of a container that adding and removing change.
+SIZE: Final = "<size>"
 # The part that stands for a lock. Taking and releasing one leaves no effect behind.
 HELD: Final = "<held>"
+# A part that is only ever used under one and the same lock.
+GUARDED: Final = "<guarded>"
 
 
 def conflict(first: Sequence[Access], second: Sequence[Access]) -> bool:

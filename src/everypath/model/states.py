@@ -1,6 +1,6 @@
 """The seam for a search over states, which guides a run from within instead of planning it."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import NamedTuple, Protocol
 
 from everypath.model.accesses import Site
@@ -45,6 +45,9 @@ class Scene(Protocol):
 
     def grows(self, part: Hashable, site: Site) -> bool:
         """Whether this write adds to a container, in an order that has not been seen to matter."""
+
+    def has_names(self, owner: int) -> bool:
+        """Whether the object may have parts that are texts, other than its size."""
 
     def lock_name(self, lock: int) -> str:
         """The same in all runs that made the lock alike. Empty if there is no such name."""

@@ -186,11 +186,6 @@ class Search:
         run = self._explore(plan)
         self._tally.count(run, in_tree=False, repeated=False)
         lessons = states.lessons
-        (lessons.new or guide.attempts != 1 or run.racy) and __import__(
-            "everypath.model.dbg"
-        ).model.dbg.why(
-            f"restart {len(states.graph.states)} {lessons.new} {guide.attempts} {run.racy}"
-        )  # DBG
         if UNGUIDABLE in lessons.new:
             self._restart_states(frozenset([UNGUIDABLE]))
             self._learn(run, HappensBefore(run, len(run.steps)))

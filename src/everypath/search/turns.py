@@ -44,7 +44,3 @@ class Turns:
 
     def note_other(self, work: float, share: float) -> None:
         self._credit -= work / share
-
-
-if __import__("os").environ.get("STATES"):
-    Turns.is_other_due = Turns.has_head_start_ended = True  # DBG

@@ -56,6 +56,11 @@ WITNESSES = {
         "finished.append((box.b + tick() + tick(),))",
         f"{TICK}\n{TICK}",
     ],
+    "only an argument differs": [
+        "def tick():\n    with locks[0]:\n        box.b = box.b + 1\n        return box.b\n"
+        "line.append(tick())",
+        f"{TICK}\n{TICK}\nline.append(0)",
+    ],
     "only the exception in hand differs": [
         "try:\n    raise KeyError(box.b)\nexcept KeyError:\n    with locks[0]:\n"
         "        box.b = box.b + 1\n    finished.append(sys.exception().args)",

@@ -11,7 +11,7 @@ from everypath.model.terms import Term, Value, subterms
 from everypath.search.dpor.nodes import Path
 from everypath.search.parallel.shared_graph import GraphPart
 from everypath.search.states.graph import Edge, Trail
-from everypath.search.states.lessons import LockOrder
+from everypath.search.states.lessons import Facts, LockOrder, WrittenNames
 from everypath.search.storage.values import decode_value, encode_value
 from everypath.system.secrets.known import known
 from everypath.system.secrets.references import referring, resolved
@@ -120,8 +120,9 @@ def pack_graph(part: GraphPart) -> dict[str, object]:
     trail_at, set_at = ({each: at for at, each in enumerate(table)} for table in (trails, sets))
     return {
         "lessons": sorted(part.lessons),
-        "order": {outer: sorted(inner) for outer, inner in part.order.inner.items()},
-        "is_held_in_a_wait": part.order.is_held_in_a_wait,
+        "order": {outer: sorted(inner) for outer, inner in part.facts.order.inner.items()},
+        "is_held_in_a_wait": part.facts.order.is_held_in_a_wait,
+        "names": [sorted(part.facts.names.written), sorted(part.facts.names.left_out)],
         "preemptions": part.preemptions,
         "unseen": part.unseen,
         "tails": [sorted(each) for each in sets],
@@ -142,7 +143,9 @@ def unpack_graph(packed: Mapping[str, Any]) -> GraphPart:
     order = {outer: set(inner) for outer, inner in packed["order"].items()}
     return GraphPart(
         frozenset(packed["lessons"]),
-        LockOrder(order, packed["is_held_in_a_wait"]),
+        Facts(
+            LockOrder(order, packed["is_held_in_a_wait"]), WrittenNames(*map(set, packed["names"]))
+        ),
         packed["preemptions"],
         [(bytes.fromhex(key), sets[tails]) for key, tails in packed["states"].items()],
         [

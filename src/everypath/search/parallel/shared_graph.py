@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 from everypath.search.states.graph import Edge, Graph, TailSet
-from everypath.search.states.lessons import NO_NESTING, LockOrder
+from everypath.search.states.lessons import Facts
 from everypath.search.states.search import StateSearch
 
 # More than a worker could take in one slice would only be sent back and forth.
@@ -20,7 +20,7 @@ class GraphPart:
     """Part of a graph or all of it, as it goes to a worker, back, or into a checkpoint."""
 
     lessons: frozenset[str] = frozenset()
-    order: LockOrder = field(default_factory=LockOrder)
+    facts: Facts = field(default_factory=Facts)
     preemptions: int = 0
     states: Sequence[tuple[bytes, TailSet]] = ()
     edges: Sequence[Edge] = ()
@@ -62,7 +62,7 @@ class WorkersGraph(Graph):
         old = set(given.edges)
         part = GraphPart(
             search.lessons.known,
-            search.order,
+            search.facts,
             states=[(key, self.states[key]) for key in self.reached],
             edges=[edge for edge in self if edge not in old],
             unseen=self.unseen,
@@ -136,13 +136,13 @@ class SharedGraph:
     def _part(self, states: list[tuple[bytes, TailSet]], edges: list[Edge]) -> GraphPart:
         search = self.search
         return GraphPart(
-            search.lessons.known, search.order, search.graph.preemptions, states, edges
+            search.lessons.known, search.facts, search.graph.preemptions, states, edges
         )
 
     def _add(self, part: GraphPart) -> None:
         graph = self.search.graph
-        if not self.search.order.add_all(part.order):
-            self.search.lessons.learn(NO_NESTING)
+        for lesson in self.search.facts.add_all(part.facts):
+            self.search.lessons.learn(lesson)
         for edge in part.edges:
             if edge.key in graph.states and edge.tails <= graph.states[edge.key]:
                 graph.lower(edge.key, edge.kind, edge.preemptions)

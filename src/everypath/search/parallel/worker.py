@@ -64,7 +64,7 @@ class SlicedSearch(Search):
         self._graph_unit, graph, tally = number, self._graph, self._tally
         graph.load(part)
         search = self._states = StateSearch(part.lessons, graph)
-        search.order = part.order
+        search.facts = part.facts
         while search is self._states and (edge := graph.take(may_go_up=False)):
             self._run_guided(edge, is_shared=True)
             if self._is_due() or recalled() or tally.is_decided or tally.spent:

@@ -1,6 +1,6 @@
 """Guides one run along an edge, and on through new states until it comes to a known one.
 
-Most steps are taken at once. The search branches only before those that `tails.py` has shown to
+Most steps are taken at once. The search branches only before those that `checks.py` has shown to
 need it, and there it tries every thread but for twins.
 """
 
@@ -11,9 +11,10 @@ from everypath.model.accesses import Site
 from everypath.model.plans import Plan
 from everypath.model.runs import Role, Run
 from everypath.model.states import Scene
+from everypath.search.states.checks import Checks
 from everypath.search.states.graph import Edge, Graph, TailSet, Trail
-from everypath.search.states.lessons import NO_NESTING, Lessons, LockOrder
-from everypath.search.states.tails import Tails
+from everypath.search.states.lessons import FOLLOWED, NO_NESTING, Facts, Lessons
+from everypath.search.states.tails import entries
 
 # A thread whose turn is over gets this many more steps to finish a locked block.
 _GRACE = 100
@@ -21,10 +22,10 @@ _GRACE = 100
 
 class RunGuide:
     def __init__(
-        self, graph: Graph, lessons: Lessons, order: LockOrder, edge: Edge, *, is_shared: bool
+        self, graph: Graph, lessons: Lessons, facts: Facts, edge: Edge, *, is_shared: bool
     ) -> None:
         self.is_shared = is_shared
-        self._graph, self._lessons, self._order, self.edge = graph, lessons, order, edge
+        self._graph, self._lessons, self._facts, self.edge = graph, lessons, facts, edge
         self._prefix = list(edge.trail.threads[: edge.steps])
         self._branched = {index for index in edge.trail.branched if index < edge.steps}
         self._choices = list(edge.trail.choices[: edge.choices])
@@ -40,6 +41,7 @@ class RunGuide:
         self.attempts = 0
         self._racy: set[Site] = set()
         self._grace = _GRACE
+        self._followed = lessons.on(FOLLOWED)
         # The run has come back to a state of its own, so it must show that it can end.
         self._is_circling = False
 
@@ -59,7 +61,7 @@ class RunGuide:
         return lesson in self._lessons.known
 
     def lessons_on(self, topic: str) -> set[str]:
-        return {each.removeprefix(topic) for each in self._lessons.known if each.startswith(topic)}
+        return self._lessons.on(topic)
 
     def learn(self, lesson: str) -> None:
         self._lessons.learn(lesson)
@@ -68,7 +70,7 @@ class RunGuide:
         self.attempts += 1
         self._scene = scene
         self._branched = {index for index in self._branched if index < len(self._prefix)}
-        self.tails = Tails(scene, self._lessons, self._order, self._prefix, self._branched)
+        self._checks = Checks(scene, self._lessons, self._facts, self._prefix, self._branched)
         self._own_steps = len(self._prefix)
 
     def pick(self, ready: int, early: int, *, overdue: bool) -> int | None:
@@ -76,10 +78,10 @@ class RunGuide:
         current = steps[-1].thread if steps else 0
         if self._is_circling:
             return _in_turn(ready or early, current, overdue=overdue)
-        self.tails.catch_up()
+        self._checks.catch_up()
         if (thread := self._at_once(ready, early, current, overdue=overdue)) is None:
-            self.tails.check_blocked()
-        if self._lessons.new or self.tails.racy or self.attempts > 1:
+            self._checks.check_blocked()
+        if self._lessons.new or self._checks.racy or self.attempts > 1:
             return None
         if thread is None:
             thread = self._branch(ready, early, overdue=overdue)
@@ -89,14 +91,15 @@ class RunGuide:
         return thread
 
     def end(self) -> None:
-        if not self._is_circling:
-            self.tails.catch_up()
-            self.tails.check_blocked()
-            for thread in range(len(self.tails.threads)):
+        # A run that was stopped for a lesson may be in the middle of anything.
+        if not (self._is_circling or self._lessons.new or self._checks.racy):
+            self._checks.catch_up()
+            self._checks.check_blocked()
+            for thread in range(len(self._checks.threads)):
                 self._close_blocks(thread)
         # The executor keeps its guide, so this would make garbage that only the collector finds.
-        self._racy = self.tails.racy
-        del self._scene, self.tails
+        self._racy = self._checks.racy
+        del self._scene, self._checks
 
     def diverged(self, run: Run) -> str:
         """Where the run failed to repeat an earlier one, if it did."""
@@ -131,7 +134,7 @@ class RunGuide:
 
     def _at_once(self, ready: int, early: int, current: int, *, overdue: bool) -> int | None:
         """A thread whose next step needs no branch."""
-        threads = self.tails.threads
+        threads = self._checks.threads
         if overdue and self._grace and any(site for _, site in threads[current].held):
             self._grace, overdue = self._grace - 1, False
         elif overdue:
@@ -151,7 +154,7 @@ class RunGuide:
 
     def _close_blocks(self, number: int) -> None:
         """The thread stops here. A block whose lock it took at once had to end at once."""
-        thread = self.tails.threads[number]
+        thread = self._checks.threads[number]
         thread.is_growing = False
         for _, site in thread.held:
             if site:
@@ -159,7 +162,7 @@ class RunGuide:
 
     def _is_quiet(self, number: int) -> bool:
         site, role = self._scene.intent(number)
-        known, thread = self._lessons.known, self.tails.threads[number]
+        known, thread = self._lessons.known, self._checks.threads[number]
         if role is Role.ACQUIRE and thread.held:
             return NO_NESTING not in known and (thread.is_growing or site not in known)
         return site not in known and role is not Role.TIMED
@@ -179,7 +182,7 @@ class RunGuide:
                 graph.add(self._edge_for(thread, is_free=is_free))
             return first
         key, kinds = state.key, state.kinds
-        tails = graph.numbered(self.tails.entries(state))
+        tails = graph.numbered(entries(self._checks.threads, state, self._followed))
         one_of_each = {kinds[thread]: thread for thread in _threads(enabled)} | {
             kinds[first]: first
         }
@@ -204,7 +207,7 @@ class RunGuide:
             return first
         # An edge that is due saves a run if it is taken from here. But locks are named by who made
         # them, so a cycle in their order is sure to be seen only from one way into the state.
-        for edge in self._graph.leaving(key) if not self._order.inner else ():
+        for edge in self._graph.leaving(key) if not self._facts.order.inner else ():
             if edge.preemptions == self._graph.preemptions and edge.tails <= tails:
                 self._graph.close(edge)
                 return by_kind[edge.kind]

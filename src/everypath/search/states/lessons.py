@@ -9,12 +9,20 @@ from typing import Final
 
 # It must branch before a lock is taken inside another.
 NO_NESTING: Final = "no nesting"
+# Before a site: an access there is safe only because of who has started or joined whom.
+FOLLOWED: Final = "followed|"
+# Before a name: it is written somewhere. Alone: so is a whole object that has names.
+WRITTEN: Final = "written|"
 
 
 class Lessons:
     def __init__(self, known: Iterable[str] = ()) -> None:
         self.known = frozenset(known)
         self.new: set[str] = set()
+
+    def on(self, topic: str) -> set[str]:
+        """Those that start with it, less that."""
+        return {each.removeprefix(topic) for each in self.known if each.startswith(topic)}
 
     def learn(self, lesson: str) -> None:
         if lesson not in self.known:
@@ -51,3 +59,30 @@ class LockOrder:
     def add_wait(self) -> bool:
         self.is_held_in_a_wait = True
         return not self.inner
+
+
+@dataclass(slots=True)
+class WrittenNames:
+    """Most attributes and keys are never written among threads. Their reads need be in no tail."""
+
+    written: set[str] = field(default_factory=set)
+    left_out: set[str] = field(default_factory=set)
+
+    def add_all(self, other: "WrittenNames") -> set[str]:
+        """Returns the lessons, if some reads were left out in vain."""
+        self.written |= other.written
+        self.left_out |= other.left_out
+        return {WRITTEN + name for name in self.written & self.left_out}
+
+
+@dataclass(slots=True)
+class Facts:
+    """What all the runs of one graph have shown, in whichever process."""
+
+    order: LockOrder = field(default_factory=LockOrder)
+    names: WrittenNames = field(default_factory=WrittenNames)
+
+    def add_all(self, other: "Facts") -> set[str]:
+        """Returns the lessons of the two together."""
+        is_safe = self.order.add_all(other.order)
+        return self.names.add_all(other.names) | (set() if is_safe else {NO_NESTING})

@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Iterable
 
+from everypath.model.accesses import SIZE
 from everypath.model.results import Bound
 from everypath.model.runs import Run
 from everypath.model.states import UNGUIDABLE
 from everypath.search.states.graph import Edge, Graph, Trail
 from everypath.search.states.guide import RunGuide
-from everypath.search.states.lessons import Lessons, LockOrder
+from everypath.search.states.lessons import WRITTEN, Facts, Lessons
 
 # States and open edges take about 250 bytes each, so that a search stays under 1 GB.
 MAX_SIZE = 3_000_000
@@ -19,7 +20,8 @@ class StateSearch:
     def __init__(self, lessons: Iterable[str] = (), graph: Graph | None = None) -> None:
         """With no graph, it begins at the test's start."""
         self.lessons = Lessons(lessons)
-        self.order = LockOrder()
+        self.facts = Facts()
+        self.facts.names.written = {SIZE, *self.lessons.on(WRITTEN)}
         self.graph = graph or Graph()
         # How many edges were open after each of the last runs.
         self._history: deque[int] = deque(maxlen=_RECENT_RUNS)
@@ -48,7 +50,7 @@ class StateSearch:
         return self.graph.open_count * len(history) / fewer if fewer > 0 else None
 
     def guide(self, edge: Edge, *, is_shared: bool = False) -> RunGuide:
-        return RunGuide(self.graph, self.lessons, self.order, edge, is_shared=is_shared)
+        return RunGuide(self.graph, self.lessons, self.facts, edge, is_shared=is_shared)
 
     def add_run(self, guide: RunGuide, run: Run) -> None:
         guide.add_run(run)

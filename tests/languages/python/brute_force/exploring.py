@@ -16,8 +16,8 @@ from everypath.languages.python import suites
 from everypath.languages.python.executor.executor import PythonExecutor
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.memory import footprints
+from everypath.languages.python.memory.folds import Fold
 from everypath.languages.python.runtime.execution import Execution
-from everypath.languages.python.states import stacks
 from everypath.languages.python.states.unordered import Unordered
 from everypath.languages.python.sync import events, locks, queues, threads
 from everypath.model.options import Options, Strategy
@@ -28,8 +28,8 @@ from everypath.search.dpor import happens_before
 from everypath.search.dpor.frontier import Frontier
 from everypath.search.parallel import coordinator
 from everypath.search.parallel.coordinator import Coordinator
+from everypath.search.states.checks import Checks
 from everypath.search.states.lessons import LockOrder
-from everypath.search.states.tails import Tails
 from everypath.search.turns import Turns
 from everypath.tasks.explore import explore_function
 from everypath.workers.local import LocalPool
@@ -45,11 +45,11 @@ SABOTAGE = {
     "a new key leaves the size alone": (footprints, "_has", lambda *_: True),
     "the whole overlaps no part": (happens_before, "WHOLE", object()),
     "quiet accesses never race": (engine, "unordered_sites", lambda *_: set()),
-    "tails conflict with nothing": (Tails, "_check", lambda *_: None),
-    "waits hold no locks": (Tails, "_note_wait", lambda *_: None),
+    "tails conflict with nothing": (Checks, "_check", lambda *_: None),
+    "waits hold no locks": (Checks, "_note_wait", lambda *_: None),
     "locks nest in any order": (LockOrder, "add", lambda *_: True),
     "no use shows an order": (Unordered, "_shows_order", lambda *_: False),
-    "C code keeps nothing": (stacks, "_without_hidden_state", lambda stop, _: []),
+    "C code keeps nothing": (Fold, "take", lambda _, item: item),
 }
 ORDERS = {"depth": lambda size: size - 1, "breadth": lambda _: 0, "random": Random(0).randrange}
 

@@ -10,7 +10,7 @@ class RunAborted(BaseException):
 
 
 class Live:
-    __slots__ = ("on", "slow", "symbolic", "timed", "watching")
+    __slots__ = ("guided", "on", "slow", "symbolic", "timed", "watching")
 
     def __init__(self) -> None:
         # A run is on, and this is not our own code.
@@ -21,6 +21,8 @@ class Live:
         self.symbolic = False
         # The run has read the clock, and follows what becomes of that.
         self.timed = False
+        # A search over states steers the run.
+        self.guided = False
         # The sites whose accesses need more than an entry in the log.
         self.slow: Container[str] = frozenset()
 

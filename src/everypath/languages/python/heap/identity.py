@@ -21,9 +21,6 @@ from everypath.languages.python.heap.kinds import ITERATOR, LOCAL, known_traits,
 THREADS: Final = 1
 FILES: Final = 2
 
-# The part of a container that adding and removing change.
-SIZE: Final = "<size>"
-
 # By id: an object's number, the number of what holds its attributes, and its place in sets.
 object_numbers: dict[int, int] = {}
 namespace_numbers: dict[int, int] = {}

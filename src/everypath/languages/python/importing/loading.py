@@ -17,7 +17,7 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import Unobserved, live, preexisting, rebound
-from everypath.languages.python.heap.identity import SIZE, object_number
+from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.stacks import package_in_run
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.importing import graph
@@ -49,7 +49,7 @@ from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.sandbox.overlay import overlay
 from everypath.languages.python.sync.locks import Lock
 from everypath.languages.python.world.paths import touching
-from everypath.model.accesses import Access, Site
+from everypath.model.accesses import SIZE, Access, Site
 from everypath.model.runs import Ending
 
 __tracebackhide__ = True

@@ -18,7 +18,7 @@ from importlib.machinery import PathFinder
 from typing import Any, Final
 
 from everypath.languages.python.heap.flags import Unobserved, log, preexisting, rebound
-from everypath.languages.python.heap.identity import SIZE, object_number
+from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.kinds import class_namespace
 from everypath.languages.python.heap.undo import UndoLog
 from everypath.languages.python.heap.unpatched import Unpatched
@@ -38,7 +38,7 @@ from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.languages.python.sandbox.interception import real
 from everypath.languages.python.sync.locks import Lock
-from everypath.model.accesses import WHOLE, Access, conflict
+from everypath.model.accesses import SIZE, WHOLE, Access, conflict
 from everypath.model.limits import Limit, LimitKind
 
 # The sites of the import system's own accesses start so.

@@ -7,7 +7,7 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import live, log, preexisting, rebound
 from everypath.languages.python.heap.kinds import traits_of
-from everypath.languages.python.memory import critical_sections, granularity
+from everypath.languages.python.memory import critical_sections, folds, granularity
 from everypath.languages.python.memory.callbacks import CallingBack
 from everypath.languages.python.memory.footprints import using
 from everypath.languages.python.runtime import current, timed_calls
@@ -60,6 +60,8 @@ def hooked(function: Native, site: Site) -> Native:
 
 
 def invoke(function: Native, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if live.guided and live.watching:
+        args = folds.shown(function, args, kwargs)
     if live.timed:
         return timed_calls.call(function, args, kwargs)
     return inputs.call(function, args, kwargs) if live.symbolic else function(*args, **kwargs)

@@ -15,7 +15,6 @@ from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import inherited, live, log, preexisting, rebound
 from everypath.languages.python.heap.guards import claimed
 from everypath.languages.python.heap.identity import (
-    SIZE,
     namespace_number,
     namespace_numbers,
     object_number,
@@ -51,7 +50,7 @@ from everypath.languages.python.memory.silent_stores import in_attribute, observ
 from everypath.languages.python.memory.special_methods import LOOKED_UP_UNSEEN
 from everypath.languages.python.memory.thread_locals import of_thread
 from everypath.languages.python.runtime import current
-from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.accesses import SIZE, WHOLE, Access, Site
 
 _FIXED_FIELDS = frozenset("name mode connection _loop".split())
 # Attributes written in C that take any object.
@@ -383,9 +382,7 @@ class Update(tuple[Any, Site]):
     def __getattribute__(self, name: str) -> Any:
         owner, site = self
         value = getattr(holder := read(owner, name, site), name)
-        return updating(
-            value, site, is_own=bool(current.run.plan.guide) and _holds(holder, name, value)
-        )
+        return updating(value, site, is_own=live.guided and _holds(holder, name, value))
 
     def __setattr__(self, name: str, value: Any) -> None:
         owner, site = self

@@ -10,7 +10,7 @@ from typing import Any, Final
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import Everywhere, live, log
-from everypath.languages.python.heap.identity import SIZE, object_number
+from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.runtime import current
@@ -22,7 +22,7 @@ from everypath.languages.python.runtime.operations import (
     fixed,
 )
 from everypath.languages.python.runtime.resources import per_run
-from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.accesses import SIZE, WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 from everypath.model.traces import Action
 

@@ -4,14 +4,14 @@ from gc import get_referents
 from re import Match
 from typing import Any
 
-from everypath.languages.python.heap.identity import SIZE, memory_owner, object_number
+from everypath.languages.python.heap.identity import memory_owner, object_number
 from everypath.languages.python.heap.kinds import ATOMS
 from everypath.languages.python.memory import deaths, holders
 from everypath.languages.python.memory.accesses import hooked, invoke
 from everypath.languages.python.memory.footprints import MEASURES, STORES, Locks
 from everypath.languages.python.memory.native_calls import UNKNOWN, Uses
 from everypath.languages.python.memory.registry import models
-from everypath.model.accesses import Site
+from everypath.model.accesses import SIZE, Site
 
 _OF_ARGUMENT = Uses(first=MEASURES, locks=Locks.ALL)
 _OF_VIEW = Uses(MEASURES, STORES, STORES)

@@ -11,11 +11,11 @@ from weakref import ProxyTypes
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import Unobserved
-from everypath.languages.python.heap.identity import SIZE, namespace_number, object_number
+from everypath.languages.python.heap.identity import namespace_number, object_number
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.inputs import is_proxy
 from everypath.languages.python.memory import arrays, holders, registry
-from everypath.model.accesses import WHOLE, Access
+from everypath.model.accesses import SIZE, WHOLE, Access
 
 # How C code uses a value that it is handed.
 STORES: Final = 0

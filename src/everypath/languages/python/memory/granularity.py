@@ -11,13 +11,13 @@ from typing import Any, Final
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import log
-from everypath.languages.python.heap.identity import SIZE, namespace_number, object_number
+from everypath.languages.python.heap.identity import namespace_number, object_number
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.footprints import Locks, Use
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
-from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.accesses import SIZE, WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
 # Once this site is racy, `map`, `zip` and their kin are handed observed iterators.

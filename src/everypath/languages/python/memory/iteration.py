@@ -12,7 +12,7 @@ from weakref import ProxyTypes
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, preexisting
-from everypath.languages.python.heap.identity import SIZE, object_number
+from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import footprints, granularity, sourceless, weak_proxies
 from everypath.languages.python.memory.accesses import Native, observe, perform, save_for_undo
@@ -22,7 +22,7 @@ from everypath.languages.python.memory.set_order import in_order, is_set
 from everypath.languages.python.memory.settings import observe_settings
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
-from everypath.model.accesses import Site
+from everypath.model.accesses import SIZE, Site
 from everypath.model.limits import LimitKind
 
 _SAMPLES: tuple[Any, ...] = (

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Final
 
+from everypath.languages.python.heap.flags import live
 from everypath.languages.python.memory.registry import Model
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
@@ -11,12 +12,12 @@ from everypath.model.accesses import Site
 # By site: whether all of its calls in this run have done so.
 appending: Final[dict[Site, bool]] = per_run({}, "none")
 blind: Final[dict[Site, bool]] = per_run({}, "none")
-_GROUPS: Final = (list, set, dict, *map(type, ({}.keys(), {}.values(), {}.items())))  # type: ignore[var-annotated]
+_GROUPS: Final = (list, set, dict, *map(type, ({}.keys(), {}.values(), {}.items())))
 
 
 def noting_append(model: Model) -> Model:
     def append(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if current.run.plan.guide:
+        if live.guided:
             appending[site] = appending.get(site, True) and type(method.__self__) is list
         return model(site, method, *args, **kwargs)
 

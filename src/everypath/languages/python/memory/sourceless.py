@@ -31,14 +31,14 @@ from everypath.languages.python.heap.flags import (
     preexisting,
     reentry,
 )
-from everypath.languages.python.heap.identity import SIZE, namespace_number, object_number
+from everypath.languages.python.heap.identity import namespace_number, object_number
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.instrument.code_objects import observed, with_nested
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.memory import callbacks
 from everypath.languages.python.memory.accesses import perform
 from everypath.languages.python.runtime import current
-from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.accesses import SIZE, WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
 MAX_OBJECTS = 2_000

@@ -12,14 +12,13 @@ from typing import Any, Final
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.identity import SIZE
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import critical_sections, footprints, granularity
 from everypath.languages.python.memory.accesses import Native, invoke
 from everypath.languages.python.memory.critical_sections import Stage
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
-from everypath.model.accesses import WHOLE, Site
+from everypath.model.accesses import SIZE, WHOLE, Site
 
 # Given the container, a copy from before the call, and the call: takes the call back, and gives its
 # stages. None if they are not known.

@@ -16,9 +16,9 @@ from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.carriers import REAL_THREADS
 from everypath.languages.python.runtime.resources import per_run
+from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import Site
 from everypath.model.runs import Ending
-from everypath.languages.python.runtime.threads import ThreadState
 
 _originals: dict[int, Any] = per_run({}, "none")
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from everypath.languages.python.heap import kinds, stacks
 from everypath.languages.python.heap.flags import Unobserved
-from everypath.languages.python.heap.identity import SIZE
 from everypath.languages.python.heap.reprs import MISSING, show, stored_attribute
 from everypath.languages.python.heap.stacks import Position
 from everypath.languages.python.heap.unpatched import Unpatched
@@ -20,7 +19,7 @@ from everypath.languages.python.runtime.operations import (
 )
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model import traces
-from everypath.model.accesses import WHOLE, Access, conflict, writes_seen
+from everypath.model.accesses import SIZE, WHOLE, Access, conflict, writes_seen
 from everypath.model.traces import Action, Frame, TraceEvent
 
 MAX_LOGGED_NOTES = 20_000

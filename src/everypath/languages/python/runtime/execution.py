@@ -117,6 +117,7 @@ class Execution(Scheduler):
         self._discarded = False
         self._muted = False
         self.record.trace = Trace() if plan.traced else None
+        live.guided = plan.guide is not None
         live.slow = Everywhere() if plan.traced else plan.racy
         if _EXACT_DEATHS in rebound:
             self.track_deaths()

@@ -10,3 +10,5 @@ FRAMES_ARE_READ: Final = "frames are read"
 JOINS_TIME_OUT: Final = "joins time out"
 # It has objects of C's whose contents cannot be seen, so note those that are there from the start.
 HAS_OPAQUE_OBJECTS: Final = "has opaque objects"
+# It calls `notify`, so the order of a condition's waiters matters.
+WAKES_SOME: Final = "wakes some"

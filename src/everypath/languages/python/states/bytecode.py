@@ -2,7 +2,7 @@
 
 import dis
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from types import CodeType
 from typing import Final, NamedTuple
@@ -30,7 +30,7 @@ class Stop(NamedTuple):
     after: int
 
 
-def stops_of(code: CodeType) -> dict[int, Stop]:
+def stops_of(code: CodeType, ignored: Collection[str] = ()) -> dict[int, Stop]:
     """By each offset that a frame's `f_lasti` may have. Empty if the stack does not add up."""
     instructions = list(dis.get_instructions(code))
     place = {each.offset: index for index, each in enumerate(instructions)}
@@ -43,12 +43,13 @@ def stops_of(code: CodeType) -> dict[int, Stop]:
     names = {*code.co_varnames, *code.co_cellvars}
     variables = len(names) + len(code.co_freevars)
     always = _always_live(code, variables)
+    unwanted = sum(1 << at for at, name in enumerate(code.co_varnames) if name in ignored)
     live = _liveness(instructions, following, handlers)
     ends = [*[each.offset for each in instructions[1:]], len(code.co_code)]
     stops: dict[int, Stop] = {}
     for index, before in depths.items():
         each, mask = instructions[index], live[index] | always
-        slots = tuple([slot for slot in range(variables) if mask >> slot & 1])
+        slots = tuple([slot for slot in range(variables) if (mask & ~unwanted) >> slot & 1])
         # Python 3.11 may make a call from the instruction that prepares it.
         call = instructions[index + 1 :][:2] if each.opname == "PRECALL" else []
         each = next((later for later in call if later.opname == "CALL"), each)

@@ -9,6 +9,7 @@ from ctypes import c_size_t, py_object, sizeof
 from types import CodeType, FrameType
 from typing import Any, Final
 
+from everypath.languages.python.memory.accesses import perform
 from everypath.languages.python.states.bytecode import Stop, stops_of
 
 _WORD: Final = sizeof(c_size_t)
@@ -19,6 +20,9 @@ HEADER_WORDS: Final = object.__basicsize__ // _WORD
 # Since 3.14, the low bit of a slot says how it is counted, and the next marks a plain number.
 _IS_TAGGED: Final = sys.version_info >= (3, 14)
 NUMBER_TAG: Final = 2
+
+# The variables of `perform` that serve only to record its call.
+_RECORDING: Final = ("footprint", "arguments", "last_step")
 
 # By id. The code is kept, so that its id stands for it.
 _stops: dict[int, tuple[CodeType, dict[int, Stop]]] = {}
@@ -45,7 +49,10 @@ def is_new(code: CodeType) -> bool:
 def stop_of(frame: FrameType) -> Stop:
     code = frame.f_code
     if (found := _stops.get(id(code))) is None:
-        found = _stops[id(code)] = code, stops_of(code)
+        found = _stops[id(code)] = (
+            code,
+            stops_of(code, _RECORDING if code is perform.__code__ else ()),
+        )
     if (stop := found[1].get(frame.f_lasti)) is None:
         raise Unseen
     return stop

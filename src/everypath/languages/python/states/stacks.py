@@ -11,6 +11,7 @@ from typing import Any, Final, Literal
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import preexisting
 from everypath.languages.python.heap.kinds import ATOMS, traits_of, traits_of_class
+from everypath.languages.python.memory.folds import Fold
 from everypath.languages.python.states import frames
 from everypath.languages.python.states.bytecode import Stop
 from everypath.languages.python.states.frames import Unseen, at_address
@@ -22,14 +23,15 @@ _DISPATCHING: Final = frozenset(
     """LOAD_ATTR LOAD_METHOD LOAD_SUPER_ATTR STORE_ATTR DELETE_ATTR BEFORE_WITH BEFORE_ASYNC_WITH
     WITH_EXCEPT_START GET_ITER SEND YIELD_VALUE RESUME RETURN_GENERATOR POP_TOP""".split()
 )
-_ON_OPERANDS: Final = {"BINARY_SUBSCR": 2, "STORE_SUBSCR": 2, "DELETE_SUBSCR": 2, "BINARY_OP": 2}
+_ON_OPERANDS: Final = ("BINARY_SUBSCR", "STORE_SUBSCR", "DELETE_SUBSCR", "BINARY_OP")
 _PASSING_ON: Final = frozenset(
     map(id, (getattr, setattr, delattr, hasattr, iter, len, Context.run))
 )
+_SIMPLE: Final[tuple[type, ...]] = type(iter([])), type(iter(())), type(iter(range(0)))
 _next: Final = builtins.next
 
 # Which to look at. "holding" adds to the live ones those that may keep something alive.
-Variables = Literal["all", "holding", "live", "none"]
+Variables = Literal["all", "holding", "live"]
 # A frame's code and offset, and the addresses in its slots.
 Look = tuple[int, int, list[int]]
 
@@ -52,7 +54,7 @@ def look_at(frame: FrameType, variables: Variables) -> Look:
             for at, each in held
         ]
     else:
-        live = slots[: stop.variables] if variables == "all" else []
+        live = slots[: stop.variables]
     if not code.co_flags & 1:  # a class's body, or a module's, has its variables in a dict
         live += id(frame.f_locals), id(frame.f_globals)
     elif id(frame.f_globals) not in preexisting:
@@ -85,9 +87,8 @@ def _without_hidden_state(stop: Stop, stack: list[int]) -> list[int]:
     elif stop.name == "FOR_ITER":
         if _resumes_directly(at_address(stack[stop.before - 1 - (sys.version_info >= (3, 15))])):
             return stack
-    elif stop.name in _ON_OPERANDS:
-        if traits_of(at_address(stack[stop.before - 2])).base is object:
-            return stack
+    elif stop.name in _ON_OPERANDS and traits_of(at_address(stack[stop.before - 2])).base is object:
+        return stack
     raise Unseen
 
 
@@ -101,6 +102,10 @@ def _is_python(function: Any) -> bool:
 
 
 def _passes_on(function: Any, given: Any) -> bool:
+    if len(given) == 1 and type(given[0]) is map:
+        each, source, *_ = _made_of(given[0])
+        if type(each) is MethodType and type(each.__self__) is Fold:
+            return each.__self__.function is function and _resumes_directly(source)
     if issubclass(type(function), type):
         return traits_of_class(function).base is object
     if function is _next:
@@ -112,6 +117,16 @@ def _passes_on(function: Any, given: Any) -> bool:
     return id(function) in _PASSING_ON or type(owner) is Context or type(owner) is GeneratorType
 
 
+def _made_of(iterator: Any) -> Any:
+    return iterator.__reduce__()[1]
+
+
 def _resumes_directly(iterator: Any) -> bool:
+    """Whether C keeps nothing of the item that it is in the middle of taking, as `zip` would."""
+    if type(iterator) is enumerate:
+        return _resumes_directly(_made_of(iterator)[0])
+    if type(iterator) is map:
+        function, *sources = _made_of(iterator)
+        return len(sources) == 1 and _is_python(function) and _resumes_directly(sources[0])
     traits = traits_of(iterator)
-    return traits.kind == kinds.GENERATOR or traits.base is object
+    return traits.kind == kinds.GENERATOR or traits.base is object or type(iterator) in _SIMPLE

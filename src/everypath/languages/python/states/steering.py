@@ -1,17 +1,15 @@
 """Lets a search over states guide a run."""
 
-from itertools import chain
-from operator import itemgetter
 from time import monotonic
 
+from everypath.languages.python.heap import identity, kinds
 from everypath.languages.python.heap.flags import Unobserved, live, log
-from everypath.languages.python.heap.identity import FILES
+from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.heap.undo import Unlisted
 from everypath.languages.python.memory import in_place
 from everypath.languages.python.runtime import lessons, resources
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.strategy import LONGEST_TURN, STOP, SchedulingStrategy
-from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.states import frames, walks
 from everypath.languages.python.states.frames import Unseen
 from everypath.languages.python.states.openings import Opening
@@ -69,6 +67,13 @@ class Steering(SchedulingStrategy):
     def adds(self, site: Site) -> bool:
         return in_place.additions.get(site, False)
 
+    def has_names(self, owner: int) -> bool:
+        numbers = identity.object_numbers
+        if owner not in numbers.values():
+            return owner in identity.namespace_numbers.values() or owner <= identity.FILES
+        value = frames.at_address(list(numbers)[list(numbers.values()).index(owner)])
+        return traits_of(value).kind in (kinds.DICT, kinds.SET, kinds.OPAQUE, kinds.FOREIGN)
+
     def lock_name(self, lock: int) -> str:
         address = getattr(locks.Lock.instances.get(lock), "subject", 0)
         older = address and walks.lasting_code(address)
@@ -76,23 +81,12 @@ class Steering(SchedulingStrategy):
 
     def state(self) -> State | None:
         run = self._execution
-        is_hidden = run.on_real_threads or run.skipped_counts or run.before_operation
-        # A loop that skips its sleeps works out from the past when it would have woken.
-        is_hidden = (
-            is_hidden
-            or (run.skipping and run.clock.stamps is not None)
-            or any(each.stretch_sleep for each in run.threads)
-        )
-        if is_hidden or resources.has_hidden_tables() or not frames.ARE_READABLE:
-            __import__("everypath.model.dbg").model.dbg.why(
-                f"hidden {[str(t)[:80] for t in resources._by_meaning[str('hidden')] if t]} {run.before_operation}"
-            )  # DBG
+        if _hides_state(run) or not frames.ARE_READABLE:
             return None
         self._unordered.catch_up()
         try:
             return Survey(run, self._opening, self._guide, self._unordered.addresses)
         except (Unseen, Unlisted):
-            __import__("everypath.model.dbg").model.dbg.unseen()  # DBG
             return None
 
     def _open(self) -> None:
@@ -101,3 +95,11 @@ class Steering(SchedulingStrategy):
             with Unobserved():
                 self.state()
         self._opening.is_over = True
+
+
+def _hides_state(run: Execution) -> bool:
+    # A loop that skips its sleeps works out from the past when it would have woken.
+    if (run.skipping and run.clock.stamps is not None) or any(t.stretch_sleep for t in run.threads):
+        return True
+    has_history = run.skipped_counts or run.before_operation or resources.has_hidden_tables()
+    return bool(has_history or run.on_real_threads)

@@ -11,11 +11,10 @@ from typing import Any, Final
 
 from everypath.languages.python.heap import identity
 from everypath.languages.python.heap.flags import log
-from everypath.languages.python.heap.identity import SIZE
 from everypath.languages.python.memory.order_marks import appending, blind, is_plain
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.states.frames import at_address
-from everypath.model.accesses import WHOLE, Site
+from everypath.model.accesses import SIZE, WHOLE, Site
 from everypath.model.states import UNORDERED, Guide
 
 _ORDERED: Final = "ordered|"
@@ -46,19 +45,19 @@ class Unordered:
         self._logged, self._stepped = len(log), len(self._steps)
         for owner, part, writes, site in accesses:
             if writes and site in self._sites and self.grows(part, site):
-                self._add(owner, site)
+                self._add(owner, part, site)
         for owner, part, writes, site in accesses:
             if owner in self._containers and self._shows_order(owner, part, writes, site):
                 for each in self._containers[owner][1]:
                     self._guide.learn(_ORDERED + each)
 
-    def _add(self, number: int, site: Site) -> None:
+    def _add(self, number: int, part: Hashable, site: Site) -> None:
         if number not in self._containers:
             numbers = identity.object_numbers
             address = next((key for key, each in numbers.items() if each == number), 0)
-            container = at_address(address) if address else None
-            # To keep one would put off the deaths of what it holds, whose order can be seen too.
-            if type(container) not in (list, dict, defaultdict, set) or self._run.tracks_deaths:
+            # One that has died since is taken for the kind that shows its order the most.
+            container = at_address(address) if address else [0, 1] if part is WHOLE else None
+            if container is not None and type(container) not in (list, dict, defaultdict, set):
                 self._guide.learn(_ORDERED + site)
                 return
             self._containers[number] = container, set()
@@ -67,11 +66,14 @@ class Unordered:
 
     def _shows_order(self, owner: int, part: Hashable, writes: bool, site: Site) -> bool:
         container = self._containers[owner][0]
-        if self._run.tracks_deaths:
+        # To keep it puts off the deaths of what it holds, whose order could be seen too.
+        if self._run.tracks_deaths and not all(map(is_plain, get_referents(container))):
             return True
         if type(container) is not list:
             is_keyed = part is not WHOLE and (writes or part is not SIZE)
-            is_compared = not writes and any(label in site for label in _EQUALITY)
+            is_compared = (
+                container is not None and not writes and any(label in site for label in _EQUALITY)
+            )
             return not (is_keyed or is_compared or (not writes and blind.get(site)))
         if writes:
             return not appending.get(site)

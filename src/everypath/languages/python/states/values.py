@@ -177,7 +177,7 @@ _BY_CLASS: Final[dict[type, Describer]] = {
     types.SimpleNamespace: _nothing,
     list: _list,
     tuple: lambda walk, value: walk.of(tuple.__iter__(value)),
-    deque: lambda walk, value: (walk.of(deque.__iter__(value)), deque.maxlen.__get__(value)),  # type: ignore[attr-defined]
+    deque: lambda walk, value: (walk.of(deque.__iter__(value)), deque.maxlen.__get__(value)),
     dict: _dict,
     OrderedDict: lambda walk, value: _dict(walk, value, OrderedDict),
     defaultdict: lambda walk, value: (_dict(walk, value), walk.one(value.default_factory)),

@@ -48,10 +48,10 @@ def prepare(*, is_shared: bool) -> None:
 class Walk:
     __slots__ = ("codes", "describers", "first", "is_tentative", "met", "records", "survey")
 
-    def __init__(self, survey: Any, describers: dict[int, Describer], base: "Walk | None") -> None:
+    def __init__(self, survey: Any, describers: Any, base: "Walk | None") -> None:
         """With a base, it goes on from there and leaves that as it is."""
         self.survey = survey
-        self.describers = describers  # by the id of a class
+        self.describers = describers
         self.is_tentative = base is not None
         self.codes: dict[int, int] = dict(base.codes) if base else {}
         self.first: int = base.first + len(base.met) if base else 1
@@ -77,8 +77,8 @@ class Walk:
         while len(records) < len(met):
             value = met[len(records)]
             cls = type(value)
-            describe = describers.get(id(cls)) or describers[0](self, cls)
-            records.append((_lasting.get(id(cls)) or self.one(cls), describe(self, value)))  # type: ignore[operator]
+            describe = describers.get(id(cls)) or describers.of(cls)
+            records.append((_lasting.get(id(cls)) or self.one(cls), describe(self, value)))
 
     def _meet(self, address: int) -> int:
         if address & NUMBER_TAG:

@@ -11,6 +11,7 @@ from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.memory.registry import declare
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.lessons import WAKES_SOME
 from everypath.languages.python.runtime.operations import fixed
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.sync.claims import (
@@ -22,7 +23,8 @@ from everypath.languages.python.sync.claims import (
     is_timeout,
 )
 from everypath.languages.python.sync.locks import Lock
-from everypath.model.accesses import Site
+from everypath.model.accesses import GUARDED, Site
+from everypath.model.runs import Ending
 from everypath.model.traces import Action
 
 # What every class that is built on a condition uses of `threading`.
@@ -53,8 +55,10 @@ class _Waiters(Claim):
     private = frozenset(["_waiters"])
 
     def __init__(self, condition: Any) -> None:
-        super().__init__(condition)
+        super().__init__(condition, GUARDED)
         self.wakeups: list[Wakeup] = []
+        # Waiters that will all be woken together share this, so that a state has them in no order.
+        self._common: Wakeup | None = None
 
     @classmethod
     def covers(cls, subject: Any) -> bool:
@@ -75,26 +79,34 @@ class _Waiters(Claim):
     def wait_until_woken(self, site: Site, timeout: Any) -> bool:
         if not is_timeout(timeout):
             self.code.give_up()
-        lock, wakeup = self._own_lock(site), Wakeup()
+        lock = self._own_lock(site)
         observe(f"{site}:its waiters", self.writing)
         current.run.thread.effects += 1
-        self.wakeups.append(wakeup)
-        depth, lock.depth, is_woken = lock.depth, 1, False
+        if not (timeout is None and self.wakeups and self.wakeups[-1] is self._common):
+            self.wakeups.append(Wakeup())
+        wakeup = self.wakeups[-1]
+        self._common = wakeup if timeout is None and _wakes_only_all() else None
+        depth, lock.depth = lock.depth, 1
         lock.release(f"{site}:release")
+        missed: Wakeup | None = None
         try:
-            is_woken = wakeup.wait(UNTIL_WOKEN, seconds=timeout)
+            if not wakeup.wait(UNTIL_WOKEN, seconds=timeout):
+                missed = wakeup
         finally:
             lock.acquire(_retaking(lock))
             lock.depth = depth
         # One that has timed out can still use up a notification, until it has the lock again.
-        if not (is_woken or wakeup.has_come):
+        if missed and not missed.has_come:
             observe(f"{site}:its waiters", self.writing)
-            self.wakeups.remove(wakeup)
-        return is_woken
+            self.wakeups.remove(missed)
+        return not missed
 
     def notify(self, site: Site, count: Any) -> None:
         if type(count) is not int:
             self.code.give_up()
+        if _wakes_only_all():
+            current.run.teach(WAKES_SOME)
+            current.run.stop(Ending.RESTART)
         self._own_lock(site)
         self._wake(site, max(count, 0))
 
@@ -108,6 +120,7 @@ class _Waiters(Claim):
             accesses = [each.writing()[0] for each in woken]
             current.run.step(fixed(site, Action.WRITE, *accesses))
             del self.wakeups[: len(woken)]
+            self._common = None
             for each in woken:
                 each.come()
 
@@ -118,6 +131,11 @@ class _Waiters(Claim):
         if lock.owner is not current.run.thread:
             self.code.give_up()
         return lock
+
+
+def _wakes_only_all() -> bool:
+    guide = current.run.plan.guide
+    return bool(guide and not guide.knows(WAKES_SOME))
 
 
 def _retaking(lock: Lock) -> Site:

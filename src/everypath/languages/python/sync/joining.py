@@ -15,7 +15,6 @@ from everypath.languages.python.memory.iteration import Walk
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.lessons import JOINS_TIME_OUT
 from everypath.languages.python.runtime.operations import Waitable
-from everypath.languages.python.runtime.resources import Resource
 from everypath.model.accesses import WHOLE, Site
 
 _JOIN: Final = threading.Thread.join

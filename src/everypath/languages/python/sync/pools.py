@@ -32,7 +32,7 @@ from everypath.languages.python.sync import futures, semaphores, thread_ids
 from everypath.languages.python.sync.claims import Claim, Code, is_flag, is_free, let_threads_run
 from everypath.languages.python.sync.known_code import is_standard, methods_if_known
 from everypath.languages.python.sync.supplies import Supply
-from everypath.languages.python.sync.threads import _Life as Life
+from everypath.languages.python.sync.threads import Life
 from everypath.model.accesses import Access, Site
 from everypath.model.traces import Action
 

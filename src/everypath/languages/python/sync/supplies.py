@@ -10,7 +10,7 @@ be slow to begin its wait, unless time has passed between the beginnings of two 
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation, Waitable
@@ -24,7 +24,7 @@ Owner = TypeVar("Owner", bound=Claim)
 
 class Supply(Waitable, ABC, Generic[Owner]):
     follows_last_write = False
-    bookkeeping: tuple[str, ...] = ("_added_by", "_since", "_taking", "_looking")
+    bookkeeping: ClassVar[tuple[str, ...]] = ("_added_by", "_since", "_taking", "_looking")
 
     def __init__(self, claim: Owner, taken: str, added: str) -> None:
         """The two are the parts of the object that taking and adding write."""

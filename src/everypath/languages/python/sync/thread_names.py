@@ -11,14 +11,15 @@ from everypath.languages.python.memory import attributes
 from everypath.languages.python.memory.accesses import hooked, observe
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.lessons import THREADS_ARE_NAMED
 from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import WHOLE, Site
 
 _COUNTING: Site = "threading:Thread:a default name"
-_made: list[str] = per_run([])
+_made: list[str] = per_run([], "plain")
 # Of the names that were made while several threads ran: by which thread, and which were read.
-_makers: dict[str, int] = per_run({})
-_read: set[str] = per_run(set())
+_makers: dict[str, int] = per_run({}, "plain")
+_read: set[str] = per_run(set(), "plain")
 
 
 def new_name(template: str) -> str:
@@ -34,6 +35,7 @@ def new_name(template: str) -> str:
 
 def note_read(thread: Any) -> None:
     """The name of its target may follow a default name."""
+    current.run.teach(THREADS_ARE_NAMED)
     if _makers and type(thread._name) is str and thread._name.partition(" ")[0] in _makers:
         _read.add(thread._name)
         _check()

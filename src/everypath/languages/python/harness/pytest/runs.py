@@ -109,7 +109,7 @@ class ItemRuns:
             self._tear_down_the_rest()
 
     def _kept_by_pytest(self) -> list[object]:
-        """What the test or its fixtures may yet get from pytest, whose own state is not observed."""
+        """What the test or its fixtures may yet get from pytest, which is not observed."""
         item = self._item
         kept: list[object] = [getattr(vars(item).get("_obj"), "__self__", None)]
         kept += (item.funcargs or {}).values()

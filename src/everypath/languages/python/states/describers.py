@@ -1,0 +1,76 @@
+"""Chooses how the instances of a class are described: the built-in way, and with their models."""
+
+import _thread
+import threading
+from itertools import chain
+from typing import Any, Final
+
+from everypath.languages.python.heap.kinds import class_mro
+from everypath.languages.python.memory import set_order, thread_locals
+from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.runtime.operations import Operation, Timer, Wait, Waitable
+from everypath.languages.python.runtime.resources import Resource
+from everypath.languages.python.runtime.threads import ThreadState
+from everypath.languages.python.states import threads, values
+from everypath.languages.python.states.walks import Describer, Walk, lasting_code
+from everypath.languages.python.sync.joining import AllEnded
+
+_NEVER_MODELLED: Final = frozenset(map(id, (int, float, str, bytes, list, tuple, dict, set, range)))
+
+
+class Describers(dict[int, Describer]):
+    """By the id of a class. Those of a class that a run has made are not kept."""
+
+    def of(self, cls: type) -> Describer:
+        if id(cls) in self:
+            return self[id(cls)]
+        describe = _own_describer(cls)
+        if id(cls) not in _NEVER_MODELLED:
+            describe = _with_models(describe)
+        if lasting_code(id(cls)):
+            self[id(cls)] = describe
+        return describe
+
+
+def _own_describer(cls: type) -> Describer:
+    if issubclass(cls, threading.Thread):
+        return threads.describer_of(cls)
+    if issubclass(cls, _thread._local):
+        return lambda walk, local: walk.of(thread_locals.contents(local))
+    if issubclass(cls, Waitable) and cls.hides_state:
+        return values.unseen
+    is_ours = str(cls.__module__).startswith("everypath.")
+    skipped = [vars(each).get("bookkeeping", ()) for each in class_mro(cls) if is_ours]
+    describe = values.describer_of(cls, frozenset(chain(*skipped)))
+    return _with_subject(describe) if issubclass(cls, Resource) else describe
+
+
+def _with_subject(describe: Describer) -> Describer:
+    """A model may keep its state in the real object, which nothing else need lead to."""
+
+    def with_subject(walk: Walk, model: Any) -> object:
+        return describe(walk, model), walk.at([walk.survey.subjects.get(id(model), 0)])
+
+    return with_subject
+
+
+def _with_models(describe: Describer) -> Describer:
+    def with_models(walk: Walk, value: Any) -> object:
+        models, rank = walk.survey.resources.get(id(value)), set_order.rank_of(value)
+        if models or rank:
+            return describe(walk, value), walk.of(models or ()), rank
+        return describe(walk, value)
+
+    return with_models
+
+
+describers: Final = Describers(
+    {
+        id(ThreadState): threads.thread_state,
+        id(Execution): lambda _walk, _run: None,
+        id(Timer): threads.timer,
+        id(AllEnded): threads.all_ended,
+        id(Operation): threads.operation,
+        id(Wait): threads.operation,
+    }
+)
