@@ -48,3 +48,11 @@ def test_pools_have_the_same_outcomes(tmp_path):
 def test_a_waiter_that_came_much_later_does_not_overtake(tmp_path):
     [(modelled, real)] = explored([LATECOMER], tmp_path)
     assert modelled["outcomes"] == real["outcomes"] == ["[[1], ['Empty'], [], [], []]"]
+
+
+def test_counting_idle_workers_adds_no_outcomes_where_it_is_left_out(tmp_path):
+    bodies = [generate("ThreadPoolExecutor", seed, timers=False, size=2) for seed in range(10)]
+    assert (
+        disagreements(bodies, explored(bodies, tmp_path, own_code=["idle workers"], most_runs=150))
+        == []
+    )

@@ -272,3 +272,11 @@ def test_polling_a_queue_that_stays_empty():
             time.sleep(1)
 
     together(poll)
+
+
+def test_a_pool_may_start_fewer_workers():
+    """fail assertion"""
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(int).result()
+        pool.submit(int).result()
+    assert len(pool._threads) == 2

@@ -13,6 +13,7 @@ from everypath.languages.python import suites
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.sync.claims import Claim
+from everypath.languages.python.sync.pool_sizes import COUNTING
 from everypath.model.options import Options, Strategy
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending
@@ -62,7 +63,7 @@ def main(path, slack, most_runs, *classes):
     attach_logs(module.LOGS)
     executor = suite.executor("test_program", options)
     all_modes = {claim.code.mode for claim in Claim.__subclasses__()}
-    modes = frozenset(mode for mode in all_modes if mode.split(":")[1] in classes)
+    modes = frozenset(mode for mode in [*all_modes, COUNTING.mode] if mode.split(":")[1] in classes)
 
     def explore(index, racy):
         collector = Collector(executor)

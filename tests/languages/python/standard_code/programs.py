@@ -119,14 +119,16 @@ def _future(_draw):
 def _pool(draw):
     initialiser = draw.choice(["", "", "", ", initializer=note, initargs=(0,)"])
     setup = [f"p, f = ThreadPoolExecutor({draw.choice([1, 2, 2, 3])}{initialiser}), []"]
-    setup += ["f.append(p.submit(worker, 0))"]
+    setup += ["lock = threading.Lock()", "f.append(p.submit(worker, 0))"]
     calls = ["f.append(p.submit(worker, {n}))", "p.submit(worker, {n}).result()"] * 2
     calls += ["f[0].result()", "f[-1].cancel()", "f[-1].running()", FAILING]
     calls += ["tuple(p.map(worker, (1, 2)))", "next(p.map(note, (1, 2)))", "p.shutdown()"]
     calls += ["p.shutdown(False)", "p.shutdown(cancel_futures=True)"]
-    calls += ["p.submit(again, p, {n}).result()"]
+    calls += ["p.submit(again, p, {n}).result()", "p.submit(holding, lock, int).result()"]
+    calls += ["p.submit(note, {n}) and 0", "f[0].add_done_callback(lambda _: note({n}))"]
+    calls += ["holding(lock, lambda: p.submit(holding, lock, int) and 0)"]
     timed = ["p.submit(time.sleep, 1).result({t})", "tuple(p.map(time.sleep, [1], timeout={t}))"]
-    last = "(p.shutdown(), *[each.cancelled() or each.result() for each in f], len(p._threads))"
+    last = "(p.shutdown(), *[each.cancelled() or each.result() for each in f])"
     return setup, calls, timed, draw.choice([last, last, "0"])
 
 

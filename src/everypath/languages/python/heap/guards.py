@@ -4,7 +4,8 @@ Hooks look here only when an object has no number, and the model takes those num
 objects pay nothing.
 """
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import Any, Protocol
 
 
 class Guard(Protocol):
@@ -18,3 +19,10 @@ class Guard(Protocol):
 # By id: the claimed objects, and the objects inside them.
 claimed: dict[int, Guard] = {}
 inside: dict[int, Guard] = {}
+# By the id of a model: what to call before a step on a lock, or with None before one on data.
+of_steps: dict[int, Callable[[Any, bool], None]] = {}
+
+
+def before_step(lock: Any = None, *, is_release: bool = False) -> None:
+    for check in of_steps.values():
+        check(lock, is_release)

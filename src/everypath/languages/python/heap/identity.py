@@ -166,7 +166,7 @@ def collect_cycles(generation: int = 2) -> int:
 
 
 def forget_all() -> None:
-    for table in (*_TABLES, guards.claimed, guards.inside):
+    for table in (*_TABLES, guards.claimed, guards.inside, guards.of_steps):
         table.clear()
     let_go()
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from everypath.languages.python import inputs
+from everypath.languages.python.heap import guards
 from everypath.languages.python.heap.flags import live, log, preexisting, rebound
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import critical_sections, granularity
@@ -40,9 +41,14 @@ def observe(site: Site, footprint: Footprint, *arguments: Any) -> None:
         for owner, part, writes in footprint(*arguments):
             log.append((owner, part, writes, site))
         return
+    # A step's footprint is worked out only in the scheduler, where a run cannot be stopped.
+    if arguments and id(arguments[0]) in guards.inside:
+        guards.inside[id(arguments[0])].give_up()
     if critical_sections.WATCHED in rebound:
         critical_sections.touch(site, footprint, arguments)
     else:
+        if guards.of_steps and current.run.is_step(site):
+            guards.before_step()
         current.run.touch(site, footprint, arguments)
     if footprint is using:
         granularity.check(site, *arguments)

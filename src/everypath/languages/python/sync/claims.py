@@ -235,6 +235,7 @@ def _release_all() -> None:
     for claim in [*guards.claimed.values(), *guards.inside.values()]:
         if isinstance(claim, Claim) and claim.number in claim.instances:
             claim.release()
+    guards.of_steps.clear()
 
 
 def is_free(lock: Any) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from everypath.languages.python import inputs
+from everypath.languages.python.heap import guards
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.stacks import Places
 from everypath.languages.python.memory.registry import declare, models
@@ -60,6 +61,8 @@ class Lock(Resource):
             self.depth += 1
             me.locks_held += (self,)
             return True
+        if guards.of_steps:
+            guards.before_step(self)
         if not self.take(site, Action.ACQUIRE, seconds, places):
             self.look()
             run.describe(value="False")
@@ -80,6 +83,8 @@ class Lock(Resource):
                 self.depth -= 1
                 me.let_go(self)
                 return
+        if guards.of_steps:
+            guards.before_step(self, is_release=True)
         # No wait races with a release, and this is too common a step to go through `change`.
         current.run.step(Operation(site, self._releasing, (), Action.RELEASE), places)
         if self.permits >= self.most:

@@ -1,7 +1,7 @@
 """ThreadPoolExecutor. Its workers are ordinary threads, started and reused as in the real pool.
 
-The real pool counts idle workers to decide whether to start another, and can miscount. The model
-keeps the same count in the same steps, until the pool is full and the count no longer matters.
+The real pool counts idle workers to decide whether to start another, and can miscount. Where that
+can matter (see `pool_sizes`), the model keeps the same count in the same steps until it is full.
 
 A pool that is dropped stops its workers. Here they stay until the exit, so the model gives up
 wherever the program could tell: if it tracks deaths, or asks after a worker of an open pool.
@@ -17,20 +17,20 @@ from types import BuiltinFunctionType
 from typing import Any, Final, Self
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap import identity
-from everypath.languages.python.heap.flags import RunAborted, Unobserved
+from everypath.languages.python.heap import guards, identity
+from everypath.languages.python.heap.flags import RunAborted, Unobserved, live
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import attributes, footprints
 from everypath.languages.python.memory.accesses import hooked, save_for_undo
 from everypath.languages.python.memory.declining import DECLINED
 from everypath.languages.python.memory.registry import models, precede
-from everypath.languages.python.memory.set_order import member
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation, Waitable, fixed
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.sync import futures, semaphores, thread_ids
 from everypath.languages.python.sync.claims import Claim, Code, is_flag, is_free, let_threads_run
 from everypath.languages.python.sync.known_code import is_standard, methods_if_known
+from everypath.languages.python.sync.pool_sizes import COUNTING, SizeWatch
 from everypath.languages.python.sync.supplies import Supply
 from everypath.languages.python.sync.threads import _Life as Life
 from everypath.model.accesses import Access, Site
@@ -98,7 +98,7 @@ class _AllPools(Claim):
         for pool in self.pools:
             if not pool.is_stopping and any(map(thread_ids.may_pass_on, pool.lives)):
                 self.code.give_up()
-            pool.is_closed = True
+            pool.close()
         for pool in self.pools:
             pool.join()
 
@@ -113,6 +113,16 @@ class _Jobs(Supply["Pool"]):
 
     def is_closed(self) -> bool:
         return self.claim.is_closed
+
+    def enabled_by(self) -> tuple[int, ...]:
+        return super().enabled_by() if self.count() else self.claim.closed_by
+
+    def taking(self) -> Sequence[Access]:
+        """A worker that ends only follows the closing, as another follows its job."""
+        pool = self.claim
+        head = pool.number, "head", bool(pool.jobs) or not pool.is_closed
+        may_count = pool.watch and pool.jobs and not (_LOOKS_FIRST or pool.jobs[0][-1])
+        return (head, (pool.number, "idle", True)) if may_count else (head,)
 
     def awaited(self, _subject: str) -> str:
         return "a job"
@@ -173,7 +183,7 @@ class Pool(Claim):
     private = frozenset("_work_queue _idle_semaphore _threads _shutdown _shutdown_lock".split())
     follows_last_write = False
     # A list of its workers would tell them apart. Each of them leads to the pool.
-    bookkeeping = ("filled_by", "lives", "threads")
+    bookkeeping = ("closed_by", "filled_by", "lives", "threads", "watch")
 
     def __init__(self, pool: Any) -> None:
         super().__init__(pool, "lock")
@@ -190,12 +200,16 @@ class Pool(Claim):
         self.threads: list[Any] = []
         self.lives: list[Life] = []
         self.filled_by: tuple[int, ...] = ()
+        self.closed_by: tuple[int, ...] = ()
+        # While there is one, workers are as slow to count as idle as they can be.
+        is_counting = self.initialiser[0] is not None or current.run.is_on(COUNTING.mode)
+        self.watch = None if is_counting else SizeWatch()
 
     @classmethod
     def covers(cls, subject: Any) -> bool:
         if current.run.tracks_deaths or not super().covers(subject):
             return False
-        return not (vars(subject).get("_threads") or vars(subject).get("_shutdown"))
+        return not (vars(subject).get("_shutdown") or vars(subject).get("_threads"))
 
     @classmethod
     def takes(cls, *args: Any) -> bool:
@@ -227,8 +241,9 @@ class Pool(Claim):
         return not self.is_locked
 
     def release(self) -> None:
-        if self.subject is not None:
-            self.subject._threads.update(map(member, self.threads))
+        if self.subject is not None and self.size and current.run.alone:
+            names = "_threads", "_idle_semaphore", "_work_queue"
+            vars(self.subject).update(dict.fromkeys(names, _Unkept()), _shutdown=True)
         super().release()
 
     def _after_death(self, _reference: object) -> None:
@@ -237,7 +252,8 @@ class Pool(Claim):
     def submit(self, site: Site, function: Any, args: Any, kwargs: Any) -> Any:
         run, everyone = current.run, _AllPools.claim()
         future = hooked(sys.modules[futures.MODULE].Future, site)()
-        run.wait(site, Action.ACQUIRE, everyone, partial(self._submitting, everyone))
+        place = f"{site}:full" if self.is_full else site
+        run.wait(place, Action.ACQUIRE, everyone, partial(self._submitting, everyone))
         if self.is_stopping or everyone.is_exiting or run.tracks_deaths:
             self.code.give_up()
         self.jobs.append((future, function, args, kwargs, self.is_full))
@@ -262,9 +278,13 @@ class Pool(Claim):
             except BaseException:
                 self.code.give_up()
             run.step(Operation(site, self._closing, (True,), Action.WRITE))
-        self.is_closed = True
+        self.close()
         if waits:
             self.join()
+
+    def close(self) -> None:
+        if not self.is_closed:
+            self.is_closed, self.closed_by = True, (current.run.thread.last_step,)
 
     def join(self) -> None:
         run, ended = current.run, _WorkersEnded(self)
@@ -284,9 +304,13 @@ class Pool(Claim):
         try:
             if self.initialiser[0] is not None:
                 hooked(self.initialiser[0], _site_of(self.initialiser[0]))(*self.initialiser[1])
+            is_uncounted = False
             while self._take_job():
-                if not (self._do_job(*self.jobs.popleft()) or _LOOKS_FIRST):
+                self.idle += is_uncounted and not self.is_full
+                is_uncounted = not (self._do_job(*self.jobs.popleft()) or _LOOKS_FIRST)
+                if is_uncounted and not self.watch:
                     self._count_as_idle()
+                is_uncounted &= bool(self.watch) and not self.is_full
         except BaseException:  # the real worker logs it, and the pool may break
             self.code.give_up()
         if self.suspended:
@@ -299,7 +323,13 @@ class Pool(Claim):
         everyone.is_locked = self.is_locked = True
         if not self.size:
             everyone.pools.append(self)
-        run.step(Operation(f"{site}:idle", self._counting, (everyone,), Action.WRITE))
+        if self.watch:
+            if run.thread.daemon:  # nothing would show that its job never ended
+                COUNTING.give_up()
+            self.watch.before_starting_worker()
+            guards.of_steps[id(self)] = self.watch.before_step
+        else:
+            run.step(Operation(f"{site}:idle", self._counting, (everyone,), Action.WRITE))
         if self.idle:
             self.idle -= 1
         else:
@@ -318,7 +348,7 @@ class Pool(Claim):
 
     def _take_job(self) -> bool:
         run, site = current.run, f"{_WORKER}:get()#1"
-        if _LOOKS_FIRST:
+        if _LOOKS_FIRST and not self.watch:
             look = _Look(self)
             run.wait(site, Action.ACQUIRE, look, look.looking)
             self._describe_look()
@@ -340,17 +370,27 @@ class Pool(Claim):
             identity.sweep()  # only our own tables may be keeping that iterator from its end
         if current.run.over:
             raise RunAborted
-        if call_method(future, "set_running_or_notify_cancel", _WORKER):
-            try:
-                result = hooked(function, _site_of(function))(*args, **kwargs)
-            except RunAborted:
-                raise
-            except BaseException as error:
-                current.run.check_recursion(error)
-                call_method(future, "set_exception", _WORKER, error)
-            else:
-                call_method(future, "set_result", _WORKER, result)
+        if not call_method(future, "set_running_or_notify_cancel", _WORKER):
+            return was_full
+        if self.watch:
+            self.watch.begin_job()
+        try:
+            result = hooked(function, _site_of(function))(*args, **kwargs)
+        except RunAborted:
+            raise
+        except BaseException as error:
+            current.run.check_recursion(error)
+            self._end_job(future, "set_exception", error)
+        else:
+            self._end_job(future, "set_result", result)
         return was_full
+
+    def _end_job(self, future: Any, method: str, value: Any) -> None:
+        if self.watch:
+            self.watch.before_result()
+        call_method(future, method, _WORKER, value)
+        if self.watch:
+            self.watch.end_job()
 
     def _count_as_idle(self) -> None:
         current.run.step(Operation(f"{_WORKER}:idle", self._idling, (), Action.WRITE))
@@ -358,8 +398,11 @@ class Pool(Claim):
         current.run.describe("the pool's idle workers", "" if self.is_full else str(self.idle))
 
     def _submitting(self, everyone: _AllPools) -> Sequence[Access]:
-        locks = everyone.reading() if self.is_full else (*everyone.writing(), *self.writing())
-        return (self.number, "tail", True), *locks
+        tail = self.number, "tail", True
+        if self.is_full:
+            return tail, *everyone.reading()
+        counting = [(self.number, "idle", True)] * bool(self.watch)
+        return tail, *everyone.writing(), *self.writing(), *counting
 
     def _counting(self, everyone: _AllPools) -> Sequence[Access]:
         if self.idle:
@@ -373,6 +416,18 @@ class Pool(Claim):
     def _closing(self, cancels: bool) -> Sequence[Access]:
         taking = self.supply.polling() if cancels else ()
         return (self.number, "tail", not self.is_closed), *self.reading(), *taking
+
+
+class _Unkept:
+    """Stands for a part of a closed pool that the model has not kept up."""
+
+    def _use(self, *_: object) -> Any:
+        if live.on and not current.run.over:
+            _CODE.give_up()
+        raise AttributeError("a part of a modelled pool")
+
+    __getattr__ = __len__ = __iter__ = __contains__ = __eq__ = _use
+    __hash__ = object.__hash__
 
 
 class _Names(Resource):
@@ -442,6 +497,8 @@ def _submit(site: Site, _function: Any, pool: Any, job: Any, /, *args: Any, **kw
 
 @models(_POOL, "shutdown")
 def _shut_down(site: Site, _function: Any, /, pool: Any, waits: Any, cancel_futures: Any) -> Any:
+    if type(vars(pool).get("_threads")) is _Unkept and is_flag(waits) and is_flag(cancel_futures):
+        return None
     claim = Pool.on(pool)
     return claim.shut_down(site, waits, cancel_futures) if claim else DECLINED
 
@@ -457,6 +514,8 @@ def _before_asking(thread: Any = None, *_: Any) -> None:
     """The program asks whether that thread, or any, has ended."""
     for everyone in _AllPools.instances.values():
         for pool in everyone.pools:
+            if thread is None and pool.watch and not current.run.over:
+                COUNTING.give_up()
             is_asked = thread is None or id(thread) in map(id, pool.threads)
             if is_asked and not (pool.is_stopping or current.run.over):
                 _CODE.give_up()
