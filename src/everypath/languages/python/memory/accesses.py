@@ -42,7 +42,7 @@ def observe(site: Site, footprint: Footprint, *arguments: Any) -> None:
             log.append((owner, part, writes, site))
         return
     # A step's footprint is worked out only in the scheduler, where a run cannot be stopped.
-    if arguments and id(arguments[0]) in guards.inside:
+    if arguments and id(arguments[0]) in guards.inside and current.run.is_step(site):
         guards.inside[id(arguments[0])].give_up()
     if critical_sections.WATCHED in rebound:
         critical_sections.touch(site, footprint, arguments)
