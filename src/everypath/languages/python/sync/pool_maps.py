@@ -1,14 +1,13 @@
 """`ThreadPoolExecutor.map`.
 
 Its iterator cancels the remaining jobs when it is dropped. With the real one, a run has to track
-every death. This one gives up if our own tables may have kept it alive for too long.
+every death. This one gives up if it is dropped early, or if only our own tables may keep it alive.
 """
 
 from collections.abc import Iterator
-from sys import _getframe
 from typing import Any
 
-from everypath.languages.python.heap import guards, identity
+from everypath.languages.python.heap import guards
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.memory import callbacks
 from everypath.languages.python.memory.accesses import hooked
@@ -54,17 +53,17 @@ def _results(site: Site, pool: Any, waiting: list[Any], deadline: int | None) ->
                 yield results.pop()
             finally:
                 pool.suspended -= bool(waiting)
-    except BaseException as error:
-        if waiting and live.on and current.run is run and not run.over:
-            if _getframe(1).f_code.co_filename == identity.__file__ and not _has_joined(pool):
-                Pool.code.give_up()
-            # One that has just been waited for goes first.
-            first = [] if type(error) is GeneratorExit else [waiting.pop()]
-            for future in first + waiting:
-                call_method(future, "cancel", site)
+    except GeneratorExit:
+        if waiting and live.on and current.run is run and not (run.over or _has_joined(pool)):
+            Pool.code.give_up()
+        raise
+    except BaseException:
+        # The one that has just been waited for goes first.
+        for future in waiting[-1:] + waiting[:-1] if not run.over else ():
+            call_method(future, "cancel", site)
         raise
 
 
 def _has_joined(pool: Pool) -> bool:
     joined = current.run.thread.joined
-    return all(life.state and joined & life.state.bit for life in pool.lives)
+    return all(life.state and life.state.done and joined & life.state.bit for life in pool.lives)
