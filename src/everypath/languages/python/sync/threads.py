@@ -8,7 +8,7 @@ from types import BuiltinFunctionType, FunctionType, SimpleNamespace
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap.flags import RunAborted, live, preexisting
+from everypath.languages.python.heap.flags import RunAborted, live, preexisting, rebound
 from everypath.languages.python.heap.identity import THREADS, namespace_number, object_number
 from everypath.languages.python.memory import attributes, deaths, operators
 from everypath.languages.python.memory.accesses import hooked, observe
@@ -24,8 +24,9 @@ from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.traces import Action
 
 _THREAD = "threading.Thread"
+_Plain = threading.Thread
 _RUN: Site = "threading:Thread.run:its target"
-_TARGET = "_target", "_args", "_kwargs"
+_ONLY_THE_THREAD = sys.getrefcount((_sample := SimpleNamespace(kept={})).kept)
 
 
 class _Life(Resource):
@@ -80,21 +81,16 @@ def _run_target(_site: Site, _function: Any, /, thread: Any) -> None:
     if id(thread) in preexisting:
         current.run.undo.save_attribute(thread, "_target")
     try:
-        if live.watching:
-            observe(_RUN, _on_target, thread)
         if getattr(thread, "_target") is not None:  # noqa: B009 (a second run misses it)
-            hooked(thread._target, _target_site(thread._target))(
-                *operators.spread(thread._args, f"{_RUN}'s arguments", tuple),
-                **operators.keywords(thread._kwargs, f"{_RUN}'s keywords"),
-            )
+            target, args = hooked(thread._target, _target_site(thread._target)), thread._args
+            if type(args) is not tuple:
+                args = tuple(operators.spread(args, f"{_RUN}'s arguments", tuple))
+            if thread._kwargs or sys.getrefcount(thread._kwargs) > _ONLY_THE_THREAD:
+                target(*args, **operators.keywords(thread._kwargs, f"{_RUN}'s keywords"))
+            else:
+                target(*args)
     finally:
         del thread._target, thread._args, thread._kwargs
-
-
-def _on_target(thread: Any) -> list[Access]:
-    """They are read now, and deleted in the end."""
-    number = namespace_number(thread)
-    return [(number, name, True) for name in _TARGET]
 
 
 def _target_site(target: object) -> Site:
@@ -117,10 +113,8 @@ def _start(site: Site, _function: Any, /, thread: Any) -> None:
     run.inputs.settle()
     run.set_alone(False)
     used = thread_ids.take_over(site)
-    own = namespace_number(thread)
-    fields = (own, "_ident", True), (own, "_native_id", True), (own, "_daemonic", False)
-    started = object_number(thread._started), "state", True
-    run.step(fixed(site, Action.START, *life.writing(), *fields, started))
+    ident = namespace_number(thread), "_ident", True
+    run.step(fixed(site, Action.START, *life.writing(), ident))
     run.describe(inputs.peek(thread._name))
     if thread._started._flag:
         raise RuntimeError("threads can only be started once")
@@ -159,7 +153,8 @@ def run_thread(life: _Life, state: ThreadState) -> None:
 
 
 def _call_run(thread: Any) -> None:
-    attributes.read(thread, "run", "threading:Thread.run:run")
+    if type(thread) is not _Plain or "run" in rebound:
+        attributes.read(thread, "run", "threading:Thread.run:run")
     body = hooked(thread.run, "threading:Thread.run")
     context = getattr(thread, "_context", None) if sys.version_info >= (3, 14) else None
     if type(context).__name__ == "Context":
@@ -245,6 +240,39 @@ def _enumerate() -> list[Any]:
     run = current.run
     current.run.step(fixed("threading:enumerate", Action.READ, (THREADS, WHOLE, False)))
     return [s.instance for s in run.threads if s.instance and (not s.done or s is run.main)]
+
+
+def _before_or_after_start(thread: Any, name: str, writes: bool) -> list[Access]:
+    """Starting a thread writes its `_ident`, which stands for all else that it reads and writes."""
+    number = namespace_number(thread)
+    return [(number, "_ident", False), (number, name, writes)]
+
+
+@models(_THREAD, "native_id")
+def _native_id(site: Site, _function: Any, /, thread: Any) -> Any:
+    assert thread._initialized, "Thread.__init__() not called"
+    if live.watching:
+        observe(site, _before_or_after_start, thread, "_native_id", False)
+    return thread._native_id
+
+
+@models(_THREAD, "daemon")
+def _daemon(site: Site, _function: Any, /, thread: Any, *new: Any) -> Any:
+    """Both the property's getter and its setter, whose check and store are two steps."""
+    if not new:
+        assert thread._initialized, "Thread.__init__() not called"
+        return attributes.read(thread, "_daemonic", f"{site}:_daemonic")._daemonic
+    if not thread._initialized:
+        raise RuntimeError("Thread.__init__() not called")
+    attributes.read(thread, "_ident", f"{site}:_ident")
+    if thread._started._flag:
+        raise RuntimeError("cannot set daemon status of active thread")
+    if id(thread) in preexisting:
+        current.run.undo.save_attribute(thread, "_daemonic")
+    if live.watching:
+        observe(f"{site}:_daemonic#2", _before_or_after_start, thread, "_daemonic", True)
+    thread._daemonic = new[0]
+    return None
 
 
 @models(_THREAD, "__repr__")
