@@ -79,7 +79,10 @@ def call(function: Any, site: Site) -> Any:
             model = _function_model(function) if cls is BuiltinFunctionType else STORING
         else:
             traits = traits_of(receiver)
-            model = traits.models.get(function.__name__) or _method_model(traits, function)
+            name = function.__name__
+            if name == "__call__" and (direct := _called_directly(function, traits, site)):
+                return direct
+            model = traits.models.get(name) or _method_model(traits, function)
     elif issubclass(cls, type):
         model = _constructor_model(function)
         if inherited and not inherited.isdisjoint(_MAKERS) and _is_python_class(function):
@@ -93,6 +96,17 @@ def call(function: Any, site: Site) -> Any:
     if "__class__" in rebound and (function is isinstance or _makes_classes(function)):
         return partial(functions.classifying, site, function)
     return function
+
+
+def _called_directly(method: Any, traits: Traits, site: Site) -> Any:
+    """`function.__call__`, or the `super().__call__` of a metaclass."""
+    receiver = method.__self__
+    if traits.member("__call__") is vars(getattr(method, "__objclass__", object)).get("__call__"):
+        inner = call(receiver, site)
+        return method if inner is receiver else inner
+    if issubclass(traits.cls, type) and _fills_in_c(traits_of_class(receiver)):
+        return partial(_in_two_calls, site, receiver)
+    return None
 
 
 def _makes_classes(function: Any) -> bool:
@@ -147,8 +161,7 @@ def _constructor_model(cls: Any) -> Model | None:
         return _native_constructor_model(cls)
     if type(traits.member("__del__")) is FunctionType or issubclass(cls, ReferenceType):
         current.run.track_deaths()
-    makers = [traits.member("__init__"), getattr(traits.member("__new__"), "__func__", None)]
-    own = [maker for maker in makers if type(maker) is FunctionType]
+    own = _own_makers(traits)
     for maker in own:
         if id(maker.__code__) not in observed:
             meet(maker, maker)
@@ -160,9 +173,16 @@ def _constructor_model(cls: Any) -> Model | None:
         and traits_of(cls).member("__call__") is _CALLING_CLASS
     ):
         return _in_two_calls
+    if issubclass(cls, type) and _makes_classes(cls):
+        return functions.classifying
     if own or traits.base is object or issubclass(cls, type):
         return None
     return _native_constructor_model(traits.base)
+
+
+def _own_makers(traits: Traits) -> list[FunctionType]:
+    makers = [traits.member("__init__"), getattr(traits.member("__new__"), "__func__", None)]
+    return [maker for maker in makers if type(maker) is FunctionType]
 
 
 def _fills_in_c(traits: Traits) -> bool:

@@ -84,6 +84,7 @@ HOOKS: dict[str, Any] = {
     "handed_out": iteration.handed_out,
     "operand": in_place.operand,
     "array": operators.array,
+    "rows": operators.rows,
     "changing_array": in_place.changing_array,
     "type": type,
     "int": int,

@@ -157,15 +157,19 @@ class Expressions(Builder):
         plain, result = not self.active or is_scalar(node), self.rewritten(node)
         return result if plain else hook(name, node, result, self.site(name))
 
-    def computed_with(self, node: ast.expr) -> ast.expr:
-        """An operand that is looked into only if it is a C extension's array."""
+    def computed_with(self, node: ast.expr, other: ast.expr | None = None) -> ast.expr:
+        """An operand that is looked into only if it, or the other, is a C extension's array."""
         if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare):
             return self.rewritten(node)
-        result = self.wrapped("array", node)
+        may_meet_array = isinstance(other, ast.BinOp)
+        result = self.holding("rows", node) if may_meet_array else self.wrapped("array", node)
         if self.active and isinstance(node, ast.Name) and self.storage(node.id) is Storage.LOCAL:
             local = at(node, ast.Name(node.id, ast.Load()))
             return at(node, ast.IfExp(holds_number(node.id, node), local, result))
         return result
+
+    def _operands(self, left: ast.expr, right: ast.expr) -> tuple[ast.expr, ast.expr]:
+        return self.computed_with(left, right), self.computed_with(right, left)
 
     def applied_to_number(self, node: ast.AugAssign) -> ast.expr:
         """The right side of `target op= value`, as a number or a text would read it."""
@@ -343,7 +347,7 @@ class Expressions(Builder):
             return node
         plain = not formats and name != "mul" and any(map(is_scalar, (node.left, node.right)))
         if plain or not self.active:
-            node.left, node.right = self.computed_with(node.left), self.computed_with(node.right)
+            node.left, node.right = self._operands(node.left, node.right)
             return node
         self.generic_visit(node)
         return hook(name, node, node.left, node.right, self.site(name))
@@ -358,7 +362,7 @@ class Expressions(Builder):
         operator, operands = node.ops[0], (node.left, node.comparators[0])
         by_value = type(operator) in _OPERATORS
         if by_value and any(map(is_scalar, operands)):
-            node.left, node.comparators[0] = map(self.computed_with, operands)
+            node.left, node.comparators[0] = self._operands(*operands)
             return node
         none = any(isinstance(o, ast.Constant) and o.value is None for o in operands)
         self.generic_visit(node)

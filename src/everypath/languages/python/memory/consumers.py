@@ -13,6 +13,7 @@ from typing import Any
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.inputs import is_proxy
 from everypath.languages.python.memory import footprints, iteration, operators, stages
 from everypath.languages.python.memory.accesses import (
     hooked,
@@ -43,7 +44,7 @@ Look = Callable[..., Any]
 
 READING_ITEMS = Uses(first=READS_ITEMS, rest=READS_ITEMS, iterates=True, locks=Locks.ALL)
 _READING_STREAM = Uses(rest=READS_ITEMS, iterates=True, locks=Locks.ALL)
-_ROWS = (kinds.TUPLE, kinds.LIST, kinds.DEQUE)
+_ROWS = (kinds.PLAIN, kinds.TUPLE, kinds.VIEW, kinds.LIST, kinds.DEQUE)
 _PLAIN = (tuple, list, dict)
 _equal, _add = operators.binary("eq"), operators.binary("add")
 _STREAMS = (kinds.ITERATOR, kinds.GENERATOR)
@@ -77,7 +78,10 @@ def lazily(model: Model, at: slice = slice(None)) -> Model:
 
 def _each(look: Look, source: Any, site: Site, among: tuple[int, ...] = _ROWS + _STREAMS) -> Any:
     traits = traits_of(source)
-    if (traits.kind not in among or traits.member("keys")) and not isinstance(source, Walk):
+    is_mapping = traits.member("keys") or (traits.member("__getattr__") and look is operators.look)
+    is_value = id(type(source)) in kinds.ATOMS or type(source) is range or is_proxy(source)
+    is_iterable = traits.member("__iter__") and not is_value
+    if (traits.kind not in among or is_mapping or not is_iterable) and not isinstance(source, Walk):
         return source
     return map(partial(look, site=site), in_order(source))
 

@@ -12,7 +12,7 @@ from weakref import ProxyTypes
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import Unobserved
 from everypath.languages.python.heap.identity import SIZE, namespace_number, object_number
-from everypath.languages.python.heap.kinds import ATOMS, traits_of
+from everypath.languages.python.heap.kinds import ATOMS, Traits, traits_of
 from everypath.languages.python.inputs import is_proxy
 from everypath.languages.python.memory import arrays, holders, registry
 from everypath.model.accesses import WHOLE, Access
@@ -44,6 +44,8 @@ _LIST_ITERATOR: Final[Any] = type(iter([]))
 _TEE_BUFFER: Final[type] = vars(itertools)["_tee_dataobject"]
 # A future does not change the futures that it refers to, nor a context its values.
 _ONLY_REFERRING: Final = ("_asyncio", "_contextvars")
+# Their objects are kept in containers as tokens, or lock themselves.
+_SHOWING_LITTLE: Final = ("builtins", "_io", *_ONLY_REFERRING)
 _RELEASED: Final = "<released>"
 _STREAMS: Final = (kinds.ITERATOR, kinds.GENERATOR)
 _Seen = dict[int, Any]
@@ -234,6 +236,16 @@ def _use(value: Any, how: int, accesses: list[Access], seen: _Seen) -> None:
                 inside = traits_of(inner)
                 if inside.kind < kinds.ITERATOR or inside.is_array:
                     _use(inner, how, accesses, seen)
+                elif shows_state(inside):
+                    _use(inner, LOOKS_AT, accesses, seen)
+
+
+def shows_state(traits: Traits) -> bool:
+    """Whether C works out the text, truth or equality of such an object from what may change."""
+    if traits.kind < kinds.ITERATOR or traits.base.__module__ in _SHOWING_LITTLE:
+        return False
+    names = filter(traits.is_native, ("__repr__", "__bool__", "__eq__"))
+    return any(traits.member(name).__objclass__ is not object for name in names)
 
 
 def referent(proxy: Any) -> Any:
@@ -315,11 +327,13 @@ def _use_sources(iterator: Any, how: int, accesses: list[Access], seen: _Seen) -
         if type(source) is tuple:
             # A loop would crash on the empty places that zip_longest leaves in its tuple.
             members = get_referents(source)
-            if type(iterator).__name__ in ("tuple_iterator", "reversed"):
-                _use_all(members if how == READS_DEEPLY else (), how, accesses, seen)
-            else:
+            if how == READS_DEEPLY:
+                inner = [s for s in members if traits_of(s).kind < kinds.OPAQUE]
+            elif type(iterator).__name__ != "tuple_iterator":
                 inner = [s for s in members if traits_of(s).kind in _STREAMS]
-                _use_all(inner, how, accesses, seen)
+            else:
+                inner = []
+            _use_all(inner, how, accesses, seen)
         elif type(source) is _TEE_BUFFER:
             shared = next(each for each in get_referents(source) if each is not _TEE_BUFFER)
             _use(shared, how, accesses, seen)

@@ -94,6 +94,10 @@ def changing_array(target: Any, site: Site) -> None:
     is_foreign = live.on and traits_of(target).kind == kinds.FOREIGN
     if is_foreign and (name := next(filter(traits_of(target).member, _METHODS), None)):
         operand(target, 0, name, site)
+    elif live.on and _is_changed(target):  # as in `letters += "a" + rest`
+        save_memory(target)
+        if live.watching:
+            observe(site, footprints.using, target, [(target, WRITES)])
 
 
 class _Updated:

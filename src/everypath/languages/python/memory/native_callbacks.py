@@ -10,9 +10,19 @@ from types import BuiltinFunctionType, MethodDescriptorType, MethodType, MethodW
 from typing import Any, Final
 
 from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import ATOMS, Traits, traits_of
-from everypath.languages.python.memory.footprints import READS, READS_DEEPLY, WRITES, Use
+from everypath.languages.python.memory import granularity
+from everypath.languages.python.memory.accesses import Native
+from everypath.languages.python.memory.footprints import (
+    READS,
+    READS_DEEPLY,
+    WRITES,
+    Use,
+    writing_all,
+)
 from everypath.languages.python.runtime import current
+from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
 _BOUND: Final = (BuiltinFunctionType, MethodWrapperType)
@@ -50,8 +60,19 @@ def reached(holder: Any, arguments: list[Any]) -> list[Use]:
     return uses
 
 
+def filling(site: Site, tables: list[Any], call: Native, /, *parts: Any) -> Any:
+    """A `defaultdict` calls back too, and is changed if C code looks a missing key up in it."""
+    sizes = list(map(dict.__len__, tables))
+    try:
+        return call(*parts)
+    finally:
+        for table, size in zip(tables, sizes, strict=True):
+            if live.watching and dict.__len__(table) != size:
+                granularity.doubt(site, writing_all(table), table)
+
+
 def _attributes(value: Any, traits: Traits) -> list[Any]:
-    if not traits.has_attributes:
+    if not traits.has_attributes or traits.kind == kinds.LOCAL:
         return []
     found = [*traits.namespace(value).values()] if traits.namespace else []
     if traits.base is object:
@@ -74,9 +95,15 @@ def _built_in_members(traits: Traits) -> list[Any]:
     ]
 
 
+def _is_receiver(method: Any, first: tuple[Any, ...]) -> bool:
+    return bool(first) and first[0] is not None and issubclass(type(first[0]), method.__objclass__)
+
+
 def _called(function: Any, minds_locks: bool = False) -> list[Use]:
     if type(function) is partial:
         inner = function.func
+        if type(inner) is MethodDescriptorType and _is_receiver(inner, function.args[:1]):
+            inner = inner.__get__(function.args[0])
         is_native_class = type(inner) is type and kinds.traits_of_class(inner).base is inner
         if not (is_native_class or issubclass(type(inner), _BOUND)):
             return []

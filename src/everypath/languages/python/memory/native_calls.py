@@ -1,5 +1,7 @@
 """The model for any C function or method that needs none of its own: what it is handed, it uses."""
 
+from _csv import writer
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -122,6 +124,9 @@ class Uses:
             call = partial(self._with_sets, site)
         elif self.first > MEASURES and self.locks < Locks.EACH and any(map(may_hold_set, args)):
             call = partial(lending, site, call)
+        if calls_back and (tables := [v for v in objects if issubclass(type(v), defaultdict)]):
+            list(map(save_for_undo, tables))
+            call = partial(native_callbacks.filling, site + "<default>", tables, call)
         for value, how in uses:
             if how == WRITES or (
                 id(value) in preexisting and traits_of(value).kind in _CHANGED_BY_ANY_USE
@@ -149,7 +154,7 @@ class Uses:
 
     def _may_call(self, function: Any, args: tuple[Any, ...], objects: list[Any]) -> list[Any]:
         """A constructor only keeps a callback, and what is compared or pickled is not called."""
-        if self.locks >= Locks.EACH or issubclass(type(function), type):
+        if self.locks >= Locks.EACH or issubclass(type(function), type) or function is writer:
             return []
         if self.first == READS_ATTRIBUTES and args:
             return [each for each in objects if each is not args[0]]

@@ -85,7 +85,7 @@ def _look(value: Any, site: Site, how: int, methods: tuple[str, ...] = ()) -> No
 
 def operand_uses(name: str, left: object, right: object) -> list[Use]:
     """What C's operator of that name reads. An array makes one of the lists that it meets."""
-    is_deep = name in _DEEP or kinds.FOREIGN in (traits_of(left).kind, traits_of(right).kind)
+    is_deep = name in _DEEP or _makes_arrays(left) or _makes_arrays(right)
     how, methods = READS_DEEPLY if is_deep else READS, _METHODS.get(name, ())
     return [as_operand(value, how) for value in (left, right) if _is_data(value, how, methods)]
 
@@ -104,6 +104,19 @@ def look(value: Any, site: Site) -> Any:
 
 def _is_foreign(value: object) -> bool:
     return traits_of(value).kind == kinds.FOREIGN
+
+
+def _makes_arrays(value: object) -> bool:
+    """NumPy's `float64` is a `float`, and does so too."""
+    traits = traits_of(value)
+    return traits.kind == kinds.FOREIGN or traits.is_native("__array__")
+
+
+def rows(value: Any, site: Site) -> Any:
+    """An operand beside arithmetic with a number, which may have given an array."""
+    if live.watching and id(type(value)) not in ATOMS:
+        _look(value, site, READS_DEEPLY)
+    return value
 
 
 def array(value: Any, site: Site) -> Any:
@@ -129,8 +142,9 @@ def keywords(values: Any, site: Site) -> Any:
 
 
 def look_deeply(value: Any, site: Site) -> Any:
-    if live.watching and type(value) is not int:
-        _look(value, site, READS_DEEPLY)
+    if live.watching and id(type(value)) not in ATOMS:
+        is_shown = footprints.shows_state(traits_of(value))
+        _look(value, site, READS_DEEPLY, (*_TRUTH, *_TEXT, "__eq__") if is_shown else ())
     return value
 
 
@@ -241,7 +255,7 @@ def arithmetic(name: str) -> Callable[[Any, Any, Site], Any]:
     def hook(left: Any, right: Any, site: Site) -> Any:
         if id(type(left)) in ATOMS and id(type(right)) in ATOMS:
             return apply(left, right)
-        is_read = live.watching and (_is_foreign(left) or _is_foreign(right))
+        is_read = live.watching and (_makes_arrays(left) or _makes_arrays(right))
         if is_read and (uses := operand_uses(name, left, right)):
             return perform(site, footprints.using, (uses[0][0], uses), apply, (left, right))
         return apply(left, right)

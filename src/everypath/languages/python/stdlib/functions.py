@@ -10,6 +10,7 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, rebound
+from everypath.languages.python.heap.identity import namespace_number
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.memory import (
     attributes,
@@ -118,6 +119,7 @@ def classifying(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`isinstance` and `type`, once some thread has changed a class or asked for subclasses."""
     if len(args) > 2:
         interpreter_records.making_class(site)
+        operators.look(args[-1], site)
         return function(*args[:-3], *_in_module_of(sys._getframe(1), args[-3:]), **kwargs)
     if args:
         attributes.read(args[0], "__class__", site)
@@ -233,17 +235,29 @@ def _pickling(model: Uses, site: Site, function: Any, /, *args: Any, **kwargs: A
     """It looks each class and function up by its name, to see that it is the same one."""
     if "obj" in kwargs and not args:
         args = (kwargs.pop("obj"),)
-    if live.watching and rebound and args:
-        passed: list[Any] = []
-        reading_inside(args[0], -1, passed=passed)
-        named = [v if issubclass(type(v), type | FunctionType) else type(v) for v in passed]
-        for each in {id(each): each for each in named}.values():
-            name = each.__qualname__.partition(".")[0]
-            if name in rebound and (module := sys.modules.get(each.__module__)):
-                attributes.read(module, name, site + "<name>")
+    for module, name in _rebound_in(args[0]) if args else ():
+        attributes.read(module, name, site + "<name>")
     if live.watching:
         model = model.touching(reading_all(dispatch_table))
     return model(site, function, *args, **kwargs)
+
+
+def _unpickling(model: Uses, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Which names it looks up is known only afterwards, from what it made."""
+    made = model(site, function, *args, **kwargs)
+    for module, name in _rebound_in(made):
+        granularity.doubt(site + "<name>", ((namespace_number(module), name, False),), module)
+    return made
+
+
+def _rebound_in(value: Any) -> list[tuple[Any, str]]:
+    """The modules and names of its classes and functions, where threads assign such a name."""
+    passed: list[Any] = []
+    if live.watching and rebound:
+        reading_inside(value, -1, passed=passed)
+    named = [v if issubclass(type(v), type | FunctionType) else type(v) for v in passed]
+    places = dict.fromkeys([(v.__module__, v.__qualname__.partition(".")[0]) for v in named])
+    return [(sys.modules[m], name) for m, name in places if name in rebound and m in sys.modules]
 
 
 def _namespace(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -324,9 +338,16 @@ declare(
 )
 declare("_json", {"Encoder": _json_encoder})
 declare("_json.Encoder", {"__call__": _json_items})
-declare("math", {"fsum prod": _WALKING, "sumprod": walking(READING, None, slice(None))})
-declare("_pickle", {"dumps dump": partial(_pickling, _PICKLING)})
+declare(
+    "math",
+    {"fsum": _WALKING, "prod": consumers.comparing, "sumprod": walking(READING, None, slice(None))},
+)
+declare(
+    "_pickle",
+    {"dumps dump": partial(_pickling, _PICKLING), "loads load": partial(_unpickling, UNKNOWN)},
+)
 declare("_pickle.Pickler", {"dump": partial(_pickling, replace(_PICKLING, receiver=WRITES))})
+declare("_pickle.Unpickler", {"load": partial(_unpickling, OPAQUE)})
 declare("types", {"SimpleNamespace": _namespace})
 declare("functools", {"partial _lru_cache_wrapper": STORING})
 declare("_functools", {"reduce": calling_back(walking(READING, None, slice(1, 2)), 0)})

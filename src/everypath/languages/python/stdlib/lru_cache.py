@@ -11,7 +11,7 @@ from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory import granularity
 from everypath.languages.python.memory.accesses import hooked, observe, perform
 from everypath.languages.python.memory.footprints import key_part, writing_all
-from everypath.languages.python.memory.native_calls import STORING
+from everypath.languages.python.memory.native_calls import STORING, UNKNOWN
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import Resource
@@ -105,7 +105,7 @@ def _unhooked(site: Site, cached: Any, key: _Key, /, *args: Any, **kwargs: Any) 
     """There is no step between the look-up and a function of C's."""
     if current.run.is_step(site):
         granularity.doubt(site, _Entries.of(cached).calling(cached, key), cached)
-    return cached(*args, **kwargs)
+    return UNKNOWN(site + "<function>", cached, *args, **kwargs)
 
 
 @models(_CACHE, "cache_clear")
