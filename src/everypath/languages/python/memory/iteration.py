@@ -159,6 +159,15 @@ class _HandedWalk(_IteratorWalk):
         return item if type(self.iterator) is GeneratorType else passing_on(item)
 
 
+class _PassingWalk(Walk):
+    """For `yield from` a container, whose items meet no `yield`."""
+
+    __slots__ = ()
+
+    def __next__(self) -> Any:
+        return passing_on(next(self.iterator))
+
+
 class _Delegation(_IteratorWalk):
     __slots__ = ()
 
@@ -274,7 +283,7 @@ def delegate(source: Any, site: Site) -> Any:
     if traits.kind >= kinds.ITERATOR and any(map(traits.member, _RESUMING)):
         return _Delegation(source, site)
     walk = iterate(source, site)
-    return map(passing_on, walk) if isinstance(walk, Walk) or type(walk) is tuple else walk
+    return _PassingWalk(walk, site) if isinstance(walk, Walk) or type(walk) is tuple else walk
 
 
 def delegate_result(source: Any, site: Site) -> Any:
