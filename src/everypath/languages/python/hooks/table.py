@@ -87,6 +87,7 @@ HOOKS: dict[str, Any] = {
     "addend": in_place.addend,
     "joining": joining,
     "array": operators.array,
+    "rows": operators.rows,
     "changing_array": in_place.changing_array,
     "type": type,
     "int": int,
