@@ -105,7 +105,9 @@ def prove(
 ) -> tuple[dict[str, Any], Finished]:
     """An exhaustive search of a file in programs/, which must make one run for each class."""
     path = PROGRAMS / f"{program}.py"
-    result, done = explore(path, "--exhaustive", *flags, folder=folder, env={"N": size})
+    result, done = explore(
+        path, "--exhaustive", "--strategy", "dpor", *flags, folder=folder, env={"N": size}
+    )
     return proved(f"{program} {size}", classes, result), done
 
 

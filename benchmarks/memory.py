@@ -29,8 +29,8 @@ TARGET = 0.2
 FEW, MANY = 10_000, 100_000
 # Each has more classes than MANY.
 SEARCHES = (
-    ("counter", 6, "--exhaustive"),
-    ("locked", 9, "--exhaustive"),
+    ("counter", 6, "--strategy=dpor"),
+    ("locked", 9, "--strategy=dpor"),
     ("counter", 6, "--time inf"),
 )
 POLL_SECONDS = 0.02

@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from everypath.model.options import Options
+from everypath.model.options import Options, Strategy
 from everypath.search.parallel.coordinator import Coordinator
 from everypath.tasks.explore import explore
 from everypath.workers.local import LocalPool
@@ -45,7 +45,7 @@ def main(workers: int, cluster: str | None, target: str, *arguments: str) -> Non
         LocalPool.begin = begin_all
     [result] = explore(
         [target],
-        Options(exhaustive=True),
+        Options(exhaustive=True, strategy=Strategy.DPOR),
         arguments=arguments,
         import_path=(str(HERE.parent / "programs"),) if target.endswith(".py") else (),
         placement=Placement(workers, cluster),

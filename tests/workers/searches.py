@@ -5,7 +5,7 @@ import shutil
 import time
 from pathlib import Path
 
-from everypath.model.options import Options
+from everypath.model.options import Options, Strategy
 from everypath.tasks.explore import explore
 from everypath.workers.placement import Placement
 
@@ -52,7 +52,9 @@ def write_benchmarks(project):
 
 
 def prove(progress=lambda target, news: None, options=None, **placement):
-    options = Options(**{"exhaustive": True, "time": 300, **(options or {})})
+    options = Options(
+        **{"exhaustive": True, "strategy": Strategy.DPOR, "time": 300, **(options or {})}
+    )
     return list(explore(["t.py"], options, placement=Placement(**placement), progress=progress))
 
 

@@ -49,7 +49,7 @@ def test_a_function_is_shared_among_forks(project, all_workers):
 
         everypath.together(*[bump] * threads)
 
-    result = everypath.explore(lost_updates, exhaustive=True, jobs=3)
+    result = everypath.explore(lost_updates, exhaustive=True, strategy="dpor", jobs=3)
     assert (result.verdict, result.runs) == ("pass", 24**2)
 
 

@@ -23,9 +23,9 @@ from everypath.search.dpor.tree import PlannedRun, Tree, divergence
 from everypath.search.failures.confirm import confirm
 from everypath.search.sampling import Sampler
 from everypath.search.states.graph import Edge
-from everypath.search.states.search import StateSearch
+from everypath.search.states.search import BOUNDING, StateSearch
 from everypath.search.tally import Shown, Tally, reduces_all, samples_only, strategy_of
-from everypath.search.turns import BOUNDING, PROVING, Turns
+from everypath.search.turns import Turns
 from everypath.solver import Solver
 
 PROGRESS_SECONDS = 0.1
@@ -145,7 +145,7 @@ class Search:
         is_due = shares.is_other_due and reduces_all(self._options) and not self._put_off
         if is_due and counts.has_states and states.can_go_on:
             self._run_guided(states.graph.take())
-            shares.note_other(counts.work - before, PROVING if states.sees_states else BOUNDING)
+            shares.note_other(counts.work - before, states.share)
         elif is_due and self._wants_a_bound():
             self._run_bounded()
             shares.note_other(counts.work - before, BOUNDING)

@@ -10,10 +10,6 @@ from everypath.model.runs import Run
 HEAD_START_RUNS = 32
 EXHAUSTIVE_HEAD_START_RUNS = 6
 HEAD_START_WORK = 12_000
-# For each unit of the tree's work, another search gets this much: if it may prove the test,
-PROVING = 6.0
-# and if it is likely only to finish a bound.
-BOUNDING = 0.25
 _WORK_OF_A_RUN = 30
 
 

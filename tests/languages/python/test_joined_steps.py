@@ -82,5 +82,7 @@ def note(*words):
 
 
 def test_joined_steps_cost_no_extra_runs(project):
-    _, [result] = project.json("explore", "--exhaustive", project.write("t.py", LAST_ZERO))
+    _, [result] = project.json(
+        "explore", "--strategy", "dpor", "--exhaustive", project.write("t.py", LAST_ZERO)
+    )
     assert (result["verdict"], result["runs"]) == ("pass", 704)

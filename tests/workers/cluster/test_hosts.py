@@ -15,7 +15,7 @@ NAMESPACES = "--map-root-user", "--net", "--mount", "--pid", "--mount-proc", "--
 # Searches with one host's cable pulled in mid-search, and then with a stranger's certificate.
 CLIENT = """
 import json, subprocess, sys
-from everypath.model.options import Options
+from everypath.model.options import Options, Strategy
 from everypath.report.documents import to_json
 from everypath.search.parallel import coordinator
 from everypath.tasks.explore import explore
@@ -34,7 +34,7 @@ def watch(target, news):
         full.append(subprocess.run("ip link set to-host3 down".split(), check=True))
 
 placement = Placement(cluster="tls://10.77.0.1:8786", send=("SIZE",))
-options = Options(exhaustive=True)
+options = Options(exhaustive=True, strategy=Strategy.DPOR)
 results = list(explore(["tests/t.py"], options, placement=placement, progress=watch))
 dask.config.set({f"distributed.comm.tls.client.{part}": sys.argv[1] for part in ("cert", "key")})
 results += explore(["tests/t.py"], Options(), placement=placement)

@@ -22,7 +22,7 @@ from everypath.search.parallel.messages import (
 from everypath.search.parallel.shared_graph import GraphPart, SharedGraph
 from everypath.search.parallel.shared_tree import SharedTree
 from everypath.search.tally import Counts, Shown, Tally, reduces_all, samples_only
-from everypath.search.turns import BOUNDING, PROVING, Turns
+from everypath.search.turns import Turns
 
 Worker = TypeVar("Worker", bound=Hashable)
 
@@ -165,8 +165,7 @@ class Coordinator(Generic[Worker]):
                 report.counts.forget_tree()
         if report.graph:
             self._graph = self._graph.settle(worker, report.number, report.graph)
-            is_proving = self._graph.search.sees_states
-            self._shares.note_other(report.counts.work, PROVING if is_proving else BOUNDING)
+            self._shares.note_other(report.counts.work, self._graph.search.share)
         else:
             self._shares.note_tree(report.counts.work, report.counts.runs)
         self._tally.counts.add(report.counts)

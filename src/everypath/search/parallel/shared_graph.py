@@ -87,6 +87,7 @@ class SharedGraph:
         self._assigned: dict[Hashable, GraphPart] = {}
         if saved:
             self.search.graph.preemptions = saved.preemptions
+            self.search.graph.closed_count = len(saved.states)
             self._add(saved)
 
     @property

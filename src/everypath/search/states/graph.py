@@ -49,7 +49,7 @@ class Graph:
         # By key: all the tails that the state has been left with.
         self.states: dict[bytes, TailSet] = {}
         self.unseen = 0  # states without a key
-        self.open_count = 0
+        self.open_count = self.closed_count = 0
         # Those of the edges that are being taken now. All with fewer have been.
         self.preemptions = 0
         self._layers: list[list[Edge]] = []
@@ -84,6 +84,7 @@ class Graph:
     def close(self, edge: Edge) -> None:
         edge.is_open = False
         self.open_count -= 1
+        self.closed_count += 1
         if edge.key:
             self._leaving[edge.key].remove(edge)
             if not self._leaving[edge.key]:

@@ -14,6 +14,8 @@ from everypath.search.states.lessons import WRITTEN, Facts, Lessons
 # States and open edges take about 250 bytes each, so that a search stays under 1 GB.
 MAX_SIZE = 3_000_000
 _RECENT_RUNS = 400
+_FEW_EDGES = 300
+_PROVING, _WIDENING, BOUNDING = 8.0, 0.7, 0.25
 
 
 class StateSearch:
@@ -37,6 +39,15 @@ class StateSearch:
     def sees_states(self) -> bool:
         """If not, it can still finish a bound, but DPOR is more likely to finish the test."""
         return self.graph.unseen <= 2 * len(self.graph.states)
+
+    @property
+    def share(self) -> float:
+        """How much work it deserves for each unit of the tree's."""
+        if not self.sees_states:
+            return BOUNDING
+        # Where steps mostly commute, edges are opened far faster than they are taken, and DPOR wins.
+        is_widening = self.graph.open_count > _FEW_EDGES + self.graph.closed_count
+        return _WIDENING if is_widening else _PROVING
 
     @property
     def bound(self) -> Bound | None:
