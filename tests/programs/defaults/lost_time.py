@@ -5,6 +5,7 @@ import copy
 import json
 import logging
 import marshal
+import os
 import pickle
 import queue
 import sqlite3
@@ -252,3 +253,31 @@ def test_waiting_for_futures():
     """pass"""
     with ThreadPoolExecutor(1) as pool:
         assert not wait([pool.submit(abs, 1)], timeout=5).not_done
+
+
+def test_the_other_clocks_show_a_sleep():
+    """pass"""
+    clocks = [lambda: time.clock_gettime(time.CLOCK_MONOTONIC_RAW), lambda: os.times().elapsed]
+    before = [clock() for clock in clocks]
+    time.sleep(60)
+    assert all(59 < clock() - then < 61 for clock, then in zip(clocks, before, strict=True))
+
+
+def test_a_sleep_takes_no_processor_time():
+    """pass"""
+    began = time.process_time()
+    time.sleep(60)
+    assert 0 < time.process_time() - began < 1
+
+
+def test_computing_may_be_slow():
+    """fail assertion"""
+    began = time.thread_time()
+    assert time.thread_time() - began < 0.1
+
+
+def test_spinning_takes_processor_time():
+    """pass"""
+    began = time.process_time()
+    while time.process_time() - began < 0.5:
+        pass

@@ -38,6 +38,7 @@ from everypath.languages.python.memory import (
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.stdlib.asyncio_naps import napping
+from everypath.languages.python.stdlib.asyncio_tasks import awaiting
 
 # A file in one of these packages declares its models by being imported.
 for _package in (memory, sync, world, stdlib, importing):
@@ -120,6 +121,7 @@ HOOKS: dict[str, Any] = {
     "returned": inputs.returned,
     "plain": inputs.plain,
     **spin_loops.HOOKS,
+    "awaiting": awaiting,
     "napping": napping,
     "unbound": NameError,
     "atomic": Atomic,

@@ -31,6 +31,7 @@ class Hoisted:
     module: Any = None
     is_native: bool = False
     warns: bool = False
+    reads_the_clock: bool = False
     # What it imports or tries to, in order, with its package first.
     imports: dict[str, None] = field(default_factory=dict)
     # By id: what its body may have read.

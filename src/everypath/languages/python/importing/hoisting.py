@@ -35,6 +35,10 @@ _MACHINERY = ("<frozen importlib", "<frozen zipimport", OUR_FOLDER)
 _DEPTH = 3
 # Many a body adds a filter. The filters matter only to one that warns.
 _WARNINGS = ("warnings", "_py_warnings")
+_CLOCK_READERS = frozenset(
+    """time time_ns monotonic monotonic_ns perf_counter perf_counter_ns clock_gettime
+    clock_gettime_ns localtime gmtime ctime asctime strftime now utcnow today""".split()
+)
 
 
 class _Refused(BaseException):
@@ -130,7 +134,7 @@ class Hoist:
 
     @contextmanager
     def _listening(self) -> Iterator[None]:
-        original, tracer = builtins.__import__, sys.gettrace()
+        original, tracer, profiler = builtins.__import__, sys.gettrace(), sys.getprofile()
 
         def importing(
             name: Any, globals: Any = None, locals: Any = None, fromlist: Any = (), level: Any = 0
@@ -149,10 +153,14 @@ class Hoist:
         filters.insert(0, spy)
         Hoist.under_way, builtins.__import__ = self, importing
         sys.settrace(self._entered)
+        if not profiler:
+            sys.setprofile(self._called)
         try:
             yield
         finally:
             sys.settrace(tracer)
+            if not profiler:
+                sys.setprofile(None)
             Hoist.under_way = None
             if builtins.__import__ is importing:
                 builtins.__import__ = original
@@ -163,6 +171,12 @@ class Hoist:
         """As the pattern of a warning filter, which matches nothing."""
         self._stack[-1].record.warns = True
         return False
+
+    def _called(self, frame: FrameType, event: str, function: Any) -> None:
+        if event == "c_call" and function.__name__ in _CLOCK_READERS:
+            is_clock = function.__module__ == "time" or isinstance(function.__self__, type)
+            if is_clock and not frame.f_code.co_filename.startswith(_MACHINERY):
+                self._stack[-1].record.reads_the_clock = True
 
     def _entered(self, frame: FrameType, _event: str, _argument: object) -> None:
         code, body = frame.f_code, self._stack[-1]

@@ -31,6 +31,7 @@ from everypath.languages.python.importing.graph import (
     bundle,
     hoisted,
 )
+from everypath.languages.python.importing.snapshots import home_of
 from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.execution import Execution
@@ -177,6 +178,9 @@ def _doubts(name: str, fresh: Bundle, is_patched: bool) -> Iterator[tuple[str, s
         for module in fresh.modules:
             if hoisted[module].warns and _can_be_withdrawn(module):
                 yield module, "it warns"
+    for module in fresh.modules:
+        if hoisted[module].reads_the_clock and _would_tell_the_time(module):
+            yield module, "it reads the clock"
     undo = current.run.undo
     suspects = {*undo.restorers, *undo.changed_classes} if preexisting else fresh.readers.keys()
     for key in fresh.readers.keys() & suspects:
@@ -194,8 +198,15 @@ def _doubts(name: str, fresh: Bundle, is_patched: bool) -> Iterator[tuple[str, s
                 yield module, f"it may read {what}, which the test has changed"
 
 
+def _would_tell_the_time(name: str) -> bool:
+    """A package is slow to import in each run, so its reading stands until virtual time passes."""
+    run, home = current.run, home_of(graph.vars_of(hoisted[name].module))
+    is_stale = home not in sys.stdlib_module_names and run.clock.time_of(run.thread) > 0
+    return (home == "" or is_stale) and _can_be_withdrawn(name)
+
+
 def _can_be_withdrawn(name: str) -> bool:
-    """Only asked where no more than the body's output is at stake."""
+    """Only asked where no more than the body's output, or a timestamp, is at stake."""
     return not graph.native_among(graph.with_importers([name]))
 
 

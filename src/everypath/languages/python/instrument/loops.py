@@ -51,6 +51,10 @@ class Loops(Expressions):
             node.func = hook("napping", node, node.func)
         return new
 
+    def visit_Await(self, node: ast.Await) -> ast.expr:
+        node.value = self.wrapped("awaiting", node.value)
+        return node
+
     def visit_Yield(self, node: ast.Yield) -> ast.expr:
         new = super().visit_Yield(node)
         is_async = isinstance(self.scope.node, ast.AsyncFunctionDef)

@@ -67,9 +67,9 @@ class Rewriter(Patterns):
             if one_step and body:
                 trusting = ast.withitem(hook("atomic", first, self.module))
                 body = [at(first, ast.With([trusting], body))]
-            if body and isinstance(node, ast.FunctionDef):
+            if body:
                 if has_room_for_block(body):
-                    body = [with_leaving(body, is_generator)]
+                    body = [with_leaving(body, is_generator or type(node) is not ast.FunctionDef)]
                 else:
                     body.insert(0, statement(hook("too_deep_to_leave", first)))
             prelude = [*self._keeping_cells(node, first), statement(reentry(first))]

@@ -1,8 +1,8 @@
 """A waiting loop that sleeps looks only once in each beat, so it sees a write on the next one.
 
 If the beat is longer than the slack, the thread skips rounds from inside its sleep, and the sleep
-then lasts until the right moment. A shorter beat can be shifted to anywhere by a small delay, so the
-thread skips rounds from the loop's end, and then takes any time up to one beat.
+then lasts until the right moment. A shorter beat can be shifted to anywhere by a small delay, so
+the thread skips rounds from the loop's end, and then takes any time up to one beat.
 """
 
 from collections.abc import Callable

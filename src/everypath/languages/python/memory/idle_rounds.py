@@ -143,10 +143,14 @@ def _accesses(
     run: Execution, thread: ThreadState, began: Iteration
 ) -> Iterator[tuple[int, Access, Site]]:
     naps, joined = thread.naps[began.naps :], run.joined_steps
+    # Each step ends with what the C calls around the loop touch, which is not the round's doing.
+    around = tuple([access for call in thread.inside for access in call])
     for index, step in enumerate(run.record.steps[began.last_step :], began.last_step):
         if step.thread == thread.number and not (naps and any(index in s for s, _ in naps)):
             site = SEVERAL_SITES if index in joined else step.site
-            yield from [(index, access, site) for access in step.accesses]
+            count = len(step.accesses) - len(around)
+            own = step.accesses[:count] if step.accesses[count:] == around else step.accesses
+            yield from [(index, access, site) for access in own]
     segments = run.record.segments[began.segments - 1 :]
     ends = [*[segment[0] for segment in segments[1:]], len(log)]
     for (start, number, follows), end in zip(segments, ends, strict=True):

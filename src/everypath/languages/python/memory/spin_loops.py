@@ -214,8 +214,8 @@ def local_values(*names: str) -> list[Any]:
 
 def _change(run: Execution, site: Site, began: Iteration, idle: IdleRound) -> SpinWait:
     """What would let the next round differ from this one."""
-    for owner, part, _ in idle.reads:
-        run.wake_on_write(owner, part, began.log_length)
+    for read in idle.reads:
+        run.wake_on_write(read, began.log_length)
     change = SpinWait(idle)
     if not idle.reads and ":forever#" in site:
         change.endless_at = stacks.place()
@@ -237,9 +237,10 @@ def _wait(run: Execution, site: Site, began: Iteration, idle: IdleRound) -> None
     change, places = _change(run, site, began, idle), run.place_for_trace()
 
     def skip_rounds() -> int:
-        run.skipping[thread] = tuple(idle.reads), began.log_length
-        run.wait(site, Action.WAIT, change, lambda: tuple(idle.reads), seconds, places)
-        if run.missed_writes(thread):
+        reads = run.skipping[thread] = dict.fromkeys(idle.reads, began.log_length)
+        if not run.wait(site, Action.WAIT, change, lambda: tuple(idle.reads), seconds, places):
+            thread.worked += thread.waited - began.waited
+        if run.missed_writes(thread, reads):
             run.stop(Ending.RESTART)
         del run.skipping[thread]
         return change.write

@@ -30,6 +30,9 @@ class Clock:
         # The moment of each step since then, for loops that skip rounds.
         self._step_times: dict[int, int] = {}
         self._spent = 0
+        # The slack that would be spent if timers that overlap counted once, and their last end.
+        self._lost = self._horizon = 0
+        self.counts_twice = False
         self._readings = 0
         self._drift = 0
 
@@ -39,7 +42,8 @@ class Clock:
         return self.slack - self._spent
 
     def use(self, nanoseconds: int) -> None:
-        self._spent += int(min(nanoseconds, self.left))
+        self._lost += (used := int(min(nanoseconds, self.left)))
+        self._spent += used
 
     def time_of(self, thread: ThreadState) -> int:
         """As timers count it."""
@@ -70,7 +74,13 @@ class Clock:
             return thread.early_in_a_row < MAX_EARLY_IN_A_ROW
         cost = self._cost(timer)
         timer.denied |= cost <= self.slack < cost + self._spent
-        return cost + self._spent <= self.slack
+        if cost + self._spent <= self.slack:
+            return True
+        self.counts_twice |= self._further_loss(timer) + self._lost <= self.slack
+        return False
+
+    def _further_loss(self, timer: Timer) -> int:
+        return max(min(self._cost(timer), timer.deadline - self._horizon), 0)
 
     def _cost(self, timer: Timer) -> int:
         return min(timer.duration, timer.deadline - self.idle_time)
@@ -89,6 +99,8 @@ class Clock:
     def expire(self, thread: ThreadState, timer: Timer, step: int) -> None:
         if not timer.due:
             self._spent += self._cost(timer)
+            if loss := self._further_loss(timer):
+                self._lost, self._horizon = self._lost + loss, timer.deadline
             self.early_steps += (step,) if step >= 0 else ()
         thread.early_in_a_row = 0 if timer.due else thread.early_in_a_row + 1
         thread.now = timer.deadline

@@ -1,8 +1,10 @@
 """One run under way: what hooks and models call to take steps, decide things and fail."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from operator import itemgetter
 from sys import _getframe
 from time import monotonic
 from types import FrameType
@@ -31,7 +33,7 @@ from everypath.languages.python.runtime.scheduler import Scheduler
 from everypath.languages.python.runtime.strategy import SchedulingStrategy
 from everypath.languages.python.runtime.threads import ThreadState, Timeout
 from everypath.languages.python.sandbox.phases import sandbox
-from everypath.model.accesses import WHOLE, Access, Site, conflict
+from everypath.model.accesses import Access, Site, conflict
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
@@ -84,10 +86,10 @@ class Execution(Scheduler):
         # The hook that was there before the test. A test that sets another expects exceptions.
         self.excepthook: object = None
         self._draws: Counter[str] = Counter()
-        # The locations that spinning threads waited on, and from which entry of the log.
-        self._awaited: dict[int, dict[Hashable, int]] = {}
-        # The threads that are skipping rounds of a loop: what those read, and since which entry.
-        self.skipping: dict[ThreadState, tuple[tuple[Access, ...], int]] = {}
+        # The reads that each spinning thread has waited on, and from which entry of the log.
+        self._awaited: dict[ThreadState, dict[Access, int]] = {}
+        # The same for the threads that are skipping rounds of a loop just now.
+        self.skipping: dict[ThreadState, dict[Access, int]] = {}
         self.skipped_counts: set[counts.SkippedCounts] = set()
         # Accesses are recorded for a few rounds of a loop, though its thread is alone.
         self.is_looking = False
@@ -208,16 +210,21 @@ class Execution(Scheduler):
         if self.observer:
             self.observer.access(self.thread, Operation(site, footprint, arguments))
 
-    def wake_on_write(self, owner: int, part: Hashable, since: int) -> None:
+    def wake_on_write(self, read: Access, since: int) -> None:
         """A thread waits on this location, so a write from that entry of the log on must end it."""
-        self._awaited.setdefault(owner, {}).setdefault(part, since)
+        self._awaited.setdefault(self.thread, {}).setdefault(read, since)
 
-    def missed_writes(self, thread: ThreadState) -> set[Site]:
-        """The sites of the logged writes that its skipped rounds would have seen."""
-        reads, since = self.skipping[thread]
-        owners = {owner for owner, _, _ in reads}
-        writes = [entry for entry in log[since:] if entry[2] and entry[0] in owners]
-        return {entry[3] for entry in writes if conflict(reads, [entry[:3]])} - self.plan.racy
+    def missed_writes(self, thread: ThreadState, reads: dict[Access, int]) -> set[Site]:
+        """The sites of other threads' logged writes to those locations, each from its entry on."""
+        segments, found = self.record.segments, set()
+        owners, first = {owner for owner, _, _ in reads}, min(reads.values(), default=len(log))
+        for index, (owner, part, writes, site) in enumerate(log[first:], first):
+            if writes and owner in owners and site not in found:
+                writer = segments[bisect_right(segments, index, key=itemgetter(0)) - 1][1]
+                earlier = [read for read, since in reads.items() if since <= index]
+                if writer != thread.number and conflict(earlier, [(owner, part, True)]):
+                    found.add(site)
+        return found - self.plan.racy
 
     @property
     def clock(self) -> Clock:
@@ -236,6 +243,7 @@ class Execution(Scheduler):
         if not timer.offered or not self.choose(2):
             return False
         self._clock.expire(thread, timer, thread.last_step)
+        thread.worked += timer.duration
         if self.observer:
             self.observer.arrive(thread)
             self.observer.perform(thread, fixed(site, Action.TIMEOUT), None, early=True)
@@ -464,19 +472,14 @@ class Execution(Scheduler):
 
     def _logged_wakers(self) -> set[Site]:
         """Only a step can end a wait, so a logged write to what was waited on must become one."""
-        if self._awaited:
-            for index, (owner, part, writes, site) in enumerate(log):
-                if writes and (parts := self._awaited.get(owner)):
-                    starts = parts.values() if part is WHOLE else map(parts.get, (part, WHOLE))
-                    if any(start is not None and start <= index for start in starts):
-                        self.record.racy.add(site)
-            self.record.racy -= self.plan.racy
+        for thread, reads in self._awaited.items():
+            self.record.racy |= self.missed_writes(thread, reads)
         return self.record.racy
 
     def _check_skipped_rounds(self) -> None:
         """A run could not have happened if a loop missed a write, or a stale count was read."""
         record = self.record
-        found = {site for thread in self.skipping for site in self.missed_writes(thread)}
+        found = {site for each in self.skipping.items() for site in self.missed_writes(*each)}
         if self.skipped_counts:
             found |= counts.findings(self.skipped_counts, record.steps, self.joined_steps)
         if found:
@@ -496,6 +499,8 @@ class Execution(Scheduler):
                 f"a thread's timers were ended early at most {MAX_EARLY_IN_A_ROW} times in a row"
             )
             self.note(LimitKind.TIMEOUTS, message)
+        if self._clock.counts_twice:
+            self.rest_on("that no one delay ends timers whose lengths add up to over the slack")
         if lost_threads:
             self.note(LimitKind.UNMODELLED, f"{lost_threads[0]} was not explored")
         if (doubt := sandbox.doubt()) and not self.must_repeat:

@@ -117,6 +117,12 @@ def is_measured() -> bool:
     return bool(_taken)
 
 
+def note_distinct() -> None:
+    """It matters that two readings differ, which a real clock may be too coarse to show."""
+    if len(_taken) > 1:
+        current.run.rest_on("that no two readings of the clock are equal")
+
+
 def read(site: Site) -> Reading | None:
     """A reading, unless the code that asks has no need of one that is followed."""
     callers = list(islice(_callers(), 3))
@@ -127,15 +133,23 @@ def read(site: Site) -> Reading | None:
     place = "<".join([site, *[frame.f_code.co_name for frame in callers]])
     if place in findings.ordered and not run.alone:
         run.step(fixed(site, Action.READ, (object_number(Clock), "now", True)))
+    reading = moment(site, place)
+    reading.time = clock.read(thread)
+    _taken.append(reading)
+    _times.setdefault(place, []).append(reading.time)
+    return reading
+
+
+def moment(site: Site, place: str) -> Reading:
+    """A point before which time may be lost."""
+    run = current.run
+    thread, clock, findings = run.thread, run.clock, _parse(run.plan.racy)
     if place in findings.thresholds or place in findings.unclear:
         effects = thread.effects
         _lose_time(site, place, findings)
         thread.effects = effects  # a loop that only polls the clock is still a wait
     step = max(thread.last_step, *thread.after, -1)
-    reading = Reading(place, thread.number, step, clock.read(thread), len(_taken), clock.left)
-    _taken.append(reading)
-    _times.setdefault(place, []).append(reading.time)
-    return reading
+    return Reading(place, thread.number, step, clock.now(thread), len(_taken), clock.left)
 
 
 def _callers() -> Iterator[FrameType]:
@@ -160,12 +174,12 @@ def _lose_time(site: Site, place: str, findings: _Findings) -> None:
     }
     # Each with the moment that it reaches. Of those that are close together, the last will do.
     delays = [(-1, int(min(left, _ENDLESS_SLACK)) - 1)] * (place in findings.unclear)
-    for moment in sorted(moments, reverse=True):
-        if not delays or delays[-1][1] - (moment - now) > _MARGIN:
-            delays.append((moment, moment - now))
-    for moment, delay in reversed(delays):
-        _offers[place, moment] += 1
-        if _offers[place, moment] > _MAX_OFFERS:
+    for end in sorted(moments, reverse=True):
+        if not delays or delays[-1][1] - (end - now) > _MARGIN:
+            delays.append((end, end - now))
+    for end, delay in reversed(delays):
+        _offers[place, end] += 1
+        if _offers[place, end] > _MAX_OFFERS:
             run.rest_on(f"that a deadline need be missed only at its first {_MAX_OFFERS} checks")
         elif delay > 0:
             subject = f"a delay of {delay / SECOND:.3g} s before reading the clock"

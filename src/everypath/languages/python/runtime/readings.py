@@ -238,6 +238,13 @@ _MEMBERS: Final[dict[type, dict[str, Any]]] = {
 }
 
 
+def _hash(self: Any) -> int:
+    """Readings that differ in their hashes are never compared."""
+    if live.on and (trend := trend_of(self)) and not trend.period:
+        lost_time.note_distinct()
+    return hash(plain(self))
+
+
 def _subclass(base: type) -> type:
     def reduce(self: Any, protocol: int) -> Any:
         value = unfollowed(self)
@@ -245,7 +252,7 @@ def _subclass(base: type) -> type:
 
     members = _MEMBERS[base] | {
         "__class__": property(lambda _: base),
-        "__hash__": base.__hash__,
+        "__hash__": _hash,
         "__repr__": lambda self: repr(unfollowed(self)),
         "__format__": lambda self, spec: format(unfollowed(self), spec),
         "__reduce_ex__": reduce,

@@ -55,6 +55,7 @@ class ThreadState:
         self.sleeps = 0
         self.slept = 0  # in nanoseconds
         self.waited = 0  # the same with its timeouts, each at the length that was asked for
+        self.worked = 0  # the time that it lost in delays, or in polling without a sleep
         self.last_timeout: Timeout | None = None
         # Its loop is to skip rounds in its next sleep, and the time that such rounds have taken.
         self.stretch_sleep: Callable[[Site, Waitable, float], float] | None = None

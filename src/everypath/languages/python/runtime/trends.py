@@ -86,6 +86,8 @@ def compared(trend: Trend, difference: float, holds: Callable[[Any, Any], Any]) 
     readings = sorted(trend.slopes, key=_number)
     if len(readings) == 1 and not difference and not trend.is_aligned:
         return  # it has met a copy of itself, such as one that was read back from a file
+    if holds(0, 0) != holds(difference, 0) and _is_between_twins(trend, difference):
+        lost_time.note_distinct()
     for index, reading in enumerate(readings):
         if trend.is_curved:
             if reading.slack > 0 and index:
@@ -101,6 +103,19 @@ def compared(trend: Trend, difference: float, holds: Callable[[Any, Any], Any]) 
         delay = None if own == later else _crossing(trend, own, difference, holds)
         if delay is not None and not all(lost_time.happens_before(reading, r) for r in later):
             _note_race(trend, reading, difference, delay)
+
+
+def _is_between_twins(trend: Trend, difference: float) -> bool:
+    """Whether it only tells apart readings with next to no time between them."""
+    times = [reading.time for reading in trend.slopes]
+    is_brief = 0 < max(times) - min(times) < _SHORT_PERIOD
+    return is_brief and _vanishes_if_equal(trend, trend.latest, difference)
+
+
+def _vanishes_if_equal(trend: Trend, reading: Reading, difference: float) -> bool:
+    latest = trend.latest.time
+    if_equal = difference - sum(s * (each.time - latest) for each, s in trend.slopes.items())
+    return abs(if_equal) < _ROUNDING * abs(trend.slopes[reading]) and not trend.period
 
 
 def _crossing(
@@ -130,9 +145,7 @@ def _note_delay(trend: Trend, reading: Reading, anchor: Reading | None, delay: f
 
 def _note_race(trend: Trend, reading: Reading, difference: float, delay: float) -> None:
     """Timestamps that are compared as they are need only come in the other order."""
-    latest = trend.latest.time
-    if_equal = difference - sum(s * (each.time - latest) for each, s in trend.slopes.items())
-    if abs(if_equal) < _ROUNDING * abs(trend.slopes[reading]) and not trend.period:
+    if _vanishes_if_equal(trend, reading, difference):
         for each in trend.slopes:
             lost_time.note_order(each)
     else:

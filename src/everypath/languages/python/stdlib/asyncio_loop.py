@@ -6,7 +6,6 @@ whether the loop is held up until a timer falls due, are choices.
 
 import heapq
 import sys
-from itertools import pairwise
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -14,19 +13,20 @@ from everypath.languages.python.heap.flags import RunAborted, Unobserved, live
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory import attributes
 from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
-from everypath.languages.python.memory.footprints import measuring, reading_all
+from everypath.languages.python.memory.footprints import measuring, reading_all, writing_all
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current, readings
 from everypath.languages.python.runtime.clock import SECOND
+from everypath.languages.python.runtime.operations import Footprint
 from everypath.languages.python.runtime.resources import Resource
+from everypath.languages.python.stdlib import asyncio_delays
 from everypath.model.accesses import Site
 from everypath.model.traces import Action
 
 _TURN = "asyncio:EventLoop:turn"
+_TIMERS = "asyncio:EventLoop:timers"
 # While a loop has real sockets it waits on them for real, this long at a time.
 REAL_WAIT = 0.05
-# Timers of equal length fall due in the order in which they were set, however slow that was.
-_SAME_DELAY = 0.0005
 
 
 class _Wakeup(Resource):
@@ -73,7 +73,7 @@ def _turn(_site: Site, _function: Any, /, loop: Any) -> None:
         live.watching = True
     save_for_undo(loop._ready)
     save_for_undo(loop._scheduled)
-    idle = not _count_ready(loop) and not loop._stopping
+    idle = not _count_ready(loop) and not _field(loop, "_stopping")
     if _has_sockets(loop):
         delay = _next_delay(loop)
         _poll_sockets(loop, idle * (REAL_WAIT if delay is None else min(delay, REAL_WAIT)))
@@ -81,28 +81,35 @@ def _turn(_site: Site, _function: Any, /, loop: Any) -> None:
         wakeup = _Wakeup.of(loop)
         wakeup.idle_loop, skipped = loop, run.thread.skipped
         first = loop._scheduled[:1]
-        wakeup.take("asyncio:EventLoop:idle", Action.WAIT, inputs.plain(delay))
+        is_woken = wakeup.take("asyncio:EventLoop:idle", Action.WAIT, inputs.plain(delay))
+        asyncio_delays.note_idle(None if is_woken else first[0])
         wakeup.is_sent, wakeup.idle_loop = False, None
         if run.thread.skipped != skipped:  # its one timer is that of a later round's sleep
             first[0]._when += (run.thread.skipped - skipped) / SECOND
     _release_timers(loop)
     count = _count_ready(loop)
-    if run.options.tasks == "any" and count and not loop._stopping:
+    if not count:
+        return
+    turn, older = asyncio_delays.begin_turn(_TURN), loop._scheduled.copy()
+    if run.options.tasks == "any" and not _field(loop, "_stopping"):
         _run(_pick(loop, count))
     else:
-        older = loop._scheduled.copy()
         for _ in range(count):
             _run(loop._ready.popleft())
-        if len(loop._scheduled) > len(older) + 1:
-            _note_close_timers(loop._scheduled, older)
+    if len(loop._scheduled) > len(older):
+        asyncio_delays.end_turn(turn, loop._scheduled, older)
 
 
-def _note_close_timers(timers: list[Any], older: list[Any]) -> None:
-    """The loop is held up only between turns, so timers of one turn keep their order."""
-    run, known = current.run, set(map(id, older))
-    times = sorted(readings.plain(timer._when) for timer in timers if id(timer) not in known)
-    if any(_SAME_DELAY < later - first < run.options.slack for first, later in pairwise(times)):
-        run.rest_on("that timers which one turn of an event loop sets fall due as their delays say")
+def _field(owner: Any, name: str) -> Any:
+    """An attribute of a loop or a handle, which another thread may assign."""
+    return getattr(attributes.read(owner, name, f"asyncio:EventLoop:{name}"), name)
+
+
+def _timers(loop: Any, footprint: Footprint = reading_all) -> list[Any]:
+    if live.watching:
+        observe(_TIMERS, footprint, loop._scheduled)
+    timers: list[Any] = loop._scheduled
+    return timers
 
 
 def _count_ready(loop: Any) -> int:
@@ -118,13 +125,12 @@ def has_nothing_to_do(loop: Any) -> bool:
     if not isinstance(loop, asyncio.BaseEventLoop) or _count_ready(loop):
         return False
     # A loop that keeps turning notices even what another thread does without waking it.
-    attributes.read(loop, "_stopping", _TURN)
-    observe(_TURN, measuring, loop._scheduled)
+    is_stopping = _field(loop, "_stopping")
+    has_timers = not all(_field(timer, "_cancelled") for timer in _timers(loop).copy())
     with Unobserved():
         task = asyncio.current_task(loop)
     observe(_TURN, reading_all, task)
-    has_timers = any(not timer._cancelled for timer in loop._scheduled)
-    return not (has_timers or loop._stopping or _has_sockets(loop))
+    return not (has_timers or is_stopping or _has_sockets(loop))
 
 
 def _has_sockets(loop: Any) -> bool:
@@ -138,20 +144,21 @@ def _poll_sockets(loop: Any, seconds: float) -> None:
 
 
 def _next_delay(loop: Any) -> float | None:
-    scheduled = loop._scheduled
-    while scheduled and scheduled[0]._cancelled:
+    while (timers := _timers(loop)) and _field(first := timers[0], "_cancelled"):
         loop._timer_cancelled_count -= 1
         _pop_timer(loop)
-    if not scheduled:
+    if not timers:
         return None
-    delay: float = readings.plain(scheduled[0]._when) - hooked(loop.time, _TURN)()
+    delay: float = readings.plain(first._when) - hooked(loop.time, _TURN)()
     return max(delay, 0)
 
 
 def _pop_timer(loop: Any) -> Any:
+    timers = _timers(loop, writing_all)
     with Unobserved():
-        handle = heapq.heappop(loop._scheduled)
+        handle = heapq.heappop(timers)
     handle._scheduled = False
+    asyncio_delays.forget(handle)
     return handle
 
 
@@ -168,8 +175,8 @@ def _is_held_up(seconds: float) -> bool:
     return current.run.may_be_late(_TURN, seconds + 1 / SECOND, subject)
 
 
-def _task_of(handle: Any) -> Any:
-    owner = getattr(handle._callback, "__self__", None)
+def _task_of(callback: Any) -> Any:
+    owner = getattr(callback, "__self__", None)
     return owner if isinstance(owner, sys.modules["asyncio"].Task) else None
 
 
@@ -177,7 +184,7 @@ def _pick(loop: Any, count: int) -> Any:
     """Any ready task may be slow, but none overtakes a plain callback."""
     ready = loop._ready
     options = 1
-    while options < count and _task_of(ready[options - 1]):
+    while options < count and _task_of(_field(ready[options - 1], "_callback")):
         options += 1
     index = current.run.choose(options)
     handle = ready[index]
@@ -186,13 +193,13 @@ def _pick(loop: Any, count: int) -> Any:
 
 
 def _run(handle: Any) -> None:
-    if handle._cancelled:
+    if _field(handle, "_cancelled"):
         return
     run = current.run
     thread = run.thread
     thread.effects += 1
     thread.callbacks += 1
-    if run.observer and (task := _task_of(handle)):
+    if run.observer and (task := _task_of(handle._callback)):
         run.observer.switch_task(thread, (object_number(task), _label(task)))
     try:
         hooked(handle._run, _TURN)()

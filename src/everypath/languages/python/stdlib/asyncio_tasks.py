@@ -1,23 +1,31 @@
-"""asyncio's weak set of all tasks, as one location for each loop.
+"""What asyncio's C code does to tasks, and its record of them as one location for each loop.
 
-Up to Python 3.13 every loop shares that set, so loops that never meet would conflict at each task.
+Up to Python 3.13 every loop shares one weak set of all tasks, so loops that never meet would
+conflict at each task.
 """
 
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from types import BuiltinFunctionType, CoroutineType
 from typing import Any
 from weakref import WeakSet
 
 from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.heap.identity import object_number
-from everypath.languages.python.memory.accesses import observe, save_for_undo
-from everypath.languages.python.memory.footprints import reading_all
-from everypath.languages.python.memory.native_calls import OPAQUE, STORING
+from everypath.languages.python.memory.accesses import observe, perform, save_for_undo
+from everypath.languages.python.memory.footprints import STORES, reading_all, writing_all
+from everypath.languages.python.memory.native_calls import OPAQUE, STORING, calling_back
 from everypath.languages.python.memory.registry import declare, models, table
 from everypath.languages.python.memory.set_order import member
+from everypath.languages.python.runtime import current
 from everypath.languages.python.stdlib import collector
 from everypath.model.accesses import Access, Site
+from everypath.model.limits import LimitKind
+
+_KEEPING = replace(OPAQUE, first=STORES, rest=STORES)
+_RUN_IN_CONTEXT = calling_back(_KEEPING, 0)
 
 
 def _touching(loop: Any, writes: bool) -> Sequence[Access]:
@@ -74,15 +82,68 @@ def _reviving(find_tasks: Callable[[], Any]) -> Any:
     return find_tasks()
 
 
+@models("_contextvars.Context", "run")
+def _run_in_context(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A task's step changes the task before its coroutine goes on, and again afterwards."""
+    if live.watching and args and _is_step(args[0]):
+        native, task = sys.modules.get("_asyncio"), args[0].__self__
+        if native and issubclass(type(task), native.Task):
+            step = partial(perform, "asyncio:Task:step", _stepping, (task,), args[0])
+            args = (lambda *given: step(given), *args[1:])
+    return _RUN_IN_CONTEXT(site, method, *args, **kwargs)
+
+
+def _is_step(callback: Any) -> bool:
+    if type(callback) is BuiltinFunctionType:
+        return callback.__name__ == "task_wakeup"
+    return type(callback).__name__ == "TaskStepMethWrapper"
+
+
+def awaiting(value: Any, site: Site) -> Any:
+    """`await` looks whether a future is done. Only finishing it can see the task's callback."""
+    if live.watching and type(value) is not CoroutineType:
+        native = sys.modules.get("_asyncio")
+        if native and issubclass(type(value), native.Future):
+            observe(site, reading_all, value)
+    return value
+
+
+def _stepping(task: Any) -> Sequence[Access]:
+    loop = sys.modules["_asyncio"].Future._loop.__get__(task)
+    return (*writing_all(task), (object_number(loop), "current task", True))
+
+
+@models("_asyncio asyncio.tasks", "current_task")
+def _current_task(site: Site, function: Any, /, loop: Any = None) -> Any:
+    if live.watching and loop is not None:
+        observe(site, tuple, [(object_number(loop), "current task", False)])
+        is_foreign = loop is not sys.modules["_asyncio"]._get_running_loop()
+        # From 3.14 it is kept for each real thread, and a greenlet that waits has set its aside.
+        if is_foreign and sys.version_info >= (3, 14) and getattr(loop, "_thread_id", None):
+            current.run.limit(LimitKind.UNMODELLED, "a thread asks for another's current task")
+    return function(loop)
+
+
 @models("_asyncio.Future _asyncio.Task", "done cancelled")
 def _is_done(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """C code finishes a task with no access, so only its own loop's thread can wait for that."""
-    future, asyncio = method.__self__, sys.modules["asyncio"]
-    if asyncio.Future._loop.__get__(future) is not asyncio._get_running_loop():
-        return OPAQUE(site, method, *args, **kwargs)
+    """Polling another thread's future is no wait: C code may cancel it as it is awaited."""
+    future, native = method.__self__, sys.modules["_asyncio"]
     if live.watching:
+        is_foreign = native.Future._loop.__get__(future) is not native._get_running_loop()
+        current.run.thread.effects += is_foreign and not issubclass(type(future), native.Task)
         observe(site, reading_all, future)
     return method(*args, **kwargs)
+
+
+@models("_asyncio.Task", "cancel")
+def _cancel(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """It cancels what the task waits for, and so on down."""
+    native, future = sys.modules["_asyncio"], method.__self__
+    awaited: dict[int, Any] = {}
+    while live.watching and issubclass(type(future), native.Task) and id(future) not in awaited:
+        awaited[id(future)] = future = native.Task._fut_waiter.__get__(future)
+    accesses = [writing_all(each)[0] for each in awaited.values() if each is not None]
+    return _KEEPING.touching(accesses)(site, method, *args, **kwargs)
 
 
 # These depend only on what their own thread does, so a loop that calls one can be a wait.

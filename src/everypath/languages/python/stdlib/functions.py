@@ -375,7 +375,6 @@ declare(
 )
 declare("_struct.Struct", {"pack_into": Uses(first=WRITES), "__init__": _changing_constant})
 
-declare("_contextvars.Context", {"run": calling_back(_KEEPING, 0)})
 declare("builtins.tuple", {"__new__": walking(READING, tuple, _SOURCES)})
 declare("builtins.frozenset builtins.bytes array.array", {"__new__": Uses()})
 declare("builtins.str", {"__new__": INSPECTING})

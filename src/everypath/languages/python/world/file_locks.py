@@ -53,6 +53,6 @@ def flock(site: Site, function: Any, /, file: Any, how: Any) -> None:
             return
         except BlockingIOError:
             # Closing the file releases it too, and has to be a step to end the wait.
-            run.wake_on_write(FILES, WHOLE, len(log))
+            run.wake_on_write((FILES, WHOLE, False), len(log))
         release = _Release(file if isinstance(file, int) else file.fileno(), how)
         run.wait(site, Action.WAIT, release, lambda: ((FILES, WHOLE, False),))

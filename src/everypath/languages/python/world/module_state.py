@@ -64,7 +64,7 @@ declare("sys", {"intern audit getsizeof exit excepthook unraisablehook": STORING
 declare(
     "posix",
     {
-        """fsync fdatasync isatty strerror uname times sysconf confstr device_encoding sched_yield
+        """fsync fdatasync isatty strerror uname sysconf confstr device_encoding sched_yield
         sched_getaffinity getppid geteuid getgid getegid getgroups getlogin getloadavg get_blocking
         get_terminal_size get_inheritable set_inheritable set_blocking register_at_fork
         waitstatus_to_exitcode _path_splitroot_ex _path_abspath _is_inputhook_installed""": _OUTSIDE
