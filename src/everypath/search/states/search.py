@@ -45,7 +45,7 @@ class StateSearch:
         """How much work it deserves for each unit of the tree's."""
         if not self.sees_states:
             return BOUNDING
-        # Where steps mostly commute, edges are opened far faster than they are taken, and DPOR wins.
+        # Where steps mostly commute, edges open far faster than they are taken, and DPOR wins..
         is_widening = self.graph.open_count > _FEW_EDGES + self.graph.closed_count
         return _WIDENING if is_widening else _PROVING
 
