@@ -178,3 +178,23 @@ def test_the_command_explains_a_broken_conftest(project, conftest, message):
     project.write("test_it.py", "def test_nothing(): pass")
     done = project.run("explore", "test_it.py")
     assert done.returncode == 2 and message in done.stdout and "everypath/" not in done.stdout
+
+
+def test_a_pool_from_a_fixture_is_modelled(project):
+    project.write(
+        "test_it.py",
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        import pytest
+
+        @pytest.fixture
+        def pool():
+            with ThreadPoolExecutor(1) as pool:
+                yield pool
+
+        def test_map(pool):
+            assert list(pool.map(abs, [-1, -2, -3])) == [1, 2, 3]
+        """,
+    )
+    _, [result] = project.json("explore", "test_it.py")
+    assert (result["verdict"], result["runs"]) == ("pass", 1)

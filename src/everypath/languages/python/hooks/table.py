@@ -7,7 +7,7 @@ from pkgutil import iter_modules
 from typing import Any
 
 from everypath.languages.python import importing, inputs, memory, stdlib, sync, world
-from everypath.languages.python.heap.flags import live, rebound, reentry
+from everypath.languages.python.heap.flags import rebound, reentry
 from everypath.languages.python.heap.kinds import class_adapters
 from everypath.languages.python.hooks import calls
 from everypath.languages.python.hooks.evaluation import keep_sources
@@ -17,6 +17,7 @@ from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.memory import (
     attributes,
     callbacks,
+    deaths,
     declining,
     exceptions,
     import_statements,
@@ -34,7 +35,6 @@ from everypath.languages.python.memory import (
     unpacking,
     variables,
 )
-from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.stdlib.asyncio_naps import napping
 
@@ -117,7 +117,7 @@ HOOKS: dict[str, Any] = {
     "unbound": NameError,
     "atomic": Atomic,
     "reached": reaching.lately.add,
-    "mortal": lambda: current.run.track_deaths() if live.on else None,
+    "mortal": deaths.begin_generator,
     "running": declining.gives_way,
     "declined": declining.DECLINED,
     "model": registry.of_python_function,

@@ -16,6 +16,7 @@ from weakref import ref
 
 from everypath.languages.python.heap import identity
 from everypath.languages.python.heap.flags import live
+from everypath.languages.python.instrument.selection import is_test_runner
 from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation, fixed
@@ -51,6 +52,16 @@ locations: dict[int, int] = per_run({})
 # The watched objects that are to be held as soon as there are several threads.
 _to_hold: list[ref[Any]] = per_run([])
 _disowned: set[tuple[int, object]] = per_run(set())
+
+
+def begin_generator() -> None:
+    """The caller is one that cleans up if it is dropped.
+
+    pytest runs its own to their end, as it does a plugin's hook wrapper and a fixture.
+    """
+    own = sys._getframe(1)
+    if live.on and not any(is_test_runner(f.f_code.co_filename) for f in (own, own.f_back or own)):
+        current.run.track_deaths()
 
 
 def forget_all() -> None:
