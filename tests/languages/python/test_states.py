@@ -1,6 +1,7 @@
 """The search over states, on its own, has the outcomes of brute force and of one run per class."""
 
 from math import inf
+from textwrap import indent
 
 import pytest
 
@@ -60,6 +61,16 @@ WITNESSES = {
         "def tick():\n    with locks[0]:\n        box.b = box.b + 1\n        return box.b\n"
         "line.append(tick())",
         f"{TICK}\n{TICK}\nline.append(0)",
+    ],
+    "steps are taken in finalisers": [
+        "def ticking():\n    try:\n        yield\n    except GeneratorExit:\n"
+        f"{indent(TICK, ' ' * 8)}\nnext(ticking())",
+        f"class Mortal:\n    def close(self):\n{indent(TICK, ' ' * 8)}\n    __del__ = close\n"
+        "id([Mortal()])",
+    ],
+    "a lock is tried while a block holds it": [
+        f"{FIRST}\n    pass",
+        "line.append(locks[0].acquire(False) and (locks[0].release() or True))",
     ],
     "only the exception in hand differs": [
         "try:\n    raise KeyError(box.b)\nexcept KeyError:\n    with locks[0]:\n"

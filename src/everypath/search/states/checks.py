@@ -74,9 +74,9 @@ class Checks:
                 self._note_wait(thread)
             if step.role is Role.ACQUIRE:
                 self._nest(thread, step.accesses[0][0])
-            else:
-                for owner, part, writes in step.accesses:
-                    self._check(thread, owner, part, (writes, thread.held, PLAIN), step.site, step)
+            held, kind = ((), LOCKING) if step.role is Role.ACQUIRE else (thread.held, PLAIN)
+            for owner, part, writes in step.accesses:
+                self._check(thread, owner, part, (writes, held, kind), step.site, step)
 
     def _follows(self, thread: Thread, other: Thread, stamp: Stamp) -> bool:
         """If it does, that has to be remembered with the state."""

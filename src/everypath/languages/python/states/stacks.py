@@ -7,6 +7,7 @@ from functools import partial
 from threading import Thread
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, GeneratorType, MethodType
 from typing import Any, Final, Literal
+from weakref import ref
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import preexisting
@@ -21,13 +22,15 @@ _CALLS: Final = frozenset(["CALL", "CALL_KW", "CALL_FUNCTION_EX"])
 # The C code behind these goes straight to a method of one of their operands, or leaves a generator.
 _DISPATCHING: Final = frozenset(
     """LOAD_ATTR LOAD_METHOD LOAD_SUPER_ATTR STORE_ATTR DELETE_ATTR BEFORE_WITH BEFORE_ASYNC_WITH
-    WITH_EXCEPT_START GET_ITER SEND YIELD_VALUE RESUME RETURN_GENERATOR POP_TOP""".split()
+    WITH_EXCEPT_START GET_ITER SEND YIELD_VALUE RESUME RETURN_GENERATOR""".split()
 )
 _ON_OPERANDS: Final = ("BINARY_SUBSCR", "STORE_SUBSCR", "DELETE_SUBSCR", "BINARY_OP")
 _PASSING_ON: Final = frozenset(
     map(id, (getattr, setattr, delattr, hasattr, iter, len, Context.run))
 )
 _SIMPLE: Final[tuple[type, ...]] = type(iter([])), type(iter(())), type(iter(range(0)))
+# The first two are always finalisers, and a stream's own finaliser calls the others.
+_FINALISING: Final = ("__del__", "_asyncgen_finalizer_hook", "close", "flush")
 _next: Final = builtins.next
 
 # Which to look at. "holding" adds to the live ones those that may keep something alive.
@@ -36,14 +39,16 @@ Variables = Literal["all", "holding", "live"]
 Look = tuple[int, int, list[int]]
 
 
-def look_at(frame: FrameType, variables: Variables) -> Look:
+def look_at(frame: FrameType, variables: Variables, *, is_suspended: bool = False) -> Look:
     code = frame.f_code
     if frames.is_new(code):
         _make_constants_last(code)
     stop = frames.stop_of(frame)
     slots = frames.slots_of(frame, stop)
     stack = slots[stop.variables :]
-    if len(stack) >= stop.before and stop.name not in _DISPATCHING:
+    if not is_suspended and (variables != "live" or code.co_name in _FINALISING):
+        _check_not_finalising(code, slots[: min(stop.variables, 2)])
+    if len(stack) >= stop.before and stop.name not in _DISPATCHING and not is_suspended:
         stack = _without_hidden_state(stop, stack)
     if variables == "live":
         live = [slots[slot] for slot in stop.live]
@@ -60,6 +65,18 @@ def look_at(frame: FrameType, variables: Variables) -> Look:
     elif id(frame.f_globals) not in preexisting:
         live.append(id(frame.f_globals))
     return lasting(code), stop.offset, live + stack
+
+
+def _check_not_finalising(code: CodeType, arguments: list[int]) -> None:
+    """The caller of a finaliser or a weak reference's callback has operands that are half freed."""
+    values = [at_address(each) for each in arguments if each]
+    finaliser = traits_of(values[0]).member("__del__") if values else None
+    is_native = finaliser is not None and type(finaliser) is not FunctionType
+    if code.co_name in _FINALISING[:2] or is_native or getattr(finaliser, "__code__", 0) is code:
+        raise Unseen
+    for value in [*values, *[part for each in values if type(each) is tuple for part in each[:2]]]:
+        if issubclass(type(value), ref) and ref.__call__(value) is None:
+            raise Unseen
 
 
 def _may_hold(value: Any) -> bool:

@@ -45,6 +45,8 @@ def looks_of(thread: ThreadState, variables: Variables, *, is_current: bool) -> 
     """Innermost first."""
     if thread.done:
         return []
+    if _is_closing_a_generator(thread.handling):
+        raise Unseen
     frame: FrameType | None = _getframe() if is_current else thread.handle.gr_frame
     waitable = getattr(thread.pending, "waitable", None)
     loop = waitable if type(waitable) is AllEnded else None
@@ -63,6 +65,15 @@ def looks_of(thread: ThreadState, variables: Variables, *, is_current: bool) -> 
     if loop and id(loop.threads[0]) not in (slots := looks[0][2]):
         slots[slots.index(loop.iterator)] = 0
     return looks
+
+
+def _is_closing_a_generator(error: BaseException | None) -> bool:
+    """That may be the generator's finaliser, whose caller has operands that are half freed."""
+    met: set[int] = set()
+    while error is not None and type(error) is not GeneratorExit and id(error) not in met:
+        met.add(id(error))
+        error = error.__context__
+    return type(error) is GeneratorExit
 
 
 def _use_of(code: CodeType) -> _Use:

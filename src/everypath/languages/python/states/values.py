@@ -136,7 +136,7 @@ def _resumable(prefix: str) -> Describer:
         frame = getattr(value, f"{prefix}_frame")
         if frame is None or getattr(value, f"{prefix}_running"):  # it is among its thread's frames
             return frame is None
-        code, offset, slots = stacks.look_at(frame, walk.survey.variables)
+        code, offset, slots = stacks.look_at(frame, walk.survey.variables, is_suspended=True)
         handled = [each for each in get_referents(value) if isinstance(each, BaseException)]
         return code, offset, walk.at(slots), walk.of(handled)
 
