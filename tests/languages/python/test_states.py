@@ -72,6 +72,7 @@ WITNESSES = {
         f"{FIRST}\n    pass",
         "line.append(locks[0].acquire(False) and (locks[0].release() or True))",
     ],
+    "a thread is joined before it is started": ["threads[1].join()", "pass"],
     "only the exception in hand differs": [
         "try:\n    raise KeyError(box.b)\nexcept KeyError:\n    with locks[0]:\n"
         "        box.b = box.b + 1\n    finished.append(sys.exception().args)",

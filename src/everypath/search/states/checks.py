@@ -126,6 +126,8 @@ class Checks:
                     thread.record(owner, part, manner, (2 * index, step.site))
             if not is_branch and role is not Role.START:
                 thread.steps.append(index)
+        if role is Role.AWAIT:  # only now, since a join that comes before the start does not wait
+            self._join(thread, step)
 
     def _acquire(self, thread: Thread, step: Step, index: int) -> int:
         lock, is_branch = step.accesses[0][0], index in self._branched
@@ -183,17 +185,18 @@ class Checks:
         if step.role is Role.END:
             thread.is_done, thread.knows[thread.number] = True, 2 * index
             self._ended[step.accesses[0][:2]] = thread
-        elif step.role is Role.AWAIT:
-            for owner, part, _ in step.accesses:
-                if ended := self._ended.get((owner, part)):
-                    for number, moment in ended.knows.items():
-                        thread.knows[number] = max(moment, thread.knows.get(number, -2))
-                    thread.is_alone = not thread.number and all(
-                        each.is_done and thread.follows(each, each.knows[each.number])
-                        for each in self.threads[1:]
-                    )
         if index >= self._checked_from:
             self._note_wait(thread)
+
+    def _join(self, thread: Thread, step: Step) -> None:
+        for owner, part, _ in step.accesses:
+            if ended := self._ended.get((owner, part)):
+                for number, moment in ended.knows.items():
+                    thread.knows[number] = max(moment, thread.knows.get(number, -2))
+                thread.is_alone = not thread.number and all(
+                    each.is_done and thread.follows(each, each.knows[each.number])
+                    for each in self.threads[1:]
+                )
 
     def _note_wait(self, thread: Thread) -> None:
         """It may hold its locks for ever, and so keep out a thread that took one at once."""

@@ -94,7 +94,8 @@ class Collector:
 
     def run(self, plan):
         run = self._run(plan)
-        seen = run.trusted.pop()
+        [seen] = [each for each in run.trusted if type(each) is tuple]
+        run.trusted.clear()
         if run.ending in (Ending.COMPLETE, Ending.DISCARDED):
             faults = sorted(fault.message.partition(":")[0] for fault in run.faults)
             faults += ["discarded"] * (run.ending is Ending.DISCARDED)

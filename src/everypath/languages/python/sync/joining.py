@@ -15,7 +15,7 @@ from everypath.languages.python.memory.iteration import Walk
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.lessons import JOINS_TIME_OUT
 from everypath.languages.python.runtime.operations import Waitable
-from everypath.model.accesses import WHOLE, Site
+from everypath.model.accesses import WHOLE, Access, Site
 
 _JOIN: Final = threading.Thread.join
 
@@ -28,6 +28,9 @@ class AllEnded(Waitable):
 
     def is_ready(self) -> bool:
         return all(life.is_ready() for life in self.lives)
+
+    def reading(self) -> list[Access]:
+        return [access for life in self.lives for access in life.reading()]
 
 
 def joining(iterator: Any, site: Site) -> Any:

@@ -239,7 +239,7 @@ def _join_all(site: Site, loop: AllEnded, first: Life, timeout: float | None) ->
     if timeout is not None and run.clock.timer(run.thread, timeout).offered:
         return False
     loop.watched = first.watched
-    run.wait(site, Action.JOIN, loop, first.reading, timeout)
+    run.wait(site, Action.JOIN, loop, loop.reading, timeout)
     if not loop.is_ready():
         run.teach(JOINS_TIME_OUT)
     return True
