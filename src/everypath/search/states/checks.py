@@ -10,7 +10,7 @@ only has to be remembered with its state. Locked blocks are steps as in Lipton's
 from collections.abc import Hashable, Sequence
 
 from everypath.model.accesses import HELD, WHOLE, Site
-from everypath.model.runs import Role, Step
+from everypath.model.runs import Ending, Role, Step
 from everypath.model.states import UNORDERED, Scene
 from everypath.search.states.lessons import FOLLOWED, NO_NESTING, WRITTEN, Facts, Lessons
 from everypath.search.states.tails import (
@@ -77,6 +77,12 @@ class Checks:
             held, kind = ((), LOCKING) if step.role is Role.ACQUIRE else (thread.held, PLAIN)
             for owner, part, writes in step.accesses:
                 self._check(thread, owner, part, (writes, held, kind), step.site, step)
+
+    def check_end(self) -> None:
+        """A thread that has failed keeps its locks for ever."""
+        self.check_blocked()
+        for thread in self.threads if self._scene.run.ending is Ending.COMPLETE else ():
+            self._note_wait(thread)
 
     def _follows(self, thread: Thread, other: Thread, stamp: Stamp) -> bool:
         """If it does, that has to be remembered with the state."""

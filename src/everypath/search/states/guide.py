@@ -94,7 +94,7 @@ class RunGuide:
         # A run that was stopped for a lesson may be in the middle of anything.
         if not (self._is_circling or self._lessons.new or self._checks.racy):
             self._checks.catch_up()
-            self._checks.check_blocked()
+            self._checks.check_end()
             for thread in range(len(self._checks.threads)):
                 self._close_blocks(thread)
         # The executor keeps its guide, so this would make garbage that only the collector finds.

@@ -109,7 +109,13 @@ THEMES = {
         "with slots:\n{body}",
         "slots.release()",
     ],
-    "timers": ["time.sleep({t})", "mine += event.wait({t})", "event.set()"],
+    "timers": [
+        "time.sleep({t})",
+        "time.sleep(0.01)",
+        "mine += event.wait(0.02)",
+        "mine += event.wait({t})",
+        "event.set()",
+    ],
     "selves": [
         "own.value = {v}",
         "mine += getattr(own, 'value', 0)",

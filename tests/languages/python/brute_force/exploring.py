@@ -83,6 +83,9 @@ def attach_results(results):
         execution.record.trusted.add(seen)
 
     Execution.close_record = close_with_results
+    # A program that hands its containers over at once lets us see their order, unobserved.
+    grows = Unordered.grows
+    Unordered.grows = lambda *given: not next(iter(results), None) and grows(*given)
 
 
 class Collector:

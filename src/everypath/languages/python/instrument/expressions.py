@@ -22,6 +22,7 @@ from everypath.languages.python.instrument.building import (
     reentry,
     then_leaving,
 )
+from everypath.languages.python.instrument.rounds import only_joins
 from everypath.languages.python.instrument.scopes import Comprehension, Storage
 
 # The operators that built-in containers have, by their name in the `operator` module.
@@ -455,6 +456,9 @@ class Expressions(Builder):
         node.generators = [each for one in node.generators for each in _unpacking_apart(one)]
         first = node.generators[0]
         self._rewrite_source(first)
+        is_simple = isinstance(node, ast.ListComp) and len(node.generators) == 1 and not first.ifs
+        if self.active and is_simple and only_joins(first.target, node.elt):  # type: ignore[union-attr]
+            first.iter = self.joining(first.iter)
         with self.inside(node):
             for generator in node.generators:
                 if generator is not first:
@@ -477,6 +481,9 @@ class Expressions(Builder):
         return node
 
     visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_ListComp
+
+    def joining(self, source: ast.expr) -> ast.expr:
+        return hook("joining", source, source, self.site("join()s"))
 
     def _rewrite_source(self, generator: ast.comprehension) -> None:
         if generator.is_async:

@@ -86,8 +86,9 @@ class Loops(Expressions):
             return self._with_rounds(node, counts)
         if isinstance(node, ast.For):
             node.iter = self.iterated(node.iter, node.target)
-            if self.active and only_joins(node) and self._is_local(node.target.id):  # type: ignore[attr-defined]
-                node.iter = hook("joining", node.iter, node.iter, self.site("join()s"))
+            joins = len(node.body) == 1 and only_joins(node.target, node.body[0])
+            if self.active and joins and self._is_local(ast.unparse(node.target)):
+                node.iter = self.joining(node.iter)
         else:
             node.iter = self.wrapped("iterate_async", node.iter)
             if self.active and isinstance(node.target, ast.Tuple | ast.List):

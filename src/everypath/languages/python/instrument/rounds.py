@@ -27,13 +27,10 @@ def is_endless(loop: ast.While | ast.For) -> bool:
     return (isinstance(loop, ast.For) or isinstance(loop.test, ast.Constant)) and not leaves
 
 
-def only_joins(loop: ast.For) -> bool:
-    """Whether it is `for thread in ...: thread.join()`, with a plain timeout or none."""
-    match loop:
-        case ast.For(
-            target=ast.Name(name),
-            body=[ast.Expr(ast.Call(ast.Attribute(ast.Name(joined), "join"), args, keywords))],
-        ):
+def only_joins(target: ast.expr, body: ast.AST) -> bool:
+    """Whether a loop only calls `join` on each item, with a plain timeout or none."""
+    match target, body.value if isinstance(body, ast.Expr) else body:
+        case ast.Name(name), ast.Call(ast.Attribute(ast.Name(joined), "join"), args, keywords):
             given = [*args, *[keyword.value for keyword in keywords]]
             return name == joined and all(isinstance(a, ast.Constant | ast.Name) for a in given)
     return False

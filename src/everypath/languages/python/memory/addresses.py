@@ -13,8 +13,10 @@ from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
 
 # The objects whose ids the program has asked for. None stands for one whose death cannot be seen.
-_asked: dict[int, ReferenceType[Any] | None] = per_run({})
-_may_be_free: list[object] = per_run([])
+_asked: dict[int, ReferenceType[Any] | None] = per_run({}, "none")
+_may_be_free: list[object] = per_run([], "none")
+# The plain numbers that the program got as ids, which a state cannot tell from any others.
+_unmarked: list[int] = per_run([])
 
 
 def _by_rank(compare: Callable[[int, int], bool]) -> Callable[["Address", Any], bool]:
@@ -38,11 +40,12 @@ class Address(int):
 
 def address(value: object) -> int:
     traits = traits_of(value)
-    if not stacks.is_in_standard_library():
+    if is_own := not stacks.is_in_standard_library():
         _note_asking(value, traits.weak)
     # Containers are asked for their id by every copy and repr, and are rarely ordered by it.
     is_container = kinds.TUPLE <= traits.kind <= kinds.DEQUE and traits.kind != kinds.RECORD
     if is_container or id(type(value)) in ATOMS:
+        _unmarked.extend([id(value)] * is_own)
         return id(value)
     result = Address(id(value))
     result.stable_address = stable_address(value)

@@ -35,13 +35,24 @@ class Clock:
         self.counts_twice = False
         self._readings = 0
         self._drift = 0
+        # The lengths of all the timers that were within the slack, and of the shortest beyond it.
+        self.asked = 0
+        self._shortest_long = inf
+        self._has_mattered = self.slack == inf
 
     @property
     def left(self) -> float:
         """The slack that has not been used."""
         return self.slack - self._spent
 
+    @property
+    def matters(self) -> bool:
+        """If not, each short timer could end at any moment, no other could, and none can tell."""
+        is_tight = self.asked > self.slack or self._shortest_long <= self.slack + 2 * self.asked
+        return self._has_mattered or is_tight
+
     def use(self, nanoseconds: int) -> None:
+        self._has_mattered = True
         self._lost += (used := int(min(nanoseconds, self.left)))
         self._spent += used
 
@@ -52,7 +63,9 @@ class Clock:
     def time_of_step(self, step: int) -> int:
         return self._step_times.get(step, 0)
 
-    def state(self) -> tuple[int, ...]:
+    def state(self, *, is_timeless: bool) -> tuple[int, ...]:
+        if is_timeless:
+            return self.asked, self._drift
         return self.idle_time, self._spent, self._drift, self._lost, self._horizon
 
     def now(self, thread: ThreadState) -> int:
@@ -61,6 +74,7 @@ class Clock:
     def read(self, thread: ThreadState) -> int:
         """Each reading is later than the last, so that no measured interval is zero."""
         self._readings += 1
+        self._has_mattered |= self.asked > 0
         self._drift += 1_000 if self._readings < 10_000 else 100_000
         thread.outside_reads += 1
         return self.now(thread)
@@ -69,6 +83,10 @@ class Clock:
         seconds = seconds.real  # plain, if it came from readings of the clock
         timer = Timer(self.time_of(thread), round(min(seconds, LONGEST) * SECOND))
         timer.offered = self.affords(thread, timer)
+        if timer.duration <= self.slack:
+            self.asked += timer.duration
+        else:
+            self._shortest_long = min(self._shortest_long, timer.duration)
         return timer
 
     def affords(self, thread: ThreadState, timer: Timer) -> bool:
@@ -100,6 +118,7 @@ class Clock:
         return self.idle_time - before
 
     def expire(self, thread: ThreadState, timer: Timer, step: int) -> None:
+        self._has_mattered |= not 0 < timer.duration <= self.slack
         if not timer.due:
             self._spent += self._cost(timer)
             if loss := self._further_loss(timer):

@@ -18,7 +18,8 @@ from everypath.languages.python.heap.stacks import Places
 from everypath.languages.python.runtime.carriers import Carrier
 from everypath.languages.python.runtime.clock import SECOND, Clock
 from everypath.languages.python.runtime.joined_steps import JoinedSteps
-from everypath.languages.python.runtime.operations import Operation, Wait
+from everypath.languages.python.runtime.lessons import TIME_MATTERS
+from everypath.languages.python.runtime.operations import Operation, Wait, Waitable
 from everypath.languages.python.runtime.strategy import STOP, SchedulingStrategy
 from everypath.languages.python.runtime.switching import Switching
 from everypath.languages.python.runtime.threads import ThreadState
@@ -43,8 +44,8 @@ _ROLES: dict[Action | None, Role] = {
 class Scheduler(ABC):
     # Without slots, CPython is slower on an object with this many attributes.
     __slots__ = """_asleep _carrier _clock _daemon_steps _daemon_ticks _is_guided _joined
-    _planned _ready _sleepers _steps _strategy _timed _unfinished _waiters alone fuel main options
-    over plan real_time record switching thread threads""".split()
+    _planned _ready _sleepers _steps _strategy _timed _unfinished _waiters alone fuel is_timeless
+    main options over plan real_time record switching thread threads""".split()
 
     def __init__(self, plan: Plan, options: Options, carrier: Carrier) -> None:
         self.plan = plan
@@ -64,6 +65,8 @@ class Scheduler(ABC):
         self.real_time = False
         self._planned = len(plan.prefix)
         self._is_guided = plan.guide is not None
+        # A short timer can end at any moment, and no state needs to hold the time.
+        self.is_timeless = plan.guide is not None and not plan.guide.knows(TIME_MATTERS)
         self._carrier = carrier
         self._ready = 0
         self._timed: dict[ThreadState, Wait] = {}
@@ -336,7 +339,7 @@ class Scheduler(ABC):
             return None if thread.atomic_depth or thread.inside else _ROLES.get(operation.action)
         timer, waitable = operation.timer, operation.waitable
         if timer and timer.offered:
-            return Role.TIMED
+            return None if self.is_timeless and type(waitable) is Waitable else Role.TIMED
         if thread.atomic_depth or thread.inside or not waitable.follows_last_write:
             return Role.WAIT
         return Role.ACQUIRE if waitable.is_mutex else Role.AWAIT

@@ -5,13 +5,16 @@ import threading
 from itertools import chain
 from typing import Any, Final
 
+from everypath.languages.python.heap import identity
 from everypath.languages.python.heap.kinds import class_mro
 from everypath.languages.python.memory import set_order, thread_locals
+from everypath.languages.python.memory.addresses import Address
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.operations import Operation, Timer, Wait, Waitable
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.languages.python.states import threads, values
+from everypath.languages.python.states.frames import Unseen
 from everypath.languages.python.states.walks import Describer, Walk, lasting_code
 from everypath.languages.python.sync.joining import AllEnded
 
@@ -64,10 +67,18 @@ def _with_models(describe: Describer) -> Describer:
     return with_models
 
 
+def _address(walk: Walk, address: Address) -> object:
+    """An id stands for its object, for as long as that lives."""
+    if identity.stable_addresses.get(int(address)) != address.stable_address:
+        raise Unseen
+    return walk.at([int(address)])
+
+
 describers: Final = Describers(
     {
         id(ThreadState): threads.thread_state,
         id(Execution): lambda _walk, _run: None,
+        id(Address): _address,
         id(Timer): threads.timer,
         id(AllEnded): threads.all_ended,
         id(Operation): threads.operation,

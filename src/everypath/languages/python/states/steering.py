@@ -5,13 +5,13 @@ from time import monotonic
 from everypath.languages.python.heap import identity, kinds
 from everypath.languages.python.heap.flags import Unobserved, live, log
 from everypath.languages.python.heap.kinds import traits_of
-from everypath.languages.python.heap.undo import Unlisted
 from everypath.languages.python.memory import in_place
 from everypath.languages.python.runtime import lessons, resources
 from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.runtime.operations import Wait, Waitable
 from everypath.languages.python.runtime.strategy import LONGEST_TURN, STOP, SchedulingStrategy
+from everypath.languages.python.runtime.threads import ThreadState
 from everypath.languages.python.states import frames, walks
-from everypath.languages.python.states.frames import Unseen
 from everypath.languages.python.states.openings import Opening
 from everypath.languages.python.states.surveys import Survey
 from everypath.languages.python.states.unordered import Unordered
@@ -43,14 +43,21 @@ class Steering(SchedulingStrategy):
         if live.symbolic:
             self._guide.learn(UNGUIDABLE)
         self._turn += 1
-        with Unobserved():
-            chosen = self._guide.pick(ready, early, overdue=self._turn > LONGEST_TURN)
+        if self._is_timeless():
+            sleepers = sum(each.bit for each in self._states if early & each.bit and _sleeps(each))
+            ready, early = ready | sleepers, early & ~sleepers
+        try:
+            with Unobserved():
+                chosen = self._guide.pick(ready, early, overdue=self._turn > LONGEST_TURN)
+        except Exception as error:  # it must not reach the tested code, which might catch it
+            self._execution.crash, chosen = error, None
         if chosen != last or self._turn > 2 * LONGEST_TURN:
             self._turn = 0
         return STOP if chosen is None else chosen
 
     def close(self) -> None:
         with Unobserved():
+            self._is_timeless()
             self._unordered.catch_up()
             self._guide.end()
         self._execution.once_in_company.clear()
@@ -86,8 +93,14 @@ class Steering(SchedulingStrategy):
         self._unordered.catch_up()
         try:
             return Survey(run, self._opening, self._guide, self._unordered.addresses)
-        except (Unseen, Unlisted):
+        except Exception:  # any object that resists being described hides its state
             return None
+
+    def _is_timeless(self) -> bool:
+        run = self._execution
+        if run.clock.matters or (run.skipping and run.clock.stamps is not None):
+            run.teach(lessons.TIME_MATTERS)
+        return run.is_timeless
 
     def _open(self) -> None:
         self._opening = Opening(self.run)
@@ -95,6 +108,10 @@ class Steering(SchedulingStrategy):
             with Unobserved():
                 self.state()
         self._opening.is_over = True
+
+
+def _sleeps(thread: ThreadState) -> bool:
+    return type(thread.pending) is Wait and type(thread.pending.waitable) is Waitable
 
 
 def _hides_state(run: Execution) -> bool:

@@ -98,7 +98,14 @@ class Survey(Locations):
         older = {lasting(at_address(at)): at for at in self.resources if at in preexisting}
         modelled = [(code, walk.of(self.resources[older[code]])) for code in sorted(older)]
         tables = resources.plain_tables(), set_order.chosen_orders()
-        return files, changed, modelled, tables, walk.of(run.roots()), run.clock.state()
+        return (
+            files,
+            changed,
+            modelled,
+            tables,
+            walk.of(run.roots()),
+            run.clock.state(is_timeless=run.is_timeless),
+        )
 
     def _order_threads(self, walk: Walk) -> tuple[list[bytes], list[list[int]]]:
         """Those that the walk has met come first. Returns the rest's descriptions, and the bags."""
@@ -147,6 +154,8 @@ class Survey(Locations):
             raise Unseen
 
     def _stamps(self) -> object:
+        if self.run.is_timeless:
+            return None
         clock = self.run.clock
         later = [each for each in (clock.stamps or {}).items() if each[1] > clock.idle_time]
         named = [(self.location(number, None, None), moment) for number, moment in later]

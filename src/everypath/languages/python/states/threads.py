@@ -2,6 +2,7 @@
 
 import threading
 from enum import Enum, auto
+from math import inf
 from sys import _getframe
 from types import CodeType, FrameType
 from typing import Any, Final
@@ -63,7 +64,7 @@ def looks_of(thread: ThreadState, variables: Variables, *, is_current: bool) -> 
         raise Unseen
     # The iterator of a loop that joins threads would tell them apart.
     if loop and id(loop.threads[0]) not in (slots := looks[0][2]):
-        slots[slots.index(loop.iterator)] = 0
+        slots[:] = [each for each in slots if each != loop.iterator]
     return looks
 
 
@@ -101,8 +102,10 @@ def thread_state(walk: Walk, thread: ThreadState) -> object:
     if thread.done:
         return names, walk.one(instance)
     looks = [(code, offset, walk.at(slots)) for code, offset, slots in survey.looks[thread]]
-    late = max(thread.now - survey.run.clock.idle_time, 0)
-    flags = thread.daemon, thread.stopped, thread.atomic_depth, thread.early_in_a_row, late
+    clock = survey.run.clock
+    late = not survey.run.is_timeless and max(thread.now - clock.idle_time, 0)
+    in_a_row = clock.slack == inf and thread.early_in_a_row
+    flags = thread.daemon, thread.stopped, thread.atomic_depth, in_a_row, late
     own = [walk.of(pair) for pair in thread_locals.instances_of(thread)] if thread.locals else ()
     parts = walk.of((instance, thread.handling))
     context = values.context(walk, thread.context) if thread.context else ()
@@ -116,7 +119,9 @@ def operation(walk: Walk, pending: Operation | None) -> object:
     return pending.site, walk.one(pending.waitable), pending.is_enabled(), timing
 
 
-def timer(_walk: Walk, running: Timer) -> object:
+def timer(walk: Walk, running: Timer) -> object:
+    if walk.survey.run.is_timeless:
+        return running.duration
     return running.duration, running.deadline, running.due, running.offered
 
 

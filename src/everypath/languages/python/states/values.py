@@ -56,10 +56,7 @@ def _fields(*names: str) -> Describer:
 
 def _reduced(walk: Walk, value: Any) -> object:
     """What pickle would make it again from, and the container that an iterator has not copied."""
-    try:
-        _, arguments, *state = value.__reduce__()
-    except RuntimeError:  # its container has changed
-        raise Unseen from None
+    _, arguments, *state = value.__reduce__()  # which raises if its container has changed
     behind = [each for each in get_referents(value) if type(each) in (dict, set)]
     return walk.of(arguments), walk.of(state), walk.of(behind)
 
