@@ -1,4 +1,4 @@
-"""How one search scales with its workers. Every search must make one run for each class.
+"""How one search scales with its workers. Every search by DPOR must make one run for each class.
 
 counts       `runs` with 1, 2 and 8 workers, as processes and on Dask
 cores        two workers against one, for the whole command and with nothing slowed
@@ -6,17 +6,28 @@ many         20 workers on a machine with fewer cores, so each run is slowed by 
              The coordinator and the worker processes are the real ones. Search is timed from
              when all have started. Busy is the share of that time in which a worker had a unit.
              Cores is the processor time of that whole command over its wall time.
+states       the same for a search over states, on two real cores and on 20 slowed workers
 coordinator  its processor time with nothing slowed, and the workers that would use all of a core
 
 The exit status is 3 if a target is missed.
 """
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from measuring import DRIVERS, print_header, print_row, prove, proved, python, run_parts
+from measuring import (
+    DRIVERS,
+    MeasurementError,
+    print_header,
+    print_row,
+    prove,
+    proved,
+    python,
+    run_parts,
+)
 
 # Each is a program, a size, and the number of classes. lastzero has (N + 3) * 2 ** (N - 2).
 Program = tuple[str, int, int]
@@ -31,8 +42,10 @@ COUNTS = [
 ]
 LONG = [("readers", 14, 16_384), ("locked", 8, 40_320)]
 SLOWED = [("readers", 13, 8_192), ("lastzero", 11, 7_168), ("indexer", 15, 4_096)]
+# Sizes of tickets.py.
+STATES_LONG, STATES_SLOWED = 8, 5
 MANY = 20
-TARGETS = {"-j 2": 1.8, "Dask": 1.6, "many": 19, "saturation": 200}
+TARGETS = {"-j 2": 1.8, "Dask": 1.7, "many": 19, "saturation": 200}
 
 
 def driven(program: Program, sleep: float, *placement: object, folder: Path) -> dict[str, Any]:
@@ -76,8 +89,11 @@ def many(folder: Path, sleep: float) -> list[str]:
     columns = "One (s)", f"{MANY}: search (s)", "Speed-up", "Busy", "With start-up", "Cores"
     print_header("Program", "Runs", "Redundant", *columns)
     missed = []
-    for program in SLOWED:
-        one, all_ = (driven(program, sleep, workers, folder=folder) for workers in (1, MANY))
+    # They mostly sleep, so they do not slow each other.
+    with ThreadPoolExecutor() as pool:
+        ones = list(pool.map(lambda program: driven(program, sleep, 1, folder=folder), SLOWED))
+    for program, one in zip(SLOWED, ones, strict=True):
+        all_ = driven(program, sleep, MANY, folder=folder)
         speed_up = one["seconds"] / all_["seconds"]
         print_row(
             f"{program[0]} {program[1]}",
@@ -91,6 +107,30 @@ def many(folder: Path, sleep: float) -> list[str]:
         if speed_up < TARGETS["many"]:
             missed.append(f"{program[0]}: {MANY} workers are under {TARGETS['many']} times as fast")
     return missed
+
+
+def states(folder: Path, sleep: float) -> list[str]:
+    print_header(
+        "Program", "Workers", "Slowed", "States", "Runs", "Search (s)", "Speed-up", text=(0, 1, 2)
+    )
+    cases = (STATES_LONG, 0.0, [(1,), (2,), (2, "local")]), (STATES_SLOWED, sleep, [(1,), (MANY,)])
+    for size, pause, placements in cases:
+        env = {"PROGRAM": "tickets", "N": size, "SLEEP": pause, "STRATEGY": "auto"}
+        results = [
+            python(DRIVERS / "on_workers.py", *placement, folder=folder, env=env).document()
+            for placement in placements
+        ]
+        for (count, *dask), result in zip(placements, results, strict=True):
+            if (result["verdict"], result["states"]) != ("pass", results[0]["states"]):
+                raise MeasurementError(f"tickets {size} on {count} workers: {result}")
+            print_row(
+                f"tickets {size}",
+                f"{'Dask' if dask else '-j'} {count}",
+                f"{1000 * pause:g} ms" if pause else "no",
+                *(f"{result['states']:,}", f"{result['runs']:,}", f"{result['seconds']:.1f}"),
+                f"{results[0]['seconds'] / result['seconds']:.2f}",
+            )
+    return []
 
 
 def coordinator(folder: Path, _sleep: float) -> list[str]:
@@ -111,4 +151,4 @@ def coordinator(folder: Path, _sleep: float) -> list[str]:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, counts, cores, many, coordinator, sleep=0.01)
+    run_parts(__doc__, counts, cores, many, states, coordinator, sleep=0.1)

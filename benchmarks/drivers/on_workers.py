@@ -7,6 +7,7 @@ back until every worker has started, so that the search can be timed apart from 
 """
 
 import json
+import os
 import sys
 import time
 from pathlib import Path
@@ -45,16 +46,17 @@ def main(workers: int, cluster: str | None, target: str, *arguments: str) -> Non
         LocalPool.begin = begin_all
     [result] = explore(
         [target],
-        Options(exhaustive=True, strategy=Strategy.DPOR),
+        Options(exhaustive=True, strategy=Strategy(os.environ.get("STRATEGY", "dpor"))),
         arguments=arguments,
         import_path=(str(HERE.parent / "programs"),) if target.endswith(".py") else (),
-        placement=Placement(workers, cluster),
+        placement=Placement(workers, cluster, send=("PROGRAM", "N", "SLEEP") if cluster else ()),
     )
     (began, cpu_before), (ended, cpu_after) = clocks or [(0, 0), (result.seconds, 0)]
     figures = {
         "verdict": result.verdict,
         "message": result.message,
         "runs": result.runs,
+        "states": result.states,
         "redundant_runs": result.redundant_runs,
         "seconds": ended - began,
         "coordinator_cpu": cpu_after - cpu_before,

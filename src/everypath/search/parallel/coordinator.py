@@ -262,7 +262,7 @@ class Coordinator(Generic[Worker]):
         is_due = self._shares.is_other_due and reduces_all(self._options) and not self._root
         if not (is_due and self._tally.counts.has_states and self._graph.search.can_go_on):
             return None
-        if (part := self._graph.assign(worker, len(self._idle))) is None:
+        if (part := self._graph.assign(worker)) is None:
             return None
         # Slices stay short, since workers do not see each other's new states meanwhile.
         return replace(
@@ -278,6 +278,8 @@ class Coordinator(Generic[Worker]):
         waiting = self._tree.open
         # An old branch is worth many new ones, so each other worker is left only a few.
         left = (idle - 1) * max(1, len(waiting) // (2 * idle))
+        # Some stay here too, or the next worker to run out would have to wait for another's report.
+        left = max(left, min(len(waiting) // 2, self.workers - 1))
         count = min(max(1, len(waiting) - left), MAX_UNIT_BRANCHES)
         branches = tuple(waiting[-count:])
         del waiting[-count:]

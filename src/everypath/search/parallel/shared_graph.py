@@ -1,18 +1,24 @@
 """One search over states on several workers. The coordinator has the whole graph.
 
-A worker knows some of the states, and takes some of the edges with the fewest preemptions. If two
-find the same state meanwhile, the edges of the second to report are dropped.
+A worker is given a few of the edges with the fewest preemptions, and is told of the states and the
+other open edges. A run that comes to one of those may take it too. If two workers find the same
+state meanwhile, the edges of the second to report are dropped.
 """
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
-from everypath.search.states.graph import Edge, Graph, TailSet
+from everypath.search.states.graph import Edge, Graph, TailSet, Trail
 from everypath.search.states.lessons import Facts
 from everypath.search.states.search import StateSearch
 
-# More than a worker could take in one slice would only be sent back and forth.
+# Edges that a worker holds and does not get to are kept from the runs of the others.
+FIRST_UNIT_EDGES = 2
 MAX_UNIT_EDGES = 300
+_NO_TRAIL = Trail()
+
+# An edge without the way to it: its state's key, its kind, its tails and its preemptions.
+Exit = tuple[bytes, int, TailSet, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,13 +31,19 @@ class GraphPart:
     states: Sequence[tuple[bytes, TailSet]] = ()
     edges: Sequence[Edge] = ()
     unseen: int = 0
+    # To a worker: all the other open edges of those states. From one: those that it has taken.
+    exits: Sequence[Exit] = ()
     # To a worker: the last of its units that went into this very graph, or 0.
     follows: int = 0
-    # From a worker: which of the edges that it got are still open, and what costs less than it did.
+    # From a worker: which of its edges are still open, and what costs less than it did.
     left: Sequence[int] = ()
     lowered: Sequence[tuple[bytes, int | None, int]] = ()
     # From a worker: the graph was built on too little, and is to be begun again.
     is_void: bool = False
+
+
+def _exit(edge: Edge) -> Exit:
+    return edge.key, edge.kind, edge.tails, edge.preemptions
 
 
 class WorkersGraph(Graph):
@@ -39,21 +51,41 @@ class WorkersGraph(Graph):
 
     def __init__(self) -> None:
         super().__init__()
-        self.reached: dict[bytes, None] = {}
-        self.lowered: dict[tuple[bytes, int | None, int], None] = {}
+        self._foreign: dict[bytes, list[Edge]] = {}
+        self._taken: list[Exit] = []
+        self._reached: dict[bytes, None] = {}
+        self._lowered: dict[tuple[bytes, int | None, int], None] = {}
 
     def reach(self, key: bytes, tails: TailSet) -> bool:
         if is_new := super().reach(key, tails):
-            self.reached[key] = None
+            self._reached[key] = None
         return is_new
+
+    def leaving(self, key: bytes) -> Sequence[Edge]:
+        return [*super().leaving(key), *self._foreign.get(key, ())]
+
+    def close(self, edge: Edge) -> None:
+        if edge.trail is _NO_TRAIL:
+            self._foreign[edge.key].remove(edge)
+            self._taken.append(_exit(edge))
+        else:
+            super().close(edge)
 
     def lower(self, key: bytes, kind: int | None, preemptions: int) -> None:
         super().lower(key, kind, preemptions)
-        self.lowered[key, kind, preemptions] = None
+        self._lowered[key, kind, preemptions] = None
+
+    def file(self, edge: Edge) -> None:
+        if edge.trail is not _NO_TRAIL:
+            super().file(edge)
 
     def load(self, part: GraphPart) -> None:
         for key, tails in part.states:
             super().reach(key, tails)
+            self._foreign.pop(key, None)
+        for key, kind, tails, cost in part.exits:
+            edge = Edge(_NO_TRAIL, 0, 0, cost, key=key, tails=tails, kind=kind)
+            self._foreign.setdefault(key, []).append(edge)
         self.preemptions, self.unseen = part.preemptions, 0
         for edge in part.edges:
             self.add(edge)
@@ -63,16 +95,24 @@ class WorkersGraph(Graph):
         part = GraphPart(
             search.lessons.known,
             search.facts,
-            states=[(key, self.states[key]) for key in self.reached],
+            states=[(key, self.states[key]) for key in self._reached],
             edges=[edge for edge in self if edge not in old],
             unseen=self.unseen,
+            exits=self._taken,
             left=[index for index, edge in enumerate(given.edges) if edge.is_open],
-            lowered=list(self.lowered),
+            lowered=list(self._lowered),
         )
         for edge in list(self):
             self.close(edge)
-        self.reached, self.lowered = {}, {}
+        self._taken, self._reached, self._lowered = [], {}, {}
         return part
+
+
+@dataclass(slots=True)
+class _Worker:
+    changed: dict[bytes, None]  # the states that it has yet to be told of
+    follows: int = 0
+    appetite: int = FIRST_UNIT_EDGES
 
 
 class SharedGraph:
@@ -80,11 +120,8 @@ class SharedGraph:
         self, lessons: frozenset[str] = frozenset(), saved: GraphPart | None = None
     ) -> None:
         self.search = StateSearch(saved.lessons, Graph()) if saved else StateSearch(lessons)
-        # The keys in the order in which they were reached. By worker: how many it has been sent,
-        # and the last of its units that was added.
-        self._reached: list[bytes] = []
-        self._workers: dict[Hashable, tuple[int, int]] = {}
-        self._assigned: dict[Hashable, GraphPart] = {}
+        self._workers: dict[Hashable, _Worker] = {}
+        self._assigned: dict[Hashable, Sequence[Edge]] = {}
         if saved:
             self.search.graph.preemptions = saved.preemptions
             self.search.graph.closed_count = len(saved.states)
@@ -94,62 +131,81 @@ class SharedGraph:
     def is_exhausted(self) -> bool:
         return not (self.search.graph.open_count or self._assigned)
 
-    def assign(self, worker: Hashable, idle: int) -> GraphPart | None:
+    def assign(self, name: Hashable) -> GraphPart | None:
         """None if all the edges with the fewest preemptions are with other workers."""
         graph = self.search.graph
+        if name not in self._workers:
+            self._workers[name] = _Worker(dict.fromkeys(graph.states))
+        worker = self._workers[name]
         edges: list[Edge] = []
-        wanted = min(1 + graph.open_count // (2 * (idle + len(self._assigned))), MAX_UNIT_EDGES)
-        for _ in range(wanted):
+        for _ in range(worker.appetite):
             if (edge := graph.take(may_go_up=not (edges or self._assigned))) is None:
                 break
             edges.append(edge)
         if not edges:
             return None
-        sent, follows = self._workers.get(worker, (0, 0))
-        self._workers[worker] = len(self._reached), 0
-        states = [(key, graph.states[key]) for key in self._reached[sent:]]
-        part = self._assigned[worker] = self._part(states, edges)
-        return replace(part, edges=[replace(edge) for edge in edges], follows=follows)
+        self._assigned[name] = edges
+        self._note([edge.key for edge in edges])
+        part = replace(
+            self._part([*worker.changed], [replace(edge) for edge in edges]),
+            exits=[_exit(edge) for key in worker.changed for edge in graph.leaving(key)],
+            follows=worker.follows,
+        )
+        worker.changed, worker.follows = {}, 0
+        return part
 
-    def take_back(self, worker: Hashable) -> None:
-        self._workers.pop(worker, None)
-        for edge in self._assigned.pop(worker, GraphPart()).edges:
-            self.search.graph.add(edge)
+    def take_back(self, name: Hashable) -> None:
+        self._workers.pop(name, None)
+        self._reopen(self._assigned.pop(name, ()))
 
-    def settle(self, worker: Hashable, number: int, report: GraphPart) -> "SharedGraph":
+    def settle(self, name: Hashable, number: int, report: GraphPart) -> "SharedGraph":
         """Returns the graph to go on with. The report may be on an earlier one."""
-        lessons, given = self.search.lessons, self._assigned.pop(worker, None)
+        lessons, given = self.search.lessons, self._assigned.pop(name, None)
         if given and not report.is_void:
-            self._workers[worker] = self._workers[worker][0], number
-            for index in report.left:
-                self.search.graph.add(given.edges[index])
+            worker = self._workers[name]
+            worker.follows = number
+            worker.appetite = min(2 * (len(given) - len(report.left)) or 1, MAX_UNIT_EDGES)
+            self._reopen([given[index] for index in report.left])
             self._add(report)
         learnt = lessons.known | lessons.new | report.lessons
-        return (
-            SharedGraph(learnt) if learnt != lessons.known or (given and report.is_void) else self
-        )
+        is_void = learnt != lessons.known or (given and report.is_void)
+        return SharedGraph(learnt) if is_void else self
 
     def snapshot(self) -> GraphPart:
         graph = self.search.graph
-        edges = [*graph, *[edge for part in self._assigned.values() for edge in part.edges]]
-        return replace(self._part(list(graph.states.items()), edges), unseen=graph.unseen)
+        edges = [*graph, *[edge for given in self._assigned.values() for edge in given]]
+        return replace(self._part([*graph.states], edges), unseen=graph.unseen)
 
-    def _part(self, states: list[tuple[bytes, TailSet]], edges: list[Edge]) -> GraphPart:
-        search = self.search
-        return GraphPart(
-            search.lessons.known, search.facts, search.graph.preemptions, states, edges
-        )
+    def _part(self, keys: list[bytes], edges: list[Edge]) -> GraphPart:
+        search, graph = self.search, self.search.graph
+        states = [(key, graph.states[key]) for key in keys]
+        return GraphPart(search.lessons.known, search.facts, graph.preemptions, states, edges)
+
+    def _reopen(self, edges: Sequence[Edge]) -> None:
+        for edge in edges:
+            self.search.graph.add(edge)
+        self._note([edge.key for edge in edges])
+
+    def _note(self, keys: list[bytes]) -> None:
+        changed = dict.fromkeys(filter(None, keys))
+        for worker in self._workers.values():
+            worker.changed |= changed
 
     def _add(self, part: GraphPart) -> None:
         graph = self.search.graph
         for lesson in self.search.facts.add_all(part.facts):
             self.search.lessons.learn(lesson)
+        for key, kind, tails, _ in part.exits:
+            for edge in [e for e in graph.leaving(key) if (e.kind, e.tails) == (kind, tails)]:
+                graph.close(edge)
         for edge in part.edges:
             if edge.key in graph.states and edge.tails <= graph.states[edge.key]:
                 graph.lower(edge.key, edge.kind, edge.preemptions)
             else:
                 graph.add(edge)
-        self._reached += [key for key, tails in part.states if graph.reach(key, tails)]
+        for key, tails in part.states:
+            graph.reach(key, tails)
         for lowered in part.lowered:
             graph.lower(*lowered)
         graph.unseen += part.unseen
+        self._note([each[0] for rows in (part.states, part.exits, part.lowered) for each in rows])

@@ -64,7 +64,7 @@ class Graph:
     def add(self, edge: Edge) -> None:
         edge.is_open = True
         self.open_count += 1
-        self._file(edge)
+        self.file(edge)
         if edge.key:
             self._leaving.setdefault(edge.key, []).append(edge)
 
@@ -98,7 +98,7 @@ class Graph:
         for edge in self.leaving(key):
             if edge.preemptions > preemptions and kind in (None, edge.kind):
                 edge.preemptions = preemptions
-                self._file(edge)
+                self.file(edge)
 
     def reach(self, key: bytes, tails: TailSet) -> bool:
         """Returns whether the state has yet to be left with these tails."""
@@ -120,7 +120,7 @@ class Graph:
         """An equal set that takes no more memory. Many states have the same tails."""
         return self._tail_sets.setdefault(tails, tails)
 
-    def _file(self, edge: Edge) -> None:
+    def file(self, edge: Edge) -> None:
         while len(self._layers) <= max(edge.preemptions, self.preemptions):
             self._layers.append([])
         self._layers[edge.preemptions].append(edge)
