@@ -25,7 +25,7 @@ from measuring import (
     run_script,
 )
 
-TARGET = 3
+TARGET = 2
 CLASSES = {
     "indexer": {12: 8, 13: 64, 14: 512, 15: 4096},
     "readers": {6: 64, 8: 256, 10: 1024, 12: 4096},

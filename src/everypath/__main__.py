@@ -8,9 +8,26 @@ import sys
 def main() -> None:
     # Ctrl-C waits until the command is loaded, and can answer it. `cli.main` then unblocks it.
     _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGINT])
-    from everypath.cli.main import main as run
+    if sys.argv[1:2] == ["explore"]:
+        from everypath.workers.launching import host_ahead
 
-    run()
+        with host_ahead():
+            _run()
+    else:
+        _run()
+
+
+def _run() -> None:
+    import gc
+
+    from everypath.system.quick_imports import quick_imports
+
+    with quick_imports():
+        from everypath.cli.main import main as run
+    try:
+        run()
+    finally:
+        gc.freeze()  # or Python would look through every object for garbage as it exits
 
 
 if __name__ == "__main__":

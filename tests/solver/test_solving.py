@@ -10,7 +10,9 @@ import pytest
 
 from everypath.model.terms import Term, negate
 from everypath.solver import Solver, Status
+from everypath.solver.evaluation import satisfied
 from everypath.solver.sessions import Session
+from everypath.solver.thresholds import nearest_to_zero
 
 
 def term(name, *operands):
@@ -151,3 +153,23 @@ def test_too_little_memory_for_z3_is_an_error_and_not_a_crash():
     """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stderr.split()[-1]) == (1, "MemoryError")
+
+
+def test_comparisons_of_one_integer_get_the_value_nearest_to_zero():
+    rng = random.Random(0)
+    for _ in range(500):
+        conditions = []
+        for _ in range(rng.randint(1, 4)):
+            line = term("add", term("mul", X, rng.randint(-3, 3)), rng.randint(-20, 20))
+            sides = rng.sample([line, rng.choice([X, rng.randint(-9, 9)])], 2)
+            condition = term(rng.choice(["eq", "lt", "le"]), *sides)
+            conditions.append(rng.choice([condition, negate(condition)]))
+        values = sorted(range(40, -41, -1), key=abs)
+        fitting = next(({"x": x} for x in values if satisfied(conditions, {"x": x})), None)
+        found = nearest_to_zero(conditions)
+        assert (found.inputs if found.status is Status.SAT else None) == fitting
+
+
+@pytest.mark.parametrize("left", [term("mul", X, X), term("mod", X, 3), term("add", X, Y)])
+def test_other_comparisons_are_left_to_z3(left):
+    assert nearest_to_zero([term("eq", left, 2)]) is None

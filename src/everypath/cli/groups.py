@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from everypath.system.quick_imports import quick_imports
+
 
 class OnDemand(click.Group):
     """`modules` gives each command's module in this package."""
@@ -20,6 +22,7 @@ class OnDemand(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self._modules:
             return None
-        module = import_module(f"{__package__}.{self._modules[cmd_name]}")
+        with quick_imports():
+            module = import_module(f"{__package__}.{self._modules[cmd_name]}")
         command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command

@@ -10,7 +10,7 @@ import click
 
 from everypath.model.results import Result
 from everypath.report.documents import to_json
-from everypath.report.lines import Line, Style
+from everypath.report.lines import Line, Style, in_ascii
 
 _LOOKS: dict[Style, dict[str, Any]] = {
     Style.FAINT: {"dim": True},
@@ -20,7 +20,6 @@ _LOOKS: dict[Style, dict[str, Any]] = {
     Style.BAD: {"fg": "red", "bold": True},
     Style.VALUE: {"fg": "cyan"},
 }
-_ASCII = str.maketrans("│…▶┆", "|~>:")
 _WIDEST = 120
 
 
@@ -39,7 +38,7 @@ def print_lines(lines: Iterable[Line]) -> None:
     )
     encoding = getattr(sys.stdout, "encoding", None) or "ascii"
     if not encoding.lower().startswith("utf"):
-        text = text.translate(_ASCII)
+        text = in_ascii(text)
     click.echo(text.encode(encoding, "backslashreplace").decode(encoding), color=coloured)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
@@ -51,8 +52,13 @@ def open(
 
     `covers` is that of the options to come, for a language that places its probes as it loads.
     """
+    from everypath.system.quick_imports import quick_imports
+
     *_, module = LANGUAGES[target.language]
-    suite: Suite = import_module(module).open_suite(target, function, covers)
+    if module not in sys.modules:
+        with quick_imports():
+            import_module(module)
+    suite: Suite = sys.modules[module].open_suite(target, function, covers)
     return suite
 
 

@@ -19,9 +19,9 @@ divisor or a position outside a sequence gives an arbitrary value: other conditi
 Integers of a fixed width have variables and operators of their own, which solver/words.py lists.
 """
 
+from _blake2 import blake2b  # `hashlib` would load OpenSSL too
 from bisect import bisect_left
 from collections.abc import Container, Iterable
-from hashlib import blake2b
 from typing import Final, TypeAlias, TypeGuard
 
 Value: TypeAlias = int | bool | str | bytes

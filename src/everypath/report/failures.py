@@ -3,6 +3,7 @@
 import shlex
 from textwrap import wrap
 
+from everypath.locate.clues import top_suspect
 from everypath.model.results import Failure
 from everypath.model.traces import Trace
 from everypath.report.columns import step_lines
@@ -137,8 +138,6 @@ def _output(trace: Trace, width: int) -> list[Line]:
 
 
 def _suspect(failure: Failure, width: int) -> list[Line]:
-    from everypath.locate.clues import top_suspect  # a search that passes need not load it
-
     if (clue := top_suspect(failure)) is None:
         return []
     text = f"{clue.frame.function} ({place(clue.frame)}): {clue.reason.partition('; ')[0]}"

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from typing import TypeAlias
 
+_ASCII = str.maketrans("│…▶┆", "|~>:")
+
 
 class Style(Enum):
     PLAIN = auto()
@@ -51,8 +53,13 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text.replace("\t", "    "))
 
 
+def in_ascii(text: str) -> str:
+    """With other characters, of the same width, for those that reports are drawn with."""
+    return text.translate(_ASCII)
+
+
 def cells(text: str) -> int:
-    if text.isascii():
+    if text.isascii() or in_ascii(text).isascii():
         return len(text)
     from rich.cells import cell_len  # a small module, without the rest of rich
 

@@ -18,6 +18,7 @@ from everypath.solver.sessions import Session
 from everypath.solver.shrinking import SMALL_BOUNDS, magnitude, next_bound, simplify
 from everypath.solver.slicing import Slicer
 from everypath.solver.solutions import Solution, Status
+from everypath.solver.thresholds import nearest_to_zero
 from everypath.solver.words import Words, is_of_words
 
 _REACH: Final = 6
@@ -40,6 +41,8 @@ class Solver:
         if is_of_words(conditions[-1]):
             found = self._words.solve(linked, inputs)
             return Solution(found.status, {**inputs, **found.inputs})
+        if nearest := nearest_to_zero(linked):
+            return Solution(nearest.status, {**inputs, **nearest.inputs})
         self._incremental.hold(linked)
         found = _attempt(self._incremental, linked, 0.1)
         if found.status is Status.SAT:
@@ -59,6 +62,9 @@ class Solver:
             if variable.operator not in VARIABLES or variable.operator == "bool":
                 continue
             linked = self._slicer.linked(conditions, variable)
+            if nearest := nearest_to_zero(linked):
+                best.update(nearest.inputs)
+                continue
             low, high = 0, magnitude(value_of(variable, best))
             while low < high and queries > 0:
                 session = self._incremental

@@ -16,13 +16,13 @@ from everypath.search.storage import cases
 from everypath.system.secrets.known import masked_name
 from everypath.tasks.targets import grouped, resolve
 from everypath.workers import serial
-from everypath.workers.checkpoints import Checkpoint, describe_command
 from everypath.workers.messages import Job
-from everypath.workers.parallel import ParallelRunner
 from everypath.workers.placement import Placement
 from everypath.workers.supervisor import Cancelled
 
 _ALONE = Placement()
+# Targets, options, the program's arguments, its import path and its hash seed.
+_Command: TypeAlias = tuple[Sequence[str], Options, tuple[str, ...], tuple[str, ...], int | None]
 _Runner: TypeAlias = Callable[[Job, serial.OnProgress, Cancelled], Generator[Result, None, None]]
 
 
@@ -44,7 +44,7 @@ def explore(
     """
     options = replace(options, covers=cover is not None)
     hash_seed = _hash_seed()
-    command = describe_command(texts, options, arguments, import_path, hash_seed)
+    command = texts, options, arguments, import_path, hash_seed
     with _covering(cover) as covered, ExitStack() as stack:
         try:
             run = stack.enter_context(_runner(placement, command))
@@ -82,7 +82,7 @@ def explore_function(
 def run_live(job: Job, placement: Placement) -> Result:
     """The result of a job on a function of this process. No case is saved."""
     target, hash_seed = job.target, job.hash_seed
-    command = describe_command([str(target)], job.options, (), target.import_path, hash_seed)
+    command = [str(target)], job.options, (), target.import_path, hash_seed
     try:
         if placement.cluster:
             raise TargetError("a function cannot be sent to a cluster. Name it as file.py::name.")
@@ -117,11 +117,15 @@ def _covering(path: str | None) -> Iterator[Callable[[Result, Target | None], Re
 
 
 @contextmanager
-def _runner(placement: Placement, command: dict[str, object]) -> Iterator[_Runner]:
+def _runner(placement: Placement, command: _Command) -> Iterator[_Runner]:
     if not placement.needs_coordinator:
         yield serial.run
         return
-    checkpoint = Checkpoint(placement.checkpoint, command) if placement.checkpoint else None
+    from everypath.workers.checkpoints import Checkpoint, describe_command
+    from everypath.workers.parallel import ParallelRunner
+
+    path = placement.checkpoint
+    checkpoint = Checkpoint(path, describe_command(*command)) if path else None
     with closing(ParallelRunner(placement, checkpoint)) as runner:
         yield runner.run
 

@@ -4,27 +4,24 @@ import os
 import pickle
 import selectors
 import signal
-import subprocess
 import sys
 import time
 import warnings
 from collections import deque
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from pathlib import Path
 from tempfile import mkdtemp
 from typing import Self
 from weakref import WeakSet
 
 from everypath.model.errors import TargetError
+from everypath.workers.launching import Launch, spawn
 from everypath.workers.messages import Exited, Job, Message, Order, pack, unpack
 from everypath.workers.pipes import FROM_HOST, STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
 from everypath.workers.scratch import remove_scratch
 
 _KEPT_BYTES = 4000
-# Our own folder goes last on the path, for a front end that was not found in the usual places.
-_BOOT = "import sys; sys.path.append(sys.argv[1]); from everypath.workers.host import main; main()"
 _descriptors_of_hosts: WeakSet[ExitStack] = WeakSet()
 
 
@@ -36,22 +33,21 @@ class Child:
             raise TargetError(f"a process cannot be started for it: {error.strerror}.") from None
 
     def _start(self, job: Job) -> None:
-        with ExitStack() as ours, ExitStack() as passed_on, ExitStack() as undone:
-            self.recorder = ours.enter_context(closing(Recorder()))
+        with ExitStack() as ours, ExitStack() as undone:
             self._selector = ours.enter_context(selectors.DefaultSelector())
-            ends = []
-            for name in Pipes._fields:
-                our_end, their_end = os.pipe()[:: 1 if name in FROM_HOST else -1]
-                ours.callback(os.close, our_end)
-                # We keep `cancel` open to read, so that writing to it is safe after the host goes.
-                (ours if name == "cancel" else passed_on).callback(os.close, their_end)
-                ends.append((our_end, their_end))
-            self._pipes, theirs = map(Pipes._make, zip(*ends, strict=True))
             self._scratch = mkdtemp(prefix="everypath-") if job.target.language == "python" else ""
             undone.callback(remove_scratch, self._scratch)
-            job = replace(job, recorder=self.recorder.descriptor, scratch=self._scratch)
-            self._process = _spawn(job, theirs) if job.function is None else None
-            self.pid = self._process.pid if self._process else _fork(job, theirs, self._pipes)
+            if job.function is None:
+                launch = spawn(str(job.hash_seed or 0), job.variables, job.debugger)
+            else:
+                launch = Launch()
+            ours.enter_context(launch.held)
+            with launch.passed_on:
+                self.recorder = ours.enter_context(closing(Recorder(launch.recorder)))
+                job = replace(job, recorder=launch.recorder, scratch=self._scratch)
+                self._pipes, self._process = launch.ours, launch.process
+                process = launch.process
+                self.pid = process.pid if process else _fork(job, launch.theirs, launch.ours)
             self._held = ours.pop_all()
             undone.pop_all()
         _descriptors_of_hosts.add(self._held)
@@ -167,22 +163,6 @@ class Child:
         del self._buffers[self._pipes.output][:-_KEPT_BYTES]
         self._inbox.extend(unpack(self._buffers[self._pipes.messages]))
         return heard
-
-
-def _spawn(job: Job, pipes: Pipes) -> subprocess.Popen[bytes]:
-    wanted = {**os.environ, **job.variables, "PYTHONHASHSEED": str(job.hash_seed or 0)}
-    environment = {name: value for name, value in wanted.items() if value is not None}
-    environment.pop("PYTHONOPTIMIZE", None)  # it would remove the asserts
-    debugging = job.debugger is not None
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", _BOOT, str(Path(__file__).parents[2]), *map(str, pipes)],
-        stdin=None if debugging else subprocess.DEVNULL,
-        stdout=job.debugger if debugging else pipes.output,
-        stderr=None if debugging else pipes.output,
-        pass_fds=(*pipes, job.recorder) if job.recorder else pipes,
-        env=environment,
-        start_new_session=True,
-    )
 
 
 def _fork(job: Job, pipes: Pipes, callers: Pipes) -> int:

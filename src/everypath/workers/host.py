@@ -2,7 +2,6 @@
 
 import faulthandler
 import os
-import pickle
 import signal
 import sys
 import traceback
@@ -17,12 +16,11 @@ from typing import NoReturn
 from everypath import languages
 from everypath.languages.python.sandbox.interception import real
 from everypath.model.errors import EverypathError, TargetError, shortage
-from everypath.model.executors import heartbeat
+from everypath.model.executors import Executor, heartbeat
 from everypath.model.results import Result, Verdict
 from everypath.search.engine import search
 from everypath.system.secrets.known import known
 from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
-from everypath.workers.manifest import Surveyor
 from everypath.workers.masking import MaskingExecutor
 from everypath.workers.messages import (
     Alive,
@@ -38,16 +36,7 @@ from everypath.workers.messages import (
 from everypath.workers.pipes import STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
 from everypath.workers.scratch import remove_scratch
-from everypath.workers.serving import manifest_in, serve_orders
 from everypath.workers.wants import watch_for_wants
-
-
-def main() -> NoReturn:
-    """The entry point of a spawned host."""
-    pipes = Pipes(*map(int, sys.argv[2:]))
-    with open(pipes.lifeline, "rb", closefd=False) as pipe:
-        job = pickle.load(pipe)
-    serve(job, pipes)
 
 
 def serve(job: Job, pipes: Pipes) -> NoReturn:
@@ -88,9 +77,14 @@ def _serve(job: Job, pipes: Pipes) -> None:
     if job.withheld is not None:
         watch_for_wants(job.withheld, partial(send, pipes.messages))
     heartbeat.beat = partial(send, pipes.messages, Alive())
-    # A fork of the caller cannot tell the test's modules from the rest.
-    surveyor = Surveyor(job.target, ignored=() if job.function else sys.modules)
-    own = [0, 1, 2, *pipes, job.recorder or 0]
+    if job.serves:
+        # Not for a search of its own, and before the tested code can get in an import's way.
+        from everypath.workers.manifest import Surveyor
+        from everypath.workers.serving import manifest_in, serve_orders
+
+        # A fork of the caller cannot tell the test's modules from the rest.
+        surveyor = Surveyor(job.target, ignored=() if job.function else sys.modules)
+    own = [0, 1, 2, *pipes, job.recorder]
     languages.confine(job.target, job.scratch, own, outside=job.options.outside)
     with announcing_imports(pipes.messages):
         suite = languages.open(job.target, job.function, covers=job.options.covers)
@@ -106,7 +100,8 @@ def _serve(job: Job, pipes: Pipes) -> None:
     if job.serves:
         while isinstance(order := next_order(pipes.orders), Begin):
             ready = Ready(manifest_in(order.preloaded_modules, surveyor))
-            _in_fork(pipes, partial(_work, job, suite, order.name, pipes, ready))
+            serve = partial(serve_orders, ready, job.options, pipes, _readable(pipes.orders))
+            _in_fork(pipes, partial(_work, job, suite, order.name, pipes, serve))
         return
     cancelled = _readable(pipes.cancel)
     for name in names:
@@ -130,7 +125,11 @@ def _in_fork(pipes: Pipes, work: Callable[[], Result | None]) -> None:
 
 
 def _work(
-    job: Job, suite: languages.Suite, name: str, pipes: Pipes, ready: Ready | None = None
+    job: Job,
+    suite: languages.Suite,
+    name: str,
+    pipes: Pipes,
+    serve: Callable[[Executor], None] | None = None,
 ) -> Result | None:
     target = str(replace(job.target, name=name))
     cancelled, pid = _readable(pipes.cancel), getpid()
@@ -141,9 +140,8 @@ def _work(
         try:
             if getpid() != pid:  # the executor has gone on in a fork
                 send(pipes.messages, Started(getpid()))
-            if ready:
-                send(pipes.messages, ready)
-                serve_orders(executor, job.options, pipes, _readable(pipes.orders))
+            if serve:
+                serve(executor)
                 return None
             if job.replay is not None:
                 result, plan = job.replay.answer(executor, cancelled)

@@ -11,16 +11,16 @@ from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.results import Progress, Result
 from everypath.model.targets import Target
-from everypath.search.parallel.coordinator import Recall
-from everypath.search.parallel.messages import Report, WorkUnit
-from everypath.search.replay import Replay, Replayed
 from everypath.system.secrets.known import Variable, known
-from everypath.workers.manifest import Manifest
 from everypath.workers.wants import Want
 
 if TYPE_CHECKING:
     from everypath.model.debug.requests import DebugTrace
     from everypath.search.failures.queries import Answer, Inquiry
+    from everypath.search.parallel.coordinator import Recall
+    from everypath.search.parallel.messages import Report, WorkUnit
+    from everypath.search.replay import Replay, Replayed
+    from everypath.workers.manifest import Manifest
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class Job:
     options: Options
     directory: str = "."
     hash_seed: int | None = None
-    replay: Replay | None = None  # do this instead of searching
+    replay: "Replay | None" = None  # do this instead of searching
     debugger: int | None = None  # with a replay: open the debugger, writing to this descriptor
     single: bool = False  # it is an error for the target to name several tests
     done: frozenset[str] = frozenset()  # the tests that an earlier host dealt with
@@ -39,7 +39,7 @@ class Job:
     variables: Mapping[str, str | None] = field(default_factory=dict)  # to set, or unset
     # On a cluster: the files that were not sent, each by its path there and at home.
     withheld: dict[str, str] | None = None
-    recorder: int | None = None  # the descriptor of the file that holds the plan being run
+    recorder: int = 0  # the descriptor of the file that holds the plan being run
     scratch: str = ""  # an empty folder, which goes when the host does
 
 
@@ -78,7 +78,7 @@ class Begin:
 class Ready:
     """The worker has set its test up."""
 
-    manifest: Manifest
+    manifest: "Manifest"
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,6 @@ import os
 from dataclasses import replace
 from mmap import mmap
 from pickle import dumps, loads
-from tempfile import TemporaryFile
-from typing import BinaryIO
 
 from everypath.model.plans import Plan
 
@@ -17,13 +15,10 @@ _HEADER = 4
 
 
 class Recorder:
-    def __init__(self, descriptor: int | None = None) -> None:
-        """Opens the front end's recorder, or makes a new one."""
-        if descriptor is None:
-            with _nameless_file() as file:
-                file.truncate(_BYTES)
-                descriptor = os.dup(file.fileno())
-        self.descriptor = descriptor
+    def __init__(self, descriptor: int) -> None:
+        """The file is the front end's, which opens it first."""
+        if not os.fstat(descriptor).st_size:
+            os.ftruncate(descriptor, _BYTES)
         self._memory = mmap(descriptor, _BYTES)
 
     def record(self, plan: Plan) -> None:
@@ -48,11 +43,3 @@ class Recorder:
 
     def close(self) -> None:
         self._memory.close()
-        os.close(self.descriptor)
-
-
-def _nameless_file() -> BinaryIO:
-    # On a disk that is full, the first write to the mapping would be a SIGBUS.
-    if hasattr(os, "memfd_create"):
-        return open(os.memfd_create("everypath"), "r+b")
-    return TemporaryFile()

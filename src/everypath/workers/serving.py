@@ -16,7 +16,7 @@ from everypath.search.parallel.coordinator import Recall
 from everypath.search.parallel.messages import WorkUnit
 from everypath.search.parallel.worker import SlicedSearch
 from everypath.workers.manifest import Manifest, Surveyor, may_bring_files
-from everypath.workers.messages import Begin, End, Refused, Seen, next_order, send
+from everypath.workers.messages import Begin, End, Ready, Refused, Seen, next_order, send
 from everypath.workers.pipes import Pipes
 
 
@@ -44,8 +44,9 @@ def manifest_in(preloaded_modules: tuple[str, ...], surveyor: Surveyor) -> Manif
 
 
 def serve_orders(
-    executor: Executor, options: Options, pipes: Pipes, has_order: Callable[[], bool]
+    ready: Ready, options: Options, pipes: Pipes, has_order: Callable[[], bool], executor: Executor
 ) -> None:
+    send(pipes.messages, ready)
     search = SlicedSearch(executor, options)
     while not isinstance(order := next_order(pipes.orders), End):
         # A slice ends once any order is waiting in the pipe, so a recall needs no handling here.

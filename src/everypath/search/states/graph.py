@@ -4,9 +4,9 @@ No state is stored, only its key: it is reached again by repeating a run. Edges 
 order of the preemptions that lead to them, so an unfinished search has still finished some bound.
 """
 
+from _blake2 import blake2b
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 from typing import TypeAlias
 
 from everypath.model.accesses import Site

@@ -71,8 +71,9 @@ class PythonExecutor:
         start_clocks()
         self._runner = Runner(test, parameters, options)
         self._preparation = Preparation(options.atomic)
-        self._fork_server = ForkServer(self._prepare, self._answer)
+        # Before the fork, after which touching every object would copy every page.
         self._preparation.undo_from_now_on()
+        self._fork_server = ForkServer(self._preparation.stop_undoing, self._prepare, self._answer)
         self._preparation.catch_up(SetupNeeds())
         self._racy: frozenset[Site] = frozenset()
         # A real thread must never meet the hooks, and a fork leaves it behind.

@@ -20,14 +20,18 @@ class ForkServer(Generic[Request, Answer]):
     """For each request, `prepare` runs in the lasting copy, and then `answer` in a fork of that."""
 
     def __init__(
-        self, prepare: Callable[[Request], None], answer: Callable[[Request], Answer]
+        self,
+        begin: Callable[[], None],
+        prepare: Callable[[Request], None],
+        answer: Callable[[Request], Answer],
     ) -> None:
+        """The copy calls `begin` once, before any request."""
         requests, answers = os.pipe(), os.pipe()
         self._pid = _fork()
         if self._pid == 0:
             os.close(requests[1])
             os.close(answers[0])
-            _serve(open(requests[0], "rb"), open(answers[1], "wb"), prepare, answer)  # noqa: SIM115
+            _serve(open(requests[0], "rb"), open(answers[1], "wb"), begin, prepare, answer)  # noqa: SIM115
         os.close(requests[0])
         os.close(answers[1])
         self._requests = open(requests[1], "wb")  # noqa: SIM115
@@ -58,10 +62,12 @@ def _fork() -> int:
 def _serve(
     requests: BinaryIO,
     answers: BinaryIO,
+    begin: Callable[[], None],
     prepare: Callable[[Request], None],
     answer: Callable[[Request], Answer],
 ) -> NoReturn:
     try:
+        begin()
         while True:
             request = pickle.load(requests)
             prepare(request)

@@ -50,6 +50,12 @@ class Preparation:
         self._count_as_preexisting(gc.get_objects())
         gc.freeze()
 
+    def stop_undoing(self) -> None:
+        """For a copy of the process, whose forks make one run each."""
+        self._undoes = False
+        preexisting.clear()
+        self._kept.clear()
+
     def catch_up(self, needs: SetupNeeds) -> None:
         """Do what runs found to be needed, and take stock of whatever is new."""
         modules = self._modules

@@ -24,7 +24,9 @@ def pin_built_ins() -> None:
     _modules.update(sys.modules)
     for name, module in list(sys.modules.items()):
         if name.startswith("everypath.") and "isinstance" not in vars(module):
-            vars(module).update(_BUILT_INS | vars(module))
+            own = vars(module)
+            shadowing = {name: own[name] for name in own.keys() & _BUILT_INS.keys()}
+            own.update(_BUILT_INS | shadowing if shadowing else _BUILT_INS)
 
 
 class Unpatched(Unobserved):

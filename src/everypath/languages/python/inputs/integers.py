@@ -4,7 +4,7 @@ import math
 import operator
 import sys
 from collections.abc import Callable
-from typing import Any, Final, cast
+from typing import Any, Final
 
 from everypath.languages.python.inputs import algebra
 from everypath.languages.python.inputs.algebra import add, combine, compare, either, opposite, sub
@@ -92,11 +92,11 @@ class SymbolicBool(SymbolicInt, stands_for=bool):
 
 
 def integer(concrete: int, term: Operand) -> int:
-    return cast(int, SymbolicInt(concrete, term)) if isinstance(term, Term) else concrete
+    return SymbolicInt(concrete, term) if isinstance(term, Term) else concrete  # type: ignore[return-value]
 
 
 def boolean(concrete: bool, term: Operand) -> bool:
-    return cast(bool, SymbolicBool(concrete, term)) if isinstance(term, Term) else concrete
+    return SymbolicBool(concrete, term) if isinstance(term, Term) else concrete  # type: ignore[return-value]
 
 
 def is_integer(value: object) -> bool:
@@ -106,7 +106,7 @@ def is_integer(value: object) -> bool:
 def number_of(value: Any) -> Operand:
     kind = type(value)
     if kind is SymbolicInt and value.run_.open:
-        return cast(Operand, value.term_)
+        return value.term_  # type: ignore[no-any-return]
     if kind is SymbolicBool and value.run_.open:
         return either(value.term_, 1, 0)
     return int.__int__(peek(value))

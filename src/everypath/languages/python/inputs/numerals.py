@@ -1,10 +1,10 @@
 """Between integers and their decimal text."""
 
-from typing import Any, Final, cast
+from typing import Any, Final
 
 from everypath.languages.python.inputs import algebra, alphabets
 from everypath.languages.python.inputs.booleans import both, select
-from everypath.languages.python.inputs.integers import SymbolicInt, number_of
+from everypath.languages.python.inputs.integers import number_of
 from everypath.languages.python.inputs.proxies import peek, plain
 from everypath.languages.python.inputs.strings import (
     METHODS,
@@ -32,7 +32,7 @@ def numeral(number: int) -> Any:
                 return algebra.concat([sign, *[algebra.unit(number_of(d)) for d in digits]])
         return str(plain(number))
 
-    cast(SymbolicInt, number).show_()
+    number.show_()  # type: ignore[attr-defined]
     return string(str(peek(number)), Numeral(number, part))
 
 

@@ -1,6 +1,6 @@
 """Walks and compares compiled code, and knows which of it has hooks."""
 
-import hashlib
+from _blake2 import blake2b
 from collections.abc import Iterator
 from functools import partial
 from types import CodeType
@@ -47,7 +47,7 @@ def renamed(code: CodeType, filename: str) -> CodeType:
 def fingerprint(code: CodeType) -> bytes:
     """Stands for its names and constants. Its instructions differ between releases of Python."""
     parts = code.co_names, code.co_varnames, code.co_freevars, [*map(_spelt, code.co_consts)]
-    return hashlib.blake2b(ascii(parts).encode(), digest_size=8).digest()
+    return blake2b(ascii(parts).encode(), digest_size=8).digest()
 
 
 def _spelt(constant: object) -> object:

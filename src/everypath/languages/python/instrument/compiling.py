@@ -1,13 +1,12 @@
 """Compiles a source file with its hooks, and keeps the result on disk."""
 
 import ast
-import hashlib
-import marshal
 import os
 import sys
 import warnings
+from _blake2 import blake2b
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from inspect import CO_OPTIMIZED
 from types import CodeType
@@ -22,7 +21,7 @@ from everypath.languages.python.instrument.code_objects import (
 from everypath.languages.python.instrument.probes import ProbingRewriter
 from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.instrument.statements import Rewriter
-from everypath.system.cache_folder import cache_folder
+from everypath.system import cache_folder
 
 
 def instrumented_code(
@@ -76,22 +75,11 @@ def plain_fingerprints(source: bytes) -> frozenset[bytes]:
 
 def _cached(source: bytes, settings: object, make: Callable[[], object]) -> Any:
     key = ascii((settings, sys.version, sys.flags.optimize)).encode()
-    digest = hashlib.blake2b(_rewriter_digest() + key + source, digest_size=16)
-    path = os.path.join(cache_folder(), digest.hexdigest())
-    with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as saved:
-        return marshal.loads(saved.read())
-    with room_to_rewrite():
-        made: Any = make()
-    # The cache only saves time, so a folder that cannot be written is no error.
-    draft = f"{path}.{os.getpid()}"
-    try:
-        os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
-        with open(draft, "wb") as file:
-            file.write(marshal.dumps(made))
-        os.replace(draft, path)
-    except OSError:
-        with suppress(OSError):
-            os.unlink(draft)
+    name = blake2b(_rewriter_digest() + key + source, digest_size=16).hexdigest()
+    if (made := cache_folder.load(name)) is None:
+        with room_to_rewrite():
+            made = make()
+        cache_folder.save(name, made)
     return made
 
 
@@ -109,7 +97,7 @@ def room_to_rewrite() -> Iterator[None]:
 
 @cache
 def _rewriter_digest() -> bytes:
-    digest = hashlib.blake2b()
+    digest = blake2b()
     folder = os.path.dirname(__file__)
     for name in sorted(name for name in os.listdir(folder) if name.endswith(".py")):
         with open(os.path.join(folder, name), "rb") as source:

@@ -6,9 +6,10 @@ They are taken a unit at a time: a file, or the generated functions that look al
 
 import gc
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
+from itertools import compress
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 from typing import Any
 from weakref import ref
@@ -34,6 +35,8 @@ from everypath.model.executors import heartbeat
 Namespace = dict[str, Any]
 
 _SUSPENDED = {GeneratorType: "gi_code", CoroutineType: "cr_code", AsyncGeneratorType: "ag_code"}
+# By id, since a metaclass may have a hash of its own.
+_INDEXED = frozenset(map(id, [FunctionType, *_SUSPENDED]))
 # pytest rewrites the asserts of a module that has this name. We use those of its file instead.
 _REWRITTEN_BY_PYTEST = "@pytest_ar"
 
@@ -73,10 +76,10 @@ class Instrumenter:
                 self.left_alone.add(filename)
         return filename in self.left_alone
 
-    def index(self, objects: Iterable[Any]) -> list[FunctionType]:
+    def index(self, objects: list[Any]) -> list[FunctionType]:
         """Note the live functions among these, and return those that have no hooks yet."""
         waiting = []
-        for each in objects:
+        for each in compress(objects, map(_INDEXED.__contains__, map(id, map(type, objects)))):
             if type(each) is FunctionType:
                 code = each.__code__
                 if code.co_filename in self.left_alone or self.leaves_alone(code, each.__globals__):
@@ -86,7 +89,7 @@ class Instrumenter:
                     self.adopt(each)
                 elif id(code) not in observed and not needs_no_hooks(code, each.__globals__):
                     waiting.append(each)
-            elif type(type(each)) is type and type(each) in _SUSPENDED:
+            else:
                 self._generators[id(getattr(each, _SUSPENDED[type(each)]))].append(ref(each))
         return waiting
 

@@ -5,10 +5,10 @@ A constant is named by its value, and anything else by a way to it from `sys.mod
 
 import os
 import sys
+from _blake2 import blake2b
 from collections import deque
 from collections.abc import Iterable
 from gc import get_referents
-from hashlib import blake2b
 from types import CodeType, FunctionType
 from typing import Any, Final
 

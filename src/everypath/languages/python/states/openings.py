@@ -3,8 +3,8 @@
 A run is deterministic, so the way that it came to that moment stands for all that was there then.
 """
 
+from _blake2 import blake2b
 from functools import partial
-from hashlib import blake2b
 from itertools import chain
 from typing import Any
 from weakref import ref

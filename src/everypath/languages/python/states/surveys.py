@@ -5,8 +5,8 @@ equal if they differ only in which thread is which. Those with the same descript
 """
 
 import marshal
+from _blake2 import blake2b
 from collections.abc import Iterable
-from hashlib import blake2b
 from itertools import chain
 from typing import Any
 

@@ -2,9 +2,9 @@
 
 import re
 import sys
+from _blake2 import blake2b
 from collections.abc import Collection
 from dataclasses import dataclass
-from hashlib import blake2b
 from operator import is_
 from types import BuiltinFunctionType, FunctionType, MethodWrapperType
 from typing import Any
