@@ -1,5 +1,6 @@
 """Has `everypath explore` search the pairs, and learns every outcome that its runs reached."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, repeat
@@ -17,6 +18,7 @@ FLAGS = ("--strategy", "dpor", "--max-runs", 400, "--time", 5, "--json")
 # A verdict lists the assumptions of all its runs, so an outcome that poses as one gets out of the
 # search with no step, failure or limit.
 MARK = "that the outcome is "
+NO_ATTRIBUTES = re.compile(r"(, (None|\{\}))+\)")
 REPORTING = "from everypath.languages.python.runtime import current\n"
 
 
@@ -33,7 +35,16 @@ class Search:
         """What real threads did, and a search that claims to be complete did not."""
         if self.verdict != "pass":
             return []
-        return [outcome for outcome in self.record.seen if outcome not in self.reached]
+        reached = set(map(self._comparable, self.reached))
+        return [each for each in self.record.seen if self._comparable(each) not in reached]
+
+    def _comparable(self, outcome: str) -> str:
+        """A C object saves no attributes as `{}` once anyone has asked for its `__dict__`.
+
+        Until then it saves None, or nothing. everypath asks, whatever the schedule.
+        """
+        saves_state = "__reduce" in self.record.title or "__getstate__" in self.record.title
+        return NO_ATTRIBUTES.sub(")", outcome) if saves_state else outcome
 
     @property
     def unseen(self) -> list[str]:

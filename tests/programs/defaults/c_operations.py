@@ -255,8 +255,13 @@ def test_text_of_two_lists_that_both_change():
 
 
 def test_json_of_a_flat_dict():
-    """pass"""
+    """incomplete unmodelled"""
     while_growing(json.dumps, {"a": 1})
+
+
+def test_sorted_json_of_a_flat_dict():
+    """pass"""
+    while_growing(partial(json.dumps, sort_keys=True), {"a": 1})
 
 
 def test_flags_in_an_array_are_not_fenced():

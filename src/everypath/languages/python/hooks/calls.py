@@ -25,11 +25,13 @@ from everypath.languages.python.hooks.meeting import meet
 from everypath.languages.python.instrument.code_objects import observed
 from everypath.languages.python.memory import (
     attributes,
+    function_fields,
     operators,
     registry,
     weak_proxies,
 )
-from everypath.languages.python.memory.accesses import invoke
+from everypath.languages.python.memory.accesses import hooked, invoke
+from everypath.languages.python.memory.function_fields import ENTRY
 from everypath.languages.python.memory.native_calls import (
     INSPECTING,
     STORING,
@@ -61,6 +63,8 @@ def call(function: Any, site: Site) -> Any:
         return function
     if SETTINGS in rebound:
         observe_depth(site)
+    if ENTRY in rebound:
+        function_fields.calling(function)
     cls = type(function)
     if cls is FunctionType:
         if id(function.__code__) not in observed:
@@ -96,6 +100,13 @@ def call(function: Any, site: Site) -> Any:
     if "__class__" in rebound and (function is isinstance or _makes_classes(function)):
         return partial(functions.classifying, site, function)
     return function
+
+
+def call_to_make_class(function: Any, site: Site) -> Any:
+    """For `type(*parts)`, where the source does not show which is the namespace."""
+    callee = hooked(function, site)
+    is_bare = live.watching and callee is function and _makes_classes(function)
+    return partial(functions.classifying, site, function) if is_bare else callee
 
 
 def _called_directly(method: Any, traits: Traits, site: Site) -> Any:
@@ -141,6 +152,8 @@ def _method_model(traits: Traits, method: Any) -> Model | None:
         traits.models[key] = registry.of_method(traits, name, "*")
     elif (key := f"class {name}") not in (traits := traits_of_class(method.__self__)).models:
         traits.models[key] = registry.of_class_method(traits, name)
+        if name == "__new__" and traits.models[key] is STORING and _is_made_by_new(traits):
+            traits.models[key] = _allocating
     model: Model | None = traits.models[key]
     return model
 
@@ -190,7 +203,25 @@ def _fills_in_c(traits: Traits) -> bool:
     if traits.kind in (kinds.LIST, kinds.DICT, kinds.SET, kinds.DEQUE) or traits.base is bytearray:
         return traits.is_native("__init__")
     is_filled = traits.kind in (kinds.TUPLE, kinds.BUFFER) or traits.base in (str, bytes)
+    is_filled = is_filled or _is_made_by_new(traits)
     return is_filled and type(traits.member("__new__")) is BuiltinFunctionType
+
+
+def _is_made_by_new(traits: Traits) -> bool:
+    """Whether its C class does all its work in `__new__`, as numbers and iterators do."""
+    has_no_init = traits_of_class(traits.base).member("__init__") is object.__init__
+    return (
+        traits.kind in (kinds.PLAIN, kinds.ITERATOR) and has_no_init and traits.base is not object
+    )
+
+
+def _allocating(site: Site, new: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`int.__new__(cls, data)` uses its arguments as `int(data)` does."""
+    handed = (*args[1:], *kwargs.values())
+    is_plain = all(traits_of(each).kind == kinds.PLAIN and not callable(each) for each in handed)
+    if is_plain or not args or not (model := _native_constructor_model(new.__self__)):
+        return STORING(site, new, *args, **kwargs)
+    return model(site, MethodType(new, args[0]), *args[1:], **kwargs)
 
 
 def _in_two_calls(site: Site, cls: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -233,6 +264,10 @@ def _other_callable(function: Any, site: Site) -> Any:
         return passed_on
     if traits.kind == kinds.PLAIN:
         return partial(INSPECTING, site, function)
+    if traits.kind == kinds.OPAQUE and f"{traits.base.__module__}.*" not in registry.table:
+        method = traits.member("__call__").__get__(function)
+        if model := _method_model(traits, method):
+            return partial(model, site, method)
     model = registry.of_function(traits.base.__module__, "*")
     return partial(model, site, function) if model else function
 

@@ -108,6 +108,7 @@ HOOKS: dict[str, Any] = {
     "member": set_order.member,
     "seen_at_import": set_order.seen_at_import,
     "call": calls.call,
+    "call_to_make_class": calls.call_to_make_class,
     "context": calls.context,
     "reentry": reentry,
     "enter": callbacks.enter,

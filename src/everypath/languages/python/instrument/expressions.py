@@ -53,7 +53,7 @@ _ARITHMETIC: dict[type[ast.AST], str] = {
 }
 ARITHMETIC_NAMES = tuple(_ARITHMETIC.values())
 HANDING_OUT = frozenset(["__iter__", "__reversed__", "keys"])
-_COMPARING = frozenset(f"__{name}__" for name in "eq ne lt le gt ge".split())
+COMPARING = frozenset(f"__{name}__" for name in "eq ne lt le gt ge".split())
 GENERATOR_FIELDS = "gi_running gi_suspended gi_frame gi_yieldfrom".split()
 COROUTINE_FIELDS = [
     f"{kind}_{name}" for kind in ("cr", "ag") for name in ("running", "suspended", "frame", "await")
@@ -98,12 +98,11 @@ def _sees_variables(node: ast.Call) -> bool:
 def _makes_class(node: ast.Call) -> bool:
     """`type` copies the namespace. It looks at its caller's frame, so it has no model."""
     function, count = node.func, len(node.args)
-    if ast.Starred in map(type, node.args):
-        return False
+    is_spread = ast.Starred in map(type, node.args)
     if isinstance(function, ast.Attribute) and function.attr == "__new__":
         is_of_type = _is_super(function.value) or getattr(function.value, "id", "") == "type"
-        return is_of_type and count == 4
-    return getattr(function, "id", "") == "type" and count == 3
+        return is_of_type and (count == 4 or is_spread)
+    return getattr(function, "id", "") == "type" and (count == 3 or is_spread)
 
 
 def _is_super(node: ast.expr) -> bool:
@@ -223,7 +222,7 @@ class Expressions(Builder):
         result, names = self.given("returning", node), self.scope.function_names()
         if names & EXACT_RETURNS:
             return hook("returned", result, result)
-        if names & _COMPARING and not isinstance(node, ast.Compare | ast.Constant):
+        if names & COMPARING and not isinstance(node, ast.Compare | ast.Constant):
             return hook("test", result, result, self.site("return"))
         if names & HANDING_OUT:
             return hook("handed_out", result, result, self.site("return"))
@@ -296,11 +295,14 @@ class Expressions(Builder):
             _move_to_method(node)
             if len(node.args) == 1:
                 _spread_into(node.args[0], "tuple", is_late=bool(node.keywords))
-            if makes_class:
+            kind = "call"
+            if makes_class and ast.Starred in map(type, node.args):
+                kind = "call_to_make_class"
+            elif makes_class:
                 node.args[-1] = hook("look", node.args[-1], node.args[-1], self.site("namespace"))
             if takes_source:
                 node.args[0] = hook("returned", node.args[0], node.args[0])
-            node.func = hook("call", node, node.func, self.site(f"{label}()"))
+            node.func = hook(kind, node, node.func, self.site(f"{label}()"))
             if sees_variables and (cells := self.scope.visible_cells()):
                 getters = [cell_getter(name, node) for name in cells]
                 reading = hook("read_cells", node, self.site("locals"), *getters)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from gc import get_referents
 from itertools import chain, compress
+from types import MethodType
 from typing import Any
 
 from everypath.languages.python.heap import kinds
@@ -32,6 +33,7 @@ from everypath.languages.python.memory.native_calls import (
     LAZY,
     READING,
     STORING,
+    Callback,
     Uses,
 )
 from everypath.languages.python.memory.registry import Model
@@ -44,6 +46,7 @@ Look = Callable[..., Any]
 
 READING_ITEMS = Uses(first=READS_ITEMS, rest=READS_ITEMS, iterates=True, locks=Locks.ALL)
 _READING_STREAM = Uses(rest=READS_ITEMS, iterates=True, locks=Locks.ALL)
+_TAKING_APART = Uses(WRITES)
 _ROWS = (kinds.PLAIN, kinds.TUPLE, kinds.VIEW, kinds.LIST, kinds.DEQUE)
 _PLAIN = (tuple, list, dict)
 _equal, _add = operators.binary("eq"), operators.binary("add")
@@ -190,6 +193,27 @@ def filtering(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     elif args and callable(args[0]):
         args = partial(_judged, operators.test, args[0], site), *args[1:]
     return LAZY(site, function, *args, **kwargs)
+
+
+def reducing(site: Site, method: Any, /, *args: Any) -> Any:
+    """An iterator's `__reduce__` gives what it was made from, and none of our stand-ins."""
+    parts = _TAKING_APART(site, method, *args)
+    if type(parts) is tuple and type(method.__self__) in (map, filter, zip, enumerate):
+        return parts[0], tuple(map(_original, parts[1])), *parts[2:]
+    return parts
+
+
+def _original(value: Any) -> Any:
+    if type(value) is MethodType and type(value.__self__) is Callback:
+        return value.__self__.function
+    if type(value) is partial and value.func is _judged:
+        return value.args[1]
+    if type(value) is map:
+        parts: Any = value.__reduce__()
+        look, source, *_ = parts[1]
+        if type(look) is partial and look.func is operators.test:
+            return _original(source)
+    return iteration.unwrapped(value)
 
 
 def selecting(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:

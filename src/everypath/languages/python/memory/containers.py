@@ -175,7 +175,7 @@ def _remove(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     """It compares the entries with its argument, as `in` does."""
     values = method.__self__
     is_list = issubclass(type(values), list)
-    if not (live.watching and args and membership.is_nested(args[0])):
+    if not (live.watching and args and membership.compares_deeply(args[0], values)):
         return (_SHIFT if is_list else _CHANGE)(site, method, *args, **kwargs)
     save_for_undo(values)
     uses = (values, WRITES), (values, READS_DEEPLY), (args[0], READS_DEEPLY)
@@ -316,7 +316,8 @@ declare(
     "<dict>",
     {
         "get __contains__": partial(_one_key, footprints.looking_up),
-        "setdefault __missing__": partial(_one_key, footprints.adding),
+        "setdefault": partial(_one_key, footprints.adding),
+        "__missing__": taking(1, items.missing),
         "pop": partial(_one_key, footprints.removing),
         "keys values items": STORING,
         "update __init__ __ior__": _update,
@@ -352,4 +353,5 @@ declare(
 declare(
     "<iterator> <generator>", {"__next__": _advance, "__iter__": STORING, "*": _UNLOCKED_CHANGE}
 )
+declare("<iterator>", {"__reduce__ __reduce_ex__": consumers.reducing})
 declare("<generator>", {"send throw close": _advance})

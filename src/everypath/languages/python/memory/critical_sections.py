@@ -35,16 +35,17 @@ _LOCK: Final = "<critical section>"
 # These lock even if they turn out to change nothing.
 _LOCKING: Final = (footprints.adding, footprints.removing, footprints.popping)
 _NEVER_LOCKING: Final = (footprints.looking_up, footprints.reading_entry, footprints.advancing)
+_LOOPING: Final = (footprints.advancing, footprints.measuring)
 
 
 class _Section(Waitable):
     follows_last_write = False
 
-    def __init__(self, container: Any, in_any_order: bool) -> None:
+    def __init__(self, container: Any, cells_known: int | None) -> None:
         self.watched = (object_number(container),)
         self.container = container
         self.thread = current.run.thread
-        self.in_any_order = in_any_order
+        self.cells_known = cells_known
         self.cells_seen: set[Hashable] = set()
         self.ended_at: tuple[int, ...] = ()
 
@@ -97,6 +98,8 @@ def touch(site: Site, footprint: Footprint, arguments: tuple[Any, ...]) -> None:
 
     while True:
         run.touch(site, Rewriting(attempt) if type(footprint) is Rewriting else attempt, arguments)
+        if _open and footprint in _LOOPING:
+            _check_loop(found[0])
         if not found[1]:
             break
         run.wait(site, Action.WAIT, found[1])
@@ -108,20 +111,29 @@ def touch(site: Site, footprint: Footprint, arguments: tuple[Any, ...]) -> None:
         if is_text or _takes_no_lock(footprint, access):
             # With no site, an entry of the log counts as part of the last step.
             log.append((-owner, part, True, ""))
-        if (section := _open.get(owner)) and section.in_any_order and part is not SIZE:
+        if (section := _open.get(owner)) and section.cells_known is not None and part is not SIZE:
             section.cells_seen.add(part)
-            if len(section.cells_seen) > 1:
+            if len(section.cells_seen) > section.cells_known:
                 message = "cells of a list are read while they are moved, which is in no set order"
                 run.limit(LimitKind.UNMODELLED, message)
 
 
+def _check_loop(accesses: Sequence[Access]) -> None:
+    """A set's iterator checks the size with no lock, so it can raise though that ends the same."""
+    for section in filter(None, [_open.get(access[0]) for access in accesses]):
+        is_set = traits_of(section.container).kind == kinds.SET
+        if is_set and section.thread is not current.run.thread:
+            message = "a loop over a set may meet another thread's change of it half made"
+            current.run.limit(LimitKind.UNMODELLED, message)
+
+
 def run_locked(
-    container: object, site: Site, stages: Sequence[Stage], *, in_any_order: bool
+    container: object, site: Site, stages: Sequence[Stage], cells_known: int | None
 ) -> None:
     """The last step took the lock, and makes the first stage. Each of the others is a step."""
     run, number = current.run, object_number(container)
     live.slow = Everywhere()  # so that no access gets past `touch`
-    section = _open[number] = _Section(container, in_any_order)
+    section = _open[number] = _Section(container, cells_known)
     # The call as a whole writes all of the container, but each stage only its parts.
     thread, inside, run.thread.inside = run.thread, run.thread.inside, []
     try:

@@ -12,7 +12,7 @@ from functools import partial
 from operator import call
 from sys import getrefcount
 from typing import Any, Final
-from weakref import ref
+from weakref import getweakrefcount, ref
 
 from everypath.languages.python.heap import identity
 from everypath.languages.python.heap.flags import live
@@ -89,6 +89,12 @@ def watched_by_location() -> dict[int, int]:
 def with_callbacks() -> int:
     """How many of the living objects have had a weak reference with a callback."""
     return sum(watch.calls_back for watch in _watches.values())
+
+
+def references_that_may_call_back() -> int:
+    """How many weak references those objects have. Nothing else tells that one has died."""
+    watchers: list[Any] = [watch.watcher for watch in _watches.values() if watch.calls_back]
+    return sum(map(getweakrefcount, map(ref.__call__, watchers)))
 
 
 def watch_file(stream: object, accesses: Sequence[Access]) -> None:

@@ -46,7 +46,7 @@ _TEE_BUFFER: Final[type] = vars(itertools)["_tee_dataobject"]
 _ONLY_REFERRING: Final = ("_asyncio", "_contextvars")
 # Their objects are kept in containers as tokens, or lock themselves.
 _SHOWING_LITTLE: Final = ("builtins", "_io", *_ONLY_REFERRING)
-_RELEASED: Final = "<released>"
+RELEASED: Final = "<released>"
 _STREAMS: Final = (kinds.ITERATOR, kinds.GENERATOR)
 _Seen = dict[int, Any]
 _SAFE_HASHES: Final = (object.__hash__, Enum.__hash__)
@@ -152,12 +152,12 @@ def advancing(iterator: Any) -> Sequence[Access]:
 
 
 def releasing(view: memoryview) -> Sequence[Access]:
-    return (namespace_number(view), _RELEASED, True), *measuring(view)
+    return (namespace_number(view), RELEASED, True), *measuring(view)
 
 
 def using_view(view: memoryview, writes: bool) -> Sequence[Access]:
     """Its indices are not those of what it views, so it touches all of that."""
-    return (object_number(view), WHOLE, writes), (namespace_number(view), _RELEASED, False)
+    return (object_number(view), WHOLE, writes), (namespace_number(view), RELEASED, False)
 
 
 def measuring(container: Any) -> Sequence[Access]:
@@ -227,7 +227,7 @@ def _use(value: Any, how: int, accesses: list[Access], seen: _Seen) -> None:
     elif kind >= kinds.LIST:
         accesses.append((object_number(value), SIZE if how == MEASURES else WHOLE, how == WRITES))
         if type(value) is memoryview:
-            accesses.append((namespace_number(value), _RELEASED, False))
+            accesses.append((namespace_number(value), RELEASED, False))
     elif kind != kinds.TUPLE and (how == READS_DEEPLY or (how == WRITES and kind == kinds.HOLDER)):
         accesses.append((namespace_number(value), WHOLE, how == WRITES))
     if how == READS_DEEPLY and kind < kinds.BUFFER and kind != kinds.VIEW:
@@ -333,12 +333,19 @@ def _use_sources(iterator: Any, how: int, accesses: list[Access], seen: _Seen) -
                 inner = [s for s in members if traits_of(s).kind in _STREAMS]
             else:
                 inner = []
+            if type(iterator).__name__ != "tuple_iterator":
+                inner += [s for s in members if _is_opaque_iterator(traits_of(s))]
             _use_all(inner, how, accesses, seen)
         elif type(source) is _TEE_BUFFER:
             shared = next(each for each in get_referents(source) if each is not _TEE_BUFFER)
             _use(shared, how, accesses, seen)
         elif traits_of(source).kind >= kinds.VIEW:
             _use(source, how, accesses, seen)
+
+
+def _is_opaque_iterator(traits: Traits) -> bool:
+    """Such as a stream or a cursor."""
+    return traits.kind >= kinds.OPAQUE and traits.is_native("__next__")
 
 
 def _gives_own_items(iterator: Any) -> bool:

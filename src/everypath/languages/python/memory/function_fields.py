@@ -8,7 +8,8 @@ import builtins
 import sys
 from collections.abc import Sequence
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MethodType
+from typing import Any
 
 from everypath.languages.python.heap.flags import live, log, rebound
 from everypath.languages.python.heap.identity import namespace_number, object_number
@@ -20,13 +21,13 @@ from everypath.model.limits import LimitKind
 
 USED_BY_CALLS = frozenset(["__defaults__", "__kwdefaults__", "__code__"])
 # A frame does not tell its function, so the locations are in the globals. This one is for any code.
-_ENTRY = "<entry>"
+ENTRY = "<entry>"
 _STARTS_LATER = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 
 
 def begin_run() -> None:
     """Every function starts with `reentry and enter()`, so other runs pay nothing for this."""
-    if _ENTRY in rebound:
+    if ENTRY in rebound:
         vars(builtins).update({"@reentry": True, "@enter": _entering})
 
 
@@ -35,12 +36,12 @@ def assigning(function: FunctionType, name: str, site: Site) -> None:
     if function.__code__.co_flags & _STARTS_LATER and not run.alone:
         message = f"{function.__name__}.{name} is assigned while other threads could be using it"
         run.limit(LimitKind.UNMODELLED, message)
-    run.rebind(_ENTRY)
+    run.rebind(ENTRY)
     observe(site, _writing, function, name)
 
 
 def _writing(function: FunctionType, name: str) -> Sequence[Access]:
-    part = _ENTRY if name == "__code__" else _entry_of(function.__code__)
+    part = ENTRY if name == "__code__" else _entry_of(function.__code__)
     return (namespace_number(function), name, True), (
         object_number(function.__globals__),
         part,
@@ -52,13 +53,24 @@ def _entry_of(code: CodeType) -> str:
     return f"<entry of {code.co_qualname}>"
 
 
+def calling(function: object) -> None:
+    """A call whose arguments do not fit the function's defaults or code never enters it."""
+    if type(function) is MethodType:
+        function = function.__func__
+    if live.watching and type(function) is FunctionType:
+        _reading(function.__code__, function.__globals__)
+
+
 def _entering() -> None:
     if live.watching:
         frame = sys._getframe(1)
-        code, number = frame.f_code, object_number(frame.f_globals)
-        site = f"{dict.get(frame.f_globals, '__name__')}:{code.co_qualname}:{_ENTRY}"
-        log.extend([(number, part, False, site) for part in (_ENTRY, _entry_of(code))])
-        if current.run.is_step(site):
-            message = f"{code.co_name}() is called as another thread assigns its code or defaults"
-            current.run.limit(LimitKind.UNMODELLED, message)
+        _reading(frame.f_code, frame.f_globals)
     callbacks.resumed(None)
+
+
+def _reading(code: CodeType, names: dict[str, Any]) -> None:
+    site = f"{dict.get(names, '__name__')}:{code.co_qualname}:{ENTRY}"
+    log.extend([(object_number(names), part, False, site) for part in (ENTRY, _entry_of(code))])
+    if current.run.is_step(site):
+        message = f"{code.co_name}() is called as another thread assigns its code or defaults"
+        current.run.limit(LimitKind.UNMODELLED, message)

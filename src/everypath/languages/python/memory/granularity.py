@@ -84,17 +84,20 @@ def check(
     groups: dict[int, list[Access]] = defaultdict(list)
     unlocked: dict[int, list[Access]] = defaultdict(list)
     in_parts = _read_in_parts(accesses, met) if locks is Locks.EACH else ()
+    keys_walked = _keys_walked(uses, met)
     for access in accesses:
         owner, part, writes = access
         value = objects.get(owner)
-        if owner in in_parts:
+        # A view that is in use refuses to be released.
+        if owner in in_parts or part is footprints.RELEASED:
             is_locked = False
         elif value is None:  # attributes, or a file
             is_locked = locks >= Locks.OWN
         elif locks is Locks.ALL and id(value) in operands and _is_container(value, uses[0][0]):
             is_locked, owner = True, 0
         else:
-            is_locked = (part is SIZE and not writes) or _is_locked(value, locks)
+            is_measured = part is SIZE and not writes and owner not in keys_walked
+            is_locked = is_measured or _is_locked(value, locks)
         together = value is None or traits_of(value).kind >= kinds.ITERATOR
         (groups[0 if together else owner] if is_locked else unlocked[owner]).append(access)
     raced = [
@@ -113,6 +116,14 @@ def check(
         current.run.record.racy.add(LAZY_ITERATORS)
     else:
         note_race(raced[0])
+
+
+def _keys_walked(uses: Sequence[Use], met: Sequence[Any]) -> set[int]:
+    """Going through a dict's keys conflicts only with what changes its size, but is no one read."""
+    if not any(type(value) is footprints.KEY_VIEW for value in met):
+        return set()
+    _, read = footprints.meeting([use for use in uses if use[1] != footprints.MEASURES])
+    return {object_number(footprints.viewed(v)) for v in read if type(v) is footprints.KEY_VIEW}
 
 
 def _read_in_parts(accesses: Sequence[Access], met: Sequence[Any]) -> set[int]:

@@ -28,13 +28,17 @@ class History:
         if run.alone:
             self._last_alone = self._time
         if site in (WEAKLY_SEEN, UNCLOSED):
-            self.before_deaths.update(filter(None, [self._previous.get(run.thread.number)]))
+            self.note_death()
         elif site != THREAD_END:
             self._previous[run.thread.number] = site, run.alone
             self.last = self._previous.get(0)
         for access in accesses:
             self._latest.setdefault(access[0], {})[access, site, thread] = self._time
             self._last_use[access[0]] = self._time, thread, self._last_alone
+
+    def note_death(self) -> None:
+        """Something has died since the current thread's last access."""
+        self.before_deaths.update(filter(None, [self._previous.get(current.run.thread.number)]))
 
     def conflicts(self, touched: Iterable[Access], dying: int) -> Iterator[tuple[Site, bool]]:
         """Each with whether its thread was alone. An object outlives all that precedes its uses."""

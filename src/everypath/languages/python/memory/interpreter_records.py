@@ -72,10 +72,14 @@ def iterate_async(source: Any, site: Site) -> Any:
 def _resuming(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     current.run.thread.effects += 1
     if live.watching:
-        observe(site, footprints.writing_all, method.__self__)
-        if current.run.is_step(site):
-            granularity.doubt(site, footprints.writing_all(method.__self__), method.__self__)
+        observe_resuming(site, method.__self__)
     return invoke(method, args, kwargs)
+
+
+def observe_resuming(site: Site, coroutine: object) -> None:
+    observe(site, footprints.writing_all, coroutine)
+    if current.run.is_step(site):
+        granularity.doubt(site, footprints.writing_all(coroutine), coroutine)
 
 
 def assigning_cell(site: Site) -> None:

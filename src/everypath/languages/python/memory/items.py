@@ -185,6 +185,29 @@ def _has_native_factory(table: Any) -> bool:
     return not is_seen and traits_of(table).is_native("__missing__")
 
 
+def _overwrites() -> bool:
+    """Whether this release's `__missing__` replaces a value that is there by the time it stores."""
+    table = defaultdict(int, key=1)
+    table.__missing__("key")
+    return not table["key"]
+
+
+_OVERWRITES = _overwrites()
+
+
+def missing(site: Site, method: Any, /, key: Any) -> Any:
+    """A direct call of a `defaultdict`'s `__missing__`, as a subclass makes."""
+    table = method.__self__
+    hook("read")(table, "default_factory", site)
+    if (factory := _factory_of(table)) is None:
+        return method(key)
+    value = hooked(factory, site)()
+    if _OVERWRITES:
+        hook("item")(table, site)[key] = value
+        return value
+    return keyed(site, footprints.adding, table, dict.setdefault, table, key, value, key_at=1)
+
+
 def _default(site: Site, table: Any, key: Any) -> Any:
     """Two threads can both miss the key and call the factory. The first value to be stored wins."""
     value = keyed(site, footprints.looking_up, table, dict.get, table, key, MISSING, key_at=1)

@@ -147,6 +147,13 @@ class _IteratorWalk(Walk):
         current.run.tick()
         return advance(self.site, self.iterator, next, (self.iterator,))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """`pickle` goes on to read what is left, and could not find it behind us."""
+        if live.watching:
+            uses = ((self.iterator, footprints.READS_DEEPLY),)
+            observe(self.site + "<pickled>", footprints.using, self.iterator, uses)
+        return iter, (self.iterator,)
+
 
 class _HandedWalk(_IteratorWalk):
     """One that C code may be going through."""
@@ -247,6 +254,11 @@ def lazily(source: Any, site: Site) -> Any:
     return _HandedWalk(source, site)
 
 
+def unwrapped(value: Any) -> Any:
+    """The iterator behind what `lazily` gave."""
+    return value.iterator if type(value) is _HandedWalk else value
+
+
 def _is_plain(view: Any) -> bool:
     return type(footprints.viewed(view)) is dict
 
@@ -261,14 +273,14 @@ def _references(value: object, _site: Site) -> int:
     return getrefcount(value)
 
 
-_TEMPORARY = _references(object(), "")
+TEMPORARY = _references(object(), "")
 
 
 def iterate_result(source: Any, site: Site) -> Any:
     """A loop over what a call returned. A generator that nothing else refers to cannot race."""
     if (
         type(source) is GeneratorType
-        and getrefcount(source) <= _TEMPORARY
+        and getrefcount(source) <= TEMPORARY
         and id(source) not in preexisting
     ):
         return source
@@ -287,7 +299,7 @@ def delegate(source: Any, site: Site) -> Any:
 
 
 def delegate_result(source: Any, site: Site) -> Any:
-    if type(source) is GeneratorType and getrefcount(source) <= _TEMPORARY:
+    if type(source) is GeneratorType and getrefcount(source) <= TEMPORARY:
         return source
     return delegate(source, site)
 

@@ -1,6 +1,8 @@
 """`in`, and the other searches of a container for a value."""
 
+import sys
 from collections.abc import Iterator
+from gc import get_referents
 from itertools import count
 from types import FunctionType
 from typing import Any
@@ -19,6 +21,7 @@ from everypath.languages.python.runtime import current
 from everypath.model.accesses import Site
 
 _equal = binary("eq")
+_VALUE_VIEW: type = type({0: 0}.values())
 _CONSTANT = (tuple, frozenset, bytes)
 
 
@@ -54,11 +57,12 @@ def _search(wanted: Any, container: Any, traits: Traits, site: Site) -> Any:
     test = _symbolic_contains if live.symbolic else _contains
     # With no `__contains__`, as in a dict's values, C code goes through the items.
     goes_through = not traits.member("__contains__")
+    is_deep = live.watching and compares_deeply(wanted, container)
     if traits.kind >= kinds.ITERATOR and goes_through:
         save_for_undo(container)
     elif (
         not live.watching
-        or (traits.kind < kinds.VIEW and not (traits.base in _CONSTANT and is_nested(wanted)))
+        or (traits.kind < kinds.VIEW and not (traits.base in _CONSTANT and is_deep))
         or not (goes_through or traits.is_native("__contains__"))
     ):
         return test(container, wanted)
@@ -71,9 +75,24 @@ def _search(wanted: Any, container: Any, traits: Traits, site: Site) -> Any:
         if walk is not container:
             return any(each is wanted or _equal(each, wanted, site) for each in walk)
     uses = [(container, LOOKS_AT if traits.kind >= kinds.OPAQUE and not goes_through else READS)]
-    if is_nested(wanted):
+    if is_deep:
         uses = [(container, footprints.READS_ITEMS), footprints.as_operand(wanted, READS_DEEPLY)]
     return perform(site, footprints.using, (container, uses, Locks.ALL), test, (container, wanted))
+
+
+def compares_deeply(wanted: object, container: Any) -> bool:
+    """Whether the search reads what the entries hold. An array is read beside any value."""
+    if is_nested(wanted):
+        return True
+    if "numpy" not in sys.modules:
+        return False
+    if type(container) is _VALUE_VIEW:
+        container = footprints.viewed(container)
+    elif traits_of(container).kind not in (kinds.TUPLE, kinds.LIST, kinds.DEQUE):
+        return False
+    entries = get_referents(container)
+    samples = dict(zip(map(id, map(type, entries)), entries, strict=True))
+    return any(traits_of(each).is_array for each in samples.values())
 
 
 def is_nested(value: object) -> bool:

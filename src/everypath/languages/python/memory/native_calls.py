@@ -73,7 +73,17 @@ def calling_back(model: Model, *places: int | str) -> Model:
 def _callback(function: Any, site: Site) -> Any:
     if not callable(function) or hooked(function, site) is function:
         return function
-    return lambda *args, **kwargs: passing_on(hooked(function, site)(*args, **kwargs))
+    return Callback(function, site).call
+
+
+class Callback:
+    """Its method is what C code keeps in place of a built-in. A closure could not be pickled."""
+
+    def __init__(self, function: Any, site: Site) -> None:
+        self.function, self.site = function, site
+
+    def call(self, /, *args: Any, **kwargs: Any) -> Any:
+        return passing_on(hooked(self.function, self.site)(*args, **kwargs))
 
 
 @dataclass(frozen=True, slots=True)

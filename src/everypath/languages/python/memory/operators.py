@@ -87,7 +87,11 @@ def operand_uses(name: str, left: object, right: object) -> list[Use]:
     """What C's operator of that name reads. An array makes one of the lists that it meets."""
     is_deep = name in _DEEP or _makes_arrays(left) or _makes_arrays(right)
     how, methods = READS_DEEPLY if is_deep else READS, _METHODS.get(name, ())
-    return [as_operand(value, how) for value in (left, right) if _is_data(value, how, methods)]
+    uses = [as_operand(value, how) for value in (left, right) if _is_data(value, how, methods)]
+    if type(left) is footprints.KEY_VIEW and name in ("or_", "sub"):
+        is_copied_whole = type(footprints.viewed(left)) is dict
+        uses[0] = left, MEASURES if is_copied_whole else how
+    return uses
 
 
 def test(value: Any, site: Site) -> Any:

@@ -24,9 +24,10 @@ from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import Unobserved, inherited, live
 from everypath.languages.python.heap.stacks import is_ours
 from everypath.languages.python.inputs import EXACT_RETURNS, returned
-from everypath.languages.python.instrument.expressions import HANDING_OUT
+from everypath.languages.python.instrument.expressions import COMPARING, HANDING_OUT
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.iteration import handed_out
+from everypath.languages.python.memory.operators import test
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import Site
 
@@ -68,6 +69,9 @@ def hook_members(cls: type) -> None:
         elif name in HANDING_OUT and _is_under_another_name(member, HANDING_OUT):
             with Unobserved(), suppress(TypeError):
                 type.__setattr__(cls, name, _followed_by(handed_out, member, f"{prefix}:{name}()"))
+        elif name in COMPARING and _compares_under_another_name(member):
+            with Unobserved(), suppress(TypeError):
+                type.__setattr__(cls, name, _followed_by(test, member, f"{prefix}:{name}()"))
         elif live.symbolic and name in EXACT_RETURNS and _is_under_another_name(member, [name]):
             with Unobserved(), suppress(TypeError):
                 type.__setattr__(cls, name, _followed_by(_returned, member, f"{prefix}:{name}()"))
@@ -78,6 +82,14 @@ def _is_under_another_name(member: Any, names: Container[str]) -> bool:
     if type(member) is not FunctionType or is_ours(code := member.__code__):
         return False
     return code.co_name not in names and not code.co_flags & CO_GENERATOR
+
+
+def _compares_under_another_name(member: Any) -> bool:
+    """Those of the standard library, such as `total_ordering`'s, return no container of theirs."""
+    if not _is_under_another_name(member, COMPARING):
+        return False
+    package = str(member.__globals__.get("__name__")).partition(".")[0]
+    return package not in sys.stdlib_module_names
 
 
 def _returned(value: Any, _site: Site) -> Any:

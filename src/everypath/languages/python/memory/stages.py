@@ -13,7 +13,12 @@ from typing import Any, Final
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import traits_of
-from everypath.languages.python.memory import critical_sections, footprints, granularity
+from everypath.languages.python.memory import (
+    critical_sections,
+    footprints,
+    granularity,
+    heap_writes,
+)
 from everypath.languages.python.memory.accesses import Native, invoke
 from everypath.languages.python.memory.critical_sections import Stage
 from everypath.languages.python.runtime import current
@@ -79,7 +84,7 @@ def _replay(
     elif len(stages) == 1:
         stages[0][1]()
     elif stages:
-        critical_sections.run_locked(container, site, stages, in_any_order=staging is shifting)
+        critical_sections.run_locked(container, site, stages, _CELLS_KNOWN.get(staging))
     seeming_sizes.pop(id(container), None)
 
 
@@ -135,33 +140,17 @@ def reversing(cells: list[Any], before: list[Any], *_: Any) -> list[Stage]:
     return [_storing(cells, index, after[index]) for index in order]
 
 
-def sifting(heap: list[Any], before: list[Any], function: Any, args: Any, _: Any) -> list[Stage]:
-    """heapq compares between any two swaps, so a second call on a copy shows each state."""
+def sifting(
+    heap: list[Any], before: list[Any], function: Any, args: Any, _: Any
+) -> list[Stage] | None:
+    """heapq's swaps are worked out again on a copy."""
+    writes = heap_writes.of_call(function.__name__, before, args[1:2])
+    if writes is None or len(writes.cells) != len(heap) or _differences(writes.cells, heap):
+        return None
     after = _take_back(heap, before)
-    states: list[list[Any]] = []
-
-    class Entry:
-        def __init__(self, value: Any) -> None:
-            self.value = value
-
-        def __lt__(self, other: "Entry") -> Any:
-            if len(states) <= MAX_STAGES:
-                states.append([entry.value for entry in copy])
-            return self.value < other.value
-
-    copy = list(map(Entry, before))
-    function(copy, *[Entry(arg) if at == 0 else arg for at, arg in enumerate(args[1:])])
-    stages: list[Stage] = []
-    moving = -1  # where the entry that is being sifted is; its new cell is written first
-    for old, new in zip([before, *states], [*states, after], strict=True):
-        stages += _cutting(heap, len(new), len(old))
-        stages += [((), partial(list.extend, heap, new[len(old) :]))] * (len(new) > len(old))
-        changed = sorted(_differences(old, new), reverse=True)
-        moving = len(old) if len(new) > len(old) else moving
-        changed.sort(key=moving.__eq__)
-        stages += [_storing(heap, index, new[index]) for index in changed]
-        moving = changed[0] if changed else moving
-    return stages
+    grown = [((), partial(list.extend, heap, args[1:2]))] * (len(after) > len(before))
+    stores = [_storing(heap, index, value) for index, value in writes.stores]
+    return [*_cutting(heap, len(after), len(before)), *grown, *stores]
 
 
 def merging(table: Any, before: Any, _: Any, args: Any, kwargs: Any) -> list[Stage] | None:
@@ -208,6 +197,11 @@ def resizing(container: Any, before: list[Any], method: Any, args: Any, _: Any) 
         ]
     seem = partial(seeming_sizes.__setitem__, id(container))
     return [((SIZE,), partial(seem, size)) for size in (*sizes, new)]
+
+
+# How many cells a reader may see of these and still get only what the stages show. One that has
+# checked its index as a sort begins can find any item there.
+_CELLS_KNOWN: Final[dict[Staging, int]] = {shifting: 1, sorting: 0}
 
 
 def length(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from sys import getrefcount
 from types import BuiltinFunctionType, CoroutineType
 from typing import Any
 from weakref import WeakSet
@@ -16,6 +17,8 @@ from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory.accesses import observe, perform, save_for_undo
 from everypath.languages.python.memory.footprints import STORES, reading_all, writing_all
+from everypath.languages.python.memory.interpreter_records import observe_resuming
+from everypath.languages.python.memory.iteration import TEMPORARY
 from everypath.languages.python.memory.native_calls import OPAQUE, STORING, calling_back
 from everypath.languages.python.memory.registry import declare, models, table
 from everypath.languages.python.memory.set_order import member
@@ -105,6 +108,8 @@ def awaiting(value: Any, site: Site) -> Any:
         native = sys.modules.get("_asyncio")
         if native and issubclass(type(value), native.Future):
             observe(site, reading_all, value)
+    elif live.watching and getrefcount(value) > TEMPORARY:  # another thread may await it too
+        observe_resuming(site, value)
     return value
 
 

@@ -86,6 +86,7 @@ class _Collector:
         # The thread that chose this run's one collection.
         self._chooser: ThreadState | None = None
         self._has_collected = False
+        self._references = 0  # weak ones that may call back, as of the last operation
         # What survived a collection is in the oldest generation.
         self.has_old_objects = False
         self.searches = 0  # for garbage
@@ -111,6 +112,9 @@ class _Collector:
             if not (operation.arguments and gc.is_finalized(operation.arguments[0])):
                 self._finalising.setdefault(_dying(), set()).update(operation.accesses())
         elif not run.over and run.is_on(_WATCHING) and site not in (_COLLECTION, _NEW_GARBAGE):
+            before, self._references = self._references, deaths.references_that_may_call_back()
+            if self._references < before:
+                self._history.note_death()
             is_step = bool(operation.action) or run.is_step(site)
             is_point = run.is_on(_point(site)) or (
                 is_step and not run.alone and run.is_on(_LOOKING)

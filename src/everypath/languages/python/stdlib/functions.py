@@ -1,6 +1,7 @@
 """Models for the other C functions and types of the standard library."""
 
 import sys
+from collections import OrderedDict
 from copyreg import dispatch_table
 from dataclasses import replace
 from functools import partial
@@ -67,6 +68,7 @@ from everypath.model.limits import LimitKind
 _MEASURING = Uses(first=MEASURES, locks=Locks.ALL)
 _READING_ATTRIBUTES = Uses(first=READS_ATTRIBUTES, rest=READS_ATTRIBUTES)
 
+_ACCESSORS = {"__get__": ("fget", 1), "__set__": ("fset", 2), "__delete__": ("fdel", 1)}
 _ATTRIBUTE_HOOKS: dict[str, Any] = {
     "getattr": attributes.read_named,
     "hasattr": attributes.read_named,
@@ -153,6 +155,18 @@ def _reducing(site: Site, method: Any, /, *args: Any) -> Any:
     return invoke(method, args, {})
 
 
+@models("builtins.BaseException functools.partial", "__reduce__ __reduce_ex__ __getstate__")
+def _reducing_holder(site: Site, method: Any, /, *args: Any) -> Any:
+    """It hands out its `__dict__` if that was ever asked for, as our hooks do."""
+    parts, owner = _reducing(site, method, *args), method.__self__
+    namespace = traits_of(owner).namespace
+    if type(parts) is not tuple or len(parts) != 3 or not namespace or (names := namespace(owner)):
+        return parts
+    if type(state := parts[2]) is tuple and len(state) == 4 and state[3] is names:
+        return *parts[:2], (*state[:3], None)
+    return parts[:2] if state is names else parts
+
+
 def _formatting(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`str.format`, whose fields can name attributes."""
     fields = [
@@ -174,6 +188,7 @@ def _formatting(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
 def symbolic_type(site: Site, _function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if len(args) > 2:
         interpreter_records.making_class(site)
+        operators.look(args[-1], site)
     return STORING(site, type, *_in_module_of(sys._getframe(1), args), **kwargs)
 
 
@@ -215,17 +230,20 @@ def _iter(site: Site, function: Any, /, *args: Any) -> Any:
 
 
 def _bytes(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """It copies a buffer, and goes through anything else."""
+    """It copies a buffer, and goes through anything else. `bytearray` trusts a list's length."""
     is_buffer = args and traits_of(args[0]).kind >= kinds.BUFFER
-    return (UNKNOWN if is_buffer else _WALKING)(site, function, *args, **kwargs)
+    is_unchecked = args and type(args[0]) is list and issubclass(function, bytearray)
+    return (UNKNOWN if is_buffer or is_unchecked else _WALKING)(site, function, *args, **kwargs)
 
 
 def _json_items(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """The encoder copies a dict's items under its lock, but goes through a list with none."""
+    """The encoder copies a dict's items under its lock only to sort them."""
     is_flat = (
         args and type(args[0]) is dict and ATOMS.issuperset(map(id, map(type, args[0].values())))
     )
-    return (INSPECTING if is_flat else UNKNOWN)(site, function, *args, **kwargs)
+    return (INSPECTING if is_flat and function.__self__.sort_keys else UNKNOWN)(
+        site, function, *args, **kwargs
+    )
 
 
 def _changing_constant(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -270,6 +288,28 @@ def _namespace(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     return (_COPYING_PAIRS if args else STORING)(site, function, *args, **kwargs)
 
 
+def _ordered(site: Site, cls: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Unlike `dict`, it goes through a subclass of `dict` key by key."""
+    is_subclass = len(args) == 1 and type(args[0]) is not dict and issubclass(type(args[0]), dict)
+    if not (is_subclass and current.run.is_step(site)):
+        return _READING_PAIRS(site, cls, *args, **kwargs)
+    made = cls()
+    twins.update_in_order(site, OrderedDict.update.__get__(made), *args, **kwargs)
+    return made
+
+
+@models("builtins.property", "__get__ __set__ __delete__")
+def _accessor(site: Site, method: Any, /, *args: Any) -> Any:
+    name, count = _ACCESSORS[method.__name__]
+    function = vars(property)[name].__get__(method.__self__)
+    is_get = name == "fget"
+    fits = (len(args) in (1, 2) and args[0] is not None) if is_get else len(args) == count
+    if function is None or not fits:
+        return method(*args)
+    result = hooked(function, site)(*args[:count])
+    return result if is_get else None
+
+
 def _translating(site: Site, method: Any, /, *args: Any) -> Any:
     """A table with `__missing__` is changed by a look-up."""
     if len(args) == 1 and traits_of(args[0]).is_native("__missing__"):
@@ -285,6 +325,7 @@ def _counting(site: Site, function: Any, /, *args: Any) -> Any:
 _KEEPING = replace(OPAQUE, first=STORES, rest=STORES)
 _PICKLING = Uses(first=READS_ATTRIBUTES, rest=READS_DEEPLY)
 _COPYING_PAIRS = consumers.of_pairs(Uses(rest=STORES, iterates=True, locks=Locks.ALL))
+_READING_PAIRS = consumers.of_pairs(READING)
 _COUNTING = Uses(first=WRITES, iterates=True)
 _WALKING = walking(READING)
 _SOURCES = slice(1, None)
@@ -325,7 +366,7 @@ declare(
 )
 declare("sys", {"_getframe _getframemodulename exc_info exception": None})
 declare("typing _typing", {"*": None})
-declare("collections", {"deque": _WALKING, "OrderedDict defaultdict": consumers.of_pairs(READING)})
+declare("collections", {"deque": _WALKING, "OrderedDict": _ordered, "defaultdict": _READING_PAIRS})
 declare(
     "itertools",
     {

@@ -17,6 +17,7 @@ from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.stdlib.pure_caches import is_pure_call, is_standard_cache
 from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.limits import LimitKind
 
 # A call's part of the cache, and the types of its arguments: `f(1)` does not answer for `f(1.0)`.
 _Key = tuple[Hashable, tuple[int, ...]]
@@ -40,6 +41,8 @@ class _Entries(Resource):
         info = _info(cached)
         self.room = None if info.maxsize is None else info.maxsize - info.currsize
         self.misses_before = info.misses
+        # A call counts its hit or miss after its look-up, which may be after a clearing.
+        self.may_miscount = False
         # A cache that was empty can be emptied again. One that was not must stay as it was.
         self.precious = id(cached) in preexisting and info.currsize > 0
         if id(cached) in preexisting and not self.precious:
@@ -116,6 +119,9 @@ def _clear(site: Site, method: Any, /) -> Any:
     current.run.needs.leaks |= entries.precious
     used = entries.twin or method.__self__
     perform(site, writing_all, (method.__self__,), used.cache_clear, ())
+    if current.run.is_step(site) and granularity.may_overlap():
+        cleared = writing_all(method.__self__)
+        entries.may_miscount |= granularity.is_overlapped(granularity.doubted(site), cleared)
     entries.known.clear()
     entries.misses_before, entries.room = 0, _info(used).maxsize
 
@@ -125,7 +131,12 @@ def _inspect(site: Site, method: Any, /) -> Any:
     """Hits change it and are recorded as reads, so this counts as a write."""
     entries = _Entries.instances.get(object_number(method.__self__))
     used = (entries and entries.twin) or method.__self__
-    return perform(site, writing_all, (method.__self__,), used.cache_info, ())
+    info = perform(site, writing_all, (method.__self__,), used.cache_info, ())
+    entries = _Entries.instances.get(object_number(method.__self__))
+    if entries and entries.may_miscount:
+        message = "the counts of a cache are read after a call has raced with cache_clear()"
+        current.run.limit(LimitKind.UNMODELLED, message)
+    return info
 
 
 declare(_CACHE, {"*": STORING})

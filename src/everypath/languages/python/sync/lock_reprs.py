@@ -7,7 +7,7 @@ from typing import Any
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.memory import set_order
+from everypath.languages.python.memory import footprints, granularity, set_order
 from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import declare, models
@@ -25,9 +25,11 @@ def with_true_locks(site: Site, text: Any, /, values: Iterable[Any]) -> Any:
         return text
     if "{" in text:
         set_order.note_text(values)
+    if "<" in text and live.watching:
+        _note_nested(site, values)
     if "locked " not in text:
         return text
-    locks = _locks_among(values)
+    locks = _among(values, kinds.LOCK)
     for match in reversed(list(_TEXT.finditer(text))):
         if lock := locks.get(int(match[3], 16)):
             text = text[: match.start()] + _text_of(lock, match, site) + text[match.end() :]
@@ -38,7 +40,7 @@ def showing_locks(model: Any) -> Any:
     """The model of a callable that makes a text of its object or its arguments."""
 
     def showing(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        values = getattr(function, "__self__", None), args, kwargs
+        values = getattr(function, "__self__", None), *args, *kwargs.values()
         return with_true_locks(site, model(site, function, *args, **kwargs), values)
 
     return showing
@@ -53,7 +55,17 @@ def _text_of(lock: Any, match: re.Match[str], site: Site) -> str:
     return f"<{held} {match[1]}{owner if match[2] else ''} at {match[3]}>"
 
 
-def _locks_among(values: Iterable[Any]) -> dict[int, Any]:
+def _note_nested(site: Site, values: Iterable[Any]) -> None:
+    """Other uses of a container leave its streams and futures alone, so their reads come late."""
+    holders = [each for each in values if kinds.traits_of(each).kind <= kinds.DEQUE]
+    for value in _among(holders, kinds.OPAQUE).values():
+        traits = kinds.traits_of(value)
+        has_text = traits.is_native("__repr__") and traits.member("__repr__") is not object.__repr__
+        if has_text and not footprints.shows_state(traits):
+            granularity.doubt(site + "<shown>", footprints.advancing_in(value), value)
+
+
+def _among(values: Iterable[Any], kind: int) -> dict[int, Any]:
     found: dict[int, Any] = {}
     pending = list(values)
     while pending:
@@ -61,7 +73,7 @@ def _locks_among(values: Iterable[Any]) -> dict[int, Any]:
         if id(value) not in found and kinds.TUPLE <= kinds.traits_of(value).kind <= kinds.DEQUE:
             pending += get_referents(value)
         found[id(value)] = value
-    return {key: value for key, value in found.items() if kinds.traits_of(value).kind == kinds.LOCK}
+    return {key: value for key, value in found.items() if kinds.traits_of(value).kind == kind}
 
 
 declare("<lock>", {"*": showing_locks(STORING)})

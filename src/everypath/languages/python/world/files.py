@@ -142,16 +142,14 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if is_standard_stream(stream):
         return STORING(site, method, *args, **kwargs)
     model = _FILLING if name.startswith("readinto") else _UNLOCKED if name in _IN_PARTS else OPAQUE
-    if live.watching and name not in _LEAVING_THE_FILE:
-        with Unobserved():
-            path = getattr(stream, "name", "") if name != "close" or not stream.closed else ""
-        if path != "":
-            is_raw_read = type(stream) is io.FileIO and name.startswith("read")
-            # Whatever else uses a descriptor shares its position.
-            writes = type(path) is int or not (is_raw_read or _is_read_only(stream))
-            # Closing any file gives up its locks.
-            writes |= name in ("close", "__exit__") and bool(file_locks.used)
-            model = model.touching(touching_stream(stream, path, writes))
+    is_on_file = live.watching and name not in _LEAVING_THE_FILE
+    if is_on_file and (path := _path_of(stream, name == "close")) != "":
+        is_raw_read = type(stream) is io.FileIO and name.startswith("read")
+        # Whatever else uses a descriptor shares its position.
+        writes = type(path) is int or not (is_raw_read or _is_read_only(stream))
+        # Closing any file gives up its locks.
+        writes |= name in ("close", "__exit__") and bool(file_locks.used)
+        model = model.touching(touching_stream(stream, path, writes))
     result = model(site, method, *args, **kwargs)
     if name == "getbuffer":
         exports.watched(result)
@@ -174,6 +172,14 @@ def _add_layer(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     layer = _LAYERING(site, function, *args, **kwargs)
     deaths.watch_file(layer, footprints.using(layer, [(each, READS) for each in handed]))
     return layer
+
+
+def _path_of(stream: Any, is_closing: bool) -> Any:
+    with Unobserved():
+        try:
+            return "" if is_closing and stream.closed else getattr(stream, "name", "")
+        except ValueError:  # it is detached, which the call must find out in its own step
+            return ""
 
 
 def _is_read_only(stream: Any) -> bool:
