@@ -4,14 +4,17 @@ It outlives a crash, and costs a run no system call.
 """
 
 import os
-from dataclasses import replace
+from dataclasses import fields
 from mmap import mmap
+from operator import attrgetter
 from pickle import dumps, loads
 
 from everypath.model.plans import Plan
 
 _BYTES = 1 << 22
 _HEADER = 4
+_FIELDS = [field.name for field in fields(Plan) if field.name != "guide"]
+_values = attrgetter(*_FIELDS)
 
 
 class Recorder:
@@ -22,7 +25,7 @@ class Recorder:
         self._memory = mmap(descriptor, _BYTES)
 
     def record(self, plan: Plan) -> None:
-        body = dumps(replace(plan, guide=None) if plan.guide else plan)
+        body = dumps(_values(plan))  # much quicker than the plan itself
         if _HEADER + len(body) <= _BYTES:
             self._memory[_HEADER : _HEADER + len(body)] = body
             self._memory[:_HEADER] = len(body).to_bytes(_HEADER)
@@ -36,10 +39,9 @@ class Recorder:
         body = self._memory[_HEADER : _HEADER + size]
         self.erase()
         try:
-            plan: Plan = loads(body)
+            return Plan(**dict(zip(_FIELDS, loads(body), strict=True)))
         except Exception:  # there is none, or a crash wrote over it
             return None
-        return plan
 
     def close(self) -> None:
         self._memory.close()

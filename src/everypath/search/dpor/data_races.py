@@ -66,11 +66,12 @@ def _add_unordered(touches: list[_Touch], order: HappensBefore, racy: set[Site])
     seen: dict[Hashable, dict[tuple[int, bool, Site], int]] = {WHOLE: {}}
     for follows, _, thread, part, writes, site in touches:
         own = seen.setdefault(part, {})
+        latest = order.latest_before(follows)
         for earlier in seen.values() if part is WHOLE else (own, seen[WHOLE]):
             for (other, other_writes, other_site), other_follows in earlier.items():
                 if other != thread and (writes or other_writes) and (site or other_site):
+                    known = latest[other]
                     # A logged access is ordered before others only by its thread's next step.
-                    step = order.next_step(other, other_follows) if other_site else other_follows
-                    if step is None or step > follows or not order.precedes(step, follows):
+                    if known < other_follows or (other_site and known == other_follows):
                         racy.update((site, other_site))
         own[thread, writes, site] = follows

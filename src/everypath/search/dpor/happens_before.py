@@ -55,10 +55,13 @@ class HappensBefore:
             return first <= second
         return self.clocks[second][thread] >= first
 
-    def next_step(self, thread: int, after: int) -> int | None:
-        own = self.by_thread[thread]
-        position = bisect_right(own, after)
-        return own[position] if position < len(own) else None
+    def latest_before(self, index: int) -> Clock:
+        """For each thread, its latest step that is this one or happens before it."""
+        if index < 0:
+            return self._origin
+        clock = self.clocks[index].copy()
+        clock[self.steps[index].thread] = index
+        return clock
 
     def initials(self, race: Race) -> tuple[int, int]:
         """The threads that could go first in the reversed race, and those that lead to its end."""
@@ -113,8 +116,11 @@ class HappensBefore:
         self._latest_cause.append(latest)
 
     def _join(self, clock: Clock, cause: int) -> Clock:
-        joined = [a if a > b else b for a, b in zip(clock, self.clocks[cause])]  # noqa: B905
-        joined[self.steps[cause].thread] = cause
+        joined = self.latest_before(cause)
+        if clock is not self._origin:
+            for thread, step in enumerate(clock):
+                if step > joined[thread]:
+                    joined[thread] = step
         return joined
 
     def _conflicts(self, step: Step) -> list[tuple[int, bool]]:

@@ -30,6 +30,7 @@ _TABLES = object_numbers, namespace_numbers, stable_addresses
 held: dict[int, object] = {}
 _watchers: list[ref[Any]] = []
 _numbers = count(FILES + 1)
+next_number = _numbers.__next__
 ONLY_HELD = max(map(getrefcount, {0: []}.values()))
 
 
@@ -42,7 +43,8 @@ class Watcher(ref[Any]):
 def object_number(value: object) -> int:
     if number := object_numbers.get(id(value)):
         return number
-    if (owner := memory_owner(value)) is not value:
+    traits = known_traits.get(id(type(value))) or traits_of(value)
+    if traits.behind and (owner := memory_owner(value)) is not value:
         return _enter(object_numbers, value, object_number(owner))
     # A mapping is one with its file, and with other mappings of that.
     return _enter(object_numbers, value, FILES if type(value) is mmap else next(_numbers))
@@ -60,7 +62,7 @@ def namespace_number(owner: object) -> int:
     number = namespace_numbers.get(id(owner))
     if number:
         return number
-    traits = traits_of(owner)
+    traits = known_traits.get(id(type(owner))) or traits_of(owner)
     namespace = traits.namespace
     # Not kept for these, since a read of an attribute must look at the name, or at the thread.
     if (traits.kind >= ITERATOR and not traits.is_array) or traits.kind == LOCAL:
@@ -73,10 +75,6 @@ def namespace_number(owner: object) -> int:
 def stable_address(value: object) -> int:
     """Stands in for an address, which differs from run to run."""
     return stable_addresses.get(id(value)) or _enter(stable_addresses, value, next(_numbers))
-
-
-def next_number() -> int:
-    return next(_numbers)
 
 
 def _enter(table: dict[int, int], value: object, number: int) -> int:

@@ -80,7 +80,8 @@ def call(function: Any, site: Site) -> Any:
     if cls is BuiltinFunctionType or cls is MethodWrapperType or cls is _DefinedMethodType:
         receiver = function.__self__
         if receiver is None or type(receiver) is ModuleType or type(receiver) is WrappedModule:
-            model = _function_model(function) if cls is BuiltinFunctionType else STORING
+            is_function = cls is BuiltinFunctionType
+            model = (_function_models.get(function) or _function_model(function)) if is_function else STORING
         else:
             traits = traits_of(receiver)
             name = function.__name__

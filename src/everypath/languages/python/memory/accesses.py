@@ -17,6 +17,7 @@ from everypath.model.accesses import Site
 
 Native = Callable[..., Any]
 NO_KEYWORDS: dict[str, Any] = {}
+_HOOKS = vars(builtins)
 
 
 def save_for_undo(value: object) -> None:
@@ -56,12 +57,12 @@ def observe(site: Site, footprint: Footprint, *arguments: Any) -> None:
 
 def hook(name: str) -> Any:
     """A hook, for a module that cannot import it."""
-    return vars(builtins)["@" + name]
+    return _HOOKS["@" + name]
 
 
 def hooked(function: Native, site: Site) -> Native:
     """What instrumented code would call in place of the function."""
-    replacement: Native = vars(builtins)["@call"](function, site)
+    replacement: Native = _HOOKS["@call"](function, site)
     return replacement
 
 

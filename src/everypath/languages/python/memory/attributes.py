@@ -182,9 +182,9 @@ def write(owner: Any, name: str, site: Site, deletes: bool = False, itself: bool
         owner = of_thread(owner, name, site, "__delattr__" if deletes else "__setattr__")
     elif traits.forwards and (referent := _referent(owner, site)) is not owner:
         return write(referent, name, site, deletes, itself)
-    if type(traits.member(name)) is property:
+    if type(member := traits.member(name)) is property:
         return owner
-    if not (itself or traits.namespace) and traits.base is object and traits.member(name) is None:
+    if not (itself or traits.namespace) and traits.base is object and member is None:
         return owner  # a proxy, with nowhere to store it: its `__setattr__` makes the real write
     if id(owner) in preexisting:
         current.run.undo.save_attribute(owner, name)

@@ -266,7 +266,8 @@ class Item:
         container = self.container
         is_cell = type(container) is list and type(key) is int and key >= 0
         if is_cell and live.watching and self.site not in live.slow and _is_plain_store(container):
-            log.append((object_number(container), key, True, self.site))
+            number = object_numbers.get(id(container)) or object_number(container)
+            log.append((number, key, True, self.site))
             container[key] = value
         elif _is_observed(container, "__setitem__"):
             if traits_of(container).kind >= kinds.BUFFER:
@@ -319,17 +320,23 @@ def _may_be_older(container: object) -> bool:
 
 def item(container: Any, site: Site) -> Any:
     if live.watching or live.symbolic or (live.on and _may_be_older(container)):
-        traits = known_traits.get(id(type(container))) or traits_of(container)
-        if traits.kind >= kinds.VIEW or (live.symbolic and traits.is_native("__getitem__")):
-            stand_in = Item()
-            stand_in.container = container
-            stand_in.site = site
-            return stand_in
-        if traits.forwards and (inner := weak_proxies.behind(container, site)) is not container:
-            return item(inner, site)
-        if traits.cls is Match and type(container.string) not in (str, bytes):
-            return exports.Groups((container, site))
+        if type(container) is not list and type(container) is not dict:
+            traits = known_traits.get(id(type(container))) or traits_of(container)
+            if traits.kind < kinds.VIEW and not (live.symbolic and traits.is_native("__getitem__")):
+                return _without_items(container, traits, site)
+        stand_in = Item()
+        stand_in.container = container
+        stand_in.site = site
+        return stand_in
     return container
+
+
+def _without_items(value: Any, traits: kinds.Traits, site: Site) -> Any:
+    if traits.forwards and (inner := weak_proxies.behind(value, site)) is not value:
+        return item(inner, site)
+    if traits.cls is Match and type(value.string) not in (str, bytes):
+        return exports.Groups((value, site))
+    return value
 
 
 def update_item(container: Any, site: Site) -> Any:

@@ -243,6 +243,8 @@ def binary(name: str) -> Callable[[Any, Any, Site], Any]:
         return symbolically(left, right) if live.symbolic else apply(left, right)
 
     def formatting(left: Any, right: Any, site: Site) -> Any:
+        if type(left) is int and type(right) is int:
+            return left % right
         if SETTINGS in rebound and isinstance(left, str | bytes):
             observe_settings(site, TEXT)
         if type(left) is str and "%(" in left and is_keyed_lazily(right):

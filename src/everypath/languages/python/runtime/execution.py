@@ -1,7 +1,6 @@
 """One run under way: what hooks and models call to take steps, decide things and fail."""
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from operator import itemgetter
@@ -87,7 +86,7 @@ class Execution(Scheduler):
         self.crash: BaseException | None = None  # a bug of ours
         # The hook that was there before the test. A test that sets another expects exceptions.
         self.excepthook: object = None
-        self._draws: Counter[str] = Counter()
+        self._draws: dict[str, int] = {}
         # The reads that each spinning thread has waited on, and from which entry of the log.
         self._awaited: dict[ThreadState, dict[Access, int]] = {}
         # The same for the threads that are skipping rounds of a loop just now.
@@ -402,7 +401,7 @@ class Execution(Scheduler):
         thread = self.thread
         thread.effects += 1
         name += f" in thread {thread.name.removeprefix('0.')}" if thread.number else ""
-        self._draws[name] += 1
+        self._draws[name] = self._draws.get(name, 0) + 1
         draws = self._draws[name] + (name in self.parameter_names)
         live.symbolic = not (self.plan.traced or self.plan.debug_request)
         return self.inputs.integer(name if draws == 1 else f"{name} #{draws}", low, high)
@@ -458,9 +457,10 @@ class Execution(Scheduler):
         threads = self.threads
         if self._discarded:
             return Ending.DISCARDED
-        if any(thread.stopped and thread.pending for thread in threads):
+        stopped = [thread for thread in threads if thread.stopped]
+        if any(thread.pending for thread in stopped):
             return Ending.SLEEP_BLOCKED
-        if not unfinished or any(thread.stopped for thread in threads):
+        if not unfinished or stopped:
             return Ending.COMPLETE
         if self._logged_wakers():
             return Ending.RESTART

@@ -51,7 +51,7 @@ def all_in_run() -> "list[tuple[int, Resource]]":
 
 
 def clear_tables() -> None:
-    for table in _tables:
+    for table in filter(None, _tables):
         table.clear()
 
 

@@ -19,7 +19,7 @@ from everypath.languages.python.runtime.carriers import Carrier
 from everypath.languages.python.runtime.clock import SECOND, Clock
 from everypath.languages.python.runtime.joined_steps import JoinedSteps
 from everypath.languages.python.runtime.lessons import TIME_MATTERS
-from everypath.languages.python.runtime.operations import Operation, Wait, Waitable
+from everypath.languages.python.runtime.operations import Operation, Timer, Wait, Waitable
 from everypath.languages.python.runtime.strategy import STOP, SchedulingStrategy
 from everypath.languages.python.runtime.switching import Switching
 from everypath.languages.python.runtime.threads import ThreadState
@@ -103,11 +103,14 @@ class Scheduler(ABC):
         me.pending = operation
         if self._is_guided:
             me.handling, me.context = exception(), copy_context()
-        if type(operation) is Wait:
-            self._wait(me, operation)
-        else:
+        if type(operation) is not Wait or operation.is_enabled():
             self._ready |= me.bit
+        if operation.timer:
+            self._timed[me] = operation  # type: ignore[assignment]
         if (successor := self._successor(me)) is not me:
+            # Only now, since most waits end before any other thread has had a turn.
+            for owner in operation.waitable.watched if type(operation) is Wait else ():
+                self._waiters.setdefault(owner, {})[me] = operation  # type: ignore[assignment]
             self._switch(me, successor)
         elif self.over:
             self._unwind()
@@ -203,46 +206,63 @@ class Scheduler(ABC):
                 step.rivals += tuple(r for r in operation.waitable.races_with if r < me.last_step)
         return True
 
-    def _wait(self, me: ThreadState, operation: Wait) -> None:
-        for owner in operation.waitable.watched:
-            self._waiters.setdefault(owner, {})[me] = operation
-        if operation.timer:
-            self._timed[me] = operation
-        if operation.is_enabled():
-            self._ready |= me.bit
-
     def _successor(self, me: ThreadState) -> ThreadState:
         if self.over:
             return self.main
         if starter := me.starter:
             me.starter = None
             return starter
-        if self._steps and (self._waiters or self._asleep):
-            self._react(self._steps[-1].accesses)
+        if index := len(self._steps):
+            accesses = self._steps[-1].accesses
+            for owner, _, writes in accesses:
+                if writes and owner in self._waiters:
+                    self._ask_waiters(owner)
+            if self._asleep:
+                self._wake_sleepers(accesses)
         early = self._early() if self._timed else 0
         ready = self._ready
-        asleep = self._asleep = self._asleep & (ready | early)
-        index = len(self._steps)
+        enabled = ready | early
+        asleep = self._asleep = self._asleep & enabled
         self.fuel -= 1
         if self.over or ((self.fuel < 0 or not self._unfinished) and not self._may_go_on()):
             return self.main
         if index < self._planned:
             number = self.plan.prefix[index]
-            if not (ready | early) >> number & 1:
+            if not enabled >> number & 1:
                 return self._end(Ending.DIVERGED)
             if index == self._planned - 1:
-                asleep = self._put_to_sleep(self.plan.asleep & (ready | early))
-        elif (ready | early) & ~asleep:
-            number = self._strategy.pick(ready & ~asleep, early & ~asleep)
+                asleep = self._put_to_sleep(self.plan.asleep & enabled)
+        elif enabled != asleep:
+            number = self._strategy.pick(ready & ~asleep if asleep else ready, early and early & ~asleep)
             if number == STOP:
                 return self._end(Ending.STOPPED)
-        elif ready | early:
+        elif enabled:
             return self._end(Ending.SLEEP_BLOCKED)
         else:
             return self._end(self.no_thread_enabled(bool(self._unfinished)))
-        chosen = self.threads[number]
-        self._take(chosen, ready | early, asleep, early)
-        return chosen
+        # The chosen thread takes its step.
+        thread = self.threads[number]
+        operation = thread.pending
+        assert operation
+        step = self._describe(thread, operation, enabled, asleep, early)
+        index = thread.last_step = len(self._steps)
+        self._steps.append(step)
+        self.record.segments.append((len(log), number, index))
+        self._ready &= ~thread.bit
+        thread.pending = thread.handling = thread.context = None
+        thread.ticks_since_step = 0
+        if thread.atomic_depth and self.switching.begin_step(thread):
+            self._joined.joined[index] = []
+        if type(operation) is Wait:
+            if not thread.daemon:
+                self._daemon_ticks = 0
+            if thread is not me:
+                self._stop_watching(thread, operation)
+            if operation.timer:
+                self._stop_timer(thread, operation, operation.timer)
+        if self._clock.stamps is not None:
+            self._clock.carry(thread, step.accesses)
+        return thread
 
     def _may_go_on(self) -> bool:
         if self.fuel < 0:
@@ -255,21 +275,20 @@ class Scheduler(ABC):
                 self._end(Ending.COMPLETE)
         return not self.over
 
-    def _react(self, accesses: tuple[Access, ...]) -> None:
-        """See whom the last step enabled, disabled or woke."""
-        for owner, _, writes in accesses:
-            if writes and owner in self._waiters:
-                for thread, operation in self._waiters[owner].items():
-                    if operation.is_enabled() or (operation.timer and operation.timer.due):
-                        self._ready |= thread.bit
-                    else:
-                        self._ready &= ~thread.bit
-        if self._asleep:
-            for thread, intended in self._sleepers.items():
-                if self._asleep & thread.bit and (
-                    conflict(intended, accesses) or self._joined_part_conflicts(thread, accesses)
-                ):
-                    self._asleep &= ~thread.bit
+    def _ask_waiters(self, owner: int) -> None:
+        """See whom a write to that object enabled or disabled."""
+        for thread, operation in self._waiters[owner].items():
+            if operation.is_enabled() or (operation.timer and operation.timer.due):
+                self._ready |= thread.bit
+            else:
+                self._ready &= ~thread.bit
+
+    def _wake_sleepers(self, accesses: tuple[Access, ...]) -> None:
+        for thread, intended in self._sleepers.items():
+            if self._asleep & thread.bit and (
+                conflict(intended, accesses) or self._joined_part_conflicts(thread, accesses)
+            ):
+                self._asleep &= ~thread.bit
 
     def _joined_part_conflicts(self, sleeper: ThreadState, accesses: tuple[Access, ...]) -> bool:
         if self.switching.may_preempt(sleeper):
@@ -312,7 +331,8 @@ class Scheduler(ABC):
     def _describe(
         self, thread: ThreadState, operation: Operation, enabled: int, asleep: int, early: int
     ) -> Step:
-        accesses = tuple(operation.footprint(*operation.arguments))
+        arguments = operation.arguments  # a call with `*` is slower
+        accesses = tuple(operation.footprint(*arguments) if arguments else operation.footprint())
         step = Step(thread.number, operation.site, accesses, enabled, asleep, early)
         if thread.inside:
             step.accesses = sum(thread.inside, accesses)
@@ -348,37 +368,19 @@ class Scheduler(ABC):
         waiting = [each for each in self.threads if each.pending and not self._ready & each.bit]
         return [self._describe(each, each.pending, 0, 0, 0) for each in waiting]  # type: ignore[arg-type]
 
-    def _take(self, thread: ThreadState, enabled: int, asleep: int, early: int) -> None:
-        operation = thread.pending
-        assert operation
-        step = self._describe(thread, operation, enabled, asleep, early)
-        index = thread.last_step = len(self._steps)
-        self._steps.append(step)
-        self.record.segments.append((len(log), thread.number, index))
-        self._ready &= ~thread.bit
-        thread.pending = thread.handling = thread.context = None
-        thread.ticks_since_step = 0
-        if self.switching.begin_step(thread):
-            self._joined.joined[index] = []
-        if type(operation) is Wait:
-            self._stop_waiting(thread, operation, index)
-        if self._clock.stamps is not None:
-            self._clock.carry(thread, step.accesses)
-
-    def _stop_waiting(self, thread: ThreadState, operation: Wait, index: int) -> None:
+    def _stop_watching(self, thread: ThreadState, operation: Wait) -> None:
         for owner in operation.waitable.watched:
             waiters = self._waiters[owner]
             del waiters[thread]
             if not waiters:
                 del self._waiters[owner]
-        if not thread.daemon:
-            self._daemon_ticks = 0
-        if operation.timer:
-            del self._timed[thread]
-            if operation.is_enabled():
-                thread.early_in_a_row = 0
-            else:
-                self._clock.expire(thread, operation.timer, index)
+
+    def _stop_timer(self, thread: ThreadState, operation: Wait, timer: Timer) -> None:
+        del self._timed[thread]
+        if operation.is_enabled():
+            thread.early_in_a_row = 0
+        else:
+            self._clock.expire(thread, timer, thread.last_step)
 
     def _end(self, ending: Ending) -> ThreadState:
         self.record.ending = ending

@@ -22,6 +22,13 @@ class Timeout(NamedTuple):
 
 
 class ThreadState:
+    # Without slots, CPython is slower on an object with this many attributes.
+    __slots__ = """after atomic_depth bit callbacks children context daemon done early_in_a_row
+    effects handle handling holds_seen ident inside instance iterations joined joining
+    joins_last_step label last_step last_timeout locals locks_held locks_made lone_rounds may_spin
+    name naps next_look now number outside_reads pending polls_locks skipped sleeps slept stall
+    starter stopped stretch_sleep ticks_since_step waited worked""".split()
+
     def __init__(self, number: int, name: str, daemon: bool, now: int = 0) -> None:
         self.number = number
         self.bit = 1 << number

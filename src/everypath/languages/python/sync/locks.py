@@ -118,7 +118,7 @@ class Guard:
         self._state = Lock.of(lock)
         self._site = site
         # Python enters and leaves a block at the statement, and this is at the lock's own name.
-        self._places = current.run.place_for_trace()
+        self._places = run.place_for_trace() if (run := current.run).observer else None
 
     def __enter__(self) -> bool:
         return self._state.acquire(self._site, None, self._places)

@@ -5,6 +5,7 @@ looks do not count, so logging adds no runs.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from everypath.languages.python.heap import stacks
@@ -27,6 +28,7 @@ _reused: list[int] = per_run([])
 _owners: list[ThreadState] = per_run([])
 
 
+@cache
 def _mode(thread_name: str) -> Site:
     return f"threading:get_ident:the id of thread {thread_name}"
 

@@ -21,7 +21,8 @@ _HOOKS = (
     ("_trace_hook", sys.gettrace, sys.settrace),
     ("_profile_hook", sys.getprofile, sys.setprofile),
 )
-_earlier: list[object] = []
+# For each of those: its name, what sets it, and what it was before the test.
+_earlier: list[tuple[str, Any, object]] = []
 
 
 def note_use() -> None:
@@ -48,12 +49,12 @@ def _set(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 def note_earlier_hooks() -> None:
     """Those that were there before the test are a debugger's or a coverage tool's."""
-    _earlier[:] = [getattr(threading, name) for name, _, _ in _HOOKS]
+    _earlier[:] = [(name, put, getattr(threading, name)) for name, _, put in _HOOKS]
 
 
 def install_hooks() -> None:
     """A thread begins, under what the test gave to `threading.settrace` and `setprofile`."""
-    for (name, _, put), earlier in zip(_HOOKS, _earlier, strict=True):
+    for name, put, earlier in _earlier:
         if name in rebound:
             attributes.read(threading, name, f"threading:Thread.run:{name}")
         hook = getattr(threading, name)

@@ -16,7 +16,7 @@ from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.runtime.lessons import JOINS_TIME_OUT, THREADS_ARE_NAMED
-from everypath.languages.python.runtime.operations import fixed
+from everypath.languages.python.runtime.operations import Operation, fixed
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
 from everypath.languages.python.sync import claims, thread_ids, thread_names, thread_state
@@ -97,8 +97,9 @@ def _run_target(_site: Site, _function: Any, /, thread: Any) -> None:
 
 def _target_site(target: object) -> Site:
     """A C method that is a thread's target has no call site of its own."""
-    name = target.__name__ if type(target) is BuiltinFunctionType else "target"
-    return f"threading:Thread.run:{name}()"
+    if type(target) is BuiltinFunctionType:
+        return f"threading:Thread.run:{target.__name__}()"
+    return "threading:Thread.run:target()"
 
 
 def _check_initialised(thread: Any) -> None:
@@ -116,8 +117,9 @@ def _start(site: Site, _function: Any, /, thread: Any) -> None:
     claims.let_threads_run()
     used = thread_ids.take_over(site)
     ident = namespace_number(thread), "_ident", True
-    run.step(fixed(site, Action.START, *life.writing(), ident))
-    run.describe(inputs.peek(thread._name))
+    run.step(Operation(site, tuple, ((*life.writing(), ident),), Action.START))
+    if run.observer:
+        run.describe(inputs.peek(thread._name))
     if thread._started._flag:
         raise RuntimeError("threads can only be started once")
     life.note_write()
@@ -128,7 +130,7 @@ def _start(site: Site, _function: Any, /, thread: Any) -> None:
         run.undo.save_attribute(thread._started, "_flag")
     thread_ids.assign(state, life, used)
     thread._started._flag = True
-    if flag := Flag.instances.get(object_number(thread._started)):
+    if Flag.instances and (flag := Flag.instances.get(object_number(thread._started))):
         flag.is_set = True
     if getattr(thread, "_context", 0) is None and sys.flags.thread_inherit_context:  # type: ignore[attr-defined]
         thread._context = copy_context()
@@ -185,8 +187,9 @@ def _end(life: Life, state: ThreadState) -> None:
     run = current.run
     if run.tracks_deaths:
         run.sweep_if_due(sys.maxsize // 2)
-    run.step(fixed(THREAD_END, Action.END, *life.writing()))
-    run.describe(state.label)
+    run.step(Operation(THREAD_END, life.writing, (), Action.END))
+    if run.observer:
+        run.describe(state.label)
 
 
 def begin_main() -> None:
@@ -221,7 +224,8 @@ def _join(site: Site, _function: Any, /, thread: Any, timeout: Any) -> None:
         _is_alive(thread)
     elif not (loop and _join_all(site, loop, life, timeout)):
         life.wait(site, Action.JOIN, timeout)
-        run.describe(inputs.peek(thread._name))
+        if run.observer:
+            run.describe(inputs.peek(thread._name))
     if not thread._started._flag:
         raise RuntimeError("cannot join thread before it is started")
     if life.state and life.state.done:
