@@ -81,7 +81,11 @@ def call(function: Any, site: Site) -> Any:
         receiver = function.__self__
         if receiver is None or type(receiver) is ModuleType or type(receiver) is WrappedModule:
             is_function = cls is BuiltinFunctionType
-            model = (_function_models.get(function) or _function_model(function)) if is_function else STORING
+            model = (
+                (_function_models.get(function) or _function_model(function))
+                if is_function
+                else STORING
+            )
         else:
             traits = traits_of(receiver)
             name = function.__name__

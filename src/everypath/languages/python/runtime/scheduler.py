@@ -233,7 +233,9 @@ class Scheduler(ABC):
             if index == self._planned - 1:
                 asleep = self._put_to_sleep(self.plan.asleep & enabled)
         elif enabled != asleep:
-            number = self._strategy.pick(ready & ~asleep if asleep else ready, early and early & ~asleep)
+            number = self._strategy.pick(
+                ready & ~asleep if asleep else ready, early and early & ~asleep
+            )
             if number == STOP:
                 return self._end(Ending.STOPPED)
         elif enabled:
