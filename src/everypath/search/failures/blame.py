@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from everypath.model.accesses import Site
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, Fault, Pair, Run, preempts
+from everypath.model.runs import Ending, Fault, Pair, Run, Visit, preempts
 from everypath.search.dpor.happens_before import HappensBefore
 from everypath.search.failures.reversals import conflicting, is_swapped, overtaking, reversing
 
@@ -43,10 +43,20 @@ def reversals(
         yield changed, execute(changed), pair
     # The pair that matters may be ordered by a harmless race, such as on a list of results.
     ordered = sorted(set(conflicting(run, plan.racy)).difference(races), reverse=True)
-    for pair in _likeliest(run, ordered, plan.racy):
+    # A call may take several steps, of which only an early one decides.
+    visits = run.visits
+    whole = [(start, second) for first, second in races if (start := _start(visits, first)) < first]
+    for pair in _likeliest(run, ordered, plan.racy) + _likeliest(run, whole, plan.racy):
         changed = replace(plan, schedule=overtaking(run.schedule, pair))
         other = execute(changed)
-        yield changed, other, pair if is_swapped(run.visits, other.visits, pair) else None
+        yield changed, other, pair if is_swapped(visits, other.visits, pair) else None
+
+
+def _start(visits: list[Visit], index: int) -> int:
+    """The first of the steps that a thread took in a row at that step's site."""
+    while 0 < index < len(visits) and visits[index - 1] == visits[index]:
+        index -= 1
+    return index
 
 
 def _likeliest(run: Run, pairs: Iterable[Pair], racy: frozenset[Site]) -> list[Pair]:

@@ -65,7 +65,7 @@ class Execution(Scheduler):
     crash deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
     on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
     before_operation once_alone older_referents skipping watches_alone once_in_company roots
-    watches_orders""".split()
+    watches_orders once_over""".split()
 
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
@@ -101,6 +101,7 @@ class Execution(Scheduler):
         # If so: what may happen to objects before each operation, and after the last join.
         self.before_operation: list[Callable[[Operation], None]] = []
         self.once_alone: list[Callable[[], None]] = []
+        self.once_over: list[Callable[[], None]] = []
         self.watches_alone = False
         # Some containers are taken to be in no order, and their uses are checked for that.
         self.watches_orders = False
@@ -508,6 +509,8 @@ class Execution(Scheduler):
         """The run is over, though its threads have yet to be unwound."""
         record = self.record
         self._strategy.close()
+        for each in self.once_over:
+            each()
         self._logged_wakers()
         self._check_skipped_rounds()
         if self._clock.capped:

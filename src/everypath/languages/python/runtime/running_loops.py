@@ -7,12 +7,16 @@ from collections.abc import Callable
 def set_aside() -> Callable[[], None] | None:
     """Clear this thread's running loop, if it has one. Returns what puts it back."""
     native = sys.modules.get("_asyncio")
-    loop = native._get_running_loop() if native else None
-    if native is None or loop is None:
+    if native is None:
         return None
-    hooks = sys.get_asyncgen_hooks()
+    # A loop sets its hooks a little before it counts as running, and keeps them a little longer.
+    loop, hooks = native._get_running_loop(), sys.get_asyncgen_hooks()
+    if loop is None and hooks[0] is None:
+        return None
+    task = None
     # From 3.14 the current task is kept per thread too, rather than per loop.
-    task = native._swap_current_task(loop, None) if sys.version_info >= (3, 14) else None
+    if loop is not None and sys.version_info >= (3, 14):
+        task = native._swap_current_task(loop, None)
     native._set_running_loop(None)
     sys.set_asyncgen_hooks(None, None)
 

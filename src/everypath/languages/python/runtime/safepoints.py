@@ -4,16 +4,18 @@ It does so only at a call, at an allocation, or as a loop goes round. So a final
 between the read and the write of `self.count += 1` in its own thread.
 """
 
-import dis
 from functools import cache
+from opcode import opmap, opname
 from sys import _getframe
 from types import CodeType
 from typing import NamedTuple
 
 from everypath.languages.python.heap import stacks
-from everypath.languages.python.heap.flags import Unobserved
 
-_ALLOCATING = frozenset(["BUILD_LIST", "BUILD_MAP", "BUILD_SET", "YIELD_VALUE"])
+_STOPPING = frozenset(["BUILD_LIST", "BUILD_MAP", "BUILD_SET", "YIELD_VALUE", "JUMP_BACKWARD"])
+# With the number of bits below the name's index in the argument.
+_LOADING = {"LOAD_GLOBAL": 1, "LOAD_NAME": 0, "LOAD_FROM_DICT_OR_GLOBALS": 0}
+_CACHE = bytes([opmap["CACHE"]])
 
 
 class Place(NamedTuple):
@@ -42,13 +44,16 @@ def lies_between(first: Place | None, second: Place | None) -> bool:
 def _safepoints(code: CodeType) -> tuple[set[int], list[range]]:
     """The lines that have one, and the offsets of each loop. The program's calls have a hook."""
     lines, loops = set(), []
-    with Unobserved():
-        for each in dis.get_instructions(code):
-            goes_round = each.opname == "JUMP_BACKWARD"
-            if goes_round:
-                loops.append(range(each.argval, each.offset))
-            if each.positions and (
-                goes_round or each.opname in _ALLOCATING or each.argval == "@call"
-            ):
-                lines.add(each.positions.lineno or 0)
+    # `dis` would take most of the time of the run that first meets this code.
+    operations, argument = code.co_code[::2], 0
+    units = zip(operations, code.co_code[1::2], code.co_positions(), strict=False)
+    for at, (operation, low, (line, *_)) in enumerate(units):
+        name, argument = opname[operation], argument | low
+        if name == "JUMP_BACKWARD":
+            after = at + 1 + (operations[at + 1 : at + 2] == _CACHE)
+            loops.append(range(2 * (after - argument), 2 * at))
+        loads = name in _LOADING and code.co_names[argument >> _LOADING[name]]
+        if name in _STOPPING or loads == "@call":
+            lines.add(line or 0)
+        argument = argument << 8 if name == "EXTENDED_ARG" else 0
     return lines, loops

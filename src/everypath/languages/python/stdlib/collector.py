@@ -9,6 +9,9 @@ The real one is off. A collection is offered only as far as runs have shown that
 3. Among threads, `_LOOKING` looks for garbage before every step too. Once there is some,
    `_ANYWHERE` offers a collection at all those places, for a bystander may hold a lock as well.
    The garbage may be another thread's to make, so a collection waits for it, and races with more.
+
+Garbage stays garbage unless it is collected or seen weakly. So the looks of `_LOOKING` are put off
+until one of those, or the end of the run. Only if there is any then are they made at each step.
 """
 
 import gc
@@ -19,7 +22,7 @@ from types import CoroutineType, FrameType, FunctionType, GeneratorType
 from typing import Any
 
 from everypath.languages.python.heap import garbage, identity, kinds, stacks
-from everypath.languages.python.heap.flags import RunAborted, live, preexisting
+from everypath.languages.python.heap.flags import RunAborted, live, preexisting, rebound
 from everypath.languages.python.heap.kinds import class_mro, class_namespace
 from everypath.languages.python.memory import deaths, interpreter_records
 from everypath.languages.python.memory.accesses import observe
@@ -40,6 +43,8 @@ _LOOKING: Site = "gc:collect:garbage among threads"
 _ANYWHERE: Site = "gc:collect:in any thread"
 _COLLECTION: Site = "gc:collect:a collection"
 _NEW_GARBAGE: Site = "gc:collect:new garbage"
+# Is among the rebound names once looks may no longer be put off.
+_AT_EACH_STEP = "<garbage at some step>"
 _CHOSEN = "a run of the garbage collector"
 _ONCE = "that the collector need run only once in a run, and take all the garbage in one order"
 
@@ -87,6 +92,7 @@ class _Collector:
         self._chooser: ThreadState | None = None
         self._has_collected = False
         self._references = 0  # weak ones that may call back, as of the last operation
+        self._puts_off = self._owes_look = False
         # What survived a collection is in the oldest generation.
         self.has_old_objects = False
         self.searches = 0  # for garbage
@@ -97,9 +103,11 @@ class _Collector:
 
     def watch(self) -> None:
         run = current.run
-        self._trail = hash(run.plan.racy)
+        self._puts_off = not (run.is_on(_ANYWHERE) or _AT_EACH_STEP in rebound)
+        self._trail = hash((run.plan.racy, self._puts_off))
         run.before_operation.append(self._before)
         run.once_alone.append(self._once_alone)
+        run.once_over.append(self.catch_up)
 
     def _before(self, operation: Operation) -> None:
         run = current.run
@@ -116,13 +124,32 @@ class _Collector:
             if self._references < before:
                 self._history.note_death()
             is_step = bool(operation.action) or run.is_step(site)
-            is_point = run.is_on(_point(site)) or (
-                is_step and not run.alone and run.is_on(_LOOKING)
-            )
-            if self._may_stop(me, is_call=bool(operation.action)) and is_point:
+            is_point = run.is_on(_point(site))
+            is_looking = not run.alone and run.is_on(_LOOKING)
+            if is_looking and operation.footprint is tuple and not operation.action:
+                self._before_weak_look(is_step=is_step)
+            may_stop = self._may_stop(me, is_call=bool(operation.action))
+            if may_stop and (is_point or (is_step and is_looking)):
                 self._passed.discard(me)
-                self._offer(site)
+                if is_point or not self._puts_off:
+                    self._offer(site)
+                else:
+                    self._owes_look = True
+                    run.teach(UNGUIDABLE)
             self._history.add(site, operation.accesses())
+
+    def _before_weak_look(self, *, is_step: bool) -> None:
+        if is_step and self._puts_off:  # other threads may make garbage before the look itself
+            _look_at_each_step()
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Make the one look that stands for all those that were put off."""
+        if self._owes_look:
+            self._owes_look = False
+            found = garbage.unreachable(identity.held, deaths.held)
+            if any(map(_is_finalisable, found.values())):
+                _look_at_each_step()
 
     def _may_stop(self, me: ThreadState, *, is_call: bool) -> bool:
         place = safepoints.here()
@@ -183,6 +210,7 @@ class _Collector:
         run = current.run
         if self._collecting:
             return 0
+        self.catch_up()
         if self._before not in run.before_operation:
             run.before_operation.append(self._before)
         self._collecting, was_watching, hook = run.thread, live.watching, sys.unraisablehook
@@ -205,9 +233,8 @@ class _Collector:
         """Make points of the sites whose accesses conflict with the finalisers'."""
         run = current.run
         if self._finalising and run.turn_on(_WATCHING):
-            for dying, touched in self._finalising.items():
-                for site, was_alone in self._history.conflicts(touched, dying):
-                    _make_point(site, was_alone)
+            for site, was_alone in self._history.conflicts(self._finalising):
+                _make_point(site, was_alone)
         if not self._chooser:  # an early collection may yet conflict with what comes
             self._finalising.clear()
 
@@ -224,8 +251,14 @@ class _Collector:
 
     def _once_alone(self) -> None:
         """Garbage stays garbage. So if there is none now, there was none to collect so far."""
+        self.catch_up()
         if not self._chooser and not _finalisable():
             self._history = History()
+
+
+def _look_at_each_step() -> None:
+    rebound.add(_AT_EACH_STEP)
+    current.run.must_repeat = True
 
 
 def _is_end_of_test(site: Site) -> bool:
@@ -325,6 +358,7 @@ def end_run(generation: int) -> None:
 
 def before_revival() -> None:
     """Objects are about to be taken from weak references that no hook sees."""
+    _collector.catch_up()
     if not current.run.over and _finalisable():
         _collector.try_earlier()
 
@@ -332,6 +366,7 @@ def before_revival() -> None:
 def before_look(site: Site, key: int) -> None:
     """A look may bring garbage back for good. That is checked in the search's first run."""
     run = current.run
+    _collector.catch_up()
     plan = run.plan
     is_first = not (plan.prefix or plan.choices or plan.schedule or plan.policy or run.over)
     if is_first and _collector.searches < _MOST_SEARCHES and key in _unreachable():

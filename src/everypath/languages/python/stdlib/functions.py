@@ -208,7 +208,7 @@ def _next(site: Site, function: Any, /, *args: Any) -> Any:
 
 def _print(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if (stream := kwargs.get("file")) is None:
-        stream = attributes.read(sys, "stdout", site).stdout
+        stream = attributes.read(sys, "stdout", site + "<stream>").stdout
     if stream is not None and not is_standard_stream(stream):
         kwargs["file"] = _HookedStream(stream, site)
     return INSPECTING(site, partial(function, **kwargs), *args)
@@ -221,7 +221,7 @@ class _HookedStream:
         self._stream, self._site = stream, site
 
     def __getattr__(self, name: str) -> Any:
-        stream = attributes.read_named(self._stream, name, self._site)
+        stream = attributes.read_named(self._stream, name, self._site + "<method>")
         return hooked(getattr(stream, name), self._site)
 
 

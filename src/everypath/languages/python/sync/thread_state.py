@@ -47,6 +47,19 @@ def _set(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     return invoke(function, args, kwargs)
 
 
+@models("sys", "set_asyncgen_hooks")
+def _set_generator_hooks(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """An event loop puts the old ones back as it stops, and greenlets take its own along."""
+    run = current.run
+    if site.startswith("asyncio.base_events:"):
+        return function(*args, **kwargs)
+    if run.thread is run.main:
+        run.undo.restorers.setdefault(
+            "generator hooks", partial(function, *sys.get_asyncgen_hooks())
+        )
+    return _set(site, function, *args, **kwargs)
+
+
 def note_earlier_hooks() -> None:
     """Those that were there before the test are a debugger's or a coverage tool's."""
     _earlier[:] = [(name, put, getattr(threading, name)) for name, _, put in _HOOKS]

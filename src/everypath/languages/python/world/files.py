@@ -20,7 +20,7 @@ from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox import stamps
 from everypath.languages.python.sync import timing
-from everypath.languages.python.world import file_locks, pipes
+from everypath.languages.python.world import file_locks, pipes, text_streams
 from everypath.languages.python.world.paths import note_renaming, touching, touching_stream
 from everypath.languages.python.world.process_state import FOLDER
 from everypath.model.accesses import Access, Site
@@ -29,6 +29,7 @@ _FILLING = Uses(WRITES, WRITES, READS, locks=Locks.OWN)
 _FILLING_ALL = Uses(first=WRITES, rest=WRITES)
 _LAYERING = Uses(locks=Locks.OWN)
 _UNLOCKED = replace(OPAQUE, locks=Locks.NONE)
+_WITH_OWN_CODEC = replace(OPAQUE, invoker=text_streams.with_own_codec)
 # These go line by line, or take no lock.
 _IN_PARTS = frozenset(
     "readlines writelines __next__ __init__ __getstate__ __setstate__ detach reconfigure".split()
@@ -143,6 +144,9 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
         return STORING(site, method, *args, **kwargs)
     model = _FILLING if name.startswith("readinto") else _UNLOCKED if name in _IN_PARTS else OPAQUE
     is_on_file = live.watching and name not in _LEAVING_THE_FILE
+    is_one_step = is_on_file and model is OPAQUE and not kwargs
+    if is_one_step and text_streams.runs_only_its_codec(stream, args):
+        model = _WITH_OWN_CODEC
     if is_on_file and (path := _path_of(stream, name == "close")) != "":
         is_raw_read = type(stream) is io.FileIO and name.startswith("read")
         # Whatever else uses a descriptor shares its position.
