@@ -25,4 +25,4 @@ def test_a_search_reaches_each_outcome_of_real_threads_or_has_a_limit(project):
     assert int(pairs) == PAIRS
     # Threads that never overlap would show no miss, and nor would a limit on every pair.
     assert int(not_serial) >= PAIRS // 10
-    assert int(decided.removesuffix("%")) >= 55
+    assert int(decided.removesuffix("%")) >= 60
