@@ -4,30 +4,28 @@ It outlives a crash, and costs a run no system call.
 """
 
 import os
-from dataclasses import replace
+from dataclasses import fields
 from mmap import mmap
+from operator import attrgetter
 from pickle import dumps, loads
-from tempfile import TemporaryFile
-from typing import BinaryIO
 
 from everypath.model.plans import Plan
 
 _BYTES = 1 << 22
 _HEADER = 4
+_FIELDS = [field.name for field in fields(Plan) if field.name != "guide"]
+_values = attrgetter(*_FIELDS)
 
 
 class Recorder:
-    def __init__(self, descriptor: int | None = None) -> None:
-        """Opens the front end's recorder, or makes a new one."""
-        if descriptor is None:
-            with _nameless_file() as file:
-                file.truncate(_BYTES)
-                descriptor = os.dup(file.fileno())
-        self.descriptor = descriptor
+    def __init__(self, descriptor: int) -> None:
+        """The file is the front end's, which opens it first."""
+        if not os.fstat(descriptor).st_size:
+            os.ftruncate(descriptor, _BYTES)
         self._memory = mmap(descriptor, _BYTES)
 
     def record(self, plan: Plan) -> None:
-        body = dumps(replace(plan, guide=None) if plan.guide else plan)
+        body = dumps(_values(plan))  # much quicker than the plan itself
         if _HEADER + len(body) <= _BYTES:
             self._memory[_HEADER : _HEADER + len(body)] = body
             self._memory[:_HEADER] = len(body).to_bytes(_HEADER)
@@ -41,18 +39,9 @@ class Recorder:
         body = self._memory[_HEADER : _HEADER + size]
         self.erase()
         try:
-            plan: Plan = loads(body)
+            return Plan(**dict(zip(_FIELDS, loads(body), strict=True)))
         except Exception:  # there is none, or a crash wrote over it
             return None
-        return plan
 
     def close(self) -> None:
         self._memory.close()
-        os.close(self.descriptor)
-
-
-def _nameless_file() -> BinaryIO:
-    # On a disk that is full, the first write to the mapping would be a SIGBUS.
-    if hasattr(os, "memfd_create"):
-        return open(os.memfd_create("everypath"), "r+b")
-    return TemporaryFile()

@@ -1,7 +1,6 @@
 """One run under way: what hooks and models call to take steps, decide things and fail."""
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from operator import itemgetter
@@ -66,7 +65,7 @@ class Execution(Scheduler):
     crash deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
     on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
     before_operation once_alone older_referents skipping watches_alone once_in_company roots
-    watches_orders""".split()
+    watches_orders once_over""".split()
 
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
@@ -87,7 +86,7 @@ class Execution(Scheduler):
         self.crash: BaseException | None = None  # a bug of ours
         # The hook that was there before the test. A test that sets another expects exceptions.
         self.excepthook: object = None
-        self._draws: Counter[str] = Counter()
+        self._draws: dict[str, int] = {}
         # The reads that each spinning thread has waited on, and from which entry of the log.
         self._awaited: dict[ThreadState, dict[Access, int]] = {}
         # The same for the threads that are skipping rounds of a loop just now.
@@ -102,6 +101,7 @@ class Execution(Scheduler):
         # If so: what may happen to objects before each operation, and after the last join.
         self.before_operation: list[Callable[[Operation], None]] = []
         self.once_alone: list[Callable[[], None]] = []
+        self.once_over: list[Callable[[], None]] = []
         self.watches_alone = False
         # Some containers are taken to be in no order, and their uses are checked for that.
         self.watches_orders = False
@@ -402,7 +402,7 @@ class Execution(Scheduler):
         thread = self.thread
         thread.effects += 1
         name += f" in thread {thread.name.removeprefix('0.')}" if thread.number else ""
-        self._draws[name] += 1
+        self._draws[name] = self._draws.get(name, 0) + 1
         draws = self._draws[name] + (name in self.parameter_names)
         live.symbolic = not (self.plan.traced or self.plan.debug_request)
         return self.inputs.integer(name if draws == 1 else f"{name} #{draws}", low, high)
@@ -458,9 +458,10 @@ class Execution(Scheduler):
         threads = self.threads
         if self._discarded:
             return Ending.DISCARDED
-        if any(thread.stopped and thread.pending for thread in threads):
+        stopped = [thread for thread in threads if thread.stopped]
+        if any(thread.pending for thread in stopped):
             return Ending.SLEEP_BLOCKED
-        if not unfinished or any(thread.stopped for thread in threads):
+        if not unfinished or stopped:
             return Ending.COMPLETE
         if self._logged_wakers():
             return Ending.RESTART
@@ -508,6 +509,8 @@ class Execution(Scheduler):
         """The run is over, though its threads have yet to be unwound."""
         record = self.record
         self._strategy.close()
+        for each in self.once_over:
+            each()
         self._logged_wakers()
         self._check_skipped_rounds()
         if self._clock.capped:

@@ -21,7 +21,8 @@ _HOOKS = (
     ("_trace_hook", sys.gettrace, sys.settrace),
     ("_profile_hook", sys.getprofile, sys.setprofile),
 )
-_earlier: list[object] = []
+# For each of those: its name, what sets it, and what it was before the test.
+_earlier: list[tuple[str, Any, object]] = []
 
 
 def note_use() -> None:
@@ -46,14 +47,27 @@ def _set(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     return invoke(function, args, kwargs)
 
 
+@models("sys", "set_asyncgen_hooks")
+def _set_generator_hooks(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """An event loop puts the old ones back as it stops, and greenlets take its own along."""
+    run = current.run
+    if site.startswith("asyncio.base_events:"):
+        return function(*args, **kwargs)
+    if run.thread is run.main:
+        run.undo.restorers.setdefault(
+            "generator hooks", partial(function, *sys.get_asyncgen_hooks())
+        )
+    return _set(site, function, *args, **kwargs)
+
+
 def note_earlier_hooks() -> None:
     """Those that were there before the test are a debugger's or a coverage tool's."""
-    _earlier[:] = [getattr(threading, name) for name, _, _ in _HOOKS]
+    _earlier[:] = [(name, put, getattr(threading, name)) for name, _, put in _HOOKS]
 
 
 def install_hooks() -> None:
     """A thread begins, under what the test gave to `threading.settrace` and `setprofile`."""
-    for (name, _, put), earlier in zip(_HOOKS, _earlier, strict=True):
+    for name, put, earlier in _earlier:
         if name in rebound:
             attributes.read(threading, name, f"threading:Thread.run:{name}")
         hook = getattr(threading, name)
