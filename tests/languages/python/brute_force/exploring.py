@@ -83,9 +83,10 @@ def attach_results(results):
         execution.record.trusted.add(seen)
 
     Execution.close_record = close_with_results
-    # A program that hands its containers over at once lets us see their order, unobserved.
+    # A program that hands over its own containers, a set among them, lets us see their order,
+    # unobserved.
     grows = Unordered.grows
-    Unordered.grows = lambda *given: not next(iter(results), None) and grows(*given)
+    Unordered.grows = lambda *given: set not in map(type, results) and grows(*given)
 
 
 class Collector:

@@ -51,6 +51,13 @@ class Results(list):
         return iter(self[0].RESULTS or ([], [], {}, []))
 
 
+class Outcomes(set):
+    """As text, since 1 and 1.0 are equal."""
+
+    def add(self, outcome):
+        super().add(repr(outcome))
+
+
 def compare(seeds, folder, output):
     # With inputs there is no search over states.
     sources = {seed: text for seed in seeds if "def test_program():" in (text := source_of(seed))}
@@ -69,9 +76,10 @@ def compare(seeds, folder, output):
 
     def outcomes(seed, options):
         collector = exploring.Collector(executor)
+        collector.outcomes = Outcomes()
         result = Search(collector, options, root=Plan(seed=seed)).finish("", lambda _: None)
         limits = list(filter(is_unexpected, [limit.message for limit in result.limits]))
-        return set(map(repr, collector.outcomes)), limits, result.states
+        return collector.outcomes, limits, result.states
 
     for seed in sources:
         results[0] = sys.modules[f"program_{seed}"]
