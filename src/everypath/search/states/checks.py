@@ -47,7 +47,7 @@ class Checks:
         self.threads = [Thread(0, self._last_branches.get(0, -1), {})]
         self._ended: dict[tuple[int, Hashable], Thread] = {}
         self._written: set[int] = set()
-        self._next_step = self._segment = self._logged = 0
+        self._next_step = self._segment = self._logged = self._faults = 0
         # Sites of logged accesses that conflict with nothing in between to order them.
         self.racy: set[Site] = set()
 
@@ -65,6 +65,11 @@ class Checks:
                 self._add_logged(thread, follows, end)
             self._logged = end
         self._segment = last
+        if (faults := len(self._scene.run.faults)) > self._faults:
+            self._faults = faults
+            # A thread that fails takes no last step, and keeps its locks.
+            for thread in threads:
+                self._note_wait(thread)
 
     def check_blocked(self) -> None:
         """What a thread waits for may have been taken away by a step in another's tail."""
@@ -79,7 +84,7 @@ class Checks:
                 self._check(thread, owner, part, (writes, held, kind), step.site, step)
 
     def check_end(self) -> None:
-        """A thread that has failed keeps its locks for ever."""
+        """A daemon that is left behind keeps its locks for ever."""
         self.check_blocked()
         for thread in self.threads if self._scene.run.ending is Ending.COMPLETE else ():
             self._note_wait(thread)
