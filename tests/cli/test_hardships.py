@@ -12,6 +12,7 @@ import pytest
 from everypath import api
 from everypath.cli.main import everypath
 from everypath.temporal.stacks import TemporalStack
+from everypath.workers import launching
 
 PET = "var x = 0; process a begin x := 1 end process b begin assert x = 0 end"
 
@@ -84,6 +85,21 @@ def test_a_write_that_finds_no_room_leaves_the_old_file_and_no_other(project):
         assert "cannot be written: File too large" in done.stdout + done.stderr
     assert sorted(os.listdir()) == ["f.py", "p.pet", "test_f.py"]
     assert Path("test_f.py").read_text() == old
+
+
+def test_the_host_that_was_started_ahead_is_ended_if_no_job_comes():
+    with launching.host_ahead():
+        [launch] = launching._ahead
+    assert launch.process.returncode is not None
+
+
+def test_a_damaged_cache_only_costs_time(project, tmp_path):
+    env = {"EVERYPATH_CACHE": str(cache := tmp_path / "cache")}
+    project.write("p.pet", PET)
+    assert project.run("explore", "p.pet", env=env).returncode == 1
+    [saved] = cache.iterdir()
+    saved.write_bytes(saved.read_bytes()[:100])
+    assert project.run("explore", "p.pet", env=env).returncode == 1
 
 
 def test_nothing_slow_is_imported_before_ctrl_c_is_held_back():

@@ -5,10 +5,7 @@ every other pair of conflicting accesses, in every run (Musuvathi and Qadeer, "I
 Bounding", 2007). A pair that it leaves unordered makes its sites racy, and the search starts again.
 """
 
-from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from itertools import chain
 from operator import itemgetter
 from typing import TypeAlias
 
@@ -31,27 +28,30 @@ def unordered_sites(run: Run, order: HappensBefore) -> set[Site]:
 
 
 def _contested(run: Run) -> Iterator[list[_Touch]]:
-    """The accesses to each location that several threads use, if its object may be in a race."""
+    """For each object that may be in a race, the accesses to its parts that several threads use."""
     objects = _logged_and_written(run)
     if not objects:
         return
-    by_object: dict[int, dict[Hashable, list[_Touch]]] = {o: defaultdict(list) for o in objects}
-    starts = [segment[0] for segment in run.segments]
+    by_object: dict[int, list[_Touch]] = {owner: [] for owner in objects}
+    segments, number = [*run.segments, (len(run.logged), 0, 0)], 0
+    end = thread = follows = 0
     for index, (owner, part, writes, site) in enumerate(run.logged):
         if owner in objects:
-            _, thread, follows = run.segments[bisect_right(starts, index) - 1]
-            by_object[owner][part].append((follows, index, thread, part, writes, site))
+            while end <= index:
+                _, thread, follows = segments[number]
+                end = segments[number := number + 1][0]
+            by_object[owner].append((follows, index, thread, part, writes, site))
     for index, step in enumerate(run.steps):
         for owner, part, writes in step.accesses:
             if owner in objects:
-                by_object[owner][part].append((index, -1, step.thread, part, writes, ""))
-    for by_part in by_object.values():
-        overlapping = WHOLE in by_part
-        for touches in [list(chain(*by_part.values()))] if overlapping else by_part.values():
-            for touch in touches:
-                if touch[2] != touches[0][2]:
-                    yield touches
-                    break
+                by_object[owner].append((index, -1, step.thread, part, writes, ""))
+    for touches in by_object.values():
+        users: dict[Hashable, int] = {}
+        shared = {each[3] for each in touches if users.setdefault(each[3], each[2]) != each[2]}
+        if WHOLE in users and (shared or len(set(users.values())) > 1):
+            yield touches
+        elif shared:
+            yield [each for each in touches if each[3] in shared]
 
 
 def _logged_and_written(run: Run) -> set[int]:

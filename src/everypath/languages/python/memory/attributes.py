@@ -358,11 +358,11 @@ def _slot_name(owner: Any, name: str) -> str:
 def _writing(owner: Any, name: str) -> Sequence[Access]:
     if name in ("__class__", "__dict__"):
         return ((namespace_number(owner), WHOLE, True),)
-    namespace = traits_of(owner).namespace
-    if name not in inherited and (namespace is None or name in namespace(owner)):
+    namespace = (known_traits.get(id(type(owner))) or traits_of(owner)).namespace
+    is_there = namespace is None or name in namespace(owner)
+    if is_there and name not in inherited:
         return ((namespace_number(owner), name, True),)
     accesses = _deleting(owner, name)
-    is_there = namespace is None or name in namespace(owner)
     return (accesses[0], *accesses[2:]) if is_there else accesses
 
 

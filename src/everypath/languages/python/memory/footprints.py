@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from enum import Enum, IntEnum
 from functools import cache
 from gc import get_referents
-from types import BuiltinFunctionType, FunctionType, MethodType
+from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType
 from typing import Any, Final
 from weakref import ProxyTypes
 
@@ -145,6 +145,8 @@ def advancing_in(container: Any) -> Sequence[Access]:
 
 def advancing(iterator: Any) -> Sequence[Access]:
     """One item from a generator, or from the iterator of one container."""
+    if type(iterator) is GeneratorType:  # what `using` would give, for each `contextmanager`
+        return (object_number(iterator), WHOLE, True), *holders.inside(iterator, False)
     if type(iterator) is _LIST_ITERATOR and (left := iterator.__length_hint__()):
         cells = get_referents(iterator)[0]
         return *writing_all(iterator), *reading_cell(cells, -left)
