@@ -43,7 +43,7 @@ COUNTS = [
 LONG = [("readers", 14, 16_384), ("locked", 8, 40_320)]
 SLOWED = [("readers", 13, 8_192), ("lastzero", 11, 7_168), ("indexer", 15, 4_096)]
 # Sizes of tickets.py.
-STATES_LONG, STATES_SLOWED = 8, 5
+STATES_LONG, STATES_SLOWED = 7, 2
 MANY = 20
 TARGETS = {"-j 2": 1.8, "Dask": 1.7, "many": 19, "saturation": 200}
 

@@ -11,12 +11,19 @@ from everypath.tasks.replay import replay
 PROGRAMS = Path(__file__).parent / "programs"
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks" / "programs"
 AT_DEFAULT_SETTINGS = ("defaults.py", "timing.py", "limits.py")
-BUILD = -1 if "t" in sys.abiflags else 0
+EVERYDAY = PROGRAMS / "defaults" / "everyday.py"
+BUILD = "free-threaded" if "t" in sys.abiflags else f"3.{sys.version_info.minor}"
+
+
+def verdict_on_this_build(line):
+    """From such as `pass; free-threaded: fail assertion`."""
+    usual, *others = line.split("; ")
+    return dict(each.split(": ") for each in others).get(BUILD, usual)
 
 
 def expected_verdicts(path):
     return {
-        node.name: ast.get_docstring(node).splitlines()[0].split("; free-threaded: ")[BUILD]
+        node.name: verdict_on_this_build(ast.get_docstring(node).splitlines()[0])
         for node in ast.parse(path.read_bytes()).body
         if getattr(node, "name", "").startswith("test_")
     }
@@ -37,7 +44,7 @@ def verdict(result, expected):
         path
         for kind in ("litmus", "model", "native", "defaults")
         for path in PROGRAMS.glob(f"{kind}/*.py")
-        if expected_verdicts(path)
+        if expected_verdicts(path) and path != EVERYDAY
     ),
     ids=lambda path: path.stem,
 )
@@ -53,6 +60,13 @@ def test_each_program_gets_its_verdict_and_each_failure_replays(project, path):
     # Each has already failed again in a fresh process, and some folders have many that are alike.
     for failure in failures[:1] if path.parent.name in ("native", "defaults") else failures:
         assert [again.kind for again in replay(failure["case"]).failures] == [failure["kind"]]
+
+
+def test_everyday_tests_are_proved_or_get_a_bound(project):
+    _, results = project.json("explore", "--time", 120, "--max-runs", 1500, EVERYDAY)
+    others = [result for result in results if result["verdict"] != "pass"]
+    assert len(results) - len(others) >= 14
+    assert all(each["verdict"] == "incomplete" and each["bound"]["preemptions"] for each in others)
 
 
 @pytest.mark.parametrize(
