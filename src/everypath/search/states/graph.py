@@ -7,12 +7,16 @@ order of the preemptions that lead to them, so an unfinished search has still fi
 from _blake2 import blake2b
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from sys import getsizeof
 from typing import TypeAlias
 
 from everypath.model.accesses import Site
 
 # The entries of a state's tails, each as a number that is the same in any process.
 TailSet: TypeAlias = frozenset[int]
+
+# In bytes: a state or an open edge, and at most a step of a trail.
+_ENTRY_SIZE, _STEP_SIZE = 250, 9
 
 
 @dataclass(slots=True, eq=False)
@@ -56,6 +60,15 @@ class Graph:
         self._leaving: dict[bytes, list[Edge]] = {}
         self._numbers: dict[Hashable, int] = {}
         self._tail_sets: dict[TailSet, TailSet] = {}
+        self._tails_size = self._trail_steps = 0
+        self._last_added = Edge(Trail(), 0, 0, 0)
+
+    @property
+    def size(self) -> int:
+        """An estimate, in bytes. A trail is freed when its last edge is closed."""
+        steps = self._trail_steps * self.open_count // (self.open_count + self.closed_count or 1)
+        entries = len(self.states) + self.open_count
+        return _ENTRY_SIZE * entries + _STEP_SIZE * steps + self._tails_size
 
     def __iter__(self) -> Iterator[Edge]:
         for preemptions, layer in enumerate(self._layers):
@@ -64,6 +77,8 @@ class Graph:
     def add(self, edge: Edge) -> None:
         edge.is_open = True
         self.open_count += 1
+        last, self._last_added = self._last_added, edge
+        self._trail_steps += edge.steps - (last.steps if last.trail is edge.trail else 0)
         self.file(edge)
         if edge.key:
             self._leaving.setdefault(edge.key, []).append(edge)
@@ -118,7 +133,10 @@ class Graph:
 
     def _kept(self, tails: TailSet) -> TailSet:
         """An equal set that takes no more memory. Many states have the same tails."""
-        return self._tail_sets.setdefault(tails, tails)
+        if tails not in self._tail_sets:
+            self._tail_sets[tails] = tails
+            self._tails_size += getsizeof(tails)
+        return self._tail_sets[tails]
 
     def file(self, edge: Edge) -> None:
         while len(self._layers) <= max(edge.preemptions, self.preemptions):

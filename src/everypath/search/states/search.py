@@ -11,8 +11,7 @@ from everypath.search.states.graph import Edge, Graph, Trail
 from everypath.search.states.guide import RunGuide
 from everypath.search.states.lessons import WRITTEN, Facts, Lessons
 
-# States and open edges take about 250 bytes each, so that a search stays under 1 GB.
-MAX_SIZE = 3_000_000
+MAX_SIZE = 1_000_000_000  # bytes
 _RECENT_RUNS = 400
 _FEW_EDGES = 300
 _PROVING, _WIDENING, BOUNDING = 8.0, 0.7, 0.25
@@ -32,8 +31,7 @@ class StateSearch:
 
     @property
     def can_go_on(self) -> bool:
-        is_full = len(self.graph.states) + self.graph.open_count >= MAX_SIZE
-        return not (is_full or UNGUIDABLE in self.lessons.known)
+        return self.graph.size < MAX_SIZE and UNGUIDABLE not in self.lessons.known
 
     @property
     def sees_states(self) -> bool:
