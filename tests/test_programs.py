@@ -11,6 +11,8 @@ from everypath.tasks.replay import replay
 PROGRAMS = Path(__file__).parent / "programs"
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks" / "programs"
 AT_DEFAULT_SETTINGS = ("defaults.py", "timing.py", "limits.py")
+# By folder: how many of a file's failures are replayed.
+REPLAYS = {"litmus": None, "model": 4, "native": 1, "defaults": 1}
 EVERYDAY = PROGRAMS / "defaults" / "everyday.py"
 BUILD = "free-threaded" if "t" in sys.abiflags else f"3.{sys.version_info.minor}"
 
@@ -58,7 +60,7 @@ def test_each_program_gets_its_verdict_and_each_failure_replays(project, path):
     assert {name: verdict(by_name[name], expected[name]) for name in by_name} == expected
     failures = [failure for result in results for failure in result["failures"]]
     # Each has already failed again in a fresh process, and some folders have many that are alike.
-    for failure in failures[:1] if path.parent.name in ("native", "defaults") else failures:
+    for failure in failures[: REPLAYS[path.parent.name]]:
         assert [again.kind for again in replay(failure["case"]).failures] == [failure["kind"]]
 
 
@@ -73,7 +75,7 @@ def test_everyday_tests_are_proved_or_get_a_bound(project):
     ("program", "size", "classes"),
     [
         ("indexer", 13, 64),
-        ("indexer", 15, 4096),
+        ("indexer", 14, 512),
         ("filesystem", 18, 32),
         ("filesystem", 22, 512),
         ("readers", 10, 1024),

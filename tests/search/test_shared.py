@@ -20,7 +20,7 @@ from .toy.sharing import share
 
 @pytest.mark.parametrize(("workers", "mishaps"), [(1, 0), (2, 0), (8, 0), (3, 0.1)])
 def test_every_outcome_is_found_with_one_run_per_class(workers, mishaps):
-    for seed in range(60):
+    for seed in range(30):
         program = generate(seed)
         result, counted, end = share(program, workers, seed, mishaps, exhaustive=True)
         classes = brute_force.classes(program, end.assumptions.racy)

@@ -351,6 +351,8 @@ def end_run(generation: int) -> None:
     before = deaths.with_callbacks()
     is_full = run.is_on(_WATCHING) or _collector.has_old_objects
     _collector.collect(partial(gc.collect, 2 if is_full else generation))
+    if run.record.faults and not run.options.keep_going:
+        return  # most of that was left by the run's sudden end, and the search ends here too
     _collector.learn()
     if deaths.with_callbacks() < before:  # their references may have gone with the test's variables
         _collector.try_before_deaths()
