@@ -68,6 +68,12 @@ WITNESSES = {
         f"class Mortal:\n    def close(self):\n{indent(TICK, ' ' * 8)}\n    __del__ = close\n"
         "id([Mortal()])",
     ],
+    "steps are taken in finalisers that are hard to recognise": [
+        f"class Mortal:\n    def end(self):\n        del self\n{indent(TICK, ' ' * 8)}\n"
+        "    __del__ = end\nid([Mortal()])",
+        f"class Mortal:\n    def end(self):\n{indent(TICK, ' ' * 8)}\n        lambda: self\n"
+        "    __del__ = end\nid([Mortal()])",
+    ],
     "a lock is tried while a block holds it": [
         f"{FIRST}\n    pass",
         "line.append(locks[0].acquire(False) and (locks[0].release() or True))",

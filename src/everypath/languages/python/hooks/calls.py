@@ -3,6 +3,7 @@
 from _queue import SimpleQueue
 from enum import Enum
 from functools import partial
+from sys import _getframe
 from types import (
     BuiltinFunctionType,
     ClassMethodDescriptorType,
@@ -25,7 +26,9 @@ from everypath.languages.python.hooks.meeting import meet
 from everypath.languages.python.instrument.code_objects import observed
 from everypath.languages.python.memory import (
     attributes,
+    finalisers,
     function_fields,
+    interpreter_records,
     operators,
     registry,
     weak_proxies,
@@ -54,6 +57,7 @@ _DefinedMethodType: type = type(SimpleQueue().get)
 _function_models: dict[object, Model | None] = {}
 _MAKERS = ("__new__", "__init__", "__abstractmethods__")
 _CALLING_CLASS = vars(type)["__call__"]
+_LOCALS = locals
 _UNBOUND = (MethodDescriptorType, WrapperDescriptorType)
 
 
@@ -104,6 +108,8 @@ def call(function: Any, site: Site) -> Any:
         return partial(model, site, function)
     if "__class__" in rebound and (function is isinstance or _makes_classes(function)):
         return partial(functions.classifying, site, function)
+    if function is _LOCALS:
+        interpreter_records.looking_around(_getframe(1))
     return function
 
 
@@ -179,6 +185,7 @@ def _constructor_model(cls: Any) -> Model | None:
         return _native_constructor_model(cls)
     if type(traits.member("__del__")) is FunctionType or issubclass(cls, ReferenceType):
         current.run.track_deaths()
+        finalisers.note(traits.member("__del__"))
     own = _own_makers(traits)
     for maker in own:
         if id(maker.__code__) not in observed:

@@ -19,6 +19,7 @@ from everypath.languages.python.instrument.recovering import FUTURE_FLAGS
 from everypath.languages.python.instrument.selection import OUR_FOLDER
 from everypath.languages.python.memory import footprints, sourceless
 from everypath.languages.python.memory.accesses import observe, save_for_undo
+from everypath.languages.python.memory.interpreter_records import looking_around
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox.interception import unwrapped, wrap
 
@@ -104,7 +105,9 @@ def _prepared(
     )
     if shared is None:
         shared = caller.f_globals
-        own = _locals_of(caller) if own is None else own
+        if own is None:
+            looking_around(caller)
+            own = _locals_of(caller)
     if not isinstance(shared, dict):
         return original, (source, shared, own)
     if live.watching:

@@ -69,6 +69,9 @@ _FIELDS = {
     "_name",
     "_ident",
     "_native_id",
+    "_target",
+    "_args",
+    "_kwargs",
 }
 _FIELDS.update(GENERATOR_FIELDS, COROUTINE_FIELDS)
 _ATTRIBUTE_HOOKS = {ast.Load: "read", ast.Store: "write", ast.Del: "delete"}

@@ -3,7 +3,14 @@
 import sys
 from collections.abc import Callable, Sequence
 from threading import Thread
-from types import AsyncGeneratorType, CellType, CoroutineType, FunctionType, GeneratorType
+from types import (
+    AsyncGeneratorType,
+    CellType,
+    CoroutineType,
+    FrameType,
+    FunctionType,
+    GeneratorType,
+)
 from typing import Any
 
 from everypath.languages.python.heap.flags import live, rebound
@@ -47,15 +54,27 @@ READERS: dict[str, Callable[[Any, Site], None]] = {
 }
 
 
+TARGET_FIELDS = ("_target", "_args", "_kwargs")
 # Attributes that show what a search over states would leave out.
-TELLING = frozenset(["f_locals", "_name", "_ident", "_native_id"])
+TELLING = frozenset(["f_locals", "__dict__", "_name", "_ident", "_native_id", *TARGET_FIELDS])
+# Code with one of these names is taken to use all its variables.
+LOOKING_AROUND = frozenset("locals vars dir eval exec breakpoint".split())
 
 
 def note_telling(owner: Any, name: str) -> None:
     if name == "f_locals":
         current.run.teach(lessons.FRAMES_ARE_READ)
     elif issubclass(type(owner), Thread):
-        current.run.teach(lessons.THREADS_ARE_NAMED)
+        if name not in TARGET_FIELDS:
+            current.run.teach(lessons.THREADS_ARE_NAMED)
+        if name in TARGET_FIELDS or name == "__dict__":
+            current.run.teach(lessons.TARGETS_ARE_READ)
+
+
+def looking_around(caller: FrameType) -> None:
+    """A built-in is about to read its caller's variables, maybe under another name."""
+    if live.on and LOOKING_AROUND.isdisjoint(caller.f_code.co_names):
+        current.run.teach(lessons.FRAMES_ARE_READ)
 
 
 def iterate_async(source: Any, site: Site) -> Any:
@@ -98,15 +117,23 @@ def _looking_at_threads(_site: Site, function: Any, /, *args: Any, **kwargs: Any
 
 
 def subclasses(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    run = current.run
+    # Threads that have ended may have left the classes in either order. With "__class__", calls
+    # of `type` get a model.
+    if len(run.threads) > 1 and not rebound.issuperset(names := (_SUBCLASSES, "__class__")):
+        rebound.update(names)
+        run.must_repeat = True
     if live.watching:
-        current.run.rebind(_SUBCLASSES)
-        current.run.rebind("__class__")  # so that calls of `type` get a model
         observe(site, _on_subclasses, type, False)
     return method(*args, **kwargs)
 
 
+def are_subclasses_listed() -> bool:
+    return _SUBCLASSES in rebound
+
+
 def making_class(site: Site) -> None:
-    """It is recorded only once some run has asked for subclasses while it had several threads."""
+    """It is recorded only once some run has asked for subclasses after it started a thread."""
     if live.watching and _SUBCLASSES in rebound:
         observe(site, _on_subclasses, type, True)
 

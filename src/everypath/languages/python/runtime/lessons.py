@@ -4,6 +4,8 @@ from typing import Final
 
 # The test reads a thread's name or id, so that threads are not interchangeable.
 THREADS_ARE_NAMED: Final = "threads are named"
+# It reads what a thread was given to run.
+TARGETS_ARE_READ: Final = "targets are read"
 # It reads the variables of frames, even those that their own code has no more use for.
 FRAMES_ARE_READ: Final = "frames are read"
 # A loop that joins threads must wait for them one by one, since one of its timeouts may end.

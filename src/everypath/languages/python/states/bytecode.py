@@ -7,6 +7,8 @@ from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from types import CodeType
 from typing import Final, NamedTuple
 
+from everypath.languages.python.memory.interpreter_records import LOOKING_AROUND
+
 _RESUMABLE: Final = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 _JUMPS: Final = frozenset(dis.hasjrel + dis.hasjabs)
 _ON_SLOTS: Final = frozenset(dis.haslocal + dis.hasfree)
@@ -14,8 +16,6 @@ _NEVER_GOING_ON: Final = frozenset(
     """RETURN_VALUE RETURN_CONST RAISE_VARARGS RERAISE JUMP_FORWARD JUMP_BACKWARD
     JUMP_BACKWARD_NO_INTERRUPT""".split()
 )
-# Code with one of these names may use its variables without naming them.
-_LOOKING_AROUND: Final = frozenset("locals vars dir eval exec breakpoint".split())
 
 
 class Stop(NamedTuple):
@@ -93,7 +93,7 @@ def _depths(
 
 
 def _always_live(code: CodeType, variables: int) -> int:
-    if not _LOOKING_AROUND.isdisjoint(code.co_names):
+    if not LOOKING_AROUND.isdisjoint(code.co_names):
         return (1 << variables) - 1
     # `super()` uses the first argument, and a class returns what it gave to `__init__`.
     return int("__class__" in code.co_freevars or code.co_name == "__init__") | sum(

@@ -4,14 +4,25 @@ import builtins
 import sys
 from contextvars import Context
 from functools import partial
+from gc import get_referents
+from inspect import CO_VARARGS
 from threading import Thread
-from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, GeneratorType, MethodType
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    GeneratorType,
+    MethodType,
+)
 from typing import Any, Final, Literal
 from weakref import ref
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import preexisting
 from everypath.languages.python.heap.kinds import ATOMS, traits_of, traits_of_class
+from everypath.languages.python.memory import finalisers
 from everypath.languages.python.memory.folds import Fold
 from everypath.languages.python.states import frames
 from everypath.languages.python.states.bytecode import Stop
@@ -47,7 +58,7 @@ def look_at(frame: FrameType, variables: Variables, *, is_suspended: bool = Fals
     slots = frames.slots_of(frame, stop)
     stack = slots[stop.variables :]
     if not is_suspended and (variables != "live" or code.co_name in _FINALISING):
-        _check_not_finalising(code, slots[: min(stop.variables, 2)])
+        _check_not_finalising(code, _arguments(code, slots))
     if len(stack) >= stop.before and stop.name not in _DISPATCHING and not is_suspended:
         stack = _without_hidden_state(stop, stack)
     if variables == "live":
@@ -55,7 +66,7 @@ def look_at(frame: FrameType, variables: Variables, *, is_suspended: bool = Fals
     elif variables == "holding":
         held = enumerate(slots[: stop.variables])
         live = [
-            each if at in stop.live or (each and _may_hold(at_address(each))) else 0
+            each if at in stop.live or (each and may_hold(at_address(each))) else 0
             for at, each in held
         ]
     else:
@@ -67,19 +78,45 @@ def look_at(frame: FrameType, variables: Variables, *, is_suspended: bool = Fals
     return lasting(code), stop.offset, live + stack
 
 
-def _check_not_finalising(code: CodeType, arguments: list[int]) -> None:
-    """The caller of a finaliser or a weak reference's callback has operands that are half freed."""
-    values = [at_address(each) for each in arguments if each]
-    finaliser = traits_of(values[0]).member("__del__") if values else None
+def _arguments(code: CodeType, slots: list[int]) -> list[Any]:
+    """What its parameters hold, in order, even through cells and `*args`."""
+    named = code.co_argcount + code.co_kwonlyargcount
+    values: list[Any] = []
+    for at, address in enumerate(slots[: named + bool(code.co_flags & CO_VARARGS)]):
+        found = [at_address(address)] if address else []
+        if found and type(found[0]) is CellType:
+            found = get_referents(*found)
+        values += found[0] if at == named and found and type(found[0]) is tuple else found
+    return values
+
+
+def _check_not_finalising(code: CodeType, arguments: list[Any]) -> None:
+    """The caller of a finaliser or a weak reference's callback has operands that are half freed.
+
+    Those that the run was seen to set up are known by their code, and others by their arguments.
+    """
+    finaliser = traits_of(arguments[0]).member("__del__") if arguments else None
     is_native = finaliser is not None and type(finaliser) is not FunctionType
     if code.co_name in _FINALISING[:2] or is_native or getattr(finaliser, "__code__", 0) is code:
         raise Unseen
-    for value in [*values, *[part for each in values if type(each) is tuple for part in each[:2]]]:
-        if issubclass(type(value), ref) and ref.__call__(value) is None:
-            raise Unseen
+    if finalisers.is_noted(code) or any(map(_is_dead_reference, arguments)):
+        raise Unseen
 
 
-def _may_hold(value: Any) -> bool:
+def check_not_calling_back(frame: FrameType) -> None:
+    """For a frame of ours, which may stand between a death and the program's callback."""
+    if frames.is_new(frame.f_code):
+        _make_constants_last(frame.f_code)
+    slots = frames.slots_of(frame, frames.stop_of(frame))
+    if any(map(_is_dead_reference, _arguments(frame.f_code, slots))):
+        raise Unseen
+
+
+def _is_dead_reference(value: Any) -> bool:
+    return issubclass(type(value), ref) and ref.__call__(value) is None
+
+
+def may_hold(value: Any) -> bool:
     """Whether it may keep alive something whose death the program can tell."""
     items = value if type(value) is list and value else [value]
     return not all(id(type(each)) in ATOMS or type(each) is Thread for each in items)

@@ -11,8 +11,9 @@ from itertools import chain
 from typing import Any
 
 from everypath.languages.python.heap.flags import preexisting
-from everypath.languages.python.heap.identity import FILES
-from everypath.languages.python.memory import deaths, set_order
+from everypath.languages.python.heap.identity import FILES, object_numbers
+from everypath.languages.python.heap.kinds import class_namespace
+from everypath.languages.python.memory import deaths, interpreter_records, set_order
 from everypath.languages.python.runtime import lessons, resources
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.resources import Resource
@@ -36,6 +37,7 @@ class Survey(Locations):
         super().__init__()
         self.run, self._opening, self.unordered = run, opening, unordered
         self.keeps_names = guide.knows(lessons.THREADS_ARE_NAMED)
+        self.keeps_targets = guide.knows(lessons.TARGETS_ARE_READ)
         self.variables: Variables = "holding" if run.tracks_deaths else "live"
         if guide.knows(lessons.FRAMES_ARE_READ):
             self.variables = "all"
@@ -89,18 +91,24 @@ class Survey(Locations):
         run = self.run
         if self._opening.has_changed(FILES):
             raise Unseen
-        files = sandbox.is_written and self._opening.way
+        # Nothing leads from a class to its subclasses, so they are known as files are.
+        lists_classes = interpreter_records.are_subclasses_listed()
+        if lists_classes and self._opening.has_changed(object_numbers.get(id(type), FILES)):
+            raise Unseen
+        files = (sandbox.is_written or lists_classes) and self._opening.way
         changes = [(lasting(owner), name, owner, now) for owner, name, now in run.undo.changes()]
         changed = [
             (code, name, walk.one(now) if name else describers.of(type(owner))(walk, owner))
             for code, name, owner, now in sorted(changes, key=lambda change: change[:2])
         ]
+        places = sorted([(code, name, _place_in(owner, name)) for code, name, owner, _ in changes])
         older = {lasting(at_address(at)): at for at in self.resources if at in preexisting}
         modelled = [(code, walk.of(self.resources[older[code]])) for code in sorted(older)]
         tables = resources.plain_tables(), set_order.chosen_orders()
         return (
             files,
             changed,
+            places,
             modelled,
             tables,
             walk.of(run.roots()),
@@ -160,6 +168,12 @@ class Survey(Locations):
         later = [each for each in (clock.stamps or {}).items() if each[1] > clock.idle_time]
         named = [(self.location(number, None, None), moment) for number, moment in later]
         return sorted([repr(each) for each in named if each[0]])
+
+
+def _place_in(owner: Any, name: str) -> int:
+    """A class keeps its attributes in the order in which they were added."""
+    names = class_namespace(owner) if issubclass(type(owner), type) else ()
+    return list(names).index(name) if name in names else -1
 
 
 def _digest(description: Any) -> bytes:

@@ -10,6 +10,7 @@ from typing import Any, Final
 from everypath.languages.python.heap.stacks import ENTRY_POINTS, is_ours
 from everypath.languages.python.instrument.selection import is_test_runner
 from everypath.languages.python.memory import thread_locals
+from everypath.languages.python.memory.interpreter_records import TARGET_FIELDS
 from everypath.languages.python.runtime.operations import Operation, Timer, Wait
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.languages.python.states import stacks, values
@@ -58,6 +59,8 @@ def looks_of(thread: ThreadState, variables: Variables, *, is_current: bool) -> 
         if use is _Use.PLACE_ONLY:
             looks.append((lasting(frame.f_code), frame.f_lasti, []))
         else:
+            if variables != "live" and use is not _Use.TESTED:
+                stacks.check_not_calling_back(frame)
             looks.append(stacks.look_at(frame, variables if use is _Use.TESTED else "live"))
         frame = frame.f_back
     if frame is None:  # the test runs greenlets of its own
@@ -133,13 +136,15 @@ def describer_of(cls: type[threading.Thread]) -> Describer:
     """Once it has started, such an object mostly stands for its thread."""
     whole, anonymous = values.describer_of(cls), values.describer_of(cls, _UNUSED)
     # A subclass's own `run` may read its target at any time.
-    given = () if cls.run is threading.Thread.run else ("_target", "_args", "_kwargs")
+    has_own_run = cls.run is not threading.Thread.run
 
     def describe(walk: Walk, thread: Any) -> object:
         survey, fields = walk.survey, vars(thread)
         if (state := survey.states.get(id(thread))) is None:
             return whole(walk, thread)
-        if cls is threading.Thread and not survey.keeps_names and fields.keys() <= _STANDARD:
+        given = TARGET_FIELDS if has_own_run or survey.keeps_targets else ()
+        is_plain = cls is threading.Thread and fields.keys() <= _STANDARD
+        if is_plain and not (survey.keeps_names or given):
             return walk.one(state)
         name = survey.keeps_names and walk.one(fields["_name"])
         return walk.one(state), name, walk.of([*map(fields.get, given)]), anonymous(walk, thread)

@@ -7,6 +7,7 @@ import operator
 import re
 import types
 from _queue import SimpleQueue
+from _weakref import getweakrefs
 from collections import OrderedDict, defaultdict, deque
 from gc import get_referents
 from typing import Any, Final
@@ -14,14 +15,20 @@ from weakref import ReferenceType
 
 from everypath.languages.python.heap import identity, kinds
 from everypath.languages.python.heap.kinds import class_mro, class_namespace, traits_of_class
+from everypath.languages.python.heap.stacks import ENTRY_POINTS, is_ours
 from everypath.languages.python.memory import set_order
+from everypath.languages.python.memory.finalisers import may_die
 from everypath.languages.python.memory.order_marks import is_plain
 from everypath.languages.python.states import frames, stacks
 from everypath.languages.python.states.frames import Unseen
 from everypath.languages.python.states.walks import Describer, Walk, lasting
 
 _ONLY_TEXT: Final = {str}
-_PARTS: Final = "__cause__ __context__ __suppress_context__ __traceback__".split()
+_FIELD_TYPES: Final = (types.MemberDescriptorType, types.GetSetDescriptorType)
+_OF_CLASSES: Final = [
+    vars(type)[name].__get__ for name in ("__name__", "__qualname__", "__bases__")
+]
+_callback_of: Final = vars(ReferenceType)["__callback__"].__get__
 
 
 def _itself(_walk: Walk, value: Any) -> object:
@@ -47,7 +54,25 @@ def _value(walk: Walk, value: Any) -> object:
 
 
 def _referents(walk: Walk, value: Any) -> object:
+    """Only for a class whose fields are all objects, and of which at most one may be empty."""
     return walk.of(get_referents(value))
+
+
+def _read(walk: Walk, value: Any, getters: list[Any]) -> list[int]:
+    """An empty field has the code of address 0, which no object has."""
+    codes = []
+    for get in getters:
+        try:
+            codes.append(walk.one(get(value)))
+        except AttributeError:
+            codes += walk.at([0])
+    return codes
+
+
+def _abstract_class_data(walk: Walk, value: Any) -> object:
+    """A registry and two caches, each made when it is first needed."""
+    start = frames.fields_of(value)
+    return list(map(bool, frames.words[start : start + 3])), _referents(walk, value)
 
 
 def _fields(*names: str) -> Describer:
@@ -120,12 +145,22 @@ def _queue(walk: Walk, value: Any) -> object:
 
 
 def _function(walk: Walk, value: types.FunctionType) -> object:
-    parts = value.__defaults__, value.__kwdefaults__, value.__globals__, value.__dict__ or None
-    return lasting(value.__code__), value.__name__, walk.of(parts), walk.of(value.__closure__ or ())
+    code, closure, namespace = lasting(value.__code__), value.__closure__, value.__dict__
+    parts = value.__defaults__, value.__kwdefaults__, value.__doc__, namespace or None
+    # Its annotations are among these. To ask for them by name might evaluate them.
+    rest = [
+        each
+        for each in get_referents(value)
+        if type(each) is not str and each is not closure and each is not namespace
+    ]
+    names = value.__name__, value.__qualname__, value.__module__
+    return code, names, walk.of(parts), walk.of(rest), walk.of(closure or ())
 
 
 def _class(walk: Walk, value: type) -> object:
-    return walk.of(class_mro(value)), walk.one(class_namespace(value))
+    name, qualified, bases = [get(value) for get in _OF_CLASSES]
+    ancestry = walk.of(bases), walk.of(class_mro(value))
+    return name, qualified, ancestry, walk.one(class_namespace(value))
 
 
 def _resumable(prefix: str) -> Describer:
@@ -140,13 +175,30 @@ def _resumable(prefix: str) -> Describer:
     return describe
 
 
-def _exception(walk: Walk, value: BaseException) -> object:
-    parts = [vars(BaseException)[name].__get__(value) for name in _PARTS]
-    return walk.of(parts), _referents(walk, value)
+def _exception(base: type) -> Describer:
+    getters = [
+        member.__get__
+        for each in class_mro(base)[:-1]
+        for name, member in vars(each).items()
+        if type(member) in _FIELD_TYPES and name not in ("__dict__", "__weakref__")
+    ]
+    return lambda walk, value: (_read(walk, value, getters), _referents(walk, value))
+
+
+def _frame(walk: Walk, value: types.FrameType) -> object:
+    """It may have finished, and then no thread's description has its variables."""
+    code, variables = value.f_code, walk.survey.variables
+    if variables == "all":
+        raise Unseen
+    if is_ours(code):
+        return lasting(code), code.co_name in ENTRY_POINTS or walk.one(value.f_back)
+    held = get_referents(value) if variables == "holding" else ()
+    place = lasting(code), value.f_lasti, walk.one(value.f_back)
+    return place, walk.of(filter(stacks.may_hold, held))
 
 
 def _traceback(walk: Walk, value: types.TracebackType) -> object:
-    return lasting(value.tb_frame.f_code), value.tb_lasti, walk.one(value.tb_next)
+    return walk.one(value.tb_frame), value.tb_lasti, value.tb_lineno, walk.one(value.tb_next)
 
 
 def context(walk: Walk, value: contextvars.Context) -> object:
@@ -155,7 +207,16 @@ def context(walk: Walk, value: contextvars.Context) -> object:
 
 
 def _weak_reference(walk: Walk, value: Any) -> object:
-    return walk.one(ReferenceType.__call__(value)), _referents(walk, value)
+    referent = ReferenceType.__call__(value)
+    # Callbacks are called in the order of their object's references.
+    turn = _callback_of(value) is not None and may_die(referent) and _turn_of(value, referent)
+    return walk.one(referent), turn, _referents(walk, value)
+
+
+def _turn_of(reference: object, referent: object) -> int:
+    others = [id(each) for each in getweakrefs(referent) if type(each) is not identity.Watcher]
+    calling = [at for at in others if get_referents(frames.at_address(at))]
+    return calling.index(id(reference)) if id(reference) in calling else 0
 
 
 _SEQUENCES: Final[tuple[Any, ...]] = ([], (), "", "é", b"", bytearray(), set(), {})
@@ -166,7 +227,7 @@ _BY_CLASS: Final[dict[type, Describer]] = {
     **dict.fromkeys([type(reversed([0])), reversed, enumerate, zip, map, filter], _reduced),
     **dict.fromkeys([operator.itemgetter, operator.attrgetter], _reduced),
     **dict.fromkeys([types.CellType, types.MethodType, types.MappingProxyType], _referents),
-    **dict.fromkeys([staticmethod, classmethod, super, types.GenericAlias], _referents),
+    **dict.fromkeys([staticmethod, classmethod, super, types.UnionType], _referents),
     **dict.fromkeys(map(type, _VIEWS), _referents),
     **dict.fromkeys([types.BuiltinFunctionType, types.MethodWrapperType], _fields("__self__")),
     **dict.fromkeys([set, frozenset], _set),
@@ -186,10 +247,11 @@ _BY_CLASS: Final[dict[type, Describer]] = {
     re.Pattern: lambda _walk, value: (value.pattern, value.flags),
     SimpleQueue: _queue,
     functools.partial: _fields("func", "args", "keywords"),
-    property: _fields("fget", "fset", "fdel"),
+    property: _fields("fget", "fset", "fdel", "__doc__"),
+    types.GenericAlias: _fields("__origin__", "__args__", "__unpacked__"),
     types.FunctionType: _function,
     types.CodeType: lambda _walk, value: lasting(value),
-    types.FrameType: lambda _walk, value: (lasting(value.f_code), value.f_lasti),
+    types.FrameType: _frame,
     types.TracebackType: _traceback,
     types.GetSetDescriptorType: _fields("__objclass__"),
     types.MemberDescriptorType: _fields("__objclass__"),
@@ -204,7 +266,7 @@ _BY_NAME: Final[dict[str, Describer]] = {
     **{f"datetime.{name}": _value for name in "date time datetime timedelta timezone".split()},
     "decimal.Decimal": _value,
     "decimal.Context": _value,
-    "_abc._abc_data": _referents,
+    "_abc._abc_data": _abstract_class_data,
 }
 _NAMED: Final = (
     types.BuiltinFunctionType,
@@ -234,23 +296,18 @@ def describer_of(cls: type, skipped: frozenset[str] = frozenset()) -> Describer:
         return native
 
     def describe(walk: Walk, value: Any) -> object:
-        parts: list[object] = []
-        for get in slots:
-            try:
-                parts.append(get(value))
-            except AttributeError:
-                parts.append(NotImplemented)
+        parts = _read(walk, value, slots) if slots else ()
         if namespace and skipped:
             kept = {name: each for name, each in namespace(value).items() if name not in skipped}
-            return native(walk, value), walk.of(parts), tuple(kept), walk.of(kept.values())
-        return native(walk, value), walk.of([*parts, namespace(value)] if namespace else parts)
+            return native(walk, value), parts, tuple(kept), walk.of(kept.values())
+        return native(walk, value), parts, namespace and walk.one(namespace(value))
 
     return describe
 
 
 def _native_describer(cls: type, base: Any) -> Describer:
     if issubclass(cls, BaseException) and base.__module__ in ("builtins", "_queue"):
-        return _exception
+        return _exception(base)
     if traits_of_class(cls).kind == kinds.LOCK and base.__module__ == "_thread":
         return _nothing  # its model has its state
     if _BY_CLASS.get(base) is _itself and cls is not base:

@@ -109,12 +109,14 @@ def _slot_method(site: Site, method: Any, /, *args: Any) -> Any:
 
 def _vars(site: Site, _function: Any, /, *args: Any) -> Any:
     if not args:
+        interpreter_records.looking_around(sys._getframe(1))
         return sys._getframe(1).f_locals
     return vars(attributes.read_named(args[0], "__dict__", site), *args[1:])
 
 
 def _dir(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not (args or kwargs):
+        interpreter_records.looking_around(sys._getframe(1))
         return sorted(sys._getframe(1).f_locals.keys())
     if args and traits_of(args[0]).kind == kinds.LOCAL:
         args = attributes.read(args[0], "__dict__", site), *args[1:]

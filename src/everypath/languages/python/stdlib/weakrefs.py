@@ -5,7 +5,7 @@ from weakref import ReferenceType
 
 from everypath.languages.python.heap.flags import preexisting
 from everypath.languages.python.heap.undo import DEFINITIONS
-from everypath.languages.python.memory import deaths
+from everypath.languages.python.memory import deaths, finalisers
 from everypath.languages.python.memory.native_calls import CHANGING_FIRST, STORING, calling_back
 from everypath.languages.python.memory.own_references import referring_weakly
 from everypath.languages.python.memory.registry import declare, models
@@ -29,6 +29,7 @@ def _made(reference: Any, referent: object, callback: object) -> Any:
 
 def _make(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if args:
+        finalisers.adding_callback(site, *args)
         referring_weakly(site, args[0])
     made = function(*args, **kwargs)
     if issubclass(type(made), ReferenceType):
@@ -41,6 +42,7 @@ def _make(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
 @models("weakref.ReferenceType", "__new__")
 def _make_subclass(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if args[1:]:
+        finalisers.adding_callback(site, *args[1:])
         referring_weakly(site, args[1])
     made = STORING(site, function, *args, **kwargs)
     return _made(made, args[1], _callback_of(made))

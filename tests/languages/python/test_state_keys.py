@@ -1,0 +1,113 @@
+"""States that differ only in something out of the way have different keys."""
+
+from ast import literal_eval
+from textwrap import indent
+
+from .brute_force.comparing import explore
+from .brute_force.crowds import Crowd
+
+# Two threads take turns, and a later race gives the search a state at which both orders can meet.
+FRAME = """\
+import threading, weakref
+
+RESULTS = []
+around = locals
+
+
+class Box:
+    pass
+
+
+class Older:
+    pass
+
+
+class Slotted:
+    __slots__ = ("value",)
+
+
+def caught(value):
+    def fail(kept):
+        raise KeyError
+
+    try:
+        fail(value)
+    except KeyError as error:
+        return error
+
+
+def test_program():
+    box, lock, event = Box(), threading.Lock(), threading.Event()
+    box.value = box.first = box.second = box.late = None
+    {setup}
+
+    def job(n):
+        with lock:
+{job}
+
+    def late():
+        event.wait()
+        box.late = 1
+
+    threads = [threading.Thread(target=job, args=(n,)) for n in (0, 1)]
+    last = threading.Thread(target=late)
+    for thread in [*threads, last]:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    event.set()
+    box.late = 2
+    last.join()
+    RESULTS.extend([[repr({look})], [], {{}}, []])
+"""
+KEEP = "setattr(box, ('first', 'second')[n], {})"
+# What is set up, what thread `n` does, and what then shows which came last.
+DIFFERENCES = {
+    "a finished frame": (
+        "",
+        "box.value = caught(n)",
+        "box.value.__traceback__.tb_next.tb_frame.f_locals['kept']",
+    ),
+    "a docstring": ("def f(): pass", "f.__doc__ = str(n)", "f.__doc__"),
+    "annotations": ("def f(): pass", "f.__annotations__['x'] = n", "f.__annotations__"),
+    "a class's name": ("", "box.value = type(str(n), (), {})", "box.value.__name__"),
+    "attributes' order": ("", "setattr(Older, 'ab'[n], 0)", "[*vars(Older)][-1]"),
+    "subclasses' order": (
+        "class Base: pass",
+        KEEP.format("type(str(n), (Base,), {})"),
+        "Base.__subclasses__()[0].__name__",
+    ),
+    "callbacks' order": (
+        "box.value, calls = Box(), []",
+        KEEP.format("weakref.ref(box.value, lambda _: calls.append(n))"),
+        "(delattr(box, 'value'), calls)",
+    ),
+    "which field is empty": (
+        "",
+        "box.value = ImportError(name='a') if n else ImportError(path='a')",
+        "box.value.name",
+    ),
+    "a number of C's": (
+        "error = UnicodeDecodeError('a', b'abc', 0, 1, '')",
+        "error.start = n",
+        "error.start",
+    ),
+    "an empty slot": (
+        "slotted = Slotted(); slotted.value = 0",
+        "setattr(slotted, 'value', NotImplemented) if n else delattr(slotted, 'value')",
+        "hasattr(slotted, 'value')",
+    ),
+    "a thread's arguments": ("", "box.value = threading.current_thread()._args", "box.value"),
+    "a thread's fields": ("", "box.value = vars(threading.current_thread())['_args']", "box.value"),
+    "locals under another name": ("", "box.value = around()['n']", "box.value"),
+}
+
+
+def test_both_orders_are_seen(tmp_path):
+    written = [
+        Crowd(seed, FRAME.format(setup=setup, job=indent(job, " " * 12), look=look))
+        for seed, (setup, job, look) in enumerate(DIFFERENCES.values())
+    ]
+    answers = explore(written, tmp_path, "states")
+    found = [(len(literal_eval(each["outcomes"])), each["limits"]) for each in answers]
+    assert dict(zip(DIFFERENCES, found, strict=True)) == dict.fromkeys(DIFFERENCES, (2, []))
