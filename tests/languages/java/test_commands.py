@@ -135,7 +135,7 @@ def test_a_class_is_explored_covered_and_sent_to_another_machine(project, shop, 
     [("Indexer", "13", 64), ("FileSystem", "18", 32), ("ParallelPi", "5", 120)],
 )
 def test_each_class_of_schedules_takes_one_run(java, name, size, runs):
-    result = java.explore(BENCHMARKS / f"{name}.java", arguments=(size,))
+    result = java.explore(BENCHMARKS / f"{name}.java", arguments=(size,), time=None)
     assert (result.verdict, result.runs) == ("pass", runs)
 
 
