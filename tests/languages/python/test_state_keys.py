@@ -70,6 +70,7 @@ DIFFERENCES = {
     ),
     "a docstring": ("def f(): pass", "f.__doc__ = str(n)", "f.__doc__"),
     "annotations": ("def f(): pass", "f.__annotations__['x'] = n", "f.__annotations__"),
+    "a generator's name": ("g = (x for x in 'a')", "g.__name__ = str(n)", "g.__name__"),
     "a class's name": ("", "box.value = type(str(n), (), {})", "box.value.__name__"),
     "attributes' order": ("", "setattr(Older, 'ab'[n], 0)", "[*vars(Older)][-1]"),
     "subclasses' order": (

@@ -28,6 +28,7 @@ class Stop(NamedTuple):
     # The depth of the stack before it, and once it has taken its operands and left one result.
     before: int
     after: int
+    looks_around: bool  # its code may use variables without naming them
 
 
 def stops_of(code: CodeType, ignored: Collection[str] = ()) -> dict[int, Stop]:
@@ -42,7 +43,8 @@ def stops_of(code: CodeType, ignored: Collection[str] = ()) -> dict[int, Stop]:
     depths = _depths(code, following, handlers)
     names = {*code.co_varnames, *code.co_cellvars}
     variables = len(names) + len(code.co_freevars)
-    always = _always_live(code, variables)
+    looks_around = not LOOKING_AROUND.isdisjoint(code.co_names)
+    always = (1 << variables) - 1 if looks_around else _always_live(code, variables)
     unwanted = sum(1 << at for at, name in enumerate(code.co_varnames) if name in ignored)
     live = _liveness(instructions, following, handlers)
     ends = [*[each.offset for each in instructions[1:]], len(code.co_code)]
@@ -53,7 +55,8 @@ def stops_of(code: CodeType, ignored: Collection[str] = ()) -> dict[int, Stop]:
         # Python 3.11 may make a call from the instruction that prepares it.
         call = instructions[index + 1 :][:2] if each.opname == "PRECALL" else []
         each = next((later for later in call if later.opname == "CALL"), each)
-        stop = Stop(each.offset, each.opname, slots, variables, before, before + _effect(each))
+        after = before + _effect(each)
+        stop = Stop(each.offset, each.opname, slots, variables, before, after, looks_around)
         stops |= dict.fromkeys(range(instructions[index].offset, ends[index], 2), stop)
     return stops
 
@@ -93,8 +96,6 @@ def _depths(
 
 
 def _always_live(code: CodeType, variables: int) -> int:
-    if not LOOKING_AROUND.isdisjoint(code.co_names):
-        return (1 << variables) - 1
     # `super()` uses the first argument, and a class returns what it gave to `__init__`.
     return int("__class__" in code.co_freevars or code.co_name == "__init__") | sum(
         1 << slot

@@ -72,6 +72,15 @@ def slots_of(frame: FrameType, stop: Stop) -> list[int]:
     return [slot & ~1 for slot in slots] if _IS_TAGGED else slots
 
 
+def namespace_of(frame: FrameType) -> int:
+    """Before 3.13, the address of the dict that `locals()` gives, where `exec` assigns; or 0."""
+    start = words[fields_of(frame) + 1] // _WORD
+    fields: list[int] = words[start : start + _layout[0]]
+    # It follows the built-ins, which may be the globals too.
+    after = 2 if frame.f_builtins is frame.f_globals else 1
+    return fields[fields.index(id(frame.f_builtins)) + after]
+
+
 def _find_layout(first: object, second: object) -> tuple[int, int]:
     """Where a frame's slots begin, and which of its fields says how many are in use."""
 

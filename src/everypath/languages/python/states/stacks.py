@@ -42,6 +42,7 @@ _PASSING_ON: Final = frozenset(
 _SIMPLE: Final[tuple[type, ...]] = type(iter([])), type(iter(())), type(iter(range(0)))
 # The first two are always finalisers, and a stream's own finaliser calls the others.
 _FINALISING: Final = ("__del__", "_asyncgen_finalizer_hook", "close", "flush")
+_KEEPS_LOCALS: Final = sys.version_info < (3, 13)
 _next: Final = builtins.next
 
 # Which to look at. "holding" adds to the live ones those that may keep something alive.
@@ -75,6 +76,8 @@ def look_at(frame: FrameType, variables: Variables, *, is_suspended: bool = Fals
         live += id(frame.f_locals), id(frame.f_globals)
     elif id(frame.f_globals) not in preexisting:
         live.append(id(frame.f_globals))
+    if _KEEPS_LOCALS and (variables == "all" or stop.looks_around):
+        live.append(frames.namespace_of(frame))
     return lasting(code), stop.offset, live + stack
 
 

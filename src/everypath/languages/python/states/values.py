@@ -165,12 +165,12 @@ def _class(walk: Walk, value: type) -> object:
 
 def _resumable(prefix: str) -> Describer:
     def describe(walk: Walk, value: Any) -> object:
-        frame = getattr(value, f"{prefix}_frame")
+        frame, names = getattr(value, f"{prefix}_frame"), (value.__name__, value.__qualname__)
         if frame is None or getattr(value, f"{prefix}_running"):  # it is among its thread's frames
-            return frame is None
+            return names, frame is None
         code, offset, slots = stacks.look_at(frame, walk.survey.variables, is_suspended=True)
         handled = [each for each in get_referents(value) if isinstance(each, BaseException)]
-        return code, offset, walk.at(slots), walk.of(handled)
+        return names, code, offset, walk.at(slots), walk.of(handled)
 
     return describe
 
