@@ -8,7 +8,7 @@ from .brute_force.crowds import Crowd
 
 # Two threads take turns, and a later race gives the search a state at which both orders can meet.
 FRAME = """\
-import threading, weakref
+import functools, io, threading, time, weakref
 
 RESULTS = []
 around = locals
@@ -24,6 +24,11 @@ class Older:
 
 class Slotted:
     __slots__ = ("value",)
+
+
+@functools.cache
+def older_cache(key):
+    return []
 
 
 def caught(value):
@@ -98,6 +103,15 @@ DIFFERENCES = {
         "setattr(slotted, 'value', NotImplemented) if n else delattr(slotted, 'value')",
         "hasattr(slotted, 'value')",
     ),
+    "a stream's text": ("out = io.StringIO()", "out.write(str(n))", "out.getvalue()"),
+    "a stream's position": ("out = io.BytesIO(b'ab')", "out.seek(n)", "out.tell()"),
+    "a cached result": ("", "older_cache(0).append(n)", "older_cache(0)"),
+    "which entry is evicted next": (
+        "cached = functools.lru_cache(2)(lambda key: [key]); kept = cached(0), cached(1)",
+        "cached(n)",
+        "cached(2) and cached(0) is kept[0]",
+    ),
+    "the order of readings": ("", KEEP.format("time.monotonic()"), "box.first < box.second"),
     "a thread's arguments": ("", "box.value = threading.current_thread()._args", "box.value"),
     "a thread's fields": ("", "box.value = vars(threading.current_thread())['_args']", "box.value"),
     "locals under another name": ("", "box.value = around()['n']", "box.value"),

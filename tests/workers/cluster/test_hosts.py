@@ -84,7 +84,7 @@ def test_sources_travel_over_tls_to_hosts_that_share_no_folder(project, tmp_path
     assert (done.returncode, done.stderr) == (0, "")
     document = json.loads(done.stdout)
     proof, failure, stranger = document["results"]
-    assert (proof["verdict"], proof["runs"]) == ("pass", ORDERS_RUNS), proof.get("message")
+    assert (proof["verdict"], proof["runs"]) == ("pass", ORDERS_RUNS), str(proof)
     assert any("10.77.0.3" in notice and "redone" in notice for notice in document["notices"])
     assert failure["failures"][0]["inputs"] == {"n": 5}
     assert project.json("replay", failure["failures"][0]["case"], env=settings)[0] == 1

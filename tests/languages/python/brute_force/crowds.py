@@ -8,8 +8,8 @@ from random import Random
 from textwrap import indent
 
 FRAME = """\
-import itertools, queue, sys, threading, time
-from collections import deque
+import functools, io, itertools, queue, sys, threading, time
+from collections import Counter, deque
 from contextlib import contextmanager
 
 RESULTS = []
@@ -20,6 +20,11 @@ memo = {{}}
 
 class Box:
     count = 0
+
+
+@functools.lru_cache(2)
+def first_count(key):
+    return Box.count
 
 
 @contextmanager
@@ -35,6 +40,8 @@ def test_program():
     event, jobs, tasks = threading.Event(), queue.SimpleQueue(), queue.Queue(2)
     changed, slots, own = threading.Condition(locks[0]), threading.Semaphore(1), threading.local()
     ids, text, finished = itertools.count(), bytearray(), []
+    stream, counts, box.stamp = io.StringIO(), Counter(), time.monotonic()
+    first_a = functools.cache(lambda key: box.a)
 {jobs}
     threads = [{threads}]
     for thread in threads:
@@ -42,11 +49,11 @@ def test_program():
 {between}
     for thread in threads:
         thread.join({timeout})
-    numbers = box.a, box.b, cell, total, Box.count, *line, *text, *memo.items()
+    numbers = box.a, box.b, cell, total, Box.count, *line, *text, *memo.items(), stream.getvalue()
     RESULTS.extend([[numbers, {looks}], [], {{}}, []])
 """
 VARIABLES = ("box.a", "box.a", "box.b", "cell", "total", "Box.count", "box.count", "table[0]")
-CONTAINERS = ("finished", "items", "table.items()", "members")
+CONTAINERS = ("finished", "items", "table.items()", "members", "counts.items()")
 # Some show the order in which threads added to a container, and some do not.
 LOOKS = ("sorted({})", "sorted({})", "[len({})]", "list({})", "[*set({})]", "[*{}][:1]")
 # {v} is a variable, {n} a small number, {k} and {j} locks, and {body} a block.
@@ -85,8 +92,25 @@ THEMES = {
         "table[{n}] = table.get({n}, 0) + 1",
         "mine += memo.setdefault({n}, mine)",
         "line.append({n})",
+        "counts[{n}] += 1",
     ],
     "C": ["mine += next(ids)", "text.append({n})", "mine += sum({v} for _ in range(2))"],
+    "streams and caches": [
+        "stream.write(str(mine + {n}))",
+        "stream.seek(0)",
+        "mine += stream.tell()",
+        "mine += first_a({n})",
+        "mine += first_count({n})",
+        "Box.count += 1",
+        "first_a.cache_clear()",
+    ],
+    "clocks": [
+        "box.stamp = time.monotonic()",
+        "own.stamp = time.monotonic()",
+        "mine += getattr(own, 'stamp', 0) < box.stamp",
+        "mine += box.stamp <= time.monotonic()",
+        "mine += time.monotonic() - box.stamp > {t}",
+    ],
     "events": [
         "event.set()",
         "event.set()",

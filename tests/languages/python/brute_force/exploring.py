@@ -26,6 +26,7 @@ from everypath.model.targets import Target
 from everypath.search import engine
 from everypath.search.dpor import happens_before
 from everypath.search.dpor.frontier import Frontier
+from everypath.search.engine import Search
 from everypath.search.parallel import coordinator
 from everypath.search.parallel.coordinator import Coordinator
 from everypath.search.states.checks import Checks
@@ -70,6 +71,11 @@ class Reordered(Frontier):
 
     def take(self):
         return self._branches.pop(self._pick(len(self._branches)))
+
+
+def prefer_states():
+    Turns.is_other_due = Turns.has_head_start_ended = True
+    Search._wants_a_bound = lambda _: False  # or the bounds would get every turn in its place
 
 
 def attach_results(results):
@@ -141,7 +147,7 @@ def explore_job(path, order, slack, sabotage, most_runs):
     attach_results(sys.modules[os.path.basename(path).removesuffix(".py")].RESULTS)
 
     if "states" in order:  # and nothing else, for as long as that can go on
-        Turns.is_other_due = Turns.has_head_start_ended = True
+        prefer_states()
     if "workers" in order:
         test = suite.tests["test_program"].function
         return explore_on_workers(test, Target("python", path, "test_program"), options)

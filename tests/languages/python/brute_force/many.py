@@ -20,7 +20,6 @@ from everypath.model.options import Options, Strategy
 from everypath.model.plans import Plan
 from everypath.model.targets import Target
 from everypath.search.engine import Search
-from everypath.search.turns import Turns
 
 from . import crowds, exploring, programs
 from .comparing import is_unexpected
@@ -71,7 +70,7 @@ def compare(seeds, folder, output):
     suite = suites.open_suite(Target("python", str(path)), None, False)
     exploring.attach_results(results := Results([None]))
     executor = suite.executor("test_program", options)
-    Turns.is_other_due = Turns.has_head_start_ended = True
+    exploring.prefer_states()
     Search._audit = lambda *_, **__: None  # a fork would not know which program is meant
 
     def outcomes(seed, options):

@@ -77,7 +77,7 @@ def finish_short_beat(run: Execution, began: Iteration, write: int, read_at: int
         return
     deadline = clock.time_of_step(write) + beat
     # Only a reading of the clock can tell an early end from a late one without a race.
-    if deadline > clock.time_of(thread) and not (lost_time.is_measured() and run.choose(2)):
+    if deadline > clock.time_of(thread) and not (lost_time.count() and run.choose(2)):
         timer = Timer(deadline, 0)  # which uses no slack
         timer.offered = True
         run.step(Wait(last.site, Action.TIMEOUT, Waitable(), tuple, timer))

@@ -45,12 +45,14 @@ class Reading:
     time: int
     number: int
     slack: float  # what was left
+    is_alone: bool  # so all other threads' readings are before it or after it, on any path
 
 
 @dataclass(slots=True)
 class _Findings:
     # By place: how long after a reading at which other place, or after the run's start.
     thresholds: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
+    origins: set[str] = field(default_factory=set)
     # The places that may lose the rest of the slack, and those whose readings are steps.
     unclear: set[str] = field(default_factory=set)
     ordered: set[str] = field(default_factory=set)
@@ -68,6 +70,7 @@ def _parse(racy: frozenset[Site]) -> _Findings:
         _, kind, place, *rest = text.split("|")
         if kind == "late":
             findings.thresholds.setdefault(place, []).append((rest[0], int(rest[1])))
+            findings.origins.add(rest[0])
         else:
             (findings.ordered if kind == "order" else findings.unclear).add(place)
     return findings
@@ -113,9 +116,9 @@ def note_unfollowed() -> None:
         )
 
 
-def is_measured() -> bool:
-    """Whether the program has looked at the clock."""
-    return bool(_taken)
+def count() -> int:
+    """How often the program has looked at the clock."""
+    return len(_taken)
 
 
 def note_distinct() -> None:
@@ -132,14 +135,15 @@ def read(site: Site) -> Reading | None:
     run = current.run
     thread, clock, findings = run.thread, run.clock, _parse(run.plan.racy)
     place = "<".join([site, *[frame.f_code.co_name for frame in callers]])
-    if not run.alone:  # no access stands for the order of two threads' readings
-        run.teach(UNGUIDABLE)
+    if not run.alone and (place in findings.thresholds or place in findings.unclear):
+        run.teach(UNGUIDABLE)  # its delays depend on other threads' readings, with no access
     if place in findings.ordered and not run.alone:
         run.step(fixed(site, Action.READ, (object_number(Clock), "now", True)))
     reading = moment(site, place)
     reading.time = clock.read(thread)
     _taken.append(reading)
-    _times.setdefault(place, []).append(reading.time)
+    if place in findings.origins:
+        _times.setdefault(place, []).append(reading.time)
     return reading
 
 
@@ -152,7 +156,8 @@ def moment(site: Site, place: str) -> Reading:
         _lose_time(site, place, findings)
         thread.effects = effects  # a loop that only polls the clock is still a wait
     step = max(thread.last_step, *thread.after, -1)
-    return Reading(place, thread.number, step, clock.now(thread), len(_taken), clock.left)
+    now = clock.now(thread)
+    return Reading(place, thread.number, step, now, len(_taken), clock.left, run.alone)
 
 
 def _callers() -> Iterator[FrameType]:
@@ -193,14 +198,18 @@ def _lose_time(site: Site, place: str, findings: _Findings) -> None:
 def happens_before(first: Reading, second: Reading) -> bool:
     if first.thread == second.thread:
         return True
-    threads = {first.thread}
+    run, threads = current.run, {first.thread}
     reached: set[int] = set()
     touched: set[Access] = set()
     for index in range(first.step + 1, second.step + 1):
-        step = current.run.record.steps[index]
+        step = run.record.steps[index]
         follows = step.thread in threads or not reached.isdisjoint(step.after)
         if follows or conflict(list(touched), step.accesses):
             threads.add(step.thread)
             reached.add(index)
             touched.update(step.accesses)
+    # A search over states forgets the path, so it needs steps that keep the two in order.
+    if second.step in reached and run.plan.guide and not (first.is_alone or second.is_alone):
+        note_order(first)
+        note_order(second)
     return second.step in reached

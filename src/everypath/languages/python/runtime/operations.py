@@ -66,10 +66,8 @@ class Waitable:
     follows_last_write = True
     # It is a lock that one thread holds at a time.
     is_mutex = False
-    # For a search over states: the attributes that are no part of the program's state, and whether
-    # there is state that no attribute shows.
+    # For a search over states: the attributes that are no part of the program's state.
     bookkeeping: ClassVar[tuple[str, ...]] = ("watched", "races_with")
-    hides_state: ClassVar[bool] = False
     # If code that we do not see could end the wait: what it waits for, and where.
     outsider = ""
     # Steps before which a wait would have ended at once.

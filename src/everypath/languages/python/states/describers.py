@@ -2,6 +2,7 @@
 
 import _thread
 import threading
+from functools import _lru_cache_wrapper
 from itertools import chain
 from typing import Any, Final
 
@@ -9,12 +10,14 @@ from everypath.languages.python.heap import identity
 from everypath.languages.python.heap.kinds import class_mro
 from everypath.languages.python.memory import set_order, thread_locals
 from everypath.languages.python.memory.addresses import Address
+from everypath.languages.python.runtime import readings
 from everypath.languages.python.runtime.execution import Execution
-from everypath.languages.python.runtime.operations import Operation, Timer, Wait, Waitable
+from everypath.languages.python.runtime.lost_time import Reading
+from everypath.languages.python.runtime.operations import Operation, Timer, Wait
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.languages.python.states import threads, values
-from everypath.languages.python.states.frames import Unseen
+from everypath.languages.python.states.frames import Unseen, at_address
 from everypath.languages.python.states.walks import Describer, Walk, lasting_code
 from everypath.languages.python.sync.joining import AllEnded
 
@@ -40,8 +43,6 @@ def _own_describer(cls: type) -> Describer:
         return threads.describer_of(cls)
     if issubclass(cls, _thread._local):
         return lambda walk, local: walk.of(thread_locals.contents(local))
-    if issubclass(cls, Waitable) and cls.hides_state:
-        return values.unseen
     is_ours = str(cls.__module__).startswith("everypath.")
     skipped = [vars(each).get("bookkeeping", ()) for each in class_mro(cls) if is_ours]
     describe = values.describer_of(cls, frozenset(chain(*skipped)))
@@ -52,7 +53,11 @@ def _with_subject(describe: Describer) -> Describer:
     """A model may keep its state in the real object, which nothing else need lead to."""
 
     def with_subject(walk: Walk, model: Any) -> object:
-        return describe(walk, model), walk.at([walk.survey.subjects.get(id(model), 0)])
+        address = walk.survey.subjects.get(id(model), 0)
+        # An older cache's entries are not among the changes that a run undoes.
+        is_cache = address and type(at_address(address)) is _lru_cache_wrapper
+        entries = is_cache and values.cache(walk, at_address(address))
+        return describe(walk, model), walk.at([address]), entries
 
     return with_subject
 
@@ -74,11 +79,25 @@ def _address(walk: Walk, address: Address) -> object:
     return walk.at([int(address)])
 
 
+def _timed(walk: Walk, value: Any) -> object:
+    """A number or a date that remembers which readings of the clock it came from."""
+    trend = readings.trend_of(value)
+    terms = trend and (walk.of(trend.slopes), list(trend.slopes.values()), trend[1:])
+    return walk.one(readings.plain(value)), terms
+
+
+def _reading(walk: Walk, reading: Reading) -> object:
+    thread = walk.one(walk.survey.run.threads[reading.thread])
+    return thread, reading.place, reading.time, reading.number, reading.slack, reading.is_alone
+
+
 describers: Final = Describers(
     {
         id(ThreadState): threads.thread_state,
         id(Execution): lambda _walk, _run: None,
         id(Address): _address,
+        id(Reading): _reading,
+        **dict.fromkeys(readings.BASES, _timed),
         id(Timer): threads.timer,
         id(AllEnded): threads.all_ended,
         id(Operation): threads.operation,

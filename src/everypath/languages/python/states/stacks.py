@@ -3,7 +3,7 @@
 import builtins
 import sys
 from contextvars import Context
-from functools import partial
+from functools import _lru_cache_wrapper, partial
 from gc import get_referents
 from inspect import CO_VARARGS
 from threading import Thread
@@ -24,6 +24,7 @@ from everypath.languages.python.heap.flags import preexisting
 from everypath.languages.python.heap.kinds import ATOMS, traits_of, traits_of_class
 from everypath.languages.python.memory import finalisers
 from everypath.languages.python.memory.folds import Fold
+from everypath.languages.python.memory.order_marks import is_plain
 from everypath.languages.python.states import frames
 from everypath.languages.python.states.bytecode import Stop
 from everypath.languages.python.states.frames import Unseen, at_address
@@ -165,6 +166,8 @@ def _passes_on(function: Any, given: Any) -> bool:
             return each.__self__.function is function and _resumes_directly(source)
     if issubclass(type(function), type):
         return traits_of_class(function).base is object
+    if type(function) is _lru_cache_wrapper:  # it keeps only a key, made of the arguments
+        return all(map(is_plain, given))
     if function is _next:
         return _resumes_directly(given[0])
     # The call that leaves a `with` block puts the method's object in the method's place.

@@ -14,7 +14,7 @@ from everypath.languages.python.heap.flags import preexisting
 from everypath.languages.python.heap.identity import FILES, object_numbers
 from everypath.languages.python.heap.kinds import class_namespace
 from everypath.languages.python.memory import deaths, interpreter_records, set_order
-from everypath.languages.python.runtime import lessons, resources
+from everypath.languages.python.runtime import lessons, lost_time, resources
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import ThreadState
@@ -113,6 +113,7 @@ class Survey(Locations):
             tables,
             walk.of(run.roots()),
             run.clock.state(is_timeless=run.is_timeless),
+            lost_time.count(),
         )
 
     def _order_threads(self, walk: Walk) -> tuple[list[bytes], list[list[int]]]:

@@ -11,6 +11,7 @@ from typing import Any, Final
 
 from everypath.languages.python.heap import identity
 from everypath.languages.python.heap.flags import log
+from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory.order_marks import appending, blind, is_plain
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.states.frames import at_address
@@ -20,6 +21,7 @@ from everypath.model.states import UNORDERED, Guide
 _ORDERED: Final = "ordered|"
 # The labels of the sites of `==` and `!=`, to which only a list shows its order.
 _EQUALITY: Final = (":eq#", ":ne#")
+_KEYED: Final = (dict, defaultdict, set)
 
 
 class Unordered:
@@ -57,7 +59,8 @@ class Unordered:
             address = next((key for key, each in numbers.items() if each == number), 0)
             # One that has died since is taken for the kind that shows its order the most.
             container = at_address(address) if address else [0, 1] if part is WHOLE else None
-            if container is not None and type(container) not in (list, dict, defaultdict, set):
+            is_known = type(container) is list or traits_of(container).base in _KEYED
+            if container is not None and not is_known:
                 self._guide.learn(_ORDERED + site)
                 return
             self._containers[number] = container, set()

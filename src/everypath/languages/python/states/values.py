@@ -2,6 +2,7 @@
 
 import contextvars
 import functools
+import io
 import itertools
 import operator
 import re
@@ -29,6 +30,7 @@ _OF_CLASSES: Final = [
     vars(type)[name].__get__ for name in ("__name__", "__qualname__", "__bases__")
 ]
 _callback_of: Final = vars(ReferenceType)["__callback__"].__get__
+_cache_info: Final[Any] = functools._lru_cache_wrapper.cache_info
 
 
 def _itself(_walk: Walk, value: Any) -> object:
@@ -37,10 +39,6 @@ def _itself(_walk: Walk, value: Any) -> object:
 
 def _nothing(_walk: Walk, _value: Any) -> object:
     return None
-
-
-def unseen(_walk: Walk, _value: Any) -> object:
-    raise Unseen
 
 
 def _opaque(walk: Walk, value: Any) -> object:
@@ -142,6 +140,30 @@ def _queue(walk: Walk, value: Any) -> object:
     for item in items:
         SimpleQueue.put(value, item)
     return walk.of(items)
+
+
+def _stream(base: type) -> Describer:
+    members = vars(base)
+
+    def describe(_walk: Walk, value: Any) -> object:
+        if members["closed"].__get__(value):
+            return None
+        newlines = "newlines" in members and members["newlines"].__get__(value)
+        return members["__getstate__"](value)[:-1], newlines
+
+    return describe
+
+
+def cache(walk: Walk, value: Any) -> object:
+    """Its referents are its entries, oldest first, and a table that may be of links to those."""
+    info, parts = _cache_info(value), get_referents(value)
+    if info.maxsize:
+        parts = [each for each in parts if not (type(each) is dict and _holds_links(each))]
+    return tuple(info), walk.of(parts)
+
+
+def _holds_links(table: dict[Any, Any]) -> bool:
+    return any(type(each).__name__ == "_lru_list_elem" for each in table.values())
 
 
 def _function(walk: Walk, value: types.FunctionType) -> object:
@@ -246,6 +268,8 @@ _BY_CLASS: Final[dict[type, Describer]] = {
     itertools.count: lambda _walk, value: itertools.count.__repr__(value),
     re.Pattern: lambda _walk, value: (value.pattern, value.flags),
     SimpleQueue: _queue,
+    **{base: _stream(base) for base in (io.StringIO, io.BytesIO)},
+    functools._lru_cache_wrapper: cache,
     functools.partial: _fields("func", "args", "keywords"),
     property: _fields("fget", "fset", "fdel", "__doc__"),
     types.GenericAlias: _fields("__origin__", "__args__", "__unpacked__"),

@@ -29,7 +29,7 @@ _MISS: Site = "functools:cache:a miss"
 class _Entries(Resource):
     """What this run knows about one cache."""
 
-    hides_state = True
+    bookkeeping = ("known",)
 
     def __init__(self, cached: Any) -> None:
         super().__init__(cached)
