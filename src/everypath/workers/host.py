@@ -75,7 +75,10 @@ def _serve(job: Job, pipes: Pipes) -> None:
     os.chdir(job.directory)
     known.begin(os.path.abspath(job.target.path))
     if job.withheld is not None:
+        from everypath.languages.python.importing import loading
+
         watch_for_wants(job.withheld, partial(send, pipes.messages))
+        loading.note_misses()
     heartbeat.beat = partial(send, pipes.messages, Alive())
     if job.serves:
         # Not for a search of its own, and before the tested code can get in an import's way.

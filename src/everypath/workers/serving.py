@@ -29,7 +29,7 @@ def manifest_in(preloaded_modules: tuple[str, ...], surveyor: Surveyor) -> Manif
             try:
                 for name in preloaded_modules:
                     with suppress(BaseException):
-                        import_module(name.lstrip("=+"))  # those say how the runs import it
+                        import_module(name.lstrip("=+?"))  # those say how the runs import it
                 pickle.dump(surveyor.take(), answer)
                 answer.flush()
             finally:

@@ -66,13 +66,15 @@ def test_sources_travel_over_tls_to_hosts_that_share_no_folder(project, tmp_path
 
     project.write("shop/__init__.py", "import os\nTHREADS = int(os.environ['SIZE'])")
     project.write("shop/late.py", "FINE = True")
+    project.write("shop/optional.py", "")
     project.write("tests/greeting.txt", "hello")
     project.write(
         "tests/t.py",
-        "import pathlib, shop\n"
+        "import contextlib, pathlib, shop\n"
         "GREETING = pathlib.Path(__file__).with_name('greeting.txt').read_text()"
         + ORDERS.format(threads="shop.THREADS", statement="from shop.late import FINE")
-        + "\ndef test_fails(n: int):\n    assert n != len(GREETING)\n",
+        + "\ndef test_fails(n: int):\n    with contextlib.suppress(ImportError):\n"
+        "        import shop.optional\n        assert n != len(GREETING)\n",
     )
     done = subprocess.run(
         ["unshare", *NAMESPACES, "bash", HOSTS, sys.executable, "-P", "-c", CLIENT, strangers],

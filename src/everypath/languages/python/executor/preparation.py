@@ -67,6 +67,8 @@ class Preparation:
                 elif name.startswith(graph.LASTING):
                     with suppress(Exception):
                         import_module(name.removeprefix(graph.LASTING))
+                elif name.startswith(graph.MISSED):
+                    continue
                 elif name not in graph.hoisted and name not in graph.in_place:
                     Hoist(name).make()
                     modules = 0

@@ -11,6 +11,8 @@ from typing import Any, Final
 IN_PLACE: Final = "="
 # Marks one that a trusted cache holds on to, and that is simply imported before the runs.
 LASTING: Final = "+"
+# Marks one that a cluster's worker could not find, and that may only not have been sent.
+MISSED: Final = "?"
 MODULES: Final[dict[str, Any]] = sys.modules
 ENVIRONMENT: Final[dict[bytes, bytes]] = vars(os.environ)["_data"]
 

@@ -24,6 +24,7 @@ from everypath.languages.python.importing import graph
 from everypath.languages.python.importing.graph import (
     IN_PLACE,
     LASTING,
+    MISSED,
     MODULES,
     hoisted,
     in_place,
@@ -65,6 +66,13 @@ _MISSING = object()
 # The modules that this run is the first to load, with their sizes; and those under way.
 _tried: dict[str, int] = per_run({})
 _loading: list[str] = per_run([])
+_notes_misses = False
+
+
+def note_misses() -> None:
+    """This machine has only the files that it was sent."""
+    global _notes_misses
+    _notes_misses = True
 
 
 def take_over() -> None:
@@ -86,7 +94,7 @@ def _finding_codec(_site: Site, function: Any, /, encoding: str) -> Any:
 
 def end_run(run: Execution) -> None:
     """A run that was cut short for its needs has not seen how large its imports are."""
-    asks_to_hoist = any(not name.startswith(IN_PLACE) for name in run.needs.imports)
+    asks_to_hoist = any(not name.startswith((IN_PLACE, MISSED)) for name in run.needs.imports)
     if run.record.ending is not Ending.RESTART and not asks_to_hoist:
         run.needs.imports += [IN_PLACE + name for name in _tried]
     check_onlookers(run)
@@ -285,6 +293,8 @@ def _find_spec(site: Site, _function: Any, /, name: str, path: Any, target: Any)
                 Lock.of(GLOBAL_LOCK).release(site)
         if spec is not None:
             break
+    if spec is None and _notes_misses:
+        run.needs.imports.append(MISSED + name)
     run.thread.outside_reads += 1
     if live.watching:
         accesses = touching(getattr(spec, "origin", None), False)
