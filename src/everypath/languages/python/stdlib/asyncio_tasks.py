@@ -35,6 +35,11 @@ def _touching(loop: Any, writes: bool) -> Sequence[Access]:
     return ((object_number(loop), "tasks", writes),)
 
 
+def _listing(loop: Any) -> Sequence[Access]:
+    """Any step of a task may finish it, and so take it off the list."""
+    return *_touching(loop, False), (object_number(loop), "current task", False)
+
+
 class _Registry(WeakSet[Any]):
     data: set[Any]
 
@@ -69,12 +74,15 @@ def _all_tasks(_site: Site, function: Any, /, loop: Any) -> Any:
     asyncio = sys.modules["asyncio"]
     loop = asyncio.get_running_loop() if loop is None else loop
     if live.watching:
-        observe("asyncio:EventLoop:all tasks", _touching, loop, False)
+        observe("asyncio:EventLoop:all tasks", _listing, loop)
     return _reviving(partial(function, loop))
 
 
 @models("_asyncio", "all_tasks")
 def _all_native_tasks(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    loop = args[0] if args else kwargs.get("loop")
+    if live.watching and loop is not None:
+        observe("asyncio:EventLoop:all tasks", _listing, loop)
     return _reviving(partial(table["<stdlib>.*"], site, function, *args, **kwargs))
 
 
