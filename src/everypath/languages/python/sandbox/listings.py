@@ -13,7 +13,7 @@ from everypath.languages.python.sandbox.overlay import overlay
 
 __tracebackhide__ = True
 
-_stat = posix.stat
+_stat, _listdir = posix.stat, posix.listdir
 
 
 def listdir(original: Function, path: Any = None) -> Any:
@@ -28,7 +28,9 @@ def scandir(original: Function, path: Any = None) -> Any:
     if not ((overlay.is_changed or notices.is_sealed) and _names_a_folder(path)):
         return original(path)
     given = _given(path)
-    return Listing([Entry(given, entry) for entry in _entries(given)])
+    entries = [Entry(given, entry) for entry in _entries(given)]
+    folder = overlay.folder_at(given) if isinstance(given, int) else overlay.resolve(decoded(given))
+    return Listing(given, folder, entries)
 
 
 def _names_a_folder(path: object) -> bool:
@@ -106,7 +108,11 @@ class Entry:
 
 
 class Listing:
-    def __init__(self, entries: list[Entry]) -> None:
+    """The system reads the folder when the first entry is asked for."""
+
+    def __init__(self, given: int | str | bytes, folder: str, entries: list[Entry]) -> None:
+        self._given = given
+        self._unread: str | None = folder
         self._entries = entries
         self._rest: Iterator[Entry] = iter(entries)
 
@@ -114,6 +120,13 @@ class Listing:
         return self
 
     def __next__(self) -> Entry:
+        if (folder := self._unread) is not None:
+            self._unread = None
+            try:
+                notices.as_test(_listdir)(folder)
+                self._entries[:] = [Entry(self._given, each) for each in overlay.entries(folder)]
+            except OSError:
+                pass  # it has been moved since it was opened
         entry: Entry = notices.as_test(next)(self._rest)
         return entry
 
@@ -124,4 +137,5 @@ class Listing:
         self.close()
 
     def close(self) -> None:
+        self._unread = None
         self._entries.clear()
