@@ -1,6 +1,8 @@
 """Where the tested code is, with our own frames left out."""
 
+import linecache
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -71,6 +73,26 @@ def caller_of_library() -> FrameType | None:
         if package_in_run(frame.f_code.co_filename) not in sys.stdlib_module_names:
             return frame
     return None
+
+
+def caller_of_packages() -> FrameType | None:
+    """The innermost frame outside the installed packages too."""
+    frames = frames_of_test(sys._getframe())
+    return next((each for each in frames if not package_in_run(each.f_code.co_filename)), None)
+
+
+def calling_files() -> set[str]:
+    return {frame.f_code.co_filename for frame in frames_of_test(sys._getframe())}
+
+
+@cache
+def mentions(filename: str, attributes: frozenset[str]) -> bool:
+    """Whether a file outside the standard library has one of these in its text."""
+    if package_in_run(filename) in sys.stdlib_module_names:
+        return False
+    with Unpatched():
+        text = "".join(linecache.getlines(filename))
+        return not attributes.isdisjoint(re.findall(r"\.(\w+)", text))
 
 
 def is_in_standard_library() -> bool:

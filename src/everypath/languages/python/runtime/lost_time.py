@@ -30,6 +30,7 @@ _MARGIN: Final = 20_000
 _MAX_THRESHOLDS: Final = 6
 _MAX_OFFERS: Final = 40
 _ENDLESS_SLACK: Final = 3600 * SECOND
+_RECORD_TIMES: Final = frozenset(("created", "relativeCreated", "msecs"))
 _PREFIX: Final = "clock|"
 # These read the clock for a timestamp, or for a timeout, which may end early as it is.
 _WAITING_OR_LOGGING: Final = frozenset(
@@ -130,7 +131,7 @@ def note_distinct() -> None:
 def read(site: Site) -> Reading | None:
     """A reading, unless the code that asks has no need of one that is followed."""
     callers = list(islice(_callers(), 3))
-    if not callers or _package(callers[0]) in _WAITING_OR_LOGGING:
+    if not callers or (_package(callers[0]) in _WAITING_OR_LOGGING and not _is_used(callers[0])):
         return None
     run = current.run
     thread, clock, findings = run.thread, run.clock, _parse(run.plan.racy)
@@ -145,6 +146,31 @@ def read(site: Site) -> Reading | None:
     if place in findings.origins:
         _times.setdefault(place, []).append(reading.time)
     return reading
+
+
+def _is_used(caller: FrameType) -> bool:
+    """A log record's time is followed if the code that logs may look at it."""
+    if caller.f_code.co_qualname != "LogRecord.__init__":
+        return False
+    if callers_mention(_RECORD_TIMES):
+        return True
+    if current.run.clock.slack:
+        current.run.rest_on("that the times of log records do not matter")
+    return False
+
+
+def callers_mention(attributes: frozenset[str]) -> bool:
+    """Whether the code that led here may use an attribute whose reads no hook tells us of."""
+    files = stacks.calling_files() | current.run.thread.started_from
+    return any(stacks.mentions(file, attributes) for file in files)
+
+
+def read_unseen(site: Site, is_ordered: bool = False) -> None:
+    """A reading that C code keeps, so that any delay may matter, and perhaps its order."""
+    if reading := read(site):
+        note_unclear(reading)
+        if is_ordered and not current.run.alone:
+            note_order(reading)
 
 
 def moment(site: Site, place: str) -> Reading:

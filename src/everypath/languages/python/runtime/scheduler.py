@@ -14,7 +14,7 @@ from time import sleep
 from typing import NoReturn
 
 from everypath.languages.python.heap.flags import RunAborted, live, log, reentry
-from everypath.languages.python.heap.stacks import Places
+from everypath.languages.python.heap.stacks import Places, calling_files
 from everypath.languages.python.runtime.carriers import Carrier
 from everypath.languages.python.runtime.clock import SECOND, Clock
 from everypath.languages.python.runtime.joined_steps import JoinedSteps
@@ -128,6 +128,7 @@ class Scheduler(ABC):
         parent.children += 1
         name = f"{parent.name}.{parent.children}"
         child = ThreadState(len(self.threads), name, daemon, parent.now)
+        child.started_from = parent.started_from | calling_files()
         child.after = (len(self._steps) - 1,)
         self.threads.append(child)
         self.record.threads.append(name)

@@ -27,7 +27,7 @@ class ThreadState:
     effects handle handling holds_seen ident inside instance iterations joined joining
     joins_last_step label last_step last_timeout locals locks_held locks_made lone_rounds may_spin
     name naps next_look now number outside_reads pending polls_locks skipped sleeps slept stall
-    starter stopped stretch_sleep ticks_since_step waited worked""".split()
+    started_from starter stopped stretch_sleep ticks_since_step waited worked""".split()
 
     def __init__(self, number: int, name: str, daemon: bool, now: int = 0) -> None:
         self.number = number
@@ -47,6 +47,8 @@ class ThreadState:
         self.stopped = False
         # A new thread runs up to its first step at once, and then hands back to its starter.
         self.starter: ThreadState | None = None
+        # The files of the calls that led to its start.
+        self.started_from: set[str] = set()
         # The threads that it knows to have ended, through joins.
         self.joined = self.bit
         # What the C calls that it is inside go on touching between their callbacks.
