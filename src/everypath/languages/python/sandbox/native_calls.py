@@ -6,6 +6,7 @@ from _thread import get_ident
 from collections.abc import Callable, Iterable
 from errno import EACCES, ENOENT
 from functools import partial
+from io import BufferedRandom, BufferedReader, BufferedWriter, FileIO, TextIOWrapper
 from os import O_CLOEXEC, O_RDONLY
 from typing import Any
 
@@ -22,12 +23,15 @@ REFUSED = "C code was kept from changing a real file or leaving the process"
 CHANGED = "C code changed a real file"
 MISLED = "C code may have opened a real file in place of one that the test changed"
 _LONGEST_PATH = 4096
+_STREAMS = FileIO, BufferedReader, BufferedWriter, BufferedRandom, TextIOWrapper
 
 _errno_address = ctypes.CFUNCTYPE(ctypes.POINTER(ctypes.c_int))(
     ("__errno_location" if sys.platform == "linux" else "__error", ctypes.CDLL(None))
 )
 _errnos: dict[int, Any] = {}
 _last_errno = [0]
+# By thread: how often it has asked for its count of reads, which is a read too.
+_askings: dict[int, int] = {}
 
 
 class Watch:
@@ -45,7 +49,7 @@ class Watch:
         finally:
             _last_errno[0] = errno[0]
             if errno[0] == EACCES and notices.is_restricted:
-                notices.cast_doubt(REFUSED)
+                notices.doubt_call(REFUSED)
 
     def as_needed(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         if notices.is_restricted and not overlay.is_changed:
@@ -56,20 +60,30 @@ class Watch:
         """Also for what the kernel does not refuse, such as a change of mode."""
         if not overlay.layers:
             return self._call(function, args, kwargs)
-        states = {path: _state_of(path) for path in _paths_among([*args, *kwargs.values()])}
+        handed = [*args, *kwargs.values()]
+        states = {path: _state_of(path) for path in _paths_among(handed)}
         reads = _reads_so_far() if overlay.is_changed else None
         try:
             return self.for_refusals(function, args, kwargs)
         finally:
             for path, state in states.items():
                 if overlay.locate(path) != path:
-                    notices.cast_doubt(MISLED)
+                    notices.doubt_call(MISLED)
                 elif _state_of(path) != state and not overlay.is_direct(path):
-                    notices.cast_doubt(CHANGED)
-            # Asking for the count is a read too.
-            is_idle = reads is not None and _reads_so_far() == reads + 1
-            if overlay.is_changed and (_last_errno[0] == ENOENT or not is_idle):
-                notices.cast_doubt(MISLED)
+                    notices.doubt_call(CHANGED)
+            is_idle = reads is not None and _reads_so_far() == reads
+            if overlay.is_changed and (missed_a_file() or not (is_idle or _reads_a_stream(handed))):
+                notices.doubt_call(MISLED)
+
+
+def missed_a_file() -> bool:
+    """Whether the last call that was watched looked for a file that was not there."""
+    return _last_errno[0] == ENOENT
+
+
+def _reads_a_stream(arguments: Iterable[object]) -> bool:
+    """An open file accounts for a call's reads, if no real file is out of date."""
+    return any(type(each) in _STREAMS for each in arguments) and not overlay.hides_a_file()
 
 
 def _paths_among(arguments: Iterable[object]) -> list[str]:
@@ -98,7 +112,8 @@ def _reads_so_far() -> int | None:
         return None
     words = real.read(counters, 1 << 10).split()
     real.close(counters)
-    return int(words[words.index(b"syscr:") + 1]) if b"syscr:" in words else None
+    own = _askings[get_ident()] = _askings.get(get_ident(), 0) + 1
+    return int(words[words.index(b"syscr:") + 1]) - own if b"syscr:" in words else None
 
 
 def _redirect_certificates(ssl: Any) -> None:

@@ -21,6 +21,8 @@ class Notices:
         self.is_restricted = False
         # The first reason why the run under way may not have behaved as it really would.
         self.doubt = ""
+        # Names the line that the tested code is at, if a run is under way.
+        self.place: Callable[[], str] = str
         # Hears of each thing that would leave the sandbox. It may end the run.
         self.on_leaving: Callable[[str], None] = lambda what: None
         # Gives what the tested code would call in place of a C function.
@@ -40,6 +42,10 @@ class Notices:
 
     def cast_doubt(self, why: str) -> None:
         self.doubt = self.doubt or why
+
+    def doubt_call(self, why: str) -> None:
+        """The call that the tested code is making is the cause."""
+        self.cast_doubt(f"{why} (at {place})" if (place := self.place()) else why)
 
 
 notices = Notices()

@@ -148,6 +148,15 @@ class Overlay:
                 found += [each for each in changed if joined(path, each.name) in layer.owned]
         return found
 
+    def hides_a_file(self) -> bool:
+        """Whether some changed path is also there in the real tree, or in a lower layer."""
+        roots = [""]
+        for layer in self.layers:
+            if layer.copies or any(status_of(r + path) for r in roots for path in layer.owned):
+                return True
+            roots.append(layer.files)
+        return False
+
     def disguised(self, status: stat_result) -> stat_result:
         for layer in self.layers[::-1]:
             status = layer.disguised(status)

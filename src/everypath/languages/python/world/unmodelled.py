@@ -9,7 +9,7 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.stacks import caller_of_library
+from everypath.languages.python.heap.stacks import caller_of_library, caller_of_packages, place
 from everypath.languages.python.heap.undo import Tidying
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.accesses import hooked, invoke
@@ -30,7 +30,12 @@ _REACHING_A_PEER = ("connect", "connect_ex", "sendto", "_accept")
 
 def listen_to_sandbox() -> None:
     notices.on_leaving = _on_leaving
+    notices.place = _place
     notices.as_test = lambda function: hooked(function, "a folder's listing")
+
+
+def _place() -> str:
+    return place(caller_of_packages()) if live.on else ""
 
 
 def _on_leaving(what: str) -> None:
