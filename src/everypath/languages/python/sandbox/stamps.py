@@ -1,10 +1,11 @@
-"""Sets the time of a file that a run has just changed."""
+"""Sets the time of a file that a run has just changed, and tells by its time whether it has."""
 
-from os import PathLike
+from os import PathLike, stat_result
+from stat import S_ISREG
 from time import time_ns
 
 from everypath.languages.python.sandbox import descriptors
-from everypath.languages.python.sandbox.disk import decoded, is_within
+from everypath.languages.python.sandbox.disk import decoded, is_within, status_of
 from everypath.languages.python.sandbox.interception import real
 from everypath.languages.python.sandbox.overlay import overlay
 
@@ -35,3 +36,35 @@ def stamp(file: int | str, nanoseconds: int) -> None:
         real.utime(file, ns=(nanoseconds, nanoseconds))
     except OSError:
         pass
+
+
+def mark(file: int | str | bytes) -> stat_result | None:
+    """Its status, for `has_changed`. A recent time is put back, or a write might not move it."""
+    status = _status(file)
+    if status and (target := just_changed(file, None)) is not None:
+        stamp(target, status.st_mtime_ns - 1)
+    return status
+
+
+def has_changed(file: int | str | bytes, marked: stat_result | None) -> bool:
+    status = _status(file)
+    if not (status and marked):
+        return status is not marked
+    moved = status.st_mtime_ns - marked.st_mtime_ns
+    if moved == -1:
+        stamp(_backing(file), marked.st_mtime_ns)
+    return moved not in (-1, 0) or status.st_size != marked.st_size
+
+
+def _backing(file: int | str | bytes) -> int | str:
+    if isinstance(file, int):
+        return file
+    return overlay.locate(overlay.resolve(decoded(file))) if overlay.layers else decoded(file)
+
+
+def _status(file: int | str | bytes) -> stat_result | None:
+    try:
+        status = status_of(_backing(file))
+    except (OSError, ValueError):
+        return None
+    return status if status and S_ISREG(status.st_mode) else None

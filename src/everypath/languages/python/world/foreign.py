@@ -1,13 +1,18 @@
 """Calls into C code that may open files by itself."""
 
+import os
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from io import IOBase
+from pathlib import PurePath
 from typing import Any
 
-from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap import kinds, stacks
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory import granularity
 from everypath.languages.python.memory.accesses import invoke
 from everypath.languages.python.memory.extensions import Extension
@@ -15,14 +20,57 @@ from everypath.languages.python.memory.footprints import WRITES
 from everypath.languages.python.memory.native_calls import OPAQUE, STORING, UNKNOWN, Uses
 from everypath.languages.python.memory.registry import declare
 from everypath.languages.python.runtime import current
-from everypath.languages.python.sandbox.native_calls import Watch
+from everypath.languages.python.sandbox import stamps
+from everypath.languages.python.sandbox.native_calls import Watch, missed_a_file
 from everypath.languages.python.sync import thread_state
+from everypath.languages.python.world import paths, randomness
 from everypath.model.accesses import Site
+from everypath.model.limits import LimitKind
+
+_LONGEST_PATH = 4096
 
 
 def _invoke(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     thread_state.note_use()
     return invoke(function, args, kwargs)
+
+
+def _calling_extension(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """It is taken to read each file that it is handed, and to write those that change."""
+    randomness.note_foreign_call(function, args)
+    if not (live.watching and (files := _files_among([*args, *kwargs.values()]))):
+        return watch.as_needed(function, args, kwargs)
+    marks = [stamps.mark(file) for file in files]
+    is_refused = False
+    try:
+        return watch.as_needed(function, args, kwargs)
+    except OSError:
+        is_refused = True
+        raise
+    finally:
+        for file, mark in zip(files, marks, strict=True):
+            writes = stamps.has_changed(file, mark)
+            is_used = mark or writes or is_refused or missed_a_file()
+            if is_used and live.watching and granularity.may_overlap():
+                site = f"{stacks.place()}?file"
+                if granularity.is_overlapped(site, paths.touching(file, writes)):
+                    message = "a thread uses a file while C code that another has called does"
+                    current.run.limit(LimitKind.UNMODELLED, message)
+
+
+def _files_among(values: list[Any]) -> list[Any]:
+    """What may be a path, and the path or descriptor of each stream."""
+    files = []
+    for value in values:
+        if type(value) in (str, bytes):
+            files += [value] * (0 < len(value) < _LONGEST_PATH)
+        elif PurePath in (classes := kinds.class_mro(type(value))):
+            with Unpatched():
+                files.append(os.fspath(value))
+        elif IOBase.__base__ in classes:
+            with Unpatched(), suppress(AttributeError, ValueError):
+                files.append(value.name)
+    return list(dict.fromkeys([each for each in files if type(each) in (str, bytes, int)]))
 
 
 watch = Watch(_invoke)
@@ -49,7 +97,7 @@ def _at_address(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 _CTYPES = replace(UNKNOWN, outside=True, invoker=watch.closely)
-_EXTENSION = Extension(watch.as_needed)
+_EXTENSION = Extension(_calling_extension)
 declare("<extension> <foreign>", {"*": _EXTENSION})
 # The functions that pybind11 makes are methods of these.
 declare("builtins.PyCapsule", {"*": _EXTENSION})

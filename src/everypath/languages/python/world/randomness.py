@@ -2,12 +2,14 @@
 
 import _random
 import random
+import sys
 from collections import Counter
 from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.heap.stacks import caller_of_library
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
@@ -30,6 +32,7 @@ MAX_OPTIONS = 1_024
 DRAWS_FROM_ZERO = 16
 _USING_STATE = Uses(WRITES, STORES, STORES, locks=Locks.OWN)
 _shared: Any = random.random.__self__  # type: ignore[attr-defined]
+_NUMPY_FUNCTIONS = ("seed", "set_bit_generator", "sample", "ranf")
 _real_seed = random.Random.seed
 _seeded: dict[int, bool] = per_run({})
 # The generators whose state was saved though nothing had seeded them, and those states.
@@ -142,8 +145,40 @@ def _get_state(site: Site, method: Any, /) -> Any:
 
 @models("posix", "urandom getrandom")
 def _bytes(_site: Site, _function: Any, /, size: Any, flags: int = 0) -> bytes:
-    size = inputs.plain(size)
+    return some_bytes(inputs.plain(size))
+
+
+def some_bytes(size: int) -> bytes:
     return _source().getrandbits(8 * size).to_bytes(size)
+
+
+def note_foreign_call(function: Any, args: tuple[Any, ...]) -> None:
+    """NumPy seeds a generator from the system as it is made, which may be before any run."""
+    if (module := sys.modules.get("numpy.random.mtrand")) is None:
+        return
+    name, shared = getattr(function, "__name__", ""), vars(module).get("_rand")
+    owner = getattr(function, "__self__", None)
+    if name in _NUMPY_FUNCTIONS and vars(module).get(name) is function:
+        owner = shared
+    elif owner is None and args:
+        owner = args[0]
+    if not traits_of(owner).base.__module__.startswith("numpy.random."):
+        return
+    if name in ("seed", "set_bit_generator"):
+        _seeded[object_number(owner)] = True
+    if name.endswith("_state") or _seeded.get(object_number(owner)):
+        return
+    if owner is shared or _has_system_seed(owner):
+        message = "a random generator of NumPy's that the test did not seed was not varied"
+        current.run.limit(LimitKind.RANDOM, message, caller_of_library())
+
+
+def _has_system_seed(generator: Any) -> bool:
+    """Such a seed has 128 bits."""
+    with Unpatched():
+        bits = getattr(generator, "_bit_generator", generator)
+        seed = getattr(getattr(bits, "_seed_seq", bits), "entropy", None)
+    return type(seed) is int and seed.bit_length() > 96
 
 
 @models("tempfile._RandomNameSequence", "__next__")
