@@ -13,14 +13,13 @@ from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import deaths, exports, footprints
-from everypath.languages.python.memory.accesses import invoke, observe
+from everypath.languages.python.memory.accesses import hooked, invoke, observe
 from everypath.languages.python.memory.footprints import READS, WRITES, Locks
 from everypath.languages.python.memory.native_calls import OPAQUE, STORING, UNKNOWN, Uses, taking
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox import stamps
-from everypath.languages.python.sync import timing
-from everypath.languages.python.world import file_locks, pipes, text_streams
+from everypath.languages.python.world import contents, file_locks, file_times, pipes, text_streams
 from everypath.languages.python.world.paths import note_renaming, touching, touching_stream
 from everypath.languages.python.world.process_state import FOLDER
 from everypath.model.accesses import Access, Site
@@ -75,12 +74,22 @@ def _on(path: Any, writes: bool, site: Site, function: Any, args: Any, kwargs: A
     current.run.thread.effects += writes and not live.watching
     if live.watching:
         current.run.sweep_if_due(_SWEEP_CREDIT)  # a file in a dropped list is closed by now
-    accesses = touching(path, writes) if live.watching else ()
-    return using_arguments(accesses, site, function, *args, **kwargs)
+    accesses = [*touching(path, writes)] if live.watching else []
+    name = getattr(function, "__name__", "")
+    if name in ("stat", "lstat", "fstat"):
+        file_times.note_status()
+    moved = contents.used_by(name, args) if live.watching else []
+    result = using_arguments(accesses + moved, site, function, *args, **kwargs)
+    if moved:
+        size = result if type(result) is int else contents.size_of(result)
+        contents.note_transfer(site, moved, size)
+    return result
 
 
 def _changing(paths: int, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`paths` is how many it names. With none, it changes a folder that others may be in."""
+    if function.__name__ in ("mkdir", "truncate", "utime"):
+        file_times.before_change(site)
     result = (on_path if paths == 1 else _on_any_file)(True, site, function, *args, **kwargs)
     if function.__name__ in ("rename", "replace"):
         note_renaming(*(args if len(args) == 2 and not kwargs else (None, None)))
@@ -99,7 +108,7 @@ def _restamp(files: Sequence[object], kwargs: dict[str, Any]) -> None:
             with Unobserved():
                 backing = stamps.just_changed(file, kwargs.get("dir_fd"))
             if backing is not None:
-                stamps.stamp(backing, timing.nanoseconds("time"))
+                stamps.stamp(backing, file_times.now())
 
 
 def on_path(writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -116,6 +125,8 @@ def _open(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     writes = mode & _WRITING_FLAGS if isinstance(mode, int) else set(str(mode)) & set("wax+")
     if args:
         pipes.let_go(site, args[0], closing=False)
+    if writes:
+        file_times.before_change(site)
     opened = on_path(bool(writes), site, function, *args, **kwargs)
     _restamp(args[:1] if writes else (), kwargs)
     if writes and args and type(opened) is not int:
@@ -147,14 +158,20 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     is_one_step = is_on_file and model is OPAQUE and not kwargs
     if is_one_step and text_streams.runs_only_its_codec(stream, args):
         model = _WITH_OWN_CODEC
+    moved: list[Access] = []
     if is_on_file and (path := _path_of(stream, name == "close")) != "":
+        if name == "writelines" and len(args) == 1 and not kwargs and not _is_read_only(stream):
+            return _write_lines(site, stream, args[0])
         is_raw_read = type(stream) is io.FileIO and name.startswith("read")
         # Whatever else uses a descriptor shares its position.
         writes = type(path) is int or not (is_raw_read or _is_read_only(stream))
         # Closing any file gives up its locks.
         writes |= name in ("close", "__exit__") and bool(file_locks.used)
-        model = model.touching(touching_stream(stream, path, writes))
+        moved = contents.of(path, not (is_raw_read or _is_read_only(stream)), stream)
+        model = model.touching([*touching_stream(stream, path, writes), *moved])
     result = model(site, method, *args, **kwargs)
+    if moved:
+        contents.note_transfer(site, moved, contents.moved_by(stream, name, args, result))
     if name == "getbuffer":
         exports.watched(result)
     if name in ("close", "__exit__", "detach"):
@@ -165,6 +182,13 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
             path = getattr(stream, "name", None) if is_written else None
         _restamp([path], {})
     return result
+
+
+def _write_lines(site: Site, stream: Any, lines: Any) -> None:
+    """As C does it, so each line may reach the file by itself."""
+    rest, end = hooked(iter, site)(lines), object()
+    while (line := hooked(next, site)(rest, end)) is not end:
+        hooked(stream.write, site)(line)
 
 
 @models("_io", "TextIOWrapper BufferedReader BufferedWriter BufferedRandom BufferedRWPair")

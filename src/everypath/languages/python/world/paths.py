@@ -15,6 +15,8 @@ from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import WHOLE, Access, Site
 
 _streams: dict[tuple[int, bool], Sequence[Access]] = per_run({}, "none")
+# The owner of the locations that stand for the bytes of files.
+_CONTENTS: list[None] = []
 _renamings: list[tuple[Hashable, Hashable]] = per_run([])
 
 
@@ -43,6 +45,11 @@ def _has_other_names(path: str) -> bool:
     return status.st_nlink > 1 and not S_ISDIR(status.st_mode)
 
 
+def contents_of(accesses: Sequence[Access]) -> list[Access]:
+    """The same accesses, to the bytes of those files and not to their names."""
+    return [(object_number(_CONTENTS), part, writes) for _, part, writes in accesses]
+
+
 def note_renaming(old: Any, new: Any) -> None:
     """A stream that is open under the old name, or under a folder of that name, moves with it."""
     _renamings.append((touching(old, False)[0][1], touching(new, False)[0][1]))
@@ -64,5 +71,6 @@ def touching_stream(stream: object, path: Any, writes: bool) -> Sequence[Access]
 def _behind_stream(_site: Site, stream: Any, /) -> Sequence[Access]:
     """For a loop over its lines, or a function such as `pickle.dump`."""
     with Unobserved(), suppress(AttributeError, ValueError):  # it is in memory, or detached
-        return touching_stream(stream, stream.name, stream.writable())
+        accesses = touching_stream(stream, stream.name, stream.writable())
+        return *accesses, *contents_of(accesses[:1])
     return ()
