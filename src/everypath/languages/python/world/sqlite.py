@@ -16,17 +16,17 @@ from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import Unobserved, live, rebound
 from everypath.languages.python.heap.identity import FILES, object_number
 from everypath.languages.python.heap.unpatched import Unpatched
-from everypath.languages.python.memory import deaths
+from everypath.languages.python.memory import deaths, granularity
 from everypath.languages.python.memory.accesses import hooked, save_for_undo
 from everypath.languages.python.memory.native_calls import OPAQUE, STORING, calling_back
 from everypath.languages.python.memory.registry import models
-from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime import current, lost_time
 from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.sandbox import databases
 from everypath.languages.python.sandbox.notices import notices
 from everypath.languages.python.sandbox.overlay import overlay
-from everypath.languages.python.world import files, foreign
-from everypath.languages.python.world.paths import touching
+from everypath.languages.python.world import files, foreign, sqlite_functions, sqlite_scripts
+from everypath.languages.python.world.paths import contents_of, touching
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import LimitKind
 
@@ -44,10 +44,10 @@ _SWEEP_CREDIT = 500
 _HEARING_STATEMENTS = ("set_trace_callback", "set_authorizer", "set_progress_handler")
 _FOR_ANY_THREAD = ("interrupt", "__enter__", "__init__", "__iter__", "setinputsizes")
 _SQLITE = replace(OPAQUE, invoker=foreign.watch.for_refusals)
-_COMMENTS = r"(?:\s|--[^\n]*\n|/\*.*?\*/)*"
 # The start of a statement that opens another file, and that file's name if it is plainly given.
 _OPENING = re.compile(
-    rf"""((?:^|;){_COMMENTS}(?:attach(?:\s+database)?|vacuum(?:\s+\w+)?\s+into)\b\s*)
+    rf"""((?:^|;){sqlite_scripts.COMMENTS}
+    (?:attach(?:\s+database)?|vacuum(?:\s+\w+)?\s+into)\b\s*)
     (?:('(?:[^']|'')*'|"[^"]*"|\?|:\w+)(?=\s*(?:as\b|;|$)))?""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
@@ -59,6 +59,7 @@ _refusals: dict[int, str] = per_run({})
 # By connection: the name that it was opened with, and its databases as they were last seen.
 _names: dict[int, str] = per_run({})
 _databases: dict[int, list[str]] = per_run({})
+_with_our_functions: set[int] = per_run(set(), "none")
 _selecting: set[int] = per_run(set())  # the cursors whose statement changes nothing
 
 
@@ -68,10 +69,19 @@ def _connect(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     connection = files.on_path(True, site, function, *args, **kwargs)
     if any(overlay.path_of(n) in _paths_of(connection) for n in chain(*databases.held.values())):
         _beside_held.append(connection)
+    _replace_functions(connection, is_new=True)
     _makers[object_number(connection)] = current.run.thread.number
     name = inputs.plain(args[0] if args else kwargs.get("database"))
     _names[object_number(connection)] = os.fsdecode(name) if type(name) in (str, bytes) else ""
     return connection
+
+
+def _replace_functions(connection: Any, *, is_new: bool) -> None:
+    """Any that the program has replaced itself stays."""
+    _with_our_functions.add(object_number(connection))
+    is_bare = is_new and type(connection) is sys.modules["_sqlite3"].Connection
+    rows = [] if is_bare else _pragma(connection, "function_list")
+    sqlite_functions.install(connection, {row[0] for row in rows if not row[1]})
 
 
 @models("_sqlite3", "register_adapter register_converter adapt")
@@ -106,6 +116,25 @@ def _use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if name.startswith("create_"):  # it keeps a function where no walk of its referents finds it
         return calling_back(_SQLITE, len(args) - 1, "func")(site, method, *args, **kwargs)
     script = str(inputs.peek(args[0])) if args and name.startswith("execute") else ""
+    if name == "executescript" and (parts := _parts(method, connection, args)):
+        return [_call(site, method, connection, part, (part,), {}) for part in parts][-1]
+    return _call(site, method, connection, script, args, kwargs)
+
+
+def _parts(method: Any, connection: Any, args: tuple[Any, ...]) -> list[str]:
+    """A script's transactions, each to be a step. It starts by committing any that is open."""
+    is_plain = type(method.__self__).__module__ == "sqlite3" and list(map(type, args)) == [str]
+    if not (live.watching and is_plain and connection is not None) or "\0" in args[0]:
+        return []
+    return [""] * _is_in_transaction(connection) + sqlite_scripts.parts(args[0])
+
+
+def _call(site: Site, method: Any, connection: Any, script: str, args: Any, kwargs: Any) -> Any:
+    name = method.__name__
+    if script and connection is not None and object_number(connection) not in _with_our_functions:
+        _replace_functions(connection, is_new=False)
+    if "trusted_schema" in script.lower():
+        current.run.doubt_failures("an untrusted schema cannot call everypath's date functions")
     if _OPENING.search(script):
         args = _with_backings(*args)
     if "database_list" in script:
@@ -127,8 +156,17 @@ def _use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
             _note_databases(target)
             accesses += _touching(target, True)
         call = MethodType(partial(_at_once, method, connection), owner) if accesses else method
-        accesses += _touching_registries(False) if script else ()
-        result = _SQLITE.touching(accesses)(site, call, *args, **kwargs)
+        # Opening and closing a connection cannot tell that another's call is half made.
+        inside = [] if name == "close" else contents_of(accesses)
+        accesses += inside + (_touching_registries(False) if script else [])
+        try:
+            result = _SQLITE.touching(accesses)(site, call, *args, **kwargs)
+        finally:
+            if inside and live.watching and not _is_one_step(name, connection, script):
+                _doubt(site, inside)
+    if current.run.thread.number in sqlite_functions.timing_finely:
+        sqlite_functions.timing_finely.remove(current.run.thread.number)
+        lost_time.read_unseen(site)
     if "attach" in script.lower() or name in ("deserialize", "__init__"):
         _databases.pop(object_number(connection), None)
     if name in ("execute", "blobopen"):
@@ -136,6 +174,21 @@ def _use(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     elif name in ("fetchall", "close", "__exit__"):
         deaths.file_is_closed(owner)
     return result
+
+
+def _is_one_step(name: str, connection: Any, script: str) -> bool:
+    """A call holds locks while it runs, which a connection that does not wait can run into."""
+    if _IMPATIENT in rebound and (script or name in ("commit", "__exit__", "backup")):
+        return False
+    if name == "executemany":
+        return _is_in_transaction(connection)
+    return name != "executescript" or sqlite_scripts.is_one_transaction(script)
+
+
+def _doubt(site: Site, accesses: list[Access]) -> None:
+    if granularity.may_overlap() and granularity.is_overlapped(f"{site}?database", accesses):
+        message = "a thread uses a database during a call that commits often or may find it locked"
+        current.run.limit(LimitKind.UNMODELLED, message)
 
 
 def _is_connection(value: object) -> bool:
