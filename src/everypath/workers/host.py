@@ -14,6 +14,7 @@ from select import POLLIN, poll
 from typing import NoReturn
 
 from everypath import languages
+from everypath.languages.python.importing import graph
 from everypath.languages.python.sandbox.interception import real
 from everypath.model.errors import EverypathError, TargetError, shortage
 from everypath.model.executors import Executor, heartbeat
@@ -75,10 +76,8 @@ def _serve(job: Job, pipes: Pipes) -> None:
     os.chdir(job.directory)
     known.begin(os.path.abspath(job.target.path))
     if job.withheld is not None:
-        from everypath.languages.python.importing import loading
-
         watch_for_wants(job.withheld, partial(send, pipes.messages))
-        loading.note_misses()
+        graph.notes_misses = True
     heartbeat.beat = partial(send, pipes.messages, Alive())
     if job.serves:
         # Not for a search of its own, and before the tested code can get in an import's way.

@@ -42,6 +42,8 @@ class Hoisted:
 
 hoisted: dict[str, Hoisted] = {}
 in_place: set[str] = set()
+# This machine has only the files that it was sent.
+notes_misses = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)

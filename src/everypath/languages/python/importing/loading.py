@@ -66,13 +66,6 @@ _MISSING = object()
 # The modules that this run is the first to load, with their sizes; and those under way.
 _tried: dict[str, int] = per_run({})
 _loading: list[str] = per_run([])
-_notes_misses = False
-
-
-def note_misses() -> None:
-    """This machine has only the files that it was sent."""
-    global _notes_misses
-    _notes_misses = True
 
 
 def take_over() -> None:
@@ -293,7 +286,7 @@ def _find_spec(site: Site, _function: Any, /, name: str, path: Any, target: Any)
                 Lock.of(GLOBAL_LOCK).release(site)
         if spec is not None:
             break
-    if spec is None and _notes_misses:
+    if spec is None and graph.notes_misses:
         run.needs.imports.append(MISSED + name)
     run.thread.outside_reads += 1
     if live.watching:
