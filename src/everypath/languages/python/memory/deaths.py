@@ -33,6 +33,8 @@ UNCLOSED: Final = "io:open:the death of an unclosed file"
 # Our other tables may be all that still refers to an object. Each operation sweeps this much.
 _SWEEP_CREDIT = 500
 _IS_FREE_THREADED = "t" in sys.abiflags
+# There, a class or a function shows a count above this, and only the collector frees it.
+_UNCOUNTED = 1 << 30
 
 
 @dataclass(slots=True)
@@ -138,6 +140,8 @@ def _disown(value: object) -> None:
     if not (_IS_FREE_THREADED and run.on_real_threads) or (id(value), run.thread) in _disowned:
         return
     _disowned.add((id(value), run.thread))
+    if getrefcount(value) > _UNCOUNTED:
+        return
     references, done = [value] * getrefcount(value), _thread.allocate_lock()
     done.acquire()
     _thread.start_new_thread(list, (map(call, [references.clear, done.release]),))

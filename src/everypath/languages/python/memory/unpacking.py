@@ -5,7 +5,7 @@ A shape is the targets' pattern as text: `a, (b, *c)` is "(_(_*))".
 
 from collections.abc import Iterator
 from functools import cache, partial
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import Any
 
 from everypath.languages.python.heap import kinds
@@ -19,7 +19,9 @@ def unpack(values: Any, shape: str, site: Site) -> Any:
     """What to unpack in place of `values`."""
     if not live.on:
         return values
-    values = spread(values, site)
+    source, values = values, spread(values, site)
+    if values is not source and "*" not in shape and type(source) in (list, dict):
+        values = _with_surplus(values, len(_parts(shape)), source)
     if shape.count("(") == 1 or not traits_of(values).member("__iter__") or type(values) is dict:
         return values
     parts, defer = _parts(shape), partial(_deferred, site)
@@ -32,6 +34,12 @@ def unpack(values: Any, shape: str, site: Site) -> Any:
         star = parts.index("*")
         parts = parts[:star] + ("_",) * (len(items) - len(parts) + 1) + parts[star + 1 :]
     return list(map(defer, items, parts))
+
+
+def _with_surplus(iterator: Any, size: int, source: Any) -> list[Any]:
+    """From 3.14, the error for too many items says how many a list or dict has."""
+    items = list(islice(iterator, size + 1))
+    return items + [None] * (len(source) - len(items)) if len(items) > size else items
 
 
 def unpack_each(source: Any, shape: str, site: Site) -> Any:
