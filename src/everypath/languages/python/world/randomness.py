@@ -160,6 +160,8 @@ def note_foreign_call(function: Any, args: tuple[Any, ...]) -> None:
     owner = getattr(function, "__self__", None)
     if name in _NUMPY_FUNCTIONS and vars(module).get(name) is function:
         owner = shared
+        if live.watching:  # it is no argument, so the call's own footprint leaves it out
+            observe("numpy:global generator", writing_all, shared)
     elif owner is None and args:
         owner = args[0]
     if not traits_of(owner).base.__module__.startswith("numpy.random."):
