@@ -150,8 +150,18 @@ def test_an_extension_writes_what_was_there():
 
 def test_an_extension_reads_a_new_file_of_the_project_through_a_stream():
     """pass"""
-    np.save("saved.npy", np.arange(3))
-    assert np.load("saved.npy").sum() == 3
+    for size in (2, 3):
+        np.save("saved.npy", np.ones(size))
+        assert np.load("saved.npy").sum() == size
+
+
+def test_an_extension_reads_an_open_file_that_is_replaced():
+    """pass"""
+    with new_path() as path:
+        write(path, b"a")
+        write(path + ".new", b"b")
+        with open(path, "rb") as file:
+            together(lambda: np.fromfile(file, "u1"), lambda: os.replace(path + ".new", path))
 
 
 def test_extensions_only_read_a_file():
@@ -200,6 +210,11 @@ def test_numpy_draws_with_a_seed():
     np.random.seed(1)
     assert np.random.randint(10) == 5
     assert SEEDED.random() < 1
+
+
+def test_numpy_may_draw_before_another_thread_seeds_it():
+    """incomplete random unmodelled"""
+    together(lambda: np.random.seed(1), np.random.rand)
 
 
 def test_numpy_draws_from_a_generator_of_the_import():

@@ -1,10 +1,11 @@
 """The bytes of a file. The kernel moves them a page at a time, so a longer call is not one step.
 
-They are a location apart from the file's name, since opening or replacing it tears no transfer.
+They are a location apart from the file's name, since replacing it tears no transfer.
 """
 
 import io
 from collections.abc import Sequence
+from os import O_TRUNC
 from typing import Any, Final
 
 from everypath.languages.python import inputs
@@ -44,6 +45,10 @@ def of(file: Any, writes: bool, stream: object = None) -> list[Access]:
 
 
 def used_by(name: str, args: tuple[Any, ...]) -> list[Access]:
+    if name in ("open", "FileIO") and len(args) > 1:
+        mode = inputs.plain(args[1])
+        truncates = mode & O_TRUNC if isinstance(mode, int) else "w" in str(mode)
+        return of(args[0], True) if truncates else []
     uses = zip(args, _USES.get(name, ()), strict=False)
     return [access for file, writes in uses for access in of(file, writes)]
 

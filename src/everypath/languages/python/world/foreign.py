@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from io import IOBase
 from pathlib import PurePath
+from types import FunctionType
 from typing import Any
 
 from everypath.languages.python.heap import kinds, stacks
@@ -23,7 +24,7 @@ from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox import stamps
 from everypath.languages.python.sandbox.native_calls import Watch, missed_a_file
 from everypath.languages.python.sync import thread_state
-from everypath.languages.python.world import paths, randomness
+from everypath.languages.python.world import contents, paths, randomness
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
@@ -38,6 +39,8 @@ def _invoke(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any
 def _calling_extension(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """It is taken to read each file that it is handed, and to write those that change."""
     randomness.note_foreign_call(function, args)
+    if _only_forwards(function):
+        return watch.for_refusals(function, args, kwargs)
     if not (live.watching and (files := _files_among([*args, *kwargs.values()]))):
         return watch.as_needed(function, args, kwargs)
     marks = [stamps.mark(file) for file in files]
@@ -48,29 +51,39 @@ def _calling_extension(function: Any, args: tuple[Any, ...], kwargs: dict[str, A
         is_refused = True
         raise
     finally:
-        for file, mark in zip(files, marks, strict=True):
+        for (file, stream), mark in zip(files.items(), marks, strict=True):
             writes = stamps.has_changed(file, mark)
             is_used = mark or writes or is_refused or missed_a_file()
             if is_used and live.watching and granularity.may_overlap():
-                site = f"{stacks.place()}?file"
-                if granularity.is_overlapped(site, paths.touching(file, writes)):
+                accesses = contents.of(file, writes, stream)
+                if stream is None:  # an open file stays the one that it was
+                    accesses += paths.touching(file, writes)
+                if granularity.is_overlapped(f"{stacks.place()}?file", accesses):
                     message = "a thread uses a file while C code that another has called does"
                     current.run.limit(LimitKind.UNMODELLED, message)
 
 
-def _files_among(values: list[Any]) -> list[Any]:
-    """What may be a path, and the path or descriptor of each stream."""
-    files = []
+def _only_forwards(function: Any) -> bool:
+    """Such as `numpy.save`, whose Python code is observed, and whose own calls are watched."""
+    is_dispatcher = type(function).__name__ == "_ArrayFunctionDispatcher"
+    return is_dispatcher and type(function._implementation) is FunctionType
+
+
+def _files_among(values: list[Any]) -> dict[Any, object]:
+    """What may be a path, and the path or descriptor of each stream, with that stream."""
+    files: dict[Any, object] = {}
     for value in values:
         if type(value) in (str, bytes):
-            files += [value] * (0 < len(value) < _LONGEST_PATH)
+            if 0 < len(value) < _LONGEST_PATH:
+                files[value] = None
         elif PurePath in (classes := kinds.class_mro(type(value))):
             with Unpatched():
-                files.append(os.fspath(value))
+                files[os.fspath(value)] = None
         elif IOBase.__base__ in classes:
             with Unpatched(), suppress(AttributeError, ValueError):
-                files.append(value.name)
-    return list(dict.fromkeys([each for each in files if type(each) in (str, bytes, int)]))
+                if type(name := value.name) in (str, bytes, int):
+                    files.setdefault(name, value)
+    return files
 
 
 watch = Watch(_invoke)
