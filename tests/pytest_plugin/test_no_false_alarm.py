@@ -167,9 +167,15 @@ def test_random_names_and_expected_thread_exceptions_are_explored(project, run_p
 
         @pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
         def test_raises(): twice(lambda: 1 / 0)
+
+        class Broken:
+            def __del__(self): 1 / 0
+
+        @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+        def test_finaliser_raises(): twice(Broken)
         """,
     )
-    assert "1 proved, 1 bounded" in run_pytest("--everypath").summary
+    assert "2 proved, 1 bounded" in run_pytest("--everypath").summary
 
 
 def test_an_audit_hook_goes_on_working(project, run_pytest):

@@ -47,6 +47,21 @@ def test_two_cycles():
     log = []
     Cycle(log), Cycle(log)
     assert len(log) < 3
+
+
+class Mortal:
+    def __del__(self):
+        pass
+
+
+def test_death_with_one_thread():
+    Mortal()
+
+
+def test_death_among_threads():
+    thread = threading.Thread(target=Mortal)
+    thread.start()
+    thread.join()
 """
 
 
@@ -60,6 +75,9 @@ def test_each_assumption_is_named_where_it_is_made(project):
         "test_text": ["that the order of a set in a text does not matter"],
         "test_id_of_the_dead": [
             "that it does not matter whether an object gets the id of a dead one"
+        ],
+        "test_death_among_threads": [
+            "that it does not matter when a thread drops a reference that no count shows"
         ],
         "test_two_cycles": [
             "that the collector need run only once in a run, and take all the garbage in one order"

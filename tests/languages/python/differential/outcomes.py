@@ -67,7 +67,8 @@ def record(output, name, function, describe, unobserved=nullcontext):
 
 class EverySite(frozenset):
     def __contains__(self, site):
-        return not site.startswith("gc:")  # a search for garbage at each access is too slow
+        # A search for garbage at each access is too slow, and counting adds a frame to `__init__`.
+        return not site.startswith(("gc:", "object:drop:references"))
 
 
 def record_in_runs(output, cases, mode):

@@ -19,7 +19,7 @@ from everypath.languages.python.memory import deaths, dispatch, function_fields,
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.callbacks import open_calls
 from everypath.languages.python.observers.trace import Tracer
-from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime import current, unraisable
 from everypath.languages.python.runtime.carriers import REAL_THREADS, Greenlets, RealThreads
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.resources import clear_tables
@@ -91,6 +91,7 @@ class Runner:
         revealing.hide_all()
         collector.begin_run()
         set_order.begin_run()
+        unraisable.begin_run()
         live.on = True
         try:
             copy_context().run(self.run_main, run)
@@ -120,6 +121,7 @@ class Runner:
             elif type(result) in (GeneratorType, AsyncGeneratorType):
                 run.note(LimitKind.UNMODELLED, "the test returned a generator, which was not run")
             del arguments, result
+            collector.end_test()
             threads.end_main()
         except RunAborted:
             raise

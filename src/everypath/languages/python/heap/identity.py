@@ -89,6 +89,14 @@ def _enter(table: dict[int, int], value: object, number: int) -> int:
     return number
 
 
+def with_number(number: int) -> object:
+    """An object that has it, or else whose attributes do. This is slow."""
+    keys = [key for table in _TABLES[:2] for key, own in table.items() if own == number]
+    if not keys or keys[0] in held:
+        return held[keys[0]] if keys else None
+    return next((each for each in map(ref.__call__, _watchers) if id(each) == keys[0]), None)
+
+
 def unwatched(value: object, work: Callable[[], Any]) -> Any:
     """Do work that a weak reference to the value would prevent. It keeps its numbers."""
     ours = set(map(id, getweakrefs(value)))

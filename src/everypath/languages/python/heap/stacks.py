@@ -95,10 +95,12 @@ def mentions(filename: str, attributes: frozenset[str]) -> bool:
         return not attributes.isdisjoint(re.findall(r"\.(\w+)", text))
 
 
-def is_in_standard_library() -> bool:
-    """Whether the innermost frame of the tested code is the standard library's."""
-    frame = next(frames_of_test(sys._getframe()), None)
-    return frame is None or package_in_run(frame.f_code.co_filename) in sys.stdlib_module_names
+def is_in_standard_library(besides: tuple[str, ...] = ()) -> bool:
+    """Whether the innermost frame of the tested code, outside those modules, is the library's."""
+    for frame in frames_of_test(sys._getframe()):
+        if (package := package_in_run(frame.f_code.co_filename)) not in besides:
+            return package in sys.stdlib_module_names
+    return True
 
 
 @cache

@@ -26,6 +26,7 @@ from everypath.languages.python.hooks.meeting import meet
 from everypath.languages.python.instrument.code_objects import observed
 from everypath.languages.python.memory import (
     attributes,
+    deaths,
     finalisers,
     function_fields,
     interpreter_records,
@@ -183,9 +184,29 @@ def _constructor_model(cls: Any) -> Model | None:
         return functions.symbolic_type if live.symbolic or live.timed else None
     if traits.base is cls:
         return _native_constructor_model(cls)
-    if type(traits.member("__del__")) is FunctionType or issubclass(cls, ReferenceType):
+    is_mortal = deaths.is_mortal(cls, traits.member("__del__"))
+    if is_mortal or issubclass(cls, ReferenceType):
         current.run.track_deaths()
         finalisers.note(traits.member("__del__"))
+    model = _subclass_model(cls, traits)
+    return partial(_making_mortal, model) if is_mortal else model
+
+
+def _making_mortal(model: Model | None, site: Site, cls: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """It is watched before its `__init__` if it can be, since that may hand it to a thread."""
+    traits = traits_of_class(cls)
+    initialise = traits.member("__init__")
+    is_plain = traits.member("__new__") is object.__new__ and type(initialise) is FunctionType
+    if model or not is_plain or traits_of(cls).member("__call__") is not _CALLING_CLASS:
+        made = model(site, cls, *args, **kwargs) if model else cls(*args, **kwargs)
+        deaths.note_birth(made)
+        return made
+    made = object.__new__(cls)
+    deaths.note_birth(made)
+    return _initialised(site, made, args, kwargs)
+
+
+def _subclass_model(cls: Any, traits: Traits) -> Model | None:
     own = _own_makers(traits)
     for maker in own:
         if id(maker.__code__) not in observed:
@@ -238,10 +259,13 @@ def _allocating(site: Site, new: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 def _in_two_calls(site: Site, cls: Any, /, *args: Any, **kwargs: Any) -> Any:
     made = call(cls.__new__, site)(cls, *args, **kwargs)
-    if cls in kinds.class_mro(type(made)):
-        result = call(type(made).__init__, site)(made, *args, **kwargs)
-        if result is not None:
-            raise TypeError(f"__init__() should return None, not '{type(result).__name__}'")
+    return _initialised(site, made, args, kwargs) if cls in kinds.class_mro(type(made)) else made
+
+
+def _initialised(site: Site, made: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    result = call(type(made).__init__, site)(made, *args, **kwargs)
+    if result is not None:
+        raise TypeError(f"__init__() should return None, not '{type(result).__name__}'")
     return made
 
 

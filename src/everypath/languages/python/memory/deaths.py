@@ -9,17 +9,22 @@ import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
+from gc import get_referrers
 from operator import call
 from sys import getrefcount
+from types import FrameType, FunctionType, GeneratorType
 from typing import Any, Final
 from weakref import getweakrefcount, ref
 
 from everypath.languages.python.heap import identity
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import Watcher
+from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.instrument.selection import is_test_runner
+from everypath.languages.python.memory import drops, fetches, weak_callbacks
 from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.execution import GENERATORS_DIE
 from everypath.languages.python.runtime.operations import Operation, fixed
 from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import WHOLE, Access, Site
@@ -30,6 +35,8 @@ WEAKLY_SEEN: Final = "weakref:ref:an object's death"
 # The mode in which the cycle collector's runs are tried.
 COLLECTED: Final = "gc:collect:a finaliser of cyclic garbage"
 UNCLOSED: Final = "io:open:the death of an unclosed file"
+_OWN_SITES = WEAKLY_SEEN, UNCLOSED, drops.DROPPED, drops.HOLDER_DROPPED, weak_callbacks.ENDED
+_TOGETHER = "objects with finalisers died together, in an order that is not known"
 # Our other tables may be all that still refers to an object. Each operation sweeps this much.
 _SWEEP_CREDIT = 500
 _IS_FREE_THREADED = "t" in sys.abiflags
@@ -41,10 +48,16 @@ _UNCOUNTED = 1 << 30
 class _Watch:
     site: Site
     accesses: Sequence[Access]
+    # Not the class itself, which may be garbage too.
+    class_name: str
+    # It is worth finding out which threads may be the last to drop it.
+    matters: bool
     watcher: object = None
     # Some thread could tell that it is alive.
     is_seen: bool = False
     calls_back: bool = False
+    # Its death runs the program's own code.
+    calls_program: bool = False
 
 
 # By id. They outlive the run, since its last collection shows which deaths the collector decides.
@@ -64,7 +77,14 @@ def begin_generator() -> None:
     """
     own = sys._getframe(1)
     if live.on and not any(is_test_runner(f.f_code.co_filename) for f in (own, own.f_back or own)):
-        current.run.track_deaths()
+        run = current.run
+        run.track_deaths()
+        if run.is_on(GENERATORS_DIE) and not run.over:
+            drops.count_from_now_on("generator")
+            for each in get_referrers(own):
+                if type(each) is GeneratorType:
+                    weak_location(each)
+                    note_finaliser(each)
 
 
 def forget_all() -> None:
@@ -81,6 +101,21 @@ def weak_location(value: object, *, is_look: bool = False, calls_back: bool = Fa
     watch.is_seen |= is_look
     watch.calls_back |= calls_back
     return watch.accesses[0][0]
+
+
+def note_own_callback(reference: object, referent: object) -> None:
+    weak_callbacks.known[id(reference)] = id(referent), weak_location(referent)
+    note_finaliser(referent)
+    weak_callbacks.hold(held)
+
+
+def note_finaliser(referent: object) -> None:
+    watch = _watches[id(referent), WEAKLY_SEEN]
+    watch.calls_program = watch.matters = True
+
+
+def note_own_reference(referent: object) -> None:
+    _watches[id(referent), WEAKLY_SEEN].matters = True
 
 
 def watched_by_location() -> dict[int, int]:
@@ -102,6 +137,8 @@ def references_that_may_call_back() -> int:
 def watch_file(stream: object, accesses: Sequence[Access]) -> None:
     """Or anything else whose death gives something up, as a view does its hold on a buffer."""
     _watch(stream, UNCLOSED, accesses).is_seen = True
+    if drops.are_counted(drops.name_of(type(stream))):
+        weak_location(stream)
 
 
 def has_unclosed_file() -> bool:
@@ -115,13 +152,20 @@ def file_is_closed(stream: object) -> None:
 def _watch(value: object, site: Site, accesses: Sequence[Access]) -> _Watch:
     key, run = (id(value), site), current.run
     is_new = key not in _watches
-    watch = _watches[key] = _Watch(site, accesses)
+    weak_callbacks.known.pop(id(value), None)  # the id of a dead reference may be used again
+    name = drops.name_of(type(value))
+    is_counted = site is WEAKLY_SEEN and drops.are_counted(name)
+    if is_counted:
+        drops.begin(id(value), accesses[0][0])
+    matters = site is UNCLOSED or not drops.is_bookkeeping(value)
+    watch = _watches[key] = _Watch(site, accesses, name, matters)
     watch.watcher = Watcher(value, partial(_died, key))
-    if is_new and run.is_on(site):
+    if is_new and (is_counted or run.is_on(site)):
         if _before not in run.before_operation:
             run.track_deaths()
             run.before_operation.insert(0, _before)
             run.once_alone.append(release_all)
+            run.once_in_company.append(hold_all)
         _disowned.difference_update([(id(value), thread) for thread in run.threads])
         _disown(value)
         if run.alone:
@@ -150,9 +194,37 @@ def _disown(value: object) -> None:
 
 def _died(key: tuple[int, Site], _reference: object) -> None:
     watch = _watches.pop(key, None)
+    drops.end(key[0])
+    if watch and live.watching:
+        drops.note_death(watch.class_name, matters=watch.matters)
     # One that has yet to be looked at matters only if another thread may still do so.
     if watch and live.watching and (watch.is_seen or not current.run.over):
         observe(watch.site, tuple, watch.accesses)
+
+
+def is_mortal(cls: type, finaliser: object) -> bool:
+    """Whether instances are watched from their birth, since a drop may come before a weak use."""
+    if type(finaliser) is FunctionType:
+        return True
+    return current.run.is_on(drops.COUNTING) and drops.are_counted(drops.name_of(cls))
+
+
+def note_birth(value: object) -> None:
+    traits = traits_of(value)
+    if traits.weak and not current.run.over and is_mortal(traits.cls, traits.member("__del__")):
+        weak_location(value)
+        if _check_last_join not in current.run.once_alone:
+            current.run.once_alone.append(_check_last_join)
+
+
+def _check_last_join() -> None:
+    """A finaliser that joins the other threads ends alone, but did not begin so."""
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        code = frame.f_code
+        if code.co_name == "__del__" and code.co_argcount:
+            drops.count_from_now_on(drops.name_of(type(frame.f_locals.get(code.co_varnames[0]))))
+        frame = frame.f_back
 
 
 def accesses_of(ids: Collection[int]) -> list[Access]:
@@ -162,8 +234,10 @@ def accesses_of(ids: Collection[int]) -> list[Access]:
 
 
 def _before(operation: Operation) -> None:
-    if operation.site not in (WEAKLY_SEEN, UNCLOSED):
+    if operation.site not in _OWN_SITES:
         let_die()
+        if not (current.run.alone or current.run.over):
+            drops.hold_holders(held)
 
 
 def let_die() -> None:
@@ -173,40 +247,90 @@ def let_die() -> None:
         return
     if run.observer:
         run.observer.settle()  # it holds the last thing written
-    held.update({id(value): value for value in map(ref.__call__, _to_hold) if value is not None})
-    _to_hold.clear()
+    if _to_hold:
+        hold_all()
     if _IS_FREE_THREADED and run.on_real_threads:
         list(map(_disown, list(held.values())))
+    fetched = fetches.since_last_operation(drops.numbers) if drops.numbers else []
+    # The objects whose weak references with callbacks have ended here.
+    forsaken: list[int] = []
     while True:
         run.sweep_if_due(_SWEEP_CREDIT)
-        counts = list(map(getrefcount, held.values()))
+        drops.give_up(held, drops.keep(held, fetched))
+        fetched = []
+        counts = drops.counts_of(held, held)
         if identity.ONLY_HELD not in counts:
             return
-        _step_and_release(list(held)[counts.index(identity.ONLY_HELD)])
+        keys = [key for key, n in zip(held, counts, strict=True) if n == identity.ONLY_HELD]
+        ends = [key for key in keys if key not in weak_callbacks.known]
+        if holders := [key for key in ends if not accesses_of([key])]:
+            _step_and_release(holders[0])
+        elif ends != keys:
+            forsaken += weak_callbacks.end_dropped(held)
+        else:
+            if keys[0] in forsaken:
+                weak_callbacks.note_unknown_order()
+            if sum(map(_has_finaliser, keys)) > 1:
+                run.doubt_failures(_TOGETHER)
+                run.rest_on(
+                    "that it does not matter which of two objects dropped at once dies first"
+                )
+            _step_and_release(keys[0])
+
+
+def _has_finaliser(key: int) -> bool:
+    watch = _watches.get((key, WEAKLY_SEEN))
+    is_called_back = watch is not None and watch.calls_program
+    return is_called_back or type(traits_of(held[key]).member("__del__")) is FunctionType
 
 
 def _step_and_release(key: int) -> None:
     run = current.run
     value = held[key]  # so that no other thread finds it unreferenced meanwhile
+    drops.recount(held)
     if accesses := accesses_of([key]):
         site = UNCLOSED if (key, UNCLOSED) in _watches else WEAKLY_SEEN
         run.step(fixed(site, Action.WRITE, *accesses))
-        run.describe(f"the death of a {type(value).__name__}")
+        run.describe(f"the death of a {drops.short_name(value)}")
+    drops.note_end_of_holder(value)
+    reference = ref(value) if accesses else None
     del value
+    drops.recount(held)
     # Another thread may have taken it from a weak reference.
-    if key in held and getrefcount(held[key]) == identity.ONLY_HELD:
-        _watches.pop((key, WEAKLY_SEEN), None)
-        _watches.pop((key, UNCLOSED), None)
-        reference = ref(held.pop(key))
-        if _IS_FREE_THREADED and reference() is not None:
+    if key in held and drops.counts_of([key], held) == [identity.ONLY_HELD]:
+        for site in (WEAKLY_SEEN, UNCLOSED):
+            if watch := _watches.pop((key, site), None):
+                drops.note_death(watch.class_name, matters=watch.matters)
+        drops.end(key)
+        _disowned.difference_update([(key, thread) for thread in run.threads])
+        del held[key]
+        if key in identity.held:
+            identity.sweep()
+        if _IS_FREE_THREADED and reference and reference() is not None:
             message = "an object's death was left to the thread that made it, at a time not varied"
             run.limit(LimitKind.UNMODELLED, message)
 
 
+def hold_all() -> None:
+    held.update({id(value): value for value in map(ref.__call__, _to_hold) if value is not None})
+    _to_hold.clear()
+    weak_callbacks.hold(held)
+    drops.recount(held)
+    drops.hold_holders(held)
+
+
 def release_all() -> None:
     """Until the next operation among several threads."""
-    _to_hold.extend(map(Watcher, held.values()))
-    held.clear()
+    watched = {key for key, _ in _watches}
+    _to_hold.extend([Watcher(held[key]) for key in held if key in watched])
+    release(list(held))
+
+
+def release(keys: Collection[int]) -> None:
+    dying = [held.pop(key) for key in keys if key in held]
+    drops.forget_holders(held, {key for key, _ in _watches})
+    drops.recount(held)
+    dying.clear()
 
 
 def look_through(reference: object, site: Site) -> None:

@@ -5,6 +5,7 @@ shared. Where the copy would be handed to the program, the search moves to real 
 """
 
 import _thread
+import sys
 from gc import get_referents
 from types import MemberDescriptorType
 from typing import Any
@@ -20,6 +21,7 @@ from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import Site
 from everypath.model.runs import Ending
 
+_IS_FREE_THREADED = "t" in sys.abiflags
 _originals: dict[int, Any] = per_run({}, "none")
 
 
@@ -95,6 +97,17 @@ def _own_instance(local: Any) -> Any:
             del thread.locals[number]
             raise
     return thread.locals[number]
+
+
+def end_thread(thread: ThreadState) -> None:
+    """Free-threaded CPython leaves a copy to the collector, but its attributes must die now."""
+    if _IS_FREE_THREADED and not current.run.on_real_threads:
+        for copy in list(thread.locals.values()):
+            key = id(_attributes(copy))
+            for table in get_referents(copy):
+                if type(table) is dict and key in map(id, table.values()):
+                    table.clear()
+    thread.locals.clear()
 
 
 def instances_of(thread: ThreadState) -> list[tuple[object, object]]:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from operator import itemgetter
-from sys import _getframe
+from sys import _getframe, exception
 from time import monotonic
 from types import FrameType
 from typing import Any, NoReturn
@@ -48,6 +48,8 @@ SWEEP_CREDIT = 32
 _FIRST_SWEEP = 10_000
 # Once this is among the rebound names, what only we hold is let go before every operation.
 _EXACT_DEATHS = "<exact deaths>"
+# The mode in which generators are watched, since one has cleaned up while several threads ran.
+GENERATORS_DIE = "object:drop:a generator that cleans up"
 
 
 @dataclass(slots=True)
@@ -65,7 +67,7 @@ class Execution(Scheduler):
     crash deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
     on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
     before_operation once_alone older_referents skipping watches_alone once_in_company roots
-    watches_orders once_over""".split()
+    watches_orders once_over expects_unraisable collects_leftovers""".split()
 
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
@@ -86,6 +88,9 @@ class Execution(Scheduler):
         self.crash: BaseException | None = None  # a bug of ours
         # The hook that was there before the test. A test that sets another expects exceptions.
         self.excepthook: object = None
+        self.expects_unraisable = False
+        # The run went well, and the garbage that it left is being collected.
+        self.collects_leftovers = False
         self._draws: dict[str, int] = {}
         # The reads that each spinning thread has waited on, and from which entry of the log.
         self._awaited: dict[ThreadState, dict[Access, int]] = {}
@@ -130,7 +135,7 @@ class Execution(Scheduler):
 
     def _slow_step(self, operation: Operation, places: Places = None) -> None:
         if self.tracks_deaths:
-            self.sweep_if_due(SWEEP_CREDIT * (64 if isinstance(operation, Wait) else 1))
+            self._attend_to_deaths(SWEEP_CREDIT * (64 if isinstance(operation, Wait) else 1))
             if self.before_operation:
                 self._come_to(operation)
         if self.observer is None or self.over:
@@ -212,7 +217,7 @@ class Execution(Scheduler):
             self.step(Operation(site, footprint, arguments))
             return
         if self.tracks_deaths:
-            self.sweep_if_due(SWEEP_CREDIT)
+            self._attend_to_deaths(SWEEP_CREDIT)
             if self.before_operation:
                 self._come_to(Operation(site, footprint, arguments))
         for owner, part, writes in footprint(*arguments):
@@ -293,6 +298,11 @@ class Execution(Scheduler):
     def track_deaths(self) -> None:
         self.tracks_deaths, self.step = True, self._slow_step
         live.slow = Everywhere()
+
+    def _attend_to_deaths(self, credit: int) -> None:
+        if type(exception()) is GeneratorExit and not (self.alone or self.over):
+            self.turn_on(GENERATORS_DIE)
+        self.sweep_if_due(credit)
 
     def sweep_if_due(self, credit: int) -> None:
         """Sweep as often as its cost allows, so that objects die when they would have."""

@@ -24,17 +24,18 @@ from typing import Any
 from everypath.languages.python.heap import garbage, identity, kinds, stacks
 from everypath.languages.python.heap.flags import RunAborted, live, preexisting, rebound
 from everypath.languages.python.heap.kinds import class_mro, class_namespace
-from everypath.languages.python.memory import deaths, interpreter_records
+from everypath.languages.python.memory import deaths, drops, interpreter_records
 from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.memory.histories import History
 from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import models
-from everypath.languages.python.runtime import current, safepoints
+from everypath.languages.python.runtime import current, safepoints, unraisable
 from everypath.languages.python.runtime.carriers import REAL_THREADS
 from everypath.languages.python.runtime.operations import Operation, fixed
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
 from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.runs import Ending
 from everypath.model.states import UNGUIDABLE
 from everypath.model.traces import Action
 
@@ -216,7 +217,8 @@ class _Collector:
         self._collecting, was_watching, hook = run.thread, live.watching, sys.unraisablehook
         was_alone, was_over = run.alone, run.over
         live.watching = self.has_old_objects = True
-        sys.unraisablehook = ours = partial(_unless_aborted, hook)
+        ours = hook if hook is unraisable.report else partial(_unless_aborted, hook)
+        sys.unraisablehook = ours
         try:
             count = collection()
         finally:
@@ -312,8 +314,7 @@ def _is_finalisable(value: Any) -> bool:
 
 def _collect_exactly() -> int:
     keys = set(_unreachable())
-    for key in keys:
-        deaths.held.pop(key, None)
+    deaths.release(keys)
     count = identity.collect_garbage(keys)
     _Garbage.of(gc).finalisable = set()
     return count
@@ -332,7 +333,7 @@ def take_over() -> None:
 
 def begin_run() -> None:
     global _collector
-    if _collector.searches or current.run.is_on(_WATCHING):
+    if _collector.searches or current.run.is_on(_WATCHING) or current.run.is_on(drops.COUNTING):
         gc.freeze()  # so that looking for garbage costs no more as the search grows
     _collector, run = _Collector(), current.run
     deaths.forget_all()
@@ -340,6 +341,12 @@ def begin_run() -> None:
         run.track_deaths()
         run.watches_alone = live.watching = True
         _collector.watch()
+
+
+def end_test() -> None:
+    """The interpreter would collect the test's garbage in the end, and a finaliser may raise."""
+    if current.run.is_on(unraisable.COLLECTS_AT_END):
+        _collect(_COLLECTION, gc.collect)
 
 
 def end_run(generation: int) -> None:
@@ -350,7 +357,9 @@ def end_run(generation: int) -> None:
     run.alone = False  # so that a global that a finaliser assigns is watched from now on
     before = deaths.with_callbacks()
     is_full = run.is_on(_WATCHING) or _collector.has_old_objects
+    run.collects_leftovers = run.record.ending is Ending.COMPLETE and not run.record.faults
     _collector.collect(partial(gc.collect, 2 if is_full else generation))
+    run.collects_leftovers = False
     if run.record.faults and not run.options.keep_going:
         return  # most of that was left by the run's sudden end, and the search ends here too
     _collector.learn()
@@ -360,6 +369,7 @@ def end_run(generation: int) -> None:
 
 def before_revival() -> None:
     """Objects are about to be taken from weak references that no hook sees."""
+    deaths.let_die()
     _collector.catch_up()
     if not current.run.over and _finalisable():
         _collector.try_earlier()
@@ -403,6 +413,7 @@ def _allocate(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     made = STORING(site, function, *args, **kwargs)
     if type(kinds.traits_of(made).member("__del__")) is FunctionType:
         current.run.track_deaths()
+    deaths.note_birth(made)
     return made
 
 
@@ -416,7 +427,10 @@ def _collect(_site: Site, _function: Any, /, generation: int = 2) -> int:
 
     if current.run.observer:
         current.run.observer.settle()  # it holds the last thing written
+    deaths.let_die()
     count = _collector.collect(collection)
+    if not current.run.alone:
+        deaths.hold_all()
     _collector.learn()
     return count
 

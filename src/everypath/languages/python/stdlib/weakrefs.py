@@ -1,8 +1,9 @@
 """Weak references. A look through one conflicts with the death of its object."""
 
 from typing import Any
-from weakref import ReferenceType
+from weakref import ReferenceType, finalize
 
+from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.flags import preexisting
 from everypath.languages.python.heap.undo import DEFINITIONS
 from everypath.languages.python.memory import deaths, finalisers
@@ -16,6 +17,7 @@ from everypath.model.limits import LimitKind
 
 # Looking through a weak reference is worth this much sweeping.
 _SWEEP_CREDIT = 2_000
+_WEAK_CONTAINERS = ("weakref", "_weakrefset")
 _dereference = ReferenceType.__call__
 _callback_of = vars(ReferenceType)["__callback__"].__get__
 
@@ -24,6 +26,12 @@ def _made(reference: Any, referent: object, callback: object) -> Any:
     current.run.track_deaths()
     number = deaths.weak_location(referent, calls_back=callback is not None)
     deaths.locations[id(reference)] = number
+    if callback is not None and not stacks.is_in_standard_library():
+        deaths.note_own_callback(reference, referent)
+    elif issubclass(type(callback), finalize):
+        deaths.note_finaliser(referent)
+    elif not stacks.is_in_standard_library(besides=_WEAK_CONTAINERS):
+        deaths.note_own_reference(referent)
     return reference
 
 
@@ -53,6 +61,7 @@ def _look(site: Site, method: Any, /, *args: Any) -> Any:
     run, reference = current.run, method.__self__
     run.thread.outside_reads += 1
     run.sweep_if_due(_SWEEP_CREDIT)
+    deaths.let_die()  # or what only we hold would pass for garbage
     if key := _meet(reference):
         collector.before_look(site, key)
     deaths.look_through(reference, site)

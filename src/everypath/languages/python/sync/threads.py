@@ -10,7 +10,7 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import RunAborted, live, preexisting, rebound
 from everypath.languages.python.heap.identity import THREADS, namespace_number, object_number
-from everypath.languages.python.memory import attributes, deaths, operators
+from everypath.languages.python.memory import attributes, deaths, drops, operators, thread_locals
 from everypath.languages.python.memory.accesses import hooked, observe
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
@@ -148,11 +148,12 @@ def run_thread(life: Life, state: ThreadState) -> None:
         raise
     except BaseException as error:
         _report(error, state.instance)
-    state.locals.clear()
+    thread_locals.end_thread(state)
     if state.locks_held:
         thread_ids.note_locks_left(state)
     _end(life, state)
     state.instance = None
+    drops.recount(deaths.held)
     run.retire()
 
 

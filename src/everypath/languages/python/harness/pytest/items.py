@@ -71,9 +71,9 @@ def checking_marker() -> Iterator[None]:
         raise TargetError(f"pytest.mark.everypath: {error}.") from None
 
 
-def expects_thread_exceptions(item: pytest.Item) -> bool:
+def ignores_warning(item: pytest.Item, name: str) -> bool:
     filters = [str(text) for mark in item.iter_markers("filterwarnings") for text in mark.args]
-    return any(text.startswith("ignore") and "UnhandledThreadException" in text for text in filters)
+    return any(text.startswith("ignore") and name in text for text in filters)
 
 
 def why_not_explored(item: pytest.Function) -> str:

@@ -17,7 +17,7 @@ from unittest import SkipTest
 import pytest
 
 from everypath.languages.python.harness.copies import in_copies
-from everypath.languages.python.harness.pytest.items import expects_thread_exceptions
+from everypath.languages.python.harness.pytest.items import ignores_warning
 from everypath.languages.python.harness.pytest.muting import mute
 from everypath.languages.python.heap.flags import RunAborted
 from everypath.languages.python.heap.unpatched import Unpatched, resume_patches
@@ -97,8 +97,9 @@ class ItemRuns:
         current.run.roots = self._kept_by_pytest
         try:
             self._make_instance()
-            if expects_thread_exceptions(item):
+            if ignores_warning(item, "UnhandledThreadException"):
                 current.run.excepthook = None
+            current.run.expects_unraisable = ignores_warning(item, "UnraisableException")
             item.funcargs.update(inputs)
             self._phase("setup")
             if self._copies > 1:

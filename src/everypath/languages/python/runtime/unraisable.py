@@ -1,0 +1,39 @@
+"""Exceptions that Python can only print, such as a finaliser's. They fail a run like any other."""
+
+import sys
+from contextlib import suppress
+from typing import Any, Final
+
+from everypath.languages.python.heap.flags import RunAborted, live
+from everypath.languages.python.runtime import current, faults
+from everypath.model.limits import Limit, LimitKind
+
+# The mode in which a run collects its garbage as the test returns, while it can still fail.
+COLLECTS_AT_END: Final = "gc:collect:as the test returns"
+
+_earlier = sys.__unraisablehook__
+
+
+def begin_run() -> None:
+    global _earlier
+    if sys.unraisablehook is not report:
+        _earlier, sys.unraisablehook = sys.unraisablehook, report
+
+
+def report(details: Any) -> None:
+    """A test that sets its own hook expects the exception, even if that hook calls this one."""
+    error, run = details.exc_value, current.run
+    if details.exc_type is RunAborted:
+        return
+    is_expected = sys.unraisablehook is not report or run.expects_unraisable
+    if is_expected or error is None or not live.on:
+        _earlier(details)
+    elif not run.over:
+        # The thread goes on from the finaliser, and unwinds when it would next have to wait.
+        with suppress(RunAborted):
+            run.fail(error.with_traceback(details.exc_traceback))
+    elif run.collects_leftovers and run.turn_on(COLLECTS_AT_END):
+        where = faults.fault_of(error, 0).signature
+        limit = Limit(LimitKind.UNMODELLED, f"a finaliser raised after the run: {where}")
+        if limit not in run.record.limits:
+            run.record.limits.append(limit)
