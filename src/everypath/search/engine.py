@@ -32,8 +32,6 @@ PROGRESS_SECONDS = 0.1
 # `auto` lets a small tree finish before it samples, and samples less once that has not paid off.
 SAMPLE_FROM = 20
 SAMPLE_EAGERLY_UNTIL = 2000
-# The most work that the search over states gets for each unit of the tree's, while it learns.
-LEARNING = 0.7
 # A tree that is still open after this many turns may never be finished.
 BOUND_FROM = 100
 # A fault in a run that also found new racy sites is reported this many turns later. By then it
@@ -148,7 +146,7 @@ class Search:
         if is_due and counts.has_states and states.can_go_on:
             self._run_guided(states.graph.take())
             # A run that only made it start again is no sign that it will finish first.
-            share = states.share if self._states is states else min(states.share, LEARNING)
+            share = states.share if self._states is states else min(states.share, shares.learning)
             shares.note_other(counts.work - before, share)
         elif is_due and self._wants_a_bound():
             self._run_bounded()

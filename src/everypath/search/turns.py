@@ -11,6 +11,8 @@ HEAD_START_RUNS = 32
 EXHAUSTIVE_HEAD_START_RUNS = 6
 HEAD_START_WORK = 12_000
 _WORK_OF_A_RUN = 30
+# The most work that the search over states gets for each unit of the tree's, while it learns.
+_LEARNING, _LEARNING_EARLY = 0.7, 0.15
 
 
 def work_of(run: Run) -> int:
@@ -30,6 +32,11 @@ class Turns:
     @property
     def is_other_due(self) -> bool:
         return self._credit > 0
+
+    @property
+    def learning(self) -> float:
+        """Long runs end the head start soon, before the tree has had its chance to find a bug."""
+        return _LEARNING if self._runs_to_wait <= 0 else _LEARNING_EARLY
 
     def note_tree(self, work: float, runs: int = 1) -> None:
         self._runs_to_wait -= runs

@@ -1,5 +1,6 @@
 """A file's time is a reading of the clock, once the program has been seen to look at one."""
 
+from functools import cache
 from sys import _getframe, stdlib_module_names
 from types import CodeType
 from typing import Final
@@ -29,6 +30,7 @@ def note_status() -> None:
         run.rest_on("that the times of files matter only as far as they were varied")
 
 
+@cache
 def _names_a_time(code: CodeType) -> bool:
     """The standard library copies such times about, and `os.path` hands them on."""
     package = stacks.package_in_run(code.co_filename)

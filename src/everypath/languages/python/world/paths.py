@@ -12,9 +12,11 @@ from everypath.languages.python.heap.identity import FILES, object_number
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime.resources import per_run
+from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.accesses import WHOLE, Access, Site
 
 _streams: dict[tuple[int, bool], Sequence[Access]] = per_run({}, "none")
+_looks: dict[str, Sequence[Access]] = per_run({}, "none")
 # The owner of the locations that stand for the bytes of files.
 _CONTENTS: list[None] = []
 _renamings: list[tuple[Hashable, Hashable]] = per_run([])
@@ -25,6 +27,13 @@ def touching(path: Any, writes: bool) -> Sequence[Access]:
     path = inputs.plain(path)
     if not isinstance(path, str | bytes | os.PathLike):
         return ((FILES, WHOLE, writes),)
+    # Until a file is changed, an absolute path leads where it did.
+    if type(path) is str and path.startswith(os.sep) and not (writes or sandbox.is_written):
+        return _looks.get(path) or _looks.setdefault(path, tuple(_resolving(path, writes)))
+    return _resolving(path, writes)
+
+
+def _resolving(path: Any, writes: bool) -> Sequence[Access]:
     with Unpatched():
         named = os.path.abspath(os.fsdecode(path))
         resolved = named if "\0" in named else os.path.realpath(named)
