@@ -61,6 +61,21 @@ def test_assertion_in_a_weak_callback():
     assert weak() is None
 
 
+def test_del_of_the_last_thread_itself():
+    """incomplete unmodelled"""
+    late = []
+
+    class Worker(threading.Thread):
+        def run(self):
+            self.was_late = bool(late)
+
+        def __del__(self):
+            assert not self.was_late
+
+    Worker().start()
+    late.append(True)
+
+
 def test_finaliser_that_never_raises():
     """pass"""
     box = Checked()

@@ -154,9 +154,11 @@ class Runner:
         generation = 0 if self._runs % FULL_COLLECTION_EVERY else 2
         is_collected = run.tracks_deaths and run.record.ending in (Ending.COMPLETE, Ending.STOPPED)
         if is_collected:
+            run.collects_leftovers = run.record.ending is Ending.COMPLETE and not run.record.faults
             clear_tables()
             kinds.forget_classes(preexisting)
             collector.end_run(generation)
+            run.collects_leftovers = False
             log.clear()
         if run.needs.leaks or not preexisting:
             return

@@ -35,7 +35,6 @@ from everypath.languages.python.runtime.operations import Operation, fixed
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
 from everypath.model.accesses import WHOLE, Access, Site
-from everypath.model.runs import Ending
 from everypath.model.states import UNGUIDABLE
 from everypath.model.traces import Action
 
@@ -357,9 +356,7 @@ def end_run(generation: int) -> None:
     run.alone = False  # so that a global that a finaliser assigns is watched from now on
     before = deaths.with_callbacks()
     is_full = run.is_on(_WATCHING) or _collector.has_old_objects
-    run.collects_leftovers = run.record.ending is Ending.COMPLETE and not run.record.faults
     _collector.collect(partial(gc.collect, 2 if is_full else generation))
-    run.collects_leftovers = False
     if run.record.faults and not run.options.keep_going:
         return  # most of that was left by the run's sudden end, and the search ends here too
     _collector.learn()
