@@ -7,7 +7,7 @@ from everypath.model.options import Options
 from everypath.model.runs import Run
 
 # The tree and the samplers have found most bugs by then, and have finished the smallest tests.
-HEAD_START_RUNS = 32
+HEAD_START_RUNS = 64
 EXHAUSTIVE_HEAD_START_RUNS = 6
 HEAD_START_WORK = 12_000
 _WORK_OF_A_RUN = 30

@@ -1,13 +1,15 @@
 """Where the order of a set or a hash cannot be varied, the verdict says so."""
 
 UNVARIED = """
-    import pickle
+    import pathlib, pickle, shutil, tempfile
     NAMES = {"ann", "bob"}
     IN_ORDER = sorted(NAMES)
 
     def test_sorted(): assert IN_ORDER[0] == "ann"
     def test_pickled(): pickle.dumps([NAMES])
     def test_sharded(): hash("ann") % 4
+    def test_listed(): list(pathlib.Path().glob("*"))
+    def test_removed(): tempfile.TemporaryDirectory().cleanup()
 """
 AT_IMPORT = """
     HEADER = ",".join({"ann", "bob"})
@@ -22,6 +24,8 @@ def test_c_code_and_hashes_are_named_only_where_they_are_used(project):
         [],
         ["that the order in which C code finds a set does not matter"],
         ["that a hash which differs between real runs does not matter"],
+        ["that the order in which a folder is listed does not matter"],
+        ["that the name of a temporary file does not matter"],
     ]
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap import kinds, stacks
 from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import deaths, exports, footprints
@@ -109,6 +109,15 @@ def _restamp(files: Sequence[object], kwargs: dict[str, Any]) -> None:
                 backing = stamps.just_changed(file, kwargs.get("dir_fd"))
             if backing is not None:
                 stamps.stamp(backing, file_times.now())
+
+
+def _listing(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    result = _on_any_file(False, site, function, *args, **kwargs)
+    has_order = type(result) is not list or len(result) > 1
+    # `shutil.rmtree` and its kin give no listing to their callers.
+    if has_order and not stacks.is_in_standard_library(besides=("os", "glob", "pathlib")):
+        current.run.rest_on("that the order in which a folder is listed does not matter")
+    return result
 
 
 def on_path(writes: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -232,7 +241,8 @@ declare(
         "mkdir unlink remove chmod utime truncate": partial(_changing, 1),
         "rename replace link symlink": partial(_changing, 2),
         "rmdir": partial(_changing, 0),
-        "listdir scandir fstat": partial(_on_any_file, False),
+        "listdir scandir": _listing,
+        "fstat": partial(_on_any_file, False),
         "read write readv writev pread pwrite preadv pwritev readinto lseek": _on_descriptor,
         "sendfile copy_file_range ftruncate fchmod close dup dup2": _on_descriptor,
         "chdir fchdir": _change_folder,

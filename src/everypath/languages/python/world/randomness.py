@@ -185,6 +185,7 @@ def _has_system_seed(generator: Any) -> bool:
 
 @models("tempfile._RandomNameSequence", "__next__")
 def _temporary_name(_site: Site, function: Any, /, names: Any) -> Any:
-    """Really random, or a run would meet the files of the last. No test depends on the name."""
+    """Really random, or a run would meet the files of the last."""
+    current.run.rest_on("that the name of a temporary file does not matter")
     with Unpatched():
         return function(names)
