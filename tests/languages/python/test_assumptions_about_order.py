@@ -9,7 +9,7 @@ UNVARIED = """
     def test_pickled(): pickle.dumps([NAMES])
     def test_sharded(): hash("ann") % 4
     def test_listed(): list(pathlib.Path().glob("*"))
-    def test_removed(): tempfile.TemporaryDirectory().cleanup()
+    def test_removed(): shutil.rmtree(tempfile.mkdtemp())
 """
 AT_IMPORT = """
     HEADER = ",".join({"ann", "bob"})
