@@ -61,7 +61,12 @@ def together(*jobs: "Callable[[], object]") -> None:
         threads = [Thread(target=keeping_errors, args=(job,)) for job in jobs]
     for thread in threads:
         thread.start()
-    for thread in threads:
+    unjoined = iter(threads)
+    if _run():
+        from everypath.languages.python.sync.joining import join_as_one
+
+        join_as_one(threads, unjoined, sys._getframe())
+    for thread in unjoined:
         thread.join()
     if errors:
         raise errors[0]

@@ -92,6 +92,19 @@ WITNESSES = {
         f"{TICK}\n{FIRST}\n    line.append(threading.current_thread().name)"
     ]
     * 3,
+    "a failure needs more than the slack": [
+        "for _ in range(4):\n    time.sleep(0.25)\nbox.a = 1",
+        f"{TICK}\nassert not box.a",
+    ],
+    "short sleeps bring a long one near": [
+        "for _ in range(4):\n    time.sleep(0.25)\ntasks.put(0)",
+        "try:\n    tasks.get(timeout=1.2)\nexcept queue.Empty:\n    line.append(1)",
+        f"{TICK}",
+    ],
+    "a polling loop's count is read": [
+        "while not event.wait(0.1):\n    box.b += 1",
+        f"{FIRST}\n    box.a = 1\nevent.set()",
+    ],
     "a loop never ends on one path": [
         f"{TICK}\nwhile box.a:\n    pass",
         f"{FIRST}\n    box.a = box.b",
@@ -128,6 +141,7 @@ def test_no_shortcut_is_taken_where_it_is_wrong(tmp_path):
         ("waits hold no locks", "a lock is held while waiting for a later step"),
         ("locks nest in any order", "either nesting rules the other out"),
         ("no use shows an order", "the order of a list is seen"),
+        ("no time passes", "short sleeps bring a long one near"),
         ("C code keeps nothing", "only a running total differs"),
     ],
 )

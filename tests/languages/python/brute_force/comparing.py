@@ -8,6 +8,7 @@ from math import inf
 from pathlib import Path
 
 from . import interpreter
+from .exploring import STRETCHED
 from .rendering import render
 
 SCRIPT = Path(__file__).with_name("exploring.py")
@@ -33,14 +34,21 @@ def is_unexpected(limit):
     return "may also end early" not in limit
 
 
+def differences(expected, actual):
+    """A run that went beyond the slack may have more outcomes, which are never reported."""
+    stretched = {each for each in actual if STRETCHED in each[0]}
+    covered = actual | {(each[0][:-1], *each[1:]) for each in stretched}
+    missed = [f"missed {outcome}" for outcome in expected - covered]
+    return missed + [f"invented {outcome}" for outcome in actual - stretched - expected]
+
+
 def disagreements(programs, folder, order="default", slack=inf, sabotage=""):
     found = []
     answers = explore(programs, folder, order, slack, sabotage)
     for program, answer in zip(programs, answers, strict=True):
         expected = interpreter.outcomes(program, slack)
         actual = set(literal_eval(answer["outcomes"]))
-        problems = [f"missed {outcome}" for outcome in expected - actual]
-        problems += [f"invented {outcome}" for outcome in actual - expected]
+        problems = differences(expected, actual)
         problems += [f"limit: {limit}" for limit in answer["limits"] if is_unexpected(limit)]
         if problems:
             found.append("\n".join([str(program), *sorted(problems)[:3]]))
@@ -57,8 +65,7 @@ def disagreements_with_dpor(programs, folder, order="states", sabotage="", most_
     )
     for (program, reference), answer in zip(pairs, answers, strict=True):
         expected, actual = (set(literal_eval(each["outcomes"])) for each in (reference, answer))
-        problems = [f"missed {outcome}" for outcome in expected - actual]
-        problems += [f"invented {outcome}" for outcome in actual - expected]
+        problems = differences(expected, actual)
         problems += [f"limit: {limit}" for limit in answer["limits"]]
         if problems:
             found.append("\n".join([str(program), *sorted(problems)[:3]]))

@@ -140,6 +140,16 @@ THEMES = {
         "mine += event.wait({t})",
         "event.set()",
     ],
+    "polling": [
+        "while not event.wait(0.1):\n    pass",
+        "while not {v}:\n    time.sleep({t})",
+        "try:\n    mine += tasks.get(timeout=0.2)\nexcept queue.Empty:\n    pass",
+        "for _ in range(3):\n    time.sleep(0.25)",
+        "mine += event.wait(1)",
+        "time.sleep(0.25)",
+        "tasks.put({n})",
+        "event.set()",
+    ],
     "selves": [
         "own.value = {v}",
         "mine += getattr(own, 'value', 0)",

@@ -17,6 +17,7 @@ from everypath.languages.python.executor.executor import PythonExecutor
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.folds import Fold
+from everypath.languages.python.runtime.clock import Clock
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.states.unordered import Unordered
 from everypath.languages.python.sync import events, locks, queues, threads
@@ -50,9 +51,13 @@ SABOTAGE = {
     "waits hold no locks": (Checks, "_note_wait", lambda *_: None),
     "locks nest in any order": (LockOrder, "add", lambda *_: True),
     "no use shows an order": (Unordered, "_shows_order", lambda *_: False),
+    "no time passes": (Clock, "note_passing", lambda *_: None),
     "C code keeps nothing": (Fold, "take", lambda _, item: item),
 }
 ORDERS = {"depth": lambda size: size - 1, "breadth": lambda _: 0, "random": Random(0).randrange}
+
+# Follows the faults of a run that ended more timers early than the slack allows.
+STRETCHED = "stretched"
 
 
 class Reordered(Frontier):
@@ -87,6 +92,8 @@ def attach_results(results):
         logs, items, table, members = results or ([], [], {}, [])
         seen = tuple(map(tuple, (map(tuple, logs), items, table.items(), sorted(members))))
         execution.record.trusted.add(seen)
+        if execution.clock.is_stretched:
+            execution.record.trusted.add(STRETCHED)
 
     Execution.close_record = close_with_results
     # A program that hands over its own containers, a set among them, lets us see their order,
@@ -105,10 +112,12 @@ class Collector:
     def run(self, plan):
         run = self._run(plan)
         [seen] = [each for each in run.trusted if type(each) is tuple]
+        is_stretched = STRETCHED in run.trusted
         run.trusted.clear()
         if run.ending in (Ending.COMPLETE, Ending.DISCARDED):
             faults = sorted(fault.message.partition(":")[0] for fault in run.faults)
             faults += ["discarded"] * (run.ending is Ending.DISCARDED)
+            faults += [STRETCHED] * is_stretched
             self.outcomes.add((tuple(faults), *seen))
         run.faults.clear()
         return run

@@ -22,7 +22,7 @@ from everypath.model.targets import Target
 from everypath.search.engine import Search
 
 from . import crowds, exploring, programs
-from .comparing import is_unexpected
+from .comparing import differences, is_unexpected
 from .rendering import render
 
 DRIVER = """
@@ -54,7 +54,7 @@ class Outcomes(set):
     """As text, since 1 and 1.0 are equal."""
 
     def add(self, outcome):
-        super().add(repr(outcome))
+        super().add((outcome[0], repr(outcome[1:])))
 
 
 def compare(seeds, folder, output):
@@ -86,8 +86,7 @@ def compare(seeds, folder, output):
             seed, replace(options, strategy=Strategy.DPOR, max_runs=MOST_RUNS)
         )
         actual, new_limits, states = (set(), [], 0) if limits else outcomes(seed, options)
-        problems = [f"missed {each}" for each in expected - actual] + new_limits
-        problems += [f"invented {each}" for each in actual - expected]
+        problems = differences(expected, actual) + new_limits
         word = "too big" if limits else "disagree" if problems else "agree"
         print(
             word + " with states" * bool(states),

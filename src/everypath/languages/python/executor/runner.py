@@ -22,6 +22,7 @@ from everypath.languages.python.observers.trace import Tracer
 from everypath.languages.python.runtime import current, unraisable
 from everypath.languages.python.runtime.carriers import REAL_THREADS, Greenlets, RealThreads
 from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.runtime.lessons import TIME_MATTERS
 from everypath.languages.python.runtime.resources import clear_tables
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.stdlib import asyncio_loop, collector
@@ -105,6 +106,8 @@ class Runner:
             if not run.plan.traced:  # the debugger may want to see its files
                 sandbox.end_run()
         run.record.racy |= run.wanted_modes
+        if run.clock.is_stretched:
+            _keep_only_a_pass(run)
         if run.crash:
             raise RuntimeError("the executor failed in mid-run") from run.crash
         return run
@@ -173,6 +176,15 @@ class Runner:
                 break
             generation = max(generation, 1)
         identity.forget_all()
+
+
+def _keep_only_a_pass(run: Execution) -> None:
+    """Whatever else it met may be beyond the slack, so the search must go on with the time."""
+    record, guide = run.record, run.plan.guide
+    out_of_time = [limit for limit in record.limits if limit.kind is LimitKind.TIME]
+    if guide and (record.faults or record.limits != out_of_time):
+        guide.learn(TIME_MATTERS)
+        record.faults, record.limits, record.ending = [], out_of_time, Ending.STOPPED
 
 
 def flush_streams() -> None:

@@ -38,6 +38,7 @@ def skip_in_next_sleep(run: Execution, skip: Callable[[], int | None]) -> None:
     """`skip` waits for a write and returns its step, or returns None if the loop must go on."""
     thread, clock, last = run.thread, run.clock, run.thread.last_timeout
     assert last
+    clock.use(0)  # the beat's phase matters from now on
 
     def stretch(site: Site, waitable: Waitable, seconds: float) -> float:
         if site != last.site or waitable.is_ready():
@@ -71,6 +72,9 @@ def finish_short_beat(run: Execution, began: Iteration, write: int, read_at: int
     thread, clock, steps = run.thread, run.clock, run.record.steps
     last, beat = thread.last_timeout, length(run, began)
     if not last or not beat or clock.slack == inf or run.alone:
+        return
+    if clock.is_timeless:
+        clock.leave_out_pause(beat)
         return
     # The next round sleeps before it looks, or the write is what the sleep waits for.
     if read_at >= last.step or conflict(steps[last.step].accesses, steps[write].accesses):

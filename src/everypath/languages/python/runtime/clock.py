@@ -2,6 +2,9 @@
 
 Time passes only when no thread can run, and then the earliest timer ends. A timer may also end
 early, as long as the run's early endings add up to no more than the slack.
+
+A *timeless* run lets each short timer end at any moment, however many there are. That includes all
+that the slack allows, and its states need not hold the time.
 """
 
 from collections.abc import Iterable, Sequence
@@ -17,11 +20,14 @@ SAME_MOMENT = 50_000
 LONGEST = 10**9  # seconds
 # With endless slack, a wait that is retried could time out early for ever.
 MAX_EARLY_IN_A_ROW = 8
+# So could one in a timeless run, and a loop that counts its sleeps may need the slack to end.
+_MAX_TIMELESS_SLEEPS = 64
 
 
 class Clock:
-    def __init__(self, slack: float) -> None:
+    def __init__(self, slack: float, *, is_timeless: bool = False) -> None:
         self.slack = slack * SECOND
+        self.is_timeless = is_timeless
         self.idle_time = 0
         self.early_steps: tuple[int, ...] = ()
         self.capped = False
@@ -35,9 +41,11 @@ class Clock:
         self.counts_twice = False
         self._readings = 0
         self._drift = 0
-        # The lengths of all the timers that were within the slack, and of the shortest beyond it.
-        self.asked = 0
+        # Of the timers that were within the slack: all their lengths, those that may have let time
+        # pass, and the longest. Then the shortest of the others.
+        self._asked = self._passed = self._longest_short = 0
         self._shortest_long = inf
+        self._has_left_out_a_pause = False
         self._has_mattered = self.slack == inf
 
     @property
@@ -47,9 +55,25 @@ class Clock:
 
     @property
     def matters(self) -> bool:
-        """If not, each short timer could end at any moment, no other could, and none can tell."""
-        is_tight = self.asked > self.slack or self._shortest_long <= self.slack + 2 * self.asked
-        return self._has_mattered or is_tight
+        """If not, no long timer could have ended, and nothing can tell when the short ones did."""
+        is_near = self._shortest_long <= self.slack + self._passed + self._longest_short
+        return self._has_mattered or is_near
+
+    @property
+    def has_long_timers(self) -> bool:
+        return self._shortest_long < inf
+
+    @property
+    def is_stretched(self) -> bool:
+        """Whether this timeless run may have done what the slack does not allow."""
+        return self.is_timeless and (self._asked > self.slack or self._has_left_out_a_pause)
+
+    def note_passing(self, nanoseconds: int) -> None:
+        self._passed += nanoseconds
+
+    def leave_out_pause(self, nanoseconds: int) -> None:
+        self._passed += nanoseconds
+        self._has_left_out_a_pause = True
 
     def use(self, nanoseconds: int) -> None:
         self._has_mattered = True
@@ -63,18 +87,18 @@ class Clock:
     def time_of_step(self, step: int) -> int:
         return self._step_times.get(step, 0)
 
-    def state(self, *, is_timeless: bool) -> tuple[int, ...]:
-        if is_timeless:
-            return self.asked, self._drift
+    def state(self, *, may_have_long_timers: bool) -> tuple[int, ...]:
+        if self.is_timeless:
+            return self._passed * may_have_long_timers, self._drift
         return self.idle_time, self._spent, self._drift, self._lost, self._horizon
 
     def now(self, thread: ThreadState) -> int:
+        self._has_mattered |= self._asked > 0
         return self.time_of(thread) + self._drift
 
     def read(self, thread: ThreadState) -> int:
         """Each reading is later than the last, so that no measured interval is zero."""
         self._readings += 1
-        self._has_mattered |= self.asked > 0
         self._drift += 1_000 if self._readings < 10_000 else 100_000
         thread.outside_reads += 1
         return self.now(thread)
@@ -84,7 +108,8 @@ class Clock:
         timer = Timer(self.time_of(thread), round(min(seconds, LONGEST) * SECOND))
         timer.offered = self.affords(thread, timer)
         if timer.duration <= self.slack:
-            self.asked += timer.duration
+            self._asked += timer.duration
+            self._longest_short = max(self._longest_short, timer.duration)
         else:
             self._shortest_long = min(self._shortest_long, timer.duration)
         return timer
@@ -93,6 +118,8 @@ class Clock:
         if self.slack == inf:
             self.capped |= thread.early_in_a_row >= MAX_EARLY_IN_A_ROW
             return thread.early_in_a_row < MAX_EARLY_IN_A_ROW
+        if self.is_timeless and timer.duration <= self.slack:
+            return True
         cost = self._cost(timer)
         timer.denied |= cost <= self.slack < cost + self._spent
         if cost + self._spent <= self.slack:
@@ -127,6 +154,7 @@ class Clock:
         thread.early_in_a_row = 0 if timer.due else thread.early_in_a_row + 1
         thread.now = timer.deadline
         thread.sleeps += 1
+        self._has_mattered |= thread.sleeps > _MAX_TIMELESS_SLEEPS and self._asked > self.slack
         if self.stamps is None:
             self.stamps = {}
 

@@ -14,5 +14,7 @@ JOINS_TIME_OUT: Final = "joins time out"
 HAS_OPAQUE_OBJECTS: Final = "has opaque objects"
 # It calls `notify`, so the order of a condition's waiters matters.
 WAKES_SOME: Final = "wakes some"
+# It has a timer that is longer than the slack, which must not come near its end.
+HAS_LONG_TIMERS: Final = "has long timers"
 # What the clock shows, or how much slack is left, can make a difference.
 TIME_MATTERS: Final = "time matters"

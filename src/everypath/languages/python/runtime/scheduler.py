@@ -44,7 +44,7 @@ _ROLES: dict[Action | None, Role] = {
 class Scheduler(ABC):
     # Without slots, CPython is slower on an object with this many attributes.
     __slots__ = """_asleep _carrier _clock _daemon_steps _daemon_ticks _is_guided _joined
-    _planned _ready _sleepers _steps _strategy _timed _unfinished _waiters alone fuel is_timeless
+    _planned _ready _sleepers _steps _strategy _timed _unfinished _waiters alone fuel
     main options over plan real_time record switching thread threads""".split()
 
     def __init__(self, plan: Plan, options: Options, carrier: Carrier) -> None:
@@ -57,7 +57,8 @@ class Scheduler(ABC):
         self.threads = [self.main]
         self._steps = run.steps
         self._strategy = SchedulingStrategy(plan, self.threads, run.steps)
-        self._clock = Clock(options.slack)
+        is_timeless = plan.guide is not None and not plan.guide.knows(TIME_MATTERS)
+        self._clock = Clock(options.slack, is_timeless=is_timeless)
         # Every other thread has been joined, so nothing that the main thread does can race.
         self.alone = True
         self.over = False
@@ -65,8 +66,6 @@ class Scheduler(ABC):
         self.real_time = False
         self._planned = len(plan.prefix)
         self._is_guided = plan.guide is not None
-        # A short timer can end at any moment, and no state needs to hold the time.
-        self.is_timeless = plan.guide is not None and not plan.guide.knows(TIME_MATTERS)
         self._carrier = carrier
         self._ready = 0
         self._timed: dict[ThreadState, Wait] = {}
@@ -196,6 +195,7 @@ class Scheduler(ABC):
             if not (self.alone and operation.timer):
                 return False
             self._pass_time([operation])
+            self._clock.note_passing(operation.timer.duration)
             self._clock.expire(me, operation.timer, -1)
         elif not (self.alone or self.over):
             self._joined.join(operation)
@@ -362,7 +362,7 @@ class Scheduler(ABC):
             return None if thread.atomic_depth or thread.inside else _ROLES.get(operation.action)
         timer, waitable = operation.timer, operation.waitable
         if timer and timer.offered:
-            return None if self.is_timeless and type(waitable) is Waitable else Role.TIMED
+            return None if self._clock.is_timeless and type(waitable) is Waitable else Role.TIMED
         if thread.atomic_depth or thread.inside or not waitable.follows_last_write:
             return Role.WAIT
         return Role.ACQUIRE if waitable.is_mutex else Role.AWAIT
@@ -383,7 +383,15 @@ class Scheduler(ABC):
         if operation.is_enabled():
             thread.early_in_a_row = 0
         else:
+            if self._clock.is_timeless and self._may_have_let_time_pass(operation):
+                self._clock.note_passing(timer.duration)
             self._clock.expire(thread, timer, thread.last_step)
+
+    def _may_have_let_time_pass(self, expired: Wait) -> bool:
+        """A sleep is taken at once, so it cannot show that the others would have come to rest."""
+        others = [each.pending for each in self.threads if each.pending]
+        is_idle = all(type(each) is Wait and not each.is_enabled() for each in others)
+        return is_idle or type(expired.waitable) is Waitable
 
     def _end(self, ending: Ending) -> ThreadState:
         self.record.ending = ending

@@ -98,9 +98,11 @@ class Steering(SchedulingStrategy):
 
     def _is_timeless(self) -> bool:
         run = self._execution
-        if run.clock.matters or (run.skipping and run.clock.stamps is not None):
+        if run.clock.matters:
             run.teach(lessons.TIME_MATTERS)
-        return run.is_timeless
+        elif run.clock.is_timeless and run.clock.has_long_timers:
+            run.teach(lessons.HAS_LONG_TIMERS)
+        return run.clock.is_timeless
 
     def _open(self) -> None:
         self._opening = Opening(self.run)
@@ -116,7 +118,8 @@ def _sleeps(thread: ThreadState) -> bool:
 
 def _hides_state(run: Execution) -> bool:
     # A loop that skips its sleeps works out from the past when it would have woken.
-    if (run.skipping and run.clock.stamps is not None) or any(t.stretch_sleep for t in run.threads):
+    keeps_beats = run.skipping and run.clock.stamps is not None and not run.clock.is_timeless
+    if keeps_beats or any(thread.stretch_sleep for thread in run.threads):
         return True
-    has_history = run.skipped_counts or run.before_operation or resources.has_hidden_tables()
+    has_history = run.before_operation or resources.has_hidden_tables()
     return bool(has_history or run.on_real_threads)

@@ -38,6 +38,7 @@ class Survey(Locations):
         self.run, self._opening, self.unordered = run, opening, unordered
         self.keeps_names = guide.knows(lessons.THREADS_ARE_NAMED)
         self.keeps_targets = guide.knows(lessons.TARGETS_ARE_READ)
+        self._may_have_long_timers = guide.knows(lessons.HAS_LONG_TIMERS)
         self.variables: Variables = "holding" if run.tracks_deaths else "live"
         if guide.knows(lessons.FRAMES_ARE_READ):
             self.variables = "all"
@@ -56,7 +57,8 @@ class Survey(Locations):
         finally:
             walk.survey = None  # a cycle would keep the test's objects alive
         self._check_watched_objects()
-        self.key = _digest((head, walk.records, descriptions, bags, self._stamps()))
+        marks = self._stamps(), self._stale_counts()
+        self.key = _digest((head, walk.records, descriptions, bags, marks))
 
     def opaque(self, value: object) -> object:
         self.run.teach(lessons.HAS_OPAQUE_OBJECTS)
@@ -112,7 +114,7 @@ class Survey(Locations):
             modelled,
             tables,
             walk.of(run.roots()),
-            run.clock.state(is_timeless=run.is_timeless),
+            run.clock.state(may_have_long_timers=self._may_have_long_timers),
             lost_time.count(),
         )
 
@@ -162,8 +164,18 @@ class Survey(Locations):
         if not all(map(self.find, watched)):
             raise Unseen
 
+    def _stale_counts(self) -> list[str]:
+        """A later read of one shows that its loop may not skip rounds."""
+        return sorted(
+            {
+                repr((each.loop, sorted(each.sites), self.location(owner, part, None)))
+                for each in self.run.skipped_counts
+                for owner, part, _ in each.writes
+            }
+        )
+
     def _stamps(self) -> object:
-        if self.run.is_timeless:
+        if self.run.clock.is_timeless:
             return None
         clock = self.run.clock
         later = [each for each in (clock.stamps or {}).items() if each[1] > clock.idle_time]

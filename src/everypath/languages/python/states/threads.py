@@ -106,7 +106,7 @@ def thread_state(walk: Walk, thread: ThreadState) -> object:
         return names, walk.one(instance)
     looks = [(code, offset, walk.at(slots)) for code, offset, slots in survey.looks[thread]]
     clock = survey.run.clock
-    late = not survey.run.is_timeless and max(thread.now - clock.idle_time, 0)
+    late = not clock.is_timeless and max(thread.now - clock.idle_time, 0)
     in_a_row = clock.slack == inf and thread.early_in_a_row
     flags = thread.daemon, thread.stopped, thread.atomic_depth, in_a_row, late
     own = [walk.of(pair) for pair in thread_locals.instances_of(thread)] if thread.locals else ()
@@ -123,7 +123,7 @@ def operation(walk: Walk, pending: Operation | None) -> object:
 
 
 def timer(walk: Walk, running: Timer) -> object:
-    if walk.survey.run.is_timeless:
+    if walk.survey.run.clock.is_timeless:
         return running.duration
     return running.duration, running.deadline, running.due, running.offered
 

@@ -37,13 +37,18 @@ def joining(iterator: Any, site: Site) -> Any:
     """A loop is about to do nothing with each item but call its `join`."""
     if not (live.watching and isinstance(iterator, Walk) and type(iterator.source) is list):
         return iterator
-    run, threads = current.run, iterator.source
-    guide = run.plan.guide
-    is_plain = guide and not (guide.knows(JOINS_TIME_OUT) or site in run.plan.racy)
-    if is_plain and len(threads) > 1 and all(map(_joins_as_usual, threads)):
-        log.append((object_number(threads), WHOLE, False, site))
-        run.thread.joining = AllEnded(threads.copy(), iterator, _getframe(1))
+    if site not in current.run.plan.racy and join_as_one(iterator.source, iterator, _getframe(1)):
+        log.append((object_number(iterator.source), WHOLE, False, site))
     return iterator
+
+
+def join_as_one(threads: list[Any], iterator: object, frame: object) -> bool:
+    """The next `join` waits for them all, if it may. The frame is looping with that iterator."""
+    run = current.run
+    is_plain = (guide := run.plan.guide) and not guide.knows(JOINS_TIME_OUT)
+    if may := bool(is_plain and len(threads) > 1 and all(map(_joins_as_usual, threads))):
+        run.thread.joining = AllEnded(threads.copy(), iterator, frame)
+    return may
 
 
 def _joins_as_usual(thread: Any) -> bool:
