@@ -62,6 +62,15 @@ def open(
     return suite
 
 
+def warm_up(target: Target) -> None:
+    """Once it is open: do what each fork for one of its tests would have to."""
+    if target.language == "python":
+        from everypath.languages.python.executor import preparation
+
+        preparation.warm_up()
+        preparation.read_modelled_files()
+
+
 def probe_maps(target: Target, directory: str, reached: Collection[Probe]) -> Iterable[ProbeMap]:
     """What the probes that its runs reached stand for. None of the user's code is run."""
     module = import_module(f"everypath.languages.{target.language}.coverage")

@@ -99,6 +99,8 @@ def _serve(job: Job, pipes: Pipes) -> None:
     if job.serves:
         surveyor.take()  # now, while the files are still what was imported
     send(pipes.messages, Loaded(names, known.new_secrets()))
+    if len(names) > 1:
+        languages.warm_up(job.target)
     if job.serves:
         while isinstance(order := next_order(pipes.orders), Begin):
             ready = Ready(manifest_in(order.preloaded_modules, surveyor))

@@ -116,5 +116,12 @@ def warm_up() -> None:
     )
 
 
+def read_modelled_files() -> None:
+    """Every `Preparation` needs their instrumented code. No function is given it yet."""
+    with Unpatched():
+        for function in registry.loaded_python_functions():
+            instrumenter.read_ahead(function)
+
+
 def _mutable(objects: Iterable[object]) -> list[object]:
     return [each for each in objects if type(each) not in _IMMUTABLE]

@@ -132,6 +132,11 @@ class Instrumenter:
             self.adopt(function)
         heartbeat.beat()
 
+    def read_ahead(self, function: FunctionType) -> None:
+        code, namespace = function.__code__, function.__globals__
+        if not (has_hooks(code) or self.leaves_alone(code, namespace)):
+            self._file(code.co_filename, namespace)
+
     def adopt(self, function: FunctionType) -> None:
         """Give it hooks, or record that its source is gone."""
         code, namespace = function.__code__, function.__globals__
