@@ -23,6 +23,8 @@ lint: $(VENV)/.has-dev
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
+# Several extras can be installed at once, as `.has-dev,test`. The demo needs none.
+comma = ,
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.$(if $(filter demo,$*),,[$*])'
-	@touch $@
+	@touch $@ $(addprefix $(VENV)/.has-,demo $(subst $(comma), ,$*))
