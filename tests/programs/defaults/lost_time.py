@@ -14,7 +14,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import UTC, datetime, timedelta
 
-import pytest
+from pytest import approx, raises
 
 
 def together(*jobs):
@@ -125,7 +125,7 @@ def test_an_approximate_duration():
     """fail assertion"""
     began = time.monotonic()
     time.sleep(1)
-    assert time.monotonic() - began == pytest.approx(1, abs=0.05)
+    assert time.monotonic() - began == approx(1, abs=0.05)
 
 
 def test_a_sleep_lasts_at_least_as_long_as_asked():
@@ -243,7 +243,7 @@ def test_a_busy_wait_for_a_deadline():
 
 def test_the_standard_waits_add_no_runs():
     """pass in 1 runs"""
-    with pytest.raises(queue.Empty):
+    with raises(queue.Empty):
         queue.Queue().get(timeout=0.01)
     with (condition := threading.Condition()):
         assert not condition.wait_for(lambda: False, 0.01)

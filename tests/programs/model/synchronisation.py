@@ -297,14 +297,14 @@ def test_test_and_set_lock():
     """pass"""
     flag, guard = Box(), Lock()
 
-    def test_and_set():
+    def was_taken():
         with guard:
             before, flag.value = flag.value, 1
         return before
 
     @contextlib.contextmanager
     def spinning():
-        while test_and_set():
+        while was_taken():
             pass
         yield
         with guard:

@@ -133,7 +133,7 @@ def test_polling_with_a_deadline():
 
 def test_spinning_on_the_clock():
     """pass"""
-    deadline = monotonic() + 5
+    deadline = monotonic() + 2
     while monotonic() < deadline:
         pass
 
