@@ -116,10 +116,13 @@ def test_the_outcomes_are_those_of_brute_force(tmp_path):
     assert disagreements(list(map(programs.generate, range(30, 70))), tmp_path, "states") == []
 
 
-@pytest.mark.parametrize("slack", [0, inf])
-def test_sleeps_and_timeouts_give_the_outcomes_of_brute_force(slack, tmp_path):
+@pytest.mark.parametrize(
+    ("order", "slack"), [("states", 0), ("states with time", 0), ("states", inf)]
+)
+def test_sleeps_and_timeouts_give_the_outcomes_of_brute_force(order, slack, tmp_path):
     timed = [programs.generate(seed, timers=True) for seed in range(35, 50)]
-    assert disagreements(timed, tmp_path, "states", slack) == []
+    timed = [each for each in timed if order != "states" or slack or not each.daemons]
+    assert disagreements(timed, tmp_path, order, slack) == []
 
 
 @pytest.mark.parametrize(("order", "count"), [("states", 20), ("states on workers", 7)])

@@ -19,6 +19,7 @@ from everypath.languages.python.memory import footprints
 from everypath.languages.python.memory.folds import Fold
 from everypath.languages.python.runtime.clock import Clock
 from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.runtime.lessons import TIME_MATTERS
 from everypath.languages.python.states.unordered import Unordered
 from everypath.languages.python.sync import events, locks, queues, threads
 from everypath.model.options import Options, Strategy
@@ -32,6 +33,7 @@ from everypath.search.parallel import coordinator
 from everypath.search.parallel.coordinator import Coordinator
 from everypath.search.states.checks import Checks
 from everypath.search.states.lessons import LockOrder
+from everypath.search.states.search import StateSearch
 from everypath.search.turns import Turns
 from everypath.tasks.explore import explore_function
 from everypath.workers.local import LocalPool
@@ -81,6 +83,12 @@ class Reordered(Frontier):
 def prefer_states():
     Turns.is_other_due = Turns.has_head_start_ended = True
     Search._wants_a_bound = lambda _: False  # or the bounds would get every turn in its place
+
+
+def keep_time(is_kept):
+    """Without it a daemon's last sleep always ends, which only our outcomes could show."""
+    first = {TIME_MATTERS} if is_kept else set()
+    engine.StateSearch = lambda lessons=(): StateSearch({*lessons, *first})
 
 
 def attach_results(results):
@@ -157,6 +165,8 @@ def explore_job(path, order, slack, sabotage, most_runs):
 
     if "states" in order:  # and nothing else, for as long as that can go on
         prefer_states()
+    if "time" in order:
+        keep_time(True)
     if "workers" in order:
         test = suite.tests["test_program"].function
         return explore_on_workers(test, Target("python", path, "test_program"), options)

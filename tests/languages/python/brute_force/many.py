@@ -82,6 +82,7 @@ def compare(seeds, folder, output):
 
     for seed in sources:
         results[0] = sys.modules[f"program_{seed}"]
+        exploring.keep_time(seed % 4 == 1 and "daemon=True" in sources[seed])
         expected, limits, _ = outcomes(
             seed, replace(options, strategy=Strategy.DPOR, max_runs=MOST_RUNS)
         )

@@ -23,7 +23,7 @@ def length(run: Execution, began: Iteration) -> int:
 
 
 def is_long(run: Execution, began: Iteration) -> bool:
-    return length(run, began) > run.clock.slack
+    return length(run, began) > run.clock.short
 
 
 def can_skip(run: Execution, began: Iteration) -> bool:

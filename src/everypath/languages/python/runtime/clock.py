@@ -3,8 +3,8 @@
 Time passes only when no thread can run, and then the earliest timer ends. A timer may also end
 early, as long as the run's early endings add up to no more than the slack.
 
-A *timeless* run lets each short timer end at any moment, however many there are. That includes all
-that the slack allows, and its states need not hold the time.
+A *timeless* run lets each short timer end at any moment, however many there are, and ends no long
+one. That includes all that the slack allows, and its states need not hold the time.
 """
 
 from collections.abc import Iterable, Sequence
@@ -25,9 +25,11 @@ _MAX_TIMELESS_SLEEPS = 64
 
 
 class Clock:
-    def __init__(self, slack: float, *, is_timeless: bool = False) -> None:
+    def __init__(self, slack: float, short: int | None = None) -> None:
+        """With `short` it is timeless, and timers of that length are short whatever the slack."""
         self.slack = slack * SECOND
-        self.is_timeless = is_timeless
+        self.is_timeless = short is not None
+        self.short = max(self.slack, short or 0)
         self.idle_time = 0
         self.early_steps: tuple[int, ...] = ()
         self.capped = False
@@ -41,12 +43,14 @@ class Clock:
         self.counts_twice = False
         self._readings = 0
         self._drift = 0
-        # Of the timers that were within the slack: all their lengths, those that may have let time
-        # pass, and the longest. Then the shortest of the others.
+        # Of the short timers: all their lengths, those that may have let time pass, and the
+        # longest. Then the shortest of the others.
         self._asked = self._passed = self._longest_short = 0
         self._shortest_long = inf
         self._has_left_out_a_pause = False
-        self._has_mattered = self.slack == inf
+        self._longest_ended = 0
+        # The program can tell when its timers ended, or needs the slack to bound them.
+        self.matters = self.slack == inf
 
     @property
     def left(self) -> float:
@@ -54,10 +58,10 @@ class Clock:
         return self.slack - self._spent
 
     @property
-    def matters(self) -> bool:
-        """If not, no long timer could have ended, and nothing can tell when the short ones did."""
+    def near_timer(self) -> int:
+        """The length of a long timer that has ended, or might have. Else 0."""
         is_near = self._shortest_long <= self.slack + self._passed + self._longest_short
-        return self._has_mattered or is_near
+        return self._longest_ended or (int(self._shortest_long) if is_near else 0)
 
     @property
     def has_long_timers(self) -> bool:
@@ -76,7 +80,7 @@ class Clock:
         self._has_left_out_a_pause = True
 
     def use(self, nanoseconds: int) -> None:
-        self._has_mattered = True
+        self.matters = True
         self._lost += (used := int(min(nanoseconds, self.left)))
         self._spent += used
 
@@ -93,7 +97,7 @@ class Clock:
         return self.idle_time, self._spent, self._drift, self._lost, self._horizon
 
     def now(self, thread: ThreadState) -> int:
-        self._has_mattered |= self._asked > 0
+        self.matters |= self._asked > 0
         return self.time_of(thread) + self._drift
 
     def read(self, thread: ThreadState) -> int:
@@ -107,7 +111,7 @@ class Clock:
         seconds = seconds.real  # plain, if it came from readings of the clock
         timer = Timer(self.time_of(thread), round(min(seconds, LONGEST) * SECOND))
         timer.offered = self.affords(thread, timer)
-        if timer.duration <= self.slack:
+        if timer.duration <= self.short:
             self._asked += timer.duration
             self._longest_short = max(self._longest_short, timer.duration)
         else:
@@ -118,7 +122,7 @@ class Clock:
         if self.slack == inf:
             self.capped |= thread.early_in_a_row >= MAX_EARLY_IN_A_ROW
             return thread.early_in_a_row < MAX_EARLY_IN_A_ROW
-        if self.is_timeless and timer.duration <= self.slack:
+        if self.is_timeless and timer.duration <= self.short:
             return True
         cost = self._cost(timer)
         timer.denied |= cost <= self.slack < cost + self._spent
@@ -145,7 +149,9 @@ class Clock:
         return self.idle_time - before
 
     def expire(self, thread: ThreadState, timer: Timer, step: int) -> None:
-        self._has_mattered |= not 0 < timer.duration <= self.slack
+        self.matters |= not timer.duration
+        if timer.duration > self.short:
+            self._longest_ended = max(self._longest_ended, timer.duration)
         if not timer.due:
             self._spent += self._cost(timer)
             if loss := self._further_loss(timer):
@@ -154,7 +160,7 @@ class Clock:
         thread.early_in_a_row = 0 if timer.due else thread.early_in_a_row + 1
         thread.now = timer.deadline
         thread.sleeps += 1
-        self._has_mattered |= thread.sleeps > _MAX_TIMELESS_SLEEPS and self._asked > self.slack
+        self.matters |= thread.sleeps > _MAX_TIMELESS_SLEEPS and self._asked > self.slack
         if self.stamps is None:
             self.stamps = {}
 

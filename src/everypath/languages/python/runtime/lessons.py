@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from everypath.model.states import Guide
+
 # The test reads a thread's name or id, so that threads are not interchangeable.
 THREADS_ARE_NAMED: Final = "threads are named"
 # It reads what a thread was given to run.
@@ -14,7 +16,16 @@ JOINS_TIME_OUT: Final = "joins time out"
 HAS_OPAQUE_OBJECTS: Final = "has opaque objects"
 # It calls `notify`, so the order of a condition's waiters matters.
 WAKES_SOME: Final = "wakes some"
-# It has a timer that is longer than the slack, which must not come near its end.
+# It has a long timer, which must not come near its end.
 HAS_LONG_TIMERS: Final = "has long timers"
+# Before a length in nanoseconds: such a timer may end, so it counts as short.
+SHORT: Final = "short|"
 # What the clock shows, or how much slack is left, can make a difference.
 TIME_MATTERS: Final = "time matters"
+
+
+def short_timers(guide: Guide | None) -> int | None:
+    """How long they may be, beyond the slack, in a timeless run. None for any other run."""
+    if guide is None or guide.knows(TIME_MATTERS):
+        return None
+    return max(map(int, guide.lessons_on(SHORT)), default=0)

@@ -18,7 +18,7 @@ from everypath.languages.python.heap.stacks import Places, calling_files
 from everypath.languages.python.runtime.carriers import Carrier
 from everypath.languages.python.runtime.clock import SECOND, Clock
 from everypath.languages.python.runtime.joined_steps import JoinedSteps
-from everypath.languages.python.runtime.lessons import TIME_MATTERS
+from everypath.languages.python.runtime.lessons import short_timers
 from everypath.languages.python.runtime.operations import Operation, Timer, Wait, Waitable
 from everypath.languages.python.runtime.strategy import STOP, SchedulingStrategy
 from everypath.languages.python.runtime.switching import Switching
@@ -57,8 +57,7 @@ class Scheduler(ABC):
         self.threads = [self.main]
         self._steps = run.steps
         self._strategy = SchedulingStrategy(plan, self.threads, run.steps)
-        is_timeless = plan.guide is not None and not plan.guide.knows(TIME_MATTERS)
-        self._clock = Clock(options.slack, is_timeless=is_timeless)
+        self._clock = Clock(options.slack, short_timers(plan.guide))
         # Every other thread has been joined, so nothing that the main thread does can race.
         self.alone = True
         self.over = False

@@ -98,11 +98,14 @@ class Steering(SchedulingStrategy):
 
     def _is_timeless(self) -> bool:
         run = self._execution
-        if run.clock.matters:
+        clock = run.clock
+        if clock.matters:
             run.teach(lessons.TIME_MATTERS)
-        elif run.clock.is_timeless and run.clock.has_long_timers:
+        elif clock.is_timeless and clock.has_long_timers:
             run.teach(lessons.HAS_LONG_TIMERS)
-        return run.clock.is_timeless
+            if clock.near_timer:
+                run.teach(f"{lessons.SHORT}{clock.near_timer}")
+        return clock.is_timeless
 
     def _open(self) -> None:
         self._opening = Opening(self.run)
