@@ -102,7 +102,7 @@ def test_a_search_ends_before_the_timeout(project, run_pytest, method):
 def test_async_tests_and_fixtures_are_explored(project, run_pytest, plugin):
     fixture = "pytest_asyncio.fixture" if plugin == "asyncio" else "pytest.fixture"
     project.write("test_it.py", ASYNC.format(header=HEADERS[plugin], fixture=fixture))
-    budget = ["--everypath-time", "60", "--everypath-max-runs", "60"]
+    budget = ["--everypath-time", "60", "--everypath-max-runs", "25"]
     session = run_pytest("--everypath", *budget, plugins=[plugin])
     assert list(session.outcomes.values()) == ["failure", "passed", "failure"]
     assert "Not explored" not in session.summary
