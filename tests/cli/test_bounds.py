@@ -56,6 +56,13 @@ def test_a_stopped_search_gives_the_bound_that_it_finished(project, parameters, 
     assert "the rest would take" in text
 
 
+def test_one_of_several_workers_finishes_bounds(project):
+    path = project.write("t.py", NEEDS_THREE.format(parameters="flag: bool"))
+    _, [result] = project.json("explore", path, "--exhaustive", "--max-runs", 1200, "-j", 2)
+    assert (result["verdict"], result["bound"]["between"]) == ("incomplete", "steps")
+    assert 0 <= result["bound"]["preemptions"] < 9
+
+
 def test_a_bound_that_was_asked_for_is_the_bound(project):
     path = project.write("t.py", NEEDS_THREE.format(parameters=""))
     _, [result] = project.json("explore", path, "--max-preemptions", 1)

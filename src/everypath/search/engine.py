@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import inf
 from time import monotonic
 
 from everypath.model.executors import Executor
@@ -24,7 +23,14 @@ from everypath.search.failures.confirm import confirm
 from everypath.search.sampling import Sampler
 from everypath.search.states.graph import Edge
 from everypath.search.states.search import BOUNDING, StateSearch
-from everypath.search.tally import Shown, Tally, reduces_all, samples_only, strategy_of
+from everypath.search.tally import (
+    Shown,
+    Tally,
+    reduces_all,
+    samples_only,
+    strategy_of,
+    wants_bounds,
+)
 from everypath.search.turns import Turns
 from everypath.solver import Solver
 
@@ -32,8 +38,6 @@ PROGRESS_SECONDS = 0.1
 # `auto` lets a small tree finish before it samples, and samples less once that has not paid off.
 SAMPLE_FROM = 20
 SAMPLE_EAGERLY_UNTIL = 2000
-# A tree that is still open after this many turns may never be finished.
-BOUND_FROM = 100
 # A fault in a run that also found new racy sites is reported this many turns later. By then it
 # has often been met again with those sites as steps, which gives a clearer trace.
 PUT_OFF_TURNS = 40
@@ -96,12 +100,14 @@ class Search:
                 progress(tally.progress(len(frontier), share))
         self._report_put_off(due=float("inf"))
         tree, states = self._tree, self._states
-        finished = self._bounded.reduction.bound - 1  # type: ignore[union-attr]
-        bound = states.bound or (Bound(finished, "steps") if finished >= 0 else None)
         rest = tally.rest(share_done(tree.frontier, at_any_cost=True), states)
-        shown = Shown(len(states.graph.states), bound, rest)
+        shown = Shown(len(states.graph.states), states.bound or self._finished_bound(), rest)
         exhausted = self._is_exhausted()
         return tally.result(target, tree.limits, shown, exhausted=exhausted, cut=tree.reduction.cut)
+
+    def _finished_bound(self) -> Bound | None:
+        finished = self._bounded.reduction.bound - 1  # type: ignore[union-attr]
+        return Bound(finished, "steps") if finished >= 0 else None
 
     def new_frontier(self) -> Frontier:
         return Frontier(keep_narrow=self._options.exhaustive)
@@ -167,11 +173,8 @@ class Search:
         self._report_put_off(due=self._turns - PUT_OFF_TURNS)
 
     def _wants_a_bound(self) -> bool:
-        """With no search over states, bounds take a tree of their own."""
-        options, bounded = self._options, self._bounded
-        has_budget = options.seconds < inf or options.max_runs is not None
-        is_long = self._turns > BOUND_FROM and self._tally.counts.threaded
-        return has_budget and is_long and not (bounded.exhausted or self._states.bound)
+        is_due = wants_bounds(self._options, self._turns, self._tally.counts)
+        return is_due and not (self._bounded.exhausted or self._states.bound)
 
     def _run_bounded(self) -> None:
         tree = self._bounded

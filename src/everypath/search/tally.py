@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from math import inf
 from time import monotonic
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ MAX_ENDLESS_STEPS = 2_000_000
 MAX_BLOCKED_RUNS = 2
 # If this many runs stop before leaving the process, and none passes, the rest would stop too.
 MAX_STOPPED_RUNS = 20
+# A tree that is still open after this many runs may never be finished.
+BOUND_FROM = 100
 _ON_EFFORT = (LimitKind.TIME, LimitKind.RUNS, LimitKind.INTERRUPTED, LimitKind.PREEMPTIONS)
 
 
@@ -36,6 +39,12 @@ def strategy_of(options: Options) -> Strategy:
 
 def samples_only(options: Options) -> bool:
     return strategy_of(options) not in (Strategy.AUTO, Strategy.DPOR)
+
+
+def wants_bounds(options: Options, runs: int, counts: "Counts") -> bool:
+    """With no search over states, a search that may be stopped gives bounds a tree of their own."""
+    has_budget = options.seconds < inf or options.max_runs is not None
+    return has_budget and runs > BOUND_FROM and counts.threaded
 
 
 def reduces_all(options: Options) -> bool:

@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options
-from everypath.model.results import Failure, Progress, Result
+from everypath.model.results import Bound, Failure, Progress, Result
 from everypath.search.parallel.messages import (
     PackedBranch,
     PackedPath,
@@ -21,7 +21,8 @@ from everypath.search.parallel.messages import (
 )
 from everypath.search.parallel.shared_graph import GraphPart, SharedGraph
 from everypath.search.parallel.shared_tree import SharedTree
-from everypath.search.tally import Counts, Shown, Tally, reduces_all, samples_only
+from everypath.search.states.search import BOUNDING
+from everypath.search.tally import Counts, Shown, Tally, reduces_all, samples_only, wants_bounds
 from everypath.search.turns import Turns
 
 Worker = TypeVar("Worker", bound=Hashable)
@@ -74,6 +75,10 @@ class Coordinator(Generic[Worker]):
         self._tree = SharedTree() if self._root else SharedTree(start.paths, start.branches)
         self._graph = SharedGraph(saved=start.graph)
         self._shares = Turns(options)
+        # Bounds are finished by one worker, on a tree that it keeps to itself.
+        self._bounder: Worker | None = None
+        self._bound: Bound | None = None
+        self._has_more_bounds = True
         self._units = start.units
         self._tree_limits = dict.fromkeys(start.tree_limits)
         self._cut = start.cut
@@ -113,6 +118,7 @@ class Coordinator(Generic[Worker]):
         self._recalled.discard(worker)
         self._unaudited.discard(worker)
         self._graph.take_back(worker)
+        self._bounder = None if self._bounder == worker else self._bounder
         if worker in self._idle:
             self._idle.remove(worker)
         elif (unit := self._assigned.pop(worker, None)) and unit.assumptions is self.assumptions:
@@ -126,7 +132,7 @@ class Coordinator(Generic[Worker]):
         """Units for idle workers. With none to give, busy workers are asked to report early."""
         stopping = self._is_stopping()
         while self._idle and not stopping and self._has_work() and self._runs_unassigned() != 0:
-            unit = self._graph_unit(self._idle[-1]) or self._unit(len(self._idle))
+            unit = self._other_unit(self._idle[-1]) or self._unit(len(self._idle))
             worker = self._idle.pop()
             self._assigned[worker] = unit
             yield worker, unit
@@ -153,6 +159,9 @@ class Coordinator(Generic[Worker]):
             self._unaudited.add(worker)
         if unit.assumptions is self.assumptions and self.assumptions.covers(report.assumptions):
             self._add_report(unit.branches, report)
+            if unit.bounds:
+                self._bound = max(filter(None, [self._bound, report.bound]), default=None)
+                self._has_more_bounds = report.has_more_bounds
         elif self.assumptions.covers(report.assumptions):
             report.counts.forget_tree()
         else:
@@ -166,6 +175,8 @@ class Coordinator(Generic[Worker]):
         if report.graph:
             self._graph = self._graph.settle(worker, report.number, report.graph)
             self._shares.note_other(report.counts.work, self._graph.search.share)
+        elif unit.bounds:
+            self._shares.note_other(report.counts.work, BOUNDING)
         else:
             self._shares.note_tree(report.counts.work, report.counts.runs)
         self._tally.counts.add(report.counts)
@@ -221,9 +232,8 @@ class Coordinator(Generic[Worker]):
         elif not tally.is_decided:
             tally.note_spent()
         states = self._graph.search
-        shown = Shown(
-            len(states.graph.states), states.bound, tally.rest(self.progress().share_done, states)
-        )
+        rest = tally.rest(self.progress().share_done, states)
+        shown = Shown(len(states.graph.states), states.bound or self._bound, rest)
         result = tally.result(target, self._tree_limits, shown, exhausted=exhausted, cut=self._cut)
         return replace(result, seconds=self._start.seconds + result.seconds)
 
@@ -258,10 +268,22 @@ class Coordinator(Generic[Worker]):
             seconds_left=self._tally.seconds_left,
         )
 
-    def _graph_unit(self, worker: Worker) -> WorkUnit | None:
-        is_due = self._shares.is_other_due and reduces_all(self._options) and not self._root
-        if not (is_due and self._tally.counts.has_states and self._graph.search.can_go_on):
+    def _other_unit(self, worker: Worker) -> WorkUnit | None:
+        if self._root or not (self._shares.is_other_due and reduces_all(self._options)):
             return None
+        if self._tally.counts.has_states and self._graph.search.can_go_on:
+            return self._graph_unit(worker)
+        return self._bounds_unit(worker)
+
+    def _bounds_unit(self, worker: Worker) -> WorkUnit | None:
+        counts = self._tally.counts
+        is_wanted = self._has_more_bounds and wants_bounds(self._options, counts.runs, counts)
+        if not is_wanted or self._graph.search.bound or self._bounder not in (None, worker):
+            return None
+        self._bounder = worker
+        return replace(self._empty_unit(), bounds=True, max_runs=self._share_of_runs())
+
+    def _graph_unit(self, worker: Worker) -> WorkUnit | None:
         if (part := self._graph.assign(worker)) is None:
             return None
         # Slices stay short, since workers do not see each other's new states meanwhile.
@@ -305,4 +327,5 @@ class Coordinator(Generic[Worker]):
         self._tree, self._root = SharedTree(), True
         self._graph = SharedGraph(self._graph.search.lessons.known)
         self._tree_limits, self._cut = {}, False
+        self._bound, self._has_more_bounds = None, True
         self._tally.counts.forget_tree()

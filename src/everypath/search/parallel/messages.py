@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from everypath.model.accesses import Site
 from everypath.model.limits import Limit
-from everypath.model.results import Failure
+from everypath.model.results import Bound, Failure
 from everypath.search.parallel.shared_graph import GraphPart
 from everypath.search.tally import Counts
 
@@ -71,6 +71,7 @@ class WorkUnit:
     shared: frozenset[int] = frozenset()  # those of them that have other branches beneath them
     branches: tuple[PackedBranch, ...] = ()
     graph: GraphPart | None = None  # edges to take, in place of branches
+    bounds: bool = False  # in place of either, go on with the worker's own bounded tree
     nature: Counts = field(default_factory=Counts)
     known: frozenset[str] = frozenset()  # the signatures of the faults already dealt with
     seconds_left: float = float("inf")
@@ -91,6 +92,8 @@ class Report:
     branches: tuple[PackedBranch, ...] = ()
     requests: tuple[PackedRequest, ...] = ()
     graph: GraphPart | None = None
+    bound: Bound | None = None  # the largest that the worker's own tree has finished
+    has_more_bounds: bool = True
     limits: tuple[Limit, ...] = ()
     tree_limits: tuple[Limit, ...] = ()
     cut: bool = False

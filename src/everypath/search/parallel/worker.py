@@ -47,6 +47,8 @@ class SlicedSearch(Search):
             self._audit_latest()
         elif unit.graph:
             graph = self._work_on_graph(unit.number, unit.graph, recalled)
+        elif unit.bounds:
+            self._work_on_bounds(recalled)
         else:
             while self._has_work() and not self._tally.is_decided and not self._tally.spent:
                 self._take_turn_of_tree()
@@ -81,6 +83,12 @@ class SlicedSearch(Search):
         self._states = StateSearch()
         return report
 
+    def _work_on_bounds(self, recalled: Callable[[], bool]) -> None:
+        while not (self._bounded.exhausted or self._tally.is_decided or self._tally.spent):
+            self._run_bounded()
+            if self._is_due() or recalled():
+                break
+
     def _is_due(self) -> bool:
         return monotonic() - self._tally.setup_seconds >= self._deadline
 
@@ -107,6 +115,7 @@ class SlicedSearch(Search):
                 preloaded_modules=unit.assumptions.preloaded_modules,
             )
             self._tree, self._latest = self._new_tree(), None
+            self._bounded = self._new_tree(bound=0)
         self._deadline = monotonic() + unit.seconds
         kept = {name: path for path, name in self._names.items()}
         paths: dict[int, Path] = {}
@@ -150,6 +159,8 @@ class SlicedSearch(Search):
                 )
                 for wanted in tree.requests
             ),
+            bound=self._finished_bound(),
+            has_more_bounds=not self._bounded.exhausted,
             limits=tuple(self._tally.limits),
             tree_limits=tuple(tree.limits),
             cut=tree.reduction.cut,
