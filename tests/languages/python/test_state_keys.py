@@ -8,10 +8,11 @@ from .brute_force.crowds import Crowd
 
 # Two threads take turns, and a later race gives the search a state at which both orders can meet.
 FRAME = """\
-import functools, io, threading, time, weakref
+import array, functools, io, itertools, random, threading, time, weakref
 
 RESULTS = []
 around = locals
+serials = itertools.count()
 
 
 class Box:
@@ -66,6 +67,8 @@ def test_program():
     RESULTS.extend([[repr({look})], [], {{}}, []])
 """
 KEEP = "setattr(box, ('first', 'second')[n], {})"
+# It does that once, and once more if thread 1 comes first.
+TWICE = "{0}, n and not box.first and {0}; box.first = True"
 # What is set up, what thread `n` does, and what then shows which came last.
 DIFFERENCES = {
     "a finished frame": (
@@ -103,6 +106,14 @@ DIFFERENCES = {
         "setattr(slotted, 'value', NotImplemented) if n else delattr(slotted, 'value')",
         "hasattr(slotted, 'value')",
     ),
+    "a cycle's place": (
+        "turns = itertools.cycle('ab')",
+        TWICE.format("next(turns)"),
+        "next(turns)",
+    ),
+    "an older counter": ("", TWICE.format("next(serials)"), "next(serials)"),
+    "a random generator": ("dice = random.Random(1)", "dice.seed(n)", "dice.random()"),
+    "a view's memory": ("view = memoryview(array.array('b', [0]))", "view[0] = n", "view[0]"),
     "a stream's text": ("out = io.StringIO()", "out.write(str(n))", "out.getvalue()"),
     "a stream's position": ("out = io.BytesIO(b'ab')", "out.seek(n)", "out.tell()"),
     "a cached result": ("", "older_cache(0).append(n)", "older_cache(0)"),

@@ -8,7 +8,7 @@ from random import Random
 from textwrap import indent
 
 FRAME = """\
-import functools, io, itertools, queue, sys, threading, time
+import array, functools, io, itertools, queue, sys, threading, time
 from collections import Counter, deque
 from contextlib import contextmanager
 
@@ -16,6 +16,7 @@ RESULTS = []
 total = 0
 older = threading.Lock()
 memo = {{}}
+serials = itertools.count()
 
 
 class Box:
@@ -35,12 +36,13 @@ def holding(lock):
 
 def test_program():
     box, cell, locks = Box(), 0, [threading.Lock(), threading.RLock(), older]
-    box.a = box.b = 0
+    box.a = box.b = box.owner = 0
     items, table, members, line = [], {{0: 0}}, set(), deque()
     event, jobs, tasks = threading.Event(), queue.SimpleQueue(), queue.Queue(2)
     changed, slots, own = threading.Condition(locks[0]), threading.Semaphore(1), threading.local()
     ids, text, finished = itertools.count(), bytearray(), []
     stream, counts, box.stamp = io.StringIO(), Counter(), time.monotonic()
+    turns, cells = itertools.cycle([0, 1]), array.array("b", [0] * 3)
     first_a = functools.cache(lambda key: box.a)
 {jobs}
     threads = [{threads}]
@@ -49,7 +51,8 @@ def test_program():
 {between}
     for thread in threads:
         thread.join({timeout})
-    numbers = box.a, box.b, cell, total, Box.count, *line, *text, *memo.items(), stream.getvalue()
+    numbers = box.a, box.b, cell, total, Box.count, *line, *text, *cells, *memo.items()
+    numbers += (stream.getvalue(),)
     RESULTS.extend([[numbers, {looks}], [], {{}}, []])
 """
 VARIABLES = ("box.a", "box.a", "box.b", "cell", "total", "Box.count", "box.count", "table[0]")
@@ -94,7 +97,15 @@ THEMES = {
         "line.append({n})",
         "counts[{n}] += 1",
     ],
-    "C": ["mine += next(ids)", "text.append({n})", "mine += sum({v} for _ in range(2))"],
+    "C": [
+        "mine += next(ids)",
+        "mine += next(serials)",
+        "mine += next(turns)",
+        "cells[{n}] += 1",
+        "mine += cells[{n}]",
+        "text.append({n})",
+        "mine += sum({v} for _ in range(2))",
+    ],
     "streams and caches": [
         "stream.write(str(mine + {n}))",
         "stream.seek(0)",
@@ -152,6 +163,7 @@ THEMES = {
     ],
     "selves": [
         "own.value = {v}",
+        "box.owner, mine = threading.get_ident(), mine + (box.owner == threading.get_ident())",
         "mine += getattr(own, 'value', 0)",
         "mine += threading.current_thread().name == 'a'",
         "try:\n    raise KeyError({v})\nexcept KeyError:\n{body}\n"

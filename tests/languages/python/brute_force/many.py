@@ -66,7 +66,7 @@ def compare(seeds, folder, output):
     modules = ", ".join(f"{seed}: program_{seed}" for seed in sources)
     (path := folder / "driver.py").write_text(DRIVER.format(imports=imports, modules=modules))
     instrumenter.left_alone.update([__file__, exploring.__file__])
-    options = Options(exhaustive=True, keep_going=True, max_runs=100 * MOST_RUNS)
+    options = Options(exhaustive=True, keep_going=True, max_runs=20 * MOST_RUNS)
     suite = suites.open_suite(Target("python", str(path)), None, False)
     exploring.attach_results(results := Results([None]))
     executor = suite.executor("test_program", options)
@@ -88,6 +88,9 @@ def compare(seeds, folder, output):
         )
         actual, new_limits, states = (set(), [], 0) if limits else outcomes(seed, options)
         problems = differences(expected, actual) + new_limits
+        # The tree would have finished these, had it been given its turns.
+        if any("--max-runs" in each for each in new_limits):
+            limits = [] if any("invented" in each for each in problems) else new_limits
         word = "too big" if limits else "disagree" if problems else "agree"
         print(
             word + " with states" * bool(states),

@@ -72,6 +72,8 @@ class UndoLog:
                 yield args[0], key[1], kinds.class_namespace(args[0]).get(key[1], _MISSING)
             elif function in (_refill, _refill_dict, _refill_queue):
                 yield args[-2], "", None
+            elif args and id(args[0]) == key:
+                yield args[0], "", None
             elif type(restorer) is not Tidying:
                 raise Unlisted
 

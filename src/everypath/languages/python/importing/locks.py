@@ -18,7 +18,8 @@ from everypath.model.traces import Action
 DeadlockError: type[RuntimeError] = vars(_bootstrap)["_DeadlockError"]
 GLOBAL_LOCK = RLock()
 _SITE = "importlib:_ModuleLock"
-_by_name: dict[str, "ModuleLock"] = per_run({})
+# One that is held or awaited is part of that thread's state.
+_by_name: dict[str, "ModuleLock"] = per_run({}, "none")
 _waiting: dict[ThreadState, "ModuleLock"] = per_run({})
 
 

@@ -13,7 +13,7 @@ from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
 # By context: the thread that computes with it.
-_users: dict[int, int] = per_run({})
+_users: dict[int, int] = per_run({}, "settled")
 
 
 @models("decimal _decimal", "getcontext setcontext")

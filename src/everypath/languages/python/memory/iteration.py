@@ -36,7 +36,8 @@ _SIMPLE = {*_UNLOCKED, GeneratorType, count, type(iter(deque())), type(reversed(
 _ENTRY_VIEWS = type({0: 0}.values()), type({0: 0}.items())
 _UNKNOWN_KEY: Final = frozenset[object]()
 _RESUMING = ("send", "throw", "close")
-_counters: "dict[int, count[int]]" = per_run({})
+# By the id of an older counter: the copy that this run counts on.
+counters: "dict[int, count[int]]" = per_run({}, "none")
 # By iterator: the items that racing threads have taken from it.
 _taken: dict[int, list[Any]] = per_run({})
 
@@ -309,7 +310,7 @@ def advance(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) 
     run = current.run
     if id(iterator) in preexisting:
         if type(iterator) is count and "." not in repr(iterator):
-            copy = _counters.get(id(iterator)) or _copy_of_count(iterator)
+            copy = counters.get(id(iterator)) or _copy_of_count(iterator)
             return perform(site, footprints.writing_all, (iterator,), copy.__next__, ())
         save_for_undo(iterator)
     if type(iterator) is GeneratorType:
@@ -352,7 +353,7 @@ def _note_change(error: RuntimeError, site: Site) -> None:
 def _copy_of_count(counter: "count[int]") -> "count[int]":
     """A counter cannot be set back, so each run counts on a copy."""
     arguments = repr(counter).removeprefix("count(")[:-1].split(", ")
-    return _counters.setdefault(id(counter), count(*map(int, arguments)))
+    return counters.setdefault(id(counter), count(*map(int, arguments)))
 
 
 def _advance_unlocked(site: Site, iterator: Any, function: Native, args: tuple[Any, ...]) -> Any:

@@ -37,7 +37,6 @@ from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Decision, DecisionKind, Ending, FailureKind, Fault
-from everypath.model.states import UNGUIDABLE
 from everypath.model.terms import Term
 from everypath.model.traces import Action, Trace
 
@@ -186,7 +185,6 @@ class Execution(Scheduler):
     def wait_or_abandon(self, site: Site, waitable: Waitable, footprint: Footprint) -> None:
         """A choice needs others to get this far at once. If they cannot, the run is abandoned."""
         thread = self.thread
-        self.teach(UNGUIDABLE)
         thread.stopped = True
         self.wait(site, Action.CHOOSE, waitable, footprint)
         thread.stopped = False

@@ -6,7 +6,7 @@ rest of what the search needs: the footprints, and which steps a wait races with
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar, get_args
 
 from everypath.languages.python.heap.identity import object_number, object_numbers
 from everypath.languages.python.heap.stacks import Places
@@ -17,17 +17,17 @@ from everypath.model.runs import Role
 from everypath.model.traces import Action
 
 Table = TypeVar("Table", bound=dict[Any, Any] | list[Any] | set[Any])
+Meaning = Literal["hidden", "settled", "plain", "resources", "none"]
 _tables: list[Any] = []
-_by_meaning: dict[str, list[Any]] = {"hidden": [], "plain": [], "resources": [], "none": []}
+_by_meaning: dict[str, list[Any]] = {meaning: [] for meaning in get_args(Meaning)}
 
 
-def per_run(
-    table: Table, state: Literal["hidden", "plain", "resources", "none"] = "hidden"
-) -> Table:
+def per_run(table: Table, state: Meaning = "hidden") -> Table:
     """A model's own table, which every run finds empty.
 
     `state` is for a search over states. No two are equal while a hidden table holds anything. A
-    plain one holds only numbers and texts that mean the same in every run.
+    plain one holds only numbers and texts that mean the same in every run. So does a settled one,
+    but for this run alone, and it hides the state once threads have changed it.
     """
     _tables.append(table)
     _by_meaning[state].append(table)
@@ -38,10 +38,10 @@ def has_hidden_tables() -> bool:
     return any(_by_meaning["hidden"])
 
 
-def plain_tables() -> list[object]:
+def plain_tables(meaning: Meaning = "plain") -> list[object]:
     return [
         (table and sorted(map(repr, table.items() if isinstance(table, dict) else table))) or None
-        for table in _by_meaning["plain"]
+        for table in _by_meaning[meaning]
     ]
 
 

@@ -2,7 +2,6 @@
 
 import _thread
 import threading
-from functools import _lru_cache_wrapper
 from itertools import chain
 from typing import Any, Final
 
@@ -17,7 +16,7 @@ from everypath.languages.python.runtime.operations import Operation, Timer, Wait
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.languages.python.states import threads, values
-from everypath.languages.python.states.frames import Unseen, at_address
+from everypath.languages.python.states.frames import Unseen
 from everypath.languages.python.states.walks import Describer, Walk, lasting_code
 from everypath.languages.python.sync.joining import AllEnded
 
@@ -53,11 +52,7 @@ def _with_subject(describe: Describer) -> Describer:
     """A model may keep its state in the real object, which nothing else need lead to."""
 
     def with_subject(walk: Walk, model: Any) -> object:
-        address = walk.survey.subjects.get(id(model), 0)
-        # An older cache's entries are not among the changes that a run undoes.
-        is_cache = address and type(at_address(address)) is _lru_cache_wrapper
-        entries = is_cache and values.cache(walk, at_address(address))
-        return describe(walk, model), walk.at([address]), entries
+        return describe(walk, model), walk.at([walk.survey.subjects.get(id(model), 0)])
 
     return with_subject
 

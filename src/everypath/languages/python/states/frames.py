@@ -12,11 +12,11 @@ from typing import Any, Final
 from everypath.languages.python.memory.accesses import perform
 from everypath.languages.python.states.bytecode import Stop, stops_of
 
-_WORD: Final = sizeof(c_size_t)
-words: Final[Any] = (c_size_t * (sys.maxsize // _WORD)).from_address(0)
+WORD: Final = sizeof(c_size_t)
+words: Final[Any] = (c_size_t * (sys.maxsize // WORD)).from_address(0)
 _cell: Final = (c_size_t * 1)()
 _in_cell: Final[Any] = (py_object * 1).from_buffer(_cell)
-HEADER_WORDS: Final = object.__basicsize__ // _WORD
+HEADER_WORDS: Final = object.__basicsize__ // WORD
 # Since 3.14, the low bit of a slot says how it is counted, and the next marks a plain number.
 _IS_TAGGED: Final = sys.version_info >= (3, 14)
 NUMBER_TAG: Final = 2
@@ -39,7 +39,7 @@ def at_address(address: int) -> Any:
 
 def fields_of(value: object) -> int:
     """Where an object's own fields begin, in `words`."""
-    return id(value) // _WORD + HEADER_WORDS
+    return id(value) // WORD + HEADER_WORDS
 
 
 def is_new(code: CodeType) -> bool:
@@ -60,10 +60,10 @@ def stop_of(frame: FrameType) -> Stop:
 
 def slots_of(frame: FrameType, stop: Stop) -> list[int]:
     """The addresses in its variables and on its stack. An empty slot has 0."""
-    start = words[fields_of(frame) + 1] // _WORD
+    start = words[fields_of(frame) + 1] // WORD
     first, top = start + _layout[0], words[start + _layout[1]]
     if _IS_TAGGED:
-        count = top // _WORD - first
+        count = top // WORD - first
     elif (count := top & 0xFFFF_FFFF) == 0xFFFF_FFFF:  # it is in C code, and has all its operands
         count = stop.variables + stop.before
     if not stop.variables <= count <= stop.variables + stop.before + 1:
@@ -74,7 +74,7 @@ def slots_of(frame: FrameType, stop: Stop) -> list[int]:
 
 def namespace_of(frame: FrameType) -> int:
     """Before 3.13, the address of the dict that `locals()` gives, where `exec` assigns; or 0."""
-    start = words[fields_of(frame) + 1] // _WORD
+    start = words[fields_of(frame) + 1] // WORD
     fields: list[int] = words[start : start + _layout[0]]
     # It follows the built-ins, which may be the globals too.
     after = 2 if frame.f_builtins is frame.f_globals else 1
@@ -85,14 +85,14 @@ def _find_layout(first: object, second: object) -> tuple[int, int]:
     """Where a frame's slots begin, and which of its fields says how many are in use."""
 
     def look() -> tuple[int, int]:
-        start = words[fields_of(sys._getframe(1)) + 1] // _WORD
+        start = words[fields_of(sys._getframe(1)) + 1] // WORD
         fields = [each & ~1 for each in words[start : start + 16]]
         begin = fields.index(marks[0])
         if fields[begin + 1] != marks[1]:
             raise ValueError
         if not _IS_TAGGED:
             return begin, begin - 1
-        stack = range((start + begin) * _WORD, (start + begin + 16) * _WORD)
+        stack = range((start + begin) * WORD, (start + begin + 16) * WORD)
         return begin, next(at for at in range(begin) if fields[at] in stack)
 
     marks = id(first), id(second)
@@ -112,6 +112,6 @@ def _shows_what_it_should() -> bool:
 
 try:
     _layout = _find_layout(object(), object())
-    ARE_READABLE = _WORD == 8 and sys.byteorder == "little" and _shows_what_it_should()
+    ARE_READABLE = WORD == 8 and sys.byteorder == "little" and _shows_what_it_should()
 except (ValueError, StopIteration, Unseen):
     ARE_READABLE = False

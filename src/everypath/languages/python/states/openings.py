@@ -4,6 +4,8 @@ A run is deterministic, so the way that it came to that moment stands for all th
 """
 
 from _blake2 import blake2b
+from _random import Random
+from array import array
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -12,6 +14,7 @@ from weakref import ref
 from everypath.languages.python.heap import identity
 from everypath.languages.python.heap.flags import log
 from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.runtime.resources import plain_tables
 from everypath.languages.python.states.frames import Unseen
 from everypath.model.runs import Run
 
@@ -24,6 +27,7 @@ class Opening:
         self._steps, self._logged = len(run.steps), len(log)
         way = [step.thread for step in run.steps], run.choices
         self.way = blake2b(repr(way).encode(), digest_size=16).digest()
+        self.tables = plain_tables("settled")
         # By id: the objects of C's that the program could reach, each with its place among them.
         self._objects: dict[int, tuple[int, object]] = {}
         self.is_over = False
@@ -41,6 +45,19 @@ class Opening:
             is_weak = traits_of(value).weak
             objects[key] = len(objects), ref(value, partial(objects.pop, key)) if is_weak else value
         number = identity.object_numbers.get(id(identity.memory_owner(value)))
-        if key not in objects or (number and self.has_changed(number)):
+        if key not in objects:
             raise Unseen
-        return self.way, objects[key][0]
+        is_changed = number and self.has_changed(number)
+        return self.way, objects[key][0], _contents(value) if is_changed else None
+
+
+def _contents(value: Any) -> object:
+    """All that can change in a generator of random numbers, or in a buffer or a view of one."""
+    traits = traits_of(value)
+    if traits.base is Random:
+        return Random.getstate(value)
+    if traits.base in (array, memoryview) or traits.is_array:
+        with memoryview(value) as view:
+            if "O" not in view.format:  # which would be addresses
+                return view.format, view.shape, view.strides, view.readonly, view.tobytes()
+    raise Unseen

@@ -13,7 +13,7 @@ from typing import Any
 from everypath.languages.python.heap.flags import preexisting
 from everypath.languages.python.heap.identity import FILES, object_numbers
 from everypath.languages.python.heap.kinds import class_namespace
-from everypath.languages.python.memory import deaths, interpreter_records, set_order
+from everypath.languages.python.memory import deaths, interpreter_records, iteration, set_order
 from everypath.languages.python.runtime import lessons, lost_time, resources
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.resources import Resource
@@ -97,7 +97,9 @@ class Survey(Locations):
         lists_classes = interpreter_records.are_subclasses_listed()
         if lists_classes and self._opening.has_changed(object_numbers.get(id(type), FILES)):
             raise Unseen
-        files = (sandbox.is_written or lists_classes) and self._opening.way
+        if resources.plain_tables("settled") != self._opening.tables:
+            raise Unseen
+        has_past = sandbox.is_written or lists_classes or any(self._opening.tables)
         changes = [(lasting(owner), name, owner, now) for owner, name, now in run.undo.changes()]
         changed = [
             (code, name, walk.one(now) if name else describers.of(type(owner))(walk, owner))
@@ -106,9 +108,10 @@ class Survey(Locations):
         places = sorted([(code, name, _place_in(owner, name)) for code, name, owner, _ in changes])
         older = {lasting(at_address(at)): at for at in self.resources if at in preexisting}
         modelled = [(code, walk.of(self.resources[older[code]])) for code in sorted(older)]
-        tables = resources.plain_tables(), set_order.chosen_orders()
+        counts = [(lasting(at_address(at)), repr(copy)) for at, copy in iteration.counters.items()]
+        tables = resources.plain_tables(), set_order.chosen_orders(), sorted(counts)
         return (
-            files,
+            has_past and self._opening.way,
             changed,
             places,
             modelled,

@@ -101,7 +101,7 @@ def _find_use(code: CodeType) -> _Use:
 def thread_state(walk: Walk, thread: ThreadState) -> object:
     survey = walk.survey
     instance = survey.instances.get(thread)
-    names = survey.keeps_names and (thread.name, thread.ident, thread.children)
+    names = survey.keeps_names and (thread.name, thread.ident, thread.children, thread.joined)
     if thread.done:
         return names, walk.one(instance)
     looks = [(code, offset, walk.at(slots)) for code, offset, slots in survey.looks[thread]]

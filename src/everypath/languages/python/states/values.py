@@ -30,6 +30,7 @@ _OF_CLASSES: Final = [
     vars(type)[name].__get__ for name in ("__name__", "__qualname__", "__bases__")
 ]
 _callback_of: Final = vars(ReferenceType)["__callback__"].__get__
+_ADDRESSES: Final = range(1 << 16, 1 << 57)
 _cache_info: Final[Any] = functools._lru_cache_wrapper.cache_info
 
 
@@ -65,6 +66,20 @@ def _read(walk: Walk, value: Any, getters: list[Any]) -> list[int]:
         except AttributeError:
             codes += walk.at([0])
     return codes
+
+
+def _in_place(base: type) -> Describer:
+    """For a class that keeps nothing outside its own fields, unless they point to it."""
+    size = base.__basicsize__ // frames.WORD - frames.HEADER_WORDS
+
+    def describe(walk: Walk, value: Any) -> object:
+        start, parts = frames.fields_of(value), {*map(id, get_referents(value))}
+        words = frames.words[start : start + size]
+        if any(word in _ADDRESSES and word not in parts for word in words):
+            raise Unseen
+        return [walk.at([word]) if word in parts else word for word in words]
+
+    return describe
 
 
 def _abstract_class_data(walk: Walk, value: Any) -> object:
@@ -154,12 +169,13 @@ def _stream(base: type) -> Describer:
     return describe
 
 
-def cache(walk: Walk, value: Any) -> object:
+def _cache(walk: Walk, value: Any) -> object:
     """Its referents are its entries, oldest first, and a table that may be of links to those."""
     info, parts = _cache_info(value), get_referents(value)
-    if info.maxsize:
-        parts = [each for each in parts if not (type(each) is dict and _holds_links(each))]
-    return tuple(info), walk.of(parts)
+    # Nothing else notes the changes to an older cache's table.
+    tables = [each for each in parts if type(each) is dict and not _holds_links(each)]
+    others = [each for each in parts if type(each) is not dict]
+    return tuple(info), walk.of(others), [_dict(walk, each) for each in tables]
 
 
 def _holds_links(table: dict[Any, Any]) -> bool:
@@ -255,6 +271,7 @@ _BY_CLASS: Final[dict[type, Describer]] = {
     **dict.fromkeys([set, frozenset], _set),
     object: _nothing,
     types.SimpleNamespace: _nothing,
+    types.ModuleType: _nothing,
     list: _list,
     tuple: lambda walk, value: walk.of(tuple.__iter__(value)),
     deque: lambda walk, value: (walk.of(deque.__iter__(value)), deque.maxlen.__get__(value)),
@@ -269,7 +286,7 @@ _BY_CLASS: Final[dict[type, Describer]] = {
     re.Pattern: lambda _walk, value: (value.pattern, value.flags),
     SimpleQueue: _queue,
     **{base: _stream(base) for base in (io.StringIO, io.BytesIO)},
-    functools._lru_cache_wrapper: cache,
+    functools._lru_cache_wrapper: _cache,
     functools.partial: _fields("func", "args", "keywords"),
     property: _fields("fget", "fset", "fdel", "__doc__"),
     types.GenericAlias: _fields("__origin__", "__args__", "__unpacked__"),
@@ -336,4 +353,6 @@ def _native_describer(cls: type, base: Any) -> Describer:
         return _nothing  # its model has its state
     if _BY_CLASS.get(base) is _itself and cls is not base:
         return lambda _walk, value: base.__getnewargs__(value)
+    if base.__module__ == "itertools" and base not in _BY_CLASS:
+        return _in_place(base)
     return _BY_CLASS.get(base) or _BY_NAME.get(f"{base.__module__}.{base.__name__}", _opaque)

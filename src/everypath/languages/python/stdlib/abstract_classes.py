@@ -38,7 +38,7 @@ _name_of = vars(type)["__qualname__"].__get__
 _trusted: dict[int, bool] = {}
 # The checks of this run: the abstract class, and the class that it was asked about.
 _checked: dict[tuple[int, int], tuple[type, type]] = per_run({}, "none")
-_emptied: set[int] = per_run(set())
+_emptied: set[int] = per_run(set(), "settled")
 # C counts every registration, even those that were undone.
 _undone: list[None] = []
 

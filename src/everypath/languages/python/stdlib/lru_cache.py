@@ -46,7 +46,7 @@ class _Entries(Resource):
         # A cache that was empty can be emptied again. One that was not must stay as it was.
         self.precious = id(cached) in preexisting and info.currsize > 0
         if id(cached) in preexisting and not self.precious:
-            current.run.undo.restorers[id(cached)] = cached.cache_clear
+            current.run.undo.restorers[id(cached)] = partial(type(cached).cache_clear, cached)
         # Once a run has filled the cache, the order of any two calls may decide what is evicted.
         self.evicting = f"functools:lru_cache:{getattr(cached, '__qualname__', '')} evicts"
         self.is_ordered = current.run.is_on(self.evicting)

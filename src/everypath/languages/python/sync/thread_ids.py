@@ -21,9 +21,10 @@ from everypath.model.accesses import WHOLE, Site
 
 _FIRST = 0x7F00_0000_0000
 # The threads whose ids could be used again, each with what is ready once it has ended.
-_holders: dict[ThreadState, Resource] = per_run({})
+# That follows from the threads' ids.
+_holders: dict[ThreadState, Resource] = per_run({}, "none")
 _looked_at: set[str] = per_run(set(), "plain")
-_reused: list[int] = per_run([])
+_reused: list[int] = per_run([], "plain")
 # The threads that ended as the owner of an RLock, which knows its owner by id.
 _owners: list[ThreadState] = per_run([])
 
@@ -67,6 +68,7 @@ def take_over(site: Site) -> int | None:
     parent = run.thread
     if not _holders or not run.is_on(_mode(f"{parent.name}.{parent.children + 1}")):
         return None
+    run.teach(THREADS_ARE_NAMED)
     others = [thread for thread in _holders if thread is not parent]
     if _reused:
         run.rest_on("that no other pattern of reused thread ids matters than those tried")

@@ -19,7 +19,7 @@ _streams: dict[tuple[int, bool], Sequence[Access]] = per_run({}, "none")
 _looks: dict[str, Sequence[Access]] = per_run({}, "none")
 # The owner of the locations that stand for the bytes of files.
 _CONTENTS: list[None] = []
-_renamings: list[tuple[Hashable, Hashable]] = per_run([])
+_renamings: list[tuple[Hashable, Hashable]] = per_run([], "settled")
 
 
 def touching(path: Any, writes: bool) -> Sequence[Access]:

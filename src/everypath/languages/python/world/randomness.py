@@ -34,12 +34,12 @@ _USING_STATE = Uses(WRITES, STORES, STORES, locks=Locks.OWN)
 _shared: Any = random.random.__self__  # type: ignore[attr-defined]
 _NUMPY_FUNCTIONS = ("seed", "set_bit_generator", "sample", "ranf")
 _real_seed = random.Random.seed
-_seeded: dict[int, bool] = per_run({})
+_seeded: dict[int, bool] = per_run({}, "settled")
 # The generators whose state was saved though nothing had seeded them, and those states.
-_unvaried: set[int] = per_run(set())
+_unvaried: set[int] = per_run(set(), "settled")
 _unvaried_states: set[object] = per_run(set())
 # By thread: how many seeded draws it has made, and how many choices.
-_draws: Counter[int] = per_run(Counter())
+_draws: Counter[int] = per_run(Counter(), "settled")
 _choices: Counter[int] = per_run(Counter(), "none")
 
 

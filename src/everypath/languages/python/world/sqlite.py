@@ -54,13 +54,14 @@ _OPENING = re.compile(
 _HELD = "it uses a database that was open before it in a way that cannot be kept private"
 _beside_held: list[Any] = per_run([])  # a run's own connections to the file of a held one
 # By connection: the thread that made it, and what it says to any other.
-_makers: dict[int, int] = per_run({})
-_refusals: dict[int, str] = per_run({})
+_makers: dict[int, int] = per_run({}, "settled")
+_refusals: dict[int, str] = per_run({}, "settled")
 # By connection: the name that it was opened with, and its databases as they were last seen.
-_names: dict[int, str] = per_run({})
-_databases: dict[int, list[str]] = per_run({})
+_names: dict[int, str] = per_run({}, "settled")
+_databases: dict[int, list[str]] = per_run({}, "settled")
 _with_our_functions: set[int] = per_run(set(), "none")
-_selecting: set[int] = per_run(set())  # the cursors whose statement changes nothing
+# The cursors whose statement changes nothing.
+_selecting: set[int] = per_run(set(), "settled")
 
 
 @models("_sqlite3", "connect")
