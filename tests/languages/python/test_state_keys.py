@@ -8,7 +8,7 @@ from .brute_force.crowds import Crowd
 
 # Two threads take turns, and a later race gives the search a state at which both orders can meet.
 FRAME = """\
-import array, functools, io, itertools, random, threading, time, weakref
+import array, collections, functools, io, itertools, random, threading, time, weakref
 
 RESULTS = []
 around = locals
@@ -114,6 +114,16 @@ DIFFERENCES = {
     "an older counter": ("", TWICE.format("next(serials)"), "next(serials)"),
     "a random generator": ("dice = random.Random(1)", "dice.seed(n)", "dice.random()"),
     "a view's memory": ("view = memoryview(array.array('b', [0]))", "view[0] = n", "view[0]"),
+    "which of equal keys came first": (
+        "counts = collections.Counter()",
+        "counts[(1, True)[n]] += 1",
+        "counts",
+    ),
+    "a sleep before the clock is read": (
+        "began = time.monotonic()",
+        "n and not box.first and [time.sleep(0.25), time.sleep(0.25)]; box.first = True",
+        "time.monotonic() - began > 0.4",
+    ),
     "a stream's text": ("out = io.StringIO()", "out.write(str(n))", "out.getvalue()"),
     "a stream's position": ("out = io.BytesIO(b'ab')", "out.seek(n)", "out.tell()"),
     "a cached result": ("", "older_cache(0).append(n)", "older_cache(0)"),

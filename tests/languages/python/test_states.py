@@ -105,6 +105,12 @@ WITNESSES = {
         "while not event.wait(0.1):\n    box.b += 1",
         f"{FIRST}\n    box.a = 1\nevent.set()",
     ],
+    "one call is made with two functions": [
+        "items.append(1)",
+        "items.append(2)",
+        "for each in threads[:2]:\n    each.join()\n"
+        "line.extend([f(items) for f in (sum, repr)])\nitems.clear()",
+    ],
     "a loop never ends on one path": [
         f"{TICK}\nwhile box.a:\n    pass",
         f"{FIRST}\n    box.a = box.b",

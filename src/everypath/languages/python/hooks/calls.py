@@ -41,6 +41,7 @@ from everypath.languages.python.memory.native_calls import (
     STORING,
     Uses,
 )
+from everypath.languages.python.memory.order_marks import note_callee
 from everypath.languages.python.memory.registry import Model
 from everypath.languages.python.memory.settings import (
     SETTINGS,
@@ -82,6 +83,8 @@ def call(function: Any, site: Site) -> Any:
         if id(inner.__code__) not in observed:
             return meet(inner, function)
         return function
+    if live.guided:
+        note_callee(site, function)
     if cls is BuiltinFunctionType or cls is MethodWrapperType or cls is _DefinedMethodType:
         receiver = function.__self__
         if receiver is None or type(receiver) is ModuleType or type(receiver) is WrappedModule:

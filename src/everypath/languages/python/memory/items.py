@@ -43,6 +43,7 @@ from everypath.languages.python.memory.footprints import (
 from everypath.languages.python.memory.in_place import updating
 from everypath.languages.python.memory.iteration import Walk
 from everypath.languages.python.memory.operators import spread
+from everypath.languages.python.memory.order_marks import is_plain
 from everypath.languages.python.memory.silent_stores import in_item, observe_store
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.counts import bounded_sites
@@ -293,10 +294,8 @@ class UpdatedItem(Item):
     __slots__ = ()
 
     def __getitem__(self, key: Any) -> Any:
-        is_own = id(type(key)) in ATOMS and traits_of(self.container).kind in (
-            kinds.LIST,
-            kinds.DICT,
-        )
+        # Of two keys such as 1 and 1.0, a dict keeps the one that comes first.
+        is_own = is_plain(key) and traits_of(self.container).kind in (kinds.LIST, kinds.DICT)
         return updating(super().__getitem__(key), self.site, is_own=is_own)
 
 
@@ -318,8 +317,12 @@ def _may_be_older(container: object) -> bool:
     return id(container) in preexisting or traits.behind is not None or traits.forwards
 
 
+def _needs_hook_alone(container: Any) -> bool:
+    return type(container) is defaultdict or _may_be_older(container)
+
+
 def item(container: Any, site: Site) -> Any:
-    if live.watching or live.symbolic or (live.on and _may_be_older(container)):
+    if live.watching or live.symbolic or (live.on and _needs_hook_alone(container)):
         if type(container) is not list and type(container) is not dict:
             traits = known_traits.get(id(type(container))) or traits_of(container)
             if traits.kind < kinds.VIEW and not (live.symbolic and traits.is_native("__getitem__")):

@@ -4,12 +4,16 @@
 The call then uses the method's object too.
 """
 
+import posix
+import random
+import time
+from datetime import date
 from functools import partial
 from gc import get_referents
 from types import BuiltinFunctionType, MethodDescriptorType, MethodType, MethodWrapperType
 from typing import Any, Final
 
-from everypath.languages.python.heap import kinds
+from everypath.languages.python.heap import kinds, stacks
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import ATOMS, Traits, traits_of
 from everypath.languages.python.memory import granularity
@@ -21,11 +25,12 @@ from everypath.languages.python.memory.footprints import (
     Use,
     writing_all,
 )
-from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime import current, lost_time
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
 _BOUND: Final = (BuiltinFunctionType, MethodWrapperType)
+_SHARED_RANDOM: Final = vars(random)["_inst"]
 _ONLY_READING: Final = ("get", "__getitem__", "__contains__", "__len__", "copy", "count", "index")
 
 
@@ -56,7 +61,7 @@ def reached(holder: Any, arguments: list[Any]) -> list[Use]:
         if traits_of(value).kind >= kinds.OPAQUE:
             level += get_referents(value)
         else:
-            uses += _called(value, minds_locks=True)
+            uses += _called(value, is_likely=True)
     return uses
 
 
@@ -99,7 +104,7 @@ def _is_receiver(method: Any, first: tuple[Any, ...]) -> bool:
     return bool(first) and first[0] is not None and issubclass(type(first[0]), method.__objclass__)
 
 
-def _called(function: Any, minds_locks: bool = False) -> list[Use]:
+def _called(function: Any, is_likely: bool = False) -> list[Use]:
     if type(function) is partial:
         inner = function.func
         if type(inner) is MethodDescriptorType and _is_receiver(inner, function.args[:1]):
@@ -108,14 +113,16 @@ def _called(function: Any, minds_locks: bool = False) -> list[Use]:
         if not (is_native_class or issubclass(type(inner), _BOUND)):
             return []
         given = [each for each in function.args if traits_of(each).kind >= kinds.VIEW]
-        return _called(inner, minds_locks) + [(each, READS) for each in given]
+        return _called(inner, is_likely) + [(each, READS) for each in given]
     if not issubclass(type(function), _BOUND):
         return []
     owner = function.__self__
     traits = traits_of(owner)
-    if minds_locks and traits.kind in (kinds.LOCK, kinds.QUEUE):
+    if is_likely and traits.kind in (kinds.LOCK, kinds.QUEUE):
         message = f"C code may call {function.__qualname__} by itself"
         current.run.limit(LimitKind.UNMODELLED, message)
+    if is_likely:
+        _note_outside_source(owner, function.__name__)
     if traits.kind < kinds.VIEW or traits.is_constant:
         return []
     if traits.kind >= kinds.ITERATOR and not traits.is_array:
@@ -123,3 +130,13 @@ def _called(function: Any, minds_locks: bool = False) -> list[Use]:
     name = function.__name__
     may_add = name == "__getitem__" and traits.member("__missing__")
     return [(owner, READS_DEEPLY if name in _ONLY_READING and not may_add else WRITES)]
+
+
+def _note_outside_source(owner: Any, name: str) -> None:
+    """As pydantic calls `default_factory=datetime.now`, where no model can take its place."""
+    is_date = issubclass(type(owner), type) and issubclass(owner, date)
+    if owner is time or (is_date and name in ("now", "today", "utcnow")):
+        lost_time.note_bypass()
+    elif owner is _SHARED_RANDOM or (owner is posix and name in ("urandom", "getrandom")):
+        message = f"C code may call {name} by itself"
+        current.run.limit(LimitKind.RANDOM, message, stacks.caller_of_packages())

@@ -1,6 +1,7 @@
 """Notes, for a search over states, which sites only append to a list or cannot tell an order."""
 
 from collections.abc import Callable
+from types import BuiltinFunctionType
 from typing import Any, Final
 
 from everypath.languages.python.heap.flags import live
@@ -12,7 +13,15 @@ from everypath.model.accesses import Site
 # By site: whether all of its calls in this run have done so.
 appending: Final[dict[Site, bool]] = per_run({}, "none")
 blind: Final[dict[Site, bool]] = per_run({}, "none")
+_callees: Final[dict[Site, object]] = per_run({}, "none")
 _GROUPS: Final = (list, set, dict, *map(type, ({}.keys(), {}.values(), {}.items())))
+
+
+def note_callee(site: Site, function: Any) -> None:
+    """What holds of one function need not hold of another that the same call is made with."""
+    name = function.__name__ if type(function) is BuiltinFunctionType else id(function)
+    if _callees.setdefault(site, name) != name:
+        appending[site] = blind[site] = False
 
 
 def noting_append(model: Model) -> Model:

@@ -49,6 +49,9 @@ class Clock:
         self._shortest_long = inf
         self._has_left_out_a_pause = False
         self._longest_ended = 0
+        # The program has read it; and where C code may have read the real one instead.
+        self.is_read = False
+        self.bypassed_at = ""
         # The program can tell when its timers ended, or needs the slack to bound them.
         self.matters = self.slack == inf
 
@@ -62,6 +65,11 @@ class Clock:
         """The length of a long timer that has ended, or might have. Else 0."""
         is_near = self._shortest_long <= self.slack + self._passed + self._longest_short
         return self._longest_ended or (int(self._shortest_long) if is_near else 0)
+
+    @property
+    def may_mislead(self) -> bool:
+        """Whether a reading of the real clock may have been compared with what this one did."""
+        return bool(self.bypassed_at) and (self.is_read or self.stamps is not None)
 
     @property
     def has_long_timers(self) -> bool:
@@ -93,7 +101,7 @@ class Clock:
 
     def state(self, *, may_have_long_timers: bool) -> tuple[int, ...]:
         if self.is_timeless:
-            return self._passed * may_have_long_timers, self._drift
+            return self._passed * may_have_long_timers, self._asked > 0, self._drift
         return self.idle_time, self._spent, self._drift, self._lost, self._horizon
 
     def now(self, thread: ThreadState) -> int:

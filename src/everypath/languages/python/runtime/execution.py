@@ -437,6 +437,11 @@ class Execution(Scheduler):
         elif self._doubt:
             self.note(LimitKind.UNMODELLED, self._doubt)
             self.stop(Ending.TRUNCATED)
+        elif self._clock.may_mislead:
+            place = self._clock.bypassed_at
+            message = f"a run failed, but C code may have read the real clock (at {place})"
+            self.note(LimitKind.UNMODELLED, message)
+            self.stop(Ending.TRUNCATED)
         elif lost_threads and self.doubts_timeouts and self._clock.stamps is not None:
             message = f"a run failed after a wait, perhaps for {lost_threads[0]}"
             self.note(LimitKind.BLOCKED, message)

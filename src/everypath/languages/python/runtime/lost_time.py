@@ -29,8 +29,12 @@ _MARGIN: Final = 20_000
 # With more thresholds than this at one place, the rest of the slack stands for the others.
 _MAX_THRESHOLDS: Final = 6
 _MAX_OFFERS: Final = 40
+_MAX_RECOGNISED: Final = 100
 _ENDLESS_SLACK: Final = 3600 * SECOND
 _RECORD_TIMES: Final = frozenset(("created", "relativeCreated", "msecs"))
+_ONLY_IN_PYTHON: Final = (
+    "that a delay between two readings of the clock matters only where Python compares them"
+)
 _PREFIX: Final = "clock|"
 # These read the clock for a timestamp, or for a timeout, which may end early as it is.
 _WAITING_OR_LOGGING: Final = frozenset(
@@ -90,7 +94,6 @@ def note_order(reading: Reading) -> None:
 def note_unclear(reading: Reading) -> None:
     """Some delay before the reading may matter."""
     _note(f"unclear|{reading.place}")
-    note_unfollowed()
 
 
 def note_threshold(reading: Reading, anchor: Reading | None, delay: float, error: int) -> None:
@@ -109,17 +112,23 @@ def note_threshold(reading: Reading, anchor: Reading | None, delay: float, error
         note_unclear(reading)
 
 
-def note_unfollowed() -> None:
-    """A reading has gone where its comparisons cannot be seen or worked out."""
-    if len(_taken) > 1 and current.run.clock.slack:
-        current.run.rest_on(
-            "that a delay between two readings of the clock matters only where Python compares them"
-        )
+def note_bypass() -> None:
+    """C code holds one of the clock's own functions, and so reads the real time."""
+    run = current.run
+    run.clock.bypassed_at = run.clock.bypassed_at or stacks.place(stacks.caller_of_packages())
+    run.rest_on("that the times which C code reads from the real clock do not matter")
 
 
 def count() -> int:
     """How often the program has looked at the clock."""
     return len(_taken)
+
+
+def reading_at(time: float) -> Reading | None:
+    """One of the latest that a value of that time, to the microsecond, could have come from."""
+    recent = _taken[-_MAX_RECOGNISED:]
+    nearest = min(recent, key=lambda each: abs(each.time - time), default=None)
+    return nearest if nearest and abs(nearest.time - time) < 1_000 else None
 
 
 def note_distinct() -> None:
@@ -142,7 +151,11 @@ def read(site: Site) -> Reading | None:
         run.step(fixed(site, Action.READ, (object_number(Clock), "now", True)))
     reading = moment(site, place)
     reading.time = clock.read(thread)
+    # C code can read a number without asking it, so no run can tell that none has.
+    if _taken and (clock.slack or _taken[-1].thread != thread.number):
+        run.rest_on(_ONLY_IN_PYTHON)
     _taken.append(reading)
+    clock.is_read = True
     if place in findings.origins:
         _times.setdefault(place, []).append(reading.time)
     return reading

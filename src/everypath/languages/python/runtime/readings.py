@@ -43,26 +43,14 @@ def trend_of(value: Any) -> Trend | None:
 def following(trend: Trend | None, value: Any) -> Any:
     """The plain value, made to carry the trend if it can."""
     cls = _SUBCLASSES.get(id(type(value)))
-    if trend is None or not live.on:
-        return value
-    if cls is None:
-        lost_time.note_unfollowed()
+    if trend is None or cls is None or not live.on:
         return value
     if type(value) is datetime:
         result = cls.combine(value.date(), value.timetz())
     else:
         result = cls(0, 0, value // _MICROSECOND) if type(value) is timedelta else cls(value)
     result.trend_ = trend
-    if type(value) is int:  # a float on its left reads it unasked
-        lost_time.note_unfollowed()
     return result
-
-
-def unfollowed(value: Any) -> Any:
-    """The plain value, for a use that will not be seen."""
-    if live.on and trend_of(value):
-        lost_time.note_unfollowed()
-    return plain(value)
 
 
 def _is_left_to(other: Any, base: type, mirror: str) -> bool:
@@ -85,7 +73,7 @@ def _comparison(name: str, base: type) -> Callable[[Any, Any], Any]:
         a, b = plain(self), plain(other)
         if id(type(b)) not in _OPERANDS:
             is_left = _is_left_to(b, base, _MIRRORS[name])
-            return NotImplemented if is_left else holds(unfollowed(self), b)
+            return NotImplemented if is_left else holds(plain(self), b)
         truth = holds(a, b)
         if live.on and (trend := total(trend_of(self), trend_of(other), -1)):
             try:
@@ -139,10 +127,10 @@ def _arithmetic(name: str, base: type, reflected: bool) -> Callable[..., Any]:
         left, right = (other, self) if reflected else (self, other)
         a, b = plain(left), plain(right)
         if modulus:
-            return pow(unfollowed(left), b, *modulus)
+            return pow(plain(left), b, *modulus)
         if id(type(a)) not in _OPERANDS or id(type(b)) not in _OPERANDS:
             is_left = _is_left_to(other, base, mirror)
-            return NotImplemented if is_left else apply(unfollowed(left), unfollowed(right))
+            return NotImplemented if is_left else apply(plain(left), plain(right))
         result, x, y = apply(a, b), trend_of(left), trend_of(right)
         return following(derive(x, y, a, b), result) if live.on and (x or y) else result
 
@@ -196,8 +184,8 @@ def _field(name: str, unit: float) -> property:
     return property(get)
 
 
-def _unfollowed_field(name: str) -> property:
-    return property(lambda self: getattr(unfollowed(self), name))
+def _plain_field(name: str) -> property:
+    return property(lambda self: getattr(plain(self), name))
 
 
 _SIGNED: Final[dict[str, Any]] = {
@@ -229,10 +217,10 @@ _MEMBERS: Final[dict[type, dict[str, Any]]] = {
         "timestamp": _keeping("timestamp"),
         "astimezone": _keeping("astimezone"),
         "replace": _replace,
-        **{name: _unfollowed_field(name) for name in ("hour", "minute", "second", "microsecond")},
+        **{name: _plain_field(name) for name in ("hour", "minute", "second", "microsecond")},
         # sqlite3 looks its adapters up by the exact type.
         "__conform__": lambda self, protocol: sys.modules["_sqlite3"].adapt(
-            unfollowed(self), protocol, None
+            plain(self), protocol, None
         ),
     },
 }
@@ -247,14 +235,14 @@ def _hash(self: Any) -> int:
 
 def _subclass(base: type) -> type:
     def reduce(self: Any, protocol: int) -> Any:
-        value = unfollowed(self)
+        value = plain(self)
         return (base, (value,)) if base in (int, float) else value.__reduce_ex__(protocol)
 
     members = _MEMBERS[base] | {
         "__class__": property(lambda _: base),
         "__hash__": _hash,
-        "__repr__": lambda self: repr(unfollowed(self)),
-        "__format__": lambda self, spec: format(unfollowed(self), spec),
+        "__repr__": lambda self: repr(plain(self)),
+        "__format__": lambda self, spec: format(plain(self), spec),
         "__reduce_ex__": reduce,
         **{f"__{name}__": _comparison(name, base) for name in _MIRRORS},
         **{

@@ -50,7 +50,6 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         named = {name: plain(value) for name, value in kwargs.items()}
         return following(trend, _call(function, tuple(map(plain, args)), named))
     if not _is_careful(function):
-        readings.unfollowed(getattr(function, "__self__", None))
         args, kwargs = _plain_inside(args, set()), _plain_inside(kwargs, set())
     return _call(function, args, kwargs)
 
@@ -81,4 +80,4 @@ def _plain_inside(value: Any, seen: set[int]) -> Any:
         for key, item in list(enumerate(value) if kind is list else value.items()):
             if (new := _plain_inside(item, seen)) is not item:
                 value[key] = new
-    return readings.unfollowed(value)
+    return plain(value)

@@ -66,7 +66,6 @@ def total(a: Trend | None, b: Trend | None, sign: int = 1) -> Trend | None:
         if abs(slopes[reading]) <= 1e-9 * abs(slope) and not is_curved:
             del slopes[reading]
     if len(slopes) > _MAX_TERMS:
-        lost_time.note_unfollowed()
         slopes = {each: slopes[each] for each in sorted(slopes, key=_number)[-_MAX_TERMS:]}
     if not slopes:
         return None
@@ -83,16 +82,17 @@ def compared(trend: Trend, difference: float, holds: Callable[[Any, Any], Any]) 
     )
     if abs(difference) > reach and not trend.is_curved:
         return
+    if len(trend.slopes) == 1 and not trend.is_aligned:
+        if not difference:
+            return  # it has met a copy of itself, such as one that was read back from a file
+        trend = _with_copied_reading(trend, difference)
     readings = sorted(trend.slopes, key=_number)
-    if len(readings) == 1 and not difference and not trend.is_aligned:
-        return  # it has met a copy of itself, such as one that was read back from a file
     if holds(0, 0) != holds(difference, 0) and _is_between_twins(trend, difference):
         lost_time.note_distinct()
     for index, reading in enumerate(readings):
         if trend.is_curved:
             if reading.slack > 0 and index:
                 lost_time.note_unclear(reading)
-            lost_time.note_unfollowed()
             continue
         # Time that is lost before a reading is in the later ones too.
         later = readings[index:]
@@ -103,6 +103,14 @@ def compared(trend: Trend, difference: float, holds: Callable[[Any, Any], Any]) 
         delay = None if own == later else _crossing(trend, own, difference, holds)
         if delay is not None and not all(lost_time.happens_before(reading, r) for r in later):
             _note_race(trend, reading, difference, delay)
+
+
+def _with_copied_reading(trend: Trend, difference: float) -> Trend:
+    """The plain side may be another reading, which has been through text or a database."""
+    [(reading, slope)] = trend.slopes.items()
+    is_plain = slope and not (trend.period or trend.is_curved)
+    other = is_plain and lost_time.reading_at(reading.time - difference / slope)
+    return Trend({reading: slope, other: -slope}) if other and other is not reading else trend
 
 
 def _is_between_twins(trend: Trend, difference: float) -> bool:

@@ -89,7 +89,7 @@ def _convert(site: Site, function: Any, /, seconds: Any = None) -> Any:
     observe_settings(site)
     if seconds is None:
         return _followed(site, "time", SECOND, lambda now: function(now / SECOND))
-    return function(readings.unfollowed(inputs.plain(seconds)))
+    return function(readings.plain(inputs.plain(seconds)))
 
 
 def _format(leading: int, site: Site, function: Any, /, *args: Any) -> Any:
