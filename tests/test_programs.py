@@ -14,6 +14,8 @@ AT_DEFAULT_SETTINGS = ("defaults.py", "timing.py", "limits.py")
 # By folder: how many of a file's failures are replayed.
 REPLAYS = {"litmus": None, "model": 4, "native": 1, "defaults": 1}
 EVERYDAY = PROGRAMS / "defaults" / "everyday.py"
+# These get a bound, which benchmarks/everyday.py checks.
+TOO_LARGE = ("test_barrier_phases", "test_read_write_lock")
 BUILD = "free-threaded" if "t" in sys.abiflags else f"3.{sys.version_info.minor}"
 
 
@@ -64,11 +66,11 @@ def test_each_program_gets_its_verdict_and_each_failure_replays(project, path):
         assert [again.kind for again in replay(failure["case"]).failures] == [failure["kind"]]
 
 
-def test_everyday_tests_are_proved_or_get_a_bound(project):
-    _, results = project.json("explore", "--time", 120, "--max-runs", 1500, EVERYDAY)
-    others = [result for result in results if result["verdict"] != "pass"]
-    assert len(results) - len(others) >= 14
-    assert all(each["verdict"] == "incomplete" and each["bound"]["preemptions"] for each in others)
+def test_everyday_tests_are_proved(project):
+    names = [name for name in expected_verdicts(EVERYDAY) if name not in TOO_LARGE]
+    targets = [f"{EVERYDAY}::{name}" for name in names]
+    _, results = project.json("explore", "--time", 120, "--max-runs", 1500, *targets)
+    assert [result["verdict"] for result in results] == ["pass"] * 14
 
 
 @pytest.mark.parametrize(

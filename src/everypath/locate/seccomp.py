@@ -13,6 +13,7 @@ import struct
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 from typing import Final
 
 _ALLOW, _NOTIFY, _ERRNO = 0x7FFF0000, 0x7FC00000, 0x50000
@@ -92,7 +93,7 @@ class Filter:
                 for position, mask in masks.items():
                     for bit in (1 << n for n in range(mask.bit_length()) if mask >> n & 1):
                         add(_NOTIFY, name, _Comparison(position, _MASKED_EQUAL, bit, bit))
-            with open(os.memfd_create("filter"), "rb") as file:
+            with TemporaryFile() as file:
                 _check(library.seccomp_export_bpf(rules, file.fileno()))
                 file.seek(0)
                 self._code = file.read()
