@@ -16,7 +16,7 @@ from types import FrameType, FunctionType, GeneratorType
 from typing import Any, Final
 from weakref import getweakrefcount, ref
 
-from everypath.languages.python.heap import identity
+from everypath.languages.python.heap import identity, stacks
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import Watcher
 from everypath.languages.python.heap.kinds import traits_of
@@ -56,6 +56,8 @@ class _Watch:
     # Some thread could tell that it is alive.
     is_seen: bool = False
     calls_back: bool = False
+    # The user's own code watches it. Counting for what only packages watch would cost most proofs.
+    is_own: bool = False
     # Its death runs the program's own code.
     calls_program: bool = False
 
@@ -79,7 +81,7 @@ def begin_generator() -> None:
     if live.on and not any(is_test_runner(f.f_code.co_filename) for f in (own, own.f_back or own)):
         run = current.run
         run.track_deaths()
-        if run.is_on(GENERATORS_DIE) and not run.over:
+        if run.is_on(GENERATORS_DIE) and not run.over and _is_called_by_own_code():
             drops.count_from_now_on("generator")
             for each in get_referrers(own):
                 if type(each) is GeneratorType:
@@ -98,9 +100,15 @@ def weak_location(value: object, *, is_look: bool = False, calls_back: bool = Fa
         watch = _watch(value, WEAKLY_SEEN, ((identity.next_number(), WHOLE, True),))
     elif calls_back:  # the newest callback comes first, and the program's may take steps
         watch.watcher = Watcher(value, partial(_died, (id(value), WEAKLY_SEEN)))
+    watch.is_own = watch.is_own or _is_called_by_own_code()
     watch.is_seen |= is_look
     watch.calls_back |= calls_back
     return watch.accesses[0][0]
+
+
+def _is_called_by_own_code() -> bool:
+    frame = stacks.caller_of_library()
+    return not (frame and stacks.package_in_run(frame.f_code.co_filename))
 
 
 def note_own_callback(reference: object, referent: object) -> None:
@@ -136,7 +144,8 @@ def references_that_may_call_back() -> int:
 
 def watch_file(stream: object, accesses: Sequence[Access]) -> None:
     """Or anything else whose death gives something up, as a view does its hold on a buffer."""
-    _watch(stream, UNCLOSED, accesses).is_seen = True
+    watch = _watch(stream, UNCLOSED, accesses)
+    watch.is_seen, watch.is_own = True, _is_called_by_own_code()
     if drops.are_counted(drops.name_of(type(stream))):
         weak_location(stream)
 
@@ -196,7 +205,7 @@ def _died(key: tuple[int, Site], _reference: object) -> None:
     watch = _watches.pop(key, None)
     drops.end(key[0])
     if watch and live.watching:
-        drops.note_death(watch.class_name, matters=watch.matters)
+        drops.note_death(watch.class_name, matters=watch.matters and watch.is_own)
     # One that has yet to be looked at matters only if another thread may still do so.
     if watch and live.watching and (watch.is_seen or not current.run.over):
         observe(watch.site, tuple, watch.accesses)
@@ -211,8 +220,13 @@ def is_mortal(cls: type, finaliser: object) -> bool:
 
 def note_birth(value: object) -> None:
     traits = traits_of(value)
-    if traits.weak and not current.run.over and is_mortal(traits.cls, traits.member("__del__")):
+    finaliser = traits.member("__del__")
+    if traits.weak and not current.run.over and is_mortal(traits.cls, finaliser):
         weak_location(value)
+        if type(finaliser) is FunctionType:
+            package = stacks.package_in_run(finaliser.__code__.co_filename)
+            if package not in sys.stdlib_module_names:
+                _watches[id(value), WEAKLY_SEEN].is_own = not package
         if _check_last_join not in current.run.once_alone:
             current.run.once_alone.append(_check_last_join)
 
@@ -300,7 +314,7 @@ def _step_and_release(key: int) -> None:
     if key in held and drops.counts_of([key], held) == [identity.ONLY_HELD]:
         for site in (WEAKLY_SEEN, UNCLOSED):
             if watch := _watches.pop((key, site), None):
-                drops.note_death(watch.class_name, matters=watch.matters)
+                drops.note_death(watch.class_name, matters=watch.matters and watch.is_own)
         drops.end(key)
         _disowned.difference_update([(key, thread) for thread in run.threads])
         del held[key]
