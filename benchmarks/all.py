@@ -1,7 +1,7 @@
 """Run every benchmark, one after another, and list how each ended.
 
 That gives each figure in the docs that needs no outside sources. It needs the programs of
-.ci/install-programs and the extra `test-cluster`, and takes 50 minutes. Keep the machine idle.
+.ci/install-programs and the extra `test-cluster`, and takes over an hour. Keep the machine idle.
 It leaves out oracle.py, which needs free-threaded Python.
 """
 
