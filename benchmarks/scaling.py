@@ -67,7 +67,11 @@ def counts(folder: Path, _sleep: float) -> list[str]:
 
 
 def cores(folder: Path, _sleep: float) -> list[str]:
-    placements = {"-j 1": ("-j", 1), "-j 2": ("-j", 2), "Dask": ("-j", 2, "--cluster", "local")}
+    placements = {
+        "-j 1": ("-j", 1),
+        "-j 2": ("-j", 2),
+        "Dask": ("-j", 2, "--cluster", "local", "--send", "N"),
+    }
     print_header("Program", "Runs", "-j 1 (s)", "-j 2 (s)", "Speed-up", "Dask (s)", "Speed-up")
     missed = []
     for program in LONG:

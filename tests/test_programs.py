@@ -12,7 +12,7 @@ PROGRAMS = Path(__file__).parent / "programs"
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks" / "programs"
 AT_DEFAULT_SETTINGS = ("defaults.py", "timing.py", "limits.py")
 # By folder: how many of a file's failures are replayed.
-REPLAYS = {"litmus": None, "model": 4, "native": 1, "defaults": 1}
+REPLAYS = {"litmus": 6, "model": 4, "native": 1, "defaults": 1}
 EVERYDAY = PROGRAMS / "defaults" / "everyday.py"
 # These get a bound, which benchmarks/everyday.py checks.
 TOO_LARGE = ("test_barrier_phases", "test_read_write_lock")
