@@ -12,15 +12,9 @@ from contextlib import closing, contextmanager, nullcontext
 
 import numpy as np
 
+from everypath import together
+
 UNSEEDED, SEEDED = np.random.default_rng(), np.random.default_rng(1)
-
-
-def together(*jobs):
-    threads = [threading.Thread(target=job) for job in jobs]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
 
 
 @contextmanager

@@ -4,6 +4,8 @@ import sys
 import threading
 import weakref
 
+from everypath import together
+
 
 class Box:
     is_closed = False
@@ -15,14 +17,6 @@ class Box:
 class Checked(Box):
     def __del__(self):
         assert self.is_closed
-
-
-def together(*jobs):
-    threads = [threading.Thread(target=job) for job in jobs]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
 
 
 def close_unless_late(box):

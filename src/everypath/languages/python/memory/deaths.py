@@ -61,6 +61,9 @@ class _Watch:
     # Its death runs the program's own code.
     calls_program: bool = False
 
+    def note_death(self) -> None:
+        drops.note_death(self.class_name, matters=self.matters and self.is_own)
+
 
 # By id. They outlive the run, since its last collection shows which deaths the collector decides.
 _watches: dict[tuple[int, Site], _Watch] = {}
@@ -205,7 +208,7 @@ def _died(key: tuple[int, Site], _reference: object) -> None:
     watch = _watches.pop(key, None)
     drops.end(key[0])
     if watch and live.watching:
-        drops.note_death(watch.class_name, matters=watch.matters and watch.is_own)
+        watch.note_death()
     # One that has yet to be looked at matters only if another thread may still do so.
     if watch and live.watching and (watch.is_seen or not current.run.over):
         observe(watch.site, tuple, watch.accesses)
@@ -314,7 +317,7 @@ def _step_and_release(key: int) -> None:
     if key in held and drops.counts_of([key], held) == [identity.ONLY_HELD]:
         for site in (WEAKLY_SEEN, UNCLOSED):
             if watch := _watches.pop((key, site), None):
-                drops.note_death(watch.class_name, matters=watch.matters and watch.is_own)
+                watch.note_death()
         drops.end(key)
         _disowned.difference_update([(key, thread) for thread in run.threads])
         del held[key]

@@ -22,7 +22,7 @@ __tracebackhide__ = True
 REFUSED = "C code was kept from changing a real file or leaving the process"
 CHANGED = "C code changed a real file"
 MISLED = "C code may have opened a real file in place of one that the test changed"
-_LONGEST_PATH = 4096
+LONGEST_PATH = 4096
 _STREAMS = FileIO, BufferedReader, BufferedWriter, BufferedRandom, TextIOWrapper
 
 _errno_address = ctypes.CFUNCTYPE(ctypes.POINTER(ctypes.c_int))(
@@ -92,7 +92,7 @@ def _paths_among(arguments: Iterable[object]) -> list[str]:
     for each in arguments:
         try:
             text = decoded(each) if type(each) is str or type(each) is bytes else ""
-            if 0 < len(text) < _LONGEST_PATH:
+            if 0 < len(text) < LONGEST_PATH:
                 paths.append(overlay.resolve(text))
         except (OSError, ValueError, TypeError):
             pass

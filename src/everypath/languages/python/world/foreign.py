@@ -22,13 +22,11 @@ from everypath.languages.python.memory.native_calls import OPAQUE, STORING, UNKN
 from everypath.languages.python.memory.registry import declare
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox import stamps
-from everypath.languages.python.sandbox.native_calls import Watch, missed_a_file
+from everypath.languages.python.sandbox.native_calls import LONGEST_PATH, Watch, missed_a_file
 from everypath.languages.python.sync import thread_state
 from everypath.languages.python.world import contents, paths, randomness
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
-
-_LONGEST_PATH = 4096
 
 
 def _invoke(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -74,7 +72,7 @@ def _files_among(values: list[Any]) -> dict[Any, object]:
     files: dict[Any, object] = {}
     for value in values:
         if type(value) in (str, bytes):
-            if 0 < len(value) < _LONGEST_PATH:
+            if 0 < len(value) < LONGEST_PATH:
                 files[value] = None
         elif PurePath in (classes := kinds.class_mro(type(value))):
             with Unpatched():
