@@ -50,6 +50,10 @@ class Session:
         return self.text.partition("= everypath =")[2].partition("\n")[2].partition("\n=")[0]
 
 
+def outcome_of(case):
+    return next((part.tag for part in case if part.tag != "properties"), "passed")
+
+
 @pytest.fixture
 def run_pytest(project, tmp_path):
     project.write("counting.py", COUNTING)
@@ -69,7 +73,7 @@ def run_pytest(project, tmp_path):
         )
         print(done.stdout)
         cases = ElementTree.parse(results).iter("testcase") if results.exists() else ()
-        outcomes = {case.get("name"): next((c.tag for c in case), "passed") for case in cases}
+        outcomes = {case.get("name"): outcome_of(case) for case in cases}
         return Session(done.returncode, done.stdout, outcomes)
 
     return run

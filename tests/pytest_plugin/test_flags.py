@@ -135,11 +135,11 @@ def test_an_incomplete_search_fails_only_if_it_was_to_be_exhaustive(project, run
     project.write("test_it.py", SUITE + ENDLESS)
     flags = ["-k", "large", "--everypath", "--everypath-max-runs", "5"]
     session = run_pytest(*flags)
-    assert session.status == 0 and "1 sampled" in session.summary
+    assert session.status == 0 and "1 incomplete" in session.summary
     session = run_pytest(*flags, "--everypath-exhaustive")
     assert session.status == 1 and "is incomplete: stopped after 5 runs" in session.text
     session = run_pytest("-k", "large", "--everypath", "--everypath-max-preemptions", "0")
-    assert session.status == 0 and "1 bounded" in session.summary
+    assert session.status == 0 and "1 incomplete" in session.summary
 
 
 def test_a_spent_total_leaves_the_rest_to_plain_runs_and_says_so(project, run_pytest):

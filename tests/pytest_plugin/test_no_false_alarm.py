@@ -99,7 +99,7 @@ def test_the_summary_says_who_left_the_thread_that_rules_out_proofs(project, run
         """,
     )
     summary = run_pytest("--everypath").summary
-    assert "1 proved, 2 bounded" in summary
+    assert "1 proved, 2 incomplete" in summary
     assert "2 tests ran without the thread 'idle', which test_it.py::test_leaves started" in summary
 
 
@@ -175,7 +175,7 @@ def test_random_names_and_expected_thread_exceptions_are_explored(project, run_p
         def test_finaliser_raises(): twice(Broken)
         """,
     )
-    assert "2 proved, 1 bounded" in run_pytest("--everypath").summary
+    assert "2 proved, 1 incomplete" in run_pytest("--everypath").summary
 
 
 def test_an_audit_hook_goes_on_working(project, run_pytest):
@@ -335,7 +335,7 @@ def test_a_thread_that_no_one_could_foresee_is_explored_afterwards(project, run_
     )
     session = run_pytest("--everypath")
     assert list(session.outcomes.values()) == ["passed", "failure"]
-    assert "1 failed, 1 bounded" in session.summary and logged() == ["passed", "failed"]
+    assert "1 failed, 1 incomplete" in session.summary and logged() == ["passed", "failed"]
 
 
 def test_a_wider_fixtures_mocks_meet_the_test_and_not_everypath(project, run_pytest):

@@ -202,7 +202,7 @@ def test_an_incomplete_search_says_why():
 def test_the_summary_counts_unexplored_tests_apart():
     results = [Result("a", Verdict.PASS), Result("b", Verdict.PASS, explored=False), ring(2)]
     summary = plain(summary_lines(results)).strip()
-    assert summary == "1 failed, 1 passed on every path, 1 had nothing to explore"
+    assert summary == "1 failed, 1 proved, 1 had nothing to explore"
 
 
 def test_a_wait_on_a_condition_is_not_a_lock_held_by_the_waiter():

@@ -89,7 +89,7 @@ def explore(
     Exit status:
       0  no failure was found
       1  a failure was found
-      2  wrong usage, or a target that could not be run
+      2  wrong usage, a target that could not be run, or no run was completed
       3  --exhaustive was asked for, and the search is incomplete
     """
     try:
@@ -134,6 +134,8 @@ def explore(
     if cover and not as_json and is_covered:
         _print_coverage(cover)
     status = status_of(results, exhaustive=options.exhaustive, interrupted=cancelled())
+    if not (cancelled() or any(result.completed_a_run for result in results)):
+        status = Status.ERROR  # a gate that checked nothing must not be green
     return status if html is None else write_report(html, results, status, cancelled)
 
 

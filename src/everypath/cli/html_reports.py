@@ -11,14 +11,12 @@ from everypath.cli.refusals import print_notice, print_refusal
 from everypath.cli.status import Status
 from everypath.model.errors import EverypathError
 from everypath.model.results import Result
-from everypath.system.outputs import PAGE, OutputKind
+from everypath.system.outputs import PAGE, OutputKind, check_destination
 
 
 def check_output(flag: str, path: str | None, kind: OutputKind) -> str | None:
     """Before the work, which may be long."""
     if path is not None:
-        from everypath.report.html.pages import check_destination
-
         try:
             check_destination(path, kind)
         except EverypathError as error:

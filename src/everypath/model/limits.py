@@ -21,6 +21,7 @@ class LimitKind(StrEnum):
     NONDETERMINISTIC = "nondeterministic"
     UNCONFIRMED = "unconfirmed"
     SKIPPED = "skipped"
+    WARM = "warm"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,3 +30,4 @@ class Limit:
 
     kind: LimitKind
     message: str
+    cuts_short: bool = False  # some of a run was left out, so `--accept` does not cover it

@@ -7,12 +7,21 @@ PYTEST_DONT_REWRITE
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple, TypeVar
 
 DEFAULT_SECONDS = 10.0
+# The kinds of limit that leave every run whole, and the search finished.
+ACCEPTABLE = ("unmodelled", "outside", "random", "input", "solver", "timeouts", "warm")
+_CUT_SHORT = "the search or a run was cut short, so a pass would prove nothing"
+_UNACCEPTABLE = {
+    **dict.fromkeys("time runs steps preemptions sampled interrupted blocked".split(), _CUT_SHORT),
+    "skipped": "the test was not run",
+    "unconfirmed": "a run failed",
+    "nondeterministic": "a search of such a test can miss any path",
+}
 _T = TypeVar("_T")
 
 
@@ -27,7 +36,7 @@ class Strategy(StrEnum):
 class Effect(Enum):
     """What an option changes, which decides when two values of it are interchangeable."""
 
-    BUDGET = auto()  # how long a search lasts: a checkpoint may be resumed with another value
+    BUDGET = auto()  # when a search is enough: a checkpoint may be resumed with another value
     SEARCH = auto()  # which runs are made
     LENGTH = auto()  # where a run is cut short
     MEANING = auto()  # what a run does: a failure under one value may be none under another
@@ -83,6 +92,16 @@ def _module_problem(modules: tuple[object, ...]) -> str:
     return ""
 
 
+def _kind_problem(kinds: tuple[object, ...]) -> str:
+    listed = f"{', '.join(ACCEPTABLE[:-1])} or {ACCEPTABLE[-1]}"
+    for kind in kinds:
+        if isinstance(kind, str) and kind in _UNACCEPTABLE:
+            return f"cannot take {kind}, which means that {_UNACCEPTABLE[kind]}. It takes {listed}"
+        if kind not in ACCEPTABLE:
+            return f"takes {listed}, not {kind!r}"
+    return ""
+
+
 # The tests of seconds are written so that NaN fails them.
 DURATION = _seconds(lambda seconds: seconds > 0, "must be a number of seconds above 0")
 _SLACK = _seconds(lambda seconds: seconds >= 0, "must be 0, a number of seconds, or inf")
@@ -114,6 +133,12 @@ class Options:
     )
     tasks: str = _flag("fifo", _MEANING, _TASK_ORDERS, "The order of asyncio's ready tasks.")
     atomic: tuple[str, ...] = _flag((), _MEANING, _MODULES, "Trust it: a call into it is one step.")
+    accept: tuple[str, ...] = _flag(
+        (),
+        _BUDGET,
+        Values(tuple, "KIND", _kind_problem),
+        f"Trust a limit of this kind, and pass in spite of it: {', '.join(ACCEPTABLE)}.",
+    )
     exhaustive: bool = _flag(
         False,
         _SEARCH,
@@ -182,7 +207,8 @@ def _checked(name: str, value: Any) -> Any:
     if value is None and getattr(DEFAULTS, name) is None:
         return None
     if values.kind is tuple:
-        value = (value,) if isinstance(value, str) else tuple(value)
+        is_several = isinstance(value, Iterable) and not isinstance(value, str)
+        value = tuple(value) if is_several else (value,)
     if problem := values.problem(value):
         raise FlagError(name, problem)
     return values.kind(value) if values.choices else value

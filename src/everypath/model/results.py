@@ -79,6 +79,10 @@ class Result:
     fatal_case: str = ""
     reached: frozenset[Probe] = field(default=frozenset(), repr=False)  # with `Options.covers`
 
+    @property
+    def completed_a_run(self) -> bool:
+        return bool(self.runs or self.some_run_passed)
+
 
 @dataclass(frozen=True, slots=True)
 class Progress:

@@ -148,6 +148,7 @@ class Run:
     racy: set[Site] = field(default_factory=set)
     faults: list[Fault] = field(default_factory=list)
     limits: list[Limit] = field(default_factory=list)
+    accept: tuple[str, ...] | None = None  # the kinds of limit that the test's own marker accepts
     # The modules that ran as one step because the user asked for that, and what else it assumed.
     trusted: set[str] = field(default_factory=set)
     inputs: dict[str, Value] = field(default_factory=dict)

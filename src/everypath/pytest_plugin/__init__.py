@@ -4,14 +4,18 @@ PYTEST_DONT_REWRITE
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from everypath.model.options import FLAGS, spelling
+
+if TYPE_CHECKING:
+    from everypath.pytest_plugin.verdicts import Verdicts
 
 # Each is `--everypath-NAME`: what it takes (nothing for a switch), and its help.
 _FLAGS = {
@@ -22,6 +26,7 @@ _FLAGS = {
     "jobs": ("N|auto", "Share each search among this many processes."),
     "cover": ("PROFILE", "Write the lines and branches that the explored runs reached."),
     "html": ("FILE", "Also write the report as one HTML page."),
+    "json": ("FILE", "Write each test's result, as `everypath explore --json` prints it."),
 }
 
 
@@ -74,15 +79,44 @@ class _Findings:
         self._config = config
         self._reports: list[Any] = []
         self._notes: list[tuple[str, dict[str, bool]]] = []  # each line, with its colour
+        self._is_worker = hasattr(config, "workerinput")
+        self._is_asked = bool(config.getoption("everypath") or dict(_given_flags(config)))
+        self._selected: Sequence[str] = ()
 
+    @cached_property
+    def _verdicts(self) -> "Verdicts":
+        from everypath.pytest_plugin.verdicts import Verdicts
+
+        return Verdicts()
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        self._selected = ids
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if self._is_asked and not report.passed:
+            self._verdicts.note_collection(report)
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
+        """Comes after the explorer's hook and the masking, and before JUnit's."""
         if hasattr(report, "everypath"):
             self._reports.append(report)
+        is_marked = hasattr(report, "everypath_target") and "everypath" in report.keywords
+        if not self._is_worker and (self._is_asked or is_marked):
+            self._verdicts.note(report)
 
-    def pytest_sessionfinish(self) -> None:
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Files are written here, since `--no-summary` may skip the summary's hook."""
-        if hasattr(self._config, "workerinput"):
+        if self._is_worker:
             return
+        config = self._config
+        if (name := config.getoption("everypath_json")) and not config.getoption("collectonly"):
+            selected = self._selected or [item.nodeid for item in session.items]
+            text, colour = self._verdicts.write(str(config.invocation_params.dir / name), selected)
+            self._notes.append((text, colour))
+            if colour and session.exitstatus == pytest.ExitCode.OK:
+                session.exitstatus = pytest.ExitCode.USAGE_ERROR  # a gate would read an old file
         if any("profile" in report.everypath for report in self._reports):
             from everypath.pytest_plugin.covering import write_profile
 

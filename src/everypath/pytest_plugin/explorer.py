@@ -16,14 +16,15 @@ from everypath.model.limits import LimitKind
 from everypath.model.results import Verdict
 from everypath.pytest_plugin import other_plugins
 from everypath.pytest_plugin.budgets import Budget
-from everypath.pytest_plugin.findings import Finding, Status, unexplored
+from everypath.pytest_plugin.findings import Finding, unexplored
 from everypath.pytest_plugin.lifecycle import Lifecycle, Shared
 from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Settings
 from everypath.pytest_plugin.thread_detection import ThreadHints
 from everypath.pytest_plugin.threads import ThreadWatch
-from everypath.pytest_plugin.wording import failure_text
+from everypath.pytest_plugin.wording import failure_text, for_report
 from everypath.report.exceptions import exception_of
+from everypath.report.statuses import Status
 
 
 class Explorer:
@@ -111,6 +112,7 @@ class Explorer:
             lifecycle.explore_afterwards()
         if lifecycle.failure:
             self._failed[item] = lifecycle
+            lifecycle.decided_outcome = True
             error = exception_of(lifecycle.failure)
             if isinstance(error, pytest.FixtureLookupError):  # pytest cannot print a copy of one
                 pytest.fail(lifecycle.failure.message, pytrace=False)
@@ -120,6 +122,7 @@ class Explorer:
         )
         reason = "" if lifecycle.verdict.excused else lifecycle.verdict.reason
         if passed and lifecycle.options.exhaustive and reason:
+            lifecycle.decided_outcome = True
             text = f"the search was to be exhaustive, and is incomplete: {reason}"
             pytest.fail(text, pytrace=False)
 
@@ -151,13 +154,11 @@ class Explorer:
             finding = self._conclude(lifecycle, report, started)
             report.duration += 0 if lifecycle.ran_plainly_first else lifecycle.seconds
         if not report.skipped or hasattr(report, "wasxfail") or (lifecycle and lifecycle.inputs):
-            report.everypath = {
-                "status": finding.status.value,
-                "reason": finding.reason,
-                "runs": finding.result.runs if finding.result else 0,
-                "seconds": lifecycle.seconds if lifecycle else 0.0,
-            }
-            if lifecycle and lifecycle.bystanders and finding.status is Status.BOUNDED:
+            with Unpatched():
+                report.everypath = for_report(item, finding)
+            report.everypath["seconds"] = lifecycle.seconds if lifecycle else 0.0
+            report.everypath["is_our_outcome"] = bool(lifecycle and lifecycle.decided_outcome)
+            if lifecycle and lifecycle.bystanders and finding.status is Status.INCOMPLETE:
                 report.everypath["bystander"] = self._threads.describe(lifecycle.bystanders[0])
             if self._settings.cover:
                 from everypath.pytest_plugin.covering import reach_of
@@ -236,6 +237,7 @@ def _give_up(lifecycle: Lifecycle, finding: Finding) -> None:
     """It has inputs, and so no plain run. Without the plugin that is an error."""
     __tracebackhide__ = True
     result = finding.result
+    lifecycle.decided_outcome = True
     if result and result.verdict is Verdict.ERROR:
         pytest.fail(finding.reason, pytrace=False)
     if not lifecycle.options.exhaustive:

@@ -1,25 +1,22 @@
 """What exploring showed about one test."""
 
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
-from everypath.model.limits import LimitKind
+from everypath.model.limits import Limit, LimitKind
 from everypath.model.nearby_runs import Examination
+from everypath.model.options import ACCEPTABLE
 from everypath.model.results import Result, Verdict
+from everypath.report.statuses import Status
+from everypath.search import accepting
 
 _OUT_OF_BUDGET = (LimitKind.TIME, LimitKind.RUNS, LimitKind.SAMPLED)
 _STOPPED = (LimitKind.BLOCKED, LimitKind.NONDETERMINISTIC, LimitKind.SKIPPED)
+_WARM = Limit(
+    LimitKind.WARM,
+    "a plain run came first, which hides races in a first use. Mark it to explore it first",
+)
 _SHRINK_IT = "Shrink it for exploring, as in range(everypath.scale(1000, explored=2))"
-
-
-class Status(StrEnum):
-    FAILED = "failed"
-    EXPECTED = "failed as expected"
-    PROVED = "proved"
-    BOUNDED = "bounded"
-    SAMPLED = "sampled"
-    NOTHING = "had nothing to explore"
-    UNEXPLORED = "not explored"
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +56,33 @@ def finding_of(result: Result) -> Finding:
         return Finding(Status.NOTHING, result=result)
     if result.verdict is Verdict.PASS:
         return Finding(Status.PROVED, result=result)
-    for kind in _OUT_OF_BUDGET:
-        if kind in kinds:
-            return Finding(Status.SAMPLED, kinds[kind].partition(" (--")[0], result)
-    return Finding(Status.BOUNDED, result.limits[0].message, result)
+    kind = next((each for each in _OUT_OF_BUDGET if each in kinds), result.limits[0].kind)
+    return Finding(Status.INCOMPLETE, kinds[kind] + f" [{kind}]" * (kind in ACCEPTABLE), result)
+
+
+def after_plain_run(finding: Finding, accepted: Collection[str]) -> Finding:
+    """A search that began with warm caches proves less."""
+    result = finding.result
+    if result is None or finding.status is not Status.PROVED:
+        return finding
+    limits, assumed = accepting.apart([_WARM], accepted)
+    verdict = Verdict.INCOMPLETE if limits else Verdict.PASS
+    result = replace(
+        result, verdict=verdict, limits=tuple(limits), trusted=(*result.trusted, *assumed)
+    )
+    return replace(finding_of(result), excused=True)
+
+
+def result_of(finding: Finding, target: str) -> Result:
+    """What the command would report. The search's own result may say more than it has shown."""
+    result = replace(finding.result or Result(target, Verdict.INCOMPLETE), target=target)
+    if finding.status is Status.NOTHING:
+        return Result(target, Verdict.PASS, 1, seconds=result.seconds, explored=False)
+    if finding.status is not Status.UNEXPLORED:
+        return result
+    if result.verdict is Verdict.ERROR:
+        return replace(result, explored=False)
+    limits = result.limits
+    if all(each.message != finding.reason for each in limits):
+        limits += (Limit(LimitKind.SKIPPED, finding.reason),)
+    return replace(result, verdict=Verdict.INCOMPLETE, limits=limits, bound=None, explored=False)

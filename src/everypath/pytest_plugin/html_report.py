@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import Any, Final
 
 from everypath.model.errors import EverypathError
-from everypath.pytest_plugin.findings import Finding, Status
+from everypath.pytest_plugin.findings import Finding
 from everypath.report.html.pages import write_page
 from everypath.report.html.results import Entry, entries_of, plain_entry, results_page
+from everypath.report.statuses import Status
 from everypath.system.secrets.known import masked_name
 
 _LOOKS: Final = {
-    Status.BOUNDED: ("INCOMPLETE", "doubtful"),
-    Status.SAMPLED: ("INCOMPLETE", "doubtful"),
+    Status.INCOMPLETE: ("INCOMPLETE", "doubtful"),
     Status.UNEXPLORED: ("NOT EXPLORED", "doubtful"),
     Status.EXPECTED: ("XFAIL", ""),
 }

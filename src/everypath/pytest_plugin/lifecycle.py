@@ -19,13 +19,13 @@ from everypath.model.targets import Target
 from everypath.pytest_plugin import other_plugins
 from everypath.pytest_plugin.budgets import Budget
 from everypath.pytest_plugin.copying import why_not_copied
-from everypath.pytest_plugin.findings import Finding, Status, excused, unexplored
+from everypath.pytest_plugin.findings import Finding, after_plain_run, excused, unexplored
 from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Request
 from everypath.pytest_plugin.thread_detection import ThreadHints
+from everypath.report.statuses import Status
 from everypath.search.storage.cases import Case
 
-_WARM = "a plain run came first, which hides races in a first use. Mark it to explore it first."
 _SHORT_SHARE = 1.0
 _RUNS_PER_SECOND = 50
 
@@ -48,6 +48,7 @@ class Lifecycle:
         self.finding: Finding | None = None
         self.verdict: Finding | None = None  # once its call has ended without an exception
         self.ran_plainly_first = False
+        self.decided_outcome = False  # exploring failed or skipped it, and no plain run did
         self.seconds = 0.0
         self.bystanders: list[Thread] = []  # those that its runs went without
         self._shared = shared
@@ -112,11 +113,10 @@ class Lifecycle:
         self._shared.hints.note_thread(self.item)
         self.ran_plainly_first = True
         try:
-            finding = self.finding = self._explore(passed_plainly=True)
+            finding = self._explore(passed_plainly=True)
         except Exception as error:  # its fixtures may have replaced anything that we use
-            finding = self.finding = unexplored(f"exploring failed amid its fixtures: {error!r}")
-        if finding.status is Status.PROVED:
-            self.finding = Finding(Status.BOUNDED, _WARM, finding.result, excused=True)
+            finding = unexplored(f"exploring failed amid its fixtures: {error!r}")
+        self.finding = after_plain_run(finding, self.options.accept)
 
     def final_finding(self, *, started_threads: bool, failed_plainly: bool) -> Finding:
         finding = self.finding or Finding(Status.NOTHING)

@@ -4,7 +4,7 @@ from typing import Any
 
 import pytest
 
-from everypath.system.secrets.known import known
+from everypath.system.secrets.known import known, masked_name
 from everypath.system.secrets.masks import Mask
 
 # Where pytest's tracebacks keep text that may hold values, and the parts that have more of it.
@@ -19,6 +19,7 @@ class ReportMasking:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
         """Comes after the explorer's hook, and before those of the terminal and of JUnit."""
+        report.everypath_target = masked_name(report.nodeid)  # only this process knows its secrets
         if report.sections or report.longrepr:
             mask = known.mask()
             report.sections = mask.data(report.sections)

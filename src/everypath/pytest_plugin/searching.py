@@ -17,8 +17,9 @@ from everypath.model.errors import shortage
 from everypath.model.options import Options, Strategy
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Target
-from everypath.pytest_plugin.findings import Finding, Status, finding_of, unexplored
+from everypath.pytest_plugin.findings import Finding, finding_of, unexplored
 from everypath.pytest_plugin.hang_check import finishes_plainly
+from everypath.report.statuses import Status
 from everypath.search.storage.cases import Case, case_of
 from everypath.tasks.explore import run_live
 from everypath.tasks.replay import replay_of

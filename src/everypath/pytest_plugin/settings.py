@@ -14,6 +14,7 @@ from everypath.model.options import DURATION, FLAGS, FlagError, Options, make_op
 from everypath.pytest_plugin import tokens
 from everypath.search.storage.cases import Case
 from everypath.system.config import FILE, FOR_PYTEST, read_table
+from everypath.system.outputs import PAGE, RESULTS, check_destination
 from everypath.tasks.flags import make_placement
 from everypath.workers.placement import Placement
 
@@ -73,7 +74,8 @@ def read_settings(config: pytest.Config, given: dict[str, Any]) -> Settings:
     folders = folders if isinstance(folders, list) else [folders]
     sys.path[:0] = [absolute("pythonpath", folder) for folder in folders]
     cover, html = (absolute(n, flags[n]) if flags.get(n) else "" for n in ("cover", "html"))
-    _check_destinations(cover, html)
+    results = absolute("json", given["json"]) if "json" in given else ""
+    _check_destinations(cover, html, results)
     everything = bool(config.getoption("everypath") or "threads" in given or replay)
     # A test that was not written for exploring may count on its sleeps to order its threads,
     # and on its random names to differ.
@@ -82,17 +84,16 @@ def read_settings(config: pytest.Config, given: dict[str, Any]) -> Settings:
     return Settings(everything, marked, unmarked, flags.get("total"), replay, cover, html)
 
 
-def _check_destinations(cover: str, html: str) -> None:
+def _check_destinations(cover: str, html: str, results: str) -> None:
     if cover:
         from everypath.tasks.reached import Reach
 
         with _refusing("--everypath-cover: "):
             Reach(cover)
-    if html:
-        from everypath.report.html.pages import check_destination
-
-        with _refusing("--everypath-html: "):
-            check_destination(html)
+    for flag, path, kind in (("html", html, PAGE), ("json", results, RESULTS)):
+        if path:
+            with _refusing(f"--everypath-{flag}: "):
+                check_destination(path, kind)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
-"""What goes in pytest's failure section."""
+"""What goes on a test's report: its failure section, and its part of the summary."""
 
+import json
 import os
 import shlex
 from dataclasses import replace
@@ -8,12 +9,31 @@ import pytest
 
 from everypath.model.results import Failure, Result
 from everypath.pytest_plugin import tokens
+from everypath.pytest_plugin.findings import Finding, result_of
+from everypath.report.documents import entry_of
 from everypath.report.failures import failure_lines
 from everypath.report.lines import counted, plain
+from everypath.report.statuses import Status
+from everypath.report.text import brief_lines
 from everypath.search.storage.cases import Case
-from everypath.system.secrets.known import masked_name
+from everypath.system.secrets.known import known, masked_name
 
 _WIDEST = 120
+
+
+def for_report(item: pytest.Item, finding: Finding) -> dict[str, object]:
+    """Plain values only, since xdist may have to send them."""
+    result, reason = result_of(finding, masked_name(item.nodeid)), finding.reason
+    if finding.status is Status.UNEXPLORED:  # its reason need not come from a run, which is masked
+        result, reason = known.mask().data((result, reason))
+    lines = brief_lines(result) if item.config.get_verbosity() > 0 else []
+    return {
+        "status": finding.status.value,
+        "reason": reason,
+        "runs": finding.result.runs if finding.result else 0,
+        "entry": json.dumps(entry_of(result)),
+        "lines": [[(text, style.name) for text, style in spans] for spans in lines],
+    }
 
 
 def failure_text(item: pytest.Item, result: Result, failure: Failure, case: Case) -> str:

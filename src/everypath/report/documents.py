@@ -3,14 +3,21 @@
 import json
 from collections.abc import Sequence
 
+from everypath.model.plans import Plan
 from everypath.model.results import Failure, Result, Verdict
+from everypath.model.runs import FailureKind
+from everypath.model.traces import Trace
 
 
 def to_json(results: Sequence[Result]) -> str:
-    return json.dumps({"results": [_result(result) for result in results]}, indent=2)
+    return document_of([entry_of(result) for result in results])
 
 
-def _result(result: Result) -> dict[str, object]:
+def document_of(entries: Sequence[dict[str, object]]) -> str:
+    return json.dumps({"results": entries}, indent=2)
+
+
+def entry_of(result: Result) -> dict[str, object]:
     is_error = result.verdict is Verdict.ERROR
     return {
         "target": result.target,
@@ -39,6 +46,13 @@ def _failure(failure: Failure) -> dict[str, object]:
         "switches": failure.switches,
         "suspect": _suspect(failure),
     }
+
+
+def plain_failure(message: str) -> dict[str, object]:
+    """That of pytest's own run of a test, which has no schedule and no case."""
+    is_assertion = message.startswith(("assert ", "AssertionError", "Failed"))
+    kind = FailureKind.ASSERTION if is_assertion else FailureKind.EXCEPTION
+    return _failure(Failure(kind, message, "", 0, Plan(), Trace()))
 
 
 def _suspect(failure: Failure) -> dict[str, object] | None:

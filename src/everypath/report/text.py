@@ -1,15 +1,17 @@
 """Results as text for a terminal or a log."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from everypath.model.limits import LimitKind
 from everypath.model.results import Progress, Result, Verdict
 from everypath.report.failures import failure_lines
-from everypath.report.lines import BLANK, Line, Style, counted, line, printable
+from everypath.report.lines import BLANK, Line, Style, clip, counted, line, printable
+from everypath.report.statuses import status_of, tally_line
+from everypath.report.wording import fault_text
 
 _LIMITS = 8
 _NARROWEST = 20
+_BRIEF = 80
 _UNITS = ("year", 31_536_000), ("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1)
 
 
@@ -22,6 +24,7 @@ def result_lines(result: Result, width: int, previous: Result | None = None) -> 
         lines = _error(result)
     elif result.verdict is Verdict.INCOMPLETE:
         text = f"no failure in {effort}, but not every path was tried"
+        text = text if result.completed_a_run else "not explored: no run was completed"
         lines = [_headline("INCOMPLETE", Style.DOUBTFUL, result, text), *_caveats(result)]
     elif result.explored:
         text = f"every path was tried ({effort})"
@@ -32,6 +35,14 @@ def result_lines(result: Result, width: int, previous: Result | None = None) -> 
     if previous is not None and (previous.failures or result.failures):
         lines.insert(0, BLANK)
     return lines
+
+
+def brief_lines(result: Result) -> list[Line]:
+    """The same, with one line for a failure whose report is elsewhere."""
+    if not result.failures:
+        return result_lines(result, _NARROWEST)
+    text = clip(fault_text(result.failures[0].kind, result.failures[0].message), _BRIEF)
+    return [_headline("FAIL", Style.BAD, result, f"{text} (found in {effort_text(result)})")]
 
 
 def effort_text(result: Result) -> str:
@@ -50,23 +61,9 @@ def replay_lines(result: Result, width: int) -> list[Line]:
 
 
 def summary_lines(results: Sequence[Result], *, interrupted: bool = False) -> list[Line]:
-    tally = Counter(
-        result.verdict if result.explored or result.verdict is not Verdict.PASS else None
-        for result in results
-    )
-    wording = {
-        Verdict.FAIL: ("failed", Style.BAD),
-        Verdict.ERROR: ("could not be run", Style.BAD),
-        Verdict.INCOMPLETE: ("incomplete", Style.DOUBTFUL),
-        Verdict.PASS: ("passed on every path", Style.GOOD),
-        None: ("had nothing to explore", Style.STRONG),
-    }
-    parts = [
-        (f"{tally[key]} {text}", style) for key, (text, style) in wording.items() if tally[key]
-    ]
-    if interrupted:
-        parts.append(("interrupted", Style.DOUBTFUL))
-    return [BLANK, line(*[piece for part in parts for piece in (", ", part)][1:])]
+    tally = tally_line(map(status_of, results))
+    stop = line(", " * bool(tally), ("interrupted", Style.DOUBTFUL)) if interrupted else ()
+    return [BLANK, tally + stop]
 
 
 def progress_text(target: str, progress: Progress) -> str:

@@ -1,6 +1,6 @@
 """A search's counts, failures, limits and budgets, and the verdict that follows from them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from time import monotonic
@@ -10,10 +10,10 @@ from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options, Strategy
 from everypath.model.results import Bound, Estimate, Failure, Progress, Result, Verdict
 from everypath.model.runs import Ending, Probe, Run
+from everypath.search import accepting
 from everypath.search.states.search import StateSearch
 from everypath.search.turns import work_of
 
-MAX_LIMITS = 50
 # A run that never ends opens branches without end, so even a search with no budget gives up.
 MAX_ENDLESS_STEPS = 2_000_000
 MAX_BLOCKED_RUNS = 2
@@ -72,6 +72,7 @@ class Counts:
     virtual_seconds: float = 0.0
     trusted: set[str] = field(default_factory=set)
     reached: set[Probe] = field(default_factory=set)
+    accept: Sequence[str] | None = None  # the test's own, in place of `Options.accept`
 
     @property
     def runs(self) -> int:
@@ -113,6 +114,7 @@ class Counts:
         self.some_run_passed |= other.some_run_passed
         self.virtual_seconds = max(self.virtual_seconds, other.virtual_seconds)
         self.trusted |= other.trusted
+        self.accept = self.accept if other.accept is None else other.accept
         self.reached |= other.reached
 
     def forget_tree(self) -> None:
@@ -172,11 +174,11 @@ class Tally:
 
     def note_limits(self, limits: Iterable[Limit]) -> None:
         for limit in limits:
-            # Many workers may run out of time at once. One such limit leaves room for the others.
-            is_repeat = limit.kind is LimitKind.TIME and any(
-                known.kind is LimitKind.TIME for known in self.limits
+            # Many workers may run out of time at once.
+            is_repeat = limit in self.limits or (
+                limit.kind is LimitKind.TIME and any(k.kind is LimitKind.TIME for k in self.limits)
             )
-            if len(self.limits) < MAX_LIMITS and not is_repeat:
+            if not is_repeat and accepting.has_room(limit, self.limits):
                 self.limits[limit] = None
 
     def note(self, run: Run) -> None:
@@ -187,11 +189,12 @@ class Tally:
         counts.guidable |= run.guidable
         counts.work += work_of(run)
         counts.trusted |= run.trusted
+        counts.accept = run.accept
         counts.reached |= run.reached  # even if it was abandoned: it may be the only way there
         if run.ending is Ending.COMPLETE and not run.faults:
             counts.some_run_passed = True
             counts.virtual_seconds = max(counts.virtual_seconds, run.virtual_seconds)
-        self.note_limits(run.limits)
+        self.note_limits(accepting.limits_of(run))
         for limit in run.limits:
             if limit.kind is LimitKind.BLOCKED:
                 counts.blocked += 1
@@ -251,7 +254,8 @@ class Tally:
     ) -> Result:
         """`cut` says that the bound on preemptions kept some branch out of the tree."""
         counts, options, failures = self.counts, self._options, self.confirmed
-        if not (self.limits or failures or exhausted):
+        accepted = options.accept if counts.accept is None else counts.accept
+        if not (failures or exhausted or accepting.apart(self.limits, accepted)[0]):
             self.limit(LimitKind.UNCONFIRMED, "a run failed, but not when it was repeated")
         self.limits.update(dict.fromkeys(tree_limits))
         if samples_only(options) and counts.explored:
@@ -262,13 +266,14 @@ class Tally:
             message = f"no failure with up to {bound} preemption{'s' * (bound != 1)}"
             self.limit(LimitKind.PREEMPTIONS, f"{message}; schedules with more were not tried")
             shown = Shown(bound=Bound(bound or 0, "steps"))
+        limits, assumed = accepting.apart(self.limits, accepted)
         # Any other limit is on the runs that were made, and so on what they show.
-        if failures or not self.limits or any(each.kind not in _ON_EFFORT for each in self.limits):
+        if failures or not limits or any(each.kind not in _ON_EFFORT for each in limits):
             shown = Shown(shown.states)
         message = ""
         if failures:
             verdict = Verdict.FAIL
-        elif self.limits:
+        elif limits:
             verdict = Verdict.INCOMPLETE
         elif counts.discarded and not counts.runs:
             verdict = Verdict.ERROR
@@ -282,11 +287,11 @@ class Tally:
             redundant_runs=counts.redundant,
             seconds=self.seconds,
             failures=tuple(failures),
-            limits=tuple(self.limits),
+            limits=tuple(limits),
             states=shown.states,
             bound=shown.bound,
             rest=shown.rest,
-            trusted=tuple(sorted(counts.trusted)),
+            trusted=(*sorted(counts.trusted), *sorted(assumed)),
             message=message,
             explored=counts.explored,
             some_run_passed=counts.some_run_passed,

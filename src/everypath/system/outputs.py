@@ -7,11 +7,12 @@ replaces only an empty file, or an earlier output of its kind.
 import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Final
 
 from everypath.model.cover.counts import ProfileError
 from everypath.model.errors import EverypathError
-from everypath.system.atomic_write import is_stream
+from everypath.system.atomic_write import is_stream, write_file
 
 _OPENING_BYTES: Final = 65_536
 
@@ -27,6 +28,10 @@ PAGE: Final = OutputKind(
     "a page that everypath wrote", rb"<!doctype html>.*?<title>[^<]* \xc2\xb7 everypath</title>"
 )
 GRAPH: Final = OutputKind("a graph that everypath wrote", rb"digraph calls \{\s+rankdir=LR;")
+RESULTS: Final = OutputKind(
+    "a file of results that everypath wrote",
+    rb'\{\s*"results": \[\s*(?:\]\s*\}|\{\s*"target": "(?:[^"\\]|\\.)*",\s*"verdict": )',
+)
 PROFILE: Final = OutputKind(
     "a profile", rb"(?:\xef\xbb\xbf)?\s*mode: *(?:set|count|atomic)\b", ProfileError
 )
@@ -53,3 +58,29 @@ def check_replaceable(path: str | os.PathLike[str], kind: OutputKind) -> None:
             raise kind.refusal(
                 f"{path} exists, and is not {kind.name}. Name another file, or delete it."
             )
+
+
+def check_destination(path: str, kind: OutputKind) -> None:
+    """Raise what `write_output` would, so that a long run is not made in vain."""
+    from tempfile import TemporaryFile  # slow to load, and `cover awk` must start quickly
+
+    file = Path(path)
+    try:
+        if file.is_dir():
+            example = "results.json" if kind is RESULTS else "report.html"
+            raise EverypathError(f"{path or '.'} is a folder. Name a file, such as {example}.")
+        check_replaceable(path, kind)
+        if not is_stream(path):
+            folder = next(each for each in Path(os.path.realpath(file)).parents if each.exists())
+            TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise EverypathError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def write_output(path: str | Path, text: str, kind: OutputKind) -> None:
+    """Writes all of it or nothing."""
+    try:
+        check_replaceable(path, kind)
+        write_file(path, text.encode("utf-8", "backslashreplace"))
+    except OSError as error:
+        raise EverypathError(f"{path} cannot be written: {error.strerror}.") from None

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -169,7 +169,7 @@ def _encode(manifest: Manifest, state: Snapshot) -> dict[str, object]:
             "units": state.units,
             "racy": sorted(state.assumptions.racy),
             "isolated": state.assumptions.isolated,
-            "limits": [[limit.kind, limit.message] for limit in state.limits],
+            "limits": list(map(astuple, state.limits)),
             "tree_limits": [[limit.kind, limit.message] for limit in state.tree_limits],
             "cut": state.cut,
             "given_up": state.given_up,
@@ -201,7 +201,7 @@ def _decode(saved: dict[str, Any]) -> Saved:
         tree["units"],
         Counts(**counts | sets),
         tree["seconds"],
-        tuple(Limit(LimitKind(kind), message) for kind, message in tree["limits"]),
+        tuple(Limit(LimitKind(kind), *rest) for kind, *rest in tree["limits"]),
         tuple(Limit(LimitKind(kind), message) for kind, message in tree["tree_limits"]),
         tree["cut"],
         dict.fromkeys(tree["unconfirmed"]),

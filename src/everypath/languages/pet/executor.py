@@ -216,7 +216,9 @@ class _Execution:
         return Ending.COMPLETE
 
     def _cut(self, kind: LimitKind, message: str) -> Ending:
-        self._run.limits.append(Limit(kind, f"{message} (at {self._current.place})"))
+        self._run.limits.append(
+            Limit(kind, f"{message} (at {self._current.place})", cuts_short=True)
+        )
         return Ending.TRUNCATED
 
 

@@ -6,20 +6,16 @@ have no style attribute and no event handler, and nothing on a page can run or f
 
 import base64
 import hashlib
-import os
 import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Final
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from everypath.model.errors import EverypathError
-from everypath.system.atomic_write import is_stream, write_file
-from everypath.system.outputs import PAGE, OutputKind, check_replaceable
+from everypath.system.outputs import PAGE, OutputKind, write_output
 
 STATIC: Final = Path(__file__).with_name("static")
 TEMPLATES: Final = Environment(
@@ -56,27 +52,8 @@ def render_page(
     )
 
 
-def check_destination(path: str, kind: OutputKind = PAGE) -> None:
-    """Raise what `write_page` would, so that a long run is not made in vain."""
-    file = Path(path)
-    try:
-        if file.is_dir():
-            raise EverypathError(f"{path or '.'} is a folder. Name a file, such as report.html.")
-        check_replaceable(path, kind)
-        if not is_stream(path):
-            folder = next(each for each in Path(os.path.realpath(file)).parents if each.exists())
-            TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise EverypathError(f"{path} cannot be written: {error.strerror}.") from None
-
-
 def write_page(path: str | Path, page: str, kind: OutputKind = PAGE) -> None:
-    """Writes all of it or nothing."""
-    try:
-        check_replaceable(path, kind)
-        write_file(path, page.encode("utf-8", "backslashreplace"))
-    except OSError as error:
-        raise EverypathError(f"{path} cannot be written: {error.strerror}.") from None
+    write_output(path, page, kind)
 
 
 def _joined(names: Sequence[str]) -> str:

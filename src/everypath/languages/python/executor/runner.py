@@ -27,7 +27,7 @@ from everypath.languages.python.runtime.resources import clear_tables
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.stdlib import asyncio_loop, collector
 from everypath.languages.python.sync import threads
-from everypath.model.limits import LimitKind
+from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending
@@ -122,7 +122,8 @@ class Runner:
             if type(result) is CoroutineType:
                 asyncio_loop.run_coroutine(result)
             elif type(result) in (GeneratorType, AsyncGeneratorType):
-                run.note(LimitKind.UNMODELLED, "the test returned a generator, which was not run")
+                message = "the test returned a generator, which was not run"
+                run.record.limits.append(Limit(LimitKind.UNMODELLED, message, cuts_short=True))
             del arguments, result
             collector.end_test()
             threads.end_main()

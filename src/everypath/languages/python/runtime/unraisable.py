@@ -34,6 +34,8 @@ def report(details: Any) -> None:
             run.fail(error.with_traceback(details.exc_traceback))
     elif run.collects_leftovers and run.turn_on(COLLECTS_AT_END):
         where = faults.fault_of(error, 0).signature
-        limit = Limit(LimitKind.UNMODELLED, f"a finaliser raised after the run: {where}")
+        limit = Limit(
+            LimitKind.UNMODELLED, f"a finaliser raised after the run: {where}", cuts_short=True
+        )
         if limit not in run.record.limits:
             run.record.limits.append(limit)

@@ -71,7 +71,10 @@ class HostedSuite:
             self._go_on_in_fork()
             cleanup.pop_all()
         runs = ItemRuns(item, items.inputs_of(item))
-        return PythonExecutor(*runs.prepare(options), options)
+        executor = PythonExecutor(*runs.prepare(options), options)
+        if "accept" in items.marker_flags(item):
+            return _Accepting(executor, items.marked_options(item, Options()).accept)
+        return executor
 
     def _go_on_in_fork(self) -> None:
         """This process waits to tear down, since a sealed one could not stop a fixture's server."""
@@ -197,6 +200,19 @@ def _with_marker(options: Options, item: pytest.Function) -> Options:
     if item.get_closest_marker("thread_unsafe"):
         chosen["threads"] = 1
     return replace(options, **chosen)
+
+
+class _Accepting:
+    """The search has only the command's options, so each run tells it of the marker's `accept`."""
+
+    def __init__(self, executor: Executor, kinds: tuple[str, ...]) -> None:
+        self._executor, self._kinds = executor, kinds
+        self.isolate, self.close = executor.isolate, executor.close
+
+    def run(self, plan: Plan) -> Run:
+        run = self._executor.run(plan)
+        run.accept = self._kinds
+        return run
 
 
 class _Skipping:

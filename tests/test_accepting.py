@@ -1,0 +1,80 @@
+"""`--accept`, and the exit status of a command that checked nothing."""
+
+import pytest
+
+import everypath
+from everypath.model.limits import Limit, LimitKind
+from everypath.model.options import ACCEPTABLE, make_options
+from everypath.model.runs import Ending, Run
+from everypath.search.tally import Shown, Tally
+
+SUITE = """
+    import os, random
+    from everypath import together
+
+    def test_draws():
+        seen = []
+        together(lambda: seen.append(random.random()), lambda: seen.append(2))
+
+    def test_exits_in_one_schedule():
+        seen = []
+        together(lambda: seen.append(1), lambda: seen.append(2))
+        if seen[0] == 2:
+            os._exit(1)
+"""
+
+
+def test_an_accepted_limit_is_trusted_unless_it_cut_a_run_short(project):
+    project.write("test_it.py", SUITE)
+    project.write("pyproject.toml", '[tool.everypath]\naccept = ["random", "unmodelled"]')
+    _, [draws, exits] = project.json("explore", "test_it.py", "-j", 2)
+    assert (draws["verdict"], draws["limits"]) == ("pass", [])
+    assert "random limit" in draws["trusted"][0] and "test_it.py:6" in draws["trusted"][0]
+    assert (exits["verdict"], exits["trusted"]) == ("incomplete", [])
+    assert "cut short" in exits["limits"][0]["message"]
+
+
+def test_a_checkpoint_keeps_limits_and_not_what_was_accepted(project):
+    project.write("test_it.py", SUITE)
+
+    def verdicts(*flags):
+        _, results = project.json("explore", "test_it.py", "--checkpoint", "saved.json", *flags)
+        return [result["verdict"] for result in results]
+
+    assert verdicts() == ["incomplete", "incomplete"]
+    assert verdicts("--accept", "random", "--accept", "unmodelled") == ["pass", "incomplete"]
+
+
+def test_the_command_reads_the_markers_accept(project):
+    marked = "    import pytest\n    pytestmark = pytest.mark.everypath(accept='random')"
+    project.write("test_it.py", SUITE + marked)
+    assert project.json("explore", "test_it.py::test_draws")[1][0]["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("kind", [kind for kind in LimitKind if kind not in ACCEPTABLE])
+def test_a_kind_that_would_make_a_pass_untrue_is_refused(kind):
+    with pytest.raises(ValueError, match=f"accept cannot take {kind}, which means"):
+        everypath.explore(print, accept=[kind.value])
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        Run(limits=[Limit(LimitKind.RANDOM, "a draw")]),
+        Run(Ending.TRUNCATED, limits=[Limit(LimitKind.UNMODELLED, "at line 1")]),
+    ],
+)
+def test_many_accepted_limits_do_not_crowd_out_another(last):
+    tally = Tally(make_options(accept="unmodelled"))
+    tally.note(Run(limits=[Limit(LimitKind.UNMODELLED, f"at line {n}") for n in range(200)]))
+    tally.note(last)
+    result = tally.result("it", [], Shown(), exhausted=True, cut=False)
+    assert (result.verdict, len(result.limits)) == ("incomplete", 1)
+
+
+def test_a_command_that_completes_no_run_exits_with_2(project):
+    project.write("test_it.py", "import os\ndef test_exits(): os._exit(0)\ndef test_ends(): pass")
+    done = project.run("explore", "test_it.py::test_exits")
+    assert done.returncode == 2 and "no run was completed" in done.stdout
+    done = project.run("explore", "test_it.py")
+    assert done.returncode == 0 and "1 had nothing to explore, 1 not explored" in done.stdout
