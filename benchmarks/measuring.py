@@ -56,6 +56,7 @@ def python(
     folder: Path,
     packages: Path | None = None,
     env: Mapping[str, object] | None = None,
+    timeout: float = TIMEOUT_SECONDS,
 ) -> Finished:
     """Run this Python in `folder`, with `packages` first on its import path."""
     environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
@@ -74,10 +75,10 @@ def python(
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
-            timeout=TIMEOUT_SECONDS,
+            timeout=timeout,
         )
     except subprocess.TimeoutExpired:
-        raise MeasurementError(f"{' '.join(command)} hung for {TIMEOUT_SECONDS} s") from None
+        raise MeasurementError(f"{' '.join(command)} hung for {timeout} s") from None
     wall = time.perf_counter() - began
     return Finished(done.returncode, done.stdout, done.stderr, wall, _cpu_of_children() - cpu)
 

@@ -85,14 +85,14 @@ def test_the_summary_says_who_left_the_thread_that_rules_out_proofs(project, run
     project.write(
         "test_it.py",
         """
-        import threading, pytest
+        import threading, time, pytest
         from counting import *
 
         def test_before(): assert count_to_two(locked=True) == 2
 
         @pytest.mark.everypath(skip=True)
         def test_leaves():
-            threading.Thread(target=threading.Event().wait, name="idle", daemon=True).start()
+            threading.Thread(target=time.sleep, args=[1000], name="busy", daemon=True).start()
 
         @pytest.mark.parametrize("n", [1, 2])
         def test_after(n): assert count_to_two(locked=True) == 2
@@ -100,7 +100,45 @@ def test_the_summary_says_who_left_the_thread_that_rules_out_proofs(project, run
     )
     summary = run_pytest("--everypath").summary
     assert "1 proved, 2 incomplete" in summary
-    assert "2 tests ran without the thread 'idle', which test_it.py::test_leaves started" in summary
+    assert "2 tests ran without the thread 'busy', which test_it.py::test_leaves started" in summary
+
+
+def test_an_idle_thread_rules_out_only_the_proofs_of_tests_that_reach_it(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import queue, threading, pytest
+        from concurrent.futures import ThreadPoolExecutor
+        from counting import *
+
+        pool, jobs = ThreadPoolExecutor(1), queue.Queue()
+        go, held = threading.Event(), threading.RLock()
+
+        def hold():
+            with held: go.wait()
+
+        @pytest.mark.everypath(skip=True)
+        def test_leaves():
+            pool.submit(int).result()
+            for job in (jobs.get, hold):
+                threading.Thread(target=job, daemon=True).start()
+
+        @pytest.mark.everypath
+        @pytest.mark.parametrize("use", [
+            lambda: ThreadPoolExecutor(1).submit(int).result(),
+            lambda: pool.submit(int),
+            lambda: twice(lambda: jobs.put(1)),
+            lambda: go.set(),
+            lambda: held.acquire(blocking=False),
+            threading.active_count,
+        ], ids="another_pool pool queue event lock count".split())
+        def test_uses(use):
+            use()
+            assert count_to_two(locked=True) == 2
+        """,
+    )
+    summary = run_pytest("--everypath", "-v").summary
+    assert "1 proved, 5 incomplete" in summary and "another_pool" not in summary
 
 
 def test_what_runs_leave_behind_fails_no_test(project, run_pytest):

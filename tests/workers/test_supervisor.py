@@ -59,7 +59,7 @@ def test_threads_left_by_the_import_rule_out_a_proof(project):
         "t.py",
         """
         import threading
-        threading.Thread(target=threading.Event().wait).start()
+        threading.Thread(target=threading.Event().wait, args=[1000]).start()
 
         def test_x(on: bool): pass
         """,

@@ -158,8 +158,9 @@ class Explorer:
                 report.everypath = for_report(item, finding)
             report.everypath["seconds"] = lifecycle.seconds if lifecycle else 0.0
             report.everypath["is_our_outcome"] = bool(lifecycle and lifecycle.decided_outcome)
-            if lifecycle and lifecycle.bystanders and finding.status is Status.INCOMPLETE:
-                report.everypath["bystander"] = self._threads.describe(lifecycle.bystanders[0])
+            for thread in lifecycle.bystanders if lifecycle else ():
+                if finding.status is Status.INCOMPLETE and repr(thread.name) in finding.reason:
+                    report.everypath["bystander"] = self._threads.describe(thread)
             if self._settings.cover:
                 from everypath.pytest_plugin.covering import reach_of
 

@@ -79,6 +79,7 @@ class Child:
         if self._process:
             self._process.poll()  # tells it that the process is gone
         self._held.close()
+        _descriptors_of_hosts.discard(self._held)
         remove_scratch(self._scratch)
 
     def receive(self, seconds: float) -> "Message | None":
@@ -165,11 +166,24 @@ class Child:
         return heard
 
 
+def _has_children() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    except AttributeError:  # macOS has it only since Python 3.13
+        pass
+    return True
+
+
 def _fork(job: Job, pipes: Pipes, callers: Pipes) -> int:
     from everypath.languages.python.runtime.lost_threads import watch_for_threads
+    from everypath.languages.python.sandbox.notices import notices
     from everypath.workers.host import serve  # here, so that the next fork has it already
 
     watch_for_threads()
+    if not _descriptors_of_hosts:  # or else our own hosts would count
+        notices.may_have_children = _has_children()
     # The fork would otherwise take the unwritten text along, as if the test had printed it.
     for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
         with suppress(OSError, ValueError):

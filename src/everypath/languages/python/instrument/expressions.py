@@ -58,7 +58,7 @@ GENERATOR_FIELDS = "gi_running gi_suspended gi_frame gi_yieldfrom".split()
 COROUTINE_FIELDS = [
     f"{kind}_{name}" for kind in ("cr", "ag") for name in ("running", "suspended", "frame", "await")
 ]
-# The interpreter's own, whose reads take a slower hook.
+# The interpreter's own and a UUID's number, whose reads take a slower hook.
 _FIELDS = {
     "__dict__",
     "__kwdefaults__",
@@ -66,6 +66,7 @@ _FIELDS = {
     "__weakref__",
     "cell_contents",
     "f_locals",
+    "int",
     "_name",
     "_ident",
     "_native_id",

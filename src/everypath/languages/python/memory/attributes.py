@@ -148,6 +148,8 @@ def read_named(owner: Any, name: str, site: Site) -> Any:
         preexisting.add(id(traits.namespace(owner)))
     if name in interpreter_records.TELLING:
         interpreter_records.note_telling(owner, name)
+    if name in interpreter_records.CHECKS:
+        interpreter_records.CHECKS[name](owner)
     if name in interpreter_records.READERS and not current.run.alone:
         interpreter_records.READERS[name](owner, site)
     if live.watching and traits.is_static:

@@ -57,6 +57,8 @@ READERS: dict[str, Callable[[Any, Site], None]] = {
 TARGET_FIELDS = ("_target", "_args", "_kwargs")
 # Attributes that show what a search over states would leave out.
 TELLING = frozenset(["f_locals", "__dict__", "_name", "_ident", "_native_id", *TARGET_FIELDS])
+# By name: what to tell of each read of such an attribute, even by a thread that is alone.
+CHECKS: dict[str, Callable[[Any], None]] = {}
 # Code with one of these names is taken to use all its variables.
 LOOKING_AROUND = frozenset("locals vars dir eval exec breakpoint".split())
 

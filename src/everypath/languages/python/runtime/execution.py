@@ -66,7 +66,7 @@ class Execution(Scheduler):
     crash deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
     on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
     before_operation once_alone older_referents skipping watches_alone once_in_company roots
-    watches_orders once_over expects_unraisable collects_leftovers""".split()
+    watches_orders once_over expects_unraisable collects_leftovers has_returned""".split()
 
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
@@ -90,6 +90,7 @@ class Execution(Scheduler):
         self.expects_unraisable = False
         # The run went well, and the garbage that it left is being collected.
         self.collects_leftovers = False
+        self.has_returned = False  # the test's function has
         self._draws: dict[str, int] = {}
         # The reads that each spinning thread has waited on, and from which entry of the log.
         self._awaited: dict[ThreadState, dict[Access, int]] = {}
@@ -276,6 +277,10 @@ class Execution(Scheduler):
 
     def place_for_trace(self, frame: FrameType | None = None) -> Places:
         return stacks.positions(frame) if self.observer else None
+
+    def is_exiting(self) -> bool:
+        """Whether this thread is doing what the interpreter does at exit."""
+        return self.has_returned and self.thread is self.main
 
     def is_step(self, site: Site) -> bool:
         return site in self.switching.racy and not self.alone

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal, Self, TypeVar, get_args
 from everypath.languages.python.heap.identity import object_number, object_numbers
 from everypath.languages.python.heap.stacks import Places
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.lost_threads import idle, reach
 from everypath.languages.python.runtime.operations import Operation, Waitable
 from everypath.model.accesses import HELD, Access, Site
 from everypath.model.runs import Role
@@ -77,6 +78,8 @@ class Resource(Waitable):
         """The resource of that object, made as `cls(subject)` when a run first uses it."""
         found: Self | None = cls.instances.get(object_numbers.get(id(subject), 0))
         if found is None:
+            if id(subject) in idle and not current.run.is_exiting():
+                reach([idle[id(subject)]])
             found = cls.instances[object_number(subject)] = cls(subject)
         return found
 

@@ -28,6 +28,7 @@ def _before_process() -> None:
     if not notices.allows_outside and (notices.is_in_test or overlay.is_changed):
         notices.refuse(STARTS_A_PROCESS)
     notices.leave(STARTS_A_PROCESS)
+    notices.may_have_children = True
 
 
 def _starting(original: Function, /, *args: Any, **kwargs: Any) -> Any:

@@ -19,6 +19,8 @@ class Notices:
         self.is_sealed = False
         # The kernel refuses what C code does behind the view.
         self.is_restricted = False
+        # The tested code has started a process, or its caller had one when it forked.
+        self.may_have_children = False
         # The first reason why the run under way may not have behaved as it really would.
         self.doubt = ""
         # Names the line that the tested code is at, if a run is under way.

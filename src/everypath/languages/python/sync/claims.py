@@ -26,7 +26,7 @@ from everypath.languages.python.memory.deaths import COLLECTED
 from everypath.languages.python.memory.declining import DECLINED
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.clock import LONGEST
-from everypath.languages.python.runtime.lost_threads import lost_threads
+from everypath.languages.python.runtime.lost_threads import idle, lost_threads, reach
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.sync.known_code import methods_if_known
 from everypath.languages.python.sync.locks import Lock
@@ -192,6 +192,8 @@ class Claim(Resource):
     def _claim(cls, subject: Any, inside: list[Any]) -> Self:
         if id(subject) in preexisting:
             current.run.undo.save_attribute(subject, "")
+        if idle and not current.run.is_exiting():
+            reach([idle[id(each)] for each in (subject, *inside) if id(each) in idle])
         claim = cls(subject)
         cls.instances[claim.number] = guards.claimed[id(subject)] = claim
         namespace_numbers.pop(id(subject), None)

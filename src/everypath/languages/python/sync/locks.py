@@ -10,7 +10,7 @@ from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.stacks import Places
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
-from everypath.languages.python.runtime.lost_threads import lost_threads
+from everypath.languages.python.runtime.lost_threads import idle, lost_threads, reach
 from everypath.languages.python.runtime.operations import Operation
 from everypath.languages.python.runtime.resources import Resource, per_run
 from everypath.model.accesses import HELD, Access, Site
@@ -18,6 +18,11 @@ from everypath.model.traces import Action
 
 # By id: which lock of which thread's making it is, and the lock itself. For guided runs.
 makers: dict[int, tuple[str, object]] = per_run({}, "none")
+
+
+def _is_anothers(lock: Any) -> bool:
+    """Only its text tells that an RLock is held by some other thread."""
+    return issubclass(type(lock), _thread.RLock) and _thread.RLock.__repr__(lock)[1] == "l"
 
 
 class Lock(Resource):
@@ -44,6 +49,8 @@ class Lock(Resource):
             self.is_mutex = self.follows_last_write = self.most == 1
         self.owner = None if self.permits else current.run.main
         self.depth = int(not self.permits)
+        if idle and id(lock) not in idle and (not self.permits or _is_anothers(lock)):
+            reach(idle.values())  # any of them may be its holder
 
     def is_ready(self) -> bool:
         return self.permits > 0

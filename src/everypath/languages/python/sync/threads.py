@@ -13,7 +13,7 @@ from everypath.languages.python.heap.identity import THREADS, namespace_number, 
 from everypath.languages.python.memory import attributes, deaths, drops, operators, thread_locals
 from everypath.languages.python.memory.accesses import hooked, observe
 from everypath.languages.python.memory.registry import declare, models
-from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime import current, lost_threads
 from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.runtime.lessons import JOINS_TIME_OUT, THREADS_ARE_NAMED
 from everypath.languages.python.runtime.operations import Operation, fixed
@@ -197,12 +197,14 @@ def begin_main() -> None:
     run = current.run
     run.main.instance = threading.current_thread()
     run.excepthook = threading.excepthook
+    lost_threads.begin_run()
     thread_state.note_earlier_hooks()
 
 
 def end_main() -> None:
     """As at the interpreter's exit, where idle thread pools are stopped."""
     run = current.run
+    run.has_returned = True
     if any(not state.done and not state.daemon for state in run.threads[1:]):
         deaths.let_die()
         # They are no part of the test, so their own races are not explored.
@@ -260,6 +262,7 @@ def _is_alive(thread: Any) -> bool:
 
 def _enumerate() -> list[Any]:
     run = current.run
+    lost_threads.reach(lost_threads.idle.values())
     run.step(fixed("threading:enumerate", Action.READ, (THREADS, WHOLE, False)))
     return [s.instance for s in run.threads if s.instance and (not s.done or s is run.main)]
 

@@ -24,6 +24,7 @@ from everypath.languages.python.memory.native_calls import Uses
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
+from everypath.languages.python.world import fresh_names
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
@@ -63,11 +64,16 @@ def _is_seeded(generator: Any, site: Site) -> bool:
 
 def _source() -> _random.Random:
     run = current.run
+    why = "has too many values to try them all" if run.options.vary_random else "was not varied"
+    run.limit(LimitKind.RANDOM, f"a random draw {why}", caller_of_library())
+    return _seeded_source()
+
+
+def _seeded_source() -> _random.Random:
+    run = current.run
     thread = run.thread
     _draws[thread.number] += 1
     thread.effects += 1
-    why = "has too many values to try them all" if run.options.vary_random else "was not varied"
-    run.limit(LimitKind.RANDOM, f"a random draw {why}", caller_of_library())
     return _random.Random(
         int.from_bytes(f"{run.plan.seed} {thread.name} {_draws[thread.number]}".encode())
     )
@@ -145,7 +151,12 @@ def _get_state(site: Site, method: Any, /) -> Any:
 
 @models("posix", "urandom getrandom")
 def _bytes(_site: Site, _function: Any, /, size: Any, flags: int = 0) -> bytes:
-    return some_bytes(inputs.plain(size))
+    size = inputs.plain(size)
+    if not fresh_names.is_being_made(size):
+        return some_bytes(size)
+    name = _seeded_source().getrandbits(8 * size).to_bytes(size)
+    fresh_names.note(name)
+    return name
 
 
 def some_bytes(size: int) -> bytes:

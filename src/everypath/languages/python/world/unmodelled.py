@@ -2,8 +2,9 @@
 
 import os
 from _socket import socket
+from errno import ECHILD
 from functools import partial
-from os import getpid
+from os import getpid, strerror
 from time import monotonic_ns
 from typing import Any
 
@@ -95,6 +96,13 @@ def _signal_process(site: Site, function: Any, /, pid: Any, number: Any) -> Any:
     return model(site, function, pid, number)
 
 
+def _wait_for_child(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """This process has children of our own, so the kernel's answer would not be the test's."""
+    if notices.may_have_children:
+        return _unexplored("it waits for a process", False, site, function, *args, **kwargs)
+    raise ChildProcessError(ECHILD, strerror(ECHILD))
+
+
 def _ending_process(_site: Site, function: Any, /, *_args: Any, **_kwargs: Any) -> Any:
     message = f"the test calls os.{function.__name__}(), which would end the process"
     current.run.cut(LimitKind.UNMODELLED, message)
@@ -121,7 +129,7 @@ declare(
         "putenv unsetenv": _set_variable,
         "_exit abort execv execve": _ending_process,
         "fork forkpty posix_spawn posix_spawnp system": _PROCESSES,
-        "waitpid": partial(_unexplored, "it waits for a process", False),
+        "wait wait3 wait4 waitid waitpid": _wait_for_child,
         "kill": _signal_process,
         "killpg": partial(_unexplored, SENDS_A_SIGNAL, True),
     },

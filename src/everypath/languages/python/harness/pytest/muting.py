@@ -30,6 +30,9 @@ def mute(item: pytest.Function) -> None:
             plugins.unregister(name=name)
     for name in _REPORTING:
         getattr(config.hook, name)._hookimpls.clear()
+    # A wrapper may keep the report for a fixture. Any other plugin only looks on.
+    makers = config.hook.pytest_runtest_makereport._hookimpls
+    makers[:] = [each for each in makers if each.wrapper or each.hookwrapper or _is_pytests(each)]
     config.option.usepdb = False
     silence_copies(config.stash.get(fault_handler_stderr_fd_key, -1))
     sys.unraisablehook = sys.__unraisablehook__
@@ -41,6 +44,10 @@ def mute(item: pytest.Function) -> None:
     if coverage := sys.modules.get("coverage"):
         while measuring := coverage.Coverage.current():
             measuring.stop()
+
+
+def _is_pytests(implementation: Any) -> bool:
+    return str(getattr(implementation.function, "__module__", "")).startswith("_pytest.")
 
 
 def _stop_capturing(manager: Any) -> None:
