@@ -53,6 +53,7 @@ def pytest_runtest_logreport(report):
         test["report"] = report.longreprtext
     if found := getattr(report, "everypath", None):
         test.update({name: found[name] for name in ("status", "reason", "runs", "seconds")})
+        test["limits"] = json.loads(found["entry"])["limits"]
 
 
 def audit(event, arguments):
