@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import prod
-from os.path import basename
 
 from everypath.model.nearby_runs import Evidence, Ordering, Share, Turn
 from everypath.model.results import Failure
 from everypath.model.runs import DecisionKind
 from everypath.model.traces import Action, Frame, Trace, TraceEvent
+from everypath.system.file_names import file_name
 
 _CALLER = 0.6  # the part of a clue's weight that goes on to each caller
 _MAX_CALLERS = 3
@@ -222,7 +222,7 @@ def _both(first: TraceEvent, second: TraceEvent) -> str:
 
 def _whose(event: TraceEvent, trace: Trace) -> str:
     frames = _frames(event.stack)
-    where = f" at {basename(frames[-1].path)}:{frames[-1].line}" if frames else ""
+    where = f" at {file_name(frames[-1].path)}:{frames[-1].line}" if frames else ""
     return f"{_name(trace, event.thread)}'s {_kind(event)}{where}"
 
 

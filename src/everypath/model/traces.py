@@ -73,6 +73,7 @@ class Raised:
     text: str  # as Python prints it, with causes, without our frames
     values: tuple[tuple[str, str], ...] = ()  # the variables on the failing line
     pickled: bytes = b""  # for `everypath.replay` to raise; never saved
+    explanation: tuple[str, ...] = ()  # of an assert: "assert [1] == [2]", and where they differ
 
 
 @dataclass(slots=True)

@@ -22,7 +22,7 @@ from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Settings
 from everypath.pytest_plugin.thread_detection import ThreadHints
 from everypath.pytest_plugin.threads import ThreadWatch
-from everypath.pytest_plugin.wording import failure_text, for_report
+from everypath.pytest_plugin.wording import crash_text, failure_text, for_report
 from everypath.report.exceptions import exception_of
 from everypath.report.statuses import Status
 
@@ -230,7 +230,7 @@ class Explorer:
                     texts.append(failure_text(lifecycle.item, result, failure, case))
                 saved.append(failure)
             finding = replace(finding, result=replace(result, failures=tuple(saved)))
-            _fail(lifecycle.item, report, result.failures[0].message, "\n\n".join(texts))
+            _fail(lifecycle.item, report, crash_text(saved[0]), "\n\n".join(texts))
         return finding
 
 
@@ -257,7 +257,7 @@ def _fail(item: pytest.Item, report: Any, message: str, text: str) -> None:
     report.outcome = "failed"
     if crash := getattr(report.longrepr, "reprcrash", None):
         crash.message, crash.path, crash.lineno = (
-            message.partition("\n")[0],
+            message,
             str(item.path),
             (item.location[1] or 0) + 1,
         )

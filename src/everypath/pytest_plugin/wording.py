@@ -36,6 +36,12 @@ def for_report(item: pytest.Item, finding: Finding) -> dict[str, object]:
     }
 
 
+def crash_text(failure: Failure) -> str:
+    """For pytest's short summary, which shows the first line, and for JUnit's message."""
+    raised = failure.trace.raised
+    return "\n".join([failure.message.partition("\n")[0], *(raised.explanation if raised else ())])
+
+
 def failure_text(item: pytest.Item, result: Result, failure: Failure, case: Case) -> str:
     config = item.config
     reporter = config.pluginmanager.get_plugin("terminalreporter")

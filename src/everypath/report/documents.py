@@ -41,6 +41,7 @@ def _failure(failure: Failure) -> dict[str, object]:
     return {
         "kind": failure.kind,
         "message": failure.message,
+        "explanation": list(raised.explanation) if (raised := failure.trace.raised) else [],
         "inputs": failure.inputs,
         "case": failure.case or None,
         "switches": failure.switches,

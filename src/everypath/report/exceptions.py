@@ -23,7 +23,8 @@ def exception_of(failure: Failure) -> BaseException:
     if not isinstance(error, BaseException):
         error = _imitate(failure.message)
     thread = failure.trace.threads[raised.thread]
-    error.add_note(f"\nIn the replayed run, {thread} raised it:\n{raised.text.rstrip()}")
+    text = "\n  ".join([raised.text.rstrip(), *raised.explanation])
+    error.add_note(f"\nIn the replayed run, {thread} raised it:\n{text}")
     return error
 
 

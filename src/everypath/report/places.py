@@ -5,8 +5,7 @@ import re
 from collections.abc import Sequence
 
 from everypath.model.traces import Frame
-
-_LIBRARY = re.compile(r".*/(?:(?:site|dist)-packages|lib/python3\.\d+t?)/")
+from everypath.system.file_names import LIBRARY, file_name
 
 
 def shown(stack: Sequence[Frame]) -> Frame | None:
@@ -25,11 +24,8 @@ def through(stack: Sequence[Frame]) -> Frame | None:
 
 
 def place(frame: Frame) -> str:
-    """As in "bank.py:12". A package's __init__.py goes with its folder, or it would say nothing."""
-    folder, name = os.path.split(frame.path)
-    if name == "__init__.py":
-        name = f"{os.path.basename(folder)}/{name}"
-    return f"{name}:{frame.line}"
+    """As in "test_bank.py:12" or "logging/__init__.py:1301"."""
+    return f"{file_name(frame.path)}:{frame.line}"
 
 
 def callers(stack: Sequence[Frame]) -> str:
@@ -42,13 +38,13 @@ def short_path(path: str, package: str = "") -> str:
     """From the root of its library, or else from the current folder."""
     top = package.partition(".")[0]
     if top and (found := re.search(rf"/({re.escape(top)}(?:/.*|\.py))$", path)):
-        return _LIBRARY.sub("", path) if _LIBRARY.match(path) else found[1]
-    return _LIBRARY.sub("", path).removeprefix(os.getcwd() + os.sep)
+        return LIBRARY.sub("", path) if LIBRARY.match(path) else found[1]
+    return LIBRARY.sub("", path).removeprefix(os.getcwd() + os.sep)
 
 
 def in_library(path: str) -> str:
     """From the root of its library, if it is in one."""
-    return _LIBRARY.sub("", path)
+    return LIBRARY.sub("", path)
 
 
 def short_label(label: str) -> str:

@@ -18,10 +18,8 @@ def traceback_lines(trace: Trace, message: str, width: int, rows: int) -> list[L
     raised = trace.raised
     if raised is None:
         return []
-    values = [
-        line("  ", (f"{name} = {value}", Style.VALUE), width=width)
-        for name, value in raised.values[:_VALUES]
-    ]
+    texts = [*raised.explanation, *(f"{name} = {value}" for name, value in raised.values[:_VALUES])]
+    values = [line("  ", (text, Style.VALUE), width=width) for text in texts]
     rows -= 1 + len(values)
     body = traceback_text(raised).split("\n")
     if len(body) > rows:
@@ -39,6 +37,11 @@ def traceback_text(raised: Raised) -> str:
     packages = {frame.path: frame.package for frame in raised.stack}
     text = _FILE.sub(lambda m: m[1] + short_path(m[2], packages.get(m[2], "")) + m[3], raised.text)
     return _THREAD_RUN.sub("", text.removeprefix(_HEADING + "\n")).rstrip()
+
+
+def explained_text(raised: Raised) -> str:
+    """With what a failed assert compared."""
+    return "\n  ".join([traceback_text(raised), *raised.explanation])
 
 
 def _fit(text: str, width: int) -> str:

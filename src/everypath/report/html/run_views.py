@@ -17,7 +17,7 @@ from everypath.report.deadlocks import cycle_of, holding_of, without_inner_lock
 from everypath.report.lines import clip, printable
 from everypath.report.places import place, short_label
 from everypath.report.steps import before_exception
-from everypath.report.tracebacks import traceback_text
+from everypath.report.tracebacks import explained_text
 from everypath.report.wording import bare, describe
 
 _RUNS_A_TASK: Final = "Handle._run"
@@ -108,7 +108,7 @@ class RunView:
             "race": self.race,
             "races": self.races,
             "raising": self.raising,
-            "traceback": traceback_text(trace.raised) if trace.raised else "",
+            "traceback": explained_text(trace.raised) if trace.raised else "",
             "values": trace.raised.values if trace.raised else (),
             "output": _COLOUR.sub("", trace.output),
             "limits": [limit.message for limit in self.traced_run.limits]

@@ -19,7 +19,7 @@ from everypath.languages.python.memory import deaths, dispatch, function_fields,
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.callbacks import open_calls
 from everypath.languages.python.observers.trace import Tracer
-from everypath.languages.python.runtime import current, unraisable
+from everypath.languages.python.runtime import asserts, current, unraisable
 from everypath.languages.python.runtime.carriers import REAL_THREADS, Greenlets, RealThreads
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.lessons import TIME_MATTERS
@@ -59,6 +59,7 @@ class Runner:
             flush_streams()
             for descriptor in (1, 2):
                 os.dup2(output.fileno(), descriptor)
+            asserts.note_from_now_on()
             tracer = Tracer(plan.variables)
             run = self._execute(Execution(plan, self._options, RealThreads(), tracer))
             drop_patches()  # a traced run is not undone, and is the last of its process

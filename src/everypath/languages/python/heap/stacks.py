@@ -1,7 +1,6 @@
 """Where the tested code is, with our own frames left out."""
 
 import linecache
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -18,6 +17,7 @@ from everypath.languages.python.instrument.selection import (
     package_of,
 )
 from everypath.model.traces import Frame
+from everypath.system.file_names import file_name
 
 # A frame's code and the offset of its instruction: cheap to take, and holds no variables.
 Position = tuple[CodeType, int]
@@ -46,7 +46,7 @@ def frames_of_test(frame: FrameType | None) -> Iterator[FrameType]:
 
 
 def place(frame: FrameType | None = None) -> str:
-    """Such as "bank.py:12". Calls only built-ins, so that it is safe in mid-run."""
+    """Such as "bank.py:12". Safe in mid-run."""
     return place_and_owner(frame or sys._getframe())[0]
 
 
@@ -55,7 +55,7 @@ def place_and_owner(frame: FrameType) -> tuple[str, tuple[str, str]]:
     if outer := shown_frame(frame):
         path, function = outer.f_code.co_filename, outer.f_code.co_qualname
         owner = path, function.rpartition("<locals>.")[2]
-        return f"{path.rpartition(os.sep)[2]}:{outer.f_lineno}", owner
+        return f"{name_in_run(path)}:{outer.f_lineno}", owner
     return "the test's start or end", ("", "")
 
 
@@ -108,6 +108,13 @@ def package_in_run(filename: str) -> str:
     """`package_of`, safe and quick in mid-run."""
     with Unpatched():
         return package_of(filename)
+
+
+@cache
+def name_in_run(filename: str) -> str:
+    """`file_name`, safe and quick in mid-run."""
+    with Unpatched():
+        return file_name(filename)
 
 
 def positions(innermost: FrameType | None = None) -> list[Position]:

@@ -36,6 +36,7 @@ from everypath.languages.python.memory import (
     unpacking,
     variables,
 )
+from everypath.languages.python.runtime.asserts import UNNOTED
 from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.stdlib.asyncio_naps import napping
 from everypath.languages.python.stdlib.asyncio_tasks import awaiting
@@ -127,6 +128,7 @@ HOOKS: dict[str, Any] = {
     **spin_loops.HOOKS,
     "awaiting": awaiting,
     "napping": napping,
+    "noted": UNNOTED,
     "unbound": NameError,
     "atomic": Atomic,
     "reached": reaching.lately.add,

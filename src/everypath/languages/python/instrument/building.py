@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from everypath.languages.python.instrument.asserts import Key
 from everypath.languages.python.instrument.scopes import Function, Scopes, Storage
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -128,6 +129,7 @@ class Builder(ast.NodeTransformer):
             for alias in part.names
         )
         self.last_site = ""
+        self.noted: dict[ast.AST, Key] = {}  # the parts of the assert that is being rewritten
         self._class_name = ""
         self._labels: Counter[str] = Counter()
 
@@ -145,6 +147,10 @@ class Builder(ast.NodeTransformer):
         prefix = self._class_name.lstrip("_")
         private = name.startswith("__") and not name.endswith("__")
         return f"_{prefix}{name}" if private and prefix else name
+
+    def visit(self, node: ast.AST) -> Any:
+        result = super().visit(node)
+        return hook("noted", node, self.noted[node], result) if node in self.noted else result
 
     def rewritten(self, node: ast.expr) -> ast.expr:
         result: ast.expr = self.visit(node)

@@ -178,7 +178,8 @@ class Expressions(Builder):
         may_meet_array = isinstance(other, ast.BinOp)
         result = self.holding("rows", node) if may_meet_array else self.wrapped("array", node)
         if self.active and isinstance(node, ast.Name) and self.storage(node.id) is Storage.LOCAL:
-            local = at(node, ast.Name(node.id, ast.Load()))
+            local: ast.expr = at(node, ast.Name(node.id, ast.Load()))
+            local = hook("noted", node, self.noted[node], local) if node in self.noted else local
             return at(node, ast.IfExp(holds_number(node.id, node), local, result))
         return result
 

@@ -4,6 +4,7 @@ import ast
 import sys
 from collections.abc import Collection
 
+from everypath.languages.python.instrument import asserts
 from everypath.languages.python.instrument.building import (
     ENTERED,
     NOWHERE,
@@ -44,6 +45,10 @@ _IN_PLACE: dict[type[ast.AST], str] = {
     ast.BitAnd: "and",
     ast.BitXor: "xor",
 }
+
+
+# CPython's own tests are in the package `test`.
+_STANDARD = sys.stdlib_module_names - {"test"}
 
 
 class Rewriter(Patterns):
@@ -207,9 +212,21 @@ class Rewriter(Patterns):
         return node
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
-        node.test = self.tested(node.test)
+        is_standard = self.module.partition(".")[0] in _STANDARD
+        if not self.active or is_standard or isinstance(node.test, ast.Constant):
+            node.test = self.tested(node.test)
+        else:
+            node.test = self._explained(node)
         node.msg = node.msg and self.rewritten(node.msg)
         return node
+
+    def _explained(self, node: ast.Assert) -> ast.expr:
+        """`test and noted(PASSED, True) or noted(FAILED, False)`, with the test's parts noted."""
+        place, self.noted = node.test, asserts.noted_parts(node.test)
+        lines = node.lineno, (node.end_lineno or node.lineno) + 1
+        passed = both(self.tested(node.test), hook("noted", place, (asserts.PASSED,), True))
+        failed = hook("noted", place, (asserts.FAILED, *lines), False)
+        return at(place, ast.BoolOp(ast.Or(), [passed, failed]))
 
     def visit_With(self, node: ast.With | ast.AsyncWith) -> ast.stmt:
         if self.active:

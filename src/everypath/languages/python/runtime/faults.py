@@ -6,7 +6,7 @@ import pickle
 import traceback
 from contextlib import suppress
 from opcode import opname
-from types import FrameType, TracebackType
+from types import CodeType, FrameType, TracebackType
 
 from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.reprs import MISSING, show, stored_attribute
@@ -19,6 +19,7 @@ from everypath.languages.python.instrument.selection import (
     is_test_runner,
     package_of,
 )
+from everypath.languages.python.runtime import asserts
 from everypath.model.runs import FailureKind, Fault
 from everypath.model.traces import Raised
 
@@ -45,20 +46,25 @@ def is_ours(error: BaseException) -> bool:
 
 def fault_of(error: BaseException, steps: int) -> Fault:
     name = type(error).__name__
-    entries = _entries(error)
-    shown = [e for e in entries if not is_plumbing(e.tb_frame.f_code.co_filename)] or entries
-    path, line = (shown[-1].tb_frame.f_code.co_filename, shown[-1].tb_lineno) if shown else ("", 0)
+    code, line = origin_of(error)
     # `Failed` is what pytest.fail and pytest.raises raise.
     asserted = isinstance(error, AssertionError) or name == "Failed"
     try:
         text = unpinned(str, error)
     except Exception:
         text = "<exception str() failed>"
-    if asserted and shown and not text:
-        text = line_of(shown[-1].tb_frame.f_code, line).strip()
+    if asserted and code and not text:
+        text = line_of(code, line).strip()
     kind = FailureKind.ASSERTION if asserted else FailureKind.EXCEPTION
-    where = f"{path.rpartition('/')[2]}:{line}"
+    where = f"{code.co_filename.rpartition('/')[2] if code else ''}:{line}"
     return Fault(kind, f"{name}: {text}" if text else name, f"{name} at {where}", steps)
+
+
+def origin_of(error: BaseException) -> tuple[CodeType | None, int]:
+    """The code and the line that a report blames."""
+    entries = _entries(error)
+    shown = [e for e in entries if not is_plumbing(e.tb_frame.f_code.co_filename)] or entries
+    return (shown[-1].tb_frame.f_code, shown[-1].tb_lineno) if shown else (None, 0)
 
 
 def raised_of(error: BaseException, thread: int) -> Raised:
@@ -66,6 +72,12 @@ def raised_of(error: BaseException, thread: int) -> Raised:
     strip_our_frames(error)
     own = [e for e in entries if not package_of(e.tb_frame.f_code.co_filename)]
     last = own[-1:] if isinstance(error, AssertionError) and own else entries[-1:]
+    values = dict(_values(last[0].tb_frame, last[0].tb_lineno)) if last else {}
+    explanation = asserts.Explanation()
+    if entries and isinstance(error, AssertionError):
+        explanation = asserts.explanation_of(entries[-1].tb_frame, entries[-1].tb_lineno)
+    # What the assert itself saw comes first, and another thread may have changed it since.
+    seen = dict(explanation.values)
     pickled = b""
     with suppress(Exception):
         pickled = pickle.dumps(error)
@@ -73,8 +85,9 @@ def raised_of(error: BaseException, thread: int) -> Raised:
         thread,
         stacks.stack((entry.tb_frame.f_code, entry.tb_lasti) for entry in entries),
         "".join(traceback.format_exception(error)),
-        _values(last[0].tb_frame, last[0].tb_lineno) if last else (),
+        tuple((seen | values | seen).items())[:MAX_VALUES],
         pickled,
+        explanation.lines,
     )
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, Final
 
 from everypath.languages.python.heap.flags import RunAborted, live
+from everypath.languages.python.heap.stacks import name_in_run
 from everypath.languages.python.runtime import current, faults
 from everypath.model.limits import Limit, LimitKind
 
@@ -33,7 +34,8 @@ def report(details: Any) -> None:
         with suppress(RunAborted):
             run.fail(error.with_traceback(details.exc_traceback))
     elif run.collects_leftovers and run.turn_on(COLLECTS_AT_END):
-        where = faults.fault_of(error, 0).signature
+        code, line = faults.origin_of(error)
+        where = f"{type(error).__name__} at {name_in_run(code.co_filename) if code else ''}:{line}"
         limit = Limit(
             LimitKind.UNMODELLED, f"a finaliser raised after the run: {where}", cuts_short=True
         )

@@ -11,6 +11,7 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import RunAborted, Unobserved, live
 from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.heap.stacks import name_in_run
 from everypath.languages.python.memory import attributes
 from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
 from everypath.languages.python.memory.footprints import measuring, reading_all, writing_all
@@ -50,7 +51,7 @@ def _whereabouts(task: Any) -> str:
     frame = getattr(coroutine, "cr_frame", None)
     if frame is None:
         return _label(task)
-    return f"{_label(task)} at {frame.f_code.co_filename.rpartition('/')[2]}:{frame.f_lineno}"
+    return f"{_label(task)} at {name_in_run(frame.f_code.co_filename)}:{frame.f_lineno}"
 
 
 def _label(task: Any) -> str:

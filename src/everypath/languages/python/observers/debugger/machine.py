@@ -2,7 +2,6 @@
 
 import ast
 import linecache
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -23,6 +22,7 @@ from everypath.model.debug.requests import (
 )
 from everypath.model.errors import TargetError
 from everypath.model.plans import Plan
+from everypath.system.file_names import file_name
 
 # Each run goes on for this many steps more than was asked, since they are likely to be asked next.
 _AHEAD: Final = 2
@@ -247,7 +247,7 @@ def _doing(thread: DebugThread, sight: DebugState) -> str:
     if (place := thread.upcoming) is None:
         return "has stopped" if sight.ending else "is about to end"
     can_move = thread.name in sight.enabled or sight.ending not in ("", "deadlock")
-    where = f"{os.path.basename(place.path)}:{place.line}"
+    where = f"{file_name(place.path)}:{place.line}"
     return f"is {'on' if can_move else 'blocked on'} {where}  {_source(place)}"
 
 
