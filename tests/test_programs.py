@@ -25,6 +25,12 @@ def verdict_on_this_build(line):
     return dict(each.split(": ") for each in others).get(BUILD, usual)
 
 
+def is_for_this_release(path):
+    """A file such as `since_3_15.py` has syntax that earlier releases refuse."""
+    _, since, minor = path.stem.partition("since_3_")
+    return not since or int(minor) <= sys.version_info.minor
+
+
 def expected_verdicts(path):
     return {
         node.name: verdict_on_this_build(ast.get_docstring(node).splitlines()[0])
@@ -48,7 +54,7 @@ def verdict(result, expected):
         path
         for kind in ("litmus", "model", "native", "defaults")
         for path in PROGRAMS.glob(f"{kind}/*.py")
-        if expected_verdicts(path) and path != EVERYDAY
+        if is_for_this_release(path) and expected_verdicts(path) and path != EVERYDAY
     ),
     ids=lambda path: path.stem,
 )

@@ -351,7 +351,7 @@ def test_shared_decimal_context():
 
 
 def test_own_decimal_contexts():
-    """pass in 1 runs; free-threaded: pass"""
+    """pass in 1 runs"""
 
     def divide():
         with decimal.localcontext() as context:

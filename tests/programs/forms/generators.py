@@ -50,7 +50,9 @@ def form_delegation():
 
     generator = outer()
     sent = next(generator), generator.send("a"), generator.throw(KeyError), next(generator)
-    return sent, attempts(lambda: generator.send("to a list")), notes
+    # The message names the list, its iterator or a tuple, as the compiler chooses.
+    [(error, *place)] = attempts(lambda: generator.send("to a list"))
+    return sent, type(error), place, notes
 
 
 def form_yield_in_every_position():

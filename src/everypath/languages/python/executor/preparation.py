@@ -12,7 +12,7 @@ from everypath.languages.python.heap.flags import preexisting
 from everypath.languages.python.heap.unpatched import Unpatched, pin_built_ins
 from everypath.languages.python.hooks.meeting import entering
 from everypath.languages.python.hooks.table import install_hooks
-from everypath.languages.python.importing import graph, loading
+from everypath.languages.python.importing import graph, lazy, loading
 from everypath.languages.python.importing.hoisting import Hoist
 from everypath.languages.python.instrument.entry_monitor import entry_monitor
 from everypath.languages.python.instrument.functions import instrumenter
@@ -86,6 +86,7 @@ class Preparation:
 
     def _take_stock(self) -> None:
         self._modules = len(sys.modules)
+        lazy.take_stock()
         pin_built_ins()
         asyncio_tasks.take_over()
         pure_caches.fill_beforehand()

@@ -12,9 +12,10 @@ from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from everypath.languages.python.heap import identity, kinds
 from everypath.languages.python.heap.flags import RunAborted, live, log, preexisting, reentry
 from everypath.languages.python.heap.unpatched import drop_patches
-from everypath.languages.python.importing import graph, loading, revealing
+from everypath.languages.python.importing import graph, lazy, loading, revealing
 from everypath.languages.python.inputs import Parameters
 from everypath.languages.python.instrument.reaching import reaching
+from everypath.languages.python.interpreter import IS_KNOWN, NEWEST_KNOWN
 from everypath.languages.python.memory import deaths, dispatch, function_fields, set_order
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.callbacks import open_calls
@@ -91,6 +92,7 @@ class Runner:
         function_fields.begin_run()
         dispatch.begin_run()
         revealing.hide_all()
+        lazy.begin_run()
         collector.begin_run()
         set_order.begin_run()
         unraisable.begin_run()
@@ -98,6 +100,7 @@ class Runner:
         try:
             copy_context().run(self.run_main, run)
         except RunAborted:
+            lazy.end_run()
             loading.end_run(run)
             self._clean_up(run)
         finally:
@@ -116,6 +119,10 @@ class Runner:
     def run_main(self, run: Execution) -> None:
         """Always ends in `RunAborted`, once the run is over."""
         try:
+            if not IS_KNOWN:
+                newest = ".".join(map(str, NEWEST_KNOWN))
+                run.note(LimitKind.UNMODELLED, f"this everypath knows Python only up to {newest}")
+                run.stop(Ending.TRUNCATED)
             arguments = run.inputs.arguments(self._parameters)
             run.parameter_names = list(arguments)
             live.symbolic = run.inputs.live

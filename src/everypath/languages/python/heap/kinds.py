@@ -24,6 +24,7 @@ from typing import Any, Final
 from weakref import CallableProxyType, ProxyType
 
 from everypath.languages.python.instrument.selection import OUR_FOLDER
+from everypath.languages.python.interpreter import FROZEN_DICTS
 
 # Plain integers, in an order that hooks rely on: `kind >= TUPLE` means that C may look inside.
 PLAIN: Final = 0  # immutable, or changed only through its attributes
@@ -61,6 +62,7 @@ _KNOWN: dict[type, int] = {
     memoryview: BUFFER,
     tuple: TUPLE,
     frozenset: TUPLE,
+    **dict.fromkeys(FROZEN_DICTS, TUPLE),
     SimpleNamespace: RECORD,
     MappingProxyType: VIEW,
     **{type(view): VIEW for view in ({}.keys(), {}.values(), {}.items())},  # type: ignore[var-annotated]
@@ -88,7 +90,7 @@ _PLAIN_TYPES = frozenset(
     _ConstEvaluator AST date time datetime timedelta timezone tzinfo ZoneInfo Decimal ContextManager
     Pattern Match SRE_Template Struct Encoder Scanner UCD DirEntry ReferenceType ProxyType
     CallableProxyType ContextVar Token MISSING attrgetter itemgetter methodcaller KeyWrapper
-    _lru_cache_wrapper _PlaceholderType _abc_data""".split()
+    _lru_cache_wrapper _PlaceholderType _abc_data sentinel lazy_import Segment""".split()
 )
 # pydantic's are declared frozen in Rust. The functions of Cython, pybind11 and nanobind are
 # objects too.

@@ -9,6 +9,7 @@ from typing import Any
 from everypath.languages.python.heap import identity, kinds
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.inputs import peek
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.model.terms import is_vast
 
 _numbers: dict[str, dict[int, int]] = {}
@@ -39,6 +40,10 @@ class _Shortener(reprlib.Repr):
             if issubclass(cls, container):
                 contents = dict(dict.items(x)) if container is dict else container.__iter__(x)
                 return self._standard(container(contents), level)
+        if issubclass(cls, FROZEN_DICTS):
+            return f"frozendict({self._standard(dict(FROZEN_DICTS[0].items(x)), level)})"
+        if cls.__name__ == "sentinel" and cls.__module__ == "builtins":
+            return repr(x)
         if issubclass(cls, Enum):
             return f"{cls.__name__}.{x._name_}"
         if id(cls) in kinds.ATOMS or cls in (tuple, frozenset, bytearray, range):

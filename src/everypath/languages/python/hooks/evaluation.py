@@ -17,11 +17,13 @@ from everypath.languages.python.instrument.code_objects import observed
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.recovering import FUTURE_FLAGS
 from everypath.languages.python.instrument.selection import OUR_FOLDER
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory import footprints, sourceless
 from everypath.languages.python.memory.accesses import observe, save_for_undo
 from everypath.languages.python.memory.interpreter_records import looking_around
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox.interception import unwrapped, wrap
+from everypath.model.limits import LimitKind
 
 __tracebackhide__ = True
 
@@ -108,6 +110,10 @@ def _prepared(
         if own is None:
             looking_around(caller)
             own = _locals_of(caller)
+    if live.on and isinstance(shared, FROZEN_DICTS) and "__builtins__" in shared:
+        if original.__name__ == "exec":
+            current.run.cut(LimitKind.UNMODELLED, "exec is given a frozendict for its globals")
+        shared, own = dict(shared), shared if own is None else own  # an expression assigns none
     if not isinstance(shared, dict):
         return original, (source, shared, own)
     if live.watching:

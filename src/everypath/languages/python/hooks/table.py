@@ -11,6 +11,7 @@ from everypath.languages.python.heap.flags import rebound, reentry
 from everypath.languages.python.heap.kinds import class_adapters
 from everypath.languages.python.hooks import calls
 from everypath.languages.python.hooks.evaluation import keep_sources
+from everypath.languages.python.importing import lazy
 from everypath.languages.python.instrument.expressions import ARITHMETIC_NAMES, OPERATOR_NAMES
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.reaching import reaching
@@ -69,6 +70,9 @@ HOOKS: dict[str, Any] = {
     "import_from": import_statements.import_from,
     "import_each": import_statements.import_each,
     "import_all": import_statements.import_all,
+    "is_lazy": lazy.is_lazy,
+    "declared_lazy": lazy.declared,
+    "resolve": lazy.resolve,
     "item": items.item,
     "update_item": items.update_item,
     "test": operators.test,

@@ -42,6 +42,8 @@ class Hoisted:
 
 hoisted: dict[str, Hoisted] = {}
 in_place: set[str] = set()
+# What a `lazy import` has named inside a package, and so is imported when a thread looks for it.
+lazily_named: set[str] = set()
 # This machine has only the files that it was sent.
 notes_misses = False
 

@@ -41,6 +41,7 @@ from everypath.languages.python.importing.revealing import (
 )
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.instrument.selection import OUR_FOLDER, is_left_alone
+from everypath.languages.python.interpreter import LAZY_IMPORT
 from everypath.languages.python.memory import attributes, footprints, operators
 from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
 from everypath.languages.python.memory.registry import models
@@ -62,6 +63,8 @@ MAX_SECONDS = 0.5
 
 _importlib: Any = _bootstrap
 _find_and_load = _importlib._find_and_load
+_lock_unlock_module = _importlib._lock_unlock_module
+_LOCKS_PACKAGES = hasattr(_importlib, "_HierarchicalLockManager")
 _MISSING = object()
 # The modules that this run is the first to load, with their sizes; and those under way.
 _tried: dict[str, int] = per_run({})
@@ -71,6 +74,8 @@ _loading: list[str] = per_run([])
 def take_over() -> None:
     """The interpreter looks this function up by name, for each module that it does not have."""
     _importlib._find_and_load = _importing
+    if LAZY_IMPORT:
+        _importlib._lock_unlock_module = _awaiting
 
 
 @models("encodings", "search_function")
@@ -93,18 +98,38 @@ def end_run(run: Execution) -> None:
     check_onlookers(run)
 
 
-def _importing(name: str, importer: Any) -> Any:
+def _importing(name: str, importer: Any, **options: bool) -> Any:
     if live.on:
-        return _import(inputs.plain(name))
+        try:
+            return _import(inputs.plain(name))
+        except ModuleNotFoundError as error:
+            # After `lazy from package import name`, that name only may be a submodule.
+            if options.get("lazy_submodule") and error.name == name and name not in MODULES:
+                return None
+            raise
     if name in hoisted and name not in MODULES:  # our own code wants it in mid-run
         graph.show(graph.bundle(name))
     if Hoist.under_way:
-        return Hoist.under_way.load(name, lambda: _find_and_load(name, importer))
-    return _find_and_load(name, importer)
+        return Hoist.under_way.load(name, lambda: _find_and_load(name, importer, **options))
+    return _find_and_load(name, importer, **options)
+
+
+def _awaiting(name: str) -> None:
+    """C has found a module half made. A statement has waited already, but not a lazy import."""
+    if not live.on:
+        _lock_unlock_module(name)
+    elif sys._getframe(1).f_code is not _statement.__code__:
+        follow_import(name)
+
+
+def follow_import(name: str) -> None:
+    """What an import does of a module that is in `sys.modules`."""
+    if MODULES.get(name) is not None:
+        _import(name, is_statement=True)
 
 
 @models("builtins", "__import__")
-def _statement(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _statement(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """C finds a module that is loaded already with no call that we would see."""
     given = dict(
         zip(("name", "globals", "locals", "fromlist", "level"), args, strict=False), **kwargs
@@ -121,6 +146,9 @@ def _statement(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
             record = hoisted.get(f"{name}.{each}")
             if record and vars_of(MODULES.get(name)).get(each, record.module) is record.module:
                 _import(f"{name}.{each}")
+        for each in names if LAZY_IMPORT and type(names) in (tuple, list) else ():
+            if type(vars_of(module := MODULES.get(name)).get(each)) is LAZY_IMPORT:
+                attributes.read(module, each, f"{site}:{each}")  # C is about to ask for it
     return function(*args, **kwargs)
 
 
@@ -219,9 +247,41 @@ def _hoist(name: str) -> None:
 
 
 def _import_in_place(name: str, is_statement: bool) -> Any:
-    lock = ModuleLock.named(name)
+    held: list[ModuleLock] = []
     try:
-        is_taken = lock.acquire(unless_spent=True)
+        if _LOCKS_PACKAGES and "." in name and _is_wanted(name, is_statement):
+            _lock_packages(name, held)
+        return _import_under_lock(name, is_statement)
+    finally:
+        for lock in reversed(held):
+            lock.release()
+
+
+def _is_wanted(name: str, is_statement: bool) -> bool:
+    """Whether importlib's Python code goes for the locks."""
+    module = _entry(name)
+    return module is _MISSING or not (is_statement or ModuleLock.named(name).is_spent_by_now())
+
+
+def _lock_packages(name: str, held: list[ModuleLock]) -> None:
+    """From 3.15 it first takes the locks of its unfinished packages, from the outermost in."""
+    if package := name.rpartition(".")[0]:
+        _lock_packages(package, held)
+        lock = ModuleLock.named(package)
+        if (package in in_place or package in _tried) and not lock.is_spent_by_now():
+            try:
+                lock.acquire()
+            except DeadlockError:
+                return
+            held.append(lock)
+
+
+def _import_under_lock(name: str, is_statement: bool) -> Any:
+    lock = ModuleLock.named(name)
+    # The importer of a submodule keeps the lock of a finished package, which then stops no one.
+    may_be_kept = _LOCKS_PACKAGES and any(each.startswith(f"{name}.") for each in in_place)
+    try:
+        is_taken = not (may_be_kept and lock.is_spent_by_now()) and lock.acquire(unless_spent=True)
     except DeadlockError:
         # A statement makes do with a module that is half made.
         if is_statement and (module := _entry(name)) is not _MISSING:
@@ -234,7 +294,8 @@ def _import_in_place(name: str, is_statement: bool) -> Any:
         if module is _MISSING:
             spec = _find(name)
             module = _load(name, spec) if spec else MODULES[name]
-        lock.is_spent = True
+        if name not in _loading and not lock.is_spent:
+            lock.spend()
         return module
     finally:
         if is_taken:
@@ -334,6 +395,8 @@ def _load(name: str, spec: Any) -> Any:
     if package:
         with suppress(AttributeError):
             setattr(attributes.write(MODULES[package], key, f"{SITE}:package:{key}"), key, module)
+    if LAZY_IMPORT:
+        _importlib._imp._set_lazy_attributes(module, name)
     return module
 
 

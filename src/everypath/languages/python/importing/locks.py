@@ -67,6 +67,20 @@ class ModuleLock(Resource):
         self._depth += 1
         return True
 
+    def is_spent_by_now(self) -> bool:
+        """A look that does not wait."""
+        if self.owner is not current.run.thread:
+            self.read(f"{_SITE}:look {self.name}")
+            self._describe()
+        return self.is_spent
+
+    def spend(self) -> None:
+        """Its module is whole. The release tells other threads, unless it is held twice."""
+        if self._depth > 1:
+            self.change(f"{_SITE}:finish {self.name}")
+            self._describe()
+        self.is_spent = True
+
     def release(self) -> None:
         if self.owner is not current.run.thread:
             raise RuntimeError("cannot release un-acquired lock")

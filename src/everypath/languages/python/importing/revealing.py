@@ -137,7 +137,8 @@ def _revealing(name: str, fresh: Bundle) -> Sequence[Access]:
 
 def _is_loaded_on_demand(name: str) -> bool:
     """Threads look for it in its package, which gets it only once it is whole."""
-    return "__getattr__" in graph.vars_of(MODULES.get(name.rpartition(".")[0]))
+    package = MODULES.get(name.rpartition(".")[0])
+    return name in graph.lazily_named or "__getattr__" in graph.vars_of(package)
 
 
 def _reading(fresh: Bundle) -> Sequence[Access]:

@@ -40,6 +40,7 @@ from everypath.languages.python.inputs.operators import binary, identical
 from everypath.languages.python.inputs.proxies import SHOWN, is_proxy, peek, plain
 from everypath.languages.python.inputs.refusals import note_if_refusal
 from everypath.languages.python.inputs.strings import is_string, lifted
+from everypath.languages.python.interpreter import FROZEN_DICTS
 
 _IMMUTABLE: Final = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 _SCALARS: Final = frozenset(map(id, (int, bool, float, str, bytes, NoneType)))
@@ -51,6 +52,7 @@ _UNBOUND: Final = (MethodDescriptorType, WrapperDescriptorType)
 # These only store their arguments, or use them through methods that a proxy has.
 _CAREFUL_TYPES: Final = frozenset(
     {list, tuple, dict, set, frozenset, deque, defaultdict, OrderedDict, MappingProxyType}
+    | {*FROZEN_DICTS}
     | {bool, slice, object, super, property, partial, SimpleNamespace, ContextVar, Context}
     | {enumerate, zip, map, filter, reversed, GeneratorType, CoroutineType, AsyncGeneratorType}
 )

@@ -4,6 +4,7 @@ from typing import Any
 
 from everypath.languages.python.inputs.lists import settle, stands_for
 from everypath.languages.python.inputs.proxies import is_proxy, plain
+from everypath.languages.python.interpreter import FROZEN_DICTS
 
 
 def plain_inside(value: Any, seen: set[int] | None = None) -> Any:
@@ -12,7 +13,7 @@ def plain_inside(value: Any, seen: set[int] | None = None) -> Any:
     That is no write: once pinned, a proxy and its concrete value are the same to this run.
     """
     kind = type(value)
-    if not issubclass(kind, (list, tuple, dict, slice)):
+    if not issubclass(kind, (list, tuple, dict, slice, *FROZEN_DICTS)):
         return plain(value)
     settle(value)
     seen = set() if seen is None else seen
@@ -23,6 +24,10 @@ def plain_inside(value: Any, seen: set[int] | None = None) -> Any:
         if all(new is old for new, old in zip(items, tuple.__iter__(value), strict=True)):
             return value
         return tuple.__new__(stands_for(kind), items)
+    if issubclass(kind, FROZEN_DICTS):
+        pairs = tuple(FROZEN_DICTS[0].items(value))
+        pinned = plain_inside(pairs, seen)
+        return value if pinned is pairs else FROZEN_DICTS[0].__new__(kind, pinned)
     if id(value) not in seen:
         seen.add(id(value))
         (_pin_list if issubclass(kind, list) else _pin_dict)(value, seen)

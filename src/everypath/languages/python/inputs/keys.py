@@ -12,12 +12,15 @@ from everypath.languages.python.inputs.lists import holds_items, settle, settle_
 from everypath.languages.python.inputs.proxies import is_proxy, peek, plain
 from everypath.languages.python.inputs.ranges import in_range
 from everypath.languages.python.inputs.strings import SymbolicString, holds, lifted
+from everypath.languages.python.interpreter import FROZEN_DICTS
 
 _ROWS: Final = (list, tuple, deque, bytearray, str, bytes, range)
 _KEY_VIEW: Final[type] = type({0: 0}.keys())
-_COLLECTIONS: Final[tuple[Any, ...]] = (dict, set, frozenset, list, tuple, deque)
+_COLLECTIONS: Final[tuple[Any, ...]] = (dict, set, frozenset, list, tuple, deque, *FROZEN_DICTS)
 # A lookup that misses in one of these leaves no trace of the key.
-_FORGETFUL: Final = frozenset({dict, set, frozenset, OrderedDict, Counter, MappingProxyType})
+_FORGETFUL: Final = frozenset(
+    {dict, set, frozenset, OrderedDict, Counter, MappingProxyType, *FROZEN_DICTS}
+)
 # Comparing a proxy with a value that has one of these calls no tested code, and pins nothing.
 _PLAIN_EQUALITY: Final[list[object]] = [
     kind.__eq__ for kind in (object, NoneType, int, float, str, bytes)
@@ -64,7 +67,7 @@ def item(container: Any, wanted: Any) -> Any:
         return container[wanted]
     if kind in (str, bytes) and len(container) <= _LONGEST_TABLE:
         return lifted(container)[wanted]
-    if isinstance(container, (*_ROWS, dict, MappingProxyType)):
+    if issubclass(kind, (*_ROWS, dict, MappingProxyType, *FROZEN_DICTS)):
         wanted = key(container, wanted)
         try:
             return container[wanted]

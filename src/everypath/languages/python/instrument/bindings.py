@@ -5,30 +5,56 @@ Each is spelt out, so that a thread can be switched just before each read and ea
 
 import ast
 from collections.abc import Iterator
+from copy import copy
 
-from everypath.languages.python.instrument.building import at, hook, statement
+from everypath.languages.python.instrument.building import at, both, hook, statement
 from everypath.languages.python.instrument.loops import Loops
-from everypath.languages.python.instrument.scopes import Storage, imported_name
+from everypath.languages.python.instrument.scopes import Definition, Storage, imported_name
+from everypath.languages.python.interpreter import LAZY_IMPORT
 
 
 class Bindings(Loops):
+    def __init__(self, tree: ast.mod, module: str) -> None:
+        super().__init__(tree, module)
+        # `__lazy_modules__` can make any import lazy that is at the top level and in no `try`.
+        self._perhaps_lazy = set(_outside_try(tree) if LAZY_IMPORT else ())
+
     def assignment(self, name: str, value: ast.expr, place: ast.AST) -> ast.stmt:
         return at(place, ast.Assign([self._target(name, place)], value))
 
     def _target(self, name: str, place: ast.AST) -> ast.expr:
         return self.rewritten(at(place, ast.Name(name, ast.Store())))
 
-    def visit_Import(self, node: ast.Import) -> ast.stmt:
+    def visit_Import(self, node: ast.Import) -> ast.stmt | list[ast.stmt]:
         if not self.active:
             return node
-        body = []
-        for alias in node.names:
-            top, _, rest = alias.name.partition(".")
-            module = self._importing(node, alias.name, None, 0)
-            for name in rest.split(".") if alias.asname and rest else ():
-                module = hook("import_from", node, module, name, self.site(name))
-            body.append(self.assignment(alias.asname or top, module, node))
-        return _in_a_run(body, node)
+        return [self._import_one(node, alias) for alias in node.names]
+
+    def _import_one(self, node: ast.Import, alias: ast.alias) -> ast.stmt:
+        top, _, rest = alias.name.partition(".")
+        module = self._importing(node, alias.name, None, 0)
+        for name in rest.split(".") if alias.asname and rest else ():
+            module = hook("import_from", node, module, name, self.site(name))
+        original = copy(node)
+        original.names = [alias]
+        choice = _in_a_run([self.assignment(alias.asname or top, module, node)], original)
+        if node in self._perhaps_lazy:
+            self._unless_lazy(choice, original, alias.name, None, 0)
+        return choice
+
+    def _unless_lazy(
+        self, choice: ast.If, node: ast.Import | ast.ImportFrom, *asked: object
+    ) -> None:
+        """Python's own statement makes the placeholders."""
+        has_keyword = bool(vars(node).get("is_lazy"))
+        is_lazy = hook("is_lazy", node, *asked, has_keyword, self.site("lazy import"))
+        choice.test = both(choice.test, at(node, ast.UnaryOp(ast.Not(), is_lazy)))
+        names = list(map(imported_name, node.names))
+        choice.orelse = [
+            *[statement(hook("assigning", node, None, self.variable(n, node))) for n in names],
+            node,
+            statement(hook("declared_lazy", node, *[self.variable(n, node) for n in names])),
+        ]
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
         if not self.active or (node.module, node.level) == ("__future__", 0):
@@ -45,7 +71,10 @@ class Bindings(Loops):
         names = tuple(map(self.mangled, names))
         values = hook("import_each", node, module, names, tuple(map(self.site, names)))
         unpacking = ast.Assign([at(node, ast.Tuple(targets, ast.Store()))], values)
-        return _in_a_run([at(node, unpacking)], node)
+        choice = _in_a_run([at(node, unpacking)], node)
+        if node in self._perhaps_lazy:
+            self._unless_lazy(choice, node, node.module or "", names, node.level)
+        return choice
 
     def _importing(
         self, node: ast.stmt, module: str, names: tuple[str, ...] | None, level: int
@@ -87,8 +116,15 @@ class Bindings(Loops):
         return [binding, at(node, guarded)]
 
 
-def _in_a_run(body: list[ast.stmt], original: ast.stmt) -> ast.stmt:
+def _in_a_run(body: list[ast.stmt], original: ast.stmt) -> ast.If:
     return at(original, ast.If(hook("running", original), body, [original]))
+
+
+def _outside_try(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    if not isinstance(node, Definition | ast.ClassDef | ast.Try | ast.TryStar | ast.expr):
+        for child in ast.iter_child_nodes(node):
+            yield from _outside_try(child)
 
 
 def _flattened(targets: list[ast.expr]) -> Iterator[ast.expr]:

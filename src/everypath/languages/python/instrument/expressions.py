@@ -54,9 +54,11 @@ _ARITHMETIC: dict[type[ast.AST], str] = {
 ARITHMETIC_NAMES = tuple(_ARITHMETIC.values())
 HANDING_OUT = frozenset(["__iter__", "__reversed__", "keys"])
 COMPARING = frozenset(f"__{name}__" for name in "eq ne lt le gt ge".split())
-GENERATOR_FIELDS = "gi_running gi_suspended gi_frame gi_yieldfrom".split()
+GENERATOR_FIELDS = "gi_running gi_suspended gi_frame gi_yieldfrom gi_state".split()
 COROUTINE_FIELDS = [
-    f"{kind}_{name}" for kind in ("cr", "ag") for name in ("running", "suspended", "frame", "await")
+    f"{kind}_{name}"
+    for kind in ("cr", "ag")
+    for name in "running suspended frame await state".split()
 ]
 # The interpreter's own and a UUID's number, whose reads take a slower hook.
 _FIELDS = {
@@ -157,6 +159,14 @@ def _unpacking_apart(loop: ast.comprehension) -> list[ast.comprehension]:
         ast.comprehension(stored, loop.iter, [], 1),
         ast.comprehension(place, item, loop.ifs, 0),
     ]
+
+
+def _spread_by_loop(node: ast.GeneratorExp) -> None:
+    """`(*row for ...)` gets the inner loop that it stands for. No loop's source may have a `:=`."""
+    star = node.elt
+    if isinstance(star, ast.Starred) and ast.NamedExpr not in map(type, ast.walk(star)):
+        stored, node.elt = [at(star, ast.Name(ENTERED, use)) for use in (ast.Store(), ast.Load())]
+        node.generators.append(ast.comprehension(stored, star.value, [], 0))
 
 
 class Expressions(Builder):
@@ -461,6 +471,8 @@ class Expressions(Builder):
 
     def visit_ListComp(self, node: Comprehension) -> ast.expr:
         node.generators = [each for one in node.generators for each in _unpacking_apart(one)]
+        if isinstance(node, ast.GeneratorExp):
+            _spread_by_loop(node)
         first = node.generators[0]
         self._rewrite_source(first)
         is_simple = isinstance(node, ast.ListComp) and len(node.generators) == 1 and not first.ifs
@@ -472,22 +484,29 @@ class Expressions(Builder):
                     self._rewrite_source(generator)
                 generator.target = self.rewritten(generator.target)
                 generator.ifs = [self.tested(condition) for condition in generator.ifs]
-            if isinstance(node, ast.DictComp):
-                node.key, node.value = self.rewritten(node.key), self.rewritten(node.value)
-            elif isinstance(node, ast.SetComp):
-                node.elt = self._member(node.elt)
-            elif isinstance(node, ast.GeneratorExp):
-                node.elt = self.given("giving", node.elt)
-            else:
-                node.elt = self.rewritten(node.elt)
             if isinstance(node, ast.GeneratorExp):
-                node.elt = after_hook(reentry(node.elt), then_leaving(node.elt))
-                for generator in node.generators:
-                    generator.ifs = [after_hook(test, leaving(test)) for test in generator.ifs]
+                self._rewrite_yielded(node)
+            elif isinstance(node, ast.SetComp):
+                node.elt = _spread_into(self._member(node.elt), "set")
+            elif isinstance(node, ast.ListComp):
+                node.elt = self.rewritten(node.elt)
+            elif node.value:
+                node.key, node.value = self.rewritten(node.key), self.rewritten(node.value)
+            else:
+                node.key = self.wrapped("merged", node.key)
             node.generators += [_keeping_cell(name, node) for name in self.scope.changing_cells()]
         return node
 
     visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_ListComp
+
+    def _rewrite_yielded(self, node: ast.GeneratorExp) -> None:
+        if isinstance(star := node.elt, ast.Starred):
+            star.value = after_hook(reentry(star), self.holding("delegate", star.value))
+        else:
+            item = self.given("giving", node.elt)
+            node.elt = after_hook(reentry(item), then_leaving(item))
+        for generator in node.generators:
+            generator.ifs = [after_hook(test, leaving(test)) for test in generator.ifs]
 
     def joining(self, source: ast.expr) -> ast.expr:
         return hook("joining", source, source, self.site("join()s"))

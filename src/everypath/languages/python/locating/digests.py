@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from binascii import crc32
 from collections import deque
 from itertools import islice
@@ -17,6 +18,7 @@ _BIG = 1 << 63
 _SEQUENCES = (list, tuple, deque)
 _SCALARS: tuple[Any, ...] = (str, int, bytes, bytearray)
 _SETS = (set, frozenset)
+_TABLES: tuple[Any, ...] = (dict, vars(builtins).get("frozendict", dict))
 CONTAINERS = (dict, bytearray, *_SEQUENCES, *_SETS)
 # Their reprs say all that there is to them.
 _PLAIN_MODULES = frozenset("datetime decimal fractions ipaddress pathlib uuid".split())
@@ -72,10 +74,11 @@ def _text(value: Any, budget: list[int], depth: int) -> str:
             # From the end, as that is where a list grows.
             items = each(_backwards(sequence, value))[::-1]
             return _listed("()" if sequence is tuple else "[]", items, sequence.__len__(value))
-    if issubclass(kind, dict):
-        items = each(part for pair in reversed(dict.items(value)) for part in pair)
-        pairs = [f"{key}: {item}" for key, item in zip(items[::2], items[1::2], strict=False)]
-        return _listed("{}", pairs[::-1], dict.__len__(value))
+    for table in _TABLES:
+        if issubclass(kind, table):
+            items = each(part for pair in reversed(table.items(value)) for part in pair)
+            pairs = [f"{key}: {item}" for key, item in zip(items[::2], items[1::2], strict=False)]
+            return _listed("{}", pairs[::-1], table.__len__(value))
     if kind in _SETS:
         return _listed("{}", sorted(each(value)) if len(value) <= budget[0] else [], len(value))
     return _object(value, each)

@@ -31,6 +31,7 @@ from everypath.languages.python.heap.kinds import (
     note_assignment_in_class,
     traits_of,
 )
+from everypath.languages.python.interpreter import LAZY_IMPORT
 from everypath.languages.python.memory import (
     arrays,
     deaths,
@@ -49,6 +50,7 @@ from everypath.languages.python.memory.in_place import updating
 from everypath.languages.python.memory.silent_stores import in_attribute, observe_store
 from everypath.languages.python.memory.special_methods import LOOKED_UP_UNSEEN
 from everypath.languages.python.memory.thread_locals import of_thread
+from everypath.languages.python.memory.variables import resolve_if_lazy
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import SIZE, WHOLE, Access, Site
 
@@ -75,11 +77,18 @@ def read(owner: Any, name: str, site: Site) -> Any:
             _read_of_c_object(owner, traits, name, site)
         elif traits.has_attributes and (not traits.is_static or name in rebound):
             observe(site, _reading, owner, name)
+            if LAZY_IMPORT and traits.is_static:
+                _first_use(owner, traits, name, site)
         elif traits.forwards:
             return _read_through(owner, name, site)
         elif traits.cls is MethodType:
             read(owner.__func__, name, site)
     return owner
+
+
+def _first_use(owner: Any, traits: Traits, name: str, site: Site) -> None:
+    if traits.namespace and issubclass(traits.cls, ModuleType):
+        resolve_if_lazy(traits.namespace(owner), name, site)
 
 
 def _is_field(traits: Traits, name: str) -> bool:
@@ -154,6 +163,8 @@ def read_named(owner: Any, name: str, site: Site) -> Any:
         interpreter_records.READERS[name](owner, site)
     if live.watching and traits.is_static:
         observe(site, _reading, owner, name)
+        if LAZY_IMPORT:
+            _first_use(owner, traits, name, site)
         return owner
     return read(owner, name, site)
 

@@ -15,6 +15,7 @@ from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.inputs import is_proxy
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory import footprints, iteration, operators, stages
 from everypath.languages.python.memory.accesses import (
     hooked,
@@ -171,6 +172,8 @@ def pairs(source: Any, site: Site) -> Any:
     is_step = current.run.is_step(site)
     if is_merged_by_key(source):
         return Keys(source, site) if is_step or traits_of(source).kind < kinds.VIEW else source
+    if issubclass(type(source), FROZEN_DICTS):
+        return source
     if is_step and traits_of(source).kind != kinds.DICT:
         source = iteration.consumed(source, site)
     return _each(operators.look, source, site)

@@ -298,7 +298,7 @@ declare("array.array", {"append": _if_racing(taking(1, twins.append_to_array), _
 declare(
     "<buffer>",
     {
-        "append insert reverse remove resize __iadd__ __imul__": _ABSORB,
+        "append insert reverse remove resize take_bytes __iadd__ __imul__": _ABSORB,
         "extend": _gathering(_ABSORB, None),
         "pop": _pop,
         "cast toreadonly": exports.viewing,
@@ -340,6 +340,14 @@ declare(
         "difference intersection issubset issuperset isdisjoint": consumers.walking(
             _READ, set, slice(None)
         ),
+    },
+)
+declare(
+    "builtins.frozendict",
+    {
+        "get __getitem__ __contains__": partial(_one_key, footprints.looking_up),
+        "keys values items copy __len__ __iter__ __reversed__ __hash__ __getnewargs__": STORING,
+        "__or__ __ror__": replace(_READ, receiver=STORES),
     },
 )
 declare(

@@ -23,6 +23,7 @@ from everypath.languages.python.heap.identity import (
 )
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.inputs import is_proxy
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory import (
     arrays,
     footprints,
@@ -186,7 +187,8 @@ def _reach(handed: Iterable[Any], deeply: bool) -> list[Any]:
         level = [inner for value in new.values() for inner in _inside(value)] if deeply else []
         if deeply:
             level += _class_containers({id(type(v)): type(v) for v in new.values()}.values())
-    return [value for value in reached.values() if type(value) not in (tuple, frozenset)]
+    constant = tuple, frozenset, *FROZEN_DICTS
+    return [value for value in reached.values() if type(value) not in constant]
 
 
 def _save(value: Any) -> None:

@@ -14,6 +14,7 @@ from everypath.languages.python.heap.flags import Unobserved
 from everypath.languages.python.heap.identity import namespace_number, object_number
 from everypath.languages.python.heap.kinds import ATOMS, Traits, traits_of
 from everypath.languages.python.inputs import is_proxy
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory import arrays, holders, registry
 from everypath.model.accesses import SIZE, WHOLE, Access
 
@@ -210,7 +211,7 @@ def _use(value: Any, how: int, accesses: list[Access], seen: _Seen) -> None:
         return
     seen[id(value)] = value
     if how == READS_ITEMS:
-        how = READS if kind == kinds.DICT else READS_DEEPLY
+        how = READS if kind == kinds.DICT or traits.base in FROZEN_DICTS else READS_DEEPLY
     if kind == kinds.VIEW:
         if type(value) is KEY_VIEW and how != WRITES:
             how = MEASURES
@@ -277,6 +278,8 @@ def _contents(value: Any, kind: int) -> Iterable[Any]:
     if kind == kinds.HOLDER:  # an exception's text is made of its arguments, not of its cause
         return [each for each in get_referents(value) if traits_of(each).kind != kinds.HOLDER]
     base: Any = traits.base
+    if base in FROZEN_DICTS:
+        return base.values(value)  # type: ignore[no-any-return]
     return () if kind == kinds.SET or base is frozenset else base.__iter__(value)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import namespace_number
+from everypath.languages.python.interpreter import LAZY_IMPORT
 from everypath.languages.python.memory import attributes
 from everypath.languages.python.memory.accesses import hooked, observe
 from everypath.languages.python.memory.variables import Named
@@ -30,7 +31,9 @@ def importer(
 def import_from(module: Any, name: str, site: Site) -> Any:
     attributes.read(module, name, site)
     if type(module) is ModuleType and name in vars(module):
-        return vars(module)[name]
+        value = vars(module)[name]
+        if type(value) is not LAZY_IMPORT:
+            return value
     found: dict[str, Any] = {}
     _take(module, name, found)
     return found[name]

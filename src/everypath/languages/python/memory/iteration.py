@@ -14,6 +14,7 @@ from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, preexisting
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory import footprints, granularity, sourceless, weak_proxies
 from everypath.languages.python.memory.accesses import Native, observe, perform, save_for_undo
 from everypath.languages.python.memory.footprints import READS, Locks
@@ -229,7 +230,8 @@ def iterate(source: Any, site: Site) -> Any:
             _KeyWalk(footprints.viewed(source), site) if _is_plain(source) else Walk(source, site)
         )
     if type(source) in _ENTRY_VIEWS:
-        return _EntryWalk(source, site)
+        is_frozen = issubclass(type(footprints.viewed(source)), FROZEN_DICTS)
+        return source if is_frozen else _EntryWalk(source, site)
     return (_KeyWalk if traits.member("__iter__") is dict.__iter__ else Walk)(source, site)
 
 

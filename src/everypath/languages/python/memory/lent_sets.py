@@ -11,12 +11,13 @@ from typing import Any
 
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, rebound
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory.accesses import Native
 from everypath.languages.python.memory.set_order import has_varying_set, in_order
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import Site
 
-_HOLDING = frozenset(map(id, (tuple, list, dict)))
+_HOLDING = frozenset(map(id, (tuple, list, dict, *FROZEN_DICTS)))
 # These look at a value's exact type, or pass it on to the program.
 _ENCODERS = frozenset(["_pickle", "marshal", "_json", "_operator", "_sqlite3", "sqlite3"])
 _ASSUMPTION = "that the order in which C code finds a set does not matter"

@@ -11,6 +11,7 @@ from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import Traits, traits_of
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory import footprints, iteration, operators, weak_proxies
 from everypath.languages.python.memory.accesses import hooked, observe, perform, save_for_undo
 from everypath.languages.python.memory.footprints import LOOKS_AT, READS, READS_DEEPLY, Locks
@@ -22,7 +23,7 @@ from everypath.model.accesses import Site
 
 _equal = binary("eq")
 _VALUE_VIEW: type = type({0: 0}.values())
-_CONSTANT = (tuple, frozenset, bytes)
+_CONSTANT = (tuple, frozenset, bytes, *FROZEN_DICTS)
 
 
 def scan(

@@ -13,6 +13,7 @@ from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, rebound
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory import footprints, iteration, registry, weak_proxies
 from everypath.languages.python.memory.accesses import (
     observe,
@@ -62,7 +63,9 @@ def is_looked_into(value: object, how: int) -> bool:
 
 
 def _items(value: Any) -> Any:
-    return tuple.__iter__(value) if issubclass(type(value), tuple) else ()
+    if issubclass(type(value), tuple):
+        return tuple.__iter__(value)
+    return FROZEN_DICTS[0].values(value) if issubclass(type(value), FROZEN_DICTS) else ()
 
 
 def _is_data(value: object, how: int, methods: tuple[str, ...] = ()) -> bool:

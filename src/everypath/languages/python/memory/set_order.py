@@ -22,6 +22,7 @@ from everypath.languages.python.heap.flags import Unobserved, live
 from everypath.languages.python.heap.identity import stable_address, stable_addresses
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.heap.reprs import MISSING, show, stored_attribute
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.registry import Model
 from everypath.languages.python.runtime import current
@@ -40,7 +41,7 @@ _FIXED_TYPES = frozenset(map(id, (int, bool, float, complex)))
 if version_info >= (3, 12):  # before that, None hashes by its address
     _FIXED_TYPES |= {id(type(None))}
 _VARYING_RESULTS = frozenset(["str", "repr", "hex", "type"])
-_SHOWN = frozenset(map(id, (tuple, list, dict)))
+_SHOWN = frozenset(map(id, (tuple, list, dict, *FROZEN_DICTS)))
 # How far into values to look for what varies.
 _DEEPEST = 4
 # A larger number in a field that `__hash__` names is taken for a hash.
@@ -268,7 +269,8 @@ def _varies(value: Any, depth: int = _DEEPEST) -> bool:
         return True
     if traits.kind == kinds.TUPLE:
         base: Any = traits.base
-        return any(_varies(each, depth - 1) for each in base.__iter__(value))
+        parts = base.items(value) if base in FROZEN_DICTS else base.__iter__(value)
+        return any(_varies(each, depth - 1) for each in parts)
     names = _names_in(method)
     if not names:
         return issubclass(traits.base, (date, time))  # which hash their bytes

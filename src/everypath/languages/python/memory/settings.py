@@ -31,7 +31,8 @@ _CONVERSIONS = frozenset(
 # The C code of these consults nothing else, unless it is handed an iterator or a C object.
 _SELF_CONTAINED = frozenset(
     """builtins types itertools collections _collections functools _functools operator _operator
-    _heapq _bisect _abc weakref _weakref _thread _queue _contextvars math re _random""".split()
+    _heapq _bisect _abc weakref _weakref _thread _queue _contextvars math re _random
+    math.integer""".split()
 )
 _WORKING = kinds.ITERATOR, kinds.OPAQUE, kinds.FOREIGN
 _BLIND = frozenset(

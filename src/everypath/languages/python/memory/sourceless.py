@@ -43,7 +43,7 @@ from everypath.model.limits import LimitKind
 
 MAX_OBJECTS = 2_000
 # The C functions of other modules may need a model, which only a hook could put in their place.
-_SELF_CONTAINED = ("builtins", "math", "_operator")
+_SELF_CONTAINED = ("builtins", "math", "math.integer", "_operator")
 _SUSPENDS = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 _FINDING_CLASSES = frozenset(["type", "__class__"])
 _NAMING = frozenset("globals vars getattr setattr delattr __dict__".split())

@@ -5,6 +5,7 @@ from typing import Any
 from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import traits_of
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory.accesses import hook, hooked
 from everypath.model.accesses import Site
 
@@ -83,11 +84,13 @@ _held, _hold = vars(Field)["_held"].__get__, vars(Field)["_held"].__set__
 def is_keyed_lazily(source: object) -> bool:
     """Whether a format that names keys needs `Items`, since it looks each one up by itself."""
     traits = traits_of(source)
-    return live.on and not live.symbolic and traits.kind in (kinds.DICT, kinds.VIEW)
+    is_mapping = traits.kind in (kinds.DICT, kinds.VIEW) or traits.base in FROZEN_DICTS
+    return live.on and not live.symbolic and is_mapping
 
 
 def is_merged_by_key(source: object) -> bool:
     """Whether `dict(source)` needs `Keys`. A dict with a dict's own iterator is copied whole."""
     traits = traits_of(source)
     is_plain = traits.kind == kinds.DICT and traits.member("__iter__") is dict.__iter__
+    is_plain |= traits.base in FROZEN_DICTS and traits.is_native("__iter__")
     return not is_plain and traits.member("keys") is not None

@@ -8,8 +8,9 @@ from typing import Any
 
 from everypath.languages.python.heap.flags import live, preexisting, rebound
 from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.interpreter import LAZY_IMPORT
 from everypath.languages.python.memory import footprints
-from everypath.languages.python.memory.accesses import observe, save_for_undo
+from everypath.languages.python.memory.accesses import hook, observe, save_for_undo
 from everypath.languages.python.memory.in_place import updating
 from everypath.languages.python.memory.silent_stores import in_cell, in_item, observe_store
 from everypath.languages.python.runtime import current
@@ -22,6 +23,22 @@ def read_global(name: str, site: Site) -> None:
     if live.watching:
         frame = _getframe(1)
         observe(site, _finding, frame.f_globals, name, frame.f_builtins)
+        if LAZY_IMPORT:
+            resolve_if_lazy(frame.f_globals, name, site)
+
+
+def resolve_if_lazy(namespace: Any, name: str, site: Site) -> None:
+    """Make the first use of a lazy import, if that is what the namespace has under that name."""
+    if issubclass(type(namespace), dict) and type(dict.get(namespace, name)) is LAZY_IMPORT:
+        hook("resolve")(namespace, name, site)
+
+
+def _used(namespace: Any, name: str, site: Site) -> Any:
+    """The value of a variable, which unlike an item is never a lazy import's placeholder."""
+    if LAZY_IMPORT and live.on:
+        resolve_if_lazy(namespace, name, site)
+    value = namespace[name]
+    return value.resolve() if type(value) is LAZY_IMPORT else value
 
 
 def _finding(first: Any, name: str, *others: Any) -> Sequence[Access]:
@@ -39,6 +56,9 @@ def read_name(name: str, site: Site) -> None:
     if live.watching:
         frame = _getframe(1)
         observe(site, _finding, frame.f_locals, name, frame.f_globals, frame.f_builtins)
+        if LAZY_IMPORT:
+            is_own = type(own := frame.f_locals) is dict and name in own
+            resolve_if_lazy(own if is_own else frame.f_globals, name, site)
 
 
 def read_cell(getter: Any, site: Site) -> None:
@@ -87,7 +107,8 @@ class Global:
             observe(self.site, footprints.looking_up, self.namespace, self.name)
         for namespace in (self.namespace, _getframe(1).f_builtins):
             if self.name in namespace:
-                return updating(namespace[self.name], self.site, is_own=namespace is self.namespace)
+                value = _used(namespace, self.name, self.site)
+                return updating(value, self.site, is_own=namespace is self.namespace)
         raise NameError(f"name {self.name!r} is not defined", name=self.name)
 
     @value.setter
@@ -122,7 +143,7 @@ class Named(Global):
             observe(self.site, _finding, self.namespace, self.name, *namespaces[1:])
         for namespace in namespaces:
             try:
-                value = namespace[self.name]
+                value = _used(namespace, self.name, self.site)
             except KeyError:
                 continue
             return updating(value, self.site, is_own=False)

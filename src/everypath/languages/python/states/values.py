@@ -17,6 +17,7 @@ from weakref import ReferenceType
 from everypath.languages.python.heap import identity, kinds
 from everypath.languages.python.heap.kinds import class_mro, class_namespace, traits_of_class
 from everypath.languages.python.heap.stacks import ENTRY_POINTS, is_ours
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory import set_order
 from everypath.languages.python.memory.finalisers import may_die
 from everypath.languages.python.memory.order_marks import is_plain
@@ -276,6 +277,7 @@ _BY_CLASS: Final[dict[type, Describer]] = {
     tuple: lambda walk, value: walk.of(tuple.__iter__(value)),
     deque: lambda walk, value: (walk.of(deque.__iter__(value)), deque.maxlen.__get__(value)),
     dict: _dict,
+    **{base: functools.partial(_dict, base=base) for base in FROZEN_DICTS},
     OrderedDict: lambda walk, value: _dict(walk, value, OrderedDict),
     defaultdict: lambda walk, value: (_dict(walk, value), walk.one(value.default_factory)),
     bytearray: lambda _walk, value: bytes(bytearray.__iter__(value)),
@@ -307,6 +309,8 @@ _BY_NAME: Final[dict[str, Describer]] = {
     **{f"datetime.{name}": _value for name in "date time datetime timedelta timezone".split()},
     "decimal.Decimal": _value,
     "decimal.Context": _value,
+    "builtins.sentinel": _value,
+    "builtins.lazy_import": _value,
     "_abc._abc_data": _abstract_class_data,
 }
 _NAMED: Final = (

@@ -13,6 +13,7 @@ from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.flags import live, rebound
 from everypath.languages.python.heap.identity import namespace_number
 from everypath.languages.python.heap.kinds import ATOMS, traits_of
+from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory import (
     attributes,
     consumers,
@@ -196,7 +197,7 @@ def symbolic_type(site: Site, _function: Any, /, *args: Any, **kwargs: Any) -> A
 
 def _in_module_of(caller: FrameType, args: tuple[Any, ...]) -> tuple[Any, ...]:
     """A new class takes its module's name from the frame that calls `type`."""
-    if len(args) != 3 or type(args[2]) is not dict:
+    if len(args) != 3 or type(args[2]) not in (dict, *FROZEN_DICTS):
         return args
     module = caller.f_globals.get("__name__")
     return inputs.plain(args[0]), args[1], {"__module__": module, **args[2]}
@@ -356,13 +357,14 @@ declare(
         "sorted min max": blind_if(have_no_ties, comparing_keys(ranking(consumers.comparing))),
         "sum": blind_if(are_whole_numbers, consumers.comparing),
         "any all": order_blind(consumers.comparing),
-        "dict": _COPYING_PAIRS,
+        "dict frozendict": _COPYING_PAIRS,
         "set frozenset": blind_if(make_one_set, walking(Uses(collects=True, locks=Locks.ALL), set)),
         "hash": hashing(STORING),
         "slice range object type property staticmethod classmethod method": STORING,
         "mappingproxy": STORING,
         # These look at their caller's frame, so no frame of ours may come between.
         "locals globals eval exec super compile breakpoint __build_class__": None,
+        "sentinel __lazy_import__": None,
         "isinstance issubclass callable type.__new__": None,
     },
 )
@@ -425,7 +427,7 @@ declare(
 declare("_struct.Struct", {"pack_into": Uses(first=WRITES), "__init__": _changing_constant})
 
 declare("builtins.tuple", {"__new__": walking(READING, tuple, _SOURCES)})
-declare("builtins.frozenset builtins.bytes array.array", {"__new__": Uses()})
+declare("builtins.frozenset builtins.frozendict builtins.bytes array.array", {"__new__": Uses()})
 declare("builtins.str", {"__new__": INSPECTING})
 declare(
     "<class>",

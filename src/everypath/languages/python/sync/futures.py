@@ -96,6 +96,13 @@ class Outcome(Claim):
     def running(self, site: Site) -> bool:
         return self._look(site, (_RUNNING,), (self.number, "started", False))
 
+    def snapshot(self, site: Site) -> tuple[bool, bool, Any, Any]:
+        """From 3.15, how asyncio takes over an outcome."""
+        future = self.subject
+        if self.done(site) and future._state == _FINISHED:
+            return True, False, future._result, future._exception
+        return self.is_ready(), self.is_ready(), None, None
+
     def exception(self, _site: Site, timeout: Any) -> Any:
         if not is_timeout(timeout):
             self.code.give_up()
@@ -211,6 +218,7 @@ declare(
         "done": claiming(Outcome, Outcome.done),
         "cancelled": claiming(Outcome, Outcome.cancelled),
         "running": claiming(Outcome, Outcome.running),
+        "_get_snapshot": claiming(Outcome, Outcome.snapshot),
         "result": claiming(Outcome, Outcome.result),
         "exception": claiming(Outcome, Outcome.exception),
         "cancel": claiming(Outcome, Outcome.cancel),

@@ -1,7 +1,8 @@
 """The source that the models of Python classes were written from, as `known_code` digests it.
 
-These are those of 3.11.2, 3.11.7, 3.11.17, 3.12.1, 3.12.15, 3.13.0, 3.13.16, 3.14.0 and 3.14.7.
-Add another only after reading how its source differs. Until then that release runs its own code.
+These are those of 3.11.2, 3.11.7, 3.11.17, 3.12.1, 3.12.15, 3.13.0, 3.13.16, 3.14.0, 3.14.7,
+3.15.0 and 3.15.1. Add another only after reading how its source differs. Until then that release
+runs its own code.
 """
 
 from typing import Final
@@ -19,7 +20,7 @@ DIGESTS: Final = {
         "PriorityQueue": "6f35aac2",
     },
     "concurrent.futures._base": {
-        "Future": "517a32a1 a1c87783",
+        "Future": "517a32a1 a1c87783 07a7b4c4",
         "Executor": "823ce268 3b93518a",
         "as_completed": "a777b2d1",
         "wait": "8d1d84e3",

@@ -1,6 +1,7 @@
 """Sleeps, timeouts and clock readings, on the virtual clock."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -38,6 +39,7 @@ for _number in set(range(16)) - _NUMBERED.keys():
         _CLOCKS[f"clock {_number}"] = partial(time.clock_gettime_ns, _number)
 _CLOCKS["elapsed"] = lambda times=os.times: round(times().elapsed * SECOND)  # type: ignore[misc]
 _localtime, _gmtime = time.localtime, time.gmtime  # bound now, because tests replace them
+_TAKES_ANY_REAL = sys.version_info >= (3, 15)
 _STARTS = dict.fromkeys(_CLOCKS, 0)
 
 
@@ -48,6 +50,8 @@ def start_clocks() -> None:
 
 def _sleep(site: Site, function: Any, /, seconds: Any) -> None:
     seconds = inputs.plain(seconds)
+    if _TAKES_ANY_REAL and not isinstance(seconds, int | float) and hasattr(seconds, "__float__"):
+        seconds = float(seconds)
     if not isinstance(seconds, int | float) or not seconds >= 0:
         function(seconds)
     elif seconds:

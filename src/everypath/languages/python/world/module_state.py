@@ -53,7 +53,8 @@ declare(
     marshal binascii _hashlib _hmac _md5 _sha1 _sha2 _sha256 _sha512 _sha3 _blake2 zlib _bz2 _lzma
     _zstd unicodedata _string _sre _stat _statistics _collections collections types decimal datetime
     _datetime _ast _opcode _symtable _tokenize _suggestions _sysconfig _elementtree pyexpat array
-    _codecs_cn _codecs_hk _codecs_iso2022 _codecs_jp _codecs_kr _codecs_tw _multibytecodec""",
+    _codecs_cn _codecs_hk _codecs_iso2022 _codecs_jp _codecs_kr _codecs_tw _multibytecodec
+    _decimal math.integer _math_integer""",
     {"*": UNKNOWN},
 )
 # These keep what they are given, or use it only as its own lock allows.

@@ -4,7 +4,7 @@ import os
 from _socket import socket
 from errno import ECHILD
 from functools import partial
-from os import getpid, strerror
+from os import getpid, strerror, unsetenv
 from time import monotonic_ns
 from typing import Any
 
@@ -25,6 +25,7 @@ from everypath.languages.python.world.process_state import ZONE
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
+_VARIABLES = vars(os.environ)["_data"]
 _USES_A_SOCKET = "it uses a socket"
 _REACHING_A_PEER = ("connect", "connect_ex", "sendto", "_accept")
 
@@ -122,11 +123,19 @@ def _set_variable(site: Site, function: Any, /, name: Any, *value: Any) -> None:
     current.run.undo.restorers.setdefault(("environment", key), restorer)
 
 
+def _clear_variables(site: Site, function: Any, /) -> None:
+    """From 3.15, `os.environ.clear`."""
+    for name in [*_VARIABLES]:
+        _set_variable(site, unsetenv, name)
+    function()
+
+
 declare(
     "posix",
     {
         "getpid fspath getuid cpu_count _path_normpath": STORING,
         "putenv unsetenv": _set_variable,
+        "_clearenv": _clear_variables,
         "_exit abort execv execve": _ending_process,
         "fork forkpty posix_spawn posix_spawnp system": _PROCESSES,
         "wait wait3 wait4 waitid waitpid": _wait_for_child,
