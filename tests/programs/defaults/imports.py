@@ -262,7 +262,7 @@ def test_a_large_module_misses_a_blocked_one():
 
 
 def test_a_large_package_entered_at_two_modules():
-    """fail exception"""
+    """fail exception; 3.15: pass"""
     together(importing("large_shapes.circle"), importing("large_shapes.square"))
 
 

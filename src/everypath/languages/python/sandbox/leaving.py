@@ -25,7 +25,7 @@ def install() -> None:
 
 def _before_process() -> None:
     """A process works on the real files, so it could do half of what Python does in the view."""
-    if not notices.allows_outside and (notices.is_in_test or overlay.is_changed):
+    if not notices.allows_outside and (notices.is_in_test or overlay.differs()):
         notices.refuse(STARTS_A_PROCESS)
     notices.leave(STARTS_A_PROCESS)
     notices.may_have_children = True

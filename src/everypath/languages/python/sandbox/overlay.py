@@ -157,6 +157,19 @@ class Overlay:
             roots.append(layer.files)
         return False
 
+    def differs(self) -> bool:
+        """Whether it is unlike the real tree. A file that was made and removed leaves it alike."""
+        return self.is_changed and (
+            self.hides_a_file()
+            or any(status_of(each.files + path) for each in self.layers for path in each.owned)
+            or any(
+                real.lstat(each.files + path).st_mode != real.lstat(path).st_mode
+                for each in self.layers
+                for path in each.mirrors
+                if not each.owns(path)
+            )
+        )
+
     def disguised(self, status: stat_result) -> stat_result:
         for layer in self.layers[::-1]:
             status = layer.disguised(status)
