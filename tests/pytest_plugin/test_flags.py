@@ -205,7 +205,7 @@ def test_tests_that_cannot_be_shared_are_not_copied(project, run_pytest):
         """,
     )
     session = run_pytest("--everypath-threads", "2")
-    assert list(session.outcomes.values()) == ["passed"] * 4 + ["failure"]
+    assert list(session.outcomes.values()) == ["passed"] * 5
     assert "it is marked thread_unsafe" in session.summary
     assert "copies of it cannot share capsys" in session.summary
 

@@ -86,6 +86,8 @@ class Trace:
     raised: Raised | None = None
     waits: list[Wait] = field(default_factory=list)
     output: str = ""  # what the run printed
+    # If it ended amid copies of the test: by an event's location, the fixture that leads there.
+    fixtures: dict[int, str] | None = None
 
     @property
     def test_frame(self) -> Frame | None:

@@ -52,8 +52,10 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
 def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> None:
     """A marker is seen only after the import, by when the module may have compiled a template."""
     with suppress(OSError):
-        if b"mark.everypath" in module_path.read_bytes():
+        if b"mark.everypath" in (source := module_path.read_bytes()):
             _keep_sources(parent.config)
+            if b"threads=" in source:
+                _stand_in_for_run_parallel(parent.config)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -164,6 +166,13 @@ def _keep_sources(config: pytest.Config) -> None:
     keep_sources()
 
 
+def _stand_in_for_run_parallel(config: pytest.Config) -> None:
+    """Before the tests are collected, which is when they find their fixtures."""
+    from everypath.languages.python.harness.pytest.run_parallel import stand_in
+
+    stand_in(config)
+
+
 def _activate(config: pytest.Config) -> None:
     plugins = config.pluginmanager
     if plugins.has_plugin("everypath-explorer") or plugins.is_blocked("everypath-explorer"):
@@ -174,5 +183,7 @@ def _activate(config: pytest.Config) -> None:
     from everypath.pytest_plugin.settings import read_settings
 
     settings = read_settings(config, dict(_given_flags(config)))
+    if settings.replay or settings.marked.options.threads > 1:
+        _stand_in_for_run_parallel(config)
     plugins.register(ReportMasking())  # first, so that its hooks come after the explorer's
     plugins.register(Explorer(config, settings), "everypath-explorer")

@@ -74,15 +74,16 @@ class Explorer:
         self._shared.budget.begin(item)
         try:
             request = self._settings.request_for(item)
+            if request and isinstance(item, pytest.Function):
+                self._lifecycle = self._failed.get(item) or Lifecycle(item, request, self._shared)
         except TargetError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if request is None:
             return
         self._item = item
-        if isinstance(item, pytest.Function):
-            self._lifecycle = self._failed.get(item) or Lifecycle(item, request, self._shared)
-            if self._lifecycle.is_promising() or self._lifecycle.inputs or self._lifecycle.failure:
-                self._override(self._lifecycle)
+        lifecycle = self._lifecycle
+        if lifecycle and (lifecycle.is_promising() or lifecycle.inputs or lifecycle.failure):
+            self._override(lifecycle)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, object, object]:

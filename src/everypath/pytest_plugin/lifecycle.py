@@ -11,6 +11,7 @@ from types import CodeType
 import pytest
 
 from everypath.languages.python.harness.pytest import items
+from everypath.languages.python.harness.pytest.copying import Copies, copies_of
 from everypath.languages.python.heap.unpatched import Unpatched, patches_set_aside
 from everypath.languages.python.runtime.lost_threads import other_threads
 from everypath.model.options import Options
@@ -18,7 +19,6 @@ from everypath.model.results import Failure
 from everypath.model.targets import Target
 from everypath.pytest_plugin import other_plugins
 from everypath.pytest_plugin.budgets import Budget
-from everypath.pytest_plugin.copying import why_not_copied
 from everypath.pytest_plugin.findings import Finding, after_plain_run, excused, unexplored
 from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Request
@@ -44,7 +44,11 @@ class Shared:
 class Lifecycle:
     def __init__(self, item: pytest.Function, request: Request, shared: Shared) -> None:
         self.item = item
-        self.inputs = items.inputs_of(item)
+        options = request.options
+        if shared.replay and shared.replay.target == self.target:
+            options = replace(shared.replay.options, time=options.time)
+        self._copies = copies_of(item, options.threads)
+        self.inputs = items.inputs_of(item, is_copied=self._copies != Copies())
         self.finding: Finding | None = None
         self.verdict: Finding | None = None  # once its call has ended without an exception
         self.ran_plainly_first = False
@@ -55,12 +59,7 @@ class Lifecycle:
         self.is_marked = request.marked
         self._placement = request.placement
         self.hints: frozenset[CodeType] = frozenset()
-        self._not_copied = why_not_copied(item) if request.options.threads > 1 else ""
-        self.options = request.options
-        if shared.replay and shared.replay.target == self.target:
-            self.options = replace(shared.replay.options, time=request.options.time)
-        elif self._not_copied:
-            self.options = replace(request.options, threads=1)
+        self.options = replace(options, threads=self._copies.count)
         if reason := items.why_not_explored(item):
             self.finding = excused(reason)
 
@@ -104,7 +103,7 @@ class Lifecycle:
         assert result is not None
         if other_plugins.is_measuring_coverage():
             return result.some_run_passed or all(f.kind != "deadlock" for f in result.failures)
-        return not (result.failures or self.is_marked)
+        return not (result.failures or self.is_marked or self._copies.needs_them)
 
     def wants_exploring_afterwards(self, started_threads: bool) -> bool:
         return self.finding is None and (started_threads or self.options.threads > 1)
@@ -129,8 +128,8 @@ class Lifecycle:
             return finding
         if failed_plainly and (started_threads or finding.status is not Status.NOTHING):
             return unexplored("its plain run did not pass")
-        if finding.status is Status.NOTHING and self._not_copied:
-            return excused(self._not_copied)
+        if finding.status is Status.NOTHING and self._copies.why_one:
+            return excused(self._copies.why_one)
         if finding.status is Status.NOTHING and started_threads:
             return unexplored("only its plain run started a thread")
         return finding
@@ -144,6 +143,7 @@ class Lifecycle:
         if not share:
             return unexplored("--everypath-total is too short to reach every test")
         self.bystanders = other_threads()
+        is_written_for_us = self.is_marked or self.inputs or self._copies.is_forced
         with other_plugins.timeout_put_off(self.item) as allowed:
             subject = searching.Subject(
                 self.item,
@@ -151,7 +151,7 @@ class Lifecycle:
                 self.inputs,
                 _within(self.options, min(share, allowed)),
                 self._placement,
-                opted_in=bool(self.is_marked or self.inputs or self._shared.replay),
+                opted_in=bool(is_written_for_us or self._shared.replay),
                 passed_plainly=passed_plainly,
             )
             saved = self._shared.saved.of(subject.target, self.options)

@@ -20,7 +20,14 @@ _LOOKS = {
     Style.STRONG: {"bold": True},
 }
 # What matters most comes last, next to the count.
-_ORDER = (Status.NOTHING, Status.PROVED, Status.INCOMPLETE, Status.EXPECTED, Status.FAILED)
+_ORDER = (
+    Status.NOTHING,
+    Status.PROVED,
+    Status.INCOMPLETE,
+    Status.EXPECTED,
+    Status.OWN_STATE,
+    Status.FAILED,
+)
 
 
 def write_summary(reporter: Any, reports: Sequence[Any]) -> None:
@@ -38,6 +45,7 @@ def write_summary(reporter: Any, reports: Sequence[Any]) -> None:
         _write_reasons(reporter, Status.INCOMPLETE, entries, verbose)
         if trusting := sum(bool(e["trusted"]) for e in entries if e["status"] == Status.PROVED):
             reporter.line(f"Trusted: -v lists what {counted(trusting, 'proof')} took on trust.")
+    _write_reasons(reporter, Status.OWN_STATE, entries, verbose)
     for thread, tests in Counter(each.get("bystander") for each in found).items():
         if thread:
             reporter.line(f"Incomplete: {counted(tests, 'test')} ran without {printable(thread)}.")
@@ -56,6 +64,7 @@ def _write(reporter: Any, spans: Line) -> None:
 
 
 def _write_reasons(reporter: Any, status: Status, entries: Sequence[Any], verbose: bool) -> None:
+    title = "Failed" if status is Status.OWN_STATE else status.capitalize()
     tests = defaultdict(list)
     for entry in entries:
         if entry["status"] == status and "bystander" not in entry:
@@ -63,7 +72,7 @@ def _write_reasons(reporter: Any, status: Status, entries: Sequence[Any], verbos
     reasons = sorted(tests, key=lambda reason: (-len(tests[reason]), reason))
     for reason in reasons[: None if verbose else _MAX_REASONS]:
         first, *details = map(printable, reason.split("\n"))
-        heading = f"{status.capitalize()}:", Style.DOUBTFUL
+        heading = f"{title}:", Style.DOUBTFUL
         _write(reporter, (heading, (f" {first}\n", Style.PLAIN)))
         for detail in details if verbose else ():
             reporter.line(f"    {detail}")
@@ -74,4 +83,4 @@ def _write_reasons(reporter: Any, status: Status, entries: Sequence[Any], verbos
             reporter.line(f"  and {len(names) - _MAX_NAMES:,} more; -v lists them all")
     if not verbose and (rest := reasons[_MAX_REASONS:]):
         count = counted(sum(len(tests[reason]) for reason in rest), "more test")
-        reporter.line(f"{status.capitalize()}: {count}; -v lists them all")
+        reporter.line(f"{title}: {count}; -v lists them all")

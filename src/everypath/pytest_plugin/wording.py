@@ -13,7 +13,8 @@ from everypath.pytest_plugin.findings import Finding, result_of
 from everypath.report.documents import entry_of
 from everypath.report.failures import failure_lines
 from everypath.report.lines import counted, plain
-from everypath.report.statuses import Status
+from everypath.report.sharing import own_state
+from everypath.report.statuses import Status, status_of
 from everypath.report.text import brief_lines
 from everypath.search.storage.cases import Case
 from everypath.system.secrets.known import known, masked_name
@@ -26,9 +27,12 @@ def for_report(item: pytest.Item, finding: Finding) -> dict[str, object]:
     result, reason = result_of(finding, masked_name(item.nodeid)), finding.reason
     if finding.status is Status.UNEXPLORED:  # its reason need not come from a run, which is masked
         result, reason = known.mask().data((result, reason))
+    status = finding.status
+    if status is Status.FAILED and (status := status_of(result)) is Status.OWN_STATE:
+        reason = f"its copies race on {own_state(result.failures[0])}"
     lines = brief_lines(result) if item.config.get_verbosity() > 0 else []
     return {
-        "status": finding.status.value,
+        "status": status.value,
         "reason": reason,
         "runs": finding.result.runs if finding.result else 0,
         "entry": json.dumps(entry_of(result)),
@@ -38,8 +42,9 @@ def for_report(item: pytest.Item, finding: Finding) -> dict[str, object]:
 
 def crash_text(failure: Failure) -> str:
     """For pytest's short summary, which shows the first line, and for JUnit's message."""
-    raised = failure.trace.raised
-    return "\n".join([failure.message.partition("\n")[0], *(raised.explanation if raised else ())])
+    raised, first = failure.trace.raised, failure.message.partition("\n")[0]
+    first = f"[own {own.kind}] {first}" if (own := own_state(failure)) else first
+    return "\n".join([first, *(raised.explanation if raised else ())])
 
 
 def failure_text(item: pytest.Item, result: Result, failure: Failure, case: Case) -> str:

@@ -7,6 +7,7 @@ from everypath.model.plans import Plan
 from everypath.model.results import Failure, Result, Verdict
 from everypath.model.runs import FailureKind
 from everypath.model.traces import Trace
+from everypath.report.sharing import own_state
 
 
 def to_json(results: Sequence[Result]) -> str:
@@ -38,6 +39,7 @@ def entry_of(result: Result) -> dict[str, object]:
 
 
 def _failure(failure: Failure) -> dict[str, object]:
+    own = own_state(failure)
     return {
         "kind": failure.kind,
         "message": failure.message,
@@ -45,6 +47,7 @@ def _failure(failure: Failure) -> dict[str, object]:
         "inputs": failure.inputs,
         "case": failure.case or None,
         "switches": failure.switches,
+        "own_state": own and {"kind": own.kind, "fixture": own.fixture or None},
         "suspect": _suspect(failure),
     }
 

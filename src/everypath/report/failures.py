@@ -21,6 +21,7 @@ from everypath.report.lines import (
     printable,
 )
 from everypath.report.places import callers, place, short_label, shown
+from everypath.report.sharing import own_state
 from everypath.report.steps import racing_events
 from everypath.report.tracebacks import traceback_lines
 from everypath.report.wording import describe, fault_text
@@ -29,6 +30,7 @@ ROWS = 49
 
 _INPUT_ROWS = 4
 _OUTPUT_ROWS = 4
+_OWN_STATE_ROWS = 3
 _SUSPECT_ROWS = 2
 _TRACEBACK_ROWS = 12
 _FEWEST_STEP_ROWS = 16
@@ -40,6 +42,7 @@ def failure_lines(target: str, failure: Failure, how: str, width: int) -> list[L
     if failure.switches:
         how += f"; needs {counted(failure.switches, 'preemption')}"
     head = [_headline(target, failure, width), line("  ", (how, Style.FAINT), width=width)]
+    head += _own_state(failure, width)
     inputs = _inputs(trace, width)
     race = _race(failure, width)
     command = [*_suspect(failure, width), *_command(failure)]
@@ -79,6 +82,15 @@ def _headline(target: str, failure: Failure, width: int) -> Line:
         clip(message, max(60, 2 * width - cells(target) - 7)),
         (" (needs a sleep or timeout to end early)" if is_early else "", Style.DOUBTFUL),
     )
+
+
+def _own_state(failure: Failure, width: int) -> list[Line]:
+    if (own := own_state(failure)) is None:
+        return []
+    listing = f", or list {own.fixture} in thread_unsafe_fixtures" * bool(own.fixture)
+    text = f"The copies race on {own}, so the code under test may be fine."
+    text += f" Mark the test thread_unsafe{listing}."
+    return _labelled("  ", (text, Style.DOUBTFUL), width, _OWN_STATE_ROWS)
 
 
 def _inputs(trace: Trace, width: int) -> list[Line]:

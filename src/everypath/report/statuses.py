@@ -6,10 +6,12 @@ from enum import StrEnum
 
 from everypath.model.results import Result, Verdict
 from everypath.report.lines import Line, Style, line
+from everypath.report.sharing import own_state
 
 
 class Status(StrEnum):
     FAILED = "failed"
+    OWN_STATE = "failed on the test's own state"
     EXPECTED = "failed as expected"
     PROVED = "proved"
     INCOMPLETE = "incomplete"
@@ -19,6 +21,7 @@ class Status(StrEnum):
 
 _STYLES = {
     Status.FAILED: Style.BAD,
+    Status.OWN_STATE: Style.DOUBTFUL,
     Status.PROVED: Style.GOOD,
     Status.INCOMPLETE: Style.DOUBTFUL,
     Status.UNEXPLORED: Style.DOUBTFUL,
@@ -27,7 +30,8 @@ _STYLES = {
 
 def status_of(result: Result) -> Status:
     if result.verdict is Verdict.FAIL:
-        return Status.FAILED
+        is_own = result.failures and all(map(own_state, result.failures))
+        return Status.OWN_STATE if is_own else Status.FAILED
     if result.verdict is Verdict.PASS:
         return Status.PROVED if result.explored else Status.NOTHING
     is_begun = result.verdict is Verdict.INCOMPLETE and result.completed_a_run

@@ -15,6 +15,10 @@ _PYTEST_FIXTURES = frozenset(
     record_property recwarn request subtests tmp_path tmp_path_factory tmpdir
     tmpdir_factory""".split()
 )
+# pytest-run-parallel's. With a type, such a parameter may be an input.
+_FIXTURES_OF_COPIES = frozenset(
+    "num_parallel_threads num_iterations thread_index iteration_index thread_comp".split()
+)
 _PYTEST_HOOKS = [
     f"{when}_{scope}"
     for when in ("setup", "teardown")
@@ -125,7 +129,8 @@ def _asks_for_pytest(test: Callable[..., object], fixtures: set[str], has_confte
     if hasattr(test, "patchings") or hasattr(test, "is_hypothesis_test"):
         return True
     return any(
-        name in fixtures or (has_conftest and each.annotation is each.empty)
+        name in fixtures
+        or ((has_conftest or name in _FIXTURES_OF_COPIES) and each.annotation is each.empty)
         for name, each in inspect.signature(test).parameters.items()
         if each.default is each.empty and name != "self"
     )

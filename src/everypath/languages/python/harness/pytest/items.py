@@ -7,6 +7,7 @@ from typing import Any
 
 import pytest
 
+from everypath.languages.python.harness.pytest.run_parallel import is_stand_in
 from everypath.model.errors import TargetError
 from everypath.model.options import FlagError, Options, make_options
 
@@ -21,10 +22,14 @@ def name_of(item: pytest.Item) -> str:
     return "::".join(node.name for node in chain[file + 1 :])
 
 
-def inputs_of(item: pytest.Function) -> list[str]:
+def inputs_of(item: pytest.Function, *, is_copied: bool) -> list[str]:
     """The typed parameters that pytest would report as missing fixtures."""
     info = item._fixtureinfo
     missing = [n for n in info.argnames if n not in info.name2fixturedefs and n != "request"]
+    if not is_copied and not item.get_closest_marker("iterations"):
+        # `num_iterations: int` may well be meant as an input.
+        defined = {n: info.name2fixturedefs.get(n) for n in info.argnames}
+        missing += [n for n, found in defined.items() if found and is_stand_in(found[-1])]
     if not missing:
         return []
     declared = inspect.signature(item.function).parameters

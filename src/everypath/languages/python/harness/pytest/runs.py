@@ -7,7 +7,7 @@ import inspect
 import signal
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import partial, wraps
 from itertools import chain
 from pathlib import Path
 from types import MethodType
@@ -16,7 +16,10 @@ from unittest import SkipTest
 
 import pytest
 
-from everypath.languages.python.harness.copies import in_copies
+from everypath.languages.python.harness.copies import Body, run_copies
+from everypath.languages.python.harness.pytest import run_parallel
+from everypath.languages.python.harness.pytest.copying import iterations_of
+from everypath.languages.python.harness.pytest.instances import Instances, Undo
 from everypath.languages.python.harness.pytest.items import ignores_warning
 from everypath.languages.python.harness.pytest.muting import mute
 from everypath.languages.python.heap.flags import RunAborted
@@ -58,7 +61,7 @@ class ItemRuns:
         self._item: Any = item
         self._inputs = inputs
         self._has_plain_run = has_plain_run
-        self._copies = 1
+        self._copies = self._iterations = 1
         self._state = item.session._setupstate
         # The fixtures that this run has set up, and the lists that they add their finalizers to.
         self._fixtures: list[tuple[Any, Any]] = []
@@ -68,8 +71,12 @@ class ItemRuns:
 
     def prepare(self, options: Options) -> tuple[Callable[..., object], Parameters]:
         item = self._item
+        if "_obj" in vars(item):
+            item._obj = run_parallel.unwrapped(item._obj)
         shapes = parameters(item.function, self._inputs)
-        self._copies = options.threads
+        if not inspect.iscoroutinefunction(inspect.unwrap(item.function)):
+            self._copies, self._iterations = options.threads, iterations_of(item)
+        self._instances = Instances(item) if self._copies > 1 else None
         mute(item)
         sandbox.seal()
         resume_patches()
@@ -102,12 +109,38 @@ class ItemRuns:
             current.run.expects_unraisable = ignores_warning(item, "UnraisableException")
             item.funcargs.update(inputs)
             self._phase("setup")
-            if self._copies > 1:
-                item._obj = in_copies(item.obj, self._copies, self._end_with)
+            if self._copies > 1 or self._iterations > 1:
+                item._obj = self._in_copies(item.obj)
             self._phase("call")
             self._phase("teardown", nextitem=item.parent)
         finally:
             self._tear_down_the_rest()
+
+    def _in_copies(self, body: Body) -> Body:
+        def run_all(*args: Any, **kwargs: Any) -> None:
+            undo: Undo = []
+            bodies = [body, *[self._another(body, undo) for _ in range(1, self._copies)]]
+            run_copies(bodies, args, kwargs, self._end_with, self._iterations)
+            try:
+                while undo:
+                    undo.pop()()
+            except Exception as error:
+                self._cannot_repeat("tear-down", error)
+
+        with Unpatched():
+            return wraps(body)(run_all)
+
+    def _another(self, body: Body, undo: Undo) -> Body:
+        assert self._instances
+        try:
+            return self._instances.another(body, undo)
+        except Exception as error:
+            self._cannot_repeat("set-up", error)
+
+    def _cannot_repeat(self, what: str, error: Exception) -> NoReturn:
+        message = f"its {what} raises {type(error).__name__} if it is repeated for another copy"
+        current.run.note(LimitKind.SKIPPED, message)
+        current.run.stop(Ending.TRUNCATED)
 
     def _kept_by_pytest(self) -> list[object]:
         """What the test or its fixtures may yet get from pytest, which is not observed."""
@@ -203,7 +236,16 @@ class ItemRuns:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, Any]:
         self._fixtures.append((fixturedef, request))
-        return (yield)
+        value = yield
+        # These may be pytest-run-parallel's, its stand-in's, or a conftest.py's fallback.
+        counts = {"num_parallel_threads": self._copies, "num_iterations": self._iterations}
+        if fixturedef.argname in counts and type(value) is int and not hasattr(request, "param"):
+            count = counts[fixturedef.argname]
+            # A test's own fixture may have such a name by chance.
+            if count > 1 or fixturedef.func.__module__ == run_parallel.MODULE:
+                value = count
+                fixturedef.cached_result = value, *fixturedef.cached_result[1:]
+        return value
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:

@@ -19,7 +19,8 @@ from greenlet import getcurrent, greenlet
 
 from everypath.languages.python.executor.executor import PythonExecutor
 from everypath.languages.python.executor.runner import flush_streams
-from everypath.languages.python.harness.pytest import items
+from everypath.languages.python.harness.pytest import items, run_parallel
+from everypath.languages.python.harness.pytest.copying import copies_of
 from everypath.languages.python.harness.pytest.muting import EXPLORER
 from everypath.languages.python.harness.pytest.runs import ItemRuns, use_private_tmp_path
 from everypath.languages.python.sandbox.interception import real
@@ -70,7 +71,7 @@ class HostedSuite:
                 return _Skipping(*limit)
             self._go_on_in_fork()
             cleanup.pop_all()
-        runs = ItemRuns(item, items.inputs_of(item))
+        runs = ItemRuns(item, items.inputs_of(item, is_copied=options.threads > 1))
         executor = PythonExecutor(*runs.prepare(options), options)
         if "accept" in items.marker_flags(item):
             return _Accepting(executor, items.marked_options(item, Options()).accept)
@@ -164,6 +165,7 @@ class HostedSuite:
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", items.MARKER)
         config.addinivalue_line("markers", "thread_unsafe")
+        run_parallel.stand_in(config)
         if timeout := config.pluginmanager.get_plugin("timeout"):
             config.pluginmanager.unregister(timeout)
 
@@ -197,8 +199,7 @@ def _with_marker(options: Options, item: pytest.Function) -> Options:
     # A marker says what a run is. The command's own flags say how to search.
     of_runs = marked.having(Effect.MEANING, Effect.LENGTH)
     chosen = {name: value for name, value in of_runs.items() if name in flags}
-    if item.get_closest_marker("thread_unsafe"):
-        chosen["threads"] = 1
+    chosen["threads"] = copies_of(item, chosen.get("threads", options.threads)).count
     return replace(options, **chosen)
 
 
