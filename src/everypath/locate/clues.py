@@ -12,7 +12,7 @@ from math import prod
 from everypath.model.nearby_runs import Evidence, Ordering, Share, Turn
 from everypath.model.results import Failure
 from everypath.model.runs import DecisionKind
-from everypath.model.traces import Action, Frame, Trace, TraceEvent
+from everypath.model.traces import HANDLES, Action, Frame, Trace, TraceEvent
 from everypath.system.file_names import file_name
 
 _CALLER = 0.6  # the part of a clue's weight that goes on to each caller
@@ -101,6 +101,10 @@ def _of_ordering(ordering: Ordering, evidence: Evidence) -> Iterator[Clue]:
         note = "the other order does not fail this way"
     else:
         note = f"they race so {in_runs(ordering.share, runs)}"
+    if second.action is Action.SIGNAL and second.subject.startswith(HANDLES):
+        reason = f"the handler of {second.subject.removeprefix(HANDLES)} interrupts it; {note}"
+        yield from _along(second.stack, weight, reason)
+        return
     for own, word, other in ((first, "before", second), (second, "after", first)):
         reason = f"its {_deed(own)} comes {word} {_whose(other, trace)}; {note}"
         yield from _along(own.stack, 0.8 * weight, reason)
@@ -203,6 +207,8 @@ def _frames(stack: Sequence[Frame]) -> list[Frame]:
 
 
 def _deed(event: TraceEvent) -> str:
+    if event.action is Action.SIGNAL:
+        return event.subject.partition(" ")[2]
     return f"{_kind(event)} of {event.subject}"
 
 

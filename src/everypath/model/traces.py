@@ -26,7 +26,14 @@ class Action(StrEnum):
     WAIT = "wait"  # a wait ended because what it waited for happened
     TIMEOUT = "timeout"  # a sleep or a timeout ended
     CHOOSE = "choose"
+    SIGNAL = "signal"  # one is sent or handled, as the subject tells
     BRANCH = "branch"  # on an input; only the page shows these
+
+
+# How the subject of a signal's event begins, before the signal's name.
+SENDS, HANDLES = "sends ", "handles "
+# The value of a wait that a signal broke into.
+INTERRUPTED = "(interrupted)"
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,7 +39,9 @@ def entries(failure: Failure) -> list[Entry]:
     # Until a thread is started there is no schedule to explain, only choices and sleeps.
     alone = next((i for i, m in enumerate(trace.events[:end]) if m.action is Action.START), 0)
     prologue = [
-        m for m in trace.events[:alone] if m.action is Action.CHOOSE or m.early or m in race
+        m
+        for m in trace.events[:alone]
+        if m.action in (Action.CHOOSE, Action.SIGNAL) or m.early or m in race
     ]
     found = _grouped([*prologue, *trace.events[alone:end]], trace, race)
     _add_raise(found, failure)
@@ -86,6 +88,8 @@ def _weight(event: TraceEvent, trace: Trace, race: tuple[TraceEvent, ...]) -> fl
         return 0
     if event.pending:
         return 30 if trace.waits else 0
+    if event.action is Action.SIGNAL:
+        return 80
     is_step = event.step is not None
     frame = shown(event.stack)
     if frame is None or frame.plumbing:

@@ -2,7 +2,7 @@
 
 import re
 
-from everypath.model.traces import Action, TraceEvent
+from everypath.model.traces import INTERRUPTED, Action, TraceEvent
 from everypath.report.lines import clip, printable
 from everypath.report.places import shown
 
@@ -16,6 +16,10 @@ def describe(event: TraceEvent, *, deadlocked: bool, under_source: bool = False)
     subject = clip(bare(event.subject), _LONGEST_SUBJECT)
     if action in (Action.WAIT, Action.TIMEOUT) and frame is not None and frame.plumbing:
         subject = f"the wait in {frame.function}"
+    if action is Action.SIGNAL:
+        return "has yet to send or handle a signal" if event.pending else event.subject
+    if event.value == INTERRUPTED:
+        return f"is interrupted in {subject}"
     if action is Action.END:
         return "has yet to end" if event.pending else "ends"
     if action in (Action.WAIT, Action.TIMEOUT):

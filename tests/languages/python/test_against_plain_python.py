@@ -17,11 +17,13 @@ MODES = [
     ("eager", "threaded"),
     ("lazy", "threaded"),
     ("lazy", "stepping"),
+    ("eager", "signalled"),
     ("eager", "symbolic"),
     ("eager", "traced"),
 ]
 # These count calls of special methods, and showing a value or looking for an input makes more.
 NOTICE_BEING_LOOKED_AT = {
+    "signalled": ["form_frames", "form_making_classes"],  # these see our frame in a class's call
     "symbolic": ["form_attribute_hooks_see_only_the_program"],
     "traced": [
         "form_attribute_hooks_see_only_the_program",

@@ -133,7 +133,7 @@ signal.signal(signal.SIGALRM, lambda number, _: alarms.append(number))
 
 
 def test_alarm_reaches_a_handler_from_import_time():
-    """incomplete outside"""
+    """pass"""
     signal.setitimer(signal.ITIMER_REAL, 0.001)
     while not alarms:
         time.sleep(0.01)

@@ -45,7 +45,8 @@ def reversals(
     ordered = sorted(set(conflicting(run, plan.racy)).difference(races), reverse=True)
     # A call may take several steps, of which only an early one decides.
     visits = run.visits
-    whole = [(start, second) for first, second in races if (start := _start(visits, first)) < first]
+    taken = [race for race in races if race[1] < len(visits)]
+    whole = [(start, second) for first, second in taken if (start := _start(visits, first)) < first]
     for pair in _likeliest(run, ordered, plan.racy) + _likeliest(run, whole, plan.racy):
         changed = replace(plan, schedule=overtaking(run.schedule, pair))
         other = execute(changed)

@@ -111,9 +111,7 @@ class PythonExecutor:
 
     def _attempt(self, plan: Plan) -> _Attempt:
         if not (plan.fresh or plan.traced or self._isolated):
-            run = self._runner.run(plan)
-            watchdog.reclaim()
-            return _attempt_of(run)
+            return _attempt_of(self._runner.run(plan))
         met = self._preparation.met
         if plan.guide:
             plan.guide.learn(UNGUIDABLE)

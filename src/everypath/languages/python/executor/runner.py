@@ -28,6 +28,7 @@ from everypath.languages.python.runtime.resources import clear_tables
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.stdlib import asyncio_loop, collector
 from everypath.languages.python.sync import threads
+from everypath.languages.python.world import signal_points, signals
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
@@ -96,6 +97,7 @@ class Runner:
         collector.begin_run()
         set_order.begin_run()
         unraisable.begin_run()
+        signal_points.begin_run()
         live.on = True
         try:
             copy_context().run(self.run_main, run)
@@ -105,6 +107,7 @@ class Runner:
             self._clean_up(run)
         finally:
             live.on = live.watching = live.symbolic = live.timed = False
+            signal_points.end_run()
             graph.show(graph.everything())
             reaching.lately.clear()  # what ran while the threads were unwound is no part of the run
             if not run.plan.traced:  # the debugger may want to see its files
@@ -134,6 +137,9 @@ class Runner:
                 run.record.limits.append(Limit(LimitKind.UNMODELLED, message, cuts_short=True))
             del arguments, result
             collector.end_test()
+            threads.stop_pools()
+            if run.interrupts:
+                signals.end_test()
             threads.end_main()
         except RunAborted:
             raise

@@ -3,9 +3,10 @@
 import linecache
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
 from types import CodeType, FrameType
 
 from everypath.languages.python.heap.unpatched import Unpatched
@@ -136,8 +137,21 @@ def is_for_pytest(places: list[Position]) -> bool:
     return all(package_of(code.co_filename) in sys.stdlib_module_names for code, _ in places)
 
 
-def stack(places: Iterable[Position]) -> tuple[Frame, ...]:
-    return tuple([_frame(code, offset) for code, offset in places])
+def stack(places: Iterable[Position], opened: Collection[CodeType] = ()) -> tuple[Frame, ...]:
+    """The `opened` functions do not count as plumbing."""
+    return tuple(
+        [
+            replace(frame, plumbing=False) if code in opened else frame
+            for code, offset in places
+            for frame in [_frame(code, offset)]
+        ]
+    )
+
+
+def entry_to_plumbing(places: list[Position]) -> CodeType | None:
+    """The function of threading, queue or the like that the innermost other frame has called."""
+    inside = list(takewhile(lambda place: is_plumbing(place[0].co_filename), reversed(places)))
+    return inside[-1][0] if inside else None
 
 
 def _frame(code: CodeType, offset: int) -> Frame:
@@ -150,13 +164,14 @@ def _frame(code: CodeType, offset: int) -> Frame:
     return _frames[id(code), offset][0]
 
 
-def subject(places: list[Position]) -> str:
+def subject(places: list[Position], opened: Collection[CodeType] = ()) -> str:
     """The source text of the innermost expression being evaluated, outside plumbing."""
-    shown = [position for position in places if not is_plumbing(position[0].co_filename)] or places
+    shown = [at for at in places if at[0] in opened or not is_plumbing(at[0].co_filename)] or places
     if not shown:
         return ""
     code, offset = shown[-1]
-    return excerpt(code, _span(code, offset))
+    text = excerpt(code, _span(code, offset))
+    return text.removeprefix("with ").removesuffix(": ...") if code in opened else text
 
 
 def _span(code: CodeType, offset: int) -> tuple[int, int, int, int]:

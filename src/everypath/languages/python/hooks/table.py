@@ -42,6 +42,7 @@ from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.stdlib.asyncio_naps import napping
 from everypath.languages.python.stdlib.asyncio_tasks import awaiting
 from everypath.languages.python.sync.joining import joining
+from everypath.languages.python.world import signal_points
 
 # A file in one of these packages declares its models by being imported.
 for _package in (memory, sync, world, stdlib, importing):
@@ -130,6 +131,7 @@ HOOKS: dict[str, Any] = {
     "returned": inputs.returned,
     "plain": inputs.plain,
     **spin_loops.HOOKS,
+    **signal_points.HOOKS,
     "awaiting": awaiting,
     "napping": napping,
     "noted": UNNOTED,

@@ -215,6 +215,10 @@ class Expressions(Builder):
             return source
         return hook("unpack_each", node, source, shape, self.site("unpack"))
 
+    def in_rounds(self, source: ast.expr) -> ast.expr:
+        """A signal's handler can run before each item but the first."""
+        return hook("rounds", source, source) if self.active else source
+
     def unpacked(self, node: ast.expr, target: ast.expr) -> ast.expr:
         """An expression whose value is about to be assigned to a tuple of targets."""
         shape = _shape(target)
@@ -515,4 +519,4 @@ class Expressions(Builder):
         if generator.is_async:
             generator.iter = self.wrapped("iterate_async", generator.iter)
         else:
-            generator.iter = self.iterated(generator.iter, generator.target)
+            generator.iter = self.in_rounds(self.iterated(generator.iter, generator.target))

@@ -1,11 +1,13 @@
 """Rewrites loops, so that each item is an access and each round of a `while` is looked at."""
 
 import ast
+import sys
 from typing import Any, cast
 
 from everypath.languages.python.instrument.building import (
     after_hook,
     at,
+    both,
     hook,
     hook_name,
     statement,
@@ -28,9 +30,31 @@ from everypath.languages.python.instrument.rounds import (
 from everypath.languages.python.instrument.scopes import Storage
 
 
+def _for_signals(name: str, place: ast.AST, *arguments: Any) -> ast.expr:
+    return both(hook_name("has_safepoints", place), hook(name, place, *arguments))
+
+
+def _add_safepoints(loop: ast.While, *, continues: bool) -> None:
+    """A signal's handler can run where this release jumps back."""
+    test = loop.test
+    is_constant = isinstance(test, ast.Constant)
+    if is_constant or sys.version_info >= (3, 14):
+        loop.body.append(statement(_for_signals("safepoint", test)))
+    else:
+        is_off = at(test, ast.UnaryOp(ast.Not(), hook_name("has_safepoints", test)))
+        loop.test = both(test, at(test, ast.BoolOp(ast.Or(), [is_off, hook("passed_test", test)])))
+    if continues and is_constant:
+        loop.body.insert(0, statement(_for_signals("land", test, loop.lineno)))
+    elif continues:
+        loop.test = after_hook(_for_signals("land", test, loop.lineno), loop.test)
+
+
 class Loops(Expressions):
     # What ends an iteration of the innermost loop, if that one's rounds are looked at.
     _round_end: ast.stmt | None = None
+    # The innermost loop if it is a `while`, and whether it has a `continue`.
+    _while: ast.While | None = None
+    _continues = False
 
     def __init__(self, tree: ast.mod, module: str) -> None:
         super().__init__(tree, module)
@@ -85,7 +109,7 @@ class Loops(Expressions):
         if isinstance(node, ast.For) and (counts := self._counts_up(node)):
             return self._with_rounds(node, counts)
         if isinstance(node, ast.For):
-            node.iter = self.iterated(node.iter, node.target)
+            node.iter = self.in_rounds(self.iterated(node.iter, node.target))
             joins = len(node.body) == 1 and only_joins(node.target, node.body[0])
             if self.active and joins and self._is_local(ast.unparse(node.target)):
                 node.iter = self.joining(node.iter)
@@ -131,7 +155,8 @@ class Loops(Expressions):
         if isinstance(node, ast.While):
             node.test = self.tested(head)
         else:
-            node.iter = hook("counting_up", head, self.rewritten(head), site, self.site("iterate"))
+            source = hook("counting_up", head, self.rewritten(head), site, self.site("iterate"))
+            node.iter = self.in_rounds(source)
         self._rewrite_loop(node, round_end)
         sites = tuple(self._counting_sites[place] for place in counts.places)
         others, callees = len(set(names) - counts.names), tuple(sorted(counts.callees))
@@ -142,13 +167,22 @@ class Loops(Expressions):
     def _rewrite_loop(
         self, node: ast.While | ast.For | ast.AsyncFor, round_end: ast.stmt | None
     ) -> None:
-        outer, self._round_end = self._round_end, round_end
-        node.body = self.block(node.body) + ([round_end] if round_end else [])
-        self._round_end = outer
+        outer = self._round_end, self._while, self._continues
+        self._round_end, self._continues = round_end, False
+        self._while = node if self.active and isinstance(node, ast.While) else None
+        node.body = self.block(node.body)
+        if self._while:
+            _add_safepoints(self._while, continues=self._continues)
+        node.body += [round_end] if round_end else []
+        self._round_end, self._while, self._continues = outer
         node.orelse = self.block(node.orelse)
 
     def visit_Continue(self, node: ast.Continue) -> list[ast.stmt]:
-        return [self._round_end, node] if self._round_end else [node]
+        self._continues = True
+        leaving = (
+            [statement(_for_signals("continue", node, self._while.lineno))] if self._while else []
+        )
+        return [*filter(None, [self._round_end]), *leaving, node]
 
     def _reporting(self, name: str, place: ast.AST, variables: list[str], *first: Any) -> ast.stmt:
         """Hands a hook the variables' values, or only their names if one of them is unbound."""

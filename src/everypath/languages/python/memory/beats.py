@@ -73,6 +73,12 @@ def finish_short_beat(run: Execution, began: Iteration, write: int, read_at: int
     last, beat = thread.last_timeout, length(run, began)
     if not last or not beat or clock.slack == inf or run.alone:
         return
+    if (
+        run.interrupts
+        and thread is run.main
+        and conflict(run.interrupts.looking(), steps[write].accesses)
+    ):
+        return  # a signal does not wait for the sleep's end
     if clock.is_timeless:
         clock.leave_out_pause(beat)
         return

@@ -61,7 +61,8 @@ class SpinWait(Waitable):
     """Ready once another thread has written something since this one read it."""
 
     bookkeeping = ("idle", "_steps", "_thread", "_checked", "write", "read_at")
-    follows_last_write = False
+    # A signal ends it as a write does, and is handled in the next round.
+    follows_last_write = is_interruptible = False
     endless_at = ""
 
     def __init__(self, idle: IdleRound) -> None:
@@ -216,8 +217,14 @@ def _change(run: Execution, site: Site, began: Iteration, idle: IdleRound) -> Sp
     """What would let the next round differ from this one."""
     for read in idle.reads:
         run.wake_on_write(read, began.log_length)
+    is_endless, now = not idle.reads and ":forever#" in site, len(run.record.steps) - 1
+    interrupts = run.interrupts if run.thread is run.main else None
+    for read in interrupts.looking() if interrupts else ():
+        idle.reads.setdefault(read, now)
     change = SpinWait(idle)
-    if not idle.reads and ":forever#" in site:
+    if interrupts and interrupts.is_tripped and not change.is_ready():
+        change.write = change.read_at = now
+    if is_endless:
         change.endless_at = stacks.place()
     return change
 

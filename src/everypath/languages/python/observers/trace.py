@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
-from types import CellType
+from types import CellType, CodeType
 from typing import Any
 
 from everypath.languages.python.heap import kinds, stacks
@@ -20,7 +20,7 @@ from everypath.languages.python.runtime.operations import (
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model import traces
 from everypath.model.accesses import SIZE, WHOLE, Access, conflict, writes_seen
-from everypath.model.traces import Action, Frame, TraceEvent
+from everypath.model.traces import HANDLES, Action, Frame, TraceEvent
 
 MAX_LOGGED_NOTES = 20_000
 LONGEST_FOR_SIZE = 30
@@ -55,6 +55,8 @@ class Tracer:
         self._task_columns: dict[int, int] = {}
         self._columns: dict[ThreadState, int] = {}
         self._places: dict[ThreadState, list[Position]] = {}
+        # The functions of threading, queue or the like in which a signal's handler deadlocked.
+        self._opened: list[CodeType] = []
         # A write's value can be read only after the write, so at the next hook.
         self._unread: tuple[_Note, tuple[Any, ...]] | None = None
 
@@ -149,13 +151,23 @@ class Tracer:
         places = self._places[thread]
         holder, since = operation.waitable.holder()
         with Unpatched():
+            if holder == thread.number and since >= 0:
+                self._open_if_reentered(since, places)
             return traces.Wait(
                 thread.number,
-                operation.waitable.awaited(stacks.subject(places)),
-                stacks.stack(places),
+                operation.waitable.awaited(stacks.subject(places, self._opened)),
+                stacks.stack(places, self._opened),
                 holder,
-                stacks.stack(self.notes[since].places) if since >= 0 else (),
+                stacks.stack(self.notes[since].places, self._opened) if since >= 0 else (),
             )
+
+    def _open_if_reentered(self, taken: int, waiting: list[Position]) -> None:
+        """A thread waits for a lock that it took in that note."""
+        for note in self.notes[taken:]:
+            depth = len(note.places)
+            if note.subject.startswith(HANDLES) and waiting[:depth] == note.places:
+                ends = self.notes[taken].places, waiting[depth:]
+                self._opened += filter(None, map(stacks.entry_to_plumbing, ends))
 
     def events(self, threads: int) -> list[TraceEvent]:
         """The steps, and the logged accesses that conflict with another thread's."""
@@ -189,7 +201,10 @@ class Tracer:
         def spell(places: list[Position]) -> tuple[str, tuple[Frame, ...]]:
             key = tuple([(id(code), offset) for code, offset in places])
             if key not in spelt:
-                spelt[key] = stacks.subject(places), stacks.stack(places)
+                spelt[key] = (
+                    stacks.subject(places, self._opened),
+                    stacks.stack(places, self._opened),
+                )
             return spelt[key]
 
         return [

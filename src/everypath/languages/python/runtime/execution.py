@@ -10,7 +10,14 @@ from types import FrameType
 from typing import Any, NoReturn
 
 from everypath.languages.python.heap import identity, stacks
-from everypath.languages.python.heap.flags import Everywhere, Unobserved, live, log, rebound
+from everypath.languages.python.heap.flags import (
+    Everywhere,
+    RunAborted,
+    Unobserved,
+    live,
+    log,
+    rebound,
+)
 from everypath.languages.python.heap.stacks import Places
 from everypath.languages.python.heap.undo import UndoLog
 from everypath.languages.python.heap.unpatched import Unpatched
@@ -19,6 +26,12 @@ from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.runtime import counts, faults, recursion
 from everypath.languages.python.runtime.carriers import Carrier, RealThreads
 from everypath.languages.python.runtime.clock import MAX_EARLY_IN_A_ROW, SECOND, Clock
+from everypath.languages.python.runtime.interrupts import (
+    EVERY_SAFEPOINT,
+    INSIDE_MODELS,
+    Interruptible,
+    Interrupts,
+)
 from everypath.languages.python.runtime.lost_threads import lost_threads
 from everypath.languages.python.runtime.observer import Observer
 from everypath.languages.python.runtime.operations import (
@@ -38,7 +51,7 @@ from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Decision, DecisionKind, Ending, FailureKind, Fault
 from everypath.model.terms import Term
-from everypath.model.traces import Action, Trace
+from everypath.model.traces import INTERRUPTED, Action, Trace
 
 # A loop with no step in this many iterations may be waiting for a thread that has had no turn.
 MAX_ITERATIONS_WITHOUT_A_STEP = 1_000
@@ -66,7 +79,8 @@ class Execution(Scheduler):
     crash deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
     on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
     before_operation once_alone older_referents skipping watches_alone once_in_company roots
-    watches_orders once_over expects_unraisable collects_leftovers has_returned""".split()
+    watches_orders once_over expects_unraisable collects_leftovers has_returned
+    interrupts""".split()
 
     def __init__(
         self, plan: Plan, options: Options, carrier: Carrier, observer: Observer | None = None
@@ -116,8 +130,10 @@ class Execution(Scheduler):
         self.older_referents: set[int] = set()
         # A failure that follows a sleep or timeout may only mean that a lost thread did not answer.
         self.doubts_timeouts = True
-        # It stops even before a socket or a signal that stays within the process.
+        # It stops even before a socket that stays within the process.
         self.avoids_real_time = False
+        # The signals that other threads or timers may send to the main thread.
+        self.interrupts: Interrupts | None = None
         self._doubt = ""
         self._credit = 0
         self._next_sweep = _FIRST_SWEEP
@@ -149,7 +165,9 @@ class Execution(Scheduler):
         self.observer.perform(thread, operation, step, early)
 
     def use_own(self, site: Site, access: Access) -> None:
-        """The thread uses what no other can. Only a finaliser in it can conflict with this."""
+        """The thread uses what no other can. Only a finaliser or a handler in it can conflict."""
+        if self.interrupts and self.interrupts.depth and access[2]:
+            self.turn_on(EVERY_SAFEPOINT)
         if self.before_operation:
             self._come_to(Operation(site, tuple, ((access,),)))
 
@@ -169,19 +187,54 @@ class Execution(Scheduler):
         places: Places = None,
     ) -> bool:
         """The one way to wait. Returns False if it timed out."""
+        step = self._step_or_handle if self.interrupts else self.step
         if seconds is None:
-            self.step(Wait(site, action, waitable, footprint, None), places)
+            step(Wait(site, action, waitable, footprint, None), places)
             return True
         thread = self.thread
         asked = timer = self._clock.timer(thread, seconds)
         if thread.stretch_sleep:
             timer = self._clock.timer(thread, thread.stretch_sleep(site, waitable, seconds))
-        self.step(Wait(site, action, waitable, footprint, timer), places)
+        step(Wait(site, action, waitable, footprint, timer), places)
         if waitable.is_ready():
             return True
         thread.waited += asked.duration
         thread.last_timeout = Timeout(site, thread.last_step, asked.duration, thread.locks_held)
         return False
+
+    def _step_or_handle(self, wait: Wait, places: Places) -> None:
+        """After a signal's handler the main thread waits on, until the same deadline (PEP 475)."""
+        me, interrupts, timer = self.thread, self.interrupts, wait.timer
+        assert interrupts
+        if me is not self.main or me.stopped or not wait.waitable.is_interruptible:
+            self.step(wait, places)
+            return
+        if interrupts.depth:  # it may be waiting for a thread that needs a lock inside a model
+            self.turn_on(INSIDE_MODELS)
+        either = Interruptible(wait.waitable, wait.footprint, interrupts, is_timed=bool(timer))
+        while True:
+            self.step(Wait(wait.site, wait.action, either, either.accesses, timer), places)  # type: ignore[arg-type]
+            if wait.is_enabled() or not either.is_ready():
+                return
+            self.describe(value=INTERRUPTED)
+            interrupts.interrupt()
+            if self.over:
+                raise RunAborted
+            if timer:
+                self._clock.use(0)  # what is left depends on the time
+                left = max(timer.deadline - self._clock.time_of(me), 0)
+                timer = self._clock.timer(me, left / SECOND)
+
+    def hidden_step(self, operation: Operation) -> None:
+        """A step that a trace leaves out, unless `show_hidden_step` follows."""
+        if self.observer and not self.over:
+            self.observer.arrive(self.thread)
+        self._step(operation)
+
+    def show_hidden_step(self, operation: Operation) -> None:
+        if self.observer and not self.over:
+            step = None if self.alone else self.thread.last_step
+            self.observer.perform(self.thread, operation, step, early=False)
 
     def wait_or_abandon(self, site: Site, waitable: Waitable, footprint: Footprint) -> None:
         """A choice needs others to get this far at once. If they cannot, the run is abandoned."""

@@ -64,6 +64,8 @@ class Waitable:
     watched: Sequence[int] = ()
     # A wait for it cannot come before the last write to what the wait touches.
     follows_last_write = True
+    # A signal's handler can run while the main thread waits for it.
+    is_interruptible = True
     # It is a lock that one thread holds at a time.
     is_mutex = False
     # For a search over states: the attributes that are no part of the program's state.

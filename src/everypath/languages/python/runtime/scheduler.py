@@ -127,6 +127,7 @@ class Scheduler(ABC):
         name = f"{parent.name}.{parent.children}"
         child = ThreadState(len(self.threads), name, daemon, parent.now)
         child.started_from = parent.started_from | calling_files()
+        child.signal_mask = parent.signal_mask
         child.after = (len(self._steps) - 1,)
         self.threads.append(child)
         self.record.threads.append(name)

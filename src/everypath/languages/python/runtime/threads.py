@@ -26,8 +26,8 @@ class ThreadState:
     __slots__ = """after atomic_depth bit callbacks children context daemon done early_in_a_row
     effects handle handling holds_seen ident inside instance iterations joined joining
     joins_last_step label last_step last_timeout locals locks_held locks_made lone_rounds may_spin
-    name naps next_look now number outside_reads pending polls_locks skipped sleeps slept stall
-    started_from starter stopped stretch_sleep ticks_since_step waited worked""".split()
+    name naps next_look now number outside_reads pending polls_locks signal_mask skipped sleeps
+    slept stall started_from starter stopped stretch_sleep ticks_since_step waited worked""".split()
 
     def __init__(self, number: int, name: str, daemon: bool, now: int = 0) -> None:
         self.number = number
@@ -37,6 +37,7 @@ class ThreadState:
         self.ident = 0  # the main thread keeps its real one
         self.daemon = daemon
         self.children = self.locks_made = 0
+        self.signal_mask = 0  # a bit for each signal that it blocks
         self.instance: Any = None  # its `threading.Thread`, for as long as it runs
         self.handle: Any = None  # its carrier's
         self.pending: Operation | None = None

@@ -1,7 +1,6 @@
 """Ends a run that is blocked in a call that we do not model, or that has outlived its time."""
 
 import _signal  # type: ignore[import-not-found]
-from contextlib import suppress
 from time import monotonic, process_time
 from types import FrameType
 
@@ -23,30 +22,16 @@ class Watchdog:
         self._where: object = None
         self._still = 0
         self._processor_time = 0.0
-        self._displaced: object = None  # the handler that the tested code had
-        self._is_lent = False
+        self.displaced: object = None  # the handler that the tested code had
 
     def start(self) -> None:
         displaced = _signal.signal(_signal.SIGALRM, self._look)
-        if self._displaced is None:
-            self._displaced = displaced
-        self._is_lent = False
+        if self.displaced is None:
+            self.displaced = displaced
         _signal.setitimer(_signal.ITIMER_REAL, INTERVAL, INTERVAL)
 
     def stop(self) -> None:
         _signal.setitimer(_signal.ITIMER_REAL, 0)
-
-    def lend(self) -> None:
-        """The test uses SIGALRM itself, so it has the timer and the handler until the run ends."""
-        if not self._is_lent:
-            self._is_lent = True
-            self.stop()
-            with suppress(ValueError, TypeError):  # not the main thread, or a handler set by C
-                _signal.signal(_signal.SIGALRM, self._displaced)
-
-    def reclaim(self) -> None:
-        if self._is_lent:
-            self.start()
 
     def _look(self, _number: int, frame: FrameType | None) -> None:
         if not live.on or frame is None:

@@ -108,7 +108,7 @@ def thread_state(walk: Walk, thread: ThreadState) -> object:
     clock = survey.run.clock
     late = not clock.is_timeless and max(thread.now - clock.idle_time, 0)
     in_a_row = clock.slack == inf and thread.early_in_a_row
-    flags = thread.daemon, thread.stopped, thread.atomic_depth, in_a_row, late
+    flags = thread.daemon, thread.stopped, thread.atomic_depth, in_a_row, late, thread.signal_mask
     own = [walk.of(pair) for pair in thread_locals.instances_of(thread)] if thread.locals else ()
     parts = walk.of((instance, thread.handling))
     context = values.context(walk, thread.context) if thread.context else ()

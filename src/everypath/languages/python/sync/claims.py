@@ -26,6 +26,7 @@ from everypath.languages.python.memory.deaths import COLLECTED
 from everypath.languages.python.memory.declining import DECLINED
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.clock import LONGEST
+from everypath.languages.python.runtime.interrupts import INSIDE_MODELS
 from everypath.languages.python.runtime.lost_threads import idle, lost_threads, reach
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.sync.known_code import methods_if_known
@@ -55,6 +56,8 @@ class Code:
         run = current.run
         # The collector can run a finaliser in the middle of the real code.
         if run.over or run.is_on(COLLECTED) or lost_threads or run.is_on(self.mode):
+            return False
+        if run.interrupts and run.is_on(INSIDE_MODELS):
             return False
         if run.alone or self.mode not in _usable:
             _usable[self.mode] = self._is_intact()
@@ -109,6 +112,8 @@ class Claim(Resource):
     def on(cls, subject: Any) -> Self | None:
         """The claim on the object. With None, the model is to decline."""
         claim = guards.claimed.get(id(subject))
+        if current.run.interrupts and is_in_handler() and cls.code.is_modelled():
+            cls.code.give_up()
         if type(claim) is cls:
             return None if current.run.over else claim
         if current.run.alone or not (cls.code.is_modelled() and cls.covers(subject)):
@@ -219,6 +224,12 @@ class Claim(Resource):
             for each in accesses
             if each[0] in numbers
         )
+
+
+def is_in_handler() -> bool:
+    """Whether this is a signal's handler, which may have interrupted the class's own code."""
+    run = current.run
+    return bool(run.interrupts and run.interrupts.depth and run.thread is run.main)
 
 
 def let_threads_run() -> None:

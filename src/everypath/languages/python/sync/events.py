@@ -4,10 +4,13 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import preexisting
+from everypath.languages.python.memory.declining import DECLINED
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.interrupts import INSIDE_MODELS
 from everypath.languages.python.runtime.operations import Waitable
 from everypath.languages.python.runtime.resources import Resource
+from everypath.languages.python.sync.claims import is_in_handler
 from everypath.model.accesses import Site
 from everypath.model.traces import Action
 
@@ -15,6 +18,7 @@ _EVENT = "threading.Event"
 # While no event is ever cleared, a wait is one step that needs the flag set. Otherwise it is two,
 # since a waiter is woken by a flag that was set only for a moment. It is two if this site is racy.
 CLEARED: Site = "threading:Event.clear"
+_REENTERED: Site = "threading:Event:its own code"
 
 
 class Flag(Resource):
@@ -40,8 +44,24 @@ class _NextSet(Waitable):
         return self._flag.times_set > self._times_set
 
 
+def _runs_its_own_code(event: Any) -> bool:
+    """A signal's handler can find the event's lock held by the code that it interrupted."""
+    run = current.run
+    if not run.interrupts or "_cond" not in vars(event):
+        return False
+    return run.is_on(INSIDE_MODELS) or run.is_on(_REENTERED)
+
+
+def _note_locking() -> None:
+    if is_in_handler():
+        current.run.turn_on(_REENTERED)
+
+
 @models(_EVENT, "set clear")
-def _change(site: Site, _function: Any, /, event: Any) -> None:
+def _change(site: Site, _function: Any, /, event: Any) -> Any:
+    if _runs_its_own_code(event):
+        return DECLINED
+    _note_locking()
     run, flag, value = current.run, Flag.of(event), site != CLEARED
     if flag.change(site, when=lambda: flag.is_set != value):
         flag.times_set += value
@@ -50,10 +70,13 @@ def _change(site: Site, _function: Any, /, event: Any) -> None:
     if id(event) in preexisting:
         run.undo.save_attribute(event, "_flag")
     flag.is_set = event._flag = value
+    return None
 
 
 @models(_EVENT, "is_set")
-def _is_set(site: Site, _function: Any, /, event: Any) -> bool:
+def _is_set(site: Site, _function: Any, /, event: Any) -> Any:
+    if _runs_its_own_code(event):
+        return DECLINED
     flag = Flag.of(event)
     flag.read(site)
     current.run.describe(value=str(flag.is_set))
@@ -61,7 +84,10 @@ def _is_set(site: Site, _function: Any, /, event: Any) -> bool:
 
 
 @models(_EVENT, "wait")
-def _wait(site: Site, function: Any, /, event: Any, timeout: Any) -> bool:
+def _wait(site: Site, function: Any, /, event: Any, timeout: Any) -> Any:
+    if _runs_its_own_code(event):
+        return DECLINED
+    _note_locking()
     flag, timeout = Flag.of(event), inputs.plain(timeout)
     only_looks = timeout is not None and timeout <= 0
     if not (only_looks or CLEARED in current.run.plan.racy):

@@ -45,7 +45,7 @@ def joining(iterator: Any, site: Site) -> Any:
 def join_as_one(threads: list[Any], iterator: object, frame: object) -> bool:
     """The next `join` waits for them all, if it may. The frame is looping with that iterator."""
     run = current.run
-    is_plain = (guide := run.plan.guide) and not guide.knows(JOINS_TIME_OUT)
+    is_plain = (guide := run.plan.guide) and not (guide.knows(JOINS_TIME_OUT) or run.interrupts)
     if may := bool(is_plain and len(threads) > 1 and all(map(_joins_as_usual, threads))):
         run.thread.joining = AllEnded(threads.copy(), iterator, frame)
     return may

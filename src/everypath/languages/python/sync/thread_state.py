@@ -33,7 +33,6 @@ def note_use() -> None:
 
 
 @models("sys", "settrace setprofile set_coroutine_origin_tracking_depth")
-@models("_signal", "pthread_sigmask")
 @models("_ctypes", "set_errno")
 def _set(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     run = current.run

@@ -201,7 +201,7 @@ def begin_main() -> None:
     thread_state.note_earlier_hooks()
 
 
-def end_main() -> None:
+def stop_pools() -> None:
     """As at the interpreter's exit, where idle thread pools are stopped."""
     run = current.run
     run.has_returned = True
@@ -211,6 +211,10 @@ def end_main() -> None:
         with Atomic():
             for callback in reversed(threading._threading_atexits):  # type: ignore[attr-defined]
                 hooked(callback, "threading:_shutdown")()
+
+
+def end_main() -> None:
+    run = current.run
     _end(Life.of(run.main.instance), run.main)
     run.retire()
 

@@ -2,7 +2,6 @@
 
 import _csv
 import _locale
-import _signal  # type: ignore[import-not-found]
 import _socket
 import _thread
 import os
@@ -26,7 +25,6 @@ from everypath.languages.python.memory.settings import (
     touching_settings,
 )
 from everypath.languages.python.runtime import current
-from everypath.languages.python.runtime.watchdog import watchdog
 from everypath.languages.python.sandbox.interception import real
 from everypath.model.accesses import Access, Site
 
@@ -95,31 +93,6 @@ def _current_stack_size() -> int:
     return size
 
 
-def _handler(number: Any) -> Setting:
-    if number == _signal.SIGALRM:
-        watchdog.lend()
-    get, put = partial(_signal.getsignal, number), partial(_put_handler, number)
-    return Setting(f"signal {number}", get, put, None)
-
-
-def _put_handler(number: Any, handler: Any) -> None:
-    if handler is not None and handler is not _signal.getsignal(number):
-        _signal.signal(number, handler)
-
-
-def _set_handler(site: Site, function: Any, /, *args: Any) -> Any:
-    """The search's threads are all the real main thread, so Python would not refuse."""
-    if current.run.thread.number:
-        raise ValueError("signal only works in main thread of the main interpreter")
-    if len(args) > 1 and args[0] != _signal.SIGINT and callable(args[1]):
-        current.run.rest_on("that no other process sends a signal")
-    return _handler(args[0]).use(True, site, function, *args) if args else function()
-
-
-def _get_handler(site: Site, function: Any, /, *args: Any) -> Any:
-    return _handler(args[0]).use(False, site, function, *args) if args else function()
-
-
 def _put_zone(zone: bytes | None) -> None:
     os.unsetenv("TZ") if zone is None else os.putenv("TZ", zone)
     time.tzset()
@@ -147,7 +120,6 @@ declare("posix", {"getcwd getcwdb": FOLDER.model(False), "umask": _UMASK.model(T
 declare("time", {"tzset": ZONE.model(True)})
 declare("_csv", {"field_size_limit": _FIELD_SIZE.model_of_either(0)})
 declare("_locale", {"setlocale": _LOCALE.model_of_either(1)})
-declare("_signal", {"signal": _set_handler, "getsignal": _get_handler})
 for _module, _setting, _getters, _setters in (
     ("_locale", _LOCALE, "localeconv strcoll strxfrm nl_langinfo", ""),
     ("_socket", _TIMEOUT, "getdefaulttimeout", "setdefaulttimeout"),

@@ -17,7 +17,6 @@ from everypath.languages.python.memory.accesses import hooked, invoke
 from everypath.languages.python.memory.native_calls import OPAQUE, STORING
 from everypath.languages.python.memory.registry import declare
 from everypath.languages.python.runtime import current
-from everypath.languages.python.runtime.watchdog import watchdog
 from everypath.languages.python.sandbox.leaving import SENDS_A_SIGNAL, STARTS_A_PROCESS
 from everypath.languages.python.sandbox.notices import notices
 from everypath.languages.python.sandbox.phases import sandbox
@@ -67,7 +66,7 @@ def _unexplored(
 
 
 _PROCESSES = partial(_unexplored, STARTS_A_PROCESS, True)
-_SIGNALS = partial(_unexplored, SENDS_A_SIGNAL, False)
+signal_another_process = partial(_unexplored, SENDS_A_SIGNAL, True)
 _SOCKETS = partial(_unexplored, _USES_A_SOCKET, False)
 
 
@@ -84,17 +83,6 @@ def _bind(site: Site, method: Any, /, *args: Any) -> Any:
     if args and not isinstance(args[0], tuple):
         notices.leave(_USES_A_SOCKET)
     return OPAQUE(site, method, *args)
-
-
-def _set_timer(site: Site, function: Any, /, *args: Any) -> Any:
-    watchdog.lend()
-    return _SIGNALS(site, function, *args)
-
-
-def _signal_process(site: Site, function: Any, /, pid: Any, number: Any) -> Any:
-    """Signal 0 only asks whether the process exists."""
-    model = partial(_unexplored, SENDS_A_SIGNAL, pid != getpid()) if number else STORING
-    return model(site, function, pid, number)
 
 
 def _wait_for_child(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -139,13 +127,10 @@ declare(
         "_exit abort execv execve": _ending_process,
         "fork forkpty posix_spawn posix_spawnp system": _PROCESSES,
         "wait wait3 wait4 waitid waitpid": _wait_for_child,
-        "kill": _signal_process,
-        "killpg": partial(_unexplored, SENDS_A_SIGNAL, True),
+        "killpg": signal_another_process,
     },
 )
-declare("_signal", {"alarm setitimer": _set_timer, "raise_signal pthread_kill": _SIGNALS})
 declare("_posixsubprocess", {"fork_exec": _PROCESSES})
-declare("_thread", {"interrupt_main": _SIGNALS})
 declare("select", {"select": _SOCKETS})
 declare("select.<opaque>", {"poll": _SOCKETS})
 declare(

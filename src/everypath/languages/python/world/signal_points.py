@@ -1,0 +1,237 @@
+"""The safepoints at which CPython runs a signal's handler, as hooks that only such runs have.
+
+They are the start of a function, the resumption of a generator, the return of a call that is not
+made inline, and the jump back in a loop. A handler may raise, so each is at its exact place. Unlike
+the collector's, in `runtime/safepoints.py`, they cannot be worked out afterwards.
+"""
+
+import builtins
+import sys
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from opcode import opname
+from sys import _getframe
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType
+from typing import Any, Final
+
+from everypath.languages.python.heap import stacks
+from everypath.languages.python.heap.flags import live
+from everypath.languages.python.heap.kinds import traits_of_class
+from everypath.languages.python.memory import interpreter_records
+from everypath.languages.python.memory.declining import DECLINED
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import per_run
+from everypath.languages.python.world.signal_delivery import ASYNCHRONOUS, signals
+from everypath.model.accesses import Site
+
+_BUILT_INS: Final = vars(builtins)
+# They look at their caller's frame, so none of ours may lie between.
+_SEEING_THE_CALLER: Final = frozenset(
+    """vars dir locals globals eval exec compile __import__ __new__ warn _getframe
+    _getframemodulename""".split()
+)
+# Modelled functions whose own code calls nothing.
+_WITHOUT_CALLS: Final = ("Event.is_set", "Thread.daemon", "Thread.native_id")
+_NAMES: Final = ("__qualname__", "__module__")
+_BETWEEN_JUMPS: Final = ("CACHE", "EXTENDED_ARG", "TO_BOOL", "PRECALL", "CALL", "NOP")
+_usual: dict[str, Any] = {}
+# The frames and loops that are on their way from a `continue` to the loop's start.
+_continuing: set[tuple[int, int]] = per_run(set())
+
+
+def begin_run() -> None:
+    run = current.run
+    if run.is_on(ASYNCHRONOUS):
+        run.interrupts = state = signals()
+        run.once_over.append(state.find_conflicts)
+        _usual.update({name: _BUILT_INS[name] for name in _WITH_SAFEPOINTS})
+        _BUILT_INS.update(_WITH_SAFEPOINTS)
+
+
+def end_run() -> None:
+    _BUILT_INS.update(_usual)
+    _usual.clear()
+
+
+def _safepoint() -> None:
+    if live.on and not current.run.over:
+        signals().at_safepoint()
+
+
+def _is_main() -> bool:
+    return live.on and current.run.thread is current.run.main
+
+
+class _Entry:
+    """Every function starts by testing this."""
+
+    def __bool__(self) -> bool:
+        if _getframe(1).f_code.co_name != "<genexpr>":  # that tests it in mid-round
+            _safepoint()
+        return bool(_usual["@reentry"])
+
+
+def _resumed(value: Any) -> Any:
+    _usual["@resumed"](None)
+    _safepoint()
+    return value
+
+
+def _call(function: Any, site: Site) -> Any:
+    callee, caller = _usual["@call"](function, site), _getframe(1)
+    if function is locals:
+        interpreter_records.looking_around(caller)
+    if not _is_main() or stacks.is_ours(caller.f_code) or _is_inline(function, caller):
+        return callee
+    if _may_see_caller(function, callee):
+        return _SafepointFirst(callee)
+    wrapper = partial(_then_safepoint, callee)
+    if type(callee) is FunctionType or type(callee) is MethodType:
+        # An error in `f(**keywords)` names it.
+        vars(wrapper).update({name: getattr(callee, name, "") for name in _NAMES})
+    return wrapper
+
+
+def _may_see_caller(function: Any, callee: Any) -> bool:
+    if type(function) is BuiltinFunctionType:
+        return callee is function or function.__name__ in _SEEING_THE_CALLER
+    if not issubclass(type(function), type):
+        return False
+    return (
+        issubclass(function, super | type) or traits_of_class(function).base.__module__ == "typing"
+    )
+
+
+def _is_inline(function: Any, caller: FrameType) -> bool:
+    is_method = type(function) is MethodType
+    if type(function.__func__ if is_method else function) is not FunctionType:
+        return False
+    is_spread = caller.f_lasti in _spreading(caller.f_code)
+    return not is_spread or (sys.version_info >= (3, 12) and not is_method)
+
+
+@cache
+def _spreading(code: CodeType) -> frozenset[int]:
+    """The offsets within the hooks of calls like `f(*args)`, which have their call's position."""
+    places = list(code.co_positions())
+    operations = zip(code.co_code[::2], places, strict=True)
+    wanted = {place for each, place in operations if opname[each] == "CALL_FUNCTION_EX"}
+    return frozenset([2 * at for at, place in enumerate(places) if place in wanted])
+
+
+def _then_safepoint(callee: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    result = callee(*args, **kwargs)
+    if result is not DECLINED:
+        _safepoint()
+    return result
+
+
+class _SafepointFirst:
+    """For a call that a handler commutes with. It leaves no frame between caller and callee."""
+
+    __slots__ = ("_callee",)
+
+    def __init__(self, callee: Callable[..., Any]) -> None:
+        self._callee = callee
+
+    @property
+    def __call__(self) -> Callable[..., Any]:
+        _safepoint()
+        return self._callee
+
+
+def _model(site: Site) -> Any:
+    model = _usual["@model"](site)
+    is_wanted = _is_main() and not site.endswith(_WITHOUT_CALLS)
+    return partial(_then_safepoint, model) if is_wanted else model
+
+
+def _context(manager: Any, site: Site) -> Any:
+    guard = _usual["@context"](manager, site)
+    return _Block(guard) if guard is not manager and _is_main() else guard
+
+
+class _Block:
+    """A `with` block of C's. The call that leaves it is an ordinary one, unless it has raised."""
+
+    __slots__ = ("_guard",)
+
+    def __init__(self, guard: Any) -> None:
+        self._guard = guard
+
+    def __enter__(self) -> Any:
+        return self._guard.__enter__()
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> Any:
+        result = self._guard.__exit__(kind, error, traceback)
+        if kind is None:
+            _safepoint()
+        return result
+
+
+class _Rounds:
+    """What a `for` loop or a comprehension goes through."""
+
+    __slots__ = ("_has_begun", "_iterator")
+
+    def __init__(self, source: Iterable[Any]) -> None:
+        self._iterator, self._has_begun = iter(source), False
+
+    def __iter__(self) -> "_Rounds":
+        return self
+
+    def __next__(self) -> Any:
+        if self._has_begun:
+            _safepoint()
+        self._has_begun = True
+        return next(self._iterator)
+
+
+def _rounds(source: Any) -> Any:
+    """In any thread, since a generator may be handed to the main one."""
+    return _Rounds(source) if live.on else source
+
+
+def _passed_test() -> bool:
+    """Before 3.14 a `while` has a copy of its test after the body, and jumps back from that."""
+    frame = _getframe(1)
+    if _jumps_back(frame.f_code, frame.f_lasti):
+        _safepoint()
+    return True
+
+
+@cache
+def _jumps_back(code: CodeType, offset: int) -> bool:
+    names = [opname[each] for each in code.co_code[offset + 2 : offset + 100 : 2]]
+    return any("BACKWARD" in name for name in [n for n in names if n not in _BETWEEN_JUMPS][:2])
+
+
+def _continue(loop: int) -> None:
+    """The jump comes only once the blocks around the `continue` have been left."""
+    if _is_main():
+        _continuing.add((id(_getframe(1)), loop))
+
+
+def _land(loop: int) -> None:
+    if (key := (id(_getframe(1)), loop)) in _continuing:
+        _continuing.remove(key)
+        _safepoint()
+
+
+HOOKS: Final[dict[str, Any]] = {
+    "has_safepoints": False,
+    "safepoint": _safepoint,
+    "passed_test": _passed_test,
+    "continue": _continue,
+    "land": _land,
+    "rounds": lambda source: source,
+}
+_WITH_SAFEPOINTS: Final = {
+    "@has_safepoints": True,
+    "@reentry": _Entry(),
+    "@resumed": _resumed,
+    "@call": _call,
+    "@model": _model,
+    "@context": _context,
+    "@rounds": _rounds,
+}
