@@ -11,6 +11,7 @@ import sys
 import tempfile
 import threading
 import time
+import tomllib
 from decimal import Decimal
 from fractions import Fraction
 from unittest import mock
@@ -42,6 +43,7 @@ for name, source in {
     "own_shapes/__init__.py": "from . import circle\n",
     "own_shapes/circle.py": "import own_shapes.square\n",
     "own_shapes/square.py": "SIDES = 4\n",
+    "large_user.py": "#" * 50_000 + "\nlazy from own_log import LIMIT\n",
     "own_ring.py": "lazy from own_link import LINK\n",
     "own_link.py": "import own_ring\nLINK = own_ring.LINK\n",
 }.items():
@@ -163,6 +165,20 @@ def test_a_race_in_a_lazy_import_that_a_run_declares():
 
     together(lambda: own_listed.own_table, lambda: own_listed.own_table)
     assert log.LOADED == ["0"]
+
+
+def test_a_large_module_takes_at_once_what_is_there():
+    """pass"""
+    log.LIMIT = 5
+    import large_user
+
+    log.LIMIT = 6
+    assert large_user.LIMIT == 5
+
+
+def test_the_standard_library_loads_its_own_lazy_imports_once():
+    """pass in 1 runs"""
+    together(lambda: tomllib.loads("a = 1.5"), lambda: tomllib.loads("a = 1.5"))
 
 
 def test_a_cycle_of_lazy_imports():

@@ -44,6 +44,8 @@ hoisted: dict[str, Hoisted] = {}
 in_place: set[str] = set()
 # What a `lazy import` has named inside a package, and so is imported when a thread looks for it.
 lazily_named: set[str] = set()
+# The standard library's own lazy imports: the id of the namespace, and the module.
+standard_lazy: set[tuple[int, str]] = set()
 # This machine has only the files that it was sent.
 notes_misses = False
 

@@ -30,6 +30,7 @@ from everypath.languages.python.importing.graph import (
 )
 from everypath.languages.python.importing.snapshots import Snapshot, home_of
 from everypath.languages.python.instrument.selection import OUR_FOLDER
+from everypath.languages.python.interpreter import LAZY_IMPORT
 
 _MACHINERY = ("<frozen importlib", "<frozen zipimport", OUR_FOLDER)
 _DEPTH = 3
@@ -230,7 +231,8 @@ def _reads(body: _Body, young: set[int]) -> dict[int, Read]:
         names.add("stdout")
     elif home_of(own) and not body.keeps_a_stream:  # packages seldom print as they are imported
         names -= {"stdout", "stderr"}
-    imported = [vars_of(MODULES[name]) for name in body.record.imports if name in MODULES]
+    sources = [*body.record.imports, *(_perhaps_named(body, own) if LAZY_IMPORT else ())]
+    imported = [vars_of(MODULES[name]) for name in sources if name in MODULES]
     namespaces = [*body.namespaces.values(), *imported, vars(builtins)]
     level = [(each, _name_in(each)) for each in namespaces + [vars(sys)] * prints]
     reads: dict[int, Read] = {}
@@ -243,6 +245,16 @@ def _reads(body: _Body, young: set[int]) -> dict[int, Read]:
     reads[id(MODULES)] = Read(MODULES, body.record.imports.keys() | names)
     reads[id(ENVIRONMENT)] = Read(ENVIRONMENT, body.variables)
     return reads
+
+
+def _perhaps_named(body: _Body, own: dict[str, Any]) -> Iterator[str]:
+    """`lazy from` takes what a loaded module has at once, and with no call of `__import__`."""
+    packages = [""]
+    for part in filter(None, str(own.get("__package__") or "").split(".")):
+        packages.append(f"{packages[-1]}{part}.")
+    for code in body.codes.values():
+        if code.co_name == "<module>":
+            yield from [(each + name).rstrip(".") for each in packages for name in code.co_names]
 
 
 def _name_in(namespace: dict[str, Any]) -> str:

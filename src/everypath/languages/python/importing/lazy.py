@@ -20,6 +20,7 @@ from everypath.languages.python.importing.graph import (
     hoisted,
     in_place,
     lazily_named,
+    standard_lazy,
     vars_of,
 )
 from everypath.languages.python.importing.hoisting import absolute_name
@@ -100,6 +101,8 @@ def take_stock() -> None:
         is_there = module in MODULES and (not taken or taken in vars_of(MODULES[module]))
         if each.is_standard and is_there and module not in hoisted:
             each.namespace[each.name] = _older.pop(key).placeholder.resolve()
+        elif each.is_standard:
+            standard_lazy.add((key[0], module))
     for name in _sys.lazy_modules:
         while "." in name:
             lazily_named.add(name)

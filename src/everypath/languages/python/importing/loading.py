@@ -100,6 +100,8 @@ def end_run(run: Execution) -> None:
 
 def _importing(name: str, importer: Any, **options: bool) -> Any:
     if live.on:
+        if graph.standard_lazy:
+            _load_for_good(name, sys._getframe(1).f_globals)
         try:
             return _import(inputs.plain(name))
         except ModuleNotFoundError as error:
@@ -112,6 +114,16 @@ def _importing(name: str, importer: Any, **options: bool) -> Any:
     if Hoist.under_way:
         return Hoist.under_way.load(name, lambda: _find_and_load(name, importer, **options))
     return _find_and_load(name, importer, **options)
+
+
+def _load_for_good(name: str, namespace: dict[str, Any]) -> None:
+    """What a standard module puts off importing is there for every run, as if it had not."""
+    key = id(namespace), name
+    is_new = not (name in hoisted or name in in_place or name in MODULES)
+    if key in graph.standard_lazy and is_new and not current.run.over:
+        graph.standard_lazy.remove(key)
+        current.run.needs.imports.append(LASTING + name)
+        current.run.start_over()
 
 
 def _awaiting(name: str) -> None:

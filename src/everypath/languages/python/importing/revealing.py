@@ -253,7 +253,8 @@ def _enter(thread: ThreadState, name: str, loads: Bundle) -> Iterator[tuple[str,
         package, _, key = module.rpartition(".")
         if package not in loads.modules and package in MODULES:
             current.run.rebind(key)
-            if module != name or not _is_loaded_on_demand(name):
+            is_sought = module == name or module in graph.lazily_named
+            if not (is_sought and _is_loaded_on_demand(module)):
                 _attributes[object_number(graph.vars_of(MODULES[package])), key] = module
 
 

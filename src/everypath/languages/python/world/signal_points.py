@@ -97,9 +97,9 @@ def _may_see_caller(function: Any, callee: Any) -> bool:
         return callee is function or function.__name__ in _SEEING_THE_CALLER
     if not issubclass(type(function), type):
         return False
-    return (
-        issubclass(function, super | type) or traits_of_class(function).base.__module__ == "typing"
-    )
+    base = traits_of_class(function).base
+    is_named_after_caller = base.__module__ == "typing" or base.__name__ == "sentinel"
+    return issubclass(function, super | type) or is_named_after_caller
 
 
 def _is_inline(function: Any, caller: FrameType) -> bool:
