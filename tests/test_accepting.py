@@ -45,6 +45,15 @@ def test_a_checkpoint_keeps_limits_and_not_what_was_accepted(project):
     assert verdicts("--accept", "random", "--accept", "unmodelled") == ["pass", "incomplete"]
 
 
+def test_an_endless_loop_that_pet_stops_is_not_accepted(project):
+    path = project.write("count.pet", "var x = 0; process p begin while true do x := x + 1 end")
+    result = everypath.explore(path, accept="unmodelled", max_runs=50)
+    assert (result.verdict, [limit.kind for limit in result.limits]) == (
+        "incomplete",
+        ["unmodelled"],
+    )
+
+
 def test_the_command_reads_the_markers_accept(project):
     marked = "    import pytest\n    pytestmark = pytest.mark.everypath(accept='random')"
     project.write("test_it.py", SUITE + marked)

@@ -80,7 +80,9 @@ def _splits_a_call(trace: Trace, locations: set[int | None]) -> bool:
 
 
 def _is_of_code(event: TraceEvent) -> bool:
-    return _owner(event.stack) == "code under test"
+    """By its own line: what it calls in the standard library may write a cache."""
+    is_direct = bool(event.stack) and event.stack[-1].package not in sys.stdlib_module_names
+    return is_direct and _owner(event.stack) == "code under test"
 
 
 def _call(stack: Sequence[Frame]) -> tuple[object, ...]:

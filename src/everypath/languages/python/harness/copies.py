@@ -60,13 +60,14 @@ def run_copies(
         target = partial(run_copy, body, rounds)
         threads.append(threading.Thread(target=target, name=f"copy {index + 1}"))
     run = current.run
-    if run.record.trace:
-        run.once_over.append(noting := partial(_note_fixtures, run.record.trace, kwargs))
+    # Copies that compare their values are meant to meet in a fixture.
+    if trace := "thread_comp" not in kwargs and run.record.trace:
+        run.once_over.append(noting := partial(_note_fixtures, trace, kwargs))
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
-    if run.record.trace:
+    if trace:
         run.once_over.remove(noting)
 
 
