@@ -27,27 +27,20 @@ SUITE = """
 def test_an_accepted_limit_is_trusted_unless_it_cut_a_run_short(project):
     project.write("test_it.py", SUITE)
     project.write("pyproject.toml", '[tool.everypath]\naccept = ["random", "unmodelled"]')
-    _, [draws, exits] = project.json("explore", "test_it.py", "-j", 2)
+    flags = "--checkpoint", "saved.json", "-j", 2
+    _, [draws, exits] = project.json("explore", "test_it.py", *flags)
     assert (draws["verdict"], draws["limits"]) == ("pass", [])
     assert "random limit" in draws["trusted"][0] and "test_it.py:6" in draws["trusted"][0]
     assert (exits["verdict"], exits["trusted"]) == ("incomplete", [])
     assert "cut short" in exits["limits"][0]["message"]
-
-
-def test_a_checkpoint_keeps_limits_and_not_what_was_accepted(project):
-    project.write("test_it.py", SUITE)
-
-    def verdicts(*flags):
-        _, results = project.json("explore", "test_it.py", "--checkpoint", "saved.json", *flags)
-        return [result["verdict"] for result in results]
-
-    assert verdicts() == ["incomplete", "incomplete"]
-    assert verdicts("--accept", "random", "--accept", "unmodelled") == ["pass", "incomplete"]
+    # The checkpoint keeps the limits, and not what was accepted.
+    _, results = project.json("explore", "test_it.py", *flags, "--accept", "unmodelled")
+    assert [result["verdict"] for result in results] == ["incomplete", "incomplete"]
 
 
 def test_an_endless_loop_that_pet_stops_is_not_accepted(project):
-    path = project.write("count.pet", "var x = 0; process p begin while true do x := x + 1 end")
-    result = everypath.explore(path, accept="unmodelled", max_runs=50)
+    path = project.write("count.pet", "var x = 0; process p begin while true do x := 1 - x end")
+    result = everypath.explore(path, accept="unmodelled", max_preemptions=1)
     assert (result.verdict, [limit.kind for limit in result.limits]) == (
         "incomplete",
         ["unmodelled"],

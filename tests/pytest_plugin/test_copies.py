@@ -42,8 +42,9 @@ READY = """
         assert SLOTS.get(thread_index, -1) == iteration_index - 1
         SLOTS[thread_index] = iteration_index
 
-    def test_compared(thread_comp): thread_comp(same=[1], nan=float("nan"))
-    def test_differs(thread_comp, thread_index): thread_comp(index=thread_index)
+    def test_differs(thread_comp, thread_index):
+        thread_comp(same=[1], nan=float("nan"))
+        thread_comp(index=thread_index)
 
     class TestPlain:
         @pytest.fixture(autouse=True)
@@ -128,7 +129,8 @@ def test_its_marks_fixtures_and_settings_are_honoured(project, run_pytest):
     assert failed == ["test_differs"]
     for name, result in results(project).items():
         assert result["explored"] == ("alone" not in name), name
-    assert "1 failed, 6 proved, 7 not explored" in session.summary
+    assert "1 failed, 5 proved, 7 not explored" in session.summary
+    assert "different values of index" in session.text
     assert "thread_unsafe: one slot" in session.summary
 
 

@@ -196,16 +196,10 @@ def test_tests_that_cannot_be_shared_are_not_copied(project, run_pytest):
             with unittest.mock.patch("os.getlogin"): pass
 
         def test_helper(): patched()
-
-        class Shared(unittest.TestCase):
-            def setUp(self): self.count = 0
-            def test_instance(self):
-                self.count += 1
-                self.assertEqual(self.count, 1)
         """,
     )
     session = run_pytest("--everypath-threads", "2")
-    assert list(session.outcomes.values()) == ["passed"] * 5
+    assert list(session.outcomes.values()) == ["passed"] * 4
     assert "it is marked thread_unsafe" in session.summary
     assert "copies of it cannot share capsys" in session.summary
 

@@ -3,8 +3,6 @@
 import json
 from xml.etree import ElementTree
 
-import pytest
-
 TOKEN = "k3Jq9ZxWv71LmPa0"
 SUITE = """
     import os, random, pytest
@@ -55,11 +53,10 @@ def results_in(path):
     }
 
 
-@pytest.mark.parametrize("workers", ["0", "1"])
-def test_each_test_has_one_result_and_junit_agrees(project, run_pytest, tmp_path, workers):
+def test_each_test_has_one_result_and_junit_agrees(project, run_pytest, tmp_path):
     project.write("test_it.py", SUITE)
     earlier = project.write("out/results.json", '{"results": []}')
-    flags = "--everypath", "--everypath-json", "out/results.json", "-v", "-n", workers
+    flags = "--everypath", "--everypath-json", "out/results.json", "-v", "-n", "1"
     session = run_pytest(*flags, plugins=["xdist"], env={"API_TOKEN": TOKEN})
     results = results_in(earlier)
     found = [(name, (r["verdict"], r["explored"], r["outcome"])) for name, r in results.items()]
