@@ -23,7 +23,7 @@ NO_RACES = """
 
     def test_red_with_a_missing_fixture(port: int):
         import socket
-        socket.socket().connect(("127.0.0.1", 0))
+        socket.socket().connect(("peer.invalid", 80))
 """
 HEARING = """
     import pytest

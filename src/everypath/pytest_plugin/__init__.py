@@ -162,8 +162,10 @@ def _keep_sources(config: pytest.Config) -> None:
     rewritten: set[str] = getattr(config.pluginmanager.rewrite_hook, "_must_rewrite", set())
     rewritten -= {name for name in rewritten if name.partition(".")[0] == "everypath"}
     from everypath.languages.python.hooks.evaluation import keep_sources
+    from everypath.languages.python.runtime.seeds import watch_seeds
 
     keep_sources()
+    watch_seeds()
 
 
 def _stand_in_for_run_parallel(config: pytest.Config) -> None:

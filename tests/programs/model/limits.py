@@ -1,5 +1,6 @@
 """What cannot be explored is named. A docstring's first line is the verdict and the limit."""
 
+import ctypes
 import itertools
 import os
 import random
@@ -33,23 +34,15 @@ def test_exit():
     together(lambda: os._exit(0))
 
 
-def test_read_that_blocks_for_ever():
-    """incomplete blocked"""
-    together(lambda: os.read(os.pipe()[0], 1))
-
-
 def test_call_that_is_not_modelled_and_blocks():
     """incomplete blocked"""
-    with open(os.pipe()[0], "rb") as pipe:
-        together(pipe.read)
+    together(lambda: ctypes.CDLL(None).pause())
 
 
-def test_socket():
+def test_peer_that_is_not_on_this_machine():
     """incomplete outside"""
-    left, right = socket.socketpair()
-    with left, right:
-        left.send(b"x")
-        assert right.recv(1) == b"x"
+    with socket.socket() as client:
+        client.connect(("peer.invalid", 80))
 
 
 def test_process_with_a_timeout():

@@ -20,6 +20,7 @@ from everypath.languages.python.heap.kinds import ITERATOR, LOCAL, known_traits,
 # Things that are shared without being objects.
 THREADS: Final = 1
 FILES: Final = 2
+NETWORK: Final = 3
 
 # By id: an object's number, the number of what holds its attributes, and its place in sets.
 object_numbers: dict[int, int] = {}
@@ -29,7 +30,7 @@ _TABLES = object_numbers, namespace_numbers, stable_addresses
 
 held: dict[int, object] = {}
 _watchers: list[ref[Any]] = []
-_numbers = count(FILES + 1)
+_numbers = count(NETWORK + 1)
 next_number = _numbers.__next__
 ONLY_HELD = max(map(getrefcount, {0: []}.values()))
 

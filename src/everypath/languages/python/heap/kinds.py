@@ -90,7 +90,7 @@ _PLAIN_TYPES = frozenset(
     _ConstEvaluator AST date time datetime timedelta timezone tzinfo ZoneInfo Decimal ContextManager
     Pattern Match SRE_Template Struct Encoder Scanner UCD DirEntry ReferenceType ProxyType
     CallableProxyType ContextVar Token MISSING attrgetter itemgetter methodcaller KeyWrapper
-    _lru_cache_wrapper _PlaceholderType _abc_data sentinel lazy_import Segment""".split()
+    _lru_cache_wrapper _PlaceholderType _abc_data sentinel lazy_import Segment socket""".split()
 )
 # pydantic's are declared frozen in Rust. The functions of Cython, pybind11 and nanobind are
 # objects too.

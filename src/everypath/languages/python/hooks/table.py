@@ -3,7 +3,7 @@
 import builtins
 import sys
 from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 from typing import Any
 
 from everypath.languages.python import importing, inputs, memory, stdlib, sync, world
@@ -39,6 +39,7 @@ from everypath.languages.python.memory import (
 )
 from everypath.languages.python.runtime.asserts import UNNOTED
 from everypath.languages.python.runtime.atomic import Atomic
+from everypath.languages.python.runtime.seeds import watch_seeds
 from everypath.languages.python.stdlib.asyncio_naps import napping
 from everypath.languages.python.stdlib.asyncio_tasks import awaiting
 from everypath.languages.python.sync.joining import joining
@@ -46,8 +47,8 @@ from everypath.languages.python.world import signal_points
 
 # A file in one of these packages declares its models by being imported.
 for _package in (memory, sync, world, stdlib, importing):
-    for _module in iter_modules(_package.__path__):
-        import_module(f"{_package.__name__}.{_module.name}")
+    for _module in walk_packages(_package.__path__, f"{_package.__name__}."):
+        import_module(_module.name)
 
 HOOKS: dict[str, Any] = {
     "read": attributes.read,
@@ -148,5 +149,6 @@ HOOKS: dict[str, Any] = {
 def install_hooks() -> None:
     vars(builtins).update({f"@{name}": hook for name, hook in HOOKS.items()})
     keep_sources()
+    watch_seeds()
     instrumenter.modelled = registry.table
     class_adapters[:] = [special_methods.hook_members]

@@ -41,6 +41,9 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.Gt: "gt",
     ast.GtE: "ge",
 }
+_ORDERINGS = ast.Lt, ast.LtE, ast.Gt, ast.GtE
+# In the site of a call such as that in `random() < 0.5`, whose result only one comparison sees.
+ONLY_COMPARED = "random()<"
 OPERATOR_NAMES = tuple(_OPERATORS.values())
 # The others, which look into a container only beside a C extension's array.
 _ARITHMETIC: dict[type[ast.AST], str] = {
@@ -88,6 +91,10 @@ def is_scalar(node: ast.expr) -> bool:
     if isinstance(node, ast.UnaryOp):
         return isinstance(node.op, ast.Not) or is_scalar(node.operand)
     return isinstance(node, ast.Constant) and type(node.value) is not bytes  # as in `buffer + b""`
+
+
+def _name_called(node: ast.Call) -> str:
+    return str(getattr(node.func, "attr", None) or getattr(node.func, "id", ""))
 
 
 def _takes_source(node: ast.Call) -> bool:
@@ -306,7 +313,7 @@ class Expressions(Builder):
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        label = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        label = f"{_name_called(node)}()" + "<" * vars(node).get("is_only_compared", False)
         takes_source, sees_variables = _takes_source(node), _sees_variables(node)
         makes_class = _makes_class(node)
         self.generic_visit(node)
@@ -321,7 +328,7 @@ class Expressions(Builder):
                 node.args[-1] = hook("look", node.args[-1], node.args[-1], self.site("namespace"))
             if takes_source:
                 node.args[0] = hook("returned", node.args[0], node.args[0])
-            node.func = hook(kind, node, node.func, self.site(f"{label}()"))
+            node.func = hook(kind, node, node.func, self.site(label))
             if sees_variables and (cells := self.scope.visible_cells()):
                 getters = [cell_getter(name, node) for name in cells]
                 reading = hook("read_cells", node, self.site("locals"), *getters)
@@ -392,6 +399,9 @@ class Expressions(Builder):
                 node.left, *node.comparators = pinned
             return node
         operator, operands = node.ops[0], (node.left, node.comparators[0])
+        for each in operands if isinstance(operator, _ORDERINGS) else ():
+            if isinstance(each, ast.Call) and _name_called(each) == "random" and not each.args:
+                vars(each)["is_only_compared"] = True
         by_value = type(operator) in _OPERATORS
         if by_value and any(map(is_scalar, operands)):
             node.left, node.comparators[0] = self._operands(*operands)

@@ -24,7 +24,7 @@ _RUNNERS = frozenset(["_pytest", "pluggy", "pytest_asyncio"])
 _RUNNER_FILES = ("/unittest/case.py", "/unittest/async_case.py", "/anyio/pytest_plugin.py")
 _PLUMBING = frozenset(
     """threading queue contextlib multiprocessing/synchronize importlib/__init__
-    concurrent/futures/_base concurrent/futures/thread""".split()
+    concurrent/futures/_base concurrent/futures/thread socket ssl selectors""".split()
 )
 
 

@@ -27,7 +27,7 @@ LAZY_ITERATORS: Final = "itertools:lazy iterators"
 _LOCKED_CONTAINERS: Final = (list, dict, set, defaultdict)
 _LOCKING_MODULES: Final = frozenset(
     """_io _hashlib _md5 _sha1 _sha2 _sha256 _sha512 _sha3 _blake2 _hmac zlib _bz2 _lzma _zstd
-    compression.zstd _random _asyncio _contextvars select _socket""".split()
+    compression.zstd _random _asyncio _contextvars select""".split()
 )
 # `count` uses compare-and-swap, and the others keep no position of their own.
 _SAFE_ITERATORS: Final = (count, map, filter, filterfalse, starmap)

@@ -75,7 +75,7 @@ class SetupNeeds:
 
 
 class Execution(Scheduler):
-    __slots__ = """_awaited _credit _discarded _doubt _draws _muted _next_sweep avoids_real_time
+    __slots__ = """_awaited _credit _discarded _doubt _draws _muted _next_sweep
     crash deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
     on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
     before_operation once_alone older_referents skipping watches_alone once_in_company roots
@@ -130,10 +130,6 @@ class Execution(Scheduler):
         self.older_referents: set[int] = set()
         # A failure that follows a sleep or timeout may only mean that a lost thread did not answer.
         self.doubts_timeouts = True
-        # It stops even before a socket that stays within the process.
-        self.avoids_real_time = False
-        # The signals that other threads or timers may send to the main thread.
-        self.interrupts: Interrupts | None = None
         self._doubt = ""
         self._credit = 0
         self._next_sweep = _FIRST_SWEEP
@@ -442,9 +438,16 @@ class Execution(Scheduler):
 
     def check_export(self, error: BaseException) -> None:
         """A view keeps a buffer from being resized, and may be in a container that we hold."""
-        if type(error) is BufferError and _EXACT_DEATHS not in rebound and not self.over:
-            rebound.add(_EXACT_DEATHS)
+        if type(error) is BufferError and self.need_exact_deaths():
             self.start_over()
+
+    def need_exact_deaths(self) -> bool:
+        """An object may have outlived its time. Returns whether the run is to be made again."""
+        if _EXACT_DEATHS in rebound or self.over:
+            return False
+        rebound.add(_EXACT_DEATHS)
+        self.must_repeat = True
+        return True
 
     def note(self, kind: LimitKind, message: str) -> None:
         if not self.over and Limit(kind, message) not in self.record.limits:

@@ -26,7 +26,7 @@ from everypath.model.traces import Raised
 MAX_VALUES = 6
 _PACKAGE = os.path.join(OUR_FOLDER, "languages", "python", "")
 _MACHINERY = [_PACKAGE + name for name in ("runtime", "heap", "instrument", "observers")]
-_MODELS = [_PACKAGE + name for name in ("sync", "world", "stdlib")]
+_MODELS = [_PACKAGE + name for name in ("sync", "world", "world/network", "stdlib")]
 
 
 def is_ours(error: BaseException) -> bool:

@@ -1,8 +1,10 @@
 """The C functions that start a process or reach another, which a sealed process refuses."""
 
 import posix
+from _socket import NI_NUMERICHOST
 from collections.abc import Callable
 from functools import partial
+from sys import _getframe
 from typing import Any
 
 from everypath.languages.python.sandbox.disk import decoded
@@ -32,8 +34,17 @@ def _before_process() -> None:
 
 
 def _starting(original: Function, /, *args: Any, **kwargs: Any) -> Any:
-    _before_process()
+    if not _is_finding_a_library():
+        _before_process()
     return original(*args, **kwargs)
+
+
+def _is_finding_a_library() -> bool:
+    """`ctypes.util.find_library` asks the system's linker, which changes nothing."""
+    frame: Any = _getframe()
+    while frame and frame.f_globals.get("__name__") != "ctypes.util":
+        frame = frame.f_back
+    return frame is not None
 
 
 def _forking(original: Function) -> Any:
@@ -59,14 +70,32 @@ def _reaching(what: str, original: Function, /, *args: Any, **kwargs: Any) -> An
 
 def _looking_up(original: Function, /, *args: Any, **kwargs: Any) -> Any:
     host = args[0] if args else kwargs.get("host")
-    if isinstance(host, str | bytes) and _needs_a_name_server(decoded(host)):
+    if isinstance(host, str | bytes) and needs_a_name_server(decoded(host)):
         notices.leave("it looks up a host's name")
     return original(*args, **kwargs)
 
 
-def _needs_a_name_server(host: str) -> bool:
+def _looking_back(original: Function, address: Any, /, *flags: Any) -> Any:
+    """The name of any address but this machine's own comes from a name server."""
+    host = address[0] if isinstance(address, tuple) and address else address
+    is_numeric = flags and isinstance(flags[0], int) and flags[0] & NI_NUMERICHOST
+    if isinstance(host, str | bytes) and not is_numeric and decoded(host) not in _own_names():
+        notices.leave("it looks up a host's name")
+    return original(address, *flags)
+
+
+def _own_names() -> tuple[str, ...]:
+    return "", "localhost", "127.0.0.1", "::1", real.uname().nodename
+
+
+def _guard_look_ups(module: Any) -> None:
+    _wrap_all("getaddrinfo gethostbyname gethostbyname_ex", _looking_up, module)
+    _wrap_all("gethostbyaddr getnameinfo", _looking_back, module)
+
+
+def needs_a_name_server(host: str) -> bool:
     is_address = ":" in host or host.replace(".", "").isdigit()
-    return not is_address and host not in ("", "localhost", real.uname().nodename)
+    return not is_address and host not in _own_names()
 
 
 def _wrap_all(names: str, wrapper: Function, module: Any) -> None:
@@ -76,9 +105,7 @@ def _wrap_all(names: str, wrapper: Function, module: Any) -> None:
 
 MODULES: dict[str, Callable[[Any], None]] = {
     "_posixsubprocess": partial(_wrap_all, "fork_exec", _starting),
-    "_socket": partial(
-        _wrap_all, "getaddrinfo gethostbyname gethostbyname_ex gethostbyaddr", _looking_up
-    ),
+    "_socket": _guard_look_ups,
     "_signal": partial(_wrap_all, "pidfd_send_signal", partial(_reaching, SENDS_A_SIGNAL)),
     "_posixshmem": partial(
         _wrap_all, "shm_open shm_unlink", partial(_reaching, "it uses named shared memory")

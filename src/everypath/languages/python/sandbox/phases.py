@@ -40,6 +40,7 @@ class Sandbox:
     def __init__(self) -> None:
         self.dead_ends = DeadEnds(())
         self._own: set[Inode] = set()
+        self._older: dict[int, Inode] = {}  # what was open before the runs
         self._held: list[HeldFile] = []
         self._listings: dict[int, int] = {}  # the position of each open folder
         self._run: Layer | None = None
@@ -98,6 +99,12 @@ class Sandbox:
         self.dead_ends = DeadEnds(filter(status_of, self.dead_ends.numbers))
         self._is_stale[0] = True
 
+    def was_open(self, number: int) -> bool:
+        """Whether it may lead to something from before the runs."""
+        status = status_of(number)
+        is_older = status is not None and self._older.get(number) == inode_of(status)
+        return is_older or number in self.dead_ends.numbers
+
     @property
     def temporary(self) -> str:
         """The folder for the temporary files of the phase under way, or of runs once sealed."""
@@ -155,6 +162,7 @@ class Sandbox:
     def _take_over_descriptors(self) -> None:
         own = self._own | {inode_of(status) for n in (0, 1, 2) if (status := status_of(n))}
         found = descriptors.open_descriptors()
+        self._older = {number: inode_of(each) for number, each in found.items()}
         found = {number: each for number, each in found.items() if inode_of(each) not in own}
         regular = {number: each for number, each in found.items() if S_ISREG(each.st_mode)}
         if regular:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from everypath.languages.python.heap import identity
-from everypath.languages.python.heap.identity import FILES, THREADS
+from everypath.languages.python.heap.identity import NETWORK, THREADS
 from everypath.languages.python.memory import deaths
 from everypath.languages.python.runtime import resources
 from everypath.languages.python.states.walks import lasting_code
@@ -52,7 +52,7 @@ class Locations:
     def _name(self, number: int) -> _Name | None:
         if number < 0:
             return (name := self._name(-number)) and (name[0], ("unlocked", name[1]))
-        if number <= FILES:
+        if number <= NETWORK:
             return None, str(number)
         kind, found = "", self.find(self.addresses.get(number, 0))
         if not found:

@@ -14,6 +14,7 @@ from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.stacks import name_in_run
 from everypath.languages.python.memory import attributes
 from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
+from everypath.languages.python.memory.declining import DECLINED
 from everypath.languages.python.memory.footprints import measuring, reading_all, writing_all
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current, readings
@@ -25,17 +26,18 @@ from everypath.model.accesses import Site
 from everypath.model.traces import Action
 
 _TURN = "asyncio:EventLoop:turn"
+_WAKE = "asyncio:EventLoop:wake"
 _TIMERS = "asyncio:EventLoop:timers"
-# While a loop has real sockets it waits on them for real, this long at a time.
-REAL_WAIT = 0.05
 
 
 class _Wakeup(Resource):
-    """Stands for the socket through which other threads wake the loop."""
+    """Stands for the socket through which other threads wake a loop that has no other."""
 
     def __init__(self, loop: Any) -> None:
         super().__init__(loop, "wakeup")
         self.is_sent = False
+        # The loop has had other descriptors, and so uses its selector and that socket after all.
+        self.is_real = False
         self.idle_loop: Any = None  # kept only while it waits, so that it dies when it would
 
     def is_ready(self) -> bool:
@@ -59,10 +61,10 @@ def _label(task: Any) -> str:
 
 
 @models("asyncio.selector_events.BaseSelectorEventLoop", "_write_to_self")
-def _wake(_site: Site, _function: Any, /, loop: Any) -> None:
+def _wake(_site: Site, _function: Any, /, loop: Any) -> Any:
     wakeup = _Wakeup.of(loop)
-    wakeup.change("asyncio:EventLoop:wake", when=lambda: not wakeup.is_sent)
-    wakeup.is_sent = True
+    wakeup.is_sent |= wakeup.change(_WAKE, when=lambda: not (wakeup.is_sent or wakeup.is_real))
+    return DECLINED if wakeup.is_real else None
 
 
 @models("asyncio.base_events.BaseEventLoop", "_run_once")
@@ -76,8 +78,7 @@ def _turn(_site: Site, _function: Any, /, loop: Any) -> None:
     save_for_undo(loop._scheduled)
     idle = not _count_ready(loop) and not _field(loop, "_stopping")
     if _has_sockets(loop):
-        delay = _next_delay(loop)
-        _poll_sockets(loop, idle * (REAL_WAIT if delay is None else min(delay, REAL_WAIT)))
+        _select(loop, _next_delay(loop) if idle else 0)
     elif idle and (delay := _next_delay(loop)) != 0:
         wakeup = _Wakeup.of(loop)
         wakeup.idle_loop, skipped = loop, run.thread.skipped
@@ -135,13 +136,20 @@ def has_nothing_to_do(loop: Any) -> bool:
 
 
 def _has_sockets(loop: Any) -> bool:
-    return len(getattr(loop._selector, "_fd_to_key", ())) > 1
+    """Or a signal's handler, which is woken through a socket too."""
+    has_others = len(getattr(loop._selector, "_fd_to_key", ())) > 1
+    return has_others or bool(getattr(loop, "_signal_handlers", ())) or _Wakeup.of(loop).is_real
 
 
-def _poll_sockets(loop: Any, seconds: float) -> None:
+def _select(loop: Any, seconds: float | None) -> None:
+    wakeup, first = _Wakeup.of(loop), loop._scheduled[:1]
+    if not wakeup.is_real:
+        wakeup.change(_WAKE)
+        seconds, wakeup.is_real = 0 if wakeup.is_sent else seconds, True
     events = hooked(loop._selector.select, _TURN)(seconds)
+    if seconds != 0:
+        asyncio_delays.note_idle(first[0] if first and not events else None)
     hooked(loop._process_events, _TURN)(events)
-    current.run.give_way(_TURN)
 
 
 def _next_delay(loop: Any) -> float | None:

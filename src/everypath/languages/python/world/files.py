@@ -10,16 +10,18 @@ from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds, stacks
-from everypath.languages.python.heap.flags import Unobserved, live
+from everypath.languages.python.heap.flags import Unobserved, live, log
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import deaths, exports, footprints
 from everypath.languages.python.memory.accesses import hooked, invoke, observe
+from everypath.languages.python.memory.declining import DECLINED
 from everypath.languages.python.memory.footprints import READS, WRITES, Locks
 from everypath.languages.python.memory.native_calls import OPAQUE, STORING, UNKNOWN, Uses, taking
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox import stamps
-from everypath.languages.python.world import contents, file_locks, file_times, pipes, text_streams
+from everypath.languages.python.world import contents, file_locks, file_times, text_streams
+from everypath.languages.python.world.network import descriptors, pipes, stream_locks
 from everypath.languages.python.world.paths import note_renaming, touching, touching_stream
 from everypath.languages.python.world.process_state import FOLDER
 from everypath.model.accesses import Access, Site
@@ -132,11 +134,16 @@ def _on_any_file(writes: bool, site: Site, function: Any, /, *args: Any, **kwarg
 def _open(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     mode = inputs.plain(args[1] if len(args) > 1 else kwargs.get("mode", kwargs.get("flags", "r")))
     writes = mode & _WRITING_FLAGS if isinstance(mode, int) else set(str(mode)) & set("wax+")
-    if args:
-        pipes.let_go(site, args[0], closing=False)
+    if args and descriptors.at(args[0]):
+        descriptors.look_up(site, args[:1])
+        return pipes.adapted(site, using_arguments((), site, function, *args, **kwargs))
     if writes:
         file_times.before_change(site)
     opened = on_path(bool(writes), site, function, *args, **kwargs)
+    if live.watching:  # it has taken the lowest free number
+        log.append((*descriptors.FREE.read, site))
+    if type(opened) is not int:
+        pipes.adapted(site, opened)
     _restamp(args[:1] if writes else (), kwargs)
     if writes and args and type(opened) is not int:
         deaths.watch_file(opened, touching_stream(opened, args[0], True))
@@ -145,16 +152,21 @@ def _open(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 def _on_descriptor(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     name = function.__name__
-    if args and (pipe := pipes.pipe_at(args[0])):
-        if name == "read" and len(args) == 2 and args[0] == pipe.reader:
-            return pipes.read(site, function, pipe, args[1])
-        if name == "write" and len(args) == 2 and args[0] == pipe.writer:
-            return pipes.write(site, function, pipe, args[1])
-        pipes.let_go(site, args[0], closing=name == "close")
-        return using_arguments((), site, function, *args, **kwargs)
+    if (result := pipes.on_descriptor(site, function, args, kwargs)) is not DECLINED:
+        return result
     result = _on_any_file(True, site, function, *args, **kwargs)
     _restamp(args[:1] if name.startswith(("write", "pwrite", "ftruncate")) else (), {})
     return result
+
+
+def _control(site: Site, function: Any, /, *args: Any) -> Any:
+    result = pipes.control(site, function, *args) if args else DECLINED
+    return _on_any_file(True, site, function, *args) if result is DECLINED else result
+
+
+def _on_mode(site: Site, function: Any, /, *args: Any) -> Any:
+    result = pipes.on_descriptor(site, function, args, {})
+    return using_arguments((), site, function, *args) if result is DECLINED else result
 
 
 @models("_io.<opaque>", "*")
@@ -178,7 +190,10 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
         writes |= name in ("close", "__exit__") and bool(file_locks.used)
         moved = contents.of(path, not (is_raw_read or _is_read_only(stream)), stream)
         model = model.touching([*touching_stream(stream, path, writes), *moved])
-    result = model(site, method, *args, **kwargs)
+    if descriptors.table and name not in _LEAVING_THE_FILE:
+        result = stream_locks.using(model, site, method, *args, **kwargs)
+    else:
+        result = model(site, method, *args, **kwargs)
     if moved:
         contents.note_transfer(site, moved, contents.moved_by(stream, name, args, result))
     if name == "getbuffer":
@@ -189,7 +204,7 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
         with Unobserved():
             is_written = set(str(getattr(stream, "mode", ""))) & set("wax+")
             path = getattr(stream, "name", None) if is_written else None
-        _restamp([path], {})
+        _restamp([] if descriptors.is_no_file(path) else [path], {})
     return result
 
 
@@ -214,7 +229,8 @@ def _add_layer(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
 def _path_of(stream: Any, is_closing: bool) -> Any:
     with Unobserved():
         try:
-            return "" if is_closing and stream.closed else getattr(stream, "name", "")
+            path = "" if is_closing and stream.closed else getattr(stream, "name", "")
+            return "" if descriptors.is_no_file(path) else path
         except ValueError:  # it is detached, which the call must find out in its own step
             return ""
 
@@ -245,12 +261,18 @@ declare(
         "fstat": partial(_on_any_file, False),
         "read write readv writev pread pwrite preadv pwritev readinto lseek": _on_descriptor,
         "sendfile copy_file_range ftruncate fchmod close dup dup2": _on_descriptor,
+        "eventfd_read eventfd_write": _on_descriptor,
+        "get_blocking set_blocking": _on_mode,
         "chdir fchdir": _change_folder,
     },
 )
 declare(
     "fcntl",
-    {"flock": taking(2, file_locks.flock), "lockf ioctl fcntl": partial(_on_any_file, True)},
+    {
+        "flock": taking(2, file_locks.flock),
+        "lockf": partial(_on_any_file, True),
+        "ioctl fcntl": _control,
+    },
 )
 declare("io _io", {"open FileIO": _open})
 declare("_io", {"StringIO": STORING, "BytesIO": Uses()})

@@ -9,6 +9,7 @@ from pathlib import PurePath
 from types import FunctionType
 from typing import Any
 
+from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds, stacks
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import object_number
@@ -19,7 +20,7 @@ from everypath.languages.python.memory.accesses import invoke
 from everypath.languages.python.memory.extensions import Extension
 from everypath.languages.python.memory.footprints import WRITES
 from everypath.languages.python.memory.native_calls import OPAQUE, STORING, UNKNOWN, Uses
-from everypath.languages.python.memory.registry import declare
+from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox import stamps
 from everypath.languages.python.sandbox.native_calls import LONGEST_PATH, Watch, missed_a_file
@@ -107,6 +108,16 @@ def _at_address(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     return STORING(site, function, *args, **kwargs)
 
 
+@models("ctypes.util", "find_library")
+def _find_library(_site: Site, function: Any, /, name: Any) -> Any:
+    """It starts a process, which is too slow to repeat in each run."""
+    if (name := inputs.plain(name)) not in _libraries:
+        with Unpatched():
+            _libraries[name] = function(name)
+    return _libraries[name]
+
+
+_libraries: dict[object, object] = {}
 _CTYPES = replace(UNKNOWN, outside=True, invoker=watch.closely)
 _EXTENSION = Extension(_calling_extension)
 declare("<extension> <foreign>", {"*": _EXTENSION})

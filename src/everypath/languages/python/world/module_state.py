@@ -66,12 +66,12 @@ declare(
     "posix",
     {
         """fsync fdatasync isatty strerror uname sysconf confstr device_encoding sched_yield
-        sched_getaffinity getppid geteuid getgid getegid getgroups getlogin getloadavg get_blocking
-        get_terminal_size get_inheritable set_inheritable set_blocking register_at_fork
+        sched_getaffinity getppid geteuid getgid getegid getgroups getlogin getloadavg
+        get_terminal_size get_inheritable set_inheritable register_at_fork
         waitstatus_to_exitcode _path_splitroot_ex _path_abspath _is_inputhook_installed""": _OUTSIDE
     },
 )
 declare(
     "_socket",
-    {"inet_aton inet_ntoa inet_pton inet_ntop htons htonl ntohs ntohl socketpair": _OUTSIDE},
+    {"inet_aton inet_ntoa inet_pton inet_ntop htons htonl ntohs ntohl": _OUTSIDE},
 )

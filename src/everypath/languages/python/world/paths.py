@@ -13,6 +13,7 @@ from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.sandbox.phases import sandbox
+from everypath.languages.python.world.network import descriptors
 from everypath.model.accesses import WHOLE, Access, Site
 
 _streams: dict[tuple[int, bool], Sequence[Access]] = per_run({}, "none")
@@ -80,6 +81,8 @@ def touching_stream(stream: object, path: Any, writes: bool) -> Sequence[Access]
 def _behind_stream(_site: Site, stream: Any, /) -> Sequence[Access]:
     """For a loop over its lines, or a function such as `pickle.dump`."""
     with Unobserved(), suppress(AttributeError, ValueError):  # it is in memory, or detached
+        if descriptors.is_no_file(stream.name):
+            return ()
         accesses = touching_stream(stream, stream.name, stream.writable())
         return *accesses, *contents_of(accesses[:1])
     return ()

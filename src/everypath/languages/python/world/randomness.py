@@ -4,6 +4,9 @@ import _random
 import random
 import sys
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from types import FrameType
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -12,6 +15,7 @@ from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.heap.stacks import caller_of_library
 from everypath.languages.python.heap.unpatched import Unpatched
+from everypath.languages.python.instrument.expressions import ONLY_COMPARED
 from everypath.languages.python.memory.accesses import hooked, observe, save_for_undo
 from everypath.languages.python.memory.footprints import (
     STORES,
@@ -22,7 +26,7 @@ from everypath.languages.python.memory.footprints import (
 )
 from everypath.languages.python.memory.native_calls import Uses
 from everypath.languages.python.memory.registry import models
-from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime import current, seeds
 from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.world import fresh_names
 from everypath.model.accesses import Site
@@ -35,6 +39,9 @@ _USING_STATE = Uses(WRITES, STORES, STORES, locks=Locks.OWN)
 _shared: Any = random.random.__self__  # type: ignore[attr-defined]
 _NUMPY_FUNCTIONS = ("seed", "set_bit_generator", "sample", "ranf")
 _real_seed = random.Random.seed
+_HIGHEST = 1 - 2**-53
+# By the module that draws: what `random()` gives, where a model knows what it is for.
+known_draws: dict[object, Callable[[FrameType], float]] = {}
 _seeded: dict[int, bool] = per_run({}, "settled")
 # The generators whose state was saved though nothing had seeded them, and those states.
 _unvaried: set[int] = per_run(set(), "settled")
@@ -42,6 +49,10 @@ _unvaried_states: set[object] = per_run(set())
 # By thread: how many seeded draws it has made, and how many choices.
 _draws: Counter[int] = per_run(Counter(), "settled")
 _choices: Counter[int] = per_run(Counter(), "none")
+
+
+def _begins_unseeded(generator: Any) -> bool:
+    return generator is _shared or seeds.is_unseeded(generator)
 
 
 def _is_seeded(generator: Any, site: Site) -> bool:
@@ -55,7 +66,7 @@ def _is_seeded(generator: Any, site: Site) -> bool:
         current.run.limit(LimitKind.RANDOM, message, caller_of_library())
     if seeded is not None:
         return seeded
-    if generator is _shared or isinstance(generator, random.SystemRandom):
+    if _begins_unseeded(generator) or isinstance(generator, random.SystemRandom):
         return False
     message = "a random generator made before the test was not varied"
     current.run.limit(LimitKind.RANDOM, message)
@@ -101,7 +112,7 @@ def _seed(site: Site, _function: Any, /, generator: Any, seed: Any, version: int
     _unvaried.discard(object_number(generator))
     seed = inputs.plain(seed)
     with Unpatched():
-        _real_seed(generator, seed, version)
+        seeds.seed_for_run(generator, partial(_real_seed, generator, seed, version))
 
 
 @models("random.Random", "_randbelow_with_getrandbits")
@@ -119,8 +130,13 @@ def _below(site: Site, _function: Any, /, generator: Any, bound: Any) -> int:
 
 @models("_random.Random", "random getrandbits")
 def _draw(site: Site, method: Any, /, *args: Any) -> Any:
+    caller = None if args or _seeded.get(object_number(method.__self__)) else caller_of_library()
+    if caller and (known := known_draws.get(caller.f_globals.get("__name__"))):
+        return known(caller)
     if _is_seeded(method.__self__, site):
         return _USING_STATE(site, method, *args)
+    if ONLY_COMPARED in site and current.run.options.vary_random:
+        return _choose(2) * _HIGHEST  # whatever it is compared with, these two stand for all
     args = tuple(map(inputs.plain, args))
     if args and 0 <= args[0] < MAX_OPTIONS.bit_length() and current.run.options.vary_random:
         return _choose(2 ** args[0])
@@ -140,7 +156,7 @@ def _get_state(site: Site, method: Any, /) -> Any:
     """Its draws must now follow from that state, so they can no longer be choices."""
     generator, number = method.__self__, object_number(method.__self__)
     _changing(generator, site)
-    if not _seeded.get(number, generator is not _shared):
+    if not _seeded.get(number, not _begins_unseeded(generator)):
         _random.Random.seed(generator, current.run.plan.seed + len(_unvaried_states))
         _seeded[number] = True
         _unvaried.add(number)

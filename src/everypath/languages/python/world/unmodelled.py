@@ -1,7 +1,6 @@
 """Calls that leave the process. A run stops before one, or goes on with a limit."""
 
 import os
-from _socket import socket
 from errno import ECHILD
 from functools import partial
 from os import getpid, strerror, unsetenv
@@ -14,19 +13,17 @@ from everypath.languages.python.heap.stacks import caller_of_library, caller_of_
 from everypath.languages.python.heap.undo import Tidying
 from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory.accesses import hooked, invoke
-from everypath.languages.python.memory.native_calls import OPAQUE, STORING
+from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import declare
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox.leaving import SENDS_A_SIGNAL, STARTS_A_PROCESS
 from everypath.languages.python.sandbox.notices import notices
-from everypath.languages.python.sandbox.phases import sandbox
+from everypath.languages.python.world.network import descriptors
 from everypath.languages.python.world.process_state import ZONE
 from everypath.model.accesses import Site
 from everypath.model.limits import LimitKind
 
 _VARIABLES = vars(os.environ)["_data"]
-_USES_A_SOCKET = "it uses a socket"
-_REACHING_A_PEER = ("connect", "connect_ex", "sendto", "_accept")
 
 
 def listen_to_sandbox() -> None:
@@ -47,14 +44,13 @@ def _on_leaving(what: str) -> None:
 
 
 def _unexplored(
-    what: str, leaves: bool, site: Site, function: Any, /, *args: Any, **kwargs: Any
+    what: str, site: Site, function: Any, /, *args: Any, **kwargs: Any
 ) -> Any:
     """The call is made for real, and from now on time passes for real."""
     run = current.run
-    if leaves or run.avoids_real_time:
-        notices.leave(what)
-    run.limit(LimitKind.OUTSIDE, f"{what}, which is not explored", caller_of_library())
+    notices.leave(what)
     run.real_time = True
+    descriptors.hand_over()
     run.thread.effects += 1
     began, pid = monotonic_ns(), getpid()
     try:
@@ -65,30 +61,15 @@ def _unexplored(
             live.on = live.watching = live.symbolic = False
 
 
-_PROCESSES = partial(_unexplored, STARTS_A_PROCESS, True)
-signal_another_process = partial(_unexplored, SENDS_A_SIGNAL, True)
-_SOCKETS = partial(_unexplored, _USES_A_SOCKET, False)
-
-
-def _use_socket(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """Only the two ends of a pair that the run made stay inside the process."""
-    name = method.__name__
-    leaves = name in _REACHING_A_PEER or (name == "sendmsg" and len(args) > 3)
-    leaves |= socket.fileno(method.__self__) in sandbox.dead_ends.numbers
-    return _unexplored(_USES_A_SOCKET, leaves, site, method, *args, **kwargs)
-
-
-def _bind(site: Site, method: Any, /, *args: Any) -> Any:
-    """An address that is a path makes a real file."""
-    if args and not isinstance(args[0], tuple):
-        notices.leave(_USES_A_SOCKET)
-    return OPAQUE(site, method, *args)
+_PROCESSES = partial(_unexplored, STARTS_A_PROCESS)
+signal_another_process = partial(_unexplored, SENDS_A_SIGNAL)
+on_outside_descriptor = partial(_unexplored, "it uses a socket that leads outside the test")
 
 
 def _wait_for_child(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """This process has children of our own, so the kernel's answer would not be the test's."""
     if notices.may_have_children:
-        return _unexplored("it waits for a process", False, site, function, *args, **kwargs)
+        return _unexplored("it waits for a process", site, function, *args, **kwargs)
     raise ChildProcessError(ECHILD, strerror(ECHILD))
 
 
@@ -131,13 +112,3 @@ declare(
     },
 )
 declare("_posixsubprocess", {"fork_exec": _PROCESSES})
-declare("select", {"select": _SOCKETS})
-declare("select.<opaque>", {"poll": _SOCKETS})
-declare(
-    "_socket.socket",
-    {
-        "connect connect_ex _accept send sendall sendto sendmsg sendmsg_afalg": _use_socket,
-        "recv recv_into recvfrom recvfrom_into recvmsg recvmsg_into": _use_socket,
-        "bind": _bind,
-    },
-)

@@ -91,8 +91,6 @@ def why_not_explored(item: pytest.Function) -> str:
     backend = callspec.params.get("anyio_backend", "") if callspec else ""
     if not inspect.iscoroutinefunction(item.function):
         return ""
-    if item.get_closest_marker("trio") or "trio" in repr(backend):
-        return "it runs on trio, and only asyncio's own loop is modelled"
     if callspec and backend and "uvloop" in callspec.id:
-        return "it runs on uvloop, and only asyncio's own loop is modelled"
+        return "it runs on uvloop, whose loop is not modelled"
     return ""

@@ -99,7 +99,6 @@ class ItemRuns:
         with Unpatched():
             self._start_afresh()
         current.run.doubts_timeouts = not self._has_plain_run
-        current.run.avoids_real_time = self._has_plain_run
         item = self._item
         current.run.roots = self._kept_by_pytest
         try:

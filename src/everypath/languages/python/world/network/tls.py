@@ -1,0 +1,82 @@
+"""TLS on a run's own sockets. OpenSSL uses the descriptor itself, and is never left to wait."""
+
+import sys
+from _socket import socket
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Final
+
+from everypath.languages.python import inputs
+from everypath.languages.python.heap.identity import object_number
+from everypath.languages.python.memory import granularity
+from everypath.languages.python.memory.native_calls import OPAQUE
+from everypath.languages.python.memory.registry import models
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.operations import Operation
+from everypath.languages.python.world.network import buffers, descriptors, sockets, waiting
+from everypath.languages.python.world.network.descriptions import READABLE, WRITABLE
+from everypath.languages.python.world.network.endpoints import Endpoint
+from everypath.languages.python.world.network.waiting import Patience, Readiness
+from everypath.languages.python.world.unmodelled import on_outside_descriptor
+from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.traces import Action
+
+_SUBJECTS: Final = {"do_handshake": "handshake", "write": "write"}
+
+
+@models("_ssl._SSLSocket", "do_handshake read write shutdown")
+def _use(site: Site, method: Any, /, *args: Any) -> Any:
+    sock, name = method.__self__.owner, method.__name__
+    if not isinstance(sock, socket):  # it works on memory
+        return OPAQUE(site, method, *args)
+    if not (endpoint := sockets.endpoint_of(site, sock)):
+        is_open = descriptors.is_open(socket.fileno(sock))
+        return (on_outside_descriptor if is_open else OPAQUE)(site, method, *args)
+    args = tuple(map(inputs.plain, args))
+    with endpoint:
+        if name == "read" and len(args) == 2:
+            views = buffers.writable(args[1:])
+            size = args[0] if 0 < args[0] <= len(views[0]) else len(views[0])
+            return buffers.fill(site, views, _until_done(site, sock, endpoint, method, size))
+        if name == "write" and len(args) == 1:
+            args = (buffers.contents(site, args),)
+        return _until_done(site, sock, endpoint, method, *args)
+
+
+def _until_done(site: Site, sock: socket, endpoint: Endpoint, method: Any, *args: Any) -> Any:
+    errors, run = sys.modules["_ssl"], current.run
+    session = ((object_number(method.__self__), WHOLE, True),)
+    patience = Patience(sockets.patience(site, sock, endpoint))
+
+    def footprint() -> Sequence[Access]:
+        return *session, *endpoint.changing()
+
+    run.step(Operation(site, footprint, (), Action.WRITE))
+    endpoint.check()
+    endpoint.outbox.use_room()  # its records are not counted
+    while True:
+        granularity.doubt(site, session, method.__self__)
+        try:
+            result = _without_blocking(sock, endpoint, partial(method, *args))
+        except (errors.SSLWantReadError, errors.SSLWantWriteError) as error:
+            if patience.seconds == 0:
+                raise
+            events = READABLE if type(error) is errors.SSLWantReadError else WRITABLE
+        else:
+            run.thread.effects += 1
+            waiting.show(result if type(result) is bytes else args[0] if args else b"")
+            return result
+        if not Readiness([(endpoint, events)], footprint).wait(site, patience.left):
+            raise TimeoutError(f"The {_SUBJECTS.get(method.__name__, 'read')} operation timed out")
+
+
+def _without_blocking(sock: socket, endpoint: Endpoint, call: Callable[[], Any]) -> Any:
+    if socket.fileno(sock) < 0:
+        return call()  # which refuses
+    timeout = socket.gettimeout(sock)
+    socket.settimeout(sock, 0)
+    try:
+        return call()
+    finally:
+        socket.settimeout(sock, timeout)
+        endpoint.settle()
