@@ -8,11 +8,11 @@ def test_what_leaves_the_process_runs_once_and_plainly(project, run_pytest, logg
         import socket, subprocess, sys, threading
         from counting import *
 
+        left, right = socket.socketpair()
+
         def test_socket():
-            left, right = socket.socketpair()
-            with left, right:
-                threading.Thread(target=left.sendall, args=[b"x"]).start()
-                assert right.recv(1) == b"x"
+            threading.Thread(target=left.sendall, args=[b"x"]).start()
+            assert right.recv(1) == b"x"
             log("socket")
 
         def test_process():

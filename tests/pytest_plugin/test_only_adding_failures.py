@@ -22,8 +22,8 @@ NO_RACES = """
     async def test_red_with_no_plugin_to_run_it(): twice(int)
 
     def test_red_with_a_missing_fixture(port: int):
-        import socket
-        socket.socket().connect(("peer.invalid", 80))
+        import subprocess
+        subprocess.run(["true"])
 """
 HEARING = """
     import pytest

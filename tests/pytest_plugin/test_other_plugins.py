@@ -108,7 +108,7 @@ def test_async_tests_and_fixtures_are_explored(project, run_pytest, plugin):
     assert "Not explored" not in session.summary
 
 
-def test_hypothesis_and_trio_run_plainly_and_are_listed(project, run_pytest):
+def test_hypothesis_runs_plainly_and_trio_is_explored(project, run_pytest):
     project.write(
         "test_it.py",
         """
@@ -128,5 +128,5 @@ def test_hypothesis_and_trio_run_plainly_and_are_listed(project, run_pytest):
         """,
     )
     session = run_pytest("--everypath", plugins=["anyio", "hypothesispytest"])
-    assert session.status == 0 and "3 not explored" in session.summary
-    assert "Hypothesis" in session.summary and "it runs on trio" in session.summary
+    assert session.status == 0 and "1 not explored" in session.summary
+    assert "Hypothesis" in session.summary and "trio" not in session.summary

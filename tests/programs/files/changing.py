@@ -220,5 +220,5 @@ def test_peer_outside():
     socket.create_connection(("127.0.0.1", int(os.environ["PORT"])))
 
 
-def test_named_socket_outside():
+def test_named_socket_pass():
     socket.socket(socket.AF_UNIX).bind("socket")

@@ -39,10 +39,13 @@ def test_call_that_is_not_modelled_and_blocks():
     together(lambda: ctypes.CDLL(None).pause())
 
 
-def test_peer_that_is_not_on_this_machine():
+PEER = socket.create_server(("127.0.0.1", 0))
+ADDRESS = PEER.getsockname()
+
+
+def test_peer_from_before_the_test():
     """incomplete outside"""
-    with socket.socket() as client:
-        client.connect(("peer.invalid", 80))
+    socket.create_connection(ADDRESS).close()
 
 
 def test_process_with_a_timeout():

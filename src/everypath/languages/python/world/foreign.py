@@ -99,6 +99,8 @@ def _sharing_library(invoker: Any, site: Site, function: Any, /, *args: Any, **k
 
 def _using_ctypes(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if traits_of(function).kind == kinds.OPAQUE:  # a foreign function
+        if getattr(function, "__name__", "") == "pthread_setname_np":
+            return 0  # a run's thread ids are made up, and only a debugger would show the name
         return _sharing_library(watch.closely, site, function, *args, **kwargs)
     return _CTYPES(site, function, *args, **kwargs)
 
