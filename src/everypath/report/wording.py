@@ -57,8 +57,8 @@ def fault_text(kind: str, message: str) -> str:
 
 
 def has_result(event: TraceEvent) -> bool:
-    """Whether its value tells what a modelled call returns, as in "returns 3"."""
-    return event.value.startswith("returns ")
+    """Whether its value tells what a modelled call does, as in "returns 3"."""
+    return event.value.startswith(("returns ", "receives ", "sends "))
 
 
 def is_call(subject: str) -> bool:

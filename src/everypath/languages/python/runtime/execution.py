@@ -130,6 +130,8 @@ class Execution(Scheduler):
         self.older_referents: set[int] = set()
         # A failure that follows a sleep or timeout may only mean that a lost thread did not answer.
         self.doubts_timeouts = True
+        # The signals that other threads or timers may send to the main thread.
+        self.interrupts: Interrupts | None = None
         self._doubt = ""
         self._credit = 0
         self._next_sweep = _FIRST_SWEEP

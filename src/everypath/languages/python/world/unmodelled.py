@@ -43,9 +43,7 @@ def _on_leaving(what: str) -> None:
         current.run.cut(LimitKind.OUTSIDE, f"{what}, which needs --outside", caller_of_library())
 
 
-def _unexplored(
-    what: str, site: Site, function: Any, /, *args: Any, **kwargs: Any
-) -> Any:
+def _unexplored(what: str, site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """The call is made for real, and from now on time passes for real."""
     run = current.run
     notices.leave(what)

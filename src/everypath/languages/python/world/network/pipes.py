@@ -82,7 +82,8 @@ def _receive(site: Site, description: Description, size: int, call: Callable[[],
 def _read(site: Site, _function: Any, description: Description, size: Any, /) -> bytes:
     size = inputs.plain(size)
     data: bytes = _receive(site, description, size, partial(description.read, size))
-    waiting.show(data)
+    if size:
+        waiting.show("receives", data)
     return data
 
 

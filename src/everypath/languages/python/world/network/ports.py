@@ -305,5 +305,5 @@ def send(site: Site, endpoint: Endpoint, data: bytes, address: Address) -> int:
         raise error_of(ECONNREFUSED)
     elif endpoint.peer_name == address.name:
         mailbox.refuse()
-    waiting.show(data)
+    waiting.show("sends", data)
     return len(data)

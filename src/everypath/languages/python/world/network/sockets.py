@@ -323,7 +323,7 @@ def _receive(
             raise role.translated(error) if type(role) is Connection else error from None
         if type(role) is Mailbox:
             sender = role.sender(peeks=bool(flags & MSG_PEEK))
-        waiting.show(data)
+        waiting.show("receives", data)
         return data, *rest, (sender and addresses.shown(endpoint.family, sender)) or None
 
     if type(endpoint.role) is Listener or (not size and endpoint.is_stream):

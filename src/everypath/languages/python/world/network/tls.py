@@ -64,7 +64,8 @@ def _until_done(site: Site, sock: socket, endpoint: Endpoint, method: Any, *args
             events = READABLE if type(error) is errors.SSLWantReadError else WRITABLE
         else:
             run.thread.effects += 1
-            waiting.show(result if type(result) is bytes else args[0] if args else b"")
+            if args:
+                waiting.show(*(("receives", result) if type(result) is bytes else ("sends", *args)))
             return result
         if not Readiness([(endpoint, events)], footprint).wait(site, patience.left):
             raise TimeoutError(f"The {_SUBJECTS.get(method.__name__, 'read')} operation timed out")

@@ -176,10 +176,11 @@ def _put_once(
         description.settle()
     description.outbox.use_room(length)
     current.run.thread.effects += 1
-    show(piece[:length])
+    show("sends", piece[:length])
     return length
 
 
-def show(data: bytes | memoryview) -> None:
+def show(verb: str, data: bytes | memoryview) -> None:
     if current.run.observer:
-        current.run.describe(value=repr(bytes(data[:_SHOWN])) + " ..." * (len(data) > _SHOWN))
+        text = repr(bytes(data[:_SHOWN])) + " ..." * (len(data) > _SHOWN)
+        current.run.describe(value=f"{verb} {text}")
