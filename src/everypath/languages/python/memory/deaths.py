@@ -110,8 +110,10 @@ def weak_location(value: object, *, is_look: bool = False, calls_back: bool = Fa
 
 
 def _is_called_by_own_code() -> bool:
-    frame = stacks.caller_of_library()
-    return not (frame and stacks.package_in_run(frame.f_code.co_filename))
+    """Code from no file, such as an `__init__` of attrs, belongs to whoever calls it."""
+    paths = (frame.f_code.co_filename for frame in stacks.frames_of_test(sys._getframe()))
+    packages = (stacks.package_in_run(path) for path in paths if not path.startswith("<"))
+    return not next((each for each in packages if each not in sys.stdlib_module_names), "")
 
 
 def note_own_callback(reference: object, referent: object) -> None:
