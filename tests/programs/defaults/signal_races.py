@@ -129,7 +129,7 @@ def test_a_comprehension_goes_round():
 
 
 def test_a_while_loop_jumps_back_after_its_test():
-    """fail exception; free-threaded: pass"""
+    """fail exception; free-threaded: pass; 3.14: pass; 3.15: pass"""
     items = [1, 2]
     with signalled(items.clear):
         while items:
@@ -282,7 +282,7 @@ def test_interrupt_between_acquire_and_try():
 
 
 def test_a_with_block_survives_an_interrupt():
-    """pass"""
+    """pass; free-threaded: fail assertion; 3.14: fail assertion"""
     lock = threading.Lock()
 
     def work():

@@ -3,6 +3,7 @@
 The interpreter follows CPython's `signalmodule.c`, and looks for signals at every safepoint.
 """
 
+import sys
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
@@ -119,7 +120,8 @@ def _compiled(block, log):
     for kind, *rest in block:
         arguments = [_compiled(rest[0], log)] if kind == "with" else rest
         code.append((kind, *arguments, log) if kind in ("read", "try") else (kind, *arguments))
-        code += [_SAFEPOINT] * (kind in ("call", "put", "get", "kill", "trip", "with"))
+        # `os.kill` looks for signals itself, before the interpreter does.
+        code += [_SAFEPOINT] * ((kind in ("call", "put", "get", "trip", "with")) + 2 * (kind == "kill"))
     return tuple(code)
 
 
@@ -138,6 +140,17 @@ def outcomes(program):
         pending += [each for each in following if each not in seen]
         seen.update(following)
     return found
+
+
+def _under_way(code):
+    """Without the exits of the blocks that have yet to be entered."""
+    skipped = 0
+    for each in code:
+        skipped += each == ("entered",)
+        if each == ("exit",) and skipped:
+            skipped -= 1
+        else:
+            yield each
 
 
 def _step(state, me, handler):
@@ -179,7 +192,9 @@ def _step(state, me, handler):
         case "spin", name:
             return then() if getattr(state, name) else blocked(state.is_tripped)
         case "with", body:
-            return blocked() if state.is_locked else then(*body, ("exit",), is_locked=True)
+            entering = [_SAFEPOINT] * (sys.version_info[:2] == (3, 14))
+            block = *entering, ("entered",), *body, ("exit",)
+            return blocked() if state.is_locked else then(*block, is_locked=True)
         case "try", log:
             taken = _SAFEPOINT, ("note", log, 7), ("release",), _SAFEPOINT
             if state.is_locked:
@@ -198,7 +213,7 @@ def _step(state, me, handler):
         case ("raise",) if state.armed:
             end = rest.index(("except",))
             leaving = {"exit": ("exit",), "returned": ("raised",)}
-            unwinding = [leaving[each[0]] for each in rest[:end] if each[0] in leaving]
+            unwinding = [leaving[each[0]] for each in _under_way(rest[:end]) if each[0] in leaving]
             del rest[:end]
             return then(*unwinding, ("note", 0, -1), armed=0)
     return then()

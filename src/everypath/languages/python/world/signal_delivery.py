@@ -116,7 +116,8 @@ class Signals(Resource):
                 self.generate(Blocked(number, thread, False))
             elif callable(self.handler(number)):
                 self._trip(number, None)
-        self.look_if_main()
+        if is_real or not current.run.interrupts:  # else the safepoint after the call is the first
+            self.look_if_main()
 
     def prepare_to_send(self, site: Site) -> None:
         run = current.run

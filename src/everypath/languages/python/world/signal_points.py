@@ -16,7 +16,7 @@ from typing import Any, Final
 
 from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.kinds import traits_of_class
+from everypath.languages.python.heap.kinds import traits_of, traits_of_class
 from everypath.languages.python.memory import interpreter_records
 from everypath.languages.python.memory.declining import DECLINED
 from everypath.languages.python.runtime import current
@@ -148,22 +148,33 @@ def _model(site: Site) -> Any:
 
 def _context(manager: Any, site: Site) -> Any:
     guard = _usual["@context"](manager, site)
-    return _Block(guard) if guard is not manager and _is_main() else guard
+    if not _is_main():
+        return guard
+    if guard is not manager:
+        return _Block(guard.__enter__, guard.__exit__, is_native=True)
+    # Python's own `__exit__` is called inline only since 3.14.
+    methods = [*map(traits_of(manager).member, ("__enter__", "__exit__"))]
+    if sys.version_info < (3, 14) and all(type(each) is FunctionType for each in methods):
+        return _Block(*[MethodType(each, manager) for each in methods], is_native=False)
+    return guard
 
 
 class _Block:
-    """A `with` block of C's. The call that leaves it is an ordinary one, unless it has raised."""
+    """The call that leaves a `with` block is an ordinary one, unless the block has raised."""
 
-    __slots__ = ("_guard",)
+    __slots__ = ("_enter", "_exit")
 
-    def __init__(self, guard: Any) -> None:
-        self._guard = guard
+    def __init__(self, enter: Callable[[], Any], exit_: Callable[..., Any], *, is_native: bool) -> None:
+        # In this release alone, a handler that raises can leave a lock held as its block begins.
+        is_exposed = is_native and sys.version_info[:2] == (3, 14)
+        self._enter, self._exit = partial(_then_safepoint, enter) if is_exposed else enter, exit_
 
-    def __enter__(self) -> Any:
-        return self._guard.__enter__()
+    @property
+    def __enter__(self) -> Callable[[], Any]:
+        return self._enter
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> Any:
-        result = self._guard.__exit__(kind, error, traceback)
+        result = self._exit(kind, error, traceback)
         if kind is None:
             _safepoint()
         return result
