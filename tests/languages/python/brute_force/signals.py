@@ -121,7 +121,9 @@ def _compiled(block, log):
         arguments = [_compiled(rest[0], log)] if kind == "with" else rest
         code.append((kind, *arguments, log) if kind in ("read", "try") else (kind, *arguments))
         # `os.kill` looks for signals itself, before the interpreter does.
-        code += [_SAFEPOINT] * ((kind in ("call", "put", "get", "trip", "with")) + 2 * (kind == "kill"))
+        code += [_SAFEPOINT] * (
+            (kind in ("call", "put", "get", "trip", "with")) + 2 * (kind == "kill")
+        )
     return tuple(code)
 
 

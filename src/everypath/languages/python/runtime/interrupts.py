@@ -27,6 +27,9 @@ class Interrupts(Protocol):
     def breaks(self, *, is_timed: bool) -> bool:
         """Whether a wait of the main thread would now be interrupted."""
 
+    def at_safepoint(self) -> None:
+        """The main thread is where CPython looks for signals."""
+
     def interrupt(self) -> None:
         """Run the handlers that are due, in the middle of a wait."""
 

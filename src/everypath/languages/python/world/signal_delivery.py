@@ -19,7 +19,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextvars import copy_context
 from signal import Signals as Names
 from sys import _getframe
-from types import TracebackType
+from types import FunctionType, TracebackType
 from typing import Any, Final, NamedTuple, NoReturn
 
 from everypath.languages.python.heap import stacks
@@ -96,7 +96,10 @@ class Signals(Resource):
     def handler(self, number: int) -> Any:
         if number in self.handlers:
             return self.handlers[number]
-        return watchdog.displaced if number == _signal.SIGALRM else _getsignal(number)
+        older = watchdog.displaced if number == _signal.SIGALRM else _getsignal(number)
+        if type(older) is FunctionType and stacks.is_ours(older.__code__):
+            return _signal.default_int_handler if number == _signal.SIGINT else _signal.SIG_DFL
+        return older
 
     def looking(self) -> Sequence[Access]:
         return self._read
@@ -197,6 +200,9 @@ class Signals(Resource):
         is_from_elsewhere = run.thread is not run.main
         if is_from_elsewhere:
             need(ASYNCHRONOUS)
+        older = None if number in self.handlers else self.handler(number)
+        if type(older) is FunctionType and older.__name__ == "_sighandler_noop":
+            run.cut(LimitKind.UNMODELLED, f"an event loop from before the test handles {name_of(number)}")
         self._tripped |= 1 << number
         self.is_tripped = True
         if thread is run.main:
@@ -223,8 +229,8 @@ class Signals(Resource):
 
     def at_safepoint(self) -> None:
         run = current.run
-        me = run.thread
-        if me is not run.main or me.atomic_depth or me.pending or me.stopped or self.is_over:
+        me = run.main
+        if me.atomic_depth or me.pending or me.stopped or self.is_over:
             return
         has_moved = me.last_step != self._looked_at or run.is_on(EVERY_SAFEPOINT)
         if self.is_tripped or (has_moved and not run.alone):

@@ -7,8 +7,9 @@ the collector's, in `runtime/safepoints.py`, they cannot be worked out afterward
 
 import builtins
 import sys
+from _signal import SIG_BLOCK, pthread_sigmask  # type: ignore[import-not-found]
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import partial
 from opcode import opname
 from sys import _getframe
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType
@@ -33,14 +34,18 @@ _SEEING_THE_CALLER: Final = frozenset(
 # Modelled functions whose own code calls nothing.
 _WITHOUT_CALLS: Final = ("Event.is_set", "Thread.daemon", "Thread.native_id")
 _NAMES: Final = ("__qualname__", "__module__")
-_BETWEEN_JUMPS: Final = ("CACHE", "EXTENDED_ARG", "TO_BOOL", "PRECALL", "CALL", "NOP")
+_BETWEEN_JUMPS: Final = ("EXTENDED_ARG", "TO_BOOL", "PRECALL", "CALL", "NOP")
 _usual: dict[str, Any] = {}
+# By the id of the code, which is kept alive. Its hash would take too long.
+_spreads: dict[int, tuple[set[int], CodeType]] = {}
 # The frames and loops that are on their way from a `continue` to the loop's start.
 _continuing: set[tuple[int, int]] = per_run(set())
 
 
 def begin_run() -> None:
     run = current.run
+    for number in pthread_sigmask(SIG_BLOCK, ()):  # by an import or a wider fixture
+        run.main.signal_mask |= 1 << number
     if run.is_on(ASYNCHRONOUS):
         run.interrupts = state = signals()
         run.once_over.append(state.find_conflicts)
@@ -54,8 +59,8 @@ def end_run() -> None:
 
 
 def _safepoint() -> None:
-    if live.on and not current.run.over:
-        signals().at_safepoint()
+    if live.on and (run := current.run).thread is run.main and run.interrupts and not run.over:
+        run.interrupts.at_safepoint()
 
 
 def _is_main() -> bool:
@@ -110,13 +115,14 @@ def _is_inline(function: Any, caller: FrameType) -> bool:
     return not is_spread or (sys.version_info >= (3, 12) and not is_method)
 
 
-@cache
-def _spreading(code: CodeType) -> frozenset[int]:
+def _spreading(code: CodeType) -> set[int]:
     """The offsets within the hooks of calls like `f(*args)`, which have their call's position."""
-    places = list(code.co_positions())
-    operations = zip(code.co_code[::2], places, strict=True)
-    wanted = {place for each, place in operations if opname[each] == "CALL_FUNCTION_EX"}
-    return frozenset([2 * at for at, place in enumerate(places) if place in wanted])
+    if id(code) not in _spreads:
+        places = list(code.co_positions())
+        operations = zip(code.co_code[::2], places, strict=True)
+        wanted = {place for each, place in operations if opname[each] == "CALL_FUNCTION_EX"}
+        _spreads[id(code)] = {2 * at for at, place in enumerate(places) if place in wanted}, code
+    return _spreads[id(code)][0]
 
 
 def _then_safepoint(callee: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -164,7 +170,9 @@ class _Block:
 
     __slots__ = ("_enter", "_exit")
 
-    def __init__(self, enter: Callable[[], Any], exit_: Callable[..., Any], *, is_native: bool) -> None:
+    def __init__(
+        self, enter: Callable[[], Any], exit_: Callable[..., Any], *, is_native: bool
+    ) -> None:
         # In this release alone, a handler that raises can leave a lock held as its block begins.
         is_exposed = is_native and sys.version_info[:2] == (3, 14)
         self._enter, self._exit = partial(_then_safepoint, enter) if is_exposed else enter, exit_
@@ -206,14 +214,13 @@ def _rounds(source: Any) -> Any:
 def _passed_test() -> bool:
     """Before 3.14 a `while` has a copy of its test after the body, and jumps back from that."""
     frame = _getframe(1)
-    if _jumps_back(frame.f_code, frame.f_lasti):
+    if _is_main() and _jumps_back(frame.f_code, frame.f_lasti):
         _safepoint()
     return True
 
 
-@cache
 def _jumps_back(code: CodeType, offset: int) -> bool:
-    names = [opname[each] for each in code.co_code[offset + 2 : offset + 100 : 2]]
+    names = [opname[each] for each in code.co_code[offset + 2 : offset + 100 : 2] if each]
     return any("BACKWARD" in name for name in [n for n in names if n not in _BETWEEN_JUMPS][:2])
 
 
