@@ -98,6 +98,27 @@ def test_a_search_ends_before_the_timeout(project, run_pytest, method):
     assert session.status == 0 and "Incomplete: stopped after 1.5 s" in session.summary
 
 
+def test_a_test_has_its_own_alarm_and_its_own_interrupt(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import _thread, signal, threading, time, pytest
+        pytestmark = pytest.mark.everypath
+
+        def test_interrupted():
+            threading.Thread(target=_thread.interrupt_main).start()
+
+        def test_alarm():
+            signal.signal(signal.SIGALRM, signal.default_int_handler)
+            signal.alarm(1000)
+            with pytest.raises(KeyboardInterrupt):
+                time.sleep(2000)
+        """,
+    )
+    session = run_pytest("--timeout", "100", plugins=["timeout"])
+    assert session.status == 1 and "1 failed, 1 proved" in session.summary
+
+
 @pytest.mark.parametrize("plugin", ["asyncio", "anyio"])
 def test_async_tests_and_fixtures_are_explored(project, run_pytest, plugin):
     fixture = "pytest_asyncio.fixture" if plugin == "asyncio" else "pytest.fixture"

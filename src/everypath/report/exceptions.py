@@ -22,6 +22,8 @@ def exception_of(failure: Failure) -> BaseException:
         error = None
     if not isinstance(error, BaseException):
         error = _imitate(failure.message)
+    if isinstance(error, KeyboardInterrupt):  # pytest would take it for Ctrl-C, and end the session
+        error = RuntimeError(failure.message)
     thread = failure.trace.threads[raised.thread]
     text = "\n  ".join([raised.text.rstrip(), *raised.explanation])
     error.add_note(f"\nIn the replayed run, {thread} raised it:\n{text}")

@@ -202,7 +202,10 @@ class Signals(Resource):
             need(ASYNCHRONOUS)
         older = None if number in self.handlers else self.handler(number)
         if type(older) is FunctionType and older.__name__ == "_sighandler_noop":
-            run.cut(LimitKind.UNMODELLED, f"an event loop from before the test handles {name_of(number)}")
+            run.cut(
+                LimitKind.UNMODELLED,
+                f"an event loop from before the test handles {name_of(number)}",
+            )
         self._tripped |= 1 << number
         self.is_tripped = True
         if thread is run.main:
