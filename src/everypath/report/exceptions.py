@@ -17,7 +17,7 @@ def exception_of(failure: Failure) -> BaseException:
         details = plain(deadlock_lines(failure.trace, width=100, rows=40))
         return DeadlockError(f"{failure.message}\n{details}")
     try:
-        error = pickle.loads(raised.pickled)
+        error: object = pickle.loads(raised.pickled)
     except Exception:
         error = None
     if not isinstance(error, BaseException):

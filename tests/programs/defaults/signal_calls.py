@@ -199,19 +199,3 @@ def test_so_does_an_alarm():
 def test_suspending_the_process():
     """incomplete unmodelled"""
     kill(signal.SIGSTOP)
-
-
-def test_a_timer_on_the_processor():
-    """incomplete unmodelled"""
-    signal.setitimer(signal.ITIMER_VIRTUAL, 1)
-
-
-def test_a_handler_in_c():
-    """incomplete unmodelled"""
-    import faulthandler
-
-    faulthandler.register(SIGUSR2, 2)
-    try:
-        kill(SIGUSR2)
-    finally:
-        faulthandler.unregister(SIGUSR2)

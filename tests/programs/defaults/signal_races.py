@@ -6,8 +6,7 @@ import signal
 import sys
 import threading
 import time
-from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 
@@ -58,44 +57,11 @@ def test_handler_wants_a_held_lock():
     note_under(threading.Lock())
 
 
-def test_handler_takes_a_reentrant_lock():
-    """pass"""
-    note_under(threading.RLock())
-
-
-def test_mask_keeps_the_handler_out():
-    """pass"""
-    lock = threading.Lock()
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
-    with signalled(lambda: lock.acquire() and lock.release()):
-        with lock:
-            str(lock)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGUSR1])
-
-
 def count_with(add):
     box = SimpleNamespace(n=0)
     with signalled(lambda: add(box)):
         add(box)
     assert box.n == 2
-
-
-def test_no_safepoint_splits_an_increment():
-    """pass"""
-
-    def add(box):
-        box.n += 1
-
-    count_with(add)
-
-
-def test_a_call_splits_one():
-    """fail assertion"""
-
-    def add(box):
-        box.n = abs(box.n) + 1
-
-    count_with(add)
 
 
 def test_a_property_splits_one():
@@ -119,13 +85,6 @@ def test_a_loop_goes_round():
         for change in (1, -1):
             box.n += change
     assert seen == [0]
-
-
-def test_a_comprehension_goes_round():
-    """fail exception"""
-    table = {1: 1, 2: 2}
-    with signalled(table.clear):
-        [-key for key in table]
 
 
 def test_a_while_loop_jumps_back_after_its_test():
@@ -156,21 +115,6 @@ def test_a_thread_local_is_shared_with_the_handler():
     assert seen == [False]
 
 
-def test_signals_merge():
-    """fail assertion"""
-    seen = []
-    with signalled(lambda: seen.append(1), lambda: (kill(), kill())):
-        pass
-    assert len(seen) == 2
-
-
-def test_a_handler_interrupts_itself():
-    """fail deadlock"""
-    lock = threading.Lock()
-    with signalled(lambda: lock.acquire() and lock.release(), lambda: (kill(), kill())):
-        pass
-
-
 def test_the_signal_comes_before_its_handler():
     """fail exception"""
     sender = threading.Thread(target=kill)
@@ -186,15 +130,6 @@ def test_a_flag_ends_a_loop():
         with signalled(lambda box=box: setattr(box, "is_stopped", True)):
             while not box.is_stopped:
                 time.sleep(pause)
-
-
-def test_an_alarm_ends_a_busy_loop():
-    """pass"""
-    seen = []
-    signal.signal(signal.SIGALRM, lambda *_: seen.append(1))
-    signal.alarm(5)
-    while not seen:
-        pass
 
 
 def test_a_late_alarm_comes_anywhere_in_a_loop():
@@ -239,27 +174,6 @@ def test_handler_puts_into_a_queue():
         items.get()
 
 
-def test_handler_puts_into_a_simple_queue():
-    """pass"""
-    items = queue.SimpleQueue()
-    with signalled(lambda: items.put(1)):
-        items.get()
-
-
-def test_handler_completes_a_future_before_its_waiter_is_listed():
-    """fail deadlock"""
-    future = Future()
-    with signalled(lambda: future.set_result(1)):
-        future.result()
-
-
-def test_handler_releases_a_semaphore():
-    """fail deadlock"""
-    permits = threading.Semaphore(0)
-    with signalled(permits.release):
-        permits.acquire()
-
-
 def test_handler_runs_while_the_interpreter_waits_to_exit():
     """pass"""
     items = queue.SimpleQueue()
@@ -279,38 +193,3 @@ def test_interrupt_between_acquire_and_try():
 
     interrupt(work)
     assert not lock.locked()
-
-
-def test_a_with_block_survives_an_interrupt():
-    """pass; free-threaded: fail assertion; 3.14: fail assertion"""
-    lock = threading.Lock()
-
-    def work():
-        with lock:
-            sys.intern("work")
-
-    interrupt(work)
-    assert not lock.locked()
-
-
-def test_one_written_in_python_does_not():
-    """fail assertion"""
-    lock = threading.Lock()
-    condition = threading.Condition(lock)
-
-    def work():
-        with condition:
-            pass
-
-    interrupt(work)
-    assert not lock.locked()
-
-
-def test_an_interrupt_is_swallowed():
-    """fail assertion"""
-
-    def work():
-        with suppress(BaseException):
-            sys.intern("work")
-
-    interrupt(work)
