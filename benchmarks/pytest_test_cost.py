@@ -5,20 +5,22 @@ more. So it leaves out what a session pays once. The large heap is that of a big
 of collected tests, many imported modules, and an audit hook.
 """
 
+from itertools import product
 from pathlib import Path
 
 from measuring import MeasurementError, make_parser, print_header, print_row, python, run_script
 
 MAX_MILLISECONDS = 30
-FEW = 5
-TESTS = """
-import pytest
-
+FEW = 10
+TEST = """
 @pytest.mark.everypath
-@pytest.mark.parametrize("number", range({count}))
-def test_nothing(number):
-    pass
+def test_nothing_{number}():
+    {body}
 """
+BODIES = {
+    "`pass`": "pass",
+    "an empty thread": "thread = threading.Thread(); thread.start(); thread.join()",
+}
 LARGE = """
 import asyncio, decimal, email.message, http.server, sqlite3, sys, unittest.mock, xml.dom.minidom
 import jinja2, networkx, rich.console
@@ -37,9 +39,10 @@ def pytest_terminal_summary(terminalreporter):
 """
 
 
-def session(folder: Path, count: int, more: str) -> tuple[float, int]:
+def session(folder: Path, count: int, body: str, more: str) -> tuple[float, int]:
     """Its CPU time, and how many objects the collector tracks in it."""
-    (folder / "test_suite.py").write_text(TESTS.format(count=count) + more)
+    tests = "".join(TEST.format(number=number, body=body) for number in range(count))
+    (folder / "test_suite.py").write_text(f"import threading, pytest\n{tests}{more}")
     flags = "-q", "-p", "everypath", "--everypath", "-k", "test_nothing"
     done = python("-m", "pytest", *flags, folder=folder, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1})
     if done.status != 0 or f"({count} runs" not in done.stdout:
@@ -49,14 +52,17 @@ def session(folder: Path, count: int, more: str) -> tuple[float, int]:
 
 def measure(folder: Path, tests: int, rounds: int) -> list[str]:
     (folder / "conftest.py").write_text(CONFTEST)
-    print_header("Heap", "Objects", "CPU for each test")
+    print_header("Heap", "Test", "Objects", "CPU for each test", text=(0, 1))
     missed = []
-    for name, more in {"small": "", "large": LARGE}.items():
-        few, _ = min(session(folder, FEW, more) for _ in range(rounds))
-        many, objects = min(session(folder, FEW + tests, more) for _ in range(rounds))
+    for (heap, more), (test, body) in product(
+        {"small": "", "large": LARGE}.items(), BODIES.items()
+    ):
+        few, _ = min(session(folder, FEW, body, more) for _ in range(rounds))
+        many, objects = min(session(folder, FEW + tests, body, more) for _ in range(rounds))
         milliseconds = 1000 * (many - few) / tests
-        print_row(name, f"{objects:,}", f"{milliseconds:.0f} ms")
-        missed += [f"a test costs too much with a {name} heap"] * (milliseconds > MAX_MILLISECONDS)
+        print_row(heap, test, f"{objects:,}", f"{milliseconds:.0f} ms")
+        if milliseconds > MAX_MILLISECONDS:
+            missed.append(f"{test} costs too much with a {heap} heap")
     return missed
 
 

@@ -56,6 +56,14 @@ def pytest_runtest_logreport(report):
         test["limits"] = json.loads(found["entry"])["limits"]
 
 
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_cmdline_main():
+    """A test that was stopped may have left a thread that never ends."""
+    status = yield
+    sys.stdout.flush()
+    os._exit(status)
+
+
 def audit(event, arguments):
     if test is None:
         return

@@ -52,6 +52,10 @@ class Budget:
         self._saved_up = max(self._saved_up - overhead - _MIN_SECONDS, 0)
         return _MIN_SECONDS
 
+    def note_wrong_guess(self) -> None:
+        """The last test that was not foreseen had nothing to explore after all."""
+        self._unforeseen -= 1
+
     def charge(self, seconds: float, searching: float) -> None:
         """Of those seconds, `searching` came out of the test's share."""
         self._left -= seconds

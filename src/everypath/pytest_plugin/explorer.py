@@ -16,6 +16,7 @@ from everypath.model.limits import LimitKind
 from everypath.model.results import Verdict
 from everypath.pytest_plugin import other_plugins
 from everypath.pytest_plugin.budgets import Budget
+from everypath.pytest_plugin.expectations import Expectations
 from everypath.pytest_plugin.findings import Finding, unexplored
 from everypath.pytest_plugin.lifecycle import Lifecycle, Shared
 from everypath.pytest_plugin.saved import SavedCases
@@ -35,6 +36,7 @@ class Explorer:
         self._shared = Shared(
             Budget(settings.total, hints),
             hints,
+            Expectations(),
             saved,
             settings.replay,
             bool(settings.html),

@@ -19,6 +19,7 @@ from everypath.model.results import Failure
 from everypath.model.targets import Target
 from everypath.pytest_plugin import other_plugins
 from everypath.pytest_plugin.budgets import Budget
+from everypath.pytest_plugin.expectations import Expectations
 from everypath.pytest_plugin.findings import Finding, after_plain_run, excused, unexplored
 from everypath.pytest_plugin.saved import SavedCases
 from everypath.pytest_plugin.settings import Request
@@ -36,6 +37,7 @@ class Shared:
 
     budget: Budget
     hints: ThreadHints
+    expectations: Expectations
     saved: SavedCases
     replay: Case | None
     wants_page: bool
@@ -59,6 +61,7 @@ class Lifecycle:
         self.is_marked = request.marked
         self._placement = request.placement
         self.hints: frozenset[CodeType] = frozenset()
+        self._is_guess = False  # only its neighbours suggest that it starts a thread
         self.options = replace(options, threads=self._copies.count)
         if reason := items.why_not_explored(item):
             self.finding = excused(reason)
@@ -87,12 +90,19 @@ class Lifecycle:
         if tasks_vary and inspect.iscoroutinefunction(self.item.function):
             return True
         self.hints = shared.hints.of(self.item)
-        return bool(self.hints)
+        self._is_guess = not self.hints and shared.expectations.guesses_left > 0
+        return bool(self.hints) or self._is_guess
 
     def explore_first(self) -> None:
         finding = self.finding = self._explore(passed_plainly=False)
         if finding.result and finding.status is not Status.UNEXPLORED:
             self._shared.hints.learn(self.hints, were_right=finding.result.explored)
+        if self._is_guess and finding.result and finding.result.explored:
+            self._shared.expectations.note_unforeseen_thread()
+        elif self._is_guess:
+            self._shared.expectations.guesses_left -= 1
+            self._shared.budget.note_wrong_guess()
+            self.finding = None  # the plain run may yet get to a thread
 
     def needs_plain_run(self) -> bool:
         if self.inputs:
@@ -110,6 +120,7 @@ class Lifecycle:
 
     def explore_afterwards(self) -> None:
         self._shared.hints.note_thread(self.item)
+        self._shared.expectations.note_unforeseen_thread()
         self.ran_plainly_first = True
         try:
             finding = self._explore(passed_plainly=True)
@@ -139,7 +150,7 @@ class Lifecycle:
         from everypath.pytest_plugin import searching
 
         budget, began = self._shared.budget, monotonic()
-        share = budget.share(foreseen=not passed_plainly)
+        share = budget.share(foreseen=not (passed_plainly or self._is_guess))
         if not share:
             return unexplored("--everypath-total is too short to reach every test")
         self.bystanders = other_threads()
@@ -160,7 +171,14 @@ class Lifecycle:
             for path, case in saved.items():
                 if case in stale:
                     self._shared.saved.drop(path)
+            expectations = self._shared.expectations
+            if not finding and (expectations.trials_left or self._is_guess):
+                finding = searching.trial(subject, is_guess=self._is_guess and not passed_plainly)
             finding = finding or searching.search(subject)
+            result = finding.result
+            expectations.note_search(
+                had_one_run=bool(result and result.runs + result.redundant_runs == 1)
+            )
             if self._shared.wants_page:
                 finding = searching.with_examinations(subject, finding)
         self.seconds += monotonic() - began

@@ -1,19 +1,18 @@
 """Explores one test in forks of this process, and makes sure that a failure is the test's own."""
 
 import os
-import sys
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache
 
 import pytest
 
 from everypath.languages.python import suites  # noqa: F401 (so that no fork need import it)
-from everypath.languages.python.executor.preparation import warm_up
+from everypath.languages.python.executor.warming import warming
 from everypath.languages.python.harness.pytest.runs import ItemRuns
 from everypath.languages.python.runtime.lost_threads import other_threads
 from everypath.model.errors import shortage
+from everypath.model.limits import LimitKind
 from everypath.model.options import Options, Strategy
 from everypath.model.results import Result, Verdict
 from everypath.model.targets import Target
@@ -21,6 +20,7 @@ from everypath.pytest_plugin.findings import Finding, finding_of, unexplored
 from everypath.pytest_plugin.hang_check import finishes_plainly
 from everypath.report.statuses import Status
 from everypath.search.storage.cases import Case, case_of
+from everypath.system import quick_imports  # noqa: F401 (likewise)
 from everypath.tasks.explore import run_live
 from everypath.tasks.replay import replay_of
 from everypath.workers.messages import Job
@@ -30,6 +30,8 @@ from everypath.workers.placement import Placement
 _CONTROL_RUNS = 300
 _CONTROL_SECONDS = 3.0
 _PLAIN_SECONDS = 3.0
+_TRIAL_SECONDS = 1.0
+_MOST_TRIALS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,24 @@ class Subject:
 
 def search(subject: Subject) -> Finding:
     return _checked(subject, _run(subject, subject.options, placement=subject.placement))
+
+
+def trial(subject: Subject, *, is_guess: bool) -> Finding | None:
+    """What `search` would find, at a fraction of its cost. None unless it has just one run.
+
+    A guess that the test starts a thread is given up if it has not done so in the trial's time.
+    """
+    options = subject.options
+    if options.outside or options.atomic or options.threads > 1 or subject.placement.checkpoint:
+        return None
+    options = replace(options, time=min(options.seconds, _TRIAL_SECONDS))
+    for _ in range(_MOST_TRIALS):
+        result = _run(subject, options, is_trial=True)
+        if not (result.verdict is Verdict.ERROR and warming.has_missed):
+            break
+    is_late = any(limit.kind is LimitKind.TIME for limit in result.limits)
+    is_late &= result.explored or not is_guess
+    return None if is_late or result.verdict is Verdict.ERROR else finding_of(result)
 
 
 def first_failure(subject: Subject, cases: Iterable[Case]) -> tuple[Finding | None, list[Case]]:
@@ -119,28 +139,29 @@ def _ends(subject: Subject) -> bool:
     return not subject.inputs and finishes_plainly(subject.item, _PLAIN_SECONDS, outside=outside)
 
 
-@cache
-def _warm_up(_modules: int) -> None:
-    """Cached by the number of modules, so that it is done again only after an import."""
-    warm_up()
-
-
 def _run(
-    subject: Subject, options: Options, case: Case | None = None, placement: Placement | None = None
+    subject: Subject,
+    options: Options,
+    case: Case | None = None,
+    placement: Placement | None = None,
+    *,
+    is_trial: bool = False,
 ) -> Result:
     try:
         replay = replay_of(case) if case else None
-        job = Job(subject.target, options, os.getcwd(), replay=replay, function=_runs_of(subject))
+        runs = _runs_of(subject, is_trial=is_trial)
+        job = Job(subject.target, options, os.getcwd(), replay=replay, function=runs)
         return run_live(job, placement or Placement())
     except (OSError, MemoryError) as error:
         return Result(str(subject.target), Verdict.ERROR, message=shortage(error))
 
 
-def _runs_of(subject: Subject) -> ItemRuns:
-    _warm_up(len(sys.modules))
+def _runs_of(subject: Subject, *, is_trial: bool = False) -> ItemRuns:
+    warming.update()
     return ItemRuns(
         subject.item,
         subject.inputs,
         has_plain_run=not subject.inputs,
         is_after_plain_run=subject.passed_plainly,
+        is_trial=is_trial,
     )

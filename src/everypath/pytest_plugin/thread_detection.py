@@ -16,6 +16,7 @@ from typing import Any
 import pytest
 
 from everypath import calls
+from everypath.languages.python.harness.pytest.items import functions_of
 from everypath.languages.python.instrument.code_objects import with_nested
 
 _STARTERS = frozenset(
@@ -24,7 +25,6 @@ _STARTERS = frozenset(
 )
 _OUR_CALLS = (calls.together, calls.integer)
 _ALWAYS_CALLED = ("__init__", "__enter__", "__aenter__", "__call__")
-_SET_UP = ("setUp", "asyncSetUp", "setup_method")
 _DEPTH = 4
 _IMPORT = dis.opmap["IMPORT_NAME"]
 _MAX_MISSES = 2
@@ -41,11 +41,7 @@ class ThreadHints:
         self._misses: Counter[CodeType | str] = Counter()
 
     def of(self, item: pytest.Function) -> frozenset[CodeType]:
-        owner = item.cls
-        functions = [item.function]
-        functions += [inspect.getattr_static(owner, name, None) for name in _SET_UP if owner]
-        for same in item._fixtureinfo.name2fixturedefs.values():
-            functions += [each.func for each in same]
+        owner, functions = item.cls, functions_of(item)
         found = frozenset().union(*[self._in(function, owner, _DEPTH) for function in functions])
         if (own := getattr(item.function, "__code__", None)) and self._misses[own] < 0:
             found |= {own}

@@ -21,6 +21,7 @@ from everypath.model.executors import Executor, heartbeat
 from everypath.model.results import Result, Verdict
 from everypath.search.engine import search
 from everypath.system.secrets.known import known
+from everypath.workers.guard import start_guard
 from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
 from everypath.workers.masking import MaskingExecutor
 from everypath.workers.messages import (
@@ -29,6 +30,7 @@ from everypath.workers.messages import (
     Exited,
     Job,
     Loaded,
+    Needed,
     Ready,
     Started,
     next_order,
@@ -36,7 +38,6 @@ from everypath.workers.messages import (
 )
 from everypath.workers.pipes import STACK_SIGNAL, Pipes
 from everypath.workers.recorder import Recorder
-from everypath.workers.scratch import remove_scratch
 from everypath.workers.wants import watch_for_wants
 
 
@@ -44,7 +45,7 @@ def serve(job: Job, pipes: Pipes) -> NoReturn:
     try:
         for descriptor in pipes:
             os.set_inheritable(descriptor, False)
-        guard = _guard(pipes.lifeline, job.scratch)
+        guard = start_guard(pipes.lifeline, job.scratch)
         faulthandler.enable(pipes.stacks, all_threads=False)
         faulthandler.register(STACK_SIGNAL, pipes.stacks, all_threads=False)
         try:
@@ -55,20 +56,6 @@ def serve(job: Job, pipes: Pipes) -> NoReturn:
         waitpid(guard, 0)
     finally:
         # Not a return: exit handlers and threads that the tested code left must not hold us up.
-        _exit(0)
-
-
-def _guard(lifeline: int, scratch: str) -> int:
-    """Fork a process that ends our whole group if the front end goes away without doing so."""
-    if pid := os.fork():
-        return pid
-    try:
-        os.read(lifeline, 1)
-        group = os.getpgrp()
-        os.setpgid(0, 0)
-        os.killpg(group, signal.SIGKILL)
-    finally:
-        remove_scratch(scratch)
         _exit(0)
 
 
@@ -106,6 +93,15 @@ def _serve(job: Job, pipes: Pipes) -> None:
             ready = Ready(manifest_in(order.preloaded_modules, surveyor))
             serve = partial(serve_orders, ready, job.options, pipes, _readable(pipes.orders))
             _in_fork(pipes, partial(_work, job, suite, order.name, pipes, serve))
+        return
+    if job.function:  # this process is a fork already, and has no other test to stay fresh for
+        from everypath.languages.python.executor.warming import warming
+
+        result = _work(job, suite, names[0], pipes)
+        send(pipes.messages, Needed(warming.needs_of_fork()))
+        if result:
+            send(pipes.messages, result)
+        send(pipes.messages, Exited(0))
         return
     cancelled = _readable(pipes.cancel)
     for name in names:

@@ -15,7 +15,7 @@ from everypath.workers.pipes import FROM_HOST, Pipes
 _BOOT = (
     "import sys; sys.path.append(sys.argv[1]); from everypath.workers.booting import main; main()"
 )
-_OUR_PARENT = os.path.abspath(__file__).rsplit(os.sep, 3)[0]
+OUR_PARENT = os.path.abspath(__file__).rsplit(os.sep, 3)[0]
 _ahead: list["Launch"] = []
 
 
@@ -52,7 +52,7 @@ def spawn(hash_seed: str, variables: Mapping[str, str | None], debugger: int | N
     with launch.passed_on, ExitStack() as undone:
         undone.enter_context(launch.held)
         launch.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT, _OUR_PARENT, *map(str, pipes)],
+            [sys.executable, "-P", "-c", _BOOT, OUR_PARENT, *map(str, pipes)],
             stdin=None if debugging else subprocess.DEVNULL,
             stdout=debugger if debugging else pipes.output,
             stderr=None if debugging else pipes.output,

@@ -15,6 +15,7 @@ from everypath.system.secrets.known import Variable, known
 from everypath.workers.wants import Want
 
 if TYPE_CHECKING:
+    from everypath.languages.python.executor.warming import Needs
     from everypath.model.debug.requests import DebugTrace
     from everypath.search.failures.queries import Answer, Inquiry
     from everypath.search.parallel.coordinator import Recall
@@ -60,6 +61,11 @@ class Started:
 
 
 @dataclass(frozen=True, slots=True)
+class Needed:
+    needs: "Needs"
+
+
+@dataclass(frozen=True, slots=True)
 class Exited:
     """A worker, or the host, has ended. A negative code is the signal that ended it."""
 
@@ -100,7 +106,9 @@ class Refused:
     error: CaseError
 
 
-Message: TypeAlias = "Alive | Loaded | Started | Progress | Result | Exited | Ready | _Reply"
+Message: TypeAlias = (
+    "Alive | Loaded | Needed | Started | Progress | Result | Exited | Ready | _Reply"
+)
 _Reply: TypeAlias = "Report | Seen | Answer | Replayed | Refused | Want"
 Order: TypeAlias = "Begin | WorkUnit | Recall | Plan | Inquiry | Replay | End"
 

@@ -13,7 +13,7 @@ from typing import TypeAlias
 from everypath.model.plans import Plan
 from everypath.system.secrets.known import known
 from everypath.workers.child import Child
-from everypath.workers.messages import Exited, Job, Loaded, Message, Started
+from everypath.workers.messages import Alive, Exited, Job, Loaded, Message, Needed, Started
 
 Cancelled: TypeAlias = Callable[[], bool]
 
@@ -77,6 +77,11 @@ class Supervisor(Child):
                 self.last_words()  # what the import printed explains nothing later
             case Started(pid):
                 self.running_pid = pid
+            case Needed(needs):
+                from everypath.languages.python.executor.warming import warming
+
+                warming.learn(needs)
+                message = Alive()
             case Exited():
                 self.running_pid = self.pid
         self.heard_at = monotonic()

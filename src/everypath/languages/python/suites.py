@@ -11,11 +11,13 @@ from typing import Protocol, runtime_checkable
 from everypath.languages import Suite
 from everypath.languages.python.executor.executor import PythonExecutor
 from everypath.languages.python.executor.import_hook import instrument_imports
+from everypath.languages.python.executor.trials import TrialExecutor
+from everypath.languages.python.executor.warming import warming
 from everypath.languages.python.harness.collecting import Test, collect, need_pytest, prepare
 from everypath.languages.python.harness.copies import in_copies
 from everypath.languages.python.harness.loading import load
 from everypath.languages.python.inputs import Parameters, parameters
-from everypath.languages.python.instrument.audit_hooks import leave_earlier_hooks_alone
+from everypath.languages.python.instrument import audit_hooks
 from everypath.languages.python.instrument.reaching import reaching
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox.phases import sandbox
@@ -36,6 +38,9 @@ _FOR_PYTEST = re.compile(rb"import (pytest|unittest)|^[ \t]+(async )?def test", 
 class Hosted(Protocol):
     """A live test that knows what to call in each run, and with which inputs."""
 
+    # It is only to be tried, in case one run is all that it has.
+    is_trial: bool
+
     def prepare(self, options: Options) -> tuple[Callable[..., object], Parameters]: ...
 
 
@@ -51,7 +56,10 @@ class PythonSuite:
         test = self.tests[name]
         sandbox.begin_test(outside=options.outside)
         if isinstance(test.function, Hosted):
-            return PythonExecutor(*test.function.prepare(options), options)
+            if not (options.covers or options.atomic):  # either needs other instrumented code
+                warming.apply(is_trial=test.function.is_trial)
+            kind = TrialExecutor if test.function.is_trial else PythonExecutor
+            return kind(*test.function.prepare(options), options)
         call, inputs = prepare(test)
         if options.threads > 1:
             call = in_copies(call, options.threads, lambda error: current.run.fail(error))
@@ -65,7 +73,11 @@ def open_suite(target: Target, function: Callable[..., object] | None, covers: b
         reaching.turn_on()
     instrument_imports()
     if function is not None:
-        leave_earlier_hooks_alone(gc.get_objects())
+        is_warm = isinstance(function, Hosted)
+        hooks = warming.audit_hooks() if is_warm else audit_hooks.hooks_among(gc.get_objects())
+        gc.freeze()  # a collection would make this fork copy most of its pages
+        for hook in hooks:
+            audit_hooks.leave_alone(hook)
         sys.path[:0] = target.import_path
         return PythonSuite({target.name: Test(function)})
     conftests = _conftests(Path(target.path).absolute())

@@ -59,20 +59,11 @@ class PythonExecutor:
     def __init__(
         self, test: Callable[..., object], parameters: Parameters, options: Options
     ) -> None:
-        flush_streams()
-        self._terminal = os.dup(1), os.dup(2)
-        silence = os.open(os.devnull, os.O_WRONLY)
-        for descriptor in (1, 2):
-            os.dup2(silence, descriptor)
-        os.close(silence)
-        listen_to_sandbox()
-        sandbox.seal()
-        note_standard_streams()
-        start_clocks()
+        self._terminal = take_over_process()
         self._runner = Runner(test, parameters, options)
         self._preparation = Preparation(options.atomic)
         # Before the fork, after which touching every object would copy every page.
-        self._preparation.undo_from_now_on()
+        self._preparation.look_around()
         self._fork_server = ForkServer(self._preparation.stop_undoing, self._prepare, self._answer)
         self._preparation.catch_up(SetupNeeds())
         self._racy: frozenset[Site] = frozenset()
@@ -139,6 +130,21 @@ class PythonExecutor:
         if request.plan.debug and not run.must_repeat:
             post_mortem(run, self._terminal)
         return _attempt_of(run)
+
+
+def take_over_process() -> tuple[int, int]:
+    """Returns copies of the standard output and error that it had."""
+    flush_streams()
+    terminal = os.dup(1), os.dup(2)
+    silence = os.open(os.devnull, os.O_WRONLY)
+    for descriptor in (1, 2):
+        os.dup2(silence, descriptor)
+    os.close(silence)
+    listen_to_sandbox()
+    sandbox.seal()
+    note_standard_streams()
+    start_clocks()
+    return terminal
 
 
 def _attempt_of(run: Execution) -> _Attempt:

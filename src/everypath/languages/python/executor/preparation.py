@@ -33,22 +33,23 @@ class Preparation:
         self._kept: list[object] = []
         self._modules = 0
         install_hooks()
-        gc.unfreeze()
         collector.take_over()
         warnings_module.take_over()
         entry_monitor.arm(entering)
-        self._take_stock()
-        with Unpatched():
-            instrumenter.trust(atomic)
-            for function in registry.loaded_python_functions():
-                instrumenter.instrument(function.__code__.co_filename)
+        self._adapt_modules()
+        instrumenter.atomic = atomic
         loading.take_over()
 
-    def undo_from_now_on(self) -> None:
+    def look_around(self) -> None:
+        """Find the functions that exist, and the objects whose changes runs are to undo."""
         self._undoes = True
         gc.unfreeze()
-        self._count_as_preexisting(gc.get_objects())
-        gc.freeze()
+        self._take_stock()
+        with Unpatched():
+            instrumenter.trust(instrumenter.atomic)
+            for function in registry.loaded_python_functions():
+                instrumenter.instrument(function.__code__.co_filename)
+        self._take_stock()
 
     def stop_undoing(self) -> None:
         """For a copy of the process, whose forks make one run each."""
@@ -74,6 +75,7 @@ class Preparation:
                     modules = 0
                 heartbeat.beat()
         if len(sys.modules) != modules:
+            self._adapt_modules()
             self._take_stock()
         for filename in needs.files:
             if filename not in self.met.files:
@@ -84,15 +86,17 @@ class Preparation:
         self.met.stack_stretch = recursion.stretch
         self.met.leaks |= needs.leaks
 
-    def _take_stock(self) -> None:
+    def _adapt_modules(self) -> None:
         self._modules = len(sys.modules)
         lazy.take_stock()
-        pin_built_ins()
         asyncio_tasks.take_over()
         pure_caches.fill_beforehand()
         if freezegun := sys.modules.get("freezegun"):
             # It would otherwise stop the clock in our own modules too.
             freezegun.config.settings.default_ignore_list.append("everypath")
+
+    def _take_stock(self) -> None:
+        pin_built_ins()
         gc.collect(1)
         found = gc.get_objects()
         with Unpatched():

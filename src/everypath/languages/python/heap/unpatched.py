@@ -21,12 +21,21 @@ _ABSENT = object()
 
 def pin_built_ins() -> None:
     """Make them globals of each of our modules, where they are found first."""
-    _modules.update(sys.modules)
-    for name, module in list(sys.modules.items()):
+    new = [each for each in list(sys.modules.items()) if _modules.get(each[0]) is not each[1]]
+    _modules.update(new)
+    for name, module in new:
         if name.startswith("everypath.") and "isinstance" not in vars(module):
             own = vars(module)
             shadowing = {name: own[name] for name in own.keys() & _BUILT_INS.keys()}
             own.update(_BUILT_INS | shadowing if shadowing else _BUILT_INS)
+
+
+def pin_instead(name: str, stand_in: object) -> None:
+    """Our own modules are to use this in place of that built-in."""
+    original, _BUILT_INS[name] = _BUILT_INS[name], stand_in
+    for module_name, module in list(sys.modules.items()):
+        if module_name.startswith("everypath.") and vars(module).get(name, original) is original:
+            vars(module)[name] = stand_in
 
 
 class Unpatched(Unobserved):

@@ -14,6 +14,10 @@ from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
 from everypath.model.accesses import Site
 
+# The units that runs have entered without hooks, and where the functions begin that had them.
+missed_units: set[str] = set()
+entered_lines: set[tuple[str, int]] = set()
+
 
 def meet(function: FunctionType, callee: Any) -> Any:
     """Instrument a function before it is entered. Returns what to call in place of `callee`."""
@@ -32,6 +36,13 @@ def meet(function: FunctionType, callee: Any) -> Any:
     if id(function.__code__) in observed:
         return callee
     return partial(sourceless.calling, function, callee)
+
+
+def instrument_now(callables: list[object]) -> None:
+    """Code with no hooks is going to call these."""
+    for each in callables:
+        if type(each) is FunctionType and not _is_left_alone(each.__code__, each.__globals__):
+            instrumenter.adopt(each)
 
 
 def _is_left_alone(code: CodeType, namespace: dict[str, Any]) -> bool:
@@ -65,6 +76,7 @@ def entering(frame: FrameType) -> bool:
         return True
     if id(code) in observed:
         if not _is_lazy_value(code):
+            entered_lines.add((code.co_filename, code.co_firstlineno))
             return True
         if live.watching and not current.run.alone:
             current.run.rest_on("that no thread changes what an annotation or a type alias reads")
@@ -74,6 +86,7 @@ def entering(frame: FrameType) -> bool:
     if not live.on:
         return False
     run, unit = current.run, unit_of(code)
+    missed_units.add(unit)
     if unit in instrumenter.tried:
         unit = f"{unit} again"  # its function may have been made since the others got their hooks
     if unit in instrumenter.tried or id(code) in instrumenter.sourceless:

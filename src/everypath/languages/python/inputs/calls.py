@@ -5,6 +5,7 @@ gets concrete values, and they are pinned.
 """
 
 import _struct
+import builtins
 import io
 import operator
 import re
@@ -207,7 +208,7 @@ def _is_native(kind: type) -> bool:
 
 
 def _careful(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if function is not isinstance and function is not id:
+    if function is not isinstance and function is not builtins.id:
         for argument in args:
             settle(argument)
         if function.__name__ in _COMPARING:

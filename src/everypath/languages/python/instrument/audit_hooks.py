@@ -6,7 +6,7 @@ Our hooks call `id`, which is audited, so an instrumented audit hook would call 
 import re
 import sys
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
@@ -28,28 +28,28 @@ def filter_later_hooks() -> None:
     sys.addaudithook = addaudithook
 
 
-def leave_earlier_hooks_alone(objects: Iterable[object]) -> None:
+def hooks_among(objects: Iterable[object]) -> list[FunctionType]:
     """Python does not list its audit hooks, but a profiler sees one that allows it being called."""
-    likely: dict[CodeType, FunctionType] = {
-        each.__code__: each
-        for each in objects
-        if type(each) is FunctionType and _may_be_one(each.__code__)
-    }
+    likely = [each for each in objects if type(each) is FunctionType and _may_be_one(each.__code__)]
     called: list[CodeType] = []
 
     def note(frame: FrameType, event: str, _argument: object) -> None:
         called.append(frame.f_code)
 
-    for function in likely.values():
+    for function in likely:
         vars(function)["__cantrace__"] = True
     profiler = sys.getprofile()
     sys.setprofile(note)
-    id(None)
-    sys.setprofile(profiler)
-    for function in likely.values():
+    sys.audit("builtins.id", 0)
+    # cProfile's own profiler is no function.
+    getattr(profiler, "enable", partial(sys.setprofile, profiler))()
+    for function in likely:
         del vars(function)["__cantrace__"]
-    for code in likely.keys() & called:
-        likely[code].__code__ = code.replace(co_filename=__file__)
+    return [each for each in likely if each.__code__ in called]
+
+
+def leave_alone(hook: FunctionType) -> None:
+    hook.__code__ = hook.__code__.replace(co_filename=__file__)
 
 
 def _may_be_one(code: CodeType) -> bool:

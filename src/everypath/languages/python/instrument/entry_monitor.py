@@ -7,6 +7,7 @@ the bytecode of each function that waits to be instrumented.
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from opcode import opmap
 from types import CodeType, FrameType, FunctionType
 
@@ -19,6 +20,7 @@ class EntryMonitor:
         self._alarm: Alarm = lambda frame: False
         # By the id of the plain code, which is kept alive.
         self._wired: dict[int, tuple[CodeType, CodeType]] = {}
+        self._quiet: dict[int, CodeType] = {}
         # By the id of the wired code.
         self._plain: dict[int, CodeType] = {}
 
@@ -37,6 +39,20 @@ class EntryMonitor:
 
         def _started(self, _code: CodeType, _offset: int) -> object:
             return sys.monitoring.DISABLE if self._alarm(sys._getframe(1)) else None
+
+    @contextmanager
+    def without_wires(self) -> Iterator[None]:
+        """For one short run before any are laid. A trace function reports entries instead."""
+        if sys.version_info < (3, 12):
+            sys.settrace(self.tracing)
+        try:
+            yield
+        finally:
+            sys.settrace(None)
+
+    def tracing(self, frame: FrameType, _event: str, _argument: object) -> None:
+        if id(code := frame.f_code) not in self._quiet and self._alarm(frame):
+            self._quiet[id(code)] = code
 
     def lay(self, functions: list[FunctionType]) -> None:
         if sys.version_info < (3, 12):

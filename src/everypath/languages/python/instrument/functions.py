@@ -137,6 +137,16 @@ class Instrumenter:
         if not (has_hooks(code) or self.leaves_alone(code, namespace)):
             self._file(code.co_filename, namespace)
 
+    def twin_in_file(self, function: FunctionType) -> CodeType | None:
+        """The code that `adopt` would give it, if that comes from its own file."""
+        code, namespace = function.__code__, function.__globals__
+        is_in_file = _may_be_file(code.co_filename) and not needs_no_hooks(code, namespace)
+        return self._twin(code, namespace) if is_in_file else None
+
+    def take_files_of(self, other: "Instrumenter") -> None:
+        self._files = other._files | self._files
+        self.done = other.done | self.done
+
     def adopt(self, function: FunctionType) -> None:
         """Give it hooks, or record that its source is gone."""
         code, namespace = function.__code__, function.__globals__

@@ -40,7 +40,8 @@ def _note_threads() -> None:
     for thread in other_threads():
         awaited = awaited_by(thread)
         name = f"the thread {thread.name!r} (started before the test)"
-        _running.append((name, awaited and [thread, *awaited]))
+        if thread.is_alive():  # it may have ended meanwhile
+            _running.append((name, awaited and [thread, *awaited]))
 
 
 def _lose() -> None:

@@ -3,6 +3,7 @@
 import ctypes
 import fcntl
 import mmap
+import re
 from os import O_ACCMODE, O_APPEND, O_CLOEXEC, O_NONBLOCK, O_RDONLY, O_RDWR, SEEK_CUR, stat_result
 from stat import S_ISREG
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from everypath.languages.python.sandbox.interception import real
 # Where the system does not list descriptors, they are tried until this many in a row are closed.
 _LONGEST_GAP = 256
 _MAP_FIXED = 0x10
+_SHARED = re.compile(rb"s [0-9a-f]{8}.*")
 _fcntl = fcntl.fcntl
 _pointer, _size = ctypes.c_void_p, ctypes.c_size_t
 _mmap = ctypes.CFUNCTYPE(_pointer, _pointer, _size, *[ctypes.c_int] * 3, ctypes.c_long)(
@@ -87,11 +89,12 @@ def name_among(status: stat_result, *paths: str) -> str:
     return ""
 
 
-def silence_copies(descriptor: int) -> None:
-    """Point it and its duplicates, other than the standard streams, at /dev/null."""
-    found = open_descriptors()
-    for number, status in found.items() if descriptor in found else ():
-        if number > 2 and inode_of(status) == inode_of(found[descriptor]):
+def silence_copies(*descriptors: int) -> None:
+    """Point them and their duplicates, other than the standard streams, at /dev/null."""
+    found = {number: inode_of(status) for number, status in open_descriptors().items()}
+    inodes = {found[each] for each in descriptors if each in found}
+    for number, inode in found.items():
+        if number > 2 and inode in inodes:
             reopen(number, "/dev/null", Position(O_RDWR, 0, False))
 
 
@@ -116,8 +119,10 @@ def shared_mappings() -> list[Mapping] | None:
         text += piece
     real.close(listing)
     mappings = []
-    for line in decoded(text).split("\n")[:-1]:
-        span, rights, offset, _, number, *path = line.split(maxsplit=5)
+    # A process has hundreds of others, which are passed over without a look from Python.
+    for found in _SHARED.finditer(text):
+        line = text[text.rfind(b"\n", 0, found.start()) + 1 : found.end()]
+        span, rights, offset, _, number, *path = decoded(line).split(maxsplit=5)
         if rights.endswith("s"):
             start, end = (int(address, 16) for address in span.split("-"))
             facts = "w" in rights, int(offset, 16), int(number), "".join(path)

@@ -10,7 +10,7 @@ import ctypes
 import posix
 import sys
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from types import BuiltinFunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -19,6 +19,7 @@ __tracebackhide__ = True
 Function = Callable[..., Any]
 
 _TAKES_ANY_ARGUMENTS = 0x1 | 0x2  # METH_VARARGS | METH_KEYWORDS
+_TAKES_NO_ARGUMENTS = 0x4  # METH_NOARGS
 _IMMUTABLE_TYPE = 1 << 8
 
 
@@ -77,6 +78,9 @@ class WrappedModule(ModuleType):
 _new_function = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.py_object
 )(("PyCFunction_NewEx", ctypes.pythonapi))
+_new_method = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.c_void_p)(
+    ("PyDescr_NewMethod", ctypes.pythonapi)
+)
 # It has the signature of a C function's code, and calls that function's `__self__`.
 _CALL_RECEIVER = ctypes.cast(ctypes.pythonapi.PyObject_Call, ctypes.c_void_p).value
 _kept: list[object] = []
@@ -123,6 +127,17 @@ def wrap_method(cls: type, name: str, wrapper: Function) -> None:
     fields.flags ^= immutable
     setattr(cls, name, WrappedMethod(vars(cls)[name], wrapper))
     fields.flags |= immutable
+
+
+@cache
+def unaudited_id() -> Function:
+    """Like `id`, but no audit hook hears of it: a method that gives its own object's address."""
+    name = ctypes.create_string_buffer(b"id")
+    code = ctypes.cast(ctypes.pythonapi.PyLong_FromVoidPtr, ctypes.c_void_p).value
+    definition = _Definition(ctypes.addressof(name), code, _TAKES_NO_ARGUMENTS, None)
+    _kept.append((name, definition))
+    method: Function = _new_method(object, ctypes.addressof(definition))
+    return method
 
 
 def when_imported(actions: Mapping[str, Callable[[Any], None]]) -> None:

@@ -12,6 +12,7 @@ from everypath.model.errors import TargetError
 from everypath.model.options import FlagError, Options, make_options
 
 MARKER = "everypath"
+_AROUND = "setUp asyncSetUp setup_method tearDown asyncTearDown teardown_method".split()
 _NOT_OPTIONS = frozenset({"skip", "jobs", "total", "pythonpath"})
 
 
@@ -38,6 +39,15 @@ def inputs_of(item: pytest.Function, *, is_copied: bool) -> list[str]:
         for name in missing
         if name in declared and declared[name].annotation is not inspect.Parameter.empty
     ]
+
+
+def functions_of(item: pytest.Function) -> list[object]:
+    """What pytest itself calls for this test: its body, its set-up and its fixtures."""
+    functions = [item.function]
+    functions += [inspect.getattr_static(item.cls, name, None) for name in _AROUND if item.cls]
+    for same in item._fixtureinfo.name2fixturedefs.values():
+        functions += [each.func for each in same]
+    return functions
 
 
 def set_up_wider_fixtures(item: pytest.Function) -> None:

@@ -34,11 +34,12 @@ def mute(item: pytest.Function) -> None:
     makers = config.hook.pytest_runtest_makereport._hookimpls
     makers[:] = [each for each in makers if each.wrapper or each.hookwrapper or _is_pytests(each)]
     config.option.usepdb = False
-    silence_copies(config.stash.get(fault_handler_stderr_fd_key, -1))
+    outlets = [config.stash.get(fault_handler_stderr_fd_key, -1)]
     sys.unraisablehook = sys.__unraisablehook__
     threading.excepthook = threading.__excepthook__
     if capturing := plugins.get_plugin("capturemanager"):
-        _stop_capturing(capturing)
+        outlets += _stop_capturing(capturing)
+    silence_copies(*outlets)
     if logs := plugins.get_plugin("logging-plugin"):
         _stop_logging(logs, item)
     if coverage := sys.modules.get("coverage"):
@@ -50,8 +51,12 @@ def _is_pytests(implementation: Any) -> bool:
     return str(getattr(implementation.function, "__module__", "")).startswith("_pytest.")
 
 
-def _stop_capturing(manager: Any) -> None:
-    """`capsys` and `capfd` go on working. Loggers may still hold the session's capture files."""
+def _stop_capturing(manager: Any) -> list[int]:
+    """Returns the descriptors of the session's captures, which loggers may still hold.
+
+    `capsys` and `capfd` go on working.
+    """
+    outlets = []
     captures, manager._global_capturing = manager._global_capturing, None
     manager._method = "no"
     manager.start_global_capturing()
@@ -59,8 +64,9 @@ def _stop_capturing(manager: Any) -> None:
         if stream := getattr(capture, "tmpfile", None):
             count_as_standard(stream)
             with suppress(OSError):
-                silence_copies(stream.fileno())
-        silence_copies(getattr(capture, "targetfd_save", -1))
+                outlets.append(stream.fileno())
+        outlets.append(getattr(capture, "targetfd_save", -1))
+    return outlets
 
 
 def _stop_logging(plugin: Any, item: pytest.Function) -> None:

@@ -14,16 +14,18 @@ from types import MethodType
 from typing import Any, Literal, NoReturn
 from unittest import SkipTest
 
+import pluggy
 import pytest
 
 from everypath.languages.python.harness.copies import Body, run_copies
 from everypath.languages.python.harness.pytest import run_parallel
 from everypath.languages.python.harness.pytest.copying import iterations_of
 from everypath.languages.python.harness.pytest.instances import Instances, Undo
-from everypath.languages.python.harness.pytest.items import ignores_warning
+from everypath.languages.python.harness.pytest.items import functions_of, ignores_warning
 from everypath.languages.python.harness.pytest.muting import mute
 from everypath.languages.python.heap.flags import RunAborted
 from everypath.languages.python.heap.unpatched import Unpatched, resume_patches
+from everypath.languages.python.hooks.meeting import instrument_now
 from everypath.languages.python.inputs import Parameters, parameters
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.runtime import current
@@ -55,9 +57,11 @@ class ItemRuns:
         *,
         has_plain_run: bool = False,
         is_after_plain_run: bool = False,
+        is_trial: bool = False,
     ) -> None:
         """With `has_plain_run`, there is a real run to fall back on and to check a failure with."""
         self._is_after_plain_run = is_after_plain_run
+        self.is_trial = is_trial
         self._item: Any = item
         self._inputs = inputs
         self._has_plain_run = has_plain_run
@@ -77,11 +81,14 @@ class ItemRuns:
         if not inspect.iscoroutinefunction(inspect.unwrap(item.function)):
             self._copies, self._iterations = options.threads, iterations_of(item)
         self._instances = Instances(item) if self._copies > 1 else None
+        if self.is_trial:
+            instrument_now([getattr(each, "__func__", each) for each in functions_of(item)])
         mute(item)
         sandbox.seal()
         resume_patches()
         self._tear_down_plain_run()
-        item.config.pluginmanager.register(self)
+        # pytest's own `register` would go on to look for fixtures in it.
+        pluggy.PluginManager.register(item.config.pluginmanager, self)
         for name in _OVERRIDDEN:
             vars(item).pop(name, None)
         self._state.stack.pop(item, None)
