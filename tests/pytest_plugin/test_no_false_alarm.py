@@ -138,7 +138,10 @@ def test_an_idle_thread_rules_out_only_the_proofs_of_tests_that_reach_it(project
         """,
     )
     summary = run_pytest("--everypath", "-v").summary
-    assert "1 proved, 5 incomplete" in summary and "another_pool" not in summary
+    assert (
+        "1 proved, 5 incomplete" in summary
+        and "PASS test_it.py::test_uses[another_pool]" in summary
+    )
 
 
 def test_what_runs_leave_behind_fails_no_test(project, run_pytest):
@@ -366,14 +369,17 @@ def test_a_thread_that_no_one_could_foresee_is_explored_afterwards(project, run_
         """
         import counting, pytest
 
-        def test_hidden(watched): assert getattr(counting, "count_to_two")(True) == 2
-
         def test_hidden_race(watched): assert getattr(counting, "count_to_two")(False) == 2
+
+        def test_no_thread(watched): pass
+
+        def test_now_expected(watched): assert getattr(counting, "count_to_two")(True) == 2
         """,
     )
     session = run_pytest("--everypath")
-    assert list(session.outcomes.values()) == ["passed", "failure"]
-    assert "1 failed, 1 incomplete" in session.summary and logged() == ["passed", "failed"]
+    assert list(session.outcomes.values()) == ["failure", "passed", "passed"]
+    assert "1 failed, 1 proved, 1 had nothing" in session.summary
+    assert logged() == ["failed", "passed", "passed"]
 
 
 def test_a_wider_fixtures_mocks_meet_the_test_and_not_everypath(project, run_pytest):

@@ -46,7 +46,6 @@ class TrialExecutor:
         identity.forget_all()
         with entry_monitor.without_wires():
             run = self._runner.run(plan)
-        watchdog.reclaim()
         record = run.record
         is_whole = not (run.must_repeat or run.needs.imports or instrumenter.sourceless)
         if record.faults or record.ending is Ending.RESTART or not is_whole:
