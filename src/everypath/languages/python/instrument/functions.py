@@ -231,7 +231,11 @@ def needs_no_hooks(code: CodeType, namespace: Namespace) -> bool:
     return id(code) in observed
 
 
-_RETURNING_A_CONSTANT = {f.__code__.co_code for f in (lambda: None, lambda: "", lambda: 0)}
+# From 3.15 the commonest constants each have an instruction of their own.
+_RETURNING_A_CONSTANT = {
+    f.__code__.co_code
+    for f in (lambda: None, lambda: "", lambda: 0, lambda: True, lambda: False, lambda: "text")
+}
 
 
 @cache

@@ -17,6 +17,7 @@ from everypath.languages.python.sandbox.interception import real
 _LOOKS = 20
 _PAUSE = 0.001
 _VARIABLES = ("LOAD_FAST", "LOAD_DEREF", "LOAD_GLOBAL", "LOAD_NAME")
+_CONSTANTS = ("LOAD_CONST", "LOAD_COMMON_CONSTANT")
 _MEMBERS = ("LOAD_ATTR", "LOAD_METHOD")
 _CALLING = ("PUSH_NULL", "KW_NAMES", "PRECALL", "CALL", "EXTENDED_ARG")
 
@@ -77,7 +78,7 @@ def _endless_call(frame: FrameType) -> tuple[object, str]:
             return (
                 (receiver, names[0]) if arguments == done[-1].arg and arguments <= 1 else (None, "")
             )
-        elif each.opname == "LOAD_CONST" and each.argval is True and not names:
+        elif each.opname in _CONSTANTS and each.argval is True and not names:
             arguments += 1
         elif each.opname == "KW_NAMES" or (each.opname, each.argval) == ("LOAD_CONST", ("block",)):
             continue
