@@ -59,6 +59,11 @@ def doubted(site: Site) -> Site:
     return site + "?"
 
 
+def is_doubt(site: Site) -> bool:
+    """Whether what is logged there stands for the middle of a call."""
+    return site.rstrip(":0123456789").endswith("?")
+
+
 def note_race(subject: object) -> None:
     note_race_on(traits_of(subject).cls)
 

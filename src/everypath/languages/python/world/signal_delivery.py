@@ -24,8 +24,9 @@ from typing import Any, Final, NamedTuple, NoReturn
 
 from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.flags import RunAborted, log
-from everypath.languages.python.heap.identity import THREADS, object_numbers
+from everypath.languages.python.heap.identity import THREADS
 from everypath.languages.python.memory.accesses import hooked
+from everypath.languages.python.memory.granularity import is_doubt
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.atomic import Atomic
 from everypath.languages.python.runtime.interrupts import EVERY_SAFEPOINT, INSIDE_MODELS
@@ -256,7 +257,8 @@ class Signals(Resource):
     def _next_due(self, after: int) -> bool:
         run = current.run
         run.hidden_step(Operation(_LOOK, self._checking, (after,), Action.SIGNAL))
-        self._looked_at = -1 if after else run.main.last_step
+        # A look that takes a signal stands for no later one.
+        self._looked_at = -1 if after or self.is_tripped else run.main.last_step
         return self.is_tripped and not run.over
 
     def _checking(self, after: int) -> Sequence[Access]:
@@ -298,7 +300,7 @@ class Signals(Resource):
         finally:
             self.depth -= 1
             self._mark(outer)
-        if run.interrupts and (copy_context() or id(frame) in object_numbers):
+        if run.interrupts and copy_context():  # such as decimal's
             run.turn_on(EVERY_SAFEPOINT)
 
     def _mark(self, call: int) -> None:
@@ -306,7 +308,10 @@ class Signals(Resource):
             self._handling.append((len(log), len(current.run.record.steps), call))
 
     def find_conflicts(self) -> None:
-        """Make steps of the main thread's logged accesses that conflict with a handler's."""
+        """Make steps of the main thread's logged accesses that conflict with a handler's.
+
+        A handler never runs in the middle of a C call, so it casts no doubt on one.
+        """
         run = current.run
         if len(self._handling) == 1 or run.plan.traced or run.is_on(EVERY_SAFEPOINT):
             return
@@ -318,7 +323,12 @@ class Signals(Resource):
         for (owner, part, writes), site, call in accesses:
             for other, other_writes, other_call in by_handlers.get(owner, ()) if site else ():
                 overlaps = part is WHOLE or other is WHOLE or part == other
-                if overlaps and (writes or other_writes) and call != other_call:
+                if (
+                    overlaps
+                    and (writes or other_writes)
+                    and call != other_call
+                    and not is_doubt(site)
+                ):
                     run.turn_on(site)
 
     def _of_main_thread(self) -> Iterator[tuple[Access, Site, int]]:

@@ -21,7 +21,9 @@ from everypath.languages.python.heap.kinds import traits_of, traits_of_class
 from everypath.languages.python.memory import interpreter_records
 from everypath.languages.python.memory.declining import DECLINED
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.interrupts import EVERY_SAFEPOINT
 from everypath.languages.python.runtime.resources import per_run
+from everypath.languages.python.sync.claims import is_in_handler
 from everypath.languages.python.world.signal_delivery import ASYNCHRONOUS, signals
 from everypath.model.accesses import Site
 
@@ -33,6 +35,7 @@ _SEEING_THE_CALLER: Final = frozenset(
 )
 # Modelled functions whose own code calls nothing.
 _WITHOUT_CALLS: Final = ("Event.is_set", "Thread.daemon", "Thread.native_id")
+_FRAME_FIELDS: Final = frozenset("f_back f_code f_globals f_lasti f_lineno f_locals".split())
 _NAMES: Final = ("__qualname__", "__module__")
 _BETWEEN_JUMPS: Final = ("EXTENDED_ARG", "TO_BOOL", "PRECALL", "CALL", "NOP")
 _usual: dict[str, Any] = {}
@@ -71,9 +74,18 @@ class _Entry:
     """Every function starts by testing this."""
 
     def __bool__(self) -> bool:
-        if _getframe(1).f_code.co_name != "<genexpr>":  # that tests it in mid-round
+        frame = _getframe(1)
+        if live.on and is_in_handler() and _may_ask_where(frame):
+            current.run.turn_on(EVERY_SAFEPOINT)
+        if frame.f_code.co_name != "<genexpr>":  # that tests it in mid-round
             _safepoint()
         return bool(_usual["@reentry"])
+
+
+def _may_ask_where(frame: FrameType) -> bool:
+    """Whether it may look at the frames that a handler interrupted. Logging wants its caller."""
+    is_logging = frame.f_globals.get("__name__") == "logging"
+    return not is_logging and not _FRAME_FIELDS.isdisjoint(frame.f_code.co_names)
 
 
 def _resumed(value: Any) -> Any:
