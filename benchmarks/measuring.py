@@ -133,7 +133,7 @@ def add_cache_flag(parser: argparse.ArgumentParser) -> None:
 def install(pins: list[str], cache: Path) -> Path:
     """Return a folder that holds these releases and their dependencies."""
     python_kind = f"{sys.implementation.cache_tag}{sys.abiflags}"
-    target = cache / python_kind / "+".join(pins).replace("==", "-")
+    target = cache / python_kind / "+".join(pins).replace("==", "-")[:200]
     if target.is_dir():
         return target
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -45,10 +45,16 @@ class Suite:
     needs: tuple[str, ...] = ()
     # A pattern for the ids of tests that really can fail, and why they can.
     true_failures: Mapping[str, str] = field(default_factory=dict)
+    flags: tuple[str, ...] = ()
 
 
 ASYNCIO, COV, MOCK = "pytest-asyncio==1.5.0", "pytest-cov==7.1.0", "pytest-mock==3.17.0"
 TIMEOUT = "pytest-timeout==2.4.0"
+FOR_CHEROOT = (
+    COV, MOCK, "pytest-xdist==3.9.0", "pytest-rerunfailures==16.7", "portend==3.2.1",
+    "requests-toolbelt==1.0.0", "requests-unixsocket==0.4.1", "pyOpenSSL==26.5.1",
+    "jaraco.text==4.3.0", "pypytools==0.6.2", "trustme==1.2.1",
+)  # fmt: skip
 SUITES = {
     "janus": Suite(
         "janus==2.1.1",
@@ -56,6 +62,8 @@ SUITES = {
         (ASYNCIO, COV),
     ),
     "pykka": Suite("pykka==4.5.0", ("tests",), (MOCK,)),
+    "paho": Suite("paho-mqtt==2.2.0", ("tests/test_client.py",)),
+    "cheroot": Suite("cheroot==11.1.2", ("cheroot/test",), FOR_CHEROOT, flags=("-n0", "--no-cov")),
     "filelock": Suite("filelock==4.7.0", ("tests",), (ASYNCIO, MOCK, TIMEOUT)),
     "test_queue": Suite("", ("test/test_queue.py",)),
     "test_thread_pool": Suite("", ("test/test_concurrent_futures/test_thread_pool.py",)),
@@ -101,7 +109,7 @@ def session(suite: Suite, cache: Path, results: Path, *flags: object) -> None:
     partial.unlink(missing_ok=True)
     shutil.copy(DRIVERS / "suite_survey.py", packages)
     arguments = "-p", "suite_survey", f"--survey={partial}", "-p", "no:cacheprovider", *flags
-    arguments += "--continue-on-collection-errors", *suite.paths
+    arguments += "--continue-on-collection-errors", *suite.flags, *suite.paths
     done = python(
         "-m", "pytest", *arguments, folder=folder, packages=packages, timeout=SESSION_SECONDS
     )
