@@ -43,7 +43,7 @@ class Suite:
     release: str  # whose sdist has the tests; empty for those of this Python
     paths: tuple[str, ...]
     needs: tuple[str, ...] = ()
-    # A pattern for the ids of tests that really can fail, and why they can.
+    # A pattern for a test's id and report, if it really can fail so; and why it can.
     true_failures: Mapping[str, str] = field(default_factory=dict)
     flags: tuple[str, ...] = ()
 
@@ -55,6 +55,11 @@ FOR_CHEROOT = (
     "requests-toolbelt==1.0.0", "requests-unixsocket==0.4.1", "pyOpenSSL==26.5.1",
     "jaraco.text==4.3.0", "pypytools==0.6.2", "trustme==1.2.1",
 )  # fmt: skip
+IN_PAHO = {
+    "'NoneType' object has no attribute 'join'": "loop_stop reads _thread after the loop clears it",
+    r"assert not mqttc\.is_connected": "on_disconnect is called before the state is changed",
+    "publish_before_connect.*assert not packet_in": "it needs the loop to connect a second time",
+}
 SUITES = {
     "janus": Suite(
         "janus==2.1.1",
@@ -62,7 +67,7 @@ SUITES = {
         (ASYNCIO, COV),
     ),
     "pykka": Suite("pykka==4.5.0", ("tests",), (MOCK,)),
-    "paho": Suite("paho-mqtt==2.2.0", ("tests/test_client.py",)),
+    "paho": Suite("paho-mqtt==2.2.0", ("tests/test_client.py",), true_failures=IN_PAHO),
     "cheroot": Suite("cheroot==11.1.2", ("cheroot/test",), FOR_CHEROOT, flags=("-n0", "--no-cov")),
     "filelock": Suite("filelock==4.7.0", ("tests",), (ASYNCIO, MOCK, TIMEOUT)),
     "test_queue": Suite("", ("test/test_queue.py",)),
@@ -145,8 +150,8 @@ def survey(name: str, given: argparse.Namespace, folder: Path) -> list[Test]:
 
 
 def true_reason(name: str, test: Test) -> str:
-    known = SUITES[name].true_failures
-    return next((why for pattern, why in known.items() if re.search(pattern, test["id"])), "")
+    known, text = SUITES[name].true_failures, f"{test['id']}: {test.get('report', '')}"
+    return next((why for pattern, why in known.items() if re.search(pattern, text)), "")
 
 
 def measure(given: argparse.Namespace, folder: Path) -> list[str]:

@@ -27,6 +27,8 @@ _FOR_WRITING: Final = POLLOUT | 0x300
 # The model's own descriptors start here, so that the test's get the numbers that they would have.
 _FIRST_OWN: Final = min(512, getrlimit(RLIMIT_NOFILE)[0] // 2)
 
+UNSEEN_USE: Final = "code that is not modelled used a pipe or a socket while threads ran"
+
 # Those that are not yet released, in the order of their making.
 still_open: dict["Description", None] = {}
 # Each closes a descriptor of the model's that may outlive its description.
@@ -208,6 +210,5 @@ class Description:
 
 
 def note_unseen_use() -> None:
-    reason = "code that is not modelled used a pipe or a socket while threads ran"
-    current.run.note(LimitKind.UNMODELLED, reason)
-    current.run.doubt_failures(reason)
+    current.run.note(LimitKind.UNMODELLED, UNSEEN_USE)
+    current.run.doubt_failures(UNSEEN_USE)

@@ -13,6 +13,7 @@ from everypath.languages.python.memory.native_calls import OPAQUE
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation
+from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.world.network import buffers, descriptors, sockets, waiting
 from everypath.languages.python.world.network.descriptions import READABLE, WRITABLE
 from everypath.languages.python.world.network.endpoints import Endpoint
@@ -22,6 +23,11 @@ from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.traces import Action
 
 _SUBJECTS: Final = {"do_handshake": "handshake", "write": "write"}
+# About what one side sends in a handshake.
+_HANDSHAKE: Final = 8_192
+
+# The numbers of the sessions that have been shut down, or have failed. Their calls may not wait.
+_ended: set[int] = per_run(set())
 
 
 @models("_ssl._SSLSocket", "do_handshake read write shutdown")
@@ -44,31 +50,43 @@ def _use(site: Site, method: Any, /, *args: Any) -> Any:
 
 
 def _until_done(site: Site, sock: socket, endpoint: Endpoint, method: Any, *args: Any) -> Any:
-    errors, run = sys.modules["_ssl"], current.run
-    session = ((object_number(method.__self__), WHOLE, True),)
+    errors, run, session = sys.modules["_ssl"], current.run, method.__self__
+    own = ((number := object_number(session), WHOLE, True),)
     patience = Patience(sockets.patience(site, sock, endpoint))
+    # After the handshake, a write only sends, and a read needs a record unless it has one.
+    name = method.__name__ if session.version() and number not in _ended else ""
+    size = len(args[0]) if name == "write" else 0 if name else _HANDSHAKE
 
     def footprint() -> Sequence[Access]:
-        return *session, *endpoint.changing()
+        if name not in ("read", "write"):
+            return *own, *endpoint.changing()
+        getting = endpoint.getting(sys.maxsize, False, patience.seconds is not None)
+        return *own, *(getting if name == "read" else endpoint.putting(size))
 
-    run.step(Operation(site, footprint, (), Action.WRITE))
-    endpoint.check()
-    endpoint.outbox.use_room()  # its records are not counted
-    while True:
-        granularity.doubt(site, session, method.__self__)
+    events = READABLE if name == "read" and not session.pending() and patience.seconds != 0 else 0
+    if not events:
+        run.step(Operation(site, footprint, (), Action.WRITE))
+        endpoint.check()
+    endpoint.outbox.use_room(size)
+    while not events or Readiness([(endpoint, events)], footprint).wait(site, patience.left):
+        granularity.doubt(site, own, session)
+        _ended.add(number)
         try:
             result = _without_blocking(sock, endpoint, partial(method, *args))
         except (errors.SSLWantReadError, errors.SSLWantWriteError) as error:
+            _ended.discard(number)
             if patience.seconds == 0:
                 raise
             events = READABLE if type(error) is errors.SSLWantReadError else WRITABLE
-        else:
-            run.thread.effects += 1
-            if args:
-                waiting.show(*(("receives", result) if type(result) is bytes else ("sends", *args)))
-            return result
-        if not Readiness([(endpoint, events)], footprint).wait(site, patience.left):
-            raise TimeoutError(f"The {_SUBJECTS.get(method.__name__, 'read')} operation timed out")
+            name = name if (name, events) == ("read", READABLE) else ""
+            continue
+        if result != b"" and method.__name__ != "shutdown":
+            _ended.discard(number)
+        run.thread.effects += 1
+        if args:
+            waiting.show(*(("receives", result) if type(result) is bytes else ("sends", *args)))
+        return result
+    raise TimeoutError(f"The {_SUBJECTS.get(method.__name__, 'read')} operation timed out")
 
 
 def _without_blocking(sock: socket, endpoint: Endpoint, call: Callable[[], Any]) -> Any:

@@ -11,6 +11,7 @@ from everypath.languages.python.runtime.operations import Footprint, Operation, 
 from everypath.languages.python.world.network import descriptors
 from everypath.languages.python.world.network.descriptions import (
     READABLE,
+    UNSEEN_USE,
     WRITABLE,
     Description,
     still_open,
@@ -69,7 +70,7 @@ class Readiness(Waitable):
         if descriptors.has_owners():  # we may be keeping a dropped socket from being closed
             current.run.need_exact_deaths()
         if self.is_ready() or not all(each.is_as_left() for each in still_open):
-            return Limit(LimitKind.UNMODELLED, "code that is not modelled used a pipe or a socket")
+            return Limit(LimitKind.UNMODELLED, UNSEEN_USE)
         limits = [each.limit_of_silence() for each, _ in self.causes()]
         return next(filter(None, limits), None)
 
