@@ -50,7 +50,16 @@ def test_json_has_the_documented_fields(project):
     fields = {"target", "verdict", "runs", "redundant_runs", "seconds", "failures", "limits"}
     assert set(passes) == fields | {"trusted", "explored", "states", "bound"}
     [failure] = fails["failures"]
-    assert set(failure) == {"kind", "message", "inputs", "case", "switches", "suspect"}
+    assert set(failure) == {
+        "kind",
+        "message",
+        "inputs",
+        "case",
+        "switches",
+        "suspect",
+        "explanation",
+        "own_state",
+    }
     assert (failure["kind"], failure["inputs"], failure["switches"]) == ("assertion", {"n": 7}, 0)
     assert unsupported["verdict"] == "error" and "thing" in unsupported["message"]
     assert endless["verdict"] == "incomplete" and endless["limits"][0]["kind"] == "runs"

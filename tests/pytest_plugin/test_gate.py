@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 TOKEN = "k3Jq9ZxWv71LmPa0"
 SUITE = """
-    import os, random, pytest
+    import os, random, unittest, pytest
     from counting import count_to_two
 
     @pytest.fixture
@@ -31,6 +31,10 @@ SUITE = """
 
     @pytest.mark.parametrize("word", [os.environ["API_TOKEN"]])
     def test_named(word): pass
+
+    class Case(unittest.TestCase):
+        def test_part(self):
+            with self.subTest(): self.fail()
 """
 # The verdict, whether it was explored, and pytest's own outcome.
 EXPECTED = {
@@ -44,6 +48,7 @@ EXPECTED = {
     "test_draws": ("incomplete", True, "passed"),
     "test_accepts": ("pass", True, "passed"),
     "test_named[<$API_TOKEN>]": ("pass", False, "passed"),
+    "Case::test_part": ("fail", False, "failed"),
 }
 
 

@@ -139,7 +139,7 @@ def test_skips_and_expected_failures_stay_so_in_the_plugin(project, run_pytest):
 def test_the_command_neither_fails_nor_passes_them(project, run_pytest):
     project.write("test_it.py", NOT_RUN)
     status, results = project.json("explore", "test_it.py")
-    assert status == 0 and len(results) == 4
+    assert status == 2 and len(results) == 4
     for result in results:
         assert (result["verdict"], result["limits"][0]["kind"]) == ("incomplete", "skipped")
     assert project.run("explore", "test_it.py::test_known_race").returncode == 1

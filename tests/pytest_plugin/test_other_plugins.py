@@ -95,7 +95,7 @@ def test_a_search_ends_before_the_timeout(project, run_pytest, method):
     )
     flags = ["--everypath-time", "100", "--timeout", "3", "--timeout-method", method]
     session = run_pytest("--everypath", "-v", *flags, plugins=["timeout"])
-    assert session.status == 0 and "Incomplete: stopped after 1.5 s" in session.summary
+    assert session.status == 0 and "time: stopped after 1.5 s" in session.summary
 
 
 def test_a_test_has_its_own_alarm_and_its_own_interrupt(project, run_pytest):

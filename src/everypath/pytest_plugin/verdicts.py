@@ -23,14 +23,21 @@ _NOT_ASKED_FOR = "it is not marked everypath, and --everypath was not given"
 class Verdicts:
     def __init__(self) -> None:
         self._entries: dict[str, Entry] = {}
+        self._failed_subtests: dict[str, Any] = {}  # unittest's leave the test's own report green
 
     def note(self, report: Any) -> None:
         """JUnit reads properties from the last report of a test, or from a failed call's."""
-        if hasattr(report, "context") or report.outcome == "rerun":
-            return  # the first is a subtest's
+        is_subtest = hasattr(report, "context")
+        if is_subtest and report.failed:
+            self._failed_subtests.setdefault(report.nodeid, report)
+        if is_subtest or report.outcome == "rerun":
+            return
         if report.when == "setup":
             self._entries.pop(report.nodeid, None)
+            self._failed_subtests.pop(report.nodeid, None)
         if entry := _after(report, self._entries.get(report.nodeid)):
+            if (subtest := self._failed_subtests.get(report.nodeid)) and not entry["failures"]:
+                entry |= _failed_plainly(subtest) | {"outcome": "failed"}
             self._entries[report.nodeid] = entry
             report.user_properties = [
                 *report.user_properties,
@@ -80,10 +87,14 @@ def _after(report: Any, earlier: Entry | None) -> Entry | None:
         entry = _unexplored(target, LimitKind.SKIPPED, why)
     is_ours = entry["failures"] or (found and found["is_our_outcome"])
     if report.failed and not (is_ours or _message(report).startswith("[XPASS(strict)]")):
-        entry |= {"verdict": "fail", "failures": [plain_failure(_message(report))], "limits": []}
+        entry |= _failed_plainly(report)
     elif outcome == "xfailed" and entry["verdict"] == Verdict.PASS:
         entry = _unexplored(target, LimitKind.SKIPPED, "it is expected to fail")
     return entry | {"outcome": outcome}
+
+
+def _failed_plainly(report: Any) -> Entry:
+    return {"verdict": "fail", "failures": [plain_failure(_message(report))], "limits": []}
 
 
 def _unexplored(target: str, kind: LimitKind, why: str) -> Entry:
