@@ -11,6 +11,8 @@ from everypath.languages.python.runtime.operations import Footprint, Waitable
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import Limit
 
+# The site of each step in which the main thread looks for signals.
+LOOK: Final[Site] = "signal:handler:a safepoint"
 # The mode in which no model stands for Python code, since a handler may tell where in it it runs.
 INSIDE_MODELS: Final[Site] = "signal:handler:inside the standard classes"
 # And the one in which it is tried at every safepoint, and not just once after each step.

@@ -29,7 +29,7 @@ from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.granularity import is_doubt
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.atomic import Atomic
-from everypath.languages.python.runtime.interrupts import EVERY_SAFEPOINT, INSIDE_MODELS
+from everypath.languages.python.runtime.interrupts import EVERY_SAFEPOINT, INSIDE_MODELS, LOOK
 from everypath.languages.python.runtime.operations import Operation, fixed
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import ThreadState
@@ -41,7 +41,6 @@ from everypath.model.traces import HANDLES, SENDS, Action
 
 ASYNCHRONOUS: Final[Site] = "signal:handler:sent from elsewhere"
 _WRITES_A_BYTE: Final[Site] = "signal:set_wakeup_fd:written from elsewhere"
-_LOOK: Final[Site] = "signal:handler:a safepoint"
 _HANDLER: Final[Site] = "signal:handler:its call"
 _BYTE: Final[Site] = "signal:set_wakeup_fd:its byte"
 _IN_TIME = "that a signal which comes just as the main thread begins to wait still interrupts it"
@@ -154,8 +153,8 @@ class Signals(Resource):
         if taker := next((t for t in threads if not t.signal_mask >> number & 1), None):
             if any(each >> number & 1 for each in self.awaited_sets):
                 run.cut(LimitKind.UNMODELLED, f"{name_of(number)} is waited for but not blocked")
-            if not signal.thread and taker is not run.main:
-                run.rest_on("that another thread at once takes a signal that the main one blocks")
+            if taker is not run.main and signal.thread is not run.thread:
+                run.rest_on("that a thread other than the main one takes a signal at once")
             self._take(number, taker)
         elif number >= _FIRST_QUEUED or all(each[:2] != signal[:2] for each in self.blocked):
             self.blocked.append(signal)
@@ -256,7 +255,7 @@ class Signals(Resource):
 
     def _next_due(self, after: int) -> bool:
         run = current.run
-        run.hidden_step(Operation(_LOOK, self._checking, (after,), Action.SIGNAL))
+        run.hidden_step(Operation(LOOK, self._checking, (after,), Action.SIGNAL))
         # A look that takes a signal stands for no later one.
         self._looked_at = -1 if after or self.is_tripped else run.main.last_step
         return self.is_tripped and not run.over
@@ -278,7 +277,7 @@ class Signals(Resource):
         run, handler = current.run, self.handler(number)
         if not callable(handler):
             return
-        run.show_hidden_step(fixed(_LOOK, Action.SIGNAL, *self._written))
+        run.show_hidden_step(fixed(LOOK, Action.SIGNAL, *self._written))
         run.describe(HANDLES + name_of(number))
         run.thread.effects += 1
         frame = next(stacks.frames_of_test(_getframe()), None)

@@ -251,6 +251,8 @@ class Stepper(SchedulingStrategy):
         if operation is None or operation.site == _LINE or not frames:
             return ""
         action = operation.action or (Action.WRITE if _writes(state) else Action.READ)
+        if action is Action.SIGNAL:
+            return "send a signal" if operation.site != LOOK else "look for signals"
         subject = stacks.subject([(frame.f_code, frame.f_lasti) for frame in reversed(frames)])
         is_statement = subject.startswith("with ") or subject.endswith("...")
         return str(action) if is_statement else f"{action} {subject}"
