@@ -20,6 +20,7 @@ from everypath.languages.python.observers.debugger.places import is_at, is_calle
 from everypath.languages.python.observers.debugger.scopes import Scope, Scopes
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.runtime.interrupts import LOOK
 from everypath.languages.python.runtime.strategy import SchedulingStrategy
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.debug.requests import (
