@@ -24,10 +24,10 @@ SUITE = """
     def test_known(): assert count_to_two(locked=False) == 2
 
     @pytest.mark.everypath
-    def test_draws(): assert count_to_two(locked=True) > random.random()
+    def test_draws(): assert count_to_two(locked=True) + random.getrandbits(64)
 
     @pytest.mark.everypath(accept="random")
-    def test_accepts(): assert count_to_two(locked=True) > random.random()
+    def test_accepts(): assert count_to_two(locked=True) + random.getrandbits(64)
 
     @pytest.mark.parametrize("word", [os.environ["API_TOKEN"]])
     def test_named(word): pass
