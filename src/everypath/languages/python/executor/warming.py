@@ -15,6 +15,7 @@ from weakref import ref
 
 from everypath.languages.python.heap.unpatched import pin_built_ins, pin_instead
 from everypath.languages.python.hooks.meeting import entered_lines, missed_units
+from everypath.languages.python.importing import lazy
 from everypath.languages.python.instrument.audit_hooks import hooks_among
 from everypath.languages.python.instrument.code_objects import has_hooks
 from everypath.languages.python.instrument.entry_monitor import entry_monitor
@@ -100,6 +101,7 @@ class Warming:
     def _look_around(self) -> None:
         self._modules = len(sys.modules)
         pin_built_ins()
+        lazy.look_ahead()
         if not self._functions:
             self._watch_for_audit_hooks()
         functions = [each for each in gc.get_objects() if type(each) is FunctionType]

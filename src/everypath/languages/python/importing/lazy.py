@@ -58,6 +58,8 @@ class _Binding:
 # By the id of the namespace, and the name: those from before the run, and those that it made.
 _older: dict[tuple[int, str], _Binding] = {}
 _newer: dict[tuple[int, str], _Binding] = per_run({}, "none")
+# The modules that are known to have no placeholder.
+_eager: set[str] = set()
 # Those of `lazily_named` that have been loaded in this process.
 _loaded: set[str] = set()
 # Those whose replacement this run knows of.
@@ -89,11 +91,19 @@ def _binding(namespace: Namespace, name: str) -> _Binding:
     return _Binding(namespace, name, namespace[name], is_standard)
 
 
+def look_ahead() -> None:
+    """In a process that will fork, since a fork pays for each page that it touches."""
+    _eager.clear()
+    if LAZY_IMPORT:
+        modules = list(MODULES.items())
+        _eager.update(name for name, each in modules if not _placeholders(vars_of(each)))
+
+
 def take_stock() -> None:
     """Note the placeholders. The standard library's are resolved now if that imports nothing."""
     if LAZY_IMPORT is None:
         return
-    for namespace in map(vars_of, list(MODULES.values())):
+    for namespace in [vars_of(MODULES[name]) for name in MODULES.keys() - _eager]:
         for name in _placeholders(namespace):
             _older[id(namespace), name] = _binding(namespace, name)
     for key, each in list(_older.items()):
