@@ -6,7 +6,6 @@ import collections
 import gc
 import io
 import sys
-from _queue import SimpleQueue
 from collections.abc import Callable
 from functools import partial
 from types import (
@@ -70,14 +69,18 @@ _KNOWN: dict[type, int] = {
     _thread.LockType: LOCK,
     _thread.RLock: LOCK,
     _thread._local: LOCAL,
-    SimpleQueue: QUEUE,
     _random.Random: OPAQUE,
     io.IOBase.__mro__[1]: OPAQUE,
     BaseException: HOLDER,
     slice: HOLDER,
     partial: HOLDER,
 }
-_KNOWN_BY_NAME = {"_multiprocessing.SemLock": LOCK, "array.array": BUFFER, "sqlite3.Cursor": OPAQUE}
+_KNOWN_BY_NAME = {
+    "_queue.SimpleQueue": QUEUE,
+    "_multiprocessing.SemLock": LOCK,
+    "array.array": BUFFER,
+    "sqlite3.Cursor": OPAQUE,
+}
 # The standard library's C types that never change, or only by what a model or an attribute's hook
 # sees. Any other is opaque.
 _PLAIN_TYPES = frozenset(

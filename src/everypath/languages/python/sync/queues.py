@@ -1,10 +1,10 @@
 """queue.SimpleQueue, which is written in C."""
 
-from _queue import Empty, SimpleQueue
 from functools import partial
 from typing import Any
 
 from everypath.languages.python import inputs
+from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory.accesses import save_for_undo
 from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import declare, models
@@ -14,10 +14,15 @@ from everypath.model.accesses import Site
 _QUEUE = "_queue.SimpleQueue"
 
 
+def _class_of(queue: Any) -> Any:
+    """Each import of the module makes a class of its own, and an `Empty` of its own."""
+    return traits_of(queue).base
+
+
 class _Items(Channel):
     def __init__(self, queue: Any) -> None:
         save_for_undo(queue)
-        super().__init__(queue, SimpleQueue.qsize(queue))
+        super().__init__(queue, _class_of(queue).qsize(queue))
 
 
 @models(_QUEUE, "put put_nowait")
@@ -25,7 +30,7 @@ def _put(site: Site, method: Any, /, item: Any, block: Any = True, timeout: Any 
     items = _Items.of(method.__self__)
     items.change_tail(site)
     items.add(1)
-    SimpleQueue.put(method.__self__, item)
+    _class_of(method.__self__).put(method.__self__, item)
 
 
 @models(_QUEUE, "get")
@@ -33,10 +38,9 @@ def _get(site: Site, method: Any, /, block: Any = True, timeout: Any = None) -> 
     items, timeout = _Items.of(method.__self__), inputs.plain(timeout)
     if block and timeout is not None and timeout < 0:
         raise ValueError("'timeout' must be a non-negative number")
-    if not items.change_head(site, 1, timeout if block else 0):
-        raise Empty
-    items.remove(1)
-    return SimpleQueue.get_nowait(method.__self__)
+    if items.change_head(site, 1, timeout if block else 0):
+        items.remove(1)
+    return _class_of(method.__self__).get_nowait(method.__self__)
 
 
 @models(_QUEUE, "empty qsize")
