@@ -59,6 +59,8 @@ class Plan:
     # By sleeping thread: `Step.joined` of its next step. With none, any step may wake it.
     sleep_footprints: Mapping[int, JoinedFootprint] = field(default_factory=dict)
     seconds: float = float("inf")
+    # The executor may end the run as `STOPPED` after this many steps.
+    most_steps: int | None = None
     # Run in a process that no other run has touched.
     fresh: bool = False
     # Run as a person would see it: fresh, with plain values, on real threads, and with a trace.

@@ -50,6 +50,9 @@ def finding_of(result: Result) -> Finding:
         if LimitKind.OUTSIDE in kinds:
             return unexplored(kinds[LimitKind.OUTSIDE], result)
         if kinds.keys() & {LimitKind.TIME, LimitKind.STEPS}:
+            if result.runs:
+                reason = f"{result.limits[0].message}. {_SHRINK_IT}"
+                return Finding(Status.INCOMPLETE, reason, result)
             return unexplored(f"one run is too long to finish. {_SHRINK_IT}", result)
         return unexplored(result.limits[-1].message if kinds else "no run finished", result)
     if not (result.explored or LimitKind.OUTSIDE in kinds):

@@ -20,6 +20,7 @@ from everypath.search.dpor.nodes import DecisionBranch
 from everypath.search.dpor.reduction import BoundedPreemptions, SourceSets
 from everypath.search.dpor.tree import PlannedRun, Tree, divergence
 from everypath.search.failures.confirm import confirm
+from everypath.search.long_runs import LongRuns
 from everypath.search.sampling import Sampler
 from everypath.search.states.graph import Edge
 from everypath.search.states.search import BOUNDING, StateSearch
@@ -75,6 +76,7 @@ class Search:
         self._states = StateSearch()
         self._bounded = self._new_tree(bound=0)
         self._shares = Turns(options)
+        self._long_runs = LongRuns()
         self._turns = 0
         self._isolated = False
         self._audited = False
@@ -84,6 +86,8 @@ class Search:
 
     def finish(self, target: str, progress: Callable[[Progress], None]) -> Result:
         tally = self._tally
+        if self._strategy is not Strategy.DPOR:
+            self._long_runs.look_out()
         next_report = monotonic() + PROGRESS_SECONDS
         while not self._over():
             if self._cancelled():
@@ -99,6 +103,7 @@ class Search:
                 share = share_done(frontier) if self._tree.begun else 0.0
                 progress(tally.progress(len(frontier), share))
         self._report_put_off(due=float("inf"))
+        tally.note_beginnings(self._long_runs.beginnings, self._long_runs.beginning_steps)
         tree, states = self._tree, self._states
         rest = tally.rest(share_done(tree.frontier, at_any_cost=True), states)
         shown = Shown(len(states.graph.states), states.bound or self._finished_bound(), rest)
@@ -149,7 +154,10 @@ class Search:
         counts, shares, states = self._tally.counts, self._shares, self._states
         before = counts.work
         is_due = shares.is_other_due and reduces_all(self._options) and not self._put_off
-        if is_due and counts.has_states and states.can_go_on:
+        if self._long_runs.wants_sample(has_races=bool(self._root.racy)):
+            plan = self._long_runs.shaped(self._sampler.plan(self._root))
+            self._sample(plan, counted=not plan.most_steps)
+        elif is_due and counts.has_states and states.can_go_on:
             self._run_guided(states.graph.take())
             # A run that only made it start again is no sign that it will finish first.
             share = states.share if self._states is states else min(states.share, shares.learning)
@@ -237,11 +245,19 @@ class Search:
         run = self._explore(plan)
         self._tally.count(run, in_tree=False, repeated=not counted and not run.faults)
         learnt = self._learn(run, HappensBefore(run, len(run.steps)))
-        self._handle_faults(plan, run, put_off=learnt)
+        self._handle_faults(replace(plan, most_steps=None), run, put_off=learnt)
 
     def _run_planned(self, tree: Tree, planned_run: PlannedRun) -> None:
         plan = planned_run.plan
-        run = self._explore(plan)
+        most_steps = self._long_runs.most_steps
+        run = self._explore(replace(plan, most_steps=most_steps) if most_steps else plan)
+        if most_steps and run.ending is Ending.STOPPED and len(run.steps) >= most_steps:
+            self._long_runs.note_one()
+            self._sampler.observe(run)
+            tree.put_back(planned_run)
+            self._learn(run, HappensBefore(run, len(run.steps)))
+            self._tally.count(run, in_tree=False, repeated=True)
+            return
         if planned_run.branch is None:
             if tree is self._tree and not self._is_current(run):
                 self._root = replace(self._root, preloaded_modules=run.preloaded_modules)

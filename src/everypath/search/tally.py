@@ -21,6 +21,7 @@ MAX_BLOCKED_RUNS = 2
 MAX_STOPPED_RUNS = 20
 # A tree that is still open after this many runs may never be finished.
 BOUND_FROM = 100
+_ON_LENGTH = (LimitKind.TIME, LimitKind.STEPS)
 _ON_EFFORT = (LimitKind.TIME, LimitKind.RUNS, LimitKind.INTERRUPTED, LimitKind.PREEMPTIONS)
 
 
@@ -216,6 +217,15 @@ class Tally:
             counts.tree_runs += 1
         else:
             counts.samples += 1
+
+    def note_beginnings(self, count: int, steps: int) -> None:
+        """They count as runs only where there is no other."""
+        counts = self.counts
+        cause = next((each.kind for each in self.limits if each.kind in _ON_LENGTH), None)
+        if count and cause and not (counts.runs or counts.some_run_passed or self.confirmed):
+            counts.samples, counts.redundant = count, counts.redundant - count
+            message = f"a run is too long to finish, so only its first {steps:,} steps were sampled"
+            self.limits = {Limit(cause, message): None} | self.limits
 
     def note_interruption(self) -> None:
         self.limit(LimitKind.INTERRUPTED, "the search was interrupted")

@@ -2,6 +2,7 @@
 
 from _random import Random
 from collections.abc import Callable
+from sys import maxsize
 
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import conflict
@@ -24,6 +25,7 @@ class SchedulingStrategy:
         self._choices = list(reversed(plan.choices))
         self._priorities = _Priorities(plan.policy, threads, steps) if plan.policy else None
         self._turn = 0
+        self._most_steps = plan.most_steps or maxsize
 
     @property
     def schedule_is_used_up(self) -> bool:
@@ -37,6 +39,8 @@ class SchedulingStrategy:
                 if thread.name == name and (ready | early) & thread.bit:
                     return thread.number
             self.guided = False
+        if len(self._steps) >= self._most_steps:
+            return STOP
         last = self._steps[-1].thread if self._steps else 0
         self._turn += 1
         overdue = self._turn > LONGEST_TURN

@@ -35,6 +35,7 @@ from everypath.languages.python.runtime.operations import Operation, fixed
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
 from everypath.model.accesses import WHOLE, Access, Site
+from everypath.model.runs import Ending
 from everypath.model.states import UNGUIDABLE
 from everypath.model.traces import Action
 
@@ -45,6 +46,8 @@ _COLLECTION: Site = "gc:collect:a collection"
 _NEW_GARBAGE: Site = "gc:collect:new garbage"
 # Is among the rebound names once looks may no longer be put off.
 _AT_EACH_STEP = "<garbage at some step>"
+# Likewise once a run that was stopped has left garbage that matters.
+_AT_A_STOP = "<garbage at a stop>"
 _CHOSEN = "a run of the garbage collector"
 _ONCE = "that the collector need run only once in a run, and take all the garbage in one order"
 
@@ -90,7 +93,7 @@ class _Collector:
         self._collecting: ThreadState | None = None
         # The thread that chose this run's one collection.
         self._chooser: ThreadState | None = None
-        self._has_collected = False
+        self._has_collected = self._had_garbage = False
         self._references = 0  # weak ones that may call back, as of the last operation
         self._puts_off = self._owes_look = False
         # What survived a collection is in the oldest generation.
@@ -233,11 +236,29 @@ class _Collector:
     def learn(self) -> None:
         """Make points of the sites whose accesses conflict with the finalisers'."""
         run = current.run
+        if self._finalising and self.is_left_by_a_stop():
+            self._finalising.clear()
         if self._finalising and run.turn_on(_WATCHING):
             for site, was_alone in self._history.conflicts(self._finalising):
                 _make_point(site, was_alone)
         if not self._chooser:  # an early collection may yet conflict with what comes
             self._finalising.clear()
+
+    def look_at_the_stop(self) -> None:
+        if current.run.record.ending is Ending.STOPPED:
+            self.searches += 1
+            found = garbage.unreachable(identity.held, deaths.held)
+            self._had_garbage = any(map(_is_finalisable, found.values()))
+
+    def is_left_by_a_stop(self) -> bool:
+        """Whether the garbage comes only from unwinding, such as an unclosed event loop."""
+        run = current.run
+        if not (run.over and run.record.ending is Ending.STOPPED) or run.is_on(_WATCHING):
+            return False
+        if _AT_A_STOP not in rebound:
+            rebound.add(_AT_A_STOP)
+            run.must_repeat = True
+        return not self._had_garbage
 
     def try_earlier(self) -> None:
         """A finaliser has been forestalled. To see what it touches, collect just before that."""
@@ -336,6 +357,8 @@ def begin_run() -> None:
         gc.freeze()  # so that looking for garbage costs no more as the search grows
     _collector, run = _Collector(), current.run
     deaths.forget_all()
+    if _AT_A_STOP in rebound:
+        run.once_over.append(_collector.look_at_the_stop)
     if run.is_on(_WATCHING):
         run.track_deaths()
         run.watches_alone = live.watching = True
@@ -360,7 +383,8 @@ def end_run(generation: int) -> None:
     if run.record.faults and not run.options.keep_going:
         return  # most of that was left by the run's sudden end, and the search ends here too
     _collector.learn()
-    if deaths.with_callbacks() < before:  # their references may have gone with the test's variables
+    # Their references may have gone with the test's variables.
+    if deaths.with_callbacks() < before and not _collector.is_left_by_a_stop():
         _collector.try_before_deaths()
 
 
