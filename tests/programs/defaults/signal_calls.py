@@ -1,9 +1,12 @@
 """What each call of `signal` does. Those that pass are also run plainly, with real signals."""
 
 import _thread
+import asyncio
 import os
 import queue
+import select
 import signal
+import socket
 import threading
 import time
 from contextlib import contextmanager
@@ -183,6 +186,27 @@ def test_the_number_is_written_to_the_wakeup_descriptor():
         sender.join()
     os.close(reader)
     os.close(writer)
+
+
+def test_an_interrupted_call_finds_its_descriptor_closed():
+    """pass"""
+    for wait in (lambda end: end.recv(1), lambda end: select.select([end], [], [])):
+        ours, theirs = socket.socketpair()
+        with theirs, handled(SIGALRM, by=lambda *_, end=ours: end.close()):
+            signal.setitimer(signal.ITIMER_REAL, 0.31)
+            assert error_of(wait, ours) is OSError
+
+
+def test_an_event_loop_gets_a_signal():
+    """pass"""
+
+    async def main():
+        event = asyncio.Event()
+        asyncio.get_running_loop().add_signal_handler(SIGUSR1, event.set)
+        threading.Thread(target=kill).start()
+        await event.wait()
+
+    asyncio.run(main())
 
 
 def test_a_signal_with_no_handler_ends_the_process():

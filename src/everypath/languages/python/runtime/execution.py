@@ -218,6 +218,7 @@ class Execution(Scheduler):
             interrupts.interrupt()
             if self.over:
                 raise RunAborted
+            wait.waitable.restart(wait.site)
             if timer:
                 self._clock.use(0)  # what is left depends on the time
                 left = max(timer.deadline - self._clock.time_of(me), 0)

@@ -82,6 +82,9 @@ class Waitable:
         """Steps that a wait would now follow without conflicting with them."""
         return ()
 
+    def restart(self, site: Site) -> None:
+        """A handler has interrupted the wait, and the call is made again. That may raise."""
+
     def limit_among(self, waiting: "Collection[Waitable]") -> Limit | None:
         """Why it is no deadlock that threads wait for all of these. None if it is one."""
         return None

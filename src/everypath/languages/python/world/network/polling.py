@@ -48,10 +48,10 @@ def _scan(wanted: dict[int, int]) -> dict[int, int]:
 class _Scan(Readiness):
     """The kernel waits on what the numbers stood for, and then looks the numbers up again."""
 
-    def __init__(self, wanted: dict[int, int]) -> None:
+    def __init__(self, wanted: dict[int, int], check: Callable[[], object]) -> None:
         found = {each: kinds.find(each) for each in wanted}
         super().__init__([(it, wanted[each]) for each, it in found.items() if it], self._reading)
-        self._wanted = wanted
+        self._wanted, self._check = wanted, check
         # A file is always ready, and a number that is closed says so.
         self._is_decided = bool(_scan({each: wanted[each] for each in wanted if not found[each]}))
 
@@ -60,6 +60,11 @@ class _Scan(Readiness):
 
     def enabled_by(self) -> tuple[int, ...]:
         return () if self._is_decided else super().enabled_by()
+
+    def restart(self, site: Site) -> None:
+        waiting.look_up_again(site)
+        self._check()
+        self._is_decided = True  # so that a new scan takes over
 
     def _reading(self) -> Sequence[Access]:
         table = descriptors.table
@@ -79,9 +84,12 @@ class _Scan(Readiness):
                 description.__exit__()
 
 
-def _wait_for(site: Site, wanted: dict[int, int], seconds: float | None) -> dict[int, int]:
+def _wait_for(
+    site: Site, wanted: dict[int, int], seconds: float | None, check: Callable[[], object] = tuple
+) -> dict[int, int]:
+    """`check` is what the call does first, if a signal makes it start again."""
     patience = Patience(seconds)
-    while (found := _Scan(wanted).result(site, patience.left)) is None:
+    while (found := _Scan(wanted, check).result(site, patience.left)) is None:
         pass
     return found
 
@@ -108,8 +116,8 @@ def _select(site: Site, function: Any, /, *args: Any) -> Any:
     descriptors.look_up(site, list(wanted))
     if current.run.real_time or any(map(_leads_outside, wanted)):
         return on_outside_descriptor(site, function, *groups, timeout)
-    function(*numbers, 0)  # it refuses one that is closed
-    found = _wait_for(site, wanted, readings.plain(timeout))
+    (refuse_if_closed := partial(function, *numbers, 0))()
+    found = _wait_for(site, wanted, readings.plain(timeout), refuse_if_closed)
     return tuple(
         [each for each, number in zip(*lists, strict=True) if found.get(number, 0) & events]
         for *lists, events in zip(groups, numbers, _SETS, strict=True)

@@ -275,7 +275,7 @@ def _wait_for(
         opens = descriptors.opening() if type(endpoint.role) is Listener else ()
         return *endpoint.getting(size, bool(flags & MSG_PEEK), may_not_wait), *again, *opens
 
-    def checked(result: Callable[[], Any]) -> Any:
+    def checked(result: Any) -> Any:
         if seconds and socket.fileno(sock) < 0:
             raise error_of(EBADF) from None
         return result()

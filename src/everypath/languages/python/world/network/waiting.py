@@ -1,13 +1,16 @@
 """Waits until a description is ready, and the gets and puts that are built on that."""
 
 from collections.abc import Callable, Collection, Sequence
+from errno import EBADF
 from functools import partial
+from operator import lt
+from os import strerror
 from typing import Final, TypeVar
 
 from everypath.languages.python.heap.identity import FILES, NETWORK
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.clock import SECOND
-from everypath.languages.python.runtime.operations import Footprint, Operation, Waitable
+from everypath.languages.python.runtime.operations import Footprint, Operation, Waitable, fixed
 from everypath.languages.python.world.network import descriptors
 from everypath.languages.python.world.network.descriptions import (
     READABLE,
@@ -16,7 +19,7 @@ from everypath.languages.python.world.network.descriptions import (
     Description,
     still_open,
 )
-from everypath.model.accesses import Access, Site
+from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.traces import Action
 
@@ -49,6 +52,7 @@ class Readiness(Waitable):
 
     def __init__(self, interests: Sequence[Interest], footprint: Footprint) -> None:
         self._interests, self._footprint = interests, footprint
+        self._names = [len(each.numbers) for each, _ in interests]
 
     def is_ready(self) -> bool:
         return any(each not in still_open or each.events() & at for each, at in self._interests)
@@ -65,6 +69,15 @@ class Readiness(Waitable):
     def enabled_by(self) -> tuple[int, ...]:
         ready = [each.supplier(events) for each, events in self.causes() if each.events() & events]
         return (ready[0],) if len(ready) == 1 and ready[0] >= 0 else ()
+
+    def restart(self, site: Site) -> None:
+        """The new call finds a descriptor closed, though the old one would have waited on."""
+        look_up_again(site)
+        names = [len(each.numbers) for each, _ in self._interests]
+        if not all(names):
+            raise OSError(EBADF, strerror(EBADF))
+        if any(map(lt, names, self._names)):
+            current.run.cut(LimitKind.UNMODELLED, "a descriptor's copy is closed during a signal")
 
     def limit_among(self, waiting: Collection[Waitable]) -> Limit | None:
         if descriptors.has_owners():  # we may be keeping a dropped socket from being closed
@@ -94,6 +107,12 @@ class Readiness(Waitable):
                 run.note(limit.kind, limit.message)
                 run.doubt_failures(limit.message)
         return False
+
+
+def look_up_again(site: Site) -> None:
+    current.run.hidden_step(
+        fixed(site, Action.READ, (NETWORK, WHOLE, False), (FILES, WHOLE, False))
+    )
 
 
 def step(site: Site, footprint: Footprint, *arguments: object) -> None:
