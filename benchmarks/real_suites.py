@@ -52,7 +52,7 @@ ASYNCIO, COV, MOCK = "pytest-asyncio==1.5.0", "pytest-cov==7.1.0", "pytest-mock=
 TIMEOUT = "pytest-timeout==2.4.0"
 FOR_CHEROOT = (
     COV, MOCK, "pytest-xdist==3.9.0", "pytest-rerunfailures==16.7", "portend==3.2.1",
-    "requests-toolbelt==1.0.0", "requests-unixsocket==0.4.1", "pyOpenSSL==26.5.1",
+    "requests-toolbelt==1.0.0", "requests-unixsocket==0.4.1", "pyOpenSSL==25.1.0",
     "jaraco.text==4.3.0", "pypytools==0.6.2", "trustme==1.2.1",
 )  # fmt: skip
 IN_PAHO = {
