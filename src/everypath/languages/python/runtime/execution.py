@@ -570,6 +570,10 @@ class Execution(Scheduler):
             self.record.racy |= self.missed_writes(thread, reads)
         return self.record.racy
 
+    def has_missed_a_write(self) -> bool:
+        """Whether a loop is waiting for something that has been written, but not by a step."""
+        return any(self.missed_writes(*each) for each in self.skipping.items())
+
     def _check_skipped_rounds(self) -> None:
         """A run could not have happened if a loop missed a write, or a stale count was read."""
         record = self.record

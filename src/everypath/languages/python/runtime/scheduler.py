@@ -43,7 +43,7 @@ _ROLES: dict[Action | None, Role] = {
 
 class Scheduler(ABC):
     # Without slots, CPython is slower on an object with this many attributes.
-    __slots__ = """_asleep _carrier _clock _daemon_steps _daemon_ticks _is_guided _joined
+    __slots__ = """_asleep _carrier _clock _daemon_steps _daemon_ticks _idle_times _is_guided _joined
     _planned _ready _sleepers _steps _strategy _timed _unfinished _waiters alone fuel
     main options over plan real_time record switching thread threads""".split()
 
@@ -74,7 +74,7 @@ class Scheduler(ABC):
         self._sleepers: dict[ThreadState, tuple[Access, ...]] = {}
         self._joined = JoinedSteps(run)
         self._unfinished = 1  # threads that are not daemons
-        self._daemon_steps = self._daemon_ticks = 0
+        self._daemon_steps = self._daemon_ticks = self._idle_times = 0
         carrier.adopt(self.main)
         run.threads.append("0")
         run.segments.append((0, 0, -1))
@@ -87,6 +87,9 @@ class Scheduler(ABC):
 
     @abstractmethod
     def no_thread_enabled(self, unfinished: bool) -> Ending: ...
+
+    @abstractmethod
+    def has_missed_a_write(self) -> bool: ...
 
     @abstractmethod
     def close_record(self) -> None: ...
@@ -315,6 +318,10 @@ class Scheduler(ABC):
                 message = "a daemon thread kept ticking while the others waited, perhaps for ever"
                 self.note(LimitKind.TIMEOUTS, message)
                 self._end(Ending.TRUNCATED)
+            self._idle_times += 1
+            # Other threads' timers could keep such a run going for ever. A look is dear.
+            if self._idle_times.bit_count() == 1 and not self.over and self.has_missed_a_write():
+                self._end(Ending.RESTART)
             self._pass_time(list(self._timed.values()))
         early = 0
         for thread, operation in self._timed.items():
