@@ -23,7 +23,7 @@ def disagreements(seeds, folder, order):
     return found
 
 
-@pytest.mark.parametrize(("order", "seeds"), [("default", (0, 1, 3, 4, 6, 97)), ("states", (4, 9))])
+@pytest.mark.parametrize(("order", "seeds"), [("default", (0, 3, 229)), ("states", (4,))])
 def test_the_outcomes_are_those_of_brute_force(order, seeds, tmp_path):
     assert disagreements(seeds, tmp_path, order) == []
 

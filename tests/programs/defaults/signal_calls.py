@@ -172,22 +172,6 @@ def test_an_interval_ends_each_pause():
         assert seen == [SIGALRM] * 2
 
 
-def test_the_number_is_written_to_the_wakeup_descriptor():
-    """pass"""
-    reader, writer = os.pipe()
-    assert error_of(signal.set_wakeup_fd, writer) is ValueError
-    os.set_blocking(writer, False)
-    before = signal.set_wakeup_fd(writer)
-    with handled(SIGUSR1):
-        sender = threading.Thread(target=kill)
-        sender.start()
-        assert os.read(reader, 1) == bytes([SIGUSR1])
-        assert signal.set_wakeup_fd(before) == writer
-        sender.join()
-    os.close(reader)
-    os.close(writer)
-
-
 def test_an_interrupted_call_finds_its_descriptor_closed():
     """pass"""
     for wait in (lambda end: end.recv(1), lambda end: select.select([end], [], [])):

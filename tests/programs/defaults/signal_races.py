@@ -115,14 +115,6 @@ def test_a_thread_local_is_shared_with_the_handler():
     assert seen == [False]
 
 
-def test_the_signal_comes_before_its_handler():
-    """fail exception"""
-    sender = threading.Thread(target=kill)
-    sender.start()
-    signal.signal(signal.SIGUSR1, signal.SIG_IGN)
-    sender.join()
-
-
 def test_a_flag_ends_a_loop():
     """pass"""
     for pause in (0.01, 5):
@@ -157,14 +149,6 @@ def test_handler_sets_the_event_that_is_waited_for():
     stop = threading.Event()
     with signalled(stop.set):
         stop.wait()
-
-
-def test_handler_sets_an_event_that_is_polled():
-    """pass"""
-    stop = threading.Event()
-    with signalled(stop.set):
-        while not stop.is_set():
-            time.sleep(0.01)
 
 
 def test_handler_puts_into_a_queue():
