@@ -47,12 +47,6 @@ def test_an_endless_loop_that_pet_stops_is_not_accepted(project):
     )
 
 
-def test_the_command_reads_the_markers_accept(project):
-    marked = "    import pytest\n    pytestmark = pytest.mark.everypath(accept='random')"
-    project.write("test_it.py", SUITE + marked)
-    assert project.json("explore", "test_it.py::test_draws")[1][0]["verdict"] == "pass"
-
-
 @pytest.mark.parametrize("kind", [kind for kind in LimitKind if kind not in ACCEPTABLE])
 def test_a_kind_that_would_make_a_pass_untrue_is_refused(kind):
     with pytest.raises(ValueError, match=f"accept cannot take {kind}, which means"):
@@ -74,9 +68,11 @@ def test_many_accepted_limits_do_not_crowd_out_another(last):
     assert (result.verdict, len(result.limits)) == ("incomplete", 1)
 
 
-def test_a_command_that_completes_no_run_exits_with_2(project):
-    project.write("test_it.py", "import os\ndef test_exits(): os._exit(0)\ndef test_ends(): pass")
-    done = project.run("explore", "test_it.py::test_exits")
-    assert done.returncode == 2 and "no run was completed" in done.stdout
+def test_the_command_exits_with_2_only_if_it_completes_no_run(project):
+    project.write("test_it.py", "import os\ndef test_exits(): os._exit(0)")
     done = project.run("explore", "test_it.py")
-    assert done.returncode == 0 and "1 had nothing to explore, 1 not explored" in done.stdout
+    assert done.returncode == 2 and "no run was completed" in done.stdout
+    marked = "    import pytest\n    pytestmark = pytest.mark.everypath(accept='random')"
+    project.write("test_marked.py", SUITE + marked)
+    done = project.run("explore", "test_it.py", "test_marked.py::test_draws")
+    assert done.returncode == 0 and "1 proved, 1 not explored" in done.stdout

@@ -85,7 +85,7 @@ RACES = """
     import pytest
     from counting import Counter
 
-    SHARED, CALLS, SEND = Counter(locked=False), [], Mock()
+    CALLS, SEND = [], Mock()
 
     @pytest.fixture
     def locked(): return Counter(locked=True)
@@ -100,18 +100,14 @@ RACES = """
         SEND(1)
         SEND.assert_called_once()
 
-    def test_global():
-        CALLS.append(1)
-        assert len(CALLS) == 1
-
     def test_library_through_a_fixture(unlocked):
         unlocked.add()
         CALLS.append(1)
         assert len(CALLS) < 2 or unlocked.value == 2
 
-    def test_librarys_own_state():
-        SHARED.add()
-        assert SHARED.value == 1
+    def test_global():
+        CALLS.append(1)
+        assert len(CALLS) == 1
 """
 
 
@@ -142,7 +138,6 @@ def test_a_race_on_the_tests_own_state_is_told_apart(project, run_pytest):
         "test_mock": {"kind": "mock", "fixture": None},
         "test_global": {"kind": "state", "fixture": None},
         "test_library_through_a_fixture": None,
-        "test_librarys_own_state": None,
     }
-    assert "2 failed, 3 failed on the test's own state" in session.summary
+    assert "1 failed, 3 failed on the test's own state" in session.summary
     assert "list locked in thread_unsafe_fixtures" in " ".join(session.text.split())

@@ -12,7 +12,6 @@ SUITE = """
     def broken(): raise OSError("no database")
 
     def test_racy(): assert count_to_two(locked=False) == 2
-    def test_locked(): assert count_to_two(locked=True) == 2
     def test_alone(): pass
     def test_fails_alone(): assert os.environ["API_TOKEN"] == ""
     def test_set_up(broken): pass
@@ -39,7 +38,6 @@ SUITE = """
 # The verdict, whether it was explored, and pytest's own outcome.
 EXPECTED = {
     "test_racy": ("fail", True, "failed"),
-    "test_locked": ("pass", True, "passed"),
     "test_alone": ("pass", False, "passed"),
     "test_fails_alone": ("fail", False, "failed"),
     "test_set_up": ("error", False, "error"),
@@ -73,8 +71,8 @@ def test_each_test_has_one_result_and_junit_agrees(project, run_pytest, tmp_path
     cases = ElementTree.parse(tmp_path / "results.xml").iter("testcase")
     verdicts = [case.find("properties/property[@name='everypath']").get("value") for case in cases]
     assert verdicts == [verdict for verdict, _, _ in EXPECTED.values()]
-    runs = results["test_locked"]["runs"]
-    assert f"PASS test_it.py::test_locked: every path was tried ({runs} runs" in session.summary
+    runs = results["test_accepts"]["runs"]
+    assert f"PASS test_it.py::test_accepts: every path was tried ({runs} runs" in session.summary
     assert "INCOMPLETE test_it.py::test_draws: no failure in" in session.summary
 
 

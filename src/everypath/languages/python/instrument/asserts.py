@@ -12,7 +12,8 @@ from typing import TypeAlias
 Key: TypeAlias = tuple[str, str, str]
 # The roles. The first four make up the test's conditions, and a detail is a part of one of those.
 LEFT, RIGHT, TRUTH, NEGATED, DETAIL = "left", "right", "truth", "negated", "detail"
-PASSED, FAILED = "passed", "failed"
+# And what it is told after a condition: the assert goes on to the next, or has passed or failed.
+NEXT, PASSED, FAILED = "next", "passed", "failed"
 
 _OPERATORS: dict[type[ast.AST], str] = {
     ast.Eq: "==",
@@ -35,6 +36,13 @@ def noted_parts(test: ast.expr) -> dict[ast.AST, Key]:
     tested = (node for node, (role, _, _) in parts.items() if role in (TRUTH, NEGATED))
     nested = (each for node in tested for each in _tested_in(node))
     return {} if any(isinstance(each, ast.BoolOp) for each in nested) else parts
+
+
+def joints(test: ast.expr) -> list[ast.BoolOp]:
+    """The `and`s and `or`s that join its conditions."""
+    if not isinstance(test, ast.BoolOp):
+        return []
+    return [test, *(each for value in test.values for each in joints(value))]
 
 
 def _tested_in(node: ast.AST) -> list[ast.AST]:

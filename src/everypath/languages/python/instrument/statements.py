@@ -224,7 +224,14 @@ class Rewriter(Patterns):
         """`test and noted(PASSED, True) or noted(FAILED, False)`, with the test's parts noted."""
         place, self.noted = node.test, asserts.noted_parts(node.test)
         lines = node.lineno, (node.end_lineno or node.lineno) + 1
-        passed = both(self.tested(node.test), hook("noted", place, (asserts.PASSED,), True))
+        joints, test = asserts.joints(node.test), self.tested(node.test)
+        for joint in joints:
+            first, *rest = joint.values
+            joint.values = [first]
+            for value in rest:
+                goes_on = isinstance(joint.op, ast.And)
+                joint.values += [hook("noted", value, (asserts.NEXT,), goes_on), value]
+        passed = both(test, hook("noted", place, (asserts.PASSED,), True))
         failed = hook("noted", place, (asserts.FAILED, *lines), False)
         return at(place, ast.BoolOp(ast.Or(), [passed, failed]))
 

@@ -67,6 +67,9 @@ def _noted(key: Any, value: object) -> object:
         with Unpatched():
             _failed[id(frame)] = frame.f_code, range(*key[1:]), _explained(_open.pop(id(frame)))
         return value
+    if role == asserts.NEXT:
+        notes.operands = []
+        return value
     if key[1]:
         with Unobserved():
             notes.details[key[1]] = show(value)
