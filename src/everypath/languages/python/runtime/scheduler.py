@@ -43,8 +43,8 @@ _ROLES: dict[Action | None, Role] = {
 
 class Scheduler(ABC):
     # Without slots, CPython is slower on an object with this many attributes.
-    __slots__ = """_asleep _carrier _clock _daemon_steps _daemon_ticks _idle_times _is_guided _joined
-    _planned _ready _sleepers _steps _strategy _timed _unfinished _waiters alone fuel
+    __slots__ = """_asleep _carrier _clock _daemon_steps _daemon_ticks _idle_times _is_guided
+    _joined _planned _ready _sleepers _steps _strategy _timed _unfinished _waiters alone fuel
     main options over plan real_time record switching thread threads""".split()
 
     def __init__(self, plan: Plan, options: Options, carrier: Carrier) -> None:
