@@ -219,6 +219,12 @@ def test_random_names_and_expected_thread_exceptions_are_explored(project, run_p
     assert "2 proved, 1 incomplete" in run_pytest("--everypath").summary
 
 
+def test_a_setting_that_ignores_all_exceptions_of_threads_is_kept_to(project, run_pytest):
+    project.write("test_it.py", "from counting import *\ndef test_it(): twice(lambda: 1 / 0)")
+    ignoring = "-Wignore::pytest.PytestUnhandledThreadExceptionWarning"
+    assert "1 proved" in run_pytest("--everypath", ignoring).summary
+
+
 def test_an_audit_hook_goes_on_working(project, run_pytest):
     project.write(
         "test_it.py",

@@ -48,10 +48,11 @@ class History:
                     uses[access[0]].append((time, access, site, thread, last_alone))
         found = set()
         for dying, touched in finalising.items():
-            used_at, *_, user, alone_at = uses[dying][-1] if uses[dying] else (0, None, 0)
+            used_at = {thread: time for time, _, _, thread, _ in uses[dying]}
+            alone_at = uses[dying][-1][-1] if uses[dying] else 0
             for theirs in touched:
                 for time, access, site, thread, _last in uses[theirs[0]]:
-                    precedes = time <= (used_at if thread == user else alone_at)
+                    precedes = time <= max(used_at.get(thread, 0), alone_at)
                     if not precedes and conflict([access], [theirs]):
                         found.add((site, thread is None))
         return found

@@ -290,13 +290,20 @@ def _is_end_of_test(site: Site) -> bool:
 
 
 def _dying() -> int:
-    """The number of the attributes of the object whose `__del__` is under way, or 0."""
+    """The number of the attributes of the object that is being finalised, or 0.
+
+    A stream's finaliser is C code, which calls its `close`.
+    """
     frame: FrameType | None = sys._getframe()
     outermost = None
     while frame and frame.f_code is not _Collector.collect.__code__:
         outermost = outermost if stacks.is_ours(frame.f_code) else frame
         frame = frame.f_back
-    if outermost and outermost.f_code.co_name == "__del__" and outermost.f_code.co_argcount:
+    if (
+        outermost
+        and outermost.f_code.co_name in ("__del__", "close")
+        and outermost.f_code.co_argcount
+    ):
         value = outermost.f_locals.get(outermost.f_code.co_varnames[0])
         return identity.namespace_number(value) if gc.is_finalized(value) else 0
     return 0

@@ -88,6 +88,9 @@ def checking_marker() -> Iterator[None]:
 
 def ignores_warning(item: pytest.Item, name: str) -> bool:
     filters = [str(text) for mark in item.iter_markers("filterwarnings") for text in mark.args]
+    for_all = [*item.config.getini("filterwarnings"), *(item.config.option.pythonwarnings or ())]
+    # One that names a message is for a known case, and must not hide the others of a whole suite.
+    filters += [text for text in for_all if text.startswith("ignore::")]
     return any(text.startswith("ignore") and name in text for text in filters)
 
 
