@@ -12,6 +12,7 @@ import argparse
 import json
 import re
 import shutil
+import sys
 import sysconfig
 import tempfile
 from collections import Counter
@@ -60,18 +61,26 @@ IN_PAHO = {
     r"assert not mqttc\.is_connected": "on_disconnect is called before the state is changed",
     "publish_before_connect.*assert not packet_in": "it needs the loop to connect a second time",
 }
+IN_PYKKA = {
+    r"(?s)deadlock.*_actor_loop_teardown": "ask() can put its message after an actor's last look",
+}
+IN_THREAD_POOL = {
+    "test_idle_thread_reuse.*[23] != 1": "a worker counts as idle only after it has set the result",
+}
 SUITES = {
     "janus": Suite(
         "janus==2.1.1",
         ("tests/test_async.py", "tests/test_mixed.py", "tests/test_sync.py"),
         (ASYNCIO, COV),
     ),
-    "pykka": Suite("pykka==4.5.0", ("tests",), (MOCK,)),
+    "pykka": Suite("pykka==4.5.0", ("tests",), (MOCK,), IN_PYKKA),
     "paho": Suite("paho-mqtt==2.2.0", ("tests/test_client.py",), true_failures=IN_PAHO),
     "cheroot": Suite("cheroot==11.1.2", ("cheroot/test",), FOR_CHEROOT, flags=("-n0", "--no-cov")),
     "filelock": Suite("filelock==4.7.0", ("tests",), (ASYNCIO, MOCK, TIMEOUT)),
     "test_queue": Suite("", ("test/test_queue.py",)),
-    "test_thread_pool": Suite("", ("test/test_concurrent_futures/test_thread_pool.py",)),
+    "test_thread_pool": Suite(
+        "", ("test/test_concurrent_futures/test_thread_pool.py",), true_failures=IN_THREAD_POOL
+    ),
 }
 
 
@@ -129,6 +138,9 @@ def read(results: Path) -> list[Test]:
 
 def survey(name: str, given: argparse.Namespace, folder: Path) -> list[Test]:
     suite, cache = SUITES[name], given.cache
+    if not all((sources(suite, cache) / path).exists() for path in suite.paths):
+        print(f"{name} is left out, since this Python does not come with it.", file=sys.stderr)
+        return []
     stem = f"{name}-on-{sources(suite, cache).name}-{sysconfig.get_config_var('SOABI')}"
     plain, explored = (cache / f"{stem}.{kind}.jsonl" for kind in ("plain", "explored"))
     if not plain.exists():

@@ -59,8 +59,10 @@ class Plan:
     # By sleeping thread: `Step.joined` of its next step. With none, any step may wake it.
     sleep_footprints: Mapping[int, JoinedFootprint] = field(default_factory=dict)
     seconds: float = float("inf")
-    # The executor may end the run as `STOPPED` after this many steps.
+    # The executor may end the run as `STOPPED` after this many steps, or at a step that leaves
+    # less than this many of its seconds.
     most_steps: int | None = None
+    spare_seconds: float = 0.0
     # Run in a process that no other run has touched.
     fresh: bool = False
     # Run as a person would see it: fresh, with plain values, on real threads, and with a trace.

@@ -86,8 +86,7 @@ class Search:
 
     def finish(self, target: str, progress: Callable[[Progress], None]) -> Result:
         tally = self._tally
-        if self._strategy is not Strategy.DPOR:
-            self._long_runs.look_out()
+        self._long_runs.is_watching = self._strategy is not Strategy.DPOR
         next_report = monotonic() + PROGRESS_SECONDS
         while not self._over():
             if self._cancelled():
@@ -249,10 +248,9 @@ class Search:
 
     def _run_planned(self, tree: Tree, planned_run: PlannedRun) -> None:
         plan = planned_run.plan
-        most_steps = self._long_runs.most_steps
-        run = self._explore(replace(plan, most_steps=most_steps) if most_steps else plan)
-        if most_steps and run.ending is Ending.STOPPED and len(run.steps) >= most_steps:
-            self._long_runs.note_one()
+        is_first = not self._tally.counts.some_run_passed
+        run = self._explore(self._long_runs.watched(plan, self._options.seconds, is_first=is_first))
+        if self._long_runs.note(run):
             self._sampler.observe(run)
             tree.put_back(planned_run)
             self._learn(run, HappensBefore(run, len(run.steps)))

@@ -223,7 +223,7 @@ class Tally:
         counts = self.counts
         cause = next((each.kind for each in self.limits if each.kind in _ON_LENGTH), None)
         if count and cause and not (counts.runs or counts.some_run_passed or self.confirmed):
-            counts.samples, counts.redundant = count, counts.redundant - count
+            counts.samples, counts.redundant = count, max(counts.redundant - count, 0)
             message = f"a run is too long to finish, so only its first {steps:,} steps were sampled"
             self.limits = {Limit(cause, message): None} | self.limits
 

@@ -39,7 +39,7 @@ class TrialExecutor:
 
     def run(self, plan: Plan) -> Run:
         """A repeat starts from what the first run left. It only has to agree with that run."""
-        bare = replace(plan, seconds=0, most_steps=None)
+        bare = replace(plan, seconds=0, most_steps=None, spare_seconds=0)
         self._first = self._first or bare
         if bare != self._first:
             self.isolate()

@@ -94,6 +94,8 @@ class Execution(Scheduler):
         self.must_repeat = False
         self.wanted_modes: set[Site] = set()
         self.deadline = monotonic() + plan.seconds
+        if plan.spare_seconds:
+            self._strategy.is_late = lambda: monotonic() + plan.spare_seconds > self.deadline
         self.undo = UndoLog()
         self.inputs = Inputs(self, plan.inputs, symbolic=not (plan.traced or plan.debug_request))
         self.parameter_names: Collection[str] = ()

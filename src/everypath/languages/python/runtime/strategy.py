@@ -26,6 +26,8 @@ class SchedulingStrategy:
         self._priorities = _Priorities(plan.policy, threads, steps) if plan.policy else None
         self._turn = 0
         self._most_steps = plan.most_steps or maxsize
+        # Tells when the run is to stop, and leave the rest of its time to others.
+        self.is_late: Callable[[], bool] | None = None
 
     @property
     def schedule_is_used_up(self) -> bool:
@@ -39,7 +41,7 @@ class SchedulingStrategy:
                 if thread.name == name and (ready | early) & thread.bit:
                     return thread.number
             self.guided = False
-        if len(self._steps) >= self._most_steps:
+        if len(self._steps) >= self._most_steps or (self.is_late and self.is_late()):
             return STOP
         last = self._steps[-1].thread if self._steps else 0
         self._turn += 1

@@ -6,9 +6,11 @@ Greenlets do keep context variables apart, and with them decimal's context.
 import sys
 import threading
 from functools import partial
+from types import FrameType
 from typing import Any
 
-from everypath.languages.python.heap.flags import rebound
+from everypath.languages.python.heap.flags import live, rebound
+from everypath.languages.python.heap.stacks import is_ours
 from everypath.languages.python.memory import attributes
 from everypath.languages.python.memory.accesses import invoke
 from everypath.languages.python.memory.registry import models
@@ -43,7 +45,21 @@ def _set(_site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     # asyncio sets the depth that there is already, whenever a loop starts and stops.
     if function is not sys.set_coroutine_origin_tracking_depth or any(args):
         run.turn_on(REAL_THREADS)
+    if function is sys.setprofile and len(args) == 1 and args[0] is not None:
+        args = (partial(_profiling, args[0]),)
     return invoke(function, args, kwargs)
+
+
+def _profiling(profiler: Any, frame: FrameType, event: str, argument: object) -> None:
+    """The test's profiler has hooks, which must not be entered from inside another."""
+    if live.on and not is_ours(frame.f_code):
+        profiler(frame, event, argument)
+
+
+@models("sys", "getprofile")
+def _get_profiler(_site: Site, function: Any, /) -> Any:
+    found = function()
+    return found.args[0] if type(found) is partial and found.func is _profiling else found
 
 
 @models("sys", "set_asyncgen_hooks")

@@ -25,9 +25,7 @@ _ABOVE_EVERY_LEVEL = 1_000
 def mute(item: pytest.Function) -> None:
     config = item.config
     plugins = config.pluginmanager
-    for name in _UNWANTED:
-        if plugins.has_plugin(name):
-            plugins.unregister(name=name)
+    _unregister(config, *_UNWANTED)
     for name in _REPORTING:
         getattr(config.hook, name)._hookimpls.clear()
     # A wrapper may keep the report for a fixture. Any other plugin only looks on.
@@ -45,6 +43,14 @@ def mute(item: pytest.Function) -> None:
     if coverage := sys.modules.get("coverage"):
         while measuring := coverage.Coverage.current():
             measuring.stop()
+
+
+def _unregister(config: pytest.Config, *names: str) -> None:
+    """pluggy's own method goes through every hook for each plugin, which takes a millisecond."""
+    for name in names:
+        config.pluginmanager._name2plugin.pop(name, None)
+    for hook in vars(config.pluginmanager.hook).values():
+        hook._hookimpls[:] = [each for each in hook._hookimpls if each.plugin_name not in names]
 
 
 def _is_pytests(implementation: Any) -> bool:
@@ -75,6 +81,6 @@ def _stop_logging(plugin: Any, item: pytest.Function) -> None:
         handler.addFilter(lambda record: False)
         handler.setLevel(_ABOVE_EVERY_LEVEL)
     if "caplog" not in item._request.fixturenames and "request" not in item._fixtureinfo.argnames:
-        item.config.pluginmanager.unregister(plugin)
+        _unregister(item.config, "logging-plugin")
         for handler in (plugin.report_handler, plugin.caplog_handler):
             logging.getLogger().removeHandler(handler)
