@@ -132,6 +132,15 @@ def test_a_number_is_used_again():
     assert len(table) == 1
 
 
+def test_a_socket_that_is_closed_by_number_closes_the_next():
+    """fail exception"""
+    first = socket.socket()
+    os.close(first.fileno())
+    with socket.socket() as second:
+        del first
+        second.getsockname()
+
+
 def test_a_dropped_socket_ends_the_stream():
     """pass"""
     ends = [list(socket.socketpair())]

@@ -29,7 +29,7 @@ from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.stdlib import asyncio_loop, collector
 from everypath.languages.python.sync import threads
 from everypath.languages.python.world import signal_points, signals
-from everypath.languages.python.world.network import descriptors
+from everypath.languages.python.world.network import owners
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
@@ -110,7 +110,7 @@ class Runner:
             live.on = live.watching = live.symbolic = live.timed = False
             signal_points.end_run()
             graph.show(graph.everything())
-            descriptors.end_run()
+            owners.end_run()
             reaching.lately.clear()  # what ran while the threads were unwound is no part of the run
             if not run.plan.traced:  # the debugger may want to see its files
                 sandbox.end_run()

@@ -121,9 +121,8 @@ def _in_turn(
 
 def _next_to_end(completions: Completions, seconds: float | None) -> Any:
     is_late = seconds is not None and seconds < _A_MOMENT
-    if is_late or not completions.change_head(_WAIT, 1, seconds):
+    if is_late or not completions.get(_WAIT, seconds):
         Outcome.code.give_up()
-    completions.remove(1)
     describe_result(completions.futures[0])
     return completions.futures.popleft()
 

@@ -46,7 +46,7 @@ class Completions(Channel):
     def add_result(self, future: Any) -> None:
         """The real code calls this too, once the main thread is alone."""
         self.futures.append(future)
-        self.add(1)
+        self.add()
 
     add_exception = add_cancelled = add_result
 

@@ -29,7 +29,7 @@ class _Items(Channel):
 def _put(site: Site, method: Any, /, item: Any, block: Any = True, timeout: Any = None) -> None:
     items = _Items.of(method.__self__)
     items.change_tail(site)
-    items.add(1)
+    items.add()
     _class_of(method.__self__).put(method.__self__, item)
 
 
@@ -38,8 +38,7 @@ def _get(site: Site, method: Any, /, block: Any = True, timeout: Any = None) -> 
     items, timeout = _Items.of(method.__self__), inputs.plain(timeout)
     if block and timeout is not None and timeout < 0:
         raise ValueError("'timeout' must be a non-negative number")
-    if items.change_head(site, 1, timeout if block else 0):
-        items.remove(1)
+    items.get(site, timeout if block else 0)
     return _class_of(method.__self__).get_nowait(method.__self__)
 
 

@@ -21,7 +21,7 @@ from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox import stamps
 from everypath.languages.python.world import contents, file_locks, file_times, text_streams
-from everypath.languages.python.world.network import descriptors, pipes, stream_locks
+from everypath.languages.python.world.network import descriptors, pipes, raw_streams, stream_locks
 from everypath.languages.python.world.paths import note_renaming, touching, touching_stream
 from everypath.languages.python.world.process_state import FOLDER
 from everypath.model.accesses import Access, Site
@@ -136,14 +136,14 @@ def _open(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     writes = mode & _WRITING_FLAGS if isinstance(mode, int) else set(str(mode)) & set("wax+")
     if args and descriptors.at(args[0]):
         descriptors.look_up(site, args[:1])
-        return pipes.adapted(site, using_arguments((), site, function, *args, **kwargs))
+        return raw_streams.adapted(site, using_arguments((), site, function, *args, **kwargs))
     if writes:
         file_times.before_change(site)
     opened = on_path(bool(writes), site, function, *args, **kwargs)
     if live.watching:  # it has taken the lowest free number
         log.append((*descriptors.FREE.read, site))
     if type(opened) is not int:
-        pipes.adapted(site, opened)
+        raw_streams.adapted(site, opened)
     _restamp(args[:1] if writes else (), kwargs)
     if writes and args and type(opened) is not int:
         deaths.watch_file(opened, touching_stream(opened, args[0], True))

@@ -10,12 +10,11 @@ from sys import _getframe
 from typing import Any, Final, TypeVar
 
 from everypath.languages.python import inputs
-from everypath.languages.python.heap import identity, stacks
+from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.identity import FILES, Watcher
+from everypath.languages.python.heap.identity import FILES
 from everypath.languages.python.memory.accesses import hooked, observe
 from everypath.languages.python.runtime import current
-from everypath.languages.python.runtime.operations import Operation
 from everypath.languages.python.sandbox.disk import inode_of, status_of
 from everypath.languages.python.sandbox.interception import real
 from everypath.languages.python.world.network.descriptions import (
@@ -26,12 +25,10 @@ from everypath.languages.python.world.network.descriptions import (
 )
 from everypath.languages.python.world.network.flows import Part
 from everypath.model.accesses import WHOLE, Access, Site
-from everypath.model.traces import Action
 
 Made = TypeVar("Made")
 
 FREE: Final = Part(("free numbers",))
-_DEATH: Final = "socket:close:the death of an unclosed socket"
 # Closing a file by its number writes every part of the files.
 _FREED_BY_FILES: Final[Access] = FILES, ("free numbers",), False
 
@@ -39,8 +36,6 @@ table: dict[int, Description] = {}
 # The exposed numbers that have been closed in this run, and those of them that are still free.
 _freed: set[int] = set()
 _vacant: set[int] = set()
-# By number: what would close it again later, if the run left it open. Each gives the object.
-_owners: dict[int, tuple[Callable[[], Any], Callable[[Any], object]]] = {}
 # These were open before they were made copies of a description, and so are not ours to close.
 borrowed: set[int] = set()
 
@@ -92,6 +87,7 @@ def naming(descriptors: Iterable[int]) -> Sequence[Access]:
 
 def look_up(site: Site, descriptors: Sequence[int]) -> None:
     """A call that is given these numbers begins."""
+    _notice_closing(descriptors)
     expose(descriptors)
     if live.watching:
         observe(f"{site} descriptor", partial(naming, descriptors))
@@ -115,11 +111,8 @@ def before_opening(site: Site) -> None:
 def enter(descriptor: int, description: Made, *, is_exposed: bool = False) -> Made:
     assert isinstance(description, Description)
     run = current.run
-    if stale := table.get(descriptor):
-        if not run.alone:
-            note_unseen_use()
-        remove(descriptor)
-        stale.release_if_unused()
+    if descriptor in table:
+        _lose(descriptor, run.alone)
     if check_all not in run.once_over:
         run.once_over.append(check_all)
         run.once_alone.append(partial(check_all, was_alone=False))
@@ -135,7 +128,6 @@ def enter(descriptor: int, description: Made, *, is_exposed: bool = False) -> Ma
 def remove(descriptor: int) -> None:
     description = table.pop(descriptor)
     description.numbers.discard(descriptor)
-    _owners.pop(descriptor, None)
     if description.is_exposed:
         _freed.add(descriptor)
         _vacant.add(descriptor)
@@ -162,44 +154,22 @@ def close(descriptor: int, call: Callable[[], Made]) -> Made:
         description.release_if_unused()
 
 
-def own(
-    descriptor: int, owner: Any, closer: Callable[[Any], object], *, is_weak: bool, dies: bool
-) -> None:
-    """With `dies`, the owner's death closes the descriptor, and no model sees that."""
-    callback = partial(_died, descriptor) if dies else None
-    _owners[descriptor] = Watcher(owner, callback) if is_weak else lambda: owner, closer
-
-
-def disown(descriptor: int) -> None:
-    _owners.pop(descriptor, None)
-
-
-def has_owners() -> bool:
-    return bool(_owners)
-
-
-def _died(descriptor: int, _reference: object) -> None:
-    """Its number is free by now, but our own copy keeps the others from noticing until the step."""
-    run, description = current.run, table[descriptor]
-    accesses = closing(descriptor)
+def _lose(descriptor: int, is_alone: bool) -> None:
+    """It has been closed with no step."""
+    if not is_alone:
+        note_unseen_use()
+    description = table[descriptor]
     remove(descriptor)
-    if live.on and not run.over:
-        if _is_swept():
-            run.need_exact_deaths()
-        with description:
-            run.step(Operation(_DEATH, tuple, (accesses,), Action.WRITE))
-            run.describe("the death of an unclosed socket")
+    description.release_if_unused()
 
 
-def _is_swept() -> bool:
-    """Whether only a container that we held has kept the dying object until now."""
-    frame: Any = _getframe()
-    while frame and frame.f_code is not identity.sweep.__code__:
-        frame = frame.f_back
-    return frame is not None
+def _notice_closing(descriptors: Iterable[int], was_alone: bool | None = None) -> None:
+    for descriptor in [each for each in descriptors if each in table and not is_open(each)]:
+        _lose(descriptor, current.run.alone if was_alone is None else was_alone)
 
 
 def check_all(*, was_alone: bool | None = None) -> None:
+    _notice_closing(table, was_alone)
     changed = [each for each in still_open if not each.is_as_left()]
     if changed and not (current.run.alone if was_alone is None else was_alone):
         note_unseen_use()
@@ -216,13 +186,8 @@ def hand_over() -> None:
         description.discard()
 
 
-def end_run() -> None:
-    """Close what the run left open, so that the next gets the same numbers."""
-    owners = [(getter(), closer) for getter, closer in _owners.values()]
-    _owners.clear()
-    for owner, closer in owners:
-        if owner is not None:
-            closer(owner)
+def close_all() -> None:
+    """So that the next run gets the same numbers."""
     for descriptor in table.keys() - borrowed:
         status = status_of(descriptor)
         if status and inode_of(status) == inode_of(real.fstat(table[descriptor].own)):

@@ -1,15 +1,13 @@
-"""The calls of `os` on a descriptor that is no file, and streams that are opened on one."""
+"""The calls of `os` on a descriptor that is no file."""
 
 import os
 from collections.abc import Callable, Sequence
 from fcntl import F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_GETFL, F_SETFD, F_SETFL
 from functools import partial
-from io import FileIO
 from typing import Any, Final
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import live
-from everypath.languages.python.heap.identity import Watcher
 from everypath.languages.python.memory.accesses import invoke, observe
 from everypath.languages.python.memory.declining import DECLINED
 from everypath.languages.python.memory.registry import models
@@ -20,7 +18,7 @@ from everypath.languages.python.world.network import buffers, descriptors, kinds
 from everypath.languages.python.world.network.descriptions import Description
 from everypath.model.accesses import Access, Site
 
-_CHUNK: Final = 1 << 16
+CHUNK: Final = 1 << 16
 
 
 @models("posix", "pipe pipe2")
@@ -118,14 +116,14 @@ def _send_file(
     site: Site, function: Any, description: Description, source: Any, offset: Any, count: Any, /
 ) -> int:
     start = buffers.call(site, os.lseek, source, 0, os.SEEK_CUR) if offset is None else offset
-    data = buffers.call(site, os.pread, source, min(count, _CHUNK), start)
+    data = buffers.call(site, os.pread, source, min(count, CHUNK), start)
     length = _write(site, function, description, data) if data else 0
     if offset is None:
         buffers.call(site, os.lseek, source, start + length, os.SEEK_SET)
     return length
 
 
-def _close(site: Site, function: Any, descriptor: int, /) -> None:
+def close(site: Site, function: Any, descriptor: int, /) -> None:
     waiting.step(site, _closing, descriptor)
     descriptors.close(descriptor, partial(function, descriptor))
 
@@ -191,66 +189,6 @@ def control(site: Site, function: Any, file: Any, /, *args: Any) -> Any:
         return invoke(function, (description.own, *args), {})
 
 
-def adapted(site: Site, stream: Any) -> Any:
-    """C's layers of a stream call its lowest by name, so they find these methods on it."""
-    lower = getattr(stream, "buffer", stream)
-    raw = getattr(lower, "raw", lower)
-    if type(raw) is FileIO and kinds.may_wait(number := raw.fileno()):
-        methods = _RawMethods(site, raw)
-        for name in ("readinto", "read", "readall", "write", "close"):
-            setattr(raw, name, getattr(methods, name))
-        if raw.closefd and descriptors.at(number):
-            descriptors.own(number, raw, FileIO.close, is_weak=True, dies=False)
-    return stream
-
-
-class _RawMethods:
-    def __init__(self, site: Site, raw: FileIO) -> None:
-        self._site, self._raw = f"{site} stream", Watcher(raw)
-        self._number, self._closes = raw.fileno(), raw.closefd
-
-    def _call(self, function: Any, method: Any, argument: Any, *, reads: bool) -> Any:
-        raw: Any = self._raw()
-        if not live.on or raw.closed or not (raw.readable() if reads else raw.writable()):
-            return method(raw, argument)
-        try:
-            result = on_descriptor(self._site, function, (self._number, argument), {})
-        except BlockingIOError:
-            return None
-        return method(raw, argument) if result is DECLINED else result
-
-    def readinto(self, into: Any, /) -> int | None:
-        views = buffers.writable([into])
-        data = self.read(len(views[0]))
-        return None if data is None else buffers.fill(self._site, views, data)
-
-    def read(self, size: int | None = -1, /) -> bytes | None:
-        if size is None or size < 0:
-            return self.readall()
-        data: bytes | None = self._call(real.read, FileIO.read, size, reads=True)
-        return data
-
-    def readall(self) -> bytes | None:
-        pieces = []
-        while data := self.read(_CHUNK):
-            pieces.append(data)
-        return b"".join(pieces) if pieces else data
-
-    def write(self, data: Any, /) -> int | None:
-        length: int | None = self._call(real.write, FileIO.write, data, reads=False)
-        return length
-
-    def close(self) -> None:
-        raw = self._raw()
-        if raw is None:  # the collector has found it, and cleared our reference
-            if self._closes and descriptors.at(self._number):
-                _close(self._site, real.close, self._number)
-        elif live.on and self._closes and not raw.closed:
-            _close(self._site, lambda _: FileIO.close(raw), self._number)
-        else:
-            FileIO.close(raw)
-
-
 _WAITING: Final[dict[str, Any]] = {
     "read": _read,
     "readv": _read_into,
@@ -263,7 +201,7 @@ _WAITING: Final[dict[str, Any]] = {
 }
 _MODELS: Final[dict[str, Any]] = {
     **_WAITING,
-    "close": _close,
+    "close": close,
     "dup": _copy,
     "dup2": _copy_to,
     "set_blocking": _set_blocking,

@@ -14,7 +14,7 @@ from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation
 from everypath.languages.python.runtime.resources import per_run
-from everypath.languages.python.world.network import buffers, descriptors, sockets, waiting
+from everypath.languages.python.world.network import buffers, descriptors, socket_objects, waiting
 from everypath.languages.python.world.network.descriptions import READABLE, WRITABLE
 from everypath.languages.python.world.network.endpoints import Endpoint
 from everypath.languages.python.world.network.waiting import Patience, Readiness
@@ -35,7 +35,7 @@ def _use(site: Site, method: Any, /, *args: Any) -> Any:
     sock, name = method.__self__.owner, method.__name__
     if not isinstance(sock, socket):  # it works on memory
         return OPAQUE(site, method, *args)
-    if not (endpoint := sockets.endpoint_of(site, sock)):
+    if not (endpoint := socket_objects.endpoint_of(site, sock)):
         is_open = descriptors.is_open(socket.fileno(sock))
         return (on_outside_descriptor if is_open else OPAQUE)(site, method, *args)
     args = tuple(map(inputs.plain, args))
@@ -52,7 +52,7 @@ def _use(site: Site, method: Any, /, *args: Any) -> Any:
 def _until_done(site: Site, sock: socket, endpoint: Endpoint, method: Any, *args: Any) -> Any:
     errors, run, session = sys.modules["_ssl"], current.run, method.__self__
     own = ((number := object_number(session), WHOLE, True),)
-    patience = Patience(sockets.patience(site, sock, endpoint))
+    patience = Patience(socket_objects.patience(site, sock, endpoint))
     # After the handshake, a write only sends, and a read needs a record unless it has one.
     name = method.__name__ if session.version() and number not in _ended else ""
     size = len(args[0]) if name == "write" else 0 if name else _HANDSHAKE

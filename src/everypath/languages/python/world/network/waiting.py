@@ -11,7 +11,7 @@ from everypath.languages.python.heap.identity import FILES, NETWORK
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.clock import SECOND
 from everypath.languages.python.runtime.operations import Footprint, Operation, Waitable, fixed
-from everypath.languages.python.world.network import descriptors
+from everypath.languages.python.world.network import owners
 from everypath.languages.python.world.network.descriptions import (
     READABLE,
     UNSEEN_USE,
@@ -80,7 +80,7 @@ class Readiness(Waitable):
             current.run.cut(LimitKind.UNMODELLED, "a descriptor's copy is closed during a signal")
 
     def limit_among(self, waiting: Collection[Waitable]) -> Limit | None:
-        if descriptors.has_owners():  # we may be keeping a dropped socket from being closed
+        if owners.exist():  # we may be keeping a dropped socket from being closed
             current.run.need_exact_deaths()
         if self.is_ready() or not all(each.is_as_left() for each in still_open):
             return Limit(LimitKind.UNMODELLED, UNSEEN_USE)
