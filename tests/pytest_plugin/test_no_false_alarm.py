@@ -219,10 +219,19 @@ def test_random_names_and_expected_thread_exceptions_are_explored(project, run_p
     assert "2 proved, 1 incomplete" in run_pytest("--everypath").summary
 
 
-def test_a_setting_that_ignores_all_exceptions_of_threads_is_kept_to(project, run_pytest):
-    project.write("test_it.py", "from counting import *\ndef test_it(): twice(lambda: 1 / 0)")
-    ignoring = "-Wignore::pytest.PytestUnhandledThreadExceptionWarning"
-    assert "1 proved" in run_pytest("--everypath", ignoring).summary
+def test_a_setting_ignores_the_exceptions_of_only_the_threads_that_it_names(project, run_pytest):
+    project.write(
+        "test_it.py",
+        """
+        import pytest, threading
+
+        @pytest.mark.everypath
+        @pytest.mark.parametrize("name", ["known", "other"])
+        def test_it(name): threading.Thread(target=lambda: 1 / 0, name=name).start()
+        """,
+    )
+    ignoring = "-Wignore:Exception in thread known:pytest.PytestUnhandledThreadExceptionWarning"
+    assert list(run_pytest(ignoring).outcomes.values()) == ["passed", "failure"]
 
 
 def test_an_audit_hook_goes_on_working(project, run_pytest):

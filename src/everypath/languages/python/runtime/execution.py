@@ -79,7 +79,7 @@ class Execution(Scheduler):
     crash deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
     on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
     before_operation once_alone older_referents skipping watches_alone once_in_company roots
-    watches_orders once_over expects_unraisable collects_leftovers has_returned
+    watches_orders once_over ignores collects_leftovers has_returned
     interrupts""".split()
 
     def __init__(
@@ -103,7 +103,8 @@ class Execution(Scheduler):
         self.crash: BaseException | None = None  # a bug of ours
         # The hook that was there before the test. A test that sets another expects exceptions.
         self.excepthook: object = None
-        self.expects_unraisable = False
+        # Whether pytest is told to ignore its warning of this name, which starts with this text.
+        self.ignores: Callable[[str, str], bool] = lambda _name, _summary: False
         # The run went well, and the garbage that it left is being collected.
         self.collects_leftovers = False
         self.has_returned = False  # the test's function has

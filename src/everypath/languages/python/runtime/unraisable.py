@@ -6,6 +6,7 @@ from typing import Any, Final
 
 from everypath.languages.python.heap.flags import RunAborted, live
 from everypath.languages.python.heap.stacks import name_in_run
+from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.runtime import current, faults
 from everypath.model.limits import Limit, LimitKind
 
@@ -21,13 +22,20 @@ def begin_run() -> None:
         _earlier, sys.unraisablehook = sys.unraisablehook, report
 
 
+def _is_ignored(details: Any) -> bool:
+    with Unpatched():
+        summary = f"{details.err_msg or 'Exception ignored in'}: "
+        with suppress(Exception):  # it may be half finalised
+            summary += repr(details.object)
+        return current.run.ignores("UnraisableException", summary)
+
+
 def report(details: Any) -> None:
     """A test that sets its own hook expects the exception, even if that hook calls this one."""
     error, run = details.exc_value, current.run
     if details.exc_type is RunAborted:
         return
-    is_expected = sys.unraisablehook is not report or run.expects_unraisable
-    if is_expected or error is None or not live.on:
+    if sys.unraisablehook is not report or error is None or not live.on or _is_ignored(details):
         _earlier(details)
     elif not run.over:
         # The thread goes on from the finaliser, and unwinds when it would next have to wait.

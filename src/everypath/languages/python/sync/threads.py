@@ -10,6 +10,7 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import RunAborted, live, preexisting, rebound
 from everypath.languages.python.heap.identity import THREADS, namespace_number, object_number
+from everypath.languages.python.heap.unpatched import Unpatched
 from everypath.languages.python.memory import attributes, deaths, drops, operators, thread_locals
 from everypath.languages.python.memory.accesses import hooked, observe
 from everypath.languages.python.memory.registry import declare, models
@@ -173,6 +174,10 @@ def _report(error: BaseException, thread: Any) -> None:
     run = current.run
     attributes.read(threading, "excepthook", "threading:Thread.run:excepthook")
     if threading.excepthook is run.excepthook or run.over:
+        with Unpatched():
+            summary = f"Exception in thread {run.thread.label}"
+            if not run.over and run.ignores("UnhandledThreadException", summary):
+                return
         run.fail(error)
     # Python's own hook only prints, and since 3.13 it runs a lot of Python code to do so.
     if threading.excepthook is threading.__excepthook__:

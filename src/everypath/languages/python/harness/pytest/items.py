@@ -1,6 +1,7 @@
 """What a collected test needs: its inputs, its wider fixtures, and the flags on its marker."""
 
 import inspect
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -86,12 +87,17 @@ def checking_marker() -> Iterator[None]:
         raise TargetError(f"pytest.mark.everypath: {error}.") from None
 
 
-def ignores_warning(item: pytest.Item, name: str) -> bool:
-    filters = [str(text) for mark in item.iter_markers("filterwarnings") for text in mark.args]
-    for_all = [*item.config.getini("filterwarnings"), *(item.config.option.pythonwarnings or ())]
-    # One that names a message is for a known case, and must not hide the others of a whole suite.
-    filters += [text for text in for_all if text.startswith("ignore::")]
-    return any(text.startswith("ignore") and name in text for text in filters)
+def ignores_warning(item: pytest.Item, name: str, summary: str) -> bool:
+    """By the last filter that names this one of pytest's warnings, and matches its message."""
+    marks = reversed(list(item.iter_markers("filterwarnings")))
+    filters: list[tuple[str, Any]] = [(text, str) for text in item.config.getini("filterwarnings")]
+    filters += [(text, re.escape) for text in item.config.option.pythonwarnings or ()]
+    filters += [(str(text), str) for mark in marks for text in mark.args]
+    for text, as_pattern in reversed(filters):
+        action, message, *_ = [each.strip() for each in f"{text}:".split(":")]
+        if name in text and re.match(as_pattern(message), summary, re.IGNORECASE):
+            return action == "ignore"
+    return False
 
 
 def why_not_explored(item: pytest.Function) -> str:

@@ -110,9 +110,7 @@ class ItemRuns:
         current.run.roots = self._kept_by_pytest
         try:
             self._make_instance()
-            if ignores_warning(item, "UnhandledThreadException"):
-                current.run.excepthook = None
-            current.run.expects_unraisable = ignores_warning(item, "UnraisableException")
+            current.run.ignores = partial(ignores_warning, item)
             item.funcargs.update(inputs)
             self._phase("setup")
             if self._copies > 1 or self._iterations > 1:
