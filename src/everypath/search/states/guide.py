@@ -126,7 +126,7 @@ class RunGuide:
     def rest(self, run: Run) -> Edge:
         """An edge for what is left of a run that time ran out in. Add the run first."""
         last = max(self._branched, default=0)
-        if last < len(self._prefix):
+        if not len(self._prefix) <= last < len(run.steps):
             return self.edge
         choices = sum(decision.steps <= last for decision in run.decisions)
         thread = run.steps[last].thread

@@ -253,7 +253,7 @@ class _Collector:
     def is_left_by_a_stop(self) -> bool:
         """Whether the garbage comes only from unwinding, such as an unclosed event loop."""
         run = current.run
-        if not (run.over and run.record.ending is Ending.STOPPED) or run.is_on(_WATCHING):
+        if not (run.over and run.record.ending is Ending.STOPPED) or self._chooser:
             return False
         if _AT_A_STOP not in rebound:
             rebound.add(_AT_A_STOP)
