@@ -66,6 +66,7 @@ IN_PYKKA = {
 }
 IN_THREAD_POOL = {
     "test_idle_thread_reuse.*[23] != 1": "a worker counts as idle only after it has set the result",
+    "test_free_reference.*is not None": "a worker still holds the result that it has just set",
 }
 SUITES = {
     "janus": Suite(
