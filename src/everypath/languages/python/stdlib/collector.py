@@ -26,6 +26,7 @@ from everypath.languages.python.heap.flags import RunAborted, live, preexisting,
 from everypath.languages.python.heap.kinds import class_mro, class_namespace
 from everypath.languages.python.memory import deaths, drops, interpreter_records
 from everypath.languages.python.memory.accesses import observe
+from everypath.languages.python.memory.garbage_makers import Looks
 from everypath.languages.python.memory.histories import History
 from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import models
@@ -96,6 +97,7 @@ class _Collector:
         self._has_collected = self._had_garbage = False
         self._references = 0  # weak ones that may call back, as of the last operation
         self._puts_off = self._owes_look = False
+        self._looks: Looks | None = None
         # What survived a collection is in the oldest generation.
         self.has_old_objects = False
         self.searches = 0  # for garbage
@@ -106,6 +108,7 @@ class _Collector:
 
     def watch(self) -> None:
         run = current.run
+        self._looks = Looks()
         self._puts_off = not (run.is_on(_ANYWHERE) or _AT_EACH_STEP in rebound)
         self._trail = hash((run.plan.racy, self._puts_off))
         run.before_operation.append(self._before)
@@ -148,10 +151,13 @@ class _Collector:
 
     def catch_up(self) -> None:
         """Make the one look that stands for all those that were put off."""
+        if self._looks and self._looks.is_behind:
+            self._looks.is_behind = False
+            if _finalisable(sweeps=False) - _Garbage.of(gc).finalisable:
+                self._looks.repeat()
         if self._owes_look:
             self._owes_look = False
-            found = garbage.unreachable(identity.held, deaths.held)
-            if any(map(_is_finalisable, found.values())):
+            if _finalisable(sweeps=False):
                 _look_at_each_step()
 
     def _may_stop(self, me: ThreadState, *, is_call: bool) -> bool:
@@ -166,7 +172,7 @@ class _Collector:
         me = run.thread
         if self._chooser is me or (self._chooser and run.alone):
             return
-        new = self._find_new(state)
+        new = self._look_if_due(site, state)
         if not run.alone:  # no access stands for the making of garbage
             run.teach(UNGUIDABLE)
         if run.alone:
@@ -191,11 +197,18 @@ class _Collector:
             # The collector keeps its lists on the C stack, which a greenlet's switch moves.
             run.turn_on(REAL_THREADS)
 
+    def _look_if_due(self, site: Site, state: _Garbage) -> bool:
+        assert self._looks
+        identity.sweep()  # even with no look, since it decides when objects die
+        is_new = self._find_new(state) if self._looks.is_due(site) else None
+        self._looks.note(site, is_new=is_new)
+        return bool(is_new)
+
     def _find_new(self, state: _Garbage) -> bool:
         """Looking takes a millisecond or more, and most of a run repeats an earlier one."""
         run = current.run
         place = hash((self._trail, *run.record.choices, *run.inputs.values.items()))
-        if place in _unchanged_at:
+        if place in _unchanged_at and not self._looks.is_behind:  # type: ignore[union-attr]
             return False
         before, state.finalisable = state.finalisable, _finalisable()
         if state.finalisable == before and len(_unchanged_at) < _MOST_PLACES:
@@ -324,9 +337,10 @@ def _unreachable() -> dict[int, object]:
     return garbage.unreachable(identity.held, deaths.held)
 
 
-def _finalisable() -> set[int]:
+def _finalisable(*, sweeps: bool = True) -> set[int]:
     """The ids of the garbage whose collection the program could notice."""
-    return {key for key, value in _unreachable().items() if _is_finalisable(value)}
+    found = _unreachable() if sweeps else garbage.unreachable(identity.held, deaths.held)
+    return {key for key, value in found.items() if _is_finalisable(value)}
 
 
 def _is_finalisable(value: Any) -> bool:
