@@ -21,7 +21,7 @@ STUCK = "import collections, itertools; collections.deque(itertools.repeat(0), m
     [
         ("import ctypes; ctypes.string_at(0)", "SIGSEGV.\n  at "),
         ("import ctypes; ctypes.CDLL(None)._exit(0)", "exited with status 0"),
-        ("import os; os.kill(os.getpid(), 9)", "SIGKILL"),
+        ("import ctypes; ctypes.CDLL(None)['raise'](9)", "SIGKILL"),
     ],
 )
 def test_a_crash_costs_only_its_own_test(project, statement, expected):

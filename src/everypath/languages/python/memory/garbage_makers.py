@@ -1,7 +1,7 @@
 """Saves looking for garbage before every step, which would take most of a run's time.
 
-Garbage stays garbage. So it is enough to look around the sites after which some has been seen to
-appear. If any appears while looks are left out, the run is made again with all of them.
+Garbage stays garbage unless it is seen weakly. So it is enough to look around the sites after which
+some has been seen to appear. If any appears while looks are left out, the run is made again.
 """
 
 from everypath.languages.python.heap.flags import preexisting
@@ -18,14 +18,14 @@ class Looks:
     def __init__(self) -> None:
         plan = current.run.plan
         is_in_a_fork = plan.fresh or plan.traced or not preexisting  # which remembers nothing
-        self._is_thorough = is_in_a_fork or any(each is plan for each in _thorough_plans)
+        self.is_thorough = is_in_a_fork or any(each is plan for each in _thorough_plans)
         self._last_sites: dict[ThreadState, Site] = {}
         self.is_behind = False
 
     def is_due(self, site: Site) -> bool:
         """The current thread has come to a place for a look. `note` is to follow."""
         is_near = site in _makers or not _makers.isdisjoint(self._last_sites.values())
-        return self._is_thorough or is_near
+        return self.is_thorough or is_near
 
     def note(self, site: Site, *, is_new: bool | None) -> None:
         """Whether there was new garbage; or None if the look was left out."""

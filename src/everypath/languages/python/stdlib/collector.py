@@ -147,6 +147,8 @@ class _Collector:
     def _before_weak_look(self, *, is_step: bool) -> None:
         if is_step and self._puts_off:  # other threads may make garbage before the look itself
             _look_at_each_step()
+        if is_step and self._looks:
+            self._looks.is_thorough = True
         self.catch_up()
 
     def catch_up(self) -> None:
@@ -200,15 +202,16 @@ class _Collector:
     def _look_if_due(self, site: Site, state: _Garbage) -> bool:
         assert self._looks
         identity.sweep()  # even with no look, since it decides when objects die
-        is_new = self._find_new(state) if self._looks.is_due(site) else None
+        is_due = current.run.alone or current.run.is_on(_point(site)) or self._looks.is_due(site)
+        is_new = self._find_new(state, is_behind=self._looks.is_behind) if is_due else None
         self._looks.note(site, is_new=is_new)
         return bool(is_new)
 
-    def _find_new(self, state: _Garbage) -> bool:
+    def _find_new(self, state: _Garbage, *, is_behind: bool) -> bool:
         """Looking takes a millisecond or more, and most of a run repeats an earlier one."""
         run = current.run
         place = hash((self._trail, *run.record.choices, *run.inputs.values.items()))
-        if place in _unchanged_at and not self._looks.is_behind:  # type: ignore[union-attr]
+        if place in _unchanged_at and not is_behind:
             return False
         before, state.finalisable = state.finalisable, _finalisable()
         if state.finalisable == before and len(_unchanged_at) < _MOST_PLACES:
