@@ -68,8 +68,10 @@ class Warming:
             self._versions[unit] = _version(unit)
             for function in self._live(unit)[:1]:
                 self._instrumenter.read_ahead(function)
-        for unit in needs.missed_units - self._swapped:
+        wanted = needs.missed_units | {unit for unit, _ in self._lines}
+        for unit in wanted - self._swapped:
             self._swapped.add(unit)
+            self._versions.setdefault(unit, _version(unit))
             for function in self._live(unit):
                 if twin := self._instrumenter.twin_in_file(function):
                     swaps = self._swaps.setdefault((unit, twin.co_firstlineno), [])

@@ -3,12 +3,16 @@
 import logging
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pytest
+from _pytest import runner
 from _pytest.faulthandler import fault_handler_stderr_fd_key
 
+from everypath.languages.python.heap.flags import Unobserved
 from everypath.languages.python.sandbox.descriptors import silence_copies
 from everypath.languages.python.world.files import count_as_standard
 
@@ -37,7 +41,11 @@ def mute(item: pytest.Function) -> None:
     threading.excepthook = threading.__excepthook__
     if capturing := plugins.get_plugin("capturemanager"):
         outlets += _stop_capturing(capturing)
+        if not any(name.startswith("cap") for name in item._request.fixturenames):
+            _drop_hooks(config, "capturemanager")  # they would only cost each run time
     silence_copies(*outlets)
+    # It keeps a variable of the environment, and like all of pytest's work is no part of a run.
+    runner._update_current_test_var = partial(_unobserved, runner._update_current_test_var)
     if logs := plugins.get_plugin("logging-plugin"):
         _stop_logging(logs, item)
     if coverage := sys.modules.get("coverage"):
@@ -49,8 +57,17 @@ def _unregister(config: pytest.Config, *names: str) -> None:
     """pluggy's own method goes through every hook for each plugin, which takes a millisecond."""
     for name in names:
         config.pluginmanager._name2plugin.pop(name, None)
+    _drop_hooks(config, *names)
+
+
+def _drop_hooks(config: pytest.Config, *names: str) -> None:
     for hook in vars(config.pluginmanager.hook).values():
         hook._hookimpls[:] = [each for each in hook._hookimpls if each.plugin_name not in names]
+
+
+def _unobserved(function: Callable[..., None], /, *args: object) -> None:
+    with Unobserved():
+        function(*args)
 
 
 def _is_pytests(implementation: Any) -> bool:
