@@ -241,6 +241,15 @@ def test_tls_records_come_one_at_a_time():
     expect(ASKING.wrap_socket(ours, server_hostname="localhost"), b"ab")
 
 
+def test_threads_share_a_tls_context():
+    """pass"""
+
+    def wrap():
+        ASKING.wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_hostname="localhost").cipher()
+
+    together(wrap, wrap)
+
+
 async def test_asyncio_streams():
     """pass"""
 

@@ -44,7 +44,7 @@ KEY_VIEW: Final[type] = type({0: 0}.keys())
 _LIST_ITERATOR: Final[Any] = type(iter([]))
 _TEE_BUFFER: Final[type] = vars(itertools)["_tee_dataobject"]
 # A future does not change the futures that it refers to, nor a context its values.
-_ONLY_REFERRING: Final = ("_asyncio", "_contextvars")
+_ONLY_REFERRING: Final = ("_asyncio", "_contextvars", "_ssl")
 # Their objects are kept in containers as tokens, or lock themselves.
 _SHOWING_LITTLE: Final = ("builtins", "_io", *_ONLY_REFERRING)
 RELEASED: Final = "<released>"

@@ -9,8 +9,9 @@ from typing import Any, Final
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.memory import granularity
-from everypath.languages.python.memory.native_calls import OPAQUE
-from everypath.languages.python.memory.registry import models
+from everypath.languages.python.memory.footprints import LOOKS_AT, STORES
+from everypath.languages.python.memory.native_calls import OPAQUE, Uses
+from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation
 from everypath.languages.python.runtime.resources import per_run
@@ -47,6 +48,10 @@ def _use(site: Site, method: Any, /, *args: Any) -> Any:
         if name == "write" and len(args) == 1:
             args = (buffers.contents(site, args),)
         return _until_done(site, sock, endpoint, method, *args)
+
+
+# OpenSSL lets any number of threads make sessions from one context.
+declare("_ssl._SSLContext", {"_wrap_socket _wrap_bio": Uses(LOOKS_AT, STORES, STORES)})
 
 
 def _until_done(site: Site, sock: socket, endpoint: Endpoint, method: Any, *args: Any) -> Any:
