@@ -30,8 +30,6 @@ from everypath.model.accesses import WHOLE, Access, Site
 # Is among the rebound names once a run has registered a class while it had several threads.
 REGISTERED = "<registered>"
 _SUBCLASS_CHECK = "abc:ABCMeta.__subclasscheck__"
-# pytest keeps asking which kind of node it has, and its own code is no part of a run.
-_OF_PYTEST = ("_pytest.nodes", "_pytest.python", "_pytest.main")
 _CLASS = vars(object)["__class__"]
 _subclasses = vars(type)["__subclasses__"]
 _name_of = vars(type)["__qualname__"].__get__
@@ -148,7 +146,8 @@ def _is_subclass(site: Site, _function: Any, /, cls: type, subclass: Any) -> Any
 
 @models("abc.ABCMeta", "__instancecheck__")
 def _is_instance(site: Site, _function: Any, /, cls: type, instance: Any) -> Any:
-    if class_namespace(cls).get("__module__") in _OF_PYTEST:
+    # pytest keeps asking which kind of node it has, and its own code is no part of a run.
+    if class_namespace(type(cls)).get("__module__") == "_pytest.nodes":
         with Unobserved():
             return function_at(site)(cls, instance)
     traits = traits_of(instance)
