@@ -35,7 +35,7 @@ def test_a_draw_that_was_not_varied_leaves_the_search_incomplete(project, run_py
 
         @pytest.mark.everypath
         def test_draw():
-            if random.random() < 0.001:
+            if random.getrandbits(64) < 1000:
                 print("rarely")
         """,
     )

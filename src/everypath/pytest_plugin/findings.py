@@ -9,6 +9,7 @@ from everypath.model.options import ACCEPTABLE
 from everypath.model.results import Result, Verdict
 from everypath.report.statuses import Status
 from everypath.search import accepting
+from everypath.search.long_runs import ONLY_BEGINNINGS
 
 _OUT_OF_BUDGET = (LimitKind.TIME, LimitKind.RUNS, LimitKind.SAMPLED)
 _STOPPED = (LimitKind.BLOCKED, LimitKind.NONDETERMINISTIC, LimitKind.SKIPPED)
@@ -50,7 +51,7 @@ def finding_of(result: Result) -> Finding:
         if LimitKind.OUTSIDE in kinds:
             return unexplored(kinds[LimitKind.OUTSIDE], result)
         if kinds.keys() & {LimitKind.TIME, LimitKind.STEPS}:
-            if result.runs:
+            if result.limits[0].message.startswith(ONLY_BEGINNINGS):
                 reason = f"{result.limits[0].message}. {_SHRINK_IT}"
                 return Finding(Status.INCOMPLETE, reason, result)
             return unexplored(f"one run is too long to finish. {_SHRINK_IT}", result)

@@ -7,6 +7,7 @@ from everypath.model.plans import Plan
 from everypath.model.runs import Ending, Run
 
 LONG_STEPS = 20_000
+ONLY_BEGINNINGS = "a run is too long to finish, so only its first"
 # The share of the time that a first run must leave for samples.
 _SPARED = 0.4
 _BEGINNINGS = 20

@@ -11,6 +11,7 @@ from everypath.model.options import Options, Strategy
 from everypath.model.results import Bound, Estimate, Failure, Progress, Result, Verdict
 from everypath.model.runs import Ending, Probe, Run
 from everypath.search import accepting
+from everypath.search.long_runs import ONLY_BEGINNINGS
 from everypath.search.states.search import StateSearch
 from everypath.search.turns import work_of
 
@@ -222,9 +223,10 @@ class Tally:
         """They count as runs only where there is no other."""
         counts = self.counts
         cause = next((each.kind for each in self.limits if each.kind in _ON_LENGTH), None)
-        if count and cause and not (counts.runs or counts.some_run_passed or self.confirmed):
-            counts.samples, counts.redundant = count, max(counts.redundant - count, 0)
-            message = f"a run is too long to finish, so only its first {steps:,} steps were sampled"
+        if count and cause and not (counts.some_run_passed or self.confirmed):
+            counts.samples += count
+            counts.redundant = max(counts.redundant - count, 0)
+            message = f"{ONLY_BEGINNINGS} {steps:,} steps were sampled"
             self.limits = {Limit(cause, message): None} | self.limits
 
     def note_interruption(self) -> None:
