@@ -177,7 +177,7 @@ class Runner:
             run.collects_leftovers = run.record.ending is Ending.COMPLETE and not run.record.faults
             clear_tables()
             kinds.forget_classes(preexisting)
-            collector.end_run(generation)
+            collector.end_run()
             run.collects_leftovers = False
             log.clear()
         if run.needs.leaks or not preexisting:
@@ -186,7 +186,12 @@ class Runner:
             clear_tables()
             identity.forget_all()
             # A class is found through its bases for as long as it is not collected.
-            if kinds.forget_classes(preexisting) or (collects and not is_collected):
+            # Only here is older garbage collected, whose finalisers say nothing about this run.
+            if (
+                kinds.forget_classes(preexisting)
+                or generation > 1
+                or (collects and not is_collected)
+            ):
                 gc.collect(max(generation, is_collected))
             is_collected = False
             if not run.undo.restore():

@@ -29,6 +29,7 @@ from everypath.languages.python.states import frames
 from everypath.languages.python.states.bytecode import Stop
 from everypath.languages.python.states.frames import Unseen, at_address
 from everypath.languages.python.states.walks import lasting
+from everypath.languages.python.stdlib.asyncio_tasks import is_task_step
 
 _CALLS: Final = frozenset(["CALL", "CALL_KW", "CALL_FUNCTION_EX"])
 # The C code behind these goes straight to a method of one of their operands, or leaves a generator.
@@ -41,8 +42,11 @@ _PASSING_ON: Final = frozenset(
     map(id, (getattr, setattr, delattr, hasattr, iter, len, Context.run))
 )
 _SIMPLE: Final[tuple[type, ...]] = type(iter([])), type(iter(())), type(iter(range(0)))
-# The first two are always finalisers, and a stream's own finaliser calls the others.
-_FINALISING: Final = ("__del__", "_asyncgen_finalizer_hook", "close", "flush")
+# These are finalisers, or what those of generators, coroutines and futures call.
+_FINALISERS: Final = """__del__ _asyncgen_finalizer_hook _warn_unawaited_coroutine
+    call_exception_handler""".split()
+# A stream's own finaliser calls the others.
+_FINALISING: Final = (*_FINALISERS, "close", "flush")
 _KEEPS_LOCALS: Final = sys.version_info < (3, 13)
 _next: Final = builtins.next
 
@@ -101,7 +105,11 @@ def _check_not_finalising(code: CodeType, arguments: list[Any]) -> None:
     """
     finaliser = traits_of(arguments[0]).member("__del__") if arguments else None
     is_native = finaliser is not None and type(finaliser) is not FunctionType
-    if code.co_name in _FINALISING[:2] or is_native or getattr(finaliser, "__code__", 0) is code:
+    is_native = is_native and traits_of(arguments[0]).base.__module__ not in (
+        "builtins",
+        "_asyncio",
+    )
+    if code.co_name in _FINALISERS or is_native or getattr(finaliser, "__code__", 0) is code:
         raise Unseen
     if finalisers.is_noted(code) or any(map(_is_dead_reference, arguments)):
         raise Unseen
@@ -168,6 +176,8 @@ def _passes_on(function: Any, given: Any) -> bool:
         return traits_of_class(function).base is object
     if type(function) is _lru_cache_wrapper:  # it keeps only a key, made of the arguments
         return all(map(is_plain, given))
+    if is_task_step(function):  # which does the rest only once its coroutine is suspended
+        return True
     if function is _next:
         return _resumes_directly(given[0])
     # The call that leaves a `with` block puts the method's object in the method's place.

@@ -21,7 +21,7 @@ from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory import set_order
 from everypath.languages.python.memory.finalisers import may_die
 from everypath.languages.python.memory.order_marks import is_plain
-from everypath.languages.python.states import frames, stacks
+from everypath.languages.python.states import event_loops, frames, stacks
 from everypath.languages.python.states.frames import Unseen
 from everypath.languages.python.states.walks import Describer, Walk, lasting
 
@@ -312,6 +312,7 @@ _BY_NAME: Final[dict[str, Describer]] = {
     "builtins.sentinel": _value,
     "builtins.lazy_import": _value,
     "_abc._abc_data": _abstract_class_data,
+    **event_loops.BY_NAME,
 }
 _NAMED: Final = (
     types.BuiltinFunctionType,
@@ -357,6 +358,8 @@ def _native_describer(cls: type, base: Any) -> Describer:
         return _nothing  # its model has its state
     if _BY_CLASS.get(base) is _itself and cls is not base:
         return lambda _walk, value: base.__getnewargs__(value)
+    if issubclass(base, tuple) and hasattr(base, "n_fields"):  # C's named tuples have only objects
+        return _referents
     if base.__module__ == "itertools" and base not in _BY_CLASS:
         return _in_place(base)
     return _BY_CLASS.get(base) or _BY_NAME.get(f"{base.__module__}.{base.__name__}", _opaque)

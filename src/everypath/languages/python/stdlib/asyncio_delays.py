@@ -33,7 +33,8 @@ class Turn:
         return turn is other
 
 
-_latest: Final[dict[ThreadState, Turn | None]] = per_run({})
+# Earlier turns matter only while one of them has a timer.
+_latest: Final[dict[ThreadState, Turn | None]] = per_run({}, "none")
 _setters: Final[dict[int, Turn]] = per_run({})  # by the timer's id
 
 
@@ -55,13 +56,15 @@ def begin_turn(site: Site) -> Turn:
 
 def end_turn(turn: Turn, timers: list[Any], older: list[Any]) -> None:
     run, known = current.run, set(map(id, older))
+    if not run.options.slack:
+        return
     new = [timer for timer in timers if id(timer) not in known]
     _setters.update(dict.fromkeys(map(id, new), turn))
     times = sorted(readings.plain(timer._when) for timer in new if not timer._cancelled)
     slack = run.options.slack
     if any(_SAME_DELAY < later - first < slack for first, later in pairwise(times)):
         run.rest_on("that timers which one turn of an event loop sets fall due as their delays say")
-    if not (times and slack > 0):
+    if not times:
         return
     distinct = [times[0], *[b for a, b in pairwise(times) if b - a > _SAME_DELAY]]
     for timer in older:

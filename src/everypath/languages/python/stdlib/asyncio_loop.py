@@ -19,29 +19,61 @@ from everypath.languages.python.memory.footprints import measuring, reading_all,
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current, readings
 from everypath.languages.python.runtime.clock import SECOND
-from everypath.languages.python.runtime.operations import Footprint
+from everypath.languages.python.runtime.operations import Footprint, fixed
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.stdlib import asyncio_delays
-from everypath.model.accesses import Site
+from everypath.model.accesses import SIZE, Site, conflict
 from everypath.model.traces import Action
 
 _TURN = "asyncio:EventLoop:turn"
 _WAKE = "asyncio:EventLoop:wake"
+_IDLE = "asyncio:EventLoop:idle"
 _TIMERS = "asyncio:EventLoop:timers"
 
 
 class _Wakeup(Resource):
     """Stands for the socket through which other threads wake a loop that has no other."""
 
+    bookkeeping = ("_queue", "news_at")
+
     def __init__(self, loop: Any) -> None:
         super().__init__(loop, "wakeup")
         self.is_sent = False
+        self._queue = object_number(loop._ready)
+        self.watched = (self.number, self._queue)
+        # The step that queued a callback and woke it, if it has not looked at its queue since.
+        self.news_at: tuple[int, ...] = ()
+        self.has_news = False
         # The loop has had other descriptors, and so uses its selector and that socket after all.
         self.is_real = False
         self.idle_loop: Any = None  # kept only while it waits, so that it dies when it would
 
     def is_ready(self) -> bool:
-        return self.is_sent
+        return self.is_sent or self.has_news
+
+    def enabled_by(self) -> tuple[int, ...]:
+        return self.news_at if self.has_news and not self.is_sent else ()
+
+    def sleep(self, seconds: float | None) -> bool:
+        """Returns False if it timed out."""
+        own = (self.number, "wakeup", True), *[(self._queue, SIZE, False)] * (seconds is not None)
+        is_woken = current.run.wait(_IDLE, Action.WAIT, self, lambda: own, seconds)
+        if is_woken:
+            self.note_write()
+        self.is_sent = False
+        return is_woken
+
+    def joins_last_step(self) -> bool:
+        """Queuing a callback and waking the loop are one step, as nothing can tell them apart."""
+        run = current.run
+        steps, last = run.record.steps, run.thread.last_step
+        if self.is_real or run.alone or last < 0 or last != len(steps) - 1:
+            return False
+        if not conflict(steps[last].accesses, [(self._queue, SIZE, False)]):
+            return False
+        if not self.has_news:
+            self.has_news, self.news_at = True, (last,)
+        return True
 
     def awaited(self, subject: str) -> str:
         tasks = sorted(map(_whereabouts, sys.modules["asyncio"].all_tasks(self.idle_loop)))
@@ -63,7 +95,9 @@ def _label(task: Any) -> str:
 @models("asyncio.selector_events.BaseSelectorEventLoop", "_write_to_self")
 def _wake(_site: Site, _function: Any, /, loop: Any) -> Any:
     wakeup = _Wakeup.of(loop)
-    wakeup.is_sent |= wakeup.change(_WAKE, when=lambda: not (wakeup.is_sent or wakeup.is_real))
+    if not wakeup.joins_last_step():
+        is_new = wakeup.change(_WAKE, when=lambda: not (wakeup.is_sent or wakeup.is_real))
+        wakeup.is_sent |= is_new
     return DECLINED if wakeup.is_real else None
 
 
@@ -76,20 +110,21 @@ def _turn(_site: Site, _function: Any, /, loop: Any) -> None:
         live.watching = True
     save_for_undo(loop._ready)
     save_for_undo(loop._scheduled)
-    idle = not _count_ready(loop) and not _field(loop, "_stopping")
-    if _has_sockets(loop):
+    count = _count_ready(loop)
+    idle = not count and not _field(loop, "_stopping")
+    if has_sockets := _has_sockets(loop):
         _select(loop, _next_delay(loop) if idle else 0)
     elif idle and (delay := _next_delay(loop)) != 0:
         wakeup = _Wakeup.of(loop)
         wakeup.idle_loop, skipped = loop, run.thread.skipped
         first = loop._scheduled[:1]
-        is_woken = wakeup.take("asyncio:EventLoop:idle", Action.WAIT, inputs.plain(delay))
+        is_woken = wakeup.sleep(inputs.plain(delay))
         asyncio_delays.note_idle(None if is_woken else first[0])
-        wakeup.is_sent, wakeup.idle_loop = False, None
+        wakeup.idle_loop = None
         if run.thread.skipped != skipped:  # its one timer is that of a later round's sleep
             first[0]._when += (run.thread.skipped - skipped) / SECOND
-    _release_timers(loop)
-    count = _count_ready(loop)
+    if _release_timers(loop) or has_sockets or not count:
+        count = _count_ready(loop)
     if not count:
         return
     turn, older = asyncio_delays.begin_turn(_TURN), loop._scheduled.copy()
@@ -118,6 +153,7 @@ def _count_ready(loop: Any) -> int:
     """Other threads add to the queue. Taking what was counted does not conflict with that."""
     if live.watching:
         observe(_TURN, measuring, loop._ready)
+    _Wakeup.of(loop).has_news = False
     return len(loop._ready)
 
 
@@ -144,8 +180,8 @@ def _has_sockets(loop: Any) -> bool:
 def _select(loop: Any, seconds: float | None) -> None:
     wakeup, first = _Wakeup.of(loop), loop._scheduled[:1]
     if not wakeup.is_real:
-        wakeup.change(_WAKE)
-        seconds, wakeup.is_real = 0 if wakeup.is_sent else seconds, True
+        current.run.step(fixed(_WAKE, Action.WRITE, *wakeup.writing(), *measuring(loop._ready)))
+        seconds, wakeup.is_real = 0 if wakeup.is_ready() else seconds, True
     events = hooked(loop._selector.select, _TURN)(seconds)
     if seconds != 0:
         asyncio_delays.note_idle(first[0] if first and not events else None)
@@ -171,12 +207,15 @@ def _pop_timer(loop: Any) -> Any:
     return handle
 
 
-def _release_timers(loop: Any) -> None:
-    """Queue the timers that are due, and those that would be if the loop were held up."""
+def _release_timers(loop: Any) -> bool:
+    """Queue the timers that are due, or would be if it were held up. Returns whether any was."""
+    is_any = False
     while (delay := _next_delay(loop)) is not None:
         if delay and not (loop._ready and _is_held_up(delay)):
-            return
+            break
         hooked(loop._ready.append, _TURN)(_pop_timer(loop))
+        is_any = True
+    return is_any
 
 
 def _is_held_up(seconds: float) -> bool:

@@ -96,7 +96,7 @@ def _reviving(find_tasks: Callable[[], Any]) -> Any:
 @models("_contextvars.Context", "run")
 def _run_in_context(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A task's step changes the task before its coroutine goes on, and again afterwards."""
-    if live.watching and args and _is_step(args[0]):
+    if live.watching and args and is_task_step(args[0]):
         native, task = sys.modules.get("_asyncio"), args[0].__self__
         if native and issubclass(type(task), native.Task):
             step = partial(perform, "asyncio:Task:step", _stepping, (task,), args[0])
@@ -104,7 +104,7 @@ def _run_in_context(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> An
     return _RUN_IN_CONTEXT(site, method, *args, **kwargs)
 
 
-def _is_step(callback: Any) -> bool:
+def is_task_step(callback: Any) -> bool:
     if type(callback) is BuiltinFunctionType:
         return callback.__name__ == "task_wakeup"
     return type(callback).__name__ == "TaskStepMethWrapper"

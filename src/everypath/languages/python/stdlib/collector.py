@@ -395,7 +395,7 @@ def end_test() -> None:
         _collect(_COLLECTION, gc.collect)
 
 
-def end_run(generation: int) -> None:
+def end_run() -> None:
     """The run is over. Collect its garbage while objects still have their numbers."""
     run = current.run
     identity.sweep()
@@ -403,7 +403,7 @@ def end_run(generation: int) -> None:
     run.alone = False  # so that a global that a finaliser assigns is watched from now on
     before = deaths.with_callbacks()
     is_full = run.is_on(_WATCHING) or _collector.has_old_objects
-    _collector.collect(partial(gc.collect, 2 if is_full else generation))
+    _collector.collect(partial(gc.collect, 2 if is_full else 0))
     if run.record.faults and not run.options.keep_going:
         return  # most of that was left by the run's sudden end, and the search ends here too
     _collector.learn()

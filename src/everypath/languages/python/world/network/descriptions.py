@@ -6,16 +6,15 @@ the description open when its number is closed.
 
 from array import array
 from collections.abc import Callable, Sequence
-from fcntl import F_DUPFD_CLOEXEC, fcntl, ioctl
+from fcntl import F_DUPFD_CLOEXEC, F_GETFL, fcntl, ioctl
 from resource import RLIMIT_NOFILE, getrlimit
 from select import POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI, poll
 from termios import FIONREAD
 from typing import Any, Final, Self
 
 from everypath.languages.python.runtime import current
-from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.sandbox.interception import real
-from everypath.languages.python.world.network.flows import Flow, Part
+from everypath.languages.python.world.network.flows import Flow, Part, hide_state
 from everypath.model.accesses import Access
 from everypath.model.limits import Limit, LimitKind
 
@@ -33,8 +32,6 @@ UNSEEN_USE: Final = "code that is not modelled used a pipe or a socket while thr
 still_open: dict["Description", None] = {}
 # Each closes a descriptor of the model's that may outlive its description.
 at_end_of_run: list[Callable[[], None]] = []
-# The kernel holds part of the state, so no state has a key while this has anything.
-_hides_state: set[bool] = per_run(set())
 
 
 def own_copy(descriptor: int) -> int:
@@ -65,13 +62,18 @@ class Description:
         self._poller = poll()
         self._poller.register(self.own, _ANY_EVENT)
         still_open[self] = None
-        _hides_state.add(True)
+
+    def __repr__(self) -> str:
+        """For a state: all that there is to say of one on which no call has been made."""
+        ends = [sorted(each.numbers) if each in still_open else None for each in (self, self.peer)]
+        return repr((type(self).__name__, ends, self.is_exposed, fcntl(self.own, F_GETFL)))
 
     def hold(self, descriptor: int) -> int:
         return own_copy(descriptor)
 
     def __enter__(self) -> Self:
         """A call on it is under way."""
+        hide_state()
         self.calls += 1
         return self
 

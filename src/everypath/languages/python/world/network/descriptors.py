@@ -15,6 +15,7 @@ from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.identity import FILES
 from everypath.languages.python.memory.accesses import hooked, observe
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.sandbox.disk import inode_of, status_of
 from everypath.languages.python.sandbox.interception import real
 from everypath.languages.python.world.network.descriptions import (
@@ -38,6 +39,14 @@ _freed: set[int] = set()
 _vacant: set[int] = set()
 # These were open before they were made copies of a description, and so are not ours to close.
 borrowed: set[int] = set()
+
+
+class _Summary:
+    def __repr__(self) -> str:
+        return repr([sorted(each) for each in (map(repr, still_open), _freed, _vacant, borrowed)])
+
+
+_for_states: list[_Summary] = per_run([], "plain")
 
 
 def at(descriptor: object) -> Description | None:
@@ -114,6 +123,7 @@ def enter(descriptor: int, description: Made, *, is_exposed: bool = False) -> Ma
     if descriptor in table:
         _lose(descriptor, run.alone)
     if check_all not in run.once_over:
+        _for_states.append(_Summary())
         run.once_over.append(check_all)
         run.once_alone.append(partial(check_all, was_alone=False))
         run.once_in_company.append(partial(check_all, was_alone=True))

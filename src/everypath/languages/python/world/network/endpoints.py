@@ -106,6 +106,9 @@ class Endpoint(Description):
         # It did not wait for its connection, and has not been told how that went.
         self.is_connecting = False
 
+    def __repr__(self) -> str:
+        return f"{super().__repr__()} {self.facts}"
+
     def swap(self, end: socket) -> None:
         """From now on it is that end of a pair."""
         action = partial(self._swap, end)

@@ -35,6 +35,11 @@ class Epoll(Description):
         self.members: dict[tuple[int, Description], int] = {}
         self._order = Part()
 
+    def __repr__(self) -> str:
+        members = [(number, repr(each), events) for (number, each), events in self.members.items()]
+        # The order of its events is hidden.
+        return f"{super().__repr__()} {members} {self.events() and self._order.read}"
+
     def discard(self) -> None:
         self.poller.close()
         for _, member in self.members:
@@ -132,14 +137,14 @@ def _control(site: Site, method: Any, /, fd: Any, *args: Any, **kwargs: Any) -> 
         return OPAQUE(site, method, number, *args, **kwargs)
     if epoll is None or polling.leads_outside(number):
         return on_outside_descriptor(site, method, number, *args, **kwargs)
-    with epoll:
-        waiting.step(site, epoll.controlling, number)
+    waiting.step(site, epoll.controlling, number)
+    if epoll in still_open:
         epoll.note_use()
-        invoke(getattr(epoll.poller, method.__name__), (number, *args), kwargs)
-        events = inputs.plain([*args, *kwargs.values(), polling.EVERY_EVENT][0])
-        if member := kinds.find(number, is_held=False):
-            member.release_if_unused()
-            epoll.note(number, member, None if method.__name__ == "unregister" else events)
+    invoke(getattr(epoll.poller, method.__name__), (number, *args), kwargs)
+    events = inputs.plain([*args, *kwargs.values(), polling.EVERY_EVENT][0])
+    if member := kinds.find(number, is_held=False):
+        member.release_if_unused()
+        epoll.note(number, member, None if method.__name__ == "unregister" else events)
     return None
 
 

@@ -8,12 +8,21 @@ from typing import Final
 
 from everypath.languages.python.heap.identity import NETWORK, next_number
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import per_run
 from everypath.model.accesses import Access
 
 # Until puts come to this many bytes, no buffer can be full, and they do not depend on gets.
 _ROOM: Final = 32_768
 # A put takes up to this much room besides its bytes.
 _OVERHEAD: Final = 1_024
+
+# No state has a key while this has anything.
+_hidden: set[bool] = per_run(set())
+
+
+def hide_state() -> None:
+    """The kernel now holds more than which descriptors there are."""
+    _hidden.add(True)
 
 
 class Part:
@@ -63,6 +72,7 @@ class Flow:
         """The last step has left this much to be got."""
         taken, self.pending = self.pending - pending, pending
         if taken < 0:
+            hide_state()
             self.last_put = current.run.thread.last_step
             self._puts.append((self.last_put, -taken))
         elif taken:

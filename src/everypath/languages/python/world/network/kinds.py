@@ -13,6 +13,7 @@ from everypath.languages.python.sandbox.notices import notices
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.world.network import descriptors
 from everypath.languages.python.world.network.descriptions import Description
+from everypath.languages.python.world.network.flows import hide_state
 from everypath.model.accesses import WHOLE, Access
 from everypath.model.limits import Limit, LimitKind
 
@@ -34,6 +35,7 @@ class Counter(Description):
         super().__init__(descriptor)
         self.outbox, self.peer = self.inbox, self
         self.outbox.use_room()  # one put can fill it
+        hide_state()
 
 
 class Other(Description):
