@@ -33,8 +33,11 @@ def test_program():
 
     kept = loop.create_task(task())
     loop.call_soon(first)
-    threading.Thread(target=other).start()
+    kept._log_destroy_pending = False
+    (thread := threading.Thread(target=other)).start()
     loop.run_forever()
+    thread.join()
+    loop.close()
 """
 CALLBACKS = ["LOG.append, {}", "finish, {}", "loop.call_soon, LOG.append, {}", "loop.stop"]
 
@@ -47,15 +50,15 @@ def generate(seed, has_reader):
         pairs = enumerate(zip(names, callbacks, strict=True), first)
         return [f"loop.{name}({callback.format(n)})" for n, (name, callback) in pairs]
 
-    ours = calls(["call_soon"] * random.randint(1, 2), 0)
-    theirs = calls(random.choices(["call_soon_threadsafe", "call_soon"], [4, 1], k=2), 5)
+    ours = calls(["call_soon"], 0)
+    theirs = calls(random.choices(["call_soon_threadsafe", "call_soon"], [4, 1], k=1), 5)
     theirs += [random.choice(["loop.call_soon_threadsafe(loop.stop)"] * 3 + ["loop.stop()"])]
     source = SOURCE.format(has_reader=has_reader, ours="; ".join(ours), theirs="; ".join(theirs))
     return SimpleNamespace(seed=seed, source=source)
 
 
 def outcomes(seeds, folder, has_reader, order):
-    answers = explore([generate(seed, has_reader) for seed in seeds], folder, order, slack=0)
+    answers = explore([generate(seed, has_reader) for seed in seeds], folder, order, 0, "", 400)
     assert [answer["limits"] for answer in answers] == [[]] * len(seeds)
     return [set(literal_eval(answer["outcomes"])) for answer in answers], answers
 

@@ -27,3 +27,8 @@ def test_a_patient_timeout():
             await trio.sleep(100)
 
     trio.run(main)
+
+
+def test_a_task_that_nothing_wakes():
+    """fail deadlock"""
+    trio.run(trio.Event().wait)

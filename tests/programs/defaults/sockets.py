@@ -5,6 +5,7 @@ import ctypes
 import http.client
 import http.server
 import os
+import signal
 import socket
 import socketserver
 import ssl
@@ -84,6 +85,46 @@ def test_tcp_holds_a_megabyte():
         with socket.create_connection(server.getsockname()) as client:
             client.sendall(bytes(1 << 20))
         assert len(server.accept()[0].makefile("rb").read()) == 1 << 20
+
+
+def test_the_end_that_closes_first_keeps_its_port():
+    """fail exception"""
+    with socket.socket() as server:
+        server.bind(LOOPBACK)
+        server.listen()
+        client = socket.create_connection(address := server.getsockname())
+        together(client.close, server.accept()[0].close)
+    with socket.socket() as again:
+        again.bind(address)
+
+
+def test_a_small_buffer_takes_part_of_a_send():
+    """pass"""
+    with socket.create_server(LOOPBACK) as server:
+        client = socket.create_connection(server.getsockname(), timeout=1)
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+        assert client.send(bytes(1 << 18)) < 1 << 18
+
+
+def test_an_option_that_is_not_modelled():
+    """incomplete unmodelled"""
+    socket.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, 1)
+
+
+def test_sigpipe_ends_the_process():
+    """fail exception"""
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    reading, writing = os.pipe()
+    os.close(reading)
+    with suppress(BrokenPipeError):
+        os.write(writing, b"a")
+
+
+def test_a_signal_cuts_a_write_short():
+    """pass"""
+    signal.signal(signal.SIGALRM, lambda *_: None)
+    signal.alarm(5)
+    assert os.write(os.pipe()[1], bytes(1 << 20)) < 1 << 20
 
 
 def test_a_short_timeout_ends_early():

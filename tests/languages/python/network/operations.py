@@ -7,8 +7,6 @@ import socket
 import struct
 
 HOST = "127.0.0.1"
-# TCP and a Unix pair differ in these two, where `selectors` and `select` do not tell them apart.
-CLOSED = select.POLLERR | select.POLLHUP
 
 
 class PipeEnd:
@@ -123,8 +121,7 @@ class World:
     def poll(self, end, _):
         poller = select.poll()
         poller.register(end, select.POLLIN | select.POLLOUT)
-        events = sum(events for _, events in poller.poll(0))
-        return events & ~CLOSED, bool(events & CLOSED)
+        return sum(events for _, events in poller.poll(0))
 
     def select(self, end, other):
         ends = [end, self.ends[other]]

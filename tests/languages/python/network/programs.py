@@ -39,10 +39,10 @@ def step(random, kinds, at, names):
     kind = [*kinds, "listener"][at // 2] if at < 5 else "client"
     possible = {
         "pipe": "recv recv select watch wait end" if at % 2 == 0 else "send send end",
-        "udp": "recv recv peek send send select watch wait error end",
+        "udp": "recv recv peek send send select poll watch wait error end",
         "listener": "accept accept select poll watch wait end",
         "client": "connect connect send recv poll error end",
-    }.get(kind, "recv recv peek send send send select poll watch unwatch wait shut end abort")
+    }.get(kind, "recv recv peek send send send select poll watch unwatch wait shut end abort error")
     name = random.choice([each for each in possible.split() if each not in names])
     arguments = {
         "recv": [1, 2, 9],

@@ -35,6 +35,7 @@ from everypath.languages.python.runtime.carriers import REAL_THREADS
 from everypath.languages.python.runtime.operations import Operation, fixed
 from everypath.languages.python.runtime.resources import Resource
 from everypath.languages.python.runtime.threads import THREAD_END, ThreadState
+from everypath.languages.python.world.network import owners
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.runs import Ending
 from everypath.model.states import UNGUIDABLE
@@ -239,6 +240,7 @@ class _Collector:
         sys.unraisablehook = ours
         try:
             count = collection()
+            owners.after_collection()
         finally:
             self._collecting = None
             if sys.unraisablehook is ours:

@@ -11,6 +11,7 @@ from typing import Any
 from everypath.languages.python import inputs
 from everypath.languages.python.heap import kinds, stacks
 from everypath.languages.python.heap.flags import Unobserved, live, log
+from everypath.languages.python.heap.identity import object_number
 from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import deaths, exports, footprints
 from everypath.languages.python.memory.accesses import hooked, invoke, observe
@@ -19,12 +20,15 @@ from everypath.languages.python.memory.footprints import READS, WRITES, Locks
 from everypath.languages.python.memory.native_calls import OPAQUE, STORING, UNKNOWN, Uses, taking
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.sandbox import stamps
 from everypath.languages.python.world import contents, file_locks, file_times, text_streams
 from everypath.languages.python.world.network import descriptors, pipes, raw_streams, stream_locks
 from everypath.languages.python.world.paths import note_renaming, touching, touching_stream
 from everypath.languages.python.world.process_state import FOLDER
+from everypath.languages.python.world.signal_delivery import signals
 from everypath.model.accesses import Access, Site
+from everypath.model.limits import LimitKind
 
 _FILLING = Uses(WRITES, WRITES, READS, locks=Locks.OWN)
 _FILLING_ALL = Uses(first=WRITES, rest=WRITES)
@@ -40,6 +44,9 @@ _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _LEAVING_THE_FILE = frozenset("readable writable seekable fileno isatty __enter__ __iter__".split())
 _FILLING_BUFFERS = frozenset("readv preadv readinto ioctl fcntl".split())
 _SWEEP_CREDIT = 2_000
+_UNBUFFERED = io.FileIO, io.StringIO, io.BytesIO
+# By a stream's number: how deep in signals' handlers the main thread has used it.
+_depths_of_use: dict[int, set[int]] = per_run({})
 _streams: list[object] = []
 
 
@@ -174,6 +181,8 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     stream, name = method.__self__, method.__name__
     if is_standard_stream(stream):
         return STORING(site, method, *args, **kwargs)
+    if current.run.interrupts and name not in _LEAVING_THE_FILE:
+        _check_reentry(stream)
     model = _FILLING if name.startswith("readinto") else _UNLOCKED if name in _IN_PARTS else OPAQUE
     is_on_file = live.watching and name not in _LEAVING_THE_FILE
     is_one_step = is_on_file and model is OPAQUE and not kwargs
@@ -206,6 +215,16 @@ def _use_stream(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
             path = getattr(stream, "name", None) if is_written else None
         _restamp([] if descriptors.is_no_file(path) else [path], {})
     return result
+
+
+def _check_reentry(stream: Any) -> None:
+    """A buffered stream runs signals' handlers as it flushes, and refuses to be entered again."""
+    run = current.run
+    if run.thread is run.main and traits_of(stream).base not in _UNBUFFERED:
+        depths = _depths_of_use.setdefault(object_number(stream), set())
+        depths.add(signals().depth)
+        if len(depths) > 1:
+            run.limit(LimitKind.UNMODELLED, "a signal's handler may interrupt a use of its stream")
 
 
 def _write_lines(site: Site, stream: Any, lines: Any) -> None:

@@ -39,7 +39,8 @@ _USING_STATE = Uses(WRITES, STORES, STORES, locks=Locks.OWN)
 _shared: Any = random.random.__self__  # type: ignore[attr-defined]
 _NUMPY_FUNCTIONS = ("seed", "set_bit_generator", "sample", "ranf")
 _real_seed = random.Random.seed
-_HIGHEST = 1 - 2**-53
+# Exactly 0 is left out, since `random() <= 0` is a common way to say never.
+_EXTREMES = 2**-53, 1 - 2**-53
 # By the module that draws: what `random()` gives, where a model knows what it is for.
 known_draws: dict[object, Callable[[FrameType], float]] = {}
 _seeded: dict[int, bool] = per_run({}, "settled")
@@ -136,7 +137,7 @@ def _draw(site: Site, method: Any, /, *args: Any) -> Any:
     if _is_seeded(method.__self__, site):
         return _USING_STATE(site, method, *args)
     if ONLY_COMPARED in site and current.run.options.vary_random:
-        return _choose(2) * _HIGHEST  # whatever it is compared with, these two stand for all
+        return _EXTREMES[_choose(2)]  # whatever it is compared with, these two stand for all
     args = tuple(map(inputs.plain, args))
     if args and 0 <= args[0] < MAX_OPTIONS.bit_length() and current.run.options.vary_random:
         return _choose(2 ** args[0])

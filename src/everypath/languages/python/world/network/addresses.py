@@ -60,7 +60,7 @@ def closed(family: int) -> socket:
 @cache
 def _numeric(family: int, host: str) -> str:
     with Unobserved():
-        return str(getaddrinfo(host, None, family)[0][4][0])
+        return str(getaddrinfo(host.encode(), None, family)[0][4][0])
 
 
 def shown(family: int, place: Any) -> Any:

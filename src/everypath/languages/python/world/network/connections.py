@@ -16,7 +16,10 @@ from _socket import (
     SOL_SOCKET,
     socket,
 )
-from errno import ECONNREFUSED, ECONNRESET, ENOTCONN
+from collections.abc import Sequence
+from errno import ECONNREFUSED, ECONNRESET, ENOTCONN, EPIPE
+from functools import partial
+from select import POLLERR
 from struct import Struct
 from typing import Final
 
@@ -24,17 +27,22 @@ from everypath.languages.python.runtime import current
 from everypath.languages.python.sandbox.disk import error_of
 from everypath.languages.python.world.network.descriptions import at_end_of_run, still_open
 from everypath.languages.python.world.network.endpoints import Endpoint, Role, own_pair
+from everypath.model.accesses import Access
 from everypath.model.limits import LimitKind
 
-# Linux lets a send buffer grow to this, unless its size is set.
-_SEND_BUFFER: Final = 4 << 20
+# The mode in which it matters which end finishes first, since a port is bound again.
+LINGERING: Final = "socket:bind:a port in TIME_WAIT"
+# About what Linux lets a send buffer grow to, unless its size is set; and a receive buffer's size.
+_SEND_BUFFER: Final = 2 << 20
+_RECEIVE_BUFFER: Final = 1 << 16
+_SMALL_CHUNK: Final = 1 << 10
 _CHUNK: Final = 1 << 18
 _LINGER: Final = Struct("ii")
 
 
-def _take(end: socket, flags: int = 0) -> bytes:
+def _take(end: socket, size: int = _CHUNK, flags: int = 0) -> bytes:
     try:
-        return end.recv(_CHUNK if not flags else 1, MSG_DONTWAIT | flags)
+        return end.recv(size, MSG_DONTWAIT | flags)
     except OSError:
         return b""
 
@@ -52,8 +60,11 @@ class Connection(Role):
         self._is_finished = self._has_told = self._is_deaf = self._is_half_deaf = False
         self.is_reset = False
         self._error = ECONNRESET
+        # It was reset after the end of the stream, an error that only sending reports.
+        self._is_broken = False
         # It finished first, so its port is in TIME_WAIT.
         self.lingers = False
+        self.resize()
 
     def refuse(self) -> None:
         self._error = ECONNREFUSED
@@ -63,11 +74,12 @@ class Connection(Role):
         """The kernel has an error for a Unix socket whose peer closes with something unread."""
         if self.is_reset:
             return
-        self.is_reset = True
+        was_open, self.is_reset = self.has_peer(), True
         while not self._is_finished and _take(self._far):
             pass
         if self.other._has_told:
             _take(self._far)
+            self._is_broken = was_open
         elif not self._is_finished:
             self.endpoint.socket.send(b".", MSG_DONTWAIT)
         self._held.clear()
@@ -76,28 +88,33 @@ class Connection(Role):
         self.endpoint.outbox.note_end()
 
     def carry(self) -> None:
-        self._send_on(self._capacity())
-        self.other._send_on(self.other._capacity())
+        self._send_on(self._capacity)
+        self.other._send_on(self.other._capacity)
 
     def has_cargo(self) -> bool:
         may_send = not (self._is_finished or self.is_reset or self._held)
-        return may_send and bool(_take(self._far, MSG_PEEK))
+        return may_send and bool(_take(self._far, 1, MSG_PEEK))
 
-    def _capacity(self) -> int:
-        sending = self.endpoint.option(SOL_SOCKET, SO_SNDBUF) if self._is_open() else 0
-        receiving = (
-            self.other.endpoint.option(SOL_SOCKET, SO_RCVBUF) if self.other._is_open() else 0
-        )
-        return (sending or _SEND_BUFFER) + receiving
+    def resize(self) -> None:
+        """Each pair's own buffer stands for one of TCP's. Linux doubles what is asked for."""
+        option = partial(self.endpoint.option, SOL_SOCKET)
+        if not self.is_reset:
+            self._far.setsockopt(SOL_SOCKET, SO_SNDBUF, option(SO_RCVBUF) // 2 or _RECEIVE_BUFFER)
+        if sending := option(SO_SNDBUF):
+            self.endpoint.socket.setsockopt(SOL_SOCKET, SO_SNDBUF, sending // 2)
+        self._capacity = _SMALL_CHUNK if sending else _SEND_BUFFER
+
+    def closing(self) -> Sequence[Access]:
+        return [self.endpoint.inbox.end.read] * current.run.is_on(LINGERING)
 
     def _is_open(self) -> bool:
         return self.endpoint in still_open
 
     def _send_on(self, capacity: float) -> None:
-        other, held = self.other, self._held
+        other, held, size = self.other, self._held, int(min(capacity, _CHUNK))
         if self.is_reset:
             return
-        while not self._is_finished and len(held) < capacity and (data := _take(self._far)):
+        while not self._is_finished and len(held) < capacity and (data := _take(self._far, size)):
             held += data
         if held and (other._is_deaf or other.is_reset):
             other.reset() if other._is_open() else None
@@ -110,6 +127,7 @@ class Connection(Role):
             try:
                 del held[: other._far.send(held, MSG_DONTWAIT)]
             except BlockingIOError:
+                current.run.rest_on("that the exact size of TCP's buffers does not matter")
                 return
             self._send_on(capacity)
         elif self._is_finished and not self._has_told:
@@ -125,12 +143,16 @@ class Connection(Role):
                 self.endpoint.socket.send(b".", MSG_DONTWAIT)  # for `reset`, and never carried
             self._is_finished = True
 
+    def as_shown(self, events: int) -> int:
+        return events | POLLERR * self._is_broken
+
     def before_send(self) -> None:
         if self.is_reset and (error := self.take_error()):
             raise error_of(error)
 
     def take_error(self) -> int:
-        return super().take_error() and self._error
+        is_broken, self._is_broken = self._is_broken, False
+        return EPIPE if is_broken else super().take_error() and self._error
 
     def translated(self, error: OSError) -> OSError:
         return error_of(self._error) if error.errno == ECONNRESET else error

@@ -1,8 +1,9 @@
 """A UDP socket, or a Unix one with a name, that datagrams are sent to."""
 
-from _socket import MSG_DONTWAIT, SOCK_DGRAM
+from _socket import MSG_DONTWAIT, SO_RCVBUF, SOCK_DGRAM, SOL_SOCKET
 from collections import deque
 from errno import ECONNREFUSED
+from select import POLLERR, POLLIN
 from typing import Any, Final
 
 from everypath.languages.python.runtime import current
@@ -13,6 +14,7 @@ from everypath.model.limits import LimitKind
 
 # In place of a sender: an empty datagram that only makes the socket readable, for an error.
 _ERROR: Final = object()
+_USUAL_ROOM: Final = 212_992
 
 
 class Mailbox(Role):
@@ -38,9 +40,13 @@ class Mailbox(Role):
 
     def deliver(self, data: bytes, sender: object) -> None:
         try:
+            if self._senders and 0 < self.endpoint.option(SOL_SOCKET, SO_RCVBUF) < _USUAL_ROOM:
+                raise BlockingIOError
             self._far.send(data, MSG_DONTWAIT)
         except BlockingIOError:
-            current.run.cut(LimitKind.UNMODELLED, "more datagrams wait than a socket has room for")
+            current.run.cut(
+                LimitKind.UNMODELLED, "more datagrams wait than a socket may have room for"
+            )
         except BrokenPipeError:  # it is shut for reading
             return
         self._senders.append(sender)
@@ -56,6 +62,10 @@ class Mailbox(Role):
         if not self._senders:
             return None
         return self._senders[0] if peeks else self._senders.popleft()
+
+    def as_shown(self, events: int) -> int:
+        has_data = any(sender is not _ERROR for sender in self._senders)
+        return events & ~(POLLIN * (not has_data)) | POLLERR if self._error else events
 
     def before_send(self) -> None:
         if error := self.take_error():

@@ -23,8 +23,8 @@ WRITABLE: Final = POLLOUT | POLLHUP | POLLERR
 _ANY_EVENT: Final = POLLIN | POLLPRI | POLLOUT | 0x3C0 | 0x2000  # the NORM, BAND and RDHUP forms
 _FOR_READING: Final = POLLIN | 0x40
 _FOR_WRITING: Final = POLLOUT | 0x300
-# The model's own descriptors start here, so that the test's get the numbers that they would have.
-_FIRST_OWN: Final = min(512, getrlimit(RLIMIT_NOFILE)[0] // 2)
+_FIRST_OWN: Final = 512
+_FIRST_LIMIT: Final = min(getrlimit(RLIMIT_NOFILE)[0], 2 * _FIRST_OWN)
 
 UNSEEN_USE: Final = "code that is not modelled used a pipe or a socket while threads ran"
 
@@ -35,7 +35,10 @@ at_end_of_run: list[Callable[[], None]] = []
 
 
 def own_copy(descriptor: int) -> int:
-    return fcntl(descriptor, F_DUPFD_CLOEXEC, _FIRST_OWN)
+    """It has a high number, so that the test's own get the numbers that they would have."""
+    if getrlimit(RLIMIT_NOFILE)[0] < _FIRST_LIMIT:
+        current.run.cut(LimitKind.UNMODELLED, "the test has lowered the limit on open files")
+    return fcntl(descriptor, F_DUPFD_CLOEXEC, _FIRST_LIMIT // 2)
 
 
 class Description:
@@ -44,6 +47,9 @@ class Description:
     reads = writes = True
     # The most that one step puts. A reader can come between two.
     piece = 1 << 62
+    # Another writer cannot, unless the buffer is full. And the thread that is between two.
+    keeps_writers_out = False
+    writer: object = None
     # The program has had one of its numbers as an integer, and so may keep that too long.
     is_exposed = False
 
@@ -99,6 +105,10 @@ class Description:
     def events(self) -> int:
         found = self._poller.poll(0)
         return found[0][1] if found else 0
+
+    def as_shown(self, events: int) -> int:
+        """The events of what it stands for, given those of the descriptor."""
+        return events
 
     def unread(self) -> int:
         if not self.reads:

@@ -4,11 +4,13 @@ Once it is put to use, its descriptor is swapped for one end of a Unix pair, so 
 works on it. The model has the other end, or gives it to the peer. Options stay on the original.
 """
 
+import _socket
 from _socket import (
     AF_UNIX,
     MSG_DONTWAIT,
     SHUT_WR,
     SO_ERROR,
+    SO_RCVBUF,
     SO_SNDBUF,
     SOCK_STREAM,
     SOL_SOCKET,
@@ -27,6 +29,7 @@ from everypath.model.accesses import Access
 
 # About the most that the loopback interface delivers at once.
 _SEGMENT: Final = 32_768
+_NO_SIGNAL: Final = getattr(_socket, "MSG_NOSIGNAL", 0)
 
 
 def socket_on(descriptor: int, family: int, kind: int, protocol: int = 0) -> socket:
@@ -56,12 +59,20 @@ class Role:
     def carry(self) -> None:
         """A call has been made on the socket."""
 
+    def resize(self) -> None:
+        """The size of a buffer has been set."""
+        if size := self.endpoint.option(SOL_SOCKET, SO_SNDBUF):
+            self.endpoint.socket.setsockopt(SOL_SOCKET, SO_SNDBUF, size // 2)
+
     def has_cargo(self) -> bool:
         """Whether the socket has been written to since then."""
         return False
 
     def unread(self) -> int:
         return Description.unread(self.endpoint)
+
+    def as_shown(self, events: int) -> int:
+        return events
 
     def before_send(self) -> None:
         """It may raise an error that was waiting."""
@@ -94,6 +105,7 @@ class Endpoint(Description):
         self.socket = self.original = socket_on(self.own, *facts)
         self.is_stream = self.kind == SOCK_STREAM
         self.piece = _SEGMENT if self.is_stream else self.piece
+        self.keeps_writers_out = self.family != AF_UNIX
         self.role = Role(self)
         self.name: Any = None
         self.peer_name: Any = None
@@ -134,8 +146,9 @@ class Endpoint(Description):
         self.options[args[0], args[1]] = args[2:]
         if args[:2] == (SOL_SOCKET, SO_SNDBUF):
             self.outbox.use_room()
-        if type(self.role) is Role and self.socket is not self.original:
-            self.socket.setsockopt(*args)
+        if args[0] == SOL_SOCKET and args[1] in (SO_SNDBUF, SO_RCVBUF):
+            self.role.resize()
+            self.inbox.use_room()
 
     def option(self, level: int, name: int) -> int:
         return self.original.getsockopt(level, name) if (level, name) in self.options else 0
@@ -152,6 +165,9 @@ class Endpoint(Description):
     def unread(self) -> int:
         return self.role.unread()
 
+    def as_shown(self, events: int) -> int:
+        return self.role.as_shown(events)
+
     def settle(self) -> None:
         self.role.carry()
         super().settle()
@@ -161,7 +177,7 @@ class Endpoint(Description):
 
     def write(self, data: memoryview, flags: int = 0) -> int:
         self.role.before_send()
-        return self.socket.send(data, flags | MSG_DONTWAIT)
+        return self.socket.send(data, flags | MSG_DONTWAIT | _NO_SIGNAL)
 
     def closing(self) -> Sequence[Access]:
         binding = [self.binding.part.written] if self.binding else []

@@ -3,8 +3,8 @@
 import select
 from collections.abc import Callable, Sequence
 from functools import partial
-from select import POLLIN
-from typing import Any
+from select import POLLIN, POLLOUT
+from typing import Any, Final
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import live, preexisting
@@ -24,6 +24,9 @@ from everypath.languages.python.world.network.flows import Part
 from everypath.languages.python.world.network.waiting import Interest, Readiness
 from everypath.languages.python.world.unmodelled import on_outside_descriptor
 from everypath.model.accesses import Access, Site
+from everypath.model.limits import LimitKind
+
+_EDGES_OF_ROOM: Final = 1 << 31 | POLLOUT  # EPOLLET
 
 
 class Epoll(Description):
@@ -144,6 +147,9 @@ def _control(site: Site, method: Any, /, fd: Any, *args: Any, **kwargs: Any) -> 
     events = inputs.plain([*args, *kwargs.values(), polling.EVERY_EVENT][0])
     if member := kinds.find(number, is_held=False):
         member.release_if_unused()
+        if member.keeps_writers_out and events & _EDGES_OF_ROOM == _EDGES_OF_ROOM:
+            reason = "an edge-triggered wait to write to TCP has the edges of a Unix socket here"
+            current.run.cut(LimitKind.UNMODELLED, reason)
         epoll.note(number, member, None if method.__name__ == "unregister" else events)
     return None
 
@@ -159,7 +165,7 @@ def _wait(site: Site, method: Any, /, timeout: Any = None, maxevents: Any = -1) 
     with epoll:
         if Readiness([(epoll, POLLIN)], partial(epoll.getting, 0, False, True)).wait(site, seconds):
             epoll.note_use()
-        return epoll.poller.poll(0, maxevents)
+        return polling.as_shown(epoll.poller.poll(0, maxevents))
 
 
 @models("select.epoll", "close __exit__")

@@ -1,13 +1,15 @@
 """The descriptions that are no socket and no poller."""
 
 from collections.abc import Sequence
+from errno import EPIPE
+from select import POLLERR
 from stat import S_ISCHR, S_ISDIR, S_ISFIFO, S_ISREG, S_ISSOCK
 
 from everypath.languages.python.heap.flags import log
 from everypath.languages.python.heap.identity import FILES
 from everypath.languages.python.heap.stacks import place
 from everypath.languages.python.runtime import current
-from everypath.languages.python.sandbox.disk import status_of
+from everypath.languages.python.sandbox.disk import error_of, status_of
 from everypath.languages.python.sandbox.interception import real
 from everypath.languages.python.sandbox.notices import notices
 from everypath.languages.python.sandbox.phases import sandbox
@@ -24,6 +26,11 @@ class PipeReader(Description):
 
 class PipeWriter(Description):
     reads = False
+
+    def write(self, data: memoryview) -> int:
+        if data and self.events() & POLLERR:  # the real call would also send a real signal
+            raise error_of(EPIPE)
+        return super().write(data)
 
 
 class Counter(Description):

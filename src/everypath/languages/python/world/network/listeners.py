@@ -34,6 +34,9 @@ class Listener(Role):
     def listen(self, backlog: int) -> None:
         self._backlog = min(backlog, _LONGEST_BACKLOG)
 
+    def resize(self) -> None:
+        """The size is for those that it accepts."""
+
     def unread(self) -> int:
         return len(self._queue)
 
@@ -42,8 +45,9 @@ class Listener(Role):
             message = "more connections wait to be accepted than the backlog allows"
             current.run.cut(LimitKind.UNMODELLED, message)
         server.__enter__()
-        if not self._queue:
-            self._far.send(b".")
+        if self._queue:  # each connection is an edge for epoll
+            self.endpoint.socket.recv(1, MSG_DONTWAIT)
+        self._far.send(b".")
         self._queue.append(server)
         self.endpoint.settle()
 

@@ -19,6 +19,7 @@ _DEATH: Final = "socket:close:the death of an unclosed socket"
 
 # By id: what gives the object, and what makes it give its descriptor up.
 _owners: dict[int, tuple[Callable[[], Any], Callable[[Any], object]]] = {}
+_collected: list[int] = []
 
 
 def add(owner: Any, disarm: Callable[[Any], object], unseen: int | None = None) -> None:
@@ -37,11 +38,21 @@ def exist() -> bool:
 
 
 def _died(key: int, descriptor: int | None, _reference: object) -> None:
-    """Its number is free by now, but our own copy keeps the others from noticing until the step."""
     del _owners[key]
-    run, description = current.run, descriptors.at(descriptor)
-    if descriptor is None or description is None:
-        return
+    if descriptor is not None and descriptors.at(descriptor):
+        # The collector clears weak references before it runs finalisers.
+        _collected.append(descriptor) if descriptors.is_open(descriptor) else _close(descriptor)
+
+
+def after_collection() -> None:
+    while _collected:
+        if descriptors.at(number := _collected.pop(0)) and not descriptors.is_open(number):
+            _close(number)
+
+
+def _close(descriptor: int) -> None:
+    """Its number is free by now, but our own copy keeps the others from noticing until the step."""
+    run, description = current.run, descriptors.table[descriptor]
     accesses = descriptors.closing(descriptor)
     descriptors.remove(descriptor)
     if live.on and not run.over:
@@ -63,6 +74,7 @@ def _is_swept() -> bool:
 def end_run() -> None:
     owners = [(getter(), disarm) for getter, disarm in _owners.values()]
     _owners.clear()
+    _collected.clear()
     for owner, disarm in [each for each in owners if each[0] is not None]:
         with suppress(OSError):  # its descriptor was closed by number
             disarm(owner)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from fcntl import F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_GETFL, F_SETFD, F_SETFL
 from functools import partial
+from operator import index
 from typing import Any, Final
 
 from everypath.languages.python import inputs
@@ -12,11 +13,13 @@ from everypath.languages.python.memory.accesses import invoke, observe
 from everypath.languages.python.memory.declining import DECLINED
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
+from everypath.languages.python.sandbox.descriptors import open_descriptors
 from everypath.languages.python.sandbox.disk import status_of
 from everypath.languages.python.sandbox.interception import real
-from everypath.languages.python.world.network import buffers, descriptors, kinds, waiting
+from everypath.languages.python.world.network import buffers, descriptors, kinds, options, waiting
 from everypath.languages.python.world.network.descriptions import Description
 from everypath.model.accesses import Access, Site
+from everypath.model.limits import LimitKind
 
 CHUNK: Final = 1 << 16
 
@@ -113,19 +116,34 @@ def _write_counter(site: Site, function: Any, description: Description, value: A
 
 
 def _send_file(
-    site: Site, function: Any, description: Description, source: Any, offset: Any, count: Any, /
+    site: Site, function: Any, description: Description, /, in_fd: Any, offset: Any, count: Any
 ) -> int:
-    start = buffers.call(site, os.lseek, source, 0, os.SEEK_CUR) if offset is None else offset
-    data = buffers.call(site, os.pread, source, min(count, CHUNK), start)
+    start = buffers.call(site, os.lseek, in_fd, 0, os.SEEK_CUR) if offset is None else offset
+    data = buffers.call(site, os.pread, in_fd, min(count, CHUNK), start)
     length = _write(site, function, description, data) if data else 0
     if offset is None:
-        buffers.call(site, os.lseek, source, start + length, os.SEEK_SET)
+        buffers.call(site, os.lseek, in_fd, start + length, os.SEEK_SET)
     return length
 
 
 def close(site: Site, function: Any, descriptor: int, /) -> None:
     waiting.step(site, _closing, descriptor)
     descriptors.close(descriptor, partial(function, descriptor))
+
+
+@models("_socket", "close")
+def _close_socket(site: Site, function: Any, /, descriptor: Any) -> None:
+    close(site, function, index(inputs.plain(descriptor)))
+
+
+@models("posix", "closerange")
+def _close_range(site: Site, function: Any, /, low: Any, high: Any) -> None:
+    """Only the run's own: the others may be ours, or pytest's."""
+    wanted = range(inputs.plain(low), inputs.plain(high))
+    for descriptor in [each for each in sorted(descriptors.table) if each in wanted]:
+        close(site, lambda each: function(each, each + 1), descriptor)
+    if any(each in wanted for each in open_descriptors()):
+        current.run.cut(LimitKind.UNMODELLED, "the test closes a range of descriptors")
 
 
 def _closing(descriptor: int) -> Sequence[Access]:
@@ -174,6 +192,7 @@ def control(site: Site, function: Any, file: Any, /, *args: Any) -> Any:
     number = descriptors.number_of(site, file)
     if not (args and descriptors.at(number)):
         return DECLINED
+    options.check_control(function.__name__, *map(inputs.plain, args))
     descriptors.look_up(site, [number])
     command, description = args[0] if function.__name__ == "fcntl" else None, descriptors.at(number)
     if description is None or command in (F_GETFD, F_SETFD):

@@ -1,6 +1,6 @@
 """`select` and `poll`. The real calls are made with no timeout."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from math import ceil
 from select import POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, POLLPRI, poll
@@ -92,6 +92,11 @@ def _wait_for(
     return found
 
 
+def as_shown(found: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    table = descriptors.table
+    return [(n, table[n].as_shown(events) if n in table else events) for n, events in found]
+
+
 def in_seconds(timeout: Any, unit: int) -> float | None:
     """As `poll` takes it: for ever if it is negative, and else rounded up to a millisecond."""
     if (timeout := inputs.plain(timeout)) is None or timeout < 0:
@@ -158,7 +163,7 @@ def _poll(site: Site, method: Any, /, timeout: Any = None) -> Any:
         descriptors.look_up(site, list(wanted))
         if current.run.real_time or id(poller) in preexisting or any(map(leads_outside, wanted)):
             return on_outside_descriptor(site, method, timeout)
-        return list(_wait_for(site, wanted, in_seconds(timeout, 1)).items())
+        return as_shown(_wait_for(site, wanted, in_seconds(timeout, 1)).items())
     finally:
         if live.watching:
             observe(f"{site} exit", partial(whole, poller, True))

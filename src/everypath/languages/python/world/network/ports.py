@@ -123,6 +123,10 @@ def _is_listening(endpoint: Endpoint) -> bool:
 def _check_sharing(endpoint: Endpoint, port: Port, *, listens: bool) -> None:
     for other in port.users:
         lingers = type(other.role) is Connection and other.role.lingers
+        if type(other.role) is Connection and not all(
+            _has(e, SO_REUSEADDR) for e in (endpoint, other)
+        ):
+            current.run.turn_on(connections.LINGERING)
         if other is endpoint or not (other in still_open or lingers):
             continue
         if not (_covers(other, endpoint.name[0]) or _covers(endpoint, other.name[0])):
@@ -277,6 +281,8 @@ def _queue(client: Endpoint, listener: Endpoint) -> None:
     if client.family == AF_UNIX:
         list(map(Endpoint.swap, (client, server), own_pair()))
         client.role = Role(client)
+        client.role.resize()
+        server.role.resize()
     else:
         connections.connect(client, server)
         listener.binding.users.append(server)

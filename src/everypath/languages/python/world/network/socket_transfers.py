@@ -1,9 +1,9 @@
 """The methods of a socket that send, receive or accept."""
 
+import _socket
 from _socket import (
     AF_UNIX,
     MSG_DONTWAIT,
-    MSG_OOB,
     MSG_PEEK,
     MSG_WAITALL,
     SOCK_DGRAM,
@@ -24,6 +24,7 @@ from everypath.languages.python.world.network import (
     addresses,
     buffers,
     descriptors,
+    options,
     ports,
     waiting,
 )
@@ -42,7 +43,14 @@ from everypath.model.limits import LimitKind
 
 
 def _wait_for(
-    site: Site, sock: socket, endpoint: Endpoint, size: int, flags: int, call: Callable[[], Any]
+    site: Site,
+    sock: socket,
+    endpoint: Endpoint,
+    size: int,
+    flags: int,
+    call: Callable[[], Any],
+    *,
+    is_begun: bool = False,
 ) -> Any:
     """With a timeout, CPython polls and then reads the object's descriptor again."""
     seconds = patience(site, sock, endpoint, flags)
@@ -58,7 +66,9 @@ def _wait_for(
         return result()
 
     try:
-        return waiting.get(site, endpoint, getting, seconds, partial(checked, call))
+        return waiting.get(
+            site, endpoint, getting, seconds, partial(checked, call), is_begun=is_begun
+        )
     except TimeoutError:
         checked(tuple)
         raise
@@ -83,11 +93,17 @@ def _accept(site: Site, method: Any, endpoint: Endpoint, /) -> Any:
 
 
 def _receive(
-    site: Site, sock: socket, endpoint: Endpoint, size: int, flags: Any, room: int = 0
+    site: Site,
+    sock: socket,
+    endpoint: Endpoint,
+    size: int,
+    flags: Any,
+    room: int = 0,
+    *,
+    is_begun: bool = False,
 ) -> tuple[bytes, list[Any], int, Any]:
     """As `recvmsg` gives it."""
-    if (flags := index(inputs.plain(flags))) & MSG_OOB:
-        current.run.cut(LimitKind.UNMODELLED, "the test uses urgent data")
+    options.check_flags(flags := index(inputs.plain(flags)))
 
     def receive(size: int) -> Any:
         role, sender = endpoint.role, endpoint.peer_name if endpoint.family == AF_UNIX else None
@@ -105,10 +121,15 @@ def _receive(
 
     if type(endpoint.role) is Listener or (not size and endpoint.is_stream):
         return receive(size)  # type: ignore[no-any-return]
-    data, *rest = _wait_for(site, sock, endpoint, size, flags, partial(receive, size))
+    data, *rest = _wait_for(
+        site, sock, endpoint, size, flags, partial(receive, size), is_begun=is_begun
+    )
     is_whole = flags & (MSG_WAITALL | MSG_PEEK) == MSG_WAITALL and endpoint.is_stream
     if is_whole and 0 < len(data) < size and patience(site, sock, endpoint, flags) is None:
-        data += _receive(site, sock, endpoint, size - len(data), flags)[0]
+        try:  # noqa: SIM105 - `suppress` would be observed
+            data += _receive(site, sock, endpoint, size - len(data), flags, is_begun=True)[0]
+        except waiting.CutShort:
+            pass
     return data, *rest
 
 
@@ -146,8 +167,7 @@ def _transmit(
     site: Site, method: Any, endpoint: Endpoint, parts: Any, flags: Any, address: Any = None
 ) -> int:
     data, sock = buffers.contents(site, parts), method.__self__
-    if (flags := index(inputs.plain(flags))) & MSG_OOB:
-        current.run.cut(LimitKind.UNMODELLED, "the test uses urgent data")
+    options.check_flags(flags := index(inputs.plain(flags)))
     if endpoint.kind == SOCK_DGRAM and (address is not None or endpoint.target):
         check_addresses(endpoint)
         is_given = address is not None
@@ -157,7 +177,8 @@ def _transmit(
         raise ports.Outside
     seconds, is_all = patience(site, sock, endpoint, flags), method.__name__ == "sendall"
     send = partial(endpoint.write, flags=flags)
-    return waiting.put(site, endpoint, data, seconds, send, is_all=is_all)
+    signals = not flags & getattr(_socket, "MSG_NOSIGNAL", 0)
+    return waiting.put(site, endpoint, data, seconds, send, is_all=is_all, may_signal=signals)
 
 
 def _send(site: Site, method: Any, endpoint: Endpoint, data: Any, flags: Any = 0, /) -> int | None:

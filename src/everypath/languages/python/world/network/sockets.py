@@ -8,16 +8,13 @@ from _socket import (
     SO_ACCEPTCONN,
     SO_ERROR,
     SO_RCVBUF,
-    SO_RCVLOWAT,
-    SO_RCVTIMEO,
     SO_SNDBUF,
-    SO_SNDTIMEO,
     SOL_SOCKET,
 )
 from collections.abc import Callable, Sequence
 from errno import ECONNABORTED, ECONNREFUSED, EINPROGRESS, ENOTCONN
 from operator import index
-from typing import Any, Final
+from typing import Any
 
 from everypath.languages.python import inputs
 from everypath.languages.python.heap.flags import live
@@ -28,6 +25,7 @@ from everypath.languages.python.runtime.operations import Operation
 from everypath.languages.python.sandbox.disk import error_of
 from everypath.languages.python.world.network import (
     addresses,
+    options,
     ports,
     waiting,
 )
@@ -42,14 +40,7 @@ from everypath.languages.python.world.network.socket_objects import (
 )
 from everypath.languages.python.world.unmodelled import on_outside_descriptor
 from everypath.model.accesses import Access, Site
-from everypath.model.limits import LimitKind
 from everypath.model.traces import Action
-
-_NOT_MODELLED: Final = {
-    SO_RCVTIMEO: "SO_RCVTIMEO",
-    SO_SNDTIMEO: "SO_SNDTIMEO",
-    SO_RCVLOWAT: "SO_RCVLOWAT",
-}
 
 
 def _bind(site: Site, _method: Any, endpoint: Endpoint, address: Any, /) -> None:
@@ -130,6 +121,7 @@ def _peer_name(site: Site, _method: Any, endpoint: Endpoint, /) -> Any:
 
 def _get_option(site: Site, _method: Any, endpoint: Endpoint, /, *args: Any) -> Any:
     args = tuple(map(inputs.plain, args))
+    options.check_option(args, sets=False)
     if args == (SOL_SOCKET, SO_ERROR):
         current.run.step(Operation(site, endpoint.asking_for_error, (), Action.READ))
         error = endpoint.role.take_error()
@@ -145,8 +137,7 @@ def _get_option(site: Site, _method: Any, endpoint: Endpoint, /, *args: Any) -> 
 def _set_option(site: Site, _method: Any, endpoint: Endpoint, /, *args: Any) -> None:
     args = tuple([bytes(v) if type(v) is bytearray else inputs.plain(v) for v in args])
     name = args[1] if len(args) > 2 and args[0] == SOL_SOCKET else None
-    if name in _NOT_MODELLED:
-        current.run.cut(LimitKind.UNMODELLED, f"the test sets {_NOT_MODELLED[name]} on a socket")
+    options.check_option(args, sets=True)
     if name in (SO_SNDBUF, SO_RCVBUF):
         waiting.step(site, lambda: [*endpoint.changing(), endpoint.settings.written])
     else:

@@ -1,5 +1,6 @@
 """Waits until a description is ready, and the gets and puts that are built on that."""
 
+from _signal import SIG_IGN, SIGPIPE  # type: ignore[import-not-found]
 from collections.abc import Callable, Collection, Sequence
 from errno import EBADF
 from functools import partial
@@ -19,6 +20,7 @@ from everypath.languages.python.world.network.descriptions import (
     Description,
     still_open,
 )
+from everypath.languages.python.world.signal_delivery import signals
 from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.traces import Action
@@ -44,13 +46,20 @@ class Patience:
         return self.seconds and max(self.seconds - waited, 0)
 
 
+class CutShort(Exception):
+    """A signal's handler has run while a call was partly done, so that call returns."""
+
+
 class Readiness(Waitable):
     """Ready when any of its interests is."""
 
     watched = (NETWORK, FILES)
     follows_last_write = False
 
-    def __init__(self, interests: Sequence[Interest], footprint: Footprint) -> None:
+    def __init__(
+        self, interests: Sequence[Interest], footprint: Footprint, *, is_begun: bool = False
+    ) -> None:
+        self._is_begun = is_begun
         self._interests, self._footprint = interests, footprint
         self._names = [len(each.numbers) for each, _ in interests]
 
@@ -72,6 +81,8 @@ class Readiness(Waitable):
 
     def restart(self, site: Site) -> None:
         """The new call finds a descriptor closed, though the old one would have waited on."""
+        if self._is_begun:
+            raise CutShort
         look_up_again(site)
         names = [len(each.numbers) for each, _ in self._interests]
         if not all(names):
@@ -127,11 +138,14 @@ def get(
     footprint: Callable[..., Sequence[Access]],
     seconds: float | None,
     call: Callable[[], Got],
+    *,
+    is_begun: bool = False,
 ) -> Got:
     """`call` must not block. With `seconds` of 0 it is made even if there is nothing to get."""
     run = current.run
     with description:
-        readiness = Readiness([(description, READABLE)], partial(footprint, seconds is not None))
+        getting = partial(footprint, seconds is not None)
+        readiness = Readiness([(description, READABLE)], getting, is_begun=is_begun)
         is_ready = readiness.wait(site, seconds)
         if not is_ready and seconds != 0:
             raise TimeoutError("timed out")
@@ -152,35 +166,65 @@ def put(
     call: Callable[[memoryview], int],
     *,
     is_all: bool,
+    may_signal: bool = True,
 ) -> int:
     """Returns how much was sent. Unless `is_all`, only a call that may wait for ever sends all."""
-    run, rest = current.run, memoryview(data)
-    patience, has_waited = Patience(seconds), False
+    rest, patience, has_waited = memoryview(data), Patience(seconds), False
     with description:
         while True:
-            piece = rest[: description.piece]
-            if not has_waited:
-                run.step(Operation(site, description.putting, (len(piece),), Action.WRITE))
-                description.check()
+            piece, is_begun = rest[: description.piece], len(rest) < len(data) and not is_all
+            _take_turn(site, description, len(piece), has_waited=has_waited)
             try:
                 # With a timeout, CPython polls before it sends.
-                if seconds and (is_all or len(rest) == len(data)) and not _is_writable(description):
+                if seconds and not is_begun and not _is_writable(description):
                     raise BlockingIOError
-                rest = rest[_put_once(description, piece, call) :]
-                has_waited = False
+                rest, has_waited = rest[_put_once(description, piece, call) :], False
                 if not rest:
                     return len(data)
+                description.writer = current.run.thread if description.keeps_writers_out else None
+                continue
             except OSError as error:
                 may_go_on = type(error) is BlockingIOError and seconds != 0
-                if len(rest) < len(data) and not is_all and not (may_go_on and seconds is None):
+                if is_begun and not (may_go_on and seconds is None):
                     return len(data) - len(rest)
+                if type(error) is BrokenPipeError and may_signal:
+                    _signal_broken_pipe(site)
                 if not may_go_on:
                     raise
-                has_waited = True
-            if has_waited:
-                room = Readiness([(description, WRITABLE)], description.changing)
-                if not room.wait(site, patience.left):
+            room = Readiness([(description, WRITABLE)], description.changing, is_begun=is_begun)
+            try:
+                if not (has_waited := room.wait(site, patience.left)):
                     raise TimeoutError("timed out")
+            except CutShort:
+                return len(data) - len(rest)
+
+
+class _Turn(Waitable):
+    """Ready when no other thread is in the middle of a send that has room."""
+
+    watched = (NETWORK,)
+    follows_last_write = False
+
+    def __init__(self, description: Description) -> None:
+        self._description = description
+
+    def is_ready(self) -> bool:
+        return self._description.writer is None
+
+
+def _take_turn(site: Site, description: Description, size: int, *, has_waited: bool) -> None:
+    run = current.run
+    if not has_waited:
+        run.step(Operation(site, description.putting, (size,), Action.WRITE))
+    if description.writer not in (None, run.thread):
+        run.wait(site, Action.WAIT, _Turn(description), partial(description.putting, size))
+    description.writer = None
+    description.check()
+
+
+def _signal_broken_pipe(site: Site) -> None:
+    if signals().handler(SIGPIPE) != SIG_IGN:
+        signals().send(site, SIGPIPE, current.run.thread)
 
 
 def _is_writable(description: Description) -> bool:
