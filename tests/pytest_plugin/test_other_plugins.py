@@ -137,17 +137,18 @@ def test_hypothesis_runs_plainly_and_trio_is_explored(project, run_pytest):
         from hypothesis import given, settings, strategies
         from counting import *
 
-        def test_own_loop(): trio.run(trio.to_thread.run_sync, print)
+        def test_own_loop(): (twice(int), trio.run(trio.sleep, 0))
 
         @settings(max_examples=3, database=None, deadline=None)
         @given(strategies.integers())
         def test_property(number: int): assert count_to_two(locked=True) == 2
 
         @pytest.mark.anyio
+        @pytest.mark.everypath
         @pytest.mark.parametrize("anyio_backend", ["trio"])
-        async def test_backend(anyio_backend): await trio.to_thread.run_sync(print)
+        async def test_backend(anyio_backend): assert count_to_two(locked=False) == 2
         """,
     )
     session = run_pytest("--everypath", plugins=["anyio", "hypothesispytest"])
-    assert session.status == 0 and "1 not explored" in session.summary
-    assert "Hypothesis" in session.summary and "trio" not in session.summary
+    assert "1 failed, 1 proved, 1 not explored" in session.summary
+    assert "Hypothesis picks its inputs" in session.summary

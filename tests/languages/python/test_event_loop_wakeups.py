@@ -58,7 +58,7 @@ def generate(seed, has_reader):
 
 
 def outcomes(seeds, folder, has_reader, order):
-    answers = explore([generate(seed, has_reader) for seed in seeds], folder, order, 0, "", 400)
+    answers = explore([generate(seed, has_reader) for seed in seeds], folder, order, 0, "", 4_000)
     assert [answer["limits"] for answer in answers] == [[]] * len(seeds)
     return [set(literal_eval(answer["outcomes"])) for answer in answers], answers
 

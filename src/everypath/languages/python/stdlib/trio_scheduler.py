@@ -16,8 +16,10 @@ from everypath.model.accesses import Site
 _DAY: Final = 86_400
 
 
-def _draw(frame: FrameType) -> float:
-    """Each batch of ready tasks is run in its order or in reverse."""
+def _draw(frame: FrameType, bound: int | None) -> float:
+    """Each batch of ready tasks is run in its order or in reverse; beside Hypothesis, in any."""
+    if bound is not None:
+        return bound - 1 - current.run.choose(bound)
     if frame.f_code.co_name != "unrolled_run":
         current.run.rest_on("that the offset of trio's clock does not matter")
         return 0.5

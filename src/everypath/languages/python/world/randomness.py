@@ -41,8 +41,8 @@ _NUMPY_FUNCTIONS = ("seed", "set_bit_generator", "sample", "ranf")
 _real_seed = random.Random.seed
 # Exactly 0 is left out, since `random() <= 0` is a common way to say never.
 _EXTREMES = 2**-53, 1 - 2**-53
-# By the module that draws: what `random()` gives, where a model knows what it is for.
-known_draws: dict[object, Callable[[FrameType], float]] = {}
+# By the module that draws: what a draw below a bound gives, or with None `random()`.
+known_draws: dict[object, Callable[[FrameType, int | None], float]] = {}
 _seeded: dict[int, bool] = per_run({}, "settled")
 # The generators whose state was saved though nothing had seeded them, and those states.
 _unvaried: set[int] = per_run(set(), "settled")
@@ -98,6 +98,12 @@ def _choose(options: int) -> int:
     return (first + run.choose(options)) % options
 
 
+def _known_draw(generator: Any, bound: int | None) -> float | None:
+    caller = None if _seeded.get(object_number(generator)) else caller_of_library()
+    known = caller and known_draws.get(caller.f_globals.get("__name__"))
+    return known(caller, bound) if caller and known else None
+
+
 def _changing(generator: Any, site: Site) -> None:
     save_for_undo(generator)
     if live.watching:
@@ -119,6 +125,8 @@ def _seed(site: Site, _function: Any, /, generator: Any, seed: Any, version: int
 @models("random.Random", "_randbelow_with_getrandbits")
 def _below(site: Site, _function: Any, /, generator: Any, bound: Any) -> int:
     bound = inputs.plain(bound)
+    if (known := _known_draw(generator, bound)) is not None:
+        return int(known)
     if _is_seeded(generator, site):
         while True:  # each draw is a step, and one that is too large is drawn again
             drawn = hooked(generator.getrandbits, "random:Random._randbelow")(bound.bit_length())
@@ -131,9 +139,8 @@ def _below(site: Site, _function: Any, /, generator: Any, bound: Any) -> int:
 
 @models("_random.Random", "random getrandbits")
 def _draw(site: Site, method: Any, /, *args: Any) -> Any:
-    caller = None if args or _seeded.get(object_number(method.__self__)) else caller_of_library()
-    if caller and (known := known_draws.get(caller.f_globals.get("__name__"))):
-        return known(caller)
+    if not args and (known := _known_draw(method.__self__, None)) is not None:
+        return known
     if _is_seeded(method.__self__, site):
         return _USING_STATE(site, method, *args)
     if ONLY_COMPARED in site and current.run.options.vary_random:
