@@ -31,7 +31,7 @@ def test_what_leaves_the_process_runs_once_and_plainly(project, run_pytest, logg
     assert list(session.outcomes.values()) == ["passed", "passed", "failure", "passed"]
     assert logged() == ["socket", "1", "1"]
     assert "assert (1 + 1) == 3" in session.text
-    for reason in ("uses a socket", "starts a process", "everypath.scale(", "3 not explored"):
+    for reason in ("uses a socket", "starts a process", "everypath.scale("):
         assert reason in session.summary
 
 

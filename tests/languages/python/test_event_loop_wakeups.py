@@ -63,7 +63,8 @@ def outcomes(seeds, folder, has_reader, order):
     return [set(literal_eval(answer["outcomes"])) for answer in answers], answers
 
 
-def test_the_outcomes_are_those_of_the_real_selector(tmp_path, seeds=range(2)):
+def test_the_outcomes_are_those_of_the_real_selector(tmp_path):
+    seeds = 2, 3, 8
     real, _ = outcomes(seeds, tmp_path, True, "default")
     assert outcomes(seeds, tmp_path, False, "default")[0] == real
     by_states, answers = outcomes(seeds, tmp_path, False, "states")

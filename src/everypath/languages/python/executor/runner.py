@@ -20,7 +20,7 @@ from everypath.languages.python.memory import deaths, dispatch, function_fields,
 from everypath.languages.python.memory.accesses import hooked
 from everypath.languages.python.memory.callbacks import open_calls
 from everypath.languages.python.observers.trace import Tracer
-from everypath.languages.python.runtime import asserts, current, unraisable
+from everypath.languages.python.runtime import asserts, current, running_loops, unraisable
 from everypath.languages.python.runtime.carriers import REAL_THREADS, Greenlets, RealThreads
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.lessons import TIME_MATTERS
@@ -111,6 +111,7 @@ class Runner:
             signal_points.end_run()
             graph.show(graph.everything())
             owners.end_run()
+            running_loops.set_aside()  # the run may have ended while a loop was tidying up
             reaching.lately.clear()  # what ran while the threads were unwound is no part of the run
             if not run.plan.traced:  # the debugger may want to see its files
                 sandbox.end_run()
