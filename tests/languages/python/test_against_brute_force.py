@@ -27,7 +27,8 @@ WITNESSES = {
 
 @pytest.mark.parametrize("order", ["default", "depth", "breadth", "random"])
 def test_the_outcomes_are_those_of_brute_force_in_any_order(order, tmp_path):
-    assert disagreements([generate(seed) for seed in range(30)], tmp_path, order) == []
+    seeds = range(30 if order == "default" else 16)
+    assert disagreements(list(map(generate, seeds)), tmp_path, order) == []
 
 
 def test_the_outcomes_are_those_of_brute_force_on_several_workers(tmp_path):

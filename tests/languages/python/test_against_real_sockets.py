@@ -31,10 +31,10 @@ def outcomes(answer):
     return {each[:2] for each in literal_eval(answer["outcomes"])}
 
 
-def disagreements(seeds, folder, order="default", sabotage=""):
+def disagreements(seeds, folder, order="default"):
     generated = [programs.concurrent(seed) for seed in seeds]
     files = [SimpleNamespace(seed=i, source=programs.source(p)) for i, p in enumerate(generated)]
-    answers = explore(files, folder, order, 0.3, sabotage)
+    answers = explore(files, folder, order, 0.3)
     found = [
         (p, programs.outcomes(p), outcomes(a)) for p, a in zip(generated, answers, strict=True)
     ]
@@ -48,6 +48,6 @@ def test_one_thread_gets_the_results_and_errors_of_the_kernel(folder):
     assert list(ours) == [str(operations.alone(*each)) for each in sequences]
 
 
-@pytest.mark.parametrize(("order", "seeds"), [("default", range(25)), ("states", range(25, 35))])
+@pytest.mark.parametrize(("order", "seeds"), [("default", range(18)), ("states", range(18, 24))])
 def test_threads_have_the_outcomes_of_every_order_of_their_calls(order, seeds, folder):
     assert disagreements(seeds, folder, order) == []

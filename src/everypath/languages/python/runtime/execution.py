@@ -1,7 +1,7 @@
 """One run under way: what hooks and models call to take steps, decide things and fail."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 from operator import itemgetter
 from sys import _getframe, exception
@@ -45,7 +45,7 @@ from everypath.languages.python.runtime.scheduler import Scheduler
 from everypath.languages.python.runtime.strategy import SchedulingStrategy
 from everypath.languages.python.runtime.threads import ThreadState, Timeout
 from everypath.languages.python.sandbox.phases import sandbox
-from everypath.model.accesses import Access, Site, conflict
+from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
@@ -286,13 +286,18 @@ class Execution(Scheduler):
     def missed_writes(self, thread: ThreadState, reads: dict[Access, int]) -> set[Site]:
         """The sites of other threads' logged writes to those locations, each from its entry on."""
         segments, found = self.record.segments, set()
-        owners, first = {owner for owner, _, _ in reads}, min(reads.values(), default=len(log))
+        by_owner: dict[int, dict[Hashable, int]] = {}
+        for (owner, part, _), since in reads.items():
+            parts = by_owner.setdefault(owner, {})
+            parts[part] = min(since, parts.get(part, since))
+        first = min(reads.values(), default=len(log))
         for index, (owner, part, writes, site) in enumerate(log[first:], first):
-            if writes and owner in owners and site not in found:
-                writer = segments[bisect_right(segments, index, key=itemgetter(0)) - 1][1]
-                earlier = [read for read, since in reads.items() if since <= index]
-                if writer != thread.number and conflict(earlier, [(owner, part, True)]):
-                    found.add(site)
+            if writes and owner in by_owner and site not in found:
+                parts = by_owner[owner]
+                seen = parts if part is WHOLE else parts.keys() & (part, WHOLE)
+                if any(parts[each] <= index for each in seen):
+                    writer = segments[bisect_right(segments, index, key=itemgetter(0)) - 1][1]
+                    found |= {site} if writer != thread.number else set()
         return found - self.plan.racy
 
     @property
@@ -414,11 +419,12 @@ class Execution(Scheduler):
         if not (self._muted or self.over):
             self._note_decision(kind, taken, 0, condition)
 
-    def choose(self, options: int) -> int:
+    def choose(self, options: int, *, is_sampled: bool = True) -> int:
+        """Unless `is_sampled`, a sampler takes the first: another would mostly end its run."""
         if options <= 1 or self.over:
             return 0
         self.thread.effects += 1
-        taken = self._strategy.choose(options)
+        taken = self._strategy.choose(options, is_sampled=is_sampled)
         self._note_decision(DecisionKind.CHOICE, taken, options, None)
         return taken
 

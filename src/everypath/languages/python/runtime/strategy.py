@@ -67,12 +67,12 @@ class SchedulingStrategy:
     def end_turn(self) -> None:
         self._turn = LONGEST_TURN
 
-    def choose(self, options: int) -> int:
+    def choose(self, options: int, *, is_sampled: bool = True) -> int:
         if self._choices:
             choice = self._choices.pop()
             self.guided &= choice < options
             return min(choice, options - 1)
-        return int(self._priorities.draw() * options) if self._priorities else 0
+        return int(self._priorities.draw() * options) if self._priorities and is_sampled else 0
 
 
 class _Priorities:

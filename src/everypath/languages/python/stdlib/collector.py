@@ -190,7 +190,8 @@ class _Collector:
                 run.step(fixed(_NEW_GARBAGE, Action.WRITE, (state.number, me.number, True)))
                 run.describe("garbage in a cycle")
             may_come = state.is_ready() or run.may_others_go_on()
-            if may_come and not (self._chooser or self._collecting) and run.choose(2):
+            is_free = not (self._chooser or self._collecting)
+            if may_come and is_free and run.choose(2, is_sampled=state.is_ready()):
                 self._chooser = me
                 run.wait_or_abandon(_COLLECTION, state, state.collecting)
                 run.describe(_CHOSEN)

@@ -24,6 +24,7 @@ _UNWANTED = (
 )
 _REPORTING = ("pytest_runtest_logreport", "pytest_exception_interact", "pytest_warning_recorded")
 _ABOVE_EVERY_LEVEL = 1_000
+_kept: list[object] = []
 
 
 def mute(item: pytest.Function) -> None:
@@ -81,6 +82,7 @@ def _stop_capturing(manager: Any) -> list[int]:
     """
     outlets = []
     captures, manager._global_capturing = manager._global_capturing, None
+    _kept.append(captures)  # its streams would warn that they were never closed
     manager._method = "no"
     manager.start_global_capturing()
     for capture in (captures.out, captures.err) if captures else ():

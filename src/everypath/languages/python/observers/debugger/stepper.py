@@ -133,7 +133,7 @@ class Stepper(SchedulingStrategy):
             thread.is_on_watched |= bool(self._breakpoints.expressions) and _writes(chosen)
         return self._count(chosen)
 
-    def choose(self, options: int) -> int:
+    def choose(self, options: int, *, is_sampled: bool = True) -> int:
         usual = self._run.plan.choices[self._choices_made : self._choices_made + 1]
         choice = min([*self._forced[len(self._made) :], *usual, 0][0], options - 1)
         self._choices_made += 1
