@@ -324,3 +324,13 @@ def test_a_module_that_the_run_writes():
 def test_looking_for_modules():
     """pass in 1 runs"""
     together(*[lambda: importlib.util.find_spec("own_table")] * 3)
+
+
+def test_an_import_before_a_loop_that_waits():
+    """pass"""
+    import app_settings2  # noqa: F401
+
+    ready = []
+    threading.Timer(1, ready.append, [1]).start()
+    while not ready:
+        pass

@@ -93,7 +93,9 @@ def _finding_codec(_site: Site, function: Any, /, encoding: str) -> Any:
 def end_run(run: Execution) -> None:
     """A run that was cut short for its needs has not seen how large its imports are."""
     asks_to_hoist = any(not name.startswith((IN_PLACE, MISSED)) for name in run.needs.imports)
-    if run.record.ending is not Ending.RESTART and not asks_to_hoist:
+    # One that was cut short for a mode or a race would be cut there again.
+    asks_the_search = (run.wanted_modes or run.record.racy) and not run.needs.files
+    if (run.record.ending is not Ending.RESTART or asks_the_search) and not asks_to_hoist:
         run.needs.imports += [IN_PLACE + name for name in _tried]
     check_onlookers(run)
 
@@ -226,10 +228,12 @@ def _import_new(name: str) -> Any:
     if not _may_be_hoisted(name):
         return _import_in_place(name, False)
     deadline, own_deadline = run.deadline, min(run.deadline, monotonic() + MAX_SECONDS)
-    run.deadline = own_deadline
+    lead = run.deadline_lead
+    run.deadline, run.deadline_lead = own_deadline, lead + deadline - own_deadline
     try:
         return _import_in_place(name, False)
     finally:
+        run.deadline_lead = lead
         if run.over and monotonic() > run.deadline:
             run.needs.imports.append(name)
         elif own_deadline < deadline:

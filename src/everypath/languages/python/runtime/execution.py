@@ -76,7 +76,8 @@ class SetupNeeds:
 
 class Execution(Scheduler):
     __slots__ = """_awaited _credit _discarded _doubt _draws _muted _next_sweep
-    crash deadline doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
+    crash deadline deadline_lead
+    doubts_timeouts error excepthook inputs is_looking must_repeat needs observer
     on_real_threads parameter_names skipped_counts step tracks_deaths undo wanted_modes
     before_operation once_alone older_referents skipping watches_alone once_in_company roots
     watches_orders once_over ignores collects_leftovers has_returned
@@ -94,8 +95,10 @@ class Execution(Scheduler):
         self.must_repeat = False
         self.wanted_modes: set[Site] = set()
         self.deadline = monotonic() + plan.seconds
+        # How far an import that is being timed has brought that forward.
+        self.deadline_lead = 0.0
         if plan.spare_seconds:
-            self._strategy.is_late = lambda: monotonic() + plan.spare_seconds > self.deadline
+            self._strategy.is_late = lambda: self._seconds_left() < plan.spare_seconds
         self.undo = UndoLog()
         self.inputs = Inputs(self, plan.inputs, symbolic=not (plan.traced or plan.debug_request))
         self.parameter_names: Collection[str] = ()
@@ -146,6 +149,9 @@ class Execution(Scheduler):
         if _EXACT_DEATHS in rebound:
             self.track_deaths()
             self.before_operation.append(lambda _: identity.sweep())
+
+    def _seconds_left(self) -> float:
+        return self.deadline + self.deadline_lead - monotonic()
 
     def steer_by(self, strategy: SchedulingStrategy) -> None:
         self._strategy = strategy
