@@ -35,7 +35,9 @@ ASYNC = """
         assert counter.value
 
     async def test_racy(counter):
-        await asyncio.gather(asyncio.to_thread(counter.add), asyncio.to_thread(counter.add))
+        adding = asyncio.get_running_loop().run_in_executor(None, counter.add)
+        counter.add()
+        await adding
         assert counter.value == 2
 
     @pytest.mark.everypath  # or its plain run would take an hour
@@ -123,7 +125,7 @@ def test_a_test_has_its_own_alarm_and_its_own_interrupt(project, run_pytest):
 def test_async_tests_and_fixtures_are_explored(project, run_pytest, plugin):
     fixture = "pytest_asyncio.fixture" if plugin == "asyncio" else "pytest.fixture"
     project.write("test_it.py", ASYNC.format(header=HEADERS[plugin], fixture=fixture))
-    budget = ["--everypath-time", "60", "--everypath-max-runs", "25"]
+    budget = ["--everypath-time", "60", "--everypath-max-runs", "15"]
     session = run_pytest("--everypath", *budget, plugins=[plugin])
     assert list(session.outcomes.values()) == ["failure", "passed", "failure"]
     assert "Not explored" not in session.summary

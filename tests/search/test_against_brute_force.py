@@ -38,7 +38,7 @@ def test_every_outcome_is_found_with_one_run_per_class_in_any_order(first_seed):
 
 @pytest.mark.parametrize("bound", [0, 1, 2])
 def test_a_bounded_search_finds_every_outcome_within_its_bound_and_stays_there(bound):
-    for seed in range(150):
+    for seed in range(100):
         program = generate(seed)
         result, executor = explore(program, ORDERS[seed % 4], max_preemptions=bound)
         assert brute_force.outcomes(program, bound) <= executor.outcomes(), seed

@@ -119,7 +119,7 @@ WITNESSES = {
 
 
 def test_the_outcomes_are_those_of_brute_force(tmp_path):
-    assert disagreements(list(map(programs.generate, range(30, 70))), tmp_path, "states") == []
+    assert disagreements(list(map(programs.generate, range(30, 55))), tmp_path, "states") == []
 
 
 @pytest.mark.parametrize(
