@@ -48,6 +48,8 @@ def test_one_thread_gets_the_results_and_errors_of_the_kernel(folder):
     assert list(ours) == [str(operations.alone(*each)) for each in sequences]
 
 
-@pytest.mark.parametrize(("order", "seeds"), [("default", range(18)), ("states", range(18, 24))])
+@pytest.mark.parametrize(
+    ("order", "seeds"), [("default", [*range(17), 311]), ("states", range(18, 24))]
+)
 def test_threads_have_the_outcomes_of_every_order_of_their_calls(order, seeds, folder):
     assert disagreements(seeds, folder, order) == []

@@ -110,6 +110,10 @@ class Description:
         """The events of what it stands for, given those of the descriptor."""
         return events
 
+    def has_error(self) -> bool:
+        """It is reported once, so even a look takes it away."""
+        return bool(self.as_shown(self.events()) & POLLERR)
+
     def unread(self) -> int:
         if not self.reads:
             return 0
@@ -155,11 +159,9 @@ class Description:
 
     def getting(self, amount: int, peeks: bool, may_not_wait: bool) -> Sequence[Access]:
         inbox = self.inbox
-        if not self.numbers:
+        if not self.numbers or self.has_error():
             return self.changing()
         if not inbox.pending:
-            if self.events() & POLLERR:  # an error is reported once
-                return self.changing()
             return inbox.head.read, inbox.tail.read, inbox.end.read
         accesses = [inbox.head.touched(not peeks)]
         if may_not_wait or not self.is_stream or inbox.is_short_of(amount):

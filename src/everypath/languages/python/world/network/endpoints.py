@@ -19,7 +19,6 @@ from _socket import (
 )
 from collections.abc import Sequence
 from functools import partial
-from select import POLLERR
 from typing import Any, Final
 
 from everypath.languages.python.sandbox.interception import real
@@ -192,4 +191,4 @@ class Endpoint(Description):
         return *self.polling(0), self.outbox.end.written, *self.signals(), *self.peer.signals()
 
     def asking_for_error(self) -> Sequence[Access]:
-        return self.changing() if self.events() & POLLERR or not self.peer else self.polling(0)
+        return self.changing() if self.has_error() or not self.peer else self.polling(0)
