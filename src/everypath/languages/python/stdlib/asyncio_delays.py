@@ -55,9 +55,10 @@ def begin_turn(site: Site) -> Turn:
 
 
 def end_turn(turn: Turn, timers: list[Any], older: list[Any]) -> None:
-    run, known = current.run, set(map(id, older))
+    run = current.run
     if not run.options.slack:
         return
+    known = set(map(id, older))
     new = [timer for timer in timers if id(timer) not in known]
     _setters.update(dict.fromkeys(map(id, new), turn))
     times = sorted(readings.plain(timer._when) for timer in new if not timer._cancelled)

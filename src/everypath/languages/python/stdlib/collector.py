@@ -266,8 +266,7 @@ class _Collector:
     def look_at_the_stop(self) -> None:
         if current.run.record.ending is Ending.STOPPED:
             self.searches += 1
-            found = garbage.unreachable(identity.held, deaths.held)
-            self._had_garbage = any(map(_is_finalisable, found.values()))
+            self._had_garbage = bool(_finalisable(sweeps=False))
 
     def is_left_by_a_stop(self) -> bool:
         """Whether the garbage comes only from unwinding, such as an unclosed event loop."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from errno import EINVAL
 from functools import partial
 from operator import index
-from os import get_blocking, getpid, getuid, strerror
+from os import get_blocking, getpid, getuid
 from typing import Any, Final
 
 from everypath.languages.python import inputs
@@ -16,6 +16,7 @@ from everypath.languages.python.memory.native_calls import STORING
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.operations import Operation, Waitable, fixed
+from everypath.languages.python.sandbox.disk import error_of
 from everypath.languages.python.sandbox.notices import notices
 from everypath.languages.python.sync.thread_ids import ident_of
 from everypath.languages.python.sync.threads import Life
@@ -44,7 +45,7 @@ def _in_range(value: Any) -> int:
 def _to_send(value: Any) -> int:
     """0 sends nothing."""
     if not 0 <= (number := whole(value)) < _signal.NSIG:
-        raise OSError(EINVAL, strerror(EINVAL))
+        raise error_of(EINVAL)
     return number
 
 
@@ -63,7 +64,7 @@ def _set_handler(site: Site, function: Any, /, signal: Any, handler: Any) -> Any
             "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object"
         )
     if not (_VALID & ~_UNCATCHABLE) >> number & 1:
-        raise OSError(EINVAL, strerror(EINVAL))
+        raise error_of(EINVAL)
     if number != _signal.SIGINT and callable(handler):
         run.rest_on("that no other process sends a signal")
     if run.interrupts or state.blocked or run.main.signal_mask:
@@ -168,7 +169,7 @@ def _set_mask(site: Site, _function: Any, /, how: Any, numbers: Any) -> set[int]
         _signal.SIG_SETMASK: given,
     }
     if how not in masks:
-        raise OSError(EINVAL, strerror(EINVAL))
+        raise error_of(EINVAL)
     if (new := masks[how] & ~_UNCATCHABLE) != old:
         with state.tripping():
             current.run.step(fixed(site, Action.WRITE, (state.number, WHOLE, True)))

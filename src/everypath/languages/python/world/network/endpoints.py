@@ -92,9 +92,6 @@ class Role:
     def release(self) -> None:
         """The socket is closed."""
 
-    def discard(self) -> None:
-        """Close what the model holds."""
-
 
 class Endpoint(Description):
     def __init__(self, descriptor: int, facts: Sequence[int], peer: "Endpoint | None" = None):

@@ -154,8 +154,8 @@ def _taking(endpoint: Endpoint, port: Port) -> Sequence[Access]:
 def _take(endpoint: Endpoint, port: Port, name: Any) -> None:
     endpoint.name, endpoint.binding = name, port
     port.users.append(endpoint)
-    if endpoint.kind == SOCK_DGRAM and type(endpoint.role) is not Mailbox:
-        endpoint.role = Mailbox(endpoint)
+    if endpoint.kind == SOCK_DGRAM:
+        _open_mailbox(endpoint)
 
 
 def _fresh(endpoint: Endpoint, host: str) -> Address:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Sequence
 from errno import EBADF
 from functools import partial
 from operator import lt
-from os import strerror
 from typing import Final, TypeVar
 
 from everypath.languages.python.heap.identity import FILES, NETWORK
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.clock import SECOND
 from everypath.languages.python.runtime.operations import Footprint, Operation, Waitable, fixed
+from everypath.languages.python.sandbox.disk import error_of
 from everypath.languages.python.world.network import owners
 from everypath.languages.python.world.network.descriptions import (
     READABLE,
@@ -86,7 +86,7 @@ class Readiness(Waitable):
         look_up_again(site)
         names = [len(each.numbers) for each, _ in self._interests]
         if not all(names):
-            raise OSError(EBADF, strerror(EBADF))
+            raise error_of(EBADF)
         if any(map(lt, names, self._names)):
             current.run.cut(LimitKind.UNMODELLED, "a descriptor's copy is closed during a signal")
 
