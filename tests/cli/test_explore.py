@@ -56,6 +56,7 @@ def test_json_has_the_documented_fields(project):
         "inputs",
         "case",
         "switches",
+        "gil",
         "suspect",
         "explanation",
         "own_state",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from everypath.model.accesses import Site
 from everypath.model.runs import JoinedFootprint
+from everypath.model.scenarios import Scenario
 from everypath.model.terms import Value
 
 if TYPE_CHECKING:
@@ -58,6 +59,8 @@ class Plan:
     preloaded_modules: tuple[str, ...] = ()
     # By sleeping thread: `Step.joined` of its next step. With none, any step may wake it.
     sleep_footprints: Mapping[int, JoinedFootprint] = field(default_factory=dict)
+    # For `check`: the calls to make, in place of a test.
+    scenario: Scenario | None = None
     seconds: float = float("inf")
     # The executor may end the run as `STOPPED` after this many steps, or at a step that leaves
     # less than this many of its seconds.

@@ -31,6 +31,7 @@ class Failure:
     case: str = ""  # the path of the saved case
     unsaved: str = ""  # why there is none, if it could not be written
     last_branch: Frame | None = None  # the last test of an input, outside the test's own function
+    gil: bool | None = None  # whether it can happen on this release with the GIL, if that is known
 
     @property
     def inputs(self) -> dict[str, object]:

@@ -89,6 +89,8 @@ class FailureKind(StrEnum):
     ASSERTION = "assertion"
     EXCEPTION = "exception"
     DEADLOCK = "deadlock"
+    RACE = "race"
+    NONLINEARIZABLE = "nonlinearizable"
 
 
 @dataclass(frozen=True, slots=True)

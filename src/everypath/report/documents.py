@@ -47,6 +47,7 @@ def _failure(failure: Failure) -> dict[str, object]:
         "inputs": failure.inputs,
         "case": failure.case or None,
         "switches": failure.switches,
+        "gil": failure.gil,
         "own_state": own and {"kind": own.kind, "fixture": own.fixture or None},
         "suspect": _suspect(failure),
     }

@@ -24,7 +24,7 @@ from everypath.report.places import callers, place, short_label, shown
 from everypath.report.sharing import own_state
 from everypath.report.steps import racing_events
 from everypath.report.tracebacks import traceback_lines
-from everypath.report.wording import describe, fault_text
+from everypath.report.wording import describe, fault_text, gil_text
 
 ROWS = 49
 
@@ -42,6 +42,7 @@ def failure_lines(target: str, failure: Failure, how: str, width: int) -> list[L
     if failure.switches:
         how += f"; needs {counted(failure.switches, 'preemption')}"
     head = [_headline(target, failure, width), line("  ", (how, Style.FAINT), width=width)]
+    head += [line("  ", gil_text(failure.gil), width=width)] if failure.gil is not None else []
     head += _own_state(failure, width)
     inputs = _inputs(trace, width)
     race = _race(failure, width)

@@ -1,6 +1,7 @@
 """A trace event, or a fault, in a few words."""
 
 import re
+import sys
 
 from everypath.model.traces import INTERRUPTED, Action, TraceEvent
 from everypath.report.lines import clip, printable
@@ -8,6 +9,13 @@ from everypath.report.places import shown
 
 _LOCK_CALL = re.compile(r"\.(?:acquire|release)\(.*\)$")
 _LONGEST_SUBJECT = 40
+
+
+def gil_text(can_happen: bool) -> str:
+    release = "Python {}.{}".format(*sys.version_info)
+    if can_happen:
+        return f"can happen on the default (GIL) build of {release}"
+    return f"needs free-threading: with the GIL, {release} cannot switch there"
 
 
 def describe(event: TraceEvent, *, deadlocked: bool, under_source: bool = False) -> str:
