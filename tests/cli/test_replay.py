@@ -31,6 +31,12 @@ def test_an_unchanged_program_takes_one_run(project, case):
     assert (status, result["runs"], result["same_failure"]) == (1, 1, True)
 
 
+def test_full_prints_the_steps_that_a_report_leaves_out(project, case):
+    done = project.run("replay", case, "--full")
+    assert done.returncode == 1
+    assert (done.stdout.count("  start Thread-"), done.stdout.count("  ends\n")) == (2, 2)
+
+
 def test_a_failure_whose_line_has_moved_is_the_same(project, case):
     edit(project, "import threading\n", "import threading\n\nLIMIT = 5\n")
     done = project.run("replay", case)

@@ -1,5 +1,6 @@
 """The text report, on results that are built here."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -137,6 +138,26 @@ def test_a_huge_race_fits_in_fifty_rows_and_shows_both_steps(width, threads):
     assert all(cells(row) <= width for row in plain(lines[1:-1]).splitlines())
     assert "1▶ Thread-1 read" in plain(lines) and "2▶ Thread-2 write" in plain(lines)
     assert "The race in lib" in plain(lines)
+
+
+@pytest.mark.parametrize("threads", [3, 40])
+def test_a_full_report_folds_nothing_and_a_folded_one_names_it_once(threads):
+    result = huge_race(threads)
+    assert text(result).count("replay --full") == 1
+    report = plain(replay_lines(result, 100, full=True))
+    written = [int(number) for number in re.findall(r"write noise(\d+)", report)]
+    assert written == [step for step in range(3000) if step not in (900, 2000)]
+    assert (report.count('lib/core.py", line'), report.count("\n  out")) == (40, 99)
+    assert "input29" in report and "┆" not in report and "--full" not in report
+
+
+def test_a_full_report_has_a_row_for_each_turn_of_a_loop_and_for_what_follows_the_exception():
+    trace = lost_update()
+    trace.events[1:2] *= 5
+    trace.events.append(TraceEvent(2, Action.END, "", "", (), 5))
+    steps = plain(replay_lines(failed(trace), 100, full=True)).partition("Traceback")[0]
+    assert steps.count("read self.count = 0") == 6 and "start Thread-1" in steps
+    assert steps.split()[-5:] == ["raises", "AssertionError", "│", "│", "ends"]
 
 
 def test_a_long_traceback_keeps_the_users_frame_and_the_innermost():

@@ -20,16 +20,20 @@ from everypath.tasks import replay as task
 
 @click.command()
 @click.argument("case", shell_complete=completion.files)
+@click.option("--full", is_flag=True, help="Print every step, however long the report gets.")
 @json_flag
 @html_flag
 @outside_flag
 @click.option("--pdb", is_flag=True, help="Open the debugger at the failure.")
-def replay(case: str, as_json: bool, html: str | None, outside: bool, pdb: bool) -> Status:
+def replay(
+    case: str, full: bool, as_json: bool, html: str | None, outside: bool, pdb: bool
+) -> Status:
     """Run a saved failure again, or search near it if the code has changed.
 
     \b
     Examples:
       everypath replay .everypath/cases/test_withdraw-1a2b3c4d.json
+      everypath replay .everypath/cases/test_withdraw-1a2b3c4d.json --full
       everypath replay .everypath/cases/test_withdraw-1a2b3c4d.json --pdb
       everypath replay .everypath/cases/test_withdraw-1a2b3c4d.json --html report.html
 
@@ -44,7 +48,7 @@ def replay(case: str, as_json: bool, html: str | None, outside: bool, pdb: bool)
     if as_json:
         output.print_json([result])
     else:
-        output.print_lines(replay_lines(result, output.width()))
+        output.print_lines(replay_lines(result, output.width(), full=full))
     status = status_of([result], exhaustive=False, interrupted=cancelled())
     if html is not None:
         status = write_report(html, [result], status, cancelled, replayed=True)

@@ -1,12 +1,13 @@
 """The report of one failure, within a fixed number of lines. The steps get what is left over."""
 
 import shlex
+import sys
 from textwrap import wrap
 
 from everypath.locate.clues import top_suspect
 from everypath.model.results import Failure
 from everypath.model.traces import Trace
-from everypath.report.columns import step_lines
+from everypath.report.columns import all_step_lines, step_lines
 from everypath.report.deadlocks import deadlock_lines, owners
 from everypath.report.lines import (
     BLANK,
@@ -27,6 +28,7 @@ from everypath.report.tracebacks import traceback_lines
 from everypath.report.wording import describe, fault_text, gil_text
 
 ROWS = 49
+_ANY_ROWS = sys.maxsize
 
 _INPUT_ROWS = 4
 _OUTPUT_ROWS = 4
@@ -36,17 +38,23 @@ _TRACEBACK_ROWS = 12
 _FEWEST_STEP_ROWS = 16
 
 
-def failure_lines(target: str, failure: Failure, how: str, width: int) -> list[Line]:
-    """`how` says how it came to light, as in "found in 3 runs, 0.01 s"."""
+def failure_lines(
+    target: str, failure: Failure, how: str, width: int, *, full: bool = False
+) -> list[Line]:
+    """`how` says how it came to light, as in "found in 3 runs, 0.01 s". `full` folds nothing."""
     trace = failure.trace
     if failure.switches:
         how += f"; needs {counted(failure.switches, 'preemption')}"
     head = [_headline(target, failure, width), line("  ", (how, Style.FAINT), width=width)]
     head += [line("  ", gil_text(failure.gil), width=width)] if failure.gil is not None else []
     head += _own_state(failure, width)
-    inputs = _inputs(trace, width)
+    inputs = _inputs(trace, width, _ANY_ROWS if full else _INPUT_ROWS)
     race = _race(failure, width)
     command = [*_suspect(failure, width), *_command(failure)]
+    if full:
+        steps, output = all_step_lines(failure, width), _output(trace, width, _ANY_ROWS)
+        ending = _ending(failure, width, _ANY_ROWS)
+        return _joined(head, inputs, steps, race, ending, output, command)
 
     def room(*sections: list[Line]) -> int:
         """The rows left for one more section, after these and the blank lines between."""
@@ -54,21 +62,24 @@ def failure_lines(target: str, failure: Failure, how: str, width: int) -> list[L
 
     if failure.kind == "deadlock":
         # Waits come before steps: the steps can go, but the cycle cannot.
-        ending = deadlock_lines(trace, width, room() - 1)
+        ending = _ending(failure, width, room() - 1)
     else:
-        rows = min(_TRACEBACK_ROWS, room() - _FEWEST_STEP_ROWS)
-        ending = traceback_lines(trace, failure.message, width, rows)
-    output = _output(trace, width)
+        ending = _ending(failure, width, min(_TRACEBACK_ROWS, room() - _FEWEST_STEP_ROWS))
+    output = _output(trace, width, _OUTPUT_ROWS)
     if room(ending, output) < _FEWEST_STEP_ROWS:
         output = []
     steps = step_lines(failure, width, room(ending, output))
-    if len(steps) > room(ending, output):
-        steps = []  # the race's own section still shows both its steps
     return _joined(head, inputs, steps, race, ending, output, command)
 
 
 def _joined(*sections: list[Line]) -> list[Line]:
     return [text for section in sections if section for text in (BLANK, *section)][1:]
+
+
+def _ending(failure: Failure, width: int, rows: int) -> list[Line]:
+    if failure.kind == "deadlock":
+        return deadlock_lines(failure.trace, width, rows)
+    return traceback_lines(failure.trace, failure.message, width, rows)
 
 
 def _headline(target: str, failure: Failure, width: int) -> Line:
@@ -94,12 +105,12 @@ def _own_state(failure: Failure, width: int) -> list[Line]:
     return _labelled("  ", (text, Style.DOUBTFUL), width, _OWN_STATE_ROWS)
 
 
-def _inputs(trace: Trace, width: int) -> list[Line]:
+def _inputs(trace: Trace, width: int, rows: int) -> list[Line]:
     texts = [f"{name} = {text}" for name, text in trace.input_texts.items()]
     if not texts:
         return []
     lead = "Inputs  " if len(texts) > 1 else "Input  "
-    return _labelled(lead, (", ".join(texts), Style.VALUE), width, _INPUT_ROWS)
+    return _labelled(lead, (", ".join(texts), Style.VALUE), width, rows)
 
 
 def _labelled(lead: str, span: Span, width: int, max_rows: int) -> list[Line]:
@@ -139,14 +150,14 @@ def _race(failure: Failure, width: int) -> list[Line]:
     return lines
 
 
-def _output(trace: Trace, width: int) -> list[Line]:
+def _output(trace: Trace, width: int, rows: int) -> list[Line]:
     printed = trace.output.rstrip().splitlines()
     if not printed:
         return []
     title = "Output"
-    if len(printed) > _OUTPUT_ROWS:
-        title += f" (the last {_OUTPUT_ROWS} of {len(printed):,} lines)"
-    body = [line("  ", text, width=width) for text in printed[-_OUTPUT_ROWS:]]
+    if len(printed) > rows:
+        title += f" (the last {rows} of {len(printed):,} lines)"
+    body = [line("  ", text, width=width) for text in printed[-rows:]]
     return [line((title, Style.STRONG), width=width), *body]
 
 

@@ -51,6 +51,21 @@ def entries(failure: Failure) -> list[Entry]:
     return found
 
 
+def all_entries(failure: Failure) -> list[Entry]:
+    """Every event that happened, and what a thread had yet to do if that is part of the failure."""
+    trace = failure.trace
+    race = racing_events(failure) or ()
+
+    def visits(events: list[TraceEvent]) -> list[Entry]:
+        told = (event for event in events if not event.pending or trace.waits or event in race)
+        return [Entry(*visit, list(group)) for visit, group in groupby(told, _visit)]
+
+    end = before_exception(trace)
+    found = visits(trace.events[:end])
+    _add_raise(found, failure)
+    return found + visits(trace.events[end:])
+
+
 def _grouped(events: list[TraceEvent], trace: Trace, race: tuple[TraceEvent, ...]) -> list[Entry]:
     found = []
     for (thread, frame), group in groupby(events, _visit):

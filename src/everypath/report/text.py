@@ -50,9 +50,9 @@ def effort_text(result: Result) -> str:
     return f"{counted(result.runs, 'run')}, {states}{_duration(result.seconds)}"
 
 
-def replay_lines(result: Result, width: int) -> list[Line]:
+def replay_lines(result: Result, width: int, *, full: bool = False) -> list[Line]:
     if result.verdict is Verdict.FAIL:
-        return _failures(result, result.message, width)
+        return _failures(result, result.message, width, full=full)
     if result.verdict is Verdict.ERROR:
         return _error(result)
     style = Style.GOOD if result.verdict is Verdict.PASS else Style.DOUBTFUL
@@ -86,12 +86,12 @@ def _headline(word: str, style: Style, result: Result, text: str) -> Line:
     return line((word, style), " ", (result.target, Style.STRONG), ": ", text)
 
 
-def _failures(result: Result, how: str, width: int) -> list[Line]:
+def _failures(result: Result, how: str, width: int, *, full: bool = False) -> list[Line]:
+    width = max(width, _NARROWEST)
     lines: list[Line] = []
     for number, failure in enumerate(result.failures, 1):
         which = f"failure {number} of {len(result.failures)}; " if len(result.failures) > 1 else ""
-        report = failure_lines(result.target, failure, which + how, max(width, _NARROWEST))
-        lines += [BLANK, *report]
+        lines += [BLANK, *failure_lines(result.target, failure, which + how, width, full=full)]
     return lines[1:]
 
 
