@@ -12,6 +12,7 @@ from math import prod
 from everypath.model.nearby_runs import Evidence, Ordering, Share, Turn
 from everypath.model.results import Failure
 from everypath.model.runs import DecisionKind
+from everypath.model.subjects import bare, is_inside_call
 from everypath.model.traces import HANDLES, Action, Frame, Trace, TraceEvent
 from everypath.system.file_names import file_name
 
@@ -209,13 +210,12 @@ def _frames(stack: Sequence[Frame]) -> list[Frame]:
 def _deed(event: TraceEvent) -> str:
     if event.action is Action.SIGNAL:
         return event.subject.partition(" ")[2]
-    return f"{_kind(event)} of {event.subject}"
+    return f"{_kind(event)} of {bare(event.subject)}"
 
 
 def _kind(event: TraceEvent) -> str:
     """What a step does inside a queue, a future or the like would mean nothing to its caller."""
-    is_inside = bool(event.stack) and event.stack[-1].plumbing and event.subject.endswith(")")
-    return "call" if is_inside else event.action
+    return "call" if is_inside_call(event) else event.action
 
 
 def _both(first: TraceEvent, second: TraceEvent) -> str:

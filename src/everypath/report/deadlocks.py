@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import wrap
 
+from everypath.model.subjects import bare
 from everypath.model.traces import Frame, Trace, Wait
 from everypath.report.lines import Line, Style, counted, line
 from everypath.report.places import callers, place, short_label, shown, through
-from everypath.report.wording import bare
 
 
 def deadlock_lines(trace: Trace, width: int, rows: int) -> list[Line]:

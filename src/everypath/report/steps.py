@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from everypath.model.results import Failure
+from everypath.model.subjects import last_name
 from everypath.model.traces import Action, Frame, Trace, TraceEvent
 from everypath.report.places import shown, through
 from everypath.report.wording import has_result
@@ -123,18 +124,13 @@ def _weight(event: TraceEvent, trace: Trace, race: tuple[TraceEvent, ...]) -> fl
         return 5 if trace.waits else 14
     writes = event.action is Action.WRITE
     rivals = [r for r in race if r.location == event.location and r.location is not None]
-    if any(_last_name(rival.subject) == _last_name(event.subject) for rival in rivals):
+    if any(last_name(rival.subject) == last_name(event.subject) for rival in rivals):
         return 45 if writes else 35
     if is_step:
         return (32 if writes else 18) + (10 if rivals else 0)
     if writes:
         return 20 if rivals else 5
     return 0
-
-
-def _last_name(subject: str) -> str:
-    """So that self.balance and account.balance, on one object, count as the same place."""
-    return subject.rpartition(".")[2]
 
 
 def _add_raise(found: list[Entry], failure: Failure) -> None:

@@ -1,14 +1,12 @@
 """A trace event, or a fault, in a few words."""
 
-import re
 import sys
 
+from everypath.model.subjects import LONGEST_SUBJECT, is_call, is_inside_call
+from everypath.model.subjects import bare as bare
 from everypath.model.traces import INTERRUPTED, Action, TraceEvent
 from everypath.report.lines import clip, printable
 from everypath.report.places import shown
-
-_LOCK_CALL = re.compile(r"\.(?:acquire|release)\(.*\)$")
-_LONGEST_SUBJECT = 40
 
 
 def gil_text(can_happen: bool) -> str:
@@ -21,7 +19,7 @@ def gil_text(can_happen: bool) -> str:
 def describe(event: TraceEvent, *, deadlocked: bool, under_source: bool = False) -> str:
     """Such as "read self.balance = 100". Under its source line, it need not repeat that line."""
     action, frame = event.action, shown(event.stack)
-    subject = clip(bare(event.subject), _LONGEST_SUBJECT)
+    subject = clip(bare(event.subject), LONGEST_SUBJECT)
     if action in (Action.WAIT, Action.TIMEOUT) and frame is not None and frame.plumbing:
         subject = f"the wait in {frame.function}"
     if action is Action.SIGNAL:
@@ -38,8 +36,7 @@ def describe(event: TraceEvent, *, deadlocked: bool, under_source: bool = False)
         return f"{subject} {'ends early' if event.early else 'runs out'}"
     if has_result(event):
         return f"{subject} {event.value}"
-    # What it touches is inside a queue, a future or the like, and the subject only names the call.
-    is_inside = bool(event.stack) and event.stack[-1].plumbing and is_call(subject)
+    is_inside = is_inside_call(event)
     if is_inside and action in (Action.ACQUIRE, Action.RELEASE):
         return f"{'is still in' if event.pending else 'calls'} {subject}"
     if is_inside and action in (Action.READ, Action.WRITE) and not event.value:
@@ -67,12 +64,3 @@ def fault_text(kind: str, message: str) -> str:
 def has_result(event: TraceEvent) -> bool:
     """Whether its value tells what a modelled call does, as in "returns 3"."""
     return event.value.startswith(("returns ", "receives ", "sends "))
-
-
-def is_call(subject: str) -> bool:
-    return subject.endswith((")", "…", "..."))
-
-
-def bare(subject: str) -> str:
-    """Makes "self.lock" of "self.lock.acquire()"."""
-    return _LOCK_CALL.sub("", subject)

@@ -9,6 +9,7 @@ from everypath.model.results import Failure
 from everypath.model.runs import DecisionKind, Fault, Run
 from everypath.model.traces import Frame, Trace
 from everypath.search.failures.blame import decisive_race
+from everypath.search.failures.lock_names import with_lock_names
 from everypath.search.failures.shrinking import Shrinker
 from everypath.solver import Solver
 
@@ -62,4 +63,4 @@ def failure_of(plan: Plan, run: Run, fault: Fault) -> Failure | None:
     """None if the run has no trace."""
     plan = replace(plan, inputs={**plan.inputs, **run.inputs_to_save})
     facts = fault.kind, fault.message, fault.signature, run.preemptions
-    return Failure(*facts, plan, run.trace) if run.trace else None
+    return Failure(*facts, plan, with_lock_names(run.trace)) if run.trace else None

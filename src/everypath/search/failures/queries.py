@@ -25,6 +25,7 @@ from everypath.model.runs import DecisionKind, Ending, Fault, Pair, Run, Visit
 from everypath.model.traces import Trace
 from everypath.search.dpor.happens_before import HappensBefore
 from everypath.search.failures.blame import cures
+from everypath.search.failures.lock_names import with_lock_names
 from everypath.search.failures.nearby_runs import Neighbour, Neighbourhood
 from everypath.search.failures.reversals import is_swapped, overtaking
 from everypath.solver.printing import can_write, written
@@ -62,7 +63,7 @@ class Compare:
                 if self.race and neighbour.race == self.race:
                     break
         for _, plan, race in sorted(candidates, key=lambda each: each[0])[:MAX_CONFIRMATIONS]:
-            passing = _traced_run(executor, plan)
+            passing = _traced_run(executor, plan, beside=failing.trace)
             if passing.is_whole and passing.fault is None:
                 if len(passing.trace.threads) == 1:
                     passing = replace(passing, branches=_branches(executor.run(plan)))
@@ -91,7 +92,10 @@ class Swap:
         schedule = overtaking([thread for thread, _ in visits], (first, second))
         plan = replace(self.plan, schedule=schedule)
         other = executor.run(replace(plan, traced=True, variables=True))
-        return Swapped(_told(plan, other, ""), is_swapped(visits, other.visits, (first, second)))
+        # Only a run that ended with pending steps can be a deadlock, whose locks have names.
+        beside = _traced_run(executor, self.plan).trace if len(self.visits) > taken else None
+        told = _told(plan, other, "", beside)
+        return Swapped(told, is_swapped(visits, other.visits, (first, second)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,14 +118,16 @@ Inquiry: TypeAlias = Compare | Swap | Weigh
 Answer: TypeAlias = Comparison | Swapped | Evidence
 
 
-def _traced_run(executor: Executor, plan: Plan, signature: str = "") -> TracedRun:
-    return _told(plan, executor.run(replace(plan, traced=True, variables=True)), signature)
+def _traced_run(
+    executor: Executor, plan: Plan, signature: str = "", beside: Trace | None = None
+) -> TracedRun:
+    return _told(plan, executor.run(replace(plan, traced=True, variables=True)), signature, beside)
 
 
-def _told(plan: Plan, run: Run, signature: str) -> TracedRun:
+def _told(plan: Plan, run: Run, signature: str, beside: Trace | None) -> TracedRun:
     return TracedRun(
         _exact(plan, run),
-        run.trace or Trace(),
+        with_lock_names(run.trace or Trace(), beside),
         run.fault(signature) or next(iter(run.faults), None),
         run.preemptions,
         tuple((race.first, race.second) for race in HappensBefore(run).races),
