@@ -53,6 +53,7 @@ def shell(command):
 def steady(text):
     """Without what varies with the machine and the version of Python."""
     text = re.sub(r"\n +[~^]+\n", "\n", text)
+    text = re.sub(r"\n  (can happen on the default|needs free-threading).*", "", text)
     text = re.sub(r"={4,}", "====", text).replace("(acquire self.lock)", "(acquire)")
     return re.sub(r"(?<=found in )\d+|(?<= runs), [\d.]+ s|-\w{8}\.json", "", text)
 

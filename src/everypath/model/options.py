@@ -132,6 +132,9 @@ class Options:
         "The default is 0.3 for a marked test, and else 0.",
     )
     tasks: str = _flag("fifo", _MEANING, _TASK_ORDERS, "The order of asyncio's ready tasks.")
+    gil: bool = _flag(
+        False, _MEANING, _SWITCH, "Switch threads only where this release can with the GIL."
+    )
     atomic: tuple[str, ...] = _flag((), _MEANING, _MODULES, "Trust it: a call into it is one step.")
     accept: tuple[str, ...] = _flag(
         (),

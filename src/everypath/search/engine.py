@@ -20,6 +20,7 @@ from everypath.search.dpor.nodes import DecisionBranch
 from everypath.search.dpor.reduction import BoundedPreemptions, SourceSets
 from everypath.search.dpor.tree import PlannedRun, Tree, divergence
 from everypath.search.failures.confirm import confirm
+from everypath.search.gil_labels import with_gil_labels
 from everypath.search.long_runs import LongRuns
 from everypath.search.sampling import Sampler
 from everypath.search.states.graph import Edge
@@ -51,7 +52,8 @@ def search(
     progress: Callable[[Progress], None] = lambda _: None,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Result:
-    return Search(executor, options, cancelled).finish(target, progress)
+    result = Search(executor, options, cancelled).finish(target, progress)
+    return with_gil_labels(result, executor, options, cancelled)
 
 
 class Search:

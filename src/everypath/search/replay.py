@@ -22,6 +22,7 @@ from everypath.search.failures.anchors import SavedFailure, anchored_steps, step
 from everypath.search.failures.blame import decisive_race, reversals
 from everypath.search.failures.confirm import failure_of
 from everypath.search.failures.shrinking import repeating
+from everypath.search.gil_labels import with_gil_label
 
 # For following the anchors, for the reversed races, and for the search: each gets this long.
 MAX_SECONDS = 5.0
@@ -69,6 +70,8 @@ class _Replayer:
         )
         if found is None:
             return Replayed(self._without_failure(result), self._plan)
+        if options := self._request.options:
+            found = with_gil_label(found, self._executor, options, self._cancelled)
         is_same = self._saved.is_same(found)
         how = "replayed" if self._runs == 1 else f"replayed in {self._runs:,} runs"
         message = f"{how}, and fails in {'the same' if is_same else 'another'} way"

@@ -27,7 +27,9 @@ def retrace(
             continue
         again = _replay(job, name, SavedFailure(failure.plan, signature)).failures
         if again and again[0].signature == signature:
-            seen[signature] = replace(again[0], race=failure.race, last_branch=failure.last_branch)
+            seen[signature] = replace(
+                again[0], race=failure.race, last_branch=failure.last_branch, gil=failure.gil
+            )
         else:
             limits.append(_unconfirmed(failure.message))
     return seen, tuple(limits)

@@ -17,7 +17,7 @@ from everypath.report.html.run_views import RunView, visible
 from everypath.report.lines import counted, plain, printable
 from everypath.report.places import place
 from everypath.report.text import effort_text, replay_lines, result_lines, trusted_lines
-from everypath.report.wording import fault_text
+from everypath.report.wording import fault_text, gil_text
 
 Entry = dict[str, Any]  # JSON values only, so that it can travel on a pytest report
 
@@ -80,7 +80,7 @@ def entries_of(
         yield {
             **entry,
             **_runs(failure, examination),
-            "how": how + needs,
+            "how": how + needs + ("" if failure.gil is None else f"; {gil_text(failure.gil)}"),
             "command": failure.case and f"everypath replay {shlex.quote(failure.case)}",
             "text": "" if number else text,
         }

@@ -9,6 +9,7 @@ from everypath.model.options import Options
 from everypath.search.dpor.estimates import share_beneath
 from everypath.search.dpor.nodes import BacktrackRequest, Branch, DecisionBranch, Path, ThreadBranch
 from everypath.search.engine import Search
+from everypath.search.gil_labels import with_gil_label
 from everypath.search.parallel.messages import (
     PackedBranch,
     PackedPath,
@@ -165,7 +166,9 @@ class SlicedSearch(Search):
             tree_limits=tuple(tree.limits),
             cut=tree.reduction.cut,
             failures={
-                key: seen for key, seen in self._tally.failures.items() if key not in unit.known
+                key: seen and with_gil_label(seen, self._executor, self._options)
+                for key, seen in self._tally.failures.items()
+                if key not in unit.known
             },
             given_up=self._tally.given_up,
             seconds=seconds,

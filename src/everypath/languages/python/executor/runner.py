@@ -28,7 +28,7 @@ from everypath.languages.python.runtime.resources import clear_tables
 from everypath.languages.python.sandbox.phases import sandbox
 from everypath.languages.python.stdlib import asyncio_loop, collector
 from everypath.languages.python.sync import threads
-from everypath.languages.python.world import signal_points, signals
+from everypath.languages.python.world import eval_breaker, signals
 from everypath.languages.python.world.network import owners
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options
@@ -98,7 +98,7 @@ class Runner:
         collector.begin_run()
         set_order.begin_run()
         unraisable.begin_run()
-        signal_points.begin_run()
+        eval_breaker.begin_run()
         live.on = True
         try:
             copy_context().run(self.run_main, run)
@@ -108,7 +108,7 @@ class Runner:
             self._clean_up(run)
         finally:
             live.on = live.watching = live.symbolic = live.timed = False
-            signal_points.end_run()
+            eval_breaker.end_run()
             graph.show(graph.everything())
             owners.end_run()
             running_loops.set_aside()  # the run may have ended while a loop was tidying up

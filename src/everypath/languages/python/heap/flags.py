@@ -10,7 +10,7 @@ class RunAborted(BaseException):
 
 
 class Live:
-    __slots__ = ("guided", "on", "slow", "symbolic", "timed", "watching")
+    __slots__ = ("gil", "guided", "on", "slow", "symbolic", "timed", "watching")
 
     def __init__(self) -> None:
         # A run is on, and this is not our own code.
@@ -23,6 +23,8 @@ class Live:
         self.timed = False
         # A search over states steers the run.
         self.guided = False
+        # Threads are switched only where they can be with the GIL.
+        self.gil = False
         # The sites whose accesses need more than an entry in the log.
         self.slow: Container[str] = frozenset()
 

@@ -12,6 +12,7 @@ from everypath.languages.python.instrument.functions import instrumenter, needs_
 from everypath.languages.python.memory import sourceless
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.gil_marks import may_switch_here
 from everypath.model.accesses import Site
 
 # The units that runs have entered without hooks, and where the functions begin that had them.
@@ -90,6 +91,7 @@ def entering(frame: FrameType) -> bool:
     if unit in instrumenter.tried:
         unit = f"{unit} again"  # its function may have been made since the others got their hooks
     if unit in instrumenter.tried or id(code) in instrumenter.sourceless:
+        may_switch_here()
         sourceless.entering(frame)
         return False
     run.needs.files.append(unit)

@@ -43,7 +43,7 @@ from everypath.languages.python.runtime.seeds import watch_seeds
 from everypath.languages.python.stdlib.asyncio_naps import napping
 from everypath.languages.python.stdlib.asyncio_tasks import awaiting
 from everypath.languages.python.sync.joining import joining
-from everypath.languages.python.world import signal_points
+from everypath.languages.python.world import eval_breaker
 
 # A file in one of these packages declares its models by being imported.
 for _package in (memory, sync, world, stdlib, importing):
@@ -132,7 +132,7 @@ HOOKS: dict[str, Any] = {
     "returned": inputs.returned,
     "plain": inputs.plain,
     **spin_loops.HOOKS,
-    **signal_points.HOOKS,
+    **eval_breaker.HOOKS,
     "awaiting": awaiting,
     "napping": napping,
     "noted": UNNOTED,

@@ -75,6 +75,11 @@ def both(condition: ast.expr, call: ast.expr) -> ast.expr:
     return at(call, ast.BoolOp(ast.And(), [condition, call]))
 
 
+def for_safepoints(name: str, place: ast.AST, *arguments: Any) -> ast.expr:
+    """A hook that is called only in a run with signals or with the GIL. Its value is false."""
+    return both(hook_name("has_safepoints", place), hook(name, place, *arguments))
+
+
 def holds_number(name: str, place: ast.AST) -> ast.expr:
     """Whether a local variable is a plain number, as most operands are. That spares them a hook."""
 

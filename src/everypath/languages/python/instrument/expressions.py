@@ -15,6 +15,7 @@ from everypath.languages.python.instrument.building import (
     at,
     both,
     cell_getter,
+    for_safepoints,
     holds_number,
     hook,
     hook_name,
@@ -223,7 +224,7 @@ class Expressions(Builder):
         return hook("unpack_each", node, source, shape, self.site("unpack"))
 
     def in_rounds(self, source: ast.expr) -> ast.expr:
-        """A signal's handler can run before each item but the first."""
+        """There is a safepoint before each item but the first."""
         return hook("rounds", source, source) if self.active else source
 
     def unpacked(self, node: ast.expr, target: ast.expr) -> ast.expr:
@@ -296,6 +297,8 @@ class Expressions(Builder):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         observed = self.active and not isinstance(node.value, ast.Constant)
+        if _is_super(node.value) and isinstance(node.ctx, ast.Load):
+            vars(node.value)["is_no_call"] = sys.version_info >= (3, 12)
         node.value = self.rewritten(node.value)
         if observed:
             name = self.mangled(node.attr)
@@ -333,6 +336,8 @@ class Expressions(Builder):
                 getters = [cell_getter(name, node) for name in cells]
                 reading = hook("read_cells", node, self.site("locals"), *getters)
                 node.func = after_hook(reading, node.func)
+        elif self.active and not vars(node).get("is_no_call"):
+            return after_hook(for_safepoints("safepoint", node), node)
         return node
 
     def visit_Starred(self, node: ast.Starred) -> ast.expr:

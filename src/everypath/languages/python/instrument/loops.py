@@ -8,6 +8,7 @@ from everypath.languages.python.instrument.building import (
     after_hook,
     at,
     both,
+    for_safepoints,
     hook,
     hook_name,
     statement,
@@ -30,23 +31,19 @@ from everypath.languages.python.instrument.rounds import (
 from everypath.languages.python.instrument.scopes import Storage
 
 
-def _for_signals(name: str, place: ast.AST, *arguments: Any) -> ast.expr:
-    return both(hook_name("has_safepoints", place), hook(name, place, *arguments))
-
-
 def _add_safepoints(loop: ast.While, *, continues: bool) -> None:
-    """A signal's handler can run where this release jumps back."""
+    """There is one where this release jumps back."""
     test = loop.test
     is_constant = isinstance(test, ast.Constant)
     if is_constant or sys.version_info >= (3, 14):
-        loop.body.append(statement(_for_signals("safepoint", test)))
+        loop.body.append(statement(for_safepoints("safepoint", test)))
     else:
         is_off = at(test, ast.UnaryOp(ast.Not(), hook_name("has_safepoints", test)))
         loop.test = both(test, at(test, ast.BoolOp(ast.Or(), [is_off, hook("passed_test", test)])))
     if continues and is_constant:
-        loop.body.insert(0, statement(_for_signals("land", test, loop.lineno)))
+        loop.body.insert(0, statement(for_safepoints("land", test, loop.lineno)))
     elif continues:
-        loop.test = after_hook(_for_signals("land", test, loop.lineno), loop.test)
+        loop.test = after_hook(for_safepoints("land", test, loop.lineno), loop.test)
 
 
 class Loops(Expressions):
@@ -180,7 +177,7 @@ class Loops(Expressions):
     def visit_Continue(self, node: ast.Continue) -> list[ast.stmt]:
         self._continues = True
         leaving = (
-            [statement(_for_signals("continue", node, self._while.lineno))] if self._while else []
+            [statement(for_safepoints("continue", node, self._while.lineno))] if self._while else []
         )
         return [*filter(None, [self._round_end]), *leaving, node]
 

@@ -12,6 +12,7 @@ from everypath.languages.python.instrument.building import (
     at,
     both,
     dead_code,
+    for_safepoints,
     holds_number,
     hook,
     hook_name,
@@ -128,6 +129,9 @@ class Rewriter(Patterns):
             node.body = self.block(node.body)
         if self.active:
             node.body.append(statement(hook("making_class", NOWHERE, self.site("class"))))
+            # The body is a function, which a call of C code runs.
+            for place in (len(node.body), ast.get_docstring(node, clean=False) is not None):
+                node.body.insert(place, statement(for_safepoints("safepoint", NOWHERE)))
             _bypass_namespace(node)
         return node
 

@@ -11,7 +11,9 @@ from everypath.languages.python.heap.kinds import traits_of
 from everypath.languages.python.memory import critical_sections, folds, granularity
 from everypath.languages.python.memory.callbacks import CallingBack
 from everypath.languages.python.memory.footprints import using
+from everypath.languages.python.memory.gil_keepers import access_keeps_gil
 from everypath.languages.python.runtime import current, timed_calls
+from everypath.languages.python.runtime.gil_marks import releasing_gil
 from everypath.languages.python.runtime.operations import Footprint, Operation
 from everypath.model.accesses import Site
 
@@ -41,7 +43,13 @@ def observe(site: Site, footprint: Footprint, *arguments: Any) -> None:
     if site not in live.slow:
         for owner, part, writes in footprint(*arguments):
             log.append((owner, part, writes, site))
-        return
+    elif live.gil and not access_keeps_gil(footprint, arguments):
+        releasing_gil(_observe_slowly, site, footprint, arguments)
+    else:
+        _observe_slowly(site, footprint, arguments)
+
+
+def _observe_slowly(site: Site, footprint: Footprint, arguments: tuple[Any, ...]) -> None:
     # A step's footprint is worked out only in the scheduler, where a run cannot be stopped.
     if arguments and id(arguments[0]) in guards.inside and current.run.is_step(site):
         guards.inside[id(arguments[0])].give_up()

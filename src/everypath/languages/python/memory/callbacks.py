@@ -91,7 +91,8 @@ class CallingBack(OpenCall):
     def go_on(self) -> None:
         thread, first = self.thread, self._operation
         entered_at, self._entered_at = self._entered_at, None
-        if entered_at == thread.last_step:
+        # With the GIL, a safepoint since then lies before what the call goes on to do.
+        if entered_at == thread.last_step and (thread.joins_last_step or not thread.keeps_gil):
             return
         site = going_on(first.site)
         if current.run.is_step(site):

@@ -38,7 +38,7 @@ _stores: dict[int, tuple[object, int]] = per_run({})
 def may_overlap() -> bool:
     """Whether another thread may run in the middle of what this one does next."""
     run = current.run
-    return not run.alone and not run.over and run.switching.may_preempt(run.thread)
+    return not run.alone and not run.over and run.switching.may_overlap(run.thread)
 
 
 def is_overlapped(site: Site, accesses: Iterable[Access]) -> bool:

@@ -23,9 +23,9 @@ class Iteration:
     """Where an iteration of a loop began."""
 
     __slots__ = (
-        "contents", "counters", "first_object", "holds_seen", "idle_before", "last_step",
-        "log_length", "naps", "outside_reads", "segments", "sleeps", "slept", "slept_before",
-        "values", "waited",
+        "contents", "counters", "first_object", "holds_seen", "idle_before", "joined",
+        "last_step", "log_length", "naps", "outside_reads", "segments", "sleeps", "slept",
+        "slept_before", "values", "waited",
     )  # fmt: skip
 
     def __init__(self, run: Execution, thread: ThreadState, values: list[Hashable]) -> None:
@@ -40,6 +40,9 @@ class Iteration:
         self.log_length = len(log)
         self.segments = len(run.record.segments)
         self.last_step = len(run.record.steps)
+        # If it begins within a step: how many accesses that step has so far.
+        is_within = thread.joins_last_step and not run.alone
+        self.joined = len(run.record.steps[thread.last_step].accesses) if is_within else None
         self.first_object = identity.next_number()
         self.idle_before = 0
         # How long the one before it slept, if that only counted.
@@ -144,9 +147,13 @@ def _accesses(
     naps, joined = thread.naps[began.naps :], run.joined_steps
     # Each step ends with what the C calls around the loop touch, which is not the round's doing.
     around = tuple([access for call in thread.inside for access in call])
+    if began.joined is not None:
+        index = began.last_step - 1
+        rest = run.record.steps[index].accesses[began.joined :]
+        yield from [(index, access, SEVERAL_SITES) for access in rest]
     for index, step in enumerate(run.record.steps[began.last_step :], began.last_step):
         if step.thread == thread.number and not (naps and any(index in s for s, _ in naps)):
-            site = SEVERAL_SITES if index in joined else step.site
+            site = SEVERAL_SITES if joined.get(index) else step.site
             count = len(step.accesses) - len(around)
             own = step.accesses[:count] if step.accesses[count:] == around else step.accesses
             yield from [(index, access, site) for access in own]

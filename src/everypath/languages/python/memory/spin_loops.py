@@ -11,7 +11,7 @@ An iteration may also keep counts that cannot end the loop. If nothing else uses
 all the same. Otherwise the loop makes every round, until no thread is left that could end it.
 """
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE
 from itertools import permutations
 from sys import _getframe, exception
@@ -32,7 +32,7 @@ from everypath.languages.python.runtime import counts, current
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.runtime.operations import Wait, Waitable
 from everypath.languages.python.runtime.threads import FIRST_LOOK, ThreadState
-from everypath.model.accesses import HELD, Site, conflict
+from everypath.model.accesses import HELD, Access, Site, conflict
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.runs import Ending
 from everypath.model.traces import Action
@@ -88,6 +88,9 @@ class SpinWait(Waitable):
         self._checked = len(self._steps)
         return self.write >= 0
 
+    def looks(self) -> Sequence[Access]:
+        return tuple(self.idle.reads)
+
     def limit_among(self, waiting: Collection[Waitable]) -> Limit | None:
         if self.endless_at:
             return Limit(LimitKind.STEPS, f"a loop never ends (at {self.endless_at})")
@@ -107,7 +110,8 @@ def loop(site: Site, *values: Any) -> None:
     if live.on:
         run = current.run
         thread, key = run.thread, (site, id(_getframe(1)))
-        if live.watching:
+        # With the GIL the first round has no safepoint, so it cannot stand for the later ones.
+        if live.watching and not live.gil:
             thread.iterations[key] = Iteration(run, thread, identities(values))
         elif thread.iterations:
             thread.iterations.pop(key, None)

@@ -1,7 +1,7 @@
 """One run under way: what hooks and models call to take steps, decide things and fail."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from operator import itemgetter
 from sys import _getframe, exception
@@ -145,7 +145,8 @@ class Execution(Scheduler):
         self._muted = False
         self.record.trace = Trace() if plan.traced else None
         live.guided = plan.guide is not None
-        live.slow = Everywhere() if plan.traced else plan.racy
+        live.gil = self.has_gil
+        live.slow = Everywhere() if plan.traced or self.has_gil else plan.racy
         if _EXACT_DEATHS in rebound:
             self.track_deaths()
             self.before_operation.append(lambda _: identity.sweep())
@@ -311,7 +312,7 @@ class Execution(Scheduler):
         return self._clock
 
     @property
-    def joined_steps(self) -> Collection[int]:
+    def joined_steps(self) -> Mapping[int, Collection[object]]:
         return self._joined.joined
 
     def spend(self, nanoseconds: int) -> None:
@@ -371,6 +372,8 @@ class Execution(Scheduler):
     def _attend_to_deaths(self, credit: int) -> None:
         if type(exception()) is GeneratorExit and not (self.alone or self.over):
             self.turn_on(GENERATORS_DIE)
+        if self.has_gil and not self.alone:  # a finaliser has safepoints, so it must not be late
+            credit = identity.held_count()
         self.sweep_if_due(credit)
 
     def sweep_if_due(self, credit: int) -> None:
@@ -589,12 +592,17 @@ class Execution(Scheduler):
         """Whether a loop is waiting for something that has been written, but not by a step."""
         return any(self.missed_writes(*each) for each in self.skipping.items())
 
-    def _check_skipped_rounds(self) -> None:
-        """A run could not have happened if a loop missed a write, or a stale count was read."""
+    def _check_shortcuts(self) -> None:
+        """A run could not have happened if a loop missed a write, or a stale count was read.
+
+        Nor could it with the GIL if another thread came between a logged access and its step.
+        """
         record = self.record
         found = {site for each in self.skipping.items() for site in self.missed_writes(*each)}
         if self.skipped_counts:
             found |= counts.findings(self.skipped_counts, record.steps, self.joined_steps)
+        if record.faults:
+            found |= self.switching.split_sites()
         if found:
             record.racy |= found
             record.faults.clear()
@@ -608,7 +616,7 @@ class Execution(Scheduler):
         for each in self.once_over:
             each()
         self._logged_wakers()
-        self._check_skipped_rounds()
+        self._check_shortcuts()
         if self._clock.capped:
             message = (
                 f"a thread's timers were ended early at most {MAX_EARLY_IN_A_ROW} times in a row"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
-from everypath.model.accesses import Access, Site
+from everypath.model.accesses import WHOLE, Access, Site
 from everypath.model.limits import Limit
 from everypath.model.traces import Action
 
@@ -81,6 +81,10 @@ class Waitable:
     def enabled_by(self) -> tuple[int, ...]:
         """Steps that a wait would now follow without conflicting with them."""
         return ()
+
+    def looks(self) -> Sequence[Access]:
+        """What a thread has read that finds it not ready."""
+        return [(owner, WHOLE, False) for owner in self.watched]
 
     def restart(self, site: Site) -> None:
         """A handler has interrupted the wait, and the call is made again. That may raise."""

@@ -136,7 +136,7 @@ class Resource(Waitable):
             return
         if self.is_ready():
             self.races_with = (thread.last_step,)
-        elif run.plan.guide and not (run.alone or thread.atomic_depth or thread.inside):
+        elif run.plan.guide and not (run.alone or thread.joins_last_step or thread.inside):
             step = run.record.steps[thread.last_step]
             step.role = step.role or Role.ENABLE
 

@@ -17,13 +17,15 @@ from everypath.languages.python.heap.flags import RunAborted, live, log, reentry
 from everypath.languages.python.heap.stacks import Places, calling_files
 from everypath.languages.python.runtime.carriers import Carrier
 from everypath.languages.python.runtime.clock import SECOND, Clock
+from everypath.languages.python.runtime.gil import GilSwitching
 from everypath.languages.python.runtime.joined_steps import JoinedSteps
 from everypath.languages.python.runtime.lessons import short_timers
-from everypath.languages.python.runtime.operations import Operation, Timer, Wait, Waitable
+from everypath.languages.python.runtime.operations import Operation, Timer, Wait, Waitable, fixed
 from everypath.languages.python.runtime.strategy import STOP, SchedulingStrategy
 from everypath.languages.python.runtime.switching import Switching
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import Access, conflict
+from everypath.model.gil import WITH_THE_GIL
 from everypath.model.limits import LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
@@ -45,14 +47,15 @@ class Scheduler(ABC):
     # Without slots, CPython is slower on an object with this many attributes.
     __slots__ = """_asleep _carrier _clock _daemon_steps _daemon_ticks _idle_times _is_guided
     _joined _planned _ready _sleepers _steps _strategy _timed _unfinished _waiters alone fuel
-    main options over plan real_time record switching thread threads""".split()
+    has_gil main options over plan real_time record switching thread threads""".split()
 
     def __init__(self, plan: Plan, options: Options, carrier: Carrier) -> None:
         self.plan = plan
         self.options = options
         self.record = run = Run()
         self.fuel = options.max_steps
-        self.switching = Switching(plan.racy)
+        self.has_gil = options.gil or WITH_THE_GIL in plan.racy
+        self.switching = GilSwitching(plan.racy, run) if self.has_gil else Switching(plan.racy)
         self.main = self.thread = ThreadState(0, "0", daemon=False)
         self.threads = [self.main]
         self._steps = run.steps
@@ -99,6 +102,8 @@ class Scheduler(ABC):
         me = self.thread
         if reentry:
             reentry.clear()
+        if self.has_gil and not (self.alone or self.over):
+            self.switching.arrive(me)
         if (self.alone or self.over or me.joins_last_step) and self._needs_no_step(me, operation):
             return
         me.pending = operation
@@ -195,6 +200,10 @@ class Scheduler(ABC):
         if type(operation) is Wait and not operation.is_enabled():
             if self.over:
                 raise RunAborted
+            if not (self.alone or me.atomic_depth) and (looks := operation.waitable.looks()):
+                # The step ends here only because of what it has found.
+                self._joined.join(fixed(operation.site, Action.READ, *looks))
+                self._steps[-1].waits = False
             if not (self.alone and operation.timer):
                 return False
             self._pass_time([operation])
@@ -206,8 +215,13 @@ class Scheduler(ABC):
             step.waits = False
             if type(operation) is Wait:
                 causes = () if operation.timer else operation.waitable.enabled_by()
-                step.after += tuple(c for c in causes if c < me.last_step)
+                causes = tuple(c for c in causes if c < me.last_step)
+                step.after += causes
                 step.rivals += tuple(r for r in operation.waitable.races_with if r < me.last_step)
+                if not me.atomic_depth:  # the step could have begun before them, and ended here
+                    step.rivals += causes
+            if WITH_THE_GIL in self.plan.racy and not (me.atomic_depth or self.options.gil):
+                self._strategy.pass_over(me)
         return True
 
     def _successor(self, me: ThreadState) -> ThreadState:
@@ -257,7 +271,8 @@ class Scheduler(ABC):
         self._ready &= ~thread.bit
         thread.pending = thread.handling = thread.context = None
         thread.ticks_since_step = 0
-        if thread.atomic_depth and self.switching.begin_step(thread):
+        if thread.atomic_depth or thread.keeps_gil:
+            self.switching.begin_step(thread)
             self._joined.joined[index] = []
         if type(operation) is Wait:
             if not thread.daemon:
@@ -297,7 +312,7 @@ class Scheduler(ABC):
                 self._asleep &= ~thread.bit
 
     def _joined_part_conflicts(self, sleeper: ThreadState, accesses: tuple[Access, ...]) -> bool:
-        if self.switching.may_preempt(sleeper):
+        if not (sleeper.atomic_depth or sleeper.keeps_gil):
             return False
         footprint = self.plan.sleep_footprints.get(sleeper.number)
         return footprint is None or self._joined.may_conflict(footprint, accesses)
@@ -365,14 +380,17 @@ class Scheduler(ABC):
         return step
 
     def role_of(self, thread: ThreadState, operation: Operation) -> Role | None:
+        has_more = thread.atomic_depth or thread.keeps_gil or thread.inside
         if type(operation) is not Wait:
-            return None if thread.atomic_depth or thread.inside else _ROLES.get(operation.action)
+            return None if has_more else _ROLES.get(operation.action)
         timer, waitable = operation.timer, operation.waitable
         if timer and timer.offered:
             return None if self._clock.is_timeless and type(waitable) is Waitable else Role.TIMED
-        if thread.atomic_depth or thread.inside or not waitable.follows_last_write:
+        if has_more or not waitable.follows_last_write:
             return Role.WAIT
-        return Role.ACQUIRE if waitable.is_mutex else Role.AWAIT
+        if waitable.is_mutex:  # with the GIL, its release may be joined to any step
+            return Role.WAIT if self.has_gil else Role.ACQUIRE
+        return Role.AWAIT
 
     def blocked_steps(self) -> list[Step]:
         waiting = [each for each in self.threads if each.pending and not self._ready & each.bit]

@@ -58,6 +58,13 @@ class SchedulingStrategy:
             self._turn = 0
         return chosen
 
+    def pass_over(self, thread: ThreadState) -> None:
+        """What was that thread's next step in the schedule has been joined to its last."""
+        for index in range(len(self._schedule) - 1, -1, -1):
+            if self._schedule[index] == thread.name:
+                del self._schedule[index]
+                return
+
     def enter(self) -> None:
         """A thread begins. Only the debugger's strategy needs to know."""
 

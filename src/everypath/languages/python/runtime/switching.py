@@ -12,13 +12,26 @@ class Switching:
         self.racy = racy
 
     def may_preempt(self, thread: ThreadState) -> bool:
-        """If not, later operations may be joined to its next step, and add to its footprint."""
+        """Whether it is in no atomic section."""
         return not thread.atomic_depth
 
-    def begin_step(self, thread: ThreadState) -> bool:
-        """Whether the operations that follow join this step. One that must wait never does."""
-        joins = thread.joins_last_step = thread.atomic_depth > 0
-        return joins
+    def may_overlap(self, thread: ThreadState) -> bool:
+        """Whether another thread may run in the middle of the C code that this one is in."""
+        return not thread.atomic_depth
+
+    def arrive(self, thread: ThreadState) -> None:
+        """It has come to an operation. Only a run with the GIL needs to know."""
+
+    def at_safepoint(self, thread: ThreadState) -> None:
+        """Likewise."""
+
+    def begin_step(self, thread: ThreadState) -> None:
+        """The operations that follow join this step. One that must wait never does."""
+        thread.joins_last_step = True
+
+    def split_sites(self) -> set[Site]:
+        """Where a run that logged accesses was switched though it could not have been."""
+        return set()
 
     def enter_atomic(self, thread: ThreadState) -> None:
         thread.atomic_depth += 1

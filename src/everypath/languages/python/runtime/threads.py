@@ -25,9 +25,10 @@ class ThreadState:
     # Without slots, CPython is slower on an object with this many attributes.
     __slots__ = """after atomic_depth bit callbacks children context daemon done early_in_a_row
     effects handle handling holds_seen ident inside instance iterations joined joining
-    joins_last_step label last_step last_timeout locals locks_held locks_made lone_rounds may_spin
-    name naps next_look now number outside_reads pending polls_locks signal_mask skipped sleeps
-    slept stall started_from starter stopped stretch_sleep ticks_since_step waited worked""".split()
+    joins_last_step keeps_gil label last_step last_timeout locals locks_held locks_made lone_rounds
+    may_spin name naps next_look now number outside_reads pending polls_locks signal_mask skipped
+    sleeps slept stall started_from starter stopped stretch_sleep ticks_since_step waited
+    worked""".split()
 
     def __init__(self, number: int, name: str, daemon: bool, now: int = 0) -> None:
         self.number = number
@@ -54,9 +55,10 @@ class ThreadState:
         self.joined = self.bit
         # What the C calls that it is inside go on touching between their callbacks.
         self.inside: list[tuple[Access, ...]] = []
-        # Only `switching.py` sets these two.
+        # Only `switching.py` and `gil.py` set these three.
         self.atomic_depth = 0
         self.joins_last_step = False
+        self.keeps_gil = False  # after its pending operation, or its last
         self.now = now
         self.early_in_a_row = 0
         # Counters that tell whether an iteration of a loop did anything.

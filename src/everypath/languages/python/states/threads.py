@@ -91,7 +91,7 @@ def _find_use(code: CodeType) -> _Use:
         return _Use.PLACE_ONLY if is_test_runner(path) else _Use.TESTED
     if code.co_name in ENTRY_POINTS:
         return _Use.ENTRY
-    if path.endswith(_SCHEDULING_FILES) or code.co_qualname == "observe":
+    if path.endswith(_SCHEDULING_FILES) or code.co_qualname in ("observe", "_observe_slowly"):
         return _Use.SCHEDULING
     return (
         _Use.PLACE_ONLY if "/harness/pytest/" in path or code.co_name == "_call_run" else _Use.MODEL

@@ -10,9 +10,11 @@ from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.stacks import Places
 from everypath.languages.python.memory.registry import declare, models
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.gil_marks import may_switch_here
 from everypath.languages.python.runtime.lost_threads import idle, lost_threads, reach
 from everypath.languages.python.runtime.operations import Operation
 from everypath.languages.python.runtime.resources import Resource, per_run
+from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model.accesses import HELD, Access, Site
 from everypath.model.traces import Action
 
@@ -28,13 +30,16 @@ def _is_anothers(lock: Any) -> bool:
 class Lock(Resource):
     """A multiprocessing semaphore is a lock with several permits."""
 
-    bookkeeping = ("_event", "_token", "_seen_held", "is_mutex", "subject")
+    bookkeeping = ("_event", "_token", "_seen_held", "_taken_in", "is_mutex", "subject")
     most = 1
     is_mutex = True
     # Its last acquire: as an event of the trace, and as a token in `locks_held`.
     _event = -1
     _token: object = None
     _seen_held = False
+    # With the GIL: the step of its last acquire, and who has held it where threads can be switched.
+    _taken_in = -1
+    _slow_holders: tuple[ThreadState, ...] = ()
 
     def __init__(self, lock: Any) -> None:
         super().__init__(lock, HELD)
@@ -85,6 +90,11 @@ class Lock(Resource):
         me.locks_held += (self._token,)
         if run.observer:
             self._event = run.describe()
+        if live.gil:
+            self._taken_in = me.last_step
+            # It may have had to wait, and then it gets the lock before it gets the GIL back.
+            if any(holder is not me for holder in self._slow_holders):
+                may_switch_here()
         return True
 
     def release(self, site: Site, places: Places = None) -> None:
@@ -102,6 +112,8 @@ class Lock(Resource):
         current.run.step(Operation(site, self._releasing, (), Action.RELEASE), places)
         if self.permits >= self.most:
             raise RuntimeError("release unlocked lock")
+        if live.gil and self._taken_in != me.last_step and me not in self._slow_holders:
+            self._slow_holders += (me,)
         self.permits += 1
         self.owner, self.depth = None, 0
         if self._seen_held:

@@ -1,8 +1,9 @@
-"""The safepoints at which CPython runs a signal's handler, as hooks that only such runs have.
+"""The safepoints at which CPython runs a signal's handler, or hands the GIL to another thread.
 
 They are the start of a function, the resumption of a generator, the return of a call that is not
-made inline, and the jump back in a loop. A handler may raise, so each is at its exact place. Unlike
-the collector's, in `runtime/safepoints.py`, they cannot be worked out afterwards.
+made inline, and the jump back in a loop. Only a run with signals or with the GIL has these hooks.
+A handler may raise, so each is at its exact place. Unlike the collector's, in
+`runtime/safepoints.py`, they cannot be worked out afterwards.
 """
 
 import builtins
@@ -20,7 +21,9 @@ from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import traits_of, traits_of_class
 from everypath.languages.python.memory import interpreter_records
 from everypath.languages.python.memory.declining import DECLINED
+from everypath.languages.python.memory.gil_keepers import call_keeps_gil
 from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.gil_marks import keeping_gil, may_switch_here, releasing_gil
 from everypath.languages.python.runtime.interrupts import EVERY_SAFEPOINT
 from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.sync.claims import is_in_handler
@@ -38,6 +41,7 @@ _WITHOUT_CALLS: Final = ("Event.is_set", "Thread.daemon", "Thread.native_id")
 _FRAME_FIELDS: Final = frozenset("f_back f_code f_globals f_lasti f_lineno f_locals".split())
 _NAMES: Final = ("__qualname__", "__module__")
 _BETWEEN_JUMPS: Final = ("EXTENDED_ARG", "TO_BOOL", "PRECALL", "CALL", "NOP")
+_JUMPS_BACK_FROM_HANDLERS: Final = sys.version_info[:2] == (3, 12)
 _usual: dict[str, Any] = {}
 # By the id of the code, which is kept alive. Its hash would take too long.
 _spreads: dict[int, tuple[set[int], CodeType]] = {}
@@ -52,6 +56,7 @@ def begin_run() -> None:
     if run.is_on(ASYNCHRONOUS):
         run.interrupts = state = signals()
         run.once_over.append(state.find_conflicts)
+    if run.interrupts or run.has_gil:
         _usual.update({name: _BUILT_INS[name] for name in _WITH_SAFEPOINTS})
         _BUILT_INS.update(_WITH_SAFEPOINTS)
 
@@ -62,12 +67,15 @@ def end_run() -> None:
 
 
 def _safepoint() -> None:
+    may_switch_here()
     if live.on and (run := current.run).thread is run.main and run.interrupts and not run.over:
         run.interrupts.at_safepoint()
+        may_switch_here()  # the look for signals was a step
 
 
-def _is_main() -> bool:
-    return live.on and current.run.thread is current.run.main
+def _has_safepoints() -> bool:
+    """Whether they matter in the running thread. Only the main one runs handlers."""
+    return live.on and (live.gil or current.run.thread is current.run.main)
 
 
 class _Entry:
@@ -98,15 +106,32 @@ def _call(function: Any, site: Site) -> Any:
     callee, caller = _usual["@call"](function, site), _getframe(1)
     if function is locals:
         interpreter_records.looking_around(caller)
-    if not _is_main() or stacks.is_ours(caller.f_code) or _is_inline(function, caller):
+    if not _has_safepoints():
         return callee
+    if stacks.is_ours(caller.f_code):  # it stands for C code, or is within a model's own mark
+        is_modelled = live.gil and callee is not function and not _may_see_caller(function, callee)
+        return _marked(function, callee) if is_modelled else callee
+    if _is_inline(function, caller):
+        return _SafepointFirst(callee) if live.gil and not call_keeps_gil(function) else callee
     if _may_see_caller(function, callee):
         return _SafepointFirst(callee)
-    wrapper = partial(_then_safepoint, callee)
+    wrapper = partial(_then_safepoint, _marked(function, callee))
     if type(callee) is FunctionType or type(callee) is MethodType:
         # An error in `f(**keywords)` names it.
         vars(wrapper).update({name: getattr(callee, name, "") for name in _NAMES})
     return wrapper
+
+
+def _call_to_make_class(function: Any, site: Site) -> Any:
+    callee = _usual["@call_to_make_class"](function, site)
+    return _SafepointFirst(callee) if _has_safepoints() else callee
+
+
+def _marked(function: Any, callee: Any) -> Any:
+    """With the GIL, the operations of the call need to know whether it is kept throughout."""
+    if not live.gil:
+        return callee
+    return partial(keeping_gil if call_keeps_gil(function) else releasing_gil, callee)
 
 
 def _may_see_caller(function: Any, callee: Any) -> bool:
@@ -157,24 +182,35 @@ class _SafepointFirst:
         _safepoint()
         return self._callee
 
+    def __del__(self) -> None:
+        """The caller drops it as the call returns."""
+        may_switch_here()
+
 
 def _model(site: Site) -> Any:
     model = _usual["@model"](site)
-    is_wanted = _is_main() and not site.endswith(_WITHOUT_CALLS)
-    return partial(_then_safepoint, model) if is_wanted else model
+    if not _has_safepoints() or site.endswith(_WITHOUT_CALLS):
+        return model
+    # It stands for Python code, which has safepoints all through.
+    return partial(_then_safepoint, partial(releasing_gil, model) if live.gil else model)
 
 
 def _context(manager: Any, site: Site) -> Any:
     guard = _usual["@context"](manager, site)
-    if not _is_main():
+    if not _has_safepoints():
         return guard
-    if guard is not manager:
-        return _Block(guard.__enter__, guard.__exit__, is_native=True)
-    # Python's own `__exit__` is called inline only since 3.14.
     methods = [*map(traits_of(manager).member, ("__enter__", "__exit__"))]
-    if sys.version_info < (3, 14) and all(type(each) is FunctionType for each in methods):
-        return _Block(*[MethodType(each, manager) for each in methods], is_native=False)
-    return guard
+    if guard is not manager:
+        pairs = zip(methods, (guard.__enter__, guard.__exit__), strict=True)
+        return _Block(*[_marked(*pair) for pair in pairs], is_native=True)
+    are_functions = [type(each) is FunctionType for each in methods]
+    # Python's own `__exit__` is called inline only since 3.14.
+    if not all(hasattr(each, "__get__") for each in methods) or (
+        all(are_functions) and sys.version_info >= (3, 14)
+    ):
+        return guard
+    bound = [_marked(each, each.__get__(manager, type(manager))) for each in methods]
+    return _Block(*bound, is_native=not are_functions[0])
 
 
 class _Block:
@@ -195,7 +231,7 @@ class _Block:
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> Any:
         result = self._exit(kind, error, traceback)
-        if kind is None:
+        if kind is None or (result is True and _JUMPS_BACK_FROM_HANDLERS):
             _safepoint()
         return result
 
@@ -203,16 +239,17 @@ class _Block:
 class _Rounds:
     """What a `for` loop or a comprehension goes through."""
 
-    __slots__ = ("_has_begun", "_iterator")
+    __slots__ = ("_has_begun", "_iterator", "_maker")
 
-    def __init__(self, source: Iterable[Any]) -> None:
-        self._iterator, self._has_begun = iter(source), False
+    def __init__(self, source: Iterable[Any], maker: CodeType) -> None:
+        self._iterator, self._has_begun, self._maker = iter(source), False, maker
 
     def __iter__(self) -> "_Rounds":
         return self
 
     def __next__(self) -> Any:
-        if self._has_begun:
+        # A generator expression is a function that has just started, as is a comprehension in 3.11.
+        if self._has_begun or _getframe(1).f_code is not self._maker:
             _safepoint()
         self._has_begun = True
         return next(self._iterator)
@@ -220,13 +257,13 @@ class _Rounds:
 
 def _rounds(source: Any) -> Any:
     """In any thread, since a generator may be handed to the main one."""
-    return _Rounds(source) if live.on else source
+    return _Rounds(source, _getframe(1).f_code) if live.on else source
 
 
 def _passed_test() -> bool:
     """Before 3.14 a `while` has a copy of its test after the body, and jumps back from that."""
     frame = _getframe(1)
-    if _is_main() and _jumps_back(frame.f_code, frame.f_lasti):
+    if _has_safepoints() and _jumps_back(frame.f_code, frame.f_lasti):
         _safepoint()
     return True
 
@@ -238,7 +275,7 @@ def _jumps_back(code: CodeType, offset: int) -> bool:
 
 def _continue(loop: int) -> None:
     """The jump comes only once the blocks around the `continue` have been left."""
-    if _is_main():
+    if _has_safepoints():
         _continuing.add((id(_getframe(1)), loop))
 
 
@@ -261,6 +298,7 @@ _WITH_SAFEPOINTS: Final = {
     "@reentry": _Entry(),
     "@resumed": _resumed,
     "@call": _call,
+    "@call_to_make_class": _call_to_make_class,
     "@model": _model,
     "@context": _context,
     "@rounds": _rounds,
