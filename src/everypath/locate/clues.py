@@ -109,13 +109,13 @@ def _of_ordering(ordering: Ordering, evidence: Evidence) -> Iterator[Clue]:
     for own, word, other in ((first, "before", second), (second, "after", first)):
         reason = f"its {_deed(own)} comes {word} {_whose(other, trace)}; {note}"
         yield from _along(own.stack, 0.8 * weight, reason)
-    for before, between, after in _windows(trace.events, first, second):
+    for before, between, after in windows(trace.events, first, second):
         if frame := _spanning(before.stack, after.stack):
             reason = f"{_whose(between, trace)} comes between its {_both(before, after)}; {note}"
             yield Clue(frame, weight * _distance_of(frame, before.stack), reason)
 
 
-def _windows(
+def windows(
     events: Sequence[TraceEvent], *race: TraceEvent
 ) -> Iterator[tuple[TraceEvent, TraceEvent, TraceEvent]]:
     """Either thread's two accesses to the object of the race, with the other's access between."""
@@ -130,8 +130,18 @@ def _windows(
         later = [index for index in same if index > other]
         if earlier and later:
             before, after = min(own, earlier[-1]), max(own, later[0])
-            if not _locks_anew(events, [index for index in same if index <= before], after):
-                yield events[before], events[other], events[after]
+            # A read of what was written inside the window stands for that write.
+            saw = events[other].saw
+            between = saw if saw is not None and before < saw and saw not in same else other
+            window = events[before], events[between], events[after]
+            taken = [index for index in same if index <= before]
+            if not (_is_serializable(*window) or _locks_anew(events, taken, after)):
+                yield window
+
+
+def _is_serializable(before: TraceEvent, between: TraceEvent, after: TraceEvent) -> bool:
+    """A read next to another read could as well have come outside the window."""
+    return between.action is Action.READ and Action.READ in (before.action, after.action)
 
 
 def _locks_anew(events: Sequence[TraceEvent], earlier: Sequence[int], index: int) -> bool:

@@ -1,8 +1,11 @@
 """Groups a trace's events by source line, and ranks the groups by how much they explain."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from functools import partial
+from itertools import groupby, islice, takewhile
 
+from everypath.locate.clues import windows
 from everypath.model.results import Failure
 from everypath.model.subjects import last_name
 from everypath.model.traces import Action, Frame, Trace, TraceEvent
@@ -10,8 +13,10 @@ from everypath.report.places import shown, through
 from everypath.report.wording import has_result
 
 ESSENTIAL = 1000.0
+_TELLING = 100.0
 # Past the first few, lighter entries are folded even if they would fit.
 IMPORTANT = 48.0
+_NEAR_STEPS = 3
 
 _LIFE_CYCLE = frozenset({Action.START, Action.END, Action.JOIN})
 _DATA = frozenset({Action.READ, Action.WRITE})
@@ -48,8 +53,42 @@ def entries(failure: Failure) -> list[Entry]:
     _add_raise(found, failure)
     # What came after the exception did not lead to it, but may be the other side of the race.
     found += _grouped([event for event in trace.events[end:] if event in race], trace, race)
+    telling = set(map(id, _telling(trace, race)))
+    for entry in found:
+        if any(id(event) in telling for event in entry.events):
+            entry.weight += _TELLING
     _favour_turning_points(found)
     return found
+
+
+def _telling(trace: Trace, race: tuple[TraceEvent, ...]) -> Iterator[TraceEvent]:
+    """What the race cannot be understood without."""
+    events = trace.events
+    failed = trace.raised.stack[-1:] if trace.raised else ()
+    last = events[: before_exception(trace)][-1:]
+    for read in (*race, *(event for event in last if event.stack[-1:] == failed)):
+        if read.saw is not None and read.thread != events[read.saw].thread:
+            yield events[read.saw]
+    if not race:
+        return
+    for window in windows(events, *race):
+        yield from window
+    # Each side is seldom all that its function does with shared data.
+    for side in race:
+        at = next(index for index, event in enumerate(events) if event is side)
+        for onwards in (reversed(events[:at]), events[at + 1 :]):
+            own = (event for event in onwards if event.thread == side.thread)
+            call = takewhile(partial(_is_in_call_of, side), own)
+            yield from islice((event for event in call if event.step is not None), _NEAR_STEPS)
+
+
+def _is_in_call_of(side: TraceEvent, event: TraceEvent) -> bool:
+    frame = shown(side.stack)
+    if frame is None:
+        return False
+    depth = side.stack.index(frame)
+    functions = [each.function for each in event.stack[depth : depth + 1]]
+    return event.stack[:depth] == side.stack[:depth] and functions == [frame.function]
 
 
 def all_entries(failure: Failure) -> list[Entry]:

@@ -1,15 +1,42 @@
-"""Finds the two steps whose order decides a failure, by running them the other way round."""
+"""Finds the two steps whose order decides a failure, by running them the other way round.
 
-from collections.abc import Callable, Iterable, Iterator
+Many reversals may cure it. One at start-up may keep a thread from the faulty code, and one that
+shifts the schedule may reverse the real race as well. So the best cure changes the least.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
-from everypath.model.accesses import Site
+from everypath.model.accesses import conflict
 from everypath.model.plans import Plan
-from everypath.model.runs import Ending, Fault, Pair, Run, Visit, preempts
+from everypath.model.runs import Ending, FailureKind, Fault, Pair, Run, Step
 from everypath.search.dpor.happens_before import HappensBefore
-from everypath.search.failures.reversals import conflicting, is_swapped, overtaking, reversing
+from everypath.search.failures.candidates import Candidate, candidates
+from everypath.search.failures.reversals import all_visits, counterparts, is_swapped
 
-MAX_PAIRS_TRIED = 30
+# The effort that goes into bettering the first cure.
+MAX_MORE_RUNS = 8
+MAX_MORE_ACCESSES = 12_000
+
+
+class Flaws(NamedTuple):
+    """Why a cure may be beside the point, the gravest first."""
+
+    fails_otherwise: bool
+    bypasses: int  # how many of the steps that failed it avoids, without touching their data
+    needs_no_preemption: bool
+    changes: int  # steps that are gone, and other races that are reversed
+
+
+class Cure(NamedTuple):
+    pair: Pair
+    flaws: Flaws
+    moved: list[int | None]  # where each step of the failing run is in the cured one
+
+    @property
+    def is_direct(self) -> bool:
+        return not (self.flaws.fails_otherwise or self.flaws.bypasses)
 
 
 def decisive_race(
@@ -20,12 +47,31 @@ def decisive_race(
     must_stop: Callable[[], bool],
 ) -> Pair | None:
     """Two steps that do not give this fault when they come the other way round."""
-    for _, other, pair in reversals(execute, plan, run):
+    cure = best_cure(execute, plan, run, fault, must_stop)
+    return cure.pair if cure else None
+
+
+def best_cure(
+    execute: Callable[[Plan], Run],
+    plan: Plan,
+    run: Run,
+    fault: Fault,
+    must_stop: Callable[[], bool],
+) -> Cure | None:
+    order, steps = HappensBefore(run), run.steps + run.pending
+    best: Cure | None = None
+    runs_left = min(MAX_MORE_RUNS, MAX_MORE_ACCESSES // (1 + len(steps) + len(run.logged)))
+    for candidate in candidates(run, order, plan.racy):
+        if best and not _may_beat(candidate, best, steps):
+            continue
+        runs_left -= bool(best)
+        _, other, pair = _attempt(execute, plan, run, candidate)
         if pair and cures(other, fault):
-            return pair
-        if must_stop():
+            cure = _judged(candidate, run, order, fault, other)
+            best = cure if best is None or cure.flaws < best.flaws else best
+        if (best and not runs_left) or must_stop():
             break
-    return None
+    return best
 
 
 def cures(run: Run, fault: Fault) -> bool:
@@ -36,58 +82,48 @@ def reversals(
     execute: Callable[[Plan], Run], plan: Plan, run: Run
 ) -> Iterator[tuple[Plan, Run, Pair | None]]:
     """Runs that each try to reverse two steps of this one, with the pair if that succeeded."""
-    order = HappensBefore(run)
-    races = [(race.first, race.second) for race in order.races]
-    for pair in _likeliest(run, races, plan.racy):
-        changed = replace(plan, schedule=reversing(run, order, pair))
-        yield changed, execute(changed), pair
-    # The pair that matters may be ordered by a harmless race, such as on a list of results.
-    ordered = sorted(set(conflicting(run, plan.racy)).difference(races), reverse=True)
-    # A call may take several steps, of which only an early one decides.
-    visits = run.visits
-    taken = [race for race in races if race[1] < len(visits)]
-    whole = [(start, second) for first, second in taken if (start := _start(visits, first)) < first]
-    for pair in _likeliest(run, ordered, plan.racy) + _likeliest(run, whole, plan.racy):
-        changed = replace(plan, schedule=overtaking(run.schedule, pair))
-        other = execute(changed)
-        yield changed, other, pair if is_swapped(visits, other.visits, pair) else None
+    for candidate in candidates(run, HappensBefore(run), plan.racy):
+        yield _attempt(execute, plan, run, candidate)
 
 
-def _start(visits: list[Visit], index: int) -> int:
-    """The first of the steps that a thread took in a row at that step's site."""
-    while 0 < index < len(visits) and visits[index - 1] == visits[index]:
-        index -= 1
-    return index
+def _attempt(
+    execute: Callable[[Plan], Run], plan: Plan, run: Run, candidate: Candidate
+) -> tuple[Plan, Run, Pair | None]:
+    changed = replace(plan, schedule=candidate.guide())
+    other = execute(changed)
+    is_reversed = candidate.is_sure or is_swapped(run.visits, other.visits, candidate.pair)
+    return changed, other, candidate.pair if is_reversed else None
 
 
-def _likeliest(run: Run, pairs: Iterable[Pair], racy: frozenset[Site]) -> list[Pair]:
-    steps = run.steps + run.pending
-    ranked = sorted(
-        pairs,
-        key=lambda pair: (pair[1] >= len(run.steps), steps[pair[1]].site not in racy, -pair[1]),
+def _may_beat(candidate: Candidate, best: Cure, steps: list[Step]) -> bool:
+    """A direct cure is in doubt only if it also undid this pair, which is on other data."""
+    if not best.is_direct:
+        return True
+    first, second = (best.moved[step] for step in candidate.pair)
+    is_undone = first is None or second is None or second < first
+    is_as_near = candidate.crosses or best.flaws.needs_no_preemption
+    return is_undone and is_as_near and not _touches(best.pair, candidate.pair[1], steps)
+
+
+def _touches(pair: Pair, step: int, steps: list[Step]) -> bool:
+    return any(conflict(steps[side].accesses, steps[step].accesses) for side in pair)
+
+
+def _judged(candidate: Candidate, run: Run, order: HappensBefore, fault: Fault, other: Run) -> Cure:
+    steps, taken = run.steps + run.pending, len(run.steps)
+    moved = counterparts(all_visits(run), all_visits(other))
+    is_deadlock = fault.kind is FailureKind.DEADLOCK
+    failed = range(taken, len(steps)) if is_deadlock else range(fault.steps)[-1:]
+    bypasses = sum(
+        moved[step] is None and not _touches(candidate.pair, step, steps) for step in failed
     )
-    # A loop makes many races between the same two sites, and the last stands for them all.
-    distinct: dict[object, Pair] = {}
-    for pair in ranked:
-        first, second = steps[pair[0]], steps[pair[1]]
-        distinct.setdefault((first.thread, first.site, second.thread, second.site), pair)
-    if len(distinct) > MAX_PAIRS_TRIED:
-        # Shrinking leaves a thread preempted only where the failure needs that.
-        edges = _preempted(run)
-        ranked.sort(key=lambda pair: (edges.isdisjoint(pair), steps[pair[1]].site not in racy))
-        return ranked[:MAX_PAIRS_TRIED]
-    return list(distinct.values())
-
-
-def _preempted(run: Run) -> set[int]:
-    """The steps of each thread just before and after it was preempted."""
-    edges: set[int] = set()
-    stopped: set[int] = set()
-    for index, step in enumerate(run.steps):
-        if step.thread in stopped:
-            stopped.remove(step.thread)
-            edges.add(index)
-        if preempts(run.steps, index, step.thread) and index:
-            stopped.add(run.steps[index - 1].thread)
-            edges.add(index - 1)
-    return edges
+    reversed_too = {
+        (race.first, race.second)
+        for race in order.races
+        if (first := moved[race.first]) is not None
+        and (second := moved[race.second]) is not None
+        and second < first
+    } - {candidate.pair}
+    changes = moved[:taken].count(None) + len(reversed_too)
+    flaws = Flaws(bool(other.faults), bypasses, not candidate.crosses, changes)
+    return Cure(candidate.pair, flaws, moved)

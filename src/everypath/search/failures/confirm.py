@@ -8,7 +8,7 @@ from everypath.model.plans import Plan
 from everypath.model.results import Failure
 from everypath.model.runs import DecisionKind, Fault, Run
 from everypath.model.traces import Frame, Trace
-from everypath.search.failures.blame import decisive_race
+from everypath.search.failures.late_steps import with_race
 from everypath.search.failures.lock_names import with_lock_names
 from everypath.search.failures.shrinking import Shrinker
 from everypath.solver import Solver
@@ -37,10 +37,15 @@ def confirm(
     shrinker = Shrinker(execute, plan, run, fault, start_timer())
     as_found = shrinker.plan
     shrinker.shrink(solver)
-    if failure := _seen_again(execute, shrinker.plan, fault):
-        race = decisive_race(execute, shrinker.plan, shrinker.run, fault, start_timer())
-        return replace(failure, race=race, last_branch=_last_branch(shrinker.run, failure.trace))
-    return _seen_again(execute, as_found, fault)
+    failure = _seen_again(execute, shrinker.plan, fault)
+    if failure is None:
+        return _seen_again(execute, as_found, fault)
+    shrunk = shrinker.run.fault(fault.signature) or fault
+    plan, run, race = with_race(execute, shrinker.plan, shrinker.run, shrunk, start_timer())
+    if plan is not shrinker.plan:
+        longer = _seen_again(execute, plan, fault)
+        failure, race = (longer, race) if longer else (failure, None)
+    return replace(failure, race=race, last_branch=_last_branch(run, failure.trace))
 
 
 def _last_branch(run: Run, trace: Trace) -> Frame | None:

@@ -27,7 +27,7 @@ from everypath.search.dpor.happens_before import HappensBefore
 from everypath.search.failures.blame import cures
 from everypath.search.failures.lock_names import with_lock_names
 from everypath.search.failures.nearby_runs import Neighbour, Neighbourhood
-from everypath.search.failures.reversals import is_swapped, overtaking
+from everypath.search.failures.reversals import all_visits, is_swapped, overtaking
 from everypath.solver.printing import can_write, written
 from everypath.system.secrets.known import known
 
@@ -133,7 +133,7 @@ def _told(plan: Plan, run: Run, signature: str, beside: Trace | None) -> TracedR
         tuple((race.first, race.second) for race in HappensBefore(run).races),
         tuple(run.limits),
         run.ending is Ending.COMPLETE,
-        tuple((run.threads[step.thread], step.site) for step in run.steps + run.pending),
+        tuple(all_visits(run)),
     )
 
 
@@ -191,7 +191,8 @@ def _weigh(neighbourhood: Neighbourhood, fault: Fault, trace: Trace) -> Evidence
     for neighbour in neighbourhood:
         fails = neighbour.run.fault(fault.signature) is not None
         if neighbour.race:
-            reversed_races[neighbour.race] = cures(neighbour.run, fault)
+            was_cured = reversed_races.get(neighbour.race, False)
+            reversed_races[neighbour.race] = was_cured or cures(neighbour.run, fault)
         if neighbour.decision is not None:
             turned[neighbour.decision] = cures(neighbour.run, fault)
         if fails or neighbour.passes:

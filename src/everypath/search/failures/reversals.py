@@ -1,6 +1,6 @@
 """Guides that repeat a run with two of its steps the other way round."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
 from everypath.model.accesses import Site, conflict
@@ -38,14 +38,28 @@ def overtaking(schedule: Sequence[str], pair: Pair) -> list[str]:
     return [*schedule[:first], *between, *schedule[second + 1 :]]
 
 
+def postponing(schedule: Sequence[str], step: int) -> list[str]:
+    """A guide that keeps the last step of a turn for that thread's next turn."""
+    thread, rest = schedule[step], [*schedule[step + 1 :]]
+    rest.insert(rest.index(thread) if thread in rest else len(rest), thread)
+    return [*schedule[:step], *rest]
+
+
 def is_swapped(before: Sequence[Visit], after: Sequence[Visit], pair: Pair) -> bool:
     """Holding a thread back may also change what the others do, so this has to be checked."""
-    first, second = (_counterpart(before, index, after) for index in pair)
-    return second < first
+    moved = counterparts(before, after)
+    first, second = (moved[step] for step in pair)
+    return second is not None and (first is None or second < first)
 
 
-def _counterpart(visits: Sequence[Visit], index: int, others: Sequence[Visit]) -> int:
-    """When the other run made the same visit to that step's site; past its end if it did not."""
-    same = [at for at, visit in enumerate(others) if visit == visits[index]]
-    earlier = visits[:index].count(visits[index])
-    return same[earlier] if earlier < len(same) else len(others)
+def counterparts(visits: Sequence[Visit], others: Sequence[Visit]) -> list[int | None]:
+    """For each step, when the other run made the same visit to its site, if it did."""
+    times: dict[Visit, deque[int]] = defaultdict(deque)
+    for index, visit in enumerate(others):
+        times[visit].append(index)
+    return [times[visit].popleft() if times[visit] else None for visit in visits]
+
+
+def all_visits(run: Run) -> list[Visit]:
+    """With those of its pending steps."""
+    return [(run.threads[step.thread], step.site) for step in run.steps + run.pending]
