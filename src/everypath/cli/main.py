@@ -14,7 +14,7 @@ from everypath.cli.settings import defaults_for
 from everypath.cli.status import Status
 from everypath.model.errors import shortage
 
-_COMMANDS = ("explore", "replay", "paths", "debug", "ui", "locate", "cover", "java")
+_COMMANDS = ("explore", "replay", "export", "paths", "debug", "ui", "locate", "cover", "java")
 
 
 class _WithSettings(OnDemand):

@@ -83,6 +83,54 @@ class Raised:
     explanation: tuple[str, ...] = ()  # of an assert: "assert [1] == [2]", and where they differ
 
 
+class Moment(StrEnum):
+    """Which of the instructions at a place in the source is meant."""
+
+    EVALUATE = "evaluate"
+    WRITE = "write"
+    USE = "use"  # of the value that was just evaluated, as in a test of its truth
+    ITERATE = "iterate"
+    ENTER = "enter"  # a `with` block
+    EXIT = "exit"
+    BEGIN = "begin"  # the function's first, or its first that mentions `Spot.source`
+
+
+@dataclass(frozen=True, slots=True)
+class Spot:
+    """An instruction that a thread comes to, in terms that hold for code that has no hooks."""
+
+    function: str  # its qualified name
+    moment: Moment
+    source: str = ""  # the text of its line, stripped
+    line: int = 0  # counted from the function's first
+    columns: tuple[int, int] = (0, 0)
+    visit: int = 1  # counted from when the test starts its first thread
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What a thread does between two switches."""
+
+    thread: str  # "0" is the main thread, and "0.2" the second thread that it started
+    label: str
+    # Ways to say where it stops, the best first. None is where it waits or ends.
+    stops: tuple[Spot | None, ...] = (None,)
+    wakes: float = 0.0  # it begins by ending a sleep or a timeout of this many seconds
+    delay: float = 0.0  # or by losing this many, just before it reads the clock
+    collects: bool = False  # or with a run of the garbage collector
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    """What it takes to repeat a Python run without everypath."""
+
+    # The turns as the steps alone give them, and then as all the shared accesses do.
+    orders: tuple[tuple[Turn, ...], ...]
+    has_timers: bool
+    under_pytest: bool
+    parameters: tuple[str, ...]  # the inputs that the test is called with
+
+
 @dataclass(slots=True)
 class Trace:
     threads: list[str] = field(default_factory=list)  # labels: "main", "Thread-1 (withdraw)"
@@ -95,6 +143,7 @@ class Trace:
     output: str = ""  # what the run printed
     # If it ended amid copies of the test: by an event's location, the fixture that leads there.
     fixtures: dict[int, str] | None = None
+    script: Script | None = None
 
     @property
     def test_frame(self) -> Frame | None:

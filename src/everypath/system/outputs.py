@@ -32,6 +32,9 @@ RESULTS: Final = OutputKind(
     "a file of results that everypath wrote",
     rb'\{\s*"results": \[\s*(?:\]\s*\}|\{\s*"target": "(?:[^"\\]|\\.)*",\s*"verdict": )',
 )
+EXPORTED_TEST: Final = OutputKind(
+    "a test that everypath exported", rb"# Written by `everypath export`"
+)
 PROFILE: Final = OutputKind(
     "a profile", rb"(?:\xef\xbb\xbf)?\s*mode: *(?:set|count|atomic)\b", ProfileError
 )
@@ -67,7 +70,9 @@ def check_destination(path: str, kind: OutputKind) -> None:
     file = Path(path)
     try:
         if file.is_dir():
-            example = "results.json" if kind is RESULTS else "report.html"
+            example = {RESULTS: "results.json", EXPORTED_TEST: "test_race.py"}.get(
+                kind, "report.html"
+            )
             raise EverypathError(f"{path or '.'} is a folder. Name a file, such as {example}.")
         check_replaceable(path, kind)
         if not is_stream(path):

@@ -156,7 +156,7 @@ def entry_to_plumbing(places: list[Position]) -> CodeType | None:
 
 def _frame(code: CodeType, offset: int) -> Frame:
     if (id(code), offset) not in _frames:
-        path, line = code.co_filename, _span(code, offset)[0]
+        path, line = code.co_filename, span(code, offset)[0]
         source = line_of(code, line).strip()
         function = code.co_qualname.rpartition("<locals>.")[2]
         frame = Frame(path, line, function, source, package_of(path), is_plumbing(path))
@@ -170,10 +170,10 @@ def subject(places: list[Position], opened: Collection[CodeType] = ()) -> str:
     if not shown:
         return ""
     code, offset = shown[-1]
-    text = excerpt(code, _span(code, offset))
+    text = excerpt(code, span(code, offset))
     return text.removeprefix("with ").removesuffix(": ...") if code in opened else text
 
 
-def _span(code: CodeType, offset: int) -> tuple[int, int, int, int]:
+def span(code: CodeType, offset: int) -> tuple[int, int, int, int]:
     first, last, start, end = next(islice(code.co_positions(), max(offset, 0) // 2, None))
     return first or code.co_firstlineno, last or 0, start or 0, end or 0

@@ -1,7 +1,6 @@
 """Records a run for people: each step and shared access, with its stack and its value."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cache
 from types import CellType, CodeType
 from typing import Any
@@ -11,7 +10,11 @@ from everypath.languages.python.heap.flags import Unobserved
 from everypath.languages.python.heap.reprs import MISSING, show, stored_attribute
 from everypath.languages.python.heap.stacks import Position
 from everypath.languages.python.heap.unpatched import Unpatched
+from everypath.languages.python.observers.notes import Note
+from everypath.languages.python.observers.scripts import script_of
 from everypath.languages.python.observers.variables import Variables, variables_here
+from everypath.languages.python.runtime import current
+from everypath.languages.python.runtime.clock import SECOND
 from everypath.languages.python.runtime.operations import (
     Operation,
     Rewriting,
@@ -29,36 +32,22 @@ _TARGET = "threading:Thread.run:"
 _ABSENT = "(absent)"
 
 
-@dataclass(slots=True)
-class _Note:
-    thread: int  # an asyncio task's is negative
-    action: Action
-    accesses: tuple[Access, ...]
-    places: list[Position]
-    step: int | None
-    logged: bool = False
-    early: bool = False
-    pending: bool = False
-    subject: str = ""
-    value: str = ""
-    variables: Variables = ()
-
-
 class Tracer:
     def __init__(self, with_variables: bool) -> None:
         self._with_variables = with_variables
         self._variables: dict[ThreadState, Variables] = {}
         self._last_to_arrive: ThreadState | None = None
-        self.notes: list[_Note] = []
+        self.notes: list[Note] = []
         self.waits: list[traces.Wait] = []
         self.task_labels: list[str] = []
         self._task_columns: dict[int, int] = {}
         self._columns: dict[ThreadState, int] = {}
+        self._worked: dict[ThreadState, int] = {}
         self._places: dict[ThreadState, list[Position]] = {}
         # The functions of threading, queue or the like in which a signal's handler deadlocked.
         self._opened: list[CodeType] = []
         # A write's value can be read only after the write, so at the next hook.
-        self._unread: tuple[_Note, tuple[Any, ...]] | None = None
+        self._unread: tuple[Note, tuple[Any, ...]] | None = None
 
     def arrive(self, thread: ThreadState, places: list[Position] | None = None) -> None:
         self.settle()
@@ -120,7 +109,12 @@ class Tracer:
         if isinstance(operation, Wait) and operation.timer and not operation.is_enabled():
             action = Action.TIMEOUT
         column = self._columns.get(thread, thread.number)
-        note = _Note(column, action, accesses, places, step, logged, early)
+        note = Note(column, action, accesses, places, step, thread, operation.site, logged, early)
+        if operation.timer:
+            note.seconds = operation.timer.duration / SECOND
+        elif action is Action.TIMEOUT:
+            note.delay = (thread.worked - self._worked.get(thread, 0)) / SECOND
+        self._worked[thread] = thread.worked
         note.variables = self._variables.get(thread, ())
         if operation.site.startswith(_TARGET) and len(places) == 1:
             note.subject = operation.site.removeprefix(_TARGET)
@@ -187,6 +181,8 @@ class Tracer:
             if note.step is not None or note.thread or not stacks.is_for_pytest(note.places)
             if not note.logged or any(is_shared(access, note.thread) for access in note.accesses)
         ]
+        if trace := current.run.record.trace:
+            trace.script = script_of(self.notes, kept, current.run.parameter_names)
         numbers: dict[int | None, int] = {index: number for number, index in enumerate(kept)}
         # Once logged accesses go unnoted, the write that a read saw may be among them.
         writes = list(writes_seen(note.accesses for note in self.notes[:MAX_LOGGED_NOTES]))

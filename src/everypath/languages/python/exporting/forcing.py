@@ -1,0 +1,207 @@
+"""Finds a short order that forces a failure on real threads, by trying drafts of the file.
+
+The trace only suggests an order. A draft is kept because a trial of it failed in the same way,
+and the file that is handed over has done so several times, exactly as it is written.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from time import monotonic
+
+from everypath.languages.python.exporting.drafts import Draft
+from everypath.languages.python.exporting.outcomes import Line, Outcome
+from everypath.languages.python.exporting.writing import thread_name
+from everypath.model.errors import EverypathError
+from everypath.model.results import Failure
+from everypath.model.traces import Frame, Turn
+
+SEARCH_SECONDS = 20.0
+SHORTENING_SECONDS = 10.0
+CONFIRMATIONS = 3
+LONG_TURN = 30_000_000
+OTHER_SEEDS = 8
+
+Trying = Callable[[Draft], Outcome]
+
+
+class CannotForce(EverypathError):
+    """No file was found that fails every time."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"this failure cannot be forced without everypath: {why}")
+
+
+def forced(draft: Draft, trying: Trying) -> Draft:
+    first, outcome = _find(draft, trying)
+    for found, seen in _shorten(first, outcome, trying), (first, outcome):
+        limit = max(found.turn_limit, 10 ** len(str(5 * seen.longest_turn)))
+        named = _at_line_starts(replace(found, places=seen.places, turn_limit=limit), trying)
+        if all(_is_same(named, trying(named)) for _ in range(CONFIRMATIONS)):
+            return named
+    raise CannotForce("its order makes the test fail only some of the time.")
+
+
+def _find(draft: Draft, trying: Trying) -> tuple[Draft, Outcome]:
+    script = draft.failure.trace.script
+    if not (script and script.orders):
+        raise CannotForce("its run has too many switches.")
+    deadline = monotonic() + SEARCH_SECONDS
+    draft, outcome = _with_needs(replace(draft, turns=script.orders[0]), trying)
+    first = outcome
+    if _is_followed(draft, outcome):
+        return draft, outcome
+    for each in _variants(draft):
+        seen = trying(each)
+        if _is_followed(each, seen):
+            return each, seen
+        if _reached(each, seen) > _reached(draft, outcome):
+            draft, outcome = each, seen
+        if monotonic() > deadline:
+            break
+    # Keep each repair that takes the run further, and start again from it.
+    repairs = _repairs(draft, outcome)
+    while monotonic() < deadline and (repaired := next(repairs, None)):
+        seen = trying(repaired)
+        if _is_followed(repaired, seen):
+            return repaired, seen
+        if _reached(repaired, seen) > _reached(draft, outcome):
+            draft, outcome, repairs = repaired, seen, _repairs(repaired, seen)
+    raise CannotForce(_why_not(draft.failure, first))
+
+
+def _with_needs(draft: Draft, trying: Trying) -> tuple[Draft, Outcome]:
+    """Adds the parts that a trial shows the file to need."""
+    while not _is_followed(draft, outcome := trying(draft)):
+        if "No module named 'everypath'" in outcome.message and not draft.uses_everypath:
+            draft = replace(draft, uses_everypath=True)
+        elif outcome.is_in_set_up:
+            raise CannotForce(f"the test cannot be started: {outcome.message}")
+        elif outcome.doubt:
+            raise CannotForce(f"a trial in the sandbox cannot tell, since {outcome.doubt}.")
+        elif outcome.is_cut and not _reached(draft, outcome)[0] and draft.turn_limit < LONG_TURN:
+            longer = replace(draft, turn_limit=LONG_TURN)
+            if _reached(longer, seen := trying(longer)) > _reached(draft, outcome):
+                return longer, seen
+            break
+        else:
+            break
+    return draft, outcome
+
+
+def _variants(draft: Draft) -> Iterator[Draft]:
+    """The run's other order; and its choices, taken for random draws or for the order of sets."""
+    script, choices = draft.failure.trace.script, tuple(draft.failure.plan.choices)
+    assert script
+    yield from (replace(draft, turns=turns) for turns in script.orders[1:])
+    if choices or draft.seed is not None:
+        yield replace(draft, draws=choices, seed=0)
+        for seed in range(1, OTHER_SEEDS + 1):
+            yield replace(draft, hash_seed=seed, seed=seed)
+
+
+def _repairs(draft: Draft, outcome: Outcome) -> Iterator[Draft]:
+    """Other ways to say each stop. The first that was missed is the likeliest to be wrong."""
+    missed = _reached(draft, outcome)[1]
+    for index in range(min(missed, len(draft.turns) - 1), -1, -1):
+        turn = draft.turns[index]
+        spot, *others = turn.stops
+        if spot:
+            visits = spot.visit - 1, spot.visit + 1, 1
+            others += [replace(spot, visit=n) for n in visits if n not in (0, spot.visit)]
+        for stop in dict.fromkeys(others):
+            yield _with_turn(draft, index, replace(turn, stops=(stop,)))
+
+
+def _shorten(draft: Draft, outcome: Outcome, trying: Trying) -> tuple[Draft, Outcome]:
+    deadline = monotonic() + SHORTENING_SECONDS
+    tried = {draft.turns}
+    while True:
+        for turns in _shorter(draft.turns):
+            if monotonic() > deadline:
+                return draft, outcome
+            # A last turn with a stop would not say who goes meanwhile.
+            if turns in tried or (turns and turns[-1].stops[0]):
+                continue
+            tried.add(turns)
+            seen = trying(shorter := replace(draft, turns=turns))
+            if _is_followed(shorter, seen) and seen.contended <= outcome.contended:
+                draft, outcome = shorter, seen
+                break
+        else:
+            return draft, outcome
+
+
+def _shorter(turns: tuple[Turn, ...]) -> Iterator[tuple[Turn, ...]]:
+    free = [replace(turn, stops=(None,)) for turn in turns]
+    stops = [index for index, turn in enumerate(turns) if turn.stops[0]]
+    for index in stops[:3]:
+        yield _merged([*turns[: index + 1], *free[index + 1 : index + 2]])
+    for index in range(len(turns) - 1, 0, -1):
+        yield _merged([*turns[:index], *turns[index + 1 :]])
+    for index in stops:
+        yield _merged([*turns[:index], free[index], *turns[index + 1 :]])
+
+
+def _merged(turns: Sequence[Turn]) -> tuple[Turn, ...]:
+    merged: list[Turn] = []
+    for turn in turns:
+        is_plain = not (turn.wakes or turn.delay or turn.collects)
+        if merged and merged[-1].thread == turn.thread and is_plain:
+            merged[-1] = replace(merged[-1], stops=turn.stops)
+        else:
+            merged.append(turn)
+    return tuple(merged)
+
+
+def _at_line_starts(draft: Draft, trying: Trying) -> Draft:
+    """The start of a line is easier to read than a step in it, and the same in every Python."""
+    deadline = monotonic() + SHORTENING_SECONDS
+    for index, place in enumerate(draft.places or ()):
+        if draft.places and place and place.line_time and monotonic() < deadline:
+            start = replace(place, step=None, time=place.line_time)
+            plain = replace(
+                draft, places=(*draft.places[:index], start, *draft.places[index + 1 :])
+            )
+            if _is_same(plain, trying(plain)):
+                draft = plain
+    return draft
+
+
+def _with_turn(draft: Draft, index: int, turn: Turn) -> Draft:
+    return replace(draft, turns=(*draft.turns[:index], turn, *draft.turns[index + 1 :]))
+
+
+def _reached(draft: Draft, outcome: Outcome) -> tuple[bool, int]:
+    """Whether every stop was come to, and how many turns went by before one was not."""
+    pairs = enumerate(zip(draft.turns, outcome.places, strict=False))
+    first = next((i for i, (turn, at) in pairs if turn.stops[0] and not at), len(outcome.places))
+    return first == len(draft.turns), first
+
+
+def _is_followed(draft: Draft, outcome: Outcome) -> bool:
+    """A thread that the file does not know of runs freely, so its failure would be luck."""
+    return _is_same(draft, outcome) and {*map(thread_name, draft.turns)} <= outcome.threads
+
+
+def _is_same(draft: Draft, outcome: Outcome) -> bool:
+    """The same error from the same line, or a deadlock in which threads wait at the same lines."""
+    failure, trace = draft.failure, draft.failure.trace
+    if outcome.doubt or outcome.error != failure.message.partition(":")[0]:
+        return False
+    stacks = [trace.raised.stack] if trace.raised else [wait.stack for wait in trace.waits]
+    seen = {line for stack in outcome.stacks for line in stack}
+    return all(line in seen for line in map(_innermost, stacks) if line)
+
+
+def _innermost(stack: Sequence[Frame]) -> Line | None:
+    """Code that has no file has no text, outside everypath."""
+    shown = [frame for frame in stack if not (frame.plumbing or frame.path.startswith("<"))]
+    return (shown[-1].function, shown[-1].source) if shown else None
+
+
+def _why_not(failure: Failure, outcome: Outcome) -> str:
+    result = f"fails in another way ({outcome.message or outcome.error})"
+    return (
+        f"in its order the test {result if outcome.error else 'passes'}. It may need a switch"
+        " inside one call of C code, or something else that only everypath controls."
+    )

@@ -1,0 +1,58 @@
+"""Turns a failure into a pytest file that needs no everypath."""
+
+from functools import partial
+from pathlib import Path
+
+from everypath.languages.python.exporting.drafts import Draft, Source
+from everypath.languages.python.exporting.forcing import forced
+from everypath.languages.python.exporting.trials import try_draft
+from everypath.languages.python.exporting.writing import text_of
+from everypath.model.errors import CaseError
+from everypath.model.results import Failure, Verdict
+from everypath.model.targets import Target
+from everypath.search.storage import cases
+from everypath.system.scratch import swept_folder
+from everypath.tasks.replay import replay
+from everypath.workers.supervisor import Cancelled
+
+__all__ = ["Source", "export", "exported_test"]
+
+
+def export(path: str, cancelled: Cancelled = lambda: False) -> str:
+    """The text of the file for a saved case."""
+    case = cases.load(Path(path))
+    if case.target.language != "python":
+        raise CaseError("only the case of a Python test can be exported.")
+    result = replay(path, cancelled=cancelled)
+    if cancelled():
+        raise CaseError("it was interrupted.")
+    if result.verdict is Verdict.ERROR:
+        raise CaseError(result.message)
+    if not result.same_failure:
+        raise CaseError(f"there is nothing to export: {result.message}")
+    return exported_test(
+        result.failures[0],
+        case.target,
+        directory=case.directory,
+        hash_seed=case.hash_seed,
+        copies=case.options.threads,
+        cancelled=cancelled,
+    )
+
+
+def exported_test(
+    failure: Failure,
+    test: Target | Source,
+    *,
+    directory: str = ".",
+    hash_seed: int | None = None,
+    copies: int = 1,
+    cancelled: Cancelled = lambda: False,
+) -> str:
+    """The file imports a `Target`, and includes a `Source`.
+
+    Raises `CannotForce`, an `EverypathError`, unless the file has failed in the same way in trials.
+    """
+    draft = Draft(failure, test, directory, hash_seed or 0, copies)
+    with swept_folder() as scratch:
+        return text_of(forced(draft, partial(try_draft, scratch=scratch, cancelled=cancelled)))
