@@ -11,7 +11,6 @@ from typing import NamedTuple
 from everypath.model.accesses import conflict
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending, FailureKind, Fault, Pair, Run, Step
-from everypath.search.dpor.happens_before import HappensBefore
 from everypath.search.failures.candidates import Candidate, candidates
 from everypath.search.failures.reversals import all_visits, counterparts, is_swapped
 
@@ -26,7 +25,7 @@ class Flaws(NamedTuple):
     fails_otherwise: bool
     bypasses: int  # how many of the steps that failed it avoids, without touching their data
     needs_no_preemption: bool
-    changes: int  # steps that are gone, and other races that are reversed
+    changes: int  # steps that are gone, and pairs on other data that are reversed too
 
 
 class Cure(NamedTuple):
@@ -58,16 +57,18 @@ def best_cure(
     fault: Fault,
     must_stop: Callable[[], bool],
 ) -> Cure | None:
-    order, steps = HappensBefore(run), run.steps + run.pending
+    steps = run.steps + run.pending
+    found = candidates(run, plan.racy)
+    pairs = {candidate.pair for candidate in found}
     best: Cure | None = None
     runs_left = min(MAX_MORE_RUNS, MAX_MORE_ACCESSES // (1 + len(steps) + len(run.logged)))
-    for candidate in candidates(run, order, plan.racy):
+    for candidate in found:
         if best and not _may_beat(candidate, best, steps):
             continue
         runs_left -= bool(best)
         _, other, pair = _attempt(execute, plan, run, candidate)
         if pair and cures(other, fault):
-            cure = _judged(candidate, run, order, fault, other)
+            cure = _judged(candidate, run, pairs, fault, other)
             best = cure if best is None or cure.flaws < best.flaws else best
         if (best and not runs_left) or must_stop():
             break
@@ -82,7 +83,7 @@ def reversals(
     execute: Callable[[Plan], Run], plan: Plan, run: Run
 ) -> Iterator[tuple[Plan, Run, Pair | None]]:
     """Runs that each try to reverse two steps of this one, with the pair if that succeeded."""
-    for candidate in candidates(run, HappensBefore(run), plan.racy):
+    for candidate in candidates(run, plan.racy):
         yield _attempt(execute, plan, run, candidate)
 
 
@@ -99,17 +100,22 @@ def _may_beat(candidate: Candidate, best: Cure, steps: list[Step]) -> bool:
     """A direct cure is in doubt only if it also undid this pair, which is on other data."""
     if not best.is_direct:
         return True
-    first, second = (best.moved[step] for step in candidate.pair)
-    is_undone = first is None or second is None or second < first
+    is_gone = any(best.moved[step] is None for step in candidate.pair)
+    is_undone = is_gone or _is_reversed(candidate.pair, best.moved)
     is_as_near = candidate.crosses or best.flaws.needs_no_preemption
     return is_undone and is_as_near and not _touches(best.pair, candidate.pair[1], steps)
+
+
+def _is_reversed(pair: Pair, moved: list[int | None]) -> bool:
+    first, second = (moved[step] for step in pair)
+    return first is not None and second is not None and second < first
 
 
 def _touches(pair: Pair, step: int, steps: list[Step]) -> bool:
     return any(conflict(steps[side].accesses, steps[step].accesses) for side in pair)
 
 
-def _judged(candidate: Candidate, run: Run, order: HappensBefore, fault: Fault, other: Run) -> Cure:
+def _judged(candidate: Candidate, run: Run, pairs: set[Pair], fault: Fault, other: Run) -> Cure:
     steps, taken = run.steps + run.pending, len(run.steps)
     moved = counterparts(all_visits(run), all_visits(other))
     is_deadlock = fault.kind is FailureKind.DEADLOCK
@@ -117,13 +123,7 @@ def _judged(candidate: Candidate, run: Run, order: HappensBefore, fault: Fault, 
     bypasses = sum(
         moved[step] is None and not _touches(candidate.pair, step, steps) for step in failed
     )
-    reversed_too = {
-        (race.first, race.second)
-        for race in order.races
-        if (first := moved[race.first]) is not None
-        and (second := moved[race.second]) is not None
-        and second < first
-    } - {candidate.pair}
-    changes = moved[:taken].count(None) + len(reversed_too)
+    others = (pair for pair in pairs if not _touches(candidate.pair, pair[1], steps))
+    changes = moved[:taken].count(None) + sum(_is_reversed(pair, moved) for pair in others)
     flaws = Flaws(bool(other.faults), bypasses, not candidate.crosses, changes)
     return Cure(candidate.pair, flaws, moved)

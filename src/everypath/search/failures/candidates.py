@@ -29,7 +29,8 @@ class _Crossing(NamedTuple):
     last: int  # that thread's last step before the switch
 
 
-def candidates(run: Run, order: HappensBefore, racy: frozenset[Site]) -> list[Candidate]:
+def candidates(run: Run, racy: frozenset[Site]) -> list[Candidate]:
+    order = HappensBefore(run)
     ranking = _Ranking(run, order, racy)
     schedule, visits = run.schedule, run.visits
     races = [(race.first, race.second) for race in order.races]

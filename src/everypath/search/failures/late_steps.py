@@ -55,7 +55,7 @@ def _late(
     if not others:
         return None
     ahead = [name for name in others for _ in range(MAX_STEPS_AHEAD)]
-    held = execute(replace(plan, schedule=[*schedule[:last], *ahead]))
+    held = execute(replace(plan, schedule=[*schedule[:last], *ahead, *schedule[last:]]))
     moved = counterparts(run.visits, held.visits)[last]
     if moved is None or held.faults or not cures(held, fault):
         return None
