@@ -47,6 +47,7 @@ from everypath.languages.python.memory.accesses import hooked, observe, save_for
 from everypath.languages.python.memory.registry import models
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.execution import Execution
+from everypath.languages.python.runtime.gil_marks import keeping_gil
 from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.sandbox.overlay import overlay
 from everypath.languages.python.sync.locks import Lock
@@ -188,8 +189,8 @@ def _resizing(modules: dict[str, Any], name: str) -> Sequence[Access]:
 
 
 def _entry(name: str) -> Any:
-    if live.watching:
-        observe(f"{SITE}:sys.modules:get {name}", footprints.looking_up, MODULES, name)
+    if live.watching:  # C makes this look, and for a module that is loaded it is the only one
+        keeping_gil(observe, f"{SITE}:sys.modules:get {name}", footprints.looking_up, MODULES, name)
     return MODULES.get(name, _MISSING)
 
 

@@ -19,7 +19,6 @@ class Bindings(Loops):
         super().__init__(tree, module)
         # `__lazy_modules__` can make any import lazy that is at the top level and in no `try`.
         self._perhaps_lazy = set(_outside_try(tree) if LAZY_IMPORT else ())
-        self._in_handler = False
 
     def assignment(self, name: str, value: ast.expr, place: ast.AST) -> ast.stmt:
         return at(place, ast.Assign([self._target(name, place)], value))
@@ -102,23 +101,14 @@ class Bindings(Loops):
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.ExceptHandler:
         caught = ast.walk(node.type) if node.type else ()
         catches_all = not node.type or any(getattr(n, "id", "") == "BaseException" for n in caught)
-        outer, self._in_handler = self._in_handler, True
         self.generic_visit(node)
-        node.body += self._leaving_handler(node.body[-1])
-        self._in_handler = outer
         if node.name and self.storage(node.name) is not Storage.LOCAL:
             node.body, node.name = self._binding_exception(node.name, node), None
+        if self.active and sys.version_info >= (3, 12):
+            node.body.insert(0, statement(for_safepoints("handling", node.body[0])))
         if catches_all and self.active:
             node.body.insert(0, statement(hook("caught", node.body[0])))
         return node
-
-    def visit_Break(self, node: ast.Break) -> list[ast.stmt]:
-        return [*self._leaving_handler(node), node]
-
-    def _leaving_handler(self, place: ast.stmt) -> list[ast.stmt]:
-        """Python 3.12 puts handlers last in the code, and has a safepoint in the jump back."""
-        has_safepoint = self._in_handler and self.active and sys.version_info[:2] == (3, 12)
-        return [statement(for_safepoints("safepoint", place))] if has_safepoint else []
 
     def _binding_exception(self, name: str, node: ast.ExceptHandler) -> list[ast.stmt]:
         """What Python makes of `as name`."""

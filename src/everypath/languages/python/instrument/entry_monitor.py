@@ -17,6 +17,7 @@ Alarm = Callable[[FrameType], bool]
 
 class EntryMonitor:
     def __init__(self) -> None:
+        self.tool = -1  # its id in `sys.monitoring`
         self._alarm: Alarm = lambda frame: False
         # By the id of the plain code, which is kept alive.
         self._wired: dict[int, tuple[CodeType, CodeType]] = {}
@@ -30,6 +31,7 @@ class EntryMonitor:
             monitoring = sys.monitoring
             tool = next(number for number in (4, 3, 5) if monitoring.get_tool(number) is None)
             monitoring.use_tool_id(tool, "everypath")
+            self.tool = tool
             events = monitoring.events
             for event in (events.PY_START, events.PY_RESUME):
                 monitoring.register_callback(tool, event, self._started)

@@ -15,7 +15,6 @@ from everypath.languages.python.instrument.building import (
     at,
     both,
     cell_getter,
-    for_safepoints,
     holds_number,
     hook,
     hook_name,
@@ -45,6 +44,8 @@ _OPERATORS: dict[type[ast.AST], str] = {
 _ORDERINGS = ast.Lt, ast.LtE, ast.Gt, ast.GtE
 # In the site of a call such as that in `random() < 0.5`, whose result only one comparison sees.
 ONLY_COMPARED = "random()<"
+# And in that of the first in `super().method()`, which since Python 3.12 is no call.
+SUPER_ATTRIBUTE = "super()."
 OPERATOR_NAMES = tuple(_OPERATORS.values())
 # The others, which look into a container only beside a C extension's array.
 _ARITHMETIC: dict[type[ast.AST], str] = {
@@ -298,7 +299,7 @@ class Expressions(Builder):
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         observed = self.active and not isinstance(node.value, ast.Constant)
         if _is_super(node.value) and isinstance(node.ctx, ast.Load):
-            vars(node.value)["is_no_call"] = sys.version_info >= (3, 12)
+            vars(node.value)["mark"] = "."
         node.value = self.rewritten(node.value)
         if observed:
             name = self.mangled(node.attr)
@@ -316,7 +317,7 @@ class Expressions(Builder):
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        label = f"{_name_called(node)}()" + "<" * vars(node).get("is_only_compared", False)
+        label = f"{_name_called(node)}()" + vars(node).get("mark", "")
         takes_source, sees_variables = _takes_source(node), _sees_variables(node)
         makes_class = _makes_class(node)
         self.generic_visit(node)
@@ -336,8 +337,6 @@ class Expressions(Builder):
                 getters = [cell_getter(name, node) for name in cells]
                 reading = hook("read_cells", node, self.site("locals"), *getters)
                 node.func = after_hook(reading, node.func)
-        elif self.active and not vars(node).get("is_no_call"):
-            return after_hook(for_safepoints("safepoint", node), node)
         return node
 
     def visit_Starred(self, node: ast.Starred) -> ast.expr:
@@ -406,7 +405,7 @@ class Expressions(Builder):
         operator, operands = node.ops[0], (node.left, node.comparators[0])
         for each in operands if isinstance(operator, _ORDERINGS) else ():
             if isinstance(each, ast.Call) and _name_called(each) == "random" and not each.args:
-                vars(each)["is_only_compared"] = True
+                vars(each)["mark"] = "<"
         by_value = type(operator) in _OPERATORS
         if by_value and any(map(is_scalar, operands)):
             node.left, node.comparators[0] = self._operands(*operands)

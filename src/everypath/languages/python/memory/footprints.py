@@ -68,7 +68,10 @@ def key_part(key: Any) -> Hashable:
 
 def _has(container: Any, key: Any) -> bool:
     base: Any = dict if issubclass(type(container), dict) else set
-    return base.__contains__(container, key)  # type: ignore[no-any-return]
+    if id(type(key)) in ATOMS:
+        return bool(base.__contains__(container, key))
+    with Unobserved():  # an enum's hash is Python code, which must take no step from in here
+        return bool(base.__contains__(container, key))
 
 
 def looking_up(container: Any, key: Any) -> Sequence[Access]:

@@ -19,6 +19,7 @@ from typing import Any, Final
 from everypath.languages.python.heap import stacks
 from everypath.languages.python.heap.flags import live
 from everypath.languages.python.heap.kinds import traits_of, traits_of_class
+from everypath.languages.python.instrument.expressions import SUPER_ATTRIBUTE
 from everypath.languages.python.memory import interpreter_records
 from everypath.languages.python.memory.declining import DECLINED
 from everypath.languages.python.memory.gil_keepers import call_keeps_gil
@@ -27,6 +28,7 @@ from everypath.languages.python.runtime.gil_marks import keeping_gil, may_switch
 from everypath.languages.python.runtime.interrupts import EVERY_SAFEPOINT
 from everypath.languages.python.runtime.resources import per_run
 from everypath.languages.python.sync.claims import is_in_handler
+from everypath.languages.python.world import handler_jumps
 from everypath.languages.python.world.signal_delivery import ASYNCHRONOUS, signals
 from everypath.model.accesses import Site
 
@@ -41,7 +43,6 @@ _WITHOUT_CALLS: Final = ("Event.is_set", "Thread.daemon", "Thread.native_id")
 _FRAME_FIELDS: Final = frozenset("f_back f_code f_globals f_lasti f_lineno f_locals".split())
 _NAMES: Final = ("__qualname__", "__module__")
 _BETWEEN_JUMPS: Final = ("EXTENDED_ARG", "TO_BOOL", "PRECALL", "CALL", "NOP")
-_JUMPS_BACK_FROM_HANDLERS: Final = sys.version_info[:2] == (3, 12)
 _usual: dict[str, Any] = {}
 # By the id of the code, which is kept alive. Its hash would take too long.
 _spreads: dict[int, tuple[set[int], CodeType]] = {}
@@ -64,6 +65,7 @@ def begin_run() -> None:
 def end_run() -> None:
     _BUILT_INS.update(_usual)
     _usual.clear()
+    handler_jumps.end_run()
 
 
 def _safepoint() -> None:
@@ -111,6 +113,8 @@ def _call(function: Any, site: Site) -> Any:
     if stacks.is_ours(caller.f_code):  # it stands for C code, or is within a model's own mark
         is_modelled = live.gil and callee is not function and not _may_see_caller(function, callee)
         return _marked(function, callee) if is_modelled else callee
+    if function is super and SUPER_ATTRIBUTE in site and sys.version_info >= (3, 12):
+        return callee
     if _is_inline(function, caller):
         return _SafepointFirst(callee) if live.gil and not call_keeps_gil(function) else callee
     if _may_see_caller(function, callee):
@@ -231,8 +235,10 @@ class _Block:
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> Any:
         result = self._exit(kind, error, traceback)
-        if kind is None or (result is True and _JUMPS_BACK_FROM_HANDLERS):
+        if kind is None:
             _safepoint()
+        else:
+            handler_jumps.watch(depth=2)
         return result
 
 
@@ -291,6 +297,7 @@ HOOKS: Final[dict[str, Any]] = {
     "passed_test": _passed_test,
     "continue": _continue,
     "land": _land,
+    "handling": handler_jumps.watch,
     "rounds": lambda source: source,
 }
 _WITH_SAFEPOINTS: Final = {

@@ -1,0 +1,1 @@
+"""The parts of gil_oracle.py."""
