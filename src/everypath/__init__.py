@@ -20,7 +20,7 @@ from everypath.calls import assume, atomic, integer, scale, together
 # Not typing's, which is slow to load: until this module ends, the command cannot handle Ctrl-C.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from everypath.api import DeadlockError, EverypathError, Result, explore, replay
+    from everypath.api import DeadlockError, EverypathError, Result, check, explore, replay
 
 __all__ = [
     "DeadlockError",
@@ -28,6 +28,7 @@ __all__ = [
     "Result",
     "assume",
     "atomic",
+    "check",
     "explore",
     "integer",
     "replay",

@@ -8,7 +8,7 @@ import sys
 def main() -> None:
     # Ctrl-C waits until the command is loaded, and can answer it. `cli.main` then unblocks it.
     _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGINT])
-    if sys.argv[1:2] == ["explore"]:
+    if sys.argv[1:2] in (["explore"], ["check"]):
         from everypath.workers.launching import host_ahead
 
         with host_ahead():

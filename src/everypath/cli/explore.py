@@ -1,11 +1,10 @@
 """`everypath explore`."""
 
-from contextlib import closing, suppress
+from functools import partial
 from typing import Any
 
 import click
 
-from everypath.cli import output
 from everypath.cli.arguments import (
     WithProgramArguments,
     file_flag,
@@ -13,21 +12,14 @@ from everypath.cli.arguments import (
     option_flags,
     pythonpath_flag,
 )
-from everypath.cli.html_reports import html_flag, write_report
-from everypath.cli.interrupts import interruptible
-from everypath.cli.progress import Meter
+from everypath.cli.html_reports import html_flag
 from everypath.cli.refusals import json_flag
+from everypath.cli.results import print_results
 from everypath.cli.settings import refusal_of
-from everypath.cli.status import Status, status_of
-from everypath.model.errors import EverypathError
+from everypath.cli.status import Status
 from everypath.model.options import FlagError, make_options
-from everypath.model.results import Result, Verdict
-from everypath.report.lines import BLANK
-from everypath.report.text import result_lines, summary_lines
-from everypath.system.atomic_write import is_stream
 from everypath.tasks import explore as task
 from everypath.tasks.flags import make_placement
-from everypath.workers.serial import NOT_STARTED
 
 
 @click.command(cls=WithProgramArguments)
@@ -97,51 +89,13 @@ def explore(
         placement = make_placement(jobs, cluster, checkpoint, send)
     except FlagError as error:
         raise refusal_of(error.flag, error.problem) from None
-    meter = Meter()
-    results: list[Result] = []
-    is_covered = False
-    with suppress(KeyboardInterrupt), interruptible() as cancelled:
-        found = task.explore(
-            targets,
-            options,
-            arguments=arguments,
-            import_path=(*pythonpath, *(p for text in classpath for p in text.split(":") if p)),
-            placement=placement,
-            cover=cover,
-            progress=meter.show,
-            cancelled=cancelled,
-        )
-        try:
-            with closing(found):
-                for result in found:
-                    meter.clear()
-                    if not as_json and NOT_STARTED not in result.limits:
-                        previous = results[-1] if results else None
-                        output.print_lines(result_lines(result, output.width(), previous))
-                    results.append(result)
-            is_covered = True
-        except EverypathError as error:
-            results.append(Result(str(cover), Verdict.ERROR, message=str(error)))
-            if not as_json:
-                output.print_lines(result_lines(results[-1], output.width()))
-        finally:
-            meter.clear()
-    if as_json:
-        output.print_json(results)
-    elif len(results) > 1 or cancelled():
-        started = [result for result in results if NOT_STARTED not in result.limits]
-        output.print_lines(summary_lines(started, interrupted=cancelled()))
-    if cover and not as_json and is_covered:
-        _print_coverage(cover)
-    status = status_of(results, exhaustive=options.exhaustive, interrupted=cancelled())
-    if not (cancelled() or any(result.completed_a_run for result in results)):
-        status = Status.ERROR  # a gate that checked nothing must not be green
-    return status if html is None else write_report(html, results, status, cancelled)
-
-
-def _print_coverage(profile: str) -> None:
-    from everypath.report.coverage import coverage_lines
-    from everypath.tasks.cover_report import summarise
-
-    if not is_stream(profile):  # a stream cannot be read back
-        output.print_lines([BLANK, *coverage_lines(summarise([profile]), output.width())])
+    found = partial(
+        task.explore,
+        targets,
+        options,
+        arguments=arguments,
+        import_path=(*pythonpath, *(p for text in classpath for p in text.split(":") if p)),
+        placement=placement,
+        cover=cover,
+    )
+    return print_results(found, options, cover, html, as_json=as_json)

@@ -14,7 +14,18 @@ from everypath.cli.settings import defaults_for
 from everypath.cli.status import Status
 from everypath.model.errors import shortage
 
-_COMMANDS = ("explore", "replay", "export", "paths", "debug", "ui", "locate", "cover", "java")
+_COMMANDS = (
+    "explore",
+    "check",
+    "replay",
+    "export",
+    "paths",
+    "debug",
+    "ui",
+    "locate",
+    "cover",
+    "java",
+)
 
 
 class _WithSettings(OnDemand):
@@ -91,7 +102,7 @@ def _print_refusal(command: str, message: str) -> None:
     from everypath.cli.refusals import print_document
     from everypath.model.results import Result, Verdict
 
-    if command in _COMMANDS and command not in ("explore", "replay"):
+    if command in _COMMANDS and command not in ("explore", "check", "replay"):
         print_document({"error": message})
     else:
         print_json([Result("", Verdict.ERROR, message=message)])

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
+from everypath.model.checks import Matrix, Skipped, judgement_of
 from everypath.model.limits import Limit
 from everypath.model.plans import Plan
 from everypath.model.runs import FailureKind, Probe
+from everypath.model.scenarios import Scenario
 from everypath.model.traces import Frame, Trace
 
 
@@ -36,6 +38,12 @@ class Failure:
     @property
     def inputs(self) -> dict[str, object]:
         return self.trace.inputs
+
+    @property
+    def scenario(self) -> Scenario | None:
+        """The calls that fail, if `check` found it."""
+        judgement = judgement_of(self.trace)
+        return judgement and judgement.scenario
 
 
 class Bound(NamedTuple):
@@ -78,6 +86,10 @@ class Result:
     # With an error: the run that took its process down, and the path of its saved case.
     fatal_plan: Plan | None = None
     fatal_case: str = ""
+    # From `check`: the scenarios that were decided, the methods left out, and what fails with what.
+    scenarios: int | None = None
+    skipped: tuple[Skipped, ...] = ()
+    matrix: Matrix | None = None
     reached: frozenset[Probe] = field(default=frozenset(), repr=False)  # with `Options.covers`
 
     @property

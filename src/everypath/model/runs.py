@@ -8,6 +8,7 @@ from zlib import crc32
 
 from everypath.model.accesses import Access, PortableAccess, Site
 from everypath.model.limits import Limit
+from everypath.model.scenarios import History
 from everypath.model.terms import Term, Value
 from everypath.model.traces import Frame, Trace
 
@@ -170,6 +171,7 @@ class Run:
     assigned: list[tuple[bytes, bytes]] = field(default_factory=list)
     # With a trace: the plan's inputs, with references in place of any secrets in them.
     inputs_to_save: dict[str, Value] = field(default_factory=dict)
+    history: History | None = None  # of a scenario
     trace: Trace | None = None
     debug_trace: "DebugTrace | None" = None
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from everypath.model.scenarios import Request, Scenario
+
 
 @dataclass(frozen=True, slots=True)
 class Target:
@@ -13,6 +15,13 @@ class Target:
     arguments: tuple[str, ...] = ()
     import_path: tuple[str, ...] = ()
     others: tuple[str, ...] = ()  # more files of the same program
+    # For `check`: it makes an object, on which to try all of these scenarios, or this one.
+    # With no name, `path` is then no file, but a dotted name or a call of one.
+    scenarios: Request | Scenario | None = None
+
+    @property
+    def is_dotted(self) -> bool:
+        return self.scenarios is not None and not self.name
 
     @property
     def is_class(self) -> bool:

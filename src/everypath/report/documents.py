@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from everypath.model.plans import Plan
 from everypath.model.results import Failure, Result, Verdict
@@ -35,6 +36,22 @@ def entry_of(result: Result) -> dict[str, object]:
         "bound": result.bound and result.bound._asdict(),
         "trusted": list(result.trusted),
         "explored": result.explored and not (is_error and result.runs == 0),
+        **({} if result.scenarios is None else _of_check(result)),
+    }
+
+
+def _of_check(result: Result) -> dict[str, object]:
+    entry: dict[str, object] = {
+        "scenarios": result.scenarios,
+        "skipped": [s._asdict() for s in result.skipped],
+    }
+    if (matrix := result.matrix) is None:
+        return entry
+    return entry | {
+        "calls": list(matrix.calls),
+        "size": matrix.size,
+        "matrix": [cell._asdict() for cell in matrix.cells],
+        "causes": list(matrix.causes),
     }
 
 
@@ -50,6 +67,7 @@ def _failure(failure: Failure) -> dict[str, object]:
         "gil": failure.gil,
         "own_state": own and {"kind": own.kind, "fixture": own.fixture or None},
         "suspect": _suspect(failure),
+        **({"scenario": asdict(failure.scenario)} if failure.scenario else {}),
     }
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from everypath.model.checks import Matrix
 from everypath.model.limits import LimitKind
 from everypath.model.results import Progress, Result, Verdict
+from everypath.report import matrices
 from everypath.report.failures import failure_lines
-from everypath.report.lines import BLANK, Line, Style, clip, counted, line, printable
+from everypath.report.lines import BLANK, Line, Style, clip, counted, height, line, printable
 from everypath.report.statuses import status_of, tally_line
 from everypath.report.wording import fault_text
 
@@ -18,7 +20,9 @@ _UNITS = ("year", 31_536_000), ("day", 86_400), ("hour", 3_600), ("minute", 60),
 def result_lines(result: Result, width: int, previous: Result | None = None) -> list[Line]:
     """The outcome of a search. Long reports are set apart from the result before them."""
     effort = effort_text(result)
-    if result.verdict is Verdict.FAIL:
+    if result.matrix:
+        lines = _checked(result, result.matrix, max(width, _NARROWEST))
+    elif result.verdict is Verdict.FAIL:
         lines = _failures(result, f"found in {effort}", width)
     elif result.verdict is Verdict.ERROR:
         lines = _error(result)
@@ -93,6 +97,19 @@ def _failures(result: Result, how: str, width: int, *, full: bool = False) -> li
         which = f"failure {number} of {len(result.failures)}; " if len(result.failures) > 1 else ""
         lines += [BLANK, *failure_lines(result.target, failure, which + how, width, full=full)]
     return lines[1:]
+
+
+def _checked(result: Result, matrix: Matrix, width: int) -> list[Line]:
+    style = {Verdict.FAIL: Style.BAD, Verdict.PASS: Style.GOOD}.get(result.verdict, Style.DOUBTFUL)
+    effort = f"{counted(result.scenarios or 0, 'scenario')}, {_duration(result.seconds)}"
+    text = f"{matrices.summary_text(result, matrix)} ({effort})"
+    head = [_headline(result.verdict.upper(), style, result, text)]
+    if not result.failures:
+        return [*head, *matrices.scope_lines(matrix, width), *_caveats(result)]
+    if result.skipped:
+        names = ", ".join(each.method for each in result.skipped)
+        head.append(line(("  not checked: " + names, Style.FAINT), width=width))
+    return head + matrices.matrix_lines(result, matrix, width, matrices.ROWS - height(head, width))
 
 
 def _error(result: Result) -> list[Line]:

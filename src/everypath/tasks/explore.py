@@ -43,9 +43,9 @@ def explore(
     The profile `cover` is written after the last, and a ProfileError says if it cannot be.
     """
     options = replace(options, covers=cover is not None)
-    hash_seed = _hash_seed()
+    hash_seed = chosen_hash_seed()
     command = texts, options, arguments, import_path, hash_seed
-    with _covering(cover) as covered, ExitStack() as stack:
+    with covering(cover) as covered, ExitStack() as stack:
         try:
             run = stack.enter_context(_runner(placement, command))
         except EverypathError as error:
@@ -62,7 +62,7 @@ def explore(
             for target in targets:
                 job = Job(target, options, os.getcwd(), hash_seed, single=single)
                 with closing(run(job, progress, cancelled)) as results:
-                    yield from (covered(_with_cases(result, job), target) for result in results)
+                    yield from (covered(with_cases(result, job), target) for result in results)
 
 
 def explore_function(
@@ -75,8 +75,8 @@ def explore_function(
     """Explore a function of this process in forks of it, which keep this process's hash seed."""
     options = replace(options, covers=cover is not None)
     job = Job(target, options, os.getcwd(), cases.own_hash_seed(), function=function)
-    with _covering(cover) as covered:
-        return covered(_with_cases(run_live(job, placement), job), target)
+    with covering(cover) as covered:
+        return covered(with_cases(run_live(job, placement), job), target)
 
 
 def run_live(job: Job, placement: Placement) -> Result:
@@ -99,7 +99,7 @@ def run_live(job: Job, placement: Placement) -> Result:
 
 
 @contextmanager
-def _covering(path: str | None) -> Iterator[Callable[[Result, Target | None], Result]]:
+def covering(path: str | None) -> Iterator[Callable[[Result, Target | None], Result]]:
     """Gives a function that adds a result to the profile at that path, and returns it."""
     if path is None:
         yield lambda result, target: result
@@ -130,18 +130,21 @@ def _runner(placement: Placement, command: _Command) -> Iterator[_Runner]:
         yield runner.run
 
 
-def _hash_seed() -> int:
+def chosen_hash_seed() -> int:
     """Sets of strings iterate in an order that this decides, so a case must know it."""
     setting = os.environ.get("PYTHONHASHSEED") or "0"
     return int(setting) if setting.isdecimal() else int.from_bytes(os.urandom(4))
 
 
-def _with_cases(result: Result, job: Job) -> Result:
-    target = replace(job.target, name=result.target.partition("::")[2])
+def with_cases(result: Result, job: Job) -> Result:
+    target = job.target
+    if target.scenarios is None:
+        target = replace(target, name=result.target.partition("::")[2])
     place = job.directory, job.hash_seed
     if result.fatal_plan:
         crash = SavedFailure(result.fatal_plan, message=result.message)
-        case = cases.Case(target, job.options, crash, *place)
+        crashed = replace(target, scenarios=result.fatal_plan.scenario)
+        case = cases.Case(crashed, job.options, crash, *place)
         with suppress(OSError):
             path = os.path.relpath(cases.save(case), job.directory)
             message = f"{result.message}\nReplay  everypath replay {shlex.quote(path)}"

@@ -1,15 +1,19 @@
 """Runs a saved case again."""
 
+import ast
 import math
 import os
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from everypath.languages import LANGUAGES
 from everypath.languages.python.instrument.selection import package_of
+from everypath.model.call_texts import parsed, statement_of
 from everypath.model.errors import CaseError
 from everypath.model.results import Result, Verdict
+from everypath.model.scenarios import Scenario
 from everypath.model.targets import Target
 from everypath.search.replay import Replay
 from everypath.search.storage import cases
@@ -61,7 +65,15 @@ def check_case(case: cases.Case, *, has_function: bool) -> None:
         if not is_class(target.path, class_path or (case.directory,)):
             raise CaseError(f"its class, {target.path}, is no longer on its class path.")
         return
-    if target.name and not all(map(str.isidentifier, target.name.partition("[")[0].split("::"))):
+    if isinstance(target.scenarios, Scenario) and case.is_foreign and _has_own_text(case):
+        raise CaseError(
+            "its calls hold text or calls of their own, which might be run as code. "
+            f"If you trust this case, move it to {cases.FOLDER}."
+        )
+    if target.is_dotted:
+        return
+    name = target.name.partition("[" if target.scenarios is None else "(")[0]
+    if name and not all(map(str.isidentifier, re.split(r"::|\.", name))):
         raise CaseError(
             f"{target.name} cannot be imported from a file, so only everypath.replay(), "
             "in the process that explored it, can run this case."
@@ -73,6 +85,22 @@ def check_case(case: cases.Case, *, has_function: bool) -> None:
             f"it hands text of its own to {package}, an installed package, which might run it as "
             f"code. If you trust this case, move it to {cases.FOLDER}."
         )
+
+
+def _has_own_text(case: cases.Case) -> bool:
+    """Whether a scenario has more than numbers, single letters and one call on each line."""
+    target = case.target
+    assert isinstance(target.scenarios, Scenario)
+    for text in (target.name or target.path, *map(statement_of, target.scenarios.calls)):
+        try:
+            nodes = list(ast.walk(parsed(text)))
+        except ValueError as error:
+            raise CaseError(f"this case is damaged: {error}.") from None
+        values = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        is_long = any(isinstance(each, str | bytes) and len(each) > 1 for each in values)
+        if is_long or sum(isinstance(node, ast.Call) for node in nodes) > 1:
+            return True
+    return False
 
 
 def _fed_package(case: cases.Case) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from os import _exit, getpid, waitpid
 from select import POLLIN, poll
 from typing import NoReturn
@@ -19,6 +20,7 @@ from everypath.languages.python.sandbox.interception import real
 from everypath.model.errors import EverypathError, TargetError, shortage
 from everypath.model.executors import Executor, heartbeat
 from everypath.model.results import Result, Verdict
+from everypath.model.scenarios import Request
 from everypath.search.engine import search
 from everypath.system.secrets.known import known
 from everypath.workers.guard import start_guard
@@ -73,6 +75,8 @@ def _serve(job: Job, pipes: Pipes) -> None:
 
         # A fork of the caller cannot tell the test's modules from the rest.
         surveyor = Surveyor(job.target, ignored=() if job.function else sys.modules)
+    if job.target.scenarios is not None:
+        import_module("everypath.search.linearizability.checker")
     own = [0, 1, 2, *pipes, job.recorder]
     languages.confine(job.target, job.scratch, own, outside=job.options.outside)
     with announcing_imports(pipes.messages):
@@ -135,7 +139,7 @@ def _work(
     cancelled, pid = _readable(pipes.cancel), getpid()
     try:
         recorder = Recorder(job.recorder)
-        masking = MaskingExecutor(suite.executor(name, job.options))
+        masking = MaskingExecutor(_judged(suite.executor(name, job.options), job))
         executor = AnnouncingExecutor(masking, pipes.messages, recorder)
         try:
             if getpid() != pid:  # the executor has gone on in a fork
@@ -148,13 +152,27 @@ def _work(
                 if result.failures and job.debugger is not None:
                     executor.run(replace(plan, traced=True, debug=True))
                 return result
-            return search(
-                executor, job.options, target, lambda news: send(pipes.messages, news), cancelled
-            )
+            progress = partial(send, pipes.messages)
+            if isinstance(request := job.target.scenarios, Request):
+                from everypath.search.linearizability.checker import check
+
+                return check(executor, job.options, target, request, progress, cancelled)
+            return search(executor, job.options, target, progress, cancelled)
         finally:
             executor.close()
     except Exception as error:
         return _error(target, error)
+
+
+def _judged(executor: Executor, job: Job) -> Executor:
+    """A scenario has no assert of its own."""
+    if (scenarios := job.target.scenarios) is None:
+        return executor
+    from everypath.search.linearizability.judge import Judge
+    from everypath.search.linearizability.scenario_search import OnScenario
+
+    judge = Judge(executor, job.options)
+    return judge if isinstance(scenarios, Request) else OnScenario(judge, scenarios)
 
 
 def _error(target: str, error: Exception) -> Result:

@@ -79,6 +79,11 @@ def open_suite(target: Target, function: Callable[..., object] | None, covers: b
         for hook in hooks:
             audit_hooks.leave_alone(hook)
         sys.path[:0] = target.import_path
+    if target.scenarios is not None:
+        from everypath.languages.python.harness.objects.driver import test_of
+
+        function = test_of(target, function)
+    if function is not None:
         return PythonSuite({target.name: Test(function)})
     conftests = _conftests(Path(target.path).absolute())
     if "[" in target.name or _AFFECTS_EVERY_TEST.search(conftests):

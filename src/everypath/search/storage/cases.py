@@ -9,9 +9,11 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from everypath.model.call_texts import statement_of
 from everypath.model.errors import CaseError
 from everypath.model.options import Options, decode_options, encode_options
 from everypath.model.results import Failure
+from everypath.model.scenarios import Scenario
 from everypath.model.targets import Target
 from everypath.search.failures.anchors import SavedFailure
 from everypath.search.storage.failures import (
@@ -46,6 +48,7 @@ class Case:
 def case_of(
     failure: Failure, target: Target, options: Options, directory: str, hash_seed: int | None
 ) -> Case:
+    target = replace(target, scenarios=failure.scenario)
     return Case(target, options, SavedFailure.of(failure), directory, hash_seed)
 
 
@@ -62,6 +65,7 @@ def save(case: Case) -> Path:
     digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
     file = Path(case.target.path)
     stem = file.name.rpartition(".")[2] if case.target.is_class else file.stem
+    stem = masked_name(case.target.path) if case.target.is_dotted else stem
     name = masked_name(case.target.name).rpartition("::")[2] or stem
     label = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")
     path = Path(case.directory, FOLDER, f"{label[:60] or 'case'}-{digest}.json")
@@ -127,6 +131,7 @@ def _find_directory(case: Case, path: Path) -> str:
         candidates.insert(0, folder.parent.parent)
     target = case.target
     mark = next(iter(target.import_path), ".").removesuffix("*") if target.is_class else target.path
+    mark = "." if target.is_dotted else mark
     found = (c for c in candidates if os.path.isdir(c) and os.path.exists(c / mark))
     return str(next(found, Path.cwd()))
 
@@ -143,10 +148,15 @@ def _encode(case: Case) -> dict[str, object]:
         others=tuple(map(portable, case.target.others)),
     )
     arguments = list(map(_encode_text, target.arguments))
+    described = asdict(target) | {"name": _encode_name(target.name), "arguments": arguments}
+    if target.is_dotted:
+        described["path"] = _encode_name(case.target.path)
+    scenario = described.pop("scenarios")
     return {
         "format": FORMAT,
         "version": VERSION,
-        "target": asdict(target) | {"name": _encode_name(target.name), "arguments": arguments},
+        "target": described,
+        **({"scenario": scenario} if scenario else {}),
         "directory": case.directory,
         "hash_seed": case.hash_seed,
         "options": encode_options(case.options),
@@ -167,17 +177,27 @@ def _decode(document: dict[str, Any]) -> Case:
     return Case(
         Target(
             typed(target["language"], str),
-            typed(target["path"], str),
+            typed(_resolved(target["path"]), str),
             typed(_resolved(target["name"]), str),
             _texts(list(map(_resolved, typed(target["arguments"], list)))),
             _texts(target["import_path"]),
             _texts(target.get("others", [])),
+            _decode_scenario(document["scenario"]) if "scenario" in document else None,
         ),
         decode_options(typed(document["options"], dict)),
         decode_failure(document),
         typed(document["directory"], str),
         _hash_seed(document["hash_seed"]),
     )
+
+
+def _decode_scenario(stored: object) -> Scenario:
+    parts = typed(stored, dict)
+    threads = tuple(each(own, str) for own in typed(parts["threads"], list))
+    scenario = Scenario(each(parts["first"], str), threads, each(parts["last"], str))
+    for call in scenario.calls:
+        statement_of(call)  # which refuses code
+    return scenario
 
 
 def _resolved(value: object) -> object:

@@ -3,6 +3,8 @@
 import os
 import sys
 import traceback
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -24,8 +26,16 @@ def load(target: Target) -> ModuleType:
     sys.path[:0] = map(os.path.abspath, target.import_path)
     sys.path.append(os.getcwd())
     sys.argv = [target.path, *target.arguments]
+    return _explaining(partial(_import, path, root, parts))
+
+
+def load_module(name: str) -> ModuleType:
+    return _explaining(partial(import_module, name))
+
+
+def _explaining(importing: Callable[[], ModuleType]) -> ModuleType:
     try:
-        return _import(path, root, parts)
+        return importing()
     except SystemExit as error:
         raise TargetError(
             f"it called sys.exit({error.code!r}) while it was being imported. "

@@ -42,6 +42,7 @@ class Clock:
         self._lost = self._horizon = 0
         self.counts_twice = False
         self._readings = 0
+        self.reading_length = 1_000
         self._drift = 0
         # Of the short timers: all their lengths, those that may have let time pass, and the
         # longest. Then the shortest of the others.
@@ -111,7 +112,7 @@ class Clock:
     def read(self, thread: ThreadState) -> int:
         """Each reading is later than the last, so that no measured interval is zero."""
         self._readings += 1
-        self._drift += 1_000 if self._readings < 10_000 else 100_000
+        self._drift += self.reading_length if self._readings < 10_000 else 100_000
         thread.outside_reads += 1
         return self.now(thread)
 

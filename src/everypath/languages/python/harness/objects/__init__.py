@@ -1,0 +1,1 @@
+"""Runs scenarios on an object that has no test, for `check`."""

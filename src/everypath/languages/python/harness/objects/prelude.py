@@ -1,0 +1,28 @@
+"""What a scenario's calls may use. This text is compiled with hooks, and exported."""
+
+from collections.abc import Iterable, Mapping
+
+
+def function_1(*_args: object, **_kwargs: object) -> int:
+    return 1
+
+
+def function_2(*_args: object, **_kwargs: object) -> int:
+    return 2
+
+
+def items_of(iterator: Iterable[object]) -> list[object]:
+    items = []
+    for item in iterator:
+        items.append(item)
+        if len(items) == 100:  # it may have no end
+            break
+    return items
+
+
+def copy_of(collection: Iterable[object]) -> list[object]:
+    return list(collection)
+
+
+def entries_of(mapping: Mapping[object, object]) -> list[object]:
+    return list(mapping.items())

@@ -1,0 +1,120 @@
+"""Chooses the calls that scenarios are made of, by trying invented arguments."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from itertools import groupby
+
+from everypath.model.call_texts import operation_of
+from everypath.model.checks import Skipped
+from everypath.model.errors import TargetError
+from everypath.model.limits import LimitKind
+from everypath.model.runs import Ending, FailureKind, Run
+from everypath.model.scenarios import LISTING, Arguments, Operation
+from everypath.search.linearizability.budget import Budget
+from everypath.search.linearizability.values import raised_by
+
+# With these, a function says that it was given the wrong kind of value.
+_REFUSALS = ("TypeError", "AttributeError")
+# And with these, that it has no such entry yet.
+_MISSES = ("KeyError", "IndexError", "LookupError")
+# A call is taken not to end if it needs longer.
+_ENDLESS_SECONDS = 0.5
+_ENDLESS = (LimitKind.TIME, LimitKind.STEPS)
+
+
+class _Unusable(Exception):
+    """No arguments would make the operation fit for a scenario."""
+
+
+def choose_calls(budget: Budget, wanted: Sequence[str]) -> tuple[list[str], list[Skipped]]:
+    def attempt(call: str) -> Run:
+        return budget.attempt((call,), budget.root.racy, _ENDLESS_SECONDS)
+
+    operations = _listed(budget, wanted)
+    chosen: dict[Operation, list[Arguments]] = {}
+    skipped = []
+    for operation in operations:
+        try:
+            if operation.problem:
+                raise _Unusable(operation.problem)
+            chosen[operation] = [_best(operation.required, attempt)]
+        except _Unusable as reason:
+            skipped.append(Skipped(operation.name, str(reason)))
+    # If one method needs texts, another that takes anything must get texts too, or they never meet.
+    forced = [
+        ways[0].kinds[0] for op, ways in chosen.items() if ways[0].kinds[:1] not in ((), ("int",))
+    ]
+    common = next(
+        iter(Counter(kind for kind in forced if " of " not in kind).most_common(1)), ("", 0)
+    )[0]
+    for operation, ways in chosen.items():
+        alike = [each for each in operation.required if each.kinds[:1] == (common,)]
+        for others in (alike if ways[0].kinds[:1] == ("int",) else [], operation.optional):
+            try:
+                ways.append(_best(others, attempt, must_return=others is operation.optional))
+            except _Unusable:
+                continue
+    calls = [call for ways in chosen.values() for way in ways for call in way.calls]
+    return list(dict.fromkeys(calls)), skipped
+
+
+def never_returning(calls: Sequence[str], raised: Mapping[str, str]) -> Iterator[Skipped]:
+    """The operations whose invented arguments may have kept them from doing their work."""
+    for name, group in groupby(calls, operation_of):
+        own = list(group)
+        if name not in own and f"{name}()" not in own and all(map(raised.get, own)):
+            yield Skipped(name, f"each call of it raised, as {own[0]} does {raised[own[0]]}")
+
+
+def _listed(budget: Budget, wanted: Sequence[str]) -> list[Operation]:
+    run = budget.attempt((), frozenset([LISTING]))
+    if run.faults:
+        message = run.faults[0].message.rstrip(".")
+        advice = (
+            ' Give its arguments, as in "cachetools.LRUCache(2)", or name a function that makes it.'
+        )
+        needs_arguments = message.startswith("TypeError") and "argument" in message
+        raise TargetError(f"making the object failed with {message}.{advice * needs_arguments}")
+    if not (run.history and run.ending is Ending.COMPLETE):
+        budget.check()
+        reason = run.limits[-1].message if run.limits else "it was stopped"
+        raise TargetError(f"the object could not be made: {reason}.")
+    operations = list(run.history.operations)
+    if missing := [name for name in wanted if all(each.name != name for each in operations)]:
+        close = get_close_matches(missing[0], run.history.names, n=1)
+        hint = f" Did you mean {close[0]}?" if close else ""
+        raise TargetError(f"the object has no method or property {missing[0]}.{hint}")
+    if not operations:
+        raise TargetError("the object has no public method or property. Name one with --method.")
+    return operations
+
+
+def _best(
+    ways: Sequence[Arguments], attempt: Callable[[str], Run], *, must_return: bool = False
+) -> Arguments:
+    """The first with which it returns, waits or misses; or else the first that it accepts."""
+    second_best, refusal = None, "no arguments could be invented"
+    for way in ways:
+        run = attempt(way.calls[0])
+        stray = next((each for each in run.faults if each.kind is not FailureKind.DEADLOCK), None)
+        if run.ending is not Ending.COMPLETE and run.limits:
+            limit = run.limits[-1]
+            end = "does not end" if limit.kind in _ENDLESS else f"was stopped: {limit.message}"
+            raise _Unusable(f"{way.calls[0]} {end}")
+        outcome = run.history.outcomes.get(0) if run.history else None
+        raised = raised_by(outcome.value) if outcome else ""
+        takes_nothing = len(ways) == 1 and not way.kinds
+        if stray or (raised in _REFUSALS and not takes_nothing):
+            if way is ways[0]:
+                refusal = f"{way.calls[0]} raises {raised or (stray and stray.message)}"
+                refusal += f", and so do the {len(ways) - 1} other kinds of argument" * (
+                    len(ways) > 2
+                )
+        elif not raised or raised in _MISSES:
+            return way
+        elif not must_return:
+            second_best = second_best or way
+    if second_best is None:
+        raise _Unusable(refusal)
+    return second_best

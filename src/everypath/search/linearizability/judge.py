@@ -1,0 +1,236 @@
+"""An executor that fails each run of a scenario whose results no serial order gives.
+
+Calls that wait for ever are judged as in Burckhardt and others, "Line-Up" (2010): each must wait
+for ever after some serial order of the calls that returned.
+"""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from time import monotonic
+from typing import Any
+
+from everypath.model.call_texts import operation_of
+from everypath.model.checks import WAITS, JudgedTrace, Judgement, giving
+from everypath.model.executors import Executor
+from everypath.model.limits import Limit, LimitKind
+from everypath.model.options import Options
+from everypath.model.plans import Plan
+from everypath.model.runs import Ending, FailureKind, Fault, Run
+from everypath.model.scenarios import REAL_TIME, History, Scenario
+from everypath.search.linearizability import orders
+from everypath.search.linearizability.oracle import Observation, Oracle, Serial
+from everypath.search.linearizability.orders import Order
+from everypath.search.linearizability.values import Mask, agree, raised_by, renumbered, text_of
+
+_SIGNATURE = "nonlinearizable"
+
+
+class Judge:
+    def __init__(self, executor: Executor, options: Options) -> None:
+        self._executor = executor
+        self._oracle = Oracle(executor, options)
+        self.isolate, self.close = executor.isolate, executor.close
+
+    def run(self, plan: Plan) -> Run:
+        oracle = self._oracle
+        oracle.deadline, oracle.setup_seconds = monotonic() + plan.seconds, 0.0
+        run = self._executor.run(plan)
+        scenario, history = plan.scenario, run.history
+        if scenario and scenario.threads and history and run.ending is Ending.COMPLETE:
+            oracle.deadline += run.setup_seconds
+            _Trial(oracle, scenario, run, history).decide()
+            run.setup_seconds += oracle.setup_seconds
+        return run
+
+
+class _Trial:
+    """The judging of one run. Its orders are of the threads' calls alone."""
+
+    def __init__(self, oracle: Oracle, scenario: Scenario, run: Run, history: History) -> None:
+        self._oracle, self._scenario, self._run, self._history = oracle, scenario, run, history
+        self._calls, self._outcomes = scenario.calls, history.outcomes
+        returned = [at for at, outcome in sorted(history.outcomes.items()) if outcome.ended]
+        self._waiting = sorted(history.outcomes.keys() - set(returned))
+        threads = tuple(tuple(at for at in returned if at in own) for own in scenario.positions)
+        self._middle = sum(threads, ())
+        self._first = tuple(at for at in returned if at < len(scenario.first))
+        self._last = tuple(returned[len(self._first) + len(self._middle) :])
+        self._orders = orders.interleavings(threads)
+        self._is_sure = True
+
+    def decide(self) -> None:
+        run = self._run
+        if stray := next((f for f in run.faults if f.kind is not FailureKind.DEADLOCK), None):
+            self._judge_stray(stray)
+            return
+        deadlock, run.faults = next(iter(run.faults), None), []
+        explaining = self._explaining(is_masked=False)
+        if not any(map(self._respects_time, explaining)):
+            explaining = self._explaining(is_masked=True)
+        if any(map(self._respects_time, explaining)):
+            self._look_further(explaining)
+        elif self._is_sure and (meeting := self._rendezvous()):
+            names = " and ".join(sorted({operation_of(self._calls[at]) for at in meeting}))
+            self._give_up(f"calls of {names} wait for each other, so no serial order judges them")
+        elif self._is_sure:
+            self._fail(deadlock, next(iter(explaining), None))
+
+    def _whole(self, order: Order) -> Order:
+        return *self._first, *order, *self._last
+
+    def _texts(self, order: Order, *more: int) -> tuple[str, ...]:
+        return tuple([self._calls[at] for at in (*self._whole(order), *more)])
+
+    def _serial(self, calls: tuple[str, ...]) -> Serial:
+        serial = self._oracle.serial(calls)
+        self._run.limits += [each for each in serial.limits if each not in self._run.limits]
+        self._is_sure &= serial.is_whole
+        return serial
+
+    def _ending(self, order: Order) -> list[Observation]:
+        observations = self._serial(self._texts(order)).observations
+        for each in observations:
+            if each.fault and not each.waits:
+                self._give_up(f"calls fail even in one thread: {each.fault.message}")
+        return [each for each in observations if not each.fault]
+
+    def _rendezvous(self) -> set[int]:
+        """Calls that returned, though each waits if it goes first, as at a barrier."""
+        waiting: dict[Order, set[int]] = {}
+        for order in self._orders:
+            whole = self._whole(order)
+            for each in self._serial(self._texts(order)).observations:
+                if not each.waits:
+                    return set()
+                waiting.setdefault(whole[: each.returned], set()).update(whole[each.returned :][:1])
+        return next((calls for calls in waiting.values() if len(calls) > 1), set())
+
+    def _explaining(self, *, is_masked: bool) -> dict[Order, list[Observation]]:
+        found = {}
+        for order in self._orders:
+            values = renumbered([self._outcomes[at].value for at in self._whole(order)])
+            ending = self._ending(order)
+            alike = [each for each in ending if each.values == values]
+            if is_masked and ending and not alike:
+                mask = self._oracle.mask(self._texts(order))
+                if alike := [each for each in ending if agree(each.values, values, mask)]:
+                    self._note_masked(order, mask)
+            if alike and self._all_wait_after(order):
+                found[order] = alike
+        return found
+
+    def _note_masked(self, order: Order, mask: Mask) -> None:
+        for call, part in zip(
+            self._texts(order), mask if type(mask) is tuple else (), strict=False
+        ):
+            if part:
+                what = f"{operation_of(call)}'s result is right where it varies"
+                self._run.trusted.add(f"that {what} between equal serial runs")
+
+    def _all_wait_after(self, order: Order) -> bool:
+        count = len(self._whole(order))
+        return all(
+            any(
+                e.waits and e.returned == count
+                for e in self._serial(self._texts(order, at)).observations
+            )
+            for at in self._waiting
+        )
+
+    def _respects_time(self, order: Order) -> bool:
+        return not any(orders.overtaken(order, self._outcomes))
+
+    def _look_further(self, explaining: dict[Order, list[Observation]]) -> None:
+        """At the runs that this one stands for, and at what later calls might show."""
+        history, state = self._history, self._history.state
+        settled = [
+            o for o, seen in explaining.items() if state and any(e.state == state for e in seen)
+        ]
+        is_last = bool(self._waiting or self._scenario.last)
+        if len(explaining if is_last else settled) == len(self._orders):
+            return
+        needs = orders.needs_of(self._run, self._outcomes, self._middle)
+        if orders.may_rule_out(tuple(explaining), needs):
+            self._run.racy.add(REAL_TIME)
+        elif not is_last:
+            if not (history.knows_its_thread or history.has_own_threads):
+                settled += [order for order in explaining if orders.is_equivalent(order, needs)]
+            history.is_settled = not orders.may_rule_out(tuple(settled), needs)
+            history.likeness = state and (state, tuple(explaining), needs)
+
+    def _judge_stray(self, fault: Fault) -> None:
+        """An exception in a thread that the object started, or in a finaliser."""
+        whole = orders.interleavings(tuple(map(tuple, self._scenario.positions)))
+        first, last = self._scenario.first, self._scenario.last
+        serials = [self._serial((*first, *[self._calls[at] for at in o], *last)) for o in whole]
+        faults = [each.fault for serial in serials for each in serial.observations if each.fault]
+        self._run.faults = []
+        if any(each.signature == fault.signature for each in faults):
+            self._give_up(f"calls fail even in one thread: {fault.message}")
+        elif self._is_sure:
+            self._run.faults = [replace(fault, kind=FailureKind.NONLINEARIZABLE)]
+            self._explain(None)
+
+    def _give_up(self, message: str) -> None:
+        self._is_sure = False
+        if (limit := Limit(LimitKind.SKIPPED, message)) not in self._run.limits:
+            self._run.limits.append(limit)
+
+    def _fail(self, deadlock: Fault | None, explaining: Order | None) -> None:
+        run = self._run
+        timely = filter(self._respects_time, self._orders)
+        if deadlock and not any(map(self._all_wait_after, timely)):
+            run.faults = [deadlock]
+            self._explain(None)
+            return
+        precedence = next(orders.overtaken(explaining or (), self._outcomes), None)
+        judgement = self._judgement(precedence)
+        results, odd = judgement.results, judgement.odd
+        raising = [at for at in odd if at in self._outcomes and raised_by(self._outcomes[at].value)]
+        shown = raising[:1] or odd or [*self._middle, *self._last]
+        message = ", ".join(f"{self._calls[at]} {giving(results[at], 'returns')}" for at in shown)
+        if precedence:
+            earlier, later = (self._calls[at] for at in precedence)
+            message += f", where {earlier} returns before {later} begins"
+        message = f"no serial order gives this: {message}"
+        run.faults = [Fault(FailureKind.NONLINEARIZABLE, message, _SIGNATURE, len(run.steps))]
+        if run.trace:
+            run.trace.waits = []
+            run.trace.raised = self._outcomes[raising[0]].raised if raising else None
+        self._explain(precedence)
+
+    def _results(self) -> tuple[str, ...]:
+        returned = self._whole(self._middle)
+        values = renumbered([self._outcomes[at].value for at in returned])
+        return self._by_position(returned, values, self._waiting)
+
+    def _serial_results(self) -> list[tuple[str, ...]]:
+        rows = []
+        scenario = self._scenario
+        for order in orders.interleavings(tuple(map(tuple, scenario.positions))):
+            whole = [*range(len(scenario.first)), *order]
+            whole += range(len(whole), len(self._calls))
+            for each in self._oracle.serial(tuple(self._calls[at] for at in whole)).observations:
+                done = sorted(zip(whole, each.values, strict=False))
+                values = renumbered([value for _, value in done])
+                waiting = whole[each.returned :][:1]
+                rows.append(self._by_position([at for at, _ in done], values, waiting))
+        return list(dict.fromkeys(rows))
+
+    def _by_position(
+        self, returned: Sequence[int], values: Any, waiting: list[int]
+    ) -> tuple[str, ...]:
+        texts = dict(zip(returned, map(text_of, values), strict=True)) | dict.fromkeys(
+            waiting, WAITS
+        )
+        return tuple(texts.get(at, "") for at in range(len(self._calls)))
+
+    def _judgement(self, precedence: tuple[int, int] | None) -> Judgement:
+        return Judgement(self._scenario, self._results(), tuple(self._serial_results()), precedence)
+
+    def _explain(self, precedence: tuple[int, int] | None) -> None:
+        if trace := self._run.trace:
+            judgement = self._judgement(precedence)
+            trace.input_texts = {"calls": judgement.text()}
+            parts = {each.name: getattr(trace, each.name) for each in fields(trace)}
+            self._run.trace = JudgedTrace(**parts, judgement=judgement)
