@@ -45,10 +45,10 @@ def _label(watcher: "_Watcher", options: Options, cancelled: Callable[[], bool])
     if cancelled():
         return None
     plan = watcher.failure.plan
-    nearest = watcher.run(replace(plan, seconds=max(MAX_SECONDS, min(options.seconds, 3.0))))
+    nearest = watcher.run(replace(plan, seconds=MAX_SECONDS))
     if not any(each.startswith(ONLY_WITH_THE_GIL) for each in nearest.trusted):
         return None  # its language has no GIL
-    if options.gil or watcher.has_met_it:
+    if options.gil or watcher.has_met_it or len(watcher.failure.trace.threads) == 1:
         return True
     root = Plan(inputs=nearest.inputs, racy=plan.racy, seed=plan.seed)
     budget = Options(time=MAX_SECONDS, max_runs=MAX_RUNS, seed=options.seed)

@@ -160,6 +160,8 @@ class Execution(Scheduler):
     def _slow_step(self, operation: Operation, places: Places = None) -> None:
         if self.tracks_deaths:
             self._attend_to_deaths(SWEEP_CREDIT * (64 if isinstance(operation, Wait) else 1))
+            if self.has_gil and self.thread.joins_last_step and not self.alone:
+                identity.sweep()  # a finaliser that is due has safepoints
             if self.before_operation:
                 self._come_to(operation)
         if self.observer is None or self.over:
@@ -372,8 +374,6 @@ class Execution(Scheduler):
     def _attend_to_deaths(self, credit: int) -> None:
         if type(exception()) is GeneratorExit and not (self.alone or self.over):
             self.turn_on(GENERATORS_DIE)
-        if self.has_gil and not self.alone:  # a finaliser has safepoints, so it must not be late
-            credit = identity.held_count()
         self.sweep_if_due(credit)
 
     def sweep_if_due(self, credit: int) -> None:
