@@ -4,26 +4,34 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from everypath.model.call_texts import statement_of
-from everypath.model.scenarios import RAISES, Scenario
+from everypath.model.scenarios import OBJECT, RAISES, Scenario, Value
 from everypath.model.traces import Trace
 
 WAITS = "waits for ever"
 
 
 class Judgement(NamedTuple):
-    """Why no serial order explains a run. Results are texts, by position."""
+    """Why no serial order explains a run. Rows have a value for each position, or else ""."""
 
     scenario: Scenario
-    results: tuple[str, ...]
-    serial: tuple[tuple[str, ...], ...]  # what the serial orders give instead
-    # If one gives the same: a call that returned before another began, but follows it there.
-    precedence: tuple[int, int] | None = None
+    values: tuple[Value, ...]
+    serial_values: tuple[tuple[Value, ...], ...]  # what the serial orders give instead
+    # For each order that gives the same: a call that returned before another began, but follows it.
+    precedences: tuple[tuple[int, int], ...]
+    # What a test of its own would need, as in `History` and `Outcome`.
+    making: str
+    imports: tuple[str, ...]
+    readers: tuple[str, ...]
+
+    @property
+    def results(self) -> list[str]:
+        return list(map(text_of, self.values))
 
     @property
     def odd(self) -> list[int]:
         """The calls whose result no serial order has."""
-        results = enumerate(self.results)
-        return [at for at, text in results if text and all(row[at] != text for row in self.serial)]
+        values, rows = enumerate(self.values), self.serial_values
+        return [at for at, value in values if value and all(row[at] != value for row in rows)]
 
     def text(self) -> str:
         """Such as "x.put(1); x.get() -> 1 | x.get() -> 1", where the object is called x."""
@@ -34,14 +42,15 @@ class Judgement(NamedTuple):
             result = self.results[at]
             is_plain = result in ("", "None") and at not in odd
             text = calls[at] if is_plain else f"{calls[at]} {giving(result, '->')}"
-            instead = " or ".join(dict.fromkeys(filter(None, [row[at] for row in self.serial])))
+            instead = " or ".join(
+                dict.fromkeys(filter(None, [text_of(row[at]) for row in self.serial_values]))
+            )
             return text + f" (serially: {instead})" * (at in odd and result != WAITS)
 
         threads = "  |  ".join(", ".join(map(told, own)) for own in scenario.positions)
         last = map(told, range(len(calls) - len(scenario.last), len(calls)))
         text = ";  ".join([*calls[: len(scenario.first)], threads, *last])
-        if self.precedence:
-            earlier, later = self.precedence
+        for earlier, later in self.precedences[:1]:
             text += f", where {calls[earlier]} returns before {calls[later]} begins"
         return text
 
@@ -82,3 +91,22 @@ class Matrix:
     threads: int
     calls_per_thread: int
     size: int  # every scenario with up to this many calls before the last ones was decided
+
+
+def text_of(value: Value) -> str:
+    if not isinstance(value, tuple):
+        return str(value)
+    label, *parts = map(text_of, value)
+    if label == RAISES:
+        return f"raises {parts[0]}"
+    if label == OBJECT:
+        return f"<{' '.join(filter(None, parts))}>"
+    if label in (":", "="):
+        return (": " if label == ":" else "=").join(parts)
+    middle = max(map(label.rfind, "[({")) + 1
+    return (
+        label[:middle]
+        + ", ".join(parts)
+        + "," * (label == "()" and len(parts) == 1)
+        + label[middle:]
+    )

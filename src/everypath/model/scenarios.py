@@ -25,6 +25,8 @@ Value: TypeAlias = "str | int | tuple[Value, ...]"
 # The labels of an exception, and of an object that is equal only to itself.
 RAISES: Final = "raises"
 OBJECT: Final = "object"
+# In place of a part that is not compared.
+UNCOMPARED: Final = "..."
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +82,7 @@ class Outcome:
     began: tuple[int, int]
     ended: tuple[int, int] | None = None  # None if it never returned
     value: Value = ""
+    reader: str = ""  # the function that took the items of its result
     raised: Raised | None = None  # in a traced run
 
 
@@ -113,6 +116,9 @@ class History:
 
     outcomes: dict[int, Outcome] = field(default_factory=dict)  # by position
     state: bytes | None = None  # equal for objects that can go on in the same ways
+    # In a traced run: the source that makes the object, and the imports that it and the calls need.
+    making: str = ""
+    imports: tuple[str, ...] = ()
     has_own_threads: bool = False  # the object has started some
     knows_its_thread: bool = False  # some call depends on which thread makes it
     operations: tuple[Operation, ...] = ()

@@ -13,6 +13,8 @@ from everypath.report.lines import plain
 
 def exception_of(failure: Failure) -> BaseException:
     raised = failure.trace.raised
+    if raised is None and failure.kind != "deadlock":
+        return AssertionError(failure.message)
     if raised is None or failure.kind == "deadlock":
         details = plain(deadlock_lines(failure.trace, width=100, rows=40))
         return DeadlockError(f"{failure.message}\n{details}")

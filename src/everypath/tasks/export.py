@@ -1,18 +1,26 @@
 """Turns a failure into a pytest file that needs no everypath."""
 
+import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from everypath.languages.python.exporting.drafts import Draft, Source
 from everypath.languages.python.exporting.forcing import forced
+from everypath.languages.python.exporting.scenario_tests import source_of
 from everypath.languages.python.exporting.trials import try_draft
 from everypath.languages.python.exporting.writing import text_of
+from everypath.languages.python.harness.loading import _package_root
+from everypath.model.checks import Judgement, judgement_of
 from everypath.model.errors import CaseError
 from everypath.model.results import Failure, Verdict
 from everypath.model.targets import Target
 from everypath.search.storage import cases
 from everypath.system.scratch import swept_folder
+from everypath.system.secrets.known import masked_name
 from everypath.tasks.replay import replay
+from everypath.workers import serial
+from everypath.workers.messages import Job
 from everypath.workers.supervisor import Cancelled
 
 __all__ = ["Source", "export", "exported_test"]
@@ -30,6 +38,8 @@ def export(path: str, cancelled: Cancelled = lambda: False) -> str:
         raise CaseError(result.message)
     if not result.same_failure:
         raise CaseError(f"there is nothing to export: {result.message}")
+    if judgement := judgement_of(result.failures[0].trace):
+        return _exported_scenario(judgement, case, cancelled)
     return exported_test(
         result.failures[0],
         case.target,
@@ -38,6 +48,31 @@ def export(path: str, cancelled: Cancelled = lambda: False) -> str:
         copies=case.options.threads,
         cancelled=cancelled,
     )
+
+
+def _exported_scenario(judgement: Judgement, case: cases.Case, cancelled: Cancelled) -> str:
+    """It is first written as an ordinary test, and that is explored."""
+    target, folders = case.target, list(case.target.import_path)
+    if not target.is_dotted:
+        root = _package_root(Path(case.directory, target.path).absolute())[0]
+        folders.append(os.path.relpath(root, case.directory))
+    source = source_of(judgement, masked_name(str(target)), folders)
+    with swept_folder() as folder:
+        path = Path(folder, "scenario_of_check.py")
+        path.write_text(source.text, encoding="utf-8")
+        options = replace(case.options, time=None, max_runs=None, keep_going=False)
+        job = Job(Target("python", str(path), source.name), options, case.directory, case.hash_seed)
+        [result] = serial.run(job, lambda target, progress: None, cancelled)
+        if not result.failures:
+            why = result.message or "its results can be told apart only by everypath."
+            raise CaseError(f"this scenario does not fail as an ordinary test: {why}")
+        return exported_test(
+            result.failures[0],
+            source,
+            directory=case.directory,
+            hash_seed=case.hash_seed,
+            cancelled=cancelled,
+        )
 
 
 def exported_test(

@@ -13,7 +13,8 @@ from everypath.model.targets import Target
 
 def is_complete(result: Result) -> bool:
     # Trusted code may reach more under the schedules that trusting it hid.
-    return result.verdict is Verdict.PASS and not result.trusted
+    # And `check` tries only a few arguments.
+    return result.verdict is Verdict.PASS and not result.trusted and result.scenarios is None
 
 
 class Reach:

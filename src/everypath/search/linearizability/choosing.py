@@ -8,7 +8,7 @@ from itertools import groupby
 from everypath.model.call_texts import operation_of
 from everypath.model.checks import Skipped
 from everypath.model.errors import TargetError
-from everypath.model.limits import LimitKind
+from everypath.model.limits import Limit, LimitKind
 from everypath.model.runs import Ending, FailureKind, Run
 from everypath.model.scenarios import LISTING, Arguments, Operation
 from everypath.search.linearizability.budget import Budget
@@ -78,7 +78,7 @@ def _listed(budget: Budget, wanted: Sequence[str]) -> list[Operation]:
         raise TargetError(f"making the object failed with {message}.{advice * needs_arguments}")
     if not (run.history and run.ending is Ending.COMPLETE):
         budget.check()
-        reason = run.limits[-1].message if run.limits else "it was stopped"
+        reason = _why(run.limits[-1]) if run.limits else "it was stopped"
         raise TargetError(f"the object could not be made: {reason}.")
     operations = list(run.history.operations)
     if missing := [name for name in wanted if all(each.name != name for each in operations)]:
@@ -88,6 +88,10 @@ def _listed(budget: Budget, wanted: Sequence[str]) -> list[Operation]:
     if not operations:
         raise TargetError("the object has no public method or property. Name one with --method.")
     return operations
+
+
+def _why(limit: Limit) -> str:
+    return limit.message.replace(", which needs --outside", "")  # which `check` does not have
 
 
 def _best(
@@ -100,7 +104,7 @@ def _best(
         stray = next((each for each in run.faults if each.kind is not FailureKind.DEADLOCK), None)
         if run.ending is not Ending.COMPLETE and run.limits:
             limit = run.limits[-1]
-            end = "does not end" if limit.kind in _ENDLESS else f"was stopped: {limit.message}"
+            end = "does not end" if limit.kind in _ENDLESS else f"was stopped: {_why(limit)}"
             raise _Unusable(f"{way.calls[0]} {end}")
         outcome = run.history.outcomes.get(0) if run.history else None
         raised = raised_by(outcome.value) if outcome else ""

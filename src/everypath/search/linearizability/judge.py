@@ -4,10 +4,8 @@ Calls that wait for ever are judged as in Burckhardt and others, "Line-Up" (2010
 for ever after some serial order of the calls that returned.
 """
 
-from collections.abc import Sequence
 from dataclasses import fields, replace
 from time import monotonic
-from typing import Any
 
 from everypath.model.call_texts import operation_of
 from everypath.model.checks import WAITS, JudgedTrace, Judgement, giving
@@ -16,11 +14,11 @@ from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.runs import Ending, FailureKind, Fault, Run
-from everypath.model.scenarios import REAL_TIME, History, Scenario
+from everypath.model.scenarios import REAL_TIME, History, Scenario, Value
 from everypath.search.linearizability import orders
 from everypath.search.linearizability.oracle import Observation, Oracle, Serial
 from everypath.search.linearizability.orders import Order
-from everypath.search.linearizability.values import Mask, agree, raised_by, renumbered, text_of
+from everypath.search.linearizability.values import Mask, agree, masked, raised_by, renumbered
 
 _SIGNATURE = "nonlinearizable"
 
@@ -73,7 +71,7 @@ class _Trial:
             names = " and ".join(sorted({operation_of(self._calls[at]) for at in meeting}))
             self._give_up(f"calls of {names} wait for each other, so no serial order judges them")
         elif self._is_sure:
-            self._fail(deadlock, next(iter(explaining), None))
+            self._fail(deadlock, list(explaining))
 
     def _whole(self, order: Order) -> Order:
         return *self._first, *order, *self._last
@@ -169,68 +167,78 @@ class _Trial:
             self._give_up(f"calls fail even in one thread: {fault.message}")
         elif self._is_sure:
             self._run.faults = [replace(fault, kind=FailureKind.NONLINEARIZABLE)]
-            self._explain(None)
+            self._explain([])
 
     def _give_up(self, message: str) -> None:
         self._is_sure = False
         if (limit := Limit(LimitKind.SKIPPED, message)) not in self._run.limits:
             self._run.limits.append(limit)
 
-    def _fail(self, deadlock: Fault | None, explaining: Order | None) -> None:
-        run = self._run
+    def _fail(self, deadlock: Fault | None, explaining: list[Order]) -> None:
+        run, calls = self._run, self._calls
         timely = filter(self._respects_time, self._orders)
         if deadlock and not any(map(self._all_wait_after, timely)):
             run.faults = [deadlock]
-            self._explain(None)
+            self._explain([])
             return
-        precedence = next(orders.overtaken(explaining or (), self._outcomes), None)
-        judgement = self._judgement(precedence)
+        judgement = self._judgement(explaining)
         results, odd = judgement.results, judgement.odd
-        raising = [at for at in odd if at in self._outcomes and raised_by(self._outcomes[at].value)]
-        shown = raising[:1] or odd or [*self._middle, *self._last]
-        message = ", ".join(f"{self._calls[at]} {giving(results[at], 'returns')}" for at in shown)
-        if precedence:
-            earlier, later = (self._calls[at] for at in precedence)
-            message += f", where {earlier} returns before {later} begins"
-        message = f"no serial order gives this: {message}"
+        shown = [
+            f"{calls[at]} {giving(results[at], 'returns')}"
+            for at in odd or self._whole(self._middle)
+        ]
+        shown += [
+            f"where {calls[a]} returns before {calls[b]} begins"
+            for a, b in judgement.precedences[:1]
+        ]
+        message, raised = f"no serial order gives this: {', '.join(shown)}", None
+        if raising := [at for at in odd if raised_by(judgement.values[at])]:
+            outcome = self._outcomes[raising[0]]
+            message = (
+                f"{raised_by(outcome.value)}: {calls[raising[0]]} raises it, as in no serial order"
+            )
+            raised = outcome.raised
         run.faults = [Fault(FailureKind.NONLINEARIZABLE, message, _SIGNATURE, len(run.steps))]
         if run.trace:
-            run.trace.waits = []
-            run.trace.raised = self._outcomes[raising[0]].raised if raising else None
-        self._explain(precedence)
+            run.trace.waits, run.trace.raised = [], raised
+        self._explain(explaining)
 
-    def _results(self) -> tuple[str, ...]:
-        returned = self._whole(self._middle)
-        values = renumbered([self._outcomes[at].value for at in returned])
-        return self._by_position(returned, values, self._waiting)
-
-    def _serial_results(self) -> list[tuple[str, ...]]:
+    def _judgement(self, explaining: list[Order]) -> Judgement:
+        scenario, outcomes = self._scenario, self._outcomes
         rows = []
-        scenario = self._scenario
+        masks: dict[int, Mask] = {}
         for order in orders.interleavings(tuple(map(tuple, scenario.positions))):
             whole = [*range(len(scenario.first)), *order]
             whole += range(len(whole), len(self._calls))
-            for each in self._oracle.serial(tuple(self._calls[at] for at in whole)).observations:
-                done = sorted(zip(whole, each.values, strict=False))
-                values = renumbered([value for _, value in done])
-                waiting = whole[each.returned :][:1]
-                rows.append(self._by_position([at for at, _ in done], values, waiting))
-        return list(dict.fromkeys(rows))
-
-    def _by_position(
-        self, returned: Sequence[int], values: Any, waiting: list[int]
-    ) -> tuple[str, ...]:
-        texts = dict(zip(returned, map(text_of, values), strict=True)) | dict.fromkeys(
-            waiting, WAITS
+            texts = tuple(self._calls[at] for at in whole)
+            mask = self._oracle.mask(texts)
+            own = dict(zip(whole, mask if isinstance(mask, tuple) else (), strict=False))
+            masks |= {at: each for at, each in own.items() if each}
+            for each in self._oracle.serial(texts).observations:
+                values = dict(zip(whole, each.values, strict=False))
+                rows.append(self._row(values, own, whole[each.returned :][:1]))
+        returned = {at: outcomes[at].value for at in self._whole(self._middle)}
+        return Judgement(
+            scenario,
+            self._row(returned, masks, self._waiting),
+            tuple(dict.fromkeys(rows)),
+            tuple(dict.fromkeys(next(orders.overtaken(each, outcomes)) for each in explaining)),
+            self._history.making,
+            self._history.imports,
+            tuple(outcomes[at].reader if at in outcomes else "" for at in range(len(self._calls))),
         )
-        return tuple(texts.get(at, "") for at in range(len(self._calls)))
 
-    def _judgement(self, precedence: tuple[int, int] | None) -> Judgement:
-        return Judgement(self._scenario, self._results(), tuple(self._serial_results()), precedence)
+    def _row(
+        self, values: dict[int, Value], masks: dict[int, Mask], waiting: list[int]
+    ) -> tuple[Value, ...]:
+        values = values | dict.fromkeys(waiting, WAITS)
+        return renumbered(
+            masked(values.get(at, ""), masks.get(at, False)) for at in range(len(self._calls))
+        )
 
-    def _explain(self, precedence: tuple[int, int] | None) -> None:
+    def _explain(self, explaining: list[Order]) -> None:
         if trace := self._run.trace:
-            judgement = self._judgement(precedence)
+            judgement = self._judgement(explaining)
             trace.input_texts = {"calls": judgement.text()}
             parts = {each.name: getattr(trace, each.name) for each in fields(trace)}
             self._run.trace = JudgedTrace(**parts, judgement=judgement)

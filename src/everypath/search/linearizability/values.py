@@ -1,9 +1,9 @@
-"""Compares the results of two runs, and puts them into words."""
+"""Compares the results of different runs."""
 
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
-from everypath.model.scenarios import OBJECT, RAISES, Value
+from everypath.model.scenarios import RAISES, UNCOMPARED, Value
 
 # Which parts of a value are not compared: all of it, none of it, or these for each of its parts.
 Mask: TypeAlias = "bool | tuple[Mask, ...]"
@@ -44,20 +44,7 @@ def raised_by(value: Value) -> str:
     return str(value[1]) if isinstance(value, tuple) and value[0] == RAISES else ""
 
 
-def text_of(value: Value) -> str:
-    if not isinstance(value, tuple):
-        return str(value)
-    label, *parts = map(text_of, value)
-    if label == RAISES:
-        return f"raises {parts[0]}"
-    if label == OBJECT:
-        return f"<{' '.join(filter(None, parts))}>"
-    if label in (":", "="):
-        return (": " if label == ":" else "=").join(parts)
-    middle = max(map(label.rfind, "[({")) + 1
-    return (
-        label[:middle]
-        + ", ".join(parts)
-        + "," * (label == "()" and len(parts) == 1)
-        + label[middle:]
-    )
+def masked(value: Value, mask: Mask) -> Value:
+    if isinstance(mask, tuple) and isinstance(value, tuple) and len(mask) == len(value):
+        return tuple(map(masked, value, mask))
+    return UNCOMPARED if mask is True else value

@@ -134,6 +134,7 @@ class _Driver:
         try:
             result = hooked(function, _SITE)(self._object)
             if reader := reader_of(result, self._object):
+                outcome.reader = reader
                 return hooked(self._subject.names[reader], _SITE)(result)
         except RunAborted:
             raise
@@ -183,6 +184,8 @@ class _Driver:
         run.once_over = [each for each in run.once_over if each != self._close]
         run.before_operation.remove(self._note_own)
         history.has_own_threads = len(run.threads) > 1 + self._started
+        if run.record.trace:
+            history.making, history.imports = self._subject.making, tuple(self._subject.imports)
         history.watched = len(rebound) + len(inherited)
         if run.record.ending is not Ending.COMPLETE:
             return

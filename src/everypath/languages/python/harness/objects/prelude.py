@@ -26,3 +26,15 @@ def copy_of(collection: Iterable[object]) -> list[object]:
 
 def entries_of(mapping: Mapping[object, object]) -> list[object]:
     return list(mapping.items())
+
+
+class Like:
+    """Equal to what goes by this name, and has these fields."""
+
+    def __init__(self, name: str, fields: Mapping[str, object] = {}) -> None:
+        self.name, self.fields = name, fields
+
+    def __eq__(self, other: object) -> bool:
+        names = type(other).__name__, getattr(other, "__name__", ""), repr(other), str(other)
+        is_named = self.name in names or (self.name == "{}" and other in ({}, set()))
+        return is_named and all(v == getattr(other, k, None) for k, v in self.fields.items())

@@ -10,7 +10,7 @@ from everypath.languages.python.heap import kinds
 from everypath.languages.python.heap.kinds import class_mro, class_namespace, traits_of
 from everypath.languages.python.heap.reprs import MISSING, stored_attribute
 from everypath.languages.python.memory.addresses import Address
-from everypath.model.scenarios import OBJECT, RAISES, Value
+from everypath.model.scenarios import OBJECT, RAISES, UNCOMPARED, Value
 
 _DEEPEST = 8
 _ATOMS: tuple[Any, ...] = (bool, int, float, str, bytes, complex, type(None), bytearray)
@@ -51,7 +51,7 @@ class Describer:
         if cls is Raising:
             return RAISES, str(result)
         if cls is Address or result is self._subject or depth > _DEEPEST:
-            return "the object" if result is self._subject else "..."
+            return "the object" if result is self._subject else UNCOMPARED
         if issubclass(cls, Enum):
             return f"{cls.__name__}.{result._name_}"
         if atom := next((each for each in _ATOMS if issubclass(cls, each)), None):

@@ -32,7 +32,9 @@ class Subject:
         # The module whose names a call may use, besides those that can be imported.
         self.home: ModuleType | None = None
         self.names: dict[str, Any] = {"__name__": "scenario"}
-        self._execute(PRELUDE.read_text(encoding="utf-8"))
+        self.imports: dict[str, None] = {}  # the statements that would bind the names used so far
+        prelude = _executed(PRELUDE.read_text(encoding="utf-8"), self.names.copy())
+        self.names |= {name: each for name, each in prelude.items() if type(each) is FunctionType}
         if factory:
             self.home = sys.modules.get(getattr(factory, "__module__", ""))
             self.names["factory"], self.making = factory, "factory()"
@@ -88,8 +90,13 @@ class Subject:
         spaces = [self.names, vars(self.home) if self.home else {}, vars(builtins)]
         if space := next((each for each in spaces if first in each), None):
             value = space[first]
+            if self.home and space is vars(self.home):
+                self.imports[
+                    f"from {self.home.__name__.removeprefix('_tested.')} import {first}"
+                ] = None
         elif first in sys.modules or find_spec(first):
             value = load_module(first)
+            self.imports[f"import {first}"] = None
         elif self.home:
             raise _missing(os.path.basename(self.home.__file__ or ""), first, dir(self.home))
         else:
@@ -104,17 +111,24 @@ class Subject:
             if not hasattr(value, name):
                 raise _missing(path, name, dir(value))
             value, path = getattr(value, name), f"{path}.{name}"
+            if sys.modules.get(path) is value and f"import {first}" in self.imports:
+                self.imports[f"import {path}"] = None
         return value
 
     def _define(self, name: str, parameters: str, body: str) -> FunctionType:
-        own: dict[str, FunctionType] = {}
-        self._execute(f"def {name}({parameters}):\n    {body}\n", own)
-        return own[name]
+        source = f"def {name}({parameters}):\n    {body}\n"
+        function: FunctionType = _executed(source, self.names, {})[name]
+        return function
 
-    def _execute(self, source: str, own: dict[str, FunctionType] | None = None) -> None:
-        code = compile(source, SCENARIO_FILE, "exec")
-        origins.keep(origins.Origin(source, "exec", 0, -1, code))
-        exec(code, self.names, own)
+
+def _executed(
+    source: str, names: dict[str, Any], own: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """Returns what it has defined."""
+    code = compile(source, SCENARIO_FILE, "exec")
+    origins.keep(origins.Origin(source, "exec", 0, -1, code))
+    exec(code, names, own)
+    return names if own is None else own
 
 
 def _missing(owner: str, name: str, names: list[str]) -> TargetError:
