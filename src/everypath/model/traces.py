@@ -88,7 +88,6 @@ class Moment(StrEnum):
 
     EVALUATE = "evaluate"
     WRITE = "write"
-    USE = "use"  # of the value that was just evaluated, as in a test of its truth
     ITERATE = "iterate"
     ENTER = "enter"  # a `with` block
     EXIT = "exit"
@@ -105,6 +104,7 @@ class Spot:
     line: int = 0  # counted from the function's first
     columns: tuple[int, int] = (0, 0)
     visit: int = 1  # counted from when the test starts its first thread
+    is_after: bool = False  # the next instruction is meant
 
 
 @dataclass(frozen=True, slots=True)

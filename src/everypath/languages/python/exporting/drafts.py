@@ -6,6 +6,8 @@ from everypath.model.results import Failure
 from everypath.model.targets import Target
 from everypath.model.traces import Turn
 
+TURN_LIMIT = 200_000
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -38,7 +40,9 @@ class Draft:
     turns: tuple[Turn, ...] = ()  # each is to stop at the first of its stops
     # One for each turn. Until a trial has found them, it follows the turns' own stops.
     places: tuple[Place | None, ...] | None = None
-    turn_limit: int = 500_000
+    turn_limit: int = TURN_LIMIT
+    # A thread takes a lock as it wakes, and must be held before the rest of that line.
+    is_contended: bool = False
     uses_everypath: bool = False
     draws: tuple[int, ...] = ()
     seed: int | None = None

@@ -38,7 +38,7 @@ class Follower:
         self._offsets: dict[tuple[CodeType, Spot], set[int]] = {}
         self._visits: Counter[tuple[str, Spot]] = Counter()
         self._in_turn: Counter[tuple[int, tuple[str, str | None]]] = Counter()
-        self._short_names = [spot and _short(spot.function) for spot in spots]
+        self._short_names = [_short(spot.function) if spot else () for spot in spots]
         self._is_alone = True
         self.places: list[Place | None] = [None] * len(spots)
 
@@ -50,7 +50,7 @@ class Follower:
         index = self._indexes.get(id(self._scheduler.turn))
         if index is None:
             return False
-        if _short(code.co_qualname) == self._short_names[index]:
+        if code.co_qualname.endswith(self._short_names[index]):
             self._in_turn[index, self._place_of(frame, event)] += 1
         if event != "opcode" or code.co_qualname not in self._by_function:
             return False
@@ -87,6 +87,10 @@ def _offsets(code: CodeType, spot: Spot) -> set[int]:
     every = list(dis.get_instructions(code))
     found = set()
     for index in _indexes(code, every, spot):
+        if spot.is_after:
+            index = next(
+                i for i in range(index + 1, len(every)) if every[i].opname != "EXTENDED_ARG"
+            )
         prefixes = takewhile(lambda each: each.opname == "EXTENDED_ARG", every[:index][::-1])
         found.add(every[index - len(list(prefixes))].offset)
     return found
@@ -117,8 +121,7 @@ def _indexes(code: CodeType, every: list[dis.Instruction], spot: Spot) -> list[i
     stores = [i for i in acting if names[i].startswith(("STORE", "DELETE"))]
     chosen = stores if stores and spot.moment is Moment.WRITE else acting
     # A `finally` block is compiled twice, and so is the test of a `while`.
-    copies = [i for i in chosen if (names[i], spans[i]) == (names[chosen[0]], spans[chosen[0]])]
-    return [i + 1 for i in copies] if spot.moment is Moment.USE else copies
+    return [i for i in chosen if (names[i], spans[i]) == (names[chosen[0]], spans[chosen[0]])]
 
 
 def _begins_exit(every: list[dis.Instruction], index: int) -> bool:

@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from time import monotonic
 
-from everypath.languages.python.exporting.drafts import Draft
+from everypath.languages.python.exporting.drafts import TURN_LIMIT, Draft
 from everypath.languages.python.exporting.outcomes import Line, Outcome
 from everypath.languages.python.exporting.writing import thread_name
 from everypath.model.errors import EverypathError
 from everypath.model.results import Failure
 from everypath.model.traces import Frame, Turn
 
-SEARCH_SECONDS = 20.0
+SEARCH_SECONDS = 60.0
 SHORTENING_SECONDS = 10.0
 CONFIRMATIONS = 3
-LONG_TURN = 30_000_000
+LONG_TURN = 10_000_000
 OTHER_SEEDS = 8
 
 Trying = Callable[[Draft], Outcome]
@@ -34,8 +34,10 @@ class CannotForce(EverypathError):
 def forced(draft: Draft, trying: Trying) -> Draft:
     first, outcome = _find(draft, trying)
     for found, seen in _shorten(first, outcome, trying), (first, outcome):
-        limit = max(found.turn_limit, 10 ** len(str(5 * seen.longest_turn)))
-        named = _at_line_starts(replace(found, places=seen.places, turn_limit=limit), trying)
+        limit = found.turn_limit if seen.is_cut else 10 ** len(str(5 * seen.longest_turn))
+        limit = max(limit, TURN_LIMIT)
+        named = replace(found, places=seen.places, is_contended=seen.contended > 0)
+        named = _at_line_starts(replace(named, turn_limit=limit * 5**named.is_contended), trying)
         if all(_is_same(named, trying(named)) for _ in range(CONFIRMATIONS)):
             return named
     raise CannotForce("its order makes the test fail only some of the time.")
@@ -78,11 +80,10 @@ def _with_needs(draft: Draft, trying: Trying) -> tuple[Draft, Outcome]:
             raise CannotForce(f"the test cannot be started: {outcome.message}")
         elif outcome.doubt:
             raise CannotForce(f"a trial in the sandbox cannot tell, since {outcome.doubt}.")
-        elif outcome.is_cut and not _reached(draft, outcome)[0] and draft.turn_limit < LONG_TURN:
-            longer = replace(draft, turn_limit=LONG_TURN)
-            if _reached(longer, seen := trying(longer)) > _reached(draft, outcome):
-                return longer, seen
-            break
+        elif outcome.is_cut:
+            # If the longer turns are cut too, it is a thread that spins.
+            seen = trying(longer := replace(draft, turn_limit=LONG_TURN))
+            return (draft, outcome) if seen.is_cut or seen.doubt else (longer, seen)
         else:
             break
     return draft, outcome

@@ -21,5 +21,5 @@ class Outcome:
     threads: set[str] = field(default_factory=set)
     # How often a thread that was blocked took a lock by itself, which another might have first.
     contended: int = 0
-    is_cut: bool = False  # a turn ran into the limit on instructions
-    longest_turn: int = 0  # of the others that ended at a stop
+    is_cut: bool = False  # a turn ran into the limit on its steps
+    longest_turn: int = 0  # of the others

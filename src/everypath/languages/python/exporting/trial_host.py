@@ -17,7 +17,6 @@ if __name__ == "__main__":
 
 from everypath.languages.python.exporting.following import Follower
 from everypath.languages.python.exporting.outcomes import FILE, OUTCOME, REQUEST, Line, Outcome
-from everypath.languages.python.instrument.selection import OUR_FOLDER, is_plumbing, is_test_runner
 from everypath.languages.python.sandbox.notices import notices
 from everypath.languages.python.sandbox.phases import sandbox
 
@@ -53,9 +52,10 @@ class Trial:
 
     def _take_over(self, names: dict[str, Any]) -> None:
         scheduler, kind = names["SCHEDULER"], names["Scheduler"]
-        enter, hold = kind.__enter__, kind.hold
+        enter, hold, rest = kind.__enter__, kind.hold, kind.wait_for_rest
         self._scheduler, self._order = scheduler, names["ORDER"]
-        names.update(fail=self._fail, leave=self._leave)
+        names["fail"] = self._fail
+        vars(os)["_exit"] = self._leave
         if self._spots is not None:
             self._follower = Follower(scheduler, self._order, self._spots, names["place_of"])
             scheduler.has_arrived = self._follower.has_arrived
@@ -71,7 +71,12 @@ class Trial:
             self._note_hold(sys._getframe(2))
             hold(scheduler)
 
-        kind.__enter__, scheduler.hold = sealing, holding
+        def resting() -> object:
+            is_any_held = rest(scheduler)
+            self._note_turn()
+            return is_any_held
+
+        kind.__enter__, scheduler.hold, scheduler.wait_for_rest = sealing, holding, resting
 
     def _note_hold(self, frame: FrameType) -> None:
         scheduler, outcome = self._scheduler, self._outcome
@@ -79,11 +84,14 @@ class Trial:
         if scheduler.turn.get("thread") != name:
             callers = [each.f_code.co_name for each in (frame, frame.f_back) if each]
             outcome.contended += name in self._begun and not set(callers) & set(_WAITS)
-        elif scheduler.steps > scheduler.turn_limit:
+        self._begun.add(name)
+
+    def _note_turn(self) -> None:
+        scheduler, outcome = self._scheduler, self._outcome
+        if scheduler.steps > scheduler.turn_limit:
             outcome.is_cut = True
         else:
             outcome.longest_turn = max(outcome.longest_turn, scheduler.steps)
-        self._begun.add(name)
 
     def _fail(self, error: BaseException | None) -> NoReturn:
         sys.settrace(lambda *_: None)  # with None, Python 3.12.1 crashes
@@ -115,7 +123,6 @@ def _lines(stack: Iterable[tuple[FrameType, int]]) -> list[Line]:
         )
         for frame, line in stack
         for path in [frame.f_code.co_filename]
-        if not (is_plumbing(path) or is_test_runner(path) or path.startswith(OUR_FOLDER))
     ]
 
 

@@ -19,7 +19,7 @@ from everypath.model.traces import Turn
 from everypath.system.secrets.known import known
 
 _WIDTH = 100
-_IMPORTS = """_thread contextlib faulthandler functools gc io linecache os subprocess sys threading
+_IMPORTS = """_thread contextlib functools gc io linecache os subprocess sys threading
 time traceback""".split()
 _MASK = re.compile(r"<\$(\w+)>")
 
@@ -37,10 +37,10 @@ def text_of(draft: Draft) -> str:
     facts = _included(test) if isinstance(test, Source) else _imported(draft, test)
     drawn = {name: text for name, text in trace.input_texts.items() if name in _drawn(draft)}
     has_selectors = trace.script.has_timers and bool(packages & {"asyncio", "selectors"})
-    has_steps = draft.places is None or any(place and place.step for place in places)
+    stepped = _stepped(draft)
     extras = {
         "asyncio": facts["is_async"] and not facts["node"],
-        "dis": has_steps,
+        "dis": stepped,
         "importlib": facts["module"],
         "queue": trace.script.has_timers,
         "random": draft.draws or draft.seed is not None,
@@ -61,15 +61,24 @@ def text_of(draft: Draft) -> str:
         imports=sorted([*_IMPORTS, *(name for name, is_used in extras.items() if is_used)]),
         has_clock=trace.script.has_timers,
         has_selectors=has_selectors,
-        has_steps=has_steps,
+        stepped=stepped and f"({_literal(stepped)[1:-1]},)",
         collects=any(turn.collects for turn in draft.turns),
-        limit=draft.turn_limit * (10 if is_deadlock else 100),
+        limit=draft.turn_limit * (10 if is_deadlock or draft.places is None else 100),
         **{name: getattr(draft, name) for name in _AS_THEY_ARE},
     )
     return known.mask().lines(text)
 
 
 _AS_THEY_ARE = "hash_seed copies turn_limit uses_everypath draws seed".split()
+
+
+def _stepped(draft: Draft) -> list[str]:
+    """How the names of the functions end that are traced by instruction, and not only by line."""
+    if draft.is_contended:
+        return [""]
+    if draft.places is None:
+        return sorted({spot.function for turn in draft.turns if (spot := turn.stops[0])})
+    return sorted({place.function for place in draft.places if place and place.step})
 
 
 def _drawn(draft: Draft) -> set[str]:

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from everypath.languages.python.heap import stacks
@@ -113,23 +114,21 @@ def _moment(note: Note) -> Moment:
     match note.site.rpartition(":")[2].partition("#")[0]:
         case "context":
             return Moment.EXIT if note.action is Action.RELEASE else Moment.ENTER
-        case "iterate":
+        case "iterate" | "iterate_result":
             return Moment.ITERATE
-        case "test":
-            return Moment.USE
     return Moment.WRITE if note.action is Action.WRITE else Moment.EVALUATE
 
 
 def _turns(
     notes: Sequence[Note], visits: Sequence[tuple[_Visit | None, _Visit]], cut: list[list[int]]
 ) -> tuple[Turn, ...]:
-    turns = []
+    turns: list[Turn] = []
     previous: dict[object, _Visit | None] = {}
     for number, indexes in enumerate(cut):
-        note, last = notes[indexes[0]], indexes[-1]
+        note = notes[indexes[0]]
         if note.pending:
             break
-        thread, outer = note.runner, visits[last][0]
+        thread, outer = note.runner, visits[indexes[-1]][0]
         following = next((t[0] for t in cut[number + 1 :] if notes[t[0]].runner is thread), None)
         stops: list[Spot | None] = [None]
         if following is not None:
@@ -137,13 +136,20 @@ def _turns(
             if is_inside and note.action is Action.WAIT and previous.get(thread) == outer:
                 continue  # it only wakes, which a real thread does by itself
             stops = _stops(notes[following], *visits[following], is_inside)
-        previous[thread] = outer
+            last = next(i for i in range(following - 1, -1, -1) if notes[i].runner is thread)
+            if stops[0] and (visit := visits[last][0]):
+                stops.insert(1, replace(_spot(visit), is_after=True))
         wakes = (note.seconds or 0.0) * (note.action is Action.TIMEOUT)
         collects = note.subject == _COLLECTION
+        if thread not in previous and (wakes or note.delay or collects):
+            # It has yet to get there.
+            arrival = _stops(note, *visits[indexes[0]], False)
+            turns.append(Turn(thread.name, thread.label, tuple(arrival)))
+        previous[thread] = outer
         turns.append(Turn(thread.name, thread.label, tuple(stops), wakes, note.delay, collects))
-    if turns and turns[0].thread != "0":
+    if not turns or turns[0].thread != "0":
         turns.insert(0, Turn("0", "main"))
-    return tuple(turns)
+    return (*turns[:-1], replace(turns[-1], stops=(None,)))
 
 
 def _stops(note: Note, outer: _Visit | None, inner: _Visit, is_inside: bool) -> list[Spot | None]:
@@ -154,8 +160,8 @@ def _stops(note: Note, outer: _Visit | None, inner: _Visit, is_inside: bool) -> 
         return [None]
     if not is_inside:
         return [*dict.fromkeys(_spot(each) for each in (outer, inner) if each), None]
-    if inner is outer:
-        return [None, _spot(inner)]
+    if inner is outer:  # as between reading a value and testing it
+        return [replace(_spot(inner), is_after=True), None, _spot(inner)]
     return [None, _spot(inner)] if isinstance(inner.place, str) else [_spot(inner), None]
 
 
