@@ -13,7 +13,7 @@ from typing import Any
 
 from switches.programs import PRELUDE, Program
 
-COPIES = 400
+MAX_COPIES = 400
 
 
 def _work(
@@ -36,7 +36,7 @@ def outcomes(program: Program, seconds: float) -> set[str]:
     end, rounds = monotonic() + seconds, 0
     while monotonic() < end:
         copies, rounds = [], rounds + 1
-        for number in range(COPIES):
+        for number in range(min(40 * rounds, MAX_COPIES)):
             if rounds % 2 or not number:  # the other rounds are left to be specialised
                 exec(marshal.loads(code), names)
             copies.append(names[f"make_{program.seed}"]())

@@ -77,10 +77,12 @@ def entries_of(
     ):
         entry = plain_entry(result.target, "FAIL", "bad", fault_text(failure.kind, failure.message))
         needs = f"; needs {counted(failure.switches, 'preemption')}" * bool(failure.switches)
+        if failure.gil is not None and len(failure.trace.threads) > 1:
+            needs += f"; {gil_text(failure.gil)}"
         yield {
             **entry,
             **_runs(failure, examination),
-            "how": how + needs + ("" if failure.gil is None else f"; {gil_text(failure.gil)}"),
+            "how": how + needs,
             "command": failure.case and f"everypath replay {shlex.quote(failure.case)}",
             "text": "" if number else text,
         }
