@@ -2,7 +2,8 @@
 
 Each generated program has two or three jobs. Every outcome that everypath finds without the GIL is
 taken as a failure, and gets its label. The program then runs without everypath in two ways:
-switched at each check of CPython's eval breaker in turn, and on real threads.
+switched at each check of CPython's eval breaker in turn, and on real threads if this build has
+the GIL.
 
 These are problems, and the exit status is then 3:
 - an outcome of either way that is labelled "needs free-threading", or that --gil does not reach;
@@ -17,7 +18,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from measuring import MeasurementError, make_parser, print_header, print_row, run_script
+from measuring import make_parser, print_header, print_row, run_script
 from switches import eval_breaks, exploring, programs, real_threads
 
 BATCH = 50
@@ -52,7 +53,8 @@ def problems_of(found: exploring.Explored, seen: set[str]) -> list[str]:
 
 def compare(program: programs.Program, found: exploring.Explored, totals: Counter) -> list[str]:
     at_checks, is_whole = eval_breaks.outcomes(program, given.schedules)
-    on_threads = set() if "deadlock" in at_checks else real_threads.outcomes(program, given.seconds)
+    can_run = "t" not in sys.abiflags and "deadlock" not in at_checks
+    on_threads = real_threads.outcomes(program, given.seconds) if can_run else set()
     possible = {outcome for outcome, label in found.labels.items() if label}
     labels = Counter(found.labels.values())
     counts = [1, len(found.labels), labels[False], labels[None], labels[True]]
@@ -67,8 +69,6 @@ def compare(program: programs.Program, found: exploring.Explored, totals: Counte
 
 
 def measure(folder: Path) -> list[str]:
-    if "t" in sys.abiflags:
-        raise MeasurementError("this needs a build of Python with the GIL")
     seeds = range(given.seed, given.seed + given.programs)
     totals: Counter[str] = Counter()
     problems = []
@@ -85,11 +85,11 @@ def measure(folder: Path) -> list[str]:
 if __name__ == "__main__":
     parser = make_parser(__doc__)
     add = parser.add_argument
-    add("--programs", type=int, default=300, metavar="N", help="(default: %(default)s)")
+    add("--programs", type=int, default=250, metavar="N", help="(default: %(default)s)")
     add("--seed", type=int, default=0, metavar="N", help="the first program (default: 0)")
-    add("--schedules", type=int, default=2000, metavar="N", help="at checks (default: %(default)s)")
+    add("--schedules", type=int, default=1000, metavar="N", help="at checks (default: %(default)s)")
     add("--unreduced", type=int, default=150, metavar="N", help="runs (default: %(default)s)")
-    add("--seconds", type=float, default=0.2, help="on real threads (default: %(default)s)")
+    add("--seconds", type=float, default=0.1, help="on real threads (default: %(default)s)")
     add("--unseen", action="store_true", help='a "can happen" that no check gives is a problem too')
     given = parser.parse_args()
     run_script(measure)

@@ -1,16 +1,20 @@
 """What the generated programs use. It is compiled without everypath too."""
 
+import bisect
 import collections
 import contextlib
 import dataclasses
 import enum
+import functools
+import heapq
 import io
+import json
 import os
 import queue
 import threading
 import time
 
-MODULES = collections, contextlib, io, os, queue, threading, time
+MODULES = bisect, collections, contextlib, functools, heapq, io, json, os, queue, threading, time
 FIRST, SECOND = enum.Enum("Colour", "RED GREEN")
 
 
@@ -20,6 +24,24 @@ class Key:
 
     def __eq__(self, other):
         return self is other
+
+
+class Rank(int):
+    def __lt__(self, other):
+        return self - other < 0
+
+    def __eq__(self, other):
+        return not self - other
+
+    __hash__ = int.__hash__
+
+
+class Pairs:
+    def keys(self):
+        return 1, 2
+
+    def __getitem__(self, key):
+        return (key, key)[key - 1]
 
 
 KEY = Key()

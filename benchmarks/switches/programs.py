@@ -12,11 +12,11 @@ def make_{seed}():
     box, cell, items, lock = Box(), 0, [0], threading.Lock()
     table = Table({{"k": 0, FIRST: 0, KEY: 0}})
     counts, jobs = collections.defaultdict({factory}), queue.SimpleQueue()
-    ready = {ready}
+    ready, shared = {ready}, {shared}
     logs = [[], [], []]
 {jobs}
     def outcome():
-        return logs, box.a, box.b, cell, items, [*table.values()], [*counts.values()]
+        return logs, box.a, box.b, cell, items, [*table.values()], [*counts.values()], [*shared]
     return [{names}], outcome
 """
 _JOB = """\
@@ -128,7 +128,41 @@ _RACES = [
         ]
     ],
 ]
-SYSTEMATIC = len(_RACES)
+# C calls that may run Python code: a container, its use, and what another job does meanwhile.
+_COPY = "log += ([*shared],)"
+_HALF_MADE = [
+    ("[]", "shared.extend(map(same, (1, 2)))", _COPY),
+    ("[]", "shared.extend(map(abs, (1, 2)))", _COPY),
+    ("[]", "shared.extend(Pairs())", _COPY),
+    ("[0]", "shared[:] = map(same, (1, 2))", _COPY),
+    ("[2, 1]", "shared.sort(key=same)", _COPY),
+    ("[2, 1]", "shared.sort()", _COPY),
+    ("[Rank(2), Rank(1)]", "shared.sort()", _COPY),
+    ("[Rank(2), Rank(3)]", "heapq.heappush(shared, Rank(1))", _COPY),
+    ("[Rank(2), Rank(4)]", "bisect.insort(shared, Rank(3))", "shared[:0] = [Rank(1)]"),
+    ("[Rank(1), Rank(2)]", "shared.remove(2)", "shared[:0] = [Rank(0)]"),
+    ("[Rank(1), Rank(2)]", "log += (2 in shared,)", "shared[:] = shared[::-1]"),
+    ("[1, 2]", "log += (sum(map(same, shared)),)", "shared[:] = 10, 20"),
+    ("[1, 2]", "log += (max(shared, key=same),)", "shared[:] = 30, 0"),
+    ("[1, 2]", "log += (sorted(shared, key=same),)", "shared[:] = 10, 20"),
+    ("[1, 2]", "log += ([*filter(same, shared)],)", "shared[:] = 10, 20"),
+    ("[1, 2, 3]", "log += (functools.reduce(lambda a, b: a + b, shared),)", "shared[:] = 0, 0, 0"),
+    ("[1, ORIGIN, 2]", "log += (json.dumps(shared, default=lambda _: 0),)", "shared[::2] = 10, 20"),
+    ("set()", "shared.update(map(same, (1, 2)))", _COPY),
+    ("set()", "shared.update(n for n in (1, 2))", _COPY),
+    ("{1, 2}", "shared.difference_update(map(same, (1, 2)))", _COPY),
+    ("{1, 2}", "shared.intersection_update(map(same, (1, 3)))", "shared.add(3)"),
+    ("{}", "shared.update(map(same, ((1, 1), (2, 2))))", _COPY),
+    ("{}", "shared.update(Pairs())", _COPY),
+    ("{}", "shared.update({1: 1, 2: 2})", _COPY),
+    ("collections.deque()", "shared.extend(map(same, (1, 2)))", _COPY),
+    ("collections.OrderedDict()", "shared.update(map(same, ((1, 1), (2, 2))))", _COPY),
+    ("collections.Counter()", "shared.update(map(same, (1, 2)))", _COPY),
+    ("collections.Counter([0])", "shared.update((1, 2))", _COPY),
+    ("bytearray()", "shared.extend(map(same, (1, 2)))", _COPY),
+]
+_CHOSEN = [*[("()", race, "box.a += 10") for race in _RACES], *_HALF_MADE]
+SYSTEMATIC = len(_CHOSEN)
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,10 +212,11 @@ def _random_jobs(random: Random) -> list[str]:
 def generate(seed: int) -> Program:
     """The first `SYSTEMATIC` seeds each try one construct, in a race that it alone could open."""
     random = Random(seed)
-    texts = [_RACES[seed], "box.a += 10"] if seed < SYSTEMATIC else _random_jobs(random)
+    shared, *texts = _CHOSEN[seed] if seed < SYSTEMATIC else ("()", *_random_jobs(random))
     jobs = [_JOB.format(number=at) + indent(text, "    ") for at, text in enumerate(texts)]
     source = _FRAME.format(
         seed=seed,
+        shared=shared,
         factory=random.choice(("int", "lambda: 0")),
         ready="threading.Event()" if any("ready" in text for text in texts) else None,
         jobs=indent("\n".join(jobs), "    "),

@@ -107,8 +107,8 @@ def test_another_language_has_no_label(project):
 
 
 def test_the_labels_are_those_of_cpython_itself(project):
-    """The first 70 programs try each construct once, and the rest are random."""
-    flags = "--programs=73", "--unseen", "--schedules=100", "--unreduced=20", "--seconds=0.001"
+    """The first 99 programs try each construct once, and the rest are random."""
+    flags = "--programs=101", "--unseen", "--schedules=100", "--unreduced=20", "--seconds=0.001"
     command = [sys.executable, ROOT / "benchmarks" / "gil_oracle.py", *flags]
     done = subprocess.run(command, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr

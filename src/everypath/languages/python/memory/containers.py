@@ -68,10 +68,11 @@ def _gathering(model: Model, into: type | None, whole: Model | None = None) -> M
     """A change that holds its own lock while it goes through a source, and not the source's.
 
     The source is gone through first. `whole` is the model for one that is copied under its lock.
+    With the GIL there is no lock, and Python code in the source lets others see the real change.
     """
 
     def gathered(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if not (site in live.slow and current.run.is_step(site) and len(args) == 1):
+        if live.gil or not (site in live.slow and current.run.is_step(site) and len(args) == 1):
             return model(site, method, *args, **kwargs)
         source = args[0]
         walk = source if source is method.__self__ else iteration.consumed(source, site, into)
@@ -197,7 +198,8 @@ def _merge(site: Site, method: Any, /, *args: Any, **kwargs: Any) -> Any:
         _merge(site, method, *args)
         return _MERGE(site, method, kwargs)
     source = consumers.pairs(args[0], site)
-    if current.run.is_step(site) and source is not args[0] and type(args[0]) is not GeneratorType:
+    is_gathered = current.run.is_step(site) and not live.gil  # as in `_gathering`
+    if is_gathered and source is not args[0] and type(args[0]) is not GeneratorType:
         source = source.pairs() if type(source) is Keys else [*source]
     return _MERGE(site, method, source, **kwargs)
 
