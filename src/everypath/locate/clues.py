@@ -133,15 +133,11 @@ def windows(
             # A read of what was written inside the window stands for that write.
             saw = events[other].saw
             between = saw if saw is not None and before < saw and saw not in same else other
-            window = events[before], events[between], events[after]
+            # Another's read cannot spoil a read, and sees nothing half done after one.
+            is_harmless = events[before].action is events[between].action is Action.READ
             taken = [index for index in same if index <= before]
-            if not (_is_serializable(*window) or _locks_anew(events, taken, after)):
-                yield window
-
-
-def _is_serializable(before: TraceEvent, between: TraceEvent, after: TraceEvent) -> bool:
-    """A read next to another read could as well have come outside the window."""
-    return between.action is Action.READ and Action.READ in (before.action, after.action)
+            if not (is_harmless or _locks_anew(events, taken, after)):
+                yield events[before], events[between], events[after]
 
 
 def _locks_anew(events: Sequence[TraceEvent], earlier: Sequence[int], index: int) -> bool:
