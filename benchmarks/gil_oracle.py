@@ -69,7 +69,7 @@ def compare(program: programs.Program, found: exploring.Explored, totals: Counte
 
 
 def measure(folder: Path) -> list[str]:
-    seeds = range(given.seed, given.seed + given.programs)
+    seeds = range(given.seed, given.seed + given.programs * given.every, given.every)
     totals: Counter[str] = Counter()
     problems = []
     for first in range(0, len(seeds), BATCH):
@@ -87,6 +87,7 @@ if __name__ == "__main__":
     add = parser.add_argument
     add("--programs", type=int, default=250, metavar="N", help="(default: %(default)s)")
     add("--seed", type=int, default=0, metavar="N", help="the first program (default: 0)")
+    add("--every", type=int, default=1, metavar="N", help="only one seed in N")
     add("--schedules", type=int, default=1000, metavar="N", help="at checks (default: %(default)s)")
     add("--unreduced", type=int, default=150, metavar="N", help="runs (default: %(default)s)")
     add("--seconds", type=float, default=0.1, help="on real threads (default: %(default)s)")

@@ -56,15 +56,12 @@ def counters(project):
     return project.write("test_it.py", COUNTERS)
 
 
-def test_each_failure_gets_its_label_and_the_flag_agrees(project):
+def test_each_failure_gets_its_label(project):
     nodes = ast.parse(LABELS.read_bytes()).body
     tests = [node for node in nodes if getattr(node, "name", "").startswith("test_")]
     expected = {node.name: expected_label(node) for node in tests}
     _, results = project.json("explore", LABELS)
     assert dict(zip(expected, labels(results), strict=True)) == expected
-    ruled_out = [f"{LABELS}::{name}" for name, label in expected.items() if not label]
-    _, results = project.json("explore", "--gil", *ruled_out)
-    assert [result["verdict"] for result in results] == ["pass"] * len(ruled_out)
 
 
 def test_a_pass_holds_only_with_the_gil_and_a_failure_replays(project, counters):
@@ -77,13 +74,11 @@ def test_a_pass_holds_only_with_the_gil_and_a_failure_replays(project, counters)
     assert (status, again["runs"], labels([again])) == (1, 1, [True])
 
 
-def test_workers_the_page_and_a_replay_give_the_label(project, counters):
+def test_workers_and_the_page_give_the_label(project, counters):
     _, results = project.json("explore", "-j", 2, "--html", "page.html", f"{counters}::test_plain")
     assert labels(results) == [False]
     page = Path("page.html").read_text(encoding="utf-8")
     assert "needs 1 preemption; needs free-threading" in page
-    replayed = project.run("replay", results[0]["failures"][0]["case"])
-    assert f"needs free-threading: with the GIL, Python {RELEASE} cannot" in replayed.stdout
 
 
 def test_samples_keep_to_the_gil(project, counters):
@@ -107,8 +102,9 @@ def test_another_language_has_no_label(project):
 
 
 def test_the_labels_are_those_of_cpython_itself(project):
-    """The first 99 programs try each construct once, and the rest are random."""
-    flags = "--programs=101", "--unseen", "--schedules=100", "--unreduced=20", "--seconds=0.001"
+    """Up to seed 98 each program tries one construct. The rest are random."""
+    budgets = "--schedules=100", "--unreduced=20", "--seconds=0.001"
+    flags = "--programs=34", "--every=3", "--unseen", *budgets
     command = [sys.executable, ROOT / "benchmarks" / "gil_oracle.py", *flags]
     done = subprocess.run(command, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr

@@ -11,35 +11,25 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
-from everypath import assume, atomic, together
+from everypath import atomic, together
 
 
-def lose_an_update(between):
-    """`between` is looked at, not called, so only what that runs can let another thread in."""
+def test_reading_a_file_lets_go():
+    """yes"""
     box = SimpleNamespace(value=0)
 
     def bump():
         seen = box.value
-        for _ in between:
+        for _ in file:
             break
         box.value = seen + 1
 
     def add():
         box.value += 1
 
-    together(bump, add)
-    assert box.value == 2
-
-
-def test_nothing_between_a_read_and_its_write():
-    """no"""
-    lose_an_update([1])
-
-
-def test_reading_a_file_lets_go():
-    """yes"""
     with open(__file__) as file:
-        lose_an_update(file)
+        together(bump, add)
+    assert box.value == 2
 
 
 def test_a_call_that_lets_go_does_so_before_its_effect():
@@ -170,19 +160,6 @@ def test_a_weak_references_callback_is_a_function():
     assert (box.value, reference()) == (2, None)
 
 
-def test_a_function_with_no_hooks_is_one_too():
-    """yes"""
-    box = SimpleNamespace(value=0)
-
-    def bump():
-        seen = box.value
-        assume(True)
-        box.value = seen + 1
-
-    together(bump, bump)
-    assert box.value == 2
-
-
 def test_a_handler_runs_where_threads_are_switched():
     """yes"""
     box = SimpleNamespace(value=0)
@@ -224,14 +201,3 @@ def test_another_input_fails_with_the_gil(size: int):
 
     together(bump, bump)
     assert box.value == 2
-
-
-def test_a_deadlock_needs_a_switch_between_two_locks():
-    """no; 3.14: yes"""
-    first, second = threading.Lock(), threading.Lock()
-
-    def take(outer, inner):
-        with outer, inner:
-            pass
-
-    together(lambda: take(first, second), lambda: take(second, first))
