@@ -55,7 +55,9 @@ def steady(text):
     text = re.sub(r"\n +[~^]+\n", "\n", text)
     text = re.sub(r"\n  (can happen on the default|needs free-threading).*", "", text)
     text = re.sub(r"={4,}", "====", text).replace("(acquire self.lock)", "(acquire)")
-    return re.sub(r"(?<=found in )\d+|(?<= runs), [\d.]+ s|-\w{8}\.json", "", text)
+    return re.sub(
+        r"(?<=found in )\d+|(?<= runs), [\d.]+ s|\(\d+ scenarios, .* s\)|-\w{8}\.json", "", text
+    )
 
 
 def assert_shown(printed, shown):
@@ -104,7 +106,7 @@ def test_the_readmes_commands_for_a_failure_work(project):
         for command in commands
         if " ui " not in command
     }
-    assert len(statuses) == 4
+    assert len(statuses) == 5
     assert statuses == {command: int(" explore " in command) for command in statuses}
 
 

@@ -1,9 +1,10 @@
 """`check` against a judge that shares none of its code, and makes no reduction."""
 
 import pytest
-from generated_classes import BruteForce, generate, source_of
 
 import everypath
+
+from .generated_classes import BruteForce, generate, source_of
 
 STORAGES = ["attributes", "dict", "globals"]
 

@@ -48,7 +48,7 @@ def test_json_has_the_documented_fields(project):
     _, results = project.json("explore", "t.py", "--max-runs", 5)
     fails, passes, unsupported, endless = results
     fields = {"target", "verdict", "runs", "redundant_runs", "seconds", "failures", "limits"}
-    assert set(passes) == fields | {"trusted", "explored", "states", "bound"}
+    assert set(passes) == fields | {"trusted", "explored", "states", "bound", "races"}
     [failure] = fails["failures"]
     assert set(failure) == {
         "kind",

@@ -8,7 +8,7 @@ import click
 from everypath.cli.arguments import file_flag, files_argument, option_flags, pythonpath_flag
 from everypath.cli.html_reports import html_flag
 from everypath.cli.refusals import json_flag
-from everypath.cli.results import print_results
+from everypath.cli.results import print_results, races_flag
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status
 from everypath.model.options import FLAGS, FlagError
@@ -34,6 +34,7 @@ from everypath.tasks.flags import make_placement
 @pythonpath_flag
 @click.option("-j", "--jobs", metavar="N|auto", help="Check N targets at once.")
 @file_flag("--cover", metavar="PROFILE", help="Write the lines and branches that the runs reached.")
+@races_flag
 @html_flag
 @json_flag
 def check(
@@ -43,6 +44,7 @@ def check(
     cover: str | None,
     html: str | None,
     as_json: bool,
+    races: bool,
     **flags: Any,
 ) -> Status:
     """Find out whether a class is thread-safe, with no test.
@@ -72,4 +74,4 @@ def check(
     found = partial(
         task.check, targets, options, request, import_path=pythonpath, jobs=at_once, cover=cover
     )
-    return print_results(found, options, cover, html, as_json=as_json)
+    return print_results(found, options, cover, html, as_json=as_json, all_races=races)

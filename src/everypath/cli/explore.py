@@ -14,7 +14,7 @@ from everypath.cli.arguments import (
 )
 from everypath.cli.html_reports import html_flag
 from everypath.cli.refusals import json_flag
-from everypath.cli.results import print_results
+from everypath.cli.results import print_results, races_flag
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status
 from everypath.model.options import FlagError, make_options
@@ -47,6 +47,7 @@ from everypath.tasks.flags import make_placement
 )
 @file_flag("--checkpoint", help="Save the search here, and resume it if the file exists.")
 @file_flag("--cover", metavar="PROFILE", help="Write the lines and branches that the runs reached.")
+@races_flag
 @html_flag
 @json_flag
 def explore(
@@ -61,6 +62,7 @@ def explore(
     cover: str | None,
     html: str | None,
     as_json: bool,
+    races: bool,
     **flags: Any,
 ) -> Status:
     """Look for an input and a schedule that break a test.
@@ -98,4 +100,4 @@ def explore(
         placement=placement,
         cover=cover,
     )
-    return print_results(found, options, cover, html, as_json=as_json)
+    return print_results(found, options, cover, html, as_json=as_json, all_races=races)

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 
+import click
+
 from everypath.cli import output
 from everypath.cli.html_reports import write_report
 from everypath.cli.interrupts import interruptible
@@ -16,6 +18,8 @@ from everypath.report.text import result_lines, summary_lines
 from everypath.system.atomic_write import is_stream
 from everypath.workers.serial import NOT_STARTED
 
+races_flag = click.option("--races", is_flag=True, help="List each data race that was met.")
+
 
 def print_results(
     search: Callable[..., Generator[Result, None, None]],
@@ -24,6 +28,7 @@ def print_results(
     html: str | None,
     *,
     as_json: bool,
+    all_races: bool,
 ) -> Status:
     meter = Meter()
     results: list[Result] = []
@@ -36,7 +41,9 @@ def print_results(
                     meter.clear()
                     if not as_json and NOT_STARTED not in result.limits:
                         previous = results[-1] if results else None
-                        output.print_lines(result_lines(result, output.width(), previous))
+                        output.print_lines(
+                            result_lines(result, output.width(), previous, all_races=all_races)
+                        )
                     results.append(result)
             is_covered = True
         except EverypathError as error:

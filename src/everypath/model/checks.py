@@ -40,7 +40,10 @@ class Judgement(NamedTuple):
 
         def told(at: int) -> str:
             result = self.results[at]
-            is_plain = result in ("", "None") and at not in odd
+            is_plain = result in ("", "None") and {row[at] for row in self.serial_values} <= {
+                result,
+                "",
+            }
             text = calls[at] if is_plain else f"{calls[at]} {giving(result, '->')}"
             instead = " or ".join(
                 dict.fromkeys(filter(None, [text_of(row[at]) for row in self.serial_values]))
@@ -50,6 +53,15 @@ class Judgement(NamedTuple):
         threads = "  |  ".join(", ".join(map(told, own)) for own in scenario.positions)
         last = map(told, range(len(calls) - len(scenario.last), len(calls)))
         text = ";  ".join([*calls[: len(scenario.first)], threads, *last])
+        if not (odd or self.precedences):
+            columns = zip(self.values, *self.serial_values, strict=True)
+            telling = [at for at, column in enumerate(columns) if len({*column}) > 1]
+            rows = [
+                ", ".join(text_of(row[at]) or "-" for at in telling) for row in self.serial_values
+            ]
+            text += f" (serially: {' or '.join(f'[{row}]' for row in dict.fromkeys(rows))})" * bool(
+                telling
+            )
         for earlier, later in self.precedences[:1]:
             text += f", where {calls[earlier]} returns before {calls[later]} begins"
         return text

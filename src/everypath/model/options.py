@@ -135,6 +135,9 @@ class Options:
     gil: bool = _flag(
         False, _MEANING, _SWITCH, "Switch threads only where this release can with the GIL."
     )
+    fail_on_race: bool = _flag(
+        False, _MEANING, _SWITCH, "Fail on conflicting accesses that nothing synchronises."
+    )
     atomic: tuple[str, ...] = _flag((), _MEANING, _MODULES, "Trust it: a call into it is one step.")
     accept: tuple[str, ...] = _flag(
         (),
@@ -202,6 +205,10 @@ def make_options(weaker: Options = DEFAULTS, /, **flags: Any) -> Options:
     options = replace(weaker, **{name: _checked(name, value) for name, value in flags.items()})
     if options.exhaustive and options.strategy not in (Strategy.AUTO, Strategy.DPOR):
         raise FlagError("strategy", f"{options.strategy} samples, so it cannot be exhaustive")
+    if options.fail_on_race and options.gil:
+        raise FlagError(
+            "fail_on_race", "does not go with --gil, since a data race is one with the GIL too"
+        )
     return options
 
 

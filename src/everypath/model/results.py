@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from everypath.model.checks import Matrix, Skipped, judgement_of
 from everypath.model.limits import Limit
 from everypath.model.plans import Plan
+from everypath.model.races import DataRace
 from everypath.model.runs import FailureKind, Probe
 from everypath.model.scenarios import Scenario
 from everypath.model.traces import Frame, Trace
@@ -69,6 +70,7 @@ class Result:
     seconds: float = 0.0
     failures: tuple[Failure, ...] = ()
     limits: tuple[Limit, ...] = ()
+    races: tuple[DataRace, ...] = ()  # those that the search met
     states: int = 0  # distinct ones, if the search went by states
     # For a search that was stopped: what it had finished, and what it had left.
     bound: Bound | None = None

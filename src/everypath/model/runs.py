@@ -8,6 +8,7 @@ from zlib import crc32
 
 from everypath.model.accesses import Access, PortableAccess, Site
 from everypath.model.limits import Limit
+from everypath.model.races import SourcePlace
 from everypath.model.scenarios import History
 from everypath.model.terms import Term, Value
 from everypath.model.traces import Frame, Trace
@@ -102,6 +103,7 @@ class Fault:
     message: str
     signature: str  # equal for faults that a person would call the same
     steps: int = 0  # how many steps came before it
+    race: tuple[int, int] | None = None  # the two steps, if the fault is that they race
 
 
 class Ending(Enum):
@@ -149,6 +151,8 @@ class Run:
     segments: list[Segment] = field(default_factory=list)
     # Sites of logged accesses that the executor itself found must be steps.
     racy: set[Site] = field(default_factory=set)
+    # Of the racy sites that runs have come to so far. None if the language has no data races.
+    places: dict[Site, SourcePlace] | None = None
     faults: list[Fault] = field(default_factory=list)
     limits: list[Limit] = field(default_factory=list)
     accept: tuple[str, ...] | None = None  # the kinds of limit that the test's own marker accepts

@@ -72,6 +72,7 @@ class Operation(NamedTuple):
     name: str
     required: tuple[Arguments, ...] = ()  # the ways to try, the likeliest first
     optional: tuple[Arguments, ...] = ()  # the same, with an argument that may be left out
+    parameter: str = ""  # the name of the first
     problem: str = ""  # why it cannot be called
 
 
@@ -83,6 +84,7 @@ class Outcome:
     ended: tuple[int, int] | None = None  # None if it never returned
     value: Value = ""
     reader: str = ""  # the function that took the items of its result
+    error: str = ""  # if it raised, in a traced run or as the only call: with its text and place
     raised: Raised | None = None  # in a traced run
 
 

@@ -45,6 +45,9 @@ def write_summary(reporter: Any, reports: Sequence[Any]) -> None:
         _write_reasons(reporter, Status.INCOMPLETE, entries, verbose)
         if trusting := sum(bool(e["trusted"]) for e in entries if e["status"] == Status.PROVED):
             reporter.line(f"Trusted: -v lists what {counted(trusting, 'proof')} took on trust.")
+        if racing := [len(each["races"]) for each in entries if each["races"]]:
+            where = f"{counted(sum(racing), 'data race')} in {counted(len(racing), 'test')}"
+            reporter.line(f"Races: -v lists the {where} that the search met.")
     _write_reasons(reporter, Status.OWN_STATE, entries, verbose)
     for thread, tests in Counter(each.get("bystander") for each in found).items():
         if thread:

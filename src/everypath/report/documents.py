@@ -33,6 +33,7 @@ def entry_of(result: Result) -> dict[str, object]:
         "seconds": round(result.seconds, 4),
         "failures": [_failure(failure) for failure in result.failures],
         "limits": [{"kind": limit.kind, "message": limit.message} for limit in result.limits],
+        "races": [{"first": a._asdict(), "second": b._asdict()} for a, b in result.races],
         "bound": result.bound and result.bound._asdict(),
         "trusted": list(result.trusted),
         "explored": result.explored and not (is_error and result.runs == 0),

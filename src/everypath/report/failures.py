@@ -129,6 +129,7 @@ def _race(failure: Failure, width: int) -> list[Line]:
         return []
     title = f"The race{owners([event.stack for event in race])}"
     note = ": in the other order, these two do not fail this way"
+    note = ": nothing orders these two" if failure.kind == "race" else note
     lines = [line((title, Style.STRONG), note if cells(title + note) <= width else "", width=width)]
     for side, event in enumerate(race, 1):
         who = short_label(failure.trace.threads[event.thread])

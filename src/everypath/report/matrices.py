@@ -14,7 +14,7 @@ from everypath.report.wording import fault_text
 ROWS = 49
 _MOST_OPERATIONS = 20
 _FINE, _UNTRIED = ".", "?"
-_GIL = {True: "happens with the GIL", False: "needs free-threading", None: ""}
+GIL = {True: "happens with the GIL", False: "needs free-threading", None: ""}
 
 
 def letter(index: int) -> str:
@@ -104,30 +104,39 @@ def _table(matrix: Matrix, width: int) -> list[Line]:
         lines.append(
             line((f"{at:>4} ", Style.FAINT), f"{name[:label]:<{label}}", *cells, width=width)
         )
-    untried = {name for name, _ in matrix.untried}
-    others = [name for name in matrix.operations if name not in failing]
-    notes = {
-        "also failing": failing[len(names) :],
-        "no failure found": [name for name in others if name not in untried],
-        "not reached with all": [name for name in others if name in untried],
-    }
-    legend = f"{_FINE} no failure found" + f"   {_UNTRIED} not reached in time" * bool(
-        matrix.untried
-    )
-    lines += [line((f"     {legend}", Style.FAINT), width=width)] if len(names) > 2 else []
     return lines + [
-        line((f"     {title}: {', '.join(members)}", Style.FAINT), width=width)
-        for title, members in notes.items()
-        if members
+        line((f"     {note}", Style.FAINT), width=width) for note in notes(matrix, len(names))
     ]
 
 
-def _cause(index: int, text: str, failure: Failure, width: int) -> list[Line]:
+def notes(matrix: Matrix, shown: int) -> list[str]:
+    """What the marks mean, and the operations that a table of so many leaves out."""
+    failing, untried = failing_operations(matrix), {name for name, _ in matrix.untried}
+    others = [name for name in matrix.operations if name not in failing]
+    groups = {
+        "also failing": failing[shown:],
+        "no failure found": [name for name in others if name not in untried],
+        "not fully tried": [name for name in others if name in untried],
+    }
+    legend = (
+        f"{_FINE} no failure found"
+        + f"   {_UNTRIED} not reached; --keep-going tries more" * bool(untried)
+    )
+    lists = [f"{title}: {', '.join(members)}" for title, members in groups.items() if members]
+    return [legend] * (shown > 2 or (shown > 1 and bool(untried))) + lists
+
+
+def scenario_text(failure: Failure) -> str:
     judgement = judgement_of(failure.trace)
-    scenario = judgement.text() if judgement else fault_text(failure.kind, failure.message)
-    rows = wrap(printable(scenario), max(width - 3, 20), max_lines=2, placeholder=" …")
+    return judgement.text() if judgement else fault_text(failure.kind, failure.message)
+
+
+def _cause(index: int, text: str, failure: Failure, width: int) -> list[Line]:
+    rows = wrap(
+        printable(scenario_text(failure)), max(width - 3, 20), max_lines=2, placeholder=" …"
+    )
     case = f"everypath replay {shlex.quote(failure.case)}" if failure.case else failure.unsaved
-    gil = _GIL[failure.gil] and f"{_GIL[failure.gil]}:  "
+    gil = GIL[failure.gil] and f"{GIL[failure.gil]}:  "
     return [
         line((f"{letter(index)}  ", Style.BAD), (text, Style.STRONG), width=width),
         *[line("   ", (row, Style.VALUE)) for row in rows],

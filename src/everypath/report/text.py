@@ -8,6 +8,7 @@ from everypath.model.results import Progress, Result, Verdict
 from everypath.report import matrices
 from everypath.report.failures import failure_lines
 from everypath.report.lines import BLANK, Line, Style, clip, counted, height, line, printable
+from everypath.report.races import race_lines, race_summary
 from everypath.report.statuses import status_of, tally_line
 from everypath.report.wording import fault_text
 
@@ -17,7 +18,9 @@ _BRIEF = 80
 _UNITS = ("year", 31_536_000), ("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1)
 
 
-def result_lines(result: Result, width: int, previous: Result | None = None) -> list[Line]:
+def result_lines(
+    result: Result, width: int, previous: Result | None = None, *, all_races: bool = False
+) -> list[Line]:
     """The outcome of a search. Long reports are set apart from the result before them."""
     effort = effort_text(result)
     if result.matrix:
@@ -36,6 +39,16 @@ def result_lines(result: Result, width: int, previous: Result | None = None) -> 
     else:
         text = "nothing to explore: it ran once, with no threads and no inputs"
         lines = [_headline("RAN", Style.STRONG, result, text), *_caveats(result)]
+    races = race_lines(result.races) if all_races else race_summary(result.races, width)
+    # A failure's report ends with the command that replays it.
+    at = (
+        len(lines)
+        if not result.failures or all_races
+        else lines.index(BLANK)
+        if BLANK in lines
+        else 1
+    )
+    lines[at:at] = races
     if previous is not None and (previous.failures or result.failures):
         lines.insert(0, BLANK)
     return lines
@@ -44,9 +57,12 @@ def result_lines(result: Result, width: int, previous: Result | None = None) -> 
 def brief_lines(result: Result) -> list[Line]:
     """The same, with one line for a failure whose report is elsewhere."""
     if not result.failures:
-        return result_lines(result, _NARROWEST)
+        return result_lines(result, _NARROWEST, all_races=True)
     text = clip(fault_text(result.failures[0].kind, result.failures[0].message), _BRIEF)
-    return [_headline("FAIL", Style.BAD, result, f"{text} (found in {effort_text(result)})")]
+    return [
+        _headline("FAIL", Style.BAD, result, f"{text} (found in {effort_text(result)})"),
+        *race_lines(result.races),
+    ]
 
 
 def effort_text(result: Result) -> str:

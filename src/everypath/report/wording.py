@@ -2,8 +2,7 @@
 
 import sys
 
-from everypath.model.subjects import LONGEST_SUBJECT, is_call, is_inside_call
-from everypath.model.subjects import bare as bare
+from everypath.model.subjects import LONGEST_SUBJECT, bare, is_call, is_inside_call
 from everypath.model.traces import INTERRUPTED, Action, TraceEvent
 from everypath.report.lines import clip, printable
 from everypath.report.places import shown

@@ -12,7 +12,7 @@ from everypath.model.results import Bound, Failure, Progress, Result
 from everypath.model.runs import Ending, Fault, Run
 from everypath.model.states import UNGUIDABLE
 from everypath.search import determinism
-from everypath.search.dpor.data_races import unordered_sites
+from everypath.search.dpor.data_races import racing_steps, unordered_sites
 from everypath.search.dpor.estimates import share_done
 from everypath.search.dpor.frontier import Frontier
 from everypath.search.dpor.happens_before import HappensBefore
@@ -289,7 +289,9 @@ class Search:
 
     def _learn(self, run: Run, order: HappensBefore) -> bool:
         """Start again if the run shows that the tree was built on too few steps, or old state."""
-        racy = (unordered_sites(run, order) | run.racy) - self._root.racy
+        met = self._tally.counts.races
+        met.update([pair for _, pair in racing_steps(run, order)])
+        racy = (unordered_sites(run, order, met) | run.racy) - self._root.racy
         if not racy and self._is_current(run):
             return False
         self._root = replace(
@@ -345,11 +347,11 @@ class Search:
     def _report_put_off(self, due: float) -> None:
         while self._put_off and self._put_off[0][0] <= due:
             _, plan, run, fault = self._put_off.pop(0)
-            if self._options.keep_going or not self._tally.confirmed:
-                self._report(plan, run, fault)
+            self._report(plan, run, fault)
 
     def _report(self, plan: Plan, run: Run, fault: Fault) -> None:
-        if fault.signature in self._tally.failures:
+        has_enough = self._tally.confirmed and not self._options.keep_going
+        if has_enough or fault.signature in self._tally.failures:
             return
         budget = self._options.seconds
         failure = confirm(self._execute, self._solver, plan, run, fault, budget, self._cancelled)

@@ -13,7 +13,7 @@ from everypath.model.gil import ONLY_WITH_THE_GIL, WITH_THE_GIL
 from everypath.model.options import Options
 from everypath.model.plans import Plan
 from everypath.model.results import Failure, Result, Verdict
-from everypath.model.runs import Run
+from everypath.model.runs import FailureKind, Run
 
 MAX_RUNS = 500
 MAX_SECONDS = 0.5
@@ -33,6 +33,8 @@ def with_gil_label(
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Failure:
     """`options` are those that the executor was made with."""
+    if failure.kind is FailureKind.RACE:
+        return failure
     try:
         return replace(failure, gil=_label(_Watcher(executor, failure), options, cancelled))
     except TargetError:  # one of these runs has ended its process, and the failure still stands

@@ -6,8 +6,10 @@ from math import inf
 from time import monotonic
 from typing import NamedTuple
 
+from everypath.model.accesses import Site
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Options, Strategy
+from everypath.model.races import SitePair, SourcePlace, placed
 from everypath.model.results import Bound, Estimate, Failure, Progress, Result, Verdict
 from everypath.model.runs import Ending, Probe, Run
 from everypath.search import accepting
@@ -74,6 +76,8 @@ class Counts:
     virtual_seconds: float = 0.0
     trusted: set[str] = field(default_factory=set)
     reached: set[Probe] = field(default_factory=set)
+    races: set[SitePair] = field(default_factory=set)
+    places: dict[Site, SourcePlace] = field(default_factory=dict)
     accept: Sequence[str] | None = None  # the test's own, in place of `Options.accept`
 
     @property
@@ -118,6 +122,8 @@ class Counts:
         self.trusted |= other.trusted
         self.accept = self.accept if other.accept is None else other.accept
         self.reached |= other.reached
+        self.races |= other.races
+        self.places = other.places | self.places
 
     def forget_tree(self) -> None:
         self.redundant += self.tree_runs
@@ -192,6 +198,8 @@ class Tally:
         counts.work += work_of(run)
         counts.trusted |= run.trusted
         counts.accept = run.accept
+        if run.places and not run.places.keys() <= counts.places.keys():
+            counts.places = run.places | counts.places
         counts.reached |= run.reached  # even if it was abandoned: it may be the only way there
         if run.ending is Ending.COMPLETE and not run.faults:
             counts.some_run_passed = True
@@ -300,6 +308,9 @@ class Tally:
             seconds=self.seconds,
             failures=tuple(failures),
             limits=tuple(limits),
+            races=tuple(
+                sorted({race for each in counts.races if (race := placed(each, counts.places))})
+            ),
             states=shown.states,
             bound=shown.bound,
             rest=shown.rest,

@@ -11,6 +11,7 @@ from typing import Any
 from everypath.model.errors import EverypathError
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.options import Effect, Options, encode_options, spelling
+from everypath.model.races import SourcePlace
 from everypath.search.failures.anchors import SavedFailure
 from everypath.search.parallel.coordinator import Snapshot
 from everypath.search.parallel.messages import PackedBranch, PackedPath, TreeAssumptions
@@ -158,7 +159,7 @@ def _digest(text: str) -> str:
 
 def _encode(manifest: Manifest, state: Snapshot) -> dict[str, object]:
     """Any build can read what is outside "tree", and only this one what is inside."""
-    sets = {"trusted": sorted(state.counts.trusted), "reached": sorted(state.counts.reached)}
+    sets = {name: sorted(getattr(state.counts, name)) for name in ("trusted", "reached", "races")}
     return {
         "inventory": {key: part for key, part in asdict(manifest).items() if key != "roots"},
         "preloaded_modules": state.assumptions.preloaded_modules,
@@ -189,7 +190,9 @@ def _decode(saved: dict[str, Any]) -> Saved:
     if tree is None or manifest.system["everypath"] != this_system()["everypath"]:
         return Saved(manifest, Snapshot(assumptions), failures, is_outdated=True)
     counts = tree["counts"]
-    sets = {"trusted": set(counts["trusted"]), "reached": set(map(tuple, counts["reached"]))}
+    sets: dict[str, object] = {name: set(map(tuple, counts[name])) for name in ("reached", "races")}
+    sets["trusted"] = set(counts["trusted"])
+    sets["places"] = {site: SourcePlace(*place) for site, place in counts["places"].items()}
     snapshot = Snapshot(
         replace(assumptions, racy=frozenset(tree["racy"]), isolated=tree["isolated"]),
         tree["root"],

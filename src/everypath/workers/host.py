@@ -22,6 +22,7 @@ from everypath.model.executors import Executor, heartbeat
 from everypath.model.results import Result, Verdict
 from everypath.model.scenarios import Request
 from everypath.search.engine import search
+from everypath.search.race_faults import RaceFaults
 from everypath.system.secrets.known import known
 from everypath.workers.guard import start_guard
 from everypath.workers.heartbeat import AnnouncingExecutor, announcing_imports
@@ -165,14 +166,14 @@ def _work(
 
 
 def _judged(executor: Executor, job: Job) -> Executor:
-    """A scenario has no assert of its own."""
-    if (scenarios := job.target.scenarios) is None:
-        return executor
-    from everypath.search.linearizability.judge import Judge
-    from everypath.search.linearizability.scenario_search import OnScenario
+    """With the faults that no assert of the test's own finds."""
+    if (scenarios := job.target.scenarios) is not None:
+        from everypath.search.linearizability.judge import Judge
+        from everypath.search.linearizability.scenario_search import OnScenario
 
-    judge = Judge(executor, job.options)
-    return judge if isinstance(scenarios, Request) else OnScenario(judge, scenarios)
+        executor = Judge(executor, job.options)
+        executor = executor if isinstance(scenarios, Request) else OnScenario(executor, scenarios)
+    return RaceFaults(executor) if job.options.fail_on_race else executor
 
 
 def _error(target: str, error: Exception) -> Result:

@@ -60,3 +60,8 @@ def test_a_stamp_from_the_future_comes_back_from_text():
         assert json.loads(store.get("stamp", "0")) <= now
 
     everypath.together(save, check)
+
+
+def test_an_error_from_c_after_a_reading_is_the_tests_own():
+    """fail exception"""
+    [time.time()].remove(None)

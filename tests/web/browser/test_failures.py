@@ -198,3 +198,14 @@ def test_swapping_two_steps_runs_the_test_again(page, serving, written):
         expect(page.locator("#state .changed")).to_have_text("account.balance49")
         expect(page.locator("#source .here code")).to_have_text("self.balance -= amount")
         page.goto("about:blank")
+
+
+def test_the_matrix_of_a_check_leads_to_each_causes_failure(project, page):
+    source = project.example("inventory.py")
+    source.write_text(source.read_text().replace("return True", f"return {SCRIPT!r}"))
+    project.run("check", "inventory.py::Inventory", "--html", "report.html")
+    page.goto((project.path / "report.html").as_uri())
+    expect(page.locator(".matrix li")).to_contain_text("Inventory.take is not atomic")
+    expect(page.locator(".matrix li code")).to_contain_text(SCRIPT)
+    page.locator(".matrix td button").first.click()
+    expect(page.locator("#trace")).to_contain_text("self._stock")

@@ -9,6 +9,7 @@ from typing import Any
 from everypath.languages.java.sources import Place, Sources
 from everypath.languages.java.tracing import trace_of
 from everypath.model.limits import Limit, LimitKind
+from everypath.model.races import SourcePlace
 from everypath.model.runs import (
     Decision,
     DecisionKind,
@@ -24,9 +25,14 @@ from everypath.model.terms import Operand, Term, negate
 
 
 def run_of(answer: tuple[Any, ...], sources: Sources) -> Run:
-    ending, threads, steps, pending, terms, decisions, logged, segments, racy, *rest = answer
+    ending, threads, steps, pending, terms, decisions, logged, segments, racy, places, *rest = (
+        answer
+    )
     faults, limits, inputs, guided, setup_nanos, virtual_nanos, reached, trace, _ = rest
     conditions = _terms(terms)
+    for site, place in places:
+        at = sources.frame(place)
+        sources.racy_places[site] = SourcePlace(at.path, at.line, at.function, at.plumbing)
     return Run(
         ending=Ending[ending],
         threads=list(threads),
@@ -36,6 +42,7 @@ def run_of(answer: tuple[Any, ...], sources: Sources) -> Run:
         logged=list(logged),
         segments=list(segments),
         racy=set(racy),
+        places=sources.racy_places,
         faults=[Fault(FailureKind(kind), *details) for kind, *details in faults],
         limits=[Limit(LimitKind[kind], message) for kind, message in limits],
         inputs=dict(inputs),

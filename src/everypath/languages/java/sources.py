@@ -10,6 +10,8 @@ from zipfile import BadZipFile, ZipFile
 
 from everypath.languages.java.jdk import Jdk
 from everypath.languages.java.programs import Program
+from everypath.model.accesses import Site
+from everypath.model.races import SourcePlace
 from everypath.model.traces import Frame
 
 # (class, method, file from the root of its packages, line, whether it is the program's)
@@ -28,6 +30,7 @@ class Sources:
         self.path_of = cache(self._path_of)
         self.frame = cache(self._frame)
         self._lines = cache(self._read)
+        self.racy_places: dict[Site, SourcePlace] = {}
 
     def _path_of(self, file: str) -> str | None:
         """From the current folder, if it is there at all."""

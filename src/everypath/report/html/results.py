@@ -6,16 +6,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Final
 
 from everypath.locate.clues import top_suspect
+from everypath.model.checks import Matrix
 from everypath.model.nearby_runs import Examination, TracedRun
 from everypath.model.results import Failure, Result, Verdict
 from everypath.model.traces import Frame
+from everypath.report import matrices
 from everypath.report.html.alignment import aligned_rows
 from everypath.report.html.excerpts import sources_of
 from everypath.report.html.folding import folded_rows
 from everypath.report.html.pages import render_page
 from everypath.report.html.run_views import RunView, visible
-from everypath.report.lines import counted, plain, printable
+from everypath.report.lines import Line, counted, line, plain, printable
 from everypath.report.places import place
+from everypath.report.races import race_lines
 from everypath.report.text import effort_text, replay_lines, result_lines, trusted_lines
 from everypath.report.wording import fault_text, gil_text
 
@@ -30,7 +33,7 @@ def results_page(entries: Sequence[Entry]) -> str:
     """The worst come first. A source that several entries show is in the page once."""
     entries = entries or [plain_entry("no test", "NOT EXPLORED", "", "nothing was explored")]
     entries = sorted(
-        entries, key=lambda entry: (_URGENCY.index(entry["tone"]), "stories" not in entry)
+        entries, key=lambda e: (_URGENCY.index(e["tone"]), not e.keys() & {"stories", "matrix"})
     )
     texts: dict[str, int] = {}
 
@@ -50,7 +53,7 @@ def results_page(entries: Sequence[Entry]) -> str:
     return render_page(
         "report.html",
         title=targets.pop() if len(targets) == 1 else f"{counted(len(targets), 'test')}: {tally}",
-        styles=["panes.css", "failure.css"],
+        styles=["panes.css", "failure.css", "matrix.css"],
         scripts=["report.js"],
         data=data,
         text="\n\n".join(entry["text"] for entry in entries),
@@ -69,8 +72,11 @@ def entries_of(
         if result.verdict is not Verdict.ERROR:
             caveats = [f"{limit.kind}: {limit.message}" for limit in result.limits]
             caveats += trusted_lines(result)
+            caveats += plain(_scope(result)).splitlines()
             details = "\n".join(map(printable, caveats))
         yield plain_entry(result.target, word, _TONES.get(word, ""), message, details)
+    elif result.matrix:
+        yield _matrix_entry(result, result.matrix)
     how = result.message if replayed else f"found in {effort_text(result)}"
     for number, (failure, examination) in enumerate(
         zip(result.failures, examinations, strict=True)
@@ -83,9 +89,38 @@ def entries_of(
             **entry,
             **_runs(failure, examination),
             "how": how + needs,
+            "cause": number,
             "command": failure.case and f"everypath replay {shlex.quote(failure.case)}",
             "text": "" if number else text,
         }
+
+
+def _scope(result: Result) -> list[Line]:
+    lines = matrices.scope_lines(result.matrix, _TEXT_WIDTH) if result.matrix else []
+    return [line(plain([each])[2:]) for each in (*lines, *race_lines(result.races))]
+
+
+def _matrix_entry(result: Result, matrix: Matrix) -> Entry:
+    names = matrices.failing_operations(matrix)
+    causes = [
+        {
+            "letter": matrices.letter(index),
+            "text": printable(text),
+            "scenario": printable(matrices.scenario_text(failure)),
+            "gil": matrices.GIL[failure.gil],
+        }
+        for index, (text, failure) in enumerate(zip(matrix.causes, result.failures, strict=True))
+    ]
+    notes = matrices.notes(matrix, len(names))
+    notes += [f"{method} was not checked: {reason}" for method, reason in result.skipped]
+    table = {
+        "names": names,
+        "rows": matrices.marks(matrix, names),
+        "causes": causes,
+        "notes": notes,
+    }
+    entry = plain_entry(result.target, "FAIL", "bad", matrices.summary_text(result, matrix))
+    return entry | {"matrix": table, "text": ""}
 
 
 def plain_entry(target: str, word: str, tone: str, message: str, details: str = "") -> Entry:

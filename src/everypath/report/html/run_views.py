@@ -12,13 +12,14 @@ from typing import Final, TypeVar
 
 from everypath.model.nearby_runs import TracedRun
 from everypath.model.runs import Pair
+from everypath.model.subjects import bare
 from everypath.model.traces import Action, Frame, Trace, TraceEvent, Wait, meeting
 from everypath.report.deadlocks import cycle_of, holding_of, without_inner_lock
 from everypath.report.lines import clip, printable
 from everypath.report.places import place, short_label
 from everypath.report.steps import before_exception
 from everypath.report.tracebacks import explained_text
-from everypath.report.wording import bare, describe
+from everypath.report.wording import describe
 
 _RUNS_A_TASK: Final = "Handle._run"
 _COLOUR: Final = re.compile(r"\x1b\[[0-9;]*m")

@@ -10,7 +10,8 @@ from operator import itemgetter
 from typing import TypeAlias
 
 from everypath.model.accesses import WHOLE, Site
-from everypath.model.runs import Run
+from everypath.model.races import SitePair, site_pair
+from everypath.model.runs import Pair, Run
 from everypath.search.dpor.happens_before import HappensBefore
 
 # (the step that it follows or is, its place after that step, thread, part, is it a write, site).
@@ -18,13 +19,25 @@ from everypath.search.dpor.happens_before import HappensBefore
 _Touch: TypeAlias = tuple[int, int, int, Hashable, bool, Site]
 
 
-def unordered_sites(run: Run, order: HappensBefore) -> set[Site]:
-    """The sites whose logged accesses race in this run."""
-    racy: set[Site] = set()
+def unordered_sites(run: Run, order: HappensBefore, met: set[SitePair] | None = None) -> set[Site]:
+    """The sites whose logged accesses race in this run. Races between two are added to `met`."""
+    pairs: set[SitePair] = set()
     for touches in _contested(run):
         touches.sort(key=itemgetter(0, 1))
-        _add_unordered(touches, order, racy)
-    return racy - {""}
+        _add_unordered(touches, order, pairs)
+    if met is not None:
+        met.update(pair for pair in pairs if pair[0])
+    return {site for one, _, other, _ in pairs for site in (one, other) if site}
+
+
+def racing_steps(run: Run, order: HappensBefore) -> Iterator[tuple[Pair, SitePair]]:
+    """The races of that order in which both steps are accesses to memory, and nothing more."""
+    places, steps = run.places or (), run.steps + run.pending
+    for race in order.races if places else ():
+        one, other = steps[race.first], steps[race.second]
+        if one.site in places and other.site in places and not (one.joined or other.joined):
+            sides = [(step.site, any(each[2] for each in step.accesses)) for step in (one, other)]
+            yield (race.first, race.second), site_pair(*sides)
 
 
 def _contested(run: Run) -> Iterator[list[_Touch]]:
@@ -61,7 +74,7 @@ def _logged_and_written(run: Run) -> set[int]:
     return written.intersection(map(itemgetter(0), run.logged))
 
 
-def _add_unordered(touches: list[_Touch], order: HappensBefore, racy: set[Site]) -> None:
+def _add_unordered(touches: list[_Touch], order: HappensBefore, pairs: set[SitePair]) -> None:
     # By part: for each thread, mode and site, the last step that such an access followed.
     seen: dict[Hashable, dict[tuple[int, bool, Site], int]] = {WHOLE: {}}
     for follows, _, thread, part, writes, site in touches:
@@ -73,5 +86,5 @@ def _add_unordered(touches: list[_Touch], order: HappensBefore, racy: set[Site])
                     known = latest[other]
                     # A logged access is ordered before others only by its thread's next step.
                     if known < other_follows or (other_site and known == other_follows):
-                        racy.update((site, other_site))
+                        pairs.add(site_pair((site, writes), (other_site, other_writes)))
         own[thread, writes, site] = follows

@@ -46,8 +46,8 @@ def decisive_race(
     must_stop: Callable[[], bool],
 ) -> Pair | None:
     """Two steps that do not give this fault when they come the other way round."""
-    cure = best_cure(execute, plan, run, fault, must_stop)
-    return cure.pair if cure else None
+    cure = None if fault.race else best_cure(execute, plan, run, fault, must_stop)
+    return cure.pair if cure else fault.race
 
 
 def best_cure(

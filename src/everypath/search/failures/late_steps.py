@@ -24,6 +24,8 @@ def with_race(
     must_stop: Callable[[], bool],
 ) -> tuple[Plan, Run, Pair | None]:
     """The failing run and its race. A thread that was late has gone on, up to its side of that."""
+    if fault.race:
+        return plan, run, fault.race
     cure = best_cure(execute, plan, run, fault, must_stop)
     is_in_doubt = cure is None or (cure.flaws.bypasses and not cure.flaws.fails_otherwise)
     late = _late(execute, plan, run, fault) if is_in_doubt and not must_stop() else None

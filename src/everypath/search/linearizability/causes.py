@@ -1,4 +1,4 @@
-"""Groups the failures of scenarios by their cause: the function that another call breaks into."""
+"""Groups the failures of scenarios by their cause: the function that would have to be atomic."""
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
@@ -11,13 +11,14 @@ from everypath.model.options import Options
 from everypath.model.results import Failure
 from everypath.model.runs import FailureKind, Fault, Run, Step
 from everypath.model.scenarios import SCENARIO_FILE, Scenario
-from everypath.model.traces import Frame, Trace
+from everypath.model.traces import Action, Frame, Trace
 from everypath.search.failures.blame import decisive_race
 from everypath.search.failures.confirm import failure_of
 from everypath.search.failures.shrinking import Shrinker
 from everypath.search.gil_labels import with_gil_label
 from everypath.search.linearizability.scenario_search import Found, OnScenario
 from everypath.solver import Solver
+from everypath.system.file_names import file_name
 
 # The functions with which a scenario reads a call's result.
 _READERS = ("items_of", "copy_of", "entries_of")
@@ -76,7 +77,7 @@ def _size(shrunk: _Shrunk) -> int:
 
 def _key(scenario: Scenario, run: Run, fault: Fault) -> Hashable:
     """Equal for runs that are broken into at the same places, and so have the same cause."""
-    if fault.kind is FailureKind.DEADLOCK:
+    if fault.kind is not FailureKind.NONLINEARIZABLE:
         return fault.signature
     return fault.signature, *[
         (operation_of(scenario.calls[position]), *[run.steps[at].site for at in window])
@@ -113,25 +114,45 @@ def _in_words(failure: Failure, scenario: Scenario, run: Run) -> str:
             {f.function for wait in trace.waits if wait.thread for f in _own(wait.stack)[-1:]}
         )
         return f"{' and '.join(names) or 'a call'} can wait for ever"
+    if failure.kind is FailureKind.RACE:
+        return failure.message
     if not (windows := _windows(run)):
         return "calls disagree even when neither is interrupted"
     window, position = windows[0]
     resumed = next((event.stack for event in trace.events if event.step == window[1]), ())
     if any(frame.path == SCENARIO_FILE and frame.function in _READERS for frame in resumed):
         return "an iterator or a view is read while the object changes"
-    before, after = (_stack_at(trace, step) for step in window)
+    operation = operation_of(scenario.calls[position])
+    shared = _spanning(_contested(trace, run.steps[window[0]].thread, operation))
+    if shared and "." not in shared.function:
+        return f"{shared.function} in {file_name(shared.path)} is not atomic"
+    return f"{shared.function if shared else operation} is not atomic"
+
+
+def _contested(trace: Trace, thread: int, operation: str) -> list[list[Frame]]:
+    """The stacks at which that thread's call uses what another thread's writes, or the reverse."""
+    data = [each for each in trace.events if each.action in (Action.READ, Action.WRITE)]
+    others = {(each.location, each.action) for each in data if each.thread not in (0, thread)}
+    caller = SCENARIO_FILE, operation.removesuffix(" =")
+    return [
+        _own(event.stack)
+        for event in data
+        if event.thread == thread and caller in [(each.path, each.function) for each in event.stack]
+        if (event.location, Action.WRITE) in others
+        or (event.action is Action.WRITE and (event.location, Action.READ) in others)
+    ]
+
+
+def _spanning(stacks: list[list[Frame]]) -> Frame | None:
+    """The innermost function of which one call holds them all. A lambda's name says nothing."""
     shared = None
-    for one, other in zip(before, after, strict=False):
-        if (one.path, one.function) != (other.path, other.function):
+    for frames in zip(*stacks, strict=False):
+        if len({(each.path, each.function) for each in frames}) > 1:
             break
-        shared = one
-        if one.line != other.line:
+        shared = shared if frames[0].function.endswith(">") else frames[0]
+        if len({each.line for each in frames}) > 1:
             break
-    return f"{shared.function if shared else operation_of(scenario.calls[position])} is not atomic"
-
-
-def _stack_at(trace: Trace, step: int) -> list[Frame]:
-    return _own(next((event.stack for event in trace.events if event.step == step), ()))
+    return shared
 
 
 def _own(stack: tuple[Frame, ...]) -> list[Frame]:

@@ -189,8 +189,9 @@ class _Checker:
         self._searches.give_up()
         if self._size > 2 and not self._causes.found:
             skipped = [*skipped, *never_returning(self._calls, self._states.always_raises)]
-        for method, reason in skipped:
-            tally.limit(LimitKind.SKIPPED, f"{method} was not checked: {reason}")
+        for reason in dict.fromkeys(each.reason for each in skipped):
+            methods = ", ".join(each.method for each in skipped if each.reason == reason)
+            tally.limit(LimitKind.SKIPPED, f"{methods} could not be checked: {reason}")
         deadline = monotonic() + LABEL_SECONDS
         found = self._causes.failures(self._options, lambda: monotonic() > deadline or cancelled())
         tally.failures = dict(zip(self._causes.found, found, strict=True))

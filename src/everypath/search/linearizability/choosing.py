@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from itertools import groupby
 
@@ -41,22 +42,29 @@ def choose_calls(budget: Budget, wanted: Sequence[str]) -> tuple[list[str], list
             chosen[operation] = [_best(operation.required, attempt)]
         except _Unusable as reason:
             skipped.append(Skipped(operation.name, str(reason)))
-    # If one method needs texts, another that takes anything must get texts too, or they never meet.
-    forced = [
-        ways[0].kinds[0] for op, ways in chosen.items() if ways[0].kinds[:1] not in ((), ("int",))
-    ]
-    common = next(
-        iter(Counter(kind for kind in forced if " of " not in kind).most_common(1)), ("", 0)
-    )[0]
+    _align(chosen, attempt)
     for operation, ways in chosen.items():
-        alike = [each for each in operation.required if each.kinds[:1] == (common,)]
-        for others in (alike if ways[0].kinds[:1] == ("int",) else [], operation.optional):
-            try:
-                ways.append(_best(others, attempt, must_return=others is operation.optional))
-            except _Unusable:
-                continue
+        with suppress(_Unusable):
+            ways.append(_best(operation.optional, attempt, must_return=True))
     calls = [call for ways in chosen.values() for way in ways for call in way.calls]
     return list(dict.fromkeys(calls)), skipped
+
+
+def _align(chosen: dict[Operation, list[Arguments]], attempt: Callable[[str], Run]) -> None:
+    """If one method needs texts, one that takes anything must get them too, or they never meet."""
+    firsts = {operation: ways[0].kinds[0] for operation, ways in chosen.items() if ways[0].kinds}
+    needed = {op: kind for op, kind in firsts.items() if kind != "int" and " " not in kind}
+    by_name = {
+        operation.parameter: kind for operation, kind in needed.items() if operation.parameter
+    }
+    for common, _ in Counter(needed.values()).most_common(1):
+        for operation in [each for each in firsts if firsts[each] == "int"]:
+            kind = by_name.get(operation.parameter, common)
+            with suppress(_Unusable):
+                way = _best(
+                    [each for each in operation.required if each.kinds[:1] == (kind,)], attempt
+                )
+                chosen[operation][0 if operation.parameter in by_name else 1 :] = [way]
 
 
 def never_returning(calls: Sequence[str], raised: Mapping[str, str]) -> Iterator[Skipped]:
@@ -111,7 +119,9 @@ def _best(
         takes_nothing = len(ways) == 1 and not way.kinds
         if stray or (raised in _REFUSALS and not takes_nothing):
             if way is ways[0]:
-                refusal = f"{way.calls[0]} raises {raised or (stray and stray.message)}"
+                refusal = (
+                    f"{way.calls[0]} raises {stray.message if stray else outcome and outcome.error}"
+                )
                 refusal += f", and so do the {len(ways) - 1} other kinds of argument" * (
                     len(ways) > 2
                 )

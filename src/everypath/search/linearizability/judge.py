@@ -67,6 +67,7 @@ class _Trial:
             explaining = self._explaining(is_masked=True)
         if any(map(self._respects_time, explaining)):
             self._look_further(explaining)
+            self._explain([])
         elif self._is_sure and (meeting := self._rendezvous()):
             names = " and ".join(sorted({operation_of(self._calls[at]) for at in meeting}))
             self._give_up(f"calls of {names} wait for each other, so no serial order judges them")
@@ -194,9 +195,8 @@ class _Trial:
         message, raised = f"no serial order gives this: {', '.join(shown)}", None
         if raising := [at for at in odd if raised_by(judgement.values[at])]:
             outcome = self._outcomes[raising[0]]
-            message = (
-                f"{raised_by(outcome.value)}: {calls[raising[0]]} raises it, as in no serial order"
-            )
+            error = outcome.error if ": " in outcome.error else f"{raised_by(outcome.value)}:"
+            message = f"{error} from {calls[raising[0]]}, as in no serial order"
             raised = outcome.raised
         run.faults = [Fault(FailureKind.NONLINEARIZABLE, message, _SIGNATURE, len(run.steps))]
         if run.trace:

@@ -9,6 +9,7 @@ from everypath.model.executors import Executor
 from everypath.model.limits import Limit
 from everypath.model.options import Options
 from everypath.model.plans import Plan
+from everypath.model.races import SitePair
 from everypath.model.runs import Fault, Run
 from everypath.model.scenarios import Scenario
 from everypath.search.engine import Search
@@ -55,6 +56,10 @@ class ScenarioSearch(Search):
     @property
     def root(self) -> Plan:
         return self._root
+
+    @property
+    def races(self) -> set[SitePair]:
+        return self._tally.counts.races
 
     @property
     def is_over(self) -> bool:

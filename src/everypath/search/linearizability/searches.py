@@ -107,6 +107,7 @@ class Searches:
                 break
             search.take_turn()
         self._budget.learn(search.root.racy, search.root.preloaded_modules)
+        self._budget.tally.counts.races |= search.races
         is_over = search.is_over
         del self.unfinished[scenario]
         if search.found:

@@ -18,6 +18,7 @@ from everypath.languages.python.executor.preparation import Preparation
 from everypath.languages.python.executor.runner import Runner, flush_streams
 from everypath.languages.python.heap.flags import inherited, rebound
 from everypath.languages.python.inputs import Parameters
+from everypath.languages.python.runtime import race_places
 from everypath.languages.python.runtime.execution import Execution, SetupNeeds
 from everypath.languages.python.runtime.lost_threads import other_threads
 from everypath.languages.python.runtime.watchdog import watchdog
@@ -112,6 +113,8 @@ class PythonExecutor:
             names = {-number: number.name for number in signal.Signals}
             cause = names.get(attempt, f"exit status {attempt}")
             raise TargetError(f"the test ended its process, with {cause}")
+        race_places.places.update(attempt.run.places or {})
+        attempt.run.places = race_places.places
         rebound.update(attempt.rebound)
         inherited.update(attempt.inherited)
         return replace(attempt, needs=replace(attempt.needs, leaks=False))

@@ -40,8 +40,11 @@ def is_ours(error: BaseException) -> bool:
     code = last.tb_frame.f_code
     folder = code.co_filename.rpartition(os.sep)[0]
     # A model raises by `raise` or by a call, and never means to miss a name.
-    is_a_miss = opname[code.co_code[last.tb_lasti]].startswith("LOAD_")
-    return folder in _MACHINERY or (folder in _MODELS and is_a_miss)
+    operation = opname[code.co_code[last.tb_lasti]]
+    if folder in _MODELS:
+        return operation.startswith("LOAD_")
+    # With `function(*args)`, the machinery only passes the tested code's call on to C.
+    return folder in _MACHINERY and operation != "CALL_FUNCTION_EX"
 
 
 def fault_of(error: BaseException, steps: int) -> Fault:

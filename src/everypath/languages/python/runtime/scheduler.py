@@ -15,6 +15,7 @@ from typing import NoReturn
 
 from everypath.languages.python.heap.flags import RunAborted, live, log, reentry
 from everypath.languages.python.heap.stacks import Places, calling_files
+from everypath.languages.python.runtime import race_places
 from everypath.languages.python.runtime.carriers import Carrier
 from everypath.languages.python.runtime.clock import SECOND, Clock
 from everypath.languages.python.runtime.gil import GilSwitching
@@ -46,8 +47,8 @@ _ROLES: dict[Action | None, Role] = {
 class Scheduler(ABC):
     # Without slots, CPython is slower on an object with this many attributes.
     __slots__ = """_asleep _carrier _clock _daemon_steps _daemon_ticks _idle_times _is_guided
-    _joined _planned _ready _sleepers _steps _strategy _timed _unfinished _waiters alone fuel
-    has_gil main options over plan real_time record switching thread threads""".split()
+    _joined _planned _ready _sleepers _steps _strategy _timed _unfinished _unplaced _waiters alone
+    fuel has_gil main options over plan real_time record switching thread threads""".split()
 
     def __init__(self, plan: Plan, options: Options, carrier: Carrier) -> None:
         self.plan = plan
@@ -77,6 +78,8 @@ class Scheduler(ABC):
         self._sleepers: dict[ThreadState, tuple[Access, ...]] = {}
         self._joined = JoinedSteps(run)
         self._unfinished = 1  # threads that are not daemons
+        self._unplaced = set(plan.racy) - race_places.known
+        run.places = race_places.places
         self._daemon_steps = self._daemon_ticks = self._idle_times = 0
         carrier.adopt(self.main)
         run.threads.append("0")
@@ -102,6 +105,9 @@ class Scheduler(ABC):
         me = self.thread
         if reentry:
             reentry.clear()
+        if operation.site in self._unplaced and not (self.alone or self.over or me.atomic_depth):
+            self._unplaced.remove(operation.site)
+            race_places.note(operation)
         if self.has_gil and not (self.alone or self.over):
             self.switching.arrive(me)
         if (self.alone or self.over or me.joins_last_step) and self._needs_no_step(me, operation):
@@ -424,6 +430,7 @@ class Scheduler(ABC):
             self._describe(s, s.pending, 0, 0, 0) for s in self.threads if s.pending
         ]
         self._joined.describe(self._planned - 1)
+        race_places.settle(self._steps)
         self.close_record()
         self.over = True
         live.watching = False

@@ -41,7 +41,10 @@ class Inventor:
 
     def kinds(self, name: str, annotation: object, namespace: dict[str, Any]) -> list[Kind]:
         """Those that a parameter may take, the likeliest first."""
-        kinds = self._of_hint(_evaluated(annotation, namespace), 0) or self._any()
+        hinted = self._of_hint(_evaluated(annotation, namespace), 0)
+        # What an annotation asks for may be impossible to make, and not be needed.
+        others = [Kind(f"unhinted {name}", values) for name, values in self._any()[:4]]
+        kinds = [*hinted, *others] if hinted else self._any()
         if name in _INDEXES or (self._is_sequence and name == "key"):
             return [Kind("index", ("0", "1")) if each.name == "int" else each for each in kinds]
         return kinds

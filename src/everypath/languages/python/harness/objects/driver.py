@@ -40,6 +40,7 @@ from everypath.model.traces import Action
 _SITE: Site = "the scenario"
 _CALL: Site = "check:scenario:a call begins"
 _RETURN: Site = "check:scenario:a call returns"
+_LONGEST_ERROR = 120
 # In nanoseconds: how much later a varied run begins, and how long it takes to read the clock.
 _SHIFT, _READING = 100_003_456_789_123, 7_919
 
@@ -143,9 +144,14 @@ class _Driver:
             run.check_export(error)
             if faults.is_ours(error):
                 raise
-            if run.record.trace:
+            if run.record.trace or len(self._calls) == 1:
                 with Unpatched():
-                    outcome.raised = faults.raised_of(error, run.thread.number)
+                    fault = faults.fault_of(error, 0)
+                    place = fault.signature.partition(" at ")[2]
+                    outcome.error = fault.message.partition("\n")[0][:_LONGEST_ERROR]
+                    outcome.error += f" (at {place})" * (not place.startswith(("<", ":")))
+                    if run.record.trace:
+                        outcome.raised = faults.raised_of(error, run.thread.number)
             return Raising(type(error).__name__)
         return result
 

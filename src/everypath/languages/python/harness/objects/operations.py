@@ -93,15 +93,16 @@ def _method(name: str, method: Any, inventor: Inventor) -> Operation:
 
     parameters = _parameters(method)
     needed = list(filter(is_required, parameters or ()))
+    first = needed[0].name if needed else ""
     if name in _ARITIES:
-        return Operation(name, ways((needed + _unknown(2))[: _ARITIES[name]]))
+        return Operation(name, ways((needed + _unknown(2))[: _ARITIES[name]]), parameter=first)
     # C code, or a decorator, may not tell what it takes.
     if parameters is None or (
         not needed and any(p.kind is p.VAR_POSITIONAL for p in parameters[:1])
     ):
         return Operation(name, ways([]) + ways(_unknown(1)) + ways(_unknown(2)), ways(_unknown(1)))
     if needed or not parameters or not _is_worth_giving(parameters[0]):
-        return Operation(name, ways(needed))
+        return Operation(name, ways(needed), parameter=first)
     return Operation(name, ways([]), ways(parameters[:1]))
 
 

@@ -2,12 +2,15 @@
 
 import ast
 import builtins
+import inspect
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
+from textwrap import dedent
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -38,6 +41,7 @@ class Subject:
         if factory:
             self.home = sys.modules.get(getattr(factory, "__module__", ""))
             self.names["factory"], self.making = factory, "factory()"
+            _import_ahead(factory)
         else:
             self.making = self._open(target)
         self.make = self._define("make", "", f"return {self.making}")
@@ -73,6 +77,7 @@ class Subject:
             sys.path[:0] = map(os.path.abspath, target.import_path)
             sys.path.append(os.getcwd())
         found = [self._bind(name) for name in dotted_names(text)]
+        _import_ahead(found[0])
         if isinstance(made, ast.Call):
             return ast.unparse(made)
         if not callable(found[0]):
@@ -129,6 +134,15 @@ def _executed(
     origins.keep(origins.Origin(source, "exec", 0, -1, code))
     exec(code, names, own)
     return names if own is None else own
+
+
+def _import_ahead(maker: object) -> None:
+    """One thread makes the object, so each run need not repeat the imports in its maker."""
+    with suppress(Exception):  # a run will meet the error again, and report it
+        source = dedent(inspect.getsource(maker)) if type(maker) is FunctionType else ""
+        for statement in ast.parse(source).body[0].body:  # type: ignore[attr-defined]
+            if isinstance(statement, ast.Import | ast.ImportFrom):
+                exec(compile(ast.Module([statement], []), SCENARIO_FILE, "exec"), {})
 
 
 def _missing(owner: str, name: str, names: list[str]) -> TargetError:

@@ -30,7 +30,15 @@ final class Answers {
         run.decisions.stream().filter(decision -> decision.condition() != null).forEach(f -> terms(f.condition()));
         out.close().each(run.decisions, this::decision);
         logged(run.logged);
-        out.each(run.racy, out::name);
+        out.each(run.racy, out::name).open();
+        for (Step step : run.steps) {
+            if (step.site.isNewInRaces()) {
+                out.open().name(step.site.name);
+                frame(step.site.frame);
+                out.close();
+            }
+        }
+        out.close();
         out.each(run.faults, fault -> out.open().name(fault.kind()).text(fault.message())
                 .text(fault.signature()).number(fault.steps()).close());
         out.each(run.limits, limit -> out.open().name(limit.kind().name()).text(limit.message()).close());

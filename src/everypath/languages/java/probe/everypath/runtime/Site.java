@@ -29,11 +29,19 @@ public final class Site {
 
     private Set<String> judgedBy;
     private boolean isRacy;
+    private boolean isPlaced;
 
     public Site(String name, String place, String subject) {
         this.name = name;
         this.place = place;
         this.subject = subject;
+    }
+
+    /** True once, for a plain access that has raced, so that its place is sent once. */
+    public boolean isNewInRaces() {
+        boolean isNew = isRacy && !isVolatile && frame != null && !isPlaced;
+        isPlaced |= isNew;
+        return isNew;
     }
 
     boolean isIn(Set<String> racy) {

@@ -1,0 +1,205 @@
+"""Classes for `everypath check`. The first line of each docstring is its verdict."""
+
+import dataclasses
+import enum
+import itertools
+import os
+import random
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from typing import Literal
+
+latest = 0
+
+
+class Connection:
+    pass
+
+
+class Colour(enum.Enum):
+    RED = 1
+    BLUE = 2
+
+
+@dataclasses.dataclass(frozen=True)
+class Item:
+    name: str
+    price: int
+
+
+class Varying:
+    """pass
+
+    Times, ids and the thread's name differ between equal serial runs.
+    """
+
+    def describe(self):
+        began = time.perf_counter()
+        return time.perf_counter() - began, id(self), repr(self), threading.current_thread().name
+
+
+class CountBesideATime:
+    """fail nonlinearizable"""
+
+    def __init__(self):
+        self._count = 0
+
+    def stamp(self):
+        self._count += 1
+        return {"count": self._count, "at": time.time()}
+
+
+class Dice:
+    """pass"""
+
+    def throw(self):
+        return random.choice("ab")
+
+
+class Lazy:
+    """fail nonlinearizable
+
+    The two results are equal in all but identity.
+    """
+
+    _connection = None
+
+    def get(self):
+        if self._connection is None:
+            self._connection = Connection()
+        return self._connection
+
+
+class LiveList:
+    """pass
+
+    A result that later calls change is not a wrong one.
+    """
+
+    def __init__(self):
+        self._items = []
+
+    def add(self, item):
+        self._items.append(item)
+
+    def all(self):
+        return self._items
+
+
+class Typed:
+    """pass"""
+
+    def __init__(self):
+        self._lock, self._colours = threading.RLock(), {}
+
+    def add(self, item: Item, *, colour: Colour, mode: Literal["a"] = "a") -> None:
+        with self._lock:
+            self._colours[item] = colour
+
+    def each(self, function: "Callable[[Item], int]") -> list[int]:
+        with self._lock:
+            return [function(item) for item in self._colours]
+
+
+class Global:
+    """fail nonlinearizable
+
+    Reads of the global are not recorded until some call has assigned it.
+    """
+
+    def twice(self):
+        return latest + latest
+
+    def set(self):
+        global latest
+        latest = 1
+
+
+class Iterated:
+    """fail nonlinearizable"""
+
+    def __init__(self):
+        self._lock, self._names = threading.Lock(), {}
+
+    def add(self, name):
+        with self._lock:
+            self._names[name.lower()] = None
+
+    def __iter__(self):
+        with self._lock:
+            return iter(self._names)
+
+
+class Endless:
+    """pass"""
+
+    def __iter__(self):
+        return itertools.count()
+
+
+class OnlyEvictionRaces:
+    """fail nonlinearizable
+
+    It takes a third key to fill it.
+    """
+
+    def __init__(self):
+        self._lock, self._keys, self._room = threading.Lock(), [], 2
+
+    def add(self, key):
+        with self._lock:
+            if key not in self._keys:
+                self._keys.append(key)
+            is_full = len(self._keys) > self._room
+        return self._keys.pop(0) if is_full else None
+
+
+class LostWakeUp:
+    """fail deadlock"""
+
+    def __init__(self):
+        self._changed, self._is_open = threading.Condition(), False
+
+    def open(self):
+        with self._changed:
+            self._is_open = True
+
+    def enter(self):
+        with self._changed:
+            self._changed.wait_for(lambda: self._is_open)
+
+
+class Meeting:
+    """incomplete"""
+
+    def __init__(self):
+        self._barrier = threading.Barrier(2)
+
+    def meet(self):
+        self._barrier.wait()
+
+
+class Harmful:
+    def wipe(self):
+        os.remove("precious/file")
+
+    def run(self, program: str):
+        subprocess.run(["touch", program], check=False)
+
+    def die(self):
+        os._exit(3)
+
+    def spin(self):
+        for _ in itertools.count():
+            pass
+
+    async def later(self):
+        pass
+
+    def query(self, connection):
+        connection.cursor()
+
+    def parse(self, text: str):
+        return int(text)
