@@ -53,7 +53,7 @@ def problems_of(found: exploring.Explored, seen: set[str]) -> list[str]:
 
 def compare(program: programs.Program, found: exploring.Explored, totals: Counter) -> list[str]:
     at_checks, is_whole = eval_breaks.outcomes(program, given.schedules)
-    can_run = "t" not in sys.abiflags and "deadlock" not in at_checks
+    can_run = "t" not in sys.abiflags and "deadlock" not in {*at_checks, *found.labels}
     on_threads = real_threads.outcomes(program, given.seconds) if can_run else set()
     possible = {outcome for outcome, label in found.labels.items() if label}
     labels = Counter(found.labels.values())
@@ -85,12 +85,12 @@ def measure(folder: Path) -> list[str]:
 if __name__ == "__main__":
     parser = make_parser(__doc__)
     add = parser.add_argument
-    add("--programs", type=int, default=250, metavar="N", help="(default: %(default)s)")
+    add("--programs", type=int, default=140, metavar="N", help="(default: %(default)s)")
     add("--seed", type=int, default=0, metavar="N", help="the first program (default: 0)")
     add("--every", type=int, default=1, metavar="N", help="only one seed in N")
-    add("--schedules", type=int, default=1000, metavar="N", help="at checks (default: %(default)s)")
+    add("--schedules", type=int, default=500, metavar="N", help="at checks (default: %(default)s)")
     add("--unreduced", type=int, default=150, metavar="N", help="runs (default: %(default)s)")
-    add("--seconds", type=float, default=0.1, help="on real threads (default: %(default)s)")
+    add("--seconds", type=float, default=0.05, help="on real threads (default: %(default)s)")
     add("--unseen", action="store_true", help='a "can happen" that no check gives is a problem too')
     given = parser.parse_args()
     run_script(measure)

@@ -23,6 +23,7 @@ from switches.programs import PRELUDE, Program
 
 # After this many checks in a row a job may be spinning, so the next one gets a turn.
 LONGEST_TURN = 40
+MAX_TURNS = 1000
 _SIGNAL = int(signal.SIGUSR1)
 
 
@@ -122,7 +123,7 @@ def _run(make: Callable[[], Any], plan: dict[int, int]) -> tuple[str, list[tuple
     others, last, turn, in_a_row = [], -1, 0, 0
     while unfinished := [n for n, thread in enumerate(threads) if not thread.dead]:
         ready = [n for n in unfinished if awaited[n] is None or awaited[n]()]
-        if not ready:
+        if not ready or turn > MAX_TURNS:
             return "deadlock", others
         goes_on = last in ready and in_a_row < LONGEST_TURN
         usual = last if goes_on else min(ready, key=lambda n: (n <= last, n))

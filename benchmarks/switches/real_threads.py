@@ -11,9 +11,12 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Any
 
+from measuring import MeasurementError
+
 from switches.programs import PRELUDE, Program
 
 MAX_COPIES = 400
+HUNG_AFTER = 20.0
 
 
 def _work(
@@ -43,11 +46,15 @@ def outcomes(program: Program, seconds: float) -> set[str]:
         errors: list[list[str]] = [[] for _ in copies]
         columns = list(zip(*[jobs for jobs, _ in copies], strict=True))
         start = threading.Barrier(len(columns))
-        threads = [threading.Thread(target=_work, args=(c, errors, start)) for c in columns]
+        threads = [
+            threading.Thread(target=_work, args=(c, errors, start), daemon=True) for c in columns
+        ]
         first = rounds // 2 % len(threads)
         for thread in threads[first:] + threads[:first]:
             thread.start()
         for thread in threads:
-            thread.join()
+            thread.join(HUNG_AFTER)
+            if thread.is_alive():
+                raise MeasurementError(f"real threads hang in this program:\n{program.source}")
         found |= {repr((copy[1](), sorted(own))) for copy, own in zip(copies, errors, strict=True)}
     return found

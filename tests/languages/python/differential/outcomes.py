@@ -68,7 +68,7 @@ def record(output, name, function, describe, unobserved=nullcontext):
 class EverySite(frozenset):
     def __contains__(self, site):
         # A search for garbage at each access is too slow. The others add a frame to `__init__`.
-        return not site.startswith(("signal:", "gc:", "object:drop:references"))
+        return not site.startswith(("signal:", "gil:", "gc:", "object:drop:references"))
 
 
 def record_in_runs(output, cases, mode):
@@ -80,6 +80,7 @@ def record_in_runs(output, cases, mode):
     from everypath.languages.python.runtime import current
     from everypath.languages.python.sandbox.notices import notices
     from everypath.languages.python.world.signal_delivery import ASYNCHRONOUS
+    from everypath.model.gil import WITH_THE_GIL
     from everypath.model.options import Options
     from everypath.model.plans import Plan
     from everypath.model.runs import Ending
@@ -96,7 +97,8 @@ def record_in_runs(output, cases, mode):
     notices.allows_outside = True  # some of CPython's tests start a process
     instrumenter.left_alone.add(__file__)
     executor = PythonExecutor(test, parameters(test, None), Options())
-    racy = {"stepping": EverySite(), "signalled": frozenset([ASYNCHRONOUS])}.get(mode, frozenset())
+    with_safepoints = frozenset([ASYNCHRONOUS, WITH_THE_GIL])
+    racy = {"stepping": EverySite(), "signalled": with_safepoints}.get(mode, frozenset())
     for number, (name, _) in enumerate(cases):
         plan = Plan(seed=number, racy=racy, traced=mode == "traced", seconds=SECONDS_FOR_A_CASE)
         run = executor.run(plan)

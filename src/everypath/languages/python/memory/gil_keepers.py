@@ -31,6 +31,7 @@ _MODULES: Final = frozenset(
 _STREAMS_IN_MEMORY: Final = ("StringIO", "BytesIO")
 _BUILT_INS_WITH_STREAMS: Final = ("print", "input", "open", "breakpoint")
 _DESCRIPTORS: Final = (MethodDescriptorType, WrapperDescriptorType, ClassMethodDescriptorType)
+_PASSING_ON: Final = (CallableProxyType, WrappedMethod)
 
 
 def call_keeps_gil(function: Any) -> bool:
@@ -44,12 +45,12 @@ def call_keeps_gil(function: Any) -> bool:
         return call_keeps_gil(function.func)
     if issubclass(cls, type):
         return _keeps_gil(traits_of_class(function))
-    if cls in _DESCRIPTORS:
+    if issubclass(cls, _DESCRIPTORS):
         return _keeps_gil(traits_of_class(function.__objclass__))
     if cls is not MethodWrapperType and not issubclass(cls, BuiltinFunctionType):
-        return cls not in (CallableProxyType, WrappedMethod) and _keeps_gil(traits_of(function))
+        return not issubclass(cls, _PASSING_ON) and _keeps_gil(traits_of(function))
     owner = function.__self__
-    if owner is None or type(owner) in (ModuleType, WrappedModule):
+    if owner is None or type(owner) is ModuleType or type(owner) is WrappedModule:
         module = getattr(function, "__module__", None) or "builtins"
         return module in _MODULES and function.__name__ not in _BUILT_INS_WITH_STREAMS
     return _keeps_gil(traits_of_class(owner) if issubclass(type(owner), type) else traits_of(owner))

@@ -30,6 +30,7 @@ from everypath.languages.python.states.bytecode import Stop
 from everypath.languages.python.states.frames import Unseen, at_address
 from everypath.languages.python.states.walks import lasting
 from everypath.languages.python.stdlib.asyncio_tasks import is_task_step
+from everypath.languages.python.world.eval_breaker import SafepointFirst
 
 _CALLS: Final = frozenset(["CALL", "CALL_KW", "CALL_FUNCTION_EX"])
 # The C code behind these goes straight to a method of one of their operands, or leaves a generator.
@@ -145,6 +146,7 @@ def _without_hidden_state(stop: Stop, stack: list[int]) -> list[int]:
     """The frame waits for C code, which must have no state but its operands. `sum` has a total."""
     if stop.name in _CALLS:
         function, *operands = [at_address(each) for each in stack[stop.after - 1 :] if each]
+        function = function.callee if type(function) is SafepointFirst else function
         if _is_python(function):
             return stack[: stop.after - 1]
         given = operands[0] if stop.name == "CALL_FUNCTION_EX" else operands

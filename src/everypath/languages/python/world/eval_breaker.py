@@ -116,9 +116,9 @@ def _call(function: Any, site: Site) -> Any:
     if function is super and SUPER_ATTRIBUTE in site and sys.version_info >= (3, 12):
         return callee
     if _is_inline(function, caller):
-        return _SafepointFirst(callee) if live.gil and not call_keeps_gil(function) else callee
+        return SafepointFirst(callee) if live.gil and not call_keeps_gil(function) else callee
     if _may_see_caller(function, callee):
-        return _SafepointFirst(callee)
+        return SafepointFirst(callee)
     wrapper = partial(_then_safepoint, _marked(function, callee))
     if type(callee) is FunctionType or type(callee) is MethodType:
         # An error in `f(**keywords)` names it.
@@ -128,7 +128,7 @@ def _call(function: Any, site: Site) -> Any:
 
 def _call_to_make_class(function: Any, site: Site) -> Any:
     callee = _usual["@call_to_make_class"](function, site)
-    return _SafepointFirst(callee) if _has_safepoints() else callee
+    return SafepointFirst(callee) if _has_safepoints() else callee
 
 
 def _marked(function: Any, callee: Any) -> Any:
@@ -173,18 +173,18 @@ def _then_safepoint(callee: Callable[..., Any], /, *args: Any, **kwargs: Any) ->
     return result
 
 
-class _SafepointFirst:
+class SafepointFirst:
     """For a call that a handler commutes with. It leaves no frame between caller and callee."""
 
-    __slots__ = ("_callee",)
+    __slots__ = ("callee",)
 
     def __init__(self, callee: Callable[..., Any]) -> None:
-        self._callee = callee
+        self.callee = callee
 
     @property
     def __call__(self) -> Callable[..., Any]:
         _safepoint()
-        return self._callee
+        return self.callee
 
     def __del__(self) -> None:
         """The caller drops it as the call returns."""
@@ -209,7 +209,7 @@ def _context(manager: Any, site: Site) -> Any:
         return _Block(*[_marked(*pair) for pair in pairs], is_native=True)
     are_functions = [type(each) is FunctionType for each in methods]
     # Python's own `__exit__` is called inline only since 3.14.
-    if not all(hasattr(each, "__get__") for each in methods) or (
+    if not all(traits_of(each).member("__get__") for each in methods) or (
         all(are_functions) and sys.version_info >= (3, 14)
     ):
         return guard
