@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from everypath.languages.python.exporting.drafts import Draft, Source
+from everypath.languages.python.exporting.drafts import CannotForce, Draft, Source
 from everypath.languages.python.exporting.forcing import forced
 from everypath.languages.python.exporting.scenario_tests import source_of
 from everypath.languages.python.exporting.trials import try_draft
 from everypath.languages.python.exporting.writing import text_of
-from everypath.languages.python.harness.loading import _package_root
+from everypath.languages.python.harness.loading import package_root
 from everypath.model.checks import Judgement, judgement_of
 from everypath.model.errors import CaseError
 from everypath.model.results import Failure, Verdict
@@ -23,7 +23,7 @@ from everypath.workers import serial
 from everypath.workers.messages import Job
 from everypath.workers.supervisor import Cancelled
 
-__all__ = ["Source", "export", "exported_test"]
+__all__ = ["CannotForce", "Source", "export", "exported_test"]
 
 
 def export(path: str, cancelled: Cancelled = lambda: False) -> str:
@@ -54,7 +54,7 @@ def _exported_scenario(judgement: Judgement, case: cases.Case, cancelled: Cancel
     """It is first written as an ordinary test, and that is explored."""
     target, folders = case.target, list(case.target.import_path)
     if not target.is_dotted:
-        root = _package_root(Path(case.directory, target.path).absolute())[0]
+        root = package_root(Path(case.directory, target.path).absolute())[0]
         folders.append(os.path.relpath(root, case.directory))
     source = source_of(judgement, masked_name(str(target)), folders)
     with swept_folder() as folder:

@@ -2,11 +2,21 @@
 
 from dataclasses import dataclass
 
+from everypath.model.errors import EverypathError
 from everypath.model.results import Failure
 from everypath.model.targets import Target
 from everypath.model.traces import Turn
+from everypath.system.secrets.known import known
 
 TURN_LIMIT = 200_000
+
+
+class CannotForce(EverypathError):
+    """No file was found that fails every time."""
+
+    def __init__(self, why: str) -> None:
+        masked = known.mask().text(why)
+        super().__init__(f"this failure cannot be forced without everypath: {masked}")
 
 
 @dataclass(frozen=True, slots=True)

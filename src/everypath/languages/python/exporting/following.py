@@ -100,7 +100,7 @@ def _indexes(code: CodeType, every: list[dis.Instruction], spot: Spot) -> list[i
     names = [each.opname for each in every]
     if spot.moment is Moment.BEGIN:
         body = range(names.index("RESUME") + 1, len(every))
-        return [i for i in body if str(every[i].argval).startswith(spot.source)][:1]
+        return [i for i in body if spot.source in str(every[i].argval)][:1]
     line = code.co_firstlineno + spot.line
     if linecache.getline(code.co_filename, line).strip() not in ("", spot.source):
         return []  # another function of the same name

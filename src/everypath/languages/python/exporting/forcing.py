@@ -8,12 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from time import monotonic
 
-from everypath.languages.python.exporting.drafts import TURN_LIMIT, Draft
+from everypath.languages.python.exporting.drafts import TURN_LIMIT, CannotForce, Draft
 from everypath.languages.python.exporting.outcomes import Line, Outcome
 from everypath.languages.python.exporting.writing import thread_name
-from everypath.model.errors import EverypathError
-from everypath.model.results import Failure
-from everypath.model.traces import Frame, Turn
+from everypath.model.traces import Frame, Moment, Turn
 
 SEARCH_SECONDS = 60.0
 SHORTENING_SECONDS = 10.0
@@ -24,13 +22,6 @@ OTHER_SEEDS = 8
 Trying = Callable[[Draft], Outcome]
 
 
-class CannotForce(EverypathError):
-    """No file was found that fails every time."""
-
-    def __init__(self, why: str) -> None:
-        super().__init__(f"this failure cannot be forced without everypath: {why}")
-
-
 def forced(draft: Draft, trying: Trying) -> Draft:
     first, outcome = _find(draft, trying)
     for found, seen in _shorten(first, outcome, trying), (first, outcome):
@@ -38,7 +29,9 @@ def forced(draft: Draft, trying: Trying) -> Draft:
         limit = max(limit, TURN_LIMIT)
         named = replace(found, places=seen.places, is_contended=seen.contended > 0)
         named = _at_line_starts(replace(named, turn_limit=limit * 5**named.is_contended), trying)
-        if all(_is_same(named, trying(named)) for _ in range(CONFIRMATIONS)):
+        # A choice may be the order of a set, which the file cannot force if addresses decide it.
+        times = CONFIRMATIONS * (4 if draft.failure.plan.choices else 1)
+        if all(_is_same(named, trying(named)) for _ in range(times)):
             return named
     raise CannotForce("its order makes the test fail only some of the time.")
 
@@ -68,7 +61,7 @@ def _find(draft: Draft, trying: Trying) -> tuple[Draft, Outcome]:
             return repaired, seen
         if _reached(repaired, seen) > _reached(draft, outcome):
             draft, outcome, repairs = repaired, seen, _repairs(repaired, seen)
-    raise CannotForce(_why_not(draft.failure, first))
+    raise CannotForce(_why_not(first))
 
 
 def _with_needs(draft: Draft, trying: Trying) -> tuple[Draft, Outcome]:
@@ -107,8 +100,11 @@ def _repairs(draft: Draft, outcome: Outcome) -> Iterator[Draft]:
         turn = draft.turns[index]
         spot, *others = turn.stops
         if spot:
-            visits = spot.visit - 1, spot.visit + 1, 1
-            others += [replace(spot, visit=n) for n in visits if n not in (0, spot.visit)]
+            # A trace may count one visit as several, or miss one.
+            fewer = [replace(spot, visit=n) for n in (spot.visit - 1, 1) if 0 < n < spot.visit]
+            others = [*fewer, *others, replace(spot, visit=spot.visit + 1)]
+            if spot.source.startswith("with "):  # a block's start and end have one position
+                others.append(replace(spot, moment=Moment.EXIT))
         for stop in dict.fromkeys(others):
             yield _with_turn(draft, index, replace(turn, stops=(stop,)))
 
@@ -135,6 +131,8 @@ def _shorten(draft: Draft, outcome: Outcome, trying: Trying) -> tuple[Draft, Out
 def _shorter(turns: tuple[Turn, ...]) -> Iterator[tuple[Turn, ...]]:
     free = [replace(turn, stops=(None,)) for turn in turns]
     stops = [index for index, turn in enumerate(turns) if turn.stops[0]]
+    # The main thread usually stops just where it would wait for the others.
+    yield _merged([free[0], *turns[1:]])
     for index in stops[:3]:
         yield _merged([*turns[: index + 1], *free[index + 1 : index + 2]])
     for index in range(len(turns) - 1, 0, -1):
@@ -190,18 +188,23 @@ def _is_same(draft: Draft, outcome: Outcome) -> bool:
     if outcome.doubt or outcome.error != failure.message.partition(":")[0]:
         return False
     stacks = [trace.raised.stack] if trace.raised else [wait.stack for wait in trace.waits]
-    seen = {line for stack in outcome.stacks for line in stack}
-    return all(line in seen for line in map(_innermost, stacks) if line)
+    parts = 1 if outcome.spins else 2  # a loop may be at any line of its function
+    seen = {line[:parts] for stack in outcome.stacks for line in stack}
+    return all(line[:parts] in seen for line in map(_innermost, stacks) if line)
 
 
 def _innermost(stack: Sequence[Frame]) -> Line | None:
-    """Code that has no file has no text, outside everypath."""
-    shown = [frame for frame in stack if not (frame.plumbing or frame.path.startswith("<"))]
+    """Models stand in for the event loop, and code from no file has no text outside everypath."""
+    shown = [
+        frame
+        for frame in stack
+        if not (frame.plumbing or frame.package == "asyncio" or frame.path.startswith("<"))
+    ]
     return (shown[-1].function, shown[-1].source) if shown else None
 
 
-def _why_not(failure: Failure, outcome: Outcome) -> str:
-    result = f"fails in another way ({outcome.message or outcome.error})"
+def _why_not(outcome: Outcome) -> str:
+    result = f"fails in another way ({outcome.error})"
     return (
         f"in its order the test {result if outcome.error else 'passes'}. It may need a switch"
         " inside one call of C code, or something else that only everypath controls."

@@ -16,6 +16,7 @@ class Outcome:
     error: str = ""  # an exception's class, or "deadlock"; empty if the test passed
     message: str = ""
     stacks: list[list[Line]] = field(default_factory=list)  # of the exception, or of every thread
+    spins: bool = False  # in a deadlock: a thread still runs, but gets nowhere
     is_in_set_up: bool = False  # the test did not get as far as its call
     doubt: str = ""  # why it may not have behaved as it would outside the sandbox
     threads: set[str] = field(default_factory=set)

@@ -97,7 +97,7 @@ class Trial:
         sys.settrace(lambda *_: None)  # with None, Python 3.12.1 crashes
         outcome = self._outcome
         if error is None:
-            outcome.error = "deadlock"
+            outcome.error, outcome.spins = "deadlock", bool(self._scheduler.held)
             stacks = [[*traceback.walk_stack(f)][::-1] for f in sys._current_frames().values()]
         else:
             outcome.error = type(error).__name__
@@ -145,9 +145,15 @@ class _Missing:
             raise ModuleNotFoundError("No module named 'everypath'", name=name)
 
 
-_kept: list[ModuleType] = []
+def _shift_addresses() -> None:
+    """So that a failure which rests on where objects lie does not recur in every trial."""
+    _kept.extend(bytes(8 * size) for size, n in enumerate(os.urandom(60)) for _ in range(n))
+
+
+_kept: list[object] = []
 
 if __name__ == "__main__":
     trial = Trial(Path(sys.argv[1]))
     _forget_everypath()
+    _shift_addresses()
     trial.run()

@@ -11,16 +11,17 @@ from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from everypath.languages.python.exporting.drafts import Draft, Place, Source
-from everypath.languages.python.harness.loading import _package_root
+from everypath.languages.python.exporting.drafts import CannotForce, Draft, Place, Source
+from everypath.languages.python.harness.loading import package_root
 from everypath.model.runs import FailureKind
 from everypath.model.targets import Target
 from everypath.model.traces import Turn
 from everypath.system.secrets.known import known
 
 _WIDTH = 100
-_IMPORTS = """_thread contextlib functools gc io linecache os subprocess sys threading
+_IMPORTS = """_thread contextlib functools gc io linecache os re subprocess sys threading
 time traceback""".split()
+_AS_THEY_ARE = "hash_seed copies turn_limit uses_everypath draws seed".split()
 _MASK = re.compile(r"<\$(\w+)>")
 
 
@@ -57,7 +58,7 @@ def text_of(draft: Draft) -> str:
             for name, text in trace.input_texts.items()
             if name not in drawn
         ),
-        integers=_fields({name: ast.literal_eval(text) for name, text in drawn.items()}),
+        integers=_wrapped(f"{_literal(name)}: {_expression(text)}" for name, text in drawn.items()),
         imports=sorted([*_IMPORTS, *(name for name, is_used in extras.items() if is_used)]),
         has_clock=trace.script.has_timers,
         has_selectors=has_selectors,
@@ -67,9 +68,6 @@ def text_of(draft: Draft) -> str:
         **{name: getattr(draft, name) for name in _AS_THEY_ARE},
     )
     return known.mask().lines(text)
-
-
-_AS_THEY_ARE = "hash_seed copies turn_limit uses_everypath draws seed".split()
 
 
 def _stepped(draft: Draft) -> list[str]:
@@ -111,7 +109,7 @@ def _imported(draft: Draft, test: Target) -> dict[str, object]:
         return os.path.relpath(whole, directory) if is_inside else str(whole)
 
     assert draft.failure.trace.script
-    root, parts = _package_root(Path(os.path.abspath(Path(draft.directory, test.path))))
+    root, parts = package_root(Path(os.path.abspath(Path(draft.directory, test.path))))
     *owners, name = test.name.partition("[")[0].split("::")
     node = f"{portable(test.path)}::{test.name}"
     under_pytest = draft.failure.trace.script.under_pytest
@@ -166,7 +164,10 @@ def _expression(source: str, is_imported: bool = False) -> str:
             texts = (f"os.environ[{p!r}]" if i % 2 else repr(p) for i, p in enumerate(parts) if p)
             return ast.parse(" + ".join(texts), mode="eval").body
 
-    return ast.unparse(Rewriting().visit(ast.parse(source, mode="eval")))
+    try:
+        return ast.unparse(Rewriting().visit(ast.parse(source, mode="eval")))
+    except SyntaxError:
+        raise CannotForce(f"the input {source} cannot be written as Python.") from None
 
 
 def _literal(value: object) -> str:
@@ -174,7 +175,7 @@ def _literal(value: object) -> str:
         return f"[{', '.join(map(_literal, value))}]"
     if isinstance(value, str) and value.isprintable() and '"' not in value:
         return json.dumps(value, ensure_ascii=False)
-    return hex(value) if type(value) is int and value.bit_length() > 10_000 else repr(value)
+    return repr(value)
 
 
 def _fields(fields: dict[str, object]) -> str:
@@ -191,7 +192,7 @@ def _wrapped(items: Iterable[str]) -> str:
 
 
 def _comment(text: str) -> str:
-    """On one line. Nor may it declare an encoding, which only the first two lines can."""
+    """On one line, and not too long."""
     shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
     return shown if len(shown) <= 2 * _WIDTH else f"{shown[: 2 * _WIDTH]}..."
 

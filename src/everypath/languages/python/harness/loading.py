@@ -19,7 +19,7 @@ from everypath.model.targets import Target
 
 def load(target: Target) -> ModuleType:
     path = Path(os.path.abspath(target.path))
-    root, parts = _package_root(path)
+    root, parts = package_root(path)
     _protect_the_solver([str(root), *target.import_path])
     # The folder of a test file called queue.py must not hide the real queue from that file.
     sys.path.insert(len(sys.path) if parts[0] in sys.stdlib_module_names else 0, str(root))
@@ -54,7 +54,7 @@ def _protect_the_solver(folders: list[str]) -> None:
         import_module("z3")
 
 
-def _package_root(path: Path) -> tuple[Path, list[str]]:
+def package_root(path: Path) -> tuple[Path, list[str]]:
     """The first folder above the file that is no package, and the file's dotted name there."""
     root, parts = path.parent, [path.stem]
     while (root / "__init__.py").is_file() and root.name.isidentifier():

@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from types import CodeType, FrameType
 
 from everypath.languages.python.heap.unpatched import Unpatched
-from everypath.languages.python.instrument.origins import excerpt, line_of
+from everypath.languages.python.instrument.origins import Span, excerpt, line_of
 from everypath.languages.python.instrument.selection import (
     OUR_FOLDER,
     is_plumbing,
@@ -28,6 +28,7 @@ Places = list[Position] | None
 ENTRY_POINTS = ("run_main", "run_thread")
 # By the id of the code, which is kept alive, and the offset. A trace has each many times.
 _frames: dict[tuple[int, int], tuple[Frame, CodeType]] = {}
+_spans: dict[tuple[int, int], tuple[Span, CodeType]] = {}
 
 
 def is_ours(code: CodeType) -> bool:
@@ -174,6 +175,9 @@ def subject(places: list[Position], opened: Collection[CodeType] = ()) -> str:
     return text.removeprefix("with ").removesuffix(": ...") if code in opened else text
 
 
-def span(code: CodeType, offset: int) -> tuple[int, int, int, int]:
-    first, last, start, end = next(islice(code.co_positions(), max(offset, 0) // 2, None))
-    return first or code.co_firstlineno, last or 0, start or 0, end or 0
+def span(code: CodeType, offset: int) -> Span:
+    if (id(code), offset) not in _spans:
+        first, last, start, end = next(islice(code.co_positions(), max(offset, 0) // 2, None))
+        found = first or code.co_firstlineno, last or 0, start or 0, end or 0
+        _spans[id(code), offset] = found, code
+    return _spans[id(code), offset][0]

@@ -56,7 +56,7 @@ def script_of(notes: Sequence[Note], kept: Sequence[int], parameters: Collection
     """`kept` are the indexes of the notes that are steps, or that other threads could notice."""
     steps = [index for index in kept if not notes[index].logged]
     cuts = [cut for each in (steps, kept) if len(cut := _cut(notes, each)) <= MAX_TURNS]
-    visits = _visits(notes)
+    visits = _visits(notes) if cuts else []
     orders = dict.fromkeys(_turns(notes, visits, cut) for cut in cuts)
     has_timers = any(note.seconds or note.delay for note in notes)
     return Script(tuple(orders), has_timers, _PYTEST_RUNS in sys.modules, tuple(parameters))
