@@ -50,7 +50,7 @@ def generate(seed):
 
 
 def source_of(methods, storage="attributes"):
-    place = {"attributes": "self.f{}", "dict": "self.table['f{}']", "globals": "f{}"}[storage]
+    place = {"attributes": "self._f{}", "dict": "self._table['f{}']", "globals": "f{}"}[storage]
 
     def lines(body, depth):
         for kind, *parts in body:
@@ -61,25 +61,25 @@ def source_of(methods, storage="attributes"):
                 yield f"{pad}{place.format(parts[0])} = (v + {parts[1]}) % {MODULUS}"
             elif kind == "wait":
                 yield f"{pad}{'while' if parts[1] else 'if'} {place.format(parts[0])} == 0:"
-                yield f"{pad}    self.changed.wait()"
+                yield f"{pad}    self._changed.wait()"
             elif kind == "notify":
-                yield f"{pad}self.changed.{'notify_all' if parts[0] else 'notify'}()"
+                yield f"{pad}self._changed.{'notify_all' if parts[0] else 'notify'}()"
             else:
-                heads = {"with": "with self.l{}:", "try": "if self.l{}.acquire(False):"}
+                heads = {"with": "with self._l{}:", "try": "if self._l{}.acquire(False):"}
                 yield pad + heads.get(kind, "if v:").format(parts[0])
                 yield from lines(parts[-1], depth + 1)
                 if kind == "try":
-                    yield f"{pad}    self.l{parts[0]}.release()"
+                    yield f"{pad}    self._l{parts[0]}.release()"
 
     text = [
         "import threading",
         "f0 = f1 = 0",
         "class Made:",
         "    def __init__(self):",
-        "        self.f0 = self.f1 = 0",
-        "        self.table = {'f0': 0, 'f1': 0}",
-        "        self.l0, self.l1 = threading.Lock(), threading.Lock()",
-        "        self.changed = threading.Condition(self.l0)",
+        "        self._f0 = self._f1 = 0",
+        "        self._table = {'f0': 0, 'f1': 0}",
+        "        self._l0, self._l1 = threading.Lock(), threading.Lock()",
+        "        self._changed = threading.Condition(self._l0)",
     ]
     for number, body in enumerate(methods):
         text += [f"    def m{number}(self):", "        global f0, f1", "        v = 0"]

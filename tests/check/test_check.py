@@ -64,6 +64,9 @@ def test_invented_arguments_do_no_harm_and_each_method_left_out_has_a_reason(cla
         "parse": "each call of it raised",
     }
     assert result["verdict"] == "incomplete" and reasons.keys() == expected.keys()
+    source = (classes.path / "more_classes.py").read_text().splitlines()
+    unreached = {source[each["line"] - 1].strip() for each in result["unreached"]}
+    assert "os._exit(3)" in unreached and "return int(text)" not in unreached
     assert all(part in reasons[method] for method, part in expected.items())
 
 

@@ -37,7 +37,13 @@ class Varying:
 
     def describe(self):
         began = time.perf_counter()
-        return time.perf_counter() - began, id(self), repr(self), threading.current_thread().name
+        return (
+            time.perf_counter() - began,
+            id(self),
+            repr(self),
+            os.getpid(),
+            threading.current_thread().name,
+        )
 
 
 class CountBesideATime:
@@ -203,3 +209,65 @@ class Harmful:
 
     def parse(self, text: str):
         return int(text)
+
+
+class OnlyAFieldTells:
+    """fail nonlinearizable"""
+
+    def __init__(self):
+        self.count = 0
+
+    def add(self):
+        self.count += 1
+
+
+class CallsBackTwice:
+    """fail nonlinearizable"""
+
+    _is_done = False
+
+    def once(self, callback):
+        if not self._is_done:
+            self._is_done = True
+            callback()
+
+
+class TwoTokens:
+    """fail nonlinearizable
+
+    The token differs between serial runs, but is the same for both calls in each.
+    """
+
+    _token = None
+
+    def token(self):
+        if self._token is None:
+            self._token = str(time.time_ns())
+        return self._token
+
+
+class HalfMade:
+    """fail nonlinearizable"""
+
+    def __init__(self):
+        self._lock, self._connection = threading.Lock(), None
+
+    def get(self):
+        with self._lock:
+            if is_new := self._connection is None:
+                self._connection = Connection()
+        if is_new:
+            self._connection.is_open = True
+        return self._connection
+
+
+class Expires:
+    """fail nonlinearizable"""
+
+    def __init__(self):
+        self._deadlines = {"a": time.monotonic() + 60}
+
+    def has(self):
+        if self._deadlines.get("a", float("inf")) < time.monotonic():
+            del self._deadlines["a"]
+        return "a" in self._deadlines

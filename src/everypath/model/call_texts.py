@@ -15,7 +15,11 @@ PROTOCOLS = {
     ("__iter__", 0): "iter({subject})",
     ("__reversed__", 0): "reversed({subject})",
     ("__next__", 0): "next({subject})",
+    ("__bool__", 0): "bool({subject})",
 }
+# Two calls that are not the object's: time passes, and the invented functions tell of their calls.
+SLEEP, TIMES_CALLED = "__sleep__()", "__times_called__()"
+_OTHERS = {SLEEP: "time.sleep(100_000)", TIMES_CALLED: "times_called()"}
 _DATA = (
     *(ast.Constant, ast.Tuple, ast.List, ast.Set, ast.Dict, ast.UnaryOp, ast.USub),
     *(ast.Name, ast.Attribute, ast.Call, ast.keyword, ast.expr_context),
@@ -46,6 +50,8 @@ def operation_of(call: str) -> str:
 @cache
 def statement_of(call: str, subject: str = SUBJECT) -> str:
     """As a program would make that call."""
+    if call in _OTHERS:
+        return _OTHERS[call]
     node = getattr(parsed(f"{SUBJECT}.{call}"), "value", None)
     name = operation_of(call)
     if isinstance(node, ast.Call) and (form := PROTOCOLS.get((name, len(node.args)))):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from everypath.model.call_texts import statement_of
-from everypath.model.scenarios import OBJECT, RAISES, Scenario, Value
+from everypath.model.scenarios import OBJECT, RAISES, UNCOMPARED, Scenario, Value
 from everypath.model.traces import Trace
 
 WAITS = "waits for ever"
@@ -33,6 +33,12 @@ class Judgement(NamedTuple):
         values, rows = enumerate(self.values), self.serial_values
         return [at for at, value in values if value and all(row[at] != value for row in rows)]
 
+    @property
+    def ids(self) -> list[int]:
+        """The calls whose results may be anything, but are wrongly equal, or wrongly different."""
+        varying = [at for at in self.odd if {row[at] for row in self.serial_values} == {UNCOMPARED}]
+        return [at for at in varying if isinstance(self.values[at], str)] * (len(varying) > 1)
+
     def text(self) -> str:
         """Such as "x.put(1); x.get() -> 1 | x.get() -> 1", where the object is called x."""
         scenario, odd = self.scenario, self.odd
@@ -48,7 +54,9 @@ class Judgement(NamedTuple):
             instead = " or ".join(
                 dict.fromkeys(filter(None, [text_of(row[at]) for row in self.serial_values]))
             )
-            return text + f" (serially: {instead})" * (at in odd and result != WAITS)
+            return text + f" (serially: {instead})" * (
+                at in odd and at not in self.ids and result != WAITS
+            )
 
         threads = "  |  ".join(", ".join(map(told, own)) for own in scenario.positions)
         last = map(told, range(len(calls) - len(scenario.last), len(calls)))
@@ -62,6 +70,8 @@ class Judgement(NamedTuple):
             text += f" (serially: {' or '.join(f'[{row}]' for row in dict.fromkeys(rows))})" * bool(
                 telling
             )
+        if ids := [self.values[at] for at in self.ids]:
+            text += f" (serially they {'are equal' if len({*ids}) == len(ids) else 'differ'})"
         for earlier, later in self.precedences[:1]:
             text += f", where {calls[earlier]} returns before {calls[later]} begins"
         return text
@@ -103,6 +113,8 @@ class Matrix:
     threads: int
     calls_per_thread: int
     size: int  # every scenario with up to this many calls before the last ones was decided
+    classes: tuple[tuple[str, str], ...]  # the file and name of the object's class and its bases
+    unreached: tuple[tuple[str, int], ...] = ()  # their lines that no scenario ran
 
 
 def text_of(value: Value) -> str:

@@ -73,6 +73,7 @@ class Operation(NamedTuple):
     required: tuple[Arguments, ...] = ()  # the ways to try, the likeliest first
     optional: tuple[Arguments, ...] = ()  # the same, with an argument that may be left out
     parameter: str = ""  # the name of the first
+    is_field: bool = False  # so it is only read, once the threads have ended
     problem: str = ""  # why it cannot be called
 
 
@@ -83,6 +84,7 @@ class Outcome:
     began: tuple[int, int]
     ended: tuple[int, int] | None = None  # None if it never returned
     value: Value = ""
+    is_context: bool = False  # its result does its work only in a `with` statement
     reader: str = ""  # the function that took the items of its result
     error: str = ""  # if it raised, in a traced run or as the only call: with its text and place
     raised: Raised | None = None  # in a traced run
@@ -122,9 +124,12 @@ class History:
     making: str = ""
     imports: tuple[str, ...] = ()
     has_own_threads: bool = False  # the object has started some
+    asks_for_thread: bool = False  # even if only for a log record
     knows_its_thread: bool = False  # some call depends on which thread makes it
     operations: tuple[Operation, ...] = ()
     names: tuple[str, ...] = ()  # with those: all the attributes that it has
+    classes: tuple[tuple[str, str], ...] = ()  # and the file and name of its class and bases
+    reads_clock: bool = False
     footprint: CallFootprint = None
     # Footprints are comparable only while this stays the same: how many globals are watched.
     watched: int = 0

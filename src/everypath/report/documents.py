@@ -51,6 +51,7 @@ def _of_check(result: Result) -> dict[str, object]:
     return entry | {
         "calls": list(matrix.calls),
         "size": matrix.size,
+        "unreached": [{"file": path, "line": number} for path, number in matrix.unreached],
         "matrix": [cell._asdict() for cell in matrix.cells],
         "causes": list(matrix.causes),
     }

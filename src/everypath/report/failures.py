@@ -46,7 +46,8 @@ def failure_lines(
     if failure.switches:
         how += f"; needs {counted(failure.switches, 'preemption')}"
     head = [_headline(target, failure, width), line("  ", (how, Style.FAINT), width=width)]
-    head += [line("  ", gil_text(failure.gil), width=width)] if failure.gil is not None else []
+    if failure.gil is not None and len(trace.threads) > 1:
+        head.append(line("  ", gil_text(failure.gil), width=width))
     head += _own_state(failure, width)
     inputs = _inputs(trace, width, _ANY_ROWS if full else _INPUT_ROWS)
     race = _race(failure, width)

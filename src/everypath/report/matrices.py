@@ -2,7 +2,8 @@
 
 import shlex
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from string import ascii_uppercase
 from textwrap import wrap
 
@@ -14,7 +15,7 @@ from everypath.report.wording import fault_text
 ROWS = 49
 _MOST_OPERATIONS = 20
 _FINE, _UNTRIED = ".", "?"
-GIL = {True: "happens with the GIL", False: "needs free-threading", None: ""}
+GIL = {True: "happens with the GIL", False: "needs free-threading", None: "not known with the GIL"}
 
 
 def letter(index: int) -> str:
@@ -48,7 +49,11 @@ def scope_lines(matrix: Matrix, width: int) -> list[Line]:
     rows = wrap(
         printable(calls), max(width - 2, 20), subsequent_indent="  ", max_lines=4, placeholder=" …"
     )
-    return [line("  ", (text, Style.FAINT)) for text in (bounds_text(matrix), *rows)]
+    lines = [line("  ", (text, Style.FAINT)) for text in (bounds_text(matrix), *rows)]
+    for path, own in groupby(matrix.unreached, itemgetter(0)):
+        numbers = ", ".join(str(number) for _, number in own)
+        lines.append(line("  ", ("never run:", Style.DOUBTFUL), f" {path}:{numbers}", width=width))
+    return lines
 
 
 def failing_operations(matrix: Matrix) -> list[str]:
@@ -136,7 +141,7 @@ def _cause(index: int, text: str, failure: Failure, width: int) -> list[Line]:
         printable(scenario_text(failure)), max(width - 3, 20), max_lines=2, placeholder=" …"
     )
     case = f"everypath replay {shlex.quote(failure.case)}" if failure.case else failure.unsaved
-    gil = GIL[failure.gil] and f"{GIL[failure.gil]}:  "
+    gil = f"{GIL[failure.gil]}:  " * (failure.kind != "race")
     return [
         line((f"{letter(index)}  ", Style.BAD), (text, Style.STRONG), width=width),
         *[line("   ", (row, Style.VALUE)) for row in rows],

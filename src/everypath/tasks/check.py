@@ -13,6 +13,7 @@ from everypath.model.scenarios import Request
 from everypath.model.targets import Target
 from everypath.search.storage import cases
 from everypath.tasks.explore import chosen_hash_seed, covering, with_cases
+from everypath.tasks.unreached import with_unreached
 from everypath.workers import serial
 from everypath.workers.messages import Job
 from everypath.workers.supervisor import Cancelled
@@ -55,7 +56,7 @@ def check(
     cancelled: Cancelled = lambda: False,
 ) -> Generator[Result, None, None]:
     """One result for each target, in their order."""
-    options, hash_seed = replace(options, covers=cover is not None), chosen_hash_seed()
+    options, hash_seed = replace(options, covers=True), chosen_hash_seed()
     is_closed = False
 
     def check_one(text: str) -> tuple[Result, Target | None]:
@@ -66,7 +67,7 @@ def check(
         job = Job(target, options, os.getcwd(), hash_seed)
         shown = progress if jobs == 1 else lambda target, progress: None
         [result] = serial.run(job, shown, lambda: is_closed or cancelled())
-        return with_cases(result, job), target
+        return _finished(result, job), target
 
     with covering(cover) as covered, ThreadPoolExecutor(jobs) as pool:
         try:
@@ -80,11 +81,16 @@ def check_factory(
     factory: Callable[..., object], target: Target, options: Options, cover: str | None
 ) -> Result:
     """In forks of this process, which keep its hash seed."""
-    options = replace(options, covers=cover is not None)
+    options = replace(options, covers=True)
     job = Job(target, options, os.getcwd(), cases.own_hash_seed(), function=factory)
     with covering(cover) as covered:
         [result] = serial.run(job, lambda target, progress: None, lambda: False)
-        return _counted(covered(with_cases(result, job), target))
+        return _counted(covered(_finished(result, job), target))
+
+
+def _finished(result: Result, job: Job) -> Result:
+    is_whole = isinstance(request := job.target.scenarios, Request) and not request.methods
+    return with_unreached(with_cases(result, job), job.target, is_whole=is_whole)
 
 
 def _counted(result: Result) -> Result:

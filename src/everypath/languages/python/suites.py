@@ -24,6 +24,7 @@ from everypath.languages.python.sandbox.phases import sandbox
 from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
 from everypath.model.options import Options
+from everypath.model.scenarios import Request
 from everypath.model.targets import Target
 
 # A conftest.py with these changes how tests run that ask for none of its fixtures.
@@ -70,7 +71,7 @@ def open_suite(target: Target, function: Callable[..., object] | None, covers: b
     if sys.flags.optimize:
         raise TargetError("Python was started with -O, which removes every assert. Leave it out.")
     if covers:
-        reaching.turn_on()
+        reaching.turn_on(in_packages=not isinstance(target.scenarios, Request))
     instrument_imports()
     if function is not None:
         is_warm = isinstance(function, Hosted)

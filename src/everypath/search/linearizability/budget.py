@@ -97,5 +97,6 @@ class Budget:
         if self._enough and any(limit.kind is LimitKind.TIME for limit in run.limits):
             raise Stopped
         self.tally.note(run)
+        self.tally.counts.blocked = 0  # that ends one scenario's search, and not the others
         self.tally.count(run, in_tree=False, repeated=False)
         return run

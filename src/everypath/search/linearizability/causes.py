@@ -116,8 +116,10 @@ def _in_words(failure: Failure, scenario: Scenario, run: Run) -> str:
         return f"{' and '.join(names) or 'a call'} can wait for ever"
     if failure.kind is FailureKind.RACE:
         return failure.message
-    if not (windows := _windows(run)):
-        return "calls disagree even when neither is interrupted"
+    if not (windows := _windows(run)) and run.pending:
+        return "a call that waits has an effect before it returns"
+    if not windows:
+        return "calls disagree even when none is interrupted"
     window, position = windows[0]
     resumed = next((event.stack for event in trace.events if event.step == window[1]), ())
     if any(frame.path == SCENARIO_FILE and frame.function in _READERS for frame in resumed):

@@ -14,7 +14,7 @@ from math import inf
 from time import monotonic
 
 from everypath.model.call_texts import operation_of
-from everypath.model.checks import Cell, Matrix, Skipped
+from everypath.model.checks import Cell, Matrix
 from everypath.model.executors import Executor
 from everypath.model.limits import LimitKind
 from everypath.model.options import Options
@@ -22,7 +22,7 @@ from everypath.model.results import Progress, Result
 from everypath.model.scenarios import Request, Scenario
 from everypath.search.linearizability.budget import Budget, Stopped
 from everypath.search.linearizability.causes import Causes
-from everypath.search.linearizability.choosing import choose_calls, never_returning
+from everypath.search.linearizability.choosing import Choice, choose_calls, never_returning
 from everypath.search.linearizability.movers import Movers
 from everypath.search.linearizability.searches import Searches
 from everypath.search.linearizability.serial_states import SerialStates, Stale
@@ -62,8 +62,8 @@ def check(
     """The executor is to be, or to end in, a `Judge`."""
     budget = Budget(executor, options, progress, cancelled)
     try:
-        calls, skipped = choose_calls(budget, request.methods)
-        checker = _Checker(budget, options, request, calls, Causes(executor, cancelled))
+        choice = choose_calls(budget, request.methods)
+        checker = _Checker(budget, options, request, choice, Causes(executor, cancelled))
     except Stopped:
         result = budget.tally.result(target, (), Shown(), exhausted=True, cut=False)
         return replace(result, explored=True)
@@ -72,19 +72,19 @@ def check(
             checker.try_all()
         except _Failed:
             checker.fill_matrix()
-    return checker.result(target, skipped, cancelled)
+    return checker.result(target, cancelled)
 
 
 class _Checker:
     def __init__(
-        self, budget: Budget, options: Options, request: Request, calls: list[str], causes: Causes
+        self, budget: Budget, options: Options, request: Request, choice: Choice, causes: Causes
     ) -> None:
         self._budget, self._options, self._request = budget, options, request
-        self._calls, self._causes = calls, causes
+        self._choice, self._calls, self._causes = choice, choice.calls, causes
         self._movers = Movers()
-        self._states = SerialStates(budget.serial, calls, self._movers, budget.root.racy)
+        self._states = SerialStates(budget.serial, choice, self._movers, budget.root.racy)
         self._searches = Searches(budget, options, self._states, causes, self._note_failure)
-        self._pairs = pairs_by_rank(calls)
+        self._pairs = pairs_by_rank(choice.calls)
         self._begun_pairs: set[tuple[tuple[str, ...], Threads]] = set()
         # How many other scenarios have been begun, by their first calls and their shape.
         self._counts: dict[tuple[int, tuple[int, ...]], int] = {}
@@ -184,9 +184,10 @@ class _Checker:
                 if not movers.are_atomic(states.by_thread(state, threads)):
                     self._searches.begin(Scenario(first, threads))
 
-    def result(self, target: str, skipped: list[Skipped], cancelled: Callable[[], bool]) -> Result:
+    def result(self, target: str, cancelled: Callable[[], bool]) -> Result:
         tally, self._is_proving = self._budget.tally, False
         self._searches.give_up()
+        skipped = self._choice.skipped
         if self._size > 2 and not self._causes.found:
             skipped = [*skipped, *never_returning(self._calls, self._states.always_raises)]
         for reason in dict.fromkeys(each.reason for each in skipped):
@@ -221,6 +222,7 @@ class _Checker:
             request.threads,
             request.calls,
             min([self._size, *sizes]),
+            self._choice.classes,
         )
 
 

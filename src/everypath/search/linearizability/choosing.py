@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from itertools import groupby
+from typing import NamedTuple
 
-from everypath.model.call_texts import operation_of
+from everypath.model.call_texts import SLEEP, TIMES_CALLED, operation_of
 from everypath.model.checks import Skipped
 from everypath.model.errors import TargetError
 from everypath.model.limits import Limit, LimitKind
 from everypath.model.runs import Ending, FailureKind, Run
-from everypath.model.scenarios import LISTING, Arguments, Operation
+from everypath.model.scenarios import LISTING, Arguments, History, Operation
 from everypath.search.linearizability.budget import Budget
 from everypath.search.linearizability.values import raised_by
 
@@ -28,14 +29,25 @@ class _Unusable(Exception):
     """No arguments would make the operation fit for a scenario."""
 
 
-def choose_calls(budget: Budget, wanted: Sequence[str]) -> tuple[list[str], list[Skipped]]:
-    def attempt(call: str) -> Run:
-        return budget.attempt((call,), budget.root.racy, _ENDLESS_SECONDS)
+class Choice(NamedTuple):
+    calls: list[str]  # for the threads, and so for the first and last calls too
+    only_first: list[str]
+    only_last: list[str]
+    skipped: list[Skipped]
+    classes: tuple[tuple[str, str], ...]
 
-    operations = _listed(budget, wanted)
+
+def choose_calls(budget: Budget, wanted: Sequence[str]) -> Choice:
+    listing = _listed(budget, wanted)
+
+    def attempt(call: str) -> Run:
+        run = budget.attempt((call,), budget.root.racy, _ENDLESS_SECONDS)
+        listing.reads_clock |= bool(run.history and run.history.reads_clock)
+        return run
+
     chosen: dict[Operation, list[Arguments]] = {}
     skipped = []
-    for operation in operations:
+    for operation in [each for each in listing.operations if not each.is_field]:
         try:
             if operation.problem:
                 raise _Unusable(operation.problem)
@@ -46,8 +58,12 @@ def choose_calls(budget: Budget, wanted: Sequence[str]) -> tuple[list[str], list
     for operation, ways in chosen.items():
         with suppress(_Unusable):
             ways.append(_best(operation.optional, attempt, must_return=True))
-    calls = [call for ways in chosen.values() for way in ways for call in way.calls]
-    return list(dict.fromkeys(calls)), skipped
+    calls = list(
+        dict.fromkeys(call for ways in chosen.values() for way in ways for call in way.calls)
+    )
+    last = [each.name for each in listing.operations if each.is_field]
+    last += [TIMES_CALLED] * any("function_1" in call for call in calls)
+    return Choice(calls, [SLEEP] * listing.reads_clock, last, skipped, listing.classes)
 
 
 def _align(chosen: dict[Operation, list[Arguments]], attempt: Callable[[str], Run]) -> None:
@@ -75,7 +91,7 @@ def never_returning(calls: Sequence[str], raised: Mapping[str, str]) -> Iterator
             yield Skipped(name, f"each call of it raised, as {own[0]} does {raised[own[0]]}")
 
 
-def _listed(budget: Budget, wanted: Sequence[str]) -> list[Operation]:
+def _listed(budget: Budget, wanted: Sequence[str]) -> History:
     run = budget.attempt((), frozenset([LISTING]))
     if run.faults:
         message = run.faults[0].message.rstrip(".")
@@ -93,9 +109,9 @@ def _listed(budget: Budget, wanted: Sequence[str]) -> list[Operation]:
         close = get_close_matches(missing[0], run.history.names, n=1)
         hint = f" Did you mean {close[0]}?" if close else ""
         raise TargetError(f"the object has no method or property {missing[0]}.{hint}")
-    if not operations:
+    if all(each.is_field for each in operations):
         raise TargetError("the object has no public method or property. Name one with --method.")
-    return operations
+    return run.history
 
 
 def _why(limit: Limit) -> str:
@@ -106,29 +122,33 @@ def _best(
     ways: Sequence[Arguments], attempt: Callable[[str], Run], *, must_return: bool = False
 ) -> Arguments:
     """The first with which it returns, waits or misses; or else the first that it accepts."""
-    second_best, refusal = None, "no arguments could be invented"
+    second_best, refusal = None, ""
     for way in ways:
-        run = attempt(way.calls[0])
-        stray = next((each for each in run.faults if each.kind is not FailureKind.DEADLOCK), None)
-        if run.ending is not Ending.COMPLETE and run.limits:
-            limit = run.limits[-1]
-            end = "does not end" if limit.kind in _ENDLESS else f"was stopped: {_why(limit)}"
-            raise _Unusable(f"{way.calls[0]} {end}")
-        outcome = run.history.outcomes.get(0) if run.history else None
-        raised = raised_by(outcome.value) if outcome else ""
-        takes_nothing = len(ways) == 1 and not way.kinds
-        if stray or (raised in _REFUSALS and not takes_nothing):
-            if way is ways[0]:
-                refusal = (
-                    f"{way.calls[0]} raises {stray.message if stray else outcome and outcome.error}"
-                )
-                refusal += f", and so do the {len(ways) - 1} other kinds of argument" * (
-                    len(ways) > 2
-                )
-        elif not raised or raised in _MISSES:
-            return way
-        elif not must_return:
-            second_best = second_best or way
+        if second_best and any(kind.startswith("unhinted") for kind in way.kinds):
+            break  # what its annotations ask for will do
+        for call in way.calls:
+            raised, error = _outcome(call, attempt(call))
+            if raised in _REFUSALS and (way.kinds or len(ways) > 1):
+                refusal = refusal or f"{call} raises {error}"
+                break
+            if not raised or raised in _MISSES:
+                return way
+            second_best = None if must_return else second_best or way
     if second_best is None:
-        raise _Unusable(refusal)
+        others = f", and it refuses {len(ways) - 1} other kinds of argument" * (len(ways) > 2)
+        raise _Unusable(refusal + others)
     return second_best
+
+
+def _outcome(call: str, run: Run) -> tuple[str, str]:
+    """The name and the text of what it raised. An error in a thread of its own is a refusal."""
+    if run.ending is not Ending.COMPLETE and run.limits:
+        limit = run.limits[-1]
+        end = "does not end" if limit.kind in _ENDLESS else f"was stopped: {_why(limit)}"
+        raise _Unusable(f"{call} {end}")
+    if stray := next((each for each in run.faults if each.kind is not FailureKind.DEADLOCK), None):
+        return _REFUSALS[0], stray.message
+    outcome = run.history.outcomes.get(0) if run.history else None
+    if outcome and outcome.is_context:
+        raise _Unusable("it is for a `with` statement. Check a subclass whose method has one")
+    return (raised_by(outcome.value), outcome.error) if outcome else ("", "")

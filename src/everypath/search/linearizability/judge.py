@@ -18,7 +18,7 @@ from everypath.model.scenarios import REAL_TIME, History, Scenario, Value
 from everypath.search.linearizability import orders
 from everypath.search.linearizability.oracle import Observation, Oracle, Serial
 from everypath.search.linearizability.orders import Order
-from everypath.search.linearizability.values import Mask, agree, masked, raised_by, renumbered
+from everypath.search.linearizability.values import Mask, masked, raised_by, renumbered
 
 _SIGNATURE = "nonlinearizable"
 
@@ -32,6 +32,7 @@ class Judge:
     def run(self, plan: Plan) -> Run:
         oracle = self._oracle
         oracle.deadline, oracle.setup_seconds = monotonic() + plan.seconds, 0.0
+        oracle.is_fresh = plan.fresh or plan.traced
         run = self._executor.run(plan)
         scenario, history = plan.scenario, run.history
         if scenario and scenario.threads and history and run.ending is Ending.COMPLETE:
@@ -111,17 +112,15 @@ class _Trial:
             ending = self._ending(order)
             alike = [each for each in ending if each.values == values]
             if is_masked and ending and not alike:
-                mask = self._oracle.mask(self._texts(order))
-                if alike := [each for each in ending if agree(each.values, values, mask)]:
-                    self._note_masked(order, mask)
+                variation = self._oracle.variation(self._texts(order))
+                if alike := [each for each in ending if variation.allows(each.values, values)]:
+                    self._note_masked(order, variation.mask)
             if alike and self._all_wait_after(order):
                 found[order] = alike
         return found
 
     def _note_masked(self, order: Order, mask: Mask) -> None:
-        for call, part in zip(
-            self._texts(order), mask if type(mask) is tuple else (), strict=False
-        ):
+        for call, part in zip(self._texts(order), mask if type(mask) is list else (), strict=False):
             if part:
                 what = f"{operation_of(call)}'s result is right where it varies"
                 self._run.trusted.add(f"that {what} between equal serial runs")
@@ -211,16 +210,19 @@ class _Trial:
             whole = [*range(len(scenario.first)), *order]
             whole += range(len(whole), len(self._calls))
             texts = tuple(self._calls[at] for at in whole)
-            mask = self._oracle.mask(texts)
-            own = dict(zip(whole, mask if isinstance(mask, tuple) else (), strict=False))
+            mask = self._oracle.variation(texts).mask
+            own = dict(zip(whole, mask if isinstance(mask, list) else (), strict=False))
             masks |= {at: each for at, each in own.items() if each}
             for each in self._oracle.serial(texts).observations:
                 values = dict(zip(whole, each.values, strict=False))
                 rows.append(self._row(values, own, whole[each.returned :][:1]))
         returned = {at: outcomes[at].value for at in self._whole(self._middle)}
+        row = self._row(returned, masks, self._waiting)
+        if row in rows and not explaining and masks:  # what is wrong is which ids are equal
+            row = self._row(returned, {}, self._waiting)
         return Judgement(
             scenario,
-            self._row(returned, masks, self._waiting),
+            row,
             tuple(dict.fromkeys(rows)),
             tuple(dict.fromkeys(next(orders.overtaken(each, outcomes)) for each in explaining)),
             self._history.making,
@@ -233,7 +235,7 @@ class _Trial:
     ) -> tuple[Value, ...]:
         values = values | dict.fromkeys(waiting, WAITS)
         return renumbered(
-            masked(values.get(at, ""), masks.get(at, False)) for at in range(len(self._calls))
+            masked(values.get(at, ""), masks.get(at)) for at in range(len(self._calls))
         )
 
     def _explain(self, explaining: list[Order]) -> None:

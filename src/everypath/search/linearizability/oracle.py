@@ -13,7 +13,14 @@ from everypath.model.runs import Ending, FailureKind, Fault, Run
 from everypath.model.scenarios import VARIED, Scenario, Value
 from everypath.search import accepting
 from everypath.search.linearizability.scenario_search import OnScenario, ScenarioSearch
-from everypath.search.linearizability.values import Mask, differences, raised_by, renumbered
+from everypath.search.linearizability.values import (
+    Mask,
+    differences,
+    equalities,
+    masked,
+    raised_by,
+    renumbered,
+)
 
 # For one order of calls that draw random numbers, or that start threads.
 MOST_RUNS = 200
@@ -40,6 +47,16 @@ class Serial(NamedTuple):
     is_whole: bool  # they are all that there can be
 
 
+class Variation(NamedTuple):
+    mask: Mask
+    equalities: list[int] | None  # among the ids that vary, if those are the same in every run
+
+    def allows(self, expected: Value, values: Value) -> bool:
+        if self.mask is None or masked(expected, self.mask) != masked(values, self.mask):
+            return False
+        return self.equalities in (None, equalities(values, self.mask))
+
+
 class Oracle:
     def __init__(self, executor: Executor, options: Options) -> None:
         self._executor = executor
@@ -48,9 +65,10 @@ class Oracle:
         self._known: dict[tuple[str, ...], Serial] = {}
         # By a state and a call: what that gives, as if no call had come before.
         self._steps: dict[object, Observation] = {}
-        self._masks: dict[tuple[str, ...], Mask] = {}
+        self._variations: dict[tuple[tuple[str, ...], bool], Variation] = {}
         self.deadline = float("inf")
         self.setup_seconds = 0.0
+        self.is_fresh = False  # the run to be judged was in a process of its own, with another id
 
     def serial(self, calls: tuple[str, ...]) -> Serial:
         if calls in self._known:
@@ -68,22 +86,28 @@ class Oracle:
             self._known[calls] = serial
         return serial
 
-    def mask(self, calls: tuple[str, ...]) -> Mask:
+    def variation(self, calls: tuple[str, ...]) -> Variation:
         """What differs at another time, in another thread, and with other random numbers."""
-        if calls not in self._masks:
+        key = calls, self.is_fresh
+        if key not in self._variations:
             usual = next(iter(self.serial(calls).observations), None)
             runs = [self._varied(calls, number) for number in range(1, _VARIATIONS + 1)]
             if usual is None or any(run.ending is not Ending.COMPLETE for run in runs):
-                return False
-            others = [
-                each.values for each in map(_observation, runs) if each.returned == usual.returned
-            ]
-            self._masks[calls] = differences([usual.values, *others])
-        return self._masks[calls]
+                return Variation(None, None)
+            alike = [each for each in map(_observation, runs) if each.returned == usual.returned]
+            rows = [usual.values, *[each.values for each in alike]]
+            mask = differences(rows)
+            first, *others = [equalities(row, mask) for row in rows]
+            # A thread's name is the same in all calls of a serial run, but need not be.
+            is_steady = not any(run.history and run.history.asks_for_thread for run in runs)
+            is_steady &= all(each == first for each in others)
+            self._variations[key] = Variation(mask, first if is_steady else None)
+        return self._variations[key]
 
     def _varied(self, calls: tuple[str, ...], number: int) -> Run:
         root = self._root
         plan = Plan(scenario=Scenario(calls), racy=root.racy | {VARIED}, seed=root.seed + number)
+        plan = replace(plan, fresh=self.is_fresh and number == 1)
         while (run := self._run(plan)).ending is Ending.RESTART and run.racy - plan.racy:
             plan = replace(plan, racy=plan.racy | run.racy)
         return run

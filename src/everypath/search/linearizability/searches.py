@@ -12,8 +12,8 @@ from everypath.search.linearizability.scenario_search import Found, OnScenario, 
 from everypath.search.linearizability.serial_states import SerialStates
 from everypath.search.linearizability.shapes import Threads, pairs_in
 
-# A scenario gets this many turns at a time, so that a large one does not hold up the rest.
-TURNS = 100
+# A scenario gets so many turns or seconds at a time, so that a large one does not hold up the rest.
+TURNS, TURN_SECONDS = 100, 0.4
 # After this many of a scenario's runs, many last calls are made at once.
 GLANCES = 4
 # State that leaks from run to run would show in any scenario, so only these are checked for it.
@@ -80,7 +80,7 @@ class Searches:
                 self._advance(scenario)
         elif self._settled < len(self._unsettled):
             unsettled = self._unsettled[self._settled]
-            longer = self._last_calls.one_by_one(unsettled, self._states.calls)
+            longer = self._last_calls.one_by_one(unsettled, self._states.last_calls)
             while not self.has_failed(unsettled.scenario.threads) and (one := next(longer, None)):
                 self.begin(one)
             self._settled += 1
@@ -102,8 +102,10 @@ class Searches:
 
     def _advance(self, scenario: Scenario) -> None:
         search = self.unfinished[scenario]
+        tally = self._budget.tally
+        until = tally.seconds + TURN_SECONDS
         for _ in range(TURNS):
-            if search.is_over:
+            if search.is_over or tally.seconds > until:
                 break
             search.take_turn()
         self._budget.learn(search.root.racy, search.root.preloaded_modules)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from everypath.model.accesses import Site
 from everypath.model.runs import Ending, Run
 from everypath.model.scenarios import WATCHING, History, Move
+from everypath.search.linearizability.choosing import Choice
 from everypath.search.linearizability.movers import Movers
 from everypath.search.linearizability.values import raised_by
 
@@ -28,12 +29,14 @@ class SerialStates:
     def __init__(
         self,
         watch: Callable[[State, frozenset[Site]], Run],
-        calls: Sequence[str],
+        choice: Choice,
         movers: Movers,
         racy: frozenset[Site],
     ) -> None:
         """`watch` makes those calls, with steps at those sites."""
-        self._watch, self.calls, self._movers = watch, calls, movers
+        self._watch, self._choice, self._movers = watch, choice, movers
+        self.calls = choice.calls
+        self.last_calls = [*choice.only_last, *choice.calls]
         self._racy = racy | {WATCHING}
         self._edges: dict[tuple[State, str], _Edge] = {}
         self._by_key: dict[bytes, State] = {}
@@ -51,7 +54,10 @@ class SerialStates:
         """The states that take this many calls and no fewer, each with such calls."""
         while len(self._layers) <= depth:
             found: dict[State, State] = {}
-            for (state, way), call in product(self._layers[-1].items(), self.calls):
+            calls = [*self.calls, *self._choice.only_first]
+            for (state, way), call in product(self._layers[-1].items(), calls):
+                if call in self._choice.only_first and call in way:
+                    continue
                 target = self._edge(state, call).target
                 if target is not None and not any(target in each for each in self._layers):
                     found.setdefault(target, (*way, call))
@@ -82,7 +88,7 @@ class SerialStates:
     def reading_calls(self) -> list[str]:
         """Those that have changed no state so far."""
         changing = {call for (state, call), edge in self._edges.items() if edge.target != state}
-        return [call for call in self.calls if call not in changing]
+        return [call for call in self.last_calls if call not in changing]
 
     def telling_calls(self) -> list[str]:
         """The others, with those that may wait at the end, and then the reading ones."""

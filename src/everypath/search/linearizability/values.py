@@ -1,12 +1,21 @@
 """Compares the results of different runs."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from everypath.model.scenarios import RAISES, UNCOMPARED, Value
 
-# Which parts of a value are not compared: all of it, none of it, or these for each of its parts.
-Mask: TypeAlias = "bool | tuple[Mask, ...]"
+
+class Varying(NamedTuple):
+    """A part that differs between equal serial runs. Only its kind of value counts."""
+
+    kinds: frozenset[str]
+
+
+# Which parts of a value vary: all of it, none of it, or these for each of its parts.
+Mask: TypeAlias = "Varying | list[Mask] | None"
+# A smaller number may be a duration, which is equal to another only by chance.
+_SHORTEST_ID = 8
 
 
 def renumbered(values: Iterable[Value]) -> tuple[Value, ...]:
@@ -24,19 +33,33 @@ def renumbered(values: Iterable[Value]) -> tuple[Value, ...]:
 def differences(values: Sequence[Value]) -> Mask:
     first = values[0]
     if all(each == first for each in values):
-        return False
-    is_alike = isinstance(first, tuple) and all(
-        type(e) is tuple and len(e) == len(first) for e in values
-    )
-    return tuple(map(differences, zip(*values, strict=True))) if is_alike else True
+        return None
+    if type(first) is tuple and all(type(e) is tuple and len(e) == len(first) for e in values):
+        return list(map(differences, zip(*values, strict=True)))
+    return Varying(frozenset(map(_kind, values)))
 
 
-def agree(one: Value, other: Value, mask: Mask) -> bool:
-    if mask is True or one == other:
-        return True
-    if not (mask and isinstance(one, tuple) and isinstance(other, tuple)):
-        return False
-    return len(one) == len(other) == len(mask) and all(map(agree, one, other, mask))
+def masked(value: Value, mask: Mask, hidden: list[Value] | None = None) -> Value:
+    """With a mark for each part that varies, which is added to `hidden`."""
+    if isinstance(mask, list) and isinstance(value, tuple) and len(mask) == len(value):
+        return tuple(masked(*pair, hidden) for pair in zip(value, mask, strict=True))
+    if not isinstance(mask, Varying) or _kind(value) not in mask.kinds:
+        return value
+    if hidden is not None:
+        hidden.append(value)
+    return UNCOMPARED
+
+
+def equalities(value: Value, mask: Mask) -> list[int]:
+    """Which of the ids that vary are the same: for each, the index of the first that is equal."""
+    hidden: list[Value] = []
+    masked(value, mask, hidden)
+    ids = [
+        e
+        for e in hidden
+        if _kind(e) == "text" or (str(e).isdigit() and len(str(e)) >= _SHORTEST_ID)
+    ]
+    return list(map(ids.index, ids))
 
 
 def raised_by(value: Value) -> str:
@@ -44,7 +67,14 @@ def raised_by(value: Value) -> str:
     return str(value[1]) if isinstance(value, tuple) and value[0] == RAISES else ""
 
 
-def masked(value: Value, mask: Mask) -> Value:
-    if isinstance(mask, tuple) and isinstance(value, tuple) and len(mask) == len(value):
-        return tuple(map(masked, value, mask))
-    return UNCOMPARED if mask is True else value
+def _kind(value: Value) -> str:
+    if isinstance(value, tuple):
+        return raised_by(value) or str(value[0])
+    text = str(value)
+    if text[-1:] in ("'", '"'):
+        return "text"
+    return (
+        "number"
+        if text.lstrip("-")[:1].isdigit() or text in ("True", "False")
+        else text.partition("(")[0]
+    )

@@ -93,7 +93,11 @@ class _Test:
         if self._objects:
             objects = ", ".join(f"id(results[{self._places[at]}])" for at in self._objects)
             yield f"results.append(len({{{objects}}}))  # how many different objects those are"
-        if self._may_wait or judgement.precedences:
+        if ids := judgement.ids:
+            results = ", ".join(f"results[{self._places[at]}]" for at in ids)
+            count = len({judgement.values[at] for at in ids})
+            yield f'assert len({{{results}}}) != {count}, "the wrong results are equal"'
+        elif self._may_wait or judgement.precedences:
             facts = [f"results == {self._row(judgement.values)}"] + [
                 f'events.index("call {one + 1} returns") < events.index("call {other + 1} begins")'
                 for one, other in judgement.precedences
@@ -149,7 +153,7 @@ def _container(label: str, parts: list[Value]) -> str:
 
 def _helpers(used: set[str]) -> list[str]:
     """The definitions of those names in the prelude, without their annotations."""
-    found = []
+    found = ["called = []"] if used & {"function_1", "function_2", "times_called"} else []
     for node in ast.parse(_PRELUDE.read_text(encoding="utf-8")).body:
         if getattr(node, "name", "") in used:
             for part in ast.walk(node):

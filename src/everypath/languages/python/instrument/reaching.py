@@ -11,14 +11,16 @@ class Reaching:
     def __init__(self) -> None:
         self.lately: set[Probe] = set()  # the probes add to this
         self._outside_runs: set[Probe] = set()  # by imports and by fixtures of a wide scope
-        self._folder = ""
+        self._folder, self._in_packages = "", True
 
-    def turn_on(self) -> None:
-        self._folder = os.getcwd()
+    def turn_on(self, *, in_packages: bool = True) -> None:
+        self._folder, self._in_packages = os.getcwd(), in_packages
 
     def enlist(self, filename: str, source: bytes) -> str:
         """The path that a file's probes are to carry; empty if it gets none."""
         if not self._folder or package_of(filename) in sys.stdlib_module_names:
+            return ""
+        if package_of(filename) and not self._in_packages:
             return ""
         path = os.path.relpath(filename, self._folder)
         self._outside_runs.add((path, fingerprint(source)))

@@ -24,7 +24,7 @@ def note(operation: Operation) -> None:
     site = operation.site
     known.add(site)
     frame = next(stacks.frames_of_test(_getframe()), None)
-    if frame and type(operation) is not Wait:
+    if frame and type(operation) is not Wait and not site.startswith("check:"):
         code = frame.f_code
         is_inside = is_plumbing(code.co_filename) and not site.startswith(_TARGET)
         is_inside = is_inside or stacks.is_in_event_loop(stacks.positions(frame))

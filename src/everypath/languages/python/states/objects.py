@@ -1,10 +1,12 @@
 """The state of one object between calls, and of all that those calls have done besides."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from everypath.languages.python.heap import guards, identity
 from everypath.languages.python.heap.flags import preexisting
+from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.runtime import resources
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.states.describers import describers
@@ -46,6 +48,15 @@ class ObjectSurvey(Survey):
     def opaque(self, value: object) -> object:
         self.has_opaque_parts = True
         return self._opening.describe(value)
+
+    def numbers(self) -> Iterator[tuple[int, int]]:
+        """Each object's place and its number in the run. Its attributes have the negative place."""
+        for place, each in enumerate(self.objects, 1):
+            # To number the insides of a modelled object would count as using them.
+            if id(type(each)) not in ATOMS and id(each) not in guards.inside:
+                yield place, identity.object_number(each)
+                if traits_of(each).has_attributes and id(each) not in guards.claimed:
+                    yield -place, identity.namespace_number(each)
 
     def lasting_name(self, number: int, otherwise: Hashable) -> Hashable:
         """That of an object from before the run. None if nothing leads to the object."""

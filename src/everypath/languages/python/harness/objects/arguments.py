@@ -3,6 +3,7 @@
 import ast
 import collections.abc as abstract
 import inspect
+import re
 import sys
 import typing
 from contextlib import suppress
@@ -14,6 +15,11 @@ from typing import Any, NamedTuple
 from everypath.model.call_texts import parsed
 
 _DEEPEST = 2
+# Any value can be stored, so a parameter with no annotation shows only by its name what it is for.
+_CALLBACKS = re.compile(
+    r"^(f|fn|cb)$|func|call(back|able)|listener|handler|observer|subscriber|factory"
+)
+_AMOUNTS = re.compile(r"^(n|count|size)$|amount|quantity|qty|tokens|units|cost|weight")
 _INDEXES = frozenset("i index idx pos position offset".split())
 
 
@@ -27,13 +33,20 @@ _PATHS = Kind("path", ("pathlib.Path('a')", "pathlib.Path('b')"))
 
 
 class Inventor:
-    def __init__(self, count: int, home: ModuleType | None, *, is_sequence: bool) -> None:
-        """Numbers and texts have `count` values. The names in `home` need no module before them."""
+    def __init__(self, fields: list[object], home: ModuleType | None, *, is_sequence: bool) -> None:
+        """`fields` are the object's values. The names in `home` need no module before them."""
         self._home, self._is_sequence = home, is_sequence
+        sizes = [each for each in fields if type(each) is int]
+        # One more value than the object has room for makes it evict, or wait.
+        count = max([each for each in sizes if each in (2, 3)], default=1) + 1
         numbers, letters = range(1, count + 1), "abcd"[:count]
+        # An amount as large as the object's own uses it up, and a key that it has is no miss.
+        self._amounts = [repr(each) for each in sizes if 3 < each < 10**6][:1]
+        tables = [[*each][:2] for each in fields if type(each) is dict and len(each) > 1]
+        self._keys = next((keys for keys in tables if all(type(each) is str for each in keys)), [])
         self._plain: dict[object, Kind] = {
             int: Kind("int", tuple(map(repr, numbers))),
-            str: Kind("str", tuple(map(repr, letters))),
+            str: Kind("str", tuple(map(repr, [*self._keys, *letters][:count]))),
             bytes: Kind("bytes", tuple(repr(each.encode()) for each in letters)),
             float: Kind("float", ("1.0", "2.0")),
             bool: Kind("bool", ("True", "False")),
@@ -45,6 +58,11 @@ class Inventor:
         # What an annotation asks for may be impossible to make, and not be needed.
         others = [Kind(f"unhinted {name}", values) for name, values in self._any()[:4]]
         kinds = [*hinted, *others] if hinted else self._any()
+        if not hinted and _CALLBACKS.search(name):
+            return [_FUNCTIONS, *kinds]
+        if self._amounts and _AMOUNTS.search(name):
+            amounts = "1", *self._amounts
+            return [k._replace(values=amounts) if k.name in ("int", "float") else k for k in kinds]
         if name in _INDEXES or (self._is_sequence and name == "key"):
             return [Kind("index", ("0", "1")) if each.name == "int" else each for each in kinds]
         return kinds

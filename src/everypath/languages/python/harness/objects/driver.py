@@ -7,8 +7,10 @@ from functools import partial
 from itertools import count
 from sys import _getframe
 
+from everypath.languages.python.harness.objects import prelude
 from everypath.languages.python.harness.objects.footprints import CallWatcher
-from everypath.languages.python.harness.objects.operations import operations_of
+from everypath.languages.python.harness.objects.operations import classes_of, operations_of
+from everypath.languages.python.harness.objects.publication import Publications
 from everypath.languages.python.harness.objects.results import Describer, Raising, reader_of
 from everypath.languages.python.harness.objects.subjects import Subject
 from everypath.languages.python.heap import identity, stacks
@@ -68,6 +70,8 @@ class _Driver:
         self._watcher: CallWatcher | None = None
         self._started = 0
         self._hides_state = False
+        self._publications: Publications | None = None
+        prelude.called.clear()
 
     def drive(self, methods: Sequence[str]) -> None:
         run, scenario = self._run, self._scenario
@@ -83,12 +87,15 @@ class _Driver:
                 found = operations_of(self._object, methods, self._subject.home)
                 self._history.operations = tuple(found)
                 self._history.names = tuple(object.__dir__(self._object))
+                self._history.classes = tuple(classes_of(self._object))
         self._open()
         if self._is_varied:
             self._together([range(len(self._calls))])
         else:
             self._call_each(range(len(scenario.first)))
-            self._together(scenario.positions)
+            if scenario.threads:
+                self._publications = Publications(run, self._object, self._survey)
+                self._together(scenario.positions)
             self._call_each(range(len(self._calls) - len(scenario.last), len(self._calls)))
         run.stop(Ending.COMPLETE)  # the object's own threads may never end
 
@@ -125,7 +132,11 @@ class _Driver:
             if self._watcher and position == len(self._calls) - 1:
                 self._watcher.begin(self._survey() if position else None)
             outcome = self._history.outcomes[position] = Outcome(self._mark(_CALL, thread))
+            if publications := thread is not None and self._publications:
+                publications.begin(position)
             self._results[position] = self._result(function, outcome)
+            if publications:
+                publications.end(position, self._results[position])
             outcome.ended = self._mark(_RETURN, thread)
         if self._has_other_context():
             self._history.knows_its_thread = self._hides_state = True
@@ -134,6 +145,7 @@ class _Driver:
         run = self._run
         try:
             result = hooked(function, _SITE)(self._object)
+            outcome.is_context = type(result).__name__ == "_GeneratorContextManager"
             if reader := reader_of(result, self._object):
                 outcome.reader = reader
                 return hooked(self._subject.names[reader], _SITE)(result)
@@ -171,6 +183,7 @@ class _Driver:
     def _note_own(self, operation: Operation) -> None:
         """A log record's thread changes nothing but that record."""
         if operation.site.startswith(("threading:local", "threading:current_thread")):
+            self._history.asks_for_thread = True
             frame = stacks.shown_frame(_getframe())
             if not (frame and stacks.package_in_run(frame.f_code.co_filename) == "logging"):
                 self._history.knows_its_thread = True
@@ -192,6 +205,8 @@ class _Driver:
         history.has_own_threads = len(run.threads) > 1 + self._started
         if run.record.trace:
             history.making, history.imports = self._subject.making, tuple(self._subject.imports)
+        history.reads_clock = run.clock.is_read
+        publications, self._publications = self._publications, None
         history.watched = len(rebound) + len(inherited)
         if run.record.ending is not Ending.COMPLETE:
             return
@@ -199,9 +214,15 @@ class _Driver:
             describer = Describer(self._object)
             for position, result in sorted(self._results.items()):
                 history.outcomes[position].value = describer.value(result)
+            if publications:
+                publications.close()
+                for position, value in publications.half_made.items():
+                    if value != Describer(self._object).value(self._results[position]):
+                        history.outcomes[position].value = value
             is_wanted = self._watcher or not run.record.faults
             if is_wanted and not history.has_own_threads:
                 after = self._survey()
-                history.state = None if self._hides_state else after.key or None
+                if after.key and not self._hides_state:
+                    history.state = after.key + repr(prelude.times_called()).encode()
                 if self._watcher and not history.knows_its_thread:
                     history.footprint = self._watcher.footprint(after)

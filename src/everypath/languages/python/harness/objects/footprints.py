@@ -7,9 +7,8 @@ place in a walk. All that calls make have one name, or none if no other call can
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 
-from everypath.languages.python.heap import guards, identity
+from everypath.languages.python.heap import identity
 from everypath.languages.python.heap.flags import log, preexisting
-from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.runtime import resources
 from everypath.languages.python.runtime.execution import Execution
 from everypath.languages.python.states.objects import ObjectSurvey
@@ -68,7 +67,10 @@ class CallWatcher:
                 held = others if is_release else (*held, lock)
             elif step:
                 add(Move.STEP, step.accesses, held)
-            add(Move.LOGGED, [each[:3] for each in log[start:end]], held)
+            was_published = self._has_published
+            add(Move.LOGGED, logged := [each[:3] for each in log[start:end]], held)
+            if was_published and not held and any(map(self._changes_new, logged)):
+                return None  # another call may have returned that object by now
         for step in record.pending:
             # A call that waits before it has done anything is one that begins later.
             if _lock_of(step) or self._has_published:
@@ -80,12 +82,7 @@ class CallWatcher:
 
     def _numbers(self, survey: ObjectSurvey) -> Iterator[tuple[Hashable, int]]:
         self._sees_all &= survey.sees_all
-        for place, each in enumerate(survey.objects, 1):
-            # To number the insides of a modelled object would count as using them.
-            if id(type(each)) not in ATOMS and id(each) not in guards.inside:
-                yield place, identity.object_number(each)
-                if traits_of(each).has_attributes and id(each) not in guards.claimed:
-                    yield -place, identity.namespace_number(each)
+        return survey.numbers()
 
     def _touches(self, accesses: Sequence[Access], move: Move) -> Iterator[Touch]:
         for owner, part, writes in accesses:
@@ -95,6 +92,10 @@ class CallWatcher:
                 # depend on each other without a conflict.
                 is_plain = owner > identity.NETWORK and owner not in self._modelled
                 yield name, part if is_plain and type(part) is str else WHOLE, writes
+
+    def _changes_new(self, access: Access) -> bool:
+        number = abs(access[0])
+        return access[2] and number not in self._names and self._name(number) == LATER
 
     def _name(self, number: int) -> Hashable:
         """None for a new object that no other call can reach, or not yet."""

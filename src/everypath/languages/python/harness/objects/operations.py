@@ -1,6 +1,7 @@
 """Lists an object's operations: its public methods, its properties, and the container protocols."""
 
 import inspect
+import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partialmethod, singledispatchmethod
 from inspect import Parameter
@@ -20,8 +21,6 @@ from everypath.model.scenarios import Arguments, Operation
 
 _MOST_WAYS = 80
 _ARITIES = dict(PROTOCOLS.keys())
-# One more value than an object has room for makes it evict, or wait.
-_SMALL_CAPACITIES = (2, 3)
 
 
 def operations_of(
@@ -31,44 +30,54 @@ def operations_of(
     members: dict[str, Any] = {}
     for cls in type(subject).__mro__[:-1]:
         members |= {name: each for name, each in vars(cls).items() if name not in members}
-    fields = getattr(subject, "__dict__", {})
+    slots = [name for name, each in members.items() if type(each) is MemberDescriptorType]
+    fields = {name: getattr(subject, name, None) for name in slots}
+    fields |= {
+        name: each for name, each in getattr(subject, "__dict__", {}).items() if type(name) is str
+    }
     # A decorator, or a constructor, may have put a method on the instance.
     own = {name: each for name, each in fields.items() if inspect.isroutine(each)}
-    sizes = [each for each in fields.values() if type(each) is int and each in _SMALL_CAPACITIES]
-    inventor = Inventor(max(sizes, default=1) + 1, home, is_sequence=isinstance(subject, Sequence))
-    for name in wanted or members | own:
-        member = members.get(name, own.get(name))
+    inventor = Inventor(list(fields.values()), home, is_sequence=isinstance(subject, Sequence))
+    for name in dict.fromkeys([*wanted, *members, *fields]):
+        member = own.get(name, members.get(name))
         if not (isinstance(name, str) and name.isidentifier()) or iskeyword(name):
             continue
-        if not (wanted or _is_public(name, member)):
-            continue
-        if name in fields and name not in own and (wanted or not _is_property(member)):
-            yield from [Operation(name, (Arguments((), (name,)),))] if wanted else ()
-        elif _is_property(member) or type(member) is MemberDescriptorType:
-            yield from _property(name, member, inventor)
-        elif member is not None and callable(method := getattr(subject, name, None)):
-            yield _method(name, method, inventor)
+        is_wanted = name in wanted if wanted else _is_public(name)
+        if _is_property(member):
+            yield from _property(name, member, inventor) if is_wanted else ()
+        elif _is_method(member) and (name in own or name not in fields):
+            method = getattr(subject, name, None) if is_wanted else None
+            yield from [_method(name, method, inventor)] if callable(method) else ()
+        elif (name in fields or type(member) in (int, float, list, dict, set)) and (
+            name in wanted or name[0] != "_"
+        ):
+            yield Operation(name, (Arguments((), (name,)),), is_field=name not in wanted)
 
 
-def _is_public(name: str, member: Any) -> bool:
-    if name[0] == "_":
-        return member is not None and (name in _ARITIES or name == "__call__")
-    # These have no object, and so no state but that of the whole program.
-    is_static = isinstance(member, staticmethod | type) or "classmethod_" in type(member).__name__
-    is_method = callable(member) or isinstance(
+def classes_of(subject: object) -> Iterator[tuple[str, str]]:
+    for cls in type(subject).__mro__:
+        if path := getattr(sys.modules.get(cls.__module__), "__file__", None):
+            yield path, cls.__qualname__.rpartition("<locals>.")[2]
+
+
+def _is_public(name: str) -> bool:
+    return name[0] != "_" or name in _ARITIES or name == "__call__"
+
+
+def _is_method(member: Any) -> bool:
+    """A C class's own constructors have no object, and so no state."""
+    if isinstance(member, type) or "classmethod_" in type(member).__name__:
+        return False
+    return callable(member) or isinstance(
         member, classmethod | partialmethod | singledispatchmethod
     )
-    return (is_method or _is_property(member)) and not is_static
 
 
 def _is_property(member: Any) -> bool:
     if isinstance(member, property | cached_property | GetSetDescriptorType):
         return True
-    is_method = callable(member) or isinstance(
-        member, classmethod | partialmethod | singledispatchmethod
-    )
-    is_field = type(member) is MemberDescriptorType
-    return hasattr(type(member), "__get__") and not (is_method or is_field)
+    is_field = type(member) is MemberDescriptorType or "classmethod_" in type(member).__name__
+    return hasattr(type(member), "__get__") and not (_is_method(member) or is_field)
 
 
 def _property(name: str, member: Any, inventor: Inventor) -> Iterator[Operation]:
@@ -97,19 +106,23 @@ def _method(name: str, method: Any, inventor: Inventor) -> Operation:
     if name in _ARITIES:
         return Operation(name, ways((needed + _unknown(2))[: _ARITIES[name]]), parameter=first)
     # C code, or a decorator, may not tell what it takes.
-    if parameters is None or (
-        not needed and any(p.kind is p.VAR_POSITIONAL for p in parameters[:1])
-    ):
-        return Operation(name, ways([]) + ways(_unknown(1)) + ways(_unknown(2)), ways(_unknown(1)))
+    if parameters is None or (parameters and parameters[0].kind is Parameter.VAR_POSITIONAL):
+        one = [parameters[0].replace(kind=Parameter.POSITIONAL_ONLY)] if parameters else _unknown(1)
+        more = [way for count in (2, 3, 4) for way in ways(_unknown(count))[:8]]
+        return Operation(name, (*ways([]), *ways(one), *more), ways(one))
     if needed or not parameters or not _is_worth_giving(parameters[0]):
         return Operation(name, ways(needed), parameter=first)
+    if type(default := parameters[0].default) is bool:
+        return Operation(name, ways([]), (Arguments(("bool",), (f"{name}({not default})",)),))
     return Operation(name, ways([]), ways(parameters[:1]))
 
 
 def _is_worth_giving(parameter: Parameter) -> bool:
-    """`update()` does nothing without its optional argument. A switch or a timeout adds little."""
+    """`update()` does nothing without its optional argument. How it waits adds little."""
     is_positional = parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
-    return is_positional and type(parameter.default) is not bool and "timeout" not in parameter.name
+    return is_positional and not any(
+        word in parameter.name for word in ("timeout", "block", "wait")
+    )
 
 
 def _parameters(function: Any) -> list[Parameter] | None:
@@ -120,7 +133,9 @@ def _parameters(function: Any) -> list[Parameter] | None:
 
 
 def _unknown(count: int) -> list[Parameter]:
-    return [Parameter(name, Parameter.POSITIONAL_ONLY) for name in ("key", "value")[:count]]
+    return [
+        Parameter(name, Parameter.POSITIONAL_ONLY) for name in ("key", "value", "c", "d")[:count]
+    ]
 
 
 def _namespace(function: Any) -> dict[str, Any]:

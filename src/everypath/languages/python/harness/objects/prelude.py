@@ -2,13 +2,21 @@
 
 from collections.abc import Iterable, Mapping
 
+called: list[int] = []
+
 
 def function_1(*_args: object, **_kwargs: object) -> int:
+    called.append(1)
     return 1
 
 
 def function_2(*_args: object, **_kwargs: object) -> int:
+    called.append(2)
     return 2
+
+
+def times_called() -> tuple[int, int]:
+    return called.count(1), called.count(2)
 
 
 def items_of(iterator: Iterable[object]) -> list[object]:

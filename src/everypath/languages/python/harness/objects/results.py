@@ -16,7 +16,7 @@ _DEEPEST = 8
 _ATOMS: tuple[Any, ...] = (bool, int, float, str, bytes, complex, type(None), bytearray)
 _SEQUENCES: tuple[tuple[Any, str], ...] = ((list, "[]"), (tuple, "()"), (deque, "deque([])"))
 _CONTAINERS = (*_ATOMS, list, tuple, deque, dict, set, frozenset)
-_ADDRESS = re.compile(r"\b0x[0-9a-f]{8,}\b")
+_ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{8,}\b")
 
 
 class Raising(str):
@@ -89,12 +89,16 @@ class Describer:
         fields = [
             ("=", field, self.value(value, depth + (1 if has_value else _DEEPEST // 2)))
             for field, value in _fields(result)
-            if has_value or field[:1] != "_"
+            if has_value or field[:1] != "_" or _has_property(result, field.lstrip("_"))
         ]
         if has_value:
             return f"{name}()", *fields
         number = "" if self._is_in_set else self._numbers.setdefault(id(result), len(self._numbers))
         return OBJECT, name, number, *fields
+
+
+def _has_property(value: object, name: str) -> bool:
+    return type(traits_of(value).member(name)) is property
 
 
 def _fields(value: object) -> list[tuple[str, object]]:

@@ -15,6 +15,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from everypath.languages.python.harness.loading import load, load_module
+from everypath.languages.python.harness.objects import prelude
 from everypath.languages.python.instrument import origins
 from everypath.languages.python.instrument.functions import instrumenter
 from everypath.languages.python.runtime import current
@@ -23,7 +24,8 @@ from everypath.model.errors import TargetError
 from everypath.model.scenarios import SCENARIO_FILE
 from everypath.model.targets import Target
 
-PRELUDE = Path(__file__).with_name("prelude.py")
+PRELUDE = Path(prelude.__file__)
+_COUNTING = ("function_1", "function_2", "times_called")
 
 
 class Subject:
@@ -36,8 +38,10 @@ class Subject:
         self.home: ModuleType | None = None
         self.names: dict[str, Any] = {"__name__": "scenario"}
         self.imports: dict[str, None] = {}  # the statements that would bind the names used so far
-        prelude = _executed(PRELUDE.read_text(encoding="utf-8"), self.names.copy())
-        self.names |= {name: each for name, each in prelude.items() if type(each) is FunctionType}
+        own = _executed(PRELUDE.read_text(encoding="utf-8"), self.names.copy())
+        self.names |= {name: each for name, each in own.items() if type(each) is FunctionType}
+        # With no hooks, since the order of their calls does not matter.
+        self.names |= {name: vars(prelude)[name] for name in _COUNTING}
         if factory:
             self.home = sys.modules.get(getattr(factory, "__module__", ""))
             self.names["factory"], self.making = factory, "factory()"
