@@ -39,12 +39,6 @@ def persist_queue_sqlite():
     return SQLiteQueue(":memory:", multithreading=True)
 
 
-def persist_queue_unique():
-    from persistqueue import UniqueQ
-
-    return UniqueQ(":memory:", multithreading=True)
-
-
 def persist_queue_ack():
     from persistqueue import SQLiteAckQueue
 
