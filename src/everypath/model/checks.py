@@ -40,7 +40,7 @@ class Judgement(NamedTuple):
         return [at for at in varying if isinstance(self.values[at], str)] * (len(varying) > 1)
 
     def text(self) -> str:
-        """Such as "x.put(1); x.get() -> 1 | x.get() -> 1", where the object is called x."""
+        """Such as "first x.put(1); then x.get() -> 1 | x.get() -> 1", for an object x."""
         scenario, odd = self.scenario, self.odd
         calls = [statement_of(call, "x") for call in scenario.calls]
 
@@ -59,8 +59,9 @@ class Judgement(NamedTuple):
             )
 
         threads = "  |  ".join(", ".join(map(told, own)) for own in scenario.positions)
-        last = map(told, range(len(calls) - len(scenario.last), len(calls)))
-        text = ";  ".join([*calls[: len(scenario.first)], threads, *last])
+        last = ", ".join(map(told, range(len(calls) - len(scenario.last), len(calls))))
+        first = ", ".join(calls[: len(scenario.first)])
+        text = f"first {first};  then " * bool(first) + threads + f";  last {last}" * bool(last)
         if not (odd or self.precedences):
             columns = zip(self.values, *self.serial_values, strict=True)
             telling = [at for at, column in enumerate(columns) if len({*column}) > 1]
@@ -114,6 +115,7 @@ class Matrix:
     calls_per_thread: int
     size: int  # every scenario with up to this many calls before the last ones was decided
     classes: tuple[tuple[str, str], ...]  # the file and name of the object's class and its bases
+    has_waits: bool  # some call can wait for another
     unreached: tuple[tuple[str, int], ...] = ()  # their lines that no scenario ran
 
 

@@ -130,6 +130,7 @@ class History:
     names: tuple[str, ...] = ()  # with those: all the attributes that it has
     classes: tuple[tuple[str, str], ...] = ()  # and the file and name of its class and bases
     reads_clock: bool = False
+    is_random: bool = False  # it drew values that depend on the seed, and on the thread
     footprint: CallFootprint = None
     # Footprints are comparable only while this stays the same: how many globals are watched.
     watched: int = 0

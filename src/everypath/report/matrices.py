@@ -50,6 +50,9 @@ def scope_lines(matrix: Matrix, width: int) -> list[Line]:
         printable(calls), max(width - 2, 20), subsequent_indent="  ", max_lines=4, placeholder=" …"
     )
     lines = [line("  ", (text, Style.FAINT)) for text in (bounds_text(matrix), *rows)]
+    if matrix.has_waits and matrix.threads == 2:
+        text = "a call can wait; --threads 3 also tries two that wait at once"
+        lines.append(line("  ", (text, Style.FAINT)))
     for path, own in groupby(matrix.unreached, itemgetter(0)):
         numbers = ", ".join(str(number) for _, number in own)
         lines.append(line("  ", ("never run:", Style.DOUBTFUL), f" {path}:{numbers}", width=width))

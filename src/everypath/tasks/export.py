@@ -39,7 +39,9 @@ def export(path: str, cancelled: Cancelled = lambda: False) -> str:
     if not result.same_failure:
         raise CaseError(f"there is nothing to export: {result.message}")
     if judgement := judgement_of(result.failures[0].trace):
-        return _exported_scenario(judgement, case, cancelled)
+        # A switch that the GIL allows can be forced, and one inside C code cannot.
+        options = replace(case.options, gil=bool(result.failures[0].gil))
+        return _exported_scenario(judgement, replace(case, options=options), cancelled)
     return exported_test(
         result.failures[0],
         case.target,

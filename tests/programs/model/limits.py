@@ -75,3 +75,18 @@ def test_not_deterministic():
 def test_assumption_that_never_holds(number: int):
     """error"""
     assume(number < number)
+
+
+def test_the_hash_of_a_uuid_is_a_random_number():
+    """incomplete random"""
+    assert hash(uuid.uuid4()) % 1_000_000
+
+
+def test_a_draw_compared_by_python_code():
+    """incomplete random"""
+
+    class Middle:
+        def __gt__(self, draw):
+            return 0.4 < draw < 0.6
+
+    assert not random.random() < Middle()

@@ -111,7 +111,7 @@ def _in_words(failure: Failure, scenario: Scenario, run: Run) -> str:
     trace = failure.trace
     if failure.kind is FailureKind.DEADLOCK:
         names = sorted(
-            {f.function for wait in trace.waits if wait.thread for f in _own(wait.stack)[-1:]}
+            {f.function for wait in trace.waits if wait.thread for f in _own(wait.stack)[:1]}
         )
         return f"{' and '.join(names) or 'a call'} can wait for ever"
     if failure.kind is FailureKind.RACE:
@@ -119,7 +119,7 @@ def _in_words(failure: Failure, scenario: Scenario, run: Run) -> str:
     if not (windows := _windows(run)) and run.pending:
         return "a call that waits has an effect before it returns"
     if not windows:
-        return "calls disagree even when none is interrupted"
+        return "results depend on the thread or the time of a call"
     window, position = windows[0]
     resumed = next((event.stack for event in trace.events if event.step == window[1]), ())
     if any(frame.path == SCENARIO_FILE and frame.function in _READERS for frame in resumed):

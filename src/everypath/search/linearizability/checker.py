@@ -223,6 +223,7 @@ class _Checker:
             request.calls,
             min([self._size, *sizes]),
             self._choice.classes,
+            bool(self._states.waiting_calls()),
         )
 
 

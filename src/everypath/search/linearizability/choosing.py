@@ -1,5 +1,6 @@
 """Chooses the calls that scenarios are made of, by trying invented arguments."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -22,6 +23,8 @@ _REFUSALS = ("TypeError", "AttributeError")
 _MISSES = ("KeyError", "IndexError", "LookupError")
 # A call is taken not to end if it needs longer.
 _ENDLESS_SECONDS = 0.5
+# The parameters that say which entry a call is about.
+_KEYS = re.compile(r"^k?$|key|name|id|topic|event|label|item|tag|word")
 _ENDLESS = (LimitKind.TIME, LimitKind.STEPS)
 
 
@@ -70,17 +73,16 @@ def _align(chosen: dict[Operation, list[Arguments]], attempt: Callable[[str], Ru
     """If one method needs texts, one that takes anything must get them too, or they never meet."""
     firsts = {operation: ways[0].kinds[0] for operation, ways in chosen.items() if ways[0].kinds}
     needed = {op: kind for op, kind in firsts.items() if kind != "int" and " " not in kind}
+    keys = Counter(kind for op, kind in needed.items() if _KEYS.search(op.parameter))
     by_name = {
         operation.parameter: kind for operation, kind in needed.items() if operation.parameter
     }
-    for common, _ in Counter(needed.values()).most_common(1):
-        for operation in [each for each in firsts if firsts[each] == "int"]:
-            kind = by_name.get(operation.parameter, common)
-            with suppress(_Unusable):
-                way = _best(
-                    [each for each in operation.required if each.kinds[:1] == (kind,)], attempt
-                )
-                chosen[operation][0 if operation.parameter in by_name else 1 :] = [way]
+    common = next(iter(keys.most_common(1)), ("", 0))[0]
+    for operation in [each for each in firsts if firsts[each] == "int"]:
+        kind = by_name.get(operation.parameter, common)
+        with suppress(_Unusable):
+            way = _best([each for each in operation.required if each.kinds[:1] == (kind,)], attempt)
+            chosen[operation][0 if operation.parameter in by_name else 1 :] = [way]
 
 
 def never_returning(calls: Sequence[str], raised: Mapping[str, str]) -> Iterator[Skipped]:
@@ -131,6 +133,8 @@ def _best(
             if raised in _REFUSALS and (way.kinds or len(ways) > 1):
                 refusal = refusal or f"{call} raises {error}"
                 break
+            if not raised and _outcome(call, attempt(call))[0]:
+                raise _Unusable(f"{call} changes something outside the object, for good")
             if not raised or raised in _MISSES:
                 return way
             second_best = None if must_return else second_best or way

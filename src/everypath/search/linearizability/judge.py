@@ -69,6 +69,8 @@ class _Trial:
         if any(map(self._respects_time, explaining)):
             self._look_further(explaining)
             self._explain([])
+        elif self._history.is_random and not deadlock and self._is_serial():
+            self._run.trusted.add("that results are right which depend on random values")
         elif self._is_sure and (meeting := self._rendezvous()):
             names = " and ".join(sorted({operation_of(self._calls[at]) for at in meeting}))
             self._give_up(f"calls of {names} wait for each other, so no serial order judges them")
@@ -93,6 +95,12 @@ class _Trial:
             if each.fault and not each.waits:
                 self._give_up(f"calls fail even in one thread: {each.fault.message}")
         return [each for each in observations if not each.fault]
+
+    def _is_serial(self) -> bool:
+        """Whether no call broke into another, as in a serial run with other random values."""
+        needs = orders.needs_of(self._run, self._outcomes, self._middle)
+        is_whole = any(orders.is_equivalent(order, needs) for order in self._orders)
+        return is_whole and not self._history.knows_its_thread
 
     def _rendezvous(self) -> set[int]:
         """Calls that returned, though each waits if it goes first, as at a barrier."""

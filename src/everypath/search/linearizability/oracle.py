@@ -26,8 +26,8 @@ from everypath.search.linearizability.values import (
 MOST_RUNS = 200
 # Up to this many calls, an order is worked out from the one without its last call.
 _SHORT = 7
-# An address may be the same in two runs by chance.
-_VARIATIONS = 2
+# An address may be the same in two runs by chance, and so may the order of random values.
+_VARIATIONS, _RANDOM_VARIATIONS = 2, 10
 
 
 class Observation(NamedTuple):
@@ -91,7 +91,11 @@ class Oracle:
         key = calls, self.is_fresh
         if key not in self._variations:
             usual = next(iter(self.serial(calls).observations), None)
-            runs = [self._varied(calls, number) for number in range(1, _VARIATIONS + 1)]
+            runs = [self._varied(calls, 1)]
+            count = (
+                _RANDOM_VARIATIONS if runs[0].history and runs[0].history.is_random else _VARIATIONS
+            )
+            runs += [self._varied(calls, number) for number in range(2, count + 1)]
             if usual is None or any(run.ending is not Ending.COMPLETE for run in runs):
                 return Variation(None, None)
             alike = [each for each in map(_observation, runs) if each.returned == usual.returned]

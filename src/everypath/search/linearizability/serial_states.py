@@ -90,10 +90,12 @@ class SerialStates:
         changing = {call for (state, call), edge in self._edges.items() if edge.target != state}
         return [call for call in self.last_calls if call not in changing]
 
+    def waiting_calls(self) -> set[str]:
+        return {call for (_, call), edge in self._edges.items() if edge.target is None}
+
     def telling_calls(self) -> list[str]:
         """The others, with those that may wait at the end, and then the reading ones."""
-        waiting = {call for (_, call), edge in self._edges.items() if edge.target is None}
-        reading = self.reading_calls()
+        waiting, reading = self.waiting_calls(), self.reading_calls()
         writing = [call for call in self.calls if call not in reading]
         return [*sorted(writing, key=waiting.__contains__), *reading]
 

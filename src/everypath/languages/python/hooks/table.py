@@ -43,7 +43,7 @@ from everypath.languages.python.runtime.seeds import watch_seeds
 from everypath.languages.python.stdlib.asyncio_naps import napping
 from everypath.languages.python.stdlib.asyncio_tasks import awaiting
 from everypath.languages.python.sync.joining import joining
-from everypath.languages.python.world import eval_breaker
+from everypath.languages.python.world import eval_breaker, randomness
 
 # A file in one of these packages declares its models by being imported.
 for _package in (memory, sync, world, stdlib, importing):
@@ -93,6 +93,7 @@ HOOKS: dict[str, Any] = {
     "handed_out": iteration.handed_out,
     "operand": in_place.operand,
     "addend": in_place.addend,
+    "threshold": randomness.threshold,
     "joining": joining,
     "array": operators.array,
     "rows": operators.rows,

@@ -403,9 +403,10 @@ class Expressions(Builder):
                 node.left, *node.comparators = pinned
             return node
         operator, operands = node.ops[0], (node.left, node.comparators[0])
+        is_drawn = False
         for each in operands if isinstance(operator, _ORDERINGS) else ():
             if isinstance(each, ast.Call) and _name_called(each) == "random" and not each.args:
-                vars(each)["mark"] = "<"
+                vars(each)["mark"], is_drawn = "<", True
         by_value = type(operator) in _OPERATORS
         if by_value and any(map(is_scalar, operands)):
             node.left, node.comparators[0] = self._operands(*operands)
@@ -415,6 +416,8 @@ class Expressions(Builder):
         left, right = node.left, node.comparators[0]
         if not self.active:
             return node
+        if is_drawn:
+            left, right = hook("threshold", left, left), hook("threshold", right, right)
         if by_value:
             name = _OPERATORS[type(operator)]
             return hook(name, node, left, right, self.site(name))

@@ -24,6 +24,7 @@ from everypath.languages.python.heap.kinds import ATOMS, traits_of
 from everypath.languages.python.heap.reprs import MISSING, show, stored_attribute
 from everypath.languages.python.interpreter import FROZEN_DICTS
 from everypath.languages.python.memory.accesses import hooked
+from everypath.languages.python.memory.interpreter_records import CHECKS
 from everypath.languages.python.memory.registry import Model
 from everypath.languages.python.runtime import current
 from everypath.languages.python.runtime.resources import per_run
@@ -158,8 +159,11 @@ def hashing(model: Model) -> Model:
     """For `hash`. What a `__hash__` makes of it only orders sets."""
 
     def noting(site: Site, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if args and "__hash__" not in site and not _is_standard(site) and _varies(args[0]):
-            current.run.rest_on("that a hash which differs between real runs does not matter")
+        if args and "__hash__" not in site and not _is_standard(site):
+            if _varies(args[0]):
+                current.run.rest_on("that a hash which differs between real runs does not matter")
+            for each in args[0] if type(args[0]) is tuple else args[:1]:
+                CHECKS["int"](each)  # the hash of a UUID is as random as its number
         return model(site, function, *args, **kwargs)
 
     return noting

@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import Any
 
 from everypath.languages.python import inputs
@@ -41,6 +41,7 @@ _NUMPY_FUNCTIONS = ("seed", "set_bit_generator", "sample", "ranf")
 _real_seed = random.Random.seed
 # Exactly 0 is left out, since `random() <= 0` is a common way to say never.
 _EXTREMES = 2**-53, 1 - 2**-53
+_NUMBERS = ("fractions", "everypath")
 # By the module that draws: what a draw below a bound gives, or with None `random()`.
 known_draws: dict[object, Callable[[FrameType, int | None], float]] = {}
 _seeded: dict[int, bool] = per_run({}, "settled")
@@ -149,6 +150,17 @@ def _draw(site: Site, method: Any, /, *args: Any) -> Any:
     if args and 0 <= args[0] < MAX_OPTIONS.bit_length() and current.run.options.vary_random:
         return _choose(2 ** args[0])
     return getattr(_source(), method.__name__)(*args)
+
+
+def threshold(value: Any) -> Any:
+    """What `random()` is compared with. Its extremes stand for all draws only beside a number."""
+    traits = traits_of(value)
+    methods = [traits.member(f"__{name}__") for name in ("lt", "le", "gt", "ge")]
+    own = [each for each in methods if type(each) is FunctionType]
+    if live.on and any(each.__module__.partition(".")[0] not in _NUMBERS for each in own):
+        message = "a random draw is compared by code that may tell more than its size"
+        current.run.limit(LimitKind.RANDOM, message)
+    return value
 
 
 @models("_random.Random", "setstate")

@@ -7,7 +7,10 @@ import re
 import sys
 import typing
 from contextlib import suppress
+from dataclasses import is_dataclass
+from datetime import timedelta
 from enum import Enum
+from numbers import Number
 from pathlib import PurePath
 from types import ModuleType, NoneType, UnionType
 from typing import Any, NamedTuple
@@ -19,6 +22,7 @@ _DEEPEST = 2
 _CALLBACKS = re.compile(
     r"^(f|fn|cb)$|func|call(back|able)|listener|handler|observer|subscriber|factory"
 )
+_FILES = re.compile(r"path|file|folder|dir(ectory)?$")
 _AMOUNTS = re.compile(r"^(n|count|size)$|amount|quantity|qty|tokens|units|cost|weight")
 _INDEXES = frozenset("i index idx pos position offset".split())
 
@@ -58,6 +62,8 @@ class Inventor:
         # What an annotation asks for may be impossible to make, and not be needed.
         others = [Kind(f"unhinted {name}", values) for name, values in self._any()[:4]]
         kinds = [*hinted, *others] if hinted else self._any()
+        if not hinted and _FILES.search(name):  # `open` would take a number for a descriptor
+            return [self._plain[str], *kinds[1:]]
         if not hinted and _CALLBACKS.search(name):
             return [_FUNCTIONS, *kinds]
         if self._amounts and _AMOUNTS.search(name):
@@ -118,12 +124,16 @@ class Inventor:
 
     def _instances(self, cls: type, depth: int) -> list[Kind]:
         name = self._name(cls)
+        if issubclass(cls, Number | timedelta) and name:
+            return [Kind(cls.__name__, (f"{name}(1)", f"{name}(2)"))]
         try:
             parameters = inspect.signature(cls).parameters.values()
         except (TypeError, ValueError):
             return []
         namespace = vars(sys.modules.get(cls.__module__, sys))
         needed = [each for each in parameters if is_required(each)]
+        if not needed and is_dataclass(cls):  # its defaults would make every value the same
+            needed = [*parameters][:3]
         hints = [_evaluated(each.annotation, namespace) for each in needed]
         kinds = [(self._of_hint(hint, depth) or self._any())[0] for hint in hints]
         labelled = [labelled_for(*pair) for pair in zip(needed, kinds, strict=True)]

@@ -24,7 +24,9 @@ from everypath.languages.python.states import walks
 from everypath.languages.python.states.objects import ObjectSurvey
 from everypath.languages.python.states.openings import Opening
 from everypath.languages.python.sync import claims
+from everypath.languages.python.world.fresh_names import ONLY_A_NAME
 from everypath.model.accesses import Access, Site
+from everypath.model.limits import LimitKind
 from everypath.model.runs import Ending
 from everypath.model.scenarios import (
     LISTING,
@@ -143,6 +145,7 @@ class _Driver:
 
     def _result(self, function: Callable[[object], object], outcome: Outcome) -> object:
         run = self._run
+        locks = len(run.thread.locks_held)
         try:
             result = hooked(function, _SITE)(self._object)
             outcome.is_context = type(result).__name__ == "_GeneratorContextManager"
@@ -156,6 +159,11 @@ class _Driver:
             run.check_export(error)
             if faults.is_ours(error):
                 raise
+            if len(run.thread.locks_held) > locks:
+                name = getattr(function, "__name__", "")
+                run.note(
+                    LimitKind.SKIPPED, f"{name} raises and leaves a lock held, so later calls wait"
+                )
             if run.record.trace or len(self._calls) == 1:
                 with Unpatched():
                     fault = faults.fault_of(error, 0)
@@ -206,6 +214,9 @@ class _Driver:
         if run.record.trace:
             history.making, history.imports = self._subject.making, tuple(self._subject.imports)
         history.reads_clock = run.clock.is_read
+        history.is_random = ONLY_A_NAME in run.record.trusted or any(
+            limit.kind is LimitKind.RANDOM for limit in run.record.limits
+        )
         publications, self._publications = self._publications, None
         history.watched = len(rebound) + len(inherited)
         if run.record.ending is not Ending.COMPLETE:

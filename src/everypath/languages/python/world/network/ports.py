@@ -159,6 +159,8 @@ def _take(endpoint: Endpoint, port: Port, name: Any) -> None:
 
 
 def _fresh(endpoint: Endpoint, host: str) -> Address:
+    if any(port.users and still_open.keys().isdisjoint(port.users) for port in _ports.values()):
+        current.run.rest_on("that it does not matter if the system gives out a closed port again")
     while (endpoint.kind, number := addresses.fresh_port()) in _ports:
         pass
     return Address((endpoint.kind, number), (host, number))
