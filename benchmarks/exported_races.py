@@ -6,7 +6,7 @@ one. Addresses, ids and temporary paths in that line may differ. A case that `ex
 counts as a miss. One that needs another Python is left out: run the script with that one too.
 
 The files run under pytest, in a virtual environment that has nothing else, with one release on
-PYTHONPATH. They talk to no socket but their own.
+PYTHONPATH. One session makes all the runs on a release, each of which starts its own process.
 
 The exit status is 3 if fewer than nine in ten cases count, or if a file that was handed over errs.
 """
@@ -43,15 +43,18 @@ def bare_python(folder: Path) -> Path:
     return folder / "bare" / "bin" / "python"
 
 
-def outcome(interpreter: Path, packages: list[Path], folder: Path) -> str:
-    """The first line of the failure, or nothing if the test passed."""
+def run_file(interpreter: Path, packages: list[Path], runs: int, folder: Path) -> list[str]:
+    """For each run, the first line of its failure, or nothing if it passed."""
     variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, packages)), "COLUMNS": "999"}
-    command = [interpreter, "-m", "pytest", "-q", "-p", "no:cacheprovider", FILE]
+    flags = ["-q", "-rA", "--tb=no", "--keep-duplicates", "-p", "no:cacheprovider"]
+    command = [interpreter, "-m", "pytest", *flags, *[FILE] * runs]
     done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
-    if done.returncode == 0 and "1 passed" in done.stdout:
-        return ""
-    found = re.search(r"^FAILED \S+ - (?:Failed: )?(.+)", done.stdout, re.MULTILINE)
-    return _VARYING.sub("_", found[1]) if found else f"exit status {done.returncode}"
+    lines = re.findall(
+        r"^(?:PASSED \S+|FAILED \S+ - (?:Failed: )?(.+))$", done.stdout, re.MULTILINE
+    )
+    if len(lines) != runs:
+        raise MeasurementError(f"pytest reported {len(lines)} runs of {runs}")
+    return [_VARYING.sub("_", line) for line in lines]
 
 
 def check(case: Case, times: int, interpreter: Path, cache: Path, folder: Path) -> str:
@@ -66,7 +69,7 @@ def check(case: Case, times: int, interpreter: Path, cache: Path, folder: Path) 
 
     def outcomes(pins: list[str], runs: int) -> list[str]:
         packages = [install(each, cache) for each in (pins, ["pytest"]) if each]
-        return [outcome(interpreter, packages, folder) for _ in range(runs)]
+        return run_file(interpreter, packages, runs, folder)
 
     began = time.perf_counter()
     buggy = outcomes(case.buggy, times)

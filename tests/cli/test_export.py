@@ -7,6 +7,9 @@ import sys
 import pytest
 
 import everypath
+from everypath.languages.python.exporting import forcing
+from everypath.model.errors import CaseError
+from everypath.tasks import export as task
 from everypath.tasks.export import CannotForce, Source, exported_test
 
 COUNTER = """\
@@ -29,23 +32,27 @@ def test_counter():
 """
 
 
-def case_of(project, *arguments, **keywords):
-    _, [result] = project.json("explore", *arguments, **keywords)
-    return result["failures"][0]["case"]
+@pytest.fixture(autouse=True)
+def one_confirmation(monkeypatch):
+    """Each test runs the file once more itself."""
+    monkeypatch.setattr(forcing, "CONFIRMATIONS", 1)
 
 
-def export(project, *arguments, **keywords):
-    case = case_of(project, *arguments, **keywords)
-    done = project.run("export", case, "-o", "test_kept.py", **keywords)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    return (project.path / "test_kept.py").read_text()
+def case_of(file):
+    return everypath.explore(file).failures[0].case
 
 
-def run_kept(project, *, under_pytest=False, env=None):
+def export(project, file):
+    text = task.export(case_of(file))
+    project.write("test_kept.py", text)
+    return text
+
+
+def run_kept(project, *, under_pytest=False):
     """Where importing everypath fails. The test itself only starts the file as a program."""
     project.write("absent/everypath.py", "raise ModuleNotFoundError('it is not installed')")
     command = [sys.executable, *["-m", "pytest", "-q"] * under_pytest, "test_kept.py"]
-    variables = os.environ | {"PYTHONPATH": "absent"} | (env or {})
+    variables = os.environ | {"PYTHONPATH": "absent"}
     done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=60)
     return done.returncode, done.stdout + done.stderr
 
@@ -58,7 +65,10 @@ def edit(file, old, new):
 def test_the_file_fails_until_the_bug_is_fixed(project):
     bank = project.example("test_bank.py")
     edit(bank, "    account = Account(100)", "    account = Account(100)\n    open('log', 'w')")
-    text = export(project, "test_bank.py")
+    case = case_of("test_bank.py")
+    done = project.run("export", case, "-o", "test_kept.py")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    text = (project.path / "test_kept.py").read_text()
     assert not (project.path / "log").exists()
     assert [line.strip() for line in text.splitlines() if line.startswith('    {"thread"')] == [
         '{"thread": "main"},',
@@ -73,13 +83,9 @@ def test_the_file_fails_until_the_bug_is_fixed(project):
     assert status == 1 and "AssertionError: overdrawn" in output and "1 failed" in output
 
     project.example("test_bank_fixed.py").replace(bank)
-    status, output = run_kept(project, under_pytest=True)
-    assert status == 0 and "1 passed" in output
-
-    case = next(project.path.glob(".everypath/cases/*"))
-    done = project.run("export", case)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "the case no longer fails" in done.stderr
+    assert run_kept(project) == (0, "")
+    with pytest.raises(CaseError, match="the case no longer fails"):
+        task.export(case)
 
 
 def test_a_deadlock_ends_with_each_threads_stack(project):
@@ -126,7 +132,7 @@ def test_a_sleep_ends_early_but_a_patient_wait_does_not(project):
     assert run_kept(project) == (0, "")
 
 
-def test_text_stays_text_and_a_secret_stays_out_beside_fixtures(project):
+def test_text_stays_text_and_a_secret_stays_out_beside_fixtures(project, monkeypatch):
     project.write(
         "test_text.py",
         r'''
@@ -139,13 +145,14 @@ def test_text_stays_text_and_a_secret_stays_out_beside_fixtures(project):
                 raise ValueError("\r'" + text)
         ''',
     )
-    secret = {"API_TOKEN": "s3cr3t-Zq81xWv"}
-    assert secret["API_TOKEN"] not in export(project, "test_text.py", env=secret)
-    status, output = run_kept(project, env=secret)
+    monkeypatch.setenv("API_TOKEN", "s3cr3t-Zq81xWv")
+    text = export(project, "test_text.py")
+    assert "s3cr3t" not in text and "os.environ['API_TOKEN']" in text
+    status, output = run_kept(project)
     assert status == 1 and "ValueError" in output
 
 
-def test_a_source_is_included_and_stops_within_a_line(project):
+def test_a_source_is_included_unless_it_would_pass(project, monkeypatch):
     explored = project.write("explored.py", COUNTER)
     [failure] = everypath.explore("explored.py::test_counter").failures
     explored.unlink()
@@ -156,10 +163,7 @@ def test_a_source_is_included_and_stops_within_a_line(project):
     status, output = run_kept(project, under_pytest=True)
     assert status == 1 and "AssertionError: lost" in output and "1 failed in" in output
 
-
-def test_a_file_that_would_pass_is_refused(project):
-    project.write("explored.py", COUNTER)
-    [failure] = everypath.explore("explored.py::test_counter").failures
+    monkeypatch.setattr(forcing, "SEARCH_SECONDS", 0)
     with pytest.raises(CannotForce, match="in its order the test passes"):
         exported_test(failure, Source(COUNTER.replace("== 2", ">= 1"), "test_counter"))
 

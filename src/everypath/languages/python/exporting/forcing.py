@@ -4,6 +4,7 @@ The trace only suggests an order. A draft is kept because a trial of it failed i
 and the file that is handed over has done so several times, exactly as it is written.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from time import monotonic
@@ -13,8 +14,10 @@ from everypath.languages.python.exporting.outcomes import Line, Outcome
 from everypath.languages.python.exporting.writing import thread_name
 from everypath.model.traces import Frame, Moment, Turn
 
-SEARCH_SECONDS = 60.0
-SHORTENING_SECONDS = 10.0
+# Of the trials' processor time, so that a loaded machine gives the same file.
+SEARCH_SECONDS = 15.0
+SHORTENING_SECONDS = 6.0
+MAX_LOAD = 6
 CONFIRMATIONS = 3
 LONG_TURN = 10_000_000
 OTHER_SEEDS = 8
@@ -36,11 +39,20 @@ def forced(draft: Draft, trying: Trying) -> Draft:
     raise CannotForce("its order makes the test fail only some of the time.")
 
 
+def _timer(seconds: float) -> Callable[[], bool]:
+    def spent() -> float:
+        times = os.times()
+        return times.children_user + times.children_system
+
+    most, deadline = spent() + seconds, monotonic() + MAX_LOAD * seconds
+    return lambda: spent() > most or monotonic() > deadline
+
+
 def _find(draft: Draft, trying: Trying) -> tuple[Draft, Outcome]:
     script = draft.failure.trace.script
     if not (script and script.orders):
         raise CannotForce("its run has too many switches.")
-    deadline = monotonic() + SEARCH_SECONDS
+    is_late = _timer(SEARCH_SECONDS)
     draft, outcome = _with_needs(replace(draft, turns=script.orders[0]), trying)
     first = outcome
     if _is_followed(draft, outcome):
@@ -51,11 +63,11 @@ def _find(draft: Draft, trying: Trying) -> tuple[Draft, Outcome]:
             return each, seen
         if _reached(each, seen) > _reached(draft, outcome):
             draft, outcome = each, seen
-        if monotonic() > deadline:
+        if is_late():
             break
     # Keep each repair that takes the run further, and start again from it.
     repairs = _repairs(draft, outcome)
-    while monotonic() < deadline and (repaired := next(repairs, None)):
+    while not is_late() and (repaired := next(repairs, None)):
         seen = trying(repaired)
         if _is_followed(repaired, seen):
             return repaired, seen
@@ -105,16 +117,16 @@ def _repairs(draft: Draft, outcome: Outcome) -> Iterator[Draft]:
             others = [*fewer, *others, replace(spot, visit=spot.visit + 1)]
             if spot.source.startswith("with "):  # a block's start and end have one position
                 others.append(replace(spot, moment=Moment.EXIT))
-        for stop in dict.fromkeys(others):
-            yield _with_turn(draft, index, replace(turn, stops=(stop,)))
+        for stop in dict.fromkeys(other for other in others if other != spot):
+            yield _with_turn(draft, index, replace(turn, stops=(stop, *turn.stops[1:])))
 
 
 def _shorten(draft: Draft, outcome: Outcome, trying: Trying) -> tuple[Draft, Outcome]:
-    deadline = monotonic() + SHORTENING_SECONDS
+    is_late = _timer(SHORTENING_SECONDS)
     tried = {draft.turns}
     while True:
         for turns in _shorter(draft.turns):
-            if monotonic() > deadline:
+            if is_late():
                 return draft, outcome
             # A last turn with a stop would not say who goes meanwhile.
             if turns in tried or (turns and turns[-1].stops[0]):
@@ -154,9 +166,9 @@ def _merged(turns: Sequence[Turn]) -> tuple[Turn, ...]:
 
 def _at_line_starts(draft: Draft, trying: Trying) -> Draft:
     """The start of a line is easier to read than a step in it, and the same in every Python."""
-    deadline = monotonic() + SHORTENING_SECONDS
+    is_late = _timer(SHORTENING_SECONDS)
     for index, place in enumerate(draft.places or ()):
-        if draft.places and place and place.line_time and monotonic() < deadline:
+        if draft.places and place and place.line_time and not is_late():
             start = replace(place, step=None, time=place.line_time)
             plain = replace(
                 draft, places=(*draft.places[:index], start, *draft.places[index + 1 :])
