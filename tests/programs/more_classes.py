@@ -271,3 +271,19 @@ class Expires:
         if self._deadlines.get("a", float("inf")) < time.monotonic():
             del self._deadlines["a"]
         return "a" in self._deadlines
+
+
+class MadeAndThenUsed:
+    """pass
+
+    A result that another call has made may be changed by that call, as it could be by a later one.
+    """
+
+    def __init__(self):
+        self._lists = {}
+
+    def bucket(self):
+        return self._lists.setdefault("a", [])
+
+    def add(self):
+        self.bucket().append(1)

@@ -3,7 +3,7 @@
 import json
 
 SOURCE = """
-    import queue, threading
+    import queue, threading, time
     from everypath import atomic, together
 
     class Box:
@@ -32,6 +32,13 @@ SOURCE = """
         jobs = queue.Queue()
         together(lambda: jobs.put(1), lambda: len(jobs.queue))
 
+    def test_only_a_sleep_between():
+        box = Box()
+        def late():
+            time.sleep(1)
+            box.count = 2
+        together(late, lambda: box.count)
+
     def test_locked():
         box, lock, done = Box(), threading.Lock(), threading.Event()
         def add():
@@ -53,7 +60,7 @@ SOURCE = """
 def test_races_are_listed_and_fail_only_if_asked(project):
     path = project.write("test_races.py", SOURCE)
     status, results = project.json("explore", "test_races.py")
-    assert (status, [len(result["races"]) for result in results]) == (0, [1, 1, 1, 0, 0])
+    assert (status, [len(result["races"]) for result in results]) == (0, [1, 1, 1, 0, 0, 0])
     assert results[0]["races"] == [
         {
             "first": {"file": str(path), "line": 10, "function": "put", "writes": True},
@@ -62,7 +69,7 @@ def test_races_are_listed_and_fail_only_if_asked(project):
     ]
     status, results = project.json("explore", "test_races.py", "--fail-on-race")
     kinds = [[failure["kind"] for failure in result["failures"]] for result in results]
-    assert (status, kinds) == (1, [["race"]] * 3 + [[]] * 2)
+    assert (status, kinds) == (1, [["race"]] * 4 + [[]] * 2)
     replayed = project.run("replay", results[1]["failures"][0]["case"])
     assert replayed.returncode == 1
     assert "The race: nothing orders these two" in replayed.stdout

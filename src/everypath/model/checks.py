@@ -62,7 +62,7 @@ class Judgement(NamedTuple):
         last = ", ".join(map(told, range(len(calls) - len(scenario.last), len(calls))))
         first = ", ".join(calls[: len(scenario.first)])
         text = f"first {first};  then " * bool(first) + threads + f";  last {last}" * bool(last)
-        if not (odd or self.precedences):
+        if not (odd or self.precedences or self.values in self.serial_values):
             columns = zip(self.values, *self.serial_values, strict=True)
             telling = [at for at, column in enumerate(columns) if len({*column}) > 1]
             rows = [

@@ -54,6 +54,8 @@ class Step:
     # If later operations could be joined to it, as in an atomic section, and this is known.
     joined: JoinedFootprint | None = None
     role: Role | None = None
+    # How many at the end of `after` come first only because time had to pass.
+    waited_out: int = 0
 
 
 def preempts(steps: list[Step], index: int, thread: int) -> bool:

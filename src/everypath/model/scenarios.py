@@ -84,6 +84,7 @@ class Outcome:
     began: tuple[int, int]
     ended: tuple[int, int] | None = None  # None if it never returned
     value: Value = ""
+    early: Value = ""  # as it was returned, if another call was still making it
     is_context: bool = False  # its result does its work only in a `with` statement
     reader: str = ""  # the function that took the items of its result
     error: str = ""  # if it raised, in a traced run or as the only call: with its text and place

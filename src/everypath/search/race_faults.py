@@ -6,9 +6,9 @@ from everypath.model.errors import TargetError
 from everypath.model.executors import Executor
 from everypath.model.plans import Plan
 from everypath.model.races import RacingAccess, placed
-from everypath.model.runs import FailureKind, Fault, Run
+from everypath.model.runs import FailureKind, Fault, Run, Step
 from everypath.model.states import UNGUIDABLE
-from everypath.search.dpor.data_races import racing_steps
+from everypath.search.dpor.data_races import racing_steps, unordered_sites
 from everypath.search.dpor.happens_before import HappensBefore
 from everypath.system.file_names import file_name
 
@@ -28,10 +28,14 @@ class RaceFaults:
         if run.places is None:
             raise TargetError("--fail-on-race does not apply to it, since it has no locks.")
         self._has_races = any(not place.is_plumbing for place in run.places.values())
-        if not self._has_races:
+        has_timeouts = any(step.waited_out for step in run.steps)
+        if not (self._has_races or has_timeouts):
             return run
+        order = HappensBefore(replace(run, steps=list(map(_timeless, run.steps))))
+        if has_timeouts:
+            run.racy |= unordered_sites(run, order) - plan.racy
         faults: dict[str, Fault] = {}
-        for (first, second), pair in racing_steps(run, HappensBefore(run)):
+        for (first, second), pair in racing_steps(run, order):
             if second < len(run.steps) and (race := placed(pair, run.places)):
                 message = f"data race: {_in_words(race.first)}, and {_in_words(race.second)}"
                 signature = f"race of {pair[0]} and {pair[2]}"
@@ -40,6 +44,11 @@ class RaceFaults:
         # Any other fault says more, so it comes first.
         run.faults += faults.values()
         return run
+
+
+def _timeless(step: Step) -> Step:
+    """A sleep puts accesses in order, but does not synchronise them."""
+    return replace(step, after=step.after[: -step.waited_out]) if step.waited_out else step
 
 
 def _in_words(access: RacingAccess) -> str:

@@ -21,7 +21,7 @@ from everypath.solver import Solver
 from everypath.system.file_names import file_name
 
 # The functions with which a scenario reads a call's result.
-_READERS = ("items_of", "copy_of", "entries_of")
+_READERS = ("items_of", "entries_of")
 
 
 class _Shrunk(NamedTuple):

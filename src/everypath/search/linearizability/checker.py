@@ -25,7 +25,7 @@ from everypath.search.linearizability.causes import Causes
 from everypath.search.linearizability.choosing import Choice, choose_calls, never_returning
 from everypath.search.linearizability.movers import Movers
 from everypath.search.linearizability.searches import Searches
-from everypath.search.linearizability.serial_states import SerialStates, Stale
+from everypath.search.linearizability.serial_states import SerialStates, Stale, State
 from everypath.search.linearizability.shapes import (
     Threads,
     count_of,
@@ -88,6 +88,7 @@ class _Checker:
         self._begun_pairs: set[tuple[tuple[str, ...], Threads]] = set()
         # How many other scenarios have been begun, by their first calls and their shape.
         self._counts: dict[tuple[int, tuple[int, ...]], int] = {}
+        self._kinds: set[object] = set()  # of the atomic pairs so far
         self._met: set[frozenset[str]] = set()  # operations that have, after a first call
         self._size = 1  # all scenarios up to this one have been begun
         self._is_proving = True
@@ -133,23 +134,36 @@ class _Checker:
             pass
 
     def _try_pairs(self, depth: int, rank: int) -> None:
-        """Races are always searched here, since that shows which accesses are single steps."""
-        movers, states, searches = self._movers, self._states, self._searches
+        states, searches = self._states, self._searches
         layer = states.layer(depth)
         for threads in self._pairs[rank]:
             self._budget.check()
             for state, first in layer.items():
                 if searches.has_failed(threads):
                     break
-                one, other = footprints = states.by_thread(state, threads)
-                is_proved = movers.are_atomic(footprints)
+                is_needed = self._needs_search(state, threads)
                 self._begun_pairs.add((first, threads))
-                if not is_proved or movers.conflict(one, other, on_locks=not first):
+                if is_needed:
                     searches.begin(Scenario(first, threads))
                     if not self._is_proving:
                         searches.read_after()
             if depth:
                 self._met |= pairs_in(threads)
+
+    def _needs_search(self, state: State, pair: Threads) -> bool:
+        """Even an atomic pair is searched once, which shows what goes wrong only among threads."""
+        movers, states = self._movers, self._states
+        footprints = states.by_thread(state, pair)
+        if not movers.are_atomic(footprints):
+            # Accesses that raced have become steps by now, and may each be a single one.
+            is_regular = self._is_proving and all(map(all, footprints))
+            if not (is_regular and states.take_steps_at(self._budget.root.racy)):
+                return True
+            return self._needs_search(state, pair)
+        kind = *pairs_in(pair), *map(frozenset, footprints)
+        is_new = kind not in self._kinds
+        self._kinds.add(kind)
+        return is_new and movers.conflict(*footprints)
 
     def _try_shape(self, depth: int, lengths: tuple[int, ...]) -> None:
         movers, states, key = self._movers, self._states, (depth, lengths)

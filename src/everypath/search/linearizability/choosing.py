@@ -65,7 +65,8 @@ def choose_calls(budget: Budget, wanted: Sequence[str]) -> Choice:
         dict.fromkeys(call for ways in chosen.values() for way in ways for call in way.calls)
     )
     last = [each.name for each in listing.operations if each.is_field]
-    last += [TIMES_CALLED] * any("function_1" in call for call in calls)
+    kinds = {kind for ways in chosen.values() for way in ways for kind in way.kinds}
+    last += [TIMES_CALLED] * ("callback" in kinds and "function" not in kinds)
     return Choice(calls, [SLEEP] * listing.reads_clock, last, skipped, listing.classes)
 
 

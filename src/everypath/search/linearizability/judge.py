@@ -123,9 +123,25 @@ class _Trial:
                 variation = self._oracle.variation(self._texts(order))
                 if alike := [each for each in ending if variation.allows(each.values, values)]:
                     self._note_masked(order, variation.mask)
-            if alike and self._all_wait_after(order):
+            if alike and self._all_wait_after(order) and self._were_whole(order):
                 found[order] = alike
         return found
+
+    def _were_whole(self, order: Order) -> bool:
+        """Whether each result that was still being made was as it is between two calls."""
+        whole, texts = self._whole(order), self._texts(order)
+
+        def is_met(index: int, early: Value, calls: tuple[str, ...]) -> bool:
+            mask = self._oracle.variation(calls).mask
+            own = mask[index] if isinstance(mask, list) else None
+            seen = [e.values[index] for e in self._serial(calls).observations if e.returned > index]
+            return renumbered([masked(early, own)]) in [renumbered([masked(e, own)]) for e in seen]
+
+        return all(
+            any(is_met(index, early, texts[:end]) for end in range(index + 1, len(texts) + 1))
+            for index, at in enumerate(whole)
+            if (early := self._outcomes[at].early)
+        )
 
     def _note_masked(self, order: Order, mask: Mask) -> None:
         for call, part in zip(self._texts(order), mask if type(mask) is list else (), strict=False):
@@ -224,7 +240,9 @@ class _Trial:
             for each in self._oracle.serial(texts).observations:
                 values = dict(zip(whole, each.values, strict=False))
                 rows.append(self._row(values, own, whole[each.returned :][:1]))
-        returned = {at: outcomes[at].value for at in self._whole(self._middle)}
+        returned = {
+            at: outcomes[at].early or outcomes[at].value for at in self._whole(self._middle)
+        }
         row = self._row(returned, masks, self._waiting)
         if row in rows and not explaining and masks:  # what is wrong is which ids are equal
             row = self._row(returned, {}, self._waiting)

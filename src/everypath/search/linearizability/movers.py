@@ -46,14 +46,8 @@ class Movers:
             events |= self._contested(one, other)
         return bool(one) and self._is_reducible(one, events)
 
-    def conflict(self, ones: Iterable[int], others: Collection[int], *, on_locks: bool) -> bool:
-        """Unless `on_locks`, only a race counts."""
-        return any(
-            self._contested(one, other) >> at & 1 and (on_locks or event.move not in _ON_LOCKS)
-            for one in ones
-            for other in others
-            for at, event in enumerate(self._footprints[one])
-        )
+    def conflict(self, ones: Iterable[int], others: Collection[int]) -> bool:
+        return any(self._contested(one, other) for one in ones for other in others)
 
     def may_deadlock(self, numbers: Iterable[int]) -> bool:
         """Whether locks are taken in a cycle of orders."""

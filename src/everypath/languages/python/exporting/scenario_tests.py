@@ -154,6 +154,7 @@ def _container(label: str, parts: list[Value]) -> str:
 def _helpers(used: set[str]) -> list[str]:
     """The definitions of those names in the prelude, without their annotations."""
     found = ["called = []"] if used & {"function_1", "function_2", "times_called"} else []
+    used = used | {"items_of"} if "entries_of" in used else used
     for node in ast.parse(_PRELUDE.read_text(encoding="utf-8")).body:
         if getattr(node, "name", "") in used:
             for part in ast.walk(node):

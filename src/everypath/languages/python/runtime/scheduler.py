@@ -381,6 +381,7 @@ class Scheduler(ABC):
             # With a timer it could have come before what enabled it, and timed out.
             if not operation.is_enabled():
                 step.after += timer.barrier
+                step.waited_out = len(timer.barrier)
             if timer.denied:
                 step.rivals += self._clock.early_steps
         return step

@@ -19,9 +19,8 @@ from everypath.model.call_texts import parsed
 
 _DEEPEST = 2
 # Any value can be stored, so a parameter with no annotation shows only by its name what it is for.
-_CALLBACKS = re.compile(
-    r"^(f|fn|cb)$|func|call(back|able)|listener|handler|observer|subscriber|factory"
-)
+_COMPUTING = re.compile(r"^(f|fn)$|func|callable|factory")
+_CALLBACKS = re.compile(r"^cb$|callback|listener|handler|observer|subscriber")
 _FILES = re.compile(r"path|file|folder|dir(ectory)?$")
 _AMOUNTS = re.compile(r"^(n|count|size)$|amount|quantity|qty|tokens|units|cost|weight")
 _INDEXES = frozenset("i index idx pos position offset".split())
@@ -33,6 +32,8 @@ class Kind(NamedTuple):
 
 
 _FUNCTIONS = Kind("function", ("function_1", "function_2"))
+# It is called for its effect, so how often matters. Any other may well be called again, or in vain.
+_CALLBACK = _FUNCTIONS._replace(name="callback")
 _PATHS = Kind("path", ("pathlib.Path('a')", "pathlib.Path('b')"))
 
 
@@ -58,13 +59,19 @@ class Inventor:
 
     def kinds(self, name: str, annotation: object, namespace: dict[str, Any]) -> list[Kind]:
         """Those that a parameter may take, the likeliest first."""
-        hinted = self._of_hint(_evaluated(annotation, namespace), 0)
+        hint = _evaluated(annotation, namespace)
+        hinted = [kind for kind in self._of_hint(hint, 0) if kind.values]
+        has_no_result = typing.get_args(hint)[-1:] in ((None,), (NoneType,))
+        if (hinted == [_FUNCTIONS] and has_no_result) or _CALLBACKS.search(name):
+            return (
+                [_CALLBACK, *hinted, *self._any()] if hinted[:1] in ([], [_FUNCTIONS]) else hinted
+            )
         # What an annotation asks for may be impossible to make, and not be needed.
         others = [Kind(f"unhinted {name}", values) for name, values in self._any()[:4]]
         kinds = [*hinted, *others] if hinted else self._any()
         if not hinted and _FILES.search(name):  # `open` would take a number for a descriptor
             return [self._plain[str], *kinds[1:]]
-        if not hinted and _CALLBACKS.search(name):
+        if not hinted and _COMPUTING.search(name):
             return [_FUNCTIONS, *kinds]
         if self._amounts and _AMOUNTS.search(name):
             amounts = "1", *self._amounts

@@ -229,7 +229,7 @@ class _Driver:
                 publications.close()
                 for position, value in publications.half_made.items():
                     if value != Describer(self._object).value(self._results[position]):
-                        history.outcomes[position].value = value
+                        history.outcomes[position].early = value
             is_wanted = self._watcher or not run.record.faults
             if is_wanted and not history.has_own_threads:
                 after = self._survey()

@@ -44,14 +44,26 @@ def operations_of(
             continue
         is_wanted = name in wanted if wanted else _is_public(name)
         if _is_property(member):
-            yield from _property(name, member, inventor) if is_wanted else ()
+            yield from _safely(name, _property(name, member, inventor)) if is_wanted else ()
         elif _is_method(member) and (name in own or name not in fields):
             method = getattr(subject, name, None) if is_wanted else None
-            yield from [_method(name, method, inventor)] if callable(method) else ()
+            yield from (
+                _safely(name, map(_method, [name], [method], [inventor]))
+                if callable(method)
+                else ()
+            )
         elif (name in fields or type(member) in (int, float, list, dict, set)) and (
             name in wanted or name[0] != "_"
         ):
             yield Operation(name, (Arguments((), (name,)),), is_field=name not in wanted)
+
+
+def _safely(name: str, operations: Iterator[Operation]) -> list[Operation]:
+    """An annotation or a signature may be anything, and may run the tested code."""
+    try:
+        return list(operations)
+    except Exception as error:
+        return [Operation(name, problem=f"no arguments could be invented ({type(error).__name__})")]
 
 
 def classes_of(subject: object) -> Iterator[tuple[str, str]]:
@@ -110,6 +122,9 @@ def _method(name: str, method: Any, inventor: Inventor) -> Operation:
         one = [parameters[0].replace(kind=Parameter.POSITIONAL_ONLY)] if parameters else _unknown(1)
         more = [way for count in (2, 3, 4) for way in ways(_unknown(count))[:8]]
         return Operation(name, (*ways([]), *ways(one), *more), ways(one))
+    if not needed and parameters and parameters[0].kind is Parameter.VAR_KEYWORD:
+        calls = tuple(f"{name}({each})" for each in ("a=1", "b=1", "a=2"))
+        return Operation(name, ways([]), (Arguments(("keywords",), calls),))
     if needed or not parameters or not _is_worth_giving(parameters[0]):
         return Operation(name, ways(needed), parameter=first)
     if type(default := parameters[0].default) is bool:

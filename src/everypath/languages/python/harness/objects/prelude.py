@@ -28,12 +28,8 @@ def items_of(iterator: Iterable[object]) -> list[object]:
     return items
 
 
-def copy_of(collection: Iterable[object]) -> list[object]:
-    return list(collection)
-
-
 def entries_of(mapping: Mapping[object, object]) -> list[object]:
-    return list(mapping.items())
+    return items_of(mapping.items())
 
 
 class Like:

@@ -12,7 +12,7 @@ from everypath.languages.python.heap.reprs import MISSING, stored_attribute
 from everypath.languages.python.memory.addresses import Address
 from everypath.model.scenarios import OBJECT, RAISES, UNCOMPARED, Value
 
-_DEEPEST = 8
+_DEEPEST, _MOST_PARTS = 8, 2_000
 _ATOMS: tuple[Any, ...] = (bool, int, float, str, bytes, complex, type(None), bytearray)
 _SEQUENCES: tuple[tuple[Any, str], ...] = ((list, "[]"), (tuple, "()"), (deque, "deque([])"))
 _CONTAINERS = (*_ATOMS, list, tuple, deque, dict, set, frozenset)
@@ -35,7 +35,7 @@ def reader_of(result: object, subject: object) -> str:
     is_lazy = traits.member("__len__") and not issubclass(traits.cls, (*_CONTAINERS, Enum))
     if is_lazy and traits.member("items") and traits.member("__getitem__"):
         return "entries_of"
-    return "copy_of" if is_lazy else ""
+    return "items_of" if is_lazy else ""
 
 
 class Describer:
@@ -45,12 +45,14 @@ class Describer:
         self._subject = subject
         self._numbers: dict[int, int] = {}
         self._is_in_set = False
+        self._parts_left = _MOST_PARTS
 
     def value(self, result: Any, depth: int = 0) -> Value:
         cls = type(result)
         if cls is Raising:
             return RAISES, str(result)
-        if cls is Address or result is self._subject or depth > _DEEPEST:
+        self._parts_left = self._parts_left - 1 if depth else _MOST_PARTS
+        if cls is Address or result is self._subject or depth > _DEEPEST or self._parts_left < 0:
             return "the object" if result is self._subject else UNCOMPARED
         if issubclass(cls, Enum):
             return f"{cls.__name__}.{result._name_}"
