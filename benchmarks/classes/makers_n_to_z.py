@@ -376,6 +376,9 @@ def twisted_team():
 
 
 class PopsWithDefault:
+    def __init__(self, mapping):
+        self._mapping = filled(mapping, 1)
+
     def pop(self):
         """Only an exception counts, and not two threads that both get the value."""
         self._mapping.pop(1, None)
@@ -386,11 +389,6 @@ class Urllib3Container(PopsWithDefault):
         from urllib3._collections import RecentlyUsedContainer
 
         self._mapping = filled(RecentlyUsedContainer(2), 1)
-
-
-class XarrayCachePop(PopsWithDefault):
-    def __init__(self):
-        self._mapping = xarray_cache()
 
 
 class SqliteDictPop(PopsWithDefault):
