@@ -15,6 +15,7 @@ for _module in (
     "aws_encryption_sdk",
     "braintrust.prompt_cache.disk_cache",
     "datadog",
+    "diskcache",
     "elastic_transport",
     "h2.connection",
     "httpcore",
