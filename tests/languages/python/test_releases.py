@@ -1,5 +1,8 @@
 """What depends on the release of Python, beyond the forms and programs of each."""
 
+import subprocess
+import sys
+
 RACE = """
 from everypath import together
 
@@ -28,3 +31,19 @@ def test_an_import_may_start_a_process_after_making_and_removing_a_file(project)
     probe = "import os\nopen('probe', 'w').close()\nos.remove('probe')\nos.system('true')\n"
     _, [result] = project.json("explore", project.write("test_it.py", probe + RACE))
     assert result["verdict"] == "fail"
+
+
+def test_a_script_may_check_its_own_class(project):
+    """From 3.12 the collector lists a function for the script's own code, which has no twin."""
+    script = """
+        import everypath
+
+        class Counter:
+            count = 0
+            def add(self):
+                self.count += 1
+
+        print(everypath.check(Counter).verdict)
+    """
+    done = subprocess.run([sys.executable, project.write("it.py", script)], capture_output=True)
+    assert done.stdout.split() == [b"fail"]

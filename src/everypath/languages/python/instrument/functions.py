@@ -84,6 +84,8 @@ class Instrumenter:
                 code = each.__code__
                 if code.co_filename in self.left_alone or self.leaves_alone(code, each.__globals__):
                     continue
+                if code.co_name == "<module>":  # it stands for a script that is still running
+                    continue
                 self._functions[unit := unit_of(code)].append(ref(each))
                 if unit in self.tried:
                     self.adopt(each)
