@@ -74,6 +74,13 @@ def test_a_pass_holds_only_with_the_gil_and_a_failure_replays(project, counters)
     assert (status, again["runs"], labels([again])) == (1, 1, [True])
 
 
+def test_a_test_may_be_the_first_to_import_an_extension(project):
+    """--gil changes our own hooks, which is no change that the import could have seen."""
+    source = COUNTERS.replace("box = [0]", "import asyncio; box = [0]")
+    _, results = project.json("explore", "--gil", project.write("test_it.py", source))
+    assert [result["verdict"] for result in results] == ["pass", "fail"]
+
+
 def test_workers_and_the_page_give_the_label(project, counters):
     _, results = project.json("explore", "-j", 2, "--html", "page.html", f"{counters}::test_plain")
     assert labels(results) == [False]

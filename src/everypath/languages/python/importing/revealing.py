@@ -189,6 +189,8 @@ def _doubts(name: str, fresh: Bundle, is_patched: bool) -> Iterator[tuple[str, s
         changed = _changes(holder := readers[0][1].holder)
         if holder is MODULES and changed:
             changed = {each for each in changed if not _is_hoisted(each)}
+        elif holder is vars(builtins) and changed:  # our hooks are kept there
+            changed = {each for each in changed if type(each) is not str or each[:1] != "@"}
         for module, read in readers:
             if changed is None:
                 yield module, f"it may read a {type(holder).__name__} that the test has changed"
