@@ -287,3 +287,41 @@ class MadeAndThenUsed:
 
     def add(self):
         self.bucket().append(1)
+
+
+class ReadsWithNoLock:
+    """pass
+
+    Each reader is one step, so no scenario needs a search.
+    """
+
+    def __init__(self):
+        self._entries, self._lock = {}, threading.Lock()
+
+    def put(self, key, value):
+        with self._lock:
+            self._entries[key] = value
+
+    def get(self, key):
+        return self._entries.get(key)
+
+    def __len__(self):
+        return len(self._entries)
+
+
+class UpdatedInStages:
+    """fail nonlinearizable
+
+    `len` takes no lock, and so sees an update half made.
+    """
+
+    def __init__(self):
+        self._entries, self._lock, self._calls = {0: 0}, threading.Lock(), 0
+
+    def fill(self):
+        with self._lock:
+            self._calls += 1
+            self._entries.update({1: 1, 2: 2} if self._calls > 2 else {})
+
+    def __len__(self):
+        return len(self._entries)

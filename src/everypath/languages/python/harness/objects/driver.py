@@ -96,7 +96,7 @@ class _Driver:
         else:
             self._call_each(range(len(scenario.first)))
             if scenario.threads:
-                self._publications = Publications(run, self._object, self._survey)
+                self._publications = Publications(run, self._object)
                 self._together(scenario.positions)
             self._call_each(range(len(self._calls) - len(scenario.last), len(self._calls)))
         run.stop(Ending.COMPLETE)  # the object's own threads may never end

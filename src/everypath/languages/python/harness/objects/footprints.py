@@ -86,7 +86,11 @@ class CallWatcher:
 
     def _touches(self, accesses: Sequence[Access], move: Move) -> Iterator[Touch]:
         for owner, part, writes in accesses:
-            if name := self._name(abs(owner)):
+            name = self._name(abs(owner))
+            if name and owner < 0:
+                # A change in stages meets the readers that take no lock, but they do not meet.
+                yield ("stages", name), WHOLE, not writes
+            elif name:
                 self._has_published |= writes and move not in (Move.ACQUIRE, Move.RELEASE)
                 # Only a name is sure to be the same part in another state. A model's steps may
                 # depend on each other without a conflict.
@@ -94,8 +98,8 @@ class CallWatcher:
                 yield name, part if is_plain and type(part) is str else WHOLE, writes
 
     def _changes_new(self, access: Access) -> bool:
-        number = abs(access[0])
-        return access[2] and number not in self._names and self._name(number) == LATER
+        number, _, writes = access
+        return writes and number > 0 and number not in self._names and self._name(number) == LATER
 
     def _name(self, number: int) -> Hashable:
         """None for a new object that no other call can reach, or not yet."""

@@ -3,24 +3,28 @@
 A result is otherwise described when the run is over, and by then its maker has finished it.
 """
 
+import gc
+import sys
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from operator import itemgetter
+from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType
 from typing import Final, NamedTuple
 
 from everypath.languages.python.harness.objects.results import Describer
-from everypath.languages.python.heap import identity
+from everypath.languages.python.heap import guards, identity
 from everypath.languages.python.heap.flags import Unobserved, log
-from everypath.languages.python.heap.kinds import ATOMS, traits_of
+from everypath.languages.python.heap.kinds import ATOMS, class_namespace, traits_of
 from everypath.languages.python.memory.accesses import observe
 from everypath.languages.python.runtime.execution import Execution
-from everypath.languages.python.states.objects import ObjectSurvey
 from everypath.model.accesses import HELD, WHOLE, Site
 from everypath.model.scenarios import Value
 
 # The mode in which a call that returns another thread's new object looks at it at once.
 _LOOKING: Final[Site] = "check:mode:look at new results"
 _SITE: Final[Site] = "check:scenario:a result is looked at"
+_DEEPEST = 8
+_CODE = type, ModuleType, FunctionType, BuiltinFunctionType, FrameType
 
 
 class _Moment(NamedTuple):
@@ -35,8 +39,8 @@ class _Call(NamedTuple):
 
 
 class Publications:
-    def __init__(self, run: Execution, subject: object, survey: Callable[[], ObjectSurvey]) -> None:
-        self._run, self._subject, self._survey = run, subject, survey
+    def __init__(self, run: Execution, subject: object) -> None:
+        self._run, self._subject = run, subject
         self._is_looking = run.is_on(_LOOKING)
         self._began = self._now()
         self._oldest = self._reachable() if self._is_looking else set()
@@ -80,8 +84,17 @@ class Publications:
                 run.turn_on(_LOOKING)
 
     def _reachable(self) -> set[int]:
+        """From the object, its class and its module. A fork has no survey of states to ask."""
+        cls = type(self._subject)
+        spaces = class_namespace(cls), getattr(sys.modules.get(cls.__module__), "__dict__", {})
+        met: dict[int, object] = {}
         with Unobserved():
-            return {number for _, number in self._survey().numbers()}
+            layer = [self._subject, *[v for s in spaces for k, v in s.items() if k[:2] != "__"]]
+            for _ in range(_DEEPEST):
+                new = {id(each): each for each in layer if id(each) not in met and _is_data(each)}
+                met |= new
+                layer = gc.get_referents(*new.values())
+            return {number for each in met.values() for number in _numbers(each)}
 
     def _judge(self, position: int, call: _Call) -> None:
         for returned, (value, numbers, maker, since) in self._new.items():
@@ -104,6 +117,13 @@ class Publications:
         return _Moment(len(self._run.record.steps), len(log))
 
 
+def _is_data(value: object) -> bool:
+    """To number the insides of a modelled object would count as using them."""
+    cls = type(value)
+    return not (id(cls) in ATOMS or issubclass(cls, _CODE) or id(value) in guards.inside)
+
+
 def _numbers(value: object) -> set[int]:
     own = {identity.object_number(value)}
-    return own | {identity.namespace_number(value)} if traits_of(value).has_attributes else own
+    has_fields = traits_of(value).has_attributes and id(value) not in guards.claimed
+    return own | {identity.namespace_number(value)} if has_fields else own
