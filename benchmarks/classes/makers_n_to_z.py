@@ -1,6 +1,5 @@
 """Objects for n_to_z.toml. An adapter supplies arguments or records effects, and takes no lock."""
 
-import asyncio  # noqa: F401 (under --gil, a run cannot be the first to import it)
 import threading
 import time
 
