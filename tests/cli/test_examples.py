@@ -15,7 +15,7 @@ EXPECTED = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("examples/*.py")))
+@pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("examples/test_*.py")))
 def test_an_example_gets_its_verdicts(project, name):
     _, results = project.json("explore", project.example(name), "--exhaustive")
     outcomes = [

@@ -140,9 +140,11 @@ def scenario_text(failure: Failure) -> str:
 
 
 def _cause(index: int, text: str, failure: Failure, width: int) -> list[Line]:
-    rows = wrap(
-        printable(scenario_text(failure)), max(width - 3, 20), max_lines=2, placeholder=" …"
-    )
+    calls, room = printable(scenario_text(failure)), max(width - 3, 20)
+    rows = wrap(calls, room, max_lines=2, placeholder=" …")
+    before, opening, after = calls.rpartition(" (serially")
+    if len(rows) > 1 and before and max(len(before), len(opening + after)) <= room:
+        rows = [before, opening.lstrip() + after]
     case = f"everypath replay {shlex.quote(failure.case)}" if failure.case else failure.unsaved
     gil = f"{GIL[failure.gil]}:  " * (failure.kind != "race")
     return [
