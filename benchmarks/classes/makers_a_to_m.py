@@ -14,12 +14,9 @@ from types import SimpleNamespace
 for _module in (
     "aws_encryption_sdk",
     "braintrust.prompt_cache.disk_cache",
-    "cached_property",
-    "cacheout",
     "datadog",
     "diskcache",
     "elastic_transport",
-    "flask_caching.backends",
     "h2.connection",
     "httpcore",
     "langsmith.prompt_cache",
