@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -48,7 +49,9 @@ def _listen(lines: SimpleQueue[str]) -> None:
     with open(0, encoding="ascii", closefd=False) as questions:
         for line in questions:
             lines.put(line)
-    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+    while True:  # a finaliser, such as that of a solver's term, swallows the exit that it meets
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+        time.sleep(3)
 
 
 def _answer(answer: Callable[[Question], Answer], question: Question) -> Answer:
