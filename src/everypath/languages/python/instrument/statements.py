@@ -12,7 +12,6 @@ from everypath.languages.python.instrument.building import (
     at,
     both,
     dead_code,
-    for_safepoints,
     holds_number,
     hook,
     hook_name,
@@ -129,9 +128,10 @@ class Rewriter(Patterns):
             node.body = self.block(node.body)
         if self.active:
             node.body.append(statement(hook("making_class", NOWHERE, self.site("class"))))
-            # The body is a function, which a call of C code runs.
+            # The body is a function, which a call of C code runs. The hook itself asks whether
+            # it is wanted: from 3.14, a branch with no line after a `match` does not compile.
             for place in (len(node.body), ast.get_docstring(node, clean=False) is not None):
-                node.body.insert(place, statement(for_safepoints("safepoint", NOWHERE)))
+                node.body.insert(place, statement(hook("class_safepoint", NOWHERE)))
             _bypass_namespace(node)
         return node
 

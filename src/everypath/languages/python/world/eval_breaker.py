@@ -294,6 +294,7 @@ def _land(loop: int) -> None:
 HOOKS: Final[dict[str, Any]] = {
     "has_safepoints": False,
     "safepoint": _safepoint,
+    "class_safepoint": lambda: None,
     "passed_test": _passed_test,
     "continue": _continue,
     "land": _land,
@@ -302,6 +303,7 @@ HOOKS: Final[dict[str, Any]] = {
 }
 _WITH_SAFEPOINTS: Final = {
     "@has_safepoints": True,
+    "@class_safepoint": _safepoint,
     "@reentry": _Entry(),
     "@resumed": _resumed,
     "@call": _call,
