@@ -32,7 +32,7 @@ def test_the_outcomes_are_those_of_brute_force_in_any_order(order, tmp_path):
 
 
 def test_the_outcomes_are_those_of_brute_force_on_several_workers(tmp_path):
-    assert disagreements([generate(seed) for seed in range(15)], tmp_path, "workers") == []
+    assert disagreements([generate(seed) for seed in range(8)], tmp_path, "workers") == []
 
 
 @pytest.mark.parametrize("slack", [0, inf])

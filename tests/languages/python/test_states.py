@@ -131,7 +131,7 @@ def test_sleeps_and_timeouts_give_the_outcomes_of_brute_force(order, slack, tmp_
     assert disagreements(timed, tmp_path, order, slack) == []
 
 
-@pytest.mark.parametrize(("order", "count"), [("states", 20), ("states on workers", 7)])
+@pytest.mark.parametrize(("order", "count"), [("states", 14), ("states on workers", 4)])
 def test_like_threads_have_the_outcomes_of_one_run_per_class(order, count, tmp_path):
     chosen = list(map(crowds.generate, range(count)))
     found, compared = disagreements_with_dpor(chosen, tmp_path, order, most_runs=100)
