@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from everypath.cli.arguments import file_flag, files_argument, option_flags, pythonpath_flag
+from everypath.cli.arguments import files_argument, option_flags, pythonpath_flag
 from everypath.cli.html_reports import html_flag
 from everypath.cli.refusals import json_flag
-from everypath.cli.results import print_results, races_flag
+from everypath.cli.results import cover_flag, print_results, races_flag
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status
 from everypath.model.options import FLAGS, FlagError
@@ -33,7 +33,7 @@ from everypath.tasks.flags import make_placement
 @option_flags(*[name for name in FLAGS if FLAGS[name].help and name not in task.OWN_FLAGS])
 @pythonpath_flag
 @click.option("-j", "--jobs", metavar="N|auto", help="Check N targets at once.")
-@file_flag("--cover", metavar="PROFILE", help="Write the lines and branches that the runs reached.")
+@cover_flag
 @races_flag
 @html_flag
 @json_flag

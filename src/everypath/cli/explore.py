@@ -14,7 +14,7 @@ from everypath.cli.arguments import (
 )
 from everypath.cli.html_reports import html_flag
 from everypath.cli.refusals import json_flag
-from everypath.cli.results import print_results, races_flag
+from everypath.cli.results import cover_flag, print_results, races_flag
 from everypath.cli.settings import refusal_of
 from everypath.cli.status import Status
 from everypath.model.options import FlagError, make_options
@@ -46,7 +46,7 @@ from everypath.tasks.flags import make_placement
     help="A variable or a file that a cluster's workers may have.",
 )
 @file_flag("--checkpoint", help="Save the search here, and resume it if the file exists.")
-@file_flag("--cover", metavar="PROFILE", help="Write the lines and branches that the runs reached.")
+@cover_flag
 @races_flag
 @html_flag
 @json_flag

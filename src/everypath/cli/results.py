@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 import click
 
 from everypath.cli import output
+from everypath.cli.arguments import file_flag
 from everypath.cli.html_reports import write_report
 from everypath.cli.interrupts import interruptible
 from everypath.cli.progress import Meter
@@ -18,6 +19,9 @@ from everypath.report.text import result_lines, summary_lines
 from everypath.system.atomic_write import is_stream
 from everypath.workers.serial import NOT_STARTED
 
+cover_flag = file_flag(
+    "--cover", metavar="PROFILE", help="Write the lines and branches that the runs reached."
+)
 races_flag = click.option("--races", is_flag=True, help="List each data race that was met.")
 
 

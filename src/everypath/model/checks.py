@@ -41,11 +41,11 @@ class Judgement(NamedTuple):
 
     def text(self) -> str:
         """Such as "first x.put(1); then x.get() -> 1 | x.get() -> 1", for an object x."""
-        scenario, odd = self.scenario, self.odd
+        scenario, results, odd, ids = self.scenario, self.results, self.odd, self.ids
         calls = [statement_of(call, "x") for call in scenario.calls]
 
         def told(at: int) -> str:
-            result = self.results[at]
+            result = results[at]
             is_plain = result in ("", "None") and {row[at] for row in self.serial_values} <= {
                 result,
                 "",
@@ -55,7 +55,7 @@ class Judgement(NamedTuple):
                 dict.fromkeys(filter(None, [text_of(row[at]) for row in self.serial_values]))
             )
             return text + f" (serially: {instead})" * (
-                at in odd and at not in self.ids and result != WAITS
+                at in odd and at not in ids and result != WAITS
             )
 
         threads = "  |  ".join(", ".join(map(told, own)) for own in scenario.positions)
@@ -71,8 +71,9 @@ class Judgement(NamedTuple):
             text += f" (serially: {' or '.join(f'[{row}]' for row in dict.fromkeys(rows))})" * bool(
                 telling
             )
-        if ids := [self.values[at] for at in self.ids]:
-            text += f" (serially they {'are equal' if len({*ids}) == len(ids) else 'differ'})"
+        if ids:
+            are_distinct = len({self.values[at] for at in ids}) == len(ids)
+            text += f" (serially they {'are equal' if are_distinct else 'differ'})"
         for earlier, later in self.precedences[:1]:
             text += f", where {calls[earlier]} returns before {calls[later]} begins"
         return text

@@ -171,3 +171,8 @@ def meeting(
         return first.location == second.location, Action.WRITE in (first.action, second.action)
 
     return max(((a, b) for a in firsts for b in seconds), key=meet, default=None)
+
+
+def shown_name(qualified: str) -> str:
+    """As in `Frame.function`: without the functions that it is nested in."""
+    return qualified.rpartition("<locals>.")[2]

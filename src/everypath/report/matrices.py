@@ -12,7 +12,6 @@ from everypath.model.results import Failure, Result, Verdict
 from everypath.report.lines import BLANK, Line, Span, Style, counted, height, line, printable
 from everypath.report.wording import fault_text
 
-ROWS = 49
 _MOST_OPERATIONS = 20
 _FINE, _UNTRIED = ".", "?"
 GIL = {True: "happens with the GIL", False: "needs free-threading", None: "not known with the GIL"}

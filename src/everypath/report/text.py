@@ -6,7 +6,7 @@ from everypath.model.checks import Matrix
 from everypath.model.limits import LimitKind
 from everypath.model.results import Progress, Result, Verdict
 from everypath.report import matrices
-from everypath.report.failures import failure_lines
+from everypath.report.failures import ROWS, failure_lines
 from everypath.report.lines import BLANK, Line, Style, clip, counted, height, line, printable
 from everypath.report.races import race_lines, race_summary
 from everypath.report.statuses import status_of, tally_line
@@ -40,14 +40,9 @@ def result_lines(
         text = "nothing to explore: it ran once, with no threads and no inputs"
         lines = [_headline("RAN", Style.STRONG, result, text), *_caveats(result)]
     races = race_lines(result.races) if all_races else race_summary(result.races, width)
-    # A failure's report ends with the command that replays it.
-    at = (
-        len(lines)
-        if not result.failures or all_races
-        else lines.index(BLANK)
-        if BLANK in lines
-        else 1
-    )
+    at = len(lines)
+    if result.failures and not all_races:  # its report ends with the command that replays it
+        at = lines.index(BLANK) if BLANK in lines else 1
     lines[at:at] = races
     if previous is not None and (previous.failures or result.failures):
         lines.insert(0, BLANK)
@@ -125,7 +120,7 @@ def _checked(result: Result, matrix: Matrix, width: int) -> list[Line]:
     if result.skipped:
         names = ", ".join(each.method for each in result.skipped)
         head.append(line(("  not checked: " + names, Style.FAINT), width=width))
-    return head + matrices.matrix_lines(result, matrix, width, matrices.ROWS - height(head, width))
+    return head + matrices.matrix_lines(result, matrix, width, ROWS - height(head, width))
 
 
 def _error(result: Result) -> list[Line]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Final, Required, TypedDict
 
-from everypath.model.traces import Frame
+from everypath.model.traces import Frame, shown_name
 from everypath.report.html.run_views import RunView, visible
 from everypath.report.lines import counted, printable
 
@@ -69,7 +69,7 @@ def folded_rows(run_view: RunView) -> list[Row]:
 
 
 def _names(callees: Sequence[Frame]) -> str:
-    names = [frame.function.rpartition("<locals>.")[2] for frame in callees]
+    names = [shown_name(frame.function) for frame in callees]
     if len(names) > _MAX_NAMES:
         names = [names[0], "…", names[-1]]
     return printable(" \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ".join(names))

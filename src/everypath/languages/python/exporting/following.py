@@ -10,7 +10,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from everypath.languages.python.exporting.drafts import Place
-from everypath.model.traces import Moment, Spot
+from everypath.model.traces import Moment, Spot, shown_name
 
 # They carry the position of an expression, but touch nothing that threads share.
 _IDLE = tuple(
@@ -38,7 +38,7 @@ class Follower:
         self._offsets: dict[tuple[CodeType, Spot], set[int]] = {}
         self._visits: Counter[tuple[str, Spot]] = Counter()
         self._in_turn: Counter[tuple[int, tuple[str, str | None]]] = Counter()
-        self._short_names = [_short(spot.function) if spot else () for spot in spots]
+        self._short_names = [shown_name(spot.function) if spot else () for spot in spots]
         self._is_alone = True
         self.places: list[Place | None] = [None] * len(spots)
 
@@ -64,7 +64,9 @@ class Follower:
         source, step = self._place_of(frame, event)
         where = f"{_file_of(frame)}:{frame.f_lineno}"
         times = self._in_turn[index, (source, step)], self._in_turn[index, (source, None)]
-        self.places[index] = Place(_short(spot.function), source, step, times[0], where, times[1])
+        self.places[index] = Place(
+            shown_name(spot.function), source, step, times[0], where, times[1]
+        )
         return True
 
     def _is_at(self, frame: FrameType, spot: Spot) -> bool:
@@ -72,10 +74,6 @@ class Follower:
         if key not in self._offsets:
             self._offsets[key] = _offsets(frame.f_code, spot)
         return frame.f_lasti in self._offsets[key]
-
-
-def _short(function: str) -> str:
-    return function.rpartition("<locals>.")[2]
 
 
 def _file_of(frame: FrameType) -> str:

@@ -1,17 +1,17 @@
 """Writes a scenario that `check` found to fail as an ordinary test, which can then be exported."""
 
 import ast
+import inspect
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from textwrap import indent
 
 from everypath.languages.python.exporting.drafts import Source
+from everypath.languages.python.harness.objects import prelude
 from everypath.model.call_texts import dotted_names, statement_of
 from everypath.model.checks import WAITS, Judgement
 from everypath.model.scenarios import OBJECT, RAISES, UNCOMPARED, Value
 
 NAME = "scenario"
-_PRELUDE = Path(__file__).parents[1] / "harness" / "objects" / "prelude.py"
 _TAB = "    "
 _BRACKETS = {"[]": "[{}]", "()": "({},)", "deque([])": "collections.deque([{}])"}
 
@@ -155,7 +155,7 @@ def _helpers(used: set[str]) -> list[str]:
     """The definitions of those names in the prelude, without their annotations."""
     found = ["called = []"] if used & {"function_1", "function_2", "times_called"} else []
     used = used | {"items_of"} if "entries_of" in used else used
-    for node in ast.parse(_PRELUDE.read_text(encoding="utf-8")).body:
+    for node in ast.parse(inspect.getsource(prelude)).body:
         if getattr(node, "name", "") in used:
             for part in ast.walk(node):
                 for field in ("annotation", "returns"):

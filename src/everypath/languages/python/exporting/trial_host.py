@@ -19,6 +19,7 @@ from everypath.languages.python.exporting.following import Follower
 from everypath.languages.python.exporting.outcomes import FILE, OUTCOME, REQUEST, Line, Outcome
 from everypath.languages.python.sandbox.notices import notices
 from everypath.languages.python.sandbox.phases import sandbox
+from everypath.model.traces import shown_name
 
 _exit, _write = os._exit, os.write  # the test may replace them
 # A thread that wakes in one of these has taken nothing that another could have.
@@ -118,7 +119,7 @@ class Trial:
 def _lines(stack: Iterable[tuple[FrameType, int]]) -> list[Line]:
     return [
         (
-            frame.f_code.co_qualname.rpartition("<locals>.")[2],
+            shown_name(frame.f_code.co_qualname),
             linecache.getline(path, line or 0).strip(),
         )
         for frame, line in stack

@@ -36,7 +36,9 @@ def text_of(draft: Draft) -> str:
     places = draft.places or (None,) * len(draft.turns)
     packages = {frame.package for event in trace.events for frame in event.stack}
     facts = _included(test) if isinstance(test, Source) else _imported(draft, test)
-    drawn = {name: text for name, text in trace.input_texts.items() if name in _drawn(draft)}
+    # The inputs that are no parameters come from `everypath.integer`.
+    parameters = trace.script.parameters
+    drawn = {name: text for name, text in trace.input_texts.items() if name not in parameters}
     has_selectors = trace.script.has_timers and bool(packages & {"asyncio", "selectors"})
     stepped = _stepped(draft)
     extras = {
@@ -77,12 +79,6 @@ def _stepped(draft: Draft) -> list[str]:
     if draft.places is None:
         return sorted({spot.function for turn in draft.turns if (spot := turn.stops[0])})
     return sorted({place.function for place in draft.places if place and place.step})
-
-
-def _drawn(draft: Draft) -> set[str]:
-    """The inputs that are no parameters, but come from `everypath.integer`."""
-    trace = draft.failure.trace
-    return trace.input_texts.keys() - set(trace.script.parameters if trace.script else ())
 
 
 def _short(name: str) -> str:

@@ -17,7 +17,7 @@ from everypath.languages.python.instrument.selection import (
     is_test_runner,
     package_of,
 )
-from everypath.model.traces import Frame
+from everypath.model.traces import Frame, shown_name
 from everypath.system.file_names import file_name
 
 # A frame's code and the offset of its instruction: cheap to take, and holds no variables.
@@ -56,7 +56,7 @@ def place_and_owner(frame: FrameType) -> tuple[str, tuple[str, str]]:
     """The owner is the place's path and function."""
     if outer := shown_frame(frame):
         path, function = outer.f_code.co_filename, outer.f_code.co_qualname
-        owner = path, function.rpartition("<locals>.")[2]
+        owner = path, shown_name(function)
         return f"{name_in_run(path)}:{outer.f_lineno}", owner
     return "the test's start or end", ("", "")
 
@@ -159,7 +159,7 @@ def _frame(code: CodeType, offset: int) -> Frame:
     if (id(code), offset) not in _frames:
         path, line = code.co_filename, span(code, offset)[0]
         source = line_of(code, line).strip()
-        function = code.co_qualname.rpartition("<locals>.")[2]
+        function = shown_name(code.co_qualname)
         frame = Frame(path, line, function, source, package_of(path), is_plumbing(path))
         _frames[id(code), offset] = frame, code
     return _frames[id(code), offset][0]

@@ -20,6 +20,7 @@ from everypath.languages.python.runtime.operations import (
     Rewriting,
     Wait,
 )
+from everypath.languages.python.runtime.race_places import TARGET
 from everypath.languages.python.runtime.threads import ThreadState
 from everypath.model import traces
 from everypath.model.accesses import SIZE, WHOLE, Access, conflict, writes_seen
@@ -27,8 +28,6 @@ from everypath.model.traces import HANDLES, Action, Frame, TraceEvent
 
 MAX_LOGGED_NOTES = 20_000
 LONGEST_FOR_SIZE = 30
-# The site of a C method that is a thread's target, which has no source text to show.
-_TARGET = "threading:Thread.run:"
 _ABSENT = "(absent)"
 
 
@@ -116,8 +115,8 @@ class Tracer:
             note.delay = (thread.worked - self._worked.get(thread, 0)) / SECOND
         self._worked[thread] = thread.worked
         note.variables = self._variables.get(thread, ())
-        if operation.site.startswith(_TARGET) and len(places) == 1:
-            note.subject = operation.site.removeprefix(_TARGET)
+        if operation.site.startswith(TARGET) and len(places) == 1:
+            note.subject = operation.site.removeprefix(TARGET)
         self.notes.append(note)
         if operation.action is None:
             self._unread = note, operation.arguments

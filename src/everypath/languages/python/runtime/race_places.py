@@ -9,9 +9,10 @@ from everypath.languages.python.runtime.operations import Operation, Wait
 from everypath.model.accesses import Site
 from everypath.model.races import SourcePlace
 from everypath.model.runs import Step
+from everypath.model.traces import shown_name
 
-# The site of a C method that is a thread's target.
-_TARGET = "threading:Thread.run:"
+# The site of a C method that is a thread's target, which has no source text to show.
+TARGET = "threading:Thread.run:"
 
 places: dict[Site, SourcePlace] = {}
 # The sites that have been looked at, whether or not they have a place.
@@ -26,9 +27,9 @@ def note(operation: Operation) -> None:
     frame = next(stacks.frames_of_test(_getframe()), None)
     if frame and type(operation) is not Wait and not site.startswith("check:"):
         code = frame.f_code
-        is_inside = is_plumbing(code.co_filename) and not site.startswith(_TARGET)
+        is_inside = is_plumbing(code.co_filename) and not site.startswith(TARGET)
         is_inside = is_inside or stacks.is_in_event_loop(stacks.positions(frame))
-        function = code.co_qualname.rpartition("<locals>.")[2]
+        function = shown_name(code.co_qualname)
         places[site] = SourcePlace(code.co_filename, frame.f_lineno or 0, function, is_inside)
         _unsettled.add(site)
 

@@ -18,6 +18,7 @@ from everypath.languages.python.harness.objects.arguments import (
 )
 from everypath.model.call_texts import PROTOCOLS
 from everypath.model.scenarios import Arguments, Operation
+from everypath.model.traces import shown_name
 
 _MOST_WAYS = 80
 _ARITIES = dict(PROTOCOLS.keys())
@@ -69,7 +70,7 @@ def _safely(name: str, operations: Iterator[Operation]) -> list[Operation]:
 def classes_of(subject: object) -> Iterator[tuple[str, str]]:
     for cls in type(subject).__mro__:
         if path := getattr(sys.modules.get(cls.__module__), "__file__", None):
-            yield path, cls.__qualname__.rpartition("<locals>.")[2]
+            yield path, shown_name(cls.__qualname__)
 
 
 def _is_public(name: str) -> bool:
